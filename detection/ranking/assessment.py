@@ -1,0 +1,129 @@
+"""The first step of ranking: a batch of rows is described once, against the rows that came before it."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from detection.arrays import Keys
+from detection.features.records import describe_records
+from detection.features.signals import Signals
+from detection.features.stacking import stack
+from detection.ranking.settings import RankingSettings
+from detection.tables.roles import Roles
+
+HISTORY_ROWS = 200_000
+"""Callers need pass only the newest rows. More would give quiet entities a baseline, and slow every upload."""
+
+_TABLES = ("rows", "features", "views", "evidence")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Rows with their `Signals`. The four tables share one index of rising keys; what a batch lacked is NaN."""
+
+    roles: Roles
+    rows: pd.DataFrame
+    features: pd.DataFrame
+    views: pd.DataFrame
+    evidence: pd.DataFrame
+    norms: tuple[dict[str, float], ...]
+    """One for each batch; the evidence column `batch` holds a row's place in it."""
+    notes: dict[str, str]
+
+    @property
+    def keys(self) -> Keys:
+        return self.rows.index.to_numpy(np.int64)
+
+    def positions(self, keys: Keys | Sequence[int]) -> Keys:
+        """Where the keys stand, in rising order. Keys that were never assessed are left out."""
+        return np.flatnonzero(np.isin(self.keys, np.asarray(keys, np.int64)))
+
+    def norms_at(self, position: int) -> dict[str, float]:
+        return self.norms[int(self.evidence["batch"].iloc[position])]
+
+    def take(self, keys: Keys) -> "Assessment":
+        return self._at(self.positions(keys))
+
+    def _at(self, positions: Keys) -> "Assessment":
+        return replace(self, **{name: getattr(self, name).iloc[positions] for name in _TABLES})
+
+    @staticmethod
+    def combine(parts: Sequence["Assessment"]) -> "Assessment":
+        """One assessment from several, oldest first. For a repeated key, the later one wins."""
+        if len(parts) == 1:
+            return parts[0]
+        offsets = np.cumsum([0, *(len(part.norms) for part in parts)])
+        evidence = [
+            part.evidence.assign(batch=part.evidence["batch"] + np.int32(offset))
+            for part, offset in zip(parts, offsets, strict=False)
+        ]
+        whole = Assessment(
+            roles=parts[-1].roles,
+            rows=stack([part.rows for part in parts]),
+            features=stack([part.features for part in parts]),
+            views=stack([part.views for part in parts]),
+            evidence=stack(evidence),
+            norms=tuple(norms for part in parts for norms in part.norms),
+            notes=parts[-1].notes,
+        )
+        return whole._in_key_order()
+
+    def _in_key_order(self) -> "Assessment":
+        keys = self.keys
+        if (keys[1:] > keys[:-1]).all():
+            return self
+        _, from_the_end = np.unique(keys[::-1], return_index=True)
+        return self._at(len(keys) - 1 - from_the_end)
+
+    def save(self, file: BinaryIO) -> None:
+        tables = {name: getattr(self, name) for name in _TABLES}
+        flat = pd.concat([table.add_prefix(f"{name}/") for name, table in tables.items()], axis=1)
+        about = {"roles": asdict(self.roles), "norms": self.norms, "notes": self.notes}
+        table = pa.Table.from_pandas(flat, preserve_index=True)
+        table = table.replace_schema_metadata({**table.schema.metadata, "assessment": json.dumps(about)})
+        with pa.ipc.new_stream(file, table.schema) as stream:
+            stream.write_table(table)
+
+    @staticmethod
+    def load(file: BinaryIO) -> "Assessment":
+        table = pa.ipc.open_stream(file).read_all()
+        about, flat = json.loads(table.schema.metadata[b"assessment"]), table.to_pandas(split_blocks=True)
+        tables = {}
+        for name in _TABLES:
+            columns = {full: full.removeprefix(f"{name}/") for full in flat.columns if full.startswith(f"{name}/")}
+            tables[name] = flat[list(columns)].rename(columns=columns)
+        roles = {name: tuple(value) if isinstance(value, list) else value for name, value in about["roles"].items()}
+        return Assessment(Roles(**roles), norms=tuple(about["norms"]), notes=about["notes"], **tables)
+
+
+def assess(
+    rows: pd.DataFrame,
+    history: pd.DataFrame | None,
+    roles: Roles,
+    settings: RankingSettings,
+    *,
+    normal: pd.DataFrame | None = None,
+    confirmed: Keys | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Assessment:
+    """Describe `rows` against the reference: `normal` if given, else the history and the rows, less `confirmed`."""
+    rows = rows.sort_index()
+    history = rows.iloc[:0] if history is None else history[~history.index.isin(rows.index)].iloc[-HISTORY_ROWS:]
+    confirmed = np.empty(0, np.int64) if confirmed is None else confirmed
+    signals = describe_records(rows, history, roles, settings, normal, confirmed) if len(rows) else Signals()
+    if progress:
+        progress(1.0)
+    return Assessment(
+        roles=roles,
+        rows=rows,
+        features=pd.DataFrame(signals.features, index=rows.index, dtype=np.float32, copy=False),
+        views=pd.DataFrame(signals.views, index=rows.index, dtype=np.float32, copy=False),
+        evidence=pd.DataFrame(signals.evidence | {"batch": np.zeros(len(rows), np.int32)}, rows.index, copy=False),
+        norms=(signals.norms,),
+        notes=signals.notes,
+    )

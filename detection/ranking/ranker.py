@@ -1,0 +1,74 @@
+"""The second step of ranking: fill a queue's slots from assessed rows and the verdicts so far."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from detection.arrays import Keys
+from detection.ranking.assessment import Assessment
+from detection.ranking.picks import Feedback, Selection, Slot
+from detection.ranking.pool import Pool, Situation
+from detection.ranking.records import RecordPool
+from detection.ranking.settings import RankingSettings
+
+
+def pick(
+    assessment: Assessment,
+    feedback: Feedback,
+    settings: RankingSettings,
+    *,
+    eligible: Keys,
+    slots: int,
+    taken: Keys | Sequence[int] = (),
+    first: Keys | Sequence[int] = (),
+    audits: int = 0,
+    day: int = 1,
+    floor: float | None = None,
+    explain: bool = True,
+) -> Selection:
+    """Choose up to `slots` of the eligible rows. Between equal scores, the row with the lower key comes first.
+
+    `taken` rows were served and have no outcome yet. `first` rows are on a watchlist and lead the queue. `audits` of
+    the slots go to a random sample of the rest, at random places. `day` counts queues from 1 and salts the seed.
+    No ranked pick scores below `floor`.
+    """
+    pool = _pool(assessment, feedback, settings, eligible, np.asarray(taken, np.int64), day)
+    watched = pool.places_of(np.asarray(first, np.int64))
+    watched = watched[np.argsort(-pool.scores[watched], kind="stable")][:slots]
+    picks = [replace(pool.pick_at(place), slot=Slot.WATCHLIST) for place in watched]
+    chosen = pool.choose(max(slots - len(picks) - audits, 0), floor, watched)
+    picks += [choice for _, choice in chosen]
+    rest = np.setdiff1d(np.arange(len(pool.keys)), [*watched, *(place for place, _ in chosen)])
+    rng = np.random.default_rng([settings.seed, day])
+    count = min(audits, slots - len(picks), len(rest))
+    for place in rng.choice(rest, count, replace=False):
+        audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=count / len(rest))
+        picks.insert(int(rng.integers(len(watched), len(picks) + 1)), audit)
+    return Selection(tuple(pool.explained(picks) if explain else picks), pool.keys, pool.scores)
+
+
+def _pool(
+    assessment: Assessment, feedback: Feedback, settings: RankingSettings, eligible: Keys, taken: Keys, day: int
+) -> Pool:
+    keys = assessment.keys
+    known = np.flatnonzero(np.isin(feedback.keys, keys))
+    known = known[np.argsort(feedback.keys[known])]
+    feedback = Feedback(feedback.keys[known], feedback.confirmed[known])
+    decided, waiting = np.isin(keys, feedback.keys), np.isin(keys, taken)
+    situation = Situation(
+        assessment,
+        feedback if settings.learn else Feedback.none(),
+        settings,
+        open=np.flatnonzero(np.isin(keys, eligible) & ~decided & ~waiting),
+        taken=np.flatnonzero(waiting & ~decided if settings.learn else waiting | decided),
+        day=day,
+    )
+    return RecordPool(situation)
+
+
+def similar(assessment: Assessment, key: int, among: Keys, count: int) -> Keys:
+    """The rows of `among` that are most like the row `key`, nearest first."""
+    others = assessment.take(among[among != key]).features.fillna(0)
+    distances = ((others - assessment.features.loc[key].fillna(0)) ** 2).sum(axis=1)
+    return distances.nsmallest(count).index.to_numpy(np.int64)
