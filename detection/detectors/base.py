@@ -2,9 +2,19 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
+
+import numpy as np
 
 from detection.arrays import Matrix, Scores
+from detection.detectors.scaling import Scale
+
+BLOCK_ROWS = 16_384
+"""Rows scored at a time. More saves calls and costs memory."""
+REFERENCE_LIMIT = 50.0
+"""Reference values are pulled in to this many spreads, so that one enormous value cannot shape the model."""
+LEAST_SPREAD = 0.01
+"""What a detector divides by where the scaled reference has no spread of its own."""
 
 
 class NotApplicable(Exception):
@@ -13,13 +23,42 @@ class NotApplicable(Exception):
 
 @dataclass(kw_only=True)
 class Detector(ABC):
-    """Fit on reference rows, then score any rows: higher is odder. Fields are the parameters that a lead may set."""
+    """Fit on reference rows, then score any rows: higher is odder. Fields are the parameters that a lead may set.
+
+    A detector implements `_fit` and `_score`. Both get finite, scaled float64 rows, and never too many at once.
+    """
 
     seed: int = 0
 
-    @abstractmethod
-    def fit(self, reference: Matrix) -> Self: ...
+    sample_rows: ClassVar[int] = 100_000
+    """A larger reference is sampled down to this."""
+    least_columns: ClassVar[int] = 1
 
-    @abstractmethod
+    def fit(self, reference: Matrix) -> Self:
+        rows, columns = reference.shape
+        if not rows:
+            raise NotApplicable("There are no reference rows to learn from.")
+        if columns < self.least_columns:
+            raise NotApplicable(f"It needs {self.least_columns} or more numeric columns, and the data has {columns}.")
+        if rows > self.sample_rows:
+            reference = reference[np.random.default_rng(self.seed).choice(rows, self.sample_rows, replace=False)]
+        self._scale = Scale.of(reference)
+        if self._scale.spread.any():
+            self._fit(self._scale.apply(reference).clip(-REFERENCE_LIMIT, REFERENCE_LIMIT))
+        return self
+
     def score(self, rows: Matrix) -> Scores:
         """One finite score for each row, whatever rows it is scored with."""
+        scores = np.empty(len(rows))
+        for start in range(0, len(rows), BLOCK_ROWS):
+            block = self._scale.apply(rows[start : start + BLOCK_ROWS])
+            # Equal reference rows leave nothing to model: a row is as odd as the cells in which it differs from them.
+            scores[start : start + BLOCK_ROWS] = self._score(block) if self._scale.spread.any() else abs(block).sum(1)
+        return scores
+
+    @abstractmethod
+    def _fit(self, reference: Matrix) -> None:
+        """Learn from two or more rows that are not all equal."""
+
+    @abstractmethod
+    def _score(self, rows: Matrix) -> Scores: ...

@@ -1,0 +1,42 @@
+import warnings
+from dataclasses import dataclass
+
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPRegressor
+
+from detection.arrays import Matrix, Scores
+from detection.detectors.base import Detector
+
+BATCH_ROWS = 128
+TARGET_LIMIT = 4.0
+"""The network learns to rebuild no more than this many spreads, so that it does not memorise the outliers."""
+
+
+@dataclass(kw_only=True)
+class Autoencoder(Detector):
+    """Squared error of rebuilding the row through a narrow layer. Sees broken curved relations; needs many rows."""
+
+    width: int = 32
+    steps: int = 1_000
+
+    sample_rows = 8_192
+    least_columns = 2
+
+    def _fit(self, reference: Matrix) -> None:
+        rows, columns = reference.shape
+        epochs = max(1, self.steps // max(1, rows // BATCH_ROWS))
+        self._network = MLPRegressor(
+            hidden_layer_sizes=(self.width, min(columns, self.width) // 2, self.width),
+            # A bounded activation cannot rebuild a value far outside the reference.
+            activation="tanh",
+            batch_size=min(BATCH_ROWS, rows),
+            learning_rate_init=0.01,
+            max_iter=epochs,
+            n_iter_no_change=50,
+            random_state=self.seed,
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self._network.fit(reference, reference.clip(-TARGET_LIMIT, TARGET_LIMIT))
+
+    def _score(self, rows: Matrix) -> Scores:
+        return ((rows - self._network.predict(rows)) ** 2).sum(axis=1)

@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+
+from detection.arrays import Matrix, Scores
+from detection.detectors.base import Detector
+from detection.detectors.neighbours import SAMPLE_ROWS, Neighbours
+
+
+@dataclass(kw_only=True)
+class NearestNeighbour(Detector):
+    """Distance to the k-th nearest reference row. Fits any shape; misses a row just outside a tight cluster."""
+
+    neighbours: int = 5
+
+    sample_rows = SAMPLE_ROWS
+
+    def _fit(self, reference: Matrix) -> None:
+        # Reaching past half of the rows would make the majority as far away as the outliers.
+        self._neighbours = Neighbours(reference, min(self.neighbours, max(1, (len(reference) - 1) // 2)))
+
+    def _score(self, rows: Matrix) -> Scores:
+        return self._neighbours.of(rows)[0][:, -1]
