@@ -1,0 +1,29 @@
+"""What every API view starts from."""
+
+from typing import Any, cast
+
+from rest_framework.generics import GenericAPIView
+from rest_framework.serializers import Serializer
+
+from triage.domain.permissions import Permission, get_dataset
+from triage.models import Dataset, User
+
+
+class Endpoint(GenericAPIView):
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def dataset(self, permission: Permission = Permission.VIEW) -> Dataset:
+        return get_dataset(self.user, self.kwargs["dataset_id"], permission)
+
+    def body(self, serializer: type[Serializer], *, partial: bool = False) -> dict[str, Any]:
+        return _validated(serializer(data=self.request.data, partial=partial))
+
+    def query(self, serializer: type[Serializer]) -> dict[str, Any]:
+        return _validated(serializer(data=self.request.query_params))
+
+
+def _validated(serializer: Serializer) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data

@@ -1,0 +1,22 @@
+"""The domain's refusals as HTTP answers."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from rest_framework import serializers, status
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from detection.errors import InputError
+from triage.domain.errors import Conflict
+
+
+def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    match error:
+        case InputError():
+            return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
+        case Conflict():
+            return Response({"detail": str(error)}, status.HTTP_409_CONFLICT)
+        case ValidationError():
+            return Response(serializers.as_serializer_error(error), status.HTTP_400_BAD_REQUEST)
+    return exception_handler(error, context)

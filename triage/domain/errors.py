@@ -1,0 +1,5 @@
+"""Refusals that are neither bad input nor a missing permission."""
+
+
+class Conflict(Exception):
+    """The action no longer fits the state of things. The message says what changed."""

@@ -1,0 +1,162 @@
+"""Alerts, and the verdicts on them."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils.timezone import now
+
+from triage.models.accounts import User
+from triage.models.datasets import Dataset
+from triage.models.queues import Queue
+
+
+class Decision(models.TextChoices):
+    CONFIRM = "confirm", "Confirmed"
+    REJECT = "reject", "Rejected"
+    UNSURE = "unsure", "Unsure"
+
+
+DECIDED = (Decision.CONFIRM, Decision.REJECT)
+NO_DECISION = ""
+
+
+class AlertSlot(models.TextChoices):
+    RANKED = "ranked"
+    EXPLORING = "exploring"
+    AUDIT = "audit"
+    WATCHLIST = "watchlist"
+    SECOND = "second", "Second review"
+    FLAGGED = "flagged", "Flagged by a person"
+
+
+class AlertQuerySet(models.QuerySet["Alert"]):
+    def in_slots(self) -> Self:
+        """Alerts that count against capacity. A flagged row was found outside the queue."""
+        return self.exclude(slot=AlertSlot.FLAGGED)
+
+    def served(self) -> Self:
+        return self.filter(rank__isnull=False)
+
+    def waiting(self) -> Self:
+        return self.in_slots().filter(rank__isnull=True)
+
+    def first_reviews(self) -> Self:
+        return self.exclude(slot=AlertSlot.SECOND)
+
+    def measured(self) -> Self:
+        """What the ranking put in front of people, and so what the reports count."""
+        return self.served().first_reviews()
+
+    def decided(self) -> Self:
+        return self.filter(decision__in=DECIDED)
+
+    def open(self) -> Self:
+        return self.filter(decision=NO_DECISION)
+
+    def held_by(self, user: User) -> Self:
+        return self.filter(holder=user, lease_until__gt=now())
+
+    def available_to(self, user: User) -> Self:
+        return (
+            self.in_slots()
+            .open()
+            .filter(Q(assignee=None) | Q(assignee=user))
+            .exclude(lease_until__gt=now())
+            .exclude(snoozed_until__gt=now())
+            .exclude(repeats__decided_by=user)
+        )
+
+    def blind_for(self, user: User) -> Self:
+        """Leave out first reviews whose second review this person is making."""
+        return self.exclude(pk__in=Alert.objects.filter(holder=user, slot=AlertSlot.SECOND).values("repeats"))
+
+
+class Alert(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="alerts")
+    queue = models.ForeignKey(Queue, models.CASCADE, related_name="alerts")
+
+    key = models.BigIntegerField(help_text="The row's lasting identity in its dataset.")
+    upload = models.ForeignKey("Upload", models.CASCADE, related_name="alerts")
+    row = models.PositiveIntegerField(help_text="Counts the upload's data rows from 1.")
+    cells = models.JSONField(help_text="The row as it was served, by column name.")
+    amount = models.FloatField(null=True)
+    category = models.TextField(blank=True, help_text="The value of the first category column.")
+    covers = models.JSONField(null=True, help_text="Keys of the other rows of its episode or group.")
+    start = models.DateTimeField(null=True)
+    end = models.DateTimeField(null=True)
+
+    score = models.FloatField(null=True)
+    slot = models.CharField(max_length=10, choices=AlertSlot)
+    source = models.CharField(max_length=100, help_text="The detector or learner that put it forward.")
+    reasons = models.JSONField(default=list)
+    audit_probability = models.FloatField(null=True)
+    repeats = models.ForeignKey("self", models.CASCADE, null=True, related_name="second_reviews")
+
+    position = models.PositiveIntegerField(null=True, help_text="Its place in the order of serving.")
+    rank = models.PositiveIntegerField(null=True, help_text="The order in which the date's alerts were first served.")
+    served_at = models.DateTimeField(null=True)
+    holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    claimed_at = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    snoozed_until = models.DateTimeField(null=True)
+
+    # The latest verdict, repeated here so that lists and reports need no join.
+    decision = models.CharField(max_length=10, choices=Decision, blank=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True)
+    review_seconds = models.FloatField(null=True)
+    second_review_due = models.BooleanField(default=False)
+
+    objects = AlertQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["queue", "rank"], name="one_alert_a_rank"),
+            models.UniqueConstraint(fields=["queue", "key"], condition=Q(repeats=None), name="one_alert_a_row"),
+        ]
+        indexes = [
+            models.Index(fields=["dataset", "key"]),
+            models.Index(fields=["dataset", "decision", "slot", "key"]),
+            models.Index(fields=["dataset"], condition=Q(second_review_due=True), name="due_for_second_review"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Alert {self.pk}"
+
+    @property
+    def keys(self) -> list[int]:
+        return [self.key, *(self.covers or ())]
+
+    def is_held_by_another(self, user: User) -> bool:
+        return self.lease_until is not None and self.lease_until > now() and self.holder_id != user.pk
+
+
+class Verdict(models.Model):
+    """Only ever added: the latest one on an alert counts, and one without a decision is an undo."""
+
+    alert = models.ForeignKey(Alert, models.CASCADE, related_name="verdicts")
+    user = models.ForeignKey(User, models.PROTECT, related_name="verdicts")
+    created_at = models.DateTimeField(default=now)
+    decision = models.CharField(max_length=10, choices=Decision, blank=True)
+    reason = models.CharField(max_length=200, blank=True)
+    note = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.get_decision_display() or "Undone"
+
+
+class Outcome(models.Model):
+    """What a row turned out to be, imported later. For learning, it overrides a verdict and a label."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="outcomes")
+    key = models.BigIntegerField()
+    incident = models.BooleanField()
+    imported_at = models.DateTimeField(default=now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_outcome_a_row")]
+
+    def __str__(self) -> str:
+        return f"Outcome of row {self.key}"

@@ -1,0 +1,148 @@
+"""A feed of rows, its team, and the record of changes to its settings."""
+
+from dataclasses import asdict, replace
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.timezone import localdate, now
+from pydantic import TypeAdapter
+
+from detection.ranking.settings import RankingSettings
+from detection.tables.roles import Roles
+from triage.models.accounts import User
+from triage.models.validators import MAX_CAPACITY, validate_dates, validate_texts, validate_timezone, validate_week
+
+ROLES = TypeAdapter(Roles)
+RANKING = TypeAdapter(RankingSettings)
+SHARE = [MinValueValidator(0), MaxValueValidator(0.5)]
+
+
+class Rota(models.Model):
+    """How many reviews a team or a person has time for, by date."""
+
+    capacity = models.PositiveIntegerField("reviews a day", default=50, validators=[MaxValueValidator(MAX_CAPACITY)])
+    weekday_capacity = models.JSONField(
+        default=list,
+        blank=True,
+        validators=[validate_week],
+        help_text="Seven numbers from Monday. A blank one means the usual capacity.",
+    )
+    days_off = models.JSONField(default=list, blank=True, validators=[validate_dates])
+
+    class Meta:
+        abstract = True
+
+    def capacity_on(self, day: date) -> int:
+        if day.isoformat() in self.days_off:
+            return 0
+        special = self.weekday_capacity[day.weekday()] if self.weekday_capacity else None
+        return self.capacity if special is None else special
+
+
+class Dataset(Rota):
+    name = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=now)
+    timezone = models.CharField("time zone", max_length=64, default="UTC", validators=[validate_timezone])
+    guidelines = models.TextField("review guidelines", blank=True, help_text="Shown beside every alert.")
+    verdict_reasons = models.JSONField(default=list, blank=True, validators=[validate_texts])
+
+    columns = models.JSONField(default=list, blank=True)
+    read_options = models.JSONField(default=dict, blank=True)
+    stored_roles = models.JSONField(default=dict, blank=True)
+    stored_ranking = models.JSONField(default=dict, blank=True)
+
+    capacity_per_analyst = models.BooleanField(
+        "add up the members' own capacities", default=False, help_text="Each member's is set on the members page."
+    )
+    eligible_days = models.PositiveSmallIntegerField(
+        "days that a row stays eligible",
+        default=30,
+        validators=[MinValueValidator(1)],
+        help_text="Counted back from the newest row. Rows without a time stay eligible until they are reviewed.",
+    )
+    first_upload_whole = models.BooleanField(
+        "the first upload is eligible whole", default=True, help_text="Its rows count as being as new as its newest."
+    )
+    settling_days = models.PositiveSmallIntegerField(
+        "days for an outcome to settle",
+        default=30,
+        help_text="A row labelled as no incident counts as unknown until it is this old.",
+    )
+    audit_share = models.FloatField(
+        default=0.05, validators=SHARE, help_text="Slots given to a random audit, which measures what is missed."
+    )
+    second_review_share = models.FloatField(
+        default=0, validators=SHARE, help_text="Decided alerts that a second person reviews blind."
+    )
+    lease_minutes = models.PositiveSmallIntegerField(
+        "minutes until a claim expires", default=15, validators=[MinValueValidator(1)]
+    )
+    stop_at_line = models.BooleanField(
+        "stop at the threshold", default=False, help_text="Otherwise spare slots are filled from below it."
+    )
+    normal_from = models.DateField("known normal from", null=True, blank=True)
+    normal_until = models.DateField("known normal until", null=True, blank=True)
+
+    class Meta:
+        ordering = ["name", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def today(self) -> date:
+        return localdate(timezone=self.zone)
+
+    @property
+    def roles(self) -> Roles:
+        return replace(ROLES.validate_python(self.stored_roles), timezone=self.timezone)
+
+    @roles.setter
+    def roles(self, roles: Roles) -> None:
+        self.stored_roles = ROLES.dump_python(roles, mode="json", exclude={"timezone"})
+
+    @property
+    def ranking(self) -> RankingSettings:
+        return RANKING.validate_python(self.stored_ranking)
+
+    @ranking.setter
+    def ranking(self, ranking: RankingSettings) -> None:
+        self.stored_ranking = asdict(ranking)
+
+
+class MemberRole(models.TextChoices):
+    LEAD = "lead"
+    ANALYST = "analyst"
+    VIEWER = "viewer"
+
+
+class Membership(Rota):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=MemberRole)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return f"{self.user} as {self.role}"
+
+
+class Change(models.Model):
+    """One line of a dataset's history. Changes that the scheduler makes have no user."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="changes")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="changes")
+    created_at = models.DateTimeField(default=now)
+    subject = models.TextField()
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.subject

@@ -1,0 +1,49 @@
+"""How a page finds its user and its dataset."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone
+from django_htmx.middleware import HtmxDetails
+
+from triage.domain.permissions import Permission, get_dataset, may_create_datasets, permissions_of
+from triage.models import Dataset, User
+
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A request that has passed the sign-in middleware."""
+
+    user: User
+    htmx: HtmxDetails
+    dataset: Dataset
+
+
+def dataset_view(permission: Permission) -> Callable[[View], View]:
+    """Turn `dataset_id` into a dataset that the user may use in this way, and show times in its zone."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: Request, dataset_id: int, **arguments: Any) -> HttpResponseBase:
+            request.dataset = get_dataset(request.user, dataset_id, permission)
+            with timezone.override(request.dataset.zone):
+                return view(request, request.dataset, **arguments)
+
+        return guarded
+
+    return decorate
+
+
+def page_context(request: Request) -> dict[str, Any]:
+    """Gives every template `dataset`, and `can` for showing only the actions that the user has."""
+    user = getattr(request, "user", None)
+    if not (user and user.is_authenticated):
+        return {}
+    can = {"administer": user.is_admin, "create_datasets": may_create_datasets(user)}
+    if not hasattr(request, "dataset"):
+        return {"can": can}
+    granted = {permission.value: True for permission in permissions_of(user, request.dataset)}
+    return {"dataset": request.dataset, "can": can | granted}
