@@ -1,0 +1,78 @@
+"""Tables written as CSV or XLSX, so that a spreadsheet shows each cell and runs none."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from enum import StrEnum
+from itertools import chain
+from typing import IO
+
+import xlsxwriter
+
+from detection.errors import InputError
+
+Cell = str | int | float | bool | date | None
+
+XLSX_MAX_ROWS = 1_048_576
+XLSX_MAX_DIGITS = 15
+
+_FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_SIGNED_NUMBER = re.compile(r"\s*[+-][0-9.,]*[0-9]\.?([eE][+-]?[0-9]+)?\s*")
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    XLSX = "xlsx"
+
+    @property
+    def content_type(self) -> str:
+        if self is Format.CSV:
+            return "text/csv; charset=utf-8"
+        return "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def write_table(file: IO[bytes], format: Format, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Write the rows one at a time, leaving the file open. Blank and infinite numbers become empty cells."""
+    write = _write_csv if format is Format.CSV else _write_xlsx
+    write(file, ([_finite(cell) for cell in row] for row in chain([header], rows)))
+
+
+def _finite(cell: Cell) -> Cell:
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def _write_csv(file: IO[bytes], rows: Iterable[Sequence[Cell]]) -> None:
+    text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+    csv.writer(text).writerows([_defused(cell) for cell in row] for row in rows)
+    text.detach()
+
+
+def _defused(cell: Cell) -> Cell:
+    """CSV has no types, so an apostrophe marks the text that a spreadsheet would take for a formula."""
+    if isinstance(cell, str) and _FORMULA_START.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def _write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Cell]]) -> None:
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
+        bold = book.add_format({"bold": True})
+        day = book.add_format({"num_format": "yyyy-mm-dd"})
+        moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for y, row in enumerate(rows):
+            if y == XLSX_MAX_ROWS:
+                raise InputError(f"A worksheet holds at most {XLSX_MAX_ROWS:,} rows. Export as CSV instead.")
+            if y == 0:
+                sheet.set_column(0, len(row) - 1, 19)
+            for x, cell in enumerate(row):
+                if isinstance(cell, str) or (isinstance(cell, int) and abs(cell) >= 10**XLSX_MAX_DIGITS):
+                    sheet.write_string(y, x, str(cell), None if y else bold)
+                elif isinstance(cell, date):
+                    sheet.write_datetime(y, x, cell, moment if isinstance(cell, datetime) else day)
+                else:
+                    sheet.write(y, x, cell)
