@@ -1,0 +1,47 @@
+import os
+
+import hypothesis
+import pytest
+
+from triage.domain import job_runs
+from triage.models.jobs import Lane
+
+pytest_plugins = ["tests.browser", "tests.factories", "tests.services"]
+
+hypothesis.settings.register_profile(
+    "quick",
+    max_examples=25,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every service and the browser, so there a skipped test is a failed one."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"Not allowed in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _own_file_storage(settings, tmp_path_factory):
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Do the workers' part in this process: run every job that waits, and those that they ask for."""
+
+    def run_jobs():
+        finished = []
+        while job := job_runs.claim_next(Lane.QUICK, "test") or job_runs.claim_next(Lane.LONG, "test"):
+            job_runs.run(job)
+            job.refresh_from_db()
+            finished.append(job)
+        return finished
+
+    return run_jobs

@@ -1,0 +1,54 @@
+"""The `triage` command. Subcommand `x` is the click command `x` in the module `triage.cli.x`."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from detection.errors import InputError
+
+COMMANDS = (
+    "serve",
+    "adduser",
+    "upload",
+    "rank",
+    "replay",
+    "evaluate",
+    "backup",
+    "restore",
+    "migrate",
+    "web",
+    "worker",
+    "scheduler",
+)
+
+
+class LazyGroup(click.Group):
+    """Imports only the subcommand that runs, and reports bad input without a traceback."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"triage.cli.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # As after `| head`: click ends quietly.
+        except (InputError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+def printable(message: str) -> str:
+    """Spell out control characters, so that a quoted cell cannot drive the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in message)
+
+
+@click.group(cls=LazyGroup)
+@click.version_option(package_name="anomaly-triage")
+def main() -> None:
+    """A daily review queue that learns from every verdict."""

@@ -1,0 +1,24 @@
+"""Every kind of background job. To add one, write its handler and add a line to `KINDS`."""
+
+from dataclasses import dataclass
+
+from triage.models.jobs import Lane
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """Functions are named by dotted path, so that their modules can enqueue jobs in turn."""
+
+    label: str
+    handler: str
+    """Takes the job. It may run twice, and must then do no harm."""
+    lane: Lane
+    sequence: str = ""
+    """One dataset's jobs that share a sequence run one at a time, in order. Without one they run side by side."""
+    on_failure: str = ""
+    """Takes the job, in the transaction that records it as failed or cancelled."""
+
+
+KINDS: dict[str, JobKind] = {
+    # One line each.
+}

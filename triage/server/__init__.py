@@ -1,0 +1,1 @@
+"""The processes of a running installation. Modules other than `startup` need Django to be set up."""

@@ -1,0 +1,29 @@
+"""The clock of the installation. It needs only the database, and a second copy does no harm."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.core.management import call_command
+
+from triage.domain.job_runs import sweep
+from triage.domain.repeating import repeating
+from triage.domain.schedule import tick
+
+TICK_INTERVAL = timedelta(minutes=1)
+SWEEP_INTERVAL = timedelta(seconds=2)  # The longest that a job waits for a message that was lost.
+TIDY_INTERVAL = timedelta(days=1)
+
+
+@contextmanager
+def scheduling() -> Iterator[None]:
+    with (
+        repeating(tick, every=TICK_INTERVAL, at_once=True),
+        repeating(sweep, every=SWEEP_INTERVAL, at_once=True),
+        repeating(_tidy, every=TIDY_INTERVAL, at_once=True),
+    ):
+        yield
+
+
+def _tidy() -> None:
+    call_command("clearsessions")

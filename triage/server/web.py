@@ -1,0 +1,51 @@
+"""The web server."""
+
+import socket
+from ipaddress import ip_address
+
+import click
+from django.conf import settings
+from django.urls import reverse
+from waitress import create_server
+
+from detection.errors import InputError
+from triage.domain.accounts import first_admin_secret
+from triage.wsgi import application
+
+# Requests in hand at once. More lets slow exports crowd out less, and each holds a database connection.
+THREADS = 8
+OPEN_CONNECTIONS = 500  # A browser keeps about six.
+FORM_ALLOWANCE_BYTES = 2**20  # What an upload's request may weigh beyond its file.
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+    if not (settings.PUBLIC_URL or ip_address(listener.getsockname()[0]).is_loopback):
+        listener.close()
+        raise InputError("To serve other machines, set TRIAGE_URL to the address that people will use.")
+    return listener
+
+
+def serve_requests(listener: socket.socket) -> None:
+    """Print where to go, then answer requests until interrupted."""
+    server = create_server(
+        application,
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=OPEN_CONNECTIONS,
+        asyncore_use_poll=True,
+        max_request_body_size=settings.MAX_UPLOAD_BYTES + FORM_ALLOWANCE_BYTES,
+        # The setting says that a proxy ends HTTPS in front, so no forwarded header has to be trusted.
+        url_scheme="https" if settings.HTTPS else "http",
+        ident="Triage",
+    )
+    host, port = listener.getsockname()[:2]
+    address = settings.PUBLIC_URL or (f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+    reverse("home")  # Imports every view now, so that the first visitor doesn't wait for it.
+    if secret := first_admin_secret():
+        click.echo(f"Create the first admin with this one-time link: {address}{reverse('join', args=[secret])}")
+    click.echo(f"Triage is running at {address}/ with its data in {settings.DATA_DIR}. Ctrl-C stops it.")
+    server.run()

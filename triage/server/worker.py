@@ -1,0 +1,46 @@
+"""One worker process. It starts afresh, so it sets Django up before it imports the application."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+from functools import partial
+
+from triage.server.startup import set_up_django
+
+
+def worker_name(pid: int | None) -> str:
+    return f"{pid}@{socket.gethostname()}"
+
+
+def work(lane: str) -> None:
+    """Run this lane's jobs, one at a time, until killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the supervisor acts on it.
+    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    # Idle OpenMP threads spin by default, which takes cores from the web server and the other workers.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    set_up_django()
+
+    from django.utils.module_loading import import_string
+
+    from triage.celery import app
+    from triage.domain.health import record_heartbeat
+    from triage.domain.job_kinds import KINDS
+    from triage.domain.repeating import repeating
+    from triage.models.jobs import HEARTBEAT_INTERVAL, Lane
+
+    name = worker_name(os.getpid())
+    with repeating(partial(record_heartbeat, name, Lane(lane)), every=HEARTBEAT_INTERVAL, at_once=True):
+        for kind in KINDS.values():
+            import_string(kind.handler)  # Now, so that the first job doesn't wait for scikit-learn to load.
+        # The solo pool never forks, which hangs once OpenMP has run, and it works on Windows too.
+        app.WorkController(
+            hostname=name, queues=[lane], pool="solo", concurrency=1, without_heartbeat=True, without_gossip=True
+        ).start()
+
+
+def _die_with_supervisor() -> None:
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os._exit(1)

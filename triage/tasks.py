@@ -1,0 +1,23 @@
+"""Celery's entry point."""
+
+import logging
+
+from celery import Task
+
+from triage.celery import WORK_TASK, app
+from triage.domain import job_runs
+from triage.models.jobs import Lane
+
+logger = logging.getLogger(__name__)
+
+
+@app.task(name=WORK_TASK, bind=True)
+def work(task: Task, lane: str) -> None:
+    """Run the lane's next job, if there is one. So a message that arrives twice does no harm."""
+    try:
+        if job := job_runs.claim_next(Lane(lane), task.request.hostname):
+            job_runs.run(job)
+            job_runs.wake_workers()
+    except Exception:
+        # Celery would log the error's message, which may quote a cell.
+        logger.exception("A job in the %s lane failed.", lane)

@@ -1,0 +1,30 @@
+"""Checks for load balancers and monitors. They need no account, and say nothing about the data."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
+
+from triage.domain import health
+
+
+@login_not_required
+@require_safe
+def healthz(request: HttpRequest) -> JsonResponse:
+    """Can this web server answer requests? Jobs wait safely while the broker or the workers are away."""
+    return _answer(database=health.database_answers())
+
+
+@login_not_required
+@require_safe
+def readyz(request: HttpRequest) -> JsonResponse:
+    """Would an upload be worked on now?"""
+    database = health.database_answers()
+    return _answer(
+        database=database,
+        broker=health.broker_answers(),
+        workers=database and not health.lanes_without_worker(),
+    )
+
+
+def _answer(**parts: bool) -> JsonResponse:
+    return JsonResponse(parts, status=200 if all(parts.values()) else 503)
