@@ -1,0 +1,65 @@
+"""Vectorised questions about a column of text cells."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+MISSING = frozenset(
+    {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "none", "missing"}
+    | {"<na>", "(null)", "(blank)", "\\n", "#n/a", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞"}
+)
+"""Blank in a column of numbers, times or booleans. In a text column they are kept as written."""
+_MISSING = pa.array(sorted(MISSING))
+_NULL = pa.scalar(None, pa.string())
+
+SAMPLE_RUNS, RUN_LENGTH = 20, 25
+"""A column's type is chosen on this many cells, then checked on all of them."""
+
+
+def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the spaces around each cell, and null where nothing else is left."""
+    text = pc.utf8_trim_whitespace(cells)
+    blank = pc.equal(text, "")
+    return pc.if_else(blank, _NULL, text) if pc.any(blank).as_py() else text
+
+
+def without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING), _NULL, text)
+
+
+def sample(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Filled cells from all along the column."""
+    filled = column.drop_null() if 2 * column.null_count > len(column) else column
+    if len(filled) > SAMPLE_RUNS * RUN_LENGTH:
+        starts = np.linspace(0, len(filled) - RUN_LENGTH, SAMPLE_RUNS, dtype=int)
+        runs = [chunk for start in starts for chunk in filled.slice(start, RUN_LENGTH).chunks]
+        filled = pa.chunked_array([pa.concat_arrays(runs)])
+    return filled.drop_null()
+
+
+def matches(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return pc.match_substring_regex(cells, pattern).fill_null(False)
+
+
+def count(mask: pa.ChunkedArray) -> int:
+    return pc.sum(mask).as_py() or 0
+
+
+def filled_count(column: pa.ChunkedArray) -> int:
+    return len(column) - column.null_count
+
+
+def positions(mask: pa.ChunkedArray) -> NDArray[np.int64]:
+    return np.flatnonzero(mask.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def first_where(cells: pa.ChunkedArray, mask: pa.ChunkedArray) -> str:
+    return str(cells[pc.index(mask, True).as_py()].as_py())
+
+
+def quoted(cell: str) -> str:
+    """A cell as it appears in a message: short, on one line, and without control characters."""
+    text = "".join(char if char.isprintable() else " " for char in cell[:61])
+    return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'

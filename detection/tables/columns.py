@@ -1,0 +1,179 @@
+"""Gives one column a type, as a whole."""
+
+import calendar
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from detection.errors import InputError
+from detection.tables.cells import count, filled_count, matches, positions, quoted, sample, trimmed, without_missing
+from detection.tables.names import names_an_entity, names_an_id
+from detection.tables.numbers import LARGEST_EXACT, finite, narrowed, parse_numbers
+from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Question, as_text
+from detection.tables.times import counts_time, on_timeline, parse_times, times_from_numbers
+
+STRAY_SHARE = 0.2
+"""Up to this share of a column's cells may be unreadable, and become blanks. With more, the column is text."""
+
+TRUE_WORDS = ("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "sim")
+FALSE_WORDS = ("false", "no", "n", "f", "falsch", "nein", "nee", "faux", "non", "falso", "não")
+_IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
+_NOUNS = {ColumnType.NUMBER: "a number", ColumnType.TIME: "a date or time", ColumnType.BOOLEAN: "yes or no"}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What to assume where a column's own cells don't say."""
+
+    timezone: str
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class TypedColumn:
+    column: Column
+    values: pa.ChunkedArray
+    question: Question | None = None
+    notices: tuple[str, ...] = ()
+
+
+def type_column(
+    name: str, cells: pa.ChunkedArray, rows: NDArray[np.int64], wanted: ColumnType | None, assumed: Conventions
+) -> TypedColumn:
+    """The column as the wanted type, or else as the type that nearly all of its cells have."""
+    if not pa.types.is_string(cells.type):
+        if typed := _keep_type(name, cells, wanted, assumed):
+            return typed
+        cells = as_text(cells)
+    kind = wanted or _likely_type(name, cells, assumed)
+    if kind is ColumnType.TEXT:
+        return _as_text(name, cells)
+    typed = _PARSERS[kind](name, cells, assumed)
+    if wanted is None and kind is ColumnType.NUMBER and _holds_ids(cells, typed.values):
+        return _as_text(name, cells)
+    if typed.values.null_count == cells.null_count:
+        return typed
+
+    filled = without_missing(cells)
+    strays = positions(pc.and_(filled.is_valid(), typed.values.is_null()))
+    if not len(strays):
+        return typed
+    fault = f'Column "{name}", row {rows[strays[0]]:,}: {quoted(filled[strays[0]].as_py())} is not {_NOUNS[kind]}'
+    fault += f", nor are {len(strays) - 1:,} more cells." if len(strays) > 1 else "."
+    if wanted and 2 * len(strays) > filled_count(filled):
+        raise InputError(f"{fault} Fix the cells, or read the column as text.")
+    if not wanted and len(strays) > max(1, STRAY_SHARE * filled_count(filled)):
+        return _as_text(name, cells, f"{fault} The column was read as text; set its type to read those as blanks.")
+    notice = f"{fault} Read as blank. Fix the file, or read the column as text."
+    return TypedColumn(typed.column, typed.values, typed.question, (*typed.notices, notice))
+
+
+def _keep_type(
+    name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, assumed: Conventions
+) -> TypedColumn | None:
+    """For a format with types of its own. None when the column has to be read from its text."""
+    if pa.types.is_boolean(cells.type):
+        kind, values = ColumnType.BOOLEAN, cells
+        if wanted is ColumnType.NUMBER:
+            kind, values = wanted, cells.cast(pa.int64())
+    elif pa.types.is_temporal(cells.type):
+        kind, values = ColumnType.TIME, on_timeline(cells, assumed.timezone)
+    else:
+        kind, values = ColumnType.NUMBER, narrowed(finite(cells.cast(pa.float64(), safe=False)))
+        if wanted is ColumnType.TIME or (not wanted and counts_time(name, values)):
+            kind, values = ColumnType.TIME, times_from_numbers(values, assumed.timezone)
+        elif wanted is ColumnType.TEXT or (not wanted and _is_id(name, cells, values)):
+            return _as_text(name, as_text(cells if pa.types.is_integer(cells.type) else values))
+    return TypedColumn(Column(name, kind), values) if wanted in (None, kind) else None
+
+
+def _is_id(name: str, cells: pa.ChunkedArray, values: pa.ChunkedArray) -> bool:
+    too_long = pa.types.is_integer(cells.type) and _mostly_too_long(values)
+    return too_long or (pa.types.is_integer(values.type) and names_an_id(name))
+
+
+def _likely_type(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> ColumnType:
+    some = sample(cells)
+    numbers = parse_numbers(some).values
+    if numbers.null_count:
+        some = without_missing(some).drop_null()
+        some = some if len(some) else sample(without_missing(cells))
+        numbers = parse_numbers(some).values
+    if 2 * filled_count(numbers) > len(some):
+        if counts_time(name, numbers):
+            return ColumnType.TIME
+        named = names_an_id(name) or names_an_entity(name)
+        if (named and pa.types.is_integer(narrowed(numbers).type)) or pc.all(matches(some, _IP_ADDRESS)).as_py():
+            return ColumnType.TEXT
+        return ColumnType.NUMBER
+    spellings = set(pc.unique(pc.utf8_lower(some)).to_pylist())
+    # A lone "F" or "N" is as likely a code as an answer.
+    if spellings <= {*TRUE_WORDS, *FALSE_WORDS} and len("".join(spellings)) > 1:
+        return ColumnType.BOOLEAN
+    if 2 * count(matches(some, r"\d\d")) > len(some):
+        times = parse_times(some, assumed.timezone).values
+        return ColumnType.TIME if 2 * filled_count(times) > len(some) else ColumnType.TEXT
+    return ColumnType.TEXT
+
+
+def _holds_ids(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> bool:
+    """Whole numbers that would not survive as numbers: with leading zeros, or very long."""
+    if _mostly_too_long(values):
+        return not count(matches(sample(cells), "[.,eE]"))
+    if not pa.types.is_integer(values.type):
+        return False
+    return bool(count(matches(cells.filter(pc.starts_with(pc.ascii_ltrim(cells, " "), "0")), r"^\s*0\d+\s*$")))
+
+
+def _mostly_too_long(values: pa.ChunkedArray) -> bool:
+    some = sample(values).cast(pa.float64(), safe=False)
+    return 2 * count(pc.greater_equal(pc.abs(some), LARGEST_EXACT)) > len(some)
+
+
+def _as_text(name: str, cells: pa.ChunkedArray, *notices: str) -> TypedColumn:
+    return TypedColumn(Column(name, ColumnType.TEXT), trimmed(cells), notices=notices)
+
+
+def _as_numbers(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> TypedColumn:
+    numbers = parse_numbers(cells, assumed.decimal)
+    decimal, question, notices = numbers.decimal, None, []
+    if numbers.ambiguous and not (decimal := assumed.decimal):
+        example = pa.chunked_array([[numbers.ambiguous]])
+        meanings = {mark.value: f"{parse_numbers(example, mark).values[0].as_py() or 0:g}" for mark in DecimalMark}
+        question = Question(name, numbers.ambiguous, "decimal", meanings)
+    if len(numbers.currencies) > 1:
+        notices.append(f'Column "{name}" mixes {", ".join(numbers.currencies)}. The amounts were not converted.')
+    column = Column(name, ColumnType.NUMBER, decimal=decimal)
+    return TypedColumn(column, narrowed(numbers.values), question, tuple(notices))
+
+
+def _as_times(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> TypedColumn:
+    some = without_missing(sample(cells))
+    if 2 * count(matches(some, r"^-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?$")) > filled_count(some):
+        numbers = parse_numbers(cells).values
+        return TypedColumn(Column(name, ColumnType.TIME), times_from_numbers(numbers, assumed.timezone))
+    times = parse_times(cells, assumed.timezone, assumed.date_order)
+    order, question = times.order, None
+    if times.ambiguous and not (order := assumed.date_order):
+        first, second = (int(part) for part in re.findall(r"\d+", times.ambiguous)[:2])
+        meanings = {
+            DateOrder.DAY_FIRST.value: f"{first} {calendar.month_name[second]}",
+            DateOrder.MONTH_FIRST.value: f"{calendar.month_name[first]} {second}",
+        }
+        question = Question(name, times.ambiguous, "date_order", meanings)
+    return TypedColumn(Column(name, ColumnType.TIME, date_order=order), times.values, question)
+
+
+def _as_booleans(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> TypedColumn:
+    spelled = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    true = pc.is_in(spelled, pa.array([*TRUE_WORDS, "1", "1.0"]))
+    false = pc.is_in(spelled, pa.array([*FALSE_WORDS, "0", "0.0"]))
+    return TypedColumn(Column(name, ColumnType.BOOLEAN), pc.if_else(pc.or_(true, false), true, None))
+
+
+_PARSERS = {ColumnType.NUMBER: _as_numbers, ColumnType.TIME: _as_times, ColumnType.BOOLEAN: _as_booleans}

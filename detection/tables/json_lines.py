@@ -1,0 +1,75 @@
+"""JSON Lines: one object a line."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from detection.errors import InputError
+from detection.tables import limits
+from detection.tables.cells import quoted
+from detection.tables.delimited import BLOCK_BYTES, RAGGED_ROWS, RAGGED_SHARE, REPORTED_ROWS
+from detection.tables.grid import Grid
+from detection.tables.table import DecimalMark, Layout
+
+BATCH_ROWS = 10_000
+
+# Numbers stay text, as in a CSV. Arrow's reader would round long ids, and stop at a column that mixes types.
+_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
+
+
+def read_json_lines(path: Path, encoding: str, most_rows: int | None) -> Grid:
+    faults: list[tuple[int, str]] = []
+    records = islice(_records(path, encoding, faults), most_rows)
+    parts, names, rows = [], dict[str, None](), 0
+    while batch := list(islice(records, BATCH_ROWS)):
+        present = dict.fromkeys(name for record in batch for name in record)
+        names |= present
+        rows += len(batch)
+        limits.check_shape(rows, len(names))
+        parts.append(pa.table({name: pa.array([row.get(name) for row in batch], pa.string()) for name in present}))
+    if not names:
+        raise InputError(f"{faults[0][1]} Put one object on each line." if faults else "The file has no fields.")
+    notices = [f"{fault} It was left out." for _, fault in faults[:REPORTED_ROWS]]
+    if len(faults) > REPORTED_ROWS:
+        notices.append(f"{len(faults) - REPORTED_ROWS:,} more such lines were left out.")
+    table = pa.concat_tables(parts, promote_options="default")
+    left_out = np.array([rows_before for rows_before, _ in faults], np.int64)
+    return Grid(table.column_names, table.columns, Layout(encoding), notices, left_out, DecimalMark.POINT)
+
+
+def _records(path: Path, encoding: str, faults: list[tuple[int, str]]) -> Iterator[dict[str, str]]:
+    rows = 0
+    with path.open(encoding=encoding) as file:
+        for number, line in enumerate(iter(lambda: file.readline(BLOCK_BYTES), ""), 1):
+            if len(line) == BLOCK_BYTES:
+                raise InputError(f"Line {number:,}: {limits.CELL_TOO_LONG}")
+            if not line.strip():
+                continue
+            try:
+                record = _flattened(_decode(line.removeprefix("\ufeff")))
+            except (ValueError, AttributeError, RecursionError):
+                if not line.endswith("\n") and line.startswith("{"):
+                    raise InputError(f"The file is cut off in line {number:,}. Export or copy it again.") from None
+                faults.append((rows, f"Line {number:,} is not a JSON object: {quoted(line.strip())}."))
+                if len(faults) > max(RAGGED_ROWS, RAGGED_SHARE * rows):
+                    raise InputError(f"{faults[0][1]} Put one object on each line.") from None
+            else:
+                rows += 1
+                yield record
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, str):
+            cells[prefix + key] = value
+        elif isinstance(value, dict):
+            cells |= _flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            cells[prefix + key] = json.dumps(value, ensure_ascii=False)
+    return cells

@@ -1,0 +1,39 @@
+"""The largest file that is read. Each limit is checked before the memory that it guards is spent."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.errors import InputError
+
+MAX_BYTES = 3 * 2**30
+"""Applies to the file, and again to what it unpacks to."""
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 500_000_000
+MAX_SHEET_CELLS = 50_000_000
+"""A sheet is held whole, at 32 bytes a cell, blank or not."""
+MAX_CELL_BYTES = 100_000
+
+CELL_TOO_LONG = f"A cell is longer than the limit of {MAX_CELL_BYTES:,} bytes. Shorten it, or close its quote."
+
+
+def check_size(size: int, *, unpacked: bool = False) -> None:
+    if size > MAX_BYTES:
+        verb = "unpacks to more" if unpacked else "is larger"
+        raise InputError(f"The file {verb} than the limit of {MAX_BYTES / 2**30:g} GiB. Split it into several files.")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The file has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Leave some out.")
+    if rows > MAX_ROWS:
+        raise InputError(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it into several files.")
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"The file has more than the limit of {MAX_CELLS:,} cells. Split it into several files.")
+
+
+def check_cell_lengths(name: str, cells: pa.ChunkedArray) -> None:
+    lengths = pc.binary_length(cells)
+    if (pc.max(lengths).as_py() or 0) > MAX_CELL_BYTES:
+        position = pc.index(pc.greater(lengths, MAX_CELL_BYTES), True).as_py()
+        raise InputError(f'Column "{name}", row {position + 1:,}: {CELL_TOO_LONG}')

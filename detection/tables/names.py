@@ -1,0 +1,89 @@
+"""Column names: tidying them, matching them forgivingly, and what they hint at."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from detection.errors import InputError
+
+ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "ref", "reference", "no", "nr", "number"}
+ENTITY_WORDS = {
+    *("account", "card", "customer", "client", "user", "username", "member", "merchant", "vendor", "supplier"),
+    *("employee", "patient", "terminal", "device", "host", "hostname", "server", "node", "machine", "sensor"),
+    *("store", "shop", "seller", "buyer", "sender", "receiver", "payee", "payer", "product", "sku", "series"),
+    *("ip", "email", "address", "phone", "iban", "pan", "session", "order", "invoice", "meter", "station"),
+}
+CODE_WORDS = {"code", "zip", "zipcode", "postcode", "mcc", "port", "status", "type", "category"}
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in letter case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def words(name: str) -> list[str]:
+    """The words of a name such as "cardID" or "Total_amount (EUR)", without its unit."""
+    bare = re.sub(r"[(\[].*[)\]]", "", name)
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower())
+
+
+def last_word(name: str) -> str:
+    """The word that says what a column holds: "customer_age" is an age, not a customer."""
+    found = words(name)
+    return found[-1] if found else ""
+
+
+def names_an_id(name: str) -> bool:
+    found = words(name)
+    stem = re.fullmatch(r"(.+?)(?:id|no|number)", last_word(name))
+    joined = stem and stem[1] in {*ENTITY_WORDS, "transaction", "event", "line", "row", "record"}
+    return bool(joined) or last_word(name) in ID_WORDS or found[:1] == ["id"]
+
+
+def names_an_entity(name: str) -> bool:
+    counts = {"per", "n", "num", "count", "total", "amount", "avg", "mean", "is", "has", "since", "cpu"}
+    return last_word(name) in ENTITY_WORDS and not counts.intersection(words(name))
+
+
+def tidy_names(header: Sequence[str]) -> list[str]:
+    """One distinct, printable name for each column."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        printable = "".join(char for char in " ".join(cell.split()) if char.isprintable())
+        name = base = printable[:200] or unnamed(position)
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{base} ({copy})"
+        names[name] = None
+    return list(names)
+
+
+def unnamed(position: int) -> str:
+    return f"column {position}"
+
+
+def match_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
+    """Each wanted name that is among the names, with its spelling there. An exact match comes first."""
+    wanted, present = list(wanted), set(names)
+    matches = {name: name for name in wanted if name in present}
+    spare = {name_key(name): name for name in reversed(names) if name not in matches}
+    for name in wanted:
+        if name not in matches and name_key(name) in spare:
+            matches[name] = spare.pop(name_key(name))
+    return matches
+
+
+def find_column(wanted: str, names: Sequence[str]) -> str:
+    """The column that a person means, however they spaced or capitalised it."""
+    if found := match_names([wanted], names):
+        return found[wanted]
+    close = get_close_matches(wanted, names, n=1)
+    hint = f'Did you mean "{close[0]}"?' if close else f"The columns are {listed(names, most=20)}."
+    raise InputError(f'There is no column "{wanted}". {hint}')
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(f'"{name}"' for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

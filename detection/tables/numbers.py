@@ -1,0 +1,119 @@
+"""Numbers as people write them: 1,234.5, 1.234,5, $12, 12 %, (12), 12 kg."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.tables.cells import count, filled_count, first_where, matches, sample, without_missing
+from detection.tables.table import DecimalMark
+
+LARGEST_EXACT = 1e15
+"""Whole numbers with more digits than a float or a spreadsheet keeps are ids, not quantities."""
+
+_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|RUB|TRY|KRW"
+_CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł"
+_PARTS = (
+    rf"^(?P<before>\(?[-+]? ?(?:(?P<currency>{_CURRENCY}) *)?\(?[-+]?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?"
+    r"(?P<closed>\)?) ?(?P<unit>[\pL\p{Sc}%‰°][\pL\p{Sc}/.]{0,7}[23]?)?(?P<after>[-)]?)$"
+)
+_VALID = {
+    DecimalMark.POINT: r"^(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?$",
+    DecimalMark.COMMA: r"^(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?$",
+}
+_GROUPING = {DecimalMark.POINT: "[, ']", DecimalMark.COMMA: "[. ']"}
+_ONLY_A_DECIMAL_POINT = r"\.(?:\d{0,2}|\d{4,})$|(?:^|[-+])0?\.|\d{4}\.|\..*[eE]"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: pa.ChunkedArray
+    """Null where a cell is not a number."""
+    decimal: DecimalMark | None = None
+    """The mark that the cells themselves prove."""
+    ambiguous: str | None = None
+    """A cell such as 1.001, when no cell proves the mark."""
+    currencies: tuple[str, ...] = ()
+
+
+def parse_numbers(cells: pa.ChunkedArray, assumed: DecimalMark | None = None) -> Numbers:
+    """Read a column with one decimal mark: the one that most of its cells prove, or else the assumed one."""
+    plain = _parse_plain(cells)
+    if plain is None:
+        cells = without_missing(cells)
+        plain = _parse_plain(cells)
+    if plain is not None and (plain.ambiguous is None or assumed is not DecimalMark.COMMA):
+        return plain
+    return _parse_formatted(cells, assumed)
+
+
+def finite(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    usable = pc.is_finite(values)
+    return values if pc.all(usable).as_py() else pc.if_else(usable, values, None)
+
+
+def narrowed(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As int64 when every number is whole, so that 12 and 12.0 are the same column."""
+    try:
+        values.slice(0, 100).cast(pa.int64())
+        return values.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return values
+
+
+def _parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
+    """The quick way, for columns that Arrow can cast as they are."""
+    some = sample(cells)
+    try:
+        some.cast(pa.float64())
+        values = finite(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if count(matches(some, _ONLY_A_DECIMAL_POINT)):
+        return Numbers(values, DecimalMark.POINT)
+    pointed = pc.match_substring(cells, ".")
+    if not count(pointed):
+        return Numbers(values)
+    if count(matches(cells, _ONLY_A_DECIMAL_POINT)):
+        return Numbers(values, DecimalMark.POINT)
+    return Numbers(values, ambiguous=first_where(cells, pointed))
+
+
+def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None) -> Numbers:
+    parts = pc.extract_regex(_plain_characters(cells), _PARTS)
+    before, currency, digits, exponent, closed, unit, after = parts.flatten()
+    valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
+    readable = {mark: count(mask) for mark, mask in valid.items()}
+    proven = max(readable, key=readable.__getitem__) if len(set(readable.values())) > 1 else None
+    mark = proven or assumed or DecimalMark.POINT
+    marked = pc.and_(valid[mark], matches(digits, "[.,]"))
+
+    bracketed = pc.match_substring(before, "(")
+    balanced = pc.equal(bracketed, pc.or_(pc.equal(closed, ")"), pc.equal(after, ")")))
+    is_currency = matches(unit, f"^(?:{_CURRENCY})$")
+    usable = pc.and_(pc.and_(valid[mark], balanced), pc.or_(is_currency, _has_the_usual_unit(unit)))
+    bare = pc.replace_substring(pc.replace_substring_regex(digits, _GROUPING[mark], ""), ",", ".")
+    sizes = pc.if_else(usable, pc.binary_join_element_wise(bare, exponent, ""), None).cast(pa.float64())
+    negative = pc.or_(pc.or_(bracketed, pc.match_substring(before, "-")), pc.equal(after, "-"))
+    currencies = {*pc.unique(currency).to_pylist(), *pc.unique(unit.filter(is_currency)).to_pylist()} - {"", None}
+    return Numbers(
+        finite(pc.if_else(negative, pc.negate(sizes), sizes)),
+        proven,
+        first_where(cells, marked) if not proven and count(marked) else None,
+        tuple(sorted(currencies)),
+    )
+
+
+def _plain_characters(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Full-width digits, no-break spaces and typeset minus signs become their ASCII forms."""
+    if pc.all(pc.string_is_ascii(cells)).as_py():
+        return cells
+    return pc.replace_substring(pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "[−–]", "-"), "’", "'")
+
+
+def _has_the_usual_unit(units: pa.ChunkedArray) -> pa.ChunkedArray:
+    """True for no unit, and for the one that most cells have: among kilograms, "5 g" is not 5."""
+    counts = pc.value_counts(units.drop_null())
+    usual = counts.field("values").filter(pc.greater(counts.field("counts"), filled_count(units) / 2))
+    return pc.is_in(units, pa.array(["", *usual.to_pylist()]))

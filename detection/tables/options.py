@@ -1,0 +1,46 @@
+"""What a person can say about how to read a file."""
+
+from dataclasses import dataclass, field, replace
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from detection.errors import InputError
+from detection.tables.roles import Roles
+from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ","}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Whatever is left as None is worked out from the file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    """One character, or its name in SEPARATORS."""
+    header_row: int | None = None
+    """Counted from 1. Zero means that the file has no header."""
+    sheet: str | None = None
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    """Like `decimal`, this settles only the columns whose own values don't."""
+    timezone: str = "UTC"
+    """The zone of times that have no offset."""
+    types: dict[str, ColumnType] = field(default_factory=dict)
+    known: tuple[Column, ...] = ()
+    """A dataset's columns. A column that matches one takes its name and type, and at need its conventions."""
+
+    def __post_init__(self) -> None:
+        try:
+            ZoneInfo(self.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InputError(f'"{self.timezone}" is not a time zone. Use a name such as Europe/Paris or UTC.') from None
+
+    def for_roles(self, roles: Roles) -> "ReadOptions":
+        """These options, with each column read as the type that its role needs."""
+        needs = {
+            ColumnType.TIME: (roles.time,),
+            ColumnType.TEXT: (*roles.entities, roles.row_id),
+            ColumnType.NUMBER: (roles.amount, roles.score),
+        }
+        types = {name: kind for kind, names in needs.items() for name in names if name}
+        return replace(self, types=self.types | types, timezone=roles.timezone)

@@ -1,0 +1,154 @@
+"""The one reader, for the browser, the API and the commands."""
+
+import mmap
+import tempfile
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from detection.errors import InputError
+from detection.tables import limits
+from detection.tables.cells import positions, quoted, trimmed
+from detection.tables.columns import Conventions, TypedColumn, type_column
+from detection.tables.files import read_grid
+from detection.tables.footers import count_footer_rows
+from detection.tables.grid import Grid
+from detection.tables.names import find_column, match_names, tidy_names
+from detection.tables.options import ReadOptions
+from detection.tables.table import ColumnType, Table, take_rows
+
+T = TypeVar("T")
+
+PARKED_BYTES = 2**25
+"""A typed column's text moves to a temporary file when it is this large: few of its cells are looked at again."""
+THREADS = 4
+
+
+def read_table(path: Path | str, options: ReadOptions | None = None) -> Table:
+    """Read and type a whole file. Raises InputError if it cannot be read, or can be read in two ways."""
+    table = draft_table(path, options)
+    if table.questions:
+        raise InputError(" ".join({question.option: str(question) for question in table.questions[::-1]}.values()))
+    return table
+
+
+def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows: int | None = None) -> Table:
+    """Like read_table, but ambiguities come back as questions, and reading may stop soon after `most_rows`."""
+    options = options or ReadOptions()
+    grid = read_grid(Path(path), options, most_rows)
+    rows = _drop_empty_rows(grid)
+    if not len(rows):
+        raise InputError("The file has a header but no rows. Check the export's filters and dates.")
+    names = _name_columns(grid, options)
+    table = type_grid(grid, names, rows, options)
+    if footer := count_footer_rows(table):
+        for number, cells in zip(rows[-footer:], table.cells(rows[-footer:]), strict=True):
+            text = quoted(" ".join(filter(None, cells)))
+            grid.notices.append(f"Row {number:,} is a totals row or a remark, and was left out: {text}.")
+        grid.columns = [column[:-footer] for column in grid.columns]
+        table = type_grid(grid, names, rows[:-footer], options)
+    return table
+
+
+def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: ReadOptions) -> Table:
+    known = {column.name: column for column in options.known}
+    wanted = {name: column.type for name, column in known.items()}
+    wanted |= {find_column(name, names): kind for name, kind in options.types.items()}
+    given = Conventions(options.timezone, options.decimal, options.date_order)
+
+    def typed_at(index: int, assumed: Conventions = given) -> TypedColumn:
+        name, cells = names[index], grid.columns[index]
+        if pa.types.is_string(cells.type):
+            limits.check_cell_lengths(name, cells)
+        typed = type_column(name, cells, rows, wanted.get(name), assumed)
+        if typed.column.type is ColumnType.TEXT:
+            grid.columns[index] = typed.values
+        elif pa.types.is_string(cells.type) and cells.nbytes > PARKED_BYTES:
+            grid.columns[index] = _parked(cells)
+        return typed
+
+    with ThreadPoolExecutor(min(THREADS, pa.cpu_count()) if len(rows) > 50_000 else 1) as pool:
+        typed = list(pool.map(typed_at, range(len(names))))
+    # One file has one set of conventions, so a column that proves them settles those that don't.
+    decimal = _agreed(each.column.decimal for each in typed)
+    date_order = _agreed(each.column.date_order for each in typed)
+    for index in [index for index, each in enumerate(typed) if each.question]:
+        before = known.get(names[index], typed[index].column)
+        assumed = replace(given, decimal=decimal or before.decimal or grid.decimal)
+        typed[index] = typed_at(index, replace(assumed, date_order=date_order or before.date_order))
+    return Table(
+        tuple(each.column for each in typed),
+        pa.table([each.values for each in typed], names),
+        pa.table(grid.columns, names),
+        rows,
+        (*grid.notices, *(notice for each in typed for notice in each.notices)),
+        tuple(each.question for each in typed if each.question),
+        grid.layout,
+    )
+
+
+def _agreed(conventions: Iterable[T | None]) -> T | None:
+    found = set(conventions) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def _drop_empty_rows(grid: Grid) -> NDArray[np.int64]:
+    """Drop empty rows and repeats of the header from the grid, and return the numbers of the rows that remain."""
+    empty = _rows_holding(grid.columns, [""] * len(grid.columns))
+    repeats = np.setdiff1d(_rows_holding(grid.columns, grid.header), empty)
+    if len(repeats):
+        grid.notices.append(f"The header is repeated further down. {len(repeats):,} of these rows were left out.")
+    keep = np.ones(len(grid.columns[0]) if grid.columns else 0, bool)
+    keep[empty] = keep[repeats] = False
+    kept = np.flatnonzero(keep)
+    if len(kept) < len(keep):
+        mask = pa.array(keep)
+        for index, column in enumerate(grid.columns):
+            grid.columns[index] = column.filter(mask)
+    return np.arange(1, len(kept) + 1) + np.searchsorted(grid.left_out, kept, side="right")
+
+
+def _rows_holding(columns: list[pa.ChunkedArray], cells: list[str]) -> NDArray[np.int64]:
+    """The positions of the rows that have exactly these cells. Each column narrows the search for the next."""
+    found = np.empty(0, np.int64)
+    for index, (column, cell) in enumerate(zip(columns, cells, strict=True)):
+        candidates = take_rows(pa.table([column], ["cells"]), found)[0] if index else column
+        if pa.types.is_string(column.type):
+            same = positions(pc.equal(pc.utf8_trim_whitespace(candidates).fill_null(""), cell))
+        else:
+            same = positions(pc.and_(candidates.is_null(), not cell))
+        found = found[same] if index else same
+        if not len(found):
+            break
+    return found
+
+
+def _name_columns(grid: Grid, options: ReadOptions) -> list[str]:
+    """Drop the columns that have neither a name nor a value, and spell the others as the dataset does."""
+    used = [
+        index
+        for index, (name, cells) in enumerate(zip(grid.header, grid.columns, strict=True))
+        if name or not pa.types.is_string(cells.type) or trimmed(cells).null_count < len(cells)
+    ]
+    grid.columns = [grid.columns[index] for index in used]
+    limits.check_shape(len(grid.columns[0]), len(used))
+    names = tidy_names([grid.header[index] for index in used])
+    spelled = {here: there for there, here in match_names([column.name for column in options.known], names).items()}
+    return [spelled.get(name, name) for name in names]
+
+
+def _parked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    table = pa.table([cells], ["cells"])
+    with tempfile.TemporaryFile() as file:
+        with pa.ipc.new_stream(file, table.schema) as writer:
+            writer.write_table(table)
+        file.flush()
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()[0]

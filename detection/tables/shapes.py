@@ -1,0 +1,102 @@
+"""What a column's values look like: how varied, whether they count up, whether they come at regular times."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.tables.cells import filled_count, sample
+from detection.tables.names import words
+
+PROFILE_ROWS = 50_000
+"""Variety and regularity are judged on this many rows. More would cost time and seldom change a role."""
+FEWEST_READINGS = 20
+REGULAR_SHARE = 0.8
+"""The share of a series' steps that must be its usual step. The rest may be gaps and repeats."""
+
+
+class Profile:
+    def __init__(self, name: str, column: pa.ChunkedArray) -> None:
+        self.name, self.column = name, column
+        self._head = column.drop_null()[:PROFILE_ROWS]
+
+    @cached_property
+    def distinct(self) -> int:
+        return pc.count_distinct(self._head).as_py()
+
+    @property
+    def distinct_share(self) -> float:
+        return self.distinct / len(self._head)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        return self.distinct_share == 1 and len(pc.unique(self.column).drop_null()) == filled_count(self.column)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        some = sample(self.column).to_numpy()
+        return bool((some == np.round(some)).all())
+
+
+def is_running_number(name: str, column: pa.ChunkedArray) -> bool:
+    """Distinct whole numbers that count up or down, nearly always by one, or that fill their range in any order."""
+    is_index = words(name) in (["index"], ["row"], ["unnamed"], ["column"], ["index", "level"], ["idx"], [])
+    if column.null_count or len(column) < (3 if is_index else 10):
+        return False
+    some = sample(column).to_numpy()
+    if (some != np.round(some)).any() or len(np.unique(some)) < len(some):
+        return False
+    numbers = column.to_numpy()
+    steps = np.diff(numbers)
+    if (steps > 0).all() or (steps < 0).all():
+        return bool(np.mean(np.abs(steps) == 1) >= 0.9) or (is_index and bool(words(name)))
+    return is_index and bool((np.diff(np.sort(numbers)) == 1).all())
+
+
+def repeats(column: pa.ChunkedArray, other: pa.ChunkedArray) -> bool:
+    """Whether two columns split the rows into the same groups, as a code and its description do."""
+    for rows in (200, PROFILE_ROWS):
+        first, second = _codes(column[:rows]), _codes(other[:rows])
+        if not np.array_equal(first, second):
+            return False
+    # Columns that are constant, or different in every row, agree by accident.
+    return bool(0 < first.max() < len(first) / 2 and len(first) >= 50) or column.equals(other)
+
+
+def series_keys(
+    values: pa.Table, time: str, candidates: Sequence[str], required: Sequence[str] = ()
+) -> tuple[str, ...] | None:
+    """The fewest columns that split the rows into series of regular readings, or None if no few do."""
+    head = values.select([time, *candidates]).slice(0, PROFILE_ROWS)
+    head = head.filter(head[time].is_valid())
+    if len(head) < FEWEST_READINGS:
+        return None
+    times = head[time].cast(pa.int64()).to_numpy()
+    codes = {name: _codes(head[name]) for name in candidates}
+    optional = [name for name in candidates if name not in required and codes[name].max() < len(head) / 5][:6]
+    for size in range(3):
+        for extra in combinations(optional, size):
+            keys = (*required, *extra)
+            if _are_regular(times, [codes[name] for name in keys]):
+                return keys
+    return None
+
+
+def _are_regular(times: np.ndarray, keys: list[np.ndarray]) -> bool:
+    order = np.lexsort([times, *keys])
+    same_series = np.ones(len(times) - 1, bool)
+    for codes in keys:
+        same_series &= np.diff(codes[order]) == 0
+    steps = np.diff(times[order])[same_series]
+    if len(steps) < 0.8 * len(times) or (usual := np.median(steps)) <= 0:
+        return False
+    # A tenth either way allows for jitter, and for months of 28 to 31 days.
+    return bool(np.mean(np.abs(steps - usual) <= 0.11 * usual) >= REGULAR_SHARE)
+
+
+def _codes(column: pa.ChunkedArray) -> np.ndarray:
+    """Each value's number, in order of first appearance."""
+    return pc.dictionary_encode(column.combine_chunks(), null_encoding="encode").indices.to_numpy()

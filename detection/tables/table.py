@@ -1,0 +1,124 @@
+"""A file's rows, typed, with the cells as they were written."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
+
+from detection.tables.frames import to_frame
+from detection.tables.roles import Roles
+
+
+class ColumnType(StrEnum):
+    NUMBER = "number"
+    TIME = "time"
+    BOOLEAN = "boolean"
+    TEXT = "text"
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+@dataclass(frozen=True)
+class Column:
+    """How a column was read. A convention is None when no value depended on it."""
+
+    name: str
+    type: ColumnType
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """A column that can be read in two ways, and the reading option that settles it."""
+
+    column: str
+    example: str
+    option: str
+    meanings: dict[str, str]
+    """What the example means under each value of the option."""
+
+    def __str__(self) -> str:
+        flag = self.option.replace("_", "-")
+        answers = " or ".join(f"--{flag} {answer}" for answer in self.meanings)
+        return (
+            f'Column "{self.column}" is ambiguous: {self.example} could be {" or ".join(self.meanings.values())}. '
+            f'Settle it with {answers} (in the API, the field "{self.option}").'
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the table was found in its file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[Column, ...]
+    values: pa.Table
+    """Numbers (int64 or float64), times (UTC), booleans and text. Blank, unreadable and infinite cells are null."""
+    written: pa.Table
+    """The same cells as the file had them: text, except where the file's format has types of its own."""
+    rows: NDArray[np.int64]
+    """Each row's number among the file's data rows, from 1, ascending. A row that was left out leaves a gap."""
+    notices: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    layout: Layout = Layout()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def take(self, positions: ArrayLike) -> "Table":
+        """The rows at these positions, counted from 0, or where this mask is true."""
+        chosen = np.arange(len(self))[np.asarray(positions)]
+        return replace(
+            self, values=take_rows(self.values, chosen), written=take_rows(self.written, chosen), rows=self.rows[chosen]
+        )
+
+    def frame(self, roles: Roles) -> pd.DataFrame:
+        """What the ranking reads, keyed by row number."""
+        return to_frame(self.values, roles, self.rows)
+
+    def cells(self, rows: ArrayLike) -> list[list[str]]:
+        """The cells of the rows with these numbers, as written."""
+        chosen = take_rows(self.written, np.searchsorted(self.rows, np.asarray(rows, dtype=np.int64)))
+        columns = [as_text(column).fill_null("").to_pylist() for column in chosen.columns]
+        return [list(row) for row in zip(*columns, strict=True)]
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+(Z|[+-]\d+)?$", r"\1")
+    return column.cast(pa.string())
+
+
+def take_rows(table: pa.Table, positions: NDArray[np.int64]) -> pa.Table:
+    """Like Table.take, which would first copy every chunk of a text column into one."""
+    order = np.argsort(positions, kind="stable")
+    ascending, batches = positions[order], table.to_batches()
+    starts = np.cumsum([0, *(len(batch) for batch in batches)])
+    parts = np.split(ascending, np.searchsorted(ascending, starts[1:]))
+    taken = [batch.take(part - start) for batch, part, start in zip(batches, parts, starts, strict=False) if len(part)]
+    return pa.Table.from_batches(taken, table.schema).take(np.argsort(order))

@@ -1,0 +1,161 @@
+"""Dates and times as people write them, put on one timeline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.tables.cells import count, filled_count, first_where, sample, without_missing
+from detection.tables.names import words
+from detection.tables.table import DateOrder
+
+LOCAL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
+
+_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+_PARTS = (
+    rf"(?i)^{_WEEKDAY}(?P<date>\d{{8}}|\d{{4}}-\d\d|[a-z]{{3,9}}[ -]\d{{4}}|\d{{4}}[-/.]\w+[-/.]\d\d?|\d\d\.\d\d\.\d\d"
+    r"|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d"
+    r"|(?:\d\d?(?:st|nd|rd|th)?[-/. ]*[a-z]{3,9}|[a-z]{3,9}[-/. ]+\d\d?(?:st|nd|rd|th)?)[-/., ]*(?:\d{4}|\d\d))"
+    r"(?:(?:[T ,:_-]+| at )(?P<hour>[01]?\d|2[0-4])(?:[:.h]?(?P<minute>[0-5]\d))?"
+    r"(?:[:.]?(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?[\s\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?)?"
+    rf" ?(?P<zone>Z|UTC|GMT|{'|'.join(_ZONES)})?(?: ?(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
+    r"(?: UTC|\[[\w/]+\])?$"
+)
+_CLEAR_FORMATS = (
+    *("%Y-%m-%d", "%Y%m%d", "%Y-%m", "%Y-%b-%d", "%b-%Y"),
+    *("%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"),
+)
+_ORDERED_FORMATS = {DateOrder.DAY_FIRST: ("%d-%m-%Y", "%d-%m-%y"), DateOrder.MONTH_FIRST: ("%m-%d-%Y", "%m-%d-%y")}
+
+_EPOCH_SECONDS = (6e8, 2.6e9)
+"""1989 to 2052. A wider range would take more counters and durations for times."""
+_SPREADSHEET_DAYS = (25_000, 60_000)
+_SPREADSHEET_DAY_OF_1970 = 25_569
+_DATE_WORDS = {"date", "datetime", "timestamp", "ts", "epoch", "datum", "fecha", "when", "dt", "unixtime"}
+_TIME_WORDS = {"time", "at", "created", "updated", "day", *_DATE_WORDS}
+
+
+@dataclass(frozen=True)
+class Times:
+    values: pa.ChunkedArray
+    """UTC, and null where a cell is not a time."""
+    order: DateOrder | None = None
+    """The order that the cells themselves prove."""
+    ambiguous: str | None = None
+    """A cell such as 04/05/2024, when no cell proves the order."""
+
+
+def parse_times(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None = None) -> Times:
+    """Read a column with one order of day and month: the one that most cells prove, or else the assumed one."""
+    for kind in (LOCAL, UTC):
+        try:
+            sample(cells).cast(kind)
+            return Times(on_timeline(cells.cast(kind), timezone))
+        except pa.ArrowInvalid:
+            continue
+    return _parse_spelled(without_missing(cells), timezone, assumed)
+
+
+def on_timeline(times: pa.ChunkedArray, timezone: str) -> pa.ChunkedArray:
+    """Arrow dates or timestamps in UTC. A local time that a clock change repeats is its first occurrence."""
+    if getattr(times.type, "tz", None) or timezone == "UTC":
+        return times.cast(UTC, safe=False)
+    local = times.cast(LOCAL, safe=False).to_pandas()
+    zoned = local.dt.tz_localize(timezone, ambiguous=np.ones(len(local), bool), nonexistent=pd.Timedelta(hours=1))
+    return pa.chunked_array([pa.array(zoned)]).cast(UTC)
+
+
+def counts_time(name: str, numbers: pa.ChunkedArray) -> bool:
+    """Whether a column of numbers is, by its name and its range, epoch numbers or spreadsheet dates."""
+    named = set(words(name))
+    if not named & _TIME_WORDS or not filled_count(numbers):
+        return False
+    low, high = (float(bound) for bound in pc.quantile(sample(numbers), [0.02, 0.98], interpolation="nearest").tolist())
+    scale = _ticks_per_second(low)
+    if _EPOCH_SECONDS[0] <= low / scale <= high / scale <= _EPOCH_SECONDS[1]:
+        return True
+    # "response_time" may well be 45,000, so a count of days needs a surer name.
+    sure = named & _DATE_WORDS or named <= _TIME_WORDS
+    return bool(sure) and (_are_spreadsheet_days(low, high) or _are_digits_of_dates(low, high))
+
+
+def times_from_numbers(numbers: pa.ChunkedArray, timezone: str) -> pa.ChunkedArray:
+    """Spreadsheet dates and 20240131 in local time; any other number counts from 1970 in UTC."""
+    values = numbers.cast(pa.float64(), safe=False).to_numpy()
+    low, high = np.nanquantile(values, [0.02, 0.98], method="nearest") if filled_count(numbers) else (0, 0)
+    if _are_digits_of_dates(low, high):
+        digits = pc.replace_substring_regex(_digits(numbers), r"^(\d{8})(\d+)$", r"\1T\2")
+        return _parse_spelled(digits, timezone, None).values
+    if _are_spreadsheet_days(low, high):
+        seconds = (values - _SPREADSHEET_DAY_OF_1970) * 86_400
+        # Six decimals of a day miss the second that was meant by up to 0.05 s.
+        whole = np.nanmax(np.abs(seconds - seconds.round())) < 0.05
+        return on_timeline(_from_microseconds(seconds.round(0 if whole else 3) * 1e6), timezone)
+    return _from_microseconds(values * (1e6 / _ticks_per_second(high))).cast(UTC)
+
+
+def _digits(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    return numbers.cast(pa.int64(), safe=False).cast(pa.string())
+
+
+def _are_spreadsheet_days(low: float, high: float) -> bool:
+    return _SPREADSHEET_DAYS[0] <= low <= high <= _SPREADSHEET_DAYS[1]
+
+
+def _are_digits_of_dates(low: float, high: float) -> bool:
+    return any(1970_01_01 <= low / scale <= high / scale <= 2100_01_01 for scale in (1, 1e6))
+
+
+def _ticks_per_second(number: float) -> float:
+    return next((scale for scale in (1, 1e3, 1e6) if abs(number) / scale < 1e11), 1e9)
+
+
+def _from_microseconds(ticks: np.ndarray) -> pa.ChunkedArray:
+    usable = (ticks > -6e16) & (ticks < 2.5e17)  # The years that Python's datetime holds.
+    return pa.chunked_array([pa.array(np.where(usable, ticks, 0).round().astype(np.int64), LOCAL, mask=~usable)])
+
+
+def _parse_spelled(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None) -> Times:
+    year_last = r"^(.* \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$"  # Tue Nov 12 21:47:21 UTC 2019
+    found = pc.extract_regex(pc.replace_substring_regex(cells, year_last, r"\1 \3 \2"), _PARTS)
+    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    dates = _parse_dates(parts["date"], assumed)
+
+    def number(part: str) -> np.ndarray:
+        text = pc.replace_substring(parts[part], ",", ".")
+        return pc.if_else(pc.equal(text, ""), "0", text).cast(pa.float64()).to_numpy()
+
+    def holds(part: str, *texts: str) -> np.ndarray:
+        return pc.is_in(pc.ascii_upper(parts[part]), pa.array(texts)).to_numpy()
+
+    hour = np.where(holds("half", "A", "P"), number("hour") % 12 + 12 * holds("half", "P"), number("hour"))
+    offset = (number("hours") * 60 + number("minutes")) * np.where(holds("sign", "-"), -1, 1)
+    for zone in {name.upper() for name in pc.unique(parts["zone"]).drop_null().to_pylist()} & _ZONES.keys():
+        offset += holds("zone", zone) * _ZONES[zone] * 60
+    clock = ((hour * 60 + number("minute") - offset) * 60 + number("second")) * 1e6
+    times = pc.add(dates.values, pa.array(np.nan_to_num(clock).round().astype(np.int64), pa.duration("us")))
+    local = holds("zone", "") & holds("sign", "")
+    return Times(pc.if_else(local, on_timeline(times, timezone), times.cast(UTC)), dates.order, dates.ambiguous)
+
+
+def _parse_dates(cells: pa.ChunkedArray, assumed: DateOrder | None) -> Times:
+    """Each distinct date is parsed once, with its separators and month names made uniform."""
+    distinct = pc.unique(cells).drop_null()
+    tidy = pc.ascii_lower(distinct)
+    for pattern, replacement in ((r"(\d)(?:st|nd|rd|th)", r"\1"), (r"([a-z]{3})[a-z]*", r"-\1-"), (r"[-/., ]+", "-")):
+        tidy = pc.replace_substring_regex(tidy, pattern, replacement)
+    texts, index = pc.utf8_trim(tidy, "-").to_pandas(), pc.index_in(cells, distinct)
+
+    def parsed(formats: tuple[str, ...]) -> pa.ChunkedArray:
+        tries = [pa.array(pd.to_datetime(texts, format=form, errors="coerce")).cast(LOCAL) for form in formats]
+        return pc.take(pc.coalesce(*tries), index)
+
+    ordered = {order: parsed(formats) for order, formats in _ORDERED_FORMATS.items()}
+    readable = {order: filled_count(dates) for order, dates in ordered.items()}
+    proven = max(readable, key=readable.__getitem__) if len(set(readable.values())) > 1 else None
+    differ = pc.not_equal(*ordered.values())
+    dates = pc.coalesce(ordered[proven or assumed or DateOrder.DAY_FIRST], parsed(_CLEAR_FORMATS))
+    return Times(dates, proven, first_where(cells, differ) if not proven and count(differ) else None)

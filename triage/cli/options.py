@@ -1,0 +1,145 @@
+"""The options that every command which reads a file shares."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from detection.tables.roles import Roles
+
+if TYPE_CHECKING:
+    from detection.tables.options import ReadOptions
+    from detection.tables.table import Table
+
+Command = Callable[..., Any]
+
+_TYPES = ("number", "time", "boolean", "text")
+_READING = (
+    click.option("--timezone", metavar="ZONE", help="The zone of times that have no offset.  [default: UTC]"),
+    click.option("--encoding", metavar="NAME", help="Needed unless it is UTF-8, UTF-16 or Windows-1252."),
+    click.option("--separator", metavar="CHAR", help="One character, or comma, semicolon, tab or bar."),
+    click.option("--header-row", type=click.IntRange(0), metavar="N", help="Counted from 1; 0 for no header."),
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet.  [default: the largest]"),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="Settles numbers such as 1.001."),
+    click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="Settles 04/05/2024."),
+    click.option("--type", "types", multiple=True, metavar="COL=TYPE", help=f"One of {', '.join(_TYPES)}. Repeatable."),
+)
+_ROLES = (
+    click.option("--time", metavar="COL", help="When each row happened."),
+    click.option("--entity", "entities", multiple=True, metavar="COL", help="A card, user or host. Repeatable."),
+    click.option("--amount", metavar="COL", help="The money or quantity at stake."),
+    click.option("--ignore", multiple=True, metavar="COL", help="Keep a column from the ranking. Repeatable."),
+    click.option("--series", is_flag=True, help="The rows are regular readings, one series for each entity."),
+)
+incident_value_option = click.option(
+    "--incident-value",
+    "incident_values",
+    multiple=True,
+    metavar="VALUE",
+    help="A label value that means an incident. Repeatable.  [default: true, or any number but 0]",
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and what the command line says about it."""
+
+    file: Path
+    timezone: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    types: tuple[str, ...] = ()
+    time: str | None = None
+    entities: tuple[str, ...] = ()
+    amount: str | None = None
+    ignore: tuple[str, ...] = ()
+    series: bool = False
+
+    def load(self, label: str | None = None, incident_values: Sequence[str] = ()) -> tuple[Table, Roles]:
+        """The table and its roles, of which those not given are inferred from all of its rows."""
+        table = self.read()
+        return table, self.roles(table, label, incident_values)
+
+    def read(self) -> Table:
+        """The typed table. What was left out or read as blank is reported on standard error."""
+        from detection.tables.reading import read_table
+
+        table = read_table(self.file, self.read_options().for_roles(self._given()))
+        for notice in table.notices:
+            click.echo(f"Note: {notice}", err=True)
+        return table
+
+    def roles(
+        self, table: Table, label: str | None = None, incident_values: Sequence[str] = (), hidden: Sequence[str] = ()
+    ) -> Roles:
+        """The given roles, completed from this table's rows. Hidden columns get no role."""
+        from detection.tables.names import find_column
+        from detection.tables.suggestions import check_roles, suggest_roles
+
+        def find(name: str | None) -> str | None:
+            return find_column(name, table.names) if name else None
+
+        given = replace(
+            self._given(),
+            time=find(self.time),
+            entities=tuple(dict.fromkeys(find_column(name, table.names) for name in self.entities)),
+            amount=find(self.amount),
+            label=find(label),
+            incident_values=tuple(incident_values),
+        )
+        ignore = [find_column(name, table.names) for name in (*self.ignore, *hidden)]
+        roles = suggest_roles(table.values, given, ignore).roles
+        check_roles(roles)
+        return roles
+
+    def read_options(self) -> ReadOptions:
+        from detection.tables.options import ReadOptions
+        from detection.tables.table import ColumnType, DateOrder, DecimalMark
+
+        types = dict.fromkeys(self.ignore, ColumnType.TEXT)  # So that an ignored column raises no question.
+        for pair in self.types:
+            name, _, kind = pair.rpartition("=")
+            if not name or kind not in _TYPES:
+                raise click.BadParameter(f"Write COL=TYPE, with one of {', '.join(_TYPES)}.", param_hint="--type")
+            types[name] = ColumnType(kind)
+        return ReadOptions(
+            encoding=self.encoding,
+            separator=self.separator,
+            header_row=self.header_row,
+            sheet=self.sheet,
+            decimal=DecimalMark(self.decimal) if self.decimal else None,
+            date_order=DateOrder(self.date_order) if self.date_order else None,
+            types=types,
+        )
+
+    def _given(self) -> Roles:
+        return Roles(self.time, self.entities, self.amount, series=self.series, timezone=self.timezone or "UTC")
+
+
+def file_options(command: Command) -> Command:
+    """Adds FILE and the reading options, and passes them to the command as `source`."""
+    return _with_source(command, _READING)
+
+
+def file_and_role_options(command: Command) -> Command:
+    """Like file_options, with the roles too."""
+    return _with_source(command, (*_ROLES, *_READING))
+
+
+def _with_source(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    @functools.wraps(command)
+    def gathered(**given: Any) -> Any:
+        source = Source(**{field.name: given.pop(field.name) for field in fields(Source) if field.name in given})
+        return command(source=source, **given)
+
+    file = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+    return functools.reduce(lambda inner, option: option(inner), reversed((file, *options)), gathered)
