@@ -1,0 +1,50 @@
+"""How numbers, charts and links look on every page."""
+
+import math
+from typing import Any
+
+from django import template
+from django.urls import NoReverseMatch, reverse
+
+from triage.web.charts import Chart, as_json
+
+register = template.Library()
+
+UNKNOWN = "unknown"
+
+
+@register.filter
+def number(value: float | None) -> str:
+    """1,234 or 1,234.50, and three significant digits below 1."""
+    if value is None or isinstance(value, str) or not math.isfinite(value):
+        return UNKNOWN
+    if abs(value) >= 1e15 or 0 < abs(value) < 1:
+        return f"{value:.3g}"
+    return f"{value:,.0f}" if value == round(value) else f"{value:,.2f}"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    """Whole percents, with more digits near 0 and 100, so that rare never reads as never."""
+    if share is None or isinstance(share, str) or not math.isfinite(share):
+        return UNKNOWN
+    if 0 < abs(share) < 0.0995:
+        return f"{share * 100:.2g}%"
+    return f"{min(share, 0.999):.1%}" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+@register.inclusion_tag("parts/chart.html")
+def chart(chart: Chart) -> dict[str, Any]:
+    return {"label": chart.label, "description": as_json(chart)}
+
+
+@register.inclusion_tag("parts/link.html", takes_context=True)
+def nav_link(context: template.RequestContext, label: str, name: str, *args: Any, icon: str = "") -> dict[str, Any]:
+    """A link that is marked as current on its page and, in the menu, on the pages below it."""
+    try:
+        url = reverse(name, args=args)
+    except NoReverseMatch:
+        return {}
+    path = context.request.path
+    is_current = path == url or (bool(icon) and url != "/" and path.startswith(url))
+    return {"label": label, "url": url, "icon": icon, "is_current": is_current}
