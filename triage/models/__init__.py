@@ -1,7 +1,10 @@
 from triage.models.accounts import ApiToken, Invitation, User, UserRole
 from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Outcome, Verdict
+from triage.models.batches import Batch
+from triage.models.calibrations import Calibration, ColumnCheck, ThresholdPolicy
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.queues import Queue
+from triage.models.rules import Rule, RuleKind
 from triage.models.uploads import Upload
 
 __all__ = [
@@ -10,7 +13,10 @@ __all__ = [
     "Alert",
     "AlertSlot",
     "ApiToken",
+    "Batch",
+    "Calibration",
     "Change",
+    "ColumnCheck",
     "Dataset",
     "Decision",
     "Invitation",
@@ -18,6 +24,9 @@ __all__ = [
     "Membership",
     "Outcome",
     "Queue",
+    "Rule",
+    "RuleKind",
+    "ThresholdPolicy",
     "Upload",
     "User",
     "UserRole",
