@@ -32,6 +32,8 @@ def make_alert(queue, decision="", by=None, **fields):
     if decision:
         now, rank = timezone.now(), queue.alerts.served().count() + 1
         usual |= {"rank": rank, "served_at": now, "decision": decision, "decided_by": by, "decided_at": now}
+        if fields.get("slot") not in ("audit", "second"):
+            usual["place"] = queue.alerts.filter(place__isnull=False).count() + 1
     alert = Alert.objects.create(dataset=dataset, queue=queue, upload=upload, position=position, **usual | fields)
     if decision and by:
         alert.verdicts.create(user=by, decision=decision)

@@ -1,6 +1,7 @@
 """Every endpoint under /api/v1/. Each area lists its own addresses."""
 
-from django.urls import URLPattern, URLResolver
+from django.urls import include, path
 
-urlpatterns: list[URLPattern | URLResolver] = [
+urlpatterns = [
+    path("", include("triage.api.docs")),
 ]

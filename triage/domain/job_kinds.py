@@ -21,4 +21,8 @@ class JobKind:
 
 KINDS: dict[str, JobKind] = {
     # One line each.
+    "rerank": JobKind("Rank the queue", "triage.domain.queues.rerank", Lane.QUICK, sequence="queue"),
+    "reassess": JobKind("Score the rows again", "triage.domain.queues.reassess", Lane.LONG, sequence="rows"),
+    "recalibrate": JobKind("Recalibrate", "triage.domain.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"),
+    "check_drift": JobKind("Check for drift", "triage.domain.drift.check_drift", Lane.LONG),
 }

@@ -246,19 +246,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="ColumnCheck",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("notices", models.JSONField(default=list)),
-                (
-                    "dataset",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="column_check", to="triage.dataset"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Change",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -279,6 +266,19 @@ class Migration(migrations.Migration):
                     "dataset",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="changes", to="triage.dataset"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DriftCheck",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("notices", models.JSONField(default=list)),
+                (
+                    "dataset",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="drift_check", to="triage.dataset"
                     ),
                 ),
             ],

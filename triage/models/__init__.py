@@ -1,7 +1,7 @@
 from triage.models.accounts import ApiToken, Invitation, User, UserRole
 from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Outcome, Verdict
 from triage.models.batches import Batch
-from triage.models.calibrations import Calibration, ColumnCheck, ThresholdPolicy
+from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.queues import Queue
 from triage.models.rules import Rule, RuleKind
@@ -16,9 +16,9 @@ __all__ = [
     "Batch",
     "Calibration",
     "Change",
-    "ColumnCheck",
     "Dataset",
     "Decision",
+    "DriftCheck",
     "Invitation",
     "MemberRole",
     "Membership",

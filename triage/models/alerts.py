@@ -95,6 +95,7 @@ class Alert(models.Model):
 
     position = models.PositiveIntegerField(null=True, help_text="Its place in the order of serving.")
     rank = models.PositiveIntegerField(null=True, help_text="The order in which the date's alerts were first served.")
+    place = models.PositiveIntegerField(null=True, help_text="Its rank with audits and second reviews left out.")
     served_at = models.DateTimeField(null=True)
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     claimed_at = models.DateTimeField(null=True)
@@ -128,6 +129,10 @@ class Alert(models.Model):
     @property
     def keys(self) -> list[int]:
         return [self.key, *(self.covers or ())]
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.served_at is None
 
     def is_held_by_another(self, user: User) -> bool:
         return self.lease_until is not None and self.lease_until > now() and self.holder_id != user.pk

@@ -1,6 +1,10 @@
 """Every page. Each area lists its own addresses."""
 
-from django.urls import URLPattern, URLResolver
+from django.urls import include, path
 
-urlpatterns: list[URLPattern | URLResolver] = [
+urlpatterns = [
+    path("", include("triage.web.accounts.sign_in")),
+    path("", include("triage.web.accounts.own")),
+    path("", include("triage.web.accounts.people")),
+    path("", include("triage.web.jobs")),
 ]

@@ -1,0 +1,79 @@
+"""Datasets and their settings."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from detection.ranking.settings import RankingSettings
+from triage.api.base import Endpoint
+from triage.domain.datasets import create_dataset, remove_dataset, update_dataset
+from triage.domain.permissions import Permission, datasets_of
+from triage.models import Dataset
+
+
+class RankingSerializer(serializers.Serializer):
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False)
+    detectors = serializers.DictField(child=serializers.DictField(child=serializers.FloatField()), required=False)
+    outside_score_only = serializers.BooleanField(required=False)
+    learn = serializers.BooleanField(required=False)
+    group_by = serializers.CharField(allow_null=True, required=False)
+
+
+class DatasetSerializer(serializers.ModelSerializer):
+    weekday_capacity = serializers.ListField(child=serializers.IntegerField(allow_null=True), required=False)
+    days_off = serializers.ListField(child=serializers.CharField(), required=False)
+    verdict_reasons = serializers.ListField(child=serializers.CharField(max_length=200), required=False)
+    ranking = RankingSerializer(required=False)
+
+    class Meta:
+        model = Dataset
+        exclude = ["read_options", "stored_roles", "stored_ranking"]
+        read_only_fields = ["created_at", "columns"]
+
+
+def _with_ranking(fields: dict[str, Any], current: RankingSettings) -> dict[str, Any]:
+    return fields | {"ranking": replace(current, **fields["ranking"])} if "ranking" in fields else fields
+
+
+class Datasets(Endpoint):
+    serializer_class = DatasetSerializer
+
+    @extend_schema(operation_id="datasets_list", responses=DatasetSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The datasets that you can see."""
+        return Response(DatasetSerializer(datasets_of(self.user), many=True).data)
+
+    @extend_schema(responses={201: DatasetSerializer})
+    def post(self, request: Request) -> Response:
+        """Create a dataset, with you as its lead."""
+        dataset = create_dataset(self.user, **_with_ranking(self.body(DatasetSerializer), RankingSettings()))
+        return Response(DatasetSerializer(dataset).data, status.HTTP_201_CREATED)
+
+
+class OneDataset(Endpoint):
+    serializer_class = DatasetSerializer
+
+    def get(self, request: Request, dataset_id: int) -> Response:
+        return Response(DatasetSerializer(self.dataset()).data)
+
+    def patch(self, request: Request, dataset_id: int) -> Response:
+        """Change settings. Today's waiting slots are ranked again."""
+        dataset = self.dataset(Permission.MANAGE)
+        update_dataset(self.user, dataset, **_with_ranking(self.body(DatasetSerializer, partial=True), dataset.ranking))
+        return Response(DatasetSerializer(dataset).data)
+
+    def delete(self, request: Request, dataset_id: int) -> Response:
+        """Remove the dataset with its uploads, alerts and verdicts."""
+        remove_dataset(self.user, self.dataset(Permission.MANAGE))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+urlpatterns = [
+    path("datasets/", Datasets.as_view(), name="api-datasets"),
+    path("datasets/<int:dataset_id>/", OneDataset.as_view(), name="api-dataset"),
+]

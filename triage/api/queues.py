@@ -1,0 +1,110 @@
+"""Today's queue, and claims on its alerts."""
+
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer
+from triage.api.base import Endpoint
+from triage.domain.claims import assign, claim, claim_next, get_alert, hand_back, snooze
+from triage.domain.permissions import Permission, reviewers_of
+from triage.domain.queues import add_slots, progress_of, todays_queue
+from triage.models.validators import MAX_CAPACITY
+
+
+class ProgressSerializer(serializers.Serializer):
+    size = serializers.IntegerField()
+    total = serializers.IntegerField()
+    done = serializers.IntegerField()
+    confirmed = serializers.IntegerField()
+
+
+class MoreSerializer(serializers.Serializer):
+    count = serializers.IntegerField(min_value=1, max_value=MAX_CAPACITY, default=10)
+
+
+class SnoozeSerializer(serializers.Serializer):
+    minutes = serializers.IntegerField(min_value=1, max_value=24 * 60, default=60)
+
+
+class AssignmentSerializer(AlertIdsSerializer):
+    assignee = serializers.CharField(allow_null=True, help_text="A user name, or null for nobody.")
+
+
+class TodaysQueue(Endpoint):
+    @extend_schema(responses=ProgressSerializer)
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """How far today's queue has come."""
+        return Response(ProgressSerializer(progress_of(todays_queue(self.dataset()))).data)
+
+
+class More(Endpoint):
+    @extend_schema(request=MoreSerializer, responses=ProgressSerializer)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Add slots beyond today's capacity. The history records who asked."""
+        queue = add_slots(self.user, self.dataset(Permission.REVIEW), **self.body(MoreSerializer))
+        return Response(ProgressSerializer(progress_of(queue)).data)
+
+
+class Next(Endpoint):
+    @extend_schema(request=None, responses={200: AlertSerializer, 204: OpenApiResponse(description="Nothing is left.")})
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Claim today's best waiting alert, or get the one that you already hold."""
+        alert = claim_next(self.user, self.dataset())
+        return Response(AlertSerializer(alert).data) if alert else Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class Assign(Endpoint):
+    @extend_schema(
+        request=AssignmentSerializer, responses=inline_serializer("Assigned", {"assigned": serializers.IntegerField()})
+    )
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Reserve open alerts of today's queue for one person."""
+        dataset, body = self.dataset(Permission.MANAGE), self.body(AssignmentSerializer)
+        assignee = body["assignee"] and get_object_or_404(reviewers_of(dataset), username=body["assignee"])
+        return Response({"assigned": assign(self.user, dataset, body["alerts"], assignee)})
+
+
+class OneAlert(Endpoint):
+    @extend_schema(responses=AlertSerializer)
+    def get(self, request: Request, alert_id: int) -> Response:
+        alert = get_alert(self.user, alert_id)
+        return Response(AlertSerializer(get_object_or_404(alert.dataset.alerts.blind_for(self.user), pk=alert_id)).data)
+
+
+class Claim(Endpoint):
+    @extend_schema(request=None, responses=AlertSerializer)
+    def post(self, request: Request, alert_id: int) -> Response:
+        """Claim this alert, or renew your lease on it."""
+        return Response(AlertSerializer(claim(self.user, get_alert(self.user, alert_id))).data)
+
+
+class HandBack(Endpoint):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, alert_id: int) -> Response:
+        """Return the alert to everyone."""
+        hand_back(self.user, get_alert(self.user, alert_id))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class Snooze(Endpoint):
+    @extend_schema(request=SnoozeSerializer, responses={204: None})
+    def post(self, request: Request, alert_id: int) -> Response:
+        """Put the alert aside until later today."""
+        snooze(self.user, get_alert(self.user, alert_id, Permission.REVIEW), **self.body(SnoozeSerializer))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/queue/", TodaysQueue.as_view(), name="api-queue"),
+    path("datasets/<int:dataset_id>/queue/more/", More.as_view(), name="api-more"),
+    path("datasets/<int:dataset_id>/queue/assign/", Assign.as_view(), name="api-assign"),
+    path("datasets/<int:dataset_id>/next/", Next.as_view(), name="api-next"),
+    path("alerts/<int:alert_id>/", OneAlert.as_view(), name="api-alert"),
+    path("alerts/<int:alert_id>/claim/", Claim.as_view(), name="api-claim"),
+    path("alerts/<int:alert_id>/hand-back/", HandBack.as_view(), name="api-hand-back"),
+    path("alerts/<int:alert_id>/snooze/", Snooze.as_view(), name="api-snooze"),
+]

@@ -1,0 +1,18 @@
+"""The daily work. The scheduler asks every minute, so each dataset's day begins in its own time zone."""
+
+from datetime import datetime, time
+
+from django.db import transaction
+
+from triage.domain.jobs import enqueue
+from triage.domain.queues import request_rerank
+from triage.models import Dataset, Upload
+
+
+def tick() -> None:
+    for dataset in Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset")):
+        midnight = datetime.combine(dataset.today, time(), dataset.zone)
+        if not dataset.jobs.filter(kind="recalibrate", created_at__gte=midnight).exists():
+            with transaction.atomic():
+                enqueue("recalibrate", dataset)
+                request_rerank(dataset)

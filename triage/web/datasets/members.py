@@ -1,0 +1,86 @@
+"""A dataset's team: its members, their capacities, and invitations."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from triage.domain.accounts import invite, pending_invitations, withdraw_invitation
+from triage.domain.members import remove_member, set_member
+from triage.domain.permissions import Permission
+from triage.models import Dataset, MemberRole, Membership, User
+from triage.web.access import Request, dataset_view
+from triage.web.accounts.people import invitation_link
+from triage.web.datasets.fields import RotaForm
+
+
+class NewMemberForm(forms.Form):
+    user = forms.ModelChoiceField(User.objects.none(), label="Person")
+    role = forms.ChoiceField(choices=MemberRole.choices, initial=MemberRole.ANALYST)
+
+    def __init__(self, data: Any, dataset: Dataset) -> None:
+        super().__init__(data)
+        others = User.objects.filter(is_active=True).exclude(memberships__dataset=dataset)
+        self.fields["user"] = forms.ModelChoiceField(others.order_by("username"), label="Person", empty_label="Choose…")
+
+
+class MemberForm(RotaForm):
+    class Meta:
+        model = Membership
+        fields = ["role", "capacity", "weekday_capacity", "days_off"]
+        help_texts = {"capacity": "Counts when the dataset's settings add up the members' own capacities."}
+
+
+@never_cache
+@dataset_view(Permission.MANAGE)
+def members(request: Request, dataset: Dataset) -> HttpResponse:
+    form = NewMemberForm(request.POST if "user" in request.POST else None, dataset)
+    if form.is_valid():
+        set_member(request.user, dataset, form.cleaned_data["user"], role=form.cleaned_data["role"])
+        return redirect("members", dataset.pk)
+    is_inviting = request.method == "POST" and not form.is_bound
+    link = invitation_link(request, invite(request.user, request.POST.get("role", ""), dataset)) if is_inviting else {}
+    context = {
+        "members": dataset.memberships.select_related("user").order_by("user__username"),
+        "form": form,
+        "roles": MemberRole.choices,
+        "invitations": pending_invitations(dataset),
+    }
+    return render(request, "datasets/members.html", context | link)
+
+
+@dataset_view(Permission.MANAGE)
+def member(request: Request, dataset: Dataset, user_id: int) -> HttpResponse:
+    membership = get_object_or_404(dataset.memberships, user=user_id)
+    if "remove" in request.POST:
+        remove_member(request.user, dataset, membership.user)
+        messages.success(request, f"{membership.user} is no longer a member.")
+    elif (form := MemberForm(request.POST or None, initial=model_to_dict(membership))).is_valid():
+        set_member(request.user, dataset, membership.user, **form.cleaned_data)
+        messages.success(request, f"The membership of {membership.user} is saved.")
+    else:
+        return render(request, "datasets/member.html", {"form": form, "member": membership.user})
+    # Someone who has just given up the lead can no longer open the members page.
+    return redirect("home") if membership.user == request.user else redirect("members", dataset.pk)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def withdraw(request: Request, dataset: Dataset, invitation_id: int) -> HttpResponse:
+    withdraw_invitation(request.user, invitation_id, dataset)
+    return redirect("members", dataset.pk)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/members/", members, name="members"),
+    path("datasets/<int:dataset_id>/members/<int:user_id>/", member, name="member"),
+    path(
+        "datasets/<int:dataset_id>/members/invitations/<int:invitation_id>/withdraw/", withdraw, name="member-withdraw"
+    ),
+]

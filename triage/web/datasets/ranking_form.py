@@ -1,0 +1,54 @@
+"""The form for the ranking, with a row for each detector in the registry."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+
+from detection.detectors.registry import DETECTORS, DetectorInfo
+from detection.ranking.settings import RankingSettings
+from triage.models import Dataset
+
+
+class RankingForm(forms.Form):
+    learn = forms.BooleanField(label="Learn from verdicts", required=False)
+    outside_score_only = forms.BooleanField(
+        label="Rank by the outside score alone",
+        required=False,
+        help_text="Otherwise a column with that role joins the detectors.",
+    )
+    group_by = forms.TypedChoiceField(
+        required=False, empty_value=None, help_text="One day's rows of the same entity make one alert."
+    )
+    seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, help_text="The same seed gives the same ranking.")
+
+    def __init__(self, data: Any, *, dataset: Dataset) -> None:
+        current = dataset.ranking
+        super().__init__(data, initial=vars(current))
+        self.general = [self[name] for name in self.fields]
+        self.fields["group_by"].choices = [("", "No grouping"), *((name, name) for name in dataset.roles.entities)]  # type: ignore[attr-defined]
+        for info in DETECTORS.values():
+            chosen = current.detectors.get(info.name)
+            self.fields[info.name] = forms.BooleanField(label=info.title, required=False, initial=chosen is not None)
+            for parameter in info.parameters:
+                self.fields[f"{info.name}-{parameter.name}"] = (
+                    forms.IntegerField if parameter.whole else forms.FloatField
+                )(
+                    label=parameter.label,
+                    min_value=parameter.low,
+                    max_value=parameter.high,
+                    initial=(chosen or {}).get(parameter.name, parameter.default),
+                )
+
+    def detectors(self) -> Iterator[tuple[DetectorInfo, forms.BoundField, list[forms.BoundField]]]:
+        for info in DETECTORS.values():
+            yield info, self[info.name], [self[f"{info.name}-{parameter.name}"] for parameter in info.parameters]
+
+    def ranking(self) -> RankingSettings:
+        given = self.cleaned_data
+        detectors = {
+            info.name: {parameter.name: given[f"{info.name}-{parameter.name}"] for parameter in info.parameters}
+            for info in DETECTORS.values()
+            if given[info.name]
+        }
+        return RankingSettings(detectors=detectors, **{field.name: given[field.name] for field in self.general})

@@ -1,0 +1,92 @@
+"""A dataset's settings, and its removal."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from detection.errors import InputError
+from triage.domain.assessments import detector_notes
+from triage.domain.datasets import contents_of, remove_dataset, update_dataset
+from triage.domain.permissions import Permission
+from triage.models import Dataset
+from triage.models.validators import timezone_names
+from triage.web.access import Request, dataset_view
+from triage.web.datasets.fields import LinesField, RotaForm
+from triage.web.datasets.ranking_form import RankingForm
+
+SECTIONS = {
+    "Dataset": ["name", "timezone", "guidelines", "verdict_reasons"],
+    "Capacity": ["capacity", "weekday_capacity", "days_off", "capacity_per_analyst"],
+    "Queue": ["audit_share", "second_review_share", "lease_minutes", "stop_at_line"],
+    "Rows": ["eligible_days", "first_upload_whole", "settling_days", "normal_from", "normal_until"],
+}
+FIELDS = [name for names in SECTIONS.values() for name in names]
+
+
+class SettingsForm(RotaForm):
+    timezone = forms.ChoiceField(label="Time zone", choices=lambda: [(name, name) for name in timezone_names()])
+    verdict_reasons = LinesField(required=False, help_text="One to a line. An analyst may add one to a verdict.")
+
+    class Meta:
+        model = Dataset
+        fields = FIELDS
+        widgets = {
+            "guidelines": forms.Textarea({"rows": 4}),
+            "normal_from": forms.DateInput({"type": "date"}),
+            "normal_until": forms.DateInput({"type": "date"}),
+        }
+        help_texts = {"normal_until": "Detectors fit on these dates alone, and their rows are not queued."}
+
+
+@dataset_view(Permission.MANAGE)
+def general(request: Request, dataset: Dataset) -> HttpResponse:
+    form = SettingsForm(request.POST or None, initial=model_to_dict(dataset, FIELDS))
+    if form.is_bound and _saved(request, form, lambda: form.cleaned_data):
+        return redirect("dataset-settings", dataset.pk)
+    sections = {title: [form[name] for name in names] for title, names in SECTIONS.items()}
+    return render(request, "datasets/settings.html", {"form": form, "sections": sections})
+
+
+@dataset_view(Permission.MANAGE)
+def ranking(request: Request, dataset: Dataset) -> HttpResponse:
+    form = RankingForm(request.POST or None, dataset=dataset)
+    if form.is_bound and _saved(request, form, lambda: {"ranking": form.ranking()}):
+        return redirect("ranking-settings", dataset.pk)
+    return render(request, "datasets/ranking.html", {"form": form, "notes": detector_notes(dataset)})
+
+
+@dataset_view(Permission.MANAGE)
+def remove(request: Request, dataset: Dataset) -> HttpResponse:
+    if request.method == "POST":
+        if request.POST.get("name", "").strip() != dataset.name:
+            raise InputError("The name does not match, so nothing was removed.")
+        remove_dataset(request.user, dataset)
+        messages.success(request, f"{dataset.name} is removed.")
+        return redirect("home")
+    return render(request, "datasets/remove.html", {"contents": contents_of(dataset)})
+
+
+def _saved(request: Request, form: forms.BaseForm, fields: Callable[[], dict[str, Any]]) -> bool:
+    """A refusal is shown on the form, so that what was typed is kept."""
+    if not form.is_valid():
+        return False
+    try:
+        update_dataset(request.user, request.dataset, **fields())
+    except InputError as error:
+        form.add_error(None, str(error))
+        return False
+    messages.success(request, "Saved. Today's waiting alerts are being ranked again.")
+    return True
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/settings/", general, name="dataset-settings"),
+    path("datasets/<int:dataset_id>/settings/ranking/", ranking, name="ranking-settings"),
+    path("datasets/<int:dataset_id>/settings/remove/", remove, name="dataset-remove"),
+]

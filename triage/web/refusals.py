@@ -1,0 +1,25 @@
+"""The domain's refusals as messages on the page that the user came from."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from detection.errors import InputError
+from triage.domain.errors import Conflict
+from triage.web.access import Request
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: Request, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, InputError | Conflict):
+            return None
+        if request.htmx:
+            status = 409 if isinstance(error, Conflict) else 400
+            return HttpResponse(str(error), status=status, content_type="text/plain; charset=utf-8")
+        messages.error(request, str(error))
+        back = request.headers.get("Referer", "")
+        # Sending a refused GET back to itself would never end.
+        is_loop = request.method == "GET" and back == request.build_absolute_uri()
+        return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) and not is_loop else "home")
