@@ -85,7 +85,7 @@ def score_ranking(
     if not usable.any():
         raise InputError("No row has both a label and a score. Check that the right columns are named.")
     incident, scores = labels[usable] == 1, np.clip(scores[usable].astype(float), -SCORE_LIMIT, SCORE_LIMIT)
-    cut = kth_score(scores, ks[0]) if threshold is None else threshold
+    cut = kth_score(scores, ks[0]) if threshold is None else float(np.clip(threshold, -SCORE_LIMIT, SCORE_LIMIT))
     flagged = scores >= cut
     roc_auc = float(roc_auc_score(incident, scores)) if incident.any() and not incident.all() else None
 

@@ -14,6 +14,7 @@ COMMANDS = (
     "rank",
     "replay",
     "evaluate",
+    "compare",
     "backup",
     "restore",
     "migrate",

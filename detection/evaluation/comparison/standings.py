@@ -1,0 +1,133 @@
+"""Comparing detectors, columns and supervised learners: fit on training, tune on validation, report on test."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import lru_cache, partial
+
+import numpy as np
+
+from detection.arrays import Scores
+from detection.detectors.base import NotApplicable
+from detection.detectors.registry import DETECTORS, check_parameters
+from detection.evaluation.comparison.entrants import Lessons, detector_scores, parameter_choices, ranking_scores
+from detection.evaluation.comparison.imbalance import Remedy
+from detection.evaluation.comparison.trial import Plan, Trial
+from detection.evaluation.curves import kth_score
+from detection.evaluation.hindsight import RANKING
+from detection.evaluation.intervals import Estimate, proportion
+from detection.evaluation.scorecard import Scorecard
+from detection.ranking.settings import RankingSettings
+from detection.tables.roles import Roles
+
+LEARNER = "Triage's learner"
+
+
+class Group(StrEnum):
+    DETECTORS = "detectors"
+    RANKING = "ranking"
+    SUPERVISED = "supervised"
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    group: Group
+    parameters: dict[str, float]
+    """Those that did best on validation."""
+    validation_average_precision: float
+    average_precision: Estimate
+    """On the reported part. The interval is rough: it treats the figure as a share of that part's incidents."""
+    scorecard: Scorecard
+
+
+@dataclass(frozen=True)
+class Comparison:
+    plan: Plan
+    standings: tuple[Standing, ...]
+    """By average precision on the reported part, best first."""
+    chosen: str
+    """The best on validation. The best on test is flattered by having been picked there."""
+    stepped_aside: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Entrant:
+    name: str
+    group: Group
+    score: Callable[..., Scores]
+    choices: tuple[dict[str, float], ...] = ({},)
+    """The keyword arguments of `score` to try on validation."""
+
+
+def compare(
+    trial: Trial,
+    settings: RankingSettings,
+    *,
+    detectors: Collection[str] = tuple(DETECTORS),
+    variants: Mapping[str, Roles] | None = None,
+    supervised: bool = True,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Comparison:
+    """Judge the ranking beside these detectors, beside itself under other roles, and beside the supervised entrants."""
+    settings = replace(settings, seed=trial.plan.seed, learn=True)
+    entrants = [*_rankings(trial, settings, variants or {}, supervised), *_detectors(trial, detectors)]
+    standings, stepped_aside = [], {}
+    for done, entrant in enumerate(entrants, 1):
+        try:
+            standings.append(_standing(trial, entrant))
+        except NotApplicable as reason:
+            stepped_aside[entrant.name] = str(reason)
+        progress(done / len(entrants))
+    return Comparison(
+        plan=trial.plan,
+        standings=tuple(sorted(standings, key=lambda standing: -standing.average_precision.value)),
+        chosen=max(standings, key=lambda standing: standing.validation_average_precision).name,
+        stepped_aside=stepped_aside,
+    )
+
+
+def _rankings(
+    trial: Trial, settings: RankingSettings, variants: Mapping[str, Roles], supervised: bool
+) -> Iterator[_Entrant]:
+    lessons = lru_cache(maxsize=1)(lambda roles: Lessons.prepare(trial, roles, settings))
+
+    def learner_scores(roles: Roles) -> Scores:
+        return lessons(roles).learner_scores()
+
+    def remedy_scores(remedy: Remedy) -> Scores:
+        return lessons(trial.data.roles).remedy_scores(remedy)
+
+    if supervised:
+        for remedy in Remedy:
+            yield _Entrant(f"Boosted trees, {remedy}", Group.SUPERVISED, partial(remedy_scores, remedy))
+    for change, roles in {"": trial.data.roles, **{f", {name}": roles for name, roles in variants.items()}}.items():
+        yield _Entrant(RANKING + change, Group.RANKING, partial(ranking_scores, trial, roles, settings))
+        if supervised:
+            yield _Entrant(LEARNER + change, Group.SUPERVISED, partial(learner_scores, roles))
+
+
+def _detectors(trial: Trial, names: Collection[str]) -> Iterator[_Entrant]:
+    for name in dict.fromkeys(names):
+        check_parameters(name, {})
+        detector = DETECTORS[name]
+        score = partial(detector_scores, trial, detector.name)
+        yield _Entrant(detector.title, Group.DETECTORS, score, tuple(parameter_choices(detector)))
+
+
+def _standing(trial: Trial, entrant: _Entrant) -> Standing:
+    plan, split = trial.plan, trial.split
+    validation, reported = trial.data.take(split.validation), trial.data.take(split.reported)
+    tried = []
+    for parameters in entrant.choices:
+        # A row that an entrant cannot score goes last, so that all entrants are judged on the same rows.
+        scores = np.nan_to_num(entrant.score(**parameters), nan=-np.inf)
+        tried.append((validation.judge(scores[split.validation], [plan.k]).average_precision or 0, parameters, scores))
+    tuned, parameters, scores = max(tried, key=lambda attempt: attempt[0])
+    flagged = max(round(plan.assumed_rate * plan.validation_rows), 1)
+    threshold = kth_score(scores[split.validation & trial.data.known], flagged)
+    card = reported.judge(scores[split.reported], [plan.k], threshold=threshold)
+    incidents = reported.count_incidents()
+    estimate = proportion((card.average_precision or 0) * incidents, incidents)
+    assert estimate, "a split always has incidents to report on"
+    return Standing(entrant.name, entrant.group, parameters, tuned, estimate, card)

@@ -1,0 +1,58 @@
+"""The full-label report: rank rows without their labels, then judge that ranking by them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from detection.arrays import Keys, Scores
+from detection.evaluation.labelled import LabelledRows
+from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Scorecard
+from detection.ranking.assessment import Assessment, assess
+from detection.ranking.picks import Feedback
+from detection.ranking.ranker import pick
+from detection.ranking.settings import RankingSettings
+
+RANKING = "Triage before any verdict"
+MAX_ROWS, MAX_CELLS = 500_000, 10_000_000
+"""The rows are ranked in one piece, so these bound the memory."""
+USUAL_KS = (10, 50, 100)
+
+
+@dataclass(frozen=True)
+class Hindsight:
+    scorecard: Scorecard
+    outside_score: Scorecard | None
+    """The same figures for the column of outside scores, if there is one."""
+    capacity: int
+    days: int
+    notes: tuple[str, ...]
+
+
+def judge_in_hindsight(
+    data: LabelledRows,
+    settings: RankingSettings,
+    *,
+    capacity: int,
+    k: int | None = None,
+    false_positive_rate: float = DEFAULT_FALSE_POSITIVE_RATE,
+    progress: Callable[[float], None] | None = None,
+) -> Hindsight:
+    """By default the operating point is as many rows as the capacity covers on the dates that have labels."""
+    data, notes = data.at_most(MAX_ROWS, MAX_CELLS, settings.seed)
+    roles = data.roles
+    days = max(data.rows[roles.time][data.known].dt.normalize().nunique(), 1) if roles.time else 1
+    ks = list(dict.fromkeys([k or max(capacity * days, 1), *USUAL_KS]))
+    assessment = assess(data.rows, None, roles, settings, progress=progress)
+    scores = row_scores(assessment, Feedback.none(), settings, data.keys)
+    outside = None
+    if roles.score and data.rows[roles.score][data.known].notna().any():
+        outside = data.judge(data.rows[roles.score].to_numpy(), ks, false_positive_rate=false_positive_rate)
+    return Hindsight(data.judge(scores, ks, false_positive_rate=false_positive_rate), outside, capacity, days, notes)
+
+
+def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:
+    """The ranking's score for each of these rows on its own, and NaN for those that the feedback settles."""
+    ungrouped = replace(settings, group_by=None)
+    selection = pick(assessment, feedback, ungrouped, eligible=keys, slots=0, explain=False)
+    return pd.Series(selection.pool_scores, selection.pool_keys).reindex(keys).to_numpy(float)

@@ -1,0 +1,92 @@
+"""`triage compare`: detectors, columns and supervised learners side by side on a labelled file."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.cli.figures import figure, print_table
+from triage.cli.main import printable
+from triage.cli.options import Source, file_and_role_options, incident_value_option
+
+if TYPE_CHECKING:
+    from detection.evaluation.comparison.standings import Comparison
+
+
+@click.command()
+@file_and_role_options
+@click.option("--label", required=True, metavar="COL", help="The known outcome. A blank is unknown.")
+@incident_value_option
+@click.option("--detector", "detectors", multiple=True, metavar="NAME", help="Repeatable.  [default: all]")
+@click.option("--column", "columns", multiple=True, metavar="COL", help="Also rank without it, or with it. Repeatable.")
+@click.option("--supervised/--no-supervised", default=True, help="Include the entrants that learn from labels.")
+@click.option("--assumed-rate", type=float, help="The share of rows to flag.  [default: validation's]")
+@click.option("--k", type=click.IntRange(1), help="[default: the incidents that the assumed rate predicts]")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every entrant's full figures.")
+def compare(
+    source: Source,
+    label: str,
+    incident_values: tuple[str, ...],
+    detectors: tuple[str, ...],
+    columns: tuple[str, ...],
+    supervised: bool,
+    assumed_rate: float | None,
+    k: int | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Compare detectors and columns on labelled rows."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from detection.detectors.registry import DETECTORS
+    from detection.evaluation.comparison import standings
+    from detection.evaluation.comparison.columns import column_variants, every_column
+    from detection.evaluation.comparison.trial import plan_trial
+    from detection.evaluation.labelled import LabelledRows
+    from detection.ranking.settings import RankingSettings
+
+    table, roles = source.load(label, incident_values)
+    variants = column_variants(roles, columns, table.values.schema)
+    data = replace(LabelledRows.from_table(table, every_column(roles, variants.values())), roles=roles)
+    trial = plan_trial(data, assumed_rate=assumed_rate, k=k, seed=seed)
+    click.echo(f"Fixed before scoring: assumed rate {figure(trial.plan.assumed_rate)}, k = {trial.plan.k:,}.", err=True)
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Comparing", total=1)
+        comparison = standings.compare(
+            trial,
+            RankingSettings(),
+            detectors=detectors or tuple(DETECTORS),
+            variants=variants,
+            supervised=supervised,
+            progress=lambda share: bar.update(task, completed=share),
+        )
+    if as_json:
+        click.echo(json.dumps(asdict(comparison), indent=2, allow_nan=False))
+    else:
+        _print_comparison(comparison)
+
+
+def _print_comparison(comparison: Comparison) -> None:
+    plan, best = comparison.plan, comparison.standings[0].scorecard
+    print_table(
+        f"{'Validation' if plan.optimistic else 'Test'} part: {best.rows:,} rows, base rate {figure(best.base_rate)}, "
+        "counted as points",
+        ["Entrant", "Average precision", f"Precision at {plan.k:,}", "ROC AUC"],
+        [
+            [
+                standing.name + (" (below chance)" if standing.scorecard.below_chance else ""),
+                figure(standing.scorecard.average_precision),
+                figure(standing.scorecard.at_k[0].precision),
+                figure(standing.scorecard.roc_auc),
+            ]
+            for standing in comparison.standings
+        ],
+    )
+    stepped_aside = (f"{name} stepped aside: {why}" for name, why in comparison.stepped_aside.items())
+    for note in (f"Best on validation: {comparison.chosen}.", *plan.notes, *stepped_aside):
+        click.echo(printable(note))

@@ -1,0 +1,144 @@
+"""`triage evaluate`: judge a column of scores against a column of labels."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+import click
+
+from detection.tables.roles import Roles
+from triage.cli.figures import figure, finite, print_table
+from triage.cli.main import printable
+from triage.cli.options import Source, file_options, incident_value_option
+
+if TYPE_CHECKING:
+    from detection.arrays import Scores
+    from detection.evaluation.scorecard import Scorecard
+    from detection.tables.table import Table
+
+
+def _list_of_ks(context: click.Context, option: click.Parameter, text: str) -> list[int]:
+    return list(dict.fromkeys(click.IntRange(1).convert(word, option, context) for word in text.split(",")))
+
+
+@click.command()
+@file_options
+@click.option("--label", required=True, metavar="COL", help="The known outcome. A blank is unknown.")
+@incident_value_option
+@click.option("--score", required=True, metavar="COL", help="Higher means odder.")
+@click.option("--k", "ks", default="10,50", show_default=True, callback=_list_of_ks, help="Places to cut the ranking.")
+@click.option(
+    "--threshold",
+    type=float,
+    callback=finite,
+    metavar="SCORE",
+    help="Where the confusion matrix flags rows.  [default: the score at the first k]",
+)
+@click.option(
+    "--fpr",
+    type=click.FloatRange(0, 1),
+    callback=finite,
+    default=0.01,
+    show_default=True,
+    help="Give recall at this rate.",
+)
+@click.option("--series", is_flag=True, help="Add range figures, where a run of labelled rows is one incident.")
+@click.option("--time", metavar="COL", help="With --series, the order of the readings.")
+@click.option("--entity", "entities", multiple=True, metavar="COL", help="With --series, which series a row is in.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with the PR curve. An unknown figure is null.")
+def evaluate(
+    source: Source,
+    label: str,
+    incident_values: tuple[str, ...],
+    score: str,
+    ks: list[int],
+    threshold: float | None,
+    fpr: float,
+    as_json: bool,
+) -> None:
+    """Judge a column of scores against known labels."""
+    from detection.evaluation.labelled import LabelledRows
+    from detection.tables.names import find_column
+
+    if (source.time or source.entities) and not source.series:
+        raise click.UsageError("--time and --entity describe series. Add --series, or leave them out.")
+    table = replace(source, types=(*source.types, f"{score}=number")).read()
+    score = find_column(score, table.names)
+    roles = Roles(label=find_column(label, table.names), incident_values=incident_values)
+    if source.series:
+        roles = _with_series(roles, source, table, score)
+    data = LabelledRows.from_table(table, roles)
+    card = data.judge(_scores(table, score), ks, threshold=threshold, false_positive_rate=fpr)
+    if as_json:
+        click.echo(json.dumps(asdict(card), indent=2, allow_nan=False))
+    else:
+        _print_scorecard(card)
+
+
+def _with_series(roles: Roles, source: Source, table: Table, score: str) -> Roles:
+    from detection.tables.names import find_column
+    from detection.tables.suggestions import suggest_roles
+
+    time = find_column(source.time, table.names) if source.time else None
+    entities = tuple(dict.fromkeys(find_column(name, table.names) for name in source.entities))
+    given = replace(roles, time=time, entities=entities, series=True)
+    found = suggest_roles(table.values, given, [score]).roles
+    each = f"One series for each {' and '.join(found.entities)}" if found.entities else "One series"
+    click.echo(printable(f"Note: {each}, in the order of {found.time or 'the file'}."), err=True)
+    return replace(given, time=found.time, entities=found.entities)
+
+
+def _scores(table: Table, name: str) -> Scores:
+    """The reader blanks an infinite number, but an infinite score has a place in the order."""
+    import numpy as np
+    import pandas as pd
+
+    scores = table.values[name].to_pandas().to_numpy(float, copy=True)
+    blank = np.flatnonzero(np.isnan(scores))
+    written = pd.to_numeric(table.written[name].take(blank).to_pandas(), errors="coerce").to_numpy(float)
+    scores[blank] = np.where(np.isinf(written), written, np.nan)
+    return scores
+
+
+def _print_scorecard(card: Scorecard) -> None:
+    point, matrix = card.operating_point, card.confusion
+    print_table(
+        f"{card.rows:,} rows, {card.incidents:,} of them incidents, counted as {card.counts}",
+        ["Figure", "Value"],
+        [
+            ["Average precision", figure(card.average_precision)],
+            ["Base rate, which is what chance scores", figure(card.base_rate)],
+            [f"Recall at a false-positive rate of {card.recall_at_fpr.fpr:g}", figure(card.recall_at_fpr.recall)],
+            ["ROC AUC", figure(card.roc_auc)],
+        ],
+    )
+    print_table(
+        "The top k, expected over ties",
+        ["k", "Incidents", "Precision", "Recall"],
+        [[f"{top.k:,}", f"{top.found:,.6g}", figure(top.precision), figure(top.recall)] for top in card.at_k],
+    )
+    print_table(
+        f"Flagging scores of {point.threshold:g} or more",
+        ["", "Incident", "Normal"],
+        [
+            ["Flagged", f"{matrix.true_positives:,.0f}", f"{matrix.false_positives:,.0f}"],
+            ["Not flagged", f"{matrix.false_negatives:,.0f}", f"{matrix.true_negatives:,.0f}"],
+        ],
+    )
+    rates = {"Precision": matrix.precision, "F1": matrix.f1, "TPR": matrix.tpr, "FPR": matrix.fpr, "FNR": matrix.fnr}
+    print_table("Rates at that threshold", list(rates), [[figure(rate) for rate in rates.values()]])
+    if ranges := card.ranges:
+        print_table(
+            "Ranges at that threshold",
+            ["Figure", "Value"],
+            [
+                ["Incidents caught", f"{ranges.incidents_caught:,} of {ranges.incidents:,}"],
+                ["Range-based precision", figure(ranges.precision)],
+                ["Range-based recall", figure(ranges.recall)],
+                ["Point-adjusted F1 (inflated)", figure(ranges.point_adjusted_f1)],
+            ],
+        )
+    for note in card.notes:
+        click.echo(note)
