@@ -1,4 +1,4 @@
-"""The assessed rows that a ranking works on: recent batches whole, and from older ones the rows with a known outcome."""
+"""The assessed rows that a ranking works on: recent batches whole, and of older ones the rows with an outcome."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
