@@ -77,6 +77,8 @@ def match_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
 
 def find_column(wanted: str, names: Sequence[str]) -> str:
     """The column that a person means, however they spaced or capitalised it."""
+    if wanted in names:
+        return wanted
     if found := match_names([wanted], names):
         return found[wanted]
     close = get_close_matches(wanted, names, n=1)

@@ -56,6 +56,12 @@ def is_running_number(name: str, column: pa.ChunkedArray) -> bool:
     return is_index and bool((np.diff(np.sort(numbers)) == 1).all())
 
 
+def counts_from_the_start(column: pa.ChunkedArray) -> bool:
+    """Whether a column is 0, 1, 2… or 1, 2, 3…, as line numbers are."""
+    head = column[:1000].cast(pa.string()).to_pylist()
+    return len(head) > 2 and any(head == [str(number + start) for number in range(len(head))] for start in (0, 1))
+
+
 def repeats(column: pa.ChunkedArray, other: pa.ChunkedArray) -> bool:
     """Whether two columns split the rows into the same groups, as a code and its description do."""
     for rows in (200, PROFILE_ROWS):

@@ -1,7 +1,8 @@
 """Suggests what each column means, from its name and its values."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +10,11 @@ import pyarrow.compute as pc
 
 from detection.errors import InputError
 from detection.tables.cells import filled_count, sample
-from detection.tables.names import CODE_WORDS, last_word, names_an_entity, names_an_id, words
+from detection.tables.names import CODE_WORDS, find_column, last_word, names_an_entity, names_an_id, words
 from detection.tables.outcomes import is_flag, looks_like_outcome
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, is_running_number, repeats, series_keys
+from detection.tables.table import ColumnType
 
 MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
@@ -36,7 +38,7 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     """The given roles, completed from these rows alone. The values of a given label are never looked at."""
     given = given or Roles()
     free = [name for name in values.column_names if given.role_of(name) is Role.IGNORED and name not in ignore]
-    outcomes = _find_outcomes(values, free, given.label)
+    outcomes = find_outcomes(values, free, given.label)
     reasons = dict.fromkeys(outcomes, "looks like an outcome")
     profiles = {name: Profile(name, values[name]) for name in free if name not in outcomes}
     by_role: dict[Role, list[str]] = {role: [] for role in Role}
@@ -84,7 +86,28 @@ def check_roles(roles: Roles) -> None:
         raise InputError("No column is left to rank by. Give at least one the role of measure, category or entity.")
 
 
-def _find_outcomes(values: pa.Table, free: list[str], label: str | None) -> list[str]:
+def check_types(roles: Roles, types: Mapping[str, ColumnType]) -> None:
+    """Raise InputError if a role needs another type than its column has."""
+    numeric = {ColumnType.NUMBER, ColumnType.BOOLEAN}
+    for name in filter(None, (*roles.numbers, roles.score)):
+        if types[name] not in numeric:
+            raise InputError(f'Column "{name}" is read as {types[name]}. Make it a number, or give it another role.')
+    if roles.time and types[roles.time] is not ColumnType.TIME:
+        raise InputError(
+            f'Column "{roles.time}" is read as {types[roles.time]}. Make it a time, or give it another role.'
+        )
+
+
+def match_roles(roles: Roles, names: Sequence[str]) -> Roles:
+    """The same roles, with each column spelled as it is among the names."""
+    one = {part: getattr(roles, part) for part in ("time", "amount", "row_id", "label", "score")}
+    many = {part: getattr(roles, part) for part in ("entities", "measures", "categories")}
+    spelled: dict[str, Any] = {part: name and find_column(name, names) for part, name in one.items()}
+    spelled |= {part: tuple(dict.fromkeys(find_column(name, names) for name in many[part])) for part in many}
+    return replace(roles, **spelled)
+
+
+def find_outcomes(values: pa.Table, free: list[str], label: str | None) -> list[str]:
     """Columns that look like an outcome, and the flags that close the table after one: they spell out its kinds."""
     found = [name for name in free if looks_like_outcome(name, values[name])]
     found.sort(key=lambda name: not is_flag(values[name]))

@@ -20,6 +20,14 @@ class ColumnType(StrEnum):
     TEXT = "text"
 
 
+ARROW_TYPES = {
+    ColumnType.NUMBER: pa.float64(),  # Or int64, when every number is whole.
+    ColumnType.TIME: pa.timestamp("us", "UTC"),
+    ColumnType.BOOLEAN: pa.bool_(),
+    ColumnType.TEXT: pa.string(),
+}
+
+
 class DateOrder(StrEnum):
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"

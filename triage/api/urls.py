@@ -4,4 +4,5 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("triage.api.docs")),
+    path("", include("triage.api.uploads")),
 ]

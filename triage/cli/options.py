@@ -83,19 +83,9 @@ class Source:
     ) -> Roles:
         """The given roles, completed from this table's rows. Hidden columns get no role."""
         from detection.tables.names import find_column
-        from detection.tables.suggestions import check_roles, suggest_roles
+        from detection.tables.suggestions import check_roles, match_roles, suggest_roles
 
-        def find(name: str | None) -> str | None:
-            return find_column(name, table.names) if name else None
-
-        given = replace(
-            self._given(),
-            time=find(self.time),
-            entities=tuple(dict.fromkeys(find_column(name, table.names) for name in self.entities)),
-            amount=find(self.amount),
-            label=find(label),
-            incident_values=tuple(incident_values),
-        )
+        given = match_roles(replace(self._given(), label=label, incident_values=tuple(incident_values)), table.names)
         ignore = [find_column(name, table.names) for name in (*self.ignore, *hidden)]
         roles = suggest_roles(table.values, given, ignore).roles
         check_roles(roles)

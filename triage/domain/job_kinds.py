@@ -20,7 +20,11 @@ class JobKind:
 
 
 KINDS: dict[str, JobKind] = {
-    # One line each.
+    "ingest": JobKind(
+        "Read an upload", "triage.domain.ingestion.ingest", Lane.QUICK, "rows", "triage.domain.ingestion.mark_failed"
+    ),
+    "reread": JobKind("Read the uploads again", "triage.domain.columns.reread", Lane.LONG, "rows"),
+    "remove_upload": JobKind("Remove an upload", "triage.domain.upload_removal.remove", Lane.QUICK, "rows"),
     "rerank": JobKind("Rank the queue", "triage.domain.queues.rerank", Lane.QUICK, sequence="queue"),
     "reassess": JobKind("Score the rows again", "triage.domain.queues.reassess", Lane.LONG, sequence="rows"),
     "recalibrate": JobKind("Recalibrate", "triage.domain.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"),

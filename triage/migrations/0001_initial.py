@@ -146,6 +146,15 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Worker",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=300, unique=True)),
+                ("lane", models.CharField(choices=[("quick", "Quick"), ("long", "Long")], max_length=10)),
+                ("heartbeat", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="User",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -271,6 +280,41 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Draft",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=255)),
+                (
+                    "source",
+                    models.CharField(blank=True, help_text="Where the file is stored, as it was sent.", max_length=255),
+                ),
+                ("size", models.BigIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("options", models.JSONField(default=dict, help_text="How to read it.")),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="drafts",
+                        to="triage.dataset",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="DriftCheck",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -312,6 +356,118 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="invitations",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(max_length=40)),
+                ("arguments", models.JSONField(default=dict)),
+                ("fingerprint", models.CharField(help_text="A digest of the kind and the arguments.", max_length=64)),
+                ("lane", models.CharField(choices=[("quick", "Quick"), ("long", "Long")], max_length=10)),
+                (
+                    "sequence",
+                    models.CharField(
+                        blank=True, help_text="A dataset's jobs that share it run in order.", max_length=40
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("progress", models.FloatField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("result", models.JSONField(blank=True, null=True)),
+                ("cancel_requested", models.BooleanField(default=False)),
+                (
+                    "attempt",
+                    models.PositiveIntegerField(default=0, help_text="Only the latest attempt may write to the job."),
+                ),
+                ("crashes", models.PositiveIntegerField(default=0)),
+                ("worker", models.CharField(blank=True, max_length=300)),
+                ("heartbeat", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="triage.dataset"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "capacity",
+                    models.PositiveIntegerField(
+                        default=50,
+                        validators=[django.core.validators.MaxValueValidator(10000)],
+                        verbose_name="reviews a day",
+                    ),
+                ),
+                (
+                    "weekday_capacity",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Seven numbers from Monday. A blank one means the usual capacity.",
+                        validators=[triage.models.validators.validate_week],
+                    ),
+                ),
+                (
+                    "days_off",
+                    models.JSONField(blank=True, default=list, validators=[triage.models.validators.validate_dates]),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("lead", "Lead"), ("analyst", "Analyst"), ("viewer", "Viewer")], max_length=10
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="triage.dataset"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Outcome",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.BigIntegerField()),
+                ("incident", models.BooleanField()),
+                ("imported_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="outcomes", to="triage.dataset"
                     ),
                 ),
             ],
@@ -490,14 +646,69 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=255)),
+                (
+                    "source",
+                    models.CharField(blank=True, help_text="Where the file is stored, as it was sent.", max_length=255),
+                ),
+                ("size", models.BigIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("options", models.JSONField(default=dict, help_text="How to read it.")),
                 ("known_normal", models.BooleanField(default=False)),
+                (
+                    "roles",
+                    models.JSONField(
+                        help_text="The roles that a person chose for a dataset's first upload.", null=True
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done"), ("failed", "Failed")],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("notices", models.JSONField(default=list)),
+                ("is_live", models.BooleanField(default=False)),
+                ("path", models.CharField(blank=True, help_text="Where its typed rows are stored.", max_length=255)),
+                (
+                    "lowest_key",
+                    models.BigIntegerField(default=0, help_text="Spares a search by key from opening every upload."),
+                ),
+                (
+                    "rows",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Read from the file, whether new, updated or repeated."
+                    ),
+                ),
+                ("new_rows", models.PositiveIntegerField(default=0)),
+                ("stored_rows", models.PositiveIntegerField(default=0, help_text="New or updated.")),
                 (
                     "dataset",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="uploads", to="triage.dataset"
                     ),
                 ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="triage.job"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Batch",
@@ -740,73 +951,33 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="Membership",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "capacity",
-                    models.PositiveIntegerField(
-                        default=50,
-                        validators=[django.core.validators.MaxValueValidator(10000)],
-                        verbose_name="reviews a day",
-                    ),
-                ),
-                (
-                    "weekday_capacity",
-                    models.JSONField(
-                        blank=True,
-                        default=list,
-                        help_text="Seven numbers from Monday. A blank one means the usual capacity.",
-                        validators=[triage.models.validators.validate_week],
-                    ),
-                ),
-                (
-                    "days_off",
-                    models.JSONField(blank=True, default=list, validators=[triage.models.validators.validate_dates]),
-                ),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[("lead", "Lead"), ("analyst", "Analyst"), ("viewer", "Viewer")], max_length=10
-                    ),
-                ),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="triage.dataset"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("dataset", "user"), name="one_membership")],
-            },
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["state", "lane"], name="triage_job_state_0e788d_idx"),
         ),
-        migrations.CreateModel(
-            name="Outcome",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.BigIntegerField()),
-                ("incident", models.BooleanField()),
-                ("imported_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="outcomes", to="triage.dataset"
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("dataset", "key"), name="one_outcome_a_row")],
-            },
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("attempt", 0), ("state", "queued")),
+                fields=("dataset", "fingerprint"),
+                name="one_identical_job_waiting",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "running"), models.Q(("sequence", ""), _negated=True)),
+                fields=("dataset", "sequence"),
+                name="one_job_running_per_sequence",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(fields=("dataset", "user"), name="one_membership"),
+        ),
+        migrations.AddConstraint(
+            model_name="outcome",
+            constraint=models.UniqueConstraint(fields=("dataset", "key"), name="one_outcome_a_row"),
         ),
         migrations.AddConstraint(
             model_name="queue",

@@ -3,9 +3,10 @@ from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decisio
 from triage.models.batches import Batch
 from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
+from triage.models.jobs import Job, Worker
 from triage.models.queues import Queue
 from triage.models.rules import Rule, RuleKind
-from triage.models.uploads import Upload
+from triage.models.uploads import Draft, Upload
 
 __all__ = [
     "DECIDED",
@@ -18,8 +19,10 @@ __all__ = [
     "Change",
     "Dataset",
     "Decision",
+    "Draft",
     "DriftCheck",
     "Invitation",
+    "Job",
     "MemberRole",
     "Membership",
     "Outcome",
@@ -31,4 +34,5 @@ __all__ = [
     "User",
     "UserRole",
     "Verdict",
+    "Worker",
 ]

@@ -1,14 +1,90 @@
-"""One file added to a dataset."""
+"""One file added to a dataset, and one that is still being previewed."""
 
-from django.db import models
+from functools import partial
+from typing import Self
 
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+from django.utils.timezone import now
+
+from triage.models.accounts import User
 from triage.models.datasets import Dataset
 
 
-class Upload(models.Model):
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
+class UploadStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class ReceivedFile(models.Model):
     name = models.CharField(max_length=255)
-    known_normal = models.BooleanField(default=False)
+    source = models.CharField(max_length=255, blank=True, help_text="Where the file is stored, as it was sent.")
+    size = models.BigIntegerField(default=0)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=now)
+    options = models.JSONField(default=dict, help_text="How to read it.")
+
+    class Meta:
+        abstract = True
 
     def __str__(self) -> str:
         return self.name
+
+
+class Draft(ReceivedFile):
+    """Without a dataset, it is to start a new one."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, related_name="drafts")
+
+
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def live(self) -> Self:
+        """Uploads whose rows count, oldest first."""
+        return self.filter(is_live=True).order_by("pk")
+
+
+class Upload(ReceivedFile):
+    Status = UploadStatus
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
+    known_normal = models.BooleanField(default=False)
+    roles = models.JSONField(null=True, help_text="The roles that a person chose for a dataset's first upload.")
+
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    status = models.CharField(max_length=10, choices=UploadStatus, default=UploadStatus.QUEUED)
+    error = models.TextField(blank=True)
+    notices = models.JSONField(default=list)
+
+    is_live = models.BooleanField(default=False)
+    path = models.CharField(max_length=255, blank=True, help_text="Where its typed rows are stored.")
+    lowest_key = models.BigIntegerField(default=0, help_text="Spares a search by key from opening every upload.")
+    rows = models.PositiveIntegerField(default=0, help_text="Read from the file, whether new, updated or repeated.")
+    new_rows = models.PositiveIntegerField(default=0)
+    stored_rows = models.PositiveIntegerField(default=0, help_text="New or updated.")
+
+    objects = UploadQuerySet.as_manager()
+
+    @property
+    def updated_rows(self) -> int:
+        return self.stored_rows - self.new_rows
+
+    @property
+    def repeated_rows(self) -> int:
+        return self.rows - self.stored_rows
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status in (UploadStatus.DONE, UploadStatus.FAILED)
+
+
+@receiver(post_delete, sender=Draft)
+@receiver(post_delete, sender=Upload)
+def _delete_files(instance: Draft | Upload, **_: object) -> None:
+    # A draft hands its file on to an upload, and a failed upload lends its file to a new draft.
+    is_shared = any(model.objects.filter(source=instance.source).exists() for model in (Draft, Upload))
+    for name in filter(None, ["" if is_shared else instance.source, getattr(instance, "path", "")]):
+        transaction.on_commit(partial(default_storage.delete, name))

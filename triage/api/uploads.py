@@ -1,0 +1,102 @@
+"""Adding files to a dataset, and following what became of them."""
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from detection.tables.table import ColumnType, DateOrder, DecimalMark
+from triage.api.base import Endpoint
+from triage.domain.permissions import Permission
+from triage.domain.reading import OPTIONS
+from triage.domain.upload_removal import remove_upload
+from triage.domain.uploads import add_upload, get_upload, mark_known_normal
+from triage.models import Upload
+
+
+class NewUploadSerializer(serializers.Serializer):
+    file = serializers.FileField(allow_empty_file=True)
+    known_normal = serializers.BooleanField(default=False, help_text="Learn what is usual from it; queue none of it.")
+    encoding = serializers.CharField(required=False, max_length=40)
+    separator = serializers.CharField(
+        required=False, max_length=10, trim_whitespace=False, help_text="A character, or comma, semicolon, tab or bar."
+    )
+    header_row = serializers.IntegerField(required=False, min_value=0, max_value=10_000, help_text="0 for no header.")
+    sheet = serializers.CharField(required=False, max_length=200)
+    decimal = serializers.ChoiceField([mark.value for mark in DecimalMark], required=False, help_text="Settles 1.001.")
+    date_order = serializers.ChoiceField(
+        [order.value for order in DateOrder], required=False, help_text="Settles 04/05/2024."
+    )
+    type = serializers.ListField(
+        child=serializers.RegexField(rf"^.+=({'|'.join(ColumnType)})$"),
+        required=False,
+        help_text="COLUMN=number, time, boolean or text. Repeat it for each column.",
+    )
+
+
+class UploadSerializer(serializers.ModelSerializer):
+    error = serializers.SerializerMethodField()
+    progress = serializers.FloatField(source="job.progress", default=0, read_only=True)
+    notices = serializers.ListField(child=serializers.CharField(), read_only=True)
+    updated_rows = serializers.IntegerField(read_only=True)
+    repeated_rows = serializers.IntegerField(read_only=True)
+
+    class Meta:
+        model = Upload
+        read_only_fields = ["id", "dataset", "name", "created_at", "status", "rows", "new_rows"]
+        fields = [*read_only_fields, "updated_rows", "repeated_rows", "progress", "error", "notices", "known_normal"]
+
+    def get_error(self, upload: Upload) -> str | None:
+        return upload.error or None
+
+
+class Uploads(Endpoint):
+    serializer_class = UploadSerializer
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(summary="List a dataset's uploads, newest first", responses=UploadSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        page = self.paginate_queryset(self.dataset().uploads.select_related("job").order_by("-pk"))
+        return self.get_paginated_response(UploadSerializer(page, many=True).data)
+
+    @extend_schema(summary="Add a file", request=NewUploadSerializer, responses={202: UploadSerializer})
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """A worker reads it. If the dataset has no roles yet, they are inferred."""
+        dataset, fields = self.dataset(Permission.MANAGE), self.body(NewUploadSerializer)
+        file, known_normal = fields.pop("file"), fields.pop("known_normal")
+        types = dict(pair.rsplit("=", 1) for pair in fields.pop("type", []))
+        options = OPTIONS.validate_python(
+            {name: value for name, value in fields.items() if value != ""} | {"types": types}
+        )
+        upload = add_upload(self.user, dataset, file, options, known_normal=known_normal)
+        return Response(UploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
+
+
+class OneUpload(Endpoint):
+    serializer_class = UploadSerializer
+
+    @extend_schema(summary="Follow an upload")
+    def get(self, request: Request, upload_id: int) -> Response:
+        """When its status is done, today's queue is ready."""
+        return Response(UploadSerializer(get_upload(self.user, upload_id)).data)
+
+    @extend_schema(summary="Mark an upload as known normal, or not")
+    def patch(self, request: Request, upload_id: int) -> Response:
+        upload = get_upload(self.user, upload_id, Permission.MANAGE)
+        fields = self.body(UploadSerializer, partial=True)
+        mark_known_normal(self.user, upload, fields.get("known_normal", upload.known_normal))
+        return Response(UploadSerializer(upload).data)
+
+    @extend_schema(summary="Remove an upload", responses={202: None, 204: None})
+    def delete(self, request: Request, upload_id: int) -> Response:
+        """The rows that no other upload holds go with it, and so do their alerts and verdicts."""
+        job = remove_upload(self.user, get_upload(self.user, upload_id, Permission.MANAGE))
+        return Response(status=status.HTTP_202_ACCEPTED if job else status.HTTP_204_NO_CONTENT)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/uploads/", Uploads.as_view(), name="api-uploads"),
+    path("uploads/<int:upload_id>/", OneUpload.as_view(), name="api-upload"),
+]

@@ -1,0 +1,150 @@
+"""The job that takes an upload from a received file to rows in today's queue."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from detection.errors import InputError
+from detection.tables.outcomes import known_outcomes
+from detection.tables.reading import read_table
+from detection.tables.roles import Roles
+from detection.tables.suggestions import check_roles, match_roles, suggest_roles
+from detection.tables.table import Table, take_rows
+from triage.domain.assessments import assess_upload
+from triage.domain.changes import record_change
+from triage.domain.columns import forget_columns, reread_uploads
+from triage.domain.jobs import report_progress
+from triage.domain.locks import locked
+from triage.domain.overlap import Overlap, find_overlap
+from triage.domain.queues import refill_queue
+from triage.domain.reading import compare_columns, options_for, remember
+from triage.domain.row_files import FINGERPRINT, FRESH, KEY, ROW, Contents, RowFile, local_path, write_rows
+from triage.domain.rows import KEYS_AN_UPLOAD
+from triage.models import Dataset, Job, Upload
+from triage.models.datasets import ROLES
+
+READ, STORED, ASSESSED = 0.2, 0.3, 0.9
+"""How far the progress bar stands after each step."""
+
+
+def ingest(job: Job) -> None:
+    upload = job.dataset.uploads.filter(pk=job.arguments["upload"]).first()
+    if upload is None:
+        return
+    Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.RUNNING, error="")
+    if not upload.is_live:
+        if job.dataset.uploads.live().filter(pk__gt=upload.pk).exists():
+            raise InputError("Newer files have been added since this one. Add it again from the uploads page.")
+        reread_uploads(job)
+        table = _store(upload, job)
+        assess_upload(upload, lambda fraction: report_progress(job, STORED + fraction * (ASSESSED - STORED)))
+        report_progress(job, ASSESSED)
+        _go_live(upload, table)
+    refill_queue(job.dataset)
+    Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.DONE)
+
+
+def mark_failed(job: Job) -> None:
+    upload = job.dataset.uploads.filter(pk=job.arguments["upload"]).first()
+    if upload is None:
+        return
+    if upload.is_live:
+        upload.status = Upload.Status.DONE  # Only the queue is missing, and the next visit builds it.
+    else:
+        _discard_rows(upload)
+        upload.status, upload.error = Upload.Status.FAILED, job.error or "It was cancelled."
+        upload.rows = upload.new_rows = upload.stored_rows = 0
+        if job.started_at and job.dataset.columns and not job.dataset.uploads.live().exists():
+            forget_columns(job.dataset)
+    upload.save()
+
+
+def _store(upload: Upload, job: Job) -> Table:
+    """Read the file and store its rows. Returns the table without its rows, which are no longer needed in memory."""
+    dataset = upload.dataset
+    chosen = replace(ROLES.validate_python(upload.roles), timezone=dataset.timezone) if upload.roles else None
+    is_first = not dataset.columns
+    options = options_for(dataset, upload.options)
+    table = read_table(local_path(upload.source), options.for_roles(chosen) if chosen and is_first else options)
+    report_progress(job, READ)
+    if is_first:
+        dataset.roles = _first_roles(table, dataset, chosen)
+    notices, roles = compare_columns(table, dataset), dataset.roles
+    if roles.label in table.names:
+        known_outcomes(table.values[roles.label], roles.incident_values)  # Refuses a label that cannot be understood.
+
+    earlier = dataset.uploads.live().filter(stored_rows__gt=0).reverse().values_list("path", flat=True)
+    overlap = find_overlap(table, roles, [RowFile(path) for path in earlier])
+    rows = _keyed(upload, overlap)
+    report_progress(job, STORED)
+    path = write_rows(dataset.pk, rows, Contents(table.names, overlap.identity, dataset.timezone))
+    with locked(dataset):
+        _discard_rows(upload)
+        upload.path, upload.notices = path, [*table.notices, *notices, *overlap.notices]
+        upload.save(update_fields=["path", "notices", "rows", "new_rows", "stored_rows", "lowest_key"])
+        if is_first:
+            # The assessment reads the roles from the dataset. If it fails, mark_failed takes them back.
+            remember(dataset, table, upload.options)
+            dataset.save(update_fields=["columns", "read_options", "stored_roles"])
+    return table.take(np.empty(0, np.int64))
+
+
+def _first_roles(table: Table, dataset: Dataset, chosen: Roles | None) -> Roles:
+    roles = chosen or match_roles(dataset.roles, table.names)
+    if not (chosen or roles.numbers or roles.categories):
+        roles = suggest_roles(table.values, roles).roles
+    check_roles(roles)
+    return roles
+
+
+def _keyed(upload: Upload, overlap: Overlap) -> pa.Table:
+    """The rows as they are stored. Sets the upload's counts."""
+    table = overlap.table
+    keys, fresh = upload.pk * KEYS_AN_UPLOAD + table.rows, np.ones(len(table), bool)
+    for match in overlap.matches:
+        keys[match.positions], fresh[match.positions] = match.stored[KEY].to_numpy(), match.changed
+    upload.rows, upload.stored_rows = len(table), int(fresh.sum())
+    upload.new_rows = len(table) - sum(len(match.positions) for match in overlap.matches)
+    upload.lowest_key = int(keys[fresh].min()) if fresh.any() else 0
+
+    own = {KEY: keys, ROW: table.rows, FRESH: fresh, FINGERPRINT: overlap.fingerprints}
+    rows = pa.table(own | dict(zip(table.names, table.values.columns, strict=True)) | _carried_over(overlap, own))
+    return take_rows(rows, np.argsort(keys)) if overlap.matches else rows
+
+
+def _carried_over(overlap: Overlap, own: dict[str, object]) -> dict[str, pa.ChunkedArray]:
+    """The stored values of the columns that this file lacks, so that an update does not blank them."""
+    if not overlap.matches:
+        return {}
+    present = {*own, *overlap.table.names}
+    parts = [
+        match.stored.select([n for n in match.stored.column_names if n == KEY or n not in present])
+        for match in overlap.matches
+    ]
+    stored = pa.concat_tables(parts, promote_options="permissive").drop_columns(KEY)
+    places = np.full(len(overlap.table), -1)
+    places[np.concatenate([match.positions for match in overlap.matches])] = np.arange(sum(map(len, parts)))
+    return {name: stored[name].take(pa.array(places, mask=places < 0)) for name in stored.column_names}
+
+
+def _go_live(upload: Upload, table: Table) -> None:
+    dataset = upload.dataset
+    with locked(dataset):
+        dataset.refresh_from_db()
+        remember(dataset, table, upload.options)
+        dataset.save(update_fields=["columns", "read_options"])
+        if Upload.objects.filter(pk=upload.pk, is_live=False).update(is_live=True):
+            counts = f"{upload.new_rows:,} new rows, {upload.updated_rows:,} updated"
+            record_change(dataset, upload.user, f"Upload {upload.name}", after=counts)
+
+
+def _discard_rows(upload: Upload) -> None:
+    """Whatever an unfinished attempt left."""
+    upload.batches.all().delete()
+    if upload.path:
+        transaction.on_commit(partial(default_storage.delete, upload.path))
+        upload.path = ""
