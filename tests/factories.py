@@ -20,7 +20,12 @@ def make_user(role="analyst", dataset=None, name=None):
 
 
 def make_queue(dataset, date=None, capacity=None):
-    defaults = {"capacity": dataset.capacity if capacity is None else capacity, "is_filled": True, "ranking_applied": 1, "rankings_started": 1}
+    defaults = {
+        "capacity": dataset.capacity if capacity is None else capacity,
+        "is_filled": True,
+        "ranking_applied": 1,
+        "rankings_started": 1,
+    }
     return Queue.objects.get_or_create(dataset=dataset, date=date or dataset.today, defaults=defaults)[0]
 
 

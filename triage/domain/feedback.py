@@ -1,6 +1,6 @@
 """What the ranker learns from: labels, overridden by verdicts, overridden by imported outcomes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import timedelta
 
 import numpy as np
@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from detection.ranking.picks import Feedback
 from detection.tables import outcomes
-from triage.domain.rows import read_upload
+from detection.tables.outcomes import Outcome
+from triage.domain.rows import read_rows
 from triage.models import Dataset, Decision
 
 
@@ -32,29 +33,21 @@ def _verdicts(dataset: Dataset) -> pd.Series:
 
 
 def _imported(dataset: Dataset) -> pd.Series:
-    return pd.Series(dict(dataset.outcomes.values_list("key", "incident")), dtype=float)
+    keys, incident = np.array(dataset.outcomes.values_list("key", "incident"), np.int64).reshape(-1, 2).T
+    return pd.Series(incident, keys, float)
 
 
 def _labels(dataset: Dataset) -> pd.Series:
-    labels = pd.concat([pd.Series([], dtype=float), *_labels_by_upload(dataset)])
-    return labels[~labels.index.duplicated(keep="last")].dropna()
-
-
-def _labels_by_upload(dataset: Dataset) -> Iterator[pd.Series]:
     roles = dataset.roles
     if not roles.label:
-        return
-    settled = timezone.now() - timedelta(days=dataset.settling_days)
-    for upload in dataset.uploads.live():
-        stored = read_upload(upload, [name for name in (roles.label, roles.time) if name])
-        labels = pd.Series(
-            outcomes.known_outcomes(stored.values[roles.label], roles.incident_values), stored.keys, float
-        )
-        labels = labels.mask(labels == outcomes.Outcome.UNKNOWN)
-        if roles.time:
-            is_young = (stored.values[roles.time].to_pandas() > settled).to_numpy()
-            labels = labels.mask(is_young & (labels == outcomes.Outcome.NORMAL))
-        yield labels
+        return pd.Series([], np.empty(0, np.int64), float)
+    stored = read_rows(dataset, [name for name in (roles.label, roles.time) if name])
+    labels = outcomes.known_outcomes(stored.values[roles.label], roles.incident_values)
+    is_known = labels != Outcome.UNKNOWN
+    if roles.time:
+        is_young = stored.values[roles.time].to_pandas() > timezone.now() - timedelta(days=dataset.settling_days)
+        is_known &= (labels == Outcome.INCIDENT) | ~is_young.to_numpy()
+    return pd.Series(labels[is_known] == Outcome.INCIDENT, stored.keys[is_known], float)
 
 
 def _latest(sources: Iterable[pd.Series]) -> Feedback:

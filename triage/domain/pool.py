@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, Mask
+from detection.arrays import Keys
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback
 from triage.domain.feedback import gather_feedback
 from triage.domain.reference import in_normal_dates
-from triage.domain.rows import read_upload
+from triage.domain.rows import read_upload, upload_ids
 from triage.domain.rules import active_rules, columns_of, matches
 from triage.domain.working_set import load_working_set
 from triage.models import NO_DECISION, Dataset, Decision, Upload
@@ -34,22 +34,17 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     working = load_working_set(dataset, feedback)
     if working is None:
         return None
-    rows, uploads = working.assessment.rows, list(dict.fromkeys(batch.upload for batch in working.recent))
+    rows, keys = working.assessment.rows, working.assessment.keys
+    uploads, origins = list(dict.fromkeys(batch.upload for batch in working.recent)), upload_ids(keys)
     unsure, covered = _settled_by_review(dataset)
-    is_closed = rows.index.isin(np.concatenate([feedback.keys, unsure, covered]))
-    is_normal = in_normal_dates(rows, dataset) | _came_with(rows, [each for each in uploads if each.known_normal])
-    is_old = (rows[dataset.roles.time] < working.cutoff).to_numpy() if working.cutoff else np.zeros(len(rows), bool)
-    if is_old.any():
-        is_old = is_old & ~_came_with(rows, [each for each in uploads if each.pk == working.first_upload])
-    eligible, watched, hidden = _apply_rules(
-        dataset, uploads, working.assessment.keys[~(is_closed | is_normal | is_old)]
-    )
+
+    is_open = ~rows.index.isin(np.concatenate([feedback.keys, unsure, covered]))
+    is_open &= ~in_normal_dates(rows, dataset) & ~np.isin(origins, [each.pk for each in uploads if each.known_normal])
+    if working.cutoff:
+        is_history = (rows[dataset.roles.time] < working.cutoff).to_numpy() & (origins != working.first_upload)
+        is_open &= ~is_history
+    eligible, watched, hidden = _apply_rules(dataset, uploads, keys[is_open])
     return Pool(working.assessment, feedback, eligible, unsure, watched, hidden)
-
-
-def _came_with(rows: pd.DataFrame, uploads: Sequence[Upload]) -> Mask:
-    keys = [read_upload(upload, []).keys for upload in uploads]
-    return rows.index.isin(np.concatenate(keys)) if keys else np.zeros(len(rows), bool)
 
 
 def _settled_by_review(dataset: Dataset) -> tuple[Keys, Keys]:

@@ -12,15 +12,15 @@ from triage.domain.rows import read_upload
 from triage.models import Dataset, Upload
 
 
-def frame_of(upload: Upload, dataset: Dataset) -> pd.DataFrame:
+def frame_of(upload: Upload, dataset: Dataset, newest: int | None = None) -> pd.DataFrame:
     roles = dataset.roles
-    stored = read_upload(upload, roles.ranked_columns)
+    stored = read_upload(upload, roles.ranked_columns, newest)
     return to_frame(stored.values, roles, stored.keys)
 
 
 def history_before(upload: Upload, dataset: Dataset) -> pd.DataFrame | None:
     earlier = dataset.uploads.live().filter(pk__lt=upload.pk).order_by("-pk")
-    return _newest_rows(frame_of(other, dataset) for other in earlier)
+    return _newest_rows(frame_of(other, dataset, HISTORY_ROWS) for other in earlier)
 
 
 def known_normal(dataset: Dataset, arriving: Upload) -> pd.DataFrame | None:

@@ -1,5 +1,6 @@
 """Alerts, and the verdicts on them."""
 
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -68,8 +69,9 @@ class AlertQuerySet(models.QuerySet["Alert"]):
         )
 
     def blind_for(self, user: User) -> Self:
-        """Leave out first reviews whose second review this person is making."""
-        return self.exclude(pk__in=Alert.objects.filter(holder=user, slot=AlertSlot.SECOND).values("repeats"))
+        """Leave out other people's first reviews while their second review is open, which is for a day at most."""
+        seconds = Alert.objects.open().filter(repeats__isnull=False, served_at__gt=now() - timedelta(days=1))
+        return self.exclude(pk__in=seconds.exclude(repeats__decided_by=user).values("repeats"))
 
 
 class Alert(models.Model):

@@ -3,6 +3,9 @@
 from django.urls import include, path
 
 urlpatterns = [
+    path("", include("triage.web.datasets.home")),
+    path("", include("triage.web.datasets.members")),
+    path("", include("triage.web.datasets.settings")),
     path("", include("triage.web.accounts.sign_in")),
     path("", include("triage.web.accounts.own")),
     path("", include("triage.web.accounts.people")),

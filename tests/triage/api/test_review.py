@@ -1,0 +1,70 @@
+import pytest
+
+from tests.factories import api_for, make_alert, make_user
+from tests.feeds import payments, upload
+from triage.models import Dataset
+
+
+def test_the_whole_loop_gives_the_precision_counted_by_hand(db, run_jobs):
+    lead, rows = make_user("lead"), payments()
+    api = api_for(lead)
+    created = api.post("/api/v1/datasets/", {"name": "Cards", "capacity": 20})
+    assert created.status_code == 201
+    dataset = Dataset.objects.get(pk=created.json()["id"])
+    fed = upload(lead, dataset, rows, run_jobs)
+
+    truths = []
+    while (answer := api.post(f"/api/v1/datasets/{dataset.pk}/next/")).status_code == 200:
+        alert = answer.json()
+        truths.append(rows.fraud[alert["row"] - 1])
+        assert (alert["upload"], alert["rank"]) == (fed.pk, len(truths))
+        assert not any("fraud" in reason for reason in alert["reasons"])
+        api.post(f"/api/v1/alerts/{alert['id']}/verdict/", {"verdict": "confirm" if truths[-1] else "reject"})
+
+    report = api.get(f"/api/v1/datasets/{dataset.pk}/report/").json()
+    assert answer.status_code == 204
+    assert (report["reviewed"], report["confirmed"], report["precision"]) == (20, sum(truths), sum(truths) / 20)
+    assert sum(truths) >= 0.7 * min(rows.fraud.sum(), 20)
+
+
+def test_a_dataset_without_rows_has_nothing_to_serve(dataset, analyst):
+    assert api_for(analyst).post(f"/api/v1/datasets/{dataset.pk}/next/").status_code == 204
+
+
+def test_an_audit_looks_like_any_other_alert(dataset, queue, analyst):
+    make_alert(queue, slot="audit", audit_probability=0.01)
+    assert "audit" not in api_for(analyst).post(f"/api/v1/datasets/{dataset.pk}/next/").text
+
+
+def test_a_verdict_on_someone_elses_alert_is_a_conflict(dataset, queue, analyst, lead):
+    alert = make_alert(queue)
+    api_for(analyst).post(f"/api/v1/alerts/{alert.pk}/claim/")
+    assert api_for(lead).post(f"/api/v1/alerts/{alert.pk}/verdict/", {"verdict": "reject"}).status_code == 409
+
+
+def test_a_cursor_gives_each_verdict_once(dataset, queue, analyst):
+    api, alerts = api_for(analyst), [make_alert(queue).pk for _ in range(2)]
+    address = f"/api/v1/datasets/{dataset.pk}/verdicts/"
+    assert api.post(address, {"alerts": alerts, "verdict": "reject"}).json() == {"done": 2, "skipped": {}}
+    api.post(f"/api/v1/alerts/{alerts[0]}/undo/")
+    seen, cursor = [], 0
+    for _ in range(3):
+        page = api.get(address, {"since": cursor, "limit": 2}).json()
+        seen, cursor = seen + [(each["alert"], each["verdict"]) for each in page["results"]], page["cursor"]
+    assert seen == [(alerts[0], "reject"), (alerts[1], "reject"), (alerts[0], "undo")]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"capacity": -1}, "capacity"),
+        ({"timezone": "Mars/Olympus"}, "not a time zone"),
+        ({"weekday_capacity": [1, 2]}, "seven"),
+        ({"ranking": {"detectors": {"crystal-ball": {}}}}, "no detector"),
+        ({"ranking": {"group_by": "nothing"}}, "entity column"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_its_cause(dataset, lead, change, cause):
+    answer = api_for(lead).patch(f"/api/v1/datasets/{dataset.pk}/", change | {"name": "Changed"})
+    assert (answer.status_code, cause in answer.text) == (400, True)
+    assert Dataset.objects.get().name == dataset.name
