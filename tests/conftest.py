@@ -6,7 +6,7 @@ import pytest
 from triage.domain import job_runs
 from triage.models.jobs import Lane
 
-pytest_plugins = ["tests.browser", "tests.factories", "tests.services"]
+pytest_plugins = ["tests.browser", "tests.factories", "tests.job_kinds", "tests.services"]
 
 hypothesis.settings.register_profile(
     "quick",

@@ -2,10 +2,11 @@
 
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import uuid
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,17 +18,17 @@ import pytest
 from tests.waiting import wait_for
 
 # CI points TEST_COMMAND at a `triage` that it installed elsewhere, from the wheel or from a git URL.
-COMMAND = [os.environ.get("TEST_COMMAND") or Path(sys.executable).with_name("triage")]
+COMMAND = os.environ.get("TEST_COMMAND") or Path(sys.executable).with_name("triage")
 
 
 class Installation:
-    def __init__(self, folder, **settings):
+    def __init__(self, folder):
         self.folder = folder
         self.data_dir = folder / "data"
-        self.command = COMMAND
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")}
-        self.environment = inherited | {"TRIAGE_DATA_DIR": str(self.data_dir), "DATABASE_URL": ""} | settings
+        self.environment = inherited | {"TRIAGE_DATA_DIR": str(self.data_dir), "DATABASE_URL": ""}
         self.url = None
+        self.redis = None
         self._log = folder / "log"
         self._log.touch()
         self._processes = []
@@ -43,17 +44,40 @@ class Installation:
 
     def run(self, *arguments, check=True, input=""):
         """Run a command to its end."""
-        command = [*self.command, *map(str, arguments)]
+        command = [COMMAND, *map(str, arguments)]
         done = subprocess.run(
             command, cwd=self.folder, env=self.environment, input=input, capture_output=True, text=True, timeout=300
         )
         assert not (check and done.returncode), done.stderr
         return done
 
+    def shell(self, code):
+        """Run Python with this installation's Django, and return what it prints."""
+        environment = self.environment | {"DJANGO_SETTINGS_MODULE": "triage.settings"}
+        command = [sys.executable, "-m", "django", "shell", "--no-imports", "--command", code]
+        return subprocess.check_output(command, cwd=self.folder, env=environment, text=True)
+
+    def query(self, sql):
+        """Read the database apart from the product."""
+        url = self.environment["DATABASE_URL"]
+        connection = psycopg.connect(url) if url else sqlite3.connect(self.data_dir / "triage.sqlite3", timeout=60)
+        with closing(connection):
+            return connection.execute(sql).fetchall()
+
+    def workers(self, lane=None):
+        """The live worker processes that this installation started."""
+        started = {
+            child.pid: child for parent in self._processes if parent.poll() is None for child in parent.children()
+        }
+        registered = [
+            (int(name.split("@")[0]), its) for name, its in self.query("SELECT name, lane FROM triage_worker")
+        ]
+        return [started[pid] for pid, its in registered if pid in started and lane in (None, its)]
+
     def start(self, *arguments):
         """Leave a command running."""
         with self._log.open("a") as log:
-            command = [*self.command, *map(str, arguments)]
+            command = [COMMAND, *map(str, arguments)]
             process = psutil.Popen(command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
         self._processes.append(process)
         return process

@@ -96,7 +96,7 @@ def broker_url(folder: Path) -> str:
 
 def file_storage() -> dict[str, Any]:
     if not (bucket := read("TRIAGE_S3_BUCKET")):
-        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+        return {"BACKEND": "triage.disk.DiskStorage"}
     if not find_spec("storages"):
         raise ImproperlyConfigured('TRIAGE_S3_BUCKET needs the s3 extra. Install it with: pip install ".[s3]"')
     endpoint = read_url("TRIAGE_S3_ENDPOINT_URL", "https", "http")

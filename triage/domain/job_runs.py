@@ -12,7 +12,7 @@ from django.utils.module_loading import import_string
 from detection.errors import InputError
 from triage.celery import wake
 from triage.domain.job_kinds import KINDS
-from triage.domain.jobs import JobStopped, give_up, this_attempt
+from triage.domain.jobs import CANCELLED, JobStopped, give_up, this_attempt
 from triage.domain.repeating import repeating
 from triage.logs import describe
 from triage.models.jobs import HEARTBEAT_INTERVAL, SILENCE_LIMIT, Job, Lane, Worker
@@ -22,7 +22,6 @@ logger = logging.getLogger(__name__)
 # More rides out more bad luck; fewer lets a job that kills its worker hold up the lane for less time.
 MAX_CRASHES = 3
 WORKER_DIED = "The worker died while running this job, which most often means that it ran out of memory"
-CANCELLED = "Cancelled."
 
 
 def claim_next(lane: Lane, worker: str) -> Job | None:

@@ -16,6 +16,7 @@ from triage.models.jobs import Job, JobQuerySet, Lane
 
 # Files up to this size share the quick lane: larger spares more uploads a wait, and makes re-ranking wait longer.
 QUICK_FILE_BYTES = 4 * 2**20
+CANCELLED = "Cancelled."
 
 
 class JobStopped(BaseException):

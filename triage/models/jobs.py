@@ -94,6 +94,10 @@ class Job(models.Model):
         return self.state not in UNFINISHED
 
     @property
+    def seconds(self) -> float | None:
+        return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else None
+
+    @property
     def can_retry(self) -> bool:
         return self.state in (JobState.FAILED, JobState.CANCELLED)
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from django.core.files.storage import storages
 from django.core.management import call_command
 
+from triage.disk import DiskStorage
 from triage.domain.job_runs import sweep
 from triage.domain.repeating import repeating
 from triage.domain.schedule import tick
@@ -27,3 +29,5 @@ def scheduling() -> Iterator[None]:
 
 def _tidy() -> None:
     call_command("clearsessions")
+    if isinstance(storage := storages["default"], DiskStorage):
+        storage.discard_abandoned_drafts()

@@ -1,0 +1,20 @@
+FROM python:3.13-slim AS build
+RUN pip install --no-cache-dir uv
+ENV UV_PROJECT_ENVIRONMENT=/opt/triage UV_COMPILE_BYTECODE=1
+WORKDIR /source
+# The dependencies get a layer of their own, so that a change to the code does not install them again.
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-dev --extra s3 --no-install-project
+COPY . .
+RUN uv sync --frozen --no-dev --extra s3 --no-editable
+
+FROM python:3.13-slim
+RUN useradd --uid 1000 --create-home triage && install --directory --owner triage --mode 700 /data
+COPY --from=build /opt/triage /opt/triage
+ENV PATH=/opt/triage/bin:$PATH TRIAGE_DATA_DIR=/data TRIAGE_URL=http://localhost:8000
+USER triage
+WORKDIR /home/triage
+VOLUME /data
+EXPOSE 8000
+ENTRYPOINT ["triage"]
+CMD ["serve", "--host", "0.0.0.0"]

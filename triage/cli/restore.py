@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Fill an empty installation from the backup in FILE."""
+    from triage.server.startup import open_installation
+
+    open_installation()
+
+    from triage.domain import backups
+
+    click.echo(f"Restored {backups.restore(file)}.")

@@ -1,0 +1,51 @@
+"""A dataset's background jobs."""
+
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST, require_safe
+
+from triage.domain.job_controls import cancel_job, get_job, retry_job
+from triage.domain.job_kinds import KINDS
+from triage.domain.permissions import Permission
+from triage.models import Dataset
+from triage.models.jobs import Job
+from triage.web.access import Request, dataset_view
+
+PAGE_SIZE = 50
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def job_list(request: Request, dataset: Dataset) -> HttpResponse:
+    jobs = dataset.jobs.defer("result").alias(settled=Q(state__in=[Job.State.DONE, Job.State.CANCELLED]))
+    page = Paginator(jobs.order_by("settled", "-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "jobs": [(job, KINDS[job.kind].label) for job in page],
+        "is_busy": any(not job.is_finished for job in page),
+    }
+    return render(request, "jobs/list.html", context)
+
+
+@require_POST
+def cancel(request: Request, job_id: int) -> HttpResponse:
+    job = get_job(request.user, job_id)
+    cancel_job(request.user, job)
+    return redirect("jobs", job.dataset_id)
+
+
+@require_POST
+def retry(request: Request, job_id: int) -> HttpResponse:
+    job = get_job(request.user, job_id)
+    retry_job(request.user, job)
+    return redirect("jobs", job.dataset_id)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/jobs/", job_list, name="jobs"),
+    path("jobs/<int:job_id>/cancel/", cancel, name="job-cancel"),
+    path("jobs/<int:job_id>/retry/", retry, name="job-retry"),
+]
