@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import count
 
-from django.db.models import F, Max, Q
+from django.db.models import F, Max
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
@@ -129,7 +129,7 @@ def _claim_from(queue: Queue, user: User) -> Alert | None:
         alerts = queue.alerts.select_related("dataset")
         alert = alerts.held_by(user).first()
         if alert is None:
-            order = (Q(assignee__isnull=True).asc(), F("rank").asc(nulls_last=True), "position")
+            order = (F("assignee").asc(nulls_last=True), F("rank").asc(nulls_last=True), "position")
             alert = alerts.available_to(user).order_by(*order).first()
         if (alert is None or alert.is_waiting) and (second := add_second_review(queue, user)):
             alert = lease(second, user)

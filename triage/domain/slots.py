@@ -70,7 +70,7 @@ def trim_to_size(queue: Queue) -> None:
     """Drop the last waiting alerts that no longer fit. Call it under the dataset's lock."""
     room = max(queue.size - queue.alerts.served().count(), 0)
     # Audits go last, so that their share of the day holds.
-    waiting = queue.alerts.waiting().order_by(Q(slot=AlertSlot.AUDIT).desc(), "position")
+    waiting = queue.alerts.waiting().alias(is_audit=Q(slot=AlertSlot.AUDIT)).order_by("-is_audit", "position")
     Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
 
 

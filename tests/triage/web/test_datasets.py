@@ -63,7 +63,7 @@ def test_removing_a_dataset_needs_its_name_and_takes_its_files(
     assert Dataset.objects.exists()
     with django_capture_on_commit_callbacks(execute=True):
         client.post(address, {"name": dataset.name})
-    assert not (Dataset.objects.exists() or Verdict.objects.exists())
+    assert Dataset.objects.count() == Verdict.objects.count() == 0
     assert [path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()] == []
 
 

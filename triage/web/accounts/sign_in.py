@@ -5,7 +5,7 @@ from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import UserCreationForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
 
@@ -36,10 +36,13 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 @login_not_required
-def forgot_password(request: HttpRequest) -> HttpResponse:
+def forgot_password(request: HttpRequest) -> HttpResponseBase:
     if not settings.EMAIL_HOST:
         return render(request, "accounts/forgot.html")
-    return auth_views.PasswordResetView.as_view(template_name="accounts/forgot.html")(request)  # type: ignore[return-value]
+    view = auth_views.PasswordResetView.as_view(
+        template_name="accounts/forgot.html", email_template_name="accounts/reset_mail.txt"
+    )
+    return view(request)
 
 
 urlpatterns = [
