@@ -22,6 +22,8 @@ class Situation:
     taken: Keys
     """Positions of the rows that were served and have no outcome yet."""
     day: int
+    served: int = 0
+    """Slots of today's queue that are already used."""
 
 
 class Pool(ABC):

@@ -7,6 +7,7 @@ import numpy as np
 
 from detection.arrays import Keys
 from detection.ranking.assessment import Assessment
+from detection.ranking.audit import draw_audits
 from detection.ranking.picks import Feedback, Selection, Slot
 from detection.ranking.pool import Pool, Situation
 from detection.ranking.records import RecordPool
@@ -24,6 +25,7 @@ def pick(
     first: Keys | Sequence[int] = (),
     audits: int = 0,
     day: int = 1,
+    served: int = 0,
     floor: float | None = None,
     explain: bool = True,
 ) -> Selection:
@@ -31,25 +33,31 @@ def pick(
 
     `taken` rows were served and have no outcome yet. `first` rows are on a watchlist and lead the queue. `audits` of
     the slots go to a random sample of the rest, at random places. `day` counts queues from 1 and salts the seed.
-    No ranked pick scores below `floor`.
+    `served` slots of this queue are already used, and the turns go on from there. No ranked pick scores below `floor`.
     """
-    pool = _pool(assessment, feedback, settings, eligible, np.asarray(taken, np.int64), day)
+    pool = _pool(assessment, feedback, settings, eligible, np.asarray(taken, np.int64), day, served)
     watched = pool.places_of(np.asarray(first, np.int64))
     watched = watched[np.argsort(-pool.scores[watched], kind="stable")][:slots]
     picks = [replace(pool.pick_at(place), slot=Slot.WATCHLIST) for place in watched]
     chosen = pool.choose(max(slots - len(picks) - audits, 0), floor, watched)
     picks += [choice for _, choice in chosen]
-    rest = np.setdiff1d(np.arange(len(pool.keys)), [*watched, *(place for place, _ in chosen)])
-    rng = np.random.default_rng([settings.seed, day])
-    count = min(audits, slots - len(picks), len(rest))
-    for place in rng.choice(rest, count, replace=False):
-        audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=count / len(rest))
+    rest = np.delete(np.arange(len(pool.keys)), [*watched, *(place for place, _ in chosen)])
+    rng = np.random.default_rng([settings.seed, day, served])
+    draw = draw_audits(pool.scores[rest], min(audits, slots - len(picks)), rng)
+    for place, probability in zip(rest[draw.positions], draw.probabilities, strict=True):
+        audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=float(probability))
         picks.insert(int(rng.integers(len(watched), len(picks) + 1)), audit)
     return Selection(tuple(pool.explained(picks) if explain else picks), pool.keys, pool.scores)
 
 
 def _pool(
-    assessment: Assessment, feedback: Feedback, settings: RankingSettings, eligible: Keys, taken: Keys, day: int
+    assessment: Assessment,
+    feedback: Feedback,
+    settings: RankingSettings,
+    eligible: Keys,
+    taken: Keys,
+    day: int,
+    served: int,
 ) -> Pool:
     keys = assessment.keys
     known = np.flatnonzero(np.isin(feedback.keys, keys))
@@ -63,6 +71,7 @@ def _pool(
         open=np.flatnonzero(np.isin(keys, eligible) & ~decided & ~waiting),
         taken=np.flatnonzero(waiting & ~decided if settings.learn else waiting | decided),
         day=day,
+        served=served,
     )
     return RecordPool(situation)
 

@@ -1,0 +1,80 @@
+"""What learning gains on a labelled history: the ranker's finds beside those of two plainer queues."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detection.evaluation.ranges import number_runs
+from detection.ranking.players import Notebook, Ranker, isolation_forest
+from detection.ranking.replay import Plan, Player, Recording, Review, play
+from detection.ranking.settings import RankingSettings
+from detection.tables.frames import to_frame
+from detection.tables.outcomes import Outcome
+
+LEARNING, NOT_LEARNING, FOREST = "Triage", "Triage without learning", "Isolation Forest"
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    reviews: tuple[Review, ...]
+    finds: tuple[int, ...]
+    """Distinct incidents found, after each review."""
+
+    @property
+    def found(self) -> int:
+        return self.finds[-1] if self.finds else 0
+
+
+@dataclass(frozen=True)
+class Gain:
+    runs: tuple[Run, ...]
+    days: int
+    incidents: int
+    """Those that arrived during the replay."""
+
+
+def compare_players(
+    recording: Recording, plan: Plan, players: dict[str, Player], progress: Callable[[float], None] | None = None
+) -> Gain:
+    numbers, days = _incident_numbers(recording), plan.length(recording)
+
+    def report(done: int, fraction: float) -> None:
+        if progress:
+            progress((done + fraction) / len(players))
+
+    runs = []
+    for done, (name, player) in enumerate(players.items()):
+        reviews = play(recording, plan, player, partial(report, done))
+        runs.append(Run(name, tuple(reviews), _finds(reviews, numbers)))
+    arrived = numbers[recording.positions[: recording.arrived_by(days)]]
+    return Gain(tuple(runs), days, len(np.unique(arrived[arrived >= 0])))
+
+
+def usual_players(recording: Recording, settings: RankingSettings) -> dict[str, Player]:
+    return {
+        LEARNING: Ranker(recording, replace(settings, learn=True)),
+        NOT_LEARNING: Ranker(recording, replace(settings, learn=False)),
+        FOREST: Notebook(recording, isolation_forest(settings.seed)),
+    }
+
+
+def _incident_numbers(recording: Recording) -> NDArray[np.int64]:
+    """Each row's incident, or -1. In a series, a run of labelled rows is one incident."""
+    incident = recording.outcomes == Outcome.INCIDENT
+    numbers = np.where(incident, np.arange(len(incident)), -1)
+    roles = recording.roles(len(incident))
+    if roles.series and roles.time:
+        rows = to_frame(recording.values, roles, np.arange(len(incident))).sort_values([*roles.entities, roles.time])
+        series = rows.groupby(list(roles.entities) or np.zeros(len(rows)), dropna=False).ngroup()
+        numbers[rows.index] = number_runs(incident[rows.index], series.to_numpy())
+    return numbers
+
+
+def _finds(reviews: Sequence[Review], numbers: NDArray[np.int64]) -> tuple[int, ...]:
+    seen = numbers[[review.position for review in reviews]]
+    is_first = np.isin(np.arange(len(seen)), np.unique(seen, return_index=True)[1])
+    return tuple(np.cumsum(is_first & (seen >= 0)).tolist())
