@@ -12,32 +12,30 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, F, QuerySet
 
 from detection.ranking.assessment import Assessment, assess
+from detection.ranking.blocks import split_into_blocks
 from triage.domain.feedback import gather_feedback
-from triage.domain.jobs import enqueue, lane_for
+from triage.domain.jobs import enqueue, lane_for, report_progress
 from triage.domain.recipes import recipe_of
 from triage.domain.reference import frame_of, history_before, known_normal
-from triage.models import Batch, Dataset, Upload
+from triage.models import Batch, Dataset, Job, Upload
 
 Progress = Callable[[float], None]
 BYTES_A_CELL = 8
 
 
 def assess_upload(upload: Upload, progress: Progress = lambda fraction: None) -> None:
+    """Work through the upload's blocks from the front, while any idle workers take them from the back."""
     dataset = Dataset.objects.get(pk=upload.dataset_id)
-    recipe = recipe_of(dataset)
-    if upload.batches.filter(recipe=recipe).exists():
-        return
-    feedback = gather_feedback(dataset)
-    assessment = assess(
-        frame_of(upload, dataset),
-        history_before(upload, dataset),
-        dataset.roles,
-        dataset.ranking,
-        normal=known_normal(dataset, upload),
-        confirmed=feedback.keys[feedback.confirmed],
-        progress=progress,
-    )
-    _store(Batch(upload=upload, block=0, blocks=1, recipe=recipe), assessment)
+    blocks = len(split_into_blocks(upload.stored_rows, dataset.roles))
+    for block in reversed(range(1, blocks)):
+        enqueue("assess", dataset, upload=upload.pk, block=block)
+    for block in range(blocks):
+        _assess_block(upload, dataset, block, partial(_share_of_progress, progress, block, blocks))
+
+
+def assess_one_block(job: Job) -> None:
+    if upload := job.dataset.uploads.filter(pk=job.arguments["upload"]).exclude(path="").first():
+        _assess_block(upload, job.dataset, job.arguments["block"], partial(report_progress, job))
 
 
 def assess_missing(dataset: Dataset, progress: Progress = lambda fraction: None) -> None:
@@ -77,6 +75,23 @@ def _unassessed(dataset: Dataset) -> QuerySet[Upload]:
     batches = Batch.objects.filter(upload__dataset=dataset, recipe=recipe_of(dataset))
     whole = batches.values("upload", "blocks").annotate(made=Count("pk")).filter(made=F("blocks"))
     return dataset.uploads.live().exclude(pk__in=whole.values("upload"))
+
+
+def _assess_block(upload: Upload, dataset: Dataset, block: int, progress: Progress) -> None:
+    recipe, parts = recipe_of(dataset), split_into_blocks(upload.stored_rows, dataset.roles)
+    if block >= len(parts) or upload.batches.filter(recipe=recipe, block=block).exists():
+        return
+    feedback = gather_feedback(dataset)
+    assessment = assess(
+        frame_of(upload, dataset, parts[block]),
+        history_before(upload, dataset, parts[block].start),
+        dataset.roles,
+        dataset.ranking,
+        normal=known_normal(dataset, upload),
+        confirmed=feedback.keys[feedback.confirmed],
+        progress=progress,
+    )
+    _store(Batch(upload=upload, block=block, blocks=len(parts), recipe=recipe), assessment)
 
 
 def _share_of_progress(progress: Progress, done: int, total: int, fraction: float) -> None:

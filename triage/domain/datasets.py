@@ -11,6 +11,7 @@ from django.db.models import Sum
 from detection.detectors.registry import check_parameters
 from detection.errors import InputError
 from triage.domain.changes import record_change
+from triage.domain.jobs import enqueue
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, may_create_datasets, require
 from triage.domain.queues import follow_settings
@@ -46,7 +47,7 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
     require(user, Permission.MANAGE, dataset)
     with locked(dataset):
         dataset.refresh_from_db()
-        before = _settings(dataset, fields)
+        before, zone = _settings(dataset, fields), dataset.timezone
         for name, value in fields.items():
             setattr(dataset, name, value)
         if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
@@ -58,6 +59,8 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
             record_change(dataset, user, name, before[name], value)
         if changed:
             follow_settings(dataset)
+        if dataset.timezone != zone and dataset.columns:
+            enqueue("reread", dataset)  # Times without an offset now mean other moments.
 
 
 def contents_of(dataset: Dataset) -> Contents:

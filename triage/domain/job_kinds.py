@@ -27,6 +27,7 @@ KINDS: dict[str, JobKind] = {
     "remove_upload": JobKind("Remove an upload", "triage.domain.upload_removal.remove", Lane.QUICK, "rows"),
     "rerank": JobKind("Rank the queue", "triage.domain.queues.rerank", Lane.QUICK, sequence="queue"),
     "reassess": JobKind("Score the rows again", "triage.domain.queues.reassess", Lane.LONG, sequence="rows"),
+    "assess": JobKind("Score part of an upload", "triage.domain.assessments.assess_one_block", Lane.LONG),
     "recalibrate": JobKind("Recalibrate", "triage.domain.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"),
     "check_drift": JobKind("Check for drift", "triage.domain.drift.check_drift", Lane.LONG),
 }

@@ -11,7 +11,7 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback
 from triage.domain.feedback import gather_feedback
 from triage.domain.reference import in_normal_dates
-from triage.domain.rows import read_upload, upload_ids
+from triage.domain.rows import read_upload
 from triage.domain.rules import active_rules, columns_of, matches
 from triage.domain.working_set import load_working_set
 from triage.models import NO_DECISION, Dataset, Decision, Upload
@@ -35,14 +35,15 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     if working is None:
         return None
     rows, keys = working.assessment.rows, working.assessment.keys
-    uploads, origins = list(dict.fromkeys(batch.upload for batch in working.recent)), upload_ids(keys)
+    uploads = list(dict.fromkeys(batch.upload for batch in working.recent))
+    normal = [read_upload(upload, []).keys for upload in uploads if upload.known_normal]
     unsure, covered = _settled_by_review(dataset)
 
-    is_open = ~rows.index.isin(np.concatenate([feedback.keys, unsure, covered]))
-    is_open &= ~in_normal_dates(rows, dataset) & ~np.isin(origins, [each.pk for each in uploads if each.known_normal])
+    is_open = ~rows.index.isin(np.concatenate([feedback.keys, unsure, covered, *normal])) & ~in_normal_dates(
+        rows, dataset
+    )
     if working.cutoff:
-        is_history = (rows[dataset.roles.time] < working.cutoff).to_numpy() & (origins != working.first_upload)
-        is_open &= ~is_history
+        is_open &= ~(rows[dataset.roles.time] < working.cutoff).to_numpy() | (keys <= working.whole_up_to)
     eligible, watched, hidden = _apply_rules(dataset, uploads, keys[is_open])
     return Pool(working.assessment, feedback, eligible, unsure, watched, hidden)
 

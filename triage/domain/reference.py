@@ -1,6 +1,7 @@
 """The rows that an upload is judged against: those that came before it, or those known to be normal."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import pandas as pd
 
@@ -12,15 +13,17 @@ from triage.domain.rows import read_upload
 from triage.models import Dataset, Upload
 
 
-def frame_of(upload: Upload, dataset: Dataset, newest: int | None = None) -> pd.DataFrame:
+def frame_of(upload: Upload, dataset: Dataset, part: slice = slice(None)) -> pd.DataFrame:
     roles = dataset.roles
-    stored = read_upload(upload, roles.ranked_columns, newest)
+    stored = read_upload(upload, roles.ranked_columns, part)
     return to_frame(stored.values, roles, stored.keys)
 
 
-def history_before(upload: Upload, dataset: Dataset) -> pd.DataFrame | None:
-    earlier = dataset.uploads.live().filter(pk__lt=upload.pk).order_by("-pk")
-    return _newest_rows(frame_of(other, dataset, HISTORY_ROWS) for other in earlier)
+def history_before(upload: Upload, dataset: Dataset, start: int) -> pd.DataFrame | None:
+    """The newest rows that came before this position in the upload."""
+    own = [frame_of(upload, dataset, slice(max(start - HISTORY_ROWS, 0), start))] if start else []
+    earlier = dataset.uploads.live().filter(pk__lt=upload.pk, stored_rows__gt=0).reverse()
+    return _newest_rows(chain(own, (frame_of(other, dataset, slice(-HISTORY_ROWS, None)) for other in earlier)))
 
 
 def known_normal(dataset: Dataset, arriving: Upload) -> pd.DataFrame | None:

@@ -42,13 +42,12 @@ def upload_ids(keys: Keys) -> Keys:
     return keys // KEYS_AN_UPLOAD
 
 
-def read_upload(upload: Upload, columns: Sequence[str], newest: int | None = None) -> StoredRows:
-    """The rows that this upload added or updated, or only the newest so many. A column that it lacks is blank."""
+def read_upload(upload: Upload, columns: Sequence[str], part: slice = slice(None)) -> StoredRows:
+    """The rows that this upload added or updated, or a part of them. A column that it lacks is blank."""
     file = RowFile(upload.path)
-    if newest is None or newest >= upload.stored_rows:
+    if len(range(upload.stored_rows)[part]) == upload.stored_rows:
         return _stored(_fresh(file.read([KEY, FRESH, *columns])), columns, upload.dataset)
-    last = positions(file.read([FRESH])[0])[-newest:]
-    return _stored(file.take(last, [KEY, *columns]), columns, upload.dataset)
+    return _stored(file.take(positions(file.read([FRESH])[0])[part], [KEY, *columns]), columns, upload.dataset)
 
 
 def read_rows(dataset: Dataset, columns: Sequence[str], newest: int | None = None) -> StoredRows:
@@ -58,7 +57,7 @@ def read_rows(dataset: Dataset, columns: Sequence[str], newest: int | None = Non
         wanted = None if newest is None else newest - sum(len(part.keys) for part in parts)
         if wanted == 0:
             break
-        parts.append(read_upload(upload, columns, wanted))
+        parts.append(read_upload(upload, columns, slice(-wanted if wanted else None, None)))
     return _latest(parts, columns, dataset)
 
 

@@ -28,8 +28,8 @@ class WorkingSet:
     recent: list[Batch]
     cutoff: datetime | None
     """Timed rows from before this are history."""
-    first_upload: int | None
-    """The id of the first upload, while it is eligible whole."""
+    whole_up_to: int
+    """Rows with keys up to this are eligible whatever their time: they came with the first upload."""
 
 
 def load_working_set(dataset: Dataset, feedback: Feedback) -> WorkingSet | None:
@@ -45,7 +45,8 @@ def load_working_set(dataset: Dataset, feedback: Feedback) -> WorkingSet | None:
     recent = {batch: None for batch in batches if is_current[batch] or batch.upload_id == first}
     older = [batch for batch in batches if batch not in recent]
     assessment = _combined(_excerpts(older, feedback), tuple(batch.path for batch in recent))
-    return WorkingSet(assessment, list(recent), cutoff, first)
+    whole_up_to = max((batch.highest_key or 0 for batch in recent if batch.upload_id == first), default=0)
+    return WorkingSet(assessment, list(recent), cutoff, whole_up_to)
 
 
 def _cutoff(dataset: Dataset, batches: Sequence[Batch]) -> datetime | None:
