@@ -9,4 +9,6 @@ urlpatterns = [
     path("", include("triage.api.verdicts")),
     path("", include("triage.api.docs")),
     path("", include("triage.api.uploads")),
+    path("", include("triage.api.alerts")),
+    path("", include("triage.api.rules")),
 ]

@@ -10,4 +10,8 @@ urlpatterns = [
     path("", include("triage.web.accounts.own")),
     path("", include("triage.web.accounts.people")),
     path("", include("triage.web.jobs")),
+    path("", include("triage.web.desk.urls")),
+    path("", include("triage.web.uploads.drafts")),
+    path("", include("triage.web.uploads.uploads")),
+    path("", include("triage.web.uploads.columns")),
 ]

@@ -1,0 +1,95 @@
+"""Finding alerts, verdicts and changes. Nothing here shows anyone a verdict that they are to review blind."""
+
+import json
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import F, Q, QuerySet, TextChoices, TextField
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, User, Verdict
+
+REASONS_SEARCHED = 3
+
+
+class AlertState(TextChoices):
+    OPEN = "open"
+    SNOOZED = "snoozed"
+    CONFIRMED = Decision.CONFIRM.value
+    REJECTED = Decision.REJECT.value
+    UNSURE = Decision.UNSURE.value
+
+
+@dataclass(frozen=True)
+class Search:
+    """Whatever is left blank does not narrow the search."""
+
+    text: str = ""
+    state: str = ""
+    person: str = ""
+    """A user name."""
+    since: date | None = None
+    until: date | None = None
+
+
+def visible_alerts(user: User, dataset: Dataset) -> QuerySet[Alert]:
+    """Today's, and those of earlier days that anyone saw."""
+    return dataset.alerts.blind_for(user).filter(Q(served_at__isnull=False) | Q(queue__date=dataset.today))
+
+
+def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]:
+    """The newest date first, each in its order of serving."""
+    alerts = visible_alerts(user, dataset).filter(_within("queue__date", search))
+    if search.state == AlertState.SNOOZED:
+        alerts = alerts.filter(snoozed_until__gt=timezone.now())
+    elif search.state:
+        alerts = alerts.filter(decision=NO_DECISION if search.state == AlertState.OPEN else search.state)
+    if name := search.person:
+        alerts = alerts.filter(Q(decided_by__username=name) | Q(assignee__username=name) | Q(holder__username=name))
+    if text := search.text:
+        noted = Q(pk__in=Verdict.objects.filter(_mentions(text, "note", "reason")).values("alert"))
+        reasons = _mentions(text, *(f"reasons__{index}__text" for index in range(REASONS_SEARCHED)))
+        alerts = alerts.alias(row_text=Cast("cells", TextField())).filter(_row_mentions(text) | reasons | noted)
+    return alerts.order_by("-queue__date", F("rank").asc(nulls_last=True), F("position").asc(nulls_last=True), "pk")
+
+
+def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verdict]:
+    """Every verdict, correction and undo, newest first."""
+    verdicts = Verdict.objects.filter(_by_and_when(search), alert__in=dataset.alerts.blind_for(user))
+    if search.state:
+        verdicts = verdicts.filter(decision=search.state)
+    if text := search.text:
+        verdicts = verdicts.alias(row_text=Cast("alert__cells", TextField()))
+        verdicts = verdicts.filter(_row_mentions(text) | _mentions(text, "note", "reason"))
+    return verdicts.order_by("-pk")
+
+
+def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
+    changes = dataset.changes.filter(_by_and_when(search), _mentions(search.text, "subject", "before", "after"))
+    return changes.order_by("-pk")
+
+
+def disclosed_slot(alert: Alert) -> str:
+    """Why the alert got its slot. An audit or a second review is told apart only once it has been decided."""
+    return alert.slot if alert.decision or alert.slot == AlertSlot.WATCHLIST else ""
+
+
+def _mentions(text: str, *fields: str) -> Q:
+    return Q(*((f"{field}__icontains", text) for field in fields), _connector=Q.OR)
+
+
+def _row_mentions(text: str) -> Q:
+    # SQLite stores JSON with everything beyond ASCII escaped, and PostgreSQL does not.
+    spellings = {json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
+    return Q(*(("row_text__icontains", spelling) for spelling in spellings), _connector=Q.OR)
+
+
+def _within(field: str, search: Search) -> Q:
+    bounds = {f"{field}__gte": search.since, f"{field}__lte": search.until}
+    return Q(**{lookup: day for lookup, day in bounds.items() if day})
+
+
+def _by_and_when(search: Search) -> Q:
+    """Dates are those of the current time zone."""
+    return _within("created_at__date", search) & (Q(user__username=search.person) if search.person else Q())

@@ -1,0 +1,31 @@
+"""A table as a file to download, for the pages and the API alike."""
+
+import codecs
+import tempfile
+from collections.abc import Iterable, Sequence
+
+from django.http import FileResponse, Http404
+from django.utils.text import slugify
+
+from detection.tables.export import Cell, Format, write_table
+from triage.domain.exports import EXPORTS
+from triage.domain.search import Search
+from triage.models import Dataset, User
+
+
+def table_response(name: str, format: Format, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> FileResponse:
+    """Written whole before it is sent, so that a failure is an error and never a file cut short."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    if format is Format.CSV:
+        file.write(codecs.BOM_UTF8)  # Without it, Excel reads UTF-8 as the local code page.
+    write_table(file, format, header, rows)
+    file.seek(0)
+    filename = f"{slugify(name, allow_unicode=True)}.{format}"
+    return FileResponse(file, as_attachment=True, filename=filename, content_type=format.content_type)
+
+
+def export_response(user: User, dataset: Dataset, table: str, suffix: str, search: Search) -> FileResponse:
+    if table not in EXPORTS or suffix not in list(Format):
+        raise Http404
+    export = EXPORTS[table](user, dataset, search)
+    return table_response(f"{dataset.name} {table} {dataset.today}", Format(suffix), export.header, export.rows)

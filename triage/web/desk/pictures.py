@@ -1,0 +1,104 @@
+"""An alert's pictures as charts."""
+
+from dataclasses import dataclass
+
+from triage.domain import pictures
+from triage.domain.pictures import Kind, Subject
+from triage.domain.surroundings import Surroundings, surroundings_of
+from triage.models import Alert
+from triage.web.charts import Axis, Chart, Mark, Series, Span
+
+OWN = "This alert"
+
+
+@dataclass(frozen=True)
+class Gallery:
+    titles: list[str]
+    shown: int
+    chart: Chart
+
+
+def gallery_for(alert: Alert, index: int = 0) -> Gallery | None:
+    """Every picture's title, and one of them drawn."""
+    rows = surroundings_of(alert)
+    subjects = pictures.subjects_for(alert, rows) if rows else []
+    if not (rows and subjects):
+        return None
+    index %= len(subjects)
+    return Gallery([*map(_title, subjects)], index, DRAW[subjects[index].kind](alert, rows, subjects[index]))
+
+
+def _title(subject: Subject) -> str:
+    if subject.kind is Kind.TIMELINE:
+        return f"This {subject.against}"
+    if subject.kind is Kind.RELATION:
+        return f"{subject.column} against {subject.against}"
+    return f"{subject.column} within {subject.against}" if subject.against else subject.column
+
+
+def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
+    stretch = pictures.series_stretch(alert, rows, subject.column)
+    times, own = stretch.times, rows.column(str(alert.dataset.roles.time)).iloc[rows.position]
+    return Chart(
+        f"{subject.column} around the episode, with its expected range",
+        [
+            Series("Usual range", list(zip(times, stretch.low, stretch.high, strict=True)), "band", "muted"),
+            Series("Expected", list(zip(times, stretch.expected, strict=True)), "dashes", "muted"),
+            Series(subject.column, list(zip(times, stretch.values, strict=True)), tone="accent"),
+            Series(OWN, [(own, float(rows.column(subject.column).iloc[rows.position]))], "highlight", "bad"),
+        ],
+        x=Axis("time"),
+        y=Axis(from_zero=False),
+        spans=[Span("Episode", alert.start, alert.end)] if alert.start != alert.end else [],
+    )
+
+
+def _timeline(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
+    plot, measured = pictures.timeline(alert, rows, subject), subject.column or "Rows so far"
+    return Chart(
+        f"{measured} over time for this {subject.against}, which has {plot.rows:,} rows",
+        [Series("Its other rows", plot.others, "dots", "accent"), Series(OWN, plot.own, "highlight", "bad")],
+        x=Axis("time"),
+        y=Axis(title=measured),
+    )
+
+
+def _relation(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
+    plot = pictures.relation(rows, subject)
+    return Chart(
+        f"{_title(subject)}, for this alert and a sample of {plot.rows:,} rows",
+        [Series("Other rows", plot.others, "dots", "accent"), Series(OWN, plot.own, "highlight", "bad")],
+        x=Axis(title=subject.against, from_zero=False),
+        y=Axis(title=subject.column, from_zero=False),
+    )
+
+
+def _distribution(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
+    plot = pictures.distribution(rows, subject)
+    return Chart(
+        f"Where this alert's {subject.column} falls among {plot.rows:,} rows",
+        [Series("Share of rows", plot.others, "bar", "accent")],
+        x=Axis(title=subject.column, from_zero=False),
+        y=Axis("percent", title="Share of rows"),
+        marks=[Mark(OWN, x=plot.own[0][0], tone="bad")],
+    )
+
+
+def _shares(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
+    plot = pictures.shares(rows, subject)
+    return Chart(
+        f"How common this alert's {subject.column} is among {plot.rows:,} rows",
+        [Series("Other values", plot.others, "bar", "accent", stacked=True), Series(OWN, plot.own, "bar", "bad", True)],
+        x=Axis("category"),
+        y=Axis("percent", title="Share of rows"),
+        horizontal=True,
+    )
+
+
+DRAW = {
+    Kind.SERIES: _series,
+    Kind.TIMELINE: _timeline,
+    Kind.RELATION: _relation,
+    Kind.DISTRIBUTION: _distribution,
+    Kind.SHARES: _shares,
+}

@@ -1,0 +1,83 @@
+"""Working through the queue, and going back to one alert. Each answer to a key press is the next screen."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from triage.domain.claims import claim, claim_next, hand_back, snooze
+from triage.domain.permissions import Permission
+from triage.domain.precedents import last_decided
+from triage.domain.queues import add_slots, open_queue, progress_of
+from triage.domain.verdicts import record_verdict, undo_verdict
+from triage.models import Alert, Dataset, User
+from triage.web.access import Request, dataset_view
+from triage.web.desk.screen import alert_context, find_alert
+
+
+@never_cache
+@dataset_view(Permission.REVIEW)
+def review(request: Request, dataset: Dataset) -> HttpResponse:
+    return _next_screen(request, dataset)
+
+
+@require_POST
+@dataset_view(Permission.REVIEW)
+def decide(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    """The address names the alert, so a request that is sent twice cannot touch the next one."""
+    _act(request, find_alert(request, alert_id))
+    return _next_screen(request, dataset) if request.htmx else redirect("review", dataset.pk)
+
+
+@require_POST
+@dataset_view(Permission.REVIEW)
+def more(request: Request, dataset: Dataset) -> HttpResponse:
+    add_slots(request.user, dataset)
+    return _next_screen(request, dataset) if request.htmx else redirect("review", dataset.pk)
+
+
+@never_cache
+@dataset_view(Permission.VIEW)
+def one_alert(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    """Looking at an alert does not claim it."""
+    if request.method == "POST":
+        _act(request, find_alert(request, alert_id))
+        if request.POST["action"] == "claim":
+            return redirect("review", dataset.pk)
+    alert = find_alert(request, alert_id)
+    context = alert_context(alert) | {"is_saved": request.method == "POST"}
+    return render(request, "desk/_one_alert.html" if request.htmx else "desk/alert.html", context)
+
+
+def _act(request: Request, alert: Alert) -> None:
+    user, form = request.user, request.POST
+    action = form.get("action", "")
+    if move := MOVES.get(action):
+        move(user, alert)
+    else:
+        record_verdict(user, alert, action, form.get("reason", ""), form.get("note", ""))
+
+
+def _next_screen(request: Request, dataset: Dataset) -> HttpResponse:
+    alert = claim_next(request.user, dataset)
+    queue = alert.queue if alert else open_queue(dataset)
+    context: dict[str, Any] = {"progress": progress_of(queue), "last": last_decided(request.user, queue)}
+    if alert:
+        context |= alert_context(alert)
+    else:
+        context["snoozed"] = queue.alerts.filter(snoozed_until__gt=timezone.now()).count()
+        context["has_rows"] = dataset.uploads.live().exists()
+        context["is_busy"] = dataset.jobs.unfinished().exists()
+    return render(request, "desk/_desk.html" if request.htmx else "desk/review.html", context)
+
+
+MOVES: dict[str, Callable[[User, Alert], object]] = {
+    "claim": claim,
+    "hand-back": hand_back,
+    "snooze": snooze,
+    "undo": undo_verdict,
+}

@@ -1,0 +1,90 @@
+"""A row in words: who, when and how much, and each cell."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils.dateformat import format as format_time
+from django.utils.timezone import localtime
+
+from detection.tables.roles import Role
+from detection.tables.table import ColumnType
+from triage.domain.rows import Cell
+from triage.models import Alert, Dataset
+
+NEIGHBOUR_COLUMNS = 6
+TRUSTED_DIGITS = 12  # Beyond these, a float shows only how it was rounded.
+
+
+@dataclass(frozen=True)
+class Summary:
+    who: str
+    when: str
+    amount: str
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    text: str
+    is_number: bool
+
+
+class RowLayout:
+    """How one dataset's rows are shown."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.roles = dataset.roles
+        self.names = [column["name"] for column in dataset.columns]
+        self._times = {column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME}
+        self._numbers = set(self.roles.numbers)
+        self._naming = [name for name in (dataset.ranking.group_by, *self.roles.entities, self.roles.row_id) if name]
+
+    def summary(self, alert: Alert) -> Summary:
+        cells, roles = alert.cells, self.roles
+        names = [name for name in (roles.entities if roles.series else self._naming) if cells.get(name) is not None]
+        who = " · ".join(f"{name} {cells[name]}" for name in (names if roles.series else names[:1]))
+        if alert.start and alert.end and alert.start != alert.end:
+            start, end = localtime(alert.start), localtime(alert.end)
+            when = f"{_time(start)} to {format_time(end, 'H:i') if start.date() == end.date() else _time(end)}"
+        else:
+            when = self._text(roles.time, cells) if roles.time else ""
+        return Summary(who or f"Row {alert.row:,}", when, self._text(roles.amount, cells) if roles.amount else "")
+
+    def fields(self, cells: Mapping[str, Cell], names: Sequence[str]) -> list[Field]:
+        return [Field(name, self._text(name, cells), name in self._numbers) for name in names]
+
+    def ranked_first(self, named: Sequence[str]) -> list[str]:
+        """The file's order, but in a wide row the columns that the reasons name would be lost, so they lead."""
+        return sorted(self.names, key=lambda name: (name not in named, self.roles.role_of(name) is Role.IGNORED))
+
+    def beside(self, entity: Sequence[str], named: Sequence[str]) -> list[str]:
+        """The columns that best tell one of an entity's rows from another."""
+        roles = self.roles
+        names = (roles.time, roles.amount, *named, *roles.entities, *roles.categories, *roles.measures)
+        return list(dict.fromkeys(name for name in names if name and name not in entity))[:NEIGHBOUR_COLUMNS]
+
+    def _text(self, name: str, cells: Mapping[str, Cell]) -> str:
+        value = cells.get(name)
+        if value is None:
+            return ""
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, str):
+            return _time_or_text(value) if name in self._times else value
+        if name == self.roles.amount and value == round(value, 2) and abs(value) < 10**TRUSTED_DIGITS:
+            return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
+        grouping = "," if name in self._numbers else ""
+        return f"{value:{grouping}}" if isinstance(value, int) else f"{value:{grouping}.{TRUSTED_DIGITS}g}"
+
+
+def _time(moment: datetime) -> str:
+    return format_time(moment, "D j M Y, H:i:s" if moment.second else "D j M Y, H:i")
+
+
+def _time_or_text(text: str) -> str:
+    """An alert keeps its cells as served, which may be from before the column was read as a time."""
+    try:
+        return _time(datetime.fromisoformat(text))
+    except ValueError:
+        return text

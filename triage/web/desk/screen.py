@@ -1,0 +1,97 @@
+"""One alert on the screen, and the panels that load after it."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from triage.domain.calibrations import current_calibration
+from triage.domain.permissions import Permission
+from triage.domain.precedents import entities_of, record_of, similar_verdicts
+from triage.domain.search import disclosed_slot
+from triage.domain.verdicts import flag_row
+from triage.models import Alert, Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.desk.pictures import gallery_for
+from triage.web.desk.rows import RowLayout
+from triage.web.desk.rules import rule_query
+
+NEIGHBOURS = 7
+MANY_NEIGHBOURS = 200
+SIMILAR = 4
+# A random audit would give itself away by a chance of next to nothing, so low chances all read alike.
+LOWEST_CHANCE_SHOWN = 0.1
+
+
+class PanelForm(forms.Form):
+    """Which of a panel's tabs is open, and whether it shows more rows."""
+
+    tab = forms.IntegerField(min_value=0, required=False)
+    more = forms.BooleanField(required=False)
+    key = forms.IntegerField(min_value=0, max_value=2**63 - 1, required=False)
+
+    def value_of(self, name: str) -> int:
+        self.is_valid()
+        return self.cleaned_data.get(name) or 0
+
+
+def find_alert(request: Request, alert_id: int) -> Alert:
+    alerts = request.dataset.alerts.blind_for(request.user).select_related("queue")
+    return get_object_or_404(alerts, pk=alert_id)
+
+
+def alert_context(alert: Alert) -> dict[str, Any]:
+    layout, named = RowLayout(alert.dataset), _named_columns(alert)
+    calibration = current_calibration(alert.dataset)
+    verdicts = list(alert.verdicts.select_related("user").order_by("-pk"))
+    return {
+        "alert": alert,
+        "summary": layout.summary(alert),
+        "roles": layout.roles,
+        "fields": layout.fields(alert.cells, layout.ranked_first(named)),
+        "named": named,
+        "slot": disclosed_slot(alert),
+        "chance": calibration.probability(alert.score) if calibration else None,
+        "lowest_chance": LOWEST_CHANCE_SHOWN,
+        "gallery": gallery_for(alert),
+        "has_entity": bool(entities_of(alert)),
+        "verdicts": verdicts,
+        "latest": next((verdict for verdict in verdicts if verdict.decision), None),
+        "now": timezone.now(),
+    }
+
+
+@dataset_view(Permission.VIEW)
+def picture(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    alert = find_alert(request, alert_id)
+    gallery = gallery_for(alert, PanelForm(request.GET).value_of("tab"))
+    return render(request, "desk/_pictures.html", {"alert": alert, "gallery": gallery})
+
+
+@dataset_view(Permission.VIEW)
+def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    """Flagging a row posts here, and gets the panel back with the row marked."""
+    alert, panel, layout = find_alert(request, alert_id), PanelForm(request.GET), RowLayout(dataset)
+    if request.method == "POST":
+        flag_row(request.user, dataset, PanelForm(request.POST).value_of("key"))
+    context: dict[str, Any] = {"alert": alert, "layout": layout, "more": panel.value_of("more")}
+    if entities := entities_of(alert):
+        tab = panel.value_of("tab") % len(entities)
+        record = record_of(request.user, alert, entities[tab], MANY_NEIGHBOURS if context["more"] else NEIGHBOURS)
+        names = layout.beside(entities[tab], _named_columns(alert))
+        table = [(each, layout.fields(each.row.cells, names)) for each in record.neighbours] if record else []
+        context |= {"entities": entities, "tab": tab, "record": record, "table": table}
+        context["rule_query"] = rule_query({name: alert.cells.get(name) for name in entities[tab]})
+    return render(request, "desk/_entity.html", context)
+
+
+@dataset_view(Permission.VIEW)
+def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    verdicts = similar_verdicts(request.user, find_alert(request, alert_id), SIMILAR)
+    return render(request, "desk/_similar.html", {"verdicts": verdicts, "layout": RowLayout(dataset)})
+
+
+def _named_columns(alert: Alert) -> list[str]:
+    return [name for reason in alert.reasons for name in reason["columns"]]

@@ -1,0 +1,27 @@
+"""The review screen, the lists, the rules and the history."""
+
+from django.urls import include, path
+
+from triage.web.desk import alerts, history, review, rules, screen, searching
+
+pages = [
+    path("review/", review.review, name="review"),
+    path("review/more/", review.more, name="review-more"),
+    path("review/<int:alert_id>/", review.decide, name="decide"),
+    path("alerts/", alerts.today, name="alerts"),
+    path("alerts/all/", alerts.every_date, name="alerts-all"),
+    path("alerts/unsure/", alerts.unsure, name="alerts-unsure"),
+    path("alerts/second-reviews/", alerts.second_reviews, name="second-reviews"),
+    path("alerts/<int:alert_id>/", review.one_alert, name="alert"),
+    path("alerts/<int:alert_id>/picture/", screen.picture, name="alert-picture"),
+    path("alerts/<int:alert_id>/entity/", screen.entity, name="alert-entity"),
+    path("alerts/<int:alert_id>/similar/", screen.similar, name="alert-similar"),
+    path("history/", history.verdicts, name="history"),
+    path("history/changes/", history.changes, name="history-changes"),
+    path("exports/<str:table>.<str:suffix>", searching.export, name="export"),
+    path("rules/", rules.rules, name="rules"),
+    path("rules/new/", rules.new_rule, name="rule-new"),
+    path("rules/<int:rule_id>/remove/", rules.remove, name="rule-remove"),
+]
+
+urlpatterns = [path("datasets/<int:dataset_id>/", include(pages))]
