@@ -4,10 +4,17 @@ from dataclasses import dataclass, field, replace
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from detection.errors import InputError
-from detection.tables.roles import Roles
+from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ","}
+NEEDED_TYPES = {
+    Role.TIME: ColumnType.TIME,
+    Role.ENTITY: ColumnType.TEXT,
+    Role.ROW_ID: ColumnType.TEXT,
+    Role.AMOUNT: ColumnType.NUMBER,
+    Role.SCORE: ColumnType.NUMBER,
+}
 
 
 @dataclass(frozen=True)
@@ -37,10 +44,5 @@ class ReadOptions:
 
     def for_roles(self, roles: Roles) -> "ReadOptions":
         """These options, with each column read as the type that its role needs."""
-        needs = {
-            ColumnType.TIME: (roles.time,),
-            ColumnType.TEXT: (*roles.entities, roles.row_id),
-            ColumnType.NUMBER: (roles.amount, roles.score),
-        }
-        types = {name: kind for kind, names in needs.items() for name in names if name}
+        types = {name: kind for role, kind in NEEDED_TYPES.items() for name in roles.columns_with(role)}
         return replace(self, types=self.types | types, timezone=roles.timezone)

@@ -1,7 +1,8 @@
 """What each column means to the ranking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 
 class Role(StrEnum):
@@ -14,6 +15,11 @@ class Role(StrEnum):
     LABEL = "label"
     SCORE = "score"
     IGNORED = "ignored"
+
+
+ONE_COLUMN_ROLES = (Role.TIME, Role.AMOUNT, Role.ROW_ID, Role.LABEL, Role.SCORE)
+"""Each is also the name of the field of Roles that holds its column."""
+MANY_COLUMN_ROLES = {Role.ENTITY: "entities", Role.MEASURE: "measures", Role.CATEGORY: "categories"}
 
 
 @dataclass(frozen=True)
@@ -44,15 +50,25 @@ class Roles:
         names = (self.time, *self.entities, *self.numbers, *self.categories, self.score)
         return tuple(name for name in names if name)
 
+    def columns_with(self, role: Role) -> tuple[str, ...]:
+        if role in MANY_COLUMN_ROLES:
+            return getattr(self, MANY_COLUMN_ROLES[role])
+        column = getattr(self, role, None)
+        return (column,) if column else ()
+
     def role_of(self, column: str) -> Role:
-        holders = {
-            Role.TIME: (self.time,),
-            Role.ENTITY: self.entities,
-            Role.AMOUNT: (self.amount,),
-            Role.MEASURE: self.measures,
-            Role.CATEGORY: self.categories,
-            Role.ROW_ID: (self.row_id,),
-            Role.LABEL: (self.label,),
-            Role.SCORE: (self.score,),
-        }
-        return next((role for role, names in holders.items() if column in names), Role.IGNORED)
+        return next((role for role in Role if column in self.columns_with(role)), Role.IGNORED)
+
+    def with_role(self, column: str, role: Role) -> "Roles":
+        """An amount that is displaced becomes a measure. Any other displaced column is ignored."""
+        if self.role_of(column) is role:
+            return self
+        fields: dict[str, Any] = {one.value: None for one in ONE_COLUMN_ROLES if getattr(self, one) == column}
+        for many, name in MANY_COLUMN_ROLES.items():
+            others = tuple(other for other in self.columns_with(many) if other != column)
+            fields[name] = (*others, column) if many is role else others
+        if role is Role.AMOUNT and self.amount:
+            fields["measures"] += (self.amount,)
+        if role in ONE_COLUMN_ROLES:
+            fields[role.value] = column
+        return replace(self, **fields, **({"incident_values": ()} if "label" in fields else {}))

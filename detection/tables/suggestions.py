@@ -12,7 +12,7 @@ from detection.errors import InputError
 from detection.tables.cells import filled_count, sample
 from detection.tables.names import CODE_WORDS, find_column, last_word, names_an_entity, names_an_id, words
 from detection.tables.outcomes import is_flag, looks_like_outcome
-from detection.tables.roles import Role, Roles
+from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Role, Roles
 from detection.tables.shapes import Profile, is_running_number, repeats, series_keys
 from detection.tables.table import ColumnType
 
@@ -100,10 +100,11 @@ def check_types(roles: Roles, types: Mapping[str, ColumnType]) -> None:
 
 def match_roles(roles: Roles, names: Sequence[str]) -> Roles:
     """The same roles, with each column spelled as it is among the names."""
-    one = {part: getattr(roles, part) for part in ("time", "amount", "row_id", "label", "score")}
-    many = {part: getattr(roles, part) for part in ("entities", "measures", "categories")}
-    spelled: dict[str, Any] = {part: name and find_column(name, names) for part, name in one.items()}
-    spelled |= {part: tuple(dict.fromkeys(find_column(name, names) for name in many[part])) for part in many}
+    spelled: dict[str, Any] = {
+        role.value: find_column(name, names) for role in ONE_COLUMN_ROLES for name in roles.columns_with(role)
+    }
+    for role, part in MANY_COLUMN_ROLES.items():
+        spelled[part] = tuple(dict.fromkeys(find_column(name, names) for name in roles.columns_with(role)))
     return replace(roles, **spelled)
 
 

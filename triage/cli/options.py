@@ -20,7 +20,6 @@ Command = Callable[..., Any]
 
 _TYPES = ("number", "time", "boolean", "text")
 _READING = (
-    click.option("--timezone", metavar="ZONE", help="The zone of times that have no offset.  [default: UTC]"),
     click.option("--encoding", metavar="NAME", help="Needed unless it is UTF-8, UTF-16 or Windows-1252."),
     click.option("--separator", metavar="CHAR", help="One character, or comma, semicolon, tab or bar."),
     click.option("--header-row", type=click.IntRange(0), metavar="N", help="Counted from 1; 0 for no header."),
@@ -29,6 +28,7 @@ _READING = (
     click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="Settles 04/05/2024."),
     click.option("--type", "types", multiple=True, metavar="COL=TYPE", help=f"One of {', '.join(_TYPES)}. Repeatable."),
 )
+_TIMEZONE = click.option("--timezone", metavar="ZONE", help="The zone of times that have no offset.  [default: UTC]")
 _ROLES = (
     click.option("--time", metavar="COL", help="When each row happened."),
     click.option("--entity", "entities", multiple=True, metavar="COL", help="A card, user or host. Repeatable."),
@@ -115,14 +115,19 @@ class Source:
         return Roles(self.time, self.entities, self.amount, series=self.series, timezone=self.timezone or "UTC")
 
 
-def file_options(command: Command) -> Command:
+def reading_options(command: Command) -> Command:
     """Adds FILE and the reading options, and passes them to the command as `source`."""
     return _with_source(command, _READING)
 
 
+def file_options(command: Command) -> Command:
+    """Like reading_options, with the time zone too."""
+    return _with_source(command, (_TIMEZONE, *_READING))
+
+
 def file_and_role_options(command: Command) -> Command:
     """Like file_options, with the roles too."""
-    return _with_source(command, (*_ROLES, *_READING))
+    return _with_source(command, (*_ROLES, _TIMEZONE, *_READING))
 
 
 def _with_source(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:

@@ -14,7 +14,7 @@ from detection.errors import InputError
 from detection.tables.outcomes import known_outcomes
 from detection.tables.reading import read_table
 from detection.tables.roles import Roles
-from detection.tables.suggestions import check_roles, check_types, match_roles
+from detection.tables.suggestions import match_roles
 from detection.tables.table import ARROW_TYPES, Column, ColumnType, take_rows
 from triage.domain.changes import record_change
 from triage.domain.datasets import update_dataset
@@ -22,11 +22,13 @@ from triage.domain.jobs import enqueue, lane_for, report_progress
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
 from triage.domain.queues import follow_settings
-from triage.domain.reading import COLUMNS, OPTIONS, columns_of
+from triage.domain.reading import COLUMNS, OPTIONS, check_columns, columns_of
 from triage.domain.row_files import ROW, RowFile, local_path, write_rows
 from triage.domain.rows import read_rows
 from triage.models import Batch, Dataset, Job, Upload, User
 from triage.models.datasets import ROLES
+
+SAMPLE_CELLS = 500_000
 
 
 def change_columns(user: User, dataset: Dataset, roles: Roles, types: Mapping[str, ColumnType]) -> Job | None:
@@ -34,16 +36,21 @@ def change_columns(user: User, dataset: Dataset, roles: Roles, types: Mapping[st
     require(user, Permission.MANAGE, dataset)
     before = {column.name: column.type for column in columns_of(dataset)}
     roles = match_roles(roles, list(before))
-    check_roles(roles)
-    check_types(roles, before | dict(types))
-    if changed := {name: kind for name, kind in types.items() if kind is not before[name]}:
+    changed = {name: kind for name, kind in types.items() if before.get(name, kind) is not kind}
+    labels = read_rows(dataset, [roles.label] if roles.label and roles.label not in changed else []).values
+    check_columns(roles, before | changed, labels)
+    if changed:
         size = dataset.uploads.live().aggregate(size=Sum("size", default=0))["size"]
         arguments = {"user": user.pk, "roles": ROLES.dump_python(roles, mode="json"), "types": changed}
         return enqueue("reread", dataset, lane=lane_for(size), **arguments)
-    if roles.label:
-        known_outcomes(read_rows(dataset, [roles.label]).values[0], roles.incident_values)
     update_dataset(user, dataset, roles=roles)
     return None
+
+
+def sample_of(dataset: Dataset) -> pa.Table:
+    """The newest rows, to show what each column holds."""
+    names = [column.name for column in columns_of(dataset)]
+    return read_rows(dataset, names, newest=SAMPLE_CELLS // max(len(names), 10)).values
 
 
 def forget_columns(dataset: Dataset) -> None:

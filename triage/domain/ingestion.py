@@ -9,10 +9,9 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from detection.errors import InputError
-from detection.tables.outcomes import known_outcomes
 from detection.tables.reading import read_table
 from detection.tables.roles import Roles
-from detection.tables.suggestions import check_roles, match_roles, suggest_roles
+from detection.tables.suggestions import match_roles, suggest_roles
 from detection.tables.table import Table, take_rows
 from triage.domain.assessments import assess_upload
 from triage.domain.changes import record_change
@@ -21,7 +20,7 @@ from triage.domain.jobs import report_progress
 from triage.domain.locks import locked
 from triage.domain.overlap import Overlap, find_overlap
 from triage.domain.queues import refill_queue
-from triage.domain.reading import compare_columns, options_for, remember
+from triage.domain.reading import check_columns, compare_columns, options_for, remember
 from triage.domain.row_files import FINGERPRINT, FRESH, KEY, ROW, Contents, RowFile, local_path, write_rows
 from triage.domain.rows import KEYS_AN_UPLOAD
 from triage.models import Dataset, Job, Upload
@@ -74,8 +73,7 @@ def _store(upload: Upload, job: Job) -> Table:
     if is_first:
         dataset.roles = _first_roles(table, dataset, chosen)
     notices, roles = compare_columns(table, dataset), dataset.roles
-    if roles.label in table.names:
-        known_outcomes(table.values[roles.label], roles.incident_values)  # Refuses a label that cannot be understood.
+    check_columns(roles, {column.name: column.type for column in table.columns}, table.values)
 
     earlier = dataset.uploads.live().filter(stored_rows__gt=0).reverse().values_list("path", flat=True)
     overlap = find_overlap(table, roles, [RowFile(path) for path in earlier])
@@ -95,10 +93,7 @@ def _store(upload: Upload, job: Job) -> Table:
 
 def _first_roles(table: Table, dataset: Dataset, chosen: Roles | None) -> Roles:
     roles = chosen or match_roles(dataset.roles, table.names)
-    if not (chosen or roles.numbers or roles.categories):
-        roles = suggest_roles(table.values, roles).roles
-    check_roles(roles)
-    return roles
+    return roles if chosen or roles.numbers or roles.categories else suggest_roles(table.values, roles).roles
 
 
 def _keyed(upload: Upload, overlap: Overlap) -> pa.Table:

@@ -1,13 +1,18 @@
 """Reading a received file in the light of the dataset that it is for."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+import pyarrow as pa
 from pydantic import TypeAdapter
 
 from detection.errors import InputError
 from detection.tables.names import listed
 from detection.tables.options import ReadOptions
-from detection.tables.table import Column, Table
+from detection.tables.outcomes import known_outcomes
+from detection.tables.roles import Roles
+from detection.tables.suggestions import check_roles, check_types
+from detection.tables.table import Column, ColumnType, Table
 from triage.models import Dataset
 
 OPTIONS = TypeAdapter(ReadOptions)
@@ -27,6 +32,14 @@ def options_for(dataset: Dataset, given: dict[str, object]) -> ReadOptions:
     options = OPTIONS.validate_python({**dataset.read_options, **given, "timezone": dataset.timezone})
     known = columns_of(dataset)
     return replace(options, known=known) if known else options.for_roles(dataset.roles)
+
+
+def check_columns(roles: Roles, types: Mapping[str, ColumnType], values: pa.Table) -> None:
+    """Raise InputError unless the roles suit the columns, and the label among these values can be understood."""
+    check_roles(roles)
+    check_types(roles, types)
+    if roles.label in values.column_names:
+        known_outcomes(values[roles.label], roles.incident_values)
 
 
 def compare_columns(table: Table, dataset: Dataset) -> list[str]:

@@ -4,12 +4,14 @@ from datetime import datetime, time
 
 from django.db import transaction
 
+from triage.domain.drafts import discard_stale_drafts
 from triage.domain.jobs import enqueue
 from triage.domain.queues import request_rerank
 from triage.models import Dataset, Upload
 
 
 def tick() -> None:
+    discard_stale_drafts()
     for dataset in Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset")):
         midnight = datetime.combine(dataset.today, time(), dataset.zone)
         if not dataset.jobs.filter(kind="recalibrate", created_at__gte=midnight).exists():

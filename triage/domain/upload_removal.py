@@ -18,7 +18,7 @@ from triage.domain.permissions import Permission, require
 from triage.domain.queues import follow_settings
 from triage.domain.row_files import FRESH, KEY, RowFile, write_rows
 from triage.domain.rows import fetch_rows
-from triage.models import NO_DECISION, Alert, Batch, Job, Upload, User
+from triage.models import NO_DECISION, Alert, Batch, Dataset, Job, Upload, User
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,10 @@ def remove_upload(user: User, upload: Upload) -> Job | None:
         upload.delete()
         return None
     return enqueue("remove_upload", upload.dataset, lane=lane_for(upload.size), upload=upload.pk, user=user.pk)
+
+
+def uploads_being_removed(dataset: Dataset) -> set[int]:
+    return {job.arguments["upload"] for job in dataset.jobs.unfinished().filter(kind="remove_upload")}
 
 
 def remove(job: Job) -> None:

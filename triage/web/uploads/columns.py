@@ -1,0 +1,39 @@
+"""Changing a dataset's column types and roles."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_http_methods
+
+from detection.errors import InputError
+from detection.tables.suggestions import find_outcomes
+from triage.domain.columns import change_columns, sample_of
+from triage.domain.permissions import Permission
+from triage.domain.reading import columns_of
+from triage.models import Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.uploads.column_table import column_table, read_choices
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@dataset_view(Permission.MANAGE)
+def columns(request: Request, dataset: Dataset) -> HttpResponse:
+    choices, values, problem = read_choices(request.POST), sample_of(dataset), ""
+    roles = choices.applied_to(dataset.roles, values)
+    if "confirm" in request.POST:
+        try:
+            choices.check()
+            job = change_columns(request.user, dataset, roles, choices.needed_types)
+        except InputError as error:
+            problem = str(error)
+        else:
+            messages.success(request, "The files are being read again with the new types." if job else "Saved.")
+            return redirect("jobs" if job else "dataset-columns", dataset.pk)
+    outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label], roles.label)
+    notes = dict.fromkeys(outcomes, "looks like an outcome")
+    table = column_table(columns_of(dataset), values, roles, choices, notes, request.POST.get("find", ""))
+    return render(request, "uploads/columns.html", {"columns": table, "problem": problem, "data": request.POST})
+
+
+urlpatterns = [path("datasets/<int:dataset_id>/settings/columns/", columns, name="dataset-columns")]

@@ -1,0 +1,80 @@
+"""What a person says about a file."""
+
+from django import forms
+
+from detection.tables.options import SEPARATORS, ReadOptions
+from detection.tables.table import DateOrder, DecimalMark, Layout
+from triage.domain.reading import OPTIONS
+from triage.models import Dataset
+from triage.models.validators import timezone_names
+
+FILE_TYPES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods,.parquet,.jsonl,.ndjson,.json,.gz"
+
+
+class FileForm(forms.Form):
+    file = forms.FileField(
+        allow_empty_file=True,
+        widget=forms.FileInput({"accept": FILE_TYPES}),
+        help_text="CSV, TSV, Excel, Parquet or JSON Lines, gzipped or not. Nothing is added before you have seen it.",
+    )
+
+
+class NewDatasetForm(forms.ModelForm):
+    timezone = forms.ChoiceField(
+        label="Time zone",
+        choices=lambda: [(name, name) for name in timezone_names()],
+        help_text="Of the review day, and of times without an offset.",
+    )
+
+    class Meta:
+        model = Dataset
+        fields = ["name", "capacity", "timezone"]
+        help_texts = {"capacity": "The length of the queue."}
+
+
+class ReadingForm(forms.Form):
+    sheet = forms.CharField(required=False, max_length=200, widget=forms.Select)
+    encoding = forms.CharField(required=False, max_length=40, widget=forms.TextInput({"size": 12}))
+    separator = forms.ChoiceField(
+        required=False, choices=[("", "Automatic"), *((n, n.title()) for n in (*SEPARATORS, "space"))]
+    )
+    header_row = forms.IntegerField(required=False, min_value=0, max_value=10_000, label="Header row (0 for none)")
+    decimal = forms.ChoiceField(
+        label="Numbers",
+        required=False,
+        choices=[("", "Automatic"), (DecimalMark.POINT.value, "1,234.5"), (DecimalMark.COMMA.value, "1.234,5")],
+    )
+    date_order = forms.ChoiceField(
+        label="Dates",
+        required=False,
+        choices=[
+            ("", "Automatic"),
+            (DateOrder.DAY_FIRST.value, "Day first"),
+            (DateOrder.MONTH_FIRST.value, "Month first"),
+        ],
+    )
+
+    def options(self, timezone: str) -> ReadOptions:
+        """From the fields that are filled in and valid."""
+        self.is_valid()
+        given = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+        return OPTIONS.validate_python(given | {"timezone": timezone})
+
+    def show(self, layout: Layout, asked: list[str]) -> None:
+        """Keep the fields that apply to this file and are not being asked about, with what was found in each."""
+        if layout.sheets:
+            self.fields["sheet"].widget.choices = [("", f"Automatic: {layout.sheet}"), *((s, s) for s in layout.sheets)]
+        for name in ("encoding", "header_row"):
+            self.fields[name].widget.attrs["placeholder"] = getattr(layout, name)
+        if found := next((name for name, mark in SEPARATORS.items() if mark == layout.separator), None):
+            widget = self.fields["separator"].widget
+            widget.choices = [("", f"Automatic: {found}"), *widget.choices[1:]]
+        is_delimited = layout.encoding and layout.header_row is not None
+        applies = {
+            "sheet": len(layout.sheets) > 1,
+            "encoding": layout.encoding,
+            "separator": is_delimited,
+            "header_row": layout.header_row is not None,
+        }
+        for name in [*asked, *(name for name, does in applies.items() if not does)]:
+            self.fields.pop(name, None)

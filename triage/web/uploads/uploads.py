@@ -1,0 +1,82 @@
+"""A dataset's uploads: adding one, following it, and removing it."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from triage.domain.drafts import reopen_as_draft, start_draft
+from triage.domain.permissions import Permission
+from triage.domain.upload_removal import loss_from_removing, remove_upload, uploads_being_removed
+from triage.domain.uploads import mark_known_normal
+from triage.models import Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.uploads.forms import FileForm
+
+PAGE_SIZE = 50
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def upload_list(request: Request, dataset: Dataset) -> HttpResponse:
+    page = Paginator(dataset.uploads.select_related("job", "user").order_by("-pk"), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
+    leaving = uploads_being_removed(dataset)
+    is_busy = bool(leaving) or any(not upload.is_finished for upload in page)
+    context = {"page": page, "leaving": leaving, "is_busy": is_busy, "form": FileForm()}
+    return render(request, "uploads/list.html", context)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def add(request: Request, dataset: Dataset) -> HttpResponse:
+    form = FileForm(request.POST, request.FILES)
+    if not form.is_valid():
+        messages.error(request, "Choose a file first.")
+        return redirect("uploads", dataset.pk)
+    return redirect("preview", dataset.pk, start_draft(request.user, form.cleaned_data["file"], dataset).pk)
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def detail(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
+    return render(request, "uploads/detail.html", {"upload": get_object_or_404(dataset.uploads, pk=upload_id)})
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def reopen(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
+    draft = reopen_as_draft(request.user, get_object_or_404(dataset.uploads, pk=upload_id))
+    return redirect("preview", dataset.pk, draft.pk)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def known_normal(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(dataset.uploads, pk=upload_id)
+    mark_known_normal(request.user, upload, request.POST.get("known_normal") == "yes")
+    messages.success(request, "Saved. The rows are being scored again.")
+    return redirect("upload", dataset.pk, upload.pk)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@dataset_view(Permission.MANAGE)
+def remove(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(dataset.uploads, pk=upload_id)
+    if request.method == "POST":
+        remove_upload(request.user, upload)
+        return redirect("uploads", dataset.pk)
+    return render(request, "uploads/remove.html", {"upload": upload, "loss": loss_from_removing(upload)})
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/uploads/", upload_list, name="uploads"),
+    path("datasets/<int:dataset_id>/uploads/add/", add, name="upload-add"),
+    path("datasets/<int:dataset_id>/uploads/<int:upload_id>/", detail, name="upload"),
+    path("datasets/<int:dataset_id>/uploads/<int:upload_id>/reopen/", reopen, name="upload-reopen"),
+    path("datasets/<int:dataset_id>/uploads/<int:upload_id>/known-normal/", known_normal, name="upload-known-normal"),
+    path("datasets/<int:dataset_id>/uploads/<int:upload_id>/remove/", remove, name="upload-remove"),
+]
