@@ -1,0 +1,29 @@
+"""Numbers and counts as a reason shows them."""
+
+import math
+
+LONGEST_LABEL = 60
+
+
+def number(value: float, beside: float | None = None) -> str:
+    """About four significant digits, and as many more as tell the value from the one `beside` it."""
+    if not math.isfinite(value) or abs(value) >= 1e15 or 0 < abs(value) < 1e-6:
+        return f"{value:.4g}"
+    if value == round(value):
+        return f"{value + 0:,.0f}"
+    decimals = max(3 - math.floor(math.log10(abs(value))), 2)
+    if beside is not None and 0 < abs(value - beside) < math.inf:
+        decimals = max(decimals, min(1 - math.floor(math.log10(abs(value - beside))), 12))
+    whole, fraction = f"{value:,.{decimals}f}".split(".")
+    return f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}" if abs(value) >= 1 else f"{value:.{decimals}f}".rstrip("0")
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(label: object) -> str:
+    """A category or an id, cut short if it is a whole message."""
+    if not isinstance(label, str):
+        return "blank"
+    return f'"{label}"' if len(label) <= LONGEST_LABEL else f'"{label[: LONGEST_LABEL - 1]}…"'
