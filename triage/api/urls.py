@@ -11,4 +11,6 @@ urlpatterns = [
     path("", include("triage.api.uploads")),
     path("", include("triage.api.alerts")),
     path("", include("triage.api.rules")),
+    path("", include("triage.api.studies")),
+    path("", include("triage.api.outcomes")),
 ]

@@ -43,6 +43,7 @@ def fill_slots(queue: Queue) -> None:
         audits=min(max(audits, 0), slots),
         day=1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count(),
         floor=calibration.threshold if calibration else None,
+        served=sum(alert.rank is not None for alert in kept),
     )
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
     alerts = [_from_pick(queue, choice, rows[choice.key]) for choice in selection.picks if choice.key in rows]

@@ -537,6 +537,142 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Study",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("report", "Full-label report"), ("comparison", "Comparison"), ("replay", "Replay")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "blank_is_normal",
+                    models.BooleanField(
+                        default=False,
+                        help_text="For outcomes that list only the incidents, as chargebacks do. Otherwise such rows are unknown.",
+                        verbose_name="count rows without an outcome as normal",
+                    ),
+                ),
+                (
+                    "k",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="If blank, a report takes the capacity times the days covered; a comparison, the incidents expected.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000000),
+                        ],
+                        verbose_name="rows to review (k)",
+                    ),
+                ),
+                (
+                    "false_positive_rate",
+                    models.FloatField(
+                        default=0.01,
+                        help_text="Recall is also given where this share of the normal rows is flagged.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="false-positive rate",
+                    ),
+                ),
+                (
+                    "assumed_rate",
+                    models.FloatField(
+                        blank=True,
+                        help_text="The share of rows that you expect to be incidents, such as 0.01. If blank, the validation part's.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1e-06),
+                            django.core.validators.MaxValueValidator(0.99),
+                        ],
+                    ),
+                ),
+                (
+                    "detectors",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Each is set beside Triage's own ranking.",
+                        validators=[triage.models.validators.validate_texts],
+                    ),
+                ),
+                (
+                    "columns",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="The ranking is tried once more for each: without it if it is ranked, and with it if it is ignored.",
+                        validators=[triage.models.validators.validate_texts],
+                    ),
+                ),
+                (
+                    "supervised",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Triage's learner, and boosted trees with class weights, under-sampling, SMOTE or focal loss.",
+                        verbose_name="include entrants that learn from labels",
+                    ),
+                ),
+                (
+                    "capacity",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="If blank, the dataset's capacity.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="reviews a day",
+                    ),
+                ),
+                (
+                    "days",
+                    models.PositiveSmallIntegerField(
+                        default=30,
+                        help_text="With a time column, the newest dates that have outcomes.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(120),
+                        ],
+                        verbose_name="days to replay",
+                    ),
+                ),
+                (
+                    "plan",
+                    models.JSONField(
+                        blank=True, help_text="What a comparison fixed before it scored any row.", null=True
+                    ),
+                ),
+                ("planned_at", models.DateTimeField(blank=True, null=True)),
+                ("findings", models.JSONField(blank=True, null=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="studies", to="triage.dataset"
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="study", to="triage.job"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="studies", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ThresholdPolicy",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -560,7 +696,7 @@ class Migration(migrations.Migration):
                     "target_precision",
                     models.FloatField(
                         default=0.25,
-                        help_text="Of all the alerts above the line, taken together.",
+                        help_text="Of all the alerts above the line together: 0.25 is one in four.",
                         validators=[
                             django.core.validators.MinValueValidator(1e-06),
                             django.core.validators.MaxValueValidator(0.99),
@@ -582,7 +718,7 @@ class Migration(migrations.Migration):
                     "false_positive_rate",
                     models.FloatField(
                         default=0.01,
-                        help_text="The share of normal rows that may lie above the line.",
+                        help_text="The share of normal rows that may lie above the line: 0.01 is 1%.",
                         validators=[
                             django.core.validators.MinValueValidator(1e-06),
                             django.core.validators.MaxValueValidator(0.99),
@@ -594,7 +730,7 @@ class Migration(migrations.Migration):
                     "anomaly_rate",
                     models.FloatField(
                         default=0.01,
-                        help_text="The share of eligible rows to put above the line.",
+                        help_text="The share of eligible rows to put above the line: 0.01 is 1%.",
                         validators=[
                             django.core.validators.MinValueValidator(1e-06),
                             django.core.validators.MaxValueValidator(0.99),

@@ -6,6 +6,7 @@ from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.jobs import Job, Worker
 from triage.models.queues import Queue
 from triage.models.rules import Rule, RuleKind
+from triage.models.studies import Study
 from triage.models.uploads import Draft, Upload
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Queue",
     "Rule",
     "RuleKind",
+    "Study",
     "ThresholdPolicy",
     "Upload",
     "User",

@@ -1,0 +1,45 @@
+"""The commands, as whole processes."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.speed.inputs import Inputs, categorical, narrow, scored, series, wide
+from benchmarks.speed.timing import TRIAGE, Result, Timing, run
+
+NOTEBOOK = Path(__file__).with_name("notebook.py")
+FOREST = "pandas + Isolation Forest"
+
+
+def time_rank(file: Path, repeats: int = 3) -> Timing:
+    return run(TRIAGE, "rank", file, "--top", 50, "--out", os.devnull, repeats=repeats)
+
+
+def rank(inputs: Inputs) -> Iterator[Result]:
+    shapes = [(narrow, 1_000), (narrow, 1_000_000), (wide, 50_000), (categorical, 1_000_000), (series, 1_000_000)]
+    for shape, rows in shapes:
+        file, work = inputs.file(shape, rows), f"`triage rank`, {inputs.count(rows):,} rows, {shape.__name__}"
+        yield Result(work, time_rank(file), FOREST, run(sys.executable, NOTEBOOK, "iforest", file))
+
+
+def adengine(inputs: Inputs) -> Iterator[Result]:
+    file, work = inputs.file(narrow, 100_000), f"`triage rank`, {inputs.count(100_000):,} rows, narrow"
+    yield Result(work, time_rank(file), "PyOD's ADEngine", run(sys.executable, NOTEBOOK, "adengine", file, repeats=1))
+
+
+def growth(inputs: Inputs) -> Iterator[Result]:
+    large, small = (inputs.file(narrow, rows) for rows in (10_000_000, 1_000_000))
+    work = f"`triage rank`, {inputs.count(10_000_000):,} rows, narrow"
+    yield Result(work, time_rank(large, repeats=1), "A tenth of the rows", time_rank(small))
+
+
+def other_commands(inputs: Inputs) -> Iterator[Result]:
+    yield Result("`triage --help`", run(TRIAGE, "--help"), "Python doing nothing", run(sys.executable, "-c", ""))
+    for rows in (1_000, 1_000_000):
+        file, size = inputs.file(scored, rows), f"{inputs.count(rows):,} rows"
+        ranking = time_rank(file)
+        evaluation = run(TRIAGE, "evaluate", file, "--label", "label", "--score", "measure_0")
+        yield Result(f"`triage evaluate`, {size}", evaluation, "`triage rank`", ranking)
+        replay = run(TRIAGE, "replay", file, "--label", "label", "--capacity", 20, "--picks", os.devnull, repeats=1)
+        yield Result(f"`triage replay --picks`, ten days, {size}", replay, "`triage rank`", ranking)
