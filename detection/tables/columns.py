@@ -14,7 +14,7 @@ from detection.tables.cells import count, filled_count, matches, positions, quot
 from detection.tables.names import names_an_entity, names_an_id
 from detection.tables.numbers import LARGEST_EXACT, finite, narrowed, parse_numbers
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Question, as_text
-from detection.tables.times import counts_time, on_timeline, parse_times, times_from_numbers
+from detection.tables.times import are_times, counts_time, on_timeline, parse_times, times_from_numbers
 
 STRAY_SHARE = 0.2
 """Up to this share of a column's cells may be unreadable, and become blanks. With more, the column is text."""
@@ -50,7 +50,7 @@ def type_column(
         if typed := _keep_type(name, cells, wanted, assumed):
             return typed
         cells = as_text(cells)
-    kind = wanted or _likely_type(name, cells, assumed)
+    kind = wanted or _likely_type(name, cells)
     if kind is ColumnType.TEXT:
         return _as_text(name, cells)
     typed = _PARSERS[kind](name, cells, assumed)
@@ -97,10 +97,11 @@ def _is_id(name: str, cells: pa.ChunkedArray, values: pa.ChunkedArray) -> bool:
     return too_long or (pa.types.is_integer(values.type) and names_an_id(name))
 
 
-def _likely_type(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> ColumnType:
+def _likely_type(name: str, cells: pa.ChunkedArray) -> ColumnType:
     some = sample(cells)
-    numbers = parse_numbers(some).values
-    if numbers.null_count:
+    try:
+        numbers = some.cast(pa.float64())
+    except pa.ArrowInvalid:
         some = without_missing(some).drop_null()
         some = some if len(some) else sample(without_missing(cells))
         numbers = parse_numbers(some).values
@@ -108,17 +109,15 @@ def _likely_type(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> Col
         if counts_time(name, numbers):
             return ColumnType.TIME
         named = names_an_id(name) or names_an_entity(name)
-        if (named and pa.types.is_integer(narrowed(numbers).type)) or pc.all(matches(some, _IP_ADDRESS)).as_py():
+        is_address = some[0].as_py().count(".") == 3 and pc.all(matches(some, _IP_ADDRESS)).as_py()
+        if is_address or (named and pa.types.is_integer(narrowed(finite(numbers)).type)):
             return ColumnType.TEXT
         return ColumnType.NUMBER
     spellings = set(pc.unique(pc.utf8_lower(some)).to_pylist())
     # A lone "F" or "N" is as likely a code as an answer.
     if spellings <= {*TRUE_WORDS, *FALSE_WORDS} and len("".join(spellings)) > 1:
         return ColumnType.BOOLEAN
-    if 2 * count(matches(some, r"\d\d")) > len(some):
-        times = parse_times(some, assumed.timezone).values
-        return ColumnType.TIME if 2 * filled_count(times) > len(some) else ColumnType.TEXT
-    return ColumnType.TEXT
+    return ColumnType.TIME if are_times(some) else ColumnType.TEXT
 
 
 def _holds_ids(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> bool:

@@ -3,59 +3,44 @@
 import csv
 import io
 import re
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted
-from detection.tables.grid import HEAD_ROWS, Grid, common_width, find_header
+from detection.tables.csv_rows import LINE_END, Body, Dialect, Ragged, split_body
+from detection.tables.grid import HEAD_ROWS, REPORTED_ROWS, Grid, common_width, find_header, report_left_out
 from detection.tables.options import SEPARATORS, ReadOptions
 from detection.tables.table import DecimalMark, Layout
 from detection.tables.text import not_text
 
-HEAD_CHARACTERS = 2**21
-BLOCK_BYTES = 2**22
-"""Also the longest row. Wide files get more, so that a block still holds many rows."""
-RAGGED_ROWS, RAGGED_SHARE = 5, 0.1
-"""Ragged rows are left out and reported. Past both of these the layout is wrong, and the file is refused."""
-REPORTED_ROWS = 10
+HEAD_CHARACTERS = 2**20
 _NO_SEPARATOR = "\x1f"
-_LINE_END = r"\r\n|\r|\n"
-
-
-@dataclass(frozen=True, eq=False)
-class _Ragged:
-    rows_before: int
-    cells: int
-    text: str
 
 
 def read_delimited(path: Path, encoding: str, options: ReadOptions, most_rows: int | None) -> Grid:
     with path.open(encoding=encoding, newline="") as file:
         head = file.read(HEAD_CHARACTERS).removeprefix("\ufeff")
-    if "\0" in head[:1000]:
+    if head[:1000].count("\0") > len(head[:1000]) / 10:
         raise not_text(encoding)
     separator = _chosen_separator(options.separator) or _likely_separator(head)
     rows, lines = _split(head, separator)
-    limits.check_shape(0, common_width(rows)[0] - 1)  # One more may be the blank after a closing separator.
+    if (widest := max(map(len, rows), default=0)) > limits.MAX_COLUMNS + 1:  # One may follow a closing separator.
+        limits.check_shape(0, widest)
     header = find_header(rows, options.header_row)
-    skipped = lines[header.rows_before_data]
-    table, ragged = _read_body(path, encoding, separator, skipped, len(header.names), most_rows)
-    if most_rows is None or len(table) < most_rows:
-        _check_ending(path, table, ragged, skipped)
-    lost = [row for row in ragged if row.text.replace(separator, "").strip()]
+    body = split_body(path, Dialect(encoding, separator, lines[header.rows_before_data], len(header.names)), most_rows)
+    if most_rows is None or len(body.table) < most_rows:
+        _check_ending(path, body)
+    lost = [row for row in body.ragged if row.text.replace(separator, "").strip()]
+    faults = [_describe(row, body) for row in lost[:REPORTED_ROWS]]
     return Grid(
         header.names,
-        table.columns,
+        body.table.columns,
         Layout(encoding, None if separator == _NO_SEPARATOR else separator, header.row),
-        header.notices + _report(lost, ragged, table, skipped),
+        header.notices + report_left_out(faults, len(lost), len(body.table), "Check the separator and the header row."),
         np.array([row.rows_before for row in lost], np.int64),
         # Where the comma separates cells, it is not also the decimal mark, unless a column shows that it is.
         DecimalMark.POINT if separator == "," else None,
@@ -98,83 +83,33 @@ def _split(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     return rows, lines
 
 
-def _read_body(
-    path: Path, encoding: str, separator: str, skipped: int, width: int, most_rows: int | None
-) -> tuple[pa.Table, list[_Ragged]]:
-    ragged: list[_Ragged] = []
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged.append(_Ragged(row.number - skipped - 1 - len(ragged), row.actual_columns, row.text))
-        hopeless = len(ragged) > max(10_000, ragged[-1].rows_before)
-        return "error" if hopeless else "skip"
-
-    schema = pa.schema([(str(position), pa.string()) for position in range(width)])
-    batches, rows = [], 0
-    try:
-        # Arrow numbers the rows that it cannot split only when it reads on one thread.
-        with pyarrow.csv.open_csv(
-            pa.OSFile(str(path)),
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=max(BLOCK_BYTES, width * 2**14),
-                skip_rows=skipped,
-                column_names=schema.names,
-                encoding=encoding,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-            ),
-            pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
-        ) as reader:
-            for batch in reader:
-                batches.append(batch)
-                rows += len(batch)
-                limits.check_shape(rows, width - 1)
-                if most_rows and rows >= most_rows:
-                    break
-    except pa.ArrowInvalid as error:
-        if "UTF8" in str(error):
-            raise not_text(encoding) from None
-        if "straddl" in str(error):
-            raise InputError(f"After row {rows:,}: {limits.CELL_TOO_LONG}") from None
-        # What remains is a file with nothing below its header, or with too many ragged rows. Callers report both.
-        if not ragged and not re.search("Empty CSV|Could not skip", str(error)):
-            raise
-    return pa.Table.from_batches(batches, schema), ragged
-
-
-def _check_ending(path: Path, table: pa.Table, ragged: list[_Ragged], skipped: int) -> None:
+def _check_ending(path: Path, body: Body) -> None:
     """Refuse a file that stops in the middle of a row or of a quoted cell."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 64))
         tail = file.read().replace(b"\0", b"")
-    last = ragged[-1] if ragged and ragged[-1].rows_before == len(table) else None
-    text = last.text if last else (table.columns[-1][-1].as_py() or "") if len(table) else ""
-    if re.search(_LINE_END, text) and not tail.rstrip().endswith(b'"'):
-        line = _line(table, ragged[:-1] if last else ragged, len(table) - (not last), skipped)
+    rows, width = body.table.shape
+    if body.ragged and (last := body.ragged[-1]).rows_before == rows:
+        text, place, cells = last.text, (rows, last.ragged_before), last.cells
+    elif rows:
+        text, place, cells = body.table.columns[-1][-1].as_py() or "", (rows - 1, len(body.ragged)), width
+    else:
+        return
+    is_closed = tail.rstrip().endswith(b'"') or (cells != width and text.count('"') % 2 == 0)
+    if re.search(LINE_END, text) and not is_closed:
+        line = body.line_of(*place)
         raise InputError(f"Line {line:,} opens a quote that is never closed. Close it, or export the file again.")
-    is_remark = re.match(r"(?i)\W*(total|sum|end\b)|[^,;|\t]*[a-z] [^,;|\t]*$|`", text)
-    if last and last.cells < table.num_columns and text.strip() and not is_remark and tail[-1:] not in b"\r\n":
+    is_remark = re.match(r"(?i)\W*(total|sum|end\b)|[^,;|\t]*[a-z] [^,;|\t]*$|`|[\s\x1a,;|]*$", text)
+    if cells < width and not is_remark and tail[-1:] not in b"\r\n":
         raise InputError(
-            f"The file is cut off: line {_line(table, ragged[:-1], len(table), skipped):,} stops after {last.cells} "
-            f"of {table.num_columns} cells. Export or copy it again, or remove that line."
+            f"The file is cut off: line {body.line_of(*place):,} stops after {cells} of {width} cells. "
+            "Export or copy it again, or remove that line."
         )
 
 
-def _report(lost: list[_Ragged], ragged: list[_Ragged], table: pa.Table, skipped: int) -> list[str]:
-    faults = [
-        f"Line {_line(table, ragged[: ragged.index(row)], row.rows_before, skipped):,} has {row.cells} "
-        f"cell{'s' * (row.cells != 1)} where the table has {table.num_columns}: {quoted(row.text)}."
-        for row in lost[:REPORTED_ROWS]
-    ]
-    if len(lost) > max(RAGGED_ROWS, RAGGED_SHARE * len(table)) or (lost and not len(table)):
-        raise InputError(f"{faults[0]} So many lines are uneven that the separator or the header row must be wrong.")
-    more = [f"{len(lost) - len(faults):,} more such lines were left out."] if len(lost) > len(faults) else []
-    return [f"{fault} It was left out." for fault in faults] + more
-
-
-def _line(table: pa.Table, earlier: list[_Ragged], rows_before: int, skipped: int) -> int:
-    """The line on which a row starts, allowing for the line breaks inside earlier cells."""
-    columns = [*table.slice(0, rows_before).columns, pa.array([row.text for row in earlier], pa.string())]
-    breaks = sum(pc.sum(pc.count_substring_regex(column, _LINE_END)).as_py() or 0 for column in columns)
-    return skipped + rows_before + len(earlier) + breaks + 1
+def _describe(row: Ragged, body: Body) -> str:
+    line, cells = body.line_of(row.rows_before, row.ragged_before), f"{row.cells} cell{'s' * (row.cells != 1)}"
+    # A stray quote swallows the lines up to the next one.
+    breaks = len(re.findall(LINE_END, row.text))
+    span = f" (which a quote runs on to line {line + breaks:,})" if breaks else ""
+    return f"Line {line:,}{span} has {cells} where the table has {body.table.num_columns}: {quoted(row.text)}."

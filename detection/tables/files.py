@@ -66,7 +66,7 @@ def _read_unpacked(path: Path, options: ReadOptions, most_rows: int | None) -> G
             raise InputError(f"The file is {kind}, not a table. Export it as CSV, TSV, XLSX, Parquet or JSON Lines.")
     encoding = encoding_of(path, options.encoding)
     try:
-        if re.match(r'\ufeff?\s*\{\s*["}]', start.decode(encoding, "ignore")):
+        if re.match(r'\ufeff?\s*(?:(?://|#|```).*\s*)?\{\s*["}]', start.decode(encoding, "ignore")):
             return read_json_lines(path, encoding, most_rows)
         return read_delimited(path, encoding, options, most_rows)
     except UnicodeError:

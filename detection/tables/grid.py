@@ -16,6 +16,13 @@ from detection.tables.table import DecimalMark, Layout
 HEAD_ROWS = 200
 """The header is looked for among this many rows."""
 
+REPORTED_ROWS = 10
+UNREADABLE_ROWS, UNREADABLE_SHARE = 5, 0.1
+"""Unreadable rows are left out and reported. Past both of these the layout must be wrong, and the file is refused."""
+
+_UNIT = re.compile(
+    r"(?i)[(\[].*|.{0,3}|\S*[/°%²³]\S*|(milli|kilo|micro)?(second|minute|hour|day|met(er|re)|gram|byte)s?|percent|euros?|dollars?|count|celsius|units?"
+)
 _VALUE = re.compile(r"[-+(]?[$€£]?\s*[.,]?\d[\d\s.,:/+TZ-]*([eE][-+]?\d+)?\s*[%$€£)]?")
 
 
@@ -39,6 +46,14 @@ class Header:
     """Counted from 1, or 0 when there is none."""
     rows_before_data: int
     notices: list[str]
+
+
+def report_left_out(first_faults: list[str], count: int, rows: int, advice: str) -> list[str]:
+    """Notices for unreadable rows, of which the first few are described."""
+    if count > max(UNREADABLE_ROWS, UNREADABLE_SHARE * rows) or (count and not rows):
+        raise InputError(f"{first_faults[0]} Too many lines are like it. {advice}")
+    more = [f"{count - len(first_faults):,} more such lines were left out."] if count > len(first_faults) else []
+    return [f"{fault} It was left out." for fault in first_faults] + more
 
 
 def common_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
@@ -80,7 +95,7 @@ class _Body:
 
     def __init__(self, rows: list[list[str]]) -> None:
         self.width = common_width(rows)[0]
-        later = [row for row in rows[len(rows) // 2 :] if len(row) == self.width][-30:]
+        later = [row for row in rows[len(rows) // 2 :] if len(row) == self.width][-(30 if self.width < 500 else 5) :]
         filled = [[cell for cell in column if cell.lower() not in MISSING] for column in zip(*later, strict=True)]
         self._used = sum(map(bool, filled))
         self._typed = [i for i, cells in enumerate(filled) if 2 * sum(map(_is_value, cells)) > len(cells)]
@@ -98,7 +113,9 @@ class _Body:
             if self._value_share(row) < 0.5:
                 block = [*block, number] if block and block[-1] == number - 1 else [number]
         if block:
-            return max(block, key=lambda number: _distinct_names(full[number]))
+            return max(
+                block, key=lambda number: (_distinct_names(full[number]), self._names_all(full[number]) * number)
+            )
         first = min(full)
         return first if self._value_share(full[first]) < 1 or self._counts_up(full[first]) else 0
 
@@ -107,9 +124,16 @@ class _Body:
         return 2 * filled > self._used or (2 * filled == self._used and not row[0])
 
     def is_units(self, row: list[str]) -> bool:
+        if set(row) - {""} == {"-"}:
+            return True
         captions = [row[i] for i in self._typed if i < len(row) and row[i].lower() not in MISSING]
-        bracketed = any(caption[0] in "([" for caption in captions)
-        return bool(captions) and not self._value_share(row) and (len(self._typed) > 1 or bracketed)
+        is_bracketed = any(caption[0] in "([" for caption in captions)
+        return bool(captions) and not self._value_share(row) and (len(self._typed) > 1 or is_bracketed)
+
+    def _names_all(self, row: list[str]) -> bool:
+        """Of two rows of words, the lower is the header only if it could be neither units nor a row of data."""
+        cells = [row[i] if i < len(row) else "" for i in self._typed]
+        return len(cells) > 1 and not any(_UNIT.fullmatch(cell) or cell.lower() in MISSING for cell in cells)
 
     def _value_share(self, row: list[str]) -> float:
         cells = [row[i] for i in self._typed if i < len(row) and row[i]]

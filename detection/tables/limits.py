@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from detection.errors import InputError
 
-MAX_BYTES = 3 * 2**30
+MAX_BYTES = 2 * 2**30 + 2**29
 """Applies to the file, and again to what it unpacks to."""
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
@@ -13,6 +13,7 @@ MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
 """A sheet is held whole, at 32 bytes a cell, blank or not."""
 MAX_CELL_BYTES = 100_000
+MAX_LINE_BYTES = 2**22
 
 CELL_TOO_LONG = f"A cell is longer than the limit of {MAX_CELL_BYTES:,} bytes. Shorten it, or close its quote."
 

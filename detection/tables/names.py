@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 
 from detection.errors import InputError
 
@@ -22,10 +23,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=2**14)
+def words(name: str) -> tuple[str, ...]:
     """The words of a name such as "cardID" or "Total_amount (EUR)", without its unit."""
     bare = re.sub(r"[(\[].*[)\]]", "", name)
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower())
+    return tuple(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower()))
 
 
 def last_word(name: str) -> str:
@@ -38,7 +40,7 @@ def names_an_id(name: str) -> bool:
     found = words(name)
     stem = re.fullmatch(r"(.+?)(?:id|no|number)", last_word(name))
     joined = stem and stem[1] in {*ENTITY_WORDS, "transaction", "event", "line", "row", "record"}
-    return bool(joined) or last_word(name) in ID_WORDS or found[:1] == ["id"]
+    return bool(joined) or last_word(name) in ID_WORDS or found[:1] == ("id",)
 
 
 def names_an_entity(name: str) -> bool:

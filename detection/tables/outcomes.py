@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.errors import InputError
-from detection.tables.cells import MISSING, sample
+from detection.tables.cells import MISSING, positions, sample
 from detection.tables.columns import FALSE_WORDS, TRUE_WORDS
 from detection.tables.names import listed, words
 
@@ -70,7 +71,35 @@ def suggest_incident_values(label: pa.ChunkedArray) -> tuple[str, ...]:
     return tuple(sorted(value for value, text in known.items() if text in _INCIDENT_VALUES or text == "1"))
 
 
-def looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
+def find_outcomes(values: pa.Table, among: Sequence[str], label: str | None = None) -> list[str]:
+    """Those of these columns that look like an outcome, likeliest first. The label's own values are not looked at."""
+    found = [name for name in among if _looks_like_outcome(name, values[name])]
+    found.sort(key=lambda name: not is_flag(values[name]))
+    place = {name: index for index, name in enumerate(values.column_names)}
+    for anchor in [*found, *filter(None, [label])]:
+        before = [name for name in among if name not in found and place[name] < place[anchor]]
+        after = [name for name in among if name not in found and place[name] > place[anchor]]
+        # Rare flags that follow an outcome, which follows the features, spell out its kinds. Or all that in reverse.
+        for features, rest, may_trail in ((before, after, len(before) // 2), (after, before[::-1], 0)):
+            flags = list(takewhile(lambda name: _is_rare_flag(values[name]), rest))
+            if not flags or len(rest) - len(flags) > may_trail or all(is_flag(values[name]) for name in features):
+                continue
+            if anchor == label or any(_foretells(values[name], values[anchor]) for name in flags):
+                found += flags
+    return found
+
+
+def _is_rare_flag(column: pa.ChunkedArray) -> bool:
+    return is_flag(column) and (pc.mean(column).as_py() or 0) < 0.1
+
+
+def _foretells(flag: pa.ChunkedArray, outcome: pa.ChunkedArray) -> bool:
+    """Whether the flag is raised for incidents only, as far as these rows tell."""
+    raised = known_outcomes(outcome, suggest_incident_values(outcome) or ("1",))[positions(flag.cast(pa.bool_()))]
+    return bool(np.sum(raised == Outcome.NORMAL) <= 0.1 * len(raised))
+
+
+def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
     """By its name and its few values, or by values such as "fraud" under any name."""
     named = words(name)
     is_text = pa.types.is_string(column.type)

@@ -65,9 +65,9 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
 
     def typed_at(index: int, assumed: Conventions = given) -> TypedColumn:
         name, cells = names[index], grid.columns[index]
-        if pa.types.is_string(cells.type):
-            limits.check_cell_lengths(name, cells)
         typed = type_column(name, cells, rows, wanted.get(name), assumed)
+        if pa.types.is_string(cells.type) and (typed.column.type is ColumnType.TEXT or typed.notices):
+            limits.check_cell_lengths(name, cells)
         if typed.column.type is ColumnType.TEXT:
             grid.columns[index] = typed.values
         elif pa.types.is_string(cells.type) and cells.nbytes > PARKED_BYTES:
@@ -120,10 +120,12 @@ def _rows_holding(columns: list[pa.ChunkedArray], cells: list[str]) -> NDArray[n
     found = np.empty(0, np.int64)
     for index, (column, cell) in enumerate(zip(columns, cells, strict=True)):
         candidates = take_rows(pa.table([column], ["cells"]), found)[0] if index else column
-        if pa.types.is_string(column.type):
-            same = positions(pc.equal(pc.utf8_trim_whitespace(candidates).fill_null(""), cell))
-        else:
+        if not pa.types.is_string(column.type):
             same = positions(pc.and_(candidates.is_null(), not cell))
+        elif cell:
+            same = positions(pc.equal(pc.utf8_trim_whitespace(candidates) if index else candidates, cell))
+        else:
+            same = positions(pc.or_(pc.utf8_is_space(candidates), pc.equal(candidates, "")).fill_null(True))
         found = found[same] if index else same
         if not len(found):
             break

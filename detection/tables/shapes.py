@@ -43,7 +43,7 @@ class Profile:
 
 def is_running_number(name: str, column: pa.ChunkedArray) -> bool:
     """Distinct whole numbers that count up or down, nearly always by one, or that fill their range in any order."""
-    is_index = words(name) in (["index"], ["row"], ["unnamed"], ["column"], ["index", "level"], ["idx"], [])
+    is_index = " ".join(words(name)) in ("index", "row", "unnamed", "column", "index level", "idx", "")
     if column.null_count or len(column) < (3 if is_index else 10):
         return False
     some = sample(column).to_numpy()

@@ -1,20 +1,17 @@
 """Suggests what each column means, from its name and its values."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.errors import InputError
 from detection.tables.cells import filled_count, sample
-from detection.tables.names import CODE_WORDS, find_column, last_word, names_an_entity, names_an_id, words
-from detection.tables.outcomes import is_flag, looks_like_outcome
-from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Role, Roles
+from detection.tables.names import CODE_WORDS, last_word, names_an_entity, names_an_id, words
+from detection.tables.outcomes import find_outcomes, is_flag
+from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, is_running_number, repeats, series_keys
-from detection.tables.table import ColumnType
 
 MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
@@ -50,12 +47,15 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     time = given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None)
     row_id = given.row_id or max(by_role[Role.ROW_ID], key=lambda name: _id_merit(profiles[name]), default=None)
     grouping = [*given.entities, *given.categories]
-    for name in sorted((*by_role[Role.ENTITY], *by_role[Role.CATEGORY]), key=values.column_names.index):
+    for name in sorted(
+        (*by_role[Role.ENTITY], *by_role[Role.CATEGORY]),
+        key=lambda name: (not _is_named(name), len(name), name.lower()),
+    ):
         if original := next((other for other in grouping[-20:] if repeats(values[name], values[other])), None):
             reasons[name] = f'repeats "{original}"'
         else:
             grouping.append(name)
-    kept = [name for name in grouping if name in profiles]
+    kept = [name for name in profiles if name in grouping]
     likeliest = sorted(set(kept) & {*by_role[Role.ENTITY]}, key=lambda name: (not _is_named(name), name.lower()))
     # Naming entities for a series says what one series is, so none are added to them.
     chosen = [] if given.series and given.entities else likeliest[: max(0, MOST_ENTITIES - len(given.entities))]
@@ -73,68 +73,6 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     roles = _as_series(values, roles, given)
     ignored = {name: reason for name, reason in reasons.items() if roles.role_of(name) is Role.IGNORED}
     return Suggestion(roles, tuple(outcomes), ignored)
-
-
-def check_roles(roles: Roles) -> None:
-    """Raise InputError unless these roles give the ranking something to work with."""
-    named = [name for name in (*roles.ranked_columns, roles.row_id, roles.label) if name]
-    if twice := next((name for name in named if named.count(name) > 1), None) if len(set(named)) < len(named) else None:
-        raise InputError(f'Column "{twice}" has two roles. Give it one.')
-    if roles.series and not (roles.time and roles.numbers):
-        raise InputError("A series needs a time column and at least one column of numbers. Name them, or drop series.")
-    if not (roles.numbers or roles.categories or roles.entities or roles.score):
-        raise InputError("No column is left to rank by. Give at least one the role of measure, category or entity.")
-
-
-def check_types(roles: Roles, types: Mapping[str, ColumnType]) -> None:
-    """Raise InputError if a role needs another type than its column has."""
-    numeric = {ColumnType.NUMBER, ColumnType.BOOLEAN}
-    for name in filter(None, (*roles.numbers, roles.score)):
-        if types[name] not in numeric:
-            raise InputError(f'Column "{name}" is read as {types[name]}. Make it a number, or give it another role.')
-    if roles.time and types[roles.time] is not ColumnType.TIME:
-        raise InputError(
-            f'Column "{roles.time}" is read as {types[roles.time]}. Make it a time, or give it another role.'
-        )
-
-
-def match_roles(roles: Roles, names: Sequence[str]) -> Roles:
-    """The same roles, with each column spelled as it is among the names."""
-    spelled: dict[str, Any] = {
-        role.value: find_column(name, names) for role in ONE_COLUMN_ROLES for name in roles.columns_with(role)
-    }
-    for role, part in MANY_COLUMN_ROLES.items():
-        spelled[part] = tuple(dict.fromkeys(find_column(name, names) for name in roles.columns_with(role)))
-    return replace(roles, **spelled)
-
-
-def find_outcomes(values: pa.Table, free: list[str], label: str | None) -> list[str]:
-    """Columns that look like an outcome, and the flags that close the table after one: they spell out its kinds."""
-    found = [name for name in free if looks_like_outcome(name, values[name])]
-    found.sort(key=lambda name: not is_flag(values[name]))
-    anchors = [*found, label] if label else list(found)
-    place = {name: index for index, name in enumerate(values.column_names)}
-    for anchor in anchors:
-        before = [name for name in free if name not in found and place[name] < place[anchor]]
-        after = [name for name in free if name not in found and place[name] > place[anchor]]
-        if not all(_is_rare_flag(values[name]) for name in after) or all(is_flag(values[name]) for name in before):
-            before, after = after, before  # The same table, with its columns in reverse.
-        closes = all(_is_rare_flag(values[name]) for name in after) and not all(is_flag(values[n]) for n in before)
-        if closes and (anchor == label or any(_foretells(values[name], values[anchor]) for name in after)):
-            found += after
-    return found
-
-
-def _is_rare_flag(column: pa.ChunkedArray) -> bool:
-    return is_flag(column) and (pc.mean(column).as_py() or 0) < 0.1
-
-
-def _foretells(flag: pa.ChunkedArray, outcome: pa.ChunkedArray) -> bool:
-    """Whether the flag is raised for incidents only, as far as these rows tell."""
-    if not is_flag(outcome):
-        return False
-    share = pc.mean(outcome.filter(flag.cast(pa.bool_()))).as_py()
-    return share is None or share > 0.9
 
 
 def _role_of(profile: Profile) -> tuple[Role, str]:
@@ -181,10 +119,10 @@ def _is_named(name: str) -> bool:
     return names_an_id(name) or names_an_entity(name)
 
 
-def _time_merit(profile: Profile) -> tuple[bool, bool, int]:
+def _time_merit(profile: Profile) -> tuple[bool, bool, int, str]:
     """When the event happened: a complete column, not a birth or due date, and the finest such."""
     complete = filled_count(profile.column) > 0.9 * len(profile.column)
-    return complete, not _LATE_WORDS.intersection(words(profile.name)), profile.distinct
+    return complete, not _LATE_WORDS.intersection(words(profile.name)), profile.distinct, profile.name.lower()
 
 
 def _id_merit(profile: Profile) -> tuple[bool, bool]:
@@ -193,7 +131,7 @@ def _id_merit(profile: Profile) -> tuple[bool, bool]:
 
 def _find_amount(measures: list[str]) -> str | None:
     named = {name: words(name) for name in measures}
-    exact = (name for word in _AMOUNT_WORDS for name in measures if named[name][-1:] == [word])
+    exact = (name for word in _AMOUNT_WORDS for name in measures if last_word(name) == word)
     return next(exact, None) or next((name for name in measures if {"amount", "amt"} & {*named[name]}), None)
 
 

@@ -98,6 +98,10 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def types(self) -> dict[str, ColumnType]:
+        return {column.name: column.type for column in self.columns}
+
     def take(self, positions: ArrayLike) -> "Table":
         """The rows at these positions, counted from 0, or where this mask is true."""
         chosen = np.arange(len(self))[np.asarray(positions)]

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.tables.cells import count, filled_count, first_where, sample, without_missing
+from detection.tables.cells import count, filled_count, first_where, matches, sample, without_missing
 from detection.tables.names import words
 from detection.tables.table import DateOrder
 
@@ -57,6 +57,13 @@ def parse_times(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None
         except pa.ArrowInvalid:
             continue
     return _parse_spelled(without_missing(cells), timezone, assumed)
+
+
+def are_times(some: pa.ChunkedArray) -> bool:
+    """Whether most of these cells are dates or times."""
+    if 2 * count(matches(some, r"\d{4}[-/. ]|[-/. ]\d{4}|[-/. ]\w+[-/., ]+\d\d|\d{8}T|\d\pL{3}\d\d")) <= len(some):
+        return False  # Spares most text columns the slower test.
+    return 2 * filled_count(parse_times(some, "UTC").values) > len(some)
 
 
 def on_timeline(times: pa.ChunkedArray, timezone: str) -> pa.ChunkedArray:

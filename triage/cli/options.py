@@ -83,12 +83,13 @@ class Source:
     ) -> Roles:
         """The given roles, completed from this table's rows. Hidden columns get no role."""
         from detection.tables.names import find_column
-        from detection.tables.suggestions import check_roles, match_roles, suggest_roles
+        from detection.tables.role_checks import check_roles, match_roles
+        from detection.tables.suggestions import suggest_roles
 
         given = match_roles(replace(self._given(), label=label, incident_values=tuple(incident_values)), table.names)
         ignore = [find_column(name, table.names) for name in (*self.ignore, *hidden)]
         roles = suggest_roles(table.values, given, ignore).roles
-        check_roles(roles)
+        check_roles(roles, table.types)
         return roles
 
     def read_options(self) -> ReadOptions:

@@ -13,8 +13,8 @@ from django.db.models import Sum
 from detection.errors import InputError
 from detection.tables.outcomes import known_outcomes
 from detection.tables.reading import read_table
+from detection.tables.role_checks import match_roles
 from detection.tables.roles import Roles
-from detection.tables.suggestions import match_roles
 from detection.tables.table import ARROW_TYPES, Column, ColumnType, take_rows
 from triage.domain.changes import record_change
 from triage.domain.datasets import update_dataset

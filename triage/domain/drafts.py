@@ -118,7 +118,7 @@ def _preview(draft: Draft, options: ReadOptions, choices: Choices) -> Preview:
     try:
         choices.check()
         if roles:
-            check_columns(roles, {column.name: column.type for column in table.columns}, table.values)
+            check_columns(roles, table.types, table.values)
         return replace(preview, notices=(*table.notices, *compare_columns(table, dataset)))
     except InputError as error:
         return replace(preview, problem=str(error))

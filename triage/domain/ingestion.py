@@ -10,8 +10,9 @@ from django.db import transaction
 
 from detection.errors import InputError
 from detection.tables.reading import read_table
+from detection.tables.role_checks import match_roles
 from detection.tables.roles import Roles
-from detection.tables.suggestions import match_roles, suggest_roles
+from detection.tables.suggestions import suggest_roles
 from detection.tables.table import Table, take_rows
 from triage.domain.assessments import assess_upload
 from triage.domain.changes import record_change
@@ -73,7 +74,7 @@ def _store(upload: Upload, job: Job) -> Table:
     if is_first:
         dataset.roles = _first_roles(table, dataset, chosen)
     notices, roles = compare_columns(table, dataset), dataset.roles
-    check_columns(roles, {column.name: column.type for column in table.columns}, table.values)
+    check_columns(roles, table.types, table.values)
 
     earlier = dataset.uploads.live().filter(stored_rows__gt=0).reverse().values_list("path", flat=True)
     overlap = find_overlap(table, roles, [RowFile(path) for path in earlier])

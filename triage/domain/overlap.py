@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.tables.fingerprints import Fingerprints, fingerprints, pair_by_count
+from detection.tables.outcomes import find_outcomes
 from detection.tables.roles import Roles
 from detection.tables.shapes import counts_from_the_start
-from detection.tables.suggestions import find_outcomes
 from detection.tables.table import Table, take_rows
 from triage.domain.row_files import FINGERPRINT, FRESH, KEY, RowFile
 

@@ -10,8 +10,8 @@ from detection.errors import InputError
 from detection.tables.names import listed
 from detection.tables.options import ReadOptions
 from detection.tables.outcomes import known_outcomes
+from detection.tables.role_checks import check_roles
 from detection.tables.roles import Roles
-from detection.tables.suggestions import check_roles, check_types
 from detection.tables.table import Column, ColumnType, Table
 from triage.models import Dataset
 
@@ -36,8 +36,7 @@ def options_for(dataset: Dataset, given: dict[str, object]) -> ReadOptions:
 
 def check_columns(roles: Roles, types: Mapping[str, ColumnType], values: pa.Table) -> None:
     """Raise InputError unless the roles suit the columns, and the label among these values can be understood."""
-    check_roles(roles)
-    check_types(roles, types)
+    check_roles(roles, types)
     if roles.label in values.column_names:
         known_outcomes(values[roles.label], roles.incident_values)
 

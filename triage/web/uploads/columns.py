@@ -7,7 +7,7 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods
 
 from detection.errors import InputError
-from detection.tables.suggestions import find_outcomes
+from detection.tables.outcomes import find_outcomes
 from triage.domain.columns import change_columns, sample_of
 from triage.domain.permissions import Permission
 from triage.domain.reading import columns_of

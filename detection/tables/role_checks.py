@@ -1,0 +1,37 @@
+"""Holding roles that a person gave against the columns that there are."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from detection.errors import InputError
+from detection.tables.names import find_column
+from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Roles
+from detection.tables.table import ColumnType
+
+
+def match_roles(roles: Roles, names: Sequence[str]) -> Roles:
+    """The same roles, with each column spelled as it is among the names."""
+    spelled: dict[str, Any] = {
+        role.value: find_column(name, names) for role in ONE_COLUMN_ROLES for name in roles.columns_with(role)
+    }
+    for role, part in MANY_COLUMN_ROLES.items():
+        spelled[part] = tuple(dict.fromkeys(find_column(name, names) for name in roles.columns_with(role)))
+    return replace(roles, **spelled)
+
+
+def check_roles(roles: Roles, types: Mapping[str, ColumnType]) -> None:
+    """Raise InputError unless the roles suit the columns' types, and give the ranking something to work with."""
+    for name, held in Counter(filter(None, (*roles.ranked_columns, roles.row_id, roles.label))).items():
+        if held > 1:
+            raise InputError(f'Column "{name}" has two roles. Give it one.')
+    for name in filter(None, (*roles.numbers, roles.score)):
+        if types[name] not in (ColumnType.NUMBER, ColumnType.BOOLEAN):
+            raise InputError(f'Column "{name}" is read as {types[name]}. Make it a number, or give it another role.')
+    if roles.time and (kind := types[roles.time]) is not ColumnType.TIME:
+        raise InputError(f'Column "{roles.time}" is read as {kind}. Make it a time, or give it another role.')
+    if roles.series and not (roles.time and roles.numbers):
+        raise InputError("A series needs a time column and at least one column of numbers. Name them, or drop series.")
+    if not (roles.numbers or roles.categories or roles.entities or roles.score):
+        raise InputError("No column is left to rank by. At least one must be a measure, a category or an entity.")
