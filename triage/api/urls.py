@@ -13,4 +13,6 @@ urlpatterns = [
     path("", include("triage.api.rules")),
     path("", include("triage.api.studies")),
     path("", include("triage.api.outcomes")),
+    path("", include("triage.api.reports")),
+    path("", include("triage.api.calibrations")),
 ]

@@ -30,4 +30,5 @@ KINDS: dict[str, JobKind] = {
     "assess": JobKind("Score part of an upload", "triage.domain.assessments.assess_one_block", Lane.LONG),
     "recalibrate": JobKind("Recalibrate", "triage.domain.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"),
     "check_drift": JobKind("Check for drift", "triage.domain.drift.check_drift", Lane.LONG),
+    "study": JobKind("Carry out a study", "triage.domain.studies.running.run_study", Lane.LONG),
 }

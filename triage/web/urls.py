@@ -14,4 +14,5 @@ urlpatterns = [
     path("", include("triage.web.uploads.drafts")),
     path("", include("triage.web.uploads.uploads")),
     path("", include("triage.web.uploads.columns")),
+    path("", include("triage.web.reports")),
 ]

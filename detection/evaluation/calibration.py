@@ -1,0 +1,91 @@
+"""The chance that an alert is real, learned from verdicts on scores as they were served."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from detection.arrays import Mask, Scores
+from detection.evaluation.intervals import Estimate, proportion
+from detection.evaluation.pool import ScoreProfile
+from detection.evaluation.rate_curve import fit_rate_curve
+
+MIN_DECIDED = 30
+MIN_CONFIRMED = 5
+HALF_LIFE_VERDICTS = 75
+HALF_LIFE_DAYS = 1.5
+"""A verdict's weight halves in this many review days, or as many as the team usually needs for that many verdicts.
+Longer is steadier, and slower to follow a shift."""
+RELIABILITY_BINS = 8
+VERDICTS_PER_BIN = 15
+"""Fewer to a bin make its interval too wide to read."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Alerts that were confirmed or rejected, one entry each."""
+
+    scores: Scores
+    confirmed: Mask
+    audit: Mask
+    days: NDArray[np.int64]
+    """Any numbers that grow with the date of the queue."""
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why this is too little to calibrate on, if it is."""
+        if len(self.scores) >= MIN_DECIDED and self.confirmed.sum() >= MIN_CONFIRMED:
+            return None
+        return (
+            f"Calibration needs {MIN_DECIDED} decided verdicts, {MIN_CONFIRMED} of them confirmed. "
+            f"So far: {len(self.scores)} decided, {self.confirmed.sum()} confirmed."
+        )
+
+    @property
+    def weights(self) -> Scores:
+        """Audits are few and alone speak for low scores, so they fade at their own, slower pace."""
+        weights = np.empty(len(self.scores))
+        for kind in (self.audit, ~self.audit):
+            days, days_ago = np.unique(-self.days[kind], return_inverse=True)
+            half_life = max(HALF_LIFE_DAYS, HALF_LIFE_VERDICTS * len(days) / max(kind.sum(), 1))
+            weights[kind] = 0.5 ** (days_ago / half_life)
+        return weights
+
+
+@dataclass(frozen=True)
+class ProbabilityMap:
+    """Rising scores, each with the chance that an alert which scores so is real."""
+
+    scores: tuple[float, ...]
+    probabilities: tuple[float, ...]
+
+    def at(self, scores: ArrayLike) -> Scores:
+        return np.interp(np.asarray(scores), self.scores, self.probabilities)
+
+
+@dataclass(frozen=True)
+class ReliabilityBin:
+    predicted: float
+    observed: Estimate
+    verdicts: int
+
+
+def fit_probability_map(evidence: Evidence, pool: ScoreProfile) -> ProbabilityMap:
+    """Fit along the rank that each score has in a typical pool, so that the shape of the score's scale is no matter."""
+    weights = evidence.weights
+    ranks = pool.above(evidence.scores)
+    curve = fit_rate_curve(ranks, weights * evidence.confirmed, weights * ~evidence.confirmed, deepest=pool.size)
+    return ProbabilityMap(pool.scores[::-1], tuple(curve.at(pool.counts[::-1]).tolist()))
+
+
+def reliability(predicted: Scores, confirmed: Mask) -> list[ReliabilityBin]:
+    """Predicted chances beside what happened, in bins of about equal size. Equal predictions share a bin."""
+    if not len(predicted):
+        return []
+    count = np.clip(len(predicted) // VERDICTS_PER_BIN, 1, RELIABILITY_BINS)
+    bins = np.searchsorted(np.quantile(predicted, np.arange(1, count) / count), predicted)
+    return [
+        ReliabilityBin(float(predicted[members].mean()), observed, int(members.sum()))
+        for members in bins == np.arange(count)[:, None]
+        if (observed := proportion(int(confirmed[members].sum()), int(members.sum())))
+    ]

@@ -1,0 +1,52 @@
+"""A small summary of the rows that a day's queue was chosen from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from detection.arrays import Scores
+
+PROFILE_POINTS = 120
+"""Ranks at which the score is kept, closest together at the top. More are more exact, and slower to load."""
+
+
+@dataclass(frozen=True)
+class ScoreProfile:
+    """Falling scores, each with the number of rows that score at least as much."""
+
+    scores: tuple[float, ...]
+    counts: tuple[float, ...]
+
+    @classmethod
+    def of(cls, scores: Scores) -> "ScoreProfile":
+        distinct, ties = np.unique(scores, return_counts=True)
+        return cls._thinned(distinct[::-1], np.cumsum(ties[::-1]))
+
+    @classmethod
+    def typical(cls, profiles: Sequence["ScoreProfile"], weights: ArrayLike | None = None) -> "ScoreProfile":
+        """The average of several days, none of them empty."""
+        scores = np.unique(np.concatenate([profile.scores for profile in profiles]))[::-1]
+        return cls._thinned(scores, np.average([profile.above(scores) for profile in profiles], 0, weights))
+
+    @classmethod
+    def _thinned(cls, scores: Scores, counts: Scores) -> "ScoreProfile":
+        if len(scores) > PROFILE_POINTS:
+            ranks = np.geomspace(counts[0], counts[-1], PROFILE_POINTS)
+            # Both neighbours of each rank, so that a run of equal scores keeps its sharp edge.
+            kept = np.union1d(np.searchsorted(counts, ranks), np.searchsorted(counts, ranks, side="right") - 1)
+            kept = np.unique(kept.clip(0, len(scores) - 1))
+            scores, counts = scores[kept], counts[kept]
+        return cls(tuple(scores.tolist()), tuple(counts.tolist()))
+
+    @property
+    def size(self) -> float:
+        return self.counts[-1] if self.counts else 0
+
+    def above(self, scores: ArrayLike) -> Scores:
+        """How many rows score at least this much."""
+        return np.interp(np.asarray(scores), self.scores[::-1], self.counts[::-1], right=0)
+
+    def score_at(self, ranks: ArrayLike) -> Scores:
+        return np.interp(np.asarray(ranks), self.counts, self.scores)

@@ -1,0 +1,137 @@
+"""The threshold: its policy, its versions, and moving it."""
+
+from django.db.models import QuerySet
+from django.urls import path
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers, status
+from rest_framework.mixins import ListModelMixin
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.alerts import Pages
+from triage.api.base import Endpoint
+from triage.api.report_serializers import EstimateSerializer
+from triage.domain import recalibration
+from triage.domain.calibrations import current_calibration, policy_of, proposed_calibration, reliability_of
+from triage.domain.errors import Conflict
+from triage.domain.permissions import Permission
+from triage.models import Calibration, ThresholdPolicy
+
+
+class PolicySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ThresholdPolicy
+        fields = ThresholdPolicy.CHOSEN
+
+
+class LineSerializer(serializers.Serializer):
+    threshold = serializers.FloatField(allow_null=True, help_text="Null when capacity sets the line.")
+    volume = serializers.FloatField(help_text="Rows at or above it on a typical recent day.")
+    precision = serializers.FloatField(allow_null=True, help_text="Expected of those rows together.")
+
+
+class MoveSerializer(serializers.Serializer):
+    before = LineSerializer()
+    after = LineSerializer()
+    reason = serializers.CharField()
+    held = serializers.BooleanField(help_text="The labels cannot support the policy, so the line stays.")
+
+
+class CalibrationSerializer(MoveSerializer, serializers.ModelSerializer):
+    class Meta:
+        model = Calibration
+        fields = ["version", "created_at", "state", "goal", "before", "after", "reason", "held", "decided", "confirmed"]
+
+
+class ReliabilityBinSerializer(serializers.Serializer):
+    predicted = serializers.FloatField()
+    observed = EstimateSerializer()
+    verdicts = serializers.IntegerField()
+
+
+class ReliabilitySerializer(serializers.Serializer):
+    bins = ReliabilityBinSerializer(many=True)
+    forecast = serializers.BooleanField(help_text="False while the map is judged on the verdicts that it learned from.")
+
+
+class ThresholdSerializer(serializers.Serializer):
+    current = CalibrationSerializer(allow_null=True)
+    proposed = CalibrationSerializer(allow_null=True)
+    reliability = ReliabilitySerializer()
+
+
+class Threshold(Endpoint):
+    @extend_schema(responses=ThresholdSerializer)
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """The version in force, any that waits for approval, and how well the chances have held."""
+        dataset = self.dataset()
+        versions = {"current": current_calibration(dataset), "proposed": proposed_calibration(dataset)}
+        return Response(ThresholdSerializer(versions | {"reliability": reliability_of(dataset)}).data)
+
+
+class Policy(Endpoint):
+    serializer_class = PolicySerializer
+
+    def get(self, request: Request, dataset_id: int) -> Response:
+        return Response(PolicySerializer(policy_of(self.dataset())).data)
+
+    def patch(self, request: Request, dataset_id: int) -> Response:
+        """Change the policy, and recalibrate by it in the background."""
+        dataset, changes = self.dataset(Permission.MANAGE), self.body(PolicySerializer, partial=True)
+        return Response(PolicySerializer(recalibration.update_policy(self.user, dataset, **changes)).data)
+
+
+class Preview(Endpoint):
+    @extend_schema(request=PolicySerializer, responses=MoveSerializer)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """What recalibrating now would do, with any changes to the policy that are sent. Nothing is saved."""
+        dataset = self.dataset(Permission.MANAGE)
+        policy = recalibration.policy_with(dataset, **self.body(PolicySerializer, partial=True))
+        if not (move := recalibration.preview(dataset, policy)):
+            raise Conflict("There is nothing to preview until a queue has been ranked.")
+        return Response(MoveSerializer(move).data)
+
+
+class Versions(ListModelMixin, Endpoint):
+    pagination_class = Pages
+    serializer_class = CalibrationSerializer
+    queryset = Calibration.objects.none()
+
+    def get_queryset(self) -> QuerySet[Calibration]:
+        return self.dataset().calibrations.defer("stored_map")
+
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """Every version, newest first."""
+        return self.list(request)
+
+    @extend_schema(
+        request=None, responses={202: inline_serializer("Recalibrating", {"job": serializers.IntegerField()})}
+    )
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Recalibrate in the background. A version is added if anything has changed."""
+        job = recalibration.request_recalibration(self.user, self.dataset())
+        return Response({"job": job.pk}, status.HTTP_202_ACCEPTED)
+
+
+class Settle(Endpoint):
+    @extend_schema(request=None, responses=CalibrationSerializer)
+    def post(self, request: Request, dataset_id: int, version: int, action: str) -> Response:
+        """Approve or decline a proposed version, or roll back to one that was in force. Safe to send twice."""
+        return Response(CalibrationSerializer(recalibration.ACTIONS[action](self.user, self.dataset(), version)).data)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/threshold/", Threshold.as_view(), name="api-threshold"),
+    path("datasets/<int:dataset_id>/threshold/policy/", Policy.as_view(), name="api-threshold-policy"),
+    path("datasets/<int:dataset_id>/threshold/preview/", Preview.as_view(), name="api-threshold-preview"),
+    path("datasets/<int:dataset_id>/calibrations/", Versions.as_view(), name="api-calibrations"),
+    *(
+        path(
+            f"datasets/<int:dataset_id>/calibrations/<int:version>/{action}/",
+            Settle.as_view(),
+            {"action": action},
+            name=f"api-calibration-{action}",
+        )
+        for action in recalibration.ACTIONS
+    ),
+]

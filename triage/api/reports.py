@@ -1,0 +1,55 @@
+"""The live figures."""
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.base import Endpoint
+from triage.api.report_serializers import (
+    BreakdownSerializer,
+    FiguresSerializer,
+    NoticeSerializer,
+    PeriodSerializer,
+    TallySerializer,
+)
+from triage.domain.drift import notices_of
+from triage.domain.reports.breakdown import breakdown_of
+from triage.domain.reports.counts import tally_of
+from triage.domain.reports.report import Report
+
+
+class AllDates(Endpoint):
+    @extend_schema(responses=TallySerializer)
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """The alerts of all dates by their latest verdict, audits included."""
+        return Response(TallySerializer(tally_of(self.dataset().alerts.measured())).data)
+
+
+class Figures(Endpoint):
+    @extend_schema(parameters=[PeriodSerializer], responses=FiguresSerializer)
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """Precision@k, what is missed and the capacity plan. A figure that the labels cannot support is null."""
+        return Response(FiguresSerializer(Report(self.dataset(), **self.query(PeriodSerializer))).data)
+
+
+class Breakdown(Endpoint):
+    @extend_schema(parameters=[PeriodSerializer], responses=BreakdownSerializer)
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """Precision@k by detector, category and analyst, and what rules hid."""
+        return Response(BreakdownSerializer(breakdown_of(Report(self.dataset(), **self.query(PeriodSerializer)))).data)
+
+
+class Notices(Endpoint):
+    @extend_schema(responses=NoticeSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """What has drifted lately."""
+        return Response(NoticeSerializer(notices_of(self.dataset()), many=True).data)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/report/", AllDates.as_view(), name="api-report"),
+    path("datasets/<int:dataset_id>/report/figures/", Figures.as_view(), name="api-figures"),
+    path("datasets/<int:dataset_id>/report/breakdown/", Breakdown.as_view(), name="api-breakdown"),
+    path("datasets/<int:dataset_id>/report/drift/", Notices.as_view(), name="api-drift"),
+]

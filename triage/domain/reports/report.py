@@ -1,0 +1,162 @@
+"""Every live figure of one dataset and period. Each is worked out when it is first asked for."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from detection.errors import InputError
+from detection.evaluation.basis import Basis, Counting
+from detection.evaluation.misses import Misses
+from detection.evaluation.planner import Economics, Overflow, Plan, plan_capacity
+from detection.evaluation.pool import ScoreProfile
+from detection.evaluation.precision import Tally, at_every_k, pooled
+from detection.evaluation.summary import summarise
+from triage.domain.calibrations import current_calibration, policy_of, usual_capacity
+from triage.domain.pool_profiles import recent_profiles
+from triage.domain.reports.counts import Totals, served_between, tallies_by, totals_by
+from triage.domain.reports.misses import AuditResults, audit_results
+from triage.models import Alert, Calibration, Dataset
+
+DEFAULT_DAYS = 30
+MAX_K = 1_000_000
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date
+    all_alerts: Totals
+    first_k: Tally
+
+
+class Report:
+    def __init__(
+        self, dataset: Dataset, *, since: date | None = None, until: date | None = None, k: int | None = None
+    ) -> None:
+        """Without dates, the last 30 days. Without `k`, whole queues."""
+        self.dataset, self._k = dataset, k
+        self.until = until or dataset.today
+        self.since = since or max(self.until, date.min + timedelta(DEFAULT_DAYS)) - timedelta(DEFAULT_DAYS - 1)
+        if self.since > self.until:
+            raise InputError(f"The period starts on {self.since}, after its end on {self.until}. Swap the dates.")
+
+    @cached_property
+    def capacity(self) -> int:
+        return usual_capacity(self.dataset, self.until)
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return current_calibration(self.dataset)
+
+    @cached_property
+    def k(self) -> int:
+        return self._k or max(self.capacity, self.deepest, 1)
+
+    @property
+    def deepest(self) -> int:
+        """The most alerts that any date served, audits aside."""
+        return max(self._by_place, default=0)
+
+    @cached_property
+    def at_every_k(self) -> dict[int, Tally]:
+        return at_every_k(self._by_place)
+
+    @cached_property
+    def at_k(self) -> Tally:
+        return pooled(day.first_k for day in self.days)
+
+    @property
+    def first_k_alerts(self) -> QuerySet[Alert]:
+        return self._served.filter(self._in_first_k)
+
+    @cached_property
+    def days(self) -> list[Day]:
+        """The dates on which anything was served."""
+        groups = totals_by(self._served.annotate(in_first_k=self._in_first_k), "queue", "in_first_k")
+        queues = self.dataset.queues.filter(date__range=(self.since, self.until)).order_by("date")
+        days = []
+        for queue_id, day in queues.values_list("pk", "date"):
+            first_k, others = (groups.get((queue_id, inside), Totals()) for inside in (True, False))
+            days.append(Day(day, first_k + others, first_k.tally))
+        return [day for day in days if day.all_alerts.tally.served]
+
+    @cached_property
+    def totals(self) -> Totals:
+        """Audits included."""
+        return sum((day.all_alerts for day in self.days), Totals())
+
+    @property
+    def misses(self) -> Misses:
+        return self._audits.misses
+
+    @cached_property
+    def economics(self) -> Economics:
+        """Unless the lead has put a value on a find, it is worth the average amount that was confirmed."""
+        policy, totals = policy_of(self.dataset), self.totals
+        average = totals.amount_confirmed / totals.tally.confirmed if totals.amount_confirmed > 0 else None
+        return Economics(policy.review_cost, policy.find_value or average)
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        missed, audits = self.misses.missed, self._audits
+        review_days = sum(day.all_alerts.tally.reviewed > 0 for day in self.days)
+        return plan_capacity(
+            self._by_place,
+            ScoreProfile.typical(self._profiles).above(audits.scores) if self._profiles else np.empty(0),
+            audits.confirmed,
+            capacity=self.capacity,
+            economics=self.economics,
+            incidents_a_day=(self.misses.found + missed.value) / review_days if missed else None,
+        )
+
+    @cached_property
+    def overflow(self) -> Overflow | None:
+        """In the period's last pool. None while capacity sets the line."""
+        if self._threshold is None or not self._profiles:
+            return None
+        return Overflow(round(float(self._profiles[0].above(self._threshold))), self.capacity)
+
+    @cached_property
+    def basis(self) -> Basis:
+        line = "capacity sets the threshold" if self._threshold is None else f"threshold {self._threshold:.4g}"
+        in_ranges = self.dataset.roles.series or self.dataset.ranking.group_by
+        return Basis(
+            base_rate=self.misses.base_rate.value if self.misses.base_rate else None,
+            operating_point=f"{self.capacity:,} reviews a day; {line}",
+            counts=Counting.RANGES if in_ranges else Counting.POINTS,
+        )
+
+    @cached_property
+    def sentence(self) -> str:
+        days = (self.until - self.since).days + 1
+        if self.until != self.dataset.today:
+            when = f"From {self.since} to {self.until}"
+        else:
+            when = "Today" if days == 1 else f"In the last {days:,} days"
+        return summarise(when, self.totals.tally, self.plan, self.misses)
+
+    @property
+    def _served(self) -> QuerySet[Alert]:
+        return served_between(self.dataset, self.since, self.until)
+
+    @property
+    def _in_first_k(self) -> Q:
+        return Q(place__isnull=False) & (Q(place__lte=self._k) if self._k else Q())
+
+    @property
+    def _threshold(self) -> float | None:
+        return self.calibration.threshold if self.calibration else None
+
+    @cached_property
+    def _by_place(self) -> dict[int, Tally]:
+        return tallies_by(self._served.filter(place__isnull=False), "place")
+
+    @cached_property
+    def _audits(self) -> AuditResults:
+        return audit_results(self.dataset, self.since, self.until, self.totals.tally)
+
+    @cached_property
+    def _profiles(self) -> list[ScoreProfile]:
+        return recent_profiles(self.dataset, self.until)

@@ -1,0 +1,104 @@
+"""The charts of the live reports."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from detection.evaluation.planner import Outlook, Plan
+from detection.evaluation.precision import Tally
+from triage.domain.calibrations import Reliability
+from triage.domain.reports.report import Report
+from triage.models import Calibration
+from triage.web.charts import Axis, Chart, Mark, Series, Span, Tone
+
+MOST_POINTS = 300
+SHARE = Axis("percent", high=1)
+VERDICT_TONES: dict[str, Tone] = {"confirmed": "good", "rejected": "muted", "unsure": "warn", "unreviewed": "other"}
+
+
+def precision_at_k(report: Report) -> Chart:
+    tallies = list(report.at_every_k.items())
+    shown = np.unique(np.geomspace(1, len(tallies), MOST_POINTS).round().astype(int)) if tallies else []
+    return Chart(
+        "Precision over each day's first k alerts, for every k",
+        _precision([tallies[count - 1] for count in shown]),
+        x=Axis(title="k", whole=True),
+        y=SHARE,
+        marks=[Mark(f"k = {report.k:,}", x=report.k)] if report.k < report.deepest else [],
+    )
+
+
+def precision_by_day(report: Report) -> Chart:
+    series = _precision((day.date, day.first_k) for day in report.days)
+    return Chart("Precision by day", series, x=Axis("date"), y=SHARE)
+
+
+def volume_by_day(report: Report) -> Chart:
+    tallies = [(f"{day.date.day} {day.date:%b %Y}", day.all_alerts.tally) for day in report.days]
+    series = [
+        Series(name.capitalize(), [(day, getattr(tally, name)) for day, tally in tallies], "bar", tone, stacked=True)
+        for name, tone in VERDICT_TONES.items()
+    ]
+    return Chart("Alerts served each day, by verdict", series, x=Axis("category"), y=Axis(whole=True))
+
+
+def plan_charts(plan: Plan) -> list[Chart]:
+    guessed = [outlook.reviews for outlook in plan.outlooks if outlook.extrapolated]
+    last = plan.outlooks[-1].reviews
+
+    def chart(label: str, y: Axis, *series: Series) -> Chart:
+        spans = [Span("Extrapolated", guessed[0], last, "muted")] if guessed else []
+        x = Axis(title="Reviews a day", whole=True, high=last)
+        return Chart(label, series, x=x, y=y, marks=[Mark("Now", x=plan.now.reviews, tone="accent")], spans=spans)
+
+    def line(name: str, tone: Tone, figure: Callable[[Outlook], float | None]) -> Series:
+        return Series(name, [(outlook.reviews, figure(outlook)) for outlook in plan.outlooks], tone=tone)
+
+    shares = [line("Precision", "accent", lambda outlook: outlook.precision)]
+    if plan.now.share_caught is not None:
+        shares.append(line("Share of incidents caught", "good", lambda outlook: outlook.share_caught))
+    charts = [
+        chart("Finds a day", Axis(), line("Finds", "good", lambda outlook: outlook.finds)),
+        chart("False alarms a day", Axis(), line("False alarms", "warn", lambda outlook: outlook.false_alarms)),
+        chart("Precision and the share caught" if shares[1:] else "Precision", SHARE, *shares),
+    ]
+    if plan.now.value is not None:
+        charts.append(chart("Value a day", Axis(), line("Value", "other", lambda outlook: outlook.value)))
+    return charts
+
+
+def reliability_chart(reliability: Reliability) -> Chart:
+    bins = reliability.bins
+    return Chart(
+        "The share of alerts that were real, against the chance that was given to them",
+        [
+            Series("Were real", [(each.predicted, each.observed.value) for each in bins], tone="accent"),
+            Series("90% interval", [(b.predicted, b.observed.low, b.observed.high) for b in bins], "band", "accent"),
+            Series("Perfect", [(0, 0), (1, 1)], "dashes", "muted"),
+        ],
+        x=Axis("percent", title="Chance given", high=1),
+        y=SHARE,
+    )
+
+
+def history_chart(versions: Sequence[Calibration]) -> Chart:
+    applied = [version for version in reversed(versions) if version.applied_at]
+    return Chart(
+        "Expected volume and precision above each version's line",
+        [
+            Series("Rows above the line", [(f"{each.version}", each.volume) for each in applied], "bar", "muted"),
+            Series("Precision", [(f"{each.version}", each.precision) for each in applied], tone="accent", right=True),
+        ],
+        x=Axis("category", title="Version"),
+        y=Axis(whole=True),
+        right=SHARE,
+    )
+
+
+def _precision(tallies: Iterable[tuple[Any, Tally]]) -> list[Series]:
+    known = [(x, precision) for x, tally in tallies if (precision := tally.precision)]
+    return [
+        Series("Precision", [(x, precision.value) for x, precision in known], tone="accent"),
+        Series("90% interval", [(x, precision.low, precision.high) for x, precision in known], "band", "accent"),
+    ]

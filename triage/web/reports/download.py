@@ -1,0 +1,32 @@
+"""A report's figures as one CSV file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import is_dataclass
+from typing import Any
+
+from django.http import HttpResponseBase
+
+from detection.evaluation.basis import Basis
+from detection.evaluation.intervals import Estimate
+from detection.tables.export import Cell, Format
+from triage.downloads import table_response
+
+
+def figures_csv(name: str, basis: Basis, tables: Mapping[str, Iterable[Any]]) -> HttpResponseBase:
+    """Rows are dataclasses or dicts. The first column names each row's table, and the basis comes first."""
+    rows = [{"table": table} | _cells(row) for table, body in {"basis": [basis], **tables}.items() for row in body]
+    header = list(dict.fromkeys(column for row in rows for column in row))
+    return table_response(name, Format.CSV, header, ([row.get(column) for column in header] for row in rows))
+
+
+def _cells(row: Any, prefix: str = "") -> dict[str, Cell]:
+    cells: dict[str, Cell] = {}
+    for name, value in (row if isinstance(row, Mapping) else vars(row)).items():
+        column = prefix + name
+        if isinstance(value, Estimate):
+            cells |= {column: value.value, f"{column}_low": value.low, f"{column}_high": value.high}
+        elif is_dataclass(value):
+            cells |= _cells(value, f"{column}_")
+        else:
+            cells[column] = "unknown" if value is None else value
+    return cells

@@ -1,0 +1,32 @@
+"""Choosing a report's period, and the threshold's policy."""
+
+from typing import Any
+
+from django import forms
+
+from triage.domain.reports.report import MAX_K
+from triage.models import ThresholdPolicy
+
+
+class PeriodForm(forms.Form):
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    k = forms.IntegerField(
+        label="First k of each day",
+        required=False,
+        min_value=1,
+        max_value=MAX_K,
+        widget=forms.NumberInput({"placeholder": "all"}),
+    )
+
+    def clean(self) -> dict[str, Any]:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and since > until:
+            self.add_error("until", "The period ends before it starts.")
+        return self.cleaned_data
+
+
+class PolicyForm(forms.ModelForm):
+    class Meta:
+        model = ThresholdPolicy
+        fields = ThresholdPolicy.CHOSEN
