@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from detection.arrays import Keys
 from detection.features.records import describe_records
+from detection.features.series.describe import describe_series
 from detection.features.signals import Signals
 from detection.features.stacking import stack
 from detection.ranking.settings import RankingSettings
@@ -115,7 +116,8 @@ def assess(
     rows = rows.sort_index()
     history = rows.iloc[:0] if history is None else history[~history.index.isin(rows.index)].iloc[-HISTORY_ROWS:]
     confirmed = np.empty(0, np.int64) if confirmed is None else confirmed
-    signals = describe_records(rows, history, roles, settings, normal, confirmed) if len(rows) else Signals()
+    describe = describe_series if roles.series else describe_records
+    signals = describe(rows, history, roles, settings, normal, confirmed) if len(rows) else Signals()
     if progress:
         progress(1.0)
     return Assessment(

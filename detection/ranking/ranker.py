@@ -11,6 +11,7 @@ from detection.ranking.audit import draw_audits
 from detection.ranking.picks import Feedback, Selection, Slot
 from detection.ranking.pool import Pool, Situation
 from detection.ranking.records import RecordPool
+from detection.ranking.series import SeriesPool
 from detection.ranking.settings import RankingSettings
 
 
@@ -73,7 +74,7 @@ def _pool(
         day=day,
         served=served,
     )
-    return RecordPool(situation)
+    return SeriesPool(situation) if assessment.roles.series else RecordPool(situation)
 
 
 def similar(assessment: Assessment, key: int, among: Keys, count: int) -> Keys:

@@ -1,0 +1,19 @@
+import numpy as np
+
+from detection.arrays import Scores
+from detection.detectors.base import NotApplicable
+from detection.detectors.timed import TimedDetector
+from detection.features.series.baseline import Baseline
+from detection.features.series.measure import Measure
+
+
+class Seasonal(TimedDetector):
+    """Distance from the same local hour, weekday or month in other rounds. Misses all until the third round."""
+
+    def _fit(self) -> None:
+        if not self._context.calendar.has_rounds:
+            raise NotApplicable("No season has come round three times: it needs three days, weeks or years of rows.")
+
+    def _sizes(self, measure: Measure) -> Scores:
+        baseline = Baseline.of(self._context.timeline, self._context.calendar, measure.values)
+        return np.abs(measure.values - baseline.expected) / baseline.noise * ~measure.is_blank

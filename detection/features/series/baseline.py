@@ -1,0 +1,38 @@
+"""What a measure is expected to read: its long-run level plus its season."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from detection.arrays import Scores
+from detection.features.series.levels import trailing_level
+from detection.features.series.seasons import Calendar, Cycle
+from detection.features.series.timeline import Timeline
+
+LONG_RUN = 1_000
+"""Readings in the long-run level. A new level that lasts half as many becomes the normal one."""
+NOISE_RANGE = (0.4, 4.0)
+"""How far the season may scale the noise. Wider trusts a straight-line fit further from its middle."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    level: Scores
+    expected: Scores
+    noise: Scores
+    """The usual error at this point of the season, as a multiple of the series' own: busy hours vary more."""
+    cycle: np.ndarray
+    """The `Cycle` that each expectation follows."""
+
+    @classmethod
+    def of(cls, timeline: Timeline, calendar: Calendar, values: Scores) -> Self:
+        # Known-normal rows fix the level, so that a slow drift away from them stays a finding.
+        level = np.zeros_like(values) if timeline.known_normal else trailing_level(timeline, values, LONG_RUN, 0.5)
+        season = calendar.season(values - level)
+        expected, series = level + season.effect, timeline.series
+        errors = np.abs(values - expected).clip(max=2)
+        effect = season.effect - timeline.means(season.effect)[series]
+        slopes = timeline.means(effect * errors) / (timeline.means(effect**2) * timeline.means(errors) + 1e-9)
+        noise = np.where(season.cycle == Cycle.NONE, 1, (1 + slopes[series] * effect).clip(*NOISE_RANGE))
+        return cls(level, expected, noise.astype(np.float32), season.cycle)

@@ -1,0 +1,90 @@
+"""Signals for regular series."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Keys
+from detection.features.series.chosen import chosen_strengths
+from detection.features.series.deviations import Context, Deviations
+from detection.features.series.extents import extents
+from detection.features.series.findings import NO_COLUMN
+from detection.features.series.measure import Measure
+from detection.features.series.predictions import from_other_measures
+from detection.features.series.silence import silence
+from detection.features.series.tally import NOT_ODD, ODD, Tally
+from detection.features.series.timeline import Places, Timeline
+from detection.features.series.views import VIEWS, Kind, View
+from detection.features.signals import Signals
+from detection.ranking.settings import RankingSettings
+from detection.tables.roles import Roles
+
+_EXPLAINED_BY = {"window": {View(Kind.SHAPE, 8), View(Kind.SHAPE, 32)}}
+"""The views that give the reasons for a chosen detector. For the others, it is the reading against its baseline."""
+
+
+def describe_series(
+    rows: pd.DataFrame,
+    history: pd.DataFrame,
+    roles: Roles,
+    settings: RankingSettings,
+    normal: pd.DataFrame | None,
+    confirmed: Keys,
+) -> Signals:
+    """A row's oddness is the sum of its views. Its features are the same oddness, split by measure."""
+    is_timed = rows[roles.time].notna().to_numpy()
+    if not is_timed.any():
+        return Signals()
+    timeline = Timeline.of(rows, history, roles, normal, confirmed)
+    places = timeline.places_of(rows)[is_timed]
+    context = Context(timeline)
+    measures = [Measure.of(timeline, timeline.frame[name].to_numpy()) for name in roles.numbers]
+    chosen, notes = chosen_strengths(context, measures, roles, settings)
+    names = [name for name in chosen if name in settings.detectors]
+    outside_only = bool(chosen) and settings.outside_score_only
+    explaining = [view for name in names for view in _EXPLAINED_BY.get(name, {View(Kind.SEASON)})]
+    tally = Tally(timeline, places, len(measures) + 1)
+    views = [view for view in VIEWS if view in explaining] or VIEWS
+    signals = Signals(features=_tally_measures(tally, context, measures, roles, views), notes=notes)
+    blurs = np.full(len(timeline), NOT_ODD) if names or outside_only else tally.blurs
+    if not (names or outside_only):
+        signals.views = {view.name: strengths for view, strengths in tally.by_view.items()}
+    for name, strengths in chosen.items():
+        signals.views[name] = strengths[places]
+        blurs[strengths > ODD] = 0
+    signals.evidence = tally.findings.as_evidence() | _episode_evidence(timeline, blurs, places)
+    return signals if is_timed.all() else _with_untimed_rows(signals, is_timed)
+
+
+def _tally_measures(
+    tally: Tally, context: Context, measures: list[Measure], roles: Roles, views: Sequence[View]
+) -> dict[str, np.ndarray]:
+    timeline, features = context.timeline, {}
+    implied = from_other_measures(timeline, np.array([m.values for m in measures])) if len(measures) > 1 else [None]
+    for column, (name, measure) in enumerate(zip(roles.numbers, measures, strict=True)):
+        deviations = Deviations(context, measure, implied[column])
+        seen = [(view, deviation) for view in views if (deviation := deviations.under(view))]
+        features[name] = tally.add(column, seen, cycle=deviations.baseline.cycle, record=measure.records(timeline))
+    for view in views:
+        if view.kind is Kind.SILENCE:
+            tally.add(NO_COLUMN, [(view, silence(timeline))])
+    return features
+
+
+def _episode_evidence(timeline: Timeline, blurs: np.ndarray, places: Places) -> dict[str, np.ndarray]:
+    series = timeline.series[places]
+    return {name: seconds[places] for name, seconds in extents(timeline, blurs != NOT_ODD).items()} | {
+        "blur": blurs[places],
+        "step": timeline.steps[series].astype(np.float32),
+        "block": timeline.block_lengths[series].astype(np.int8),
+    }
+
+
+def _with_untimed_rows(signals: Signals, is_timed: np.ndarray) -> Signals:
+    """A row without a time cannot be placed in its series, so nothing is known about it."""
+    for part in (signals.features, signals.views, signals.evidence):
+        for name, values in part.items():
+            part[name] = np.zeros(len(is_timed), values.dtype)
+            part[name][is_timed] = values
+    return signals

@@ -1,0 +1,137 @@
+"""How far each reading of a measure is from what each view expects."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from detection.arrays import Mask, Scores
+from detection.features.series.baseline import Baseline
+from detection.features.series.levels import trailing_level
+from detection.features.series.measure import Measure
+from detection.features.series.predictions import from_last_readings
+from detection.features.series.seasons import Calendar
+from detection.features.series.timeline import Places, Timeline
+from detection.features.series.views import Kind, View
+from detection.features.series.windows import WindowSearch
+
+RECENT = 144
+"""Readings in the recent level. Fewer follows a drift sooner, and loses sight of a shift sooner."""
+SMALLEST = 0.01
+"""In spreads, the least that a usual peak is taken to be. More mutes the first move of a very steady measure."""
+SHAPE_POINTS, SHAPE_PAIRS = 8, 4_000_000
+"""How finely a window is read, and how many comparisons a measure may cost."""
+
+
+@dataclass(frozen=True)
+class Deviation:
+    sizes: Scores
+    floor: float
+    """A size that is no news even where the series has never shown it."""
+    facts: Callable[[Places], tuple[Scores, Scores]]
+    """What was seen and what was expected at these readings, in the data's units."""
+
+
+class Context:
+    """What all measures on a timeline share, each part worked out when it is first needed."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self._searches: dict[int, WindowSearch] = {}
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(self.timeline)
+
+    def search(self, width: int) -> WindowSearch:
+        if width not in self._searches:
+            self._searches[width] = WindowSearch(
+                self.timeline, width, points=SHAPE_POINTS, stride=width // 4, pairs=SHAPE_PAIRS
+            )
+        return self._searches[width]
+
+
+class Deviations:
+    """One measure under any view. `implied` is what the other measures say that it should read."""
+
+    def __init__(self, context: Context, measure: Measure, implied: Scores | None = None) -> None:
+        self._context, self._timeline, self.measure, self._implied = context, context.timeline, measure, implied
+
+    def under(self, view: View) -> Deviation | None:
+        """None where the view has nothing to say about this measure."""
+        measure = self.measure
+        match view.kind:
+            case Kind.SEASON:
+                return self._from(self.baseline.expected, view.width, self.baseline.noise)
+            case Kind.SHIFT:
+                return self._from(self._recent, view.width, self.baseline.noise)
+            case Kind.JUMP:
+                return self._from(self._predicted, view.width, self.baseline.noise)
+            case Kind.NOISE:
+                return self._noise(view.width)
+            case Kind.RELATION if self._implied is not None:
+                return self._from(self._implied, view.width, 1)
+            case Kind.SHAPE:
+                return self.shape(self._context.search(view.width))
+            case Kind.STUCK:
+                return self._runs((self._timeline.changes(measure.readings) == 0) & ~measure.is_blank)
+            case Kind.BLANK if measure.is_blank.any():
+                return self._runs(measure.is_blank)
+        return None
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return Baseline.of(self._timeline, self._context.calendar, self.measure.values)
+
+    def shape(self, search: WindowSearch) -> Deviation:
+        sizes = search.distances(self.measure.values) * ~self.measure.is_blank
+        return Deviation(sizes, SMALLEST, lambda at: (sizes[at] * self._spreads(at), np.zeros(len(at))))
+
+    @cached_property
+    def _recent(self) -> Scores:
+        season = self.baseline.expected - self.baseline.level
+        return season + trailing_level(self._timeline, self.measure.values - season, RECENT, 0.25)
+
+    @cached_property
+    def _predicted(self) -> Scores:
+        return from_last_readings(self._timeline, self.measure.values, self.baseline.level)
+
+    def _from(self, expected: Scores, width: int, noise: Scores | float) -> Deviation:
+        timeline, measure, present = self._timeline, self.measure, ~self.measure.is_blank
+        errors = (measure.values - expected) * present
+
+        def facts(at: Places) -> tuple[Scores, Scores]:
+            usual = measure.in_units(self._mean(expected, width, at), timeline.series[at])
+            if width == 1:
+                return measure.readings[at], usual
+            return measure.in_units(self._mean(measure.values, width, at), timeline.series[at]), usual
+
+        return Deviation(np.abs(timeline.smooth(errors / noise, width)), SMALLEST, facts)
+
+    def _noise(self, width: int) -> Deviation:
+        timeline, noise = self._timeline, self.baseline.noise
+        errors = np.abs(self.measure.values - self._predicted)
+        usual = noise * timeline.means((errors / noise).clip(max=4)).astype(np.float32)[timeline.series]
+
+        def facts(at: Places) -> tuple[Scores, Scores]:
+            return self._mean(errors, width, at) * self._spreads(at), self._mean(usual, width, at) * self._spreads(at)
+
+        return Deviation(
+            np.abs(timeline.smooth((errors - usual) / noise * ~self.measure.is_blank, width)), SMALLEST, facts
+        )
+
+    def _runs(self, holds: Mask) -> Deviation:
+        """Runs of readings for which `holds` is true. One that opens the series is how the measure has always been."""
+        into, lengths = self._timeline.runs(holds)
+        counts = (lengths - 1) * (holds & (np.arange(len(holds)) - into > self._timeline.first))
+        # The root keeps a long run from outranking every other kind of event.
+        return Deviation(np.sqrt(counts, dtype=np.float32), 1, lambda at: (counts[at] * 1.0, np.zeros(len(at))))
+
+    def _mean(self, values: Scores, width: int, at: Places) -> Scores:
+        present = ~self.measure.is_blank
+        shares = self._timeline.smooth(present, width, at)
+        return self._timeline.smooth(values * present, width, at) / np.where(shares > 0, shares, 1)
+
+    def _spreads(self, at: Places) -> Scores:
+        return self.measure.spreads[self._timeline.series[at]]

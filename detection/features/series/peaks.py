@@ -1,0 +1,48 @@
+"""How high a deviation usually peaks in its series, so that what happens every day is no news."""
+
+import numpy as np
+
+from detection.arrays import Scores
+from detection.features.series.timeline import Timeline
+
+LATER_WEIGHT = 0.05
+"""What a later block counts for beside an earlier one. Small, so that the first of a kind stands out."""
+CAP_SHARE, CAP = 0.95, 3.0
+"""A block counts for at most `CAP` times this quantile of the blocks, so that one glitch cannot deafen a series."""
+DOUBT = 3.0
+"""With this many blocks to go by, a deviation must be twice as large. More is slower to alert on a new series."""
+OWN_WEIGHT = 0.01
+"""A trace of the whole series, for a block that has no others."""
+
+
+class Peaks:
+    """Compares each block with the reference's other blocks, leaving out its neighbours, which share its event."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._starts, block = timeline.cut(timeline.block_lengths)
+        self._lengths, self._series = np.diff(self._starts, append=len(timeline)), timeline.series[self._starts]
+        self._first, self._stop = block[timeline.first[self._starts]], block[timeline.stop[self._starts] - 1] + 1
+        own = np.arange(len(self._starts))
+        self._before, self._after = np.maximum(own - 1, self._first), np.minimum(own + 2, self._stop)
+        self._later_weight = 1 if timeline.known_normal else LATER_WEIGHT
+        usable = np.logical_and.reduceat(timeline.is_reference, self._starts)
+        usable = usable & usable[self._before] & usable[self._after - 1]
+        self._usable = usable | (np.bincount(self._series, usable)[self._series] == 0)
+        self._counts = np.bincount(self._series, self._usable)[self._series]
+        self._weights = self._sum_of_others(self._usable * 1.0)
+
+    def usual(self, sizes: Scores, floor: float) -> Scores:
+        """For each reading, the root mean square of the other blocks' peaks, plus `floor`."""
+        peaks = np.maximum.reduceat(sizes, self._starts).astype(np.float64) * self._usable
+        high = peaks[np.lexsort((peaks, self._series))][
+            self._stop - np.ceil(self._counts * (1 - CAP_SHARE)).astype(int)
+        ]
+        mean = np.bincount(self._series, peaks)[self._series] / self._counts
+        squares = np.minimum(peaks, CAP * np.maximum(high + floor, mean)) ** 2
+        usual = np.sqrt(self._sum_of_others(squares).clip(min=0) / self._weights) + floor
+        return np.repeat((usual * (1 + DOUBT / (1 + self._weights))).astype(np.float32), self._lengths)
+
+    def _sum_of_others(self, values: Scores) -> Scores:
+        sums = np.r_[0, values.cumsum()]
+        before, after = sums[self._before] - sums[self._first], sums[self._stop] - sums[self._after]
+        return before + self._later_weight * after + OWN_WEIGHT * (sums[self._stop] - sums[self._first]) / self._counts

@@ -1,0 +1,99 @@
+"""Why a reading is odd, in the data's own units."""
+
+import math
+from datetime import datetime
+
+import pandas as pd
+
+from detection.features.series.findings import Finding
+from detection.features.series.seasons import DAY, HOUR, Cycle
+from detection.features.series.views import Kind
+from detection.ranking.picks import Reason
+from detection.ranking.wording import counted, number
+from detection.tables.roles import Roles
+
+WORTH_TELLING = 0.1
+"""A further measure is named if it has this share of the first one's strength, and is beyond its usual peak."""
+
+
+def series_reasons(row: pd.Series, evidence: pd.Series, roles: Roles) -> list[Reason]:
+    """The strongest finding first, then a record that the reading set, then the other measures that are odd."""
+    findings = Finding.all_in(evidence)
+    if not findings:
+        has_time = pd.notna(row[roles.time])
+        return [Reason("Nothing stands out in this reading" if has_time else "It has no time, so it was not judged")]
+    first, *others = findings
+    others = [other for other in others if other.ratio > 1 and other.strength >= WORTH_TELLING * first.strength]
+    reasons = [_reason(finding, row, float(evidence["step"]), roles) for finding in (first, *others)]
+    if first.view.kind is not Kind.SILENCE and math.isfinite(first.record):
+        reasons.insert(len(reasons) if len(others) < 2 else 3, _record(first, row, roles.numbers[first.column]))
+    return reasons
+
+
+def _reason(finding: Finding, row: pd.Series, step: float, roles: Roles) -> Reason:
+    if finding.view.kind is Kind.SILENCE:
+        return _silence(finding, str(roles.time))
+    name, span = roles.numbers[finding.column], duration(finding.view.width * step)
+    actual, expected = finding.actual, finding.expected
+    match finding.view.kind:
+        case Kind.STUCK:
+            length = f"{counted(actual + 1, 'reading')} in a row ({duration((actual + 1) * step)})"
+            return Reason(f"{name} stayed at {number(row[name])} for {length}", (name,))
+        case Kind.BLANK:
+            return Reason(f"{name} is blank for {counted(actual, 'reading')} in a row", (name,))
+        case Kind.SHAPE:
+            text = f"{name} over {span} is {number(actual)} a reading away from the most similar stretch of this series"
+            return Reason(f"{text}; up to {number(actual / finding.ratio)} is usual", (name,))
+        case Kind.NOISE:
+            manner = "more erratic" if actual > expected else "steadier"
+            text = f"{name} is {manner} than usual over {span}: it strays by {number(actual, expected)} a reading"
+            return Reason(f"{text}, against the usual {number(expected, actual)}", (name,))
+    margin = abs(actual - expected) / finding.ratio
+    low, high = expected - margin, expected + margin
+    seen = number(actual, expected)
+    seen = f"is {seen}" if finding.view.width == 1 else f"averaged {seen} over {span}"
+    usual = f"{number(expected, actual)} (usual range {number(low, high)} to {number(high, low)})"
+    text = f"{name} {seen}, {'above' if actual > expected else 'below'} {_basis(finding, row[roles.time])} {usual}"
+    return Reason(text, (name,), actual, expected, low, high)
+
+
+def _basis(finding: Finding, time: datetime) -> str:
+    if finding.view.kind is Kind.JUMP:
+        return "what the readings just before pointed to,"
+    if finding.view.kind is Kind.RELATION:
+        return "what the other measures imply,"
+    clock = f" at {time:%H:%M}" if time.hour or time.minute else ""
+    when = {
+        Cycle.NONE: "",
+        Cycle.DAY: f" at {time:%H:%M}",
+        Cycle.WORKING_WEEK: f" on {'weekends' if time.weekday() >= 5 else 'weekdays'}{clock}",
+        Cycle.WEEK: f" on {time:%A}s{clock}",
+        Cycle.MONTH: f" on day {time.day} of the month{clock}",
+        Cycle.YEAR: f" at this time of year ({time:%B})",
+    }[finding.cycle]
+    return f"its {'recent' if finding.view.kind is Kind.SHIFT else 'usual'} level{when},"
+
+
+def _silence(finding: Finding, column: str) -> Reason:
+    gap, usual = duration(abs(finding.actual)), f"one is due every {duration(finding.expected)}"
+    if finding.actual < 0:
+        return Reason(
+            f"No reading has followed this one for {gap}, while the other series carried on; {usual}", (column,)
+        )
+    return Reason(f"No reading came for {gap} before this one; {usual}", (column,))
+
+
+def _record(finding: Finding, row: pd.Series, name: str) -> Reason:
+    value, record = row[name], finding.record
+    side, extreme = ("above", "highest") if value > record else ("below", "lowest")
+    return Reason(
+        f"{name} reached {number(value, record)}, {side} its earlier {extreme} of {number(record, value)}", (name,)
+    )
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit that fits twice or exactly."""
+    for unit, size in (("day", DAY), ("hour", HOUR), ("minute", 60)):
+        if seconds >= 2 * size or seconds == size:
+            return counted(round(seconds / size), unit)
+    return counted(round(seconds), "second") if seconds >= 1 else f"{number(seconds)} seconds"

@@ -1,0 +1,63 @@
+"""A piece of one series with its expected band, for an alert's chart."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Scores
+from detection.features.series.deviations import Context, Deviations
+from detection.features.series.measure import Measure
+from detection.features.series.peaks import Peaks
+from detection.features.series.timeline import Timeline
+from detection.features.series.views import Kind, View
+from detection.tables.roles import Roles
+
+MARGIN = 150
+"""Readings shown on either side of the episode."""
+MOST_POINTS = 2_000
+
+
+@dataclass(frozen=True)
+class Stretch:
+    column: str
+    times: list[datetime]
+    values: list[float | None]
+    expected: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+
+
+def stretch(
+    rows: pd.DataFrame,
+    roles: Roles,
+    key: int,
+    column: str,
+    *,
+    start: datetime | None = None,
+    end: datetime | None = None,
+) -> Stretch:
+    """The series of the row `key`, around its episode. Without a time, the row has none and the stretch is empty."""
+    row = rows.loc[[key]]
+    if row[roles.time].isna().all():
+        return Stretch(column, [], [], [], [], [])
+    timeline = Timeline.of(row, rows, roles)
+    measure = Measure.of(timeline, timeline.frame[column].to_numpy())
+    deviations = Deviations(Context(timeline), measure)
+    deviation = deviations.under(View(Kind.SEASON))
+    assert deviation
+    margins = Peaks(timeline).usual(deviation.sizes, deviation.floor) * deviations.baseline.noise * measure.spreads[0]
+    expected = measure.in_units(deviations.baseline.expected, timeline.series)
+    own = int(timeline.places_of(row)[0])
+    first, last = (
+        own if time is None else np.searchsorted(timeline.seconds, time.timestamp()) for time in (start, end)
+    )
+    shown = slice(max(first - MARGIN, own - MOST_POINTS // 2, 0), min(last + MARGIN, own + MOST_POINTS // 2) + 1)
+    lines = (timeline.frame[column].to_numpy(), expected, expected - margins, expected + margins)
+    times = list(timeline.frame[roles.time].iloc[shown].dt.to_pydatetime())
+    return Stretch(column, times, *(_listed(line[shown]) for line in lines))
+
+
+def _listed(values: Scores) -> list[float | None]:
+    return [float(value) if np.isfinite(value) else None for value in values]

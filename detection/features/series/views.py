@@ -1,0 +1,48 @@
+"""The ways in which a series can be odd."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    SEASON = "season"
+    """Away from the long-run level and the season."""
+    SHIFT = "shift"
+    """Away from the recent level, season aside."""
+    JUMP = "jump"
+    """Away from where the last few readings pointed."""
+    NOISE = "noise"
+    """More or less erratic than usual."""
+    RELATION = "relation"
+    """Away from what the other measures imply."""
+    SHAPE = "shape"
+    """Unlike every other window."""
+    STUCK = "stuck"
+    BLANK = "blank"
+    SILENCE = "silence"
+
+
+@dataclass(frozen=True)
+class View:
+    kind: Kind
+    width: int = 1
+    """Readings that are judged together. Wider sees milder departures, if they last."""
+    weight: float = 1.0
+    """Most events show in several views at once. One that shows in a single view needs more weight to compete."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}:{self.width}"
+
+
+VIEWS = (
+    *(View(Kind.SEASON, width) for width in (1, 6, 24, 96)),
+    *(View(Kind.SHIFT, width) for width in (1, 6, 24)),
+    View(Kind.JUMP),
+    *(View(Kind.NOISE, width) for width in (6, 24)),
+    *(View(Kind.RELATION, width) for width in (1, 6, 24)),
+    *(View(Kind.SHAPE, width) for width in (8, 32)),
+    View(Kind.STUCK, weight=3),
+    View(Kind.BLANK, weight=3),
+    View(Kind.SILENCE, weight=3),
+)

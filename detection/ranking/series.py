@@ -1,0 +1,142 @@
+"""The candidates of a series dataset: one for each episode."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Keys, Scores
+from detection.features.series.chosen import OUTSIDE
+from detection.features.series.reasons import series_reasons
+from detection.features.series.timeline import Places, seconds_of, series_numbers
+from detection.ranking.episodes import Episodes, number_episodes
+from detection.ranking.picks import Pick, Reason, Slot
+from detection.ranking.pool import Pool, Situation
+from detection.ranking.series_learner import learned_lift, makeup
+from detection.ranking.wording import counted, number
+
+ECHO, ECHO_BLOCKS = 2.8, 2.5
+"""Log odds taken off beside an alert of the same series, and the blocks over which that fades by e. An event's
+run-up and aftermath are seldom a second incident; more also hides incidents that come close together."""
+ESCALATION = 16.0
+"""An episode that was rejected comes back if it grows this many times stronger, which is twice as odd."""
+EXPLORE_EVERY = 6
+"""One slot in this many ignores the verdicts, so that a new kind of incident still gets seen."""
+NOTABLE_LIFT = 0.5
+"""Verdicts are given as a reason when they add this much to the log odds."""
+
+
+class SeriesPool(Pool):
+    """Arrays have one entry for each row that is open, taken or judged, unless they are by episode."""
+
+    def __init__(self, situation: Situation) -> None:
+        assessment, feedback = situation.assessment, situation.feedback
+        judged = assessment.positions(feedback.keys)
+        involved = np.zeros(len(assessment.keys), bool)
+        involved[np.concatenate([situation.open, situation.taken, judged])] = True
+        self._about = about = assessment if involved.all() else assessment.take(assessment.keys[involved])
+        opened, taken, judged = ((involved.cumsum() - 1)[part] for part in (situation.open, situation.taken, judged))
+        self._served, self._confirmed = situation.served, judged[feedback.confirmed]
+        self._views = about.views.fillna(0)
+        self._series = series_numbers(about.rows, about.roles)
+        self._seconds = np.nan_to_num(seconds_of(about.rows[about.roles.time]))
+        self._steps = self._evidence("step")
+        strengths = self._views.to_numpy().sum(axis=1, dtype=np.float64) / np.sqrt(len(about.roles.numbers))
+        self._unlearned, self._lift = np.log(strengths + 1e-12), np.zeros(len(strengths))
+        if len(judged):
+            self._makeups = makeup(self._views, about.features.fillna(0))
+            self._lift = learned_lift(self._unlearned, self._makeups, self._series, judged, feedback.confirmed)
+
+        self._numbers = number_episodes(self._series, self._evidence("from"), self._evidence("to"))
+        bar = np.full(len(strengths), -np.inf)
+        np.maximum.at(bar, self._numbers[judged], ESCALATION * strengths[judged])
+        bar[self._numbers[np.r_[taken, self._confirmed]]] = np.inf
+        live = np.isin(self._numbers[opened], self._numbers[opened[strengths[opened] > bar[self._numbers[opened]]]])
+        self._episodes = Episodes.of(opened[live], self._numbers, self._unlearned + self._lift)
+        self._leaders = self._episodes.leaders
+        self._echoes = self._echoes_of(np.r_[taken, judged])
+        self.keys = about.keys[self._leaders]
+        self.scores = _probability((self._unlearned + self._lift)[self._leaders] - self._echoes)
+
+    def row_scores(self) -> pd.Series:
+        """Each row's own score by key, whatever its episode."""
+        return pd.Series(_probability(self._unlearned + self._lift), self._about.keys)
+
+    def places_of(self, keys: Keys) -> Keys:
+        return self._episodes.holding(np.isin(self._about.keys, keys))
+
+    def choose(self, count: int, floor: float | None, served: Keys) -> list[tuple[int, Pick]]:
+        unlearned, lift = self._unlearned[self._leaders], self._lift[self._leaders]
+        echoes = np.maximum(self._echoes, self._echoes_of(self._leaders[served]))
+        echoes[served] = np.inf
+        chosen, explores = [], bool(lift.any())
+        for turn in range(min(count, len(self.keys) - len(served))):
+            place, slot = int(np.argmax(unlearned + lift - echoes)), Slot.RANKED
+            if explores and (self._served + len(served) + turn + 1) % EXPLORE_EVERY == 0:
+                place, slot = int(np.argmax(unlearned - echoes)), Slot.EXPLORING
+            score = float(_probability(unlearned[place] + lift[place] - echoes[place]))
+            if slot is Slot.RANKED and floor is not None and score < floor:
+                continue
+            chosen.append((place, replace(self.pick_at(place), score=score, slot=slot)))
+            echoes = np.maximum(echoes, self._echoes_of(self._leaders[[place]]))
+            echoes[place] = np.inf
+        return chosen
+
+    def pick_at(self, place: int) -> Pick:
+        leader, *others = members = self._episodes.members(place)
+        views = self._views.iloc[leader]
+        source = str(views.idxmax()).partition(":")[0] if len(views) else "none"
+        start, end = self._span(members)
+        covers = tuple(np.sort(self._about.keys[others]).tolist())
+        return Pick(int(self.keys[place]), float(self.scores[place]), Slot.RANKED, source, (), covers, start, end)
+
+    def explained(self, picks: list[Pick]) -> list[Pick]:
+        rows = np.searchsorted(self._about.keys, [pick.key for pick in picks])
+        return [replace(pick, reasons=self._reasons(row, pick)) for row, pick in zip(rows, picks, strict=True)]
+
+    def _reasons(self, row: int, pick: Pick) -> tuple[Reason, ...]:
+        about = self._about
+        cells = about.rows.iloc[row]
+        reasons = series_reasons(cells, about.evidence.iloc[row], about.roles)
+        if pick.source == OUTSIDE and (name := about.roles.score) and pd.notna(cells[name]):
+            reasons.insert(0, Reason(f"The outside score {name} is {number(cells[name])}", (name,), cells[name]))
+        if self._lift[row] > NOTABLE_LIFT and pick.slot is not Slot.EXPLORING:
+            alike = (
+                self._views.iloc[self._confirmed].idxmax(axis=1).str.partition(":")[0].eq(pick.source).sum()
+                if len(self._confirmed)
+                else 0
+            )
+            if alike:
+                reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'confirmed alert')}"))
+        return tuple(reasons[:3])
+
+    def _span(self, members: Places) -> tuple[datetime | None, datetime | None]:
+        """The episode's first and last reading, less what wide views smeared it by."""
+        times = self._about.rows[self._about.roles.time].iloc[members]
+        if pd.isna(times.iloc[0]):
+            return None, None
+        seconds = self._seconds[members]
+        blurs = self._about.evidence["blur"].to_numpy()[members] * self._steps[members]
+        core = times[(seconds >= min(seconds[0], *seconds + blurs)) & (seconds <= max(seconds[0], *seconds - blurs))]
+        return core.min().to_pydatetime(), core.max().to_pydatetime()
+
+    def _echoes_of(self, rows: Places) -> Scores:
+        """By episode, what it loses for being near one of these rows in its series."""
+        leaders, echoes = self._leaders, np.zeros(len(self._leaders))
+        if len(rows) and len(leaders):
+            # Episode numbers rise with the series and with time, so the nearest row is on one side or the other.
+            rows = rows[np.argsort(self._numbers[rows])]
+            after = np.searchsorted(self._numbers[rows], self._numbers[leaders])
+            reach = ECHO_BLOCKS * self._about.evidence["block"].to_numpy()[leaders] * self._steps[leaders] + 1e-9
+            for near in (rows.take(after, mode="clip"), rows.take(after - 1, mode="clip")):
+                echo = ECHO * np.exp(-np.abs(self._seconds[near] - self._seconds[leaders]) / reach)
+                echoes = np.fmax(echoes, echo * (self._series[near] == self._series[leaders]))
+        return echoes
+
+    def _evidence(self, name: str) -> Scores:
+        return self._about.evidence.reindex(columns=[name])[name].fillna(0).to_numpy(np.float64)
+
+
+def _probability(log_odds: Scores) -> Scores:
+    return 1 / (1 + np.exp(-log_odds))
