@@ -2,7 +2,6 @@
 
 from django.http import FileResponse
 from django.urls import path
-from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -59,9 +58,7 @@ class Changes(Endpoint):
     @extend_schema(parameters=[HistorySearchSerializer], responses=ChangeSerializer(many=True))
     def get(self, request: Request, dataset_id: int) -> Response:
         """Changes to the dataset's settings, newest first."""
-        dataset = self.dataset()
-        with timezone.override(dataset.zone):
-            changes = find_changes(dataset, Search(**self.query(HistorySearchSerializer)))
+        changes = find_changes(self.dataset(), Search(**self.query(HistorySearchSerializer)))
         page = self.paginate_queryset(changes.select_related("user"))
         return self.get_paginated_response(ChangeSerializer(page, many=True).data)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import OuterRef, Subquery
-from django.utils import timezone
 
 from detection.tables.export import Cell
 from triage.domain.search import Search, disclosed_slot, find_alerts, find_verdicts
@@ -46,8 +45,7 @@ def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
 
 
 def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
-    with timezone.override(dataset.zone):
-        verdicts = find_verdicts(user, dataset, search).select_related("user", "alert__upload").reverse()
+    verdicts = find_verdicts(user, dataset, search).select_related("user", "alert__upload").reverse()
     rows = (
         [
             verdict.alert_id,

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from detection.features.series.stretch import Stretch, stretch
 from detection.tables.roles import Roles
 from triage.domain.surroundings import Surroundings
 from triage.models import Alert
@@ -54,7 +54,7 @@ def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     """A picture for each reason in turn, then those that suit any alert of the dataset."""
     roles = alert.dataset.roles
     topics = [reason["columns"] for reason in alert.reasons]
-    topics += [[name] for name in (*roles.entities, *roles.numbers[:1], *roles.categories[:1])]
+    topics += [[name] for name in (*roles.entities, *roles.numbers[:3], *roles.categories[:1])]
     wanted = dict.fromkeys(subject for columns in topics for subject in _subjects(columns, roles))
     return list(islice((subject for subject in wanted if _can_draw(subject, rows)), MAX_PICTURES))
 
@@ -84,9 +84,7 @@ def _can_draw(subject: Subject, rows: Surroundings) -> bool:
     return subject.kind is not Kind.TIMELINE or len(rows.sharing([subject.against])) > 1
 
 
-def series_stretch(alert: Alert, rows: Surroundings, column: str) -> Any:
-    from detection.features.series.stretch import stretch
-
+def series_stretch(alert: Alert, rows: Surroundings, column: str) -> Stretch:
     roles = replace(alert.dataset.roles, amount=None, measures=(column,), categories=(), score=None)
     near = np.sort(rows.nearest(rows.sharing(roles.entities), SERIES_ROWS))
     frame = pd.DataFrame({name: rows.column(name).iloc[near] for name in roles.ranked_columns})
@@ -118,12 +116,12 @@ def distribution(rows: Surroundings, subject: Subject) -> Plot:
     sample = np.append(sample[~np.isnan(sample)], own)
     low, high = np.quantile(sample, [0.002, 0.998], method="nearest")
     low, high = min(low, own), max(high, own)
-    # Whole numbers get whole bins, or some bins would hold two values and others one.
-    width = high / BINS - low / BINS
-    width = max(np.ceil(width), 1) if (sample == sample.round()).all() else width or 1
     shown = sample[(low <= sample) & (sample <= high)]
-    counts = np.bincount(np.rint(shown / width - low / width).astype(int))
-    bars: list[Point] = [(float(low + width * step), float(count / len(sample))) for step, count in enumerate(counts)]
+    width = _bin_width(np.unique(shown))
+    counts = np.bincount((shown / width - low / width + 0.501).astype(int))
+    bars: list[Point] = [
+        (float((low / width + step) * width), float(count / len(sample))) for step, count in enumerate(counts)
+    ]
     return Plot(bars, [(own, 0)], len(values))
 
 
@@ -135,6 +133,15 @@ def shares(rows: Surroundings, subject: Subject) -> Plot:
     common = [code for code in np.argsort(-counts, kind="stable")[:CATEGORIES] if code != own and counts[code]]
     bars: list[Point] = [(names[code], float(counts[code] / len(codes))) for code in [*common, own]]
     return Plot(bars[:-1], bars[-1:], len(codes))
+
+
+def _bin_width(distinct: np.ndarray) -> float:
+    """A whole number of the data's own steps, or the bins would hold two values and one by turns."""
+    if len(distinct) == 1:
+        return 1
+    rough = distinct[-1] / BINS - distinct[0] / BINS  # Divided first, so as not to overflow.
+    step = np.diff(distinct / BINS).min() * BINS
+    return float(np.ceil(rough / step) * step if rough / BINS < step < 10 * rough else rough)
 
 
 def _spread(length: int, count: int) -> slice | np.ndarray:

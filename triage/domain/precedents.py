@@ -6,12 +6,14 @@ from itertools import compress
 import numpy as np
 from django.db.models import Q, QuerySet
 
+from detection.arrays import Keys
+from detection.tables.roles import Roles
 from triage.domain.rows import Row, fetch_rows
 from triage.domain.similar import similar_alerts
-from triage.domain.surroundings import surroundings_of
+from triage.domain.surroundings import Surroundings
 from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
 
-VERDICTS_SHOWN = 8
+KEYS_IN_A_QUERY = 10_000
 
 
 @dataclass(frozen=True)
@@ -26,60 +28,54 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Record:
-    """One entity's."""
+    """What has been seen of one entity, and said about it."""
 
     entity: tuple[str, ...]
     """The columns that name it. For a series these are all the entity columns, which may be none."""
     rows: int
-    neighbours: list[Neighbour]
-    verdicts: list[Verdict]
+    reviewed: list[int]
+    """The ids of its other alerts that have a verdict, newest first."""
     confirmed: int
-    decided: int
 
 
-def entities_of(alert: Alert) -> list[tuple[str, ...]]:
+def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[str, ...]]:
     """The one that the alert is most about comes first."""
-    roles = alert.dataset.roles
     if roles.series:
         return [roles.entities]
-    named = [alert.dataset.ranking.group_by, *(name for reason in alert.reasons for name in reason["columns"])]
+    named = [group_by, *(name for reason in alert.reasons for name in reason["columns"])]
     names = dict.fromkeys(name for name in (*named, *roles.entities) if name in roles.entities)
     return [(name,) for name in names if alert.cells.get(name) is not None]
 
 
-def record_of(user: User, alert: Alert, entity: tuple[str, ...], count: int) -> Record | None:
-    """With the `count` rows closest to the alert's."""
-    rows = surroundings_of(alert)
-    if rows is None:
-        return None
-    positions = rows.sharing(entity)
-    keys, near = rows.keys[positions], rows.keys[rows.nearest(positions, count)].tolist()
+def records_of(user: User, alert: Alert, rows: Surroundings, entities: list[tuple[str, ...]]) -> list[Record]:
+    return [_record(entity, rows.keys[rows.sharing(entity)], _other_reviews(user, alert)) for entity in entities]
 
-    reviewed = _other_reviews(user, alert).filter(key__range=(keys[0], keys[-1]))
-    found = list(reviewed.values_list("pk", "key", "decision"))
-    is_own = np.isin([key for _, key, _ in found], keys)
-    decisions = {pk: decision for pk, _, decision in sorted(compress(found, is_own), reverse=True)}
 
-    alerts = {other.key: other for other in reviewed.filter(key__in=near).only("key", "decision")}
+def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[str, ...], count: int) -> list[Neighbour]:
+    """The entity's rows that are closest to the alert's."""
+    near = rows.keys[rows.nearest(rows.sharing(entity), count)].tolist()
+    alerts = {other.key: other for other in _other_reviews(user, alert).filter(key__in=near).only("key", "decision")}
     fetched, covered = fetch_rows(alert.dataset, near), set(alert.keys)
-    return Record(
-        entity=entity,
-        rows=len(keys),
-        neighbours=[Neighbour(key, fetched[key], key in covered, alerts.get(key)) for key in near if key in fetched],
-        verdicts=_latest_verdicts(reviewed, list(decisions)[:VERDICTS_SHOWN]),
-        confirmed=sum(decision == Decision.CONFIRM for decision in decisions.values()),
-        decided=len(decisions),
-    )
+    return [Neighbour(key, fetched[key], key in covered, alerts.get(key)) for key in near if key in fetched]
 
 
 def similar_verdicts(user: User, alert: Alert, count: int) -> list[Verdict]:
-    return _latest_verdicts(_other_reviews(user, alert), [other.pk for other in similar_alerts(alert, count)])
+    return latest_verdicts(user, alert, [other.pk for other in similar_alerts(alert, count)])
 
 
-def _latest_verdicts(among: QuerySet[Alert], alert_ids: list[int]) -> list[Verdict]:
-    verdicts = Verdict.objects.filter(alert__in=among.filter(pk__in=alert_ids)).select_related("user", "alert")
-    latest = {verdict.alert_id: verdict for verdict in verdicts.order_by("pk")}
+def latest_verdicts(user: User, beside: Alert, alert_ids: list[int]) -> list[Verdict]:
+    """In the order asked for."""
+    verdicts = Verdict.objects.filter(alert__in=_other_reviews(user, beside).filter(pk__in=alert_ids))
+    latest = {verdict.alert_id: verdict for verdict in verdicts.select_related("user", "alert").order_by("pk")}
     return [latest[pk] for pk in alert_ids if pk in latest]
+
+
+def _record(entity: tuple[str, ...], keys: Keys, reviews: QuerySet[Alert]) -> Record:
+    # A database takes only so long a list, so the keys of a very busy entity are matched here instead.
+    narrowed = reviews.filter(key__in=keys.tolist()) if len(keys) <= KEYS_IN_A_QUERY else reviews
+    found = list(narrowed.values_list("pk", "key", "decision"))
+    own = sorted(compress(found, np.isin([key for _, key, _ in found], keys)), reverse=True)
+    return Record(entity, len(keys), [pk for pk, *_ in own], sum(decision == Decision.CONFIRM for *_, decision in own))
 
 
 def _other_reviews(user: User, alert: Alert) -> QuerySet[Alert]:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, time
 
 from django.db.models import F, Q, QuerySet, TextChoices, TextField
 from django.db.models.functions import Cast
@@ -11,6 +11,8 @@ from django.utils import timezone
 from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, User, Verdict
 
 REASONS_SEARCHED = 3
+# Any time zone can be applied to a date between these without leaving the calendar.
+FIRST_DATE, LAST_DATE = date(1970, 1, 1), date(9998, 1, 1)
 
 
 class AlertState(TextChoices):
@@ -40,7 +42,7 @@ def visible_alerts(user: User, dataset: Dataset) -> QuerySet[Alert]:
 
 def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]:
     """The newest date first, each in its order of serving."""
-    alerts = visible_alerts(user, dataset).filter(_within("queue__date", search))
+    alerts = visible_alerts(user, dataset).filter(_given(queue__date__gte=search.since, queue__date__lte=search.until))
     if search.state == AlertState.SNOOZED:
         alerts = alerts.filter(snoozed_until__gt=timezone.now())
     elif search.state:
@@ -56,7 +58,7 @@ def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]
 
 def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verdict]:
     """Every verdict, correction and undo, newest first."""
-    verdicts = Verdict.objects.filter(_by_and_when(search), alert__in=dataset.alerts.blind_for(user))
+    verdicts = Verdict.objects.filter(_by_and_when(search, dataset), alert__in=dataset.alerts.blind_for(user))
     if search.state:
         verdicts = verdicts.filter(decision=search.state)
     if text := search.text:
@@ -66,7 +68,9 @@ def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verd
 
 
 def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
-    changes = dataset.changes.filter(_by_and_when(search), _mentions(search.text, "subject", "before", "after"))
+    changes = dataset.changes.filter(
+        _by_and_when(search, dataset), _mentions(search.text, "subject", "before", "after")
+    )
     return changes.order_by("-pk")
 
 
@@ -85,11 +89,13 @@ def _row_mentions(text: str) -> Q:
     return Q(*(("row_text__icontains", spelling) for spelling in spellings), _connector=Q.OR)
 
 
-def _within(field: str, search: Search) -> Q:
-    bounds = {f"{field}__gte": search.since, f"{field}__lte": search.until}
-    return Q(**{lookup: day for lookup, day in bounds.items() if day})
+def _by_and_when(search: Search, dataset: Dataset) -> Q:
+    def instant(day: date | None, clock: time) -> datetime | None:
+        return day and datetime.combine(min(max(day, FIRST_DATE), LAST_DATE), clock, dataset.zone)
+
+    since, until = instant(search.since, time.min), instant(search.until, time.max)
+    return _given(user__username=search.person, created_at__gte=since, created_at__lte=until)
 
 
-def _by_and_when(search: Search) -> Q:
-    """Dates are those of the current time zone."""
-    return _within("created_at__date", search) & (Q(user__username=search.person) if search.person else Q())
+def _given(**lookups: object) -> Q:
+    return Q(**{lookup: value for lookup, value in lookups.items() if value})

@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 from django.urls import NoReverseMatch, reverse
 
+from detection.ranking import wording
 from triage.web.charts import Chart, as_json
 
 register = template.Library()
@@ -14,13 +15,11 @@ UNKNOWN = "unknown"
 
 
 @register.filter
-def number(value: float | None) -> str:
-    """1,234 or 1,234.50, and three significant digits below 1."""
+def number(value: float | None, beside: float | None = None) -> str:
+    """As the reasons write it."""
     if value is None or isinstance(value, str) or not math.isfinite(value):
         return UNKNOWN
-    if abs(value) >= 1e15 or 0 < abs(value) < 1:
-        return f"{value:.3g}"
-    return f"{value:,.0f}" if value == round(value) else f"{value:,.2f}"
+    return wording.number(value, beside)
 
 
 @register.filter

@@ -7,18 +7,22 @@ from datetime import datetime
 from django.utils.dateformat import format as format_time
 from django.utils.timezone import localtime
 
-from detection.tables.roles import Role
 from detection.tables.table import ColumnType
+from triage.domain.precedents import entities_of
 from triage.domain.rows import Cell
 from triage.models import Alert, Dataset
 
 NEIGHBOUR_COLUMNS = 6
+OTHER_ENTITIES = 2
+COLUMNS_IN_VIEW = 16
 TRUSTED_DIGITS = 12  # Beyond these, a float shows only how it was rounded.
 
 
 @dataclass(frozen=True)
 class Summary:
     who: str
+    others: list[str]
+    """The row's next entities."""
     when: str
     amount: str
 
@@ -38,25 +42,31 @@ class RowLayout:
         self.names = [column["name"] for column in dataset.columns]
         self._times = {column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME}
         self._numbers = set(self.roles.numbers)
-        self._naming = [name for name in (dataset.ranking.group_by, *self.roles.entities, self.roles.row_id) if name]
+        self._in_use = {*self.roles.ranked_columns, self.roles.row_id}
+        self._group_by = dataset.ranking.group_by
+
+    def entities(self, alert: Alert) -> list[tuple[str, ...]]:
+        return entities_of(alert, self.roles, self._group_by)
 
     def summary(self, alert: Alert) -> Summary:
         cells, roles = alert.cells, self.roles
-        names = [name for name in (roles.entities if roles.series else self._naming) if cells.get(name) is not None]
-        who = " · ".join(f"{name} {cells[name]}" for name in (names if roles.series else names[:1]))
+        names = self.entities(alert) or [(roles.row_id,) if roles.row_id else ()]
+        who, *others = (" · ".join(f"{name} {self._text(name, cells)}" for name in entity) for entity in names)
         if alert.start and alert.end and alert.start != alert.end:
             start, end = localtime(alert.start), localtime(alert.end)
             when = f"{_time(start)} to {format_time(end, 'H:i') if start.date() == end.date() else _time(end)}"
         else:
             when = self._text(roles.time, cells) if roles.time else ""
-        return Summary(who or f"Row {alert.row:,}", when, self._text(roles.amount, cells) if roles.amount else "")
+        amount = self._text(roles.amount, cells) if roles.amount else ""
+        return Summary(who or f"Row {alert.row:,}", others[:OTHER_ENTITIES], when, amount)
 
     def fields(self, cells: Mapping[str, Cell], names: Sequence[str]) -> list[Field]:
         return [Field(name, self._text(name, cells), name in self._numbers) for name in names]
 
-    def ranked_first(self, named: Sequence[str]) -> list[str]:
-        """The file's order, but in a wide row the columns that the reasons name would be lost, so they lead."""
-        return sorted(self.names, key=lambda name: (name not in named, self.roles.role_of(name) is Role.IGNORED))
+    def in_reading_order(self, named: Sequence[str]) -> list[str]:
+        """The same for every alert, unless the row is so wide that the reasons' columns would be lost in it."""
+        leading = named if len(self.names) > COLUMNS_IN_VIEW else ()
+        return sorted(self.names, key=lambda name: (name not in leading, name not in self._in_use))
 
     def beside(self, entity: Sequence[str], named: Sequence[str]) -> list[str]:
         """The columns that best tell one of an entity's rows from another."""

@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from triage.domain.calibrations import current_calibration
 from triage.domain.permissions import Permission
-from triage.domain.precedents import entities_of, record_of, similar_verdicts
+from triage.domain.precedents import latest_verdicts, neighbours_of, records_of, similar_verdicts
 from triage.domain.search import disclosed_slot
+from triage.domain.surroundings import surroundings_of
 from triage.domain.verdicts import flag_row
 from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_view
@@ -20,6 +21,7 @@ from triage.web.desk.rules import rule_query
 
 NEIGHBOURS = 7
 MANY_NEIGHBOURS = 200
+VERDICTS = 5
 SIMILAR = 4
 # A random audit would give itself away by a chance of next to nothing, so low chances all read alike.
 LOWEST_CHANCE_SHOWN = 0.1
@@ -50,13 +52,13 @@ def alert_context(alert: Alert) -> dict[str, Any]:
         "alert": alert,
         "summary": layout.summary(alert),
         "roles": layout.roles,
-        "fields": layout.fields(alert.cells, layout.ranked_first(named)),
+        "fields": layout.fields(alert.cells, layout.in_reading_order(named)),
         "named": named,
         "slot": disclosed_slot(alert),
         "chance": calibration.probability(alert.score) if calibration else None,
         "lowest_chance": LOWEST_CHANCE_SHOWN,
         "gallery": gallery_for(alert),
-        "has_entity": bool(entities_of(alert)),
+        "has_entity": bool(layout.entities(alert)),
         "verdicts": verdicts,
         "latest": next((verdict for verdict in verdicts if verdict.decision), None),
         "now": timezone.now(),
@@ -76,14 +78,26 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, panel, layout = find_alert(request, alert_id), PanelForm(request.GET), RowLayout(dataset)
     if request.method == "POST":
         flag_row(request.user, dataset, PanelForm(request.POST).value_of("key"))
-    context: dict[str, Any] = {"alert": alert, "layout": layout, "more": panel.value_of("more")}
-    if entities := entities_of(alert):
-        tab = panel.value_of("tab") % len(entities)
-        record = record_of(request.user, alert, entities[tab], MANY_NEIGHBOURS if context["more"] else NEIGHBOURS)
-        names = layout.beside(entities[tab], _named_columns(alert))
-        table = [(each, layout.fields(each.row.cells, names)) for each in record.neighbours] if record else []
-        context |= {"entities": entities, "tab": tab, "record": record, "table": table}
-        context["rule_query"] = rule_query({name: alert.cells.get(name) for name in entities[tab]})
+    rows, entities = surroundings_of(alert), layout.entities(alert)
+    if not (rows and entities):
+        return HttpResponse()
+    tab, more = panel.value_of("tab") % len(entities), panel.value_of("more")
+    records = records_of(request.user, alert, rows, entities)
+    neighbours = neighbours_of(request.user, alert, rows, entities[tab], MANY_NEIGHBOURS if more else NEIGHBOURS)
+    names = layout.beside(entities[tab], _named_columns(alert))
+    context = {
+        "alert": alert,
+        "layout": layout,
+        "tab": tab,
+        "more": more,
+        "records": records,
+        "record": records[tab],
+        "table": [(neighbour, layout.fields(neighbour.row.cells, names)) for neighbour in neighbours],
+        "verdicts": latest_verdicts(
+            request.user, alert, records[tab].reviewed[: MANY_NEIGHBOURS if more else VERDICTS]
+        ),
+        "rule_query": rule_query({name: alert.cells.get(name) for name in entities[tab]}),
+    }
     return render(request, "desk/_entity.html", context)
 
 

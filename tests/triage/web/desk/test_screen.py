@@ -1,0 +1,156 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.factories import make_user
+from tests.feeds import payments, upload
+from triage.domain.claims import claim_next
+from triage.domain.verdicts import record_verdict
+from triage.models import Alert, Verdict
+from triage.web.desk.pictures import gallery_for
+
+HTMX = {"HX-Request": "true"}
+
+
+def pictures_of(alert):
+    titles = gallery_for(alert).titles
+    return {title: gallery_for(alert, index).chart for index, title in enumerate(titles)}
+
+
+def about(alert, *columns):
+    alert.reasons = [{"text": "Odd", "columns": list(columns)}]
+    return alert
+
+
+def test_a_verdict_sent_twice_leaves_the_next_alert_alone(client, fed, analyst, url):
+    client.force_login(analyst)
+    first = client.get(url("review")).context["alert"]
+    answers = [client.post(url("decide", first.pk), {"action": "reject"}, headers=HTMX) for _ in range(2)]
+
+    assert [verdict.alert for verdict in Verdict.objects.all()] == [first]
+    assert answers[0].context["alert"] == answers[1].context["alert"] != first
+
+
+def test_the_alert_screen_takes_a_fixed_number_of_queries(client, fed, analyst, url, django_assert_num_queries):
+    client.force_login(analyst)
+    record_verdict(analyst, claim_next(analyst, fed), "reject")
+    alert = client.get(url("review")).context["alert"]
+    for _ in range(3):
+        with django_assert_num_queries(36):
+            alert = client.post(url("decide", alert.pk), {"action": "reject"}, headers=HTMX).context["alert"]
+    for name, queries in {"alert": 11, "alert-entity": 10}.items():
+        with django_assert_num_queries(queries):
+            assert client.get(url(name, alert.pk)).status_code == 200
+
+
+def test_an_audit_looks_like_any_other_alert_until_it_is_decided(client, fed, analyst, url):
+    client.force_login(analyst)
+    alert = claim_next(analyst, fed)
+
+    def seen_as(slot):
+        Alert.objects.filter(pk=alert.pk).update(slot=slot)
+        pages = [url("review"), url("alert", alert.pk), url("alerts"), url("export", "alerts", "csv")]
+        return [re.sub(rb"[A-Za-z0-9]{64}", b"", client.get(page).getvalue()) for page in pages]
+
+    assert seen_as("audit") == seen_as("ranked")
+    record_verdict(analyst, alert, "reject")
+    assert all(b"audit" in page.lower() for page in seen_as("audit")[1::2])
+
+
+def test_a_second_review_shows_the_first_verdict_nowhere(client, fed, analyst, url):
+    first = record_verdict(analyst, claim_next(analyst, fed), "confirm", note="Tell-tale")
+    Alert.objects.filter(pk=first.pk).update(second_review_due=True)
+    fed.second_review_share = 0.5
+    fed.save()
+    client.force_login(make_user("analyst", fed))
+    second = client.get(url("review")).context["alert"]
+    assert second.repeats == first
+
+    pages = [url(name) for name in ("review", "alerts", "alerts-all", "history")]
+    pages += [url(name, second.pk) for name in ("alert", "alert-entity", "alert-similar")]
+    pages += [url("export", table, "csv") for table in ("alerts", "verdicts")]
+    for page in pages:
+        text = client.get(page).getvalue().decode()
+        assert not re.search(r"Tell-tale|badge tone-confirm|1 confirmed|,confirm,|[Ss]econd review\b", text), page
+    assert client.get(url("alert", first.pk)).status_code == 404
+
+
+def test_flagging_a_neighbour_confirms_it_and_shows_in_the_entitys_record(client, fed, analyst, url):
+    client.force_login(analyst)
+    alert = claim_next(analyst, fed)
+    neighbours = [neighbour for neighbour, _ in client.get(url("alert-entity", alert.pk)).context["table"]]
+    assert {neighbour.row.cells["card"] for neighbour in neighbours} == {alert.cells["card"]}
+    missed = next(neighbour for neighbour in neighbours if not neighbour.is_covered)
+
+    panel = client.post(url("alert-entity", alert.pk), {"key": missed.key}, headers=HTMX).context
+    assert panel["record"].confirmed == 1
+    assert [(verdict.alert.key, verdict.decision) for verdict in panel["verdicts"]] == [(missed.key, "confirm")]
+    assert fed.alerts.open().filter(pk=alert.pk).exists()
+
+
+def test_a_viewer_sees_an_alert_and_can_do_nothing_to_it(client, fed, viewer, url):
+    client.force_login(viewer)
+    alert = fed.alerts.first()
+    page = client.get(url("alert", alert.pk)).text
+    assert "Call the &lt;b&gt;holder" in page
+    assert 'value="confirm"' not in page
+    assert client.get(url("review")).status_code == 403
+    for name in ("alert", "decide", "alert-entity"):
+        assert client.post(url(name, alert.pk), {"action": "confirm", "key": alert.key}).status_code == 403
+    assert not fed.alerts.served().exists()
+
+
+def test_a_lead_corrects_a_verdict_and_both_stay_on_record(client, fed, lead, analyst, url):
+    alert = record_verdict(analyst, claim_next(analyst, fed), "unsure", note="Odd hour")
+    client.force_login(lead)
+    page = client.post(url("alert", alert.pk), {"action": "confirm", "reason": "Stolen card"}, headers=HTMX).context
+    assert [(verdict.user, verdict.decision) for verdict in page["verdicts"]] == [
+        (lead, "confirm"),
+        (analyst, "unsure"),
+    ]
+
+
+def test_the_first_picture_suits_the_first_reason(fed):
+    alert = fed.alerts.first()
+    cards = [other for other in payments().itertuples() if other.card == alert.cells["card"]]
+
+    others, own = gallery_for(about(alert, "amount", "card")).chart.series
+    assert [amount for _, amount in own.points] == [alert.amount]
+    assert sorted(amount for _, amount in [*others.points, *own.points]) == sorted(row.amount for row in cards)
+
+    histogram = gallery_for(about(alert, "amount")).chart
+    assert histogram.marks[0].x == alert.amount
+    assert sum(share for _, share in histogram.series[0].points) == pytest.approx(1, abs=0.01)
+
+    _, own = gallery_for(about(alert, "country")).chart.series
+    assert own.points == [(alert.category, (payments().country == alert.category).mean())]
+
+
+@pytest.mark.parametrize(
+    "values", [[5.0] * 30, [1e308, -1e308, *range(28)], [np.nan] * 29 + [1.5], [0.1, 0.2, 0.3] * 10]
+)
+def test_awkward_columns_still_get_their_pictures(dataset, lead, run_jobs, values):
+    upload(lead, dataset, pd.DataFrame({"odd": values, "size": np.random.default_rng(0).normal(size=30)}), run_jobs)
+    for alert in dataset.alerts.all():
+        charts = pictures_of(about(alert, "size", "odd")) | pictures_of(about(alert, "odd"))
+        assert all(np.isfinite(series.points).all() for chart in charts.values() for series in chart.series)
+        assert charts
+
+
+def test_a_series_alert_shows_its_episode_outside_the_expected_band(client, dataset, lead, run_jobs, url):
+    times = pd.date_range("2024-03-01", periods=24 * 14, freq="h")
+    load = 50 + 10 * np.sin(times.hour.to_numpy() / 24 * 2 * np.pi) + np.random.default_rng(0).normal(size=len(times))
+    load[300:304] += 40
+    upload(lead, dataset, pd.DataFrame({"time": times, "load": load}), run_jobs)
+    alert = dataset.alerts.exclude(slot="audit").order_by("position").first()
+
+    chart = gallery_for(alert).chart
+    band, *_, own = chart.series
+    ((moment, value),) = own.points
+    assert chart.spans[0].start <= times[301].tz_localize("UTC") <= chart.spans[0].end
+    assert value > next(high for time, _, high in band.points if time == moment)
+    client.force_login(lead)
+    assert f"covers {len(alert.keys)} rows" in client.get(url("alert", alert.pk)).text
+    assert "Covered" in client.get(url("alert-entity", alert.pk)).text
