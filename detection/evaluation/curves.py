@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 from detection.arrays import Mask, Scores
 
@@ -45,6 +44,8 @@ def at_k(incident: Mask, scores: Scores, k: int) -> AtK:
 
 def precision_recall_points(incident: Mask, scores: Scores) -> tuple[CurvePoint, ...]:
     """The thresholds at which recall rises, from the top down, thinned evenly when there are many."""
+    from sklearn.metrics import precision_recall_curve  # Slow to load, and pages need only this module's dataclasses.
+
     if not incident.any():
         return ()
     precision, recall, thresholds = precision_recall_curve(incident, scores)
@@ -55,6 +56,8 @@ def precision_recall_points(incident: Mask, scores: Scores) -> tuple[CurvePoint,
 
 def recall_at_false_positive_rate(incident: Mask, scores: Scores, limit: float) -> float | None:
     """The best recall of any threshold that flags at most this share of the normal rows."""
+    from sklearn.metrics import roc_curve
+
     if incident.all() or not incident.any():
         return None
     false_positive_rates, recalls, _ = roc_curve(incident, scores, drop_intermediate=False)

@@ -28,6 +28,10 @@ class Hindsight:
     days: int
     notes: tuple[str, ...]
 
+    @property
+    def scorecards(self) -> dict[str, Scorecard]:
+        return {RANKING: self.scorecard} | ({"Outside score": self.outside_score} if self.outside_score else {})
+
 
 def judge_in_hindsight(
     data: LabelledRows,

@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from detection.arrays import Scores
 from detection.errors import InputError
@@ -80,6 +79,8 @@ def score_ranking(
     The operating point is the threshold, or else the score at the first k. `series` numbers each row's series, and
     adds the range figures; the rows must then come series by series, each in time order.
     """
+    from sklearn.metrics import average_precision_score, roc_auc_score  # Slow to load, and pages never score.
+
     unlabelled = np.isnan(labels)
     usable = ~unlabelled & ~np.isnan(scores)
     if not usable.any():

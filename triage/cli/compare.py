@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.cli.figures import figure, print_table
+from detection.evaluation.wording import figure
+from triage.cli.figures import print_table
 from triage.cli.main import printable
 from triage.cli.options import Source, file_and_role_options, incident_value_option
+from triage.cli.output import progress_bar, seed_option
 
 if TYPE_CHECKING:
     from detection.evaluation.comparison.standings import Comparison
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--supervised/--no-supervised", default=True, help="Include the entrants that learn from labels.")
 @click.option("--assumed-rate", type=float, help="The share of rows to flag.  [default: validation's]")
 @click.option("--k", type=click.IntRange(1), help="[default: the incidents that the assumed rate predicts]")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", show_default=True)
+@seed_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every entrant's full figures.")
 def compare(
     source: Source,
@@ -40,9 +42,6 @@ def compare(
     as_json: bool,
 ) -> None:
     """Compare detectors and columns on labelled rows."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from detection.detectors.registry import DETECTORS
     from detection.evaluation.comparison import standings
     from detection.evaluation.comparison.columns import column_variants, every_column
@@ -50,20 +49,21 @@ def compare(
     from detection.evaluation.labelled import LabelledRows
     from detection.ranking.settings import RankingSettings
 
-    table, roles = source.load(label, incident_values)
+    # An ignored column is read as text, unless it is to be tried.
+    table = replace(source, ignore=tuple(name for name in source.ignore if name not in columns)).read()
+    roles = source.roles(table, label, incident_values)
     variants = column_variants(roles, columns, table.values.schema)
     data = replace(LabelledRows.from_table(table, every_column(roles, variants.values())), roles=roles)
     trial = plan_trial(data, assumed_rate=assumed_rate, k=k, seed=seed)
     click.echo(f"Fixed before scoring: assumed rate {figure(trial.plan.assumed_rate)}, k = {trial.plan.k:,}.", err=True)
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Comparing", total=1)
+    with progress_bar("Comparing") as progress:
         comparison = standings.compare(
             trial,
             RankingSettings(),
             detectors=detectors or tuple(DETECTORS),
             variants=variants,
             supervised=supervised,
-            progress=lambda share: bar.update(task, completed=share),
+            progress=progress,
         )
     if as_json:
         click.echo(json.dumps(asdict(comparison), indent=2, allow_nan=False))
@@ -80,9 +80,9 @@ def _print_comparison(comparison: Comparison) -> None:
         [
             [
                 standing.name + (" (below chance)" if standing.scorecard.below_chance else ""),
-                figure(standing.scorecard.average_precision),
-                figure(standing.scorecard.at_k[0].precision),
-                figure(standing.scorecard.roc_auc),
+                standing.scorecard.average_precision,
+                standing.scorecard.at_k[0].precision,
+                standing.scorecard.roc_auc,
             ]
             for standing in comparison.standings
         ],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from detection.tables.roles import Roles
-from triage.cli.figures import figure, finite, print_table
+from triage.cli.figures import finite, print_table
 from triage.cli.main import printable
 from triage.cli.options import Source, file_options, incident_value_option
 
@@ -108,16 +108,16 @@ def _print_scorecard(card: Scorecard) -> None:
         f"{card.rows:,} rows, {card.incidents:,} of them incidents, counted as {card.counts}",
         ["Figure", "Value"],
         [
-            ["Average precision", figure(card.average_precision)],
-            ["Base rate, which is what chance scores", figure(card.base_rate)],
-            [f"Recall at a false-positive rate of {card.recall_at_fpr.fpr:g}", figure(card.recall_at_fpr.recall)],
-            ["ROC AUC", figure(card.roc_auc)],
+            ["Average precision", card.average_precision],
+            ["Base rate, which is what chance scores", card.base_rate],
+            [f"Recall at a false-positive rate of {card.recall_at_fpr.fpr:g}", card.recall_at_fpr.recall],
+            ["ROC AUC", card.roc_auc],
         ],
     )
     print_table(
         "The top k, expected over ties",
         ["k", "Incidents", "Precision", "Recall"],
-        [[f"{top.k:,}", f"{top.found:,.6g}", figure(top.precision), figure(top.recall)] for top in card.at_k],
+        [[f"{top.k:,}", f"{round(top.found, 2):,.10g}", top.precision, top.recall] for top in card.at_k],
     )
     print_table(
         f"Flagging scores of {point.threshold:g} or more",
@@ -128,16 +128,16 @@ def _print_scorecard(card: Scorecard) -> None:
         ],
     )
     rates = {"Precision": matrix.precision, "F1": matrix.f1, "TPR": matrix.tpr, "FPR": matrix.fpr, "FNR": matrix.fnr}
-    print_table("Rates at that threshold", list(rates), [[figure(rate) for rate in rates.values()]])
+    print_table("Rates at that threshold", list(rates), [list(rates.values())])
     if ranges := card.ranges:
         print_table(
             "Ranges at that threshold",
             ["Figure", "Value"],
             [
                 ["Incidents caught", f"{ranges.incidents_caught:,} of {ranges.incidents:,}"],
-                ["Range-based precision", figure(ranges.precision)],
-                ["Range-based recall", figure(ranges.recall)],
-                ["Point-adjusted F1 (inflated)", figure(ranges.point_adjusted_f1)],
+                ["Range-based precision", ranges.precision],
+                ["Range-based recall", ranges.recall],
+                ["Point-adjusted F1 (inflated)", ranges.point_adjusted_f1],
             ],
         )
     for note in card.notes:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import click
 
+from detection.evaluation.wording import figure
 from triage.cli.main import printable
 
 
@@ -15,14 +16,7 @@ def finite(context: click.Context, option: click.Parameter, number: float | None
     return number
 
 
-def figure(value: float | None) -> str:
-    """Three decimals, and more for a figure so small that it would read as none."""
-    if value is None:
-        return "unknown"
-    return f"{value:.2g}" if 0 < value < 0.01 else f"{value:.3f}"
-
-
-def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str | float | None]]) -> None:
     """A name in the first column, and figures in the others."""
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
@@ -31,7 +25,7 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
     columns = (Column(name, justify="right" if place else "left", overflow="fold") for place, name in enumerate(header))
     table = Table(*columns, box=SIMPLE_HEAD, show_edge=False)
     for row in rows:
-        table.add_row(*map(printable, row))
+        table.add_row(*(printable(cell) if isinstance(cell, str) else figure(cell) for cell in row))
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(title, style="bold")
     console.print(table, "")

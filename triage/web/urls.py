@@ -15,4 +15,5 @@ urlpatterns = [
     path("", include("triage.web.uploads.uploads")),
     path("", include("triage.web.uploads.columns")),
     path("", include("triage.web.reports")),
+    path("", include("triage.web.studies.urls")),
 ]

@@ -5,12 +5,7 @@ from enum import StrEnum
 from typing import Self
 
 import numpy as np
-from imblearn.over_sampling import SMOTE
-from imblearn.under_sampling import RandomUnderSampler
 from scipy.special import expit, logit
-from sklearn.preprocessing import QuantileTransformer
-from sklearn.tree import ExtraTreeRegressor
-from sklearn.utils.class_weight import compute_sample_weight
 
 from detection.arrays import Mask, Matrix, Scores
 
@@ -41,6 +36,11 @@ class BoostedTrees:
     seed: int = 0
 
     def fit(self, rows: Matrix, incident: Mask) -> Self:
+        # These are slow to load, and the web server imports this module without ever fitting.
+        from sklearn.preprocessing import QuantileTransformer
+        from sklearn.tree import ExtraTreeRegressor
+        from sklearn.utils.class_weight import compute_sample_weight
+
         self._scale = QuantileTransformer(n_quantiles=min(len(rows), 200), random_state=self.seed)
         self._scale.fit(np.nan_to_num(rows))
         rows, incident = self._resampled(self._scaled(rows), incident)
@@ -68,6 +68,9 @@ class BoostedTrees:
         return np.asfortranarray(self._scale.transform(np.nan_to_num(rows)), np.float32)
 
     def _resampled(self, rows: Matrix, incident: Mask) -> tuple[Matrix, Mask]:
+        from imblearn.over_sampling import SMOTE
+        from imblearn.under_sampling import RandomUnderSampler
+
         incidents = int(incident.sum())
         if incidents + 1 >= RESAMPLED_RATIO * (len(rows) - incidents):
             return rows, incident

@@ -1,0 +1,70 @@
+import pytest
+
+from tests.factories import api_for, make_user
+from tests.labelled_payments import as_file, load, payments
+from triage.api.dataclass_schemas import schema_of
+from triage.domain.studies.findings import Findings
+
+
+@pytest.fixture
+def studies(lead, dataset, run_jobs):
+    load(lead, dataset, run_jobs, payments().assign(shop="a"))
+    return f"/api/v1/datasets/{dataset.pk}/studies/"
+
+
+def test_a_comparison_is_started_followed_listed_and_removed(lead, viewer, studies, run_jobs):
+    api, options = api_for(lead), {"detectors": ["iqr"], "columns": ["amount", "shop"], "supervised": False}
+
+    started = api.post(studies, {"kind": "comparison", **options})
+    url = f"/api/v1/studies/{started.data['id']}/"
+    assert (started.status_code, started.data["status"], api.get(url).data["findings"]) == (202, "queued", None)
+    run_jobs()
+
+    study = api_for(viewer).get(url).json()
+    assert (study["status"], study["error"], study["plan"]["k"]) == ("done", None, 5)
+    names = {standing["name"].rpartition(", ")[2] for standing in study["findings"]["comparison"]["standings"]}
+    assert names == {"Triage before any verdict", "IQR fences", "without amount", "with shop"}
+    assert api_for(make_user()).get(url).status_code == 404
+    assert (
+        api_for(viewer).delete(url).status_code == api_for(viewer).post(studies, {"kind": "report"}).status_code == 403
+    )
+    assert len(api.get(studies).data["results"]) == 1
+    assert (api.delete(url).status_code, api.get(url).status_code) == (204, 404)
+
+
+def test_bad_options_are_refused_before_any_job(lead, dataset, studies):
+    for body, message in [
+        ({"kind": "guess"}, "valid choice"),
+        ({"kind": "report", "capacity": 5}, "no option"),
+        ({"kind": "replay", "days": 0}, "greater than"),
+        ({"kind": "report", "false_positive_rate": "nan"}, "number"),
+        ({"kind": "comparison", "detectors": ["oracle"]}, "no detector"),
+        ({"kind": "comparison", "columns": ["fraud"]}, "never ranked"),
+    ]:
+        response = api_for(lead).post(studies, body)
+        assert (response.status_code, message in response.text) == (400, True), response.text
+    assert not dataset.jobs.filter(kind="study").exists()
+
+
+def test_outcomes_are_imported_and_removed(lead, dataset, studies):
+    api, url = api_for(lead), f"/api/v1/datasets/{dataset.pk}/outcomes/"
+
+    imported = api.post(url, {"file": as_file(payments(502).tail(3)), "all_incidents": True}, format="multipart").json()
+
+    assert (imported["incidents"], imported["unmatched"]) == (1, ["00501", "00502"])
+    assert (api.delete(url).status_code, dataset.outcomes.count()) == (204, 0)
+
+
+def test_the_calculator_gives_precision_from_rates(viewer):
+    api, rates = api_for(viewer), {"tpr": 0.99, "fpr": 0.01, "base_rate": 0.001}
+
+    assert round(api.get("/api/v1/base-rate/", rates).json()["confusion"]["precision"], 3) == 0.09
+    assert api.get("/api/v1/base-rate/", rates | {"tpr": 99}).status_code == 400
+
+
+def test_the_schema_of_findings_is_self_contained_and_marks_unknown_figures_as_nullable():
+    schema = schema_of(Findings)
+
+    figures = schema["properties"]["report"]["properties"]["scorecard"]["properties"]
+    assert figures["roc_auc"] == {"type": "number", "nullable": True}
+    assert "$ref" not in str(schema)

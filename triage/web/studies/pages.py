@@ -1,0 +1,90 @@
+"""The list of studies, the form that starts one, and its page. With `format=csv`, that gives the figures instead."""
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from detection.errors import InputError
+from triage.domain.job_controls import cancel_job, retry_job
+from triage.domain.permissions import Permission
+from triage.domain.studies.actions import remove_study, start_study
+from triage.domain.studies.findings import findings_of
+from triage.domain.studies.material import has_labels
+from triage.models import Dataset
+from triage.models.jobs import Job
+from triage.models.studies import StudyKind
+from triage.web.access import Request, dataset_view
+from triage.web.reports.download import figures_csv
+from triage.web.studies.charts import chart_of
+from triage.web.studies.forms import StudyForm
+from triage.web.studies.tables import tables_of
+
+PAGE_SIZE = 25
+PURPOSES = {
+    StudyKind.REPLAY: "Play the daily queue on your own history, and see how many more incidents learning finds.",
+    StudyKind.REPORT: "Judge the ranking against every known outcome: the PR curve, precision at k and the misses.",
+    StudyKind.COMPARISON: "Find which detector, column or learner does best on rows that it has never seen.",
+}
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def study_list(request: Request, dataset: Dataset) -> HttpResponse:
+    studies = dataset.studies.select_related("job", "user").defer("findings").order_by("-pk")
+    page = Paginator(studies, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "purposes": PURPOSES,
+        "has_labels": has_labels(dataset),
+        "is_busy": any(not study.job.is_finished for study in page),
+    }
+    return render(request, "studies/list.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+@dataset_view(Permission.MANAGE)
+def new_study(request: Request, dataset: Dataset, kind: str) -> HttpResponse:
+    if kind not in StudyKind.values:
+        raise Http404
+    chosen = StudyKind(kind)
+    form = StudyForm(request.POST if request.method == "POST" else None, dataset=dataset, kind=chosen)
+    if form.is_valid():
+        try:
+            return redirect("study", dataset.pk, start_study(request.user, dataset, kind, **form.cleaned_data).pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return render(request, "studies/new.html", {"form": form, "kind": chosen, "purpose": PURPOSES[chosen]})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def study_page(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBase:
+    study = get_object_or_404(dataset.studies.select_related("job", "user"), pk=study_id)
+    if request.htmx and study.job.is_finished:
+        return HttpResponseClientRefresh()
+    findings = findings_of(study) if study.job.state == Job.State.DONE else None
+    if not findings:
+        return render(request, "studies/unfinished.html", {"study": study})
+    if request.GET.get("format") == "csv":
+        return figures_csv(f"{study.kind}-{study.pk}", findings.basis, tables_of(findings))
+    context = {"study": study, "findings": findings, "picture": chart_of(findings)}
+    return render(request, f"studies/{study.kind}.html", context)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def act(request: Request, dataset: Dataset, study_id: int, action: str) -> HttpResponse:
+    study = get_object_or_404(dataset.studies, pk=study_id)
+    match action:
+        case "cancel":
+            cancel_job(request.user, study.job)
+        case "retry":
+            retry_job(request.user, study.job)
+        case "remove":
+            remove_study(request.user, study)
+            return redirect("studies", dataset.pk)
+        case _:
+            raise Http404
+    return redirect("study", dataset.pk, study.pk)
