@@ -7,12 +7,13 @@ from detection.detectors.base import NotApplicable
 from detection.detectors.registry import DETECTORS, create_detector
 from detection.features.series.deviations import Context
 from detection.features.series.measure import Measure
+from detection.features.series.timeline import BLOCK_READINGS
 from detection.features.signals import surprise
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 
 OUTSIDE = "outside score"
-USUAL_SURPRISE = np.log(48)
+USUAL_SURPRISE = float(np.log(BLOCK_READINGS))
 """The surprise of the highest reading in an ordinary block, which is given a strength of 1."""
 
 
@@ -31,6 +32,11 @@ def chosen_strengths(
             notes[name] = str(reason)
     surprises = {name: surprise(found, found[timeline.is_reference]) for name, found in scores.items()}
     return {name: (values / USUAL_SURPRISE) ** 4 for name, values in surprises.items()}, notes
+
+
+def surprise_of(strengths: Scores) -> Scores:
+    """Back from a chosen detector's strength to the scale that the views of records share."""
+    return USUAL_SURPRISE * strengths**0.25
 
 
 def _scores(name: str, parameters: dict[str, float], context: Context, measures: list[Measure], seed: int) -> Scores:

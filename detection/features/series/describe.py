@@ -33,11 +33,10 @@ def describe_series(
     confirmed: Keys,
 ) -> Signals:
     """A row's oddness is the sum of its views. Its features are the same oddness, split by measure."""
-    is_timed = rows[roles.time].notna().to_numpy()
-    if not is_timed.any():
+    if rows[roles.time].isna().all():
         return Signals()
     timeline = Timeline.of(rows, history, roles, normal, confirmed)
-    places = timeline.places_of(rows)[is_timed]
+    places, positions = timeline.locate(rows)
     context = Context(timeline)
     measures = [Measure.of(timeline, timeline.frame[name].to_numpy()) for name in roles.numbers]
     chosen, notes = chosen_strengths(context, measures, roles, settings)
@@ -54,7 +53,7 @@ def describe_series(
         signals.views[name] = strengths[places]
         blurs[strengths > ODD] = 0
     signals.evidence = tally.findings.as_evidence() | _episode_evidence(timeline, blurs, places)
-    return signals if is_timed.all() else _with_untimed_rows(signals, is_timed)
+    return _in_row_order(signals, positions, len(rows))
 
 
 def _tally_measures(
@@ -81,10 +80,10 @@ def _episode_evidence(timeline: Timeline, blurs: np.ndarray, places: Places) -> 
     }
 
 
-def _with_untimed_rows(signals: Signals, is_timed: np.ndarray) -> Signals:
-    """A row without a time cannot be placed in its series, so nothing is known about it."""
+def _in_row_order(signals: Signals, positions: Places, rows: int) -> Signals:
+    """A row without a time has no place in its series, and gets zeros."""
     for part in (signals.features, signals.views, signals.evidence):
         for name, values in part.items():
-            part[name] = np.zeros(len(is_timed), values.dtype)
-            part[name][is_timed] = values
+            part[name] = np.zeros(rows, values.dtype)
+            part[name][positions] = values
     return signals

@@ -20,6 +20,8 @@ RECENT = 144
 """Readings in the recent level. Fewer follows a drift sooner, and loses sight of a shift sooner."""
 SMALLEST = 0.01
 """In spreads, the least that a usual peak is taken to be. More mutes the first move of a very steady measure."""
+STRAY_LIMIT = 4.0
+"""In spreads, the most that one reading adds to the usual noise."""
 SHAPE_POINTS, SHAPE_PAIRS = 8, 4_000_000
 """How finely a window is read, and how many comparisons a measure may cost."""
 
@@ -57,6 +59,7 @@ class Deviations:
 
     def __init__(self, context: Context, measure: Measure, implied: Scores | None = None) -> None:
         self._context, self._timeline, self.measure, self._implied = context, context.timeline, measure, implied
+        self._shares: dict[int, Scores] = {}
 
     def under(self, view: View) -> Deviation | None:
         """None where the view has nothing to say about this measure."""
@@ -98,28 +101,32 @@ class Deviations:
         return from_last_readings(self._timeline, self.measure.values, self.baseline.level)
 
     def _from(self, expected: Scores, width: int, noise: Scores | float) -> Deviation:
-        timeline, measure, present = self._timeline, self.measure, ~self.measure.is_blank
-        errors = (measure.values - expected) * present
+        measure = self.measure
+        errors = (measure.values - expected) * ~measure.is_blank
 
         def facts(at: Places) -> tuple[Scores, Scores]:
-            usual = measure.in_units(self._mean(expected, width, at), timeline.series[at])
-            if width == 1:
-                return measure.readings[at], usual
-            return measure.in_units(self._mean(measure.values, width, at), timeline.series[at]), usual
+            actual = measure.readings[at] if width == 1 else self._mean_reading(width, at)
+            return actual, measure.in_units(self._mean(expected, width, at), self._timeline.series[at])
 
-        return Deviation(np.abs(timeline.smooth(errors / noise, width)), SMALLEST, facts)
+        return Deviation(np.abs(self._timeline.smooth(errors / noise, width)), SMALLEST, facts)
 
     def _noise(self, width: int) -> Deviation:
-        timeline, noise = self._timeline, self.baseline.noise
-        errors = np.abs(self.measure.values - self._predicted)
-        usual = noise * timeline.means((errors / noise).clip(max=4)).astype(np.float32)[timeline.series]
+        errors, usual = self._strays
+        excess = (errors - usual) / self.baseline.noise * ~self.measure.is_blank
 
         def facts(at: Places) -> tuple[Scores, Scores]:
             return self._mean(errors, width, at) * self._spreads(at), self._mean(usual, width, at) * self._spreads(at)
 
-        return Deviation(
-            np.abs(timeline.smooth((errors - usual) / noise * ~self.measure.is_blank, width)), SMALLEST, facts
-        )
+        return Deviation(np.abs(self._timeline.smooth(excess, width)), SMALLEST, facts)
+
+    @cached_property
+    def _strays(self) -> tuple[Scores, Scores]:
+        """How far each reading is from its prediction, and how far it usually is."""
+        timeline, noise = self._timeline, self.baseline.noise
+        errors = np.abs(self.measure.values - self._predicted)
+        return errors, noise * timeline.means((errors / noise).clip(max=STRAY_LIMIT)).astype(np.float32)[
+            timeline.series
+        ]
 
     def _runs(self, holds: Mask) -> Deviation:
         """Runs of readings for which `holds` is true. One that opens the series is how the measure has always been."""
@@ -129,9 +136,14 @@ class Deviations:
         return Deviation(np.sqrt(counts, dtype=np.float32), 1, lambda at: (counts[at] * 1.0, np.zeros(len(at))))
 
     def _mean(self, values: Scores, width: int, at: Places) -> Scores:
+        """Over those readings around each place that exist and are not blank."""
         present = ~self.measure.is_blank
-        shares = self._timeline.smooth(present, width, at)
-        return self._timeline.smooth(values * present, width, at) / np.where(shares > 0, shares, 1)
+        if width not in self._shares:
+            self._shares[width] = self._timeline.smooth(present, width).clip(min=1 / width)
+        return self._timeline.smooth(values * present, width)[at] / self._shares[width][at]
+
+    def _mean_reading(self, width: int, at: Places) -> Scores:
+        return self.measure.in_units(self._mean(self.measure.values, width, at), self._timeline.series[at])
 
     def _spreads(self, at: Places) -> Scores:
         return self.measure.spreads[self._timeline.series[at]]

@@ -10,11 +10,13 @@ from detection.arrays import Scores
 from detection.features.series.deviations import Deviation
 from detection.features.series.seasons import Cycle
 from detection.features.series.timeline import Places
-from detection.features.series.views import VIEWS, View
+from detection.features.series.views import VIEWS, Kind, View
 
 MOST_FINDINGS = 3
 NO_COLUMN = -1
-_FIELDS = {
+CLAIMS = {Kind.SHAPE: 0.5, Kind.NOISE: 0.6, Kind.RELATION: 0.8, Kind.JUMP: 0.9, Kind.SHIFT: 0.9}
+"""Where several views see one event the plainest tells it: the others' ratios count for only this much."""
+FIELDS = {
     "strength": np.float32,
     "column": np.int16,
     "view": np.int8,
@@ -47,20 +49,24 @@ class Finding:
         found = []
         for slot in range(MOST_FINDINGS):
             if evidence.get(f"strength {slot}", 0) > 0:
-                strength, column, view, cycle, *facts = (float(evidence[f"{name} {slot}"]) for name in _FIELDS)
+                strength, column, view, cycle, *facts = (float(evidence[f"{name} {slot}"]) for name in FIELDS)
                 found.append(cls(strength, int(column), VIEWS[int(view)], Cycle(int(cycle)), *facts))
-        return sorted(found, key=lambda finding: -finding.strength)
+        return found
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """One view of one measure, at the rows being described."""
+class Sightings:
+    """The views of one measure, and for each row the one that claims it most strongly."""
 
-    view: View
-    deviation: Deviation
-    ratios: Scores
-    claims: Scores
-    """How strongly the view asks to be the one that explains each row."""
+    def __init__(self, rows: int) -> None:
+        self.deviations: dict[View, Deviation] = {}
+        self.views, self.ratios = np.zeros(rows, np.int8), np.zeros(rows, np.float32)
+        self._claims = np.zeros(rows, np.float32)
+
+    def add(self, view: View, deviation: Deviation, ratios: Scores) -> None:
+        self.deviations[view] = deviation
+        claims = ratios * np.float32(CLAIMS.get(view.kind, 1) * view.weight**0.5)
+        won = np.flatnonzero(claims > self._claims)
+        self._claims[won], self.views[won], self.ratios[won] = claims[won], VIEWS.index(view), ratios[won]
 
 
 class Findings:
@@ -69,22 +75,26 @@ class Findings:
     def __init__(self, places: Places, sources: int) -> None:
         self._places = places
         shape = min(MOST_FINDINGS, sources), len(places)
-        self._fields = {name: np.zeros(shape, kind) for name, kind in _FIELDS.items()}
+        self._fields = {name: np.zeros(shape, kind) for name, kind in FIELDS.items()}
 
-    def offer(self, column: int, strengths: Scores, sightings: list[Sighting], **details: np.ndarray) -> None:
+    def offer(self, column: int, strengths: Scores, sightings: Sightings, **details: np.ndarray) -> None:
         """Where the measure is stronger than a row's weakest finding, it takes that one's place."""
-        fields = self._fields
-        rows = np.flatnonzero(strengths > fields["strength"].min(axis=0))
-        slots = fields["strength"][:, rows].argmin(axis=0)
-        fields["strength"][slots, rows], fields["column"][slots, rows] = strengths[rows], column
-        for name in ("cycle", "record"):
-            fields[name][slots, rows] = details[name][self._places[rows]] if name in details else 0
-        best = np.column_stack([sighting.claims[rows] for sighting in sightings]).argmax(axis=1)
-        for number, sighting in enumerate(sightings):
-            won = np.flatnonzero(best == number)
-            at = slots[won], rows[won]
-            fields["view"][at], fields["ratio"][at] = VIEWS.index(sighting.view), sighting.ratios[rows[won]]
-            fields["actual"][at], fields["expected"][at] = sighting.deviation.facts(self._places[rows[won]])
+        fields, held = self._fields, self._fields["strength"]
+        weakest = held.min(axis=0)
+        # A further measure that is within its usual peak would never be named.
+        rows = np.flatnonzero((strengths > weakest) & ((sightings.ratios > 1) | (strengths > held.max(axis=0))))
+        cells = (held[:, rows] == weakest[rows]).argmax(axis=0) * len(strengths) + rows
+        views, places = sightings.views[rows], self._places[rows]
+        found = {"strength": strengths[rows], "column": column, "view": views, "ratio": sightings.ratios[rows]}
+        for name, values in (found | {name: values[places] for name, values in details.items()}).items():
+            fields[name].put(cells, values)
+        for view, deviation in sightings.deviations.items():
+            won = np.flatnonzero(views == VIEWS.index(view))
+            for name, values in zip(("actual", "expected"), deviation.facts(places[won]), strict=True):
+                fields[name].put(cells[won], values)
 
     def as_evidence(self) -> dict[str, np.ndarray]:
-        return {f"{name} {slot}": row for name, field in self._fields.items() for slot, row in enumerate(field)}
+        """Each field of each finding, the strongest under number 0."""
+        strengths = self._fields["strength"]
+        cells = np.argsort(-strengths, axis=0, kind="stable") * strengths.shape[1] + np.arange(strengths.shape[1])
+        return {f"{name} {n}": field.take(at) for name, field in self._fields.items() for n, at in enumerate(cells)}

@@ -52,16 +52,18 @@ def _reason(finding: Finding, row: pd.Series, step: float, roles: Roles) -> Reas
     low, high = expected - margin, expected + margin
     seen = number(actual, expected)
     seen = f"is {seen}" if finding.view.width == 1 else f"averaged {seen} over {span}"
-    usual = f"{number(expected, actual)} (usual range {number(low, high)} to {number(high, low)})"
-    text = f"{name} {seen}, {'above' if actual > expected else 'below'} {_basis(finding, row[roles.time])} {usual}"
-    return Reason(text, (name,), actual, expected, low, high)
+    basis = _basis(finding, row[roles.time], number(expected, actual))
+    text = f"{name} {seen}, {'above' if actual > expected else 'below'} {basis}"
+    return Reason(
+        f"{text} (usual range {number(low, high)} to {number(high, low)})", (name,), actual, expected, low, high
+    )
 
 
-def _basis(finding: Finding, time: datetime) -> str:
+def _basis(finding: Finding, time: datetime, expected: str) -> str:
     if finding.view.kind is Kind.JUMP:
-        return "what the readings just before pointed to,"
+        return f"the {expected} that the readings just before pointed to"
     if finding.view.kind is Kind.RELATION:
-        return "what the other measures imply,"
+        return f"the {expected} that the other measures imply"
     clock = f" at {time:%H:%M}" if time.hour or time.minute else ""
     when = {
         Cycle.NONE: "",
@@ -71,7 +73,7 @@ def _basis(finding: Finding, time: datetime) -> str:
         Cycle.MONTH: f" on day {time.day} of the month{clock}",
         Cycle.YEAR: f" at this time of year ({time:%B})",
     }[finding.cycle]
-    return f"its {'recent' if finding.view.kind is Kind.SHIFT else 'usual'} level{when},"
+    return f"its {'recent' if finding.view.kind is Kind.SHIFT else 'usual'} {expected}{when}"
 
 
 def _silence(finding: Finding, column: str) -> Reason:

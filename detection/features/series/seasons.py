@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from detection.arrays import Mask, Scores
 from detection.features.series.timeline import Places, Timeline
@@ -33,6 +34,27 @@ class Season:
     """The `Cycle` that set each reading's effect."""
 
 
+@dataclass(frozen=True)
+class _Peers:
+    """Under one cycle, a reading's peers are a window of `rounds` that opens at its start, less what is masked."""
+
+    rounds: Places
+    """Reference readings, by their point in the cycle and then by time."""
+    places: Places
+    """The readings that have two peers or more. The other fields go with these."""
+    starts: Places
+    masks: Mask
+    counts: np.ndarray
+
+    def middles(self, values: Scores) -> tuple[Scores, Scores]:
+        """The lower and upper median of each reading's peers."""
+        windows = sliding_window_view(np.pad(values[self.rounds], (0, PEERS + 1)), PEERS + 1)[self.starts]
+        np.putmask(windows, self.masks, np.inf)
+        windows.sort(axis=1)
+        rows = np.arange(0, windows.size, PEERS + 1)
+        return windows.take(rows + (self.counts - 1) // 2), windows.take(rows + self.counts // 2)
+
+
 class Calendar:
     """Each reading's peers under every cycle that its series is long enough to show."""
 
@@ -40,54 +62,50 @@ class Calendar:
         self._timeline = timeline
         slots = _slot_seconds(timeline)[timeline.series]
         # Half a slot's shift keeps a reading that comes a moment early in its own slot.
-        days, within_day = np.divmod(timeline.local + np.where(slots < DAY, slots / 2, HOUR), DAY)
+        shifted = timeline.local + np.where(slots < DAY, slots / 2, HOUR)
+        days = np.floor(shifted / DAY)
         self._days = (days - days.min()).astype(np.int64)
-        self._slots = timeline.series * DAY + (within_day // slots).astype(np.int64)
-        self._peers = {
-            cycle: self._find_peers(cells, applies)
-            for cycle, cells, applies in _cycles(days.astype("datetime64[D]"), slots, timeline)
-            if applies.any()
-        }
+        self._slots = timeline.series * DAY + ((shifted - days * DAY) / slots).astype(np.int64)
+        cycles = _cycles(days.astype("datetime64[D]"), slots, timeline)
+        self._peers = {cycle: self._find_peers(cells, applies) for cycle, cells, applies in cycles if applies.any()}
 
     @property
     def has_rounds(self) -> bool:
         """Whether any cycle has come round often enough to expect something."""
-        return any(len(places) for places, _, _ in self._peers.values())
+        return any(len(peers.places) for peers in self._peers.values())
 
     def season(self, values: Scores) -> Season:
         """The part of `values` that the calendar explains, by the cycle that predicts each series best."""
-        timeline, padded = self._timeline, np.append(values, np.float32(np.inf))
-        effect, cycles = np.zeros_like(values), np.zeros(len(values), np.int8)
-        errors = np.abs(values)
-        for cycle, (places, peers, counts) in self._peers.items():
-            ordered, rows = np.sort(padded[peers], axis=1), np.arange(len(places))
-            low, high = ordered[rows, (counts - 1) // 2], ordered[rows, counts // 2]
-            trial = np.abs(values[places] - (low + high) / 2)
-            series, weights = timeline.series[places], timeline.is_reference[places]
-            wins = (np.bincount(series, trial * weights) < GAIN * np.bincount(series, errors[places] * weights))[series]
+        effect, cycles, errors = np.zeros_like(values), np.zeros(len(values), np.int8), np.abs(values)
+        for cycle, peers in self._peers.items():
+            places, (low, high) = peers.places, peers.middles(values)
+            trial, series = np.abs(values[places] - (low + high) / 2), self._timeline.series[places]
+            gains = (GAIN * errors[places] - trial) * self._timeline.is_reference[places]
+            wins = np.flatnonzero((np.bincount(series, gains) > 0)[series])
             won = places[wins]
             # Between two middle peers the reading itself decides, so that one odd round casts no echo on the others.
-            effect[won], errors[won], cycles[won] = values[places].clip(low, high)[wins], trial[wins], cycle
+            effect[won], errors[won], cycles[won] = values[won].clip(low[wins], high[wins]), trial[wins], cycle
         return Season(effect, cycles)
 
-    def _find_peers(self, cells: Places, applies: Mask) -> tuple[Places, np.ndarray, Places]:
-        """The readings with two peers or more; their peers, padded with -1; and how many each has."""
-        span = self._days.max() + 1
-        cell = (self._slots * 366 + cells) * span
-        # One reading stands for each slot of each day, however often its time is repeated.
-        reference = np.flatnonzero(self._timeline.is_reference)
-        rounds, stands_for = np.unique((cell + self._days)[reference], return_index=True)
+    def _find_peers(self, cells: Places, applies: Mask) -> _Peers:
+        """The `PEERS` rounds before each reading's own; where there are fewer, later ones make up the number."""
+        cells = self._slots * 366 + cells
         places = np.flatnonzero(applies)
-        places = places[np.argsort(cell[places], kind="stable")]
-        cell, own = cell[places], (cell + self._days)[places]
-        first, stop = np.searchsorted(rounds, cell), np.searchsorted(rounds, cell + span)
-        near = np.maximum(np.searchsorted(rounds, own) - PEERS, first)[:, None] + np.arange(PEERS + 1)
-        is_peer = (near < stop[:, None]) & (rounds.take(near, mode="clip") != own[:, None])
-        peers = np.where(is_peer, reference[stands_for].astype(np.int32).take(near, mode="clip"), np.int32(-1))
-        counts = is_peer.sum(axis=1)
-        kept = np.flatnonzero(counts >= 2)
-        kept = kept[np.argsort(places[kept])]
-        return places[kept], peers[kept], counts[kept]
+        places = places[np.argsort(cells[places], kind="stable")]
+        is_new_cell = np.diff(cells[places], prepend=-1) != 0
+        cell, round_ = is_new_cell.cumsum() - 1, (is_new_cell | (np.diff(self._days[places], prepend=0) != 0)).cumsum()
+        # One reading stands for each round, however often its time is repeated.
+        reference = np.flatnonzero(self._timeline.is_reference[places])
+        stands = reference[np.diff(round_[reference], prepend=0) != 0]
+        stops = np.bincount(cell[stands], minlength=cell[-1] + 1).cumsum()
+        per_round = np.bincount(round_[stands], minlength=round_[-1] + 1)
+        own, has_own = (per_round.cumsum() - per_round)[round_], per_round[round_] > 0
+        starts = np.maximum(own - PEERS, np.r_[0, stops][cell])
+        sizes = np.minimum(stops[cell] - starts, PEERS + 1).astype(np.int8)
+        kept = np.flatnonzero(sizes - has_own >= 2)
+        offsets, own_offsets = np.arange(PEERS + 1, dtype=np.int8), np.where(has_own, own - starts, -1).astype(np.int8)
+        masks = (offsets >= sizes[kept, None]) | (offsets == own_offsets[kept, None])
+        return _Peers(places[stands], places[kept], starts[kept], masks, (sizes - has_own)[kept])
 
 
 def _slot_seconds(timeline: Timeline) -> Scores:
@@ -102,12 +120,14 @@ def _cycles(dates: np.ndarray, slots: Scores, timeline: Timeline) -> Iterator[tu
     """Each cycle, simplest first, with every reading's day within it and whether its series can show it."""
     days = (dates[timeline.stop - 1] - dates[timeline.first]).astype(np.intp)
     weekday = (dates.astype(np.intp) + 3) % 7
-    months = dates.astype("datetime64[M]")
-    month, day_of_month = months.astype(np.intp) % 12, (dates - months).astype(np.intp)
     daily = slots < 2 * DAY
     yield Cycle.DAY, np.zeros_like(weekday), (slots < DAY) & (days >= 2)
     yield Cycle.WORKING_WEEK, weekday // 5, daily & (days >= 7)
     yield Cycle.WEEK, weekday, daily & (days >= 14)
+    if days.max() < 59:
+        return
+    months = dates.astype("datetime64[M]")
+    month, day_of_month = months.astype(np.intp) % 12, (dates - months).astype(np.intp)
     yield Cycle.MONTH, day_of_month, daily & (days >= 59)
     week = (dates - dates.astype("datetime64[Y]")).astype(np.intp) // 7
     yield Cycle.YEAR, np.select([daily, slots < 27 * DAY], [month * 30 + day_of_month, week], month), days >= 730

@@ -49,7 +49,7 @@ def stretch(
     assert deviation
     margins = Peaks(timeline).usual(deviation.sizes, deviation.floor) * deviations.baseline.noise * measure.spreads[0]
     expected = measure.in_units(deviations.baseline.expected, timeline.series)
-    own = int(timeline.places_of(row)[0])
+    own = int(timeline.locate(row)[0][0])
     first, last = (
         own if time is None else np.searchsorted(timeline.seconds, time.timestamp()) for time in (start, end)
     )

@@ -6,20 +6,18 @@ import numpy as np
 
 from detection.arrays import Scores
 from detection.features.series.deviations import Deviation
-from detection.features.series.findings import Findings, Sighting
+from detection.features.series.findings import Findings, Sightings
 from detection.features.series.peaks import Peaks
 from detection.features.series.timeline import Places, Timeline
-from detection.features.series.views import VIEWS, Kind, View
+from detection.features.series.views import VIEWS, View
 
 ODD = 1.5
 """A measure is odd above this strength; 1 is every view at its usual peak. Lower makes episodes longer and fewer."""
-BLURS = ((1, 0), (8, 3), (32, 12), (96, 40))
-"""Views up to each width, and by how many readings they smear an event's edges."""
+BLURS = ((1, 1, 0), (2, 8, 3), (9, 32, 12), (33, 96, 40))
+"""Ranges of the views' widths, and by how many readings they smear an event's edges."""
 NOT_ODD = np.int8(127)
 ROWS_PER_WIDTH = 6
 """A view needs a series this many times its width, to have other stretches to compare with."""
-CLAIMS = {Kind.SHAPE: 0.5, Kind.NOISE: 0.7, Kind.JUMP: 0.9, Kind.SHIFT: 0.9, Kind.RELATION: 0.8}
-"""Where several views see one event, the plainer one tells it, unless another's ratio is larger by this much."""
 
 
 def strength_of(ratios: Scores) -> Scores:
@@ -40,21 +38,21 @@ class Tally:
 
     def add(self, column: int, deviations: Sequence[tuple[View, Deviation]], **details: np.ndarray) -> Scores:
         """Count one measure, and return its strength."""
-        total, sightings = np.zeros(len(self._timeline), np.float32), []
-        narrowest = 0
-        for widest, blur in BLURS:
+        total, sightings = np.zeros(len(self._timeline), np.float32), Sightings(len(self._places))
+        for narrowest, widest, blur in BLURS:
             for view, deviation in deviations:
-                if narrowest < view.width <= widest:
-                    ratios = deviation.sizes / self._peaks.usual(deviation.sizes, deviation.floor)
-                    if view.width > 1:
-                        ratios *= self._lengths >= ROWS_PER_WIDTH * view.width
-                    strengths = strength_of(ratios) * np.float32(view.weight / len(VIEWS))
-                    total += strengths
-                    self.by_view[view] = self.by_view.get(view, 0) + strengths[self._places]
-                    ratios = ratios[self._places]
-                    claims = ratios * np.float32(CLAIMS.get(view.kind, 1) * view.weight**0.5)
-                    sightings.append(Sighting(view, deviation, ratios, claims))
-            np.minimum(self.blurs, np.int8(blur), out=self.blurs, where=total > ODD)
-            narrowest = widest
+                if narrowest <= view.width <= widest:
+                    total += self._count(view, deviation, sightings)
+            odd = np.flatnonzero(total > ODD)
+            self.blurs[odd] = np.minimum(self.blurs[odd], blur)
         self.findings.offer(column, total[self._places], sightings, **details)
         return total[self._places]
+
+    def _count(self, view: View, deviation: Deviation, sightings: Sightings) -> Scores:
+        ratios = deviation.sizes / self._peaks.usual(deviation.sizes, deviation.floor)
+        if view.width > 1:
+            ratios *= self._lengths >= ROWS_PER_WIDTH * view.width
+        strengths = strength_of(ratios) * np.float32(view.weight / len(VIEWS))
+        self.by_view[view] = self.by_view.get(view, 0) + strengths[self._places]
+        sightings.add(view, deviation, ratios[self._places])
+        return strengths

@@ -106,9 +106,11 @@ class Timeline:
         """Each series' usual seconds between readings."""
         return np.nan_to_num(self.quantiles(np.where(self.gaps > 0, self.gaps, np.nan), [0.5])[0], nan=1.0)
 
-    def places_of(self, rows: pd.DataFrame) -> Places:
-        """Where each of the rows stands, or -1 if it has no time."""
-        return self.frame.index.get_indexer(rows.index)
+    def locate(self, rows: pd.DataFrame) -> tuple[Places, Places]:
+        """The rising places of those rows that have a time, and where each of them stands in `rows`."""
+        positions = rows.index.get_indexer(self.frame.index)
+        places = np.flatnonzero(positions >= 0)
+        return places, positions[places]
 
     def changes(self, values: Scores) -> Scores:
         change = np.diff(values, prepend=values[:1])
@@ -117,12 +119,16 @@ class Timeline:
 
     def lagged(self, values: Scores, lag: int) -> Scores:
         """The value `lag` readings earlier, or the series' first."""
-        return values[np.maximum(np.arange(len(self)) - lag, self.first)]
+        lagged, (edges, low, _) = np.roll(values, lag), self._edges(2 * lag)
+        lagged[edges] = values[low]
+        return lagged
 
     def cut(self, lengths: Places) -> tuple[Places, Places]:
         """Cut each series into pieces of its own length: where each piece starts, and each reading's piece."""
-        begins = (np.arange(len(self)) - self.first) % lengths[self.series] == 0
-        return np.flatnonzero(begins), begins.cumsum() - 1
+        counts = -(-self.lengths // lengths)
+        within = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
+        starts = np.repeat(self.starts, counts) + within * np.repeat(lengths, counts)
+        return starts, np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self)))
 
     def totals(self, values: Scores | Mask) -> Scores:
         """One for each series."""
@@ -137,17 +143,17 @@ class Timeline:
         found = pd.Series(values[self._sample]).groupby(self.series[self._sample]).quantile(np.array(shares))
         return found.to_numpy().reshape(-1, len(shares)).T
 
-    def smooth(self, values: Scores | Mask, width: int, at: Places | slice = slice(None)) -> Scores:
+    def smooth(self, values: Scores | Mask, width: int) -> Scores:
         """The mean of the `width` readings around each. Past a series' ends they count as 0, which is no evidence."""
         if width == 1:
-            return values[at].astype(np.float32, copy=False)
-        if width not in self._spans:
-            low = np.arange(len(self)) - width // 2
-            self._spans[width] = np.maximum(low, self.first), np.minimum(low + width, self.stop)
-        low, high = self._spans[width]
-        sums = np.zeros(len(self) + 1)
+            return values.astype(np.float32, copy=False)
+        sums, means = np.zeros(len(self) + 1), np.empty(len(self), np.float32)
         np.cumsum(values, out=sums[1:])
-        return (sums[high[at]] - sums[low[at]]).astype(np.float32) / width
+        inner = sums[width:] - sums[:-width]
+        means[width // 2 :][: len(inner)] = inner
+        edges, low, high = self._edges(width)
+        means[edges] = sums[high] - sums[low]
+        return means / width
 
     def runs(self, continues: Mask) -> tuple[Places, Places]:
         """How far into its run each reading is, from 0, and the run's length. A run goes on where `continues` holds."""
@@ -161,7 +167,8 @@ class Timeline:
         series = self.series[places]
         counts = np.bincount(series)
         rank = np.arange(len(places)) - (counts.cumsum() - counts)[series]
-        return places[rank * (np.sqrt(5) - 1) / 2 % 1 < most / counts[series]]
+        turns = rank * (np.sqrt(5) - 1) / 2
+        return places[turns - np.floor(turns) < (most / counts.clip(min=1))[series]]
 
     @cached_property
     def _sample(self) -> Places:
@@ -171,6 +178,15 @@ class Timeline:
     def _reference_lengths(self) -> Scores:
         return self.totals(self.is_reference)
 
+    def _edges(self, width: int) -> tuple[Places, Places, Places]:
+        """The readings whose window passes an end of their series, and the bounds of what is left of it."""
+        if width not in self._known_edges:
+            low = np.arange(len(self)) - width // 2
+            edges = np.flatnonzero((low < self.first) | (low + width > self.stop))
+            bounds = (np.clip(low[edges] + shift, self.first[edges], self.stop[edges]) for shift in (0, width))
+            self._known_edges[width] = edges, next(bounds), next(bounds)
+        return self._known_edges[width]
+
     @cached_property
-    def _spans(self) -> dict[int, tuple[Places, Places]]:
+    def _known_edges(self) -> dict[int, tuple[Places, Places, Places]]:
         return {}

@@ -1,0 +1,79 @@
+"""The timed detectors on events, which keep to no step: they judge each value in its place, and the volume of rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Keys
+from detection.detectors.base import NotApplicable
+from detection.features.series.chosen import surprise_of
+from detection.features.series.describe import describe_series
+from detection.features.series.findings import FIELDS
+from detection.features.series.reasons import duration, series_reasons
+from detection.features.series.seasons import DAY, HOUR
+from detection.features.series.timeline import seconds_of
+from detection.features.signals import Signals
+from detection.features.stacking import stack
+from detection.ranking.picks import Reason
+from detection.ranking.settings import RankingSettings
+from detection.tables.roles import Roles
+
+ROWS_PER_PERIOD, PERIODS = 10, 2_000
+"""Rows are counted by the minute, hour or day: the finest that holds this many each, or makes this few periods."""
+_TOLD = ("period", "step", *(f"{field} 0" for field in FIELDS))
+_VOLUME = Roles(time="time", measures=("rows",))
+
+
+def describe_timed_events(
+    name: str,
+    rows: pd.DataFrame,
+    history: pd.DataFrame,
+    roles: Roles,
+    settings: RankingSettings,
+    normal: pd.DataFrame | None,
+    confirmed: Keys,
+) -> Signals:
+    """The view of the detector `name`, with the evidence for `timed_reason`. Raises `NotApplicable`."""
+    if not roles.time or rows[roles.time].isna().all():
+        raise NotApplicable("It needs a time column.")
+    settings = RankingSettings(settings.seed, {name: settings.detectors.get(name, {})})
+    parts = [_volume(rows, history, roles.time, settings)]
+    if roles.numbers:
+        values = describe_series(rows, history, replace(roles, score=None), settings, normal, confirmed)
+        values.evidence["period"] = np.zeros(len(rows))
+        parts.append(values)
+    working = [part for part in parts if name in part.views]
+    if not working:
+        raise NotApplicable(parts[-1].notes[name])
+    first, last = working[0], working[-1]
+    wins = first.views[name] > last.views[name]
+    return Signals(
+        views={name: surprise_of(np.maximum(first.views[name], last.views[name]))},
+        evidence={f"{name}/{field}": np.where(wins, first.evidence[field], last.evidence[field]) for field in _TOLD},
+    )
+
+
+def timed_reason(name: str, row: pd.Series, evidence: pd.Series, roles: Roles) -> Reason:
+    """Why the detector `name` finds the row odd."""
+    own = evidence[evidence.index.str.startswith(f"{name}/")].rename(lambda field: field.removeprefix(f"{name}/"))
+    if not own["period"]:
+        return series_reasons(row, own, roles)[0]
+    counts = Roles(roles.time, measures=(f"The number of rows in this {duration(own['period']).removeprefix('1 ')}",))
+    return replace(series_reasons(row, own, counts)[0], columns=(str(roles.time),))
+
+
+def _volume(rows: pd.DataFrame, history: pd.DataFrame, time: str, settings: RankingSettings) -> Signals:
+    """Signals for the series of counts by local period, handed down to each period's rows."""
+    seconds = seconds_of(stack([history[[time]], rows[[time]]])[time].dt.tz_localize(None))
+    span, most = np.nanmax(seconds) - np.nanmin(seconds), max(len(seconds) / ROWS_PER_PERIOD, PERIODS)
+    period = next((size for size in (60, HOUR, DAY) if span / size <= most), DAY * np.ceil(span / most / DAY))
+    first, is_timed = np.nanmin(seconds) // period, ~np.isnan(seconds)
+    periods = np.nan_to_num(seconds // period - first).astype(np.intp)
+    counts = np.bincount(periods, is_timed)
+    frame = pd.DataFrame({"time": pd.to_datetime((first + np.arange(len(counts))) * period, unit="s"), "rows": counts})
+    signals = describe_series(frame, frame.iloc[:0], _VOLUME, settings, None, np.empty(0, np.int64))
+    signals.evidence["period"] = np.full(len(frame), period)
+    for part in (signals.views, signals.evidence):
+        part.update({field: values[periods[-len(rows) :]] * is_timed[-len(rows) :] for field, values in part.items()})
+    return signals
