@@ -69,6 +69,12 @@ function seriesOptions(series, index) {
   }];
 }
 
+function legendEntry({ name, kind }) {
+  const stroke = "path://M0 0h14v2H0z";
+  const icon = { band: "roundRect", bar: "roundRect", dashes: "path://M0 0h5v2H0zM9 0h5v2H9z", line: stroke, steps: stroke }[kind];
+  return { name: plain(name), icon: icon ?? "circle", itemStyle: { opacity: kind === "band" ? 0.3 : 1, borderWidth: 0 } };
+}
+
 function annotations({ marks, spans }) {
   const style = ({ label, tone }) => ({ formatter: () => plain(label), color: colour(tone), fontSize: 11 });
   return {
@@ -117,7 +123,17 @@ function chartOption(chart) {
     useUTC: true, // Times arrive as the dataset's wall clock, which the browser must not shift.
     textStyle: { fontFamily: getComputedStyle(document.body).fontFamily },
     grid: { left: 4, right: 16, top: 22, bottom: hasLegend ? 28 : 4, outerBoundsMode: "same", outerBoundsContain: "all" },
-    legend: { show: hasLegend, type: "scroll", bottom: 0, padding: 2, icon: "circle", itemWidth: 9, itemHeight: 9, itemGap: 16, textStyle: { color: colour("muted") } },
+    legend: {
+      show: hasLegend,
+      type: "scroll",
+      data: chart.series.map(legendEntry),
+      bottom: 0,
+      padding: 2,
+      itemWidth: 14,
+      itemHeight: 9,
+      itemGap: 16,
+      textStyle: { color: colour("muted") },
+    },
     tooltip: {
       renderMode: "richText", // The HTML tooltip needs inline styles, which the content policy forbids.
       trigger: chart.series.some(({ kind }) => kind === "dots") ? "item" : "axis",

@@ -77,7 +77,9 @@ def _subjects(columns: list[str], roles: Roles) -> Iterator[Subject]:
 
 
 def _can_draw(subject: Subject, rows: Surroundings) -> bool:
-    if subject.kind in (Kind.SERIES, Kind.SHARES):
+    if subject.kind is Kind.SERIES:
+        return pd.notna(rows.times.iloc[rows.position])
+    if subject.kind is Kind.SHARES:
         return True
     if any(name and pd.isna(rows.column(name).iloc[rows.position]) for name in (subject.column, subject.against)):
         return False
@@ -91,11 +93,19 @@ def series_stretch(alert: Alert, rows: Surroundings, column: str) -> Stretch:
     return stretch(frame, roles, alert.key, column, start=alert.start, end=alert.end)
 
 
+def covered_times(alert: Alert, rows: Surroundings) -> tuple[datetime, datetime]:
+    """The first and last of the readings that a verdict on the alert settles."""
+    positions = rows.keys.searchsorted(alert.keys).clip(max=len(rows.keys) - 1)
+    times = rows.times.iloc[positions]
+    times = times[times.index == alert.keys]
+    return times.min(), times.max()
+
+
 def timeline(alert: Alert, rows: Surroundings, subject: Subject) -> Plot:
     """The entity's rows around the alert's time. Without a column, each row stands at its running count."""
     column, everything = subject.column, rows.sharing([subject.against])
     near = rows.nearest(everything, DOTS)
-    times = rows.column(str(alert.dataset.roles.time)).iloc[near]
+    times = rows.times.iloc[near]
     values = rows.column(column).iloc[near] if column else pd.Series(np.arange(1.0, len(near) + 1), times.index)
     is_own = times.index.isin(alert.keys)
     return Plot(_points(times[~is_own], values[~is_own]), _points(times[is_own], values[is_own]), len(everything))

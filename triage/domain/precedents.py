@@ -38,12 +38,17 @@ class Record:
     confirmed: int
 
 
+def named_columns(alert: Alert) -> list[str]:
+    return [name for reason in alert.reasons for name in reason["columns"]]
+
+
 def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[str, ...]]:
     """The one that the alert is most about comes first."""
     if roles.series:
         return [roles.entities]
-    named = [group_by, *(name for reason in alert.reasons for name in reason["columns"])]
-    names = dict.fromkeys(name for name in (*named, *roles.entities) if name in roles.entities)
+    names = dict.fromkeys(
+        name for name in (group_by or "", *named_columns(alert), *roles.entities) if name in roles.entities
+    )
     return [(name,) for name in names if alert.cells.get(name) is not None]
 
 

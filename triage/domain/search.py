@@ -35,14 +35,13 @@ class Search:
     until: date | None = None
 
 
-def visible_alerts(user: User, dataset: Dataset) -> QuerySet[Alert]:
-    """Today's, and those of earlier days that anyone saw."""
-    return dataset.alerts.blind_for(user).filter(Q(served_at__isnull=False) | Q(queue__date=dataset.today))
-
-
 def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]:
-    """The newest date first, each in its order of serving."""
-    alerts = visible_alerts(user, dataset).filter(_given(queue__date__gte=search.since, queue__date__lte=search.until))
+    """Today's, and those of earlier days that anyone saw. The newest date comes first, in its order of serving."""
+    # Reached through their queues, one day's alerts are found without reading every other day's.
+    alerts = Alert.objects.filter(
+        _given(queue__dataset=dataset, queue__date__gte=search.since, queue__date__lte=search.until)
+    )
+    alerts = alerts.blind_for(user).filter(Q(served_at__isnull=False) | Q(queue__date=dataset.today))
     if search.state == AlertState.SNOOZED:
         alerts = alerts.filter(snoozed_until__gt=timezone.now())
     elif search.state:

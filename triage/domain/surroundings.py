@@ -50,14 +50,18 @@ class Surroundings:
 
     def nearest(self, positions: Positions, count: int) -> Positions:
         """Of these rows, the closest to the alert's in time, or else in the file. They come in that order."""
-        if time := self.source.roles.time:
-            moments = self.column(time).array.asi8
+        if self.source.roles.time:
+            moments = self.times.array.asi8
             places, own = moments[positions].astype(float), float(moments[self.position])
         else:
             places, own = positions.astype(float), float(self.position)
         distances = np.where(positions == self.position, -1, np.abs(places - own))
         chosen = np.argpartition(distances, count)[:count] if len(positions) > count else np.arange(len(positions))
         return positions[chosen[np.lexsort((chosen, places[chosen]))]]
+
+    @property
+    def times(self) -> pd.Series:
+        return self.column(str(self.source.roles.time))
 
     @property
     def keys(self) -> NDArray[np.int64]:

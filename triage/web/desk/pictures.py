@@ -38,7 +38,13 @@ def _title(subject: Subject) -> str:
 
 def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
     stretch = pictures.series_stretch(alert, rows, subject.column)
-    times, own = stretch.times, rows.column(str(alert.dataset.roles.time)).iloc[rows.position]
+    times, own = stretch.times, rows.times.iloc[rows.position]
+    is_long = alert.start != alert.end
+    covered = Span(
+        "" if is_long or not alert.covers else "Covered by the verdict",
+        *pictures.covered_times(alert, rows),
+        tone="warn",
+    )
     return Chart(
         f"{subject.column} around the episode, with its expected range",
         [
@@ -49,7 +55,7 @@ def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
         ],
         x=Axis("time"),
         y=Axis(from_zero=False),
-        spans=[Span("Episode", alert.start, alert.end)] if alert.start != alert.end else [],
+        spans=[covered, Span("Episode", alert.start, alert.end)] if is_long else [covered],
     )
 
 

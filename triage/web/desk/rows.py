@@ -8,7 +8,7 @@ from django.utils.dateformat import format as format_time
 from django.utils.timezone import localtime
 
 from detection.tables.table import ColumnType
-from triage.domain.precedents import entities_of
+from triage.domain.precedents import entities_of, named_columns
 from triage.domain.rows import Cell
 from triage.models import Alert, Dataset
 
@@ -50,7 +50,7 @@ class RowLayout:
 
     def summary(self, alert: Alert) -> Summary:
         cells, roles = alert.cells, self.roles
-        names = self.entities(alert) or [(roles.row_id,) if roles.row_id else ()]
+        names = [entity for entity in self.entities(alert) if entity] or [self._stand_in(alert)]
         who, *others = (" · ".join(f"{name} {self._text(name, cells)}" for name in entity) for entity in names)
         if alert.start and alert.end and alert.start != alert.end:
             start, end = localtime(alert.start), localtime(alert.end)
@@ -73,6 +73,12 @@ class RowLayout:
         roles = self.roles
         names = (roles.time, roles.amount, *named, *roles.entities, *roles.categories, *roles.measures)
         return list(dict.fromkeys(name for name in names if name and name not in entity))[:NEIGHBOUR_COLUMNS]
+
+    def _stand_in(self, alert: Alert) -> tuple[str, ...]:
+        """What names a row that has no entity: a lone series' odd reading, or else the row's id."""
+        if self.roles.series:
+            return tuple(name for name in (*named_columns(alert), *self.roles.numbers) if name in self._numbers)[:1]
+        return (self.roles.row_id,) if self.roles.row_id else ()
 
     def _text(self, name: str, cells: Mapping[str, Cell]) -> str:
         value = cells.get(name)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from triage.domain.calibrations import current_calibration
 from triage.domain.permissions import Permission
-from triage.domain.precedents import latest_verdicts, neighbours_of, records_of, similar_verdicts
+from triage.domain.precedents import latest_verdicts, named_columns, neighbours_of, records_of, similar_verdicts
 from triage.domain.search import disclosed_slot
 from triage.domain.surroundings import surroundings_of
 from triage.domain.verdicts import flag_row
@@ -45,7 +45,7 @@ def find_alert(request: Request, alert_id: int) -> Alert:
 
 
 def alert_context(alert: Alert) -> dict[str, Any]:
-    layout, named = RowLayout(alert.dataset), _named_columns(alert)
+    layout, named = RowLayout(alert.dataset), named_columns(alert)
     calibration = current_calibration(alert.dataset)
     verdicts = list(alert.verdicts.select_related("user").order_by("-pk"))
     return {
@@ -54,6 +54,7 @@ def alert_context(alert: Alert) -> dict[str, Any]:
         "roles": layout.roles,
         "fields": layout.fields(alert.cells, layout.in_reading_order(named)),
         "named": named,
+        "has_figures": any(reason.get("actual") is not None for reason in alert.reasons),
         "slot": disclosed_slot(alert),
         "chance": calibration.probability(alert.score) if calibration else None,
         "lowest_chance": LOWEST_CHANCE_SHOWN,
@@ -84,7 +85,7 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     tab, more = panel.value_of("tab") % len(entities), panel.value_of("more")
     records = records_of(request.user, alert, rows, entities)
     neighbours = neighbours_of(request.user, alert, rows, entities[tab], MANY_NEIGHBOURS if more else NEIGHBOURS)
-    names = layout.beside(entities[tab], _named_columns(alert))
+    names = layout.beside(entities[tab], named_columns(alert))
     context = {
         "alert": alert,
         "layout": layout,
@@ -105,7 +106,3 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     verdicts = similar_verdicts(request.user, find_alert(request, alert_id), SIMILAR)
     return render(request, "desk/_similar.html", {"verdicts": verdicts, "layout": RowLayout(dataset)})
-
-
-def _named_columns(alert: Alert) -> list[str]:
-    return [name for reason in alert.reasons for name in reason["columns"]]
