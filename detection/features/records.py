@@ -1,13 +1,22 @@
 """Signals for tables and events."""
 
-import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys
-from detection.features.signals import Signals, surprise
-from detection.features.stacking import stack
+from detection.features.activity import activity_signals
+from detection.features.baselines import baseline_signals
+from detection.features.categories import category_signals
+from detection.features.chosen import chosen_signals, outside_signals
+from detection.features.clock import Clock
+from detection.features.geometry import geometric_signals
+from detection.features.partners import partner_signals
+from detection.features.scene import Scene
+from detection.features.signals import Signals
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
+
+KEPT_REFERENCE_ROWS = 2_048
+"""Reasons compare a row with so many. More would enlarge every stored assessment."""
 
 
 def describe_records(
@@ -18,13 +27,18 @@ def describe_records(
     normal: pd.DataFrame | None,
     confirmed: Keys,
 ) -> Signals:
-    reference = stack([history, rows]).drop(confirmed, errors="ignore") if normal is None else normal
-    signals = Signals(views={"zscore": np.zeros(len(rows), np.float32)})
-    for name in roles.numbers:
-        centre, spread = reference[name].median(), reference[name].std()
-        if spread > 0:
-            z, usual = (((part[name] - centre) / spread).fillna(0).to_numpy() for part in (rows, reference))
-            signals.features[name] = z
-            signals.norms[name] = float(centre)
-            signals.views["zscore"] = np.maximum(signals.views["zscore"], surprise(np.abs(z), np.abs(usual)))
+    """Chosen detectors replace the automatic views, unless they all step aside. The learner keeps every feature."""
+    scene = Scene.of(rows, history, roles, settings.seed, normal, confirmed)
+    clock = Clock.of(scene.known[roles.time]) if roles.time else None
+    signals = category_signals(scene)
+    for family in (baseline_signals, activity_signals, partner_signals):
+        signals.update(family(scene, clock))
+    chosen = chosen_signals(scene, settings)
+    if chosen.views:
+        signals.views.clear()
+    else:
+        signals.update(geometric_signals(scene))
+    signals.update(chosen)
+    signals.update(outside_signals(scene))
+    signals.reference = scene.reference.iloc[:KEPT_REFERENCE_ROWS]
     return signals

@@ -3,8 +3,12 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from detection.arrays import Scores
+
+NEAR_SHARE, FAR_SHARE = 0.7, 0.95
+BEND = 4.0
 
 
 @dataclass
@@ -21,23 +25,27 @@ class Signals:
     """Evidence that the whole batch shares, such as a column's quartiles."""
     notes: dict[str, str] = field(default_factory=dict)
     """Why a detector stepped aside, by its name."""
+    reference: pd.DataFrame | None = None
+    """A sample of the rows that the batch was judged against."""
 
     def update(self, other: "Signals") -> None:
-        for name, part in vars(other).items():
-            getattr(self, name).update(part)
+        for name in ("features", "views", "evidence", "norms", "notes"):
+            getattr(self, name).update(getattr(other, name))
 
 
 def surprise(scores: Scores, reference: Scores) -> Scores:
-    """Minus the log of the share of reference scores that are as high: 0 is ordinary, 4.6 is one in a hundred.
+    """About minus the log of the share of reference scores that are as high: 0 is ordinary, 4.6 is one in a hundred.
 
-    The top hundredth of the reference is too thin to count in, so there the share falls smoothly with the score.
-    That keeps the order of rows beyond the reference, and lets a far outlier stand out from a near one.
+    The tail is drawn through two points in the bulk of the reference, and not counted. That keeps the order of rows
+    beyond the reference, and lets far outliers stand out from near ones even when there are many of them.
     """
-    levels, counts = np.unique(reference, return_counts=True)
-    heights = np.log(len(reference) / np.cumsum(counts[::-1])[::-1])
-    knee = min(int(np.searchsorted(heights, np.log(100))), max(len(levels) - 6, 0))
-    excess = np.repeat(levels[knee + 1 :], counts[knee + 1 :]) - levels[knee]
-    width = float(np.median(excess)) if len(excess) else 1.0
-    steps = np.unique(np.searchsorted(heights[: knee + 1], np.linspace(0, heights[knee], 48)).clip(max=knee))
-    body = np.interp(scores, levels[steps], heights[steps])
-    return (body + 2 * np.log1p(np.maximum(scores - levels[knee], 0) / (2.4 * width))).astype(np.float32)
+    ordered = np.sort(reference)
+    near = ordered[int(NEAR_SHARE * (len(ordered) - 1))]
+    above = ordered[ordered > near + 1e-6 * abs(near)]
+    far = max(ordered[int(FAR_SHARE * (len(ordered) - 1))], above[0]) if len(above) else near + 1
+    near_height = np.log(len(ordered) / (ordered >= near).sum())
+    far_height = np.log(len(ordered) / max((ordered >= far).sum(), 0.5))
+    slope = np.float32((far_height - near_height) / (far - near))
+    beyond = (scores - far).astype(np.float32, copy=False) * slope
+    heights = np.float32(far_height) + np.minimum(beyond, 0) + BEND * np.log1p(np.maximum(beyond, 0) / BEND)
+    return np.maximum(heights, 0) + 0.01 * np.arctan(beyond) + np.float32(0.016)

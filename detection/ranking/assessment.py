@@ -14,6 +14,7 @@ from detection.features.records import describe_records
 from detection.features.series.describe import describe_series
 from detection.features.signals import Signals
 from detection.features.stacking import stack
+from detection.ranking.blocks import split_into_blocks
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 
@@ -35,6 +36,8 @@ class Assessment:
     norms: tuple[dict[str, float], ...]
     """One for each batch; the evidence column `batch` holds a row's place in it."""
     notes: dict[str, str]
+    reference: pd.DataFrame
+    """A sample of the rows that the newest batch was judged against."""
 
     @property
     def keys(self) -> Keys:
@@ -42,7 +45,7 @@ class Assessment:
 
     def positions(self, keys: Keys | Sequence[int]) -> Keys:
         """Where the keys stand, in rising order. Keys that were never assessed are left out."""
-        return np.flatnonzero(np.isin(self.keys, np.asarray(keys, np.int64)))
+        return np.flatnonzero(self.rows.index.isin(keys))
 
     def norms_at(self, position: int) -> dict[str, float]:
         return self.norms[int(self.evidence["batch"].iloc[position])]
@@ -56,6 +59,7 @@ class Assessment:
     @staticmethod
     def combine(parts: Sequence["Assessment"]) -> "Assessment":
         """One assessment from several, oldest first. For a repeated key, the later one wins."""
+        parts = [part for part in parts if len(part.rows)] or parts[-1:]
         if len(parts) == 1:
             return parts[0]
         offsets = np.cumsum([0, *(len(part.norms) for part in parts)])
@@ -71,6 +75,7 @@ class Assessment:
             evidence=stack(evidence),
             norms=tuple(norms for part in parts for norms in part.norms),
             notes=parts[-1].notes,
+            reference=parts[-1].reference,
         )
         return whole._in_key_order()
 
@@ -85,16 +90,17 @@ class Assessment:
         tables = {name: getattr(self, name) for name in _TABLES}
         flat = pd.concat([table.add_prefix(f"{name}/") for name, table in tables.items()], axis=1)
         about = {"roles": asdict(self.roles), "norms": self.norms, "notes": self.notes}
-        table = pa.Table.from_pandas(flat, preserve_index=True)
-        table = table.replace_schema_metadata({**table.schema.metadata, "assessment": json.dumps(about)})
-        with pa.ipc.new_stream(file, table.schema) as stream:
-            stream.write_table(table)
+        for frame in (flat, self.reference):
+            table = pa.Table.from_pandas(frame, preserve_index=True)
+            table = table.replace_schema_metadata({**table.schema.metadata, "assessment": json.dumps(about)})
+            with pa.ipc.new_stream(file, table.schema) as stream:
+                stream.write_table(table)
 
     @staticmethod
     def load(file: BinaryIO) -> "Assessment":
-        table = pa.ipc.open_stream(file).read_all()
+        table, reference = (pa.ipc.open_stream(file).read_all() for _ in range(2))
+        tables = {"reference": reference.to_pandas()}
         about, flat = json.loads(table.schema.metadata[b"assessment"]), table.to_pandas(split_blocks=True)
-        tables = {}
         for name in _TABLES:
             columns = {full: full.removeprefix(f"{name}/") for full in flat.columns if full.startswith(f"{name}/")}
             tables[name] = flat[list(columns)].rename(columns=columns)
@@ -116,10 +122,25 @@ def assess(
     rows = rows.sort_index()
     history = rows.iloc[:0] if history is None else history[~history.index.isin(rows.index)].iloc[-HISTORY_ROWS:]
     confirmed = np.empty(0, np.int64) if confirmed is None else confirmed
+    parts = []
+    for block in split_into_blocks(len(rows), roles):
+        parts.append(_assess_block(rows.iloc[block], history, roles, settings, normal, confirmed))
+        history = stack([history, rows.iloc[block].iloc[-HISTORY_ROWS:]]).iloc[-HISTORY_ROWS:]
+        if progress:
+            progress(block.stop / max(len(rows), 1))
+    return Assessment.combine(parts)
+
+
+def _assess_block(
+    rows: pd.DataFrame,
+    history: pd.DataFrame,
+    roles: Roles,
+    settings: RankingSettings,
+    normal: pd.DataFrame | None,
+    confirmed: Keys,
+) -> Assessment:
     describe = describe_series if roles.series else describe_records
     signals = describe(rows, history, roles, settings, normal, confirmed) if len(rows) else Signals()
-    if progress:
-        progress(1.0)
     return Assessment(
         roles=roles,
         rows=rows,
@@ -128,4 +149,5 @@ def assess(
         evidence=pd.DataFrame(signals.evidence | {"batch": np.zeros(len(rows), np.int32)}, rows.index, copy=False),
         norms=(signals.norms,),
         notes=signals.notes,
+        reference=rows.iloc[:0] if signals.reference is None else signals.reference,
     )

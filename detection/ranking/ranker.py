@@ -8,9 +8,11 @@ import numpy as np
 from detection.arrays import Keys
 from detection.ranking.assessment import Assessment
 from detection.ranking.audit import draw_audits
+from detection.ranking.encoding import Places
+from detection.ranking.order import best_first
 from detection.ranking.picks import Feedback, Selection, Slot
 from detection.ranking.pool import Pool, Situation
-from detection.ranking.records import RecordPool
+from detection.ranking.records import SAMPLE_ROWS, RecordPool
 from detection.ranking.series import SeriesPool
 from detection.ranking.settings import RankingSettings
 
@@ -79,6 +81,13 @@ def _pool(
 
 def similar(assessment: Assessment, key: int, among: Keys, count: int) -> Keys:
     """The rows of `among` that are most like the row `key`, nearest first."""
-    others = assessment.take(among[among != key]).features.fillna(0)
-    distances = ((others - assessment.features.loc[key].fillna(0)) ** 2).sum(axis=1)
-    return distances.nsmallest(count).index.to_numpy(np.int64)
+    rows = assessment.positions(among[among != key])
+    own = assessment.positions([key])
+    if not (len(rows) and len(own)):
+        return np.empty(0, np.int64)
+    places = Places(assessment, np.arange(0, len(assessment.keys), max(len(assessment.keys) // SAMPLE_ROWS, 1)))
+    distances = ((places.at(rows) - places.at(own)) ** 2).sum(axis=0)
+    for entity in assessment.roles.entities:
+        codes = assessment.rows[entity].array.codes
+        distances += (codes[rows] != codes[own]) | (codes[own] < 0)
+    return assessment.keys[rows[best_first(-distances, count)]]

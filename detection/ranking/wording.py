@@ -15,7 +15,9 @@ def number(value: float, beside: float | None = None) -> str:
     if beside is not None and 0 < abs(value - beside) < math.inf:
         decimals = max(decimals, min(1 - math.floor(math.log10(abs(value - beside))), 12))
     whole, fraction = f"{value:,.{decimals}f}".split(".")
-    return f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}" if abs(value) >= 1 else f"{value:.{decimals}f}".rstrip("0")
+    return (
+        f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}" if abs(value) >= 1 else f"{value:.{decimals}f}".rstrip("0")
+    )
 
 
 def counted(count: float, noun: str) -> str:
@@ -27,3 +29,12 @@ def quoted(label: object) -> str:
     if not isinstance(label, str):
         return "blank"
     return f'"{label}"' if len(label) <= LONGEST_LABEL else f'"{label[: LONGEST_LABEL - 1]}…"'
+
+
+def span(low: float, high: float) -> str:
+    return number(low) if low == high else f"{number(low, high)} to {number(high, low)}"
+
+
+def share(fraction: float) -> str:
+    """A percentage that does not round a small share to nothing."""
+    return f"{fraction:.{max(0, -1 - math.floor(math.log10(fraction)))}%}"

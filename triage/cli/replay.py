@@ -10,7 +10,7 @@ import click
 
 from detection.errors import InputError
 from detection.ranking.settings import RankingSettings
-from triage.cli.figures import figure, finite, print_table
+from triage.cli.figures import finite, print_table
 from triage.cli.options import Source, file_and_role_options, incident_value_option
 from triage.cli.output import check_output, output_path, progress_bar, seed_option, write_csv
 
@@ -120,8 +120,8 @@ def print_gain(gain: Gain) -> None:
             run.name,
             f"{len(run.reviews):,}",
             f"{run.found:,}",
-            figure(run.found / len(run.reviews) if run.reviews else None),
-            figure(run.found / gain.incidents if gain.incidents else None),
+            run.found / len(run.reviews) if run.reviews else None,
+            run.found / gain.incidents if gain.incidents else None,
         )
         for run in gain.runs
     ]

@@ -1,0 +1,98 @@
+"""A batch among the rows that it is judged against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from detection.arrays import Keys, Mask, Scores
+from detection.features.signals import surprise
+from detection.features.stacking import stack
+from detection.tables.roles import Roles
+
+SAMPLE_ROWS = 8_192
+"""Reference rows that set the scales. More would steady them a little, and slow every small upload."""
+
+Codes = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Signals are worked out for every `known` row or for the `scored` ones, and kept for the batch."""
+
+    roles: Roles
+    seed: int
+    known: pd.DataFrame
+    """Earlier rows, then the batch."""
+    size: int
+    """Rows in the batch."""
+    is_usual: Mask
+    """The reference: the known-normal rows, or else all but the confirmed ones."""
+    sample: Keys
+    """Positions of some usual rows, in random order."""
+
+    @classmethod
+    def of(
+        cls,
+        rows: pd.DataFrame,
+        history: pd.DataFrame,
+        roles: Roles,
+        seed: int,
+        normal: pd.DataFrame | None,
+        confirmed: Keys,
+    ) -> Self:
+        known = stack([history, rows])
+        if normal is not None and len(normal):
+            known = stack([normal[~normal.index.isin(known.index)], known])
+            is_usual = known.index.isin(normal.index)
+        else:
+            is_usual = ~known.index.isin(confirmed)
+        is_usual |= not is_usual.any()
+        usual = np.flatnonzero(is_usual)
+        sample = np.random.default_rng(seed).choice(usual, min(len(usual), SAMPLE_ROWS), replace=False)
+        return cls(roles, seed, known, len(rows), is_usual, sample)
+
+    @property
+    def earlier(self) -> int:
+        return len(self.known) - self.size
+
+    @cached_property
+    def reference(self) -> pd.DataFrame:
+        return self.known.iloc[self.sample]
+
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """The sampled rows that came earlier, then the batch."""
+        return self.known.iloc[self.scored_positions] if self.earlier else self.known
+
+    @cached_property
+    def sample_among_scored(self) -> Keys:
+        return np.searchsorted(self.scored_positions, self.sample)
+
+    @cached_property
+    def scored_positions(self) -> Keys:
+        return np.r_[np.sort(self.sample[self.sample < self.earlier]), self.earlier : len(self.known)]
+
+    def kept(self, values: np.ndarray) -> Scores:
+        """The batch's part of values for the known or the scored rows."""
+        return values[-self.size :].astype(np.float32)
+
+    def view(self, scores: Scores) -> Scores:
+        """The batch's surprise, from scores for the known or the scored rows."""
+        sample = self.sample if len(scores) == len(self.known) else self.sample_among_scored
+        return surprise(scores[-self.size :], scores[sample])
+
+    def codes(self, column: str) -> Codes:
+        """Each known row's value as a number from 1, and 0 for a blank."""
+        return codes_of(self.known[column])
+
+    def count_usual(self, codes: Codes) -> Codes:
+        """How many usual rows have each code."""
+        return np.bincount(codes if self.is_usual.all() else codes[self.is_usual], minlength=codes.max() + 1)
+
+
+def codes_of(labels: pd.Series) -> Codes:
+    return labels.array.codes.astype(np.int64) + 1

@@ -1,0 +1,138 @@
+"""Up to three reasons for a row, in the order of what drove its score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Keys, Scores
+from detection.detectors.registry import DETECTORS
+from detection.features.kinds import Kind, parse
+from detection.features.series.reasons import series_reasons
+from detection.features.space import Space
+from detection.ranking.assessment import Assessment
+from detection.ranking.picks import Reason
+from detection.ranking.reasons.contexts import Facts, context_reason
+from detection.ranking.reasons.values import CLASSIC_Z, PLAINLY_EXTREME, Values
+from detection.ranking.wording import counted
+
+if TYPE_CHECKING:
+    from detection.ranking.learner import Learner
+
+LEARNER = "learner"
+MOST_REASONS = 3
+WORTH_TELLING, SHARE_OF_THE_FIRST = 4.0, 0.4
+"""A further view is told if it has this surprise, about one row in fifty, and this share of the strongest one's."""
+LEAST_CREDIT = 0.25
+"""A feature is told if it added this much to the learner's log odds."""
+ALIKE_WITHIN = 0.3
+"""Spreads within which a confirmed row's feature counts as the same."""
+_BY_COLUMN = (Kind.EXTREME, "zscore", "iqr", "gaussian")
+_BY_RELATION = (Kind.RELATION, "mahalanobis", "pca")
+_BY_NEIGHBOURS = (Kind.DISTANT, Kind.GAP, Kind.LOCAL, *DETECTORS)
+
+
+class Explainer:
+    def __init__(self, assessment: Assessment, space: Space, learner: Learner | None, confirmed: Keys) -> None:
+        self._assessment, self._learner, self._confirmed = assessment, learner, confirmed
+        self._values = Values(assessment.reference, space)
+
+    def reasons(self, positions: Keys, sources: Sequence[str]) -> list[tuple[Reason, ...]]:
+        """`sources` name what put each row forward."""
+        about, all_reasons = self._assessment, []
+        rows, features, views, evidence = (
+            table.iloc[positions] for table in (about.rows, about.features, about.views.astype(float), about.evidence)
+        )
+        if self._learner:
+            lines = self._learner.encoding.at(positions)
+            credit = self._learner.credit(lines)
+        for place, source in enumerate(sources):
+            norms = about.norms_at(positions[place])
+            facts = Facts(rows.iloc[[place]], features.iloc[place], evidence.iloc[place], norms, about.roles.time)
+            surprises = views.iloc[place].dropna().sort_index().sort_values(ascending=False, kind="stable")
+            reasons = self._from_views(facts, surprises, source)
+            if source == LEARNER:
+                reasons = chain(self._from_learner(facts, surprises, lines[:, place], credit[:, place]), reasons)
+            all_reasons.append(_distinct(reasons) or (Reason("Nothing stands out in this row"),))
+        return all_reasons
+
+    def _from_views(self, facts: Facts, surprises: pd.Series, source: str) -> Iterator[Reason]:
+        if source == Kind.OUTSIDE:
+            yield self._values.against_column(facts.row, str(self._assessment.roles.score))
+        bar, is_told = max(WORTH_TELLING, SHARE_OF_THE_FIRST * surprises.max()), False
+        for kind, name in _strongest_of_each_kind(surprises).items():
+            if not is_told or surprises[name] >= bar or kind == source:
+                for reason in self._from_view(facts, name):
+                    is_told = True
+                    yield reason
+
+    def _from_view(self, facts: Facts, name: str) -> Iterator[Reason]:
+        kind, about = parse(name)
+        roles, row = self._assessment.roles, facts.row
+        if kind == Kind.OUTSIDE:
+            yield self._values.against_column(row, about[0])
+        elif kind in DETECTORS and DETECTORS[kind].timed:
+            yield from series_reasons(row.iloc[0], facts.evidence, roles)
+        elif kind in DETECTORS and not roles.numbers:
+            rarest = sorted(map(Kind.RARE.of, roles.categories), key=lambda name: facts.features[name])
+            names = [*rarest, *map(Kind.ACTIVITY.of, roles.entities)]
+            yield from filter(None, (context_reason(name, facts) for name in names))
+        elif kind in _BY_COLUMN:
+            yield from list(self._values.extremes(row, CLASSIC_Z)) or list(self._values.extremes(row, 0))[:1]
+        elif kind in (*_BY_RELATION, *_BY_NEIGHBOURS):
+            yield from (
+                list(self._values.extremes(row, PLAINLY_EXTREME))
+                or list(self._values.against_relation(row, 0 if kind in _BY_RELATION else PLAINLY_EXTREME))
+                or self._values.against_neighbours(row)
+            )
+        elif reason := context_reason(name, facts):
+            yield reason
+
+    def _from_learner(self, facts: Facts, surprises: pd.Series, line: Scores, credit: Scores) -> Iterator[Reason]:
+        assert self._learner
+        lessons, names = self._learner.lessons, self._learner.encoding.names
+        for place in np.argsort(-credit, kind="stable")[: int((credit > LEAST_CREDIT).sum())]:
+            kind, about = parse(names[place])
+            if kind == Kind.CONFIRMED:
+                yield from self._same_label(facts, about[0])
+                continue
+            if kind == Kind.VALUE:
+                reason: Reason | None = self._values.against_column(facts.row, about[0])
+            else:
+                view = _strongest_of_each_kind(surprises).get(kind, kind)
+                reason = next(self._from_view(facts, names[place] if about else view), None)
+            alike = int((np.abs(lessons.judged[lessons.confirmed, place] - line[place]) <= ALIKE_WITHIN).sum())
+            if reason:
+                yield (
+                    replace(reason, text=f"{reason.text}, like {counted(alike, 'confirmed alert')}")
+                    if alike
+                    else reason
+                )
+
+    def _same_label(self, facts: Facts, column: str) -> Iterator[Reason]:
+        alike = int((self._assessment.rows[column].iloc[self._confirmed] == facts.cell(column)).sum())
+        if alike:
+            yield Reason(f"Like {counted(alike, 'confirmed alert')} with {facts.named(column)}", (column,))
+
+
+def _strongest_of_each_kind(surprises: pd.Series) -> dict[str, str]:
+    """A burst on a card is often a burst on its user and its device too, and is told once."""
+    names: dict[str, str] = {}
+    for name in surprises.index:
+        names.setdefault(parse(name)[0], name)
+    return names
+
+
+def _distinct(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
+    """The first few that are about different columns."""
+    told: dict[frozenset[str], Reason] = {}
+    for reason in reasons:
+        told.setdefault(frozenset(reason.columns), reason)
+        if len(told) == MOST_REASONS:
+            break
+    return tuple(told.values())

@@ -1,0 +1,124 @@
+"""Reasons about a row's own cells: against the column, against the other columns, or against its neighbours."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Matrix
+from detection.features.geometry import Ranks, residual_weights
+from detection.features.kinds import Kind, parse
+from detection.features.space import Space, commonest
+from detection.ranking.picks import Reason
+from detection.ranking.wording import number, quoted, span
+
+USUAL = (0.05, 0.5, 0.95)
+"""The quantiles of the usual range and of the expected value."""
+CLASSIC_Z, CLASSIC_FENCE = 3.0, 1.5
+PLAINLY_EXTREME = 4.0
+"""Beyond so many spreads a value explains its row's oddness better than any subtler account."""
+LEAST_PULL = 0.15
+"""A number whose prediction moves less than this with any other has no relation to speak of."""
+NEIGHBOURS, SUSPECTS = 12, 8
+
+
+class Values:
+    def __init__(self, reference: pd.DataFrame, space: Space) -> None:
+        self._reference, self._space = reference, space
+
+    def against_column(self, row: pd.DataFrame, column: str) -> Reason:
+        actual, usual = float(row[column].iloc[0]), self._reference[column].dropna().to_numpy()
+        if np.isnan(actual) or not len(usual):
+            return Reason(f"{column} is {'blank' if np.isnan(actual) else number(actual)}", (column,))
+        low, expected, high = np.quantile(usual, USUAL, method="nearest").tolist()
+        side = "above" if actual > high else "below" if actual < low else "within"
+        text = f"{column} is {number(actual, expected)}, {side} the usual {span(low, high)}{_marks(actual, usual)}"
+        return Reason(text, (column,), actual, expected, low, high)
+
+    def extremes(self, row: pd.DataFrame, beyond: float) -> Iterator[Reason]:
+        spreads = np.abs(self._space.spreads(row)[:, 0])
+        for line in np.argsort(-spreads, kind="stable")[: int((spreads > beyond).sum())]:
+            yield self.against_column(row, self._space.numbers[line])
+
+    def against_relation(self, row: pd.DataFrame, beyond: float) -> Iterator[Reason]:
+        """The number that the others predict worst, with what they predict, if its error is beyond so many spreads."""
+        if len(self._space.numbers) < 2 or len(self._reference) < 3:
+            return
+        ranks, means, weights = self._relations
+        scores = ranks.normal_scores(self._space.points(row)[: len(means)])[:, 0] - means
+        errors = weights @ scores
+        line = int(np.abs(errors).argmax())
+        column, pulls = self._space.numbers[line], np.abs(weights[line]) / weights[line, line]
+        pulls[line] = 0
+        actual, usual = float(row[column].iloc[0]), self._reference[column].dropna().to_numpy()
+        if abs(errors[line]) <= beyond or pulls.max() < LEAST_PULL or np.isnan(actual) or not len(usual):
+            return
+        others = [self._space.numbers[other] for other in np.argsort(-pulls)[:2] if pulls[other] > pulls.max() / 2]
+        fitted = means[line] + scores[line] + (np.array([-2, 0, 2]) - errors[line]) / weights[line, line]
+        low, expected, high = np.quantile(usual, Ranks.share_of(fitted), method="nearest").tolist()
+        given = " and ".join(f"{other} {number(row[other].iloc[0])}" for other in others)
+        text = f"{column} is {number(actual, expected)}, where rows with {given} have {span(low, high)}"
+        yield Reason(text, (column, *others), actual, expected, low, high)
+
+    def against_neighbours(self, row: pd.DataFrame) -> Iterator[Reason]:
+        """The cells without which the row would be nearest to others, with what those others have there."""
+        others = np.flatnonzero(self._reference.index != row.index[0])
+        gaps = (self._points[:, others] - self._space.points(row)) ** 2
+        if not gaps.size:
+            return
+        whole, count = gaps.sum(axis=0), min(NEIGHBOURS, len(others))
+        suspects = np.argsort(-gaps[:, np.argpartition(whole, count - 1)[:count]].sum(axis=1), kind="stable")[:SUSPECTS]
+        rest = whole - gaps[suspects]
+        nearest = np.argpartition(rest, count - 1, axis=1)[:, :count]
+        blame = np.take_along_axis(gaps[suspects], nearest, axis=1).mean(axis=1)
+        blamed: set[str] = set()
+        for place in np.argsort(-blame, kind="stable")[: int((blame > blame.max() / 2).sum())]:
+            kind, (column, *_) = parse(self._space.names[suspects[place]])
+            theirs = self._reference[column].iloc[others[nearest[place]]]
+            if column not in blamed and (reason := (self._unlike if kind == Kind.VALUE else _other_label)(row, theirs)):
+                blamed.add(column)
+                yield reason
+
+    def _unlike(self, row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
+        column = str(theirs.name)
+        plain = self.against_column(row, column)
+        if plain.actual is None or plain.low is None or plain.high is None or theirs.isna().all():
+            return None
+        low, expected, high = np.quantile(theirs.dropna(), USUAL, method="nearest").tolist()
+        if not plain.low <= plain.actual <= plain.high:
+            return plain
+        if low <= plain.actual <= high:
+            return None
+        text = f"{column} is {number(plain.actual, expected)}, where the rows most like it have {span(low, high)}"
+        return Reason(text, (column,), plain.actual, expected, low, high)
+
+    @cached_property
+    def _points(self) -> Matrix:
+        return self._space.points(self._reference)
+
+    @cached_property
+    def _relations(self) -> tuple[Ranks, Matrix, Matrix]:
+        numbers = self._points[: len(self._space.numbers)]
+        ranks = Ranks(numbers)
+        scores = ranks.normal_scores(numbers)
+        return ranks, scores.mean(axis=1), residual_weights(scores)
+
+
+def _other_label(row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
+    column, usual = str(theirs.name), next(iter(commonest(theirs, 1)), None)
+    own = quoted(row[column].iloc[0])
+    if own == quoted(usual):
+        return None
+    return Reason(f"{column} is {own}, where the rows most like it mostly have {quoted(usual)}", (column,))
+
+
+def _marks(actual: float, usual: np.ndarray) -> str:
+    """The textbook tests that the value fails."""
+    first, third = np.quantile(usual, [0.25, 0.75])
+    with np.errstate(all="ignore"):
+        z, reach = (actual - usual.mean()) / usual.std(), CLASSIC_FENCE * (third - first)
+    marks = [f"z = {z:,.1f}"] if CLASSIC_Z < abs(z) < 1e6 else []
+    if reach and not first - reach <= actual <= third + reach:
+        marks.append(f"beyond {CLASSIC_FENCE} IQR")
+    return f" ({', '.join(marks)})" if marks else ""
