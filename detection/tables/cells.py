@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "none", "missing"}
     | {"<na>", "(null)", "(blank)", "\\n", "#n/a", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞"}
+    | {"$-", "$ -", "- €", "£-", "£ -"}
 )
 """Blank in a column of numbers, times or booleans. In a text column they are kept as written."""
 _MISSING = pa.array(sorted(MISSING))

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from detection.errors import InputError
 from detection.tables.cells import count, filled_count, matches, positions, quoted, sample, trimmed, without_missing
-from detection.tables.names import names_an_entity, names_an_id
-from detection.tables.numbers import LARGEST_EXACT, finite, narrowed, parse_numbers
+from detection.tables.ids import are_addresses, are_too_long, is_named_id, spells_ids
+from detection.tables.numbers import finite, narrowed, parse_numbers
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Question, as_text
 from detection.tables.times import are_times, counts_time, on_timeline, parse_times, times_from_numbers
 
@@ -21,7 +21,6 @@ STRAY_SHARE = 0.2
 
 TRUE_WORDS = ("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "sim")
 FALSE_WORDS = ("false", "no", "n", "f", "falsch", "nein", "nee", "faux", "non", "falso", "não")
-_IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
 _NOUNS = {ColumnType.NUMBER: "a number", ColumnType.TIME: "a date or time", ColumnType.BOOLEAN: "yes or no"}
 
 
@@ -54,7 +53,7 @@ def type_column(
     if kind is ColumnType.TEXT:
         return _as_text(name, cells)
     typed = _PARSERS[kind](name, cells, assumed)
-    if wanted is None and kind is ColumnType.NUMBER and _holds_ids(cells, typed.values):
+    if wanted is None and kind is ColumnType.NUMBER and spells_ids(cells, typed.values):
         return _as_text(name, cells)
     if typed.values.null_count == cells.null_count:
         return typed
@@ -87,14 +86,11 @@ def _keep_type(
         kind, values = ColumnType.NUMBER, narrowed(finite(cells.cast(pa.float64(), safe=False)))
         if wanted is ColumnType.TIME or (not wanted and counts_time(name, values)):
             kind, values = ColumnType.TIME, times_from_numbers(values, assumed.timezone)
-        elif wanted is ColumnType.TEXT or (not wanted and _is_id(name, cells, values)):
+        elif wanted is ColumnType.TEXT or (
+            not wanted and (is_named_id(name, values) or (pa.types.is_integer(cells.type) and are_too_long(values)))
+        ):
             return _as_text(name, as_text(cells if pa.types.is_integer(cells.type) else values))
     return TypedColumn(Column(name, kind), values) if wanted in (None, kind) else None
-
-
-def _is_id(name: str, cells: pa.ChunkedArray, values: pa.ChunkedArray) -> bool:
-    too_long = pa.types.is_integer(cells.type) and _mostly_too_long(values)
-    return too_long or (pa.types.is_integer(values.type) and names_an_id(name))
 
 
 def _likely_type(name: str, cells: pa.ChunkedArray) -> ColumnType:
@@ -108,30 +104,17 @@ def _likely_type(name: str, cells: pa.ChunkedArray) -> ColumnType:
     if 2 * filled_count(numbers) > len(some):
         if counts_time(name, numbers):
             return ColumnType.TIME
-        named = names_an_id(name) or names_an_entity(name)
-        is_address = some[0].as_py().count(".") == 3 and pc.all(matches(some, _IP_ADDRESS)).as_py()
-        if is_address or (named and pa.types.is_integer(narrowed(finite(numbers)).type)):
+        if is_named_id(name, numbers) or are_addresses(some):
             return ColumnType.TEXT
         return ColumnType.NUMBER
-    spellings = set(pc.unique(pc.utf8_lower(some)).to_pylist())
-    # A lone "F" or "N" is as likely a code as an answer.
-    if spellings <= {*TRUE_WORDS, *FALSE_WORDS} and len("".join(spellings)) > 1:
+    answers = pc.utf8_lower(some).filter(pc.is_in(pc.utf8_lower(some), pa.array([*TRUE_WORDS, *FALSE_WORDS])))
+    spellings = set(pc.unique(answers).to_pylist())
+    # A lone "F" or "N" is as likely a code as an answer, and "NO" among other words may be Norway.
+    if len(answers) == len(some) and len("".join(spellings)) > 1:
+        return ColumnType.BOOLEAN
+    if len(answers) >= (1 - STRAY_SHARE) * len(some) and {"true", "yes"} & spellings and len(spellings) == 2:
         return ColumnType.BOOLEAN
     return ColumnType.TIME if are_times(some) else ColumnType.TEXT
-
-
-def _holds_ids(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> bool:
-    """Whole numbers that would not survive as numbers: with leading zeros, or very long."""
-    if _mostly_too_long(values):
-        return not count(matches(sample(cells), "[.,eE]"))
-    if not pa.types.is_integer(values.type):
-        return False
-    return bool(count(matches(cells.filter(pc.starts_with(pc.ascii_ltrim(cells, " "), "0")), r"^\s*0\d+\s*$")))
-
-
-def _mostly_too_long(values: pa.ChunkedArray) -> bool:
-    some = sample(values).cast(pa.float64(), safe=False)
-    return 2 * count(pc.greater_equal(pc.abs(some), LARGEST_EXACT)) > len(some)
 
 
 def _as_text(name: str, cells: pa.ChunkedArray, *notices: str) -> TypedColumn:
@@ -143,7 +126,10 @@ def _as_numbers(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> Type
     decimal, question, notices = numbers.decimal, None, []
     if numbers.ambiguous and not (decimal := assumed.decimal):
         example = pa.chunked_array([[numbers.ambiguous]])
-        meanings = {mark.value: f"{parse_numbers(example, mark).values[0].as_py() or 0:g}" for mark in DecimalMark}
+        readings = {mark.value: parse_numbers(example, mark).values[0].as_py() or 0 for mark in DecimalMark}
+        meanings = {
+            mark: f"{size:.0f}" if abs(size) >= 1000 else f"about {size:.0f}" for mark, size in readings.items()
+        }
         question = Question(name, numbers.ambiguous, "decimal", meanings)
     if len(numbers.currencies) > 1:
         notices.append(f'Column "{name}" mixes {", ".join(numbers.currencies)}. The amounts were not converted.')
@@ -157,6 +143,11 @@ def _as_times(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> TypedC
         numbers = parse_numbers(cells).values
         return TypedColumn(Column(name, ColumnType.TIME), times_from_numbers(numbers, assumed.timezone))
     times = parse_times(cells, assumed.timezone, assumed.date_order)
+    if times.conflict and not assumed.date_order:
+        raise InputError(
+            f'Column "{name}" has dates with the day first ({times.conflict[0]}) and with the month first '
+            f"({times.conflict[1]}). Write them in one order, or read the column as text."
+        )
     order, question = times.order, None
     if times.ambiguous and not (order := assumed.date_order):
         first, second = (int(part) for part in re.findall(r"\d+", times.ambiguous)[:2])

@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from detection.errors import InputError
 from detection.tables import limits
@@ -38,7 +40,7 @@ def read_delimited(path: Path, encoding: str, options: ReadOptions, most_rows: i
     faults = [_describe(row, body) for row in lost[:REPORTED_ROWS]]
     return Grid(
         header.names,
-        body.table.columns,
+        [_unquoted(column) for column in body.table.columns] if f'{separator} "' in head else body.table.columns,
         Layout(encoding, None if separator == _NO_SEPARATOR else separator, header.row),
         header.notices + report_left_out(faults, len(lost), len(body.table), "Check the separator and the header row."),
         np.array([row.rows_before for row in lost], np.int64),
@@ -75,6 +77,7 @@ def _split(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     rows, lines = [], [0]
     try:
         for row in islice(reader, HEAD_ROWS):
+            row = [re.sub(r'^ +"(.*)" *$', r"\1", cell) for cell in row] if len(rows) < 20 else row
             rows.append([] if re.match("sep=|```", row[0] if row else "") else row)
             lines.append(reader.line_num)
     except csv.Error:
@@ -105,6 +108,11 @@ def _check_ending(path: Path, body: Body) -> None:
             f"The file is cut off: line {body.line_of(*place):,} stops after {cells} of {width} cells. "
             "Export or copy it again, or remove that line."
         )
+
+
+def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow takes a quote that follows a space as part of the cell."""
+    return pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
 
 
 def _describe(row: Ragged, body: Body) -> str:

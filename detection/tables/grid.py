@@ -103,7 +103,7 @@ class _Body:
     def header_among(self, rows: dict[int, list[str]]) -> int:
         full = {number: row for number, row in rows.items() if self.is_full(row)} or rows
         if not self._typed:
-            return max(list(full)[:2], key=lambda number: _distinct_names(full[number]))
+            return max(list(full)[:2], key=lambda number: sum(map(bool, full[number][1:])))
         block: list[int] = []
         data_run = 0
         for number, row in full.items():
@@ -127,8 +127,11 @@ class _Body:
         if set(row) - {""} == {"-"}:
             return True
         captions = [row[i] for i in self._typed if i < len(row) and row[i].lower() not in MISSING]
-        is_bracketed = any(caption[0] in "([" for caption in captions)
-        return bool(captions) and not self._value_share(row) and (len(self._typed) > 1 or is_bracketed)
+        if not captions or self._value_share(row):
+            return False
+        # One word in a row that is otherwise complete is a stray cell.
+        is_sparse = len(self._typed) > 1 or sum(map(bool, row)) == 1 or captions[0][0] in "(["
+        return len(captions) > 1 or (is_sparse and bool(_UNIT.fullmatch(captions[0])))
 
     def _names_all(self, row: list[str]) -> bool:
         """Of two rows of words, the lower is the header only if it could be neither units nor a row of data."""

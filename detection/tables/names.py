@@ -14,6 +14,7 @@ ENTITY_WORDS = {
     *("employee", "patient", "terminal", "device", "host", "hostname", "server", "node", "machine", "sensor"),
     *("store", "shop", "seller", "buyer", "sender", "receiver", "payee", "payer", "product", "sku", "series"),
     *("ip", "email", "address", "phone", "iban", "pan", "session", "order", "invoice", "meter", "station"),
+    *("kunde", "konto", "karte", "cliente", "cuenta", "tarjeta", "usuario", "compte", "carte", "klant"),
 }
 CODE_WORDS = {"code", "zip", "zipcode", "postcode", "mcc", "port", "status", "type", "category"}
 
@@ -38,14 +39,19 @@ def last_word(name: str) -> str:
 
 def names_an_id(name: str) -> bool:
     found = words(name)
+    if name[-1:].isdigit() or found in (("no",), ("number",)):
+        return False
     stem = re.fullmatch(r"(.+?)(?:id|no|number)", last_word(name))
     joined = stem and stem[1] in {*ENTITY_WORDS, "transaction", "event", "line", "row", "record"}
     return bool(joined) or last_word(name) in ID_WORDS or found[:1] == ("id",)
 
 
 def names_an_entity(name: str) -> bool:
-    counts = {"per", "n", "num", "count", "total", "amount", "avg", "mean", "is", "has", "since", "cpu"}
-    return last_word(name) in ENTITY_WORDS and not counts.intersection(words(name))
+    """True for "card" and "from_account", but not for "sensor_2", "orders_per_card" or "days_as_customer"."""
+    counts = {"per", "n", "num", "count", "total", "amount", "avg", "mean", "is", "has"}
+    links = {"of", "on", "as", "to", "from", "in", "at", "by", "with", "since"}
+    is_measure = counts.intersection(words(name)) or links.intersection(words(name)[1:]) or name[-1:].isdigit()
+    return last_word(name) in ENTITY_WORDS and not is_measure
 
 
 def tidy_names(header: Sequence[str]) -> list[str]:

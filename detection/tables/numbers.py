@@ -8,9 +8,6 @@ import pyarrow.compute as pc
 from detection.tables.cells import count, filled_count, first_where, matches, sample, without_missing
 from detection.tables.table import DecimalMark
 
-LARGEST_EXACT = 1e15
-"""Whole numbers with more digits than a float or a spreadsheet keeps are ids, not quantities."""
-
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|RUB|TRY|KRW"
 _CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł"
 _PARTS = (
@@ -113,7 +110,7 @@ def _plain_characters(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _has_the_usual_unit(units: pa.ChunkedArray) -> pa.ChunkedArray:
-    """True for no unit, and for the one that most cells have: among kilograms, "5 g" is not 5."""
+    """True for no unit, for percent, and for the one that most cells have: among kilograms, "5 g" is not 5."""
     counts = pc.value_counts(units.drop_null())
     usual = counts.field("values").filter(pc.greater(counts.field("counts"), filled_count(units) / 2))
-    return pc.is_in(units, pa.array(["", *usual.to_pylist()]))
+    return pc.is_in(units, pa.array(["", "%", *usual.to_pylist()]))

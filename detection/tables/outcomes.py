@@ -66,8 +66,10 @@ def suggest_incident_values(label: pa.ChunkedArray) -> tuple[str, ...]:
     values = [str(value) for value in pc.unique(label).drop_null().to_pylist()]
     known = {value: text for value in values if (text := _spelling(value)) not in _UNKNOWN_VALUES}
     normal = {value for value, text in known.items() if text in _NORMAL_VALUES or text == "0"}
-    if normal or not pa.types.is_string(label.type):
+    if normal or (len(known) == 1 and not pa.types.is_string(label.type)):
         return tuple(sorted(known.keys() - normal))
+    if len(known) > 1 and all(text.lstrip("-").isdecimal() for text in known.values()):
+        return ()  # Such as 1 and 2, or 1 and -1.
     return tuple(sorted(value for value, text in known.items() if text in _INCIDENT_VALUES or text == "1"))
 
 

@@ -18,11 +18,12 @@ from detection.tables import limits
 from detection.tables.cells import positions, quoted, trimmed
 from detection.tables.columns import Conventions, TypedColumn, type_column
 from detection.tables.files import read_grid
-from detection.tables.footers import count_footer_rows
-from detection.tables.grid import Grid
+from detection.tables.grid import REPORTED_ROWS, Grid
 from detection.tables.names import find_column, match_names, tidy_names
 from detection.tables.options import ReadOptions
 from detection.tables.table import ColumnType, Table, take_rows
+from detection.tables.times import with_dates
+from detection.tables.totals import find_totals
 
 T = TypeVar("T")
 
@@ -33,7 +34,10 @@ THREADS = 4
 
 def read_table(path: Path | str, options: ReadOptions | None = None) -> Table:
     """Read and type a whole file. Raises InputError if it cannot be read, or can be read in two ways."""
-    table = draft_table(path, options)
+    return settled(draft_table(path, options))
+
+
+def settled(table: Table) -> Table:
     if table.questions:
         raise InputError(" ".join({question.option: str(question) for question in table.questions[::-1]}.values()))
     return table
@@ -48,12 +52,15 @@ def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows:
         raise InputError("The file has a header but no rows. Check the export's filters and dates.")
     names = _name_columns(grid, options)
     table = type_grid(grid, names, rows, options)
-    if footer := count_footer_rows(table):
-        for number, cells in zip(rows[-footer:], table.cells(rows[-footer:]), strict=True):
+    if len(totals := find_totals(table)):
+        shown = rows[totals[-REPORTED_ROWS:]]
+        for number, cells in zip(shown, table.cells(shown), strict=True):
             text = quoted(" ".join(filter(None, cells)))
             grid.notices.append(f"Row {number:,} is a totals row or a remark, and was left out: {text}.")
-        grid.columns = [column[:-footer] for column in grid.columns]
-        table = type_grid(grid, names, rows[:-footer], options)
+        if len(totals) > len(shown):
+            grid.notices.append(f"{len(totals) - len(shown):,} more subtotals were left out.")
+        # Their cells may have swayed the types.
+        table = type_grid(grid, names, rows[_drop_rows(grid, totals)], options)
     return table
 
 
@@ -65,9 +72,12 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
 
     def typed_at(index: int, assumed: Conventions = given) -> TypedColumn:
         name, cells = names[index], grid.columns[index]
-        typed = type_column(name, cells, rows, wanted.get(name), assumed)
+        may_be_clock = index and wanted.get(name, ColumnType.TIME) is ColumnType.TIME
+        spelled = with_dates(name, cells, grid.columns[index - 1]) if may_be_clock else cells
+        typed = type_column(name, spelled, rows, wanted.get(name), assumed)
         if pa.types.is_string(cells.type) and (typed.column.type is ColumnType.TEXT or typed.notices):
             limits.check_cell_lengths(name, cells)
+            typed = replace(typed, notices=(*typed.notices, *_swallowed_rows(name, cells, rows, grid)))
         if typed.column.type is ColumnType.TEXT:
             grid.columns[index] = typed.values
         elif pa.types.is_string(cells.type) and cells.nbytes > PARKED_BYTES:
@@ -94,6 +104,22 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
     )
 
 
+def _swallowed_rows(name: str, cells: pa.ChunkedArray, rows: NDArray[np.int64], grid: Grid) -> list[str]:
+    """A notice if a cell holds what looks like whole rows, as it does between two stray quotes."""
+    width, separator = len(grid.header), grid.layout.separator
+    if not separator or not pc.any(pc.match_substring(cells, "\n")).as_py():
+        return []
+    suspects = positions(
+        pc.and_(
+            pc.match_substring(cells, "\n"), pc.greater_equal(pc.count_substring(cells, separator), max(width - 1, 2))
+        )
+    )
+    return [
+        f'Column "{name}", row {rows[position]:,}: this cell spans what look like rows. If so, close its quote.'
+        for position in suspects[:1]
+    ]
+
+
 def _agreed(conventions: Iterable[T | None]) -> T | None:
     found = set(conventions) - {None}
     return found.pop() if len(found) == 1 else None
@@ -105,14 +131,19 @@ def _drop_empty_rows(grid: Grid) -> NDArray[np.int64]:
     repeats = np.setdiff1d(_rows_holding(grid.columns, grid.header), empty)
     if len(repeats):
         grid.notices.append(f"The header is repeated further down. {len(repeats):,} of these rows were left out.")
+    kept = _drop_rows(grid, np.union1d(empty, repeats))
+    return np.arange(1, len(kept) + 1) + np.searchsorted(grid.left_out, kept, side="right")
+
+
+def _drop_rows(grid: Grid, dropped: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Returns the former positions of the rows that remain."""
     keep = np.ones(len(grid.columns[0]) if grid.columns else 0, bool)
-    keep[empty] = keep[repeats] = False
-    kept = np.flatnonzero(keep)
-    if len(kept) < len(keep):
+    keep[dropped] = False
+    if len(dropped):
         mask = pa.array(keep)
         for index, column in enumerate(grid.columns):
             grid.columns[index] = column.filter(mask)
-    return np.arange(1, len(kept) + 1) + np.searchsorted(grid.left_out, kept, side="right")
+    return np.flatnonzero(keep)
 
 
 def _rows_holding(columns: list[pa.ChunkedArray], cells: list[str]) -> NDArray[np.int64]:

@@ -56,10 +56,19 @@ def is_running_number(name: str, column: pa.ChunkedArray) -> bool:
     return is_index and bool((np.diff(np.sort(numbers)) == 1).all())
 
 
+def are_serial_numbers(profile: Profile) -> bool:
+    """Long whole numbers of one length that come again and again, scattered over a wide range and seldom round."""
+    some = sample(profile.column).to_numpy()
+    low, high = some.min(), some.max()
+    if low < 100_000 or len(str(int(low))) != len(str(int(high))) or np.mean(some % 2 == 0) > 0.8:
+        return False
+    return 10 <= profile.distinct < (high - low) / 100 and profile.distinct_share < 0.5 and np.mean(some % 5 == 0) < 0.6
+
+
 def counts_from_the_start(column: pa.ChunkedArray) -> bool:
     """Whether a column is 0, 1, 2… or 1, 2, 3…, as line numbers are."""
     head = column[:1000].cast(pa.string()).to_pylist()
-    return len(head) > 2 and any(head == [str(number + start) for number in range(len(head))] for start in (0, 1))
+    return any(head == [str(number + start) for number in range(len(head))] for start in (0, 1))
 
 
 def repeats(column: pa.ChunkedArray, other: pa.ChunkedArray) -> bool:

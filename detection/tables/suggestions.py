@@ -11,7 +11,7 @@ from detection.tables.cells import filled_count, sample
 from detection.tables.names import CODE_WORDS, last_word, names_an_entity, names_an_id, words
 from detection.tables.outcomes import find_outcomes, is_flag
 from detection.tables.roles import Role, Roles
-from detection.tables.shapes import Profile, is_running_number, repeats, series_keys
+from detection.tables.shapes import Profile, are_serial_numbers, is_running_number, repeats, series_keys
 
 MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
@@ -88,7 +88,7 @@ def _role_of(profile: Profile) -> tuple[Role, str]:
         return _role_of_text(profile)
     if is_running_number(name, column):
         return Role.ROW_ID, "a running number"
-    if profile.is_whole and names_an_entity(name) and profile.distinct > 2:
+    if profile.is_whole and are_serial_numbers(profile):
         return Role.ENTITY, ""
     if profile.is_whole and last_word(name) in CODE_WORDS and not is_flag(column):
         return Role.CATEGORY, ""
@@ -139,19 +139,13 @@ def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:
     """Regular readings become a series, keyed by the columns that tell one series from another."""
     if not roles.time or not roles.numbers or (given.series and given.entities):
         return roles
-    if not given.series and (given.amount or roles.amount):
-        return roles
     groups = (*roles.entities, *roles.categories)
     keys = series_keys(values, roles.time, groups, required=given.entities)
     if keys is None:
         return roles
-    # Regular times alone don't make readings: a log sampled every minute has users that come and go.
-    if not given.series and any(
-        _is_named(name) for name in roles.entities if name not in keys and _varies(values, name)
-    ):
+    # Regular times alone don't make readings: generated payments have them too, with cards that come and go.
+    others = [name for name in groups if name not in keys and Profile(name, values[name]).distinct > 1]
+    is_payment = given.amount or (roles.amount and (others or "amount" in words(roles.amount)))
+    if not given.series and (is_payment or set(others) & set(roles.entities)):
         return roles
     return replace(roles, series=True, entities=keys, categories=tuple(name for name in groups if name not in keys))
-
-
-def _varies(values: pa.Table, name: str) -> bool:
-    return Profile(name, values[name]).distinct > MOST_CATEGORIES / 5

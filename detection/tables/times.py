@@ -1,13 +1,15 @@
 """Dates and times as people write them, put on one timeline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.tables.cells import count, filled_count, first_where, matches, sample, without_missing
+from detection.tables.cells import count, filled_count, first_where, matches, sample, trimmed, without_missing
 from detection.tables.names import words
 from detection.tables.table import DateOrder
 
@@ -30,11 +32,17 @@ _CLEAR_FORMATS = (
 )
 _ORDERED_FORMATS = {DateOrder.DAY_FIRST: ("%d-%m-%Y", "%d-%m-%y"), DateOrder.MONTH_FIRST: ("%m-%d-%Y", "%m-%d-%y")}
 
+SLIP_SHARE = 0.1
+"""A few dates in the other order are reported as unreadable. With more, the ambiguous ones can't be trusted either."""
+_EARLIEST, _LATEST = datetime(1700, 1, 1, tzinfo=ZoneInfo("UTC")), datetime(2250, 1, 1, tzinfo=ZoneInfo("UTC"))
+"""Beyond these are only placeholders such as 9999-12-31, which time zone arithmetic cannot handle."""
 _EPOCH_SECONDS = (6e8, 2.6e9)
 """1989 to 2052. A wider range would take more counters and durations for times."""
 _SPREADSHEET_DAYS = (25_000, 60_000)
 _SPREADSHEET_DAY_OF_1970 = 25_569
 _DATE_WORDS = {"date", "datetime", "timestamp", "ts", "epoch", "datum", "fecha", "when", "dt", "unixtime"}
+_CLOCK_WORDS = {"time", "hour", "zeit", "uhrzeit", "hora", "heure", "tijd"}
+_DURATION_WORDS = {"elapsed", "taken", "spent", "total", "wait", "response", "lap", "handle", "talk", "run"}
 _TIME_WORDS = {"time", "at", "created", "updated", "day", *_DATE_WORDS}
 
 
@@ -46,6 +54,8 @@ class Times:
     """The order that the cells themselves prove."""
     ambiguous: str | None = None
     """A cell such as 04/05/2024, when no cell proves the order."""
+    conflict: tuple[str, str] | None = None
+    """A cell that proves each order, when neither is rare enough to be a slip."""
 
 
 def parse_times(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None = None) -> Times:
@@ -66,11 +76,27 @@ def are_times(some: pa.ChunkedArray) -> bool:
     return 2 * filled_count(parse_times(some, "UTC").values) > len(some)
 
 
+def with_dates(name: str, cells: pa.ChunkedArray, before: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Times of day, with the dates from the column before them put in front. Any other column comes back as it is."""
+    is_clock = set(words(name)) & _CLOCK_WORDS and not set(words(name)) & _DURATION_WORDS
+    if not (is_clock and pa.types.is_string(cells.type) and pa.types.is_string(before.type)):
+        return cells
+    clocks, dates = sample(cells), trimmed(sample(before))
+    if 2 * count(matches(clocks, r"(?i)^ *\d\d?:\d\d[\d:., ]*(?:[ap]m)? *$")) <= len(clocks) or count(
+        matches(dates, ":")
+    ):
+        return cells
+    return pc.binary_join_element_wise(trimmed(before), trimmed(cells), " ") if are_times(dates) else cells
+
+
 def on_timeline(times: pa.ChunkedArray, timezone: str) -> pa.ChunkedArray:
     """Arrow dates or timestamps in UTC. A local time that a clock change repeats is its first occurrence."""
+    stamps = times.cast(UTC, safe=False)
+    if not pc.all(is_usable := pc.and_(pc.greater(stamps, _EARLIEST), pc.less(stamps, _LATEST))).as_py():
+        stamps = pc.if_else(is_usable, stamps, None)
     if getattr(times.type, "tz", None) or timezone == "UTC":
-        return times.cast(UTC, safe=False)
-    local = times.cast(LOCAL, safe=False).to_pandas()
+        return stamps
+    local = stamps.cast(LOCAL).to_pandas()
     zoned = local.dt.tz_localize(timezone, ambiguous=np.ones(len(local), bool), nonexistent=pd.Timedelta(hours=1))
     return pa.chunked_array([pa.array(zoned)]).cast(UTC)
 
@@ -101,7 +127,7 @@ def times_from_numbers(numbers: pa.ChunkedArray, timezone: str) -> pa.ChunkedArr
         # Six decimals of a day miss the second that was meant by up to 0.05 s.
         whole = np.nanmax(np.abs(seconds - seconds.round())) < 0.05
         return on_timeline(_from_microseconds(seconds.round(0 if whole else 3) * 1e6), timezone)
-    return _from_microseconds(values * (1e6 / _ticks_per_second(high))).cast(UTC)
+    return on_timeline(_from_microseconds(values * (1e6 / _ticks_per_second(high))), "UTC")
 
 
 def _digits(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -121,7 +147,7 @@ def _ticks_per_second(number: float) -> float:
 
 
 def _from_microseconds(ticks: np.ndarray) -> pa.ChunkedArray:
-    usable = (ticks > -6e16) & (ticks < 2.5e17)  # The years that Python's datetime holds.
+    usable = np.abs(ticks) < 2**62
     return pa.chunked_array([pa.array(np.where(usable, ticks, 0).round().astype(np.int64), LOCAL, mask=~usable)])
 
 
@@ -145,7 +171,11 @@ def _parse_spelled(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | N
     clock = ((hour * 60 + number("minute") - offset) * 60 + number("second")) * 1e6
     times = pc.add(dates.values, pa.array(np.nan_to_num(clock).round().astype(np.int64), pa.duration("us")))
     local = holds("zone", "") & holds("sign", "")
-    return Times(pc.if_else(local, on_timeline(times, timezone), times.cast(UTC)), dates.order, dates.ambiguous)
+    values = pc.if_else(local, on_timeline(times, timezone), on_timeline(times, "UTC"))
+    if values.null_count > cells.null_count and count(is_epoch := matches(cells, r"^[12]\d{9}(?:\d{3}|\.\d+)?$")):
+        ticks = pc.if_else(is_epoch, cells, None).cast(pa.float64()).to_numpy()
+        values = pc.coalesce(values, _from_microseconds(ticks * np.where(ticks < 1e11, 1e6, 1e3)).cast(UTC))
+    return replace(dates, values=values)
 
 
 def _parse_dates(cells: pa.ChunkedArray, assumed: DateOrder | None) -> Times:
@@ -165,4 +195,8 @@ def _parse_dates(cells: pa.ChunkedArray, assumed: DateOrder | None) -> Times:
     proven = max(readable, key=readable.__getitem__) if len(set(readable.values())) > 1 else None
     differ = pc.not_equal(*ordered.values())
     dates = pc.coalesce(ordered[proven or assumed or DateOrder.DAY_FIRST], parsed(_CLEAR_FORMATS))
-    return Times(dates, proven, first_where(cells, differ) if not proven and count(differ) else None)
+    day_first, month_first = (dates.is_valid() for dates in ordered.values())
+    proofs = pc.and_not(day_first, month_first), pc.and_not(month_first, day_first)
+    is_mixed = min(map(count, proofs)) > SLIP_SHARE * max(map(count, proofs))
+    conflict = (first_where(cells, proofs[0]), first_where(cells, proofs[1])) if is_mixed else None
+    return Times(dates, proven, first_where(cells, differ) if not proven and count(differ) else None, conflict)

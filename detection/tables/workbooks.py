@@ -4,6 +4,7 @@ import datetime as dt
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -78,12 +79,13 @@ def _column_number(letters: bytes) -> int:
 
 def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     """The named sheet, or else the visible one with the most cells: cover sheets and notes are small."""
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if wanted:
         if not (found := match_names([wanted], workbook.sheet_names)):
             raise InputError(f'There is no sheet "{wanted}". The sheets are {listed(workbook.sheet_names, most=20)}.')
-        return workbook.get_sheet_by_name(found[wanted])
+        return load(found[wanted])
     visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    sheets = map(workbook.get_sheet_by_name, visible or workbook.sheet_names)
+    sheets = map(load, visible or workbook.sheet_names)
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 
 

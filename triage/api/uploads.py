@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from detection.tables.table import ColumnType, DateOrder, DecimalMark
+from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
 from triage.domain.reading import OPTIONS
@@ -54,6 +55,7 @@ class UploadSerializer(serializers.ModelSerializer):
 
 class Uploads(Endpoint):
     serializer_class = UploadSerializer
+    pagination_class = Pages
     parser_classes = [MultiPartParser]
 
     @extend_schema(summary="List a dataset's uploads, newest first", responses=UploadSerializer(many=True))

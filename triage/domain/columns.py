@@ -1,7 +1,7 @@
 """Changing the roles and types of a dataset's columns after its rows are stored."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -115,7 +115,8 @@ def _outdated_columns(file: RowFile, columns: tuple[Column, ...], timezone: str)
 def _rewrite(upload: Upload, columns: tuple[Column, ...], outdated: list[str]) -> str:
     """A new row file with these columns read again from the upload's source. Rows keep their keys."""
     file, timezone = RowFile(upload.path), upload.dataset.timezone
-    options = replace(OPTIONS.validate_python(upload.options), types={}, known=columns, timezone=timezone)
+    found = {name: value for name, value in asdict(file.contents.layout).items() if name != "sheets"}
+    options = replace(OPTIONS.validate_python(upload.options), **found, types={}, known=columns, timezone=timezone)
     try:
         table = read_table(local_path(upload.source), options)
     except InputError as error:

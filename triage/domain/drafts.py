@@ -1,5 +1,6 @@
 """Previewing a file before it is added, to a dataset or as the start of a new one."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
@@ -13,15 +14,14 @@ from django.utils import timezone
 from detection.errors import InputError
 from detection.tables.choices import Choices
 from detection.tables.options import ReadOptions
-from detection.tables.reading import draft_table
+from detection.tables.outcomes import Outcome, known_outcomes
 from detection.tables.roles import Roles
 from detection.tables.suggestions import Suggestion, suggest_roles
 from detection.tables.table import Table
 from triage.domain.datasets import create_dataset
 from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission, may_create_datasets, require
-from triage.domain.reading import check_columns, compare_columns, dump_options, options_for
-from triage.domain.row_files import local_path
+from triage.domain.reading import check_columns, compare_columns, read_for
 from triage.domain.uploads import queue_upload, received
 from triage.models import Dataset, Draft, Upload, User
 
@@ -75,16 +75,11 @@ def preview_draft(draft: Draft, options: ReadOptions, choices: Choices) -> Previ
     try:
         return _preview(draft, replace(options, types=choices.needed_types), choices)
     except InputError as error:
-        problem = str(error)
-    try:
-        # The columns must stay in view, so that the type at fault can be changed back.
-        return (
-            replace(_preview(draft, options, choices), problem=problem)
-            if choices.needed_types
-            else Preview(None, problem=problem)
-        )
-    except InputError:
-        return Preview(None, problem=problem)
+        if choices.needed_types:
+            # The columns must stay in view, so that the type at fault can be changed back.
+            with suppress(InputError):
+                return replace(_preview(draft, options, choices), problem=str(error))
+        return Preview(None, problem=str(error))
 
 
 def confirm_draft(
@@ -111,7 +106,7 @@ def confirm_draft(
 
 def _preview(draft: Draft, options: ReadOptions, choices: Choices) -> Preview:
     dataset = draft.dataset or Dataset(timezone=options.timezone)
-    table = draft_table(local_path(draft.source), options_for(dataset, dump_options(options)), PREVIEW_ROWS)
+    table = read_for(dataset, draft.source, options, PREVIEW_ROWS)
     suggestion = None if dataset.columns else suggest_roles(table.values, Roles(timezone=dataset.timezone))
     roles = choices.applied_to(suggestion.roles, table.values) if suggestion else None
     preview = Preview(table, suggestion, roles, table.notices)
@@ -119,7 +114,14 @@ def _preview(draft: Draft, options: ReadOptions, choices: Choices) -> Preview:
         choices.check()
         if roles:
             check_columns(roles, table.types, table.values)
-        return replace(preview, notices=(*table.notices, *compare_columns(table, dataset)))
+        notices = [*table.notices, *compare_columns(table, dataset)]
+        if (
+            roles
+            and roles.label
+            and Outcome.UNKNOWN not in known_outcomes(table.values[roles.label], roles.incident_values)
+        ):
+            notices.append("Every row here has a known outcome, so there may be little to review until the next file.")
+        return replace(preview, notices=tuple(notices))
     except InputError as error:
         return replace(preview, problem=str(error))
 

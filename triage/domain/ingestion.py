@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from detection.errors import InputError
-from detection.tables.reading import read_table
+from detection.tables.reading import settled
 from detection.tables.role_checks import match_roles
 from detection.tables.roles import Roles
 from detection.tables.suggestions import suggest_roles
@@ -21,8 +21,8 @@ from triage.domain.jobs import report_progress
 from triage.domain.locks import locked
 from triage.domain.overlap import Overlap, find_overlap
 from triage.domain.queues import refill_queue
-from triage.domain.reading import check_columns, compare_columns, options_for, remember
-from triage.domain.row_files import FINGERPRINT, FRESH, KEY, ROW, Contents, RowFile, local_path, write_rows
+from triage.domain.reading import OPTIONS, check_columns, compare_columns, read_for, remember
+from triage.domain.row_files import FINGERPRINT, FRESH, KEY, ROW, Contents, RowFile, write_rows
 from triage.domain.rows import KEYS_AN_UPLOAD
 from triage.models import Dataset, Job, Upload
 from triage.models.datasets import ROLES
@@ -68,8 +68,10 @@ def _store(upload: Upload, job: Job) -> Table:
     dataset = upload.dataset
     chosen = replace(ROLES.validate_python(upload.roles), timezone=dataset.timezone) if upload.roles else None
     is_first = not dataset.columns
-    options = options_for(dataset, upload.options)
-    table = read_table(local_path(upload.source), options.for_roles(chosen) if chosen and is_first else options)
+    options = OPTIONS.validate_python(upload.options)
+    table = settled(
+        read_for(dataset, upload.source, options.for_roles(chosen or dataset.roles) if is_first else options)
+    )
     report_progress(job, READ)
     if is_first:
         dataset.roles = _first_roles(table, dataset, chosen)
@@ -80,7 +82,7 @@ def _store(upload: Upload, job: Job) -> Table:
     overlap = find_overlap(table, roles, [RowFile(path) for path in earlier])
     rows = _keyed(upload, overlap)
     report_progress(job, STORED)
-    path = write_rows(dataset.pk, rows, Contents(table.names, overlap.identity, dataset.timezone))
+    path = write_rows(dataset.pk, rows, Contents(table.names, overlap.identity, dataset.timezone, table.layout))
     with locked(dataset):
         _discard_rows(upload)
         upload.path, upload.notices = path, [*table.notices, *notices, *overlap.notices]

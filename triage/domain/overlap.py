@@ -20,7 +20,8 @@ REPEATED_ID_SHARE = 0.2
 """An id that comes twice in a file is a correction. When more than this share do, the column is not a row id."""
 RENUMBERED_SHARE = 0.8
 """When this share of the rows differ from their namesakes, a running number has started again."""
-FEWEST_RENUMBERED = 10
+FEWEST_DIFFERENCES = 3
+"""Fewer differing cells than this, in all, are corrections."""
 
 Positions = NDArray[np.int64]
 
@@ -135,15 +136,15 @@ def _cells_differ(new: pa.ChunkedArray, old: pa.ChunkedArray) -> NDArray[np.bool
 def _is_renumbered(overlap: Overlap, roles: Roles) -> bool:
     """Whether the row id is a line number, which names other rows in each export."""
     values = overlap.table.values
-    matched = sum(len(match.positions) for match in overlap.matches)
-    if matched < FEWEST_RENUMBERED or not counts_from_the_start(values[overlap.identity[0]]):
+    if not overlap.matches or not counts_from_the_start(values[overlap.identity[0]]):
         return False
-    strangers = 0
+    is_stranger, differences = [], 0
     for match in overlap.matches:
         arriving = take_rows(values, match.positions)
         names = [name for name in roles.ranked_columns if name in match.stored.schema.names]
         differ = {name: _cells_differ(arriving[name], match.stored[name]) for name in names}
         # Categories agree by chance, so they say little about whether two rows are one.
         telling = [differs for name, differs in differ.items() if name not in roles.categories] or [*differ.values()]
-        strangers += np.sum((np.mean(telling, axis=0) > 0.5) | differ.get(roles.time or "", False))
-    return strangers >= RENUMBERED_SHARE * matched
+        is_stranger.append((np.mean(telling, axis=0) > 0.5) | differ.get(roles.time or "", False))
+        differences += int(np.sum(telling))
+    return differences >= FEWEST_DIFFERENCES and np.concatenate(is_stranger).mean() >= RENUMBERED_SHARE

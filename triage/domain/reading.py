@@ -1,6 +1,7 @@
 """Reading a received file in the light of the dataset that it is for."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import pyarrow as pa
@@ -10,9 +11,11 @@ from detection.errors import InputError
 from detection.tables.names import listed
 from detection.tables.options import ReadOptions
 from detection.tables.outcomes import known_outcomes
+from detection.tables.reading import draft_table
 from detection.tables.role_checks import check_roles
 from detection.tables.roles import Roles
 from detection.tables.table import Column, ColumnType, Table
+from triage.domain.row_files import local_path
 from triage.models import Dataset
 
 OPTIONS = TypeAdapter(ReadOptions)
@@ -27,11 +30,16 @@ def columns_of(dataset: Dataset) -> tuple[Column, ...]:
     return COLUMNS.validate_python(dataset.columns)
 
 
-def options_for(dataset: Dataset, given: dict[str, object]) -> ReadOptions:
-    """The options given for one file, over those that the dataset remembers."""
-    options = OPTIONS.validate_python({**dataset.read_options, **given, "timezone": dataset.timezone})
-    known = columns_of(dataset)
-    return replace(options, known=known) if known else options.for_roles(dataset.roles)
+def read_for(dataset: Dataset, source: str, given: ReadOptions, most_rows: int | None = None) -> Table:
+    """Read a stored file as the dataset's earlier files were read or, if it is laid out otherwise, afresh."""
+    options = replace(given, known=columns_of(dataset), timezone=dataset.timezone)
+    if remembered := {name: value for name, value in dataset.read_options.items() if getattr(given, name) is None}:
+        with suppress(InputError):
+            table = draft_table(local_path(source), replace(options, **remembered), most_rows)
+            compare_columns(table, dataset)
+            told = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in remembered.items())
+            return replace(table, notices=(f"Read like this dataset's earlier files: {told}.", *table.notices))
+    return draft_table(local_path(source), options, most_rows)
 
 
 def check_columns(roles: Roles, types: Mapping[str, ColumnType], values: pa.Table) -> None:

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from uuid import uuid4
@@ -16,9 +16,10 @@ import pyarrow.parquet as pq
 from django.core.files import File
 from django.core.files.storage import default_storage
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from detection.errors import InputError
-from detection.tables.table import take_rows
+from detection.tables.table import Layout, take_rows
 
 FORMAT_VERSION = 1
 # The leading space keeps these apart from a file's own columns, whose names are trimmed.
@@ -38,6 +39,10 @@ class Contents:
     """Those that FINGERPRINT was made from."""
     timezone: str
     """The zone that times without an offset were read in."""
+    layout: Layout = field(default_factory=Layout)
+
+
+_CONTENTS = TypeAdapter(Contents)
 
 
 def write_rows(dataset_id: int, table: pa.Table, contents: Contents) -> str:
@@ -100,7 +105,7 @@ def _index_of(path: Path) -> _Index:
     schema = metadata.schema.to_arrow_schema().remove_metadata()
     groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
     first_keys = np.array([group.column(schema.get_field_index(KEY)).statistics.min for group in groups])
-    return _Index(metadata, schema, Contents(**described), groups[0].num_rows, first_keys)
+    return _Index(metadata, schema, _CONTENTS.validate_python(described), groups[0].num_rows, first_keys)
 
 
 def local_path(name: str) -> Path:

@@ -18,5 +18,7 @@ The column {INCIDENT} gives the answer, so that you can check your verdicts. The
 def create_sample(user: User) -> Upload:
     file = ContentFile(card_payments(end=timezone.now()).to_csv(index=False).encode(), "synthetic-payments.csv")
     with transaction.atomic():
-        dataset = create_dataset(user, name="Card payments (synthetic)", capacity=25, guidelines=GUIDELINES)
+        dataset = create_dataset(
+            user, name="Card payments (synthetic)", capacity=25, guidelines=GUIDELINES, settling_days=0
+        )
         return add_upload(user, dataset, file)

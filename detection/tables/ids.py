@@ -1,0 +1,46 @@
+"""Columns of digits that name things, and so must stay text."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.tables.cells import count, matches, sample
+from detection.tables.names import names_an_entity, names_an_id
+
+LARGEST_EXACT = 1e15
+"""A float or a spreadsheet rounds whole numbers that are longer."""
+TOO_LONG_SHARE = 0.2
+"""With fewer of those, they are outliers among quantities."""
+_IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
+
+
+def is_named_id(name: str, numbers: pa.ChunkedArray) -> bool:
+    """Whole numbers under a name such as "card_id", or such as "device" unless they are flags."""
+    is_named = names_an_id(name) or (names_an_entity(name) and (pc.max(numbers).as_py() or 0) > 1)
+    return is_named and _are_whole(numbers)
+
+
+def spells_ids(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+    """Whole numbers that would not survive as numbers: very long ones, phone numbers, or any with a leading zero."""
+    if not _are_whole(sample(numbers)):
+        return False
+    some = sample(cells)
+    if are_too_long(numbers):
+        return not count(matches(some, "[.,eE]"))
+    from_zero = cells.filter(pc.starts_with(pc.ascii_ltrim(cells, " "), "0"))
+    return bool(count(matches(from_zero, r"^\s*0\d+\s*$"))) or count(matches(some, r"^\s*\+\d{8}")) == len(some)
+
+
+def are_too_long(numbers: pa.ChunkedArray) -> bool:
+    some = sample(numbers).cast(pa.float64(), safe=False)
+    return count(pc.greater_equal(pc.abs(some), LARGEST_EXACT)) > TOO_LONG_SHARE * len(some)
+
+
+def are_addresses(some: pa.ChunkedArray) -> bool:
+    """192.168.100.200 would pass for a number with thousands points."""
+    return some[0].as_py().count(".") == 3 and count(matches(some, _IP_ADDRESS)) == len(some)
+
+
+def _are_whole(numbers: pa.ChunkedArray) -> bool:
+    if pa.types.is_integer(numbers.type):
+        return True
+    return not count(pc.and_(pc.is_finite(numbers), pc.not_equal(pc.floor(numbers), numbers)))

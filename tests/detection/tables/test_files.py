@@ -1,0 +1,197 @@
+import gzip
+import io
+import re
+import zipfile
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from detection.errors import InputError
+from detection.tables import limits, reading, text
+from detection.tables.table import Column, ColumnType
+
+CSV = b"card,amount\n" + b"007,1.5\n" * 200
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "dd/mm/yyyy hh:mm"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return file.getvalue()
+
+
+def parquet(**columns):
+    file = io.BytesIO()
+    pq.write_table(pa.table(columns), file)
+    return file.getvalue()
+
+
+def zipped(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def test_a_workbook_s_cells_keep_their_meaning(read):
+    rows = [
+        ["code", "when", "amount", "paid"],
+        ["007", datetime(2024, 5, 4, 9, 30), 1.001, True],
+        ["12", date(2024, 5, 6), 2, False],
+    ]
+    first = read(workbook(Data=rows)).values.to_pylist()[0]
+    assert first == {"code": "007", "when": datetime(2024, 5, 4, 9, 30, tzinfo=UTC), "amount": 1.001, "paid": True}
+
+
+def test_the_largest_sheet_is_read_unless_another_is_named(read):
+    book = workbook(Cover=[["a"], [1]], Empty=[], Data=[["b"], [1], [5]])
+    assert read(book).names == ["b"]
+    assert 'Read the sheet "Data"' in read(book).notices[0]
+    assert read(book, sheet="cover").names == ["a"]
+    with pytest.raises(InputError, match=r'no sheet "Other"\. The sheets are "Cover", "Empty", "Data"'):
+        read(book, sheet="Other")
+
+
+def test_every_row_is_read_when_the_size_record_claims_one_cell(read):
+    with zipfile.ZipFile(io.BytesIO(workbook(Data=[["a", "b"], *[[5, 9]] * 30]))) as archive:
+        members = {
+            name: re.sub(rb'<dimension ref="[^"]*"', b'<dimension ref="A1"', archive.read(name))
+            for name in archive.namelist()
+        }
+    assert len(read(zipped(members))) == 30
+
+
+def test_parquet_columns_of_every_kind_are_read(read):
+    content = parquet(
+        ref=[1234567890123456789],
+        single=pa.array([0.1], pa.float32()),
+        endless=[float("inf")],
+        money=[Decimal("1.001")],
+        day=[date(2024, 5, 4)],
+        wait=[timedelta(minutes=1)],
+        kind=pa.array(["a"]).dictionary_encode(),
+        nested=[{"size": 2, "tags": ["x"]}],
+        raw=[b"\xff"],
+        nothing=[None],
+    )
+    assert read(content).values.to_pylist() == [
+        {
+            "ref": "1234567890123456789",
+            "single": pytest.approx(0.1),
+            "endless": None,
+            "money": 1.001,
+            "day": datetime(2024, 5, 4, tzinfo=UTC),
+            "wait": 60,
+            "kind": "a",
+            "nested.size": 2,
+            "nested.tags": '["x"]',
+            "raw": "ff",
+            "nothing": None,
+        }
+    ]
+
+
+def test_json_lines_may_differ_in_their_fields_and_have_a_bad_line(read):
+    table = read('{"id": 12345678901234567890123, "a": {"b": 1.5}}\n\nnot json\n{"id": "x", "c": true}\n')
+    assert table.values.to_pydict() == {"id": ["12345678901234567890123", "x"], "a.b": [1.5, None], "c": [None, True]}
+    assert table.rows.tolist() == [1, 3]
+    assert "Line 3 is not a JSON object" in table.notices[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@given(st.text("é€£°µ–ü", min_size=1, max_size=5).map(" ".join))
+def test_a_few_symbols_are_enough_to_tell_the_encoding(read, encoding, symbols):
+    assert read(f"sign\n<{symbols} e\n".encode(encoding)).cells([1]) == [[f"<{symbols} e"]]
+
+
+def test_another_encoding_can_be_named(read):
+    assert read("店,額\n東京,5\n".encode("cp932"), encoding="cp932").values.to_pylist() == [{"店": "東京", "額": 5}]
+
+
+def test_bytes_that_do_not_fit_the_encoding_are_refused_wherever_they_are(read, monkeypatch):
+    monkeypatch.setattr(text, "SAMPLE_BYTES", 100)
+    with pytest.raises(InputError, match="--encoding"):
+        read(CSV * 700 + "café,2\n".encode("cp1252"))
+
+
+def test_a_dataset_s_columns_are_matched_by_name_and_keep_their_types(read):
+    known = (Column("Card ID", ColumnType.TEXT), Column("code", ColumnType.TEXT))
+    assert read("CODE , card_id\n1,5\n", known=known).values.to_pylist() == [{"code": "1", "Card ID": "5"}]
+
+
+def test_cells_are_as_written_after_their_text_has_left_memory(read, monkeypatch):
+    monkeypatch.setattr(reading, "PARKED_BYTES", 0)
+    assert read("a,b\n007,1.50\n8,$2\n").cells([2, 1]) == [["8", "$2"], ["007", "1.50"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \r\n,,\r\n", "is empty"),
+        (gzip.compress(b""), "is empty"),
+        (workbook(Data=[]), "is empty"),
+        (b"card,amount", "header but no rows"),
+        (b"card,amount\n,\n", "header but no rows"),
+        (b"amount\n", "header but no rows"),
+        (workbook(Data=[["a", "b"]]), "header but no rows"),
+        (parquet(a=pa.array([], pa.int64())), "header but no rows"),
+        (gzip.compress(CSV)[:-12], "gzip file is cut off"),
+        (parquet(a=[1])[:-20], "Parquet file is cut off"),
+        (workbook(Data=[["a"], [1]])[:-200], "cut off, damaged, or not a workbook"),
+        (b'{"a": 1}\n{"a": ', "cut off in line 2"),
+        (b'{\n  "a": 1\n}\n', "one object on each line"),
+        (b'[{"a": 1}]', "a JSON array"),
+        (b"%PDF-1.7", "a PDF"),
+        (b"\x89PNG\r\n", "an image"),
+        (b"<!DOCTYPE html><p>Sign in", "a web page"),
+        (zipped({"rows.csv": CSV}), "a ZIP archive"),
+        (bytes(range(256)) * 4, "not text"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "not text"),
+        (",".join(f"c{n}" for n in range(5001)) + "\n" + "1," * 5000 + "1\n", "5,001 columns; the limit is 5,000"),
+        (f"a,b\n1,x\n2,{'x' * 100_001}\n", 'Column "b", row 2: A cell is longer'),
+        (f"a,b\n1,x\n2,{'x' * 9_000_000}\n", "A cell is longer"),
+        ("x" * 200_000, "A cell is longer"),
+        (workbook(Data={0: ["a"] * 900, 1_000_000: [1]}), "spans 1,000,001 rows by 900 columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 60 else "file",
+)
+def test_each_kind_of_bad_file_has_its_own_message(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("limit", "content", "message"),
+    [
+        ("MAX_BYTES", CSV, "is larger than the limit"),
+        ("MAX_BYTES", gzip.compress(CSV), "unpacks to more than the limit"),
+        ("MAX_ROWS", CSV, "limit of 150 rows"),
+        ("MAX_ROWS", parquet(a=[1] * 200), "limit of 150 rows"),
+        ("MAX_ROWS", b'{"a": 1}\n' * 200, "limit of 150 rows"),
+        ("MAX_CELLS", CSV, "limit of 150 cells"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "file",
+)
+def test_a_file_past_a_limit_is_refused(read, monkeypatch, limit, content, message):
+    monkeypatch.setattr(limits, limit, 150)
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "options", [{"encoding": "zip"}, {"encoding": "klingon"}, {"separator": "::"}, {"header_row": 999}]
+)
+def test_a_reading_option_that_makes_no_sense_is_refused(read, options):
+    with pytest.raises(InputError, match=str(*options.values())):
+        read(CSV, **options)

@@ -1,0 +1,176 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from detection.errors import InputError
+from detection.tables.outcomes import Outcome, known_outcomes
+from detection.tables.role_checks import check_roles, match_roles
+from detection.tables.roles import Role, Roles
+from detection.tables.suggestions import suggest_roles
+from detection.tables.synthetic import INCIDENT, card_payments
+
+N = 400
+RANDOM = np.random.default_rng(0)
+LOAD = RANDOM.normal(size=N).round(4)
+RARE = [(RANDOM.random(N) < 0.03).astype(int) for _ in range(3)]
+
+
+@pytest.fixture
+def suggest(read):
+    def suggest(given=None, **columns):
+        return suggest_roles(read(pd.DataFrame(columns).to_csv(index=False)).values, given)
+
+    return suggest
+
+
+def test_the_sample_s_roles_need_no_correction(read):
+    suggestion = suggest_roles(read(card_payments(2000).to_csv(index=False)).values)
+    assert suggestion.roles == Roles(
+        time="time",
+        entities=("card", "merchant"),
+        amount="amount",
+        categories=("category", "country", "channel"),
+        row_id="payment_id",
+    )
+    assert suggestion.outcomes == (INCIDENT,)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("customer_id", RANDOM.integers(40, size=N), Role.ENTITY),
+        ("TerminalNo", RANDOM.integers(40, size=N), Role.ENTITY),
+        ("account", RANDOM.integers(40, size=N), Role.ENTITY),
+        ("sensor_2", RANDOM.integers(40, size=N), Role.MEASURE),
+        ("days_as_customer", RANDOM.integers(40, size=N), Role.MEASURE),
+        ("wer", RANDOM.choice(RANDOM.integers(10**7, 10**8, 40), N), Role.ENTITY),
+        ("who", [f"u{n}" for n in RANDOM.integers(150, size=N)], Role.ENTITY),
+        ("status_code", RANDOM.choice([200, 404, 500], N), Role.CATEGORY),
+        ("colour", RANDOM.choice(["red", "blue"], N), Role.CATEGORY),
+        ("seq", np.arange(N) + 17, Role.ROW_ID),
+        ("order_ref", RANDOM.permutation(10**5)[:N], Role.ROW_ID),
+        ("x7", RANDOM.integers(40, size=N), Role.MEASURE),
+        ("x8", RARE[0], Role.MEASURE),
+        ("x9", RANDOM.permutation(10**5)[:N], Role.MEASURE),
+        ("odometer", RANDOM.integers(1, 50, N).cumsum(), Role.MEASURE),
+        ("bytes", RANDOM.choice([512, 1024, 2**20, 2**24], N), Role.MEASURE),
+        ("failed_logins", RANDOM.integers(9, size=N), Role.MEASURE),
+        ("target_temperature", LOAD + 20, Role.MEASURE),
+        ("orders_per_customer", RANDOM.integers(9, size=N), Role.MEASURE),
+        ("known_device", RARE[0], Role.MEASURE),
+        ("class", RANDOM.integers(1, 4, N), Role.MEASURE),
+        ("Total (EUR)", LOAD + 20, Role.AMOUNT),
+        ("comment", [f"called about the parcel number {n}" for n in range(N)], Role.IGNORED),
+    ],
+)
+def test_a_column_gets_the_role_that_a_person_would_give_it(suggest, name, values, role):
+    assert suggest(load=LOAD, **{name: values}).roles.role_of(name) is role
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("isFraud", RARE[0]),
+        ("Class", RARE[0]),
+        ("has_chargeback", RARE[0] > 0),
+        ("Label", np.where(RARE[0], "KERNEL", "-")),
+        ("checked", np.where(RARE[0], "fraud", "ok")),
+    ],
+)
+def test_an_outcome_is_offered_but_neither_accepted_nor_ranked(suggest, name, values):
+    suggestion = suggest(load=LOAD, **{name: values})
+    assert (suggestion.outcomes, suggestion.roles) == ((name,), Roles(measures=("load",)))
+
+
+@pytest.mark.parametrize("given", [None, Roles(label="failure")])
+def test_flags_that_spell_out_the_outcome_are_not_ranked(suggest, given):
+    columns = {"load": LOAD, "heat": LOAD**2, "failure": RARE[0] | RARE[1], "A": RARE[0], "B": RARE[1]}
+    assert suggest(given, **columns).roles.measures == ("load", "heat")
+    assert suggest(given, **dict(reversed(columns.items()))).roles.measures == ("heat", "load")
+
+
+@pytest.mark.parametrize("given", [None, Roles(label="label")])
+def test_flags_among_the_features_are_ranked(suggest, given):
+    assert suggest(given, load=LOAD, a=RARE[0], b=RARE[1], label=RARE[0]).roles.measures == ("load", "a", "b")
+    assert suggest(given, label=RARE[0], a=RARE[0], b=RARE[1], load=LOAD).roles.measures == ("a", "b", "load")
+
+
+def test_regular_readings_are_one_series_for_each_source(suggest):
+    times = pd.date_range("2024-01-01", periods=N // 2, freq="5min").repeat(2)
+    roles = suggest(time=times, site=["north", "south"] * (N // 2), load=LOAD).roles
+    assert (roles.series, roles.entities) == (True, ("site",))
+
+
+def test_month_starts_are_regular_and_random_times_are_not(suggest):
+    assert suggest(month=pd.date_range("2021-01-01", periods=36, freq="MS"), load=LOAD[:36]).roles.series
+    assert suggest(day=pd.date_range("2021-01-01", periods=N), revenue=LOAD).roles.series
+    assert not suggest(time=pd.to_datetime(RANDOM.integers(10**9, 10**9 + 10**6, N), unit="s"), load=LOAD).roles.series
+
+
+def test_events_at_regular_times_are_not_a_series(suggest):
+    times, users = pd.date_range("2024-01-01", periods=N, freq="min"), RANDOM.integers(30, size=N)
+    assert not suggest(time=times, user_id=users, load=LOAD).roles.series
+
+
+def test_a_column_that_repeats_another_counts_once(suggest):
+    codes = RANDOM.integers(5, size=N)
+    suggestion = suggest(kind=[f"k{code}" for code in codes], described=[f"kind {code}" for code in codes], load=LOAD)
+    assert (suggestion.roles.categories, suggestion.reasons) == (("kind",), {"described": 'repeats "kind"'})
+
+
+def test_given_roles_are_kept_and_the_rest_inferred(suggest):
+    roles = suggest(Roles(entities=("x",), amount="load"), x=RARE[0], load=LOAD, price=LOAD).roles
+    assert roles == Roles(entities=("x",), amount="load", measures=("price",))
+
+
+def test_roles_are_matched_forgivingly_and_a_wrong_name_gets_a_hint():
+    assert match_roles(Roles(time="Created At"), ["created_at"]).time == "created_at"
+    with pytest.raises(InputError, match=r'no column "amout"\. Did you mean "amount"'):
+        match_roles(Roles(amount="amout"), ["amount"])
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [
+        (Roles(amount="a", label="a"), "two roles"),
+        (Roles(measures=("b",)), "Make it a number"),
+        (Roles(time="a"), "Make it a time"),
+        (Roles(amount="a", series=True), "needs a time column"),
+        (Roles(row_id="a"), "No column is left"),
+    ],
+)
+def test_roles_that_cannot_work_are_refused(read, roles, message):
+    with pytest.raises(InputError, match=message):
+        check_roles(roles, read("a,b\n1,x\n").types)
+
+
+@pytest.mark.parametrize(
+    ("cells", "incident_values"),
+    [
+        (["1", "0", ""], ()),
+        (["2.0", "0.0", "nan"], ()),
+        (["yes", "no", ""], ()),
+        (["fraud", "ok", "unknown"], ()),
+        (["DISK", "-", ""], ()),
+        (["B", "A", "n/a"], ("b",)),
+        (["TRUE", "FALSE", ""], ("1",)),
+        (["-1", "1", ""], ("-1",)),
+    ],
+)
+def test_a_label_says_incident_normal_or_unknown(read, cells, incident_values):
+    label = read("tag,label\n" + "".join(f"a,{cell}\n" for cell in cells), header_row=1).values["label"]
+    assert known_outcomes(label, incident_values).tolist() == [Outcome.INCIDENT, Outcome.NORMAL, Outcome.UNKNOWN]
+
+
+@pytest.mark.parametrize("cells", ["A\nB", "1\n2", "-1\n1"])
+def test_a_label_whose_meaning_is_unclear_is_refused(read, cells):
+    with pytest.raises(InputError, match="--incident-value"):
+        known_outcomes(read(f"label\n{cells}\n").values["label"])
+
+
+def test_suggesting_roles_does_not_load_scikit_learn():
+    code = "import sys, detection.tables.reading, detection.tables.suggestions; sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
