@@ -43,6 +43,25 @@ class Redis:
 
 
 @contextmanager
+def using_s3(installation):
+    """Keep the installation's files on a local S3 server. Yields the bucket."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    endpoint = "http://{}:{}".format(*server.get_host_and_port())
+    keys = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
+    installation.environment |= {name.upper(): value for name, value in keys.items()}
+    installation.environment |= {"TRIAGE_S3_BUCKET": "triage", "TRIAGE_S3_ENDPOINT_URL": endpoint}
+    try:
+        yield boto3.resource("s3", "us-east-1", endpoint_url=endpoint, **keys).create_bucket(Bucket="triage")
+    finally:
+        installation.stop()
+        server.stop()
+
+
+@contextmanager
 def installed(folder, *, services=None):
     if services is None:
         services = bool(os.environ.get("TEST_DATABASE_URL"))

@@ -11,6 +11,8 @@ for name in list(os.environ):
 os.environ["TRIAGE_DATA_DIR"] = tempfile.mkdtemp(prefix="triage-tests-")
 atexit.register(shutil.rmtree, os.environ["TRIAGE_DATA_DIR"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+# boto3 must not look for real credentials, in files or from a cloud's metadata service.
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"  # Playwright keeps an event loop on the thread that tests run on.
 
 from triage.settings import *  # noqa: E402, F403

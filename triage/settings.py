@@ -152,6 +152,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": version("anomaly-triage"),
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {
+        "RuleKind": "triage.models.rules.RuleKind",
+        "StudyKind": "triage.models.studies.StudyKind",
+    },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

@@ -1,8 +1,7 @@
 """Celery's entry point."""
 
 import logging
-
-from celery import Task
+import os
 
 from triage.celery import WORK_TASK, app
 from triage.domain import job_runs
@@ -11,11 +10,11 @@ from triage.models.jobs import Lane
 logger = logging.getLogger(__name__)
 
 
-@app.task(name=WORK_TASK, bind=True)
-def work(task: Task, lane: str) -> None:
+@app.task(name=WORK_TASK)
+def work(lane: str) -> None:
     """Run the lane's next job, if there is one. So a message that arrives twice does no harm."""
     try:
-        if job := job_runs.claim_next(Lane(lane), task.request.hostname):
+        if job := job_runs.claim_next(Lane(lane), job_runs.worker_name(os.getpid())):
             job_runs.run(job)
             job_runs.wake_workers()
     except Exception:

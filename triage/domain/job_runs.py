@@ -1,6 +1,7 @@
 """The worker's side of a job: claiming it, running it, and recovering it when the worker dies."""
 
 import logging
+import socket
 import time
 from contextlib import suppress
 
@@ -22,6 +23,10 @@ logger = logging.getLogger(__name__)
 # More rides out more bad luck; fewer lets a job that kills its worker hold up the lane for less time.
 MAX_CRASHES = 3
 WORKER_DIED = "The worker died while running this job, which most often means that it ran out of memory"
+
+
+def worker_name(pid: int | None) -> str:
+    return f"{pid}@{socket.gethostname()}"
 
 
 def claim_next(lane: Lane, worker: str) -> Job | None:

@@ -10,9 +10,9 @@ from multiprocessing.process import BaseProcess
 
 from django.db import DatabaseError, close_old_connections
 
-from triage.domain.job_runs import release_worker
+from triage.domain.job_runs import release_worker, worker_name
 from triage.domain.repeating import repeating
-from triage.server.worker import work, worker_name
+from triage.server.worker import work
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,6 @@
 """The web server."""
 
 import socket
-from ipaddress import ip_address
 
 import click
 from django.conf import settings
@@ -12,6 +11,7 @@ from detection.errors import InputError
 from triage.domain.accounts import first_admin_secret
 from triage.wsgi import application
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # Requests in hand at once. More lets slow exports crowd out less, and each holds a database connection.
 THREADS = 8
 OPEN_CONNECTIONS = 500  # A browser keeps about six.
@@ -19,14 +19,12 @@ FORM_ALLOWANCE_BYTES = 2**20  # What an upload's request may weigh beyond its fi
 
 
 def listen(host: str, port: int) -> socket.socket:
+    if host not in LOOPBACK and not settings.PUBLIC_URL:
+        raise InputError("To serve other machines, set TRIAGE_URL to the address that people will use.")
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
-    if not (settings.PUBLIC_URL or ip_address(listener.getsockname()[0]).is_loopback):
-        listener.close()
-        raise InputError("To serve other machines, set TRIAGE_URL to the address that people will use.")
-    return listener
 
 
 def serve_requests(listener: socket.socket) -> None:

@@ -3,15 +3,10 @@
 import multiprocessing
 import os
 import signal
-import socket
 import threading
 from functools import partial
 
 from triage.server.startup import set_up_django
-
-
-def worker_name(pid: int | None) -> str:
-    return f"{pid}@{socket.gethostname()}"
 
 
 def work(lane: str) -> None:
@@ -27,16 +22,17 @@ def work(lane: str) -> None:
     from triage.celery import app
     from triage.domain.health import record_heartbeat
     from triage.domain.job_kinds import KINDS
+    from triage.domain.job_runs import worker_name
     from triage.domain.repeating import repeating
     from triage.models.jobs import HEARTBEAT_INTERVAL, Lane
 
     name = worker_name(os.getpid())
     with repeating(partial(record_heartbeat, name, Lane(lane)), every=HEARTBEAT_INTERVAL, at_once=True):
         for kind in KINDS.values():
-            import_string(kind.handler)  # Now, so that the first job doesn't wait for scikit-learn to load.
+            import_string(kind.handler)  # Now, so that the first job doesn't wait for the libraries to load.
         # The solo pool never forks, which hangs once OpenMP has run, and it works on Windows too.
         app.WorkController(
-            hostname=name, queues=[lane], pool="solo", concurrency=1, without_heartbeat=True, without_gossip=True
+            queues=[lane], pool="solo", concurrency=1, without_heartbeat=True, without_gossip=True
         ).start()
 
 
