@@ -21,8 +21,8 @@ function written(value, axis) {
 
 function axisOption(axis, vertical) {
   const type = { time: "time", date: "time", category: "category" }[axis.kind] ?? (axis.log ? "log" : "value");
-  const label = (value) => (axis.kind === "number" && Math.abs(value) >= 1e5 ? compact.format(value) : written(value, axis));
-  const calendar = { year: "{yyyy}", month: "{MMM}", day: "{d} {MMM}" };
+  const label = (value) => (axis.kind === "number" && Math.abs(value) >= 1e6 ? compact.format(value) : written(value, axis));
+  const calendar = { year: "{d} {MMM} {yyyy}", month: "{d} {MMM}", day: "{d} {MMM}" };
   return {
     type,
     name: plain(axis.title),
@@ -33,7 +33,8 @@ function axisOption(axis, vertical) {
     max: axis.high,
     scale: !axis.from_zero,
     minInterval: axis.kind === "date" ? 86_400_000 : axis.whole ? 1 : undefined,
-    splitNumber: vertical ? 4 : 6,
+    splitNumber: vertical && axis.high !== 1 ? 4 : 5,
+    ...(axis.kind === "time" && { boundaryGap: ["2%", "2%"] }),
     axisLine: { show: !vertical, onZero: false, lineStyle: { color: colour("line-strong") } },
     axisTick: { show: false },
     axisLabel: { color: colour("muted"), fontSize: 11, hideOverlap: true, width: 140, overflow: "truncate", formatter: type === "time" ? calendar : label },
@@ -45,7 +46,7 @@ function seriesOptions(series, index) {
   const color = colour(series.tone ?? DEFAULT_TONES[index % DEFAULT_TONES.length]);
   const common = { id: `${index}`, name: plain(series.name), color, data: series.points, yAxisIndex: series.right ? 1 : 0 };
   if (series.kind === "bar") return [{ ...common, type: "bar", stack: series.stacked ? "bars" : undefined, barMaxWidth: 36, barCategoryGap: "15%" }];
-  if (series.kind === "dots") return [{ ...common, type: "scatter", symbolSize: 6, itemStyle: { opacity: 0.65 } }];
+  if (series.kind === "dots") return [{ ...common, type: "scatter", symbolSize: series.points.length > 100 ? 5 : 8, itemStyle: { opacity: 0.65 } }];
   if (series.kind === "highlight") {
     return [{ ...common, type: "scatter", symbolSize: 13, z: 5, itemStyle: { opacity: 1, borderColor: colour("surface"), borderWidth: 2 } }];
   }

@@ -53,7 +53,10 @@ def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[
 
 
 def records_of(user: User, alert: Alert, rows: Surroundings, entities: list[tuple[str, ...]]) -> list[Record]:
-    return [_record(entity, rows.keys[rows.sharing(entity)], _other_reviews(user, alert)) for entity in entities]
+    """Entities with no other row come last."""
+    reviews = _other_reviews(user, alert)
+    records = [_record(entity, rows.keys[rows.sharing(entity)], reviews) for entity in entities]
+    return sorted(records, key=lambda record: record.rows == 1)
 
 
 def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[str, ...], count: int) -> list[Neighbour]:

@@ -84,20 +84,19 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         return HttpResponse()
     tab, more = panel.value_of("tab") % len(entities), panel.value_of("more")
     records = records_of(request.user, alert, rows, entities)
-    neighbours = neighbours_of(request.user, alert, rows, entities[tab], MANY_NEIGHBOURS if more else NEIGHBOURS)
-    names = layout.beside(entities[tab], named_columns(alert))
+    record = records[tab]
+    neighbours = neighbours_of(request.user, alert, rows, record.entity, MANY_NEIGHBOURS if more else NEIGHBOURS)
+    names = layout.beside(record.entity, named_columns(alert))
     context = {
         "alert": alert,
         "layout": layout,
         "tab": tab,
         "more": more,
         "records": records,
-        "record": records[tab],
+        "record": record,
         "table": [(neighbour, layout.fields(neighbour.row.cells, names)) for neighbour in neighbours],
-        "verdicts": latest_verdicts(
-            request.user, alert, records[tab].reviewed[: MANY_NEIGHBOURS if more else VERDICTS]
-        ),
-        "rule_query": rule_query({name: alert.cells.get(name) for name in entities[tab]}),
+        "verdicts": latest_verdicts(request.user, alert, record.reviewed[: MANY_NEIGHBOURS if more else VERDICTS]),
+        "rule_query": rule_query({name: alert.cells.get(name) for name in record.entity}),
     }
     return render(request, "desk/_entity.html", context)
 
