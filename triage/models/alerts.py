@@ -70,7 +70,8 @@ class AlertQuerySet(models.QuerySet["Alert"]):
 
     def blind_for(self, user: User) -> Self:
         """Leave out other people's first reviews while their second review is open, which is for a day at most."""
-        seconds = Alert.objects.open().filter(repeats__isnull=False, served_at__gt=now() - timedelta(days=1))
+        # SQLite uses the index for "> 0", and scans every alert for "is not null".
+        seconds = Alert.objects.open().filter(repeats__gt=0, served_at__gt=now() - timedelta(days=1))
         return self.exclude(pk__in=seconds.exclude(repeats__decided_by=user).values("repeats"))
 
 
