@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys, Scores
@@ -10,7 +11,9 @@ from detection.evaluation.labelled import LabelledRows
 from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Scorecard
 from detection.ranking.assessment import Assessment, assess
 from detection.ranking.picks import Feedback
-from detection.ranking.ranker import pick
+from detection.ranking.pool import Situation
+from detection.ranking.records import RecordPool
+from detection.ranking.series import SeriesPool
 from detection.ranking.settings import RankingSettings
 
 RANKING = "Triage before any verdict"
@@ -57,6 +60,18 @@ def judge_in_hindsight(
 
 def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:
     """The ranking's score for each of these rows on its own, and NaN for those that the feedback settles."""
-    ungrouped = replace(settings, group_by=None)
-    selection = pick(assessment, feedback, ungrouped, eligible=keys, slots=0, explain=False)
-    return pd.Series(selection.pool_scores, selection.pool_keys).reindex(keys).to_numpy(float)
+    judged = np.isin(assessment.keys, feedback.keys)
+    situation = Situation(
+        assessment,
+        feedback,
+        replace(settings, group_by=None),
+        open=np.flatnonzero(~judged),
+        taken=np.empty(0, np.int64),
+        day=1,
+    )
+    if assessment.roles.series:
+        scores = SeriesPool(situation).row_scores().drop(feedback.keys)
+    else:
+        pool = RecordPool(situation)
+        scores = pd.Series(pool.scores, pool.keys)
+    return scores.reindex(keys).to_numpy(float)

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from detection.evaluation.comparison.trial import Plan
+from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.api.dataclass_schemas import schema_of
 from triage.domain.permissions import Permission, datasets_of
@@ -66,6 +67,7 @@ class RatesSerializer(serializers.Serializer):
 
 class Studies(Endpoint):
     serializer_class = StudySerializer
+    pagination_class = Pages
 
     @extend_schema(summary="List a dataset's studies, newest first", responses=StudySerializer(many=True))
     def get(self, request: Request, dataset_id: int) -> Response:

@@ -87,6 +87,16 @@ def _print_comparison(comparison: Comparison) -> None:
             for standing in comparison.standings
         ],
     )
+    if best.ranges:
+        print_table(
+            "Counted as ranges, at each entrant's threshold",
+            ["Entrant", "Incidents caught", "Range precision", "Range recall"],
+            [
+                [each.name, f"{ranges.incidents_caught:,} of {ranges.incidents:,}", ranges.precision, ranges.recall]
+                for each in comparison.standings
+                if (ranges := each.scorecard.ranges)
+            ],
+        )
     stepped_aside = (f"{name} stepped aside: {why}" for name, why in comparison.stepped_aside.items())
     for note in (f"Best on validation: {comparison.chosen}.", *plan.notes, *stepped_aside):
         click.echo(printable(note))

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Mask, Scores
+from detection.arrays import Mask, Matrix, Scores
 from detection.detectors.base import NotApplicable
 from detection.detectors.registry import DetectorInfo
 from detection.evaluation.comparison.imbalance import BoostedTrees, Remedy
 from detection.evaluation.comparison.trial import Trial
 from detection.evaluation.hindsight import row_scores
 from detection.ranking.assessment import Assessment, assess
+from detection.ranking.encoding import Encoding, Places
+from detection.ranking.oddness import Oddness
 from detection.ranking.picks import Feedback
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
@@ -57,7 +59,7 @@ def _assess_against_normal(trial: Trial, roles: Roles, settings: RankingSettings
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Supervision:
     """What supervised entrants may learn from. All of them get the same features and the same folds."""
 
     trial: Trial
@@ -66,7 +68,7 @@ class Lessons:
     folds: tuple[Mask, ...]
 
     @classmethod
-    def prepare(cls, trial: Trial, roles: Roles, settings: RankingSettings) -> "Lessons":
+    def prepare(cls, trial: Trial, roles: Roles, settings: RankingSettings) -> "Supervision":
         folds = _training_folds(trial)
         rows, first = trial.data.rows[list(roles.ranked_columns)], trial.split.first
         # No label may shape the features: a learner would read from them which rows had been the normal reference.
@@ -86,11 +88,19 @@ class Lessons:
         return self._out_of_fold(learn)
 
     def remedy_scores(self, remedy: Remedy) -> Scores:
-        matrix = np.hstack([self.assessment.features, self.assessment.views])
         incident, seed = self.trial.data.incident, self.trial.plan.seed
-        return self._out_of_fold(
-            lambda fold: BoostedTrees(remedy, seed).fit(matrix[fold], incident[fold]).score(matrix)
-        )
+
+        def learn(fold: Mask) -> Scores:
+            matrix = self._as_the_learner_reads(fold)
+            return BoostedTrees(remedy, seed).fit(matrix[fold], incident[fold]).score(matrix)
+
+        return self._out_of_fold(learn)
+
+    def _as_the_learner_reads(self, fold: Mask) -> Matrix:
+        assessment, judged = self.assessment, np.flatnonzero(fold)
+        places, oddness = Places(assessment, judged), Oddness.of(assessment.views)
+        encoding = Encoding(assessment, places, oddness, judged, judged, self.trial.data.incident[fold])
+        return encoding.at(np.arange(len(fold))).T
 
     def _out_of_fold(self, learn: Callable[[Mask], Scores]) -> Scores:
         """Each row's mean score from the models that never saw its label."""

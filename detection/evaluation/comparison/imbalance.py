@@ -13,6 +13,8 @@ TREES, DEPTH, LEARNING_RATE = 100, 5, 0.15
 """More and smaller steps fit a little better, and take proportionally longer."""
 LEAF_PENALTY = 1.0
 """Shrinks leaves that hold few rows."""
+LARGEST_STEP = 4.0
+"""In log odds. Focal loss is flat where it is most wrong, and there a Newton step would overshoot."""
 FOCAL_GAMMA = 2.0
 """The customary value. Higher pays still less attention to rows that are already easy."""
 RESAMPLED_RATIO = 0.25
@@ -56,8 +58,9 @@ class BoostedTrees:
             newton_step = -np.bincount(leaves, weights * slope) / (
                 np.bincount(leaves, weights * curvature.clip(0)) + LEAF_PENALTY
             )
-            margins += LEARNING_RATE * newton_step[leaves]
-            self._steps.append((tree, LEARNING_RATE * newton_step))
+            step = LEARNING_RATE * newton_step.clip(-LARGEST_STEP, LARGEST_STEP)
+            margins += step[leaves]
+            self._steps.append((tree, step))
         return self
 
     def score(self, rows: Matrix) -> Scores:

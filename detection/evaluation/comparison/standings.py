@@ -10,7 +10,7 @@ import numpy as np
 from detection.arrays import Scores
 from detection.detectors.base import NotApplicable
 from detection.detectors.registry import DETECTORS, check_parameters
-from detection.evaluation.comparison.entrants import Lessons, detector_scores, parameter_choices, ranking_scores
+from detection.evaluation.comparison.entrants import Supervision, detector_scores, parameter_choices, ranking_scores
 from detection.evaluation.comparison.imbalance import Remedy
 from detection.evaluation.comparison.trial import Plan, Trial
 from detection.evaluation.curves import kth_score
@@ -90,13 +90,13 @@ def compare(
 def _rankings(
     trial: Trial, settings: RankingSettings, variants: Mapping[str, Roles], supervised: bool
 ) -> Iterator[_Entrant]:
-    lessons = lru_cache(maxsize=1)(lambda roles: Lessons.prepare(trial, roles, settings))
+    supervision = lru_cache(maxsize=1)(lambda roles: Supervision.prepare(trial, roles, settings))
 
     def learner_scores(roles: Roles) -> Scores:
-        return lessons(roles).learner_scores()
+        return supervision(roles).learner_scores()
 
     def remedy_scores(remedy: Remedy) -> Scores:
-        return lessons(trial.data.roles).remedy_scores(remedy)
+        return supervision(trial.data.roles).remedy_scores(remedy)
 
     if supervised:
         for remedy in Remedy:

@@ -3,7 +3,8 @@ from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 
 from detection.errors import InputError
-from tests.labelled_payments import load, payments
+from tests.labelled_dataset import load
+from tests.labelled_payments import payments
 from triage.domain.claims import claim_next
 from triage.domain.feedback import gather_feedback
 from triage.domain.outcomes import import_outcomes, remove_outcomes

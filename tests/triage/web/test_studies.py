@@ -5,7 +5,8 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.labelled_payments import load, payments
+from tests.labelled_dataset import load
+from tests.labelled_payments import payments
 from triage.domain.studies.actions import start_study
 
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from detection.errors import InputError
 from triage.domain.outcomes import import_outcomes, remove_outcomes
-from triage.domain.permissions import Permission
+from triage.domain.permissions import Permission, require
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 
@@ -36,7 +36,10 @@ class OutcomesForm(forms.Form):
 @require_http_methods(["GET", "POST"])
 @dataset_view(Permission.VIEW)
 def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
-    form, result = OutcomesForm(request.POST, request.FILES) if request.method == "POST" else OutcomesForm(), None
+    form, result = OutcomesForm(), None
+    if request.method == "POST":
+        require(request.user, Permission.MANAGE, dataset)
+        form = OutcomesForm(request.POST, request.FILES)
     if form.is_valid():
         try:
             form, result = OutcomesForm(), import_outcomes(request.user, dataset, **form.cleaned_data)

@@ -6,7 +6,7 @@ import pytest
 
 from detection.errors import InputError
 from detection.evaluation.comparison.columns import column_variants
-from detection.evaluation.comparison.entrants import Lessons
+from detection.evaluation.comparison.entrants import Supervision
 from detection.evaluation.comparison.imbalance import Remedy
 from detection.evaluation.comparison.standings import LEARNER, compare
 from detection.evaluation.comparison.trial import plan_trial
@@ -55,12 +55,12 @@ def test_test_labels_change_the_figures_but_not_what_was_tuned_or_chosen():
 def test_without_time_no_validation_row_is_scored_by_a_model_that_learned_it():
     meaningless = np.random.default_rng(1).random(600) < 0.1
     trial = plan_trial(labelled(payments(600).assign(fraud=meaningless), timed=False))
-    lessons, part = Lessons.prepare(trial, trial.data.roles, SETTINGS), trial.split.validation
+    supervision, part = Supervision.prepare(trial, trial.data.roles, SETTINGS), trial.split.validation
 
-    for scores in (lessons.learner_scores(), lessons.remedy_scores(Remedy.SMOTE)):
+    for scores in (supervision.learner_scores(), supervision.remedy_scores(Remedy.SMOTE)):
         card = trial.data.take(part).judge(scores[part], [10])
         assert (card.blank_scores, card.roc_auc < 0.7) == (0, True)
-    assert not any((fold & trial.split.test).any() for fold in lessons.folds)
+    assert not any((fold & trial.split.test).any() for fold in supervision.folds)
 
 
 def test_removing_or_adding_the_telling_column_shows_in_the_figures():

@@ -3,7 +3,8 @@ import pytest
 from django.utils import timezone
 
 from detection.errors import InputError
-from tests.labelled_payments import as_file, load, payments
+from tests.labelled_dataset import as_file, load
+from tests.labelled_payments import payments
 from triage.domain.errors import Conflict
 from triage.domain.jobs import JobStopped
 from triage.domain.outcomes import import_outcomes
