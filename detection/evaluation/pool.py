@@ -25,7 +25,7 @@ class ScoreProfile:
         return cls._thinned(distinct[::-1], np.cumsum(ties[::-1]))
 
     @classmethod
-    def typical(cls, profiles: Sequence["ScoreProfile"], weights: ArrayLike | None = None) -> "ScoreProfile":
+    def typical(cls, profiles: Sequence["ScoreProfile"], weights: Scores | None = None) -> "ScoreProfile":
         """The average of several days, none of them empty."""
         scores = np.unique(np.concatenate([profile.scores for profile in profiles]))[::-1]
         return cls._thinned(scores, np.average([profile.above(scores) for profile in profiles], 0, weights))

@@ -70,12 +70,14 @@ class _Candidates:
     def finds(self) -> Scores:
         return np.cumsum(self.chance * np.diff(self.volume, prepend=0))
 
-    def lowest(self, acceptable: Mask, failure: str) -> float:
-        """The lowest acceptable line that verdicts cover. One that no day reaches is no line."""
+    def lowest(self, acceptable: Mask, reason: str, failure: str) -> tuple[float, str]:
+        """The lowest acceptable line that verdicts cover, and why. One that a typical day does not reach is no line."""
         lines = self.scores[acceptable & self.covered & (self.volume >= 1)]
         if not len(lines):
             raise _Unsupported(failure)
-        return float(lines[-1])
+        if (acceptable & ~self.covered).any():
+            reason += " It goes no lower than the scores that verdicts cover."
+        return float(lines[-1]), reason
 
 
 def recalibrate(
@@ -127,11 +129,11 @@ def _choose(
 
 def _by_precision(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
     target = _percent(policy.target_precision)
-    score = lines.lowest(
+    return lines.lowest(
         lines.finds >= policy.target_precision * lines.volume,
+        f"Set for a precision of {target} above the line.",
         f"No part of the ranking reaches a precision of {target}: the very top has about {lines.chance[0]:.0%}.",
     )
-    return score, f"The lowest score that verdicts cover at which the alerts above reach a precision of {target}."
 
 
 def _by_cost(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
@@ -139,8 +141,7 @@ def _by_cost(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[fl
         raise _Unsupported("This policy needs the cost of a review and the value of a find.")
     break_even = policy.review_cost / policy.find_value
     condition = f"the {_percent(break_even)} chance at which a review pays for itself"
-    score = lines.lowest(lines.chance >= break_even, f"No part of the ranking has {condition}.")
-    return score, f"Each alert above the line has at least {condition}."
+    return lines.lowest(lines.chance >= break_even, f"Set at {condition}.", f"No part of the ranking has {condition}.")
 
 
 def _by_f_beta(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
@@ -148,19 +149,19 @@ def _by_f_beta(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[
         raise _Unsupported("F-beta needs recall, which is unknown until a random audit finds an incident.")
     f_beta = (1 + policy.beta**2) * lines.finds / (policy.beta**2 * lines.finds[-1] + lines.volume)
     best = f_beta.max(where=lines.covered & (lines.volume >= 1), initial=0)
-    score = lines.lowest(f_beta == best, "Verdicts cover none of the scores in the pool.")
-    return score, f"The line with the best expected F{policy.beta:g}, {best:.2f}."
+    reason = f"Set for the best expected F{policy.beta:g}, {best:.2f}."
+    return lines.lowest(f_beta == best, reason, "Verdicts cover none of the scores in the pool.")
 
 
 def _by_false_positive_rate(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
     if not evidence.audit.any():
         raise _Unsupported("A false-positive rate needs the number of normal rows, which only random audits can tell.")
     false_alarms, limit = lines.volume - lines.finds, _percent(policy.false_positive_rate)
-    score = lines.lowest(
+    return lines.lowest(
         false_alarms <= policy.false_positive_rate * false_alarms[-1],
+        f"Set to flag at most {limit} of the normal rows.",
         f"Even the top alert alone would flag more than {limit} of the normal rows.",
     )
-    return score, f"The lowest score that verdicts cover which flags at most {limit} of the normal rows."
 
 
 def _percent(share: float) -> str:

@@ -56,13 +56,13 @@ def reliability_of(dataset: Dataset) -> Reliability:
     verdicts = list(_scored_verdicts(dataset).values_list("score", "decision", "served_at"))
     scores = np.array([score for score, *_ in verdicts], float)
     confirmed = np.array([decision == Decision.CONFIRM for _, decision, _ in verdicts], bool)
-    served = np.array([moment.timestamp() for *_, moment in verdicts], float)
+    served = np.array([moment for *_, moment in verdicts], object)
 
     stated = np.full(len(verdicts), np.nan)
     for calibration in dataset.calibrations.filter(applied_at__isnull=False).iterator(chunk_size=50):
         if not (np.isnan(stated).any() and calibration.applied_at and (chances := calibration.probability_map)):
             break
-        under_it = np.isnan(stated) & (served >= calibration.applied_at.timestamp())
+        under_it = np.isnan(stated) & (served >= calibration.applied_at)
         stated[under_it] = chances.at(scores[under_it])
     if (known := ~np.isnan(stated)).sum() >= MIN_DECIDED:
         return Reliability(reliability(stated[known], confirmed[known]), forecast=True)

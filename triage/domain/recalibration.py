@@ -1,6 +1,7 @@
 """Moving the threshold: by policy, by approval, or back to an earlier version."""
 
 from dataclasses import asdict
+from operator import attrgetter
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -61,9 +62,17 @@ def recalibrate_job(job: Job) -> None:
     with locked(dataset):
         # If a lead approved or rolled back meanwhile, that is the later word.
         if result and current == current_calibration(dataset):
-            calibration = _version_of(result, dataset, policy, evidence)
+            waits = policy.needs_approval and result.after.threshold != result.before.threshold
+            calibration = _unsaved(
+                result,
+                dataset,
+                state=State.PROPOSED if waits else State.APPLIED,
+                goal=policy.goal,
+                decided=len(evidence.scores),
+                confirmed=evidence.confirmed.sum(),
+            )
             if not _repeats(calibration, dataset.calibrations.first()):
-                _add(calibration, propose=policy.needs_approval and result.after.threshold != result.before.threshold)
+                _add(calibration)
         enqueue("check_drift", dataset)
 
 
@@ -98,8 +107,15 @@ def roll_back(user: User, dataset: Dataset, version: int) -> Calibration:
         pools, capacity = recent_profiles(dataset, dataset.today), usual_capacity(dataset)
         before, after = (line_at(c.threshold, current.probability_map, pools, capacity) for c in (current, earlier))
         result = Recalibration(earlier.probability_map, before, after, f"Rolled back to version {version}.")
-        restored = _unsaved(result, dataset, goal=earlier.goal, decided=earlier.decided, confirmed=earlier.confirmed)
-        _add(restored, user=user)
+        restored = _unsaved(
+            result,
+            dataset,
+            state=State.APPLIED,
+            goal=earlier.goal,
+            decided=earlier.decided,
+            confirmed=earlier.confirmed,
+        )
+        _add(restored, user)
     return restored
 
 
@@ -115,11 +131,7 @@ def _recalibration(
     return recalibrate(evidence, pools, policy.policy, threshold=threshold, capacity=usual_capacity(dataset))
 
 
-def _version_of(result: Recalibration, dataset: Dataset, policy: ThresholdPolicy, evidence: Evidence) -> Calibration:
-    return _unsaved(result, dataset, goal=policy.goal, decided=len(evidence.scores), confirmed=evidence.confirmed.sum())
-
-
-def _unsaved(result: Recalibration, dataset: Dataset, **evidence: object) -> Calibration:
+def _unsaved(result: Recalibration, dataset: Dataset, **fields: object) -> Calibration:
     return Calibration(
         dataset=dataset,
         reason=result.reason,
@@ -127,27 +139,24 @@ def _unsaved(result: Recalibration, dataset: Dataset, **evidence: object) -> Cal
         stored_map=asdict(result.probability_map) if result.probability_map else None,
         **asdict(result.after),
         **{f"{name}_before": value for name, value in asdict(result.before).items()},
-        **evidence,
+        **fields,
     )
 
 
 def _repeats(new: Calibration, latest: Calibration | None) -> bool:
     """Whether it says nothing that the latest version does not, as when a job runs twice."""
-    return (
-        latest is not None
-        and latest.state != State.DECLINED
-        and (new.threshold, new.reason, new.decided, new.confirmed)
-        == (latest.threshold, latest.reason, latest.decided, latest.confirmed)
-    )
+    gist = attrgetter("state", "threshold", "reason", "decided", "confirmed")
+    return latest is not None and gist(new) == gist(latest)
 
 
-def _add(calibration: Calibration, *, propose: bool = False, user: User | None = None) -> None:
+def _add(calibration: Calibration, user: User | None = None) -> None:
     versions = calibration.dataset.calibrations
     versions.filter(state=State.PROPOSED).update(state=State.OVERTAKEN)
-    calibration.version, calibration.state = versions.count() + 1, State.PROPOSED
-    calibration.save()
-    if not propose:
+    calibration.version = versions.count() + 1
+    if calibration.state == State.APPLIED:
         _apply(calibration, user)
+    else:
+        calibration.save()
 
 
 def _proposal(dataset: Dataset, version: int, *, settled_as: str) -> Calibration:

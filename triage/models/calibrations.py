@@ -1,6 +1,6 @@
 """How the threshold is to be set, each version of it, and what drifted."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -61,7 +61,8 @@ class ThresholdPolicy(models.Model):
 
     @property
     def policy(self) -> Policy:
-        return Policy(**{field.name: getattr(self, field.name) for field in fields(Policy)} | {"goal": Goal(self.goal)})
+        chosen = Policy(**{field.name: getattr(self, field.name) for field in fields(Policy)})
+        return replace(chosen, goal=Goal(self.goal))
 
 
 class CalibrationState(models.TextChoices):

@@ -38,7 +38,9 @@ def test_the_default_line_is_the_lowest_at_which_the_alerts_above_together_meet_
 
 
 def test_the_line_never_goes_below_the_scores_that_verdicts_cover():
-    assert line_for(verdicts(depth=40, audits=0)).after.threshold == SCORES[39]
+    result = line_for(verdicts(depth=40, audits=0))
+    assert result.after.threshold == SCORES[39]
+    assert "no lower than the scores that verdicts cover" in result.reason
 
 
 def test_the_cost_policy_stops_where_a_review_no_longer_pays():

@@ -1,11 +1,11 @@
 """Counting served alerts in the database, so that a report never loads them one by one."""
 
-from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.db.models import Aggregate, Count, Min, Q, QuerySet, Sum
 
 from detection.evaluation.precision import Tally
 from triage.models import NO_DECISION, Alert, Dataset, Decision
@@ -40,12 +40,14 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Arrivals:
-    """One queue's decided alerts from one upload. Their lowest key tells since when they had been in the pool."""
+class Part:
+    """One queue's alerts from one upload, either within its first k or not."""
 
     queue_id: int
+    in_first_k: bool
     lowest_key: int
-    tally: Tally
+    """Tells since when these rows had been in the pool."""
+    totals: Totals
 
 
 def served_between(dataset: Dataset, since: date, until: date) -> QuerySet[Alert]:
@@ -61,18 +63,29 @@ def tallies_by(alerts: QuerySet[Alert], name: str) -> dict[Any, Tally]:
 
 
 def totals_by(alerts: QuerySet[Alert], *names: str) -> dict[tuple, Totals]:
-    totals: dict[tuple, Totals] = defaultdict(Totals)
-    sums = Count("pk"), Sum("amount", default=0), Sum("review_seconds", default=0), Count("review_seconds")
-    for *group, decision, count, amount, seconds, timed in alerts.values_list(*names, "decision").annotate(*sums):
-        tally = Tally(**{TALLY_FIELDS[decision]: count})
-        totals[tuple(group)] += Totals(tally, amount if decision == Decision.CONFIRM else 0, seconds, timed)
-    return dict(totals)
+    rows = alerts.values(*names).annotate(**_sums())
+    return {tuple(row[name] for name in names): _totals(row) for row in rows}
 
 
-def arrivals_of(alerts: QuerySet[Alert]) -> list[Arrivals]:
-    rows = alerts.values("queue", "upload").annotate(lowest_key=Min("key"), **_tally_counts())
-    return [Arrivals(row["queue"], row["lowest_key"], Tally(row["confirmed"], row["rejected"])) for row in rows]
+def parts_of(alerts: QuerySet[Alert], in_first_k: Q) -> list[Part]:
+    """One pass gives both the daily figures and what the audits need."""
+    groups = alerts.annotate(first=in_first_k).values("queue", "upload", "first")
+    rows = groups.annotate(lowest_key=Min("key"), **_sums())
+    return [Part(row["queue"], row["first"], row["lowest_key"], _totals(row)) for row in rows]
 
 
-def _tally_counts() -> dict[str, Count]:
+def _tally_counts() -> dict[str, Aggregate]:
     return {name: Count("pk", filter=Q(decision=decision)) for decision, name in TALLY_FIELDS.items()}
+
+
+def _sums() -> dict[str, Aggregate]:
+    return _tally_counts() | {
+        "amount_confirmed": Sum("amount", filter=Q(decision=Decision.CONFIRM), default=0),
+        "seconds": Sum("review_seconds", default=0),
+        "timed": Count("review_seconds"),
+    }
+
+
+def _totals(row: Mapping[str, Any]) -> Totals:
+    tally = Tally(**{name: row[name] for name in TALLY_FIELDS.values()})
+    return Totals(tally, row["amount_confirmed"], row["seconds"], row["timed"])

@@ -1,5 +1,6 @@
 """Every live figure of one dataset and period. Each is worked out when it is first asked for."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -16,7 +17,7 @@ from detection.evaluation.precision import Tally, at_every_k, pooled
 from detection.evaluation.summary import summarise
 from triage.domain.calibrations import current_calibration, policy_of, usual_capacity
 from triage.domain.pool_profiles import recent_profiles
-from triage.domain.reports.counts import Totals, served_between, tallies_by, totals_by
+from triage.domain.reports.counts import Part, Totals, parts_of, served_between, tallies_by
 from triage.domain.reports.misses import AuditResults, audit_results
 from triage.models import Alert, Calibration, Dataset
 
@@ -74,13 +75,14 @@ class Report:
     @cached_property
     def days(self) -> list[Day]:
         """The dates on which anything was served."""
-        groups = totals_by(self._served.annotate(in_first_k=self._in_first_k), "queue", "in_first_k")
-        queues = self.dataset.queues.filter(date__range=(self.since, self.until)).order_by("date")
-        days = []
-        for queue_id, day in queues.values_list("pk", "date"):
-            first_k, others = (groups.get((queue_id, inside), Totals()) for inside in (True, False))
-            days.append(Day(day, first_k + others, first_k.tally))
-        return [day for day in days if day.all_alerts.tally.served]
+        all_alerts: dict[int, Totals] = defaultdict(Totals)
+        first_k: dict[int, Tally] = defaultdict(Tally)
+        for part in self._parts:
+            all_alerts[part.queue_id] += part.totals
+            if part.in_first_k:
+                first_k[part.queue_id] += part.totals.tally
+        dates = self.dataset.queues.order_by("date").values_list("pk", "date")
+        return [Day(day, all_alerts[queue], first_k[queue]) for queue, day in dates if queue in all_alerts]
 
     @cached_property
     def totals(self) -> Totals:
@@ -150,12 +152,16 @@ class Report:
         return self.calibration.threshold if self.calibration else None
 
     @cached_property
+    def _parts(self) -> list[Part]:
+        return parts_of(self._served, self._in_first_k)
+
+    @cached_property
     def _by_place(self) -> dict[int, Tally]:
         return tallies_by(self._served.filter(place__isnull=False), "place")
 
     @cached_property
     def _audits(self) -> AuditResults:
-        return audit_results(self.dataset, self.since, self.until, self.totals.tally)
+        return audit_results(self.dataset, self.since, self.until, self._parts)
 
     @cached_property
     def _profiles(self) -> list[ScoreProfile]:

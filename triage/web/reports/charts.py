@@ -1,10 +1,12 @@
 """The charts of the live reports."""
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
 
+from detection.evaluation.intervals import Estimate
 from detection.evaluation.planner import Outlook, Plan
 from detection.evaluation.precision import Tally
 from triage.domain.calibrations import Reliability
@@ -19,7 +21,7 @@ VERDICT_TONES: dict[str, Tone] = {"confirmed": "good", "rejected": "muted", "uns
 
 def precision_at_k(report: Report) -> Chart:
     tallies = list(report.at_every_k.items())
-    shown = np.unique(np.geomspace(1, len(tallies), MOST_POINTS).round().astype(int)) if tallies else []
+    shown = sorted({round(k) for k in np.geomspace(1, len(tallies), MOST_POINTS)}) if tallies else []
     return Chart(
         "Precision over each day's first k alerts, for every k",
         _precision([tallies[count - 1] for count in shown]),
@@ -30,12 +32,12 @@ def precision_at_k(report: Report) -> Chart:
 
 
 def precision_by_day(report: Report) -> Chart:
-    series = _precision((day.date, day.first_k) for day in report.days)
-    return Chart("Precision by day", series, x=Axis("date"), y=SHARE)
+    series = _precision((_named(day.date), day.first_k) for day in report.days)
+    return Chart("Precision by day", series, x=Axis("category"), y=SHARE)
 
 
 def volume_by_day(report: Report) -> Chart:
-    tallies = [(f"{day.date.day} {day.date:%b %Y}", day.all_alerts.tally) for day in report.days]
+    tallies = [(_named(day.date), day.all_alerts.tally) for day in report.days]
     series = [
         Series(name.capitalize(), [(day, getattr(tally, name)) for day, tally in tallies], "bar", tone, stacked=True)
         for name, tone in VERDICT_TONES.items()
@@ -57,7 +59,7 @@ def plan_charts(plan: Plan) -> list[Chart]:
 
     shares = [line("Precision", "accent", lambda outlook: outlook.precision)]
     if plan.now.share_caught is not None:
-        shares.append(line("Share of incidents caught", "good", lambda outlook: outlook.share_caught))
+        shares.append(line("Share of incidents caught", "other", lambda outlook: outlook.share_caught))
     charts = [
         chart("Finds a day", Axis(), line("Finds", "good", lambda outlook: outlook.finds)),
         chart("False alarms a day", Axis(), line("False alarms", "warn", lambda outlook: outlook.false_alarms)),
@@ -69,12 +71,10 @@ def plan_charts(plan: Plan) -> list[Chart]:
 
 
 def reliability_chart(reliability: Reliability) -> Chart:
-    bins = reliability.bins
     return Chart(
         "The share of alerts that were real, against the chance that was given to them",
         [
-            Series("Were real", [(each.predicted, each.observed.value) for each in bins], tone="accent"),
-            Series("90% interval", [(b.predicted, b.observed.low, b.observed.high) for b in bins], "band", "accent"),
+            *_with_interval("Were real", [(each.predicted, each.observed) for each in reliability.bins]),
             Series("Perfect", [(0, 0), (1, 1)], "dashes", "muted"),
         ],
         x=Axis("percent", title="Chance given", high=1),
@@ -85,20 +85,32 @@ def reliability_chart(reliability: Reliability) -> Chart:
 def history_chart(versions: Sequence[Calibration]) -> Chart:
     applied = [version for version in reversed(versions) if version.applied_at]
     return Chart(
-        "Expected volume and precision above each version's line",
+        "Each version's threshold, and the rows expected above it",
         [
-            Series("Rows above the line", [(f"{each.version}", each.volume) for each in applied], "bar", "muted"),
-            Series("Precision", [(f"{each.version}", each.precision) for each in applied], tone="accent", right=True),
+            Series("Threshold", [(f"{each.version}", each.threshold) for each in applied], tone="accent"),
+            Series("Rows above it", [(f"{each.version}", each.volume) for each in applied], tone="warn", right=True),
         ],
         x=Axis("category", title="Version"),
-        y=Axis(whole=True),
-        right=SHARE,
+        y=Axis(title="Score", from_zero=False),
+        right=Axis(title="Rows", whole=True),
     )
 
 
 def _precision(tallies: Iterable[tuple[Any, Tally]]) -> list[Series]:
-    known = [(x, precision) for x, tally in tallies if (precision := tally.precision)]
+    return _with_interval("Precision", [(x, precision) for x, tally in tallies if (precision := tally.precision)])
+
+
+def _with_interval(name: str, estimates: Sequence[tuple[Any, Estimate]]) -> list[Series]:
+    values = Series(name, [(x, estimate.value) for x, estimate in estimates], tone="accent")
+    if len(estimates) > 1:
+        return [values, Series("90% interval", [(x, e.low, e.high) for x, e in estimates], "band", "accent")]
+    # A band over one point would have no width.
     return [
-        Series("Precision", [(x, precision.value) for x, precision in known], tone="accent"),
-        Series("90% interval", [(x, precision.low, precision.high) for x, precision in known], "band", "accent"),
+        values,
+        Series("90% interval", [(x, end) for x, e in estimates for end in (e.low, e.high)], "dots", "muted"),
     ]
+
+
+def _named(day: date) -> str:
+    """Review days stand side by side, so days off leave no holes."""
+    return f"{day.day} {day:%b %y}"

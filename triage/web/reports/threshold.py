@@ -17,7 +17,7 @@ from triage.web.reports import charts
 from triage.web.reports.download import figures_csv
 from triage.web.reports.forms import PolicyForm
 
-VERSIONS_A_PAGE = 20
+VERSIONS_A_PAGE = 14
 EXPORTED = (
     "version",
     "created_at",

@@ -1,0 +1,88 @@
+import csv
+import io
+
+import pytest
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from tests.factories import make_alert, make_user
+from tests.review_history import make_history
+
+PAGES = ["dashboard", "breakdown", "misses", "planner", "threshold"]
+
+
+@pytest.fixture
+def get(client, dataset, lead):
+    client.force_login(lead)
+    return lambda name, **query: client.get(reverse(name, args=[dataset.pk]), query)
+
+
+def rows_of(response):
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
+
+
+@pytest.mark.parametrize("days", [0, 1, 6])
+def test_every_report_states_its_basis_and_downloads(get, dataset, lead, days):
+    make_history(dataset, lead, days=days)
+    for name in PAGES:
+        assert all(words in get(name).text for words in ("Base rate", "10 reviews a day", "each row once"))
+        basis = rows_of(get(name, format="csv"))[0]
+        assert (basis["table"], basis["counts"]) == ("basis", "points")
+
+
+def test_outsiders_see_no_report_and_analysts_cannot_move_the_line(client, dataset, analyst):
+    client.force_login(make_user("lead"))
+    assert {client.get(reverse(name, args=[dataset.pk])).status_code for name in PAGES} == {404}
+    client.force_login(analyst)
+    actions = ("threshold-policy", "threshold-preview", "recalibrate")
+    assert {client.post(reverse(name, args=[dataset.pk])).status_code for name in actions} == {403}
+
+
+def test_a_k_beyond_the_queue_is_said_plainly(get, queue):
+    for _ in range(5):
+        make_alert(queue, "reject")
+    text = get("dashboard", k=100).text
+    assert "0 of 5; 90% interval 0% to 35%" in text
+    assert "No day served more than 5 alerts" in text
+
+
+@pytest.mark.parametrize("query", [{"k": 0}, {"since": "soon"}, {"since": "9999-12-31"}])
+def test_a_bad_period_shows_the_form_and_no_figures(get, query):
+    response = get("dashboard", **query)
+    assert (response.status_code, "Base rate" in response.text) == (400, False)
+
+
+def test_users_text_stays_text(get, queue):
+    make_alert(queue, "confirm", source="=<b>x</b>")
+    assert "<b>x</b>" not in get("breakdown").text
+    assert rows_of(get("breakdown", format="csv"))[-1]["name"] == "'=<b>x</b>"
+
+
+@pytest.mark.parametrize("days", [3, 12])
+def test_the_dashboard_makes_no_more_queries_for_more_days(get, dataset, lead, days, django_assert_num_queries):
+    make_history(dataset, lead, days=days)
+    with django_assert_num_queries(19):
+        get("dashboard")
+
+
+def test_a_lead_previews_a_policy_saves_it_and_rolls_back(
+    page, sign_in, live_server, dataset, lead, run_jobs, check_accessibility
+):
+    dataset.capacity = 40
+    make_history(dataset, lead)
+    sign_in(lead)
+    page.goto(live_server.url + reverse("dashboard", args=[dataset.pk]))
+    expect(page.locator("triage-chart canvas")).to_have_count(3)
+    check_accessibility(page)
+
+    page.get_by_role("link", name="Threshold").click()
+    for version, target in enumerate((30, 40), start=1):
+        page.get_by_label("Target precision", exact=True).fill(str(target / 100))
+        expect(page.locator("#preview")).to_contain_text(f"a precision of {target}%")
+        page.get_by_role("button", name="Save and recalibrate").click()
+        expect(page.get_by_text("Recalibrating…")).to_be_visible()
+        run_jobs()
+        expect(page.get_by_text(f"Version {version}, since")).to_be_visible()
+    page.get_by_role("button", name="Roll back to version 1").click()
+    expect(page.get_by_text("Version 3, since")).to_be_visible()
+    check_accessibility(page)
