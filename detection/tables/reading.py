@@ -1,12 +1,6 @@
 """The one reader, for the browser, the API and the commands."""
 
-import mmap
-import tempfile
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,20 +10,13 @@ from numpy.typing import NDArray
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import positions, quoted, trimmed
-from detection.tables.columns import Conventions, TypedColumn, type_column
 from detection.tables.files import read_grid
 from detection.tables.grid import REPORTED_ROWS, Grid
-from detection.tables.names import find_column, match_names, tidy_names
+from detection.tables.grid_typing import type_grid
+from detection.tables.names import match_names, tidy_names
 from detection.tables.options import ReadOptions
-from detection.tables.table import ColumnType, Table, take_rows
-from detection.tables.times import with_dates
+from detection.tables.table import Table, take_rows
 from detection.tables.totals import find_totals
-
-T = TypeVar("T")
-
-PARKED_BYTES = 2**25
-"""A typed column's text moves to a temporary file when it is this large: few of its cells are looked at again."""
-THREADS = 4
 
 
 def read_table(path: Path | str, options: ReadOptions | None = None) -> Table:
@@ -62,67 +49,6 @@ def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows:
         # Their cells may have swayed the types.
         table = type_grid(grid, names, rows[_drop_rows(grid, totals)], options)
     return table
-
-
-def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: ReadOptions) -> Table:
-    known = {column.name: column for column in options.known}
-    wanted = {name: column.type for name, column in known.items()}
-    wanted |= {find_column(name, names): kind for name, kind in options.types.items()}
-    given = Conventions(options.timezone, options.decimal, options.date_order)
-
-    def typed_at(index: int, assumed: Conventions = given) -> TypedColumn:
-        name, cells = names[index], grid.columns[index]
-        may_be_clock = index and wanted.get(name, ColumnType.TIME) is ColumnType.TIME
-        spelled = with_dates(name, cells, grid.columns[index - 1]) if may_be_clock else cells
-        typed = type_column(name, spelled, rows, wanted.get(name), assumed)
-        if pa.types.is_string(cells.type) and (typed.column.type is ColumnType.TEXT or typed.notices):
-            limits.check_cell_lengths(name, cells)
-            typed = replace(typed, notices=(*typed.notices, *_swallowed_rows(name, cells, rows, grid)))
-        if typed.column.type is ColumnType.TEXT:
-            grid.columns[index] = typed.values
-        elif pa.types.is_string(cells.type) and cells.nbytes > PARKED_BYTES:
-            grid.columns[index] = _parked(cells)
-        return typed
-
-    with ThreadPoolExecutor(min(THREADS, pa.cpu_count()) if len(rows) > 50_000 else 1) as pool:
-        typed = list(pool.map(typed_at, range(len(names))))
-    # One file has one set of conventions, so a column that proves them settles those that don't.
-    decimal = _agreed(each.column.decimal for each in typed)
-    date_order = _agreed(each.column.date_order for each in typed)
-    for index in [index for index, each in enumerate(typed) if each.question]:
-        before = known.get(names[index], typed[index].column)
-        assumed = replace(given, decimal=decimal or before.decimal or grid.decimal)
-        typed[index] = typed_at(index, replace(assumed, date_order=date_order or before.date_order))
-    return Table(
-        tuple(each.column for each in typed),
-        pa.table([each.values for each in typed], names),
-        pa.table(grid.columns, names),
-        rows,
-        (*grid.notices, *(notice for each in typed for notice in each.notices)),
-        tuple(each.question for each in typed if each.question),
-        grid.layout,
-    )
-
-
-def _swallowed_rows(name: str, cells: pa.ChunkedArray, rows: NDArray[np.int64], grid: Grid) -> list[str]:
-    """A notice if a cell holds what looks like whole rows, as it does between two stray quotes."""
-    width, separator = len(grid.header), grid.layout.separator
-    if not separator or not pc.any(pc.match_substring(cells, "\n")).as_py():
-        return []
-    suspects = positions(
-        pc.and_(
-            pc.match_substring(cells, "\n"), pc.greater_equal(pc.count_substring(cells, separator), max(width - 1, 2))
-        )
-    )
-    return [
-        f'Column "{name}", row {rows[position]:,}: this cell spans what look like rows. If so, close its quote.'
-        for position in suspects[:1]
-    ]
-
-
-def _agreed(conventions: Iterable[T | None]) -> T | None:
-    found = set(conventions) - {None}
-    return found.pop() if len(found) == 1 else None
 
 
 def _drop_empty_rows(grid: Grid) -> NDArray[np.int64]:
@@ -175,13 +101,3 @@ def _name_columns(grid: Grid, options: ReadOptions) -> list[str]:
     names = tidy_names([grid.header[index] for index in used])
     spelled = {here: there for there, here in match_names([column.name for column in options.known], names).items()}
     return [spelled.get(name, name) for name in names]
-
-
-def _parked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    table = pa.table([cells], ["cells"])
-    with tempfile.TemporaryFile() as file:
-        with pa.ipc.new_stream(file, table.schema) as writer:
-            writer.write_table(table)
-        file.flush()
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()[0]

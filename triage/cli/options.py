@@ -138,4 +138,7 @@ def _with_source(command: Command, options: Sequence[Callable[[Command], Command
         return command(source=source, **given)
 
     file = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-    return functools.reduce(lambda inner, option: option(inner), reversed((file, *options)), gathered)
+    decorated: Command = gathered
+    for option in reversed((file, *options)):
+        decorated = option(decorated)
+    return decorated

@@ -110,23 +110,19 @@ def _keyed(upload: Upload, overlap: Overlap) -> pa.Table:
     upload.lowest_key = int(keys[fresh].min()) if fresh.any() else 0
 
     own = {KEY: keys, ROW: table.rows, FRESH: fresh, FINGERPRINT: overlap.fingerprints}
-    rows = pa.table(own | dict(zip(table.names, table.values.columns, strict=True)) | _carried_over(overlap, own))
+    rows = pa.table(own | dict(zip(table.names, table.values.columns, strict=True)) | _carried_over(overlap))
     return take_rows(rows, np.argsort(keys)) if overlap.matches else rows
 
 
-def _carried_over(overlap: Overlap, own: dict[str, object]) -> dict[str, pa.ChunkedArray]:
+def _carried_over(overlap: Overlap) -> dict[str, pa.ChunkedArray]:
     """The stored values of the columns that this file lacks, so that an update does not blank them."""
     if not overlap.matches:
         return {}
-    present = {*own, *overlap.table.names}
-    parts = [
-        match.stored.select([n for n in match.stored.column_names if n == KEY or n not in present])
-        for match in overlap.matches
-    ]
-    stored = pa.concat_tables(parts, promote_options="permissive").drop_columns(KEY)
+    stored = pa.concat_tables([match.stored for match in overlap.matches], promote_options="permissive")
+    lacking = set(stored.column_names) - {KEY, ROW, FRESH, FINGERPRINT, *overlap.table.names}
     places = np.full(len(overlap.table), -1)
-    places[np.concatenate([match.positions for match in overlap.matches])] = np.arange(sum(map(len, parts)))
-    return {name: stored[name].take(pa.array(places, mask=places < 0)) for name in stored.column_names}
+    places[np.concatenate([match.positions for match in overlap.matches])] = np.arange(len(stored))
+    return {name: stored[name].take(pa.array(places, mask=places < 0)) for name in sorted(lacking)}
 
 
 def _go_live(upload: Upload, table: Table) -> None:

@@ -78,7 +78,7 @@ def _by_values(table: Table, roles: Roles, files: Sequence[RowFile], why: str = 
 
 def _lasting_columns(table: Table, roles: Roles) -> list[str]:
     """All but what may change between two exports of one row: outcomes, outside scores and line numbers."""
-    ranked = {*roles.ranked_columns, roles.row_id} - {roles.score}
+    ranked = {name for name in (*roles.ranked_columns, roles.row_id) if name and name != roles.score}
     others = [name for name in table.names if name not in ranked and name not in (roles.label, roles.score)]
     outcomes = find_outcomes(table.values, others, None)
     others = [name for name in others if name not in outcomes and not counts_from_the_start(table.values[name])]

@@ -53,7 +53,8 @@ def write_rows(dataset_id: int, table: pa.Table, contents: Contents) -> str:
             table.replace_schema_metadata(metadata),
             file,
             row_group_size=max(GROUP_ROWS, len(table) // MOST_GROUPS),
-            compression="lz4",
+            # Numbers shrink too little to pay for the time.
+            compression={field.name: "lz4" for field in table.schema if not pa.types.is_floating(field.type)},
             use_dictionary=False,
             write_statistics=[KEY],
         )

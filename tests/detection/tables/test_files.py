@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detection.errors import InputError
-from detection.tables import limits, reading, text
+from detection.tables import grid_typing, limits, text
 from detection.tables.table import Column, ColumnType
 
 CSV = b"card,amount\n" + b"007,1.5\n" * 200
@@ -130,7 +130,7 @@ def test_a_dataset_s_columns_are_matched_by_name_and_keep_their_types(read):
 
 
 def test_cells_are_as_written_after_their_text_has_left_memory(read, monkeypatch):
-    monkeypatch.setattr(reading, "PARKED_BYTES", 0)
+    monkeypatch.setattr(grid_typing, "PARKED_BYTES", 0)
     assert read("a,b\n007,1.50\n8,$2\n").cells([2, 1]) == [["8", "$2"], ["007", "1.50"]]
 
 

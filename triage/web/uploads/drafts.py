@@ -76,7 +76,7 @@ def _preview_page(request: Request, draft: Draft) -> HttpResponse:
 def _defaults(draft: Draft) -> QueryDict:
     name = PurePath(draft.name.removesuffix(".gz")).stem.replace("_", " ").strip()[:200]
     data = QueryDict(mutable=True)
-    data.update({"name": name[:1].upper() + name[1:], "capacity": Dataset().capacity, "timezone": "UTC"})
+    data.update({"name": name[:1].upper() + name[1:], "capacity": str(Dataset().capacity), "timezone": "UTC"})
     data.update({option: value for option, value in draft.options.items() if option != "types"})
     return data
 

@@ -1,0 +1,114 @@
+"""Types every column of a grid, under one set of conventions."""
+
+import mmap
+import tempfile
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from detection.tables import limits
+from detection.tables.cells import positions
+from detection.tables.columns import Conventions, TypedColumn, type_column
+from detection.tables.grid import Grid
+from detection.tables.names import find_column
+from detection.tables.options import ReadOptions
+from detection.tables.table import ColumnType, Table
+from detection.tables.times import with_dates
+
+T = TypeVar("T")
+
+PARKED_BYTES = 2**24
+"""A typed column's text moves to a temporary file when it is this large: few of its cells are looked at again."""
+THREADS, THREADED_ROWS = 4, 50_000
+"""Shorter columns are typed mostly in Python, where threads only get in each other's way."""
+
+
+def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: ReadOptions) -> Table:
+    known = {column.name: column for column in options.known}
+    wanted = {name: column.type for name, column in known.items()}
+    wanted |= {find_column(name, names): kind for name, kind in options.types.items()}
+    given = Conventions(options.timezone, options.decimal, options.date_order)
+
+    def typed_at(index: int, assumed: Conventions = given) -> TypedColumn:
+        return _type_at(grid, index, names[index], rows, wanted.get(names[index]), assumed)
+
+    typed: list[TypedColumn] = []
+    with ThreadPoolExecutor(min(THREADS, pa.cpu_count())) as pool:
+        # A few columns at a time, so that their text is let go before more values are made.
+        for start in range(0, len(names), THREADS):
+            indexes = range(len(names))[start : start + THREADS]
+            typed += (pool.map if len(rows) > THREADED_ROWS else map)(typed_at, indexes)
+            for index in indexes:
+                _shrink(grid, index, typed[index])
+    # One file has one set of conventions, so a column that proves them settles those that don't.
+    decimal = _agreed(each.column.decimal for each in typed)
+    date_order = _agreed(each.column.date_order for each in typed)
+    for index in [index for index, each in enumerate(typed) if each.question]:
+        before = known.get(names[index], typed[index].column)
+        assumed = replace(given, decimal=decimal or before.decimal or grid.decimal)
+        typed[index] = typed_at(index, replace(assumed, date_order=date_order or before.date_order))
+    return Table(
+        tuple(each.column for each in typed),
+        pa.table([each.values for each in typed], names),
+        pa.table(grid.columns, names),
+        rows,
+        (*grid.notices, *(notice for each in typed for notice in each.notices)),
+        tuple(each.question for each in typed if each.question),
+        grid.layout,
+    )
+
+
+def _type_at(
+    grid: Grid, index: int, name: str, rows: NDArray[np.int64], wanted: ColumnType | None, assumed: Conventions
+) -> TypedColumn:
+    cells = grid.columns[index]
+    may_be_clock = index and wanted in (None, ColumnType.TIME)
+    spelled = with_dates(name, cells, grid.columns[index - 1]) if may_be_clock else cells
+    typed = type_column(name, spelled, rows, wanted, assumed)
+    if not pa.types.is_string(cells.type) or not (typed.column.type is ColumnType.TEXT or typed.notices):
+        return typed
+    limits.check_cell_lengths(name, cells)
+    if (position := _first_swallowed_rows(cells, grid)) is None:
+        return typed
+    notice = f'Column "{name}", row {rows[position]:,}: this cell spans what look like rows. If so, close its quote.'
+    return replace(typed, notices=(*typed.notices, notice))
+
+
+def _first_swallowed_rows(cells: pa.ChunkedArray, grid: Grid) -> int | None:
+    """Between two stray quotes, whole rows become one cell."""
+    if not grid.layout.separator or not pc.any(spans_lines := pc.match_substring(cells, "\n")).as_py():
+        return None
+    is_wide = pc.greater_equal(pc.count_substring(cells, grid.layout.separator), max(len(grid.header) - 1, 2))
+    return next(iter(positions(pc.and_(spans_lines, is_wide))), None)
+
+
+def _agreed(conventions: Iterable[T | None]) -> T | None:
+    found = set(conventions) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def _shrink(grid: Grid, index: int, typed: TypedColumn) -> None:
+    """Keep a column in memory once, not as both text and values."""
+    size = grid.columns[index].get_total_buffer_size()
+    if typed.column.type is ColumnType.TEXT:
+        grid.columns[index] = typed.values
+    elif pa.types.is_string(grid.columns[index].type) and size > PARKED_BYTES:
+        grid.columns[index] = _parked(grid.columns[index])
+    if size > PARKED_BYTES:
+        pa.default_memory_pool().release_unused()
+
+
+def _parked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    table = pa.table([cells], ["cells"])
+    with tempfile.TemporaryFile() as file:
+        with pa.ipc.new_stream(file, table.schema) as writer:
+            writer.write_table(table)
+        file.flush()
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()[0]
