@@ -45,7 +45,7 @@ function axisOption(axis, vertical) {
 function seriesOptions(series, index) {
   const color = colour(series.tone ?? DEFAULT_TONES[index % DEFAULT_TONES.length]);
   const common = { id: `${index}`, name: plain(series.name), color, data: series.points, yAxisIndex: series.right ? 1 : 0 };
-  if (series.kind === "bar") return [{ ...common, type: "bar", stack: series.stacked ? "bars" : undefined, barMaxWidth: 36, barCategoryGap: "15%" }];
+  if (series.kind === "bar") return [{ ...common, type: "bar", stack: series.stacked ? "bars" : undefined, barMaxWidth: 36, barCategoryGap: "15%", itemStyle: { opacity: series.tone === "muted" ? 0.45 : 1 } }];
   if (series.kind === "dots") return [{ ...common, type: "scatter", symbolSize: series.points.length > 100 ? 5 : 8, itemStyle: { opacity: 0.65 } }];
   if (series.kind === "highlight") {
     return [{ ...common, type: "scatter", symbolSize: 13, z: 5, itemStyle: { opacity: 1, borderColor: colour("surface"), borderWidth: 2 } }];
@@ -73,7 +73,7 @@ function seriesOptions(series, index) {
 function legendEntry({ name, kind }) {
   const stroke = "path://M0 0h14v2H0z";
   const icon = { band: "roundRect", bar: "roundRect", dashes: "path://M0 0h5v2H0zM9 0h5v2H9z", line: stroke, steps: stroke }[kind];
-  return { name: plain(name), icon: icon ?? "circle", itemStyle: { opacity: kind === "band" ? 0.3 : 1, borderWidth: 0 } };
+  return { name: plain(name), icon: icon ?? "circle", itemStyle: { opacity: kind === "band" ? 0.3 : "inherit", borderWidth: 0 } };
 }
 
 function annotations({ marks, spans }) {

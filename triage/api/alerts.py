@@ -34,7 +34,7 @@ class SearchSerializer(HistorySearchSerializer):
 
 
 class ChangeSerializer(serializers.ModelSerializer):
-    user = serializers.StringRelatedField(allow_null=True)
+    user = serializers.CharField(allow_null=True, help_text="Null for a change that the scheduler made.")
 
     class Meta:
         model = Change

@@ -33,7 +33,7 @@ def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
             alert.score,
             "; ".join(reason["text"] for reason in alert.reasons),
             alert.decision,
-            alert.decided_by and alert.decided_by.username,
+            alert.decided_by.username if alert.decided_by else None,
             _local(alert.decided_at, dataset),
             alert.reason,
             alert.note,

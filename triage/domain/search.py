@@ -90,7 +90,7 @@ def _row_mentions(text: str) -> Q:
 
 def _by_and_when(search: Search, dataset: Dataset) -> Q:
     def instant(day: date | None, clock: time) -> datetime | None:
-        return day and datetime.combine(min(max(day, FIRST_DATE), LAST_DATE), clock, dataset.zone)
+        return datetime.combine(min(max(day, FIRST_DATE), LAST_DATE), clock, dataset.zone) if day else None
 
     since, until = instant(search.since, time.min), instant(search.until, time.max)
     return _given(user__username=search.person, created_at__gte=since, created_at__lte=until)

@@ -13,8 +13,10 @@ from detection.tables.roles import Roles
 from triage.domain.rows import StoredRows, read_rows, read_upload
 from triage.models import Alert, Dataset, Upload
 
-# More of either shows a longer history or spares a read, and costs the web process up to 16 bytes a cell.
+# More rows or uploads show a longer history, and slow the first alert after each upload.
 RECENT_ROWS = 2_000_000
+RECENT_UPLOADS = 250
+# More spare a read on wide data, and each costs the web process up to 16 bytes a row.
 COLUMNS_KEPT = 20
 
 Positions = NDArray[np.intp]
@@ -24,8 +26,8 @@ Positions = NDArray[np.intp]
 class _Source:
     dataset: Dataset
     roles: Roles
-    paths: tuple[str, ...]
-    """Changes whenever the stored rows do."""
+    files: tuple[tuple[str, int], ...]
+    """The newest uploads' paths and row counts, which change whenever the stored rows do."""
     upload: Upload | None = None
     """Read this upload in place of the newest rows."""
 
@@ -71,7 +73,8 @@ class Surroundings:
 def surroundings_of(alert: Alert) -> Surroundings | None:
     """The newest rows, or for an older alert those of its upload. None if its row is no longer stored."""
     dataset = alert.dataset
-    recent = _Source(dataset, dataset.roles, tuple(dataset.uploads.live().values_list("path", flat=True)))
+    newest = dataset.uploads.live().filter(stored_rows__gt=0).reverse()[:RECENT_UPLOADS]
+    recent = _Source(dataset, dataset.roles, tuple(newest.values_list("path", "stored_rows")))
     if found := _locate(recent, alert.key):
         return found
     return _locate(replace(recent, upload=alert.upload), alert.key) if alert.upload.is_live else None
@@ -99,4 +102,6 @@ def _column(source: _Source, name: str) -> pd.Series:
 
 
 def _read(source: _Source, columns: list[str]) -> StoredRows:
-    return read_upload(source.upload, columns) if source.upload else read_rows(source.dataset, columns, RECENT_ROWS)
+    if source.upload:
+        return read_upload(source.upload, columns)
+    return read_rows(source.dataset, columns, min(sum(rows for _, rows in source.files), RECENT_ROWS))

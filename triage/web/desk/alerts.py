@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from detection.errors import InputError
 from triage.domain.claims import assign
-from triage.domain.permissions import Permission, reviewers_of
+from triage.domain.permissions import Permission, require, reviewers_of
 from triage.domain.queues import todays_queue
 from triage.domain.search import AlertState, find_alerts
 from triage.domain.second_reviews import agreement, disagreements
@@ -77,6 +77,7 @@ def _alert_list(request: Request, dataset: Dataset, tab: str, **fixed: Any) -> H
 
 
 def _act_on_ticked(request: Request, dataset: Dataset) -> None:
+    require(request.user, Permission.REVIEW, dataset)
     form = BulkForm(request.POST)
     if not form.is_valid():
         raise InputError(next(iter(form.errors.values()))[0])

@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from triage.domain.permissions import Permission
 from triage.domain.search import find_changes, find_verdicts
@@ -11,6 +12,7 @@ from triage.web.desk.rows import RowLayout
 from triage.web.desk.searching import SearchForm, VerdictSearchForm, page_of
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def verdicts(request: Request, dataset: Dataset) -> HttpResponse:
     form = VerdictSearchForm(request)
@@ -18,6 +20,7 @@ def verdicts(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "desk/verdicts.html", {"form": form, "page": page, "layout": RowLayout(dataset)})
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def changes(request: Request, dataset: Dataset) -> HttpResponse:
     form = SearchForm(request, without=("state",))

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from triage.domain.claims import claim, claim_next, hand_back, snooze
+from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission
 from triage.domain.precedents import last_decided
 from triage.domain.queues import add_slots, open_queue, progress_of
@@ -29,7 +30,11 @@ def review(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.REVIEW)
 def decide(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     """The address names the alert, so a request that is sent twice cannot touch the next one."""
-    _act(request, find_alert(request, alert_id))
+    alert = get_object_or_404(dataset.alerts, pk=alert_id)
+    if alert.decision and alert.decided_by_id != request.user.pk:
+        # A lead may correct anyone's verdict, but not one that arrived unseen after their claim ran out.
+        raise Conflict("Someone else has decided this alert in the meantime.")
+    _act(request, alert)
     return _next_screen(request, dataset) if request.htmx else redirect("review", dataset.pk)
 
 
@@ -44,11 +49,15 @@ def more(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.VIEW)
 def one_alert(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     """Looking at an alert does not claim it."""
+    try:
+        alert = find_alert(request, alert_id)
+    except Http404:
+        return render(request, "desk/gone.html", status=404)
     if request.method == "POST":
-        _act(request, find_alert(request, alert_id))
-        if request.POST["action"] == "claim":
-            return redirect("review", dataset.pk)
-    alert = find_alert(request, alert_id)
+        _act(request, alert)
+        if not request.htmx:
+            return redirect("review", dataset.pk) if request.POST["action"] == "claim" else redirect(request.path)
+        alert = find_alert(request, alert_id)
     context = alert_context(alert) | {"is_saved": request.method == "POST"}
     return render(request, "desk/_one_alert.html" if request.htmx else "desk/alert.html", context)
 

@@ -8,7 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
@@ -51,6 +51,7 @@ class ConditionForm(forms.Form):
         )
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def rules(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "desk/rules.html", {"standings": list_rules(dataset)})

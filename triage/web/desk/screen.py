@@ -1,11 +1,13 @@
 """One alert on the screen, and the panels that load after it."""
 
+import logging
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 
 from triage.domain.calibrations import current_calibration
 from triage.domain.permissions import Permission
@@ -18,6 +20,8 @@ from triage.web.access import Request, dataset_view
 from triage.web.desk.pictures import gallery_for
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.rules import rule_query
+
+logger = logging.getLogger(__name__)
 
 NEIGHBOURS = 7
 MANY_NEIGHBOURS = 200
@@ -58,7 +62,7 @@ def alert_context(alert: Alert) -> dict[str, Any]:
         "slot": disclosed_slot(alert),
         "chance": calibration.probability(alert.score) if calibration else None,
         "lowest_chance": LOWEST_CHANCE_SHOWN,
-        "gallery": gallery_for(alert),
+        **_first_picture(alert),
         "has_entity": bool(layout.entities(alert)),
         "verdicts": verdicts,
         "latest": next((verdict for verdict in verdicts if verdict.decision), None),
@@ -66,6 +70,16 @@ def alert_context(alert: Alert) -> dict[str, Any]:
     }
 
 
+def _first_picture(alert: Alert) -> dict[str, Any]:
+    """The queue hands its holder the same alert until it is decided, so a failed picture must not fail the screen."""
+    try:
+        return {"gallery": gallery_for(alert)}
+    except Exception:
+        logger.exception("The picture of alert %s could not be drawn.", alert.pk)
+        return {"picture_failed": True}
+
+
+@require_safe
 @dataset_view(Permission.VIEW)
 def picture(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert = find_alert(request, alert_id)
@@ -101,6 +115,7 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     return render(request, "desk/_entity.html", context)
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     verdicts = similar_verdicts(request.user, find_alert(request, alert_id), SIMILAR)

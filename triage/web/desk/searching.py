@@ -4,6 +4,7 @@ from django import forms
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import FileResponse
+from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
 from triage.domain.permissions import Permission, reviewers_of
@@ -49,6 +50,7 @@ def page_of(request: Request, records: QuerySet, *related: str) -> Page:
     return page
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def export(request: Request, dataset: Dataset, table: str, suffix: str) -> FileResponse:
     form = SearchForm(request)

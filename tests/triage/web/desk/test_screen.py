@@ -3,6 +3,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from django.core.files.storage import default_storage
+from django.utils import timezone
 
 from tests.factories import make_user
 from tests.feeds import payments, upload
@@ -154,3 +156,26 @@ def test_a_series_alert_shows_its_episode_outside_the_expected_band(client, data
     client.force_login(lead)
     assert f"covers {len(alert.keys)} rows" in client.get(url("alert", alert.pk)).text
     assert "Covered" in client.get(url("alert-entity", alert.pk)).text
+
+
+def test_a_lead_does_not_overwrite_a_verdict_that_arrived_unseen(client, fed, lead, analyst, url):
+    stale = claim_next(lead, fed)
+    fed.alerts.update(lease_until=timezone.now())
+    record_verdict(analyst, claim_next(analyst, fed), "confirm")
+    client.force_login(lead)
+    assert client.post(url("decide", stale.pk), {"action": "reject"}, headers=HTMX).status_code == 409
+    assert [(verdict.alert, verdict.user) for verdict in Verdict.objects.all()] == [(stale, analyst)]
+
+
+def test_a_lost_file_costs_the_picture_and_not_the_queue(client, fed, analyst, url):
+    default_storage.delete(fed.uploads.get().path)
+    client.force_login(analyst)
+    assert "The picture could not be drawn" in client.get(url("review")).text
+
+
+def test_a_new_upload_reaches_the_entitys_timeline(fed, lead, analyst, run_jobs):
+    alert = about(claim_next(analyst, fed), "card")
+    before = len(gallery_for(alert).chart.series[0].points)
+    later = payments(start="2024-03-02", seed=1)
+    upload(lead, fed, later, run_jobs)
+    assert len(gallery_for(alert).chart.series[0].points) == before + (later.card == alert.cells["card"]).sum()
