@@ -5,11 +5,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from detection.arrays import Matrix, Scores
-from detection.detectors.base import Detector
+from detection.detectors.base import TRAINING_LIMIT, Detector
 
 BATCH_ROWS = 128
-TARGET_LIMIT = 4.0
-"""The network learns to rebuild no more than this many spreads, so that it does not memorise the outliers."""
 
 
 @dataclass(kw_only=True)
@@ -17,7 +15,7 @@ class Autoencoder(Detector):
     """Squared error of rebuilding the row through a narrow layer. Sees broken curved relations; needs many rows."""
 
     width: int = 32
-    steps: int = 1_000
+    steps: int = 2_000
 
     sample_rows = 8_192
     least_columns = 2
@@ -32,11 +30,12 @@ class Autoencoder(Detector):
             batch_size=min(BATCH_ROWS, rows),
             learning_rate_init=0.01,
             max_iter=epochs,
-            n_iter_no_change=50,
+            # The loss rests on a plateau, where the network is still linear, before it learns a curve.
+            n_iter_no_change=epochs,
             random_state=self.seed,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self._network.fit(reference, reference.clip(-TARGET_LIMIT, TARGET_LIMIT))
+            self._network.fit(reference, reference.clip(-TRAINING_LIMIT, TRAINING_LIMIT))
 
     def _score(self, rows: Matrix) -> Scores:
         return ((rows - self._network.predict(rows)) ** 2).sum(axis=1)

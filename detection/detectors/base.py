@@ -13,6 +13,8 @@ BLOCK_ROWS = 16_384
 """Rows scored at a time. More saves calls and costs memory."""
 REFERENCE_LIMIT = 50.0
 """Reference values are pulled in to this many spreads, so that one enormous value cannot shape the model."""
+TRAINING_LIMIT = 4.0
+"""A network learns from values of at most this many spreads, so that it does not memorise the outliers."""
 LEAST_SPREAD = 0.01
 """What a detector divides by where the scaled reference has no spread of its own."""
 

@@ -3,13 +3,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from detection.arrays import Matrix, Scores
-from detection.detectors.base import Detector, NotApplicable
+from detection.detectors.base import TRAINING_LIMIT, Detector, NotApplicable
 
 BATCH_ROWS = 128
 EMBEDDING = 8
 LEARNING_RATE = 0.01
 LEAK = 0.1
 WEIGHT_DECAY = 1e-4
+LEFT_OUTSIDE = 0.05
+"""The farthest rows of a batch are not pulled in, so that the network does not bend itself around outliers."""
 LEAST_PROBE_DISTANCE = 1e-3
 """Training holds the probes' squared distance near 1 or more. Below this, the network has collapsed."""
 
@@ -28,7 +30,7 @@ class DeepSvdd(Detector):
     sample_rows = 8_192
 
     def _fit(self, reference: Matrix) -> None:
-        random = np.random.default_rng(self.seed)
+        random, reference = np.random.default_rng(self.seed), reference.clip(-TRAINING_LIMIT, TRAINING_LIMIT)
         inputs = reference.shape[1] + 1
         self._weights = [
             random.normal(0, inputs**-0.5, (inputs, self.width)),
@@ -61,8 +63,8 @@ class DeepSvdd(Detector):
         inputs, hidden, embedded = self._forward(np.vstack([rows, probes]))
         offsets = embedded - self._centre
         distances = (offsets**2).sum(axis=1)
-        # A row's pull is capped, so that the network does not bend itself around an outlier in the reference.
-        pull = np.r_[1 / np.maximum(distances[: len(rows)], 1), -np.exp(-distances[len(rows) :])]
+        own, probed = np.split(distances, 2)
+        pull = np.r_[own <= np.quantile(own, 1 - LEFT_OUTSIDE), -np.exp(-probed)]
         outer = 2 * offsets * pull[:, None] / len(rows)
         inner = outer @ self._weights[1].T * np.where(hidden > 0, 1, LEAK)
         return [inputs.T @ inner, hidden.T @ outer]

@@ -138,7 +138,7 @@ _ALL = (
         misses="Much, with fewer than some hundreds of rows",
         parameters=(
             Parameter("width", "Layer width", 32, 4, 256),
-            Parameter("steps", "Training steps", 1000, 100, 20000),
+            Parameter("steps", "Training steps", 2000, 100, 20000),
         ),
     ),
     DetectorInfo(

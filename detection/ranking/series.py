@@ -10,6 +10,7 @@ from detection.arrays import Keys, Scores
 from detection.features.series.chosen import OUTSIDE
 from detection.features.series.reasons import series_reasons
 from detection.features.series.timeline import Places, seconds_of, series_numbers
+from detection.features.series.views import VIEWS
 from detection.ranking.episodes import Episodes, number_episodes
 from detection.ranking.picks import Pick, Reason, Slot
 from detection.ranking.pool import Pool, Situation
@@ -42,6 +43,7 @@ class SeriesPool(Pool):
         self._series = series_numbers(about.rows, about.roles)
         self._seconds = np.nan_to_num(seconds_of(about.rows[about.roles.time]))
         self._steps = self._evidence("step")
+        self._reaches = ECHO_BLOCKS * self._evidence("block") * self._steps + 1e-9
         strengths = self._views.to_numpy().sum(axis=1, dtype=np.float64) / np.sqrt(len(about.roles.numbers))
         self._unlearned, self._lift = np.log(strengths + 1e-12), np.zeros(len(strengths))
         if len(judged):
@@ -112,13 +114,15 @@ class SeriesPool(Pool):
         return tuple(reasons[:3])
 
     def _span(self, members: Places) -> tuple[datetime | None, datetime | None]:
-        """The episode's first and last reading, less what wide views smeared it by."""
+        """The episode's first and last reading, less the smear of wide views, but with all that its reason tells."""
         times = self._about.rows[self._about.roles.time].iloc[members]
         if pd.isna(times.iloc[0]):
             return None, None
-        seconds = self._seconds[members]
-        blurs = self._about.evidence["blur"].to_numpy()[members] * self._steps[members]
-        core = times[(seconds >= min(seconds[0], *seconds + blurs)) & (seconds <= max(seconds[0], *seconds - blurs))]
+        seconds, evidence = self._seconds[members], self._about.evidence
+        blurs = evidence["blur"].to_numpy()[members] * self._steps[members]
+        told = VIEWS[int(evidence["view 0"].iloc[members[0]])].width // 2 * self._steps[members[0]]
+        first, last = min(seconds[0] - told, (seconds + blurs).min()), max(seconds[0] + told, (seconds - blurs).max())
+        core = times[(seconds >= first) & (seconds <= last)]
         return core.min().to_pydatetime(), core.max().to_pydatetime()
 
     def _echoes_of(self, rows: Places) -> Scores:
@@ -128,7 +132,7 @@ class SeriesPool(Pool):
             # Episode numbers rise with the series and with time, so the nearest row is on one side or the other.
             rows = rows[np.argsort(self._numbers[rows])]
             after = np.searchsorted(self._numbers[rows], self._numbers[leaders])
-            reach = ECHO_BLOCKS * self._about.evidence["block"].to_numpy()[leaders] * self._steps[leaders] + 1e-9
+            reach = self._reaches[leaders]
             for near in (rows.take(after, mode="clip"), rows.take(after - 1, mode="clip")):
                 echo = ECHO * np.exp(-np.abs(self._seconds[near] - self._seconds[leaders]) / reach)
                 echoes = np.fmax(echoes, echo * (self._series[near] == self._series[leaders]))

@@ -30,6 +30,9 @@ class Baseline:
         # Known-normal rows fix the level, so that a slow drift away from them stays a finding.
         level = np.zeros_like(values) if timeline.known_normal else trailing_level(timeline, values, LONG_RUN, 0.5)
         season = calendar.season(values - level)
+        if season.cycle.any() and not timeline.known_normal:
+            # The median of busy and quiet hours together is unsteady. Without the season, it is not.
+            level = trailing_level(timeline, values - season.effect, LONG_RUN, 0.5)
         expected, series = level + season.effect, timeline.series
         errors = np.abs(values - expected).clip(max=2)
         effect = season.effect - timeline.means(season.effect)[series]

@@ -43,7 +43,7 @@ def describe_series(
     names = [name for name in chosen if name in settings.detectors]
     outside_only = bool(chosen) and settings.outside_score_only
     explaining = [view for name in names for view in _EXPLAINED_BY.get(name, {View(Kind.SEASON)})]
-    tally = Tally(timeline, places, len(measures) + 1)
+    tally = Tally(timeline, places, len(measures))
     views = [view for view in VIEWS if view in explaining] or VIEWS
     signals = Signals(features=_tally_measures(tally, context, measures, roles, views), notes=notes)
     blurs = np.full(len(timeline), NOT_ODD) if names or outside_only else tally.blurs
@@ -64,7 +64,8 @@ def _tally_measures(
     for column, (name, measure) in enumerate(zip(roles.numbers, measures, strict=True)):
         deviations = Deviations(context, measure, implied[column])
         seen = [(view, deviation) for view in views if (deviation := deviations.under(view))]
-        features[name] = tally.add(column, seen, cycle=deviations.baseline.cycle, record=measure.records(timeline))
+        details = {"cycle": deviations.baseline.cycle, "record": measure.records(timeline), "least": measure.least()}
+        features[name] = tally.add(column, seen, **details)
     for view in views:
         if view.kind is Kind.SILENCE:
             tally.add(NO_COLUMN, [(view, silence(timeline))])

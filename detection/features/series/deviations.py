@@ -98,7 +98,7 @@ class Deviations:
 
     @cached_property
     def _predicted(self) -> Scores:
-        return from_last_readings(self._timeline, self.measure.values, self.baseline.level)
+        return from_last_readings(self._timeline, self.measure.values, self.baseline)
 
     def _from(self, expected: Scores, width: int, noise: Scores | float) -> Deviation:
         measure = self.measure

@@ -25,6 +25,7 @@ FIELDS = {
     "actual": np.float64,
     "expected": np.float64,
     "record": np.float64,
+    "least": np.float32,
 }
 
 
@@ -42,6 +43,8 @@ class Finding:
     expected: float
     record: float
     """The series' earlier highest or lowest reading, if this one beats it, or else NaN."""
+    least: float
+    """The lowest that the measure can be expected."""
 
     @classmethod
     def all_in(cls, evidence: pd.Series) -> list[Self]:

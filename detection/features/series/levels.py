@@ -5,22 +5,35 @@ import pandas as pd
 from pandas.api.indexers import BaseIndexer
 
 from detection.arrays import Scores
+from detection.features.series.seasons import DAY
 from detection.features.series.timeline import Places, Timeline
 
 POINTS = 48
-"""A level is the median of up to this many evenly spaced local means. More is smoother and slower."""
+"""A level is the median of about this many evenly spaced local means. More is smoother and slower."""
 
 
 def trailing_level(timeline: Timeline, values: Scores, readings: int, share: float) -> Scores:
     """The median of the last `readings`, or of `share` of a short series. Its first rows borrow from what follows."""
-    widths = np.clip(timeline.lengths * share, 3, readings).astype(np.intp)
-    strides = -(-widths // POINTS)
+    widths, strides, periods = _fit_to_season(timeline, np.clip(timeline.lengths * share, 3, readings).astype(np.intp))
     starts, point = timeline.cut(strides)
     means = np.add.reduceat(values, starts) / np.diff(starts, append=len(timeline))
     first, stop = point[timeline.first[starts]], point[timeline.stop[starts] - 1] + 1
-    count, own = (widths // strides)[timeline.series[starts]], np.arange(len(starts))
-    spans = _Spans(low=np.maximum(own - count, first), high=np.maximum(own, first + (count + 1) // 2).clip(max=stop))
+    own, series = np.arange(len(starts)), timeline.series[starts]
+    most, least = (widths // strides)[series], (-(-widths // (2 * periods)) * periods // strides)[series]
+    spans = _Spans(low=np.maximum(own - most, first), high=np.maximum(own, first + least).clip(max=stop))
     return pd.Series(means).rolling(spans, min_periods=1).median().to_numpy(np.float32)[point]
+
+
+def _fit_to_season(timeline: Timeline, widths: Places) -> tuple[Places, Places, Places]:
+    """Widths of whole days, weeks or years, and strides that divide those, so that seasons move the level less."""
+    periods, strides = np.ones_like(widths), np.ones_like(widths)
+    for seconds in (DAY, 7 * DAY, 365.25 * DAY):
+        period = (seconds / timeline.steps).round()
+        periods = np.where((period > 1) & (period <= widths), period, periods).astype(np.intp)
+    widths = widths - widths % periods
+    for stride in range(2, -(-widths.max() // POINTS) + 1):
+        strides[(stride <= np.ceil(widths / POINTS)) & ((periods == 1) | (periods % stride == 0))] = stride
+    return widths, strides, periods
 
 
 class _Spans(BaseIndexer):

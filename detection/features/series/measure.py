@@ -12,7 +12,9 @@ from detection.features.series.timeline import Places, Timeline
 
 LIMIT = 1e3
 """Values are pulled in to this many spreads, so that sums over an enormous one keep their precision."""
-LARGEST = 1e150
+RECORD_BLOCKS = 3
+"""A record set against less history than this is not worth telling."""
+LARGEST = 1e300
 """Values are pulled in to this before anything else, so that no sum overflows."""
 
 
@@ -40,16 +42,22 @@ class Measure:
         # A series that is nearly always one value is measured by the few times it was not.
         moves = timeline.totals(np.abs(offsets)) / np.maximum(timeline.totals(offsets != 0), 1)
         spreads = np.where(high - low > 2 * ROUNDING * np.abs(centres), high - low, moves) / 4
-        values = offsets / np.where(spreads > 0, spreads, 1)[series]
+        with np.errstate(over="ignore"):
+            values = offsets / np.where(spreads > 0, spreads, 1)[series]
         return cls(readings, values.clip(-LIMIT, LIMIT).astype(np.float32), is_blank, centres, spreads)
 
     def in_units(self, values: Scores, series: Places) -> Scores:
         return self.centres[series] + values * self.spreads[series]
 
+    def least(self) -> Scores:
+        """The lowest that each reading can be expected: 0 for a measure that is never negative."""
+        return np.broadcast_to(0.0 if self.readings.min() >= 0 else -np.inf, self.readings.shape)
+
     def records(self, timeline: Timeline) -> Scores:
         """Where a reading beats its series' highest or lowest from a block or more earlier, that one; else NaN."""
         by_series = pd.Series(self.readings).groupby(timeline.series)
-        earlier = np.arange(len(timeline)) - timeline.block_lengths[timeline.series]
+        blocks = timeline.block_lengths[timeline.series]
+        earlier = np.arange(len(timeline)) - blocks
         high, low = by_series.cummax().to_numpy()[earlier], by_series.cummin().to_numpy()[earlier]
         beaten = np.select([self.readings > high, self.readings < low], [high, low], np.nan)
-        return np.where(earlier >= timeline.first, beaten, np.nan)
+        return np.where(earlier >= timeline.first + RECORD_BLOCKS * blocks, beaten, np.nan)

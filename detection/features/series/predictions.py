@@ -1,8 +1,11 @@
 """Linear predictions of a reading, fitted within each series on its reference."""
 
+from itertools import combinations_with_replacement
+
 import numpy as np
 
 from detection.arrays import Matrix, Scores
+from detection.features.series.baseline import Baseline
 from detection.features.series.timeline import Timeline
 
 LAGS = 3
@@ -14,13 +17,18 @@ ROWS_PER_MEASURE = 5
 """A series with fewer reference rows than this for each measure shows no relations."""
 
 
-def from_last_readings(timeline: Timeline, values: Scores, level: Scores) -> Scores:
-    """Each value as an autoregression on those before it predicts it, drawn back toward `level`."""
-    lags = [(timeline.lagged(values, lag + 1) - level).clip(-FIT_LIMIT, FIT_LIMIT) for lag in range(LAGS)]
-    values = (values - level).clip(-FIT_LIMIT, FIT_LIMIT)
-    products = np.array([[timeline.means(one * other) for one in lags] for other in (*lags, values)]).transpose(2, 0, 1)
-    weights = np.linalg.solve(products[:, :LAGS] + 1e-4 * np.eye(LAGS), products[:, LAGS, :, None])[..., 0]
-    return level + np.einsum("ij,ji->i", weights.astype(np.float32)[timeline.series], np.array(lags))
+def from_last_readings(timeline: Timeline, values: Scores, baseline: Baseline) -> Scores:
+    """Each value as a regression on those before it, and on the season now and just before, predicts it."""
+    season = baseline.expected - baseline.level
+    inputs = [timeline.lagged(values, lag + 1) - baseline.level for lag in range(LAGS)]
+    inputs += [season, timeline.lagged(season, 1)] if season.any() else []
+    *inputs, target = (column.clip(-FIT_LIMIT, FIT_LIMIT) for column in (*inputs, values - baseline.level))
+    products = np.zeros((len(timeline.lengths), len(inputs), len(inputs)))
+    for one, other in combinations_with_replacement(range(len(inputs)), 2):
+        products[:, one, other] = products[:, other, one] = timeline.means(inputs[one] * inputs[other])
+    moments = np.column_stack([timeline.means(column * target) for column in inputs])
+    weights = np.linalg.solve(products + 1e-4 * np.eye(len(inputs)), moments[..., None])[..., 0].astype(np.float32)
+    return baseline.level + sum(column * weights[timeline.series, n] for n, column in enumerate(inputs))
 
 
 def from_other_measures(timeline: Timeline, values: Matrix) -> Matrix:

@@ -42,14 +42,15 @@ def _reason(finding: Finding, row: pd.Series, step: float, roles: Roles) -> Reas
         case Kind.BLANK:
             return Reason(f"{name} is blank for {counted(actual, 'reading')} in a row", (name,))
         case Kind.SHAPE:
-            text = f"{name} over {span} is {number(actual)} a reading away from the most similar stretch of this series"
-            return Reason(f"{text}; up to {number(actual / finding.ratio)} is usual", (name,))
+            text = f"{name} took {'an unfamiliar' if finding.ratio > 1 else 'a familiar'} shape over {span}"
+            match = f"its closest match in this series differs by {number(actual)} on average"
+            return Reason(f"{text}: {match} (usually up to {number(actual / finding.ratio)})", (name,))
         case Kind.NOISE:
             manner = "more erratic" if actual > expected else "steadier"
-            text = f"{name} is {manner} than usual over {span}: it strays by {number(actual, expected)} a reading"
-            return Reason(f"{text}, against the usual {number(expected, actual)}", (name,))
+            text = f"{name} is {manner} than usual over {span}: it jumps about by {number(actual, expected)}"
+            return Reason(f"{text} on average, against the usual {number(expected, actual)}", (name,))
     margin = abs(actual - expected) / finding.ratio
-    low, high = expected - margin, expected + margin
+    low, expected, high = (max(expected + offset, finding.least) for offset in (-margin, 0, margin))
     seen = number(actual, expected)
     seen = f"is {seen}" if finding.view.width == 1 else f"averaged {seen} over {span}"
     basis = _basis(finding, row[roles.time], number(expected, actual))

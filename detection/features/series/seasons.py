@@ -60,9 +60,8 @@ class Calendar:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        slots = _slot_seconds(timeline)[timeline.series]
-        # Half a slot's shift keeps a reading that comes a moment early in its own slot.
-        shifted = timeline.local + np.where(slots < DAY, slots / 2, HOUR)
+        slots, shifts = (seconds[timeline.series] for seconds in _slots(timeline))
+        shifted = timeline.local + shifts
         days = np.floor(shifted / DAY)
         self._days = (days - days.min()).astype(np.int64)
         self._slots = timeline.series * DAY + ((shifted - days * DAY) / slots).astype(np.int64)
@@ -108,12 +107,16 @@ class Calendar:
         return _Peers(places[stands], places[kept], starts[kept], masks, (sizes - has_own)[kept])
 
 
-def _slot_seconds(timeline: Timeline) -> Scores:
-    """How finely each series' day is cut: by its step, or by the hour if its readings keep to no step."""
+def _slots(timeline: Timeline) -> tuple[Scores, Scores]:
+    """How finely each series' day is cut, and the shift that keeps a reading that comes early in its own slot.
+
+    A regular series is cut by its step, and one that keeps to no step by the hour.
+    """
     steps = timeline.steps
     on_step = np.abs(timeline.gaps / steps[timeline.series] - 1) < 0.1
     is_regular = timeline.totals(on_step) >= timeline.totals(timeline.gaps > 0) / 2
-    return np.where(is_regular, np.maximum(steps.round(), 1), np.maximum(steps, HOUR))
+    slots = np.where(is_regular, np.maximum(steps.round(), 1), HOUR * np.ceil(steps / HOUR))
+    return slots, np.minimum(slots / 2, HOUR) * is_regular
 
 
 def _cycles(dates: np.ndarray, slots: Scores, timeline: Timeline) -> Iterator[tuple[Cycle, Places, Mask]]:

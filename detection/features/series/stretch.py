@@ -54,7 +54,8 @@ def stretch(
         own if time is None else np.searchsorted(timeline.seconds, time.timestamp()) for time in (start, end)
     )
     shown = slice(max(first - MARGIN, own - MOST_POINTS // 2, 0), min(last + MARGIN, own + MOST_POINTS // 2) + 1)
-    lines = (timeline.frame[column].to_numpy(), expected, expected - margins, expected + margins)
+    band = (np.maximum(expected + offsets, measure.least()) for offsets in (0, -margins, margins))
+    lines = (timeline.frame[column].to_numpy(), *band)
     times = list(timeline.frame[roles.time].iloc[shown].dt.to_pydatetime())
     return Stretch(column, times, *(_listed(line[shown]) for line in lines))
 

@@ -1,6 +1,7 @@
 """Adding up the views of every measure into each reading's oddness."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -13,10 +14,8 @@ from detection.features.series.views import VIEWS, View
 
 ODD = 1.5
 """A measure is odd above this strength; 1 is every view at its usual peak. Lower makes episodes longer and fewer."""
-BLURS = ((1, 1, 0), (2, 8, 3), (9, 32, 12), (33, 96, 40))
-"""Ranges of the views' widths, and by how many readings they smear an event's edges."""
 NOT_ODD = np.int8(127)
-ROWS_PER_WIDTH = 6
+ROWS_PER_WIDTH = 8
 """A view needs a series this many times its width, to have other stretches to compare with."""
 
 
@@ -28,22 +27,23 @@ def strength_of(ratios: Scores) -> Scores:
 class Tally:
     """The strength of each view and each measure at `places`, and which readings of the whole timeline are odd."""
 
-    def __init__(self, timeline: Timeline, places: Places, sources: int) -> None:
+    def __init__(self, timeline: Timeline, places: Places, measures: int) -> None:
         self._timeline, self._places, self._peaks = timeline, places, Peaks(timeline)
         self._lengths = timeline.lengths[timeline.series]
+        # Among more measures, one is more often odd by chance.
+        self._odd = ODD * measures ** (1 / 3)
         self.by_view: dict[View, Scores] = {}
-        self.findings = Findings(places, sources)
+        self.findings = Findings(places, measures + 1)
         self.blurs = np.full(len(timeline), NOT_ODD)
-        """For an odd reading, the blur of the narrowest views that find it so."""
+        """For an odd reading, the blur of the sharpest views that find it so."""
 
     def add(self, column: int, deviations: Sequence[tuple[View, Deviation]], **details: np.ndarray) -> Scores:
         """Count one measure, and return its strength."""
         total, sightings = np.zeros(len(self._timeline), np.float32), Sightings(len(self._places))
-        for narrowest, widest, blur in BLURS:
-            for view, deviation in deviations:
-                if narrowest <= view.width <= widest:
-                    total += self._count(view, deviation, sightings)
-            odd = np.flatnonzero(total > ODD)
+        for blur, group in groupby(sorted(deviations, key=lambda pair: pair[0].blur), lambda pair: pair[0].blur):
+            for view, deviation in group:
+                total += self._count(view, deviation, sightings)
+            odd = np.flatnonzero(total > self._odd)
             self.blurs[odd] = np.minimum(self.blurs[odd], blur)
         self.findings.offer(column, total[self._places], sightings, **details)
         return total[self._places]

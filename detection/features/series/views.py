@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+LONGEST_BLUR = 72
+
 
 class Kind(StrEnum):
     SEASON = "season"
@@ -29,6 +31,11 @@ class View:
     """Readings that are judged together. Wider sees milder departures, if they last."""
     weight: float = 1.0
     """Most events show in several views at once. One that shows in a single view needs more weight to compete."""
+
+    @property
+    def blur(self) -> int:
+        """Readings by which the view may overstate an event's length. The recent level goes on lagging after one."""
+        return LONGEST_BLUR if self.kind is Kind.SHIFT else self.width // 3
 
     @property
     def name(self) -> str:
