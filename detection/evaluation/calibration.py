@@ -38,7 +38,7 @@ class Evidence:
             return None
         return (
             f"Calibration needs {MIN_DECIDED} decided verdicts, {MIN_CONFIRMED} of them confirmed. "
-            f"So far: {len(self.scores)} decided, {self.confirmed.sum()} confirmed."
+            f"It had {len(self.scores)} decided, {self.confirmed.sum()} confirmed."
         )
 
     @property

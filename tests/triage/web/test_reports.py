@@ -76,6 +76,7 @@ def test_a_lead_previews_a_policy_saves_it_and_rolls_back(
     check_accessibility(page)
 
     page.get_by_role("link", name="Threshold").click()
+    expect(page.get_by_text("There are now enough verdicts")).to_be_visible()
     for version, target in enumerate((30, 40), start=1):
         page.get_by_label("Target precision", exact=True).fill(str(target / 100))
         expect(page.locator("#preview")).to_contain_text(f"a precision of {target}%")

@@ -16,7 +16,7 @@ from triage.web.charts import Axis, Chart, Mark, Series, Span, Tone
 
 MOST_POINTS = 300
 SHARE = Axis("percent", high=1)
-VERDICT_TONES: dict[str, Tone] = {"confirmed": "good", "rejected": "muted", "unsure": "warn", "unreviewed": "other"}
+VERDICT_TONES: dict[str, Tone] = {"confirmed": "accent", "rejected": "muted", "unsure": "warn", "unreviewed": "other"}
 
 
 def precision_at_k(report: Report) -> Chart:

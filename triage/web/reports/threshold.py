@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from triage.domain import recalibration
-from triage.domain.calibrations import policy_of, proposed_calibration, reliability_of
+from triage.domain.calibrations import evidence_of, policy_of, proposed_calibration, reliability_of
 from triage.domain.permissions import Permission
 from triage.domain.reports.report import Report
 from triage.models import Dataset
@@ -93,6 +93,7 @@ def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 
         "report": report,
         "current": report.calibration,
         "proposal": proposed_calibration(dataset),
+        "is_first_due": not ((report.calibration and report.calibration.stored_map) or evidence_of(dataset).shortfall),
         "is_recalibrating": _is_recalibrating(dataset),
         "reliability": reliability,
         "reliability_chart": charts.reliability_chart(reliability),
