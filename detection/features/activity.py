@@ -13,8 +13,6 @@ WINDOWS = {"a minute": MINUTE, "an hour": HOUR, "a day": DAY}
 PARTS_OF_A_DAY = 12
 BORROWED_ROWS = 2
 """An entity's hours are shrunk toward everyone's, as if it had this many more rows."""
-ODD_HOUR_WEIGHT = 1.5
-"""An hour can be no rarer than its entity's few rows allow, so this lifts it to where the other views stand."""
 
 
 def activity_signals(scene: Scene, clock: Clock | None) -> Signals:
@@ -83,13 +81,12 @@ def _odd_hours(scene: Scene, clock: Clock, entity: str, codes: Codes, order: Key
     counts = counts.reshape(-1, PARTS_OF_A_DAY)
     near = counts + np.roll(counts, 1, axis=1) + np.roll(counts, -1, axis=1)
     everyone = (near.sum(axis=0) + 1) / (counts.sum() + 4)
-    codes, cells, is_usual = codes[-scene.size :], cells[-scene.size :], scene.is_usual[-scene.size :]
-    others = np.maximum(counts.sum(axis=1)[codes] - is_usual, 0)
-    at_this_hour = np.maximum(near.ravel()[cells] - is_usual, 0)
+    others = np.maximum(counts.sum(axis=1)[codes] - scene.is_usual, 0)
+    at_this_hour = np.maximum(near.ravel()[cells] - scene.is_usual, 0)
     share = (at_this_hour + BORROWED_ROWS * everyone[cells % PARTS_OF_A_DAY]) / (others + BORROWED_ROWS)
     rarity, name = -np.log(share) * (codes > 0), Kind.ODD_HOUR.of(entity)
     return Signals(
         features={name: scene.kept(rarity)},
-        views={name: ODD_HOUR_WEIGHT * scene.kept(rarity)},
+        views={name: scene.view(rarity)},
         evidence={name: scene.kept(at_this_hour), Kind.ACTIVITY.of(entity): scene.kept(others)},
     )

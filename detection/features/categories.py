@@ -9,7 +9,7 @@ from detection.features.kinds import Kind
 from detection.features.scene import Codes, Scene
 from detection.features.signals import Signals
 
-RARITY_WEIGHT = 1.3
+RARITY_WEIGHT = 1.5
 """A lone category has no size to stand out by, so this lifts it above the largest of as many ordinary numbers."""
 PAIRED_COLUMNS, PAIRS_KEPT = 24, 8
 """The pairs among so many categories are tried on the sample, and those most closely tied are kept."""
@@ -35,7 +35,7 @@ def _rarity(scene: Scene, column: str) -> Signals:
     before = np.bincount(codes[: scene.earlier][scene.is_usual[: scene.earlier]], minlength=len(counts))
     # A value that floods one upload is not rare in it, but it is still new.
     is_new = (before == 0) & before.any()
-    rarity = np.where(is_new, np.maximum(_tail(counts), _tail(before)), _tail(counts))
+    rarity = np.where(is_new, np.maximum(_rarities(counts), _rarities(before)), _rarities(counts))
     batch = codes[-scene.size :]
     return Signals(
         features={name: np.log((counts + 1) / counts.sum(), dtype=np.float32)[batch]},
@@ -47,16 +47,17 @@ def _rarity(scene: Scene, column: str) -> Signals:
 def _stranger(scene: Scene, entity: str) -> Signals:
     """An entity that is hardly ever seen, where most are regulars."""
     codes = scene.codes(entity)
-    rarity = _tail(np.bincount(codes)).astype(np.float32)
+    rarity = _rarities(np.bincount(codes)).astype(np.float32)
     rarity[0] = 0
     return Signals(views={Kind.STRANGER.of(entity): RARITY_WEIGHT * rarity[codes[-scene.size :]]})
 
 
-def _tail(counts: Codes) -> Scores:
-    """Minus the log of the share of rows whose value is as rare. Where many values stand once, a new one is no news."""
+def _rarities(counts: Codes) -> Scores:
+    """Between each value's own surprise and that of all values as rare: where many stand once, a new one is no news."""
     ascending = np.sort(counts)
     as_rare = np.r_[0, np.cumsum(ascending)][np.searchsorted(ascending, np.maximum(counts, 1), side="right")]
-    return np.log((counts.sum() + 1) / (as_rare + (counts == 0)))
+    rows = counts.sum() + 1
+    return np.sqrt(np.log(rows / (as_rare + (counts == 0))) * np.log(rows / np.maximum(counts, 1)))
 
 
 def _blanks(scene: Scene, column: str) -> Signals:

@@ -13,7 +13,8 @@ from detection.features.signals import Signals
 
 PARTNER_CATEGORIES = 3
 """Each entity is also paired with the first few categories. Every pair costs a sort of all rows."""
-NEW_PARTNER_WEIGHT = 2.0
+NOVELTY_CAP = 4.0
+"""Where entities hardly ever stray, one with a short history still cannot surprise much by straying."""
 
 
 def partner_signals(scene: Scene, clock: Clock | None) -> Signals:
@@ -46,10 +47,10 @@ def _habits(scene: Scene, entity: str, partner: str, codes: Codes, together: Cod
     # The share of the entity's other rows that met a partner for the first time: how ready it is for a new one.
     loyalty = np.log(np.maximum(rows, 1) / np.maximum(partners, 1), dtype=np.float32)
     batch, name = codes[-scene.size :], Kind.NEW_PARTNER.of(entity, partner)
-    novelty = np.maximum(loyalty[batch] - np.log(np.maximum(scene.kept(together), 1)), 0) * is_paired[-scene.size :]
+    novelty = np.maximum(loyalty[codes] - np.log(np.maximum(together, 1), dtype=np.float32), 0) * is_paired
     signals = Signals(
-        features={name: novelty},
-        views={name: NEW_PARTNER_WEIGHT * novelty},
+        features={name: scene.kept(novelty)},
+        views={name: np.minimum(scene.view(novelty), NOVELTY_CAP * scene.kept(novelty))},
         evidence={name: scene.kept(together), Kind.ACTIVITY.of(entity, partner): rows.astype(np.float32)[batch]},
     )
     if partner in scene.roles.entities:

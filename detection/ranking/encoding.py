@@ -4,7 +4,7 @@ import numpy as np
 
 from detection.arrays import Keys, Mask, Matrix, Scores
 from detection.features.kinds import Kind, parse
-from detection.features.space import Space
+from detection.features.space import LEVELS_A_COLUMN, Space
 from detection.ranking.assessment import Assessment
 from detection.ranking.links import Link
 from detection.ranking.oddness import Oddness
@@ -74,9 +74,8 @@ class Encoding:
         self._views = Standard(views, sample)
         times = rows[roles.time] if roles.time else None
         self._entities = roles.entities
-        self._links = {
-            name: Link(rows[name], times, judged, confirmed) for name in (*roles.entities, *roles.categories)
-        }
+        many = [name for name in roles.categories if assessment.reference[name].nunique() > LEVELS_A_COLUMN]
+        self._links = {name: Link(rows[name], times, judged, confirmed) for name in (*roles.entities, *many)}
         links = [*map(Kind.CONFIRMED.of, self._links), *map(Kind.REJECTED.of, roles.entities)]
         self.names = [*places.space.names, *places.features.names, *self._views.names, *links]
         self.is_entity_link = np.isin(self.names, list(map(Kind.CONFIRMED.of, roles.entities)))

@@ -1,13 +1,12 @@
 """Extremely randomised trees, each grown on its own draw of the lessons."""
 
-from itertools import combinations
-
 import numpy as np
 import sklearn
 from sklearn.tree import ExtraTreeRegressor
 
-from detection.arrays import Keys, Matrix, Scores
-from detection.ranking.lessons import Draw, Lessons
+from detection.arrays import Matrix, Scores
+from detection.features.geometry import residual_weights
+from detection.ranking.lessons import Lessons
 
 TREES = 96
 FEATURES_A_SPLIT = 0.4
@@ -15,15 +14,13 @@ FEATURES_A_SPLIT = 0.4
 MOST_EXAMPLES = 600
 STAND_INS, STAND_IN_WEIGHT = 20, 0.5
 """Fresh for each tree. More would fence the confirmed rows in so closely that their kin fall outside."""
-PAIRED_NUMBERS, PAIRS = 12, 4
-"""Sums and differences of the weightiest numbers are tried, and the best few become features. Since numbers are on a
-nearly logarithmic scale, these stand for products and ratios too."""
+AXES, RELATED_NUMBERS = 8, 32
+"""Trees cut along one feature at a time, so they also get the numbers' main axes and their errors given each other."""
 
 
 class Forest:
     def __init__(self, lessons: Lessons, number_weights: Scores, rng: np.random.Generator) -> None:
-        weightiest = np.argsort(-np.abs(number_weights), kind="stable")[:PAIRED_NUMBERS]
-        self._pairs = _telling_pairs(lessons.draw(MOST_EXAMPLES, 5 * STAND_INS, 1, rng), weightiest)
+        self._slants = _slants(lessons.unreviewed.T, number_weights)
         self._trees, state = [], np.random.RandomState(rng.integers(2**32))
         with sklearn.config_context(skip_parameter_validation=True):
             for _ in range(TREES):
@@ -39,7 +36,7 @@ class Forest:
         return votes * self._odds / (votes * self._odds + 1 - votes)
 
     def credit(self, lines: Matrix) -> Matrix:
-        """How much the splits on each line raised each row's vote. A pair's two numbers share alike."""
+        """How much the splits on each line raised each row's vote. A sum's credit goes to its numbers."""
         rows = self._rows(lines)
         credit = np.zeros(rows.shape[::-1])
         for tree in self._trees:
@@ -50,21 +47,19 @@ class Forest:
             np.add.at(
                 credit, (nodes.feature[parents], owners[steps]), (nodes.value[children] - nodes.value[parents])[:, 0, 0]
             )
-        for line, (first, second, _) in enumerate(self._pairs, len(lines)):
-            credit[[first, second]] += credit[line] / 2
+        shares = self._slants.T**2
+        credit[: len(shares)] += shares / (shares.sum(axis=0) + 1e-9) @ credit[len(lines) :]
         return credit[: len(lines)] / len(self._trees)
 
     def _rows(self, lines: Matrix) -> Matrix:
-        return np.vstack([lines, *(lines[first] + sign * lines[second] for first, second, sign in self._pairs)]).T
+        return np.vstack([lines, self._slants @ lines[: self._slants.shape[1]]]).T
 
 
-def _telling_pairs(draw: Draw, numbers: Keys) -> list[tuple[int, int, int]]:
-    """The pairs on which one cut best parts the confirmed rows from the rest."""
-    pairs = [(first, second, sign) for first, second in combinations(numbers.tolist(), 2) for sign in (1, -1)]
-    if not pairs or len(draw.rows) < 2:
-        return []
-    values = np.column_stack([draw.rows[:, first] + sign * draw.rows[:, second] for first, second, sign in pairs])
-    below = np.cumsum(draw.targets[np.argsort(values, axis=0, kind="stable")], axis=0)[:-1]
-    sizes = np.arange(1, len(values))[:, None]
-    purity = (below**2 / sizes + (draw.targets.sum() - below) ** 2 / (len(values) - sizes)).max(axis=0)
-    return [pairs[place] for place in np.argsort(-purity, kind="stable")[:PAIRS]]
+def _slants(lines: Matrix, weights: Scores) -> Matrix:
+    """Weighted sums of the numbers. On their nearly logarithmic scale, these stand for products and ratios too."""
+    numbers = lines[: len(weights)]
+    if min(numbers.shape) < 2:
+        return np.empty((0, len(numbers)), np.float32)
+    axes = np.linalg.eigh(np.cov(numbers))[1].T[::-1][:AXES]
+    weightiest = np.argsort(-np.abs(weights), kind="stable")[:RELATED_NUMBERS]
+    return np.vstack([axes, residual_weights(numbers)[weightiest]], dtype=np.float32)

@@ -16,7 +16,7 @@ _FADED = 600
 class Link:
     """For one column, the share of verdicts on a row's value that were confirmed, and the share rejected.
 
-    A judged row never sees its own verdict. With a time, it sees only those on earlier rows, as a new row would.
+    A judged row sees only the verdicts on earlier rows, as a new row would. All but its own would give its own away.
     """
 
     def __init__(self, labels: pd.Series, times: pd.Series | None, judged: Keys, confirmed: Mask) -> None:
@@ -28,12 +28,9 @@ class Link:
         weights = np.exp((times_judged - self._latest[codes]).clip(min=-_FADED))
         votes = np.array([confirmed, ~confirmed]) * weights * (codes > 0)
         self._totals = np.array([np.bincount(codes, side, size) for side in votes])
-        if times is None:
-            self._others = self._totals[:, codes] - votes
-        else:
-            order = np.argsort(times_judged, kind="stable")
-            so_far = pd.DataFrame(votes.T[order], order).groupby(codes[order]).cumsum().sort_index().to_numpy().T
-            self._others = (so_far - votes).clip(min=0) / weights
+        order = np.argsort(times_judged, kind="stable")
+        so_far = pd.DataFrame(votes.T[order], order).groupby(codes[order]).cumsum().sort_index().to_numpy().T
+        self._others = (so_far - votes).clip(min=0) / weights
 
     def shares(self, positions: Keys) -> tuple[Scores, Scores]:
         """Both are shrunk toward 0 by one verdict's weight."""

@@ -31,9 +31,7 @@ class Ranker:
             self._parts, self._assessed = [], 0
         while self._assessed < morning.arrived:
             self._parts.append(self._assess_next_day(morning.roles, feedback.keys[feedback.confirmed]))
-        assessment = Assessment.combine(self._parts)
-        if not morning.roles.series:  # An episode needs the rows around it.
-            assessment = assessment.take(np.concatenate([morning.eligible, feedback.keys, morning.unsure]))
+        assessment = Assessment.combine(self._parts).take(np.r_[morning.eligible, feedback.keys, morning.unsure])
         self._parts = [assessment]
         selection = pick(
             assessment,
@@ -99,6 +97,6 @@ def _plain_matrix(rows: pd.DataFrame, roles: Roles) -> Matrix:
         counts = labels.groupby(labels, dropna=False).transform("size")
         parts.append(pd.get_dummies(labels) if labels.nunique() <= ONE_HOT_LEVELS else counts)
     if roles.time:
-        parts += [rows[roles.time].dt.hour, rows[roles.time].dt.weekday]
+        parts += [rows[roles.time].dt.hour, rows[roles.time].dt.day_of_week]
     largest = float(np.finfo(np.float32).max) / 4
     return np.ascontiguousarray(pd.concat(parts, axis=1).fillna(0).to_numpy(float).clip(-largest, largest))

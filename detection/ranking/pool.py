@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import pandas as pd
+
 from detection.arrays import Keys, Scores
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, Pick
@@ -32,6 +34,10 @@ class Pool(ABC):
     keys: Keys
     scores: Scores
     """From 0 to 1, comparable from day to day."""
+
+    def row_scores(self) -> pd.Series:
+        """Each open row's own score by key. A pool whose candidates hold several rows overrides this."""
+        return pd.Series(self.scores, self.keys)
 
     @abstractmethod
     def places_of(self, keys: Keys) -> Keys:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from detection.arrays import Keys
+from detection.arrays import Keys, Scores
 from detection.ranking.assessment import Assessment
 from detection.ranking.audit import draw_audits
 from detection.ranking.encoding import Places
@@ -51,6 +51,12 @@ def pick(
         audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=float(probability))
         picks.insert(int(rng.integers(len(watched), len(picks) + 1)), audit)
     return Selection(tuple(pool.explained(picks) if explain else picks), pool.keys, pool.scores)
+
+
+def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:
+    """Each of these rows' own score, whatever its group or episode, and NaN for one that the feedback settles."""
+    pool = _pool(assessment, feedback, replace(settings, group_by=None), keys, keys[:0], day=1, served=0)
+    return np.where(np.isin(keys, feedback.keys), np.nan, pool.row_scores().reindex(keys))
 
 
 def _pool(

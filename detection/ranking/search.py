@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, Mask, Matrix
+from detection.arrays import Keys, Mask, Matrix, Scores
 from detection.features.clock import HOUR, seconds_of
 from detection.features.kinds import Kind, parse
 from detection.features.scene import Codes, codes_of
@@ -21,6 +21,10 @@ NEAR_COPY = 0.6
 """What is left of a row's claim once a copy of it is in the queue. Less hedges more, but hides a clump of outliers."""
 STORM = 0.1
 """The same, for a copy from the same hour, or a row of the same burst."""
+STORM_APART = 0.3
+"""Rows within this share of the typical distance are copies."""
+CLEAR_BY = 2.0
+"""Rows that lead all others by this much surprise come before any hedging, until there are verdicts."""
 PUSH = 1.0
 REMEMBERED, REMEMBERED_PENDING = 1_000, 200
 """Only the newest so many judged and pending rows push others away."""
@@ -43,7 +47,9 @@ class Search:
         self._uses = np.bincount(
             oddness.surprises[:, np.r_[judged, pending]].argmax(axis=0), minlength=len(oddness.kinds)
         )
-        self._claims = np.where(np.isin(self._storms, storms[len(rows) :]) & (self._storms > 0), STORM, 1.0)
+        self._calm = np.where(np.isin(self._storms, storms[len(rows) :]) & (self._storms > 0), STORM, 1.0)
+        self._room = np.ones(len(rows))
+        self._stands_out = _standouts(self._surprises.max(axis=0), len(among)) & (not len(judged))
         self._novelty = np.ones(len(rows))
         if len(judged):
             self._novelty = (np.sqrt(squared_distances(places.at(judged), self._points).min(axis=0)) + 0.01) ** PUSH
@@ -55,8 +61,9 @@ class Search:
         """A row's position and the view that offered it, until the candidates run out."""
         if not self._is_open.any():
             return None
-        claims = (self._surprises + 1e-3) * self._claims
-        bests = np.where(self._is_open, claims * self._novelty, -1).argmax(axis=1)
+        claims = (self._surprises + 1e-3) * (self._room * self._calm)
+        due = self._is_open & self._stands_out & (self._calm > 0.5)
+        bests = np.where(due if due.any() else self._is_open, claims * self._novelty, -1).argmax(axis=1)
         view = int((claims[np.arange(len(bests)), bests] / (1 + self._uses) ** FATIGUE).argmax())
         self._uses[view] += 1
         self._take(bests[view])
@@ -64,17 +71,24 @@ class Search:
 
     def _take(self, place: int) -> None:
         apart = np.sqrt(squared_distances(self._points[:, [place]], self._points)[0]) / self._typical
-        least = NEAR_COPY
+        self._room *= NEAR_COPY + (1 - NEAR_COPY) * np.minimum(apart, 1)
+        is_storm = (self._storms == self._storms[place]) & (self._storms > 0)
         if self._seconds is not None:
-            least = np.where(np.abs(self._seconds - self._seconds[place]) <= HOUR, STORM, NEAR_COPY)
-        self._claims *= least + (1 - least) * np.minimum(apart, 1)
-        self._claims[(self._storms == self._storms[place]) & (self._storms > 0)] *= STORM
+            is_storm |= (np.abs(self._seconds - self._seconds[place]) <= HOUR) & (apart < STORM_APART)
+        self._calm[is_storm] *= STORM
         self._is_open[place] = False
 
 
 def _candidates(oddness: Oddness, among: Keys) -> Keys:
     offers = [best_first(line[among], CANDIDATES_A_VIEW * DEPTH) for line in oddness.surprises]
     return among[np.unique(np.concatenate([np.r_[best[:CANDIDATES_A_VIEW], best[::DEPTH]] for best in offers]))]
+
+
+def _standouts(surprises: Scores, rows: int) -> Mask:
+    """Those above the lowest clear gap. A long tail has no gap, and chance alone reaches the log of the rows."""
+    rising = np.sort(surprises)
+    cliffs = rising[1:][(np.diff(rising) >= CLEAR_BY) & (rising[1:] > np.log(rows) + CLEAR_BY)]
+    return surprises >= cliffs.min(initial=np.inf)
 
 
 def _typical_distance(points: Matrix) -> float:

@@ -37,4 +37,4 @@ def span(low: float, high: float) -> str:
 
 def share(fraction: float) -> str:
     """A percentage that does not round a small share to nothing."""
-    return f"{fraction:.{max(0, -1 - math.floor(math.log10(fraction)))}%}"
+    return f"{fraction:.{max(0, -2 - math.floor(math.log10(fraction) - 0.3))}%}"

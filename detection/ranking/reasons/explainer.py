@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from detection.arrays import Keys, Scores
 from detection.detectors.registry import DETECTORS
 from detection.features.kinds import Kind, parse
-from detection.features.series.reasons import series_reasons
+from detection.features.series.events import timed_reason
 from detection.features.space import Space
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Reason
@@ -32,9 +32,12 @@ LEAST_CREDIT = 0.25
 """A feature is told if it added this much to the learner's log odds."""
 ALIKE_WITHIN = 0.3
 """Spreads within which a confirmed row's feature counts as the same."""
+VAGUE_WEIGHT = 0.6
+"""A distance grows whatever the cause, so a view that names one comes first unless it is much the weaker."""
 _BY_COLUMN = (Kind.EXTREME, "zscore", "iqr", "gaussian")
 _BY_RELATION = (Kind.RELATION, "mahalanobis", "pca")
-_BY_NEIGHBOURS = (Kind.DISTANT, Kind.GAP, Kind.LOCAL, *DETECTORS)
+_VAGUE = (Kind.DISTANT, Kind.GAP, Kind.LOCAL)
+_BY_NEIGHBOURS = (*_VAGUE, *DETECTORS)
 
 
 class Explainer:
@@ -48,17 +51,19 @@ class Explainer:
         rows, features, views, evidence = (
             table.iloc[positions] for table in (about.rows, about.features, about.views.astype(float), about.evidence)
         )
+        views = views.sort_index(axis=1)
+        views.loc[:, [name in _VAGUE for name in views]] *= VAGUE_WEIGHT
         if self._learner:
             lines = self._learner.encoding.at(positions)
             credit = self._learner.credit(lines)
         for place, source in enumerate(sources):
             norms = about.norms_at(positions[place])
             facts = Facts(rows.iloc[[place]], features.iloc[place], evidence.iloc[place], norms, about.roles.time)
-            surprises = views.iloc[place].dropna().sort_index().sort_values(ascending=False, kind="stable")
+            surprises = views.iloc[place].dropna().sort_values(ascending=False, kind="stable")
             reasons = self._from_views(facts, surprises, source)
             if source == LEARNER:
                 reasons = chain(self._from_learner(facts, surprises, lines[:, place], credit[:, place]), reasons)
-            all_reasons.append(_distinct(reasons) or (Reason("Nothing stands out in this row"),))
+            all_reasons.append(_distinct(reasons) or _distinct(islice(self._notable(facts), 1)))
         return all_reasons
 
     def _from_views(self, facts: Facts, surprises: pd.Series, source: str) -> Iterator[Reason]:
@@ -77,11 +82,9 @@ class Explainer:
         if kind == Kind.OUTSIDE:
             yield self._values.against_column(row, about[0])
         elif kind in DETECTORS and DETECTORS[kind].timed:
-            yield from series_reasons(row.iloc[0], facts.evidence, roles)
+            yield timed_reason(kind, row.iloc[0], facts.evidence, roles)
         elif kind in DETECTORS and not roles.numbers:
-            rarest = sorted(map(Kind.RARE.of, roles.categories), key=lambda name: facts.features[name])
-            names = [*rarest, *map(Kind.ACTIVITY.of, roles.entities)]
-            yield from filter(None, (context_reason(name, facts) for name in names))
+            yield from self._notable(facts)
         elif kind in _BY_COLUMN:
             yield from list(self._values.extremes(row, CLASSIC_Z)) or list(self._values.extremes(row, 0))[:1]
         elif kind in (*_BY_RELATION, *_BY_NEIGHBOURS):
@@ -92,6 +95,16 @@ class Explainer:
             )
         elif reason := context_reason(name, facts):
             yield reason
+
+    def _notable(self, facts: Facts) -> Iterator[Reason]:
+        """The least usual facts, however mild. An audit must not give itself away by having no reason."""
+        roles = self._assessment.roles
+        yield from self._values.extremes(facts.row, 0)
+        rarest = sorted(map(Kind.RARE.of, roles.categories), key=lambda name: facts.features[name])
+        names = [*rarest, *map(Kind.ACTIVITY.of, roles.entities)]
+        yield from filter(None, (context_reason(name, facts) for name in names))
+        yield from (self._values.against_column(facts.row, name) for name in (*roles.numbers, roles.score) if name)
+        yield from (Reason(f"{name} is blank", (name,)) for name in roles.entities)
 
     def _from_learner(self, facts: Facts, surprises: pd.Series, line: Scores, credit: Scores) -> Iterator[Reason]:
         assert self._learner

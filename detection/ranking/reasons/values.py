@@ -113,12 +113,12 @@ def _other_label(row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
     return Reason(f"{column} is {own}, where the rows most like it mostly have {quoted(usual)}", (column,))
 
 
+@np.errstate(all="ignore")
 def _marks(actual: float, usual: np.ndarray) -> str:
     """The textbook tests that the value fails."""
     first, third = np.quantile(usual, [0.25, 0.75])
-    with np.errstate(all="ignore"):
-        z, reach = (actual - usual.mean()) / usual.std(), CLASSIC_FENCE * (third - first)
+    z, reach = (actual - usual.mean()) / usual.std(), CLASSIC_FENCE * (third - first)
     marks = [f"z = {z:,.1f}"] if CLASSIC_Z < abs(z) < 1e6 else []
-    if reach and not first - reach <= actual <= third + reach:
+    if reach and (actual < first - reach or actual > third + reach):
         marks.append(f"beyond {CLASSIC_FENCE} IQR")
     return f" ({', '.join(marks)})" if marks else ""
