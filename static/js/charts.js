@@ -86,7 +86,7 @@ function annotations({ marks, spans }) {
       precision: -1,
       data: marks.map((mark) => ({
         ...(mark.x === null ? { yAxis: mark.y } : { xAxis: mark.x }),
-        label: { ...style(mark), position: mark.x === null ? "insideEndTop" : "end" },
+        label: { ...style(mark), position: mark.x === null ? "insideStartTop" : "end" },
         lineStyle: { color: colour(mark.tone) },
       })),
     },

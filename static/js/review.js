@@ -38,7 +38,7 @@ function chooseReason(index) {
 function press(key) {
   const control = desk.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
   const tabs = [...desk.querySelectorAll(`[data-cycle="${CSS.escape(key)}"] button`)];
-  if (control?.matches("textarea")) control.focus();
+  if (control?.matches("textarea")) control.focus({ preventScroll: true });
   else if (control) control.click();
   else if (tabs.length) tabs[(tabs.findIndex((tab) => tab.ariaPressed === "true") + 1) % tabs.length].click();
   else if (/^\d$/.test(key)) chooseReason(Number(key));
@@ -51,7 +51,7 @@ document.addEventListener("keydown", (event) => {
   if (event.target.matches("textarea")) {
     if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
       event.preventDefault();
-      verdictForm().focus();
+      verdictForm().focus({ preventScroll: true });
     }
   } else if (event.repeat) {
     if (event.key === "Enter") event.preventDefault();

@@ -14,6 +14,7 @@ from triage.domain.surroundings import Surroundings
 from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
 
 KEYS_IN_A_QUERY = 10_000
+GROUP_ROWS_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,11 @@ def records_of(user: User, alert: Alert, rows: Surroundings, entities: list[tupl
 
 
 def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[str, ...], count: int) -> list[Neighbour]:
-    """The entity's rows that are closest to the alert's."""
-    near = rows.keys[rows.nearest(rows.sharing(entity), count)].tolist()
+    """The entity's rows that are closest to the alert's. A group's rows are all listed, up to a screenful or two."""
+    own = rows.sharing(entity)
+    grouped = own[:0] if alert.dataset.roles.series else own[np.isin(rows.keys[own], alert.keys)]
+    shown = np.union1d(rows.nearest(own, count), rows.nearest(grouped, GROUP_ROWS_SHOWN))
+    near = rows.keys[rows.nearest(shown, len(shown))].tolist()
     alerts = {other.key: other for other in _other_reviews(user, alert).filter(key__in=near).only("key", "decision")}
     fetched, covered = fetch_rows(alert.dataset, near), set(alert.keys)
     return [Neighbour(key, fetched[key], key in covered, alerts.get(key)) for key in near if key in fetched]

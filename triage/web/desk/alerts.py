@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -19,7 +20,7 @@ from triage.domain.queues import todays_queue
 from triage.domain.search import AlertState, find_alerts
 from triage.domain.second_reviews import agreement, disagreements
 from triage.domain.verdicts import record_verdicts
-from triage.models import Dataset, Decision
+from triage.models import Dataset, Decision, Verdict
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.searching import SearchForm, page_of
@@ -65,10 +66,12 @@ def _alert_list(request: Request, dataset: Dataset, tab: str, **fixed: Any) -> H
         return redirect(request.get_full_path())
     form = SearchForm(request, without=tuple(fixed))
     alerts = find_alerts(request.user, dataset, replace(form.search, **fixed))
+    page = page_of(request, alerts, "queue", "decided_by", "holder", "assignee")
+    prefetch_related_objects(list(page), Prefetch("verdicts", Verdict.objects.order_by("-pk"), to_attr="newest_first"))
     context = {
         "tab": tab,
         "form": form,
-        "page": page_of(request, alerts, "queue", "decided_by", "holder", "assignee"),
+        "page": page,
         "layout": RowLayout(dataset),
         "export_query": urlencode(request.GET.dict() | fixed),
         "now": timezone.now(),

@@ -32,9 +32,11 @@ def verdicts():
 
 
 def test_a_queue_is_worked_by_keyboard_alone(desk, check_accessibility):
+    desk.set_viewport_size({"width": 1280, "height": 600})
     desk.evaluate("window.neverReloaded = true")
     desk.keyboard.type("1n")
     desk.keyboard.type("crucial: <b>x</b>\n")
+    assert desk.evaluate("scrollY") == 0
     press_when_ready(desk, "c")
     expect_number(desk, 2)
     expect(desk.get_by_label("Note")).to_have_value("")

@@ -30,9 +30,9 @@ def listed(client, page, **query):
 @pytest.mark.parametrize(
     ("name", "queries"),
     [
-        ("alerts", 10),
-        ("alerts-all", 9),
-        ("alerts-unsure", 9),
+        ("alerts", 11),
+        ("alerts-all", 10),
+        ("alerts-unsure", 10),
         ("second-reviews", 10),
         ("history", 9),
         ("history-changes", 9),
@@ -67,6 +67,7 @@ def test_search_looks_in_cells_reasons_and_notes(client, queue, analyst, url):
     }.items():
         assert listed(client, url("alerts"), text=text) == found
     assert [verdict.alert for verdict in listed(client, url("history"), text="holder")] == [by_note]
+    assert "Rang the holder" in client.get(url("alerts")).text
     assert "<b>Café" not in client.get(url("alert", by_cell.pk)).text
 
 

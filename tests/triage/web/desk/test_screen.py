@@ -1,4 +1,5 @@
 import re
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
@@ -6,9 +7,11 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from detection.ranking.settings import RankingSettings
 from tests.factories import make_user
 from tests.feeds import payments, upload
 from triage.domain.claims import claim_next
+from triage.domain.datasets import update_dataset
 from triage.domain.verdicts import record_verdict
 from triage.models import Alert, Verdict
 from triage.web.desk.pictures import gallery_for
@@ -179,3 +182,17 @@ def test_a_new_upload_reaches_the_entitys_timeline(fed, lead, analyst, run_jobs)
     later = payments(start="2024-03-02", seed=1)
     upload(lead, fed, later, run_jobs)
     assert len(gallery_for(alert).chart.series[0].points) == before + (later.card == alert.cells["card"]).sum()
+
+
+def test_a_groups_verdict_says_which_rows_it_covers(client, fed, lead, url, run_jobs):
+    update_dataset(lead, fed, ranking=RankingSettings(group_by="card"))
+    run_jobs()
+    alert = record_verdict(lead, claim_next(lead, fed), "confirm")
+    rows = (np.flatnonzero(payments().card == alert.cells["card"]) + 1).tolist()
+    client.force_login(lead)
+
+    table = client.get(url("alert-entity", alert.pk)).context["table"]
+    assert [neighbour.row.row for neighbour, _ in table if neighbour.is_covered] == rows
+    (covers,) = pd.read_csv(BytesIO(client.get(url("export", "verdicts", "csv")).getvalue())).covers
+    runs = [run.split("-") for run in covers.removeprefix("rows.csv rows ").split(", ")]
+    assert [row for run in runs for row in range(int(run[0]), int(run[-1]) + 1)] == rows
