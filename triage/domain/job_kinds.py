@@ -17,6 +17,8 @@ class JobKind:
     """One dataset's jobs that share a sequence run one at a time, in order. Without one they run side by side."""
     on_failure: str = ""
     """Takes the job, in the transaction that records it as failed or cancelled."""
+    is_routine: bool = False
+    """Comes so often that its records are deleted after a while."""
 
 
 KINDS: dict[str, JobKind] = {
@@ -25,7 +27,7 @@ KINDS: dict[str, JobKind] = {
     ),
     "reread": JobKind("Read the uploads again", "triage.domain.columns.reread", Lane.LONG, "rows"),
     "remove_upload": JobKind("Remove an upload", "triage.domain.upload_removal.remove", Lane.QUICK, "rows"),
-    "rerank": JobKind("Rank the queue", "triage.domain.queues.rerank", Lane.QUICK, sequence="queue"),
+    "rerank": JobKind("Rank the queue", "triage.domain.queues.rerank", Lane.QUICK, "queue", is_routine=True),
     "reassess": JobKind("Score the rows again", "triage.domain.queues.reassess", Lane.LONG, sequence="rows"),
     "assess": JobKind("Score part of an upload", "triage.domain.assessments.assess_one_block", Lane.LONG),
     "recalibrate": JobKind("Recalibrate", "triage.domain.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"),

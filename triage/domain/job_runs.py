@@ -4,6 +4,7 @@ import logging
 import socket
 import time
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import IntegrityError, OperationalError, close_old_connections, transaction
 from django.db.models import F
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 # More rides out more bad luck; fewer lets a job that kills its worker hold up the lane for less time.
 MAX_CRASHES = 3
+ROUTINE_RECORD_LIFE = timedelta(days=2)
 WORKER_DIED = "The worker died while running this job, which most often means that it ran out of memory"
 
 
@@ -66,8 +68,10 @@ def run(job: Job) -> None:
 
 
 def wake_workers() -> None:
-    """Wake each lane that has a job to run. This makes up for any message that the broker lost."""
-    for lane in set(Job.objects.runnable().values_list("lane", flat=True)):
+    """Wake each lane that has a job to run and a worker to run it. This makes up for any message that was lost."""
+    for lane in set(
+        Job.objects.runnable().filter(lane__in=Worker.objects.values("lane")).values_list("lane", flat=True)
+    ):
         wake(lane)
 
 
@@ -89,6 +93,11 @@ def release_worker(worker: str, *, crashed: bool) -> None:
         else:
             this_attempt(job).update(state=Job.State.QUEUED)
     Worker.objects.filter(name=worker).delete()
+
+
+def forget_routine_jobs() -> None:
+    kinds = [name for name, kind in KINDS.items() if kind.is_routine]
+    Job.objects.filter(kind__in=kinds, finished_at__lt=timezone.now() - ROUTINE_RECORD_LIFE).delete()
 
 
 def _recover(job: Job, cause: str) -> None:

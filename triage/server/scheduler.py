@@ -8,7 +8,7 @@ from django.core.files.storage import storages
 from django.core.management import call_command
 
 from triage.disk import DiskStorage
-from triage.domain.job_runs import sweep
+from triage.domain.job_runs import forget_routine_jobs, sweep
 from triage.domain.repeating import repeating
 from triage.domain.schedule import tick
 
@@ -28,6 +28,7 @@ def scheduling() -> Iterator[None]:
 
 
 def _tidy() -> None:
+    forget_routine_jobs()
     call_command("clearsessions")
     if isinstance(storage := storages["default"], DiskStorage):
         storage.discard_abandoned_drafts()

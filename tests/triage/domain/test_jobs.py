@@ -198,3 +198,12 @@ def test_a_finished_job_stays_finished_and_analysts_have_no_say(dataset, lead, a
         action(lead, job)
     with pytest.raises(PermissionDenied):
         action(analyst, job)
+
+
+def test_only_old_records_of_routine_jobs_are_forgotten(dataset):
+    enqueue("rerank", dataset)
+    other = enqueue("free", dataset)
+    Job.objects.update(state="done", finished_at=timezone.now() - job_runs.ROUTINE_RECORD_LIFE)
+    waiting = enqueue("rerank", dataset)
+    job_runs.forget_routine_jobs()
+    assert set(Job.objects.all()) == {other, waiting}

@@ -1,0 +1,58 @@
+"""An installation that has been used: it holds a record of every kind, made as the product makes them."""
+
+from django.core.files.base import ContentFile
+
+from tests.feeds import payments
+from triage.domain import accounts, claims, drafts, outcomes, recalibration, rulebook, tokens, uploads, verdicts
+from triage.domain.datasets import create_dataset
+from triage.domain.studies.actions import start_study
+from triage.models import Rule
+
+SECRET = "s3cr3t"
+MARKUP = f'"><{SECRET}>'
+"""Stands in every text that people choose, so that a test can see one leak or turn into markup."""
+
+
+def populate(run_jobs):
+    accounts.add_user("admin", "admin")
+    lead = accounts.add_user("lead", "lead")
+    dataset = create_dataset(lead, name=f"Payments {MARKUP}", capacity=50, guidelines=MARKUP, verdict_reasons=[MARKUP])
+    analyst, viewer = (accounts.add_user(role, role) for role in ("analyst", "viewer"))
+    for member in (analyst, viewer):
+        dataset.memberships.create(user=member, role=member.role)
+    accounts.invite(lead, "analyst", dataset)
+    tokens.create_token(lead, MARKUP)
+
+    for part in (0, 1):
+        uploads.add_upload(lead, dataset, rows_file(part))
+    run_jobs()
+    dataset.refresh_from_db()
+
+    for _ in range(35):
+        alert = claims.claim_next(analyst, dataset)
+        decision = "confirm" if alert.cells["fraud"] else "reject"
+        verdicts.record_verdict(analyst, alert, decision, reason=MARKUP, note=MARKUP)
+    condition = {"column": f"country {MARKUP}", "operator": "is", "value": f"DE{MARKUP}"}
+    rulebook.add_rule(lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], note=MARKUP))
+    recalibration.update_policy(lead, dataset, target_precision=0.5)
+    outcomes.import_outcomes(lead, dataset, _file(_rows(part=0)[["payment_id", "fraud"]]))
+    start_study(lead, dataset, "report")
+    drafts.start_draft(lead, rows_file(part=2), dataset)
+    run_jobs()
+    assert list(dataset.jobs.exclude(state="done").values_list("kind", "error")) == []
+    return dataset
+
+
+def rows_file(part):
+    return _file(_rows(part))
+
+
+def _rows(part):
+    rows = payments(start=f"2024-03-0{part + 1}", seed=part)
+    rows.insert(0, "payment_id", [f"P{part}-{number:04}" for number in rows.index])
+    rows[["card", "country"]] += MARKUP
+    return rows.rename(columns={"country": f"country {MARKUP}"})
+
+
+def _file(rows):
+    return ContentFile(rows.to_csv(index=False).encode(), name=f"{MARKUP}.csv")

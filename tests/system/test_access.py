@@ -1,0 +1,137 @@
+"""Walks every address as every kind of person. A new view gets the strictest rule until it is listed here."""
+
+import pytest
+from django.db import transaction
+from django.test import Client
+
+from tests.factories import make_user
+from tests.system.addresses import addresses
+from tests.system.populated import SECRET, populate
+from triage.domain.datasets import create_dataset
+from triage.domain.tokens import create_token
+from triage.models import User
+
+PAGE_METHODS = ("GET", "POST")
+API_METHODS = (*PAGE_METHODS, "PUT", "PATCH", "DELETE")
+REFUSED = (403, 404, 405)
+
+PUBLIC = {
+    *("healthz", "readyz", "api-schema", "api-docs"),
+    *("login", "join", "password_reset", "password_reset_done", "password_reset_confirm"),
+}
+# Those that any account may send to. They reach only what is its own, and nothing of a dataset.
+OWN = {"logout", "account", "home", "base-rate"}
+ADMINS_ONLY = {"people", "person", "person-reset-link", "invitation-withdraw"}
+# Members may read the rest, and only leads may change it.
+LEADS_READ = {"dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "member", "preview"}
+ANALYSTS_CHANGE = {
+    *("review", "review-more", "decide", "alert", "alerts", "alerts-all", "alerts-unsure", "alert-entity"),
+    *("api-next", "api-more", "api-claim", "api-hand-back", "api-snooze"),
+    *("api-verdict", "api-verdicts", "api-undo", "api-flag"),
+}
+
+
+@pytest.fixture
+def used(run_jobs):
+    return populate(run_jobs)
+
+
+def walk(user, places, methods=None, *, checks_csrf=False):
+    """Each request meets the same database. A view that fails gives its 500, so that one run shows them all."""
+    client = Client(checks_csrf, raise_request_exception=False)
+    token = {"Authorization": f"Token {create_token(user, 'walk')}"} if user else {}
+    if user:
+        client.force_login(user)
+    session = client.cookies.output(header="", attrs=[], sep=";")
+    for address in places:
+        headers, body = (token, '{"name": "Walk"}') if address.is_api else ({}, "")
+        for method in methods or (API_METHODS if address.is_api else PAGE_METHODS):
+            client.cookies.load(session)
+            with transaction.atomic():
+                response = client.generic(method, address.path, body, "application/json", headers=headers)
+                response.body = response.getvalue().decode(errors="replace")
+                transaction.set_rollback(True)
+            yield address, method, response
+
+
+def breaches(visits, is_right):
+    return [
+        f"{method} {address.path} ({address.name}): {response.status_code}"
+        for address, method, response in visits
+        if response.status_code == 500 or not is_right(address, method, response)
+    ]
+
+
+def test_only_those_with_the_right_to_it_get_anything(used):
+    """One test, because filling the installation takes longer than walking it."""
+    everywhere = list(addresses(used))
+    assert (PUBLIC | OWN | ADMINS_ONLY | LEADS_READ | ANALYSTS_CHANGE) - {
+        address.name for address in everywhere
+    } == set()
+    admin, lead, analyst, viewer = (User.objects.get(username=name) for name in ("admin", "lead", "analyst", "viewer"))
+    outsider = make_user("lead")
+    theirs = create_dataset(outsider, name="Theirs")
+    through_theirs = [address for address in addresses(used, dataset_id=theirs.pk) if address.records > {"dataset_id"}]
+
+    found = {
+        "anonymous": breaches(walk(None, everywhere), is_sent_to_sign_in),
+        "outsider": breaches(walk(outsider, everywhere), is_kept_out),
+        "outsider, through their own dataset": breaches(walk(outsider, through_theirs), is_kept_out),
+        "viewer": breaches(walk(viewer, everywhere), may_change_only(set())),
+        "analyst": breaches(walk(analyst, everywhere), may_change_only(ANALYSTS_CHANGE)),
+        "lead": breaches(walk(lead, everywhere), is_served_safely_but_for(ADMINS_ONLY)),
+        "admin": breaches(walk(admin, everywhere, ["GET"]), is_served_safely_but_for(set())),
+        "another site": breaches(walk(admin, everywhere, ["POST"], checks_csrf=True), is_refused_as_forged),
+    }
+    report = "\n".join(f"{who}: {line}" for who, lines in found.items() for line in lines)
+    if report:
+        pytest.fail(report)
+
+
+def is_sent_to_sign_in(address, method, response):
+    if address.name in PUBLIC:
+        return SECRET not in response.body
+    if address.is_api:
+        return response.status_code == 401
+    return response.status_code == 302 and response.url.startswith("/login/")
+
+
+def is_kept_out(address, method, response):
+    is_closed = address.records or address.name in ADMINS_ONLY
+    return SECRET not in response.body and (response.status_code in REFUSED or not is_closed)
+
+
+def may_change_only(names):
+    def is_right(address, method, response):
+        is_open = (
+            address.name not in ADMINS_ONLY | LEADS_READ if method == "GET" else address.name in PUBLIC | OWN | names
+        )
+        return response.status_code in REFUSED or (is_open and is_safe_to_show(address, response))
+
+    return is_right
+
+
+def is_served_safely_but_for(names):
+    def is_right(address, method, response):
+        if address.name in names:
+            return response.status_code in REFUSED
+        return response.status_code != 403 and is_safe_to_show(address, response)
+
+    return is_right
+
+
+def is_safe_to_show(address, response):
+    policy = response["Content-Security-Policy"]
+    is_page = response.get("Content-Type", "").startswith("text/html")
+    return (
+        "default-src 'self'" in policy
+        and ("unsafe" not in policy or address.name == "api-docs")
+        and response["X-Content-Type-Options"] == "nosniff"
+        and not (is_page and f"<{SECRET}" in response.body)
+        and not any(f"<{SECRET}" in value for value in response.headers.values())
+    )
+
+
+def is_refused_as_forged(address, method, response):
+    """The API takes no cookies, so another site cannot send a request in someone's name."""
+    return address.is_api or response.status_code == 403

@@ -1,0 +1,88 @@
+"""Backups, taken and restored with the real commands."""
+
+import stat
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.services import installed, using_s3
+from tests.system.team import Team
+
+pytestmark = pytest.mark.stress
+
+EVERY_RECORD = """
+import json
+from django.apps import apps
+for model in apps.get_app_config("triage").get_models():
+    if model.__name__ != "Worker":
+        print(model.__name__, json.dumps(list(model.objects.order_by("pk").values()), default=str, sort_keys=True))
+"""
+
+
+def move_to(installation, team):
+    """Point the team at a restored installation, with the token that it had."""
+    installation.serve()
+    team.installation = installation
+    team.api = installation.client_with(team.api.headers["Authorization"].removeprefix("Token "))
+
+
+def test_a_backup_moves_every_record_from_sqlite_and_disk_to_another_database_and_s3(tmp_path_factory, installation):
+    backup = tmp_path_factory.mktemp("backups") / "backup.zip"
+    with installed(tmp_path_factory.mktemp("laptop"), services=False) as laptop:
+        laptop.serve()
+        team = Team(laptop, laptop.client("lead"))
+        team.load(600)
+        team.review(5)
+        team.check_nothing_is_lost()
+    laptop.run("backup", backup)
+    assert stat.S_IMODE(backup.stat().st_mode) == 0o600
+
+    with using_s3(installation) as bucket:
+        installation.run("restore", backup)
+        assert installation.shell(EVERY_RECORD) == laptop.shell(EVERY_RECORD)
+        restored = len(list(bucket.objects.all()))
+
+        move_to(installation, team)
+        team.load(600)
+        team.review(5)
+        team.check_nothing_is_lost()
+        assert len(list(bucket.objects.all())) > restored > 0
+        assert not (installation.data_dir / "files").exists()
+
+        installation.run("backup", second := backup.with_name("from-s3.zip"))
+        assert second.stat().st_size > backup.stat().st_size
+
+
+def test_a_backup_taken_amid_uploads_and_verdicts_holds_one_moment(tmp_path_factory, installation):
+    backup = tmp_path_factory.mktemp("backups") / "backup.zip"
+    installation.serve()
+    team = Team(installation, installation.client("lead"), capacity=2000)
+    team.load(3000)
+    team.review(1)
+    verdicts_before, saved = set(team.verdicts), threading.Event()
+
+    def keep_working():
+        while not saved.is_set():
+            team.upload(200)
+            team.review(20)
+
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(keep_working)
+        try:
+            installation.run("backup", backup)
+        finally:
+            saved.set()
+    working.result()
+    installation.stop()
+
+    with installed(tmp_path_factory.mktemp("restored")) as restored:
+        restored.run("restore", backup)
+        # The alerts and the uploads say what was done by that moment; the verdicts and the files must agree.
+        team.verdicts = {
+            id: team.verdicts[id] for (id,) in restored.query("SELECT id FROM triage_alert WHERE decision != ''")
+        }
+        team.uploads = {id: team.uploads[id] for (id,) in restored.query("SELECT id FROM triage_upload")}
+        assert verdicts_before <= team.verdicts.keys()
+        move_to(restored, team)
+        team.check_nothing_is_lost()

@@ -1,0 +1,60 @@
+"""Many people at once, on real processes. With TEST_DATABASE_URL they run on PostgreSQL and Redis."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.system.team import Team
+from tests.waiting import wait_for
+
+pytestmark = pytest.mark.stress
+
+ANALYSTS = 20
+CAPACITY = 600
+LARGE = 1_000_000
+
+
+def hire_analysts(installation, dataset):
+    tokens = installation.shell(
+        "from triage.domain.accounts import add_user; from triage.domain.tokens import create_token\n"
+        f"for number in range({ANALYSTS}):\n"
+        "    user = add_user(f'analyst{number}', 'analyst')\n"
+        f"    user.memberships.create(dataset_id={dataset}, role='analyst')\n"
+        "    print(create_token(user, 'load'))"
+    )
+    return [installation.client_with(token) for token in tokens.split()]
+
+
+def test_twenty_analysts_share_one_queue_while_a_large_upload_is_scored(installation, capsys):
+    installation.serve()
+    lead = installation.client("lead")
+    team, other_team = Team(installation, lead, CAPACITY), Team(installation, lead)
+    team.load(5000)
+    analysts = hire_analysts(installation, team.dataset)
+    statuses = []
+
+    def work(analyst):
+        analyst.event_hooks["response"] = [lambda response: statuses.append(response.status_code)]
+        served = []
+        while len(served) <= CAPACITY and (alert := team.next(analyst)):
+            served.append(alert)
+            team.decide(alert, analyst)
+        return served
+
+    large = team.upload(LARGE)
+    wait_for(lambda: team.status(large) == "running")
+    with ThreadPoolExecutor(ANALYSTS) as pool:
+        shifts = pool.map(work, analysts)
+        other_team.load(600)
+        assert team.status(large) == "running", "The small upload waited for the large one"
+        served = [alert for shift in shifts for alert in shift]
+
+    assert sorted(alert["rank"] for alert in served) == list(range(1, CAPACITY + 1))
+    assert len({(alert["upload"], alert["row"]) for alert in served}) == CAPACITY
+    team.check_nothing_is_lost()
+    assert team.next() is None
+    assert installation.query("SELECT kind, error FROM triage_job WHERE state != 'done' OR attempt > 1") == []
+    assert "ERROR" not in installation.log
+    with capsys.disabled():
+        print(f"\n{len(statuses)} requests by {ANALYSTS} analysts, by status: {dict(Counter(statuses))}")

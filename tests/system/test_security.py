@@ -1,0 +1,49 @@
+"""What protects an installation besides its permissions."""
+
+import httpx
+import pytest
+from django.urls import reverse
+
+from tests.services import free_port
+from tests.waiting import wait_for
+from triage.domain.accounts import add_user
+
+
+def test_guessing_locks_that_name_out_and_no_other(db, client, settings):
+    def sign_in(name, password):
+        return client.post(reverse("login"), {"username": name, "password": password}).status_code
+
+    for name in ("guessed", "colleague"):
+        add_user(name, "analyst", "the right one")
+    for _ in range(settings.AXES_FAILURE_LIMIT):
+        sign_in("guessed", "a wrong one")
+    assert sign_in("guessed", "the right one") == 429
+    assert sign_in("colleague", "the right one") == 302
+
+
+def test_a_token_works_but_is_stored_nowhere(server):
+    token = server.run("adduser", "robot", "--role", "viewer", "--token").stdout.splitlines()[-1]
+    assert server.client_with(token).get("datasets/").status_code == 200
+    assert token not in str(server.query("SELECT * FROM triage_apitoken")) + server.log
+
+
+@pytest.mark.stress
+def test_an_https_address_secures_the_cookies_and_passes_the_deployment_check(installation):
+    installation.environment["TRIAGE_URL"] = "https://triage.example.com"
+    installation.run("adduser", "ada", input="a long password\n" * 2)
+    installation.shell(
+        "from django.core.management import call_command as run; run('check', deploy=True, fail_level='WARNING')"
+    )
+
+    installation.start("web", "--port", port := free_port())
+    installation.url = f"http://127.0.0.1:{port}"
+    wait_for(lambda: installation.status("/healthz") == 200)
+    forwarded = {"Host": "triage.example.com", "Origin": "https://triage.example.com"}
+    with httpx.Client(base_url=installation.url, headers=forwarded, timeout=60, trust_env=False) as proxy:
+        csrf = proxy.get("/login/").cookies["csrftoken"]
+        form = {"username": "ada", "password": "a long password", "csrfmiddlewaretoken": csrf}
+        signed_in = proxy.post("/login/", data=form, headers={"Cookie": f"csrftoken={csrf}"})
+        assert proxy.get("/login/", headers={"Host": "elsewhere.example.com"}).status_code == 400
+
+    assert {cookie.name: cookie.secure for cookie in signed_in.cookies.jar} == {"csrftoken": True, "sessionid": True}
+    assert "max-age=31536000" in signed_in.headers["Strict-Transport-Security"]

@@ -1,0 +1,50 @@
+"""Every version must open the installations that earlier ones made.
+
+At a release, store its own with: uv run pytest tests/system/test_stored_installation.py -m release
+"""
+
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from django.apps import apps
+
+from tests.system.addresses import addresses
+from tests.system.populated import populate, rows_file
+from triage.domain import backups, claims, uploads, verdicts
+from triage.models import Dataset, User
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.release
+def test_this_version_stores_a_record_of_every_kind(run_jobs):
+    populate(run_jobs)
+    unused = {model.__name__ for model in apps.get_app_config("triage").get_models() if not model.objects.exists()}
+    assert unused == {"Worker"}
+    path = STORED / f"{version('anomaly-triage')}.zip"
+    path.unlink(missing_ok=True)
+    backups.back_up(path)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
+def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jobs):
+    backups.restore(path)
+    with ZipFile(path) as archive:
+        for table in (name for name in archive.namelist() if name.startswith("records/")):
+            assert apps.get_model("triage", Path(table).stem).objects.count() == archive.read(table).count(b"\n")
+
+    dataset, lead = Dataset.objects.get(), User.objects.get(username="lead")
+    reviewed = set(dataset.alerts.decided().values_list("key", flat=True))
+    client.force_login(lead)
+    pages = [address.path for address in addresses(dataset) if "dataset_id" in address.records and not address.is_api]
+    assert [page for page in pages if client.get(page).status_code >= 500] == []
+
+    again, new = (uploads.add_upload(lead, dataset, rows_file(part)) for part in (0, 2))
+    assert {job.state for job in run_jobs()} == {"done"}
+    assert [dataset.uploads.get(pk=upload.pk).new_rows for upload in (again, new)] == [0, 300]
+    alert = verdicts.record_verdict(lead, claims.claim_next(lead, dataset), "reject")
+    assert set(dataset.alerts.decided().values_list("key", flat=True)) - reviewed == {alert.key}
