@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 
 from detection.errors import InputError
 from detection.tables.cells import count, filled_count, matches, positions, quoted, sample, trimmed, without_missing
-from detection.tables.ids import are_addresses, are_too_long, is_named_id, spells_ids
+from detection.tables.ids import are_addresses, are_too_long, is_named_id, spells_long_ids, zero_padded
+from detection.tables.names import AMOUNT_WORDS, last_word
 from detection.tables.numbers import finite, narrowed, parse_numbers
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Question, as_text
-from detection.tables.times import are_times, counts_time, on_timeline, parse_times, times_from_numbers
+from detection.tables.times import are_times, counts_time, names_a_time, on_timeline, parse_times, times_from_numbers
 
 STRAY_SHARE = 0.2
 """Up to this share of a column's cells may be unreadable, and become blanks. With more, the column is text."""
+SURPRISING_SHARE = 0.05
+"""When fewer cells than this make a column an id, the reader says so."""
 
 TRUE_WORDS = ("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "sim")
 FALSE_WORDS = ("false", "no", "n", "f", "falsch", "nein", "nee", "faux", "non", "falso", "não")
@@ -51,10 +54,20 @@ def type_column(
         cells = as_text(cells)
     kind = wanted or _likely_type(name, cells)
     if kind is ColumnType.TEXT:
-        return _as_text(name, cells)
+        return _as_text(name, cells, *(() if wanted else _unread_times(name, cells)))
     typed = _PARSERS[kind](name, cells, assumed)
-    if wanted is None and kind is ColumnType.NUMBER and spells_ids(cells, typed.values):
-        return _as_text(name, cells)
+    if wanted is None and kind is ColumnType.NUMBER and last_word(name) not in AMOUNT_WORDS:
+        if spells_long_ids(cells, typed.values):
+            return _as_text(name, cells)
+        if len(padded := zero_padded(cells, typed.values)):
+            notice = f'Column "{name}" was read as text because of the leading zero in {quoted(padded[0].as_py())}.'
+            return _as_text(name, cells, *[notice] * (len(padded) < SURPRISING_SHARE * len(cells)))
+    return _with_strays(typed, cells, rows, is_wanted=bool(wanted))
+
+
+def _with_strays(typed: TypedColumn, cells: pa.ChunkedArray, rows: NDArray[np.int64], is_wanted: bool) -> TypedColumn:
+    """Account for the cells that the column's type could not read."""
+    name, kind = typed.column.name, typed.column.type
     if typed.values.null_count == cells.null_count:
         return typed
 
@@ -64,9 +77,9 @@ def type_column(
         return typed
     fault = f'Column "{name}", row {rows[strays[0]]:,}: {quoted(filled[strays[0]].as_py())} is not {_NOUNS[kind]}'
     fault += f", nor are {len(strays) - 1:,} more cells." if len(strays) > 1 else "."
-    if wanted and 2 * len(strays) > filled_count(filled):
+    if is_wanted and 2 * len(strays) > filled_count(filled):
         raise InputError(f"{fault} Fix the cells, or read the column as text.")
-    if not wanted and len(strays) > max(1, STRAY_SHARE * filled_count(filled)):
+    if not is_wanted and len(strays) > max(1, STRAY_SHARE * filled_count(filled)):
         return _as_text(name, cells, f"{fault} The column was read as text; set its type to read those as blanks.")
     notice = f"{fault} Read as blank. Fix the file, or read the column as text."
     return TypedColumn(typed.column, typed.values, typed.question, (*typed.notices, notice))
@@ -109,12 +122,19 @@ def _likely_type(name: str, cells: pa.ChunkedArray) -> ColumnType:
         return ColumnType.NUMBER
     answers = pc.utf8_lower(some).filter(pc.is_in(pc.utf8_lower(some), pa.array([*TRUE_WORDS, *FALSE_WORDS])))
     spellings = set(pc.unique(answers).to_pylist())
-    # A lone "F" or "N" is as likely a code as an answer, and "NO" among other words may be Norway.
-    if len(answers) == len(some) and len("".join(spellings)) > 1:
+    # A lone "F", "N" or "NO" is as likely a code as an answer.
+    if len(answers) == len(some) and len("".join(spellings)) > 1 and pc.unique(some).to_pylist() != ["NO"]:
         return ColumnType.BOOLEAN
     if len(answers) >= (1 - STRAY_SHARE) * len(some) and {"true", "yes"} & spellings and len(spellings) == 2:
         return ColumnType.BOOLEAN
     return ColumnType.TIME if are_times(some) else ColumnType.TEXT
+
+
+def _unread_times(name: str, cells: pa.ChunkedArray) -> list[str]:
+    some = sample(cells) if names_a_time(name) else []
+    if not len(some) or 2 * count(matches(some, r"\d\D.*\d{4}|\d{4}\D.*\d")) <= len(some):
+        return []
+    return [f'Column "{name}" was read as text: {quoted(some[0].as_py())} is not a known way to write a date.']
 
 
 def _as_text(name: str, cells: pa.ChunkedArray, *notices: str) -> TypedColumn:

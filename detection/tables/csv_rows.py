@@ -1,20 +1,24 @@
 """Splitting the body of a delimited file into cells, with an account of the rows that don't fit."""
 
+import csv
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice, pairwise
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.text import not_text
 
-AT_ONCE_BYTES = 2**29
+AT_ONCE_BYTES = 2**28
 """A file up to this size is split on all cores. A larger one goes block by block, to stop early at a limit."""
+JOINED_BLOCKS = 16
+"""Small buffers of several columns share pages of memory, which dropping one column would not give back."""
 LINE_END = r"\r\n|\r|\n"
 
 
@@ -28,8 +32,10 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Ragged:
+    place: int
+    """Among all the rows below the header, from 0."""
     rows_before: int
-    ragged_before: int
+    """Those of them that fit."""
     cells: int
     text: str
 
@@ -37,43 +43,60 @@ class Ragged:
 @dataclass(frozen=True)
 class Body:
     table: pa.Table
-    skipped_lines: int
     ragged: list[Ragged] = field(default_factory=list)
 
-    def line_of(self, rows_before: int, ragged_before: int) -> int:
-        """The line on which a row starts, allowing for the line breaks inside earlier cells."""
-        earlier = pa.array([row.text for row in self.ragged[:ragged_before]], pa.string())
-        columns = [*self.table.slice(0, rows_before).columns, earlier]
-        breaks = sum(pc.sum(pc.count_substring_regex(column, LINE_END)).as_py() or 0 for column in columns)
-        return self.skipped_lines + rows_before + ragged_before + breaks + 1
+
+def lines_of(places: list[int], path: Path, dialect: Dialect) -> list[int]:
+    """The lines on which the rows at these ascending places start. Arrow counts rows, and skips empty lines."""
+    lines: list[int] = []
+    with path.open(encoding=dialect.encoding, newline="") as file:
+        starts = _row_starts(islice(file, dialect.skipped_lines, None), dialect)
+        for done, place in pairwise([-1, *places]):
+            lines.append(next(islice(starts, place - done - 1, None)))
+    return lines
+
+
+def _row_starts(lines: Iterator[str], dialect: Dialect) -> Iterator[int]:
+    reader, start = csv.reader(lines, delimiter=dialect.separator), dialect.skipped_lines + 1
+    try:
+        for row in reader:
+            if row:
+                yield start
+            start = dialect.skipped_lines + reader.line_num + 1
+    except csv.Error:
+        yield start
+    raise InputError(f"Line {start:,}: {limits.CELL_TOO_LONG}")
 
 
 def split_body(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
     if most_rows is None and path.stat().st_size <= AT_ONCE_BYTES:
         # Arrow can say where a fault is only when it reads on one thread, so any fault is left to that.
         with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
-            table = csv.read_csv(file, *_arrow_options(dialect))
+            table = arrow_csv.read_csv(file, *_arrow_options(dialect))
             limits.check_shape(len(table), dialect.width - 1)
-            return Body(table, dialect.skipped_lines)
+            return Body(table)
     return _split_in_blocks(path, dialect, most_rows)
 
 
 def _split_in_blocks(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
     ragged: list[Ragged] = []
 
-    def set_aside(row: csv.InvalidRow) -> str:
-        rows_before = row.number - dialect.skipped_lines - 1 - len(ragged)
-        ragged.append(Ragged(rows_before, len(ragged), row.actual_columns, row.text))
-        is_hopeless = len(ragged) > max(10_000, rows_before)
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        place = row.number - dialect.skipped_lines - 1
+        ragged.append(Ragged(place, place - len(ragged), row.actual_columns, row.text))
+        is_hopeless = len(ragged) > max(10_000, place / 5)
         return "error" if is_hopeless else "skip"
 
     reading, parsing, converting = _arrow_options(dialect)
     reading.use_threads, parsing.invalid_row_handler = False, set_aside
-    batches, rows = [], 0
+    batches, pending, rows = [], [], 0
     try:
-        with pa.OSFile(str(path)) as file, csv.open_csv(file, reading, parsing, converting) as reader:
+        with pa.OSFile(str(path)) as file, arrow_csv.open_csv(file, reading, parsing, converting) as reader:
             for batch in reader:
-                batches.append(batch)
+                pending.append(batch)
+                if len(pending) == JOINED_BLOCKS:
+                    batches.append(pa.concat_batches(pending))
+                    pending.clear()
                 rows += len(batch)
                 limits.check_shape(rows, dialect.width - 1)
                 if most_rows and rows >= most_rows:
@@ -82,25 +105,25 @@ def _split_in_blocks(path: Path, dialect: Dialect, most_rows: int | None) -> Bod
         if "UTF8" in str(error):
             raise not_text(dialect.encoding) from None
         if "straddl" in str(error):
-            raise InputError(f"After row {rows:,}: {limits.CELL_TOO_LONG}") from None
+            raise InputError(f"Row {rows + 1:,} or soon after: {limits.CELL_TOO_LONG}") from None
         if len(ragged) > 10_000:
             raise InputError(
-                f"Most lines don't have {dialect.width} cells. Check the separator and the header."
+                f"Many lines don't have {dialect.width} cells. Check the separator and the header."
             ) from None
         if not re.search("Empty CSV|Could not skip", str(error)):
             raise InputError(f"The file cannot be split into cells after row {rows:,}. Check its quotes.") from None
     schema = pa.schema([(name, pa.string()) for name in reading.column_names])
-    return Body(pa.Table.from_batches(batches, schema), dialect.skipped_lines, ragged)
+    return Body(pa.Table.from_batches(batches + pending, schema), ragged)
 
 
-def _arrow_options(dialect: Dialect) -> tuple[csv.ReadOptions, csv.ParseOptions, csv.ConvertOptions]:
+def _arrow_options(dialect: Dialect) -> tuple[arrow_csv.ReadOptions, arrow_csv.ParseOptions, arrow_csv.ConvertOptions]:
     types = {str(position): pa.string() for position in range(dialect.width)}
     # A wide file gets larger blocks, so that each still holds many rows.
     block_size = max(limits.MAX_LINE_BYTES, dialect.width * 2**13)
     return (
-        csv.ReadOptions(
+        arrow_csv.ReadOptions(
             block_size=block_size, skip_rows=dialect.skipped_lines, column_names=list(types), encoding=dialect.encoding
         ),
-        csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        arrow_csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
+        arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
     )

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted
-from detection.tables.csv_rows import LINE_END, Body, Dialect, Ragged, split_body
+from detection.tables.csv_rows import LINE_END, Body, Dialect, Ragged, lines_of, split_body
 from detection.tables.grid import HEAD_ROWS, REPORTED_ROWS, Grid, common_width, find_header, report_left_out
 from detection.tables.options import SEPARATORS, ReadOptions
 from detection.tables.table import DecimalMark, Layout
@@ -33,11 +33,13 @@ def read_delimited(path: Path, encoding: str, options: ReadOptions, most_rows: i
     if (widest := max(map(len, rows), default=0)) > limits.MAX_COLUMNS + 1:  # One may follow a closing separator.
         limits.check_shape(0, widest)
     header = find_header(rows, options.header_row)
-    body = split_body(path, Dialect(encoding, separator, lines[header.rows_before_data], len(header.names)), most_rows)
+    dialect = Dialect(encoding, separator, lines[header.rows_before_data], len(header.names))
+    body = split_body(path, dialect, most_rows)
     if most_rows is None or len(body.table) < most_rows:
-        _check_ending(path, body)
-    lost = [row for row in body.ragged if row.text.replace(separator, "").strip()]
-    faults = [_describe(row, body) for row in lost[:REPORTED_ROWS]]
+        _check_ending(path, dialect, body)
+    lost = [row for row in body.ragged if row.text.replace(separator, "").strip("\x1a \t")]
+    starts = lines_of([row.place for row in lost[:REPORTED_ROWS]], path, dialect)
+    faults = [_describe(row, line, dialect.width) for row, line in zip(lost, starts, strict=False)]
     return Grid(
         header.names,
         [_unquoted(column) for column in body.table.columns] if f'{separator} "' in head else body.table.columns,
@@ -86,26 +88,28 @@ def _split(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     return rows, lines
 
 
-def _check_ending(path: Path, body: Body) -> None:
+def _check_ending(path: Path, dialect: Dialect, body: Body) -> None:
     """Refuse a file that stops in the middle of a row or of a quoted cell."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 64))
         tail = file.read().replace(b"\0", b"")
     rows, width = body.table.shape
     if body.ragged and (last := body.ragged[-1]).rows_before == rows:
-        text, place, cells = last.text, (rows, last.ragged_before), last.cells
+        text, cells = last.text, last.cells
     elif rows:
-        text, place, cells = body.table.columns[-1][-1].as_py() or "", (rows - 1, len(body.ragged)), width
+        text, cells = body.table.columns[-1][-1].as_py() or "", width
     else:
         return
+    place = rows + len(body.ragged) - 1
     is_closed = tail.rstrip().endswith(b'"') or (cells != width and text.count('"') % 2 == 0)
     if re.search(LINE_END, text) and not is_closed:
-        line = body.line_of(*place)
+        (line,) = lines_of([place], path, dialect)
         raise InputError(f"Line {line:,} opens a quote that is never closed. Close it, or export the file again.")
     is_remark = re.match(r"(?i)\W*(total|sum|end\b)|[^,;|\t]*[a-z] [^,;|\t]*$|`|[\s\x1a,;|]*$", text)
     if cells < width and not is_remark and tail[-1:] not in b"\r\n":
+        (line,) = lines_of([place], path, dialect)
         raise InputError(
-            f"The file is cut off: line {body.line_of(*place):,} stops after {cells} of {width} cells. "
+            f"The file is cut off: line {line:,} stops after {cells} of {width} cells. "
             "Export or copy it again, or remove that line."
         )
 
@@ -115,9 +119,9 @@ def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
 
 
-def _describe(row: Ragged, body: Body) -> str:
-    line, cells = body.line_of(row.rows_before, row.ragged_before), f"{row.cells} cell{'s' * (row.cells != 1)}"
+def _describe(row: Ragged, line: int, width: int) -> str:
+    cells = f"{row.cells} cell{'s' * (row.cells != 1)}"
     # A stray quote swallows the lines up to the next one.
     breaks = len(re.findall(LINE_END, row.text))
     span = f" (which a quote runs on to line {line + breaks:,})" if breaks else ""
-    return f"Line {line:,}{span} has {cells} where the table has {body.table.num_columns}: {quoted(row.text)}."
+    return f"Line {line:,}{span} has {cells} where the table has {width}: {quoted(row.text)}."

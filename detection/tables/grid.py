@@ -113,9 +113,7 @@ class _Body:
             if self._value_share(row) < 0.5:
                 block = [*block, number] if block and block[-1] == number - 1 else [number]
         if block:
-            return max(
-                block, key=lambda number: (_distinct_names(full[number]), self._names_all(full[number]) * number)
-            )
+            return max(block, key=lambda number: self._merit(full[number], number))
         first = min(full)
         return first if self._value_share(full[first]) < 1 or self._counts_up(full[first]) else 0
 
@@ -132,6 +130,9 @@ class _Body:
         # One word in a row that is otherwise complete is a stray cell.
         is_sparse = len(self._typed) > 1 or sum(map(bool, row)) == 1 or captions[0][0] in "(["
         return len(captions) > 1 or (is_sparse and bool(_UNIT.fullmatch(captions[0])))
+
+    def _merit(self, row: list[str], number: int) -> tuple[bool, float, int]:
+        return not row[0].startswith("# "), _distinct_names(row), self._names_all(row) * number
 
     def _names_all(self, row: list[str]) -> bool:
         """Of two rows of words, the lower is the header only if it could be neither units nor a row of data."""

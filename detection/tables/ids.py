@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.tables.cells import count, matches, sample
-from detection.tables.names import names_an_entity, names_an_id
+from detection.tables.names import CODE_WORDS, last_word, names_an_entity, names_an_id
 
 LARGEST_EXACT = 1e15
 """A float or a spreadsheet rounds whole numbers that are longer."""
@@ -14,25 +14,33 @@ _IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\
 
 
 def is_named_id(name: str, numbers: pa.ChunkedArray) -> bool:
-    """Whole numbers under a name such as "card_id", or such as "device" unless they are flags."""
-    is_named = names_an_id(name) or (names_an_entity(name) and (pc.max(numbers).as_py() or 0) > 1)
-    return is_named and _are_whole(numbers)
+    """Whole numbers under a name such as "card_id", or such as "device" or "status" unless they are flags."""
+    is_thing = names_an_entity(name) or last_word(name) in CODE_WORDS
+    return (names_an_id(name) or (is_thing and (pc.max(numbers).as_py() or 0) > 1)) and _are_whole(numbers)
 
 
-def spells_ids(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
-    """Whole numbers that would not survive as numbers: very long ones, phone numbers, or any with a leading zero."""
+def spells_long_ids(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+    """Digits that a number would round, or phone numbers."""
     if not _are_whole(sample(numbers)):
         return False
     some = sample(cells)
     if are_too_long(numbers):
         return not count(matches(some, "[.,eE]"))
+    return count(matches(some, r"^\s*\+\d{8}")) == len(some)
+
+
+def zero_padded(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells of a column of whole numbers that have a leading zero."""
+    if not _are_whole(sample(numbers)):
+        return cells[:0]
     from_zero = cells.filter(pc.starts_with(pc.ascii_ltrim(cells, " "), "0"))
-    return bool(count(matches(from_zero, r"^\s*0\d+\s*$"))) or count(matches(some, r"^\s*\+\d{8}")) == len(some)
+    return from_zero.filter(matches(from_zero, r"^\s*0\d+\s*$"))
 
 
 def are_too_long(numbers: pa.ChunkedArray) -> bool:
     some = sample(numbers).cast(pa.float64(), safe=False)
-    return count(pc.greater_equal(pc.abs(some), LARGEST_EXACT)) > TOO_LONG_SHARE * len(some)
+    too_long = count(pc.greater_equal(pc.abs(some), LARGEST_EXACT))
+    return too_long > TOO_LONG_SHARE * len(some) and (too_long > 1 or len(some) <= 2)
 
 
 def are_addresses(some: pa.ChunkedArray) -> bool:

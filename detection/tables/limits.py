@@ -26,7 +26,7 @@ def check_size(size: int, *, unpacked: bool = False) -> None:
 
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise InputError(f"The file has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Leave some out.")
+        raise InputError(f"The file has more than the limit of {MAX_COLUMNS:,} columns. Leave some out.")
     if rows > MAX_ROWS:
         raise InputError(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it into several files.")
     if rows * columns > MAX_CELLS:

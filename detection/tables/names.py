@@ -16,6 +16,8 @@ ENTITY_WORDS = {
     *("ip", "email", "address", "phone", "iban", "pan", "session", "order", "invoice", "meter", "station"),
     *("kunde", "konto", "karte", "cliente", "cuenta", "tarjeta", "usuario", "compte", "carte", "klant"),
 }
+AMOUNT_WORDS = ("amount", "amt", "betrag", "montant", "importe", "total", "price", "cost", "spend", "revenue", "paid")
+"""Likeliest first."""
 CODE_WORDS = {"code", "zip", "zipcode", "postcode", "mcc", "port", "status", "type", "category"}
 
 
@@ -52,6 +54,11 @@ def names_an_entity(name: str) -> bool:
     links = {"of", "on", "as", "to", "from", "in", "at", "by", "with", "since"}
     is_measure = counts.intersection(words(name)) or links.intersection(words(name)[1:]) or name[-1:].isdigit()
     return last_word(name) in ENTITY_WORDS and not is_measure
+
+
+def names_an_index(name: str) -> bool:
+    """As data frames and spreadsheets head their row numbers, if they head them at all."""
+    return name in ("#", unnamed(1)) or " ".join(words(name)) in ("index", "idx", "row", "unnamed", "index level")
 
 
 def tidy_names(header: Sequence[str]) -> list[str]:

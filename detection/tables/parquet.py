@@ -17,23 +17,38 @@ BATCH_ROWS = 2**17
 
 def read_parquet(path: Path, most_rows: int | None) -> Grid:
     try:
-        with pq.ParquetFile(path) as file:
-            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            limits.check_size(sum(group.total_byte_size for group in groups), unpacked=True)
-            batches, rows, size = [], 0, 0
-            for batch in file.iter_batches(BATCH_ROWS):
-                batches.append(batch)
-                rows, size = rows + len(batch), size + batch.nbytes
-                limits.check_size(size, unpacked=True)  # The recorded size counts a repeated value once.
-                if most_rows and rows >= most_rows:
-                    break
-            table = pa.Table.from_batches(batches, file.schema_arrow)
+        table = _read(path, most_rows)
         while any(pa.types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
         return Grid(table.column_names, [_simplified(column) for column in table.columns], decimal=DecimalMark.POINT)
     except (pa.ArrowException, OSError):
         raise InputError("The Parquet file is cut off or damaged. Export or copy it again.") from None
+
+
+def _read(path: Path, most_rows: int | None) -> pa.Table:
+    metadata = pq.read_metadata(path)
+    limits.check_shape(metadata.num_rows, metadata.num_columns)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check_size(sum(group.total_byte_size for group in groups), unpacked=True)
+    # That size counts a repeated text once, so text is read as codes and measured before it is spelled out.
+    texts = [
+        column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY" and "." not in column.path
+    ]
+    batches, rows, size = [], 0, 0
+    with pq.ParquetFile(path, metadata=metadata, read_dictionary=texts) as file:
+        for batch in file.iter_batches(BATCH_ROWS):
+            batches.append(batch)
+            rows, size = rows + len(batch), size + sum(map(_unpacked_size, batch.columns))
+            limits.check_size(size, unpacked=True)
+            if most_rows and rows >= most_rows:
+                break
+        return pa.Table.from_batches(batches, file.schema_arrow)
+
+
+def _unpacked_size(column: pa.Array) -> int:
+    if pa.types.is_dictionary(column.type) and column.type.value_type in (pa.string(), pa.binary()):
+        return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    return column.nbytes
 
 
 def _simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:

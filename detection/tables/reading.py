@@ -54,11 +54,15 @@ def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows:
 def _drop_empty_rows(grid: Grid) -> NDArray[np.int64]:
     """Drop empty rows and repeats of the header from the grid, and return the numbers of the rows that remain."""
     empty = _rows_holding(grid.columns, [""] * len(grid.columns))
-    repeats = np.setdiff1d(_rows_holding(grid.columns, grid.header), empty)
+    repeats = np.setdiff1d(_rows_holding(grid.columns, grid.header), empty) if grid.layout.header_row else empty[:0]
     if len(repeats):
         grid.notices.append(f"The header is repeated further down. {len(repeats):,} of these rows were left out.")
     kept = _drop_rows(grid, np.union1d(empty, repeats))
-    return np.arange(1, len(kept) + 1) + np.searchsorted(grid.left_out, kept, side="right")
+    # In a sheet or a CSV an empty row is spacing. In Parquet or JSON Lines it is a record, and keeps its number.
+    is_record = grid.layout.header_row is None
+    if is_record and len(empty):
+        grid.notices.append(f"{len(empty):,} rows have no values, and were left out.")
+    return 1 + (kept if is_record else np.arange(len(kept))) + np.searchsorted(grid.left_out, kept, side="right")
 
 
 def _drop_rows(grid: Grid, dropped: NDArray[np.int64]) -> NDArray[np.int64]:

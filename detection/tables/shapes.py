@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.tables.cells import filled_count, sample
-from detection.tables.names import words
+from detection.tables.names import names_an_index
 
 PROFILE_ROWS = 50_000
 """Variety and regularity are judged on this many rows. More would cost time and seldom change a role."""
@@ -42,18 +42,13 @@ class Profile:
 
 
 def is_running_number(name: str, column: pa.ChunkedArray) -> bool:
-    """Distinct whole numbers that count up or down, nearly always by one, or that fill their range in any order."""
-    is_index = " ".join(words(name)) in ("index", "row", "unnamed", "column", "index level", "idx", "")
-    if column.null_count or len(column) < (3 if is_index else 10):
+    """Distinct whole numbers that count up or down, nearly always by one."""
+    if column.null_count or len(column) < (3 if names_an_index(name) else 10):
         return False
-    some = sample(column).to_numpy()
-    if (some != np.round(some)).any() or len(np.unique(some)) < len(some):
+    if np.mean(np.abs(np.diff(column[:100].to_numpy())) == 1) < 0.5:
         return False
-    numbers = column.to_numpy()
-    steps = np.diff(numbers)
-    if (steps > 0).all() or (steps < 0).all():
-        return bool(np.mean(np.abs(steps) == 1) >= 0.9) or (is_index and bool(words(name)))
-    return is_index and bool((np.diff(np.sort(numbers)) == 1).all())
+    steps = np.diff(column.to_numpy())
+    return bool(((steps >= 1).all() or (steps <= -1).all()) and np.mean(np.abs(steps) == 1) >= 0.9)
 
 
 def are_serial_numbers(profile: Profile) -> bool:

@@ -8,8 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.tables.cells import filled_count, sample
-from detection.tables.names import CODE_WORDS, last_word, names_an_entity, names_an_id, words
-from detection.tables.outcomes import find_outcomes, is_flag
+from detection.tables.names import (
+    AMOUNT_WORDS,
+    CODE_WORDS,
+    last_word,
+    names_an_entity,
+    names_an_id,
+    names_an_index,
+    words,
+)
+from detection.tables.outcomes import find_outcomes
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, are_serial_numbers, is_running_number, repeats, series_keys
 
@@ -17,7 +25,6 @@ MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
 MOST_ENTITIES = 6
 """Features grow with the pairs of entities. Further ones are ranked as categories."""
-_AMOUNT_WORDS = ("amount", "amt", "betrag", "montant", "importe", "total", "price", "cost", "spend", "revenue", "paid")
 _EVENT_WORDS = {"transaction", "tx", "txn", "trans", "event", "row", "line", "record", "log", "payment", "order"}
 _LATE_WORDS = {"birth", "dob", "expiry", "expires", "due", "updated", "modified", "closed", "resolved", "end", "signup"}
 
@@ -88,10 +95,10 @@ def _role_of(profile: Profile) -> tuple[Role, str]:
         return _role_of_text(profile)
     if is_running_number(name, column):
         return Role.ROW_ID, "a running number"
+    if profile.is_whole and names_an_index(name) and profile.is_unique:
+        return Role.IGNORED, "an index"
     if profile.is_whole and are_serial_numbers(profile):
         return Role.ENTITY, ""
-    if profile.is_whole and last_word(name) in CODE_WORDS and not is_flag(column):
-        return Role.CATEGORY, ""
     return Role.MEASURE, ""
 
 
@@ -131,7 +138,7 @@ def _id_merit(profile: Profile) -> tuple[bool, bool]:
 
 def _find_amount(measures: list[str]) -> str | None:
     named = {name: words(name) for name in measures}
-    exact = (name for word in _AMOUNT_WORDS for name in measures if last_word(name) == word)
+    exact = (name for word in AMOUNT_WORDS for name in measures if last_word(name) == word)
     return next(exact, None) or next((name for name in measures if {"amount", "amt"} & {*named[name]}), None)
 
 

@@ -17,15 +17,24 @@ LOCAL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
 
 _ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-_PARTS = (
-    rf"(?i)^{_WEEKDAY}(?P<date>\d{{8}}|\d{{4}}-\d\d|[a-z]{{3,9}}[ -]\d{{4}}|\d{{4}}[-/.]\w+[-/.]\d\d?|\d\d\.\d\d\.\d\d"
-    r"|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d"
-    r"|(?:\d\d?(?:st|nd|rd|th)?[-/. ]*[a-z]{3,9}|[a-z]{3,9}[-/. ]+\d\d?(?:st|nd|rd|th)?)[-/., ]*(?:\d{4}|\d\d))"
-    r"(?:(?:[T ,:_-]+| at )(?P<hour>[01]?\d|2[0-4])(?:[:.h]?(?P<minute>[0-5]\d))?"
-    r"(?:[:.]?(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?[\s\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?)?"
-    rf" ?(?P<zone>Z|UTC|GMT|{'|'.join(_ZONES)})?(?: ?(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
-    r"(?: UTC|\[[\w/]+\])?$"
+_DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", "[a-z]{3,9}"
+# The first that fits wins, so each comes before any that is a part of it.
+_DATES = (
+    r"\d{4}[-/.](?:\d\d?|[a-z]{3})[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d{4}",
+    r"\d\d?[-/]\d\d?[-/]\d\d",
+    r"\d\d\.\d\d\.\d\d",  # Without the padding, 1.2.10 is more likely a version.
+    r"\d{8}",
+    r"\d{4}-\d\d$",
+    rf"{_MONTH}[ -]\d{{4}}$",
+    rf"(?:{_DAY}[-/. ]*{_MONTH}|{_MONTH}[-/. ]+{_DAY})[-/., ]*(?:\d{{4}}|\d\d)",
 )
+_CLOCK = (
+    r"(?P<hour>2[0-4]|[01]?\d)(?:[:.h]?(?P<minute>[0-5]\d))?(?:[:.]?(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?"
+    r"[\s\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?"
+)
+_ZONE = rf"(?P<zone>Z|UTC|GMT|{'|'.join(_ZONES)})? ?(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
+_PARTS = rf"(?i)^{_WEEKDAY}(?P<date>{'|'.join(_DATES)})(?:(?:[T ,:_-]+| at ){_CLOCK})? ?{_ZONE}(?: UTC|\[[\w/]+\])?$"
 _CLEAR_FORMATS = (
     *("%Y-%m-%d", "%Y%m%d", "%Y-%m", "%Y-%b-%d", "%b-%Y"),
     *("%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"),
@@ -101,6 +110,12 @@ def on_timeline(times: pa.ChunkedArray, timezone: str) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(zoned)]).cast(UTC)
 
 
+def names_a_time(name: str) -> bool:
+    """A surer sign than the word "time" alone, which "response_time" has too."""
+    named = set(words(name))
+    return bool(named & _DATE_WORDS) or (bool(named) and named <= _TIME_WORDS)
+
+
 def counts_time(name: str, numbers: pa.ChunkedArray) -> bool:
     """Whether a column of numbers is, by its name and its range, epoch numbers or spreadsheet dates."""
     named = set(words(name))
@@ -110,9 +125,7 @@ def counts_time(name: str, numbers: pa.ChunkedArray) -> bool:
     scale = _ticks_per_second(low)
     if _EPOCH_SECONDS[0] <= low / scale <= high / scale <= _EPOCH_SECONDS[1]:
         return True
-    # "response_time" may well be 45,000, so a count of days needs a surer name.
-    sure = named & _DATE_WORDS or named <= _TIME_WORDS
-    return bool(sure) and (_are_spreadsheet_days(low, high) or _are_digits_of_dates(low, high))
+    return names_a_time(name) and (_are_spreadsheet_days(low, high) or _are_digits_of_dates(low, high))
 
 
 def times_from_numbers(numbers: pa.ChunkedArray, timezone: str) -> pa.ChunkedArray:

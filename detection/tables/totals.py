@@ -44,7 +44,10 @@ def _is_footer(table: Table, position: int, cells: list[str]) -> bool:
     if filled == [0] and len(cells) > 2:
         return has_gap and bool(re.search(r"[^\W\d] |^\W+$", cells[0])) and _is_new(table, 0, position)
     sums = (_is_sum(columns[index], position, FEWEST_SUMMED) for index in numbers)
-    return any(sums) if has_gap else len(numbers) > 1 and all(sums)
+    if has_gap:
+        return any(sums)
+    # Four ones and then a four are no total.
+    return len(numbers) > 1 and all(sums) and pc.count_distinct(columns[numbers[0]]).as_py() > FEWEST_SUMMED
 
 
 def _is_new(table: Table, index: int, position: int) -> bool:

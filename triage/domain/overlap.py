@@ -20,6 +20,7 @@ REPEATED_ID_SHARE = 0.2
 """An id that comes twice in a file is a correction. When more than this share do, the column is not a row id."""
 RENUMBERED_SHARE = 0.8
 """When this share of the rows differ from their namesakes, a running number has started again."""
+FEWEST_REUSED = 10
 FEWEST_DIFFERENCES = 3
 """Fewer differing cells than this, in all, are corrections."""
 
@@ -63,7 +64,9 @@ def find_overlap(table: Table, roles: Roles, newest_first: Sequence[RowFile]) ->
         )
     overlap.matches = _match(overlap, np.flatnonzero(has_id), [row_id], newest_first)
     if _is_renumbered(overlap, roles):
-        return _by_values(table, roles, newest_first, f'"{row_id}" starts again in this file', but=row_id)
+        return _by_values(
+            table, roles, newest_first, f'"{row_id}" names other rows in this file than in earlier ones', but=row_id
+        )
     overlap.matches += _match(overlap, np.flatnonzero(~has_id), _lasting_columns(table, roles), newest_first)
     return overlap
 
@@ -134,9 +137,13 @@ def _cells_differ(new: pa.ChunkedArray, old: pa.ChunkedArray) -> NDArray[np.bool
 
 
 def _is_renumbered(overlap: Overlap, roles: Roles) -> bool:
-    """Whether the row id is a line number, which names other rows in each export."""
+    """Whether the row id names other rows in this export than in the earlier ones, as a line number does."""
     values = overlap.table.values
-    if not overlap.matches or not counts_from_the_start(values[overlap.identity[0]]):
+    is_line_number = counts_from_the_start(values[overlap.identity[0]])
+    matched = sum(len(match.positions) for match in overlap.matches)
+    # Any other id is trusted further: it takes many rows, differing in several columns, to show that it is reused.
+    is_plain = matched >= FEWEST_REUSED and len(roles.ranked_columns) - len(roles.categories) >= FEWEST_DIFFERENCES
+    if not matched or not (is_plain or is_line_number):
         return False
     is_stranger, differences = [], 0
     for match in overlap.matches:
@@ -145,6 +152,6 @@ def _is_renumbered(overlap: Overlap, roles: Roles) -> bool:
         differ = {name: _cells_differ(arriving[name], match.stored[name]) for name in names}
         # Categories agree by chance, so they say little about whether two rows are one.
         telling = [differs for name, differs in differ.items() if name not in roles.categories] or [*differ.values()]
-        is_stranger.append((np.mean(telling, axis=0) > 0.5) | differ.get(roles.time or "", False))
+        is_stranger.append((np.mean(telling, axis=0) > 0.5) | (is_line_number & differ.get(roles.time or "", False)))
         differences += int(np.sum(telling))
     return differences >= FEWEST_DIFFERENCES and np.concatenate(is_stranger).mean() >= RENUMBERED_SHARE

@@ -45,11 +45,22 @@ def test_numbers_are_read_however_they_are_spelled(read_column, cells, numbers):
         ["1st", "2nd", "3rd"],
         ["+442071234567", "+14155550123"],
         ["F", "F"],
-        [*map(str, range(1, 2000)), "0042", *map(str, range(2000, 2100))],
+        ["NA", "NO"],
     ],
 )
 def test_ids_and_codes_stay_exactly_as_written(read_column, cells):
     assert read_column(cells) == ("text", cells, ())
+
+
+def test_one_leading_zero_anywhere_makes_a_column_text_and_says_so(read_column):
+    kind, values, (notice,) = read_column([*range(1, 2000), "0042", *range(2000, 2100)])
+    assert (kind, values[1999]) == ("text", "0042")
+    assert '"0042"' in notice
+
+
+def test_an_amount_may_be_padded_and_a_measure_may_have_one_enormous_value(read_column):
+    assert read_column(["000123", "000050"], "amount")[1] == [123, 50]
+    assert read_column([1, 2, 3, 10**18])[1] == [1, 2, 3, 10**18]
 
 
 def test_whole_numbers_under_an_id_s_name_are_text(read_column):

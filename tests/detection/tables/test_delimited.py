@@ -12,7 +12,15 @@ def lines(*parts):
 
 @pytest.mark.parametrize(
     "above",
-    [["Sales report", ""], ["Sales report,,", ",,"], ["Exported,2024-01-31", "Rows,5"], ["Who,,What"], ["sep=,"], [""]],
+    [
+        ["Sales report", ""],
+        ["Sales report,,", ",,"],
+        ["Exported,2024-01-31", "Rows,5"],
+        ["Who,,What"],
+        ["sep=,"],
+        ["# Made on Monday, by the till, in haste"],
+        [""],
+    ],
 )
 def test_the_header_is_found_below_a_title(read, above):
     table = read(lines(*above, HEADER, *ROWS))

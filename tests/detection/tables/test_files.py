@@ -101,6 +101,11 @@ def test_parquet_columns_of_every_kind_are_read(read):
     ]
 
 
+def test_an_empty_record_keeps_its_row_number(read):
+    table = read(parquet(a=[1.5, None, 2.5]))
+    assert (table.rows.tolist(), len(table.notices)) == ([1, 3], 1)
+
+
 def test_json_lines_may_differ_in_their_fields_and_have_a_bad_line(read):
     table = read('{"id": 12345678901234567890123, "a": {"b": 1.5}}\n\nnot json\n{"id": "x", "c": true}\n')
     assert table.values.to_pydict() == {"id": ["12345678901234567890123", "x"], "a.b": [1.5, None], "c": [None, True]}
@@ -158,7 +163,7 @@ def test_cells_are_as_written_after_their_text_has_left_memory(read, monkeypatch
         (zipped({"rows.csv": CSV}), "a ZIP archive"),
         (bytes(range(256)) * 4, "not text"),
         ("a,b\n1,2\n".encode("utf-16-le"), "not text"),
-        (",".join(f"c{n}" for n in range(5001)) + "\n" + "1," * 5000 + "1\n", "5,001 columns; the limit is 5,000"),
+        (",".join(f"c{n}" for n in range(5001)) + "\n" + "1," * 5000 + "1\n", "limit of 5,000 columns"),
         (f"a,b\n1,x\n2,{'x' * 100_001}\n", 'Column "b", row 2: A cell is longer'),
         (f"a,b\n1,x\n2,{'x' * 9_000_000}\n", "A cell is longer"),
         ("x" * 200_000, "A cell is longer"),
@@ -187,6 +192,12 @@ def test_a_file_past_a_limit_is_refused(read, monkeypatch, limit, content, messa
     monkeypatch.setattr(limits, limit, 150)
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_repeated_text_in_parquet_counts_in_full_against_the_limit(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    with pytest.raises(InputError, match="unpacks to more"):
+        read(parquet(a=["x" * 1000] * 200))
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def test_the_sample_s_roles_need_no_correction(read):
         ("colour", RANDOM.choice(["red", "blue"], N), Role.CATEGORY),
         ("seq", np.arange(N) + 17, Role.ROW_ID),
         ("order_ref", RANDOM.permutation(10**5)[:N], Role.ROW_ID),
+        ("Unnamed: 0", RANDOM.permutation(10**5)[:N], Role.IGNORED),
         ("x7", RANDOM.integers(40, size=N), Role.MEASURE),
         ("x8", RARE[0], Role.MEASURE),
         ("x9", RANDOM.permutation(10**5)[:N], Role.MEASURE),

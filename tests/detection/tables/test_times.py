@@ -1,6 +1,8 @@
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from detection.errors import InputError
 from detection.tables.table import ColumnType, DateOrder
@@ -52,7 +54,10 @@ def test_times_are_read_however_they_are_spelled(read_column, cell):
     "cell", ["2024-01-01", "20240101", "2024-01", "Jan 2024", "1 January 2024", "01/01/2024", "45292"]
 )
 def test_a_date_is_local_midnight(read_column, cell):
-    assert read_column([cell], "date", timezone="Europe/Paris")[1] == [datetime(2023, 12, 31, 23, tzinfo=UTC)]
+    assert read_column([cell, "n/a"], "date", timezone="Europe/Paris")[1] == [
+        datetime(2023, 12, 31, 23, tzinfo=UTC),
+        None,
+    ]
 
 
 def test_times_with_and_without_offsets_share_one_timeline(read_column):
@@ -116,6 +121,22 @@ def test_a_time_of_day_takes_its_date_from_the_column_before(read):
         "talk_time": "01:30",
     }
     assert table.cells([1]) == [["31/01/2024", "21:47:20", "01:30"]]
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.datetimes(datetime(1990, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=30),
+    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%d-%m-%y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"]),
+    st.sampled_from(["", " %H:%M", "T%H%M", "T%H%M%S", " %I:%M %p", "-%H.%M.%S.%f", " %H:%M:%S"]),
+)
+def test_times_are_read_as_python_reads_them(read_column, times, day, clock):
+    cells = [time.strftime(day + clock) for time in times]
+    expected = [datetime.strptime(cell, day + clock).replace(tzinfo=UTC) for cell in cells]
+    assert read_column([*cells, "n/a"], date_order=DateOrder.DAY_FIRST)[1] == [*expected, None]
+
+
+def test_dates_that_cannot_be_read_do_not_silently_become_text(read_column):
+    assert "not a known way to write a date" in read_column(["2024-01-31 10:00 IST"], "date")[2][0]
 
 
 def test_an_unknown_zone_is_refused(read_column):

@@ -94,6 +94,11 @@ def test_a_short_file_with_line_numbers_replaces_no_rows_either(add, dataset):
     assert counts(add(ROWS[57:].reset_index(drop=True).reset_index(names="line"))) == (3, 0, 0)
 
 
+def test_ids_that_are_used_again_for_other_rows_replace_none(add):
+    add(WITH_IDS[:30])
+    assert counts(add(WITH_IDS[30:].assign(payment_id=WITH_IDS["payment_id"][:30].to_numpy()))) == (30, 0, 0)
+
+
 def test_an_id_that_comes_twice_keeps_its_later_row_and_blank_ids_match_by_values(add, dataset):
     add(WITH_IDS[:50])
     later = pd.concat([WITH_IDS[50:58], WITH_IDS[57:58].assign(amount=1.5), WITH_IDS[58:].assign(payment_id=None)])
