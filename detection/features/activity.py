@@ -66,9 +66,9 @@ def _bursts(scene: Scene, clock: Clock, entity: str, codes: Codes, order: Keys) 
 
 
 def _excess(seen: Scores, expected: Scores) -> Scores:
-    """How far a count is above a Poisson expectation, in spreads."""
+    """How far a count is above a Poisson expectation, as about minus the log of its chance."""
     seen = np.maximum(seen, expected)
-    return np.sqrt(np.maximum(2 * (seen * np.log(seen / expected) - seen + expected), 0))
+    return np.maximum(seen * np.log(seen / expected) - seen + expected, 0)
 
 
 def _odd_hours(scene: Scene, clock: Clock, entity: str, codes: Codes, order: Keys) -> Signals:

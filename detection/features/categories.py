@@ -11,6 +11,8 @@ from detection.features.signals import Signals
 
 RARITY_WEIGHT = 1.5
 """A lone category has no size to stand out by, so this lifts it above the largest of as many ordinary numbers."""
+CONTRAST = 1.5
+"""The rarest of equally common values is not odd: a rarity counts at most this for each e-fold below the typical."""
 PAIRED_COLUMNS, PAIRS_KEPT = 24, 8
 """The pairs among so many categories are tried on the sample, and those most closely tied are kept."""
 MOST_PAIR_CELLS = 1_000_000
@@ -54,10 +56,12 @@ def _stranger(scene: Scene, entity: str) -> Signals:
 
 def _rarities(counts: Codes) -> Scores:
     """Between each value's own surprise and that of all values as rare: where many stand once, a new one is no news."""
-    ascending = np.sort(counts)
-    as_rare = np.r_[0, np.cumsum(ascending)][np.searchsorted(ascending, np.maximum(counts, 1), side="right")]
-    rows = counts.sum() + 1
-    return np.sqrt(np.log(rows / (as_rare + (counts == 0))) * np.log(rows / np.maximum(counts, 1)))
+    ascending, rows, least_one = np.sort(counts), counts.sum() + 1, np.maximum(counts, 1)
+    up_to = np.r_[0, np.cumsum(ascending)]
+    as_rare = up_to[np.searchsorted(ascending, least_one, side="right")] + (counts == 0)
+    rarities = np.sqrt(np.log(rows / as_rare) * np.log(rows / least_one))
+    typical = ascending[np.searchsorted(up_to[1:], up_to[-1] / 2)]
+    return np.minimum(rarities, CONTRAST * np.log(np.maximum(typical / np.maximum(counts, 0.5), 1)))
 
 
 def _blanks(scene: Scene, column: str) -> Signals:

@@ -1,11 +1,10 @@
 """Views of where a row lies among the others. Each sees what the rest miss, and all are linear in the rows."""
 
-from statistics import NormalDist
-
 import numpy as np
 
 from detection.arrays import Keys, Matrix, Scores
 from detection.features.kinds import Kind
+from detection.features.ranks import Ranks
 from detection.features.scene import Scene
 from detection.features.signals import Signals
 from detection.features.space import FLAG, Space
@@ -22,7 +21,6 @@ WHITENING_RIDGE = 0.02
 REACH_FLOOR = 0.3
 """The share of the mean reach that every drawn row has, so that a clump of duplicates does not repel its neighbours."""
 CHUNK_ROWS = 2_048
-RANK_STEPS = 16_384
 
 
 def geometric_signals(scene: Scene) -> Signals:
@@ -35,7 +33,7 @@ def geometric_signals(scene: Scene) -> Signals:
     if numbers:
         scores[Kind.EXTREME] = np.maximum(spreads.max(axis=0), -spreads.min(axis=0))
     del spreads
-    if len(sample) > 2 and len(points) > 0:
+    if len(sample) > 2:
         rng = np.random.default_rng(scene.seed)
         scores[Kind.DISTANT] = _nearest_drawn(points, sample, FEW, rng)
         scores[Kind.LOCAL] = _nearest_drawn(_whitened(points, sample), sample, MANY, rng, relative=True)
@@ -45,39 +43,6 @@ def geometric_signals(scene: Scene) -> Signals:
         points[:numbers] = ranks.shares(points[:numbers]) * 2 * FLAG
         scores[Kind.GAP] = _nearest_drawn(points, sample, MANY, rng)
     return Signals(views={kind.of(): scene.view(values) for kind, values in scores.items()})
-
-
-class Ranks:
-    """Each value's place in its dimension's reference, by a table look-up."""
-
-    def __init__(self, reference: Matrix) -> None:
-        self._reference = np.sort(reference, axis=1)
-
-    def shares(self, points: Matrix) -> Matrix:
-        return self._look_up(points, np.linspace(0, 1, 2 * self._reference.shape[1] + 1))
-
-    def normal_scores(self, points: Matrix) -> Matrix:
-        """Skewed columns that rise together are linearly related on this scale."""
-        places = 2 * self._reference.shape[1] + 1
-        return self._look_up(points, np.array([*map(NormalDist().inv_cdf, np.arange(1, places + 1) / (places + 1))]))
-
-    @staticmethod
-    def share_of(normal_scores: Scores) -> list[float]:
-        return [NormalDist().cdf(score) for score in normal_scores]
-
-    def _look_up(self, points: Matrix, by_place: Scores) -> Matrix:
-        result = np.empty_like(points)
-        for line, reference in enumerate(self._reference):
-            step = max(reference[-1] - reference[0], 1e-3) / RANK_STEPS
-            edges = reference[0] + step * (np.arange(RANK_STEPS + 4) - 1.5)
-            below = np.searchsorted(reference, edges)
-            table = by_place[below[:-1] + below[1:]].astype(np.float32)
-            table.take(
-                ((points[line] - reference[0]) / step + 1.5).clip(0, RANK_STEPS + 2).astype(np.intp),
-                out=result[line],
-                mode="clip",
-            )
-        return result
 
 
 def residual_weights(reference: Matrix) -> Matrix:

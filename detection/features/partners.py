@@ -50,12 +50,12 @@ def _habits(scene: Scene, entity: str, partner: str, codes: Codes, together: Cod
     novelty = np.maximum(loyalty[codes] - np.log(np.maximum(together, 1), dtype=np.float32), 0) * is_paired
     signals = Signals(
         features={name: scene.kept(novelty)},
-        views={name: np.minimum(scene.view(novelty), NOVELTY_CAP * scene.kept(novelty))},
+        views={name: np.minimum(scene.view(novelty) + scene.kept(novelty), NOVELTY_CAP * scene.kept(novelty))},
         evidence={name: scene.kept(together), Kind.ACTIVITY.of(entity, partner): rows.astype(np.float32)[batch]},
     )
     if partner in scene.roles.entities:
         name, reach = Kind.SHARED.of(entity, partner), np.log(np.maximum(partners, 1), dtype=np.float32)
         signals.features[name] = reach[batch]
-        signals.views[name] = scene.view(reach[codes])
+        signals.views[name] = scene.view(partners.astype(np.float32)[codes])
         signals.norms[name] = float(np.median(partners[partners > 0])) if partners.any() else 1.0
     return signals

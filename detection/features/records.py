@@ -1,5 +1,9 @@
 """Signals for tables and events."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import call
+
 import pandas as pd
 
 from detection.arrays import Keys
@@ -15,6 +19,8 @@ from detection.features.signals import Signals
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 
+THREADS = 2
+"""NumPy lets families of signals run side by side. More threads would add little but peak memory."""
 KEPT_REFERENCE_ROWS = 2_048
 """Reasons compare a row with so many. More would enlarge every stored assessment."""
 
@@ -30,14 +36,14 @@ def describe_records(
     """Chosen detectors replace the automatic views, unless they all step aside. The learner keeps every feature."""
     scene = Scene.of(rows, history, roles, settings.seed, normal, confirmed)
     clock = Clock.of(scene.known[roles.time]) if roles.time else None
-    signals = category_signals(scene)
-    for family in (baseline_signals, activity_signals, partner_signals):
-        signals.update(family(scene, clock))
-    chosen = chosen_signals(scene, settings)
+    chosen, signals = chosen_signals(scene, settings), Signals()
+    families = [partial(family, scene, clock) for family in (activity_signals, baseline_signals, partner_signals)]
+    families += [partial(category_signals, scene)]
+    with ThreadPoolExecutor(THREADS) as threads:
+        for part in threads.map(call, families if chosen.views else [partial(geometric_signals, scene), *families]):
+            signals.update(part)
     if chosen.views:
         signals.views.clear()
-    else:
-        signals.update(geometric_signals(scene))
     signals.update(chosen)
     signals.update(outside_signals(scene))
     signals.reference = scene.reference.iloc[:KEPT_REFERENCE_ROWS]

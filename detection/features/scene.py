@@ -1,6 +1,6 @@
 """A batch among the rows that it is judged against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -53,7 +53,7 @@ class Scene:
         is_usual |= not is_usual.any()
         usual = np.flatnonzero(is_usual)
         sample = np.random.default_rng(seed).choice(usual, min(len(usual), SAMPLE_ROWS), replace=False)
-        return cls(roles, seed, known, len(rows), is_usual, sample)
+        return cls(_telling(roles, known), seed, known, len(rows), is_usual, sample)
 
     @property
     def earlier(self) -> int:
@@ -92,6 +92,17 @@ class Scene:
     def count_usual(self, codes: Codes) -> Codes:
         """How many usual rows have each code."""
         return np.bincount(codes if self.is_usual.all() else codes[self.is_usual], minlength=codes.max() + 1)
+
+
+def _telling(roles: Roles, known: pd.DataFrame) -> Roles:
+    """Neither the order of a file's columns nor a category that never varies may change a result."""
+    categories = (name for name in sorted(roles.categories) if np.ptp(known[name].array.codes))
+    return replace(
+        roles,
+        entities=tuple(sorted(roles.entities)),
+        measures=tuple(sorted(roles.measures)),
+        categories=tuple(categories),
+    )
 
 
 def codes_of(labels: pd.Series) -> Codes:

@@ -32,9 +32,10 @@ class Space:
 
     @classmethod
     def of(cls, reference: pd.DataFrame, roles: Roles) -> Self:
-        numbers = tuple(roles.numbers)
-        each = min(LEVELS_A_COLUMN, max(MOST_LEVELS // max(len(roles.categories), 1), 1))
-        levels = [(name, level) for name in roles.categories for level in commonest(reference[name], each)]
+        numbers = tuple(sorted(roles.numbers))
+        categories = [name for name in sorted(roles.categories) if reference[name].nunique(dropna=False) > 1]
+        each = min(LEVELS_A_COLUMN, max(MOST_LEVELS // max(len(categories), 1), 1))
+        levels = [(name, level) for name in categories for level in commonest(reference[name], each)]
         return cls(numbers, Scale.of(reference[list(numbers)].to_numpy(float)), tuple(levels))
 
     @property
@@ -44,11 +45,12 @@ class Space:
     def spreads(self, rows: pd.DataFrame) -> Matrix:
         """How far each number is from its column's centre."""
         spreads = np.empty((len(self.numbers), len(rows)), np.float32)
-        for line, name in enumerate(self.numbers):
-            scale = Scale(self.scale.centre[[line]], self.scale.spread[[line]])
-            values = rows[name].to_numpy(float)[:, None]
-            for start in range(0, len(rows), CHUNK_CELLS):
-                spreads[line, start : start + CHUNK_CELLS] = scale.apply(values[start : start + CHUNK_CELLS])[:, 0]
+        columns = [rows[name].to_numpy(float) for name in self.numbers]
+        step = max(CHUNK_CELLS // max(len(columns), 1), 512)
+        for start in range(0, len(rows) if columns else 0, step):
+            spreads[:, start : start + step] = self.scale.apply(
+                np.array([c[start : start + step] for c in columns]).T
+            ).T
         return spreads
 
     def points(self, rows: pd.DataFrame, spreads: Matrix | None = None) -> Matrix:

@@ -6,7 +6,7 @@ from detection.arrays import Keys, Mask, Matrix, Scores
 from detection.features.kinds import Kind, parse
 from detection.features.space import LEVELS_A_COLUMN, Space
 from detection.ranking.assessment import Assessment
-from detection.ranking.links import Link
+from detection.ranking.links import verdict_shares
 from detection.ranking.oddness import Oddness
 from detection.tables.roles import Roles
 
@@ -24,8 +24,8 @@ class Standard:
     def __init__(self, values: dict[str, Scores], sample: Keys) -> None:
         self.names, self._values = list(values), list(values.values())
         seen = np.ma.masked_invalid(np.reshape([each[sample] for each in self._values], (-1, len(sample))))
-        self._means, spreads = (np.ma.filled(part, 0) for part in (seen.mean(axis=1), seen.std(axis=1, dtype=float)))
-        self._spreads = np.maximum(spreads, 0.01).astype(np.float32)
+        self._means = seen.mean(axis=1).filled(0).astype(np.float32)
+        self._spreads = seen.std(axis=1, dtype=float).filled(0).clip(min=0.01).astype(np.float32)
 
     def at(self, positions: Keys) -> Matrix:
         lines = np.empty((len(self.names), len(positions)), np.float32)
@@ -73,17 +73,16 @@ class Encoding:
         }
         self._views = Standard(views, sample)
         times = rows[roles.time] if roles.time else None
-        self._entities = roles.entities
-        many = [name for name in roles.categories if assessment.reference[name].nunique() > LEVELS_A_COLUMN]
-        self._links = {name: Link(rows[name], times, judged, confirmed) for name in (*roles.entities, *many)}
-        links = [*map(Kind.CONFIRMED.of, self._links), *map(Kind.REJECTED.of, roles.entities)]
-        self.names = [*places.space.names, *places.features.names, *self._views.names, *links]
+        entities = sorted(roles.entities)
+        many = [name for name in sorted(roles.categories) if assessment.reference[name].nunique() > LEVELS_A_COLUMN]
+        shares = {name: verdict_shares(rows[name], times, judged, confirmed) for name in (*entities, *many)}
+        self._links = {Kind.CONFIRMED.of(name): both[0] for name, both in shares.items()}
+        self._links |= {Kind.REJECTED.of(name): shares[name][1] for name in entities}
+        self.names = [*places.space.names, *places.features.names, *self._views.names, *self._links]
         self.is_entity_link = np.isin(self.names, list(map(Kind.CONFIRMED.of, roles.entities)))
 
     def at(self, positions: Keys) -> Matrix:
         columns = self._places.columns_at(positions)
         columns[: self.numbers] = ((columns[: self.numbers] - self._means) / self._spreads).clip(-FARTHEST, FARTHEST)
-        shares = {name: link.shares(positions) for name, link in self._links.items()}
-        links = [*(both[0] for both in shares.values()), *(shares[name][1] for name in self._entities)]
-        parts = (columns, self._places.features.at(positions), self._views.at(positions))
-        return np.vstack([*parts, *(LINK_SCALE * link for link in links)], dtype=np.float32)
+        links = (LINK_SCALE * shares[positions] for shares in self._links.values())
+        return np.vstack([columns, self._places.features.at(positions), self._views.at(positions), *links])

@@ -88,8 +88,8 @@ class RecordPool(Pool):
             return picks
         rows = np.searchsorted(self._assessment.keys, [pick.key for pick in picks])
         confirmed = self._judged[self._situation.feedback.confirmed]
-        explainer = Explainer(self._assessment, self._places.space, self._learner, confirmed)
-        reasons = explainer.reasons(rows, [pick.source for pick in picks])
+        explainer = Explainer(self._assessment, rows, self._places.space, self._learner, confirmed)
+        reasons = explainer.reasons([pick.source for pick in picks])
         return [replace(pick, reasons=own) for pick, own in zip(picks, reasons, strict=True)]
 
     @cached_property

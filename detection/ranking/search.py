@@ -26,6 +26,7 @@ STORM_APART = 0.3
 CLEAR_BY = 2.0
 """Rows that lead all others by this much surprise come before any hedging, until there are verdicts."""
 PUSH = 1.0
+BY_CHANCE, LEAST_SAY = 0.7, 0.2
 REMEMBERED, REMEMBERED_PENDING = 1_000, 200
 """Only the newest so many judged and pending rows push others away."""
 _COLLECTIVE = (Kind.BURST, Kind.SHARED)
@@ -49,6 +50,7 @@ class Search:
         )
         self._calm = np.where(np.isin(self._storms, storms[len(rows) :]) & (self._storms > 0), STORM, 1.0)
         self._room = np.ones(len(rows))
+        self._by_chance = 0 if len(judged) else BY_CHANCE * np.log(len(among))
         self._stands_out = _standouts(self._surprises.max(axis=0), len(among)) & (not len(judged))
         self._novelty = np.ones(len(rows))
         if len(judged):
@@ -64,14 +66,15 @@ class Search:
         claims = (self._surprises + 1e-3) * (self._room * self._calm)
         due = self._is_open & self._stands_out & (self._calm > 0.5)
         bests = np.where(due if due.any() else self._is_open, claims * self._novelty, -1).argmax(axis=1)
-        view = int((claims[np.arange(len(bests)), bests] / (1 + self._uses) ** FATIGUE).argmax())
+        offers = claims[np.arange(len(bests)), bests]
+        view = int((np.maximum(offers - self._by_chance, offers * LEAST_SAY) / (1 + self._uses) ** FATIGUE).argmax())
         self._uses[view] += 1
         self._take(bests[view])
         return int(self._rows[bests[view]]), view
 
     def _take(self, place: int) -> None:
         apart = np.sqrt(squared_distances(self._points[:, [place]], self._points)[0]) / self._typical
-        self._room *= NEAR_COPY + (1 - NEAR_COPY) * np.minimum(apart, 1)
+        self._room = np.minimum(self._room, NEAR_COPY + (1 - NEAR_COPY) * apart)
         is_storm = (self._storms == self._storms[place]) & (self._storms > 0)
         if self._seconds is not None:
             is_storm |= (np.abs(self._seconds - self._seconds[place]) <= HOUR) & (apart < STORM_APART)

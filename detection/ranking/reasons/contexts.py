@@ -37,7 +37,7 @@ class Facts:
 def context_reason(name: str, facts: Facts) -> Reason | None:
     """None for a signal that has no sentence, or that the row's batch lacked."""
     kind, about = parse(name)
-    is_missing = name in facts.features and np.isnan(facts.features[name])
+    is_missing = kind not in (Kind.LEVEL, Kind.STRANGER) and np.isnan(facts.features.get(name, np.nan))
     return _SENTENCES[kind](facts, name, *about) if kind in _SENTENCES and about and not is_missing else None
 
 
@@ -90,7 +90,7 @@ def _activity(facts: Facts, name: str, entity: str) -> Reason | None:
     if pd.isna(facts.cell(entity)):
         return None
     usual = facts.norms[Kind.ACTIVITY.of(entity)]
-    text = f"{facts.named(entity)} has {counted(rows, 'row')}, where {number(usual)} is typical"
+    text = f"{facts.named(entity)} has {counted(rows, 'row')} ({number(usual)} is typical)"
     return Reason(text, (entity,), rows, usual)
 
 
@@ -102,7 +102,7 @@ def _burst(facts: Facts, name: str, entity: str, window: str) -> Reason | None:
     if np.isnan(expected):
         return Reason(text, (entity,), near)
     usual = f"about {expected:,.0f}" if expected >= 0.5 else "none"
-    return Reason(f"{text}, where its usual pace gives {usual}", (entity,), near, expected)
+    return Reason(f"{text} (its usual pace gives {usual})", (entity,), near, expected)
 
 
 def _pause(facts: Facts, name: str, entity: str) -> Reason | None:
@@ -113,9 +113,7 @@ def _shared(facts: Facts, name: str, entity: str, partner: str) -> Reason | None
     partners, usual = round(float(np.exp(facts.features[name]))), facts.norms[name]
     if pd.isna(facts.cell(entity)):
         return None
-    text = (
-        f"{facts.named(entity)} appears with {counted(partners, f'{partner} value')}, where {number(usual)} is typical"
-    )
+    text = f"{facts.named(entity)} appears with {counted(partners, f'{partner} value')} ({number(usual)} is typical)"
     return Reason(text, (entity, partner), partners, usual)
 
 

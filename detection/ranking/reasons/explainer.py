@@ -41,15 +41,20 @@ _BY_NEIGHBOURS = (*_VAGUE, *DETECTORS)
 
 
 class Explainer:
-    def __init__(self, assessment: Assessment, space: Space, learner: Learner | None, confirmed: Keys) -> None:
-        self._assessment, self._learner, self._confirmed = assessment, learner, confirmed
-        self._values = Values(assessment.reference, space)
+    """For the assessed rows at `positions`. `confirmed` are positions too."""
 
-    def reasons(self, positions: Keys, sources: Sequence[str]) -> list[tuple[Reason, ...]]:
+    def __init__(
+        self, assessment: Assessment, positions: Keys, space: Space, learner: Learner | None, confirmed: Keys
+    ) -> None:
+        self._assessment, self._positions, self._learner, self._confirmed = assessment, positions, learner, confirmed
+        self._values = Values(assessment.reference, space, assessment.rows.iloc[positions])
+
+    def reasons(self, sources: Sequence[str]) -> list[tuple[Reason, ...]]:
         """`sources` name what put each row forward."""
-        about, all_reasons = self._assessment, []
-        rows, features, views, evidence = (
-            table.iloc[positions] for table in (about.rows, about.features, about.views.astype(float), about.evidence)
+        about, positions, all_reasons = self._assessment, self._positions, []
+        rows = about.rows.iloc[positions]
+        features, views, evidence = (
+            _one_block(table.iloc[positions]) for table in (about.features, about.views, about.evidence)
         )
         views = views.sort_index(axis=1)
         views.loc[:, [name in _VAGUE for name in views]] *= VAGUE_WEIGHT
@@ -77,10 +82,10 @@ class Explainer:
                     yield reason
 
     def _from_view(self, facts: Facts, name: str) -> Iterator[Reason]:
-        kind, about = parse(name)
+        kind = parse(name)[0]
         roles, row = self._assessment.roles, facts.row
         if kind == Kind.OUTSIDE:
-            yield self._values.against_column(row, about[0])
+            yield self._values.against_column(row, str(roles.score))
         elif kind in DETECTORS and DETECTORS[kind].timed:
             yield timed_reason(kind, row.iloc[0], facts.evidence, roles)
         elif kind in DETECTORS and not roles.numbers:
@@ -100,7 +105,7 @@ class Explainer:
         """The least usual facts, however mild. An audit must not give itself away by having no reason."""
         roles = self._assessment.roles
         yield from self._values.extremes(facts.row, 0)
-        rarest = sorted(map(Kind.RARE.of, roles.categories), key=lambda name: facts.features[name])
+        rarest = sorted(map(Kind.RARE.of, roles.categories), key=lambda name: facts.features.get(name, 0))
         names = [*rarest, *map(Kind.ACTIVITY.of, roles.entities)]
         yield from filter(None, (context_reason(name, facts) for name in names))
         yield from (self._values.against_column(facts.row, name) for name in (*roles.numbers, roles.score) if name)
@@ -109,28 +114,34 @@ class Explainer:
     def _from_learner(self, facts: Facts, surprises: pd.Series, line: Scores, credit: Scores) -> Iterator[Reason]:
         assert self._learner
         lessons, names = self._learner.lessons, self._learner.encoding.names
-        for place in np.argsort(-credit, kind="stable")[: int((credit > LEAST_CREDIT).sum())]:
+        bar, told = max(LEAST_CREDIT, SHARE_OF_THE_FIRST * credit.max()), set()
+        for place in np.argsort(-credit, kind="stable")[: int((credit > bar).sum())]:
             kind, about = parse(names[place])
+            if kind in told and kind not in (Kind.VALUE, Kind.LEVEL):
+                continue
+            told.add(kind)
             if kind == Kind.CONFIRMED:
                 yield from self._same_label(facts, about[0])
-                continue
-            if kind == Kind.VALUE:
-                reason: Reason | None = self._values.against_column(facts.row, about[0])
-            else:
-                view = _strongest_of_each_kind(surprises).get(kind, kind)
-                reason = next(self._from_view(facts, names[place] if about else view), None)
-            alike = int((np.abs(lessons.judged[lessons.confirmed, place] - line[place]) <= ALIKE_WITHIN).sum())
-            if reason:
-                yield (
-                    replace(reason, text=f"{reason.text}, like {counted(alike, 'confirmed alert')}")
-                    if alike
-                    else reason
-                )
+            elif reason := self._from_feature(facts, surprises, names[place]):
+                alike = int((np.abs(lessons.judged[lessons.confirmed, place] - line[place]) <= ALIKE_WITHIN).sum())
+                ending = f". {counted(alike, 'confirmed alert')} had much the same" if alike else ""
+                yield replace(reason, text=reason.text + ending)
+
+    def _from_feature(self, facts: Facts, surprises: pd.Series, name: str) -> Reason | None:
+        kind, about = parse(name)
+        if kind == Kind.VALUE:
+            return self._values.against_column(facts.row, about[0])
+        return next(self._from_view(facts, name if about else _strongest_of_each_kind(surprises).get(kind, kind)), None)
 
     def _same_label(self, facts: Facts, column: str) -> Iterator[Reason]:
         alike = int((self._assessment.rows[column].iloc[self._confirmed] == facts.cell(column)).sum())
         if alike:
             yield Reason(f"Like {counted(alike, 'confirmed alert')} with {facts.named(column)}", (column,))
+
+
+def _one_block(table: pd.DataFrame) -> pd.DataFrame:
+    """Taking a row from it is then a slice, and no longer a visit to every column."""
+    return pd.DataFrame(table.to_numpy(float), columns=table.columns)
 
 
 def _strongest_of_each_kind(surprises: pd.Series) -> dict[str, str]:

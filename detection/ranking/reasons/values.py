@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Matrix
-from detection.features.geometry import Ranks, residual_weights
+from detection.features.geometry import residual_weights
 from detection.features.kinds import Kind, parse
+from detection.features.ranks import Ranks
 from detection.features.space import Space, commonest
 from detection.ranking.picks import Reason
 from detection.ranking.wording import number, quoted, span
@@ -24,8 +25,12 @@ NEIGHBOURS, SUSPECTS = 12, 8
 
 
 class Values:
-    def __init__(self, reference: pd.DataFrame, space: Space) -> None:
-        self._reference, self._space = reference, space
+    """For any of the given `rows`, each passed as a frame of one row."""
+
+    def __init__(self, reference: pd.DataFrame, space: Space, rows: pd.DataFrame) -> None:
+        self._reference, self._space, self._keys = reference, space, rows.index
+        self._spreads = space.spreads(rows)
+        self._own_points = space.points(rows, self._spreads)
 
     def against_column(self, row: pd.DataFrame, column: str) -> Reason:
         actual, usual = float(row[column].iloc[0]), self._reference[column].dropna().to_numpy()
@@ -37,7 +42,7 @@ class Values:
         return Reason(text, (column,), actual, expected, low, high)
 
     def extremes(self, row: pd.DataFrame, beyond: float) -> Iterator[Reason]:
-        spreads = np.abs(self._space.spreads(row)[:, 0])
+        spreads = np.abs(self._spreads[:, self._place(row)])
         for line in np.argsort(-spreads, kind="stable")[: int((spreads > beyond).sum())]:
             yield self.against_column(row, self._space.numbers[line])
 
@@ -45,8 +50,8 @@ class Values:
         """The number that the others predict worst, with what they predict, if its error is beyond so many spreads."""
         if len(self._space.numbers) < 2 or len(self._reference) < 3:
             return
-        ranks, means, weights = self._relations
-        scores = ranks.normal_scores(self._space.points(row)[: len(means)])[:, 0] - means
+        own_scores, means, weights = self._relations
+        scores = own_scores[:, self._place(row)] - means
         errors = weights @ scores
         line = int(np.abs(errors).argmax())
         column, pulls = self._space.numbers[line], np.abs(weights[line]) / weights[line, line]
@@ -64,7 +69,7 @@ class Values:
     def against_neighbours(self, row: pd.DataFrame) -> Iterator[Reason]:
         """The cells without which the row would be nearest to others, with what those others have there."""
         others = np.flatnonzero(self._reference.index != row.index[0])
-        gaps = (self._points[:, others] - self._space.points(row)) ** 2
+        gaps = (self._points[:, others] - self._own_points[:, [self._place(row)]]) ** 2
         if not gaps.size:
             return
         whole, count = gaps.sum(axis=0), min(NEIGHBOURS, len(others))
@@ -93,16 +98,19 @@ class Values:
         text = f"{column} is {number(plain.actual, expected)}, where the rows most like it have {span(low, high)}"
         return Reason(text, (column,), plain.actual, expected, low, high)
 
+    def _place(self, row: pd.DataFrame) -> int:
+        return self._keys.get_loc(row.index[0])
+
     @cached_property
     def _points(self) -> Matrix:
         return self._space.points(self._reference)
 
     @cached_property
-    def _relations(self) -> tuple[Ranks, Matrix, Matrix]:
+    def _relations(self) -> tuple[Matrix, Matrix, Matrix]:
         numbers = self._points[: len(self._space.numbers)]
         ranks = Ranks(numbers)
         scores = ranks.normal_scores(numbers)
-        return ranks, scores.mean(axis=1), residual_weights(scores)
+        return ranks.normal_scores(self._own_points[: len(numbers)]), scores.mean(axis=1), residual_weights(scores)
 
 
 def _other_label(row: pd.DataFrame, theirs: pd.Series) -> Reason | None:

@@ -1,0 +1,103 @@
+import csv
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from tests.detection.records import noise
+from triage.cli.main import main
+
+HOSTILE = "=1+1 [bold]\x1b[2J"
+
+
+@pytest.fixture
+def file(tmp_path):
+    data = noise(300).round(2).assign(card=[f"{row % 30:04}" for row in range(300)], fraud=0)
+    data.loc[41, ["a", "card"]] = [-500, HOSTILE]
+    data.to_csv(tmp_path / "rows.csv", index=False)
+    return tmp_path / "rows.csv"
+
+
+def run(*words):
+    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+def written(path):
+    with path.open(newline="") as lines:
+        return list(csv.DictReader(lines))
+
+
+def test_rank_writes_the_fixed_columns_then_the_cells_as_written(file, tmp_path):
+    run("rank", file, "--top", 5, "--detector", "", "--out", tmp_path / "top.csv")
+
+    first, *others = written(tmp_path / "top.csv")
+    assert list(first) == ["rank", "row", "score", "reasons", "a", "b", "c", "d", "card", "fraud"]
+    assert (first["rank"], first["row"], first["a"], first["card"]) == ("1", "42", "-500.0", f"'{HOSTILE}")
+    assert first["reasons"].startswith("a is -500, below")
+    assert [len(line["card"]) for line in others] == [4] * 4
+
+
+def test_the_table_shows_a_users_text_as_text(file):
+    shown = run("rank", file, "--top", 1, "--entity", "card").stdout
+
+    assert "[bold]\\x1b[2J" in shown
+    assert "\x1b" not in shown
+
+
+def test_a_first_queue_loads_neither_django_nor_scikit_learn(file):
+    script = "import sys; from triage.cli.main import main; main(standalone_mode=False); print(*sys.modules)"
+
+    loaded = subprocess.run([sys.executable, "-c", script, "rank", file], capture_output=True, text=True, check=True)
+
+    assert not {"django", "sklearn"} & set(loaded.stdout.split())
+
+
+def test_known_labels_teach_the_ranking_and_are_not_listed(tmp_path):
+    data = noise(600)
+    data["fraud"] = data["c"].between(54, 57).astype("Int64").where(data.index < 400)
+    data.to_csv(tmp_path / "rows.csv", index=False)
+
+    run("rank", tmp_path / "rows.csv", "--label", "fraud", "--top", 10, "--out", tmp_path / "top.csv")
+
+    assert all(int(line["row"]) > 400 and 54 <= float(line["c"]) <= 57 for line in written(tmp_path / "top.csv"))
+
+
+def test_replay_writes_days_and_rows_from_one(file, tmp_path):
+    result = run("replay", file, "--label", "fraud", "--capacity", 2, "--picks", tmp_path / "picks.csv")
+
+    picks = written(tmp_path / "picks.csv")
+    assert picks[0] == {"day": "1", "row": "42"}
+    assert [int(line["day"]) for line in picks] == sorted([*range(1, 11)] * 2)
+    assert "Isolation Forest" not in result.stdout
+
+
+def test_replay_compares_with_plainer_queues(file):
+    shown = " ".join(run("replay", file, "--label", "fraud", "--capacity", 2, "--days", 2).stdout.split())
+
+    assert "Isolation Forest 4 0" in shown
+    assert "Triage without" in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["rank", "--detector", "magic"], 'no detector "magic"'),
+        (["rank", "--detector", "window"], "time column"),
+        (["rank", "--out", "no/such/folder.csv"], "no folder"),
+        (["replay", "--label", "verdict", "--capacity", 1], "verdict"),
+        (["replay", "--label", "fraud", "--capacity", 1, "--arrival", "a"], 'Column "a", row 1'),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(file, words, cause):
+    result = run(*words, file)
+
+    assert result.exit_code == 1
+    assert cause in result.stderr
+
+
+def test_the_file_being_read_is_never_overwritten(file):
+    before = file.read_bytes()
+
+    assert run("rank", file, "--out", file).exit_code == 1
+    assert file.read_bytes() == before
