@@ -1,6 +1,8 @@
 """The contract that every detector keeps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from detection.arrays import Matrix, Scores
 from detection.detectors.scaling import Scale
+from detection.errors import InputError
 
 BLOCK_ROWS = 16_384
 """Rows scored at a time. More saves calls and costs memory."""
@@ -21,6 +24,19 @@ LEAST_SPREAD = 0.01
 
 class NotApplicable(Exception):
     """The detector steps aside. The message tells the lead why."""
+
+
+@contextmanager
+def stepping_aside(name: str, notes: dict[str, str]) -> Iterator[None]:
+    """A detector that does not apply, or fails, leaves a note for the lead and stops nothing else."""
+    try:
+        yield
+    except InputError:
+        raise
+    except NotApplicable as reason:
+        notes[name] = str(reason)
+    except (ArithmeticError, MemoryError, ValueError) as error:
+        notes[name] = f"It failed on these rows: {error}"
 
 
 @dataclass(kw_only=True)

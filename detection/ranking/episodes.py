@@ -9,6 +9,9 @@ import pandas as pd
 from detection.arrays import Scores
 from detection.features.series.timeline import Places
 
+ESCALATION = 16.0
+"""An episode that was rejected comes back if it grows this many times stronger, which is twice as odd."""
+
 
 def number_episodes(series: Places, firsts: Scores, lasts: Scores) -> Places:
     """Rows whose extents overlap in one series share an episode. Numbers rise with the series, then with time."""
@@ -20,6 +23,14 @@ def number_episodes(series: Places, firsts: Scores, lasts: Scores) -> Places:
     numbers = np.empty(len(order), np.intp)
     numbers[order] = begins.cumsum() - 1
     return numbers
+
+
+def unsettled(rows: Places, numbers: Places, strengths: Scores, *, rejected: Places, closed: Places) -> Places:
+    """Those of `rows` whose episode holds no closed row, and has far outgrown any rejected one."""
+    bars = np.full(len(numbers), -np.inf)
+    np.maximum.at(bars, numbers[rejected], ESCALATION * strengths[rejected])
+    bars[numbers[closed]] = np.inf
+    return rows[np.isin(numbers[rows], numbers[rows[strengths[rows] > bars[numbers[rows]]]])]
 
 
 @dataclass(frozen=True)

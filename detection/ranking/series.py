@@ -11,17 +11,15 @@ from detection.features.series.chosen import OUTSIDE
 from detection.features.series.reasons import series_reasons
 from detection.features.series.timeline import Places, seconds_of, series_numbers
 from detection.features.series.views import VIEWS
-from detection.ranking.episodes import Episodes, number_episodes
+from detection.ranking.episodes import Episodes, number_episodes, unsettled
 from detection.ranking.picks import Pick, Reason, Slot
 from detection.ranking.pool import Pool, Situation
 from detection.ranking.series_learner import learned_lift, makeup
 from detection.ranking.wording import counted, number
 
-ECHO, ECHO_BLOCKS = 2.8, 2.5
+ECHO, ECHO_BLOCKS = 3.0, 2.5
 """Log odds taken off beside an alert of the same series, and the blocks over which that fades by e. An event's
 run-up and aftermath are seldom a second incident; more also hides incidents that come close together."""
-ESCALATION = 16.0
-"""An episode that was rejected comes back if it grows this many times stronger, which is twice as odd."""
 EXPLORE_EVERY = 6
 """One slot in this many ignores the verdicts, so that a new kind of incident still gets seen."""
 NOTABLE_LIFT = 0.5
@@ -44,18 +42,18 @@ class SeriesPool(Pool):
         self._seconds = np.nan_to_num(seconds_of(about.rows[about.roles.time]))
         self._steps = self._evidence("step")
         self._reaches = ECHO_BLOCKS * self._evidence("block") * self._steps + 1e-9
+        # Many measures add up to more than one does, on ordinary days too.
         strengths = self._views.to_numpy().sum(axis=1, dtype=np.float64) / np.sqrt(len(about.roles.numbers))
         self._unlearned, self._lift = np.log(strengths + 1e-12), np.zeros(len(strengths))
         if len(judged):
-            self._makeups = makeup(self._views, about.features.fillna(0))
-            self._lift = learned_lift(self._unlearned, self._makeups, self._series, judged, feedback.confirmed)
+            makeups = makeup(self._views, about.features.fillna(0))
+            self._lift = learned_lift(self._unlearned, makeups, self._series, judged, feedback.confirmed)
 
         self._numbers = number_episodes(self._series, self._evidence("from"), self._evidence("to"))
-        bar = np.full(len(strengths), -np.inf)
-        np.maximum.at(bar, self._numbers[judged], ESCALATION * strengths[judged])
-        bar[self._numbers[np.r_[taken, self._confirmed]]] = np.inf
-        live = np.isin(self._numbers[opened], self._numbers[opened[strengths[opened] > bar[self._numbers[opened]]]])
-        self._episodes = Episodes.of(opened[live], self._numbers, self._unlearned + self._lift)
+        live = unsettled(
+            opened, self._numbers, strengths, rejected=judged[~feedback.confirmed], closed=np.r_[taken, self._confirmed]
+        )
+        self._episodes = Episodes.of(live, self._numbers, self._unlearned + self._lift)
         self._leaders = self._episodes.leaders
         self._echoes = self._echoes_of(np.r_[taken, judged])
         self.keys = about.keys[self._leaders]
@@ -86,11 +84,10 @@ class SeriesPool(Pool):
         return chosen
 
     def pick_at(self, place: int) -> Pick:
-        leader, *others = members = self._episodes.members(place)
-        views = self._views.iloc[leader]
-        source = str(views.idxmax()).partition(":")[0] if len(views) else "none"
+        members = self._episodes.members(place)
+        source = str(self._sources(members[:1])[0])
         start, end = self._span(members)
-        covers = tuple(np.sort(self._about.keys[others]).tolist())
+        covers = tuple(np.sort(self._about.keys[members[1:]]).tolist())
         return Pick(int(self.keys[place]), float(self.scores[place]), Slot.RANKED, source, (), covers, start, end)
 
     def explained(self, picks: list[Pick]) -> list[Pick]:
@@ -104,14 +101,15 @@ class SeriesPool(Pool):
         if pick.source == OUTSIDE and (name := about.roles.score) and pd.notna(cells[name]):
             reasons.insert(0, Reason(f"The outside score {name} is {number(cells[name])}", (name,), cells[name]))
         if self._lift[row] > NOTABLE_LIFT and pick.slot is not Slot.EXPLORING:
-            alike = (
-                self._views.iloc[self._confirmed].idxmax(axis=1).str.partition(":")[0].eq(pick.source).sum()
-                if len(self._confirmed)
-                else 0
-            )
+            alike = int((self._sources(self._confirmed) == pick.source).sum())
             if alike:
                 reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'confirmed alert')}"))
         return tuple(reasons[:3])
+
+    def _sources(self, rows: Places) -> np.ndarray:
+        """The kind of view, or the detector, that adds most to each row."""
+        kinds = np.array([name.partition(":")[0] for name in self._views.columns] + ["none"])
+        return kinds[np.column_stack([self._views.iloc[rows], np.zeros(len(rows))]).argmax(axis=1)]
 
     def _span(self, members: Places) -> tuple[datetime | None, datetime | None]:
         """The episode's first and last reading, less the smear of wide views, but with all that its reason tells."""

@@ -8,7 +8,7 @@ from detection.features.series.timeline import Places
 from detection.features.series.views import VIEWS
 
 # Prior standard deviations, in log odds. More learns from fewer verdicts, and is more easily misled by them.
-KIND_PRIOR, SCALE_PRIOR, MEASURE_PRIOR, SERIES_PRIOR, BASE_RATE_PRIOR = 1.5, 1.5, 1.5, 0.5, 3.0
+KIND_PRIOR, SCALE_PRIOR, MEASURE_PRIOR, SERIES_PRIOR, BASE_RATE_PRIOR = 1.5, 2.0, 1.5, 0.5, 3.0
 HALF_LIFE = 100
 """Verdicts after which one counts half, so that the ranking follows drift. A long history stretches it."""
 

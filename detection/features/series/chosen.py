@@ -3,7 +3,7 @@
 import numpy as np
 
 from detection.arrays import Scores
-from detection.detectors.base import NotApplicable
+from detection.detectors.base import stepping_aside
 from detection.detectors.registry import DETECTORS, create_detector
 from detection.features.series.deviations import Context
 from detection.features.series.measure import Measure
@@ -26,10 +26,8 @@ def chosen_strengths(
         outside = timeline.frame[roles.score]
         scores[OUTSIDE] = outside.fillna(outside.min()).fillna(0).to_numpy()
     for name, parameters in {} if scores and settings.outside_score_only else settings.detectors.items():
-        try:
+        with stepping_aside(name, notes):
             scores[name] = _scores(name, parameters, context, measures, settings.seed)
-        except NotApplicable as reason:
-            notes[name] = str(reason)
     surprises = {name: surprise(found, found[timeline.is_reference]) for name, found in scores.items()}
     return {name: (values / USUAL_SURPRISE) ** 4 for name, values in surprises.items()}, notes
 

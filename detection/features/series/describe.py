@@ -20,9 +20,6 @@ from detection.features.signals import Signals
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 
-_EXPLAINED_BY = {"window": {View(Kind.SHAPE, 8), View(Kind.SHAPE, 32)}}
-"""The views that give the reasons for a chosen detector. For the others, it is the reading against its baseline."""
-
 
 def describe_series(
     rows: pd.DataFrame,
@@ -40,15 +37,12 @@ def describe_series(
     context = Context(timeline)
     measures = [Measure.of(timeline, timeline.frame[name].to_numpy()) for name in roles.numbers]
     chosen, notes = chosen_strengths(context, measures, roles, settings)
-    names = [name for name in chosen if name in settings.detectors]
-    outside_only = bool(chosen) and settings.outside_score_only
-    explaining = [view for name in names for view in _EXPLAINED_BY.get(name, {View(Kind.SEASON)})]
+    detectors = [name for name in chosen if name in settings.detectors]
     tally = Tally(timeline, places, len(measures))
-    views = [view for view in VIEWS if view in explaining] or VIEWS
-    signals = Signals(features=_tally_measures(tally, context, measures, roles, views), notes=notes)
-    blurs = np.full(len(timeline), NOT_ODD) if names or outside_only else tally.blurs
-    if not (names or outside_only):
-        signals.views = {view.name: strengths for view, strengths in tally.by_view.items()}
+    signals = Signals(features=_tally_measures(tally, context, measures, roles, _views_for(detectors)), notes=notes)
+    blurs = np.full(len(timeline), NOT_ODD)
+    if not (detectors or (chosen and settings.outside_score_only)):
+        signals.views, blurs = {view.name: strengths for view, strengths in tally.by_view.items()}, tally.blurs
     for name, strengths in chosen.items():
         signals.views[name] = strengths[places]
         blurs[strengths > ODD] = 0
@@ -56,13 +50,19 @@ def describe_series(
     return _in_row_order(signals, positions, len(rows))
 
 
+def _views_for(detectors: list[str]) -> Sequence[View]:
+    """Beside chosen detectors views only give the reasons: a window's shape, or the reading against its baseline."""
+    shapes = [view for view in VIEWS if view.kind is Kind.SHAPE and "window" in detectors]
+    return shapes + [View(Kind.SEASON)] * any(name != "window" for name in detectors) or VIEWS
+
+
 def _tally_measures(
     tally: Tally, context: Context, measures: list[Measure], roles: Roles, views: Sequence[View]
 ) -> dict[str, np.ndarray]:
     timeline, features = context.timeline, {}
-    implied = from_other_measures(timeline, np.array([m.values for m in measures])) if len(measures) > 1 else [None]
+    implied = from_other_measures(timeline, np.array([measure.values for measure in measures]))
     for column, (name, measure) in enumerate(zip(roles.numbers, measures, strict=True)):
-        deviations = Deviations(context, measure, implied[column])
+        deviations = Deviations(context, measure, implied[column] if len(measures) > 1 else None)
         seen = [(view, deviation) for view in views if (deviation := deviations.under(view))]
         details = {"cycle": deviations.baseline.cycle, "record": measure.records(timeline), "least": measure.least()}
         features[name] = tally.add(column, seen, **details)

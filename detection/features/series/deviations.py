@@ -13,11 +13,9 @@ from detection.features.series.measure import Measure
 from detection.features.series.predictions import from_last_readings
 from detection.features.series.seasons import Calendar
 from detection.features.series.timeline import Places, Timeline
-from detection.features.series.views import Kind, View
+from detection.features.series.views import RECENT, Kind, View
 from detection.features.series.windows import WindowSearch
 
-RECENT = 144
-"""Readings in the recent level. Fewer follows a drift sooner, and loses sight of a shift sooner."""
 SMALLEST = 0.01
 """In spreads, the least that a usual peak is taken to be. More mutes the first move of a very steady measure."""
 STRAY_LIMIT = 4.0
@@ -76,7 +74,7 @@ class Deviations:
             case Kind.RELATION if self._implied is not None:
                 return self._from(self._implied, view.width, 1)
             case Kind.SHAPE:
-                return self.shape(self._context.search(view.width))
+                return self._shape(view.width)
             case Kind.STUCK:
                 return self._runs((self._timeline.changes(measure.readings) == 0) & ~measure.is_blank)
             case Kind.BLANK if measure.is_blank.any():
@@ -87,8 +85,8 @@ class Deviations:
     def baseline(self) -> Baseline:
         return Baseline.of(self._timeline, self._context.calendar, self.measure.values)
 
-    def shape(self, search: WindowSearch) -> Deviation:
-        sizes = search.distances(self.measure.values) * ~self.measure.is_blank
+    def _shape(self, width: int) -> Deviation:
+        sizes = self._context.search(width).distances(self.measure.values) * ~self.measure.is_blank
         return Deviation(sizes, SMALLEST, lambda at: (sizes[at] * self._spreads(at), np.zeros(len(at))))
 
     @cached_property

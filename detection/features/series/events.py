@@ -9,8 +9,8 @@ from detection.arrays import Keys
 from detection.detectors.base import NotApplicable
 from detection.features.series.chosen import surprise_of
 from detection.features.series.describe import describe_series
-from detection.features.series.findings import FIELDS
-from detection.features.series.reasons import duration, series_reasons
+from detection.features.series.findings import FIELDS, Finding
+from detection.features.series.reasons import duration, tell
 from detection.features.series.seasons import DAY, HOUR
 from detection.features.series.timeline import seconds_of
 from detection.features.signals import Signals
@@ -57,10 +57,13 @@ def describe_timed_events(
 def timed_reason(name: str, row: pd.Series, evidence: pd.Series, roles: Roles) -> Reason:
     """Why the detector `name` finds the row odd."""
     own = evidence[evidence.index.str.startswith(f"{name}/")].rename(lambda field: field.removeprefix(f"{name}/"))
+    findings = Finding.all_in(own)
+    if not findings:
+        return Reason("Its time and volume are as usual", (str(roles.time),))
     if not own["period"]:
-        return series_reasons(row, own, roles)[0]
+        return tell(findings[0], row, own["step"], roles)
     counts = Roles(roles.time, measures=(f"The number of rows in this {duration(own['period']).removeprefix('1 ')}",))
-    return replace(series_reasons(row, own, counts)[0], columns=(str(roles.time),))
+    return replace(tell(findings[0], row, own["step"], counts), columns=(str(roles.time),))
 
 
 def _volume(rows: pd.DataFrame, history: pd.DataFrame, time: str, settings: RankingSettings) -> Signals:

@@ -14,8 +14,16 @@ from detection.features.series.views import VIEWS, Kind, View
 
 MOST_FINDINGS = 3
 NO_COLUMN = -1
-CLAIMS = {Kind.SHAPE: 0.5, Kind.NOISE: 0.6, Kind.RELATION: 0.8, Kind.JUMP: 0.9, Kind.SHIFT: 0.9}
-"""Where several views see one event the plainest tells it: the others' ratios count for only this much."""
+CLAIMS = {
+    Kind.SHAPE: 0.5,
+    Kind.NOISE: 0.6,
+    Kind.RELATION: 0.8,
+    Kind.JUMP: 0.9,
+    Kind.SHIFT: 0.9,
+    Kind.STUCK: 1.7,
+    Kind.BLANK: 1.7,
+}
+"""Where several views see one event the plainest tells it. For that choice, a ratio is multiplied by this."""
 FIELDS = {
     "strength": np.float32,
     "column": np.int16,
@@ -67,7 +75,7 @@ class Sightings:
 
     def add(self, view: View, deviation: Deviation, ratios: Scores) -> None:
         self.deviations[view] = deviation
-        claims = ratios * np.float32(CLAIMS.get(view.kind, 1) * view.weight**0.5)
+        claims = ratios * np.float32(CLAIMS.get(view.kind, 1))
         won = np.flatnonzero(claims > self._claims)
         self._claims[won], self.views[won], self.ratios[won] = claims[won], VIEWS.index(view), ratios[won]
 

@@ -34,7 +34,8 @@ def from_last_readings(timeline: Timeline, values: Scores, baseline: Baseline) -
 def from_other_measures(timeline: Timeline, values: Matrix) -> Matrix:
     """Each measure, one to a row of `values`, as a regression on the others predicts it."""
     implied, count = values.copy(), len(values)
-    for series in np.flatnonzero(timeline.totals(timeline.is_reference) >= ROWS_PER_MEASURE * count):
+    is_long_enough = timeline.totals(timeline.is_reference) >= ROWS_PER_MEASURE * count
+    for series in np.flatnonzero(is_long_enough & (count > 1)):
         own = slice(timeline.starts[series], timeline.starts[series] + timeline.lengths[series])
         reference = values[:, own][:, timeline.is_reference[own]].clip(-FIT_LIMIT, FIT_LIMIT).astype(np.float64)
         centre = reference.mean(axis=1, keepdims=True)

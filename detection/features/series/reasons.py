@@ -17,20 +17,22 @@ WORTH_TELLING = 0.1
 
 
 def series_reasons(row: pd.Series, evidence: pd.Series, roles: Roles) -> list[Reason]:
-    """The strongest finding first, then a record that the reading set, then the other measures that are odd."""
+    """The strongest finding first, then the other measures that are odd, then a record that the reading set."""
     findings = Finding.all_in(evidence)
     if not findings:
-        has_time = pd.notna(row[roles.time])
-        return [Reason("Nothing stands out in this reading" if has_time else "It has no time, so it was not judged")]
+        name = roles.numbers[0]
+        if pd.isna(row[roles.time]):
+            return [Reason(f"{roles.time} is blank, so the row has no place in its series", (str(roles.time),))]
+        return [Reason(f"{name} is {'blank' if pd.isna(row[name]) else number(row[name])}", (name,))]
     first, *others = findings
     others = [other for other in others if other.ratio > 1 and other.strength >= WORTH_TELLING * first.strength]
-    reasons = [_reason(finding, row, float(evidence["step"]), roles) for finding in (first, *others)]
+    reasons = [tell(finding, row, float(evidence["step"]), roles) for finding in (first, *others)]
     if first.view.kind is not Kind.SILENCE and math.isfinite(first.record):
-        reasons.insert(len(reasons) if len(others) < 2 else 3, _record(first, row, roles.numbers[first.column]))
+        reasons.append(_record(first, row, roles.numbers[first.column]))
     return reasons
 
 
-def _reason(finding: Finding, row: pd.Series, step: float, roles: Roles) -> Reason:
+def tell(finding: Finding, row: pd.Series, step: float, roles: Roles) -> Reason:
     if finding.view.kind is Kind.SILENCE:
         return _silence(finding, str(roles.time))
     name, span = roles.numbers[finding.column], duration(finding.view.width * step)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-LONGEST_BLUR = 72
+RECENT = 144
+"""Readings in the recent level. Fewer follows a drift sooner, and loses sight of a shift sooner."""
 
 
 class Kind(StrEnum):
@@ -30,12 +31,12 @@ class View:
     width: int = 1
     """Readings that are judged together. Wider sees milder departures, if they last."""
     weight: float = 1.0
-    """Most events show in several views at once. One that shows in a single view needs more weight to compete."""
+    """An event shows in every view of its kind, so a kind with few views needs more weight to compete."""
 
     @property
     def blur(self) -> int:
         """Readings by which the view may overstate an event's length. The recent level goes on lagging after one."""
-        return LONGEST_BLUR if self.kind is Kind.SHIFT else self.width // 3
+        return RECENT // 2 if self.kind is Kind.SHIFT else self.width // 3
 
     @property
     def name(self) -> str:
@@ -44,12 +45,10 @@ class View:
 
 VIEWS = (
     *(View(Kind.SEASON, width) for width in (1, 6, 24, 96)),
-    *(View(Kind.SHIFT, width) for width in (1, 6, 24)),
+    View(Kind.SHIFT, 6),
     View(Kind.JUMP),
-    *(View(Kind.NOISE, width) for width in (6, 24)),
-    *(View(Kind.RELATION, width) for width in (1, 6, 24)),
+    *(View(Kind.NOISE, width, weight=1.5) for width in (6, 24)),
+    *(View(Kind.RELATION, width, weight=1.5) for width in (6, 24)),
     *(View(Kind.SHAPE, width) for width in (8, 32)),
-    View(Kind.STUCK, weight=3),
-    View(Kind.BLANK, weight=3),
-    View(Kind.SILENCE, weight=3),
+    *(View(kind, weight=3) for kind in (Kind.STUCK, Kind.BLANK, Kind.SILENCE)),
 )
