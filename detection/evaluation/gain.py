@@ -40,7 +40,7 @@ class Gain:
 def compare_players(
     recording: Recording, plan: Plan, players: dict[str, Player], progress: Callable[[float], None] | None = None
 ) -> Gain:
-    numbers, days = _incident_numbers(recording), plan.length(recording)
+    numbers, days = incident_numbers(recording), plan.length(recording)
 
     def report(done: int, fraction: float) -> None:
         if progress:
@@ -62,7 +62,7 @@ def usual_players(recording: Recording, settings: RankingSettings) -> dict[str, 
     }
 
 
-def _incident_numbers(recording: Recording) -> NDArray[np.int64]:
+def incident_numbers(recording: Recording) -> NDArray[np.int64]:
     """Each row's incident, or -1. In a series, a run of labelled rows is one incident."""
     incident = recording.outcomes == Outcome.INCIDENT
     numbers = np.where(incident, np.arange(len(incident)), -1)

@@ -36,7 +36,7 @@ def geometric_signals(scene: Scene) -> Signals:
     if len(sample) > 2:
         rng = np.random.default_rng(scene.seed)
         scores[Kind.DISTANT] = _nearest_drawn(points, sample, FEW, rng)
-        scores[Kind.LOCAL] = _nearest_drawn(_whitened(points, sample), sample, MANY, rng, relative=True)
+        scores[Kind.LOCAL] = _nearest_drawn(whitening(points[:, sample]) @ points, sample, MANY, rng, relative=True)
         ranks = Ranks(points[:numbers, sample])
         if numbers > 1:
             scores[Kind.RELATION] = _worst_residual(ranks.normal_scores(points[:numbers]), sample)
@@ -59,10 +59,13 @@ def _worst_residual(points: Matrix, sample: Keys) -> Scores:
     return np.abs(residuals, out=residuals).max(axis=0)
 
 
-def _whitened(points: Matrix, sample: Keys) -> Matrix:
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points[:, sample], dtype=float)))
-    scale = np.sqrt(variances.clip(min=0) + WHITENING_RIDGE * max(variances.mean(), 1e-6))
-    return (axes / scale).T.astype(np.float32) @ points
+def whitening(reference: Matrix) -> Matrix:
+    """Turns points so that their dimensions are uncorrelated, and equally spread."""
+    if min(reference.shape) < 2:
+        return np.eye(len(reference), dtype=np.float32)
+    variances, axes = np.linalg.eigh(np.cov(reference, dtype=float))
+    scale = np.sqrt(variances.clip(min=0) + WHITENING_RIDGE * max(variances.mean(), 1e-3))
+    return (axes / scale).T.astype(np.float32)
 
 
 def _nearest_drawn(points: Matrix, sample: Keys, size: int, rng: np.random.Generator, relative: bool = False) -> Scores:

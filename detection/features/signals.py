@@ -8,7 +8,9 @@ import pandas as pd
 from detection.arrays import Scores
 
 NEAR_SHARE, FAR_SHARE = 0.7, 0.95
+"""The quantiles through which the tail is drawn. Higher ones would follow it better, but lie among the outliers."""
 BEND = 4.0
+"""Beyond the farther one, surprise grows logarithmically after this much, so that no long tail drowns the others."""
 
 
 @dataclass
@@ -42,10 +44,12 @@ def surprise(scores: Scores, reference: Scores) -> Scores:
     ordered = np.sort(reference)
     near = ordered[int(NEAR_SHARE * (len(ordered) - 1))]
     above = ordered[ordered > near + 1e-6 * abs(near)]
-    far = max(ordered[int(FAR_SHARE * (len(ordered) - 1))], above[0]) if len(above) else near + 1
+    # Where the bulk is all one score it shows no scale, and the step to the next score counts as 1 at most.
+    far = max(ordered[int(FAR_SHARE * (len(ordered) - 1))], above.min(initial=near + max(1, 1e-3 * abs(near))))
     near_height = np.log(len(ordered) / (ordered >= near).sum())
     far_height = np.log(len(ordered) / max((ordered >= far).sum(), 0.5))
     slope = np.float32((far_height - near_height) / (far - near))
     beyond = (scores - far).astype(np.float32, copy=False) * slope
     heights = np.float32(far_height) + np.minimum(beyond, 0) + BEND * np.log1p(np.maximum(beyond, 0) / BEND)
-    return np.maximum(heights, 0) + 0.01 * np.arctan(beyond) + np.float32(0.016)
+    # A last small term keeps the order of the rows that are too ordinary to have a height.
+    return np.maximum(heights, 0) + np.float32(0.01) / (1 - np.minimum(beyond, 0))

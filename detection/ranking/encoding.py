@@ -6,7 +6,7 @@ from detection.arrays import Keys, Mask, Matrix, Scores
 from detection.features.kinds import Kind, parse
 from detection.features.space import LEVELS_A_COLUMN, Space
 from detection.ranking.assessment import Assessment
-from detection.ranking.links import verdict_shares
+from detection.ranking.learning.links import verdict_shares
 from detection.ranking.oddness import Oddness
 from detection.tables.roles import Roles
 
@@ -60,7 +60,11 @@ class Encoding:
         self, assessment: Assessment, places: Places, oddness: Oddness, sample: Keys, judged: Keys, confirmed: Mask
     ) -> None:
         roles, rows, self._places = assessment.roles, assessment.rows, places
-        self.numbers = len(places.space.numbers)
+        self.numbers, self.columns, self.derived = (
+            len(places.space.numbers),
+            len(places.space.names),
+            len(places.features.names),
+        )
         numbers = places.columns_at(sample)[: self.numbers]
         self._means = numbers.mean(axis=1, keepdims=True)
         self._spreads = np.maximum(numbers.std(axis=1, keepdims=True), 0.1)

@@ -12,21 +12,23 @@ from detection.arrays import Keys, Scores
 from detection.features.kinds import Kind
 from detection.ranking.encoding import Encoding, Places
 from detection.ranking.groups import Groups
-from detection.ranking.lessons import Lessons
+from detection.ranking.learning.lessons import Lessons
 from detection.ranking.oddness import Oddness
 from detection.ranking.order import best_first
 from detection.ranking.picks import Pick, Slot
 from detection.ranking.pool import Pool, Situation
 from detection.ranking.reasons.explainer import LEARNER, Explainer
-from detection.ranking.search import Search
+from detection.ranking.search import Search, vary
 
 if TYPE_CHECKING:
-    from detection.ranking.learner import Learner
+    from detection.ranking.learning.learner import Learner
 
 SAMPLE_ROWS = 2_000
 """Unreviewed rows that set the features' scales, and stand in for ordinary rows."""
 HEDGED_SLOTS = 500
 """Each searched slot costs a pass over the candidates, so a longer queue goes on in the order of the scores."""
+CHOICE, MOST_CHOICE = 15, 1_500
+"""The learner varies its queue among so many rows for each slot, and so many in all."""
 EXPLORE_EVERY = 40
 """One slot in so many looks for a new kind of incident, however well the known kinds pay."""
 DRY_BELOW, EXPLORE_EVERY_WHEN_DRY = 0.1, 3
@@ -61,13 +63,15 @@ class RecordPool(Pool):
         is_free = np.ones(len(self.keys), bool)
         is_free[served] = False
         may_rank = is_free & (self.scores >= (floor or 0))
-        by_score = np.flatnonzero(may_rank)[best_first(self.scores[may_rank], count)].tolist()
+        best = np.flatnonzero(may_rank)[best_first(self.scores[may_rank], max(count, min(CHOICE * count, MOST_CHOICE)))]
         if self._learner:
-            return self._learned_queue(by_score, count, is_free)
+            if count < len(best):
+                best = best[vary(self.scores[best], self._places.at(self._rows[best]), count)]
+            return self._learned_queue(best.tolist(), count, is_free)
         # A lone view has nothing to hedge with, and whoever chose it wants its order.
         is_plain = self._outside or (len(self._oddness.kinds) == 1 and not len(self._judged))
         found = {} if is_plain else self._search(may_rank, min(count, HEDGED_SLOTS), served)
-        queue = [*found, *(place for place in by_score if place not in found)][:count]
+        queue = [*found, *(place for place in best.tolist() if place not in found)][:count]
         if not (len(self._judged) or self._situation.served):
             queue.sort(key=lambda place: (-self.scores[place], place))
         return [(place, found.get(place) or self.pick_at(place)) for place in queue]
@@ -97,7 +101,9 @@ class RecordPool(Pool):
         return Places(self._assessment, self._sample)
 
     def _learn(self) -> Learner:
-        from detection.ranking.learner import Learner  # A first queue is spared the second that scikit-learn takes.
+        from detection.ranking.learning.learner import (
+            Learner,  # A first queue is spared the second that scikit-learn takes.
+        )
 
         confirmed = self._situation.feedback.confirmed
         encoding = Encoding(self._assessment, self._places, self._oddness, self._sample, self._judged, confirmed)

@@ -22,7 +22,7 @@ from detection.ranking.reasons.values import CLASSIC_Z, PLAINLY_EXTREME, Values
 from detection.ranking.wording import counted
 
 if TYPE_CHECKING:
-    from detection.ranking.learner import Learner
+    from detection.ranking.learning.learner import Learner
 
 LEARNER = "learner"
 MOST_REASONS = 3

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from detection.features import geometry
-from detection.ranking import learner
+from detection.ranking.learning import learner
 from detection.ranking.picks import Feedback, Slot
 from detection.ranking.ranker import pick, row_scores, similar
 from detection.ranking.settings import RankingSettings

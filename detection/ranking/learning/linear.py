@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from detection.arrays import Matrix, Scores
-from detection.ranking.lessons import Lessons
+from detection.ranking.learning.lessons import Lessons
 
 PENALTY = 4.0
 """How firmly each weight is held to the belief. Less fits the few first verdicts too closely."""

@@ -6,7 +6,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 from detection.arrays import Matrix, Scores
 from detection.features.geometry import residual_weights
-from detection.ranking.lessons import Lessons
+from detection.ranking.learning.lessons import Lessons
 
 TREES = 96
 FEATURES_A_SPLIT = 0.4

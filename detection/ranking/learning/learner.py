@@ -1,23 +1,26 @@
-"""The chance that a row is an incident, learned from verdicts by trees and a linear model together."""
+"""The chance that a row is an incident, learned from verdicts by trees, a linear model and nearest neighbours."""
 
 import numpy as np
 
 from detection.arrays import Keys, Matrix, Scores
 from detection.ranking.encoding import Encoding
-from detection.ranking.forest import Forest
-from detection.ranking.lessons import Lessons
-from detection.ranking.linear import Linear, chance
+from detection.ranking.learning.forest import Forest
+from detection.ranking.learning.kin import Kin
+from detection.ranking.learning.lessons import Lessons
+from detection.ranking.learning.linear import Linear, chance
 from detection.ranking.order import best_first
 
 LINEAR_WEIGHT = 0.25
 """Beside the trees' 1. The linear model reaches beyond the confirmed rows, and orders those that no tree votes for."""
+KIN_WEIGHT = 1.0
+KF = 0
 LINK_BELIEF = 1.0
 """The weight that a confirmed alert on the same entity is believed to have, until verdicts say otherwise."""
 LEAST_VOTE = 0.02
 """Keeps the log odds of a unanimous forest finite."""
 SHORTLIST_ROWS, SCREENING_TREES = 40_000, 4
 """In a larger pool, a few trees and the linear model choose the rows that the whole forest scores."""
-CHUNK_CELLS = 2_000_000
+CHUNK_ROWS, CHUNK_CELLS = 32_768, 2_000_000
 
 
 class Learner:
@@ -25,6 +28,7 @@ class Learner:
         self.encoding, self.lessons = encoding, lessons
         self._linear = Linear.fit(lessons, LINK_BELIEF * encoding.is_entity_link, rng)
         self._forest = Forest(lessons, self._linear.weights[: encoding.numbers], rng)
+        self.kin = Kin(lessons, encoding.columns + KF * encoding.derived, rng)
 
     def scores(self, positions: Keys) -> Scores:
         if len(positions) <= SHORTLIST_ROWS:
@@ -41,11 +45,12 @@ class Learner:
         return whole_vote * self._forest.credit(lines) + LINEAR_WEIGHT * linear
 
     def _scores(self, positions: Keys, trees: int | None) -> Scores:
-        scores, step = np.empty(len(positions)), CHUNK_CELLS // len(self.encoding.names)
+        scores, step = np.empty(len(positions)), min(CHUNK_CELLS // len(self.encoding.names), CHUNK_ROWS)
         for start in range(0, len(positions), step):
             lines = self.encoding.at(positions[start : start + step])
             log_odds = _log_odds(self._forest.chances(lines, trees)) + LINEAR_WEIGHT * self._linear.log_odds(lines)
-            scores[start : start + step] = chance(log_odds / (1 + LINEAR_WEIGHT))
+            kinship = 0 if trees else KIN_WEIGHT * self.kin.log_odds(lines)
+            scores[start : start + step] = chance(log_odds / (1 + LINEAR_WEIGHT) + kinship)
         return scores
 
 
