@@ -1,19 +1,13 @@
 """The full-label report: rank rows without their labels, then judge that ranking by them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
-
-from detection.arrays import Keys, Scores
 from detection.evaluation.labelled import LabelledRows
 from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Scorecard
-from detection.ranking.assessment import Assessment, assess
+from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback
-from detection.ranking.pool import Situation
-from detection.ranking.records import RecordPool
-from detection.ranking.series import SeriesPool
+from detection.ranking.ranker import row_scores
 from detection.ranking.settings import RankingSettings
 
 RANKING = "Triage before any verdict"
@@ -56,22 +50,3 @@ def judge_in_hindsight(
     if roles.score and data.rows[roles.score][data.known].notna().any():
         outside = data.judge(data.rows[roles.score].to_numpy(), ks, false_positive_rate=false_positive_rate)
     return Hindsight(data.judge(scores, ks, false_positive_rate=false_positive_rate), outside, capacity, days, notes)
-
-
-def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:
-    """The ranking's score for each of these rows on its own, and NaN for those that the feedback settles."""
-    judged = np.isin(assessment.keys, feedback.keys)
-    situation = Situation(
-        assessment,
-        feedback,
-        replace(settings, group_by=None),
-        open=np.flatnonzero(~judged),
-        taken=np.empty(0, np.int64),
-        day=1,
-    )
-    if assessment.roles.series:
-        scores = SeriesPool(situation).row_scores().drop(feedback.keys)
-    else:
-        pool = RecordPool(situation)
-        scores = pd.Series(pool.scores, pool.keys)
-    return scores.reindex(keys).to_numpy(float)

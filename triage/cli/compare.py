@@ -79,7 +79,7 @@ def _print_comparison(comparison: Comparison) -> None:
         ["Entrant", "Average precision", f"Precision at {plan.k:,}", "ROC AUC"],
         [
             [
-                standing.name + (" (below chance)" if standing.scorecard.below_chance else ""),
+                standing.name + (" (ROC AUC below chance)" if standing.scorecard.below_chance else ""),
                 standing.scorecard.average_precision,
                 standing.scorecard.at_k[0].precision,
                 standing.scorecard.roc_auc,

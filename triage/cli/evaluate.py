@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def _list_of_ks(context: click.Context, option: click.Parameter, text: str) -> list[int]:
-    return list(dict.fromkeys(click.IntRange(1).convert(word, option, context) for word in text.split(",")))
+    return list(dict.fromkeys(click.IntRange(1)(word, option, context) for word in text.split(",")))
 
 
 @click.command()

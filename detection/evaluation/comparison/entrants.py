@@ -11,11 +11,11 @@ from detection.detectors.base import NotApplicable
 from detection.detectors.registry import DetectorInfo
 from detection.evaluation.comparison.imbalance import BoostedTrees, Remedy
 from detection.evaluation.comparison.trial import Trial
-from detection.evaluation.hindsight import row_scores
 from detection.ranking.assessment import Assessment, assess
 from detection.ranking.encoding import Encoding, Places
 from detection.ranking.oddness import Oddness
 from detection.ranking.picks import Feedback
+from detection.ranking.ranker import row_scores
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 

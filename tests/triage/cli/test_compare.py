@@ -15,7 +15,19 @@ def compare(tmp_path):
 
 
 def test_an_ignored_column_can_be_tried_and_the_plan_is_printed_first(compare):
-    result = compare("--detector", "zscore", "--ignore", "amount", "--column", "amount", "--k", "3", "--assumed-rate", "0.05", "--json")
+    result = compare(
+        "--detector",
+        "zscore",
+        "--ignore",
+        "amount",
+        "--column",
+        "amount",
+        "--k",
+        "3",
+        "--assumed-rate",
+        "0.05",
+        "--json",
+    )
 
     best = json.loads(result.stdout)["standings"][0]
     assert (best["name"], best["average_precision"]["value"] > 0.7) == ("Triage before any verdict, with amount", True)

@@ -11,6 +11,7 @@ from detection.evaluation.curves import CURVE_POINTS
 from detection.evaluation.gain import Run, compare_players, usual_players
 from detection.ranking.replay import Plan, Recording, arrivals_by_date
 from detection.tables.outcomes import Outcome
+from triage.domain.calibrations import usual_capacity
 from triage.domain.studies.findings import Findings, Replay, ReplayedQueue, Step
 from triage.domain.studies.material import gather_material
 from triage.models import Study
@@ -22,7 +23,7 @@ MAX_ROWS, MAX_CELLS = 300_000, 6_000_000
 
 def replay(study: Study, progress: Callable[[float], None]) -> Findings:
     dataset, roles = copy(study.dataset), study.dataset.roles
-    capacity = study.capacity or dataset.capacity
+    capacity = study.capacity or usual_capacity(dataset)
     if not 1 <= capacity <= MAX_REPLAY_CAPACITY:
         raise InputError(f"A replay takes from 1 to {MAX_REPLAY_CAPACITY:,} reviews a day. Start one with that many.")
     dataset.settling_days = 0  # The outcomes play the analyst as they stand, however young.
@@ -43,6 +44,8 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
         notes += (
             f"Rows without a known outcome: {(~data.known).sum():,}. A review of one uses a slot, and is unsure.",
         )
+    if roles.series:
+        notes += ("A run of labelled rows is one incident, so a second review inside it finds nothing.",)
     if capacity * gain.days >= len(data):
         notes += ("There are as many review slots as rows, so the queues differ mostly in how soon they find.",)
     basis = Basis(

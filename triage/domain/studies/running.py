@@ -11,6 +11,7 @@ from detection.evaluation.basis import Basis
 from detection.evaluation.comparison import trial
 from detection.evaluation.comparison.columns import every_column
 from detection.evaluation.comparison.standings import compare
+from triage.domain.calibrations import usual_capacity
 from triage.domain.jobs import report_progress
 from triage.domain.studies.actions import variants_of
 from triage.domain.studies.findings import FINDINGS, Findings
@@ -42,7 +43,7 @@ def _report(study: Study, progress: Callable[[float], None]) -> Findings:
     report = hindsight.judge_in_hindsight(
         material.data,
         dataset.ranking,
-        capacity=dataset.capacity,
+        capacity=usual_capacity(dataset),
         k=study.k,
         false_positive_rate=study.false_positive_rate,
         progress=progress,

@@ -4,7 +4,7 @@ from detection.evaluation.comparison.standings import Comparison
 from detection.evaluation.hindsight import RANKING
 from detection.evaluation.scorecard import Scorecard
 from triage.domain.studies.findings import Findings, Replay
-from triage.web.charts import Axis, Chart, Mark, Series, Tone
+from triage.web.charts import Axis, Chart, Series, Tone
 
 TONES: tuple[Tone, ...] = ("accent", "warn", "other", "good")
 
@@ -43,12 +43,12 @@ def _precision_against_recall(cards: dict[str, Scorecard]) -> Chart:
     series = [
         Series(name, _steps(card), "steps", tone) for (name, card), tone in zip(cards.items(), TONES, strict=False)
     ]
+    base_rate = next(iter(cards.values())).base_rate
     return Chart(
         "Precision against recall",
-        series,
+        [*series, Series("Chance: the base rate", [(0, base_rate), (1, base_rate)], "dashes", "muted")],
         x=Axis("percent", "Recall: the share of incidents caught", high=1),
         y=Axis("percent", "Precision", high=1),
-        marks=[Mark("Base rate", y=next(iter(cards.values())).base_rate)],
     )
 
 

@@ -6,6 +6,7 @@ from django import forms
 
 from detection.detectors.registry import DETECTORS
 from detection.tables.roles import Role
+from triage.domain.calibrations import usual_capacity
 from triage.domain.reading import columns_of
 from triage.models import Dataset, Study
 from triage.models.studies import OPTIONS, StudyKind
@@ -16,7 +17,7 @@ class StudyForm(forms.Form):
         super().__init__(data)
         self.fields = forms.fields_for_model(Study, OPTIONS[kind])
         if kind is StudyKind.REPLAY:
-            self.initial = {"capacity": dataset.capacity}
+            self.initial = {"capacity": usual_capacity(dataset)}
         if kind is StudyKind.COMPARISON:
             roles = dataset.roles
             detectors = {name: info.title for name, info in DETECTORS.items() if roles.time or not info.timed}
