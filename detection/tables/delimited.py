@@ -76,7 +76,8 @@ def _likely_separator(head: str) -> str:
 def _split(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The first rows, and how many lines come before each of them."""
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
-    rows, lines = [], [0]
+    rows: list[list[str]] = []
+    lines = [0]
     try:
         for row in islice(reader, HEAD_ROWS):
             row = [re.sub(r'^ +"(.*)" *$', r"\1", cell) for cell in row] if len(rows) < 20 else row

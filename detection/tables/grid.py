@@ -36,7 +36,9 @@ class Grid:
     left_out: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """For each unreadable row, how many rows of the grid came before it."""
     decimal: DecimalMark | None = None
-    """The mark that the format implies."""
+    """The mark that the format suggests, where nothing else says."""
+    numeric: set[int] = field(default_factory=set)
+    """Columns whose numbers were stored as numbers, and spelled out here with a decimal point."""
 
 
 @dataclass(frozen=True)

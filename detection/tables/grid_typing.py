@@ -18,7 +18,7 @@ from detection.tables.columns import Conventions, TypedColumn, type_column
 from detection.tables.grid import Grid
 from detection.tables.names import find_column
 from detection.tables.options import ReadOptions
-from detection.tables.table import ColumnType, Table
+from detection.tables.table import ColumnType, DecimalMark, Table
 from detection.tables.times import with_dates
 
 T = TypeVar("T")
@@ -47,12 +47,15 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
             for index in indexes:
                 _shrink(grid, index, typed[index])
     # One file has one set of conventions, so a column that proves them settles those that don't.
+    # Failing that, the dataset's earlier files do.
     decimal = _agreed(each.column.decimal for each in typed)
     date_order = _agreed(each.column.date_order for each in typed)
+    usual_decimal = _agreed(column.decimal for column in options.known)
+    usual_order = _agreed(column.date_order for column in options.known)
     for index in [index for index, each in enumerate(typed) if each.question]:
         before = known.get(names[index], typed[index].column)
-        assumed = replace(given, decimal=decimal or before.decimal or grid.decimal)
-        typed[index] = typed_at(index, replace(assumed, date_order=date_order or before.date_order))
+        assumed = replace(given, decimal=decimal or before.decimal or usual_decimal or grid.decimal)
+        typed[index] = typed_at(index, replace(assumed, date_order=date_order or before.date_order or usual_order))
     return Table(
         tuple(each.column for each in typed),
         pa.table([each.values for each in typed], names),
@@ -68,6 +71,7 @@ def _type_at(
     grid: Grid, index: int, name: str, rows: NDArray[np.int64], wanted: ColumnType | None, assumed: Conventions
 ) -> TypedColumn:
     cells = grid.columns[index]
+    assumed = replace(assumed, decimal=DecimalMark.POINT) if index in grid.numeric else assumed
     may_be_clock = index and wanted in (None, ColumnType.TIME)
     spelled = with_dates(name, cells, grid.columns[index - 1]) if may_be_clock else cells
     typed = type_column(name, spelled, rows, wanted, assumed)

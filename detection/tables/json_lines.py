@@ -13,7 +13,7 @@ from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted
 from detection.tables.grid import REPORTED_ROWS, Grid, report_left_out
-from detection.tables.table import DecimalMark, Layout
+from detection.tables.table import Layout
 
 BATCH_ROWS = 10_000
 _ADVICE = "Put one object on each line."
@@ -37,7 +37,7 @@ def read_json_lines(path: Path, encoding: str, most_rows: int | None) -> Grid:
         raise InputError("The file's objects have no fields. Export it again.")
     table = pa.concat_tables(parts, promote_options="default")
     left_out = np.array([rows_before for rows_before, _ in faults], np.int64)
-    return Grid(table.column_names, table.columns, Layout(encoding), notices, left_out, DecimalMark.POINT)
+    return Grid(table.column_names, table.columns, Layout(encoding), notices, left_out, numeric=set(range(len(names))))
 
 
 def _records(path: Path, encoding: str, faults: list[tuple[int, str]]) -> Iterator[dict[str, str]]:

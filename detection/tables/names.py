@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from detection.errors import InputError
+from detection.tables.cells import quoted
 
 ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "ref", "reference", "no", "nr", "number"}
 ENTITY_WORDS = {
@@ -98,9 +99,9 @@ def find_column(wanted: str, names: Sequence[str]) -> str:
         return found[wanted]
     close = get_close_matches(wanted, names, n=1)
     hint = f'Did you mean "{close[0]}"?' if close else f"The columns are {listed(names, most=20)}."
-    raise InputError(f'There is no column "{wanted}". {hint}')
+    raise InputError(f"There is no column {quoted(wanted)}. {hint}")
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
-    shown = ", ".join(f'"{name}"' for name in names[:most])
+    shown = ", ".join(map(quoted, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

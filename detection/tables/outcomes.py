@@ -20,6 +20,7 @@ _OUTCOME_WORDS = {
     *("cbk", "anomaly", "anomalous", "isanomaly", "outlier", "incident", "attack", "malicious", "intrusion", "abuse"),
     *("failure", "failed", "fault", "faulty", "defect", "defective", "spam", "laundering", "confirmed", "suspicious"),
     *("flagged", "abnormal", "churn", "churned", "defaulted", "disputed", "changepoint"),
+    *("fraude", "betrug", "anomalie", "anomalia"),
 }
 _OUTCOME_NAMES = {"class", "y", "default", "result", "event", "bad"}
 """Outcomes only as a whole name, and with two values: a cabin class or a y coordinate is a feature."""

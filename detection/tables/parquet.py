@@ -20,7 +20,13 @@ def read_parquet(path: Path, most_rows: int | None) -> Grid:
         table = _read(path, most_rows)
         while any(pa.types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
-        return Grid(table.column_names, [_simplified(column) for column in table.columns], decimal=DecimalMark.POINT)
+        decimals = {index for index, field in enumerate(table.schema) if pa.types.is_decimal(field.type)}
+        return Grid(
+            table.column_names,
+            [_simplified(column) for column in table.columns],
+            decimal=DecimalMark.POINT,
+            numeric=decimals,
+        )
     except (pa.ArrowException, OSError):
         raise InputError("The Parquet file is cut off or damaged. Export or copy it again.") from None
 

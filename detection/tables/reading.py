@@ -101,6 +101,7 @@ def _name_columns(grid: Grid, options: ReadOptions) -> list[str]:
         if name or not pa.types.is_string(cells.type) or trimmed(cells).null_count < len(cells)
     ]
     grid.columns = [grid.columns[index] for index in used]
+    grid.numeric = {new for new, old in enumerate(used) if old in grid.numeric}
     limits.check_shape(len(grid.columns[0]), len(used))
     names = tidy_names([grid.header[index] for index in used])
     spelled = {here: there for there, here in match_names([column.name for column in options.known], names).items()}

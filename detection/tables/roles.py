@@ -71,4 +71,6 @@ class Roles:
             fields["measures"] += (self.amount,)
         if role in ONE_COLUMN_ROLES:
             fields[role.value] = column
-        return replace(self, **fields, **({"incident_values": ()} if "label" in fields else {}))
+        if "label" in fields:
+            fields["incident_values"] = ()
+        return replace(self, **fields)

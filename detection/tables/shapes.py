@@ -47,8 +47,11 @@ def is_running_number(name: str, column: pa.ChunkedArray) -> bool:
         return False
     if np.mean(np.abs(np.diff(column[:100].to_numpy())) == 1) < 0.5:
         return False
-    steps = np.diff(column.to_numpy())
-    return bool(((steps >= 1).all() or (steps <= -1).all()) and np.mean(np.abs(steps) == 1) >= 0.9)
+    numbers = column.to_numpy()
+    steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
+    # Filtered rows leave small gaps. One great leap is an outlier in a measure.
+    is_dense = np.mean(steps == 1) >= 0.9 and steps.sum() <= 1.5 * len(steps)
+    return bool(numbers[0] % 1 == 0 and (steps >= 1).all() and is_dense)
 
 
 def are_serial_numbers(profile: Profile) -> bool:

@@ -1,6 +1,6 @@
 """Suggests what each column means, from its name and its values."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +25,8 @@ MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
 MOST_ENTITIES = 6
 """Features grow with the pairs of entities. Further ones are ranked as categories."""
+COMPARED_COLUMNS = 20
+"""Comparing each text column with every other would be slow in a wide file."""
 _EVENT_WORDS = {"transaction", "tx", "txn", "trans", "event", "row", "line", "record", "log", "payment", "order"}
 _LATE_WORDS = {"birth", "dob", "expiry", "expires", "due", "updated", "modified", "closed", "resolved", "end", "signup"}
 
@@ -51,31 +53,23 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         by_role[role].append(name)
         reasons[name] = reason
 
-    time = given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None)
-    row_id = given.row_id or max(by_role[Role.ROW_ID], key=lambda name: _id_merit(profiles[name]), default=None)
-    grouping = [*given.entities, *given.categories]
-    for name in sorted(
-        (*by_role[Role.ENTITY], *by_role[Role.CATEGORY]),
-        key=lambda name: (not _is_named(name), len(name), name.lower()),
-    ):
-        if original := next((other for other in grouping[-20:] if repeats(values[name], values[other])), None):
-            reasons[name] = f'repeats "{original}"'
-        else:
-            grouping.append(name)
-    kept = [name for name in profiles if name in grouping]
-    likeliest = sorted(set(kept) & {*by_role[Role.ENTITY]}, key=lambda name: (not _is_named(name), name.lower()))
-    # Naming entities for a series says what one series is, so none are added to them.
-    chosen = [] if given.series and given.entities else likeliest[: max(0, MOST_ENTITIES - len(given.entities))]
-    entities = (*given.entities, *(name for name in kept if name in chosen))
+    if not any(by_role[role] for role in (Role.MEASURE, Role.CATEGORY, Role.ENTITY)) and not given.numbers:
+        # With nothing else to rank, numbers that count up must be the data.
+        by_role[Role.MEASURE] = [name for name in by_role[Role.ROW_ID] if not pa.types.is_string(values[name].type)]
+    ids = [name for name in by_role[Role.ROW_ID] if name not in by_role[Role.MEASURE]]
+    copies = _find_copies(values, (*given.entities, *given.categories), by_role[Role.ENTITY] + by_role[Role.CATEGORY])
+    reasons |= {name: f'repeats "{original}"' for name, original in copies.items()}
+    entities = _choose_entities([name for name in by_role[Role.ENTITY] if name not in copies], given)
+    kinds = {*by_role[Role.ENTITY], *by_role[Role.CATEGORY]} - {*entities, *copies}
     amount = given.amount or _find_amount(by_role[Role.MEASURE])
     roles = replace(
         given,
-        time=time,
-        row_id=row_id,
-        entities=entities,
+        time=given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None),
+        row_id=given.row_id or max(ids, key=_id_merit, default=None),
+        entities=(*given.entities, *entities),
         amount=amount,
         measures=(*given.measures, *(name for name in by_role[Role.MEASURE] if name != amount)),
-        categories=(*given.categories, *(name for name in kept if name not in entities)),
+        categories=(*given.categories, *(name for name in free if name in kinds)),
     )
     roles = _as_series(values, roles, given)
     ignored = {name: reason for name, reason in reasons.items() if roles.role_of(name) is Role.IGNORED}
@@ -132,14 +126,33 @@ def _time_merit(profile: Profile) -> tuple[bool, bool, int, str]:
     return complete, not _LATE_WORDS.intersection(words(profile.name)), profile.distinct, profile.name.lower()
 
 
-def _id_merit(profile: Profile) -> tuple[bool, bool]:
-    return bool(_EVENT_WORDS.intersection(words(profile.name))), names_an_id(profile.name)
+def _id_merit(name: str) -> tuple[bool, bool]:
+    return bool(_EVENT_WORDS.intersection(words(name))), names_an_id(name)
+
+
+def _find_copies(values: pa.Table, given: Sequence[str], candidates: list[str]) -> dict[str, str]:
+    """Each candidate that groups the rows as another column does, with that column. The plainer name is kept."""
+    kept, copies = list(given), {}
+    for name in sorted(candidates, key=lambda name: (not _is_named(name), len(name), name.lower())):
+        if original := next(
+            (other for other in kept[-COMPARED_COLUMNS:] if repeats(values[name], values[other])), None
+        ):
+            copies[name] = original
+        else:
+            kept.append(name)
+    return copies
+
+
+def _choose_entities(candidates: list[str], given: Roles) -> list[str]:
+    if given.series and given.entities:
+        return []  # They say what one series is.
+    likeliest = sorted(candidates, key=lambda name: (not _is_named(name), name.lower()))
+    return [name for name in candidates if name in likeliest[: max(0, MOST_ENTITIES - len(given.entities))]]
 
 
 def _find_amount(measures: list[str]) -> str | None:
-    named = {name: words(name) for name in measures}
     exact = (name for word in AMOUNT_WORDS for name in measures if last_word(name) == word)
-    return next(exact, None) or next((name for name in measures if {"amount", "amt"} & {*named[name]}), None)
+    return next(exact, None) or next((name for name in measures if {"amount", "amt"} & {*words(name)}), None)
 
 
 def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:
@@ -150,7 +163,7 @@ def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:
     keys = series_keys(values, roles.time, groups, required=given.entities)
     if keys is None:
         return roles
-    # Regular times alone don't make readings: generated payments have them too, with cards that come and go.
+    # Regular times alone don't make readings: payments may have them too, with cards that come and go.
     others = [name for name in groups if name not in keys and Profile(name, values[name]).distinct > 1]
     is_payment = given.amount or (roles.amount and (others or "amount" in words(roles.amount)))
     if not given.series and (is_payment or set(others) & set(roles.entities)):

@@ -16,7 +16,7 @@ from detection.tables import limits
 from detection.tables.grid import HEAD_ROWS, Grid, find_header
 from detection.tables.names import listed, match_names
 from detection.tables.options import ReadOptions
-from detection.tables.table import DecimalMark, Layout
+from detection.tables.table import Layout
 
 BATCH_CELLS = 500_000
 
@@ -32,7 +32,8 @@ def read_workbook(path: Path, options: ReadOptions, most_rows: int | None) -> Gr
     except (CalamineError, zipfile.BadZipFile):
         raise InputError("The file is cut off, damaged, or not a workbook. Save it again as XLSX or CSV.") from None
     limits.check_shape(sheet.height, sheet.width)
-    rows = _rows_as_text(sheet)
+    numeric: set[int] = set()
+    rows = _rows_as_text(sheet, numeric)
     head = list(islice(rows, HEAD_ROWS))
     header = find_header(head, options.header_row)
     body = islice(chain(head[header.rows_before_data :], rows), most_rows)
@@ -48,7 +49,7 @@ def read_workbook(path: Path, options: ReadOptions, most_rows: int | None) -> Gr
         [pa.chunked_array(column, pa.string()) for column in chunks],
         Layout(header_row=header.row, sheet=sheet.name, sheets=names),
         notices,
-        decimal=DecimalMark.POINT,
+        numeric=numeric,
     )
 
 
@@ -89,8 +90,10 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineShe
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 
 
-def _rows_as_text(sheet: CalamineSheet) -> Iterator[list[str]]:
+def _rows_as_text(sheet: CalamineSheet, numeric: set[int]) -> Iterator[list[str]]:
+    """Also notes which columns have fractions stored as numbers."""
     for row in sheet.iter_rows(preserve_errors=True) if sheet.height else ():
+        numeric.update(index for index, cell in enumerate(row) if isinstance(cell, float) and cell % 1)
         yield [cell if isinstance(cell, str) else _text(cell) for cell in row]
 
 

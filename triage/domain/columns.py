@@ -1,6 +1,7 @@
 """Changing the roles and types of a dataset's columns after its rows are stored."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -70,10 +71,11 @@ def reread_uploads(job: Job) -> bool:
     dataset, types = job.dataset, job.arguments.get("types", {})
     columns = tuple(Column(c.name, ColumnType(types[c.name])) if c.name in types else c for c in columns_of(dataset))
     uploads, paths = list(dataset.uploads.live()), dict[Upload, str]()
-    try:
+    with ExitStack() as unless_saved:
         for done, upload in enumerate(uploads):
             if outdated := _outdated_columns(RowFile(upload.path), columns, dataset.timezone):
                 paths[upload] = _rewrite(upload, columns, outdated)
+                unless_saved.callback(default_storage.delete, paths[upload])
                 report_progress(job, done / len(uploads))
         with locked(dataset):
             for upload, path in paths.items():
@@ -82,10 +84,7 @@ def reread_uploads(job: Job) -> bool:
             Batch.objects.filter(upload__in=paths).delete()
             if types:
                 _adopt(job, columns)
-    except BaseException:
-        for path in paths.values():
-            default_storage.delete(path)
-        raise
+            unless_saved.pop_all()
     return bool(paths)
 
 

@@ -1,5 +1,6 @@
 """The job that takes an upload from a received file to rows in today's queue."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -81,16 +82,19 @@ def _store(upload: Upload, job: Job) -> Table:
     earlier = dataset.uploads.live().filter(stored_rows__gt=0).reverse().values_list("path", flat=True)
     overlap = find_overlap(table, roles, [RowFile(path) for path in earlier])
     rows = _keyed(upload, overlap)
-    report_progress(job, STORED)
     path = write_rows(dataset.pk, rows, Contents(table.names, overlap.identity, dataset.timezone, table.layout))
-    with locked(dataset):
-        _discard_rows(upload)
-        upload.path, upload.notices = path, [*table.notices, *notices, *overlap.notices]
-        upload.save(update_fields=["path", "notices", "rows", "new_rows", "stored_rows", "lowest_key"])
-        if is_first:
-            # The assessment reads the roles from the dataset. If it fails, mark_failed takes them back.
-            remember(dataset, table, upload.options)
-            dataset.save(update_fields=["columns", "read_options", "stored_roles"])
+    with ExitStack() as unless_saved:
+        unless_saved.callback(default_storage.delete, path)
+        report_progress(job, STORED)
+        with locked(dataset):
+            _discard_rows(upload)
+            upload.path, upload.notices = path, [*table.notices, *notices, *overlap.notices]
+            upload.save(update_fields=["path", "notices", "rows", "new_rows", "stored_rows", "lowest_key"])
+            if is_first:
+                # The assessment reads the roles from the dataset. If it fails, mark_failed takes them back.
+                remember(dataset, table, upload.options)
+                dataset.save(update_fields=["columns", "read_options", "stored_roles"])
+            unless_saved.pop_all()
     return table.take(np.empty(0, np.int64))
 
 

@@ -37,11 +37,6 @@ class Row:
     """Ready for JSON. Times are ISO 8601 in the dataset's zone."""
 
 
-def upload_ids(keys: Keys) -> Keys:
-    """The upload in which each row first arrived."""
-    return keys // KEYS_AN_UPLOAD
-
-
 def read_upload(upload: Upload, columns: Sequence[str], part: slice = slice(None)) -> StoredRows:
     """The rows that this upload added or updated, or a part of them. A column that it lacks is blank."""
     file = RowFile(upload.path)
@@ -91,7 +86,7 @@ def _holders(dataset: Dataset) -> Iterable[Upload]:
 def _find(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> Iterable[tuple[Upload, pa.Table]]:
     wanted = np.unique(np.asarray(keys, np.int64))
     for upload in _holders(dataset):
-        possible = wanted[(wanted >= upload.lowest_key) & (upload_ids(wanted) <= upload.pk)]
+        possible = wanted[(wanted >= upload.lowest_key) & (wanted // KEYS_AN_UPLOAD <= upload.pk)]
         if len(possible):
             table = _fresh(RowFile(upload.path).find(possible, [KEY, FRESH, *columns]))
             wanted = np.setdiff1d(wanted, table[KEY].to_numpy(), assume_unique=True)

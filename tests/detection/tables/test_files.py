@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from detection.errors import InputError
 from detection.tables import grid_typing, limits, text
-from detection.tables.table import Column, ColumnType
+from detection.tables.table import Column, ColumnType, DecimalMark
 
 CSV = b"card,amount\n" + b"007,1.5\n" * 200
 
@@ -51,6 +51,15 @@ def test_a_workbook_s_cells_keep_their_meaning(read):
     ]
     first = read(workbook(Data=rows)).values.to_pylist()[0]
     assert first == {"code": "007", "when": datetime(2024, 5, 4, 9, 30, tzinfo=UTC), "amount": 1.001, "paid": True}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [workbook(Data=[["a", "b"], [1.001, "2,5"]]), parquet(a=[Decimal("1.001")], b=["2,5"]), '{"a": 1.001, "b": "2,5"}'],
+    ids=["workbook", "parquet", "json"],
+)
+def test_a_number_stored_as_a_number_is_never_read_with_a_decimal_comma(read, content):
+    assert read(content, decimal=DecimalMark.COMMA).values.to_pylist() == [{"a": 1.001, "b": 2.5}]
 
 
 def test_the_largest_sheet_is_read_unless_another_is_named(read):

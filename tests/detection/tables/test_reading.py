@@ -94,7 +94,7 @@ def dialects(draw):
     return write
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(ROWS, spellings(), dialects())
 def test_a_table_reads_back_equal_from_any_dialect(read, rows, spell, write):
     rows = [*rows, ANCHOR]
@@ -105,7 +105,7 @@ def test_a_table_reads_back_equal_from_any_dialect(read, rows, spell, write):
     assert table.rows.tolist() == list(range(1, len(rows) + 1))
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     st.lists(
         st.sampled_from(

@@ -122,6 +122,11 @@ def test_a_column_that_repeats_another_counts_once(suggest):
     assert (suggestion.roles.categories, suggestion.reasons) == (("kind",), {"described": 'repeats "kind"'})
 
 
+def test_numbers_that_count_up_are_ranked_when_they_are_the_data(suggest):
+    assert suggest(size=range(30)).roles.measures == ("size",)
+    assert suggest(size=[*range(30), 500], load=LOAD[:31]).roles.measures == ("size", "load")
+
+
 def test_given_roles_are_kept_and_the_rest_inferred(suggest):
     roles = suggest(Roles(entities=("x",), amount="load"), x=RARE[0], load=LOAD, price=LOAD).roles
     assert roles == Roles(entities=("x",), amount="load", measures=("price",))

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from detection.errors import InputError
@@ -123,7 +123,6 @@ def test_a_time_of_day_takes_its_date_from_the_column_before(read):
     assert table.cells([1]) == [["31/01/2024", "21:47:20", "01:30"]]
 
 
-@settings(max_examples=40)
 @given(
     st.lists(st.datetimes(datetime(1990, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=30),
     st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%d-%m-%y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"]),

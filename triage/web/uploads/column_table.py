@@ -85,7 +85,10 @@ def read_choices(data: QueryDict) -> Choices:
         types={name: ColumnType(value) for name, value in sent("type:").items() if value in TYPE_NAMES},
         roles={name: Role(value) for name, value in sent("role:").items() if value in ROLE_NAMES},
         series={"yes": True, "no": False}.get(str(data.get("series"))),
-        incident_values={name: tuple(data.getlist(f"incident:{name}")) for name in sent("incident:")},
+        incident_values={
+            name: tuple(value.replace("\0", "") for value in data.getlist(f"incident:{name}"))
+            for name in sent("incident:")
+        },
     )
 
 
