@@ -3,8 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -15,10 +14,8 @@ from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.text import not_text
 
-AT_ONCE_BYTES = 2**28
-"""A file up to this size is split on all cores. A larger one goes block by block, to stop early at a limit."""
-JOINED_BLOCKS = 16
-"""Small buffers of several columns share pages of memory, which dropping one column would not give back."""
+LARGE_BYTES, JOINED_BLOCKS = 2**28, 16
+"""A large file's blocks are joined: small buffers share pages of memory, which dropping one column would not free."""
 LINE_END = r"\r\n|\r|\n"
 
 
@@ -43,7 +40,7 @@ class Ragged:
 @dataclass(frozen=True)
 class Body:
     table: pa.Table
-    ragged: list[Ragged] = field(default_factory=list)
+    ragged: list[Ragged]
 
 
 def lines_of(places: list[int], path: Path, dialect: Dialect) -> list[int]:
@@ -69,16 +66,7 @@ def _row_starts(lines: Iterator[str], dialect: Dialect) -> Iterator[int]:
 
 
 def split_body(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
-    if most_rows is None and path.stat().st_size <= AT_ONCE_BYTES:
-        # Arrow can say where a fault is only when it reads on one thread, so any fault is left to that.
-        with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
-            table = arrow_csv.read_csv(file, *_arrow_options(dialect))
-            limits.check_shape(len(table), dialect.width - 1)
-            return Body(table)
-    return _split_in_blocks(path, dialect, most_rows)
-
-
-def _split_in_blocks(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
+    """Block by block, to stop early at a limit, and on one thread, the only way that Arrow numbers a ragged row."""
     ragged: list[Ragged] = []
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -89,12 +77,12 @@ def _split_in_blocks(path: Path, dialect: Dialect, most_rows: int | None) -> Bod
 
     reading, parsing, converting = _arrow_options(dialect)
     reading.use_threads, parsing.invalid_row_handler = False, set_aside
-    batches, pending, rows = [], [], 0
+    batches, pending, rows, is_large = [], [], 0, path.stat().st_size > LARGE_BYTES
     try:
         with pa.OSFile(str(path)) as file, arrow_csv.open_csv(file, reading, parsing, converting) as reader:
             for batch in reader:
                 pending.append(batch)
-                if len(pending) == JOINED_BLOCKS:
+                if is_large and len(pending) == JOINED_BLOCKS:
                     batches.append(pa.concat_batches(pending))
                     pending.clear()
                 rows += len(batch)

@@ -23,7 +23,7 @@ from detection.tables.times import with_dates
 
 T = TypeVar("T")
 
-PARKED_BYTES = 2**24
+PARKED_BYTES = 2**25
 """A typed column's text moves to a temporary file when it is this large: few of its cells are looked at again."""
 THREADS, THREADED_ROWS = 4, 50_000
 """Shorter columns are typed mostly in Python, where threads only get in each other's way."""

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detection.errors import InputError
-from detection.tables import grid_typing, limits, text
+from detection.tables import csv_rows, grid_typing, limits, text
 from detection.tables.table import Column, ColumnType, DecimalMark
 
 CSV = b"card,amount\n" + b"007,1.5\n" * 200
@@ -136,6 +136,13 @@ def test_bytes_that_do_not_fit_the_encoding_are_refused_wherever_they_are(read, 
     monkeypatch.setattr(text, "SAMPLE_BYTES", 100)
     with pytest.raises(InputError, match="--encoding"):
         read(CSV * 700 + "café,2\n".encode("cp1252"))
+
+
+def test_a_large_file_s_blocks_are_joined_without_loss(read, monkeypatch):
+    monkeypatch.setattr(csv_rows, "LARGE_BYTES", 0)
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 0)
+    numbers = [number / 4 for number in range(30_000)]
+    assert read("\n".join(["size", *map(str, numbers)])).values["size"].to_pylist() == numbers
 
 
 def test_a_dataset_s_columns_are_matched_by_name_and_keep_their_types(read):
