@@ -35,7 +35,8 @@ app.conf.update(
     worker_prefetch_multiplier=1,
 )
 if not settings.BROKER_URL.startswith(FILE_BROKER):
-    app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
+    # Messages need no acknowledging, and one that fails while Redis is away would stop its worker for good.
+    app.conf.broker_transport_options = {"ack_emulation": False, "socket_connect_timeout": 2, "socket_timeout": 5}
 
 
 def wake(lane: str) -> None:

@@ -16,7 +16,7 @@ from triage.domain.job_runs import MAX_CRASHES
 pytestmark = pytest.mark.stress
 
 SMALL = 600
-LARGE = 150_000  # For the long lane, and slow enough to be caught half done.
+LARGE = 300_000  # For the long lane, and slow enough to be caught half done.
 RECOVERY_SECONDS = 60
 
 
@@ -147,6 +147,15 @@ def test_work_is_accepted_while_the_broker_is_away_and_done_when_it_is_back(inst
     wait_for(lambda: team.status(upload) != "queued", RECOVERY_SECONDS)
 
 
+def test_a_worker_that_loses_the_broker_in_mid_job_finishes_it_and_takes_the_next(installation, team):
+    upload = team.upload(LARGE)
+    busy_worker(installation)
+    with broker_away(installation):
+        assert team.outcome(upload)["status"] == "done"
+    upload = team.upload(LARGE)
+    wait_for(lambda: team.status(upload) != "queued", RECOVERY_SECONDS)
+
+
 def test_a_message_delivered_many_times_runs_its_job_once(installation, team):
     installation.start("worker", "--lane", "quick")
     wait_for(lambda: len(installation.workers("quick")) == 2)
@@ -165,8 +174,8 @@ def test_a_message_delivered_many_times_runs_its_job_once(installation, team):
 def test_a_worker_with_a_full_disk_fails_the_job_with_that_cause(installation, team):
     [worker] = installation.workers("long")
     # The room is more than the database and the log need, and less than the upload's rows.
-    with full_disk(worker, room=5 * 2**20):
-        upload = team.upload(LARGE * 2)
+    with full_disk(worker, room=8 * 2**20):
+        upload = team.upload(LARGE)
         assert "File too large" in team.outcome(upload)["error"]
     team.review(3)
     retry_failed_jobs(installation)

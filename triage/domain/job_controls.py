@@ -3,15 +3,23 @@
 from functools import partial
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from triage.celery import wake
 from triage.domain.errors import Conflict
+from triage.domain.job_kinds import ROUTINE_KINDS
 from triage.domain.jobs import CANCELLED, give_up, this_attempt
 from triage.domain.permissions import Permission, datasets_of, require
-from triage.models import User
+from triage.models import Dataset, User
 from triage.models.jobs import Job
+
+
+def list_jobs(dataset: Dataset) -> QuerySet[Job]:
+    """Newest first, but with those that are unfinished or failed before the rest."""
+    routine = dataset.jobs.filter(kind__in=ROUTINE_KINDS, state=Job.State.DONE)
+    jobs = dataset.jobs.exclude(pk__in=routine.order_by("-pk").values("pk")[1:])
+    return jobs.alias(settled=Q(state__in=[Job.State.DONE, Job.State.CANCELLED])).order_by("settled", "-pk")
 
 
 def get_job(user: User, job_id: int) -> Job:

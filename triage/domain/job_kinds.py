@@ -18,7 +18,7 @@ class JobKind:
     on_failure: str = ""
     """Takes the job, in the transaction that records it as failed or cancelled."""
     is_routine: bool = False
-    """Comes so often that its records are deleted after a while."""
+    """Comes so often that only the latest is listed, and its records are deleted after a while."""
 
 
 KINDS: dict[str, JobKind] = {
@@ -34,3 +34,4 @@ KINDS: dict[str, JobKind] = {
     "check_drift": JobKind("Check for drift", "triage.domain.drift.check_drift", Lane.LONG),
     "study": JobKind("Carry out a study", "triage.domain.studies.running.run_study", Lane.LONG),
 }
+ROUTINE_KINDS = [name for name, kind in KINDS.items() if kind.is_routine]

@@ -13,7 +13,7 @@ from django.utils.module_loading import import_string
 
 from detection.errors import InputError
 from triage.celery import wake
-from triage.domain.job_kinds import KINDS
+from triage.domain.job_kinds import KINDS, ROUTINE_KINDS
 from triage.domain.jobs import CANCELLED, JobStopped, give_up, this_attempt
 from triage.domain.repeating import repeating
 from triage.logs import describe
@@ -62,7 +62,7 @@ def run(job: Job) -> None:
         )
         raise
     else:
-        if this_attempt(job).update(state=Job.State.DONE, progress=1, result=job.result, finished_at=timezone.now()):
+        if this_attempt(job).update(state=Job.State.DONE, progress=1, finished_at=timezone.now()):
             job.state = Job.State.DONE
     logger.info("%s: %s after %.1f s.", job, job.state, time.monotonic() - started)
 
@@ -96,8 +96,7 @@ def release_worker(worker: str, *, crashed: bool) -> None:
 
 
 def forget_routine_jobs() -> None:
-    kinds = [name for name, kind in KINDS.items() if kind.is_routine]
-    Job.objects.filter(kind__in=kinds, finished_at__lt=timezone.now() - ROUTINE_RECORD_LIFE).delete()
+    Job.objects.filter(kind__in=ROUTINE_KINDS, finished_at__lt=timezone.now() - ROUTINE_RECORD_LIFE).delete()
 
 
 def _recover(job: Job, cause: str) -> None:

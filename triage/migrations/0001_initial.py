@@ -390,7 +390,6 @@ class Migration(migrations.Migration):
                 ),
                 ("progress", models.FloatField(default=0)),
                 ("error", models.TextField(blank=True)),
-                ("result", models.JSONField(blank=True, null=True)),
                 ("cancel_requested", models.BooleanField(default=False)),
                 (
                     "attempt",

@@ -57,7 +57,6 @@ class Job(models.Model):
     state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
-    result = models.JSONField(null=True, blank=True)
     cancel_requested = models.BooleanField(default=False)
 
     attempt = models.PositiveIntegerField(default=0, help_text="Only the latest attempt may write to the job.")

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from functools import partial
+from importlib import import_module
 
 from triage.server.startup import set_up_django
 
@@ -28,12 +29,17 @@ def work(lane: str) -> None:
 
     name = worker_name(os.getpid())
     with repeating(partial(record_heartbeat, name, Lane(lane)), every=HEARTBEAT_INTERVAL, at_once=True):
+        # Loaded now, so that neither the first upload nor the first verdict waits for the libraries.
         for kind in KINDS.values():
-            import_string(kind.handler)  # Now, so that the first job doesn't wait for the libraries to load.
+            import_string(kind.handler)
+        if lane == Lane.QUICK:
+            import_module("detection.ranking.learning.learner")
         # The solo pool never forks, which hangs once OpenMP has run, and it works on Windows too.
-        app.WorkController(
-            queues=[lane], pool="solo", concurrency=1, without_heartbeat=True, without_gossip=True
-        ).start()
+        # Without the event loop, it takes a message only when it is free.
+        controller = app.WorkController(
+            queues=[lane], pool="solo", concurrency=1, use_eventloop=False, without_heartbeat=True, without_gossip=True
+        )
+        controller.start()
 
 
 def _die_with_supervisor() -> None:

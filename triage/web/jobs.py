@@ -1,13 +1,12 @@
 """A dataset's background jobs."""
 
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.domain.job_controls import cancel_job, get_job, retry_job
+from triage.domain.job_controls import cancel_job, get_job, list_jobs, retry_job
 from triage.domain.job_kinds import KINDS
 from triage.domain.permissions import Permission
 from triage.models import Dataset
@@ -20,8 +19,7 @@ PAGE_SIZE = 50
 @require_safe
 @dataset_view(Permission.VIEW)
 def job_list(request: Request, dataset: Dataset) -> HttpResponse:
-    jobs = dataset.jobs.defer("result").alias(settled=Q(state__in=[Job.State.DONE, Job.State.CANCELLED]))
-    page = Paginator(jobs.order_by("settled", "-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(list_jobs(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "page": page,
         "jobs": [(job, KINDS[job.kind].label) for job in page],

@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from detection.errors import InputError
 from triage.domain import job_runs
 from triage.domain.errors import Conflict
-from triage.domain.job_controls import cancel_job, retry_job
+from triage.domain.job_controls import cancel_job, list_jobs, retry_job
 from triage.domain.job_kinds import KINDS
 from triage.domain.jobs import QUICK_FILE_BYTES, enqueue, lane_for, report_progress
 from triage.models import Dataset
@@ -55,11 +55,12 @@ def test_every_kind_names_functions_that_exist():
     assert all(callable(import_string(path)) for path in paths)
 
 
-def test_a_finished_job_keeps_its_result(dataset, handlers, run_jobs):
-    handlers.run = lambda job: setattr(job, "result", job.arguments["number"] + 1)
+def test_a_handler_gets_its_arguments_and_its_job_ends_done(dataset, handlers, run_jobs):
+    given = []
+    handlers.run = lambda job: given.append(job.arguments)
     enqueue("free", dataset, number=1)
     [job] = run_jobs()
-    assert (job.state, job.progress, job.result) == ("done", 1, 2)
+    assert (job.state, job.progress, given) == ("done", 1, [{"number": 1}])
 
 
 def test_only_an_identical_job_that_still_waits_is_reused(dataset):
@@ -190,7 +191,7 @@ def test_a_job_can_be_retried_while_an_identical_one_waits(dataset, lead, run_jo
     assert [(job.state, job.error) for job in run_jobs()] == [("done", "")] * 2
 
 
-@pytest.mark.parametrize("action", [cancel_job, retry_job])
+@pytest.mark.parametrize("action", [cancel_job, list_jobs, retry_job])
 def test_a_finished_job_stays_finished_and_analysts_have_no_say(dataset, lead, analyst, run_jobs, action):
     enqueue("free", dataset)
     [job] = run_jobs()
@@ -207,3 +208,14 @@ def test_only_old_records_of_routine_jobs_are_forgotten(dataset):
     waiting = enqueue("rerank", dataset)
     job_runs.forget_routine_jobs()
     assert set(Job.objects.all()) == {other, waiting}
+
+
+def test_the_list_puts_failures_first_and_only_the_latest_routine_job(dataset):
+    def ended(kind, state):
+        job = enqueue(kind, dataset)
+        Job.objects.filter(pk=job.pk).update(state=state)
+        return job
+
+    failed, upload = ended("rerank", "failed"), ended("free", "done")
+    *_, latest = [ended("rerank", "done") for _ in range(3)]
+    assert list(list_jobs(dataset)) == [failed, latest, upload]
