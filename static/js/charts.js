@@ -166,6 +166,7 @@ class Chart extends HTMLElement {
   }
 
   #fit() {
+    if (matchMedia("print").matches) return;
     if (this.#chart) return this.#chart.resize();
     this.#chart = echarts.init(this.querySelector("div"));
     this.#draw();

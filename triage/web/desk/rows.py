@@ -69,10 +69,11 @@ class RowLayout:
         return sorted(self.names, key=lambda name: (name not in leading, name not in self._in_use))
 
     def beside(self, entity: Sequence[str], named: Sequence[str]) -> list[str]:
-        """The columns that best tell one of an entity's rows from another."""
+        """The columns that best tell one of an entity's rows from another, in the file's order."""
         roles = self.roles
         names = (roles.time, roles.amount, *named, *roles.entities, *roles.categories, *roles.measures)
-        return list(dict.fromkeys(name for name in names if name and name not in entity))[:NEIGHBOUR_COLUMNS]
+        chosen = list(dict.fromkeys(name for name in names if name not in (None, *entity)))[:NEIGHBOUR_COLUMNS]
+        return [name for name in self.names if name in chosen]
 
     def _stand_in(self, alert: Alert) -> tuple[str, ...]:
         """What names a row that has no entity: a lone series' odd reading, or else the row's id."""

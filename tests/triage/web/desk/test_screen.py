@@ -12,7 +12,8 @@ from tests.factories import make_user
 from tests.feeds import payments, upload
 from triage.domain.claims import claim_next
 from triage.domain.datasets import update_dataset
-from triage.domain.verdicts import record_verdict
+from triage.domain.similar import similar_alerts
+from triage.domain.verdicts import flag_row, record_verdict
 from triage.models import Alert, Verdict
 from triage.web.desk.pictures import gallery_for
 
@@ -38,14 +39,18 @@ def test_a_verdict_sent_twice_leaves_the_next_alert_alone(client, fed, analyst, 
     assert answers[0].context["alert"] == answers[1].context["alert"] != first
 
 
-def test_the_alert_screen_takes_a_fixed_number_of_queries(client, fed, analyst, url, django_assert_num_queries):
+def test_the_alert_screen_takes_a_fixed_number_of_queries(client, fed, lead, analyst, url, django_assert_num_queries):
     client.force_login(analyst)
     record_verdict(analyst, claim_next(analyst, fed), "reject")
     alert = client.get(url("review")).context["alert"]
     for _ in range(3):
         with django_assert_num_queries(36):
             alert = client.post(url("decide", alert.pk), {"action": "reject"}, headers=HTMX).context["alert"]
-    for name, queries in {"alert": 11, "alert-entity": 10}.items():
+    neighbours = client.get(url("alert-entity", alert.pk)).context["table"]
+    for neighbour, _ in neighbours:
+        if not neighbour.is_covered:
+            flag_row(lead, fed, neighbour.key)
+    for name, queries in {"alert": 11, "alert-entity": 11}.items():
         with django_assert_num_queries(queries):
             assert client.get(url(name, alert.pk)).status_code == 200
 
@@ -196,3 +201,12 @@ def test_a_groups_verdict_says_which_rows_it_covers(client, fed, lead, url, run_
     (covers,) = pd.read_csv(BytesIO(client.get(url("export", "verdicts", "csv")).getvalue())).covers
     runs = [run.split("-") for run in covers.removeprefix("rows.csv rows ").split(", ")]
     assert [row for run in runs for row in range(int(run[0]), int(run[-1]) + 1)] == rows
+
+
+def test_the_most_similar_reviewed_alerts_come_with_their_notes(client, fed, analyst, url):
+    reviewed = [record_verdict(analyst, claim_next(analyst, fed), "reject", note=f"Note {n}") for n in range(6)]
+    client.force_login(analyst)
+    panel = client.get(url("alert-similar", reviewed[0].pk))
+    assert [verdict.alert for verdict in panel.context["verdicts"]] == similar_alerts(reviewed[0], 4)
+    assert panel.text.count("Note ") == 4
+    assert "Note 0" not in panel.text
