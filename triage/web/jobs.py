@@ -10,7 +10,6 @@ from triage.domain.job_controls import cancel_job, get_job, list_jobs, retry_job
 from triage.domain.job_kinds import KINDS
 from triage.domain.permissions import Permission
 from triage.models import Dataset
-from triage.models.jobs import Job
 from triage.web.access import Request, dataset_view
 
 PAGE_SIZE = 50

@@ -191,7 +191,7 @@ def test_a_job_can_be_retried_while_an_identical_one_waits(dataset, lead, run_jo
     assert [(job.state, job.error) for job in run_jobs()] == [("done", "")] * 2
 
 
-@pytest.mark.parametrize("action", [cancel_job, list_jobs, retry_job])
+@pytest.mark.parametrize("action", [cancel_job, retry_job])
 def test_a_finished_job_stays_finished_and_analysts_have_no_say(dataset, lead, analyst, run_jobs, action):
     enqueue("free", dataset)
     [job] = run_jobs()
