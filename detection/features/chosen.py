@@ -3,7 +3,7 @@
 import numpy as np
 
 from detection.arrays import Matrix
-from detection.detectors.base import NotApplicable
+from detection.detectors.base import stepping_aside
 from detection.detectors.registry import DETECTORS, check_parameters, create_detector
 from detection.detectors.scaling import Scale
 from detection.features.kinds import Kind
@@ -28,12 +28,8 @@ def chosen_signals(scene: Scene, settings: RankingSettings) -> Signals:
     signals = Signals()
     for name in settings.detectors:
         check_parameters(name, settings.detectors[name])
-        try:
+        with stepping_aside(name, signals.notes):
             signals.update((_timed if DETECTORS[name].timed else _untimed)(scene, name, settings))
-        except NotApplicable as reason:
-            signals.notes[name] = str(reason)
-        except (ArithmeticError, MemoryError, ValueError) as error:
-            signals.notes[name] = f"It failed on these rows: {error}"
     return signals
 
 

@@ -54,17 +54,17 @@ class Places:
 
 
 class Encoding:
-    """The data's columns, their derived features, the views, and verdicts on related rows: a line for each name."""
+    """The data's columns, their derived features, the views, and verdicts on related rows: a line for each name.
+
+    The first `numbers` lines are the data's numbers, and the first `dimensions` say where a row lies.
+    """
 
     def __init__(
         self, assessment: Assessment, places: Places, oddness: Oddness, sample: Keys, judged: Keys, confirmed: Mask
     ) -> None:
         roles, rows, self._places = assessment.roles, assessment.rows, places
-        self.numbers, self.columns, self.derived = (
-            len(places.space.numbers),
-            len(places.space.names),
-            len(places.features.names),
-        )
+        self.numbers = len(places.space.numbers)
+        self.dimensions = len(places.space.names) + len(places.features.names)
         numbers = places.columns_at(sample)[: self.numbers]
         self._means = numbers.mean(axis=1, keepdims=True)
         self._spreads = np.maximum(numbers.std(axis=1, keepdims=True), 0.1)

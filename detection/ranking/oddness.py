@@ -9,10 +9,11 @@ import pandas as pd
 from detection.arrays import Matrix, Scores
 from detection.features.kinds import Kind, parse
 
-CONSENSUS = 1.0
+CONSENSUS = 2.0
 """What the mean of the views adds to the highest. More trusts agreement, and overlooks what one view alone can see."""
-EVEN_AT, STEEPNESS = 12.0, 3.0
-"""The surprise that scores a half, and the power by which the odds rise with it: near the chance of an incident."""
+CEILING, HALFWAY, STEEPNESS = 0.5, 9.0, 3.0
+"""Oddness alone makes a row an even bet at best, so that scores mean about the same once the learner takes over.
+Half of that is reached at this surprise, and until then the score grows by this power of it."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,6 @@ class Oddness:
         return cls(kinds, surprises)
 
     def scores(self) -> Scores:
-        """From 0 to 1, and slow to reach 1, so that the oddest rows keep their order."""
+        """Slow to reach the ceiling, so that the oddest rows keep their order."""
         surprise = (self.surprises.max(axis=0) + CONSENSUS * self.surprises.mean(axis=0, dtype=float)) / (1 + CONSENSUS)
-        return 1 / (1 + (EVEN_AT / (surprise + 1e-9)) ** STEEPNESS)
+        return CEILING / (1 + (HALFWAY / (surprise + 1e-9)) ** STEEPNESS)

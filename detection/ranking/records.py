@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from detection.arrays import Keys, Scores
+from detection.arrays import Keys, Mask, Scores
 from detection.features.kinds import Kind
 from detection.ranking.encoding import Encoding, Places
 from detection.ranking.groups import Groups
 from detection.ranking.learning.lessons import Lessons
+from detection.ranking.learning.turns import exploring_turns, vary
 from detection.ranking.oddness import Oddness
 from detection.ranking.order import best_first
 from detection.ranking.picks import Pick, Slot
 from detection.ranking.pool import Pool, Situation
 from detection.ranking.reasons.explainer import LEARNER, Explainer
-from detection.ranking.search import Search, vary
+from detection.ranking.search import Search
 
 if TYPE_CHECKING:
     from detection.ranking.learning.learner import Learner
@@ -29,10 +30,6 @@ HEDGED_SLOTS = 500
 """Each searched slot costs a pass over the candidates, so a longer queue goes on in the order of the scores."""
 CHOICE, MOST_CHOICE = 15, 1_500
 """The learner varies its queue among so many rows for each slot, and so many in all."""
-EXPLORE_EVERY = 40
-"""One slot in so many looks for a new kind of incident, however well the known kinds pay."""
-DRY_BELOW, EXPLORE_EVERY_WHEN_DRY = 0.1, 3
-"""Where the learner's next row has less than this chance, exploring costs little and is done more often."""
 
 
 class RecordPool(Pool):
@@ -63,15 +60,12 @@ class RecordPool(Pool):
         is_free = np.ones(len(self.keys), bool)
         is_free[served] = False
         may_rank = is_free & (self.scores >= (floor or 0))
-        best = np.flatnonzero(may_rank)[best_first(self.scores[may_rank], max(count, min(CHOICE * count, MOST_CHOICE)))]
         if self._learner:
-            if count < len(best):
-                best = best[vary(self.scores[best], self._places.at(self._rows[best]), count)]
-            return self._learned_queue(best.tolist(), count, is_free)
+            return self._learned_queue(count, is_free, may_rank)
         # A lone view has nothing to hedge with, and whoever chose it wants its order.
         is_plain = self._outside or (len(self._oddness.kinds) == 1 and not len(self._judged))
         found = {} if is_plain else self._search(may_rank, min(count, HEDGED_SLOTS), served)
-        queue = [*found, *(place for place in best.tolist() if place not in found)][:count]
+        queue = [*found, *(place for place in self._best(may_rank, count).tolist() if place not in found)][:count]
         if not (len(self._judged) or self._situation.served):
             queue.sort(key=lambda place: (-self.scores[place], place))
         return [(place, found.get(place) or self.pick_at(place)) for place in queue]
@@ -121,27 +115,24 @@ class RecordPool(Pool):
             return str(Kind.OUTSIDE)
         return LEARNER if self._learner else self._oddness.kinds[self._oddness.surprises[:, row].argmax()]
 
-    def _learned_queue(self, by_score: list[int], count: int, is_free: np.ndarray) -> list[tuple[int, Pick]]:
-        """Exploring turns are counted over the days, so that a short queue gets its share too."""
-        situation = self._situation
-        first_turn = (situation.day - 1) * (situation.served + count) + situation.served + 1
-        ranked, is_exploring = [], []
-        for turn in range(first_turn, first_turn + min(count, int(is_free.sum()))):
-            is_left = len(ranked) < len(by_score)
-            is_dry = is_left and self.scores[by_score[len(ranked)]] < DRY_BELOW
-            explores = turn % (EXPLORE_EVERY_WHEN_DRY if is_dry else EXPLORE_EVERY) == 0
-            if explores and sum(is_exploring) < HEDGED_SLOTS:
-                is_exploring.append(True)
-            elif is_left:
-                is_exploring.append(False)
-                ranked.append(by_score[len(ranked)])
-        is_free[ranked] = False
-        found = self._search(is_free, sum(is_exploring), np.flatnonzero(~is_free))
-        exploring = ((place, replace(pick, slot=Slot.EXPLORING)) for place, pick in found.items())
-        learned = ((place, self.pick_at(place)) for place in ranked)
-        return [choice for explores in is_exploring if (choice := next(exploring if explores else learned, None))]
+    def _best(self, among: Mask, count: int) -> Keys:
+        return np.flatnonzero(among)[best_first(self.scores[among], count)]
 
-    def _search(self, among: np.ndarray, count: int, queued: Keys) -> dict[int, Pick]:
+    def _learned_queue(self, count: int, is_free: Mask, may_rank: Mask) -> list[tuple[int, Pick]]:
+        best = self._best(may_rank, max(count, min(CHOICE * count, MOST_CHOICE)))
+        if count < len(best):
+            best = best[vary(self.scores[best], self._places.at(self._rows[best]), count)]
+        slots = min(count, int(is_free.sum()))
+        turns = exploring_turns(self.scores[best], slots, self._situation.day, self._situation.served)
+        explored = min(sum(turns), HEDGED_SLOTS)
+        is_free[best[: len(turns) - explored]] = False
+        found = self._search(is_free, explored, np.flatnonzero(~is_free))
+        exploring = ((place, replace(pick, slot=Slot.EXPLORING)) for place, pick in found.items())
+        learned = ((place, self.pick_at(place)) for place in best.tolist() if place not in found)
+        queue = ((explores and next(exploring, None)) or next(learned, None) for explores in turns)
+        return [choice for choice in queue if choice]
+
+    def _search(self, among: Mask, count: int, queued: Keys) -> dict[int, Pick]:
         """Up to `count` of the candidates in the mask, by place, in the order found."""
         found: dict[int, Pick] = {}
         if count and among.any():

@@ -25,10 +25,9 @@ STORM_APART = 0.3
 """Rows within this share of the typical distance are copies."""
 CLEAR_BY = 2.0
 """Rows that lead all others by this much surprise come before any hedging, until there are verdicts."""
-VARIETY, ALIKE_SHARE = 1.5, 0.1
-"""Log odds lost by the twin of a hopeless pick, and the share of candidates that count as alike."""
-PUSH = 1.0
 BY_CHANCE, LEAST_SAY = 0.7, 0.2
+"""Until there are verdicts, a view's offer counts for what it has beyond this share of the log of the rows, which
+noise reaches too, and for at least this share of itself."""
 REMEMBERED, REMEMBERED_PENDING = 1_000, 200
 """Only the newest so many judged and pending rows push others away."""
 _COLLECTIVE = (Kind.BURST, Kind.SHARED)
@@ -56,7 +55,7 @@ class Search:
         self._stands_out = _standouts(self._surprises.max(axis=0), len(among)) & (not len(judged))
         self._novelty = np.ones(len(rows))
         if len(judged):
-            self._novelty = (np.sqrt(squared_distances(places.at(judged), self._points).min(axis=0)) + 0.01) ** PUSH
+            self._novelty = np.sqrt(squared_distances(places.at(judged), self._points).min(axis=0)) + 0.01
         self._is_open: Mask = np.ones(len(rows), bool)
         for place in range(len(rows) - len(pending), len(rows)):
             self._take(place)
@@ -82,21 +81,6 @@ class Search:
             is_storm |= (np.abs(self._seconds - self._seconds[place]) <= HOUR) & (apart < STORM_APART)
         self._calm[is_storm] *= STORM
         self._is_open[place] = False
-
-
-def vary(scores: Scores, points: Matrix, count: int) -> Keys:
-    """The best `count` of these candidates, but fewer of those whose verdict another one's would foretell.
-
-    Doubtful look-alikes tend to be all wrong together, and then a whole queue has taught only one thing.
-    """
-    squares = squared_distances(points, points)
-    likeness = np.exp(-squares / (np.quantile(squares, ALIKE_SHARE) + 1e-9))
-    merits, losses, chosen = np.log(scores / (1 - scores + 1e-9) + 1e-300), np.zeros(len(scores)), []
-    for _ in range(min(count, len(scores))):
-        chosen.append(best := int((merits - losses).argmax()))
-        losses = np.maximum(losses, VARIETY * (1 - scores[best]) * likeness[best])
-        merits[best] = -np.inf
-    return np.sort(np.array(chosen, np.int64))
 
 
 def _candidates(oddness: Oddness, among: Keys) -> Keys:

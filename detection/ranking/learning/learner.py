@@ -12,8 +12,6 @@ from detection.ranking.order import best_first
 
 LINEAR_WEIGHT = 0.25
 """Beside the trees' 1. The linear model reaches beyond the confirmed rows, and orders those that no tree votes for."""
-KIN_WEIGHT = 1.0
-KF = 0
 LINK_BELIEF = 1.0
 """The weight that a confirmed alert on the same entity is believed to have, until verdicts say otherwise."""
 LEAST_VOTE = 0.02
@@ -28,7 +26,7 @@ class Learner:
         self.encoding, self.lessons = encoding, lessons
         self._linear = Linear.fit(lessons, LINK_BELIEF * encoding.is_entity_link, rng)
         self._forest = Forest(lessons, self._linear.weights[: encoding.numbers], rng)
-        self.kin = Kin(lessons, encoding.columns + KF * encoding.derived, rng)
+        self._kin = Kin(lessons, encoding.dimensions, rng)
 
     def scores(self, positions: Keys) -> Scores:
         if len(positions) <= SHORTLIST_ROWS:
@@ -42,14 +40,18 @@ class Learner:
         """About how much each line added to each row's log odds."""
         whole_vote = _log_odds(np.ones(1)) - _log_odds(np.zeros(1))
         linear = self._linear.weights[:, None] * (lines - self.lessons.unreviewed.mean(axis=0)[:, None])
-        return whole_vote * self._forest.credit(lines) + LINEAR_WEIGHT * linear
+        return (whole_vote * self._forest.credit(lines) + LINEAR_WEIGHT * linear) / (1 + LINEAR_WEIGHT)
+
+    def kinship(self, lines: Matrix) -> Scores:
+        """What each row's log odds owe to its likeness, as a whole, to a confirmed row."""
+        return self._kin.log_odds(lines)
 
     def _scores(self, positions: Keys, trees: int | None) -> Scores:
         scores, step = np.empty(len(positions)), min(CHUNK_CELLS // len(self.encoding.names), CHUNK_ROWS)
         for start in range(0, len(positions), step):
             lines = self.encoding.at(positions[start : start + step])
             log_odds = _log_odds(self._forest.chances(lines, trees)) + LINEAR_WEIGHT * self._linear.log_odds(lines)
-            kinship = 0 if trees else KIN_WEIGHT * self.kin.log_odds(lines)
+            kinship = 0 if trees else self.kinship(lines)
             scores[start : start + step] = chance(log_odds / (1 + LINEAR_WEIGHT) + kinship)
         return scores
 

@@ -102,7 +102,7 @@ def _burst(facts: Facts, name: str, entity: str, window: str) -> Reason | None:
     if np.isnan(expected):
         return Reason(text, (entity,), near)
     usual = f"about {expected:,.0f}" if expected >= 0.5 else "none"
-    return Reason(f"{text} (its usual pace gives {usual})", (entity,), near, expected)
+    return Reason(f"{text} (its usual pace gives {usual})", (entity,), near, round(expected, 1))
 
 
 def _pause(facts: Facts, name: str, entity: str) -> Reason | None:

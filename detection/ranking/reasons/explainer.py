@@ -19,7 +19,7 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Reason
 from detection.ranking.reasons.contexts import Facts, context_reason
 from detection.ranking.reasons.values import CLASSIC_Z, PLAINLY_EXTREME, Values
-from detection.ranking.wording import counted
+from detection.ranking.wording import counted, quoted
 
 if TYPE_CHECKING:
     from detection.ranking.learning.learner import Learner
@@ -34,6 +34,7 @@ ALIKE_WITHIN = 0.3
 """Spreads within which a confirmed row's feature counts as the same."""
 VAGUE_WEIGHT = 0.6
 """A distance grows whatever the cause, so a view that names one comes first unless it is much the weaker."""
+_ALIKE = Reason("As a whole it is much more like a confirmed alert than like any ordinary row")
 _BY_COLUMN = (Kind.EXTREME, "zscore", "iqr", "gaussian")
 _BY_RELATION = (Kind.RELATION, "mahalanobis", "pca")
 _VAGUE = (Kind.DISTANT, Kind.GAP, Kind.LOCAL)
@@ -60,14 +61,15 @@ class Explainer:
         views.loc[:, [name in _VAGUE for name in views]] *= VAGUE_WEIGHT
         if self._learner:
             lines = self._learner.encoding.at(positions)
-            credit = self._learner.credit(lines)
+            credit, kinship = self._learner.credit(lines), self._learner.kinship(lines)
         for place, source in enumerate(sources):
             norms = about.norms_at(positions[place])
             facts = Facts(rows.iloc[[place]], features.iloc[place], evidence.iloc[place], norms, about.roles.time)
             surprises = views.iloc[place].dropna().sort_values(ascending=False, kind="stable")
             reasons = self._from_views(facts, surprises, source)
             if source == LEARNER:
-                reasons = chain(self._from_learner(facts, surprises, lines[:, place], credit[:, place]), reasons)
+                whole = [_ALIKE] if kinship[place] > max(credit[:, place].max(), LEAST_CREDIT) else []
+                reasons = chain(whole, self._from_learner(facts, surprises, lines[:, place], credit[:, place]), reasons)
             all_reasons.append(_distinct(reasons) or _distinct(islice(self._notable(facts), 1)))
         return all_reasons
 
@@ -109,7 +111,9 @@ class Explainer:
         names = [*rarest, *map(Kind.ACTIVITY.of, roles.entities)]
         yield from filter(None, (context_reason(name, facts) for name in names))
         yield from (self._values.against_column(facts.row, name) for name in (*roles.numbers, roles.score) if name)
-        yield from (Reason(f"{name} is blank", (name,)) for name in roles.entities)
+        yield from (
+            Reason(f"{name} is {quoted(facts.cell(name))}", (name,)) for name in (*roles.entities, *roles.categories)
+        )
 
     def _from_learner(self, facts: Facts, surprises: pd.Series, line: Scores, credit: Scores) -> Iterator[Reason]:
         assert self._learner

@@ -65,11 +65,18 @@ def test_without_learning_verdicts_only_remove_their_rows(two_clumps):
 def test_even_a_short_queue_keeps_some_slots_for_a_new_kind(two_clumps):
     feedback = verdicts(range(40, 50), range(100, 120))
 
-    picks = [each for day in range(1, 9) for each in queue(two_clumps, 5, feedback, day=day, explain=False)]
+    picks = [each for day in range(1, 9) for each in queue(two_clumps, 10, feedback, day=day, explain=False)]
 
     exploring = [each for each in picks if each.slot is Slot.EXPLORING]
     assert 1 <= len(exploring) <= 4
     assert exploring[0].key < 40
+
+
+def test_a_find_during_the_first_queue_does_not_end_its_search(two_clumps):
+    picks = queue(two_clumps, 9, verdicts([40]), served=1)
+
+    assert [each.slot for each in picks].count(Slot.EXPLORING) == 3
+    assert in_clumps(picks)[0] >= 1
 
 
 def test_the_search_resumes_when_finds_dry_up(two_clumps):
@@ -126,7 +133,7 @@ def test_a_group_is_one_alert_that_covers_its_entitys_rows_of_that_date():
 
 
 def test_the_learner_follows_drift():
-    data = noise(3000).assign(time=START + pd.to_timedelta(np.repeat([0, 300, 301], 1000), unit="D"))
+    data = noise(3000).assign(time=START + pd.to_timedelta(np.repeat([0, 280, 287], 1000), unit="D"))
     is_incident = np.where(data.index < 1000, data["a"] > 55, data["b"] > 55)
     judged = np.r_[:1000, 1000:1250]
 
