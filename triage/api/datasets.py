@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db import models
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
+from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,15 +18,23 @@ from triage.domain.permissions import Permission, datasets_of
 from triage.models import Dataset
 
 
+class Switch(serializers.BooleanField):
+    """Left out of a form-encoded body, it keeps its default, where DRF would take it for an unticked box."""
+
+    default_empty_html = empty
+
+
 class RankingSerializer(serializers.Serializer):
     seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False)
     detectors = serializers.DictField(child=serializers.DictField(child=serializers.FloatField()), required=False)
-    outside_score_only = serializers.BooleanField(required=False)
-    learn = serializers.BooleanField(required=False)
+    outside_score_only = Switch(required=False)
+    learn = Switch(required=False)
     group_by = serializers.CharField(allow_null=True, required=False)
 
 
 class DatasetSerializer(serializers.ModelSerializer):
+    serializer_field_mapping = {**serializers.ModelSerializer.serializer_field_mapping, models.BooleanField: Switch}
+
     weekday_capacity = serializers.ListField(child=serializers.IntegerField(allow_null=True), required=False)
     days_off = serializers.ListField(child=serializers.CharField(), required=False)
     verdict_reasons = serializers.ListField(child=serializers.CharField(max_length=200), required=False)

@@ -68,3 +68,10 @@ def test_a_bad_setting_is_refused_with_its_cause(dataset, lead, change, cause):
     answer = api_for(lead).patch(f"/api/v1/datasets/{dataset.pk}/", change | {"name": "Changed"})
     assert (answer.status_code, cause in answer.text) == (400, True)
     assert Dataset.objects.get().name == dataset.name
+
+
+def test_a_form_encoded_body_leaves_the_same_defaults_as_json(admin):
+    api, body = api_for(admin), {"name": "Cards", "capacity": 20}
+    by_json = api.post("/api/v1/datasets/", body).json()
+    by_form = api.post("/api/v1/datasets/", body | {"ranking.seed": 0}, format="multipart").json()
+    assert {name for name in by_json if by_json[name] != by_form[name]} == {"id", "created_at"}
