@@ -1,6 +1,7 @@
 """Assessing each upload once, and keeping the result for every later ranking."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from tempfile import TemporaryFile
 from uuid import uuid4
@@ -10,6 +11,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 from django.db.models import Count, F, QuerySet
+from django.utils import timezone
 
 from detection.ranking.assessment import Assessment, assess
 from detection.ranking.blocks import split_into_blocks
@@ -100,10 +102,9 @@ def _share_of_progress(progress: Progress, done: int, total: int, fraction: floa
 
 def _store(batch: Batch, assessment: Assessment) -> None:
     keys, time = assessment.keys, assessment.roles.time
-    newest = assessment.rows[time].max() if time else pd.NaT
     batch.rows, batch.notes = len(keys), assessment.notes
     batch.lowest_key, batch.highest_key = (int(keys.min()), int(keys.max())) if len(keys) else (None, None)
-    batch.newest = None if pd.isna(newest) else newest.to_pydatetime()
+    batch.newest = _newest(assessment.rows[time].dropna()) if time else None
     with TemporaryFile() as file:
         assessment.save(file)
         name = f"datasets/{batch.upload.dataset_id}/batches/{uuid4().hex}.arrow"
@@ -114,6 +115,14 @@ def _store(batch: Batch, assessment: Assessment) -> None:
     except IntegrityError:
         # Another worker got there first with the same result, or the upload is gone.
         default_storage.delete(batch.path)
+
+
+def _newest(times: pd.Series) -> datetime | None:
+    """A few dates mistyped into the future must not turn every other row into history."""
+    if times.empty:
+        return None
+    past = times[times <= timezone.now()]
+    return (past if 2 * len(past) > len(times) else times).max().to_pydatetime()
 
 
 def _discard_outdated(dataset: Dataset) -> None:

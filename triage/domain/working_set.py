@@ -51,7 +51,6 @@ def load_working_set(dataset: Dataset, feedback: Feedback) -> WorkingSet | None:
 
 def _cutoff(dataset: Dataset, batches: Sequence[Batch]) -> datetime | None:
     newest = max((batch.newest for batch in batches if batch.newest), default=None)
-    # One date mistyped into the future must not turn every other row into history.
     return newest and min(newest, timezone.now()) - timedelta(days=dataset.eligible_days)
 
 

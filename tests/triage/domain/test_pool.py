@@ -2,6 +2,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import pandas as pd
+import pytest
 from django.utils import timezone
 
 from tests.feeds import payments, review, upload
@@ -33,9 +34,10 @@ def test_old_rows_become_history_and_their_verdicts_still_teach(dataset, lead, r
     assert set(reviewed) <= set(gather_pool(dataset).assessment.keys)
 
 
-def test_a_date_mistyped_into_the_future_does_not_empty_the_pool(dataset, lead, run_jobs):
+@pytest.mark.parametrize("age", [2, 400])
+def test_a_date_mistyped_into_the_future_does_not_empty_the_pool(dataset, lead, run_jobs, age):
     update_dataset(lead, dataset, first_upload_whole=False)
-    rows = payments(50, start=dataset.today - timedelta(days=2))
+    rows = payments(50, start=dataset.today - timedelta(days=age))
     rows.loc[49, "time"] = pd.Timestamp("2099-01-01")
     upload(lead, dataset, rows, run_jobs)
     assert len(eligible_days(dataset)) == 50
