@@ -68,12 +68,17 @@ def fetch_rows(dataset: Dataset, keys: ArrayLike) -> dict[int, Row]:
     def plain(value: Any) -> Cell:
         if isinstance(value, datetime):
             return value.astimezone(zone).isoformat()
-        return value.replace("\0", "\ufffd") if isinstance(value, str) else value  # PostgreSQL cannot store NUL.
+        return storable(value) if isinstance(value, str) else value
 
     for upload, table in _find(dataset, keys, [ROW, *names]):
         for record in table.to_pylist():
             rows[record[KEY]] = Row(upload.pk, record[ROW], {name: plain(record.get(name)) for name in names})
     return rows
+
+
+def storable(text: str) -> str:
+    """PostgreSQL cannot store NUL."""
+    return text.replace("\0", "\ufffd")
 
 
 def _holders(dataset: Dataset) -> Iterable[Upload]:

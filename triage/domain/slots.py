@@ -14,7 +14,7 @@ from triage.domain.calibrations import current_calibration
 from triage.domain.locks import locked
 from triage.domain.pool import Pool, gather_pool
 from triage.domain.pool_profiles import record_pool
-from triage.domain.rows import Row, fetch_rows
+from triage.domain.rows import Row, fetch_rows, storable
 from triage.models import NO_DECISION, Alert, AlertSlot, Queue
 
 PICKED_FIELDS = ["upload", "row", "cells", "amount", "category", "covers", "start", "end"]
@@ -108,7 +108,7 @@ def _from_pick(queue: Queue, choice: Pick, row: Row) -> Alert:
         score=choice.score,
         slot=choice.slot.value,
         source=choice.source,
-        reasons=[asdict(reason) for reason in choice.reasons],
+        reasons=[asdict(reason) | {"text": storable(reason.text)} for reason in choice.reasons],
         audit_probability=choice.audit_probability,
     )
 
@@ -132,11 +132,11 @@ def _replace_waiting(queue: Queue, picked: Sequence[Alert], kept_ids: set[int]) 
     loose = {alert.key: alert.pk for alert in present if _is_loose(alert, kept_ids)}
     fixed = [alert for alert in present if not _is_loose(alert, kept_ids)]
 
-    # What was served or decided while the ranking ran must not come up again.
+    # What was served or decided while the ranking ran must not come up again, even under another row of its group.
     decided = Alert.objects.filter(dataset=queue.dataset_id, key__in=[alert.key for alert in picked])
     gone = {key for alert in fixed for key in alert.keys}
     gone.update(decided.exclude(decision=NO_DECISION).values_list("key", flat=True))
-    fresh = [alert for alert in picked if alert.key not in gone]
+    fresh = [alert for alert in picked if gone.isdisjoint(alert.keys)]
 
     used = {alert.position for alert in fixed}
     for alert, position in zip(fresh, (place for place in count(1) if place not in used), strict=False):

@@ -1,8 +1,10 @@
 from datetime import UTC, date, datetime, timedelta
 
+import pandas as pd
 import pytest
 from django.utils import timezone
 
+from detection.ranking.settings import RankingSettings
 from tests.factories import make_user
 from tests.feeds import payments, review, upload
 from triage.domain import slots
@@ -135,3 +137,25 @@ def test_capacity_can_be_the_sum_of_the_reviewers_who_work_today(dataset, lead, 
     set_member(lead, dataset, make_user(), role="analyst", capacity=40, days_off=[dataset.today.isoformat()])
     update_dataset(lead, dataset, capacity_per_analyst=True)
     assert todays_queue(dataset).size == 35
+
+
+def test_a_reason_that_quotes_a_nul_can_be_stored(dataset, lead, run_jobs):
+    upload(lead, dataset, pd.DataFrame({"kind": ["a", "b"] * 30 + ["x\0y"]}), run_jobs)
+    assert '"x\ufffdy"' in dataset.alerts.get(row=61).reasons[0]["text"]
+
+
+def test_a_group_served_while_a_ranking_runs_does_not_return_under_a_new_row(dataset, lead, run_jobs, monkeypatch):
+    update_dataset(lead, dataset, audit_share=0)
+    rows = payments()
+    upload(lead, dataset, rows, run_jobs)
+    update_dataset(lead, dataset, ranking=RankingSettings(group_by="card"))
+    run_jobs()
+    card, pick = dataset.alerts.get(position=1).cells["card"], slots.pick
+
+    def pick_while_someone_claims(*args, **options):
+        claim_next(lead, dataset)
+        return pick(*args, **options)
+
+    monkeypatch.setattr(slots, "pick", pick_while_someone_claims)
+    upload(lead, dataset, rows.tail(1).assign(card=card, amount=1e6, country="BR"), run_jobs)
+    assert [alert.cells["card"] for alert in dataset.alerts.all()].count(card) == 1
