@@ -61,3 +61,10 @@ def test_a_lead_previews_approves_and_rolls_back(url, dataset, lead, run_jobs):
     assert api.post(f"{url}calibrations/2/decline/").status_code == 409
     assert api.post(f"{url}calibrations/1/roll-back/").json()["after"] == preview["before"]
     assert [version["version"] for version in api.get(f"{url}calibrations/").json()["results"]] == [3, 2, 1]
+
+
+def test_amounts_that_stand_for_infinity_do_not_overflow_the_total(url, queue, viewer):
+    for amount in (1.7e308, 1.7e308, 12.5):
+        make_alert(queue, "confirm", amount=amount)
+    for path in ("report/figures/", "report/breakdown/"):
+        assert "12.5" in api_for(viewer).get(url + path).text

@@ -10,6 +10,9 @@ from django.db.models import Aggregate, Count, Min, Q, QuerySet, Sum
 from detection.evaluation.precision import Tally
 from triage.models import NO_DECISION, Alert, Dataset, Decision
 
+SUMMABLE = (-1e290, 1e290)
+"""Beyond these, an amount stands for infinity, and a sum of a few would overflow."""
+
 TALLY_FIELDS: dict[str, str] = {
     Decision.CONFIRM: "confirmed",
     Decision.REJECT: "rejected",
@@ -80,7 +83,7 @@ def _tally_counts() -> dict[str, Aggregate]:
 
 def _sums() -> dict[str, Aggregate]:
     return _tally_counts() | {
-        "amount_confirmed": Sum("amount", filter=Q(decision=Decision.CONFIRM), default=0),
+        "amount_confirmed": Sum("amount", filter=Q(decision=Decision.CONFIRM, amount__range=SUMMABLE), default=0),
         "seconds": Sum("review_seconds", default=0),
         "timed": Count("review_seconds"),
     }
