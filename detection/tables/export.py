@@ -20,7 +20,8 @@ XLSX_MAX_ROWS = 1_048_576
 XLSX_MAX_DIGITS = 15
 
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-_SIGNED_NUMBER = re.compile(r"\s*[+-][0-9.,]*[0-9]\.?([eE][+-]?[0-9]+)?\s*")
+_HARMLESS = re.compile(r"\s*[+-][0-9.,]*[0-9]\.?([eE][+-]?[0-9]+)?\s*|-+")
+"""A signed number, or the dashes that stand for a missing value."""
 
 
 class Format(StrEnum):
@@ -52,7 +53,7 @@ def _write_csv(file: IO[bytes], rows: Iterable[Sequence[Cell]]) -> None:
 
 def _defused(cell: Cell) -> Cell:
     """CSV has no types, so an apostrophe marks the text that a spreadsheet would take for a formula."""
-    if isinstance(cell, str) and _FORMULA_START.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
+    if isinstance(cell, str) and _FORMULA_START.match(cell) and not _HARMLESS.fullmatch(cell):
         return f"'{cell}"
     return cell
 

@@ -59,7 +59,8 @@ def _drop_empty_rows(grid: Grid) -> NDArray[np.int64]:
         grid.notices.append(f"The header is repeated further down. {len(repeats):,} of these rows were left out.")
     kept = _drop_rows(grid, np.union1d(empty, repeats))
     # In a sheet or a CSV an empty row is spacing. In Parquet or JSON Lines it is a record, and keeps its number.
-    is_record = grid.layout.header_row is None
+    # So is the "" with which a CSV of one column spells a blank value: empty lines never reach the grid.
+    is_record = grid.layout.header_row is None or bool(grid.layout.encoding and len(grid.columns) == 1)
     if is_record and len(empty):
         grid.notices.append(f"{len(empty):,} rows have no values, and were left out.")
     return 1 + (kept if is_record else np.arange(len(kept))) + np.searchsorted(grid.left_out, kept, side="right")

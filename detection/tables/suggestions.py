@@ -56,6 +56,9 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     if not any(by_role[role] for role in (Role.MEASURE, Role.CATEGORY, Role.ENTITY)) and not given.numbers:
         # With nothing else to rank, numbers that count up must be the data.
         by_role[Role.MEASURE] = [name for name in by_role[Role.ROW_ID] if not pa.types.is_string(values[name].type)]
+        if not (by_role[Role.MEASURE] or given.entities or given.categories):
+            # Or else text that is too short a list for any value to have come twice.
+            by_role[Role.CATEGORY] = [name for name in by_role[Role.IGNORED] if _is_short_list(profiles[name])]
     ids = [name for name in by_role[Role.ROW_ID] if name not in by_role[Role.MEASURE]]
     copies = _find_copies(values, (*given.entities, *given.categories), by_role[Role.ENTITY] + by_role[Role.CATEGORY])
     reasons |= {name: f'repeats "{original}"' for name, original in copies.items()}
@@ -114,6 +117,10 @@ def _role_of_text(profile: Profile) -> tuple[Role, str]:
     if profile.distinct_share > (0.5 if is_prose else 0.95):
         return Role.IGNORED, "different in most rows"
     return Role.CATEGORY if is_prose or last_word(name) in CODE_WORDS else Role.ENTITY, ""
+
+
+def _is_short_list(profile: Profile) -> bool:
+    return pa.types.is_string(profile.column.type) and 0 < profile.distinct <= MOST_CATEGORIES
 
 
 def _is_named(name: str) -> bool:

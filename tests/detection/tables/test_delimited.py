@@ -130,3 +130,8 @@ def test_subtotals_among_the_rows_are_left_out_too(read):
 @pytest.mark.parametrize("last", ["9,Total,62.1", "9,tea,40.5", ",tea,3.5"])
 def test_a_last_row_that_only_resembles_a_total_is_kept(read, last):
     assert len(read(lines(HEADER, *ROWS, last))) == 6
+
+
+def test_a_blank_value_in_a_file_of_one_column_keeps_its_row_number(read):
+    table = read(lines("load", "1", '""', "3", "", "4", ""))
+    assert (table.rows.tolist(), table.values["load"].to_pylist()) == ([1, 3, 4], [1, 3, 4])

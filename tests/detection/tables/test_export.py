@@ -56,3 +56,7 @@ def test_any_text_survives_csv_but_for_the_mark(row):
     for cell, text in zip(as_csv(["a"], row)[1], row, strict=True):
         assert cell in (text, f"'{text}")
         assert not cell.lstrip().startswith(("=", "@"))
+
+
+def test_csv_keeps_dashes_that_stand_for_a_missing_value():
+    assert as_csv(["a", "b"], ["-", "--"])[1] == ["-", "--"]

@@ -180,3 +180,8 @@ def test_a_label_whose_meaning_is_unclear_is_refused(read, cells):
 def test_suggesting_roles_does_not_load_scikit_learn():
     code = "import sys, detection.tables.reading, detection.tables.suggestions; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_few_rows_of_distinct_words_are_categories_when_nothing_else_is_there(suggest):
+    assert suggest(colour=["red", "green", "blue"]).roles.categories == ("colour",)
+    assert suggest(colour=["red", "green", "blue"], load=[1.5, 7, 2]).roles.categories == ()
