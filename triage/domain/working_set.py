@@ -42,7 +42,11 @@ def load_working_set(dataset: Dataset, feedback: Feedback) -> WorkingSet | None:
     first = next((batch.upload_id for batch in batches if not batch.upload.known_normal), None)
     if not (dataset.first_upload_whole and any(is_current[batch] for batch in batches if batch.upload_id == first)):
         first = None
-    recent = {batch: None for batch in batches if is_current[batch] or batch.upload_id == first}
+    recent, highest = dict[Batch, None](), 0
+    for batch in batches:
+        # A batch of old rows may still hold the corrected version of a row that is eligible.
+        if is_current[batch] or batch.upload_id == first or (batch.lowest_key or 0) <= highest:
+            recent[batch], highest = None, max(highest, batch.highest_key or 0)
     older = [batch for batch in batches if batch not in recent]
     assessment = _combined(_excerpts(older, feedback), tuple(batch.path for batch in recent))
     whole_up_to = max((batch.highest_key or 0 for batch in recent if batch.upload_id == first), default=0)

@@ -89,3 +89,10 @@ def test_similar_alerts_are_reviewed_ones_about_other_rows(dataset, lead, run_jo
     upload(lead, dataset, payments(), run_jobs)
     first, *others = review(lead, dataset, limit=3)
     assert set(similar_alerts(first, 5)) == set(others)
+
+
+def test_a_corrected_old_row_is_ranked_as_it_now_stands(dataset, lead, run_jobs):
+    rows = payments(days=90).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
+    upload(lead, dataset, rows, run_jobs)
+    upload(lead, dataset, rows.iloc[[5]].assign(amount=99_999), run_jobs)
+    assert "99,999" in dataset.alerts.get(cells__payment_id="P5").reasons[0]["text"]
