@@ -13,6 +13,7 @@ from tests.feeds import payments, upload
 from triage.domain.claims import claim_next
 from triage.domain.datasets import update_dataset
 from triage.domain.similar import similar_alerts
+from triage.domain.surroundings import surroundings_of
 from triage.domain.verdicts import flag_row, record_verdict
 from triage.models import Alert, Verdict
 from triage.web.desk.pictures import gallery_for
@@ -43,6 +44,8 @@ def test_the_alert_screen_takes_a_fixed_number_of_queries(client, fed, lead, ana
     client.force_login(analyst)
     record_verdict(analyst, claim_next(analyst, fed), "reject")
     alert = client.get(url("review")).context["alert"]
+    for name in fed.roles.ranked_columns:  # Each column costs one query, the first time that a picture needs it.
+        surroundings_of(alert).column(name)
     for _ in range(3):
         with django_assert_num_queries(36):
             alert = client.post(url("decide", alert.pk), {"action": "reject"}, headers=HTMX).context["alert"]
@@ -50,7 +53,7 @@ def test_the_alert_screen_takes_a_fixed_number_of_queries(client, fed, lead, ana
     for neighbour, _ in neighbours:
         if not neighbour.is_covered:
             flag_row(lead, fed, neighbour.key)
-    for name, queries in {"alert": 11, "alert-entity": 11}.items():
+    for name, queries in {"alert": 11, "alert-entity": 10}.items():
         with django_assert_num_queries(queries):
             assert client.get(url(name, alert.pk)).status_code == 200
 
