@@ -80,7 +80,10 @@ class Migration(migrations.Migration):
                     models.PositiveSmallIntegerField(
                         default=30,
                         help_text="Counted back from the newest row. Rows without a time stay eligible until they are reviewed.",
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(30000),
+                        ],
                         verbose_name="days that a row stays eligible",
                     ),
                 ),
@@ -97,6 +100,7 @@ class Migration(migrations.Migration):
                     models.PositiveSmallIntegerField(
                         default=30,
                         help_text="A row labelled as no incident counts as unknown until it is this old.",
+                        validators=[django.core.validators.MaxValueValidator(30000)],
                         verbose_name="days for an outcome to settle",
                     ),
                 ),
@@ -126,7 +130,10 @@ class Migration(migrations.Migration):
                     "lease_minutes",
                     models.PositiveSmallIntegerField(
                         default=15,
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(30000),
+                        ],
                         verbose_name="minutes until a claim expires",
                     ),
                 ),

@@ -17,6 +17,8 @@ from triage.models.validators import MAX_CAPACITY, validate_dates, validate_text
 ROLES = TypeAdapter(Roles)
 RANKING = TypeAdapter(RankingSettings)
 SHARE = [MinValueValidator(0), MaxValueValidator(0.5)]
+PERIOD = MaxValueValidator(30_000)
+"""SQLite stores any number, and a period that leaves the calendar would stop every ranking."""
 
 
 class Rota(models.Model):
@@ -59,7 +61,7 @@ class Dataset(Rota):
     eligible_days = models.PositiveSmallIntegerField(
         "days that a row stays eligible",
         default=30,
-        validators=[MinValueValidator(1)],
+        validators=[MinValueValidator(1), PERIOD],
         help_text="Counted back from the newest row. Rows without a time stay eligible until they are reviewed.",
     )
     first_upload_whole = models.BooleanField(
@@ -68,6 +70,7 @@ class Dataset(Rota):
     settling_days = models.PositiveSmallIntegerField(
         "days for an outcome to settle",
         default=30,
+        validators=[PERIOD],
         help_text="A row labelled as no incident counts as unknown until it is this old.",
     )
     audit_share = models.FloatField(
@@ -77,7 +80,7 @@ class Dataset(Rota):
         default=0, validators=SHARE, help_text="Decided alerts that a second person reviews blind."
     )
     lease_minutes = models.PositiveSmallIntegerField(
-        "minutes until a claim expires", default=15, validators=[MinValueValidator(1)]
+        "minutes until a claim expires", default=15, validators=[MinValueValidator(1), PERIOD]
     )
     stop_at_line = models.BooleanField(
         "stop at the threshold", default=False, help_text="Otherwise spare slots are filled from below it."

@@ -75,3 +75,9 @@ def test_a_form_encoded_body_leaves_the_same_defaults_as_json(admin):
     by_json = api.post("/api/v1/datasets/", body).json()
     by_form = api.post("/api/v1/datasets/", body | {"ranking.seed": 0}, format="multipart").json()
     assert {name for name in by_json if by_json[name] != by_form[name]} == {"id", "created_at"}
+
+
+@pytest.mark.parametrize("period", ["eligible_days", "settling_days", "lease_minutes"])
+def test_a_period_that_would_leave_the_calendar_is_refused(dataset, lead, period):
+    answer = api_for(lead).patch(f"/api/v1/datasets/{dataset.pk}/", {period: 9_999_999_999})
+    assert (answer.status_code, list(answer.json())) == (400, [period])
