@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -161,7 +161,15 @@ def _as_times(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> TypedC
     some = without_missing(sample(cells))
     if 2 * count(matches(some, r"^-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?$")) > filled_count(some):
         numbers = parse_numbers(cells).values
-        return TypedColumn(Column(name, ColumnType.TIME), times_from_numbers(numbers, assumed.timezone))
+        counted = times_from_numbers(numbers, assumed.timezone)
+        if numbers.null_count == cells.null_count:
+            return TypedColumn(Column(name, ColumnType.TIME), counted)
+        spelled = _as_spelled_times(name, pc.if_else(numbers.is_null(), cells, None), assumed)
+        return replace(spelled, values=pc.coalesce(counted, spelled.values))
+    return _as_spelled_times(name, cells, assumed)
+
+
+def _as_spelled_times(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> TypedColumn:
     times = parse_times(cells, assumed.timezone, assumed.date_order)
     if times.conflict and not assumed.date_order:
         raise InputError(

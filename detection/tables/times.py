@@ -122,8 +122,7 @@ def counts_time(name: str, numbers: pa.ChunkedArray) -> bool:
     if not named & _TIME_WORDS or not filled_count(numbers):
         return False
     low, high = (float(bound) for bound in pc.quantile(sample(numbers), [0.02, 0.98], interpolation="nearest").tolist())
-    scale = _ticks_per_second(low)
-    if _EPOCH_SECONDS[0] <= low / scale <= high / scale <= _EPOCH_SECONDS[1]:
+    if np.isnan(_recent_epoch_scales(sample(numbers).to_numpy())).mean() <= 0.04:
         return True
     return names_a_time(name) and (_are_spreadsheet_days(low, high) or _are_digits_of_dates(low, high))
 
@@ -140,7 +139,9 @@ def times_from_numbers(numbers: pa.ChunkedArray, timezone: str) -> pa.ChunkedArr
         # Six decimals of a day miss the second that was meant by up to 0.05 s.
         whole = np.nanmax(np.abs(seconds - seconds.round())) < 0.05
         return on_timeline(_from_microseconds(seconds.round(0 if whole else 3) * 1e6), timezone)
-    return on_timeline(_from_microseconds(values * (1e6 / _ticks_per_second(high))), "UTC")
+    # One column may hold seconds from one source and milliseconds from another.
+    scales = np.nan_to_num(_recent_epoch_scales(values), nan=_ticks_per_second(high))
+    return on_timeline(_from_microseconds(values * (1e6 / scales)), "UTC")
 
 
 def _digits(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -157,6 +158,12 @@ def _are_digits_of_dates(low: float, high: float) -> bool:
 
 def _ticks_per_second(number: float) -> float:
     return next((scale for scale in (1, 1e3, 1e6) if abs(number) / scale < 1e11), 1e9)
+
+
+def _recent_epoch_scales(numbers: np.ndarray) -> np.ndarray:
+    """For each number, the ticks per second that make it a recent time, or NaN if none do."""
+    scales, (low, high) = [1, 1e3, 1e6, 1e9], _EPOCH_SECONDS
+    return np.select([(low * scale <= numbers) & (numbers <= high * scale) for scale in scales], scales, np.nan)
 
 
 def _from_microseconds(ticks: np.ndarray) -> pa.ChunkedArray:

@@ -141,3 +141,14 @@ def test_dates_that_cannot_be_read_do_not_silently_become_text(read_column):
 def test_an_unknown_zone_is_refused(read_column):
     with pytest.raises(InputError, match="not a time zone"):
         read_column(["1"], timezone="Mars/Olympus")
+
+
+def test_epoch_numbers_of_any_unit_share_a_timeline_with_spelled_times(read_column):
+    cells = ["1714816800", "1714816800000", "1714816800000000", "1714816800", "2024-05-04 12:00", "NA"]
+    _, times, notices = read_column(cells, "time", timezone="Europe/Paris")
+    assert ([time and time.timestamp() for time in times], notices) == ([1714816800] * 5 + [None], ())
+
+
+def test_a_missing_marker_among_epoch_numbers_is_blank(read_column):
+    _, times, notices = read_column(["1714816800", "1714816860", "NA"], "time")
+    assert ([time and time.timestamp() for time in times], notices) == ([1714816800, 1714816860, None], ())
