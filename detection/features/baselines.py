@@ -155,7 +155,8 @@ def _against_context(scene: Scene, quantity: Quantity, context: str, codes: Code
     name, batch = Kind.BASELINE.of(context, *quantity.columns), codes[-scene.size :]
     edges = {Edge.EXPECTED: 0, Edge.LOW: -USUAL_SPREADS, Edge.HIGH: USUAL_SPREADS}
     return Signals(
-        features={name: np.arcsinh(scene.kept(z) / 2)},
+        # The view allows for the context's own spread. The plain departure, "so many times the usual", can tell more.
+        features={name: np.arcsinh(scene.kept((errors / overall).clip(-1e6, 1e6)) / 2)},
         views={name: scene.view(np.maximum(z, -low_weight * z))},
         evidence={
             edge.of(name): quantity.in_own_units(centres + reach * spreads)[batch] for edge, reach in edges.items()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -104,7 +104,8 @@ class Assessment:
         for name in _TABLES:
             columns = {full: full.removeprefix(f"{name}/") for full in flat.columns if full.startswith(f"{name}/")}
             tables[name] = flat[list(columns)].rename(columns=columns)
-        roles = {name: tuple(value) if isinstance(value, list) else value for name, value in about["roles"].items()}
+        roles: dict[str, Any] = about["roles"]
+        roles |= {name: tuple(value) for name, value in roles.items() if isinstance(value, list)}
         return Assessment(Roles(**roles), norms=tuple(about["norms"]), notes=about["notes"], **tables)
 
 

@@ -17,7 +17,7 @@ CANDIDATES_A_VIEW, DEPTH = 800, 16
 """Each view offers its best rows, and as many from a stretch so much deeper, in case one storm fills its top."""
 FATIGUE = 0.5
 """How fast a view loses its turn as it is used. At 0 the loudest view takes every slot; far above 1 all take turns."""
-NEAR_COPY = 0.6
+NEAR_COPY = 0.5
 """What is left of a row's claim once a copy of it is in the queue. Less hedges more, but hides a clump of outliers."""
 STORM = 0.1
 """The same, for a copy from the same hour, or a row of the same burst."""
@@ -25,6 +25,8 @@ STORM_APART = 0.3
 """Rows within this share of the typical distance are copies."""
 CLEAR_BY = 2.0
 """Rows that lead all others by this much surprise come before any hedging, until there are verdicts."""
+LOUDEST = 13.0
+"""More surprise than this earns a view no more turns: it shows a long tail, and not a likelier incident."""
 BY_CHANCE, LEAST_SAY = 0.7, 0.2
 """Until there are verdicts, a view's offer counts for what it has beyond this share of the log of the rows, which
 noise reaches too, and for at least this share of itself."""
@@ -64,10 +66,12 @@ class Search:
         """A row's position and the view that offered it, until the candidates run out."""
         if not self._is_open.any():
             return None
-        claims = (self._surprises + 1e-3) * (self._room * self._calm)
+        left = self._room * self._calm
         due = self._is_open & self._stands_out & (self._calm > 0.5)
-        bests = np.where(due if due.any() else self._is_open, claims * self._novelty, -1).argmax(axis=1)
-        offers = claims[np.arange(len(bests)), bests]
+        bests = np.where(
+            due if due.any() else self._is_open, (self._surprises + 1e-3) * (left * self._novelty), -1
+        ).argmax(axis=1)
+        offers = np.minimum(self._surprises[np.arange(len(bests)), bests], LOUDEST) * left[bests]
         view = int((np.maximum(offers - self._by_chance, offers * LEAST_SAY) / (1 + self._uses) ** FATIGUE).argmax())
         self._uses[view] += 1
         self._take(bests[view])

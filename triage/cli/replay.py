@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from detection.arrays import Keys
     from detection.evaluation.gain import Gain
-    from detection.ranking.replay import Recording
+    from detection.ranking.replay import Player, Recording
     from detection.tables.roles import Roles
     from detection.tables.table import Table
 
@@ -70,7 +70,9 @@ def replay(
     table, recording = read_recording(source, label, incident_values, arrival)
     plan = Plan(capacity, days, backlog, DEFAULT_SHARE if audit is None else audit)
     settings = RankingSettings(seed)
-    players = {LEARNING: Ranker(recording, settings)} if picks else usual_players(recording, settings)
+    players: dict[str, Player] = (
+        {LEARNING: Ranker(recording, settings)} if picks else usual_players(recording, settings)
+    )
     with progress_bar("Replaying") as progress:
         gain = compare_players(recording, plan, players, progress)
     if picks:

@@ -8,7 +8,8 @@ from detection.arrays import Matrix, Scores
 from detection.features.geometry import residual_weights
 from detection.ranking.learning.lessons import Lessons
 
-TREES = 96
+TREES = 128
+"""Fewer leave the order of the best rows to chance; more only slow each re-ranking."""
 FEATURES_A_SPLIT = 0.4
 """More finds a lone decisive column sooner; fewer spreads the trees' bets."""
 MOST_EXAMPLES = 600
@@ -32,7 +33,7 @@ class Forest:
     def chances(self, lines: Matrix, trees: int | None = None) -> Scores:
         """By all trees, or the first few."""
         rows, voters = self._rows(lines), self._trees[:trees]
-        votes = sum(tree.tree_.predict(rows)[:, 0] for tree in voters) / len(voters)
+        votes = sum((tree.tree_.predict(rows)[:, 0] for tree in voters), np.zeros(len(rows))) / len(voters)
         return votes * self._odds / (votes * self._odds + 1 - votes)
 
     def credit(self, lines: Matrix) -> Matrix:

@@ -26,7 +26,8 @@ class Learner:
         self.encoding, self.lessons = encoding, lessons
         self._linear = Linear.fit(lessons, LINK_BELIEF * encoding.is_entity_link, rng)
         self._forest = Forest(lessons, self._linear.weights[: encoding.numbers], rng)
-        self._kin = Kin(lessons, encoding.dimensions, rng)
+        # With entities most features are counts, in which being near tells little, and the trees do better alone.
+        self._kin = None if encoding.is_entity_link.any() else Kin(lessons, encoding.dimensions, rng)
 
     def scores(self, positions: Keys) -> Scores:
         if len(positions) <= SHORTLIST_ROWS:
@@ -44,7 +45,7 @@ class Learner:
 
     def kinship(self, lines: Matrix) -> Scores:
         """What each row's log odds owe to its likeness, as a whole, to a confirmed row."""
-        return self._kin.log_odds(lines)
+        return self._kin.log_odds(lines) if self._kin else np.zeros(lines.shape[1])
 
     def _scores(self, positions: Keys, trees: int | None) -> Scores:
         scores, step = np.empty(len(positions)), min(CHUNK_CELLS // len(self.encoding.names), CHUNK_ROWS)

@@ -9,7 +9,7 @@ VARIETY, ALIKE_SHARE = 1.5, 0.1
 """Log odds lost by the twin of a hopeless pick, and the share of candidates that count as alike."""
 EXPLORE_EVERY = 80
 """One slot in so many looks for a new kind of incident, however well the known kinds pay. Each costs about a find."""
-DRY_BELOW, EXPLORE_OFTEN = 0.1, 3
+DRY_BELOW, EXPLORE_OFTEN = 0.05, 3
 """Where the learner's next row has less than this chance, exploring costs little, and takes one slot in so many."""
 
 
