@@ -98,7 +98,7 @@ def _check(dataset: Dataset) -> None:
 
 def _settings(dataset: Dataset, names: dict[str, Any]) -> dict[str, Any]:
     """The named settings by their titles in the history, one for each part of the roles and the ranking."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for name in names:
         value = getattr(dataset, name)
         if is_dataclass(value) and not isinstance(value, type):

@@ -1,6 +1,7 @@
 """Today's queue: building it, keeping it ranked, and making it longer."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, F, Q
 
@@ -40,7 +41,8 @@ def capacity_today(dataset: Dataset) -> int:
 
 def open_queue(dataset: Dataset) -> Queue:
     """Today's queue, which may not be filled yet."""
-    return dataset.queues.get_or_create(date=dataset.today, defaults={"capacity": lambda: capacity_today(dataset)})[0]
+    defaults: dict[str, Any] = {"capacity": lambda: capacity_today(dataset)}
+    return dataset.queues.get_or_create(date=dataset.today, defaults=defaults)[0]
 
 
 def todays_queue(dataset: Dataset) -> Queue:

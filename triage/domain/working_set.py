@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import BinaryIO, cast
 
 import numpy as np
 from django.core.files.storage import default_storage
@@ -65,7 +66,7 @@ def _excerpts(older: Sequence[Batch], feedback: Feedback) -> tuple[Excerpt, ...]
     wanted = np.union1d(feedback.keys[feedback.confirmed], rejected)
     excerpts, rows = [], 0
     for batch in reversed(older):
-        keys = wanted[(batch.lowest_key <= wanted) & (wanted <= batch.highest_key)]
+        keys = wanted[(wanted >= (batch.lowest_key or 0)) & (wanted <= (batch.highest_key or 0))]
         if len(keys) and rows < REMEMBERED_ROWS:
             excerpts.append((batch.path, keys.tobytes()))
             rows += batch.rows
@@ -86,4 +87,4 @@ def _load_excerpt(excerpt: Excerpt) -> Assessment:
 
 def _load(path: str) -> Assessment:
     with default_storage.open(path) as file:
-        return Assessment.load(file)
+        return Assessment.load(cast(BinaryIO, file))
