@@ -16,6 +16,8 @@ HALF_LIFE_VERDICTS = 75
 HALF_LIFE_DAYS = 1.5
 """A verdict's weight halves in this many review days, or as many as the team usually needs for that many verdicts.
 Longer is steadier, and slower to follow a shift."""
+COVERING_VERDICTS = 3
+"""So many must lie at or below a line. Fewer lets one stray audit vouch for the whole pool."""
 RELIABILITY_BINS = 8
 VERDICTS_PER_BIN = 15
 """Fewer to a bin make its interval too wide to read."""
@@ -51,6 +53,23 @@ class Evidence:
             weights[kind] = 0.5 ** (days_ago / half_life)
         return weights
 
+    def depths(self, pool: ScoreProfile, capacity: int) -> Scores:
+        """The rank in the pool that each verdict speaks for.
+
+        Only an audit speaks for rows beyond its day's queue. Any other alert was among the ranker's best choices,
+        however low it scored: it was exploring, or was served before the learner raised the scores.
+        """
+        _, day = np.unique(self.days, return_inverse=True)
+        reach = np.maximum(np.bincount(day, ~self.audit)[day], capacity)
+        # Equal scores share the rank of their last row.
+        reach = np.take(pool.counts, np.searchsorted(pool.counts, reach), mode="clip")
+        ranks = pool.above(self.scores)
+        return np.where(self.audit, ranks, np.minimum(ranks, reach))
+
+    def lowest_covered_score(self, pool: ScoreProfile, capacity: int) -> float:
+        depth = np.sort(self.depths(pool, capacity))[-COVERING_VERDICTS:][0]
+        return float(max(pool.score_at(depth), self.scores.min()))
+
 
 @dataclass(frozen=True)
 class ProbabilityMap:
@@ -70,10 +89,9 @@ class ReliabilityBin:
     verdicts: int
 
 
-def fit_probability_map(evidence: Evidence, pool: ScoreProfile) -> ProbabilityMap:
+def fit_probability_map(evidence: Evidence, pool: ScoreProfile, capacity: int) -> ProbabilityMap:
     """Fit along the rank that each score has in a typical pool, so that the shape of the score's scale is no matter."""
-    weights = evidence.weights
-    ranks = pool.above(evidence.scores)
+    weights, ranks = evidence.weights, evidence.depths(pool, capacity)
     curve = fit_rate_curve(ranks, weights * evidence.confirmed, weights * ~evidence.confirmed, deepest=pool.size)
     return ProbabilityMap(pool.scores[::-1], tuple(curve.at(pool.counts[::-1]).tolist()))
 

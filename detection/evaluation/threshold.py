@@ -85,10 +85,10 @@ def recalibrate(
 ) -> Recalibration:
     """Refit the map and move the line from `threshold`. `pools` are the latest days', newest first, none empty."""
     pool = _typical(pools)
-    chances = None if evidence.shortfall else fit_probability_map(evidence, pool)
+    chances = None if evidence.shortfall else fit_probability_map(evidence, pool, capacity)
     before = line_at(threshold, chances, pools, capacity)
     try:
-        chosen, reason = _choose(policy, pool, chances, evidence)
+        chosen, reason = _choose(policy, pool, chances, evidence, capacity)
     except _Unsupported as lack:
         return Recalibration(chances, before, before, f"{lack} The line stays.", held=True)
     return Recalibration(chances, before, line_at(chosen, chances, pools, capacity), reason)
@@ -115,7 +115,7 @@ def _candidates(pool: ScoreProfile, chances: ProbabilityMap, *, floor: float) ->
 
 
 def _choose(
-    policy: Policy, pool: ScoreProfile, chances: ProbabilityMap | None, evidence: Evidence
+    policy: Policy, pool: ScoreProfile, chances: ProbabilityMap | None, evidence: Evidence, capacity: int
 ) -> tuple[float | None, str]:
     if policy.goal is Goal.CAPACITY:
         return None, "Capacity sets the line."
@@ -124,7 +124,8 @@ def _choose(
         return score, f"The top {_percent(policy.anomaly_rate)} of the pool lies above the line."
     if chances is None:
         raise _Unsupported(evidence.shortfall)
-    return _BY_VERDICTS[policy.goal](policy, _candidates(pool, chances, floor=evidence.scores.min()), evidence)
+    lines = _candidates(pool, chances, floor=evidence.lowest_covered_score(pool, capacity))
+    return _BY_VERDICTS[policy.goal](policy, lines, evidence)
 
 
 def _by_precision(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:

@@ -100,3 +100,14 @@ def test_equal_scores_lie_on_one_side_of_the_line_together():
 def test_reliability_sets_each_prediction_beside_what_happened():
     bins = reliability(np.repeat([0.1, 0.8], 40), np.tile(np.arange(40) < 10, 2))
     assert [(round(b.predicted, 9), b.observed.value, b.verdicts) for b in bins] == [(0.1, 0.25, 40), (0.8, 0.25, 40)]
+
+
+def test_lucky_low_scoring_picks_and_two_audits_do_not_vouch_for_the_whole_pool():
+    pool = np.linspace(1, 0, 3000)
+    best, searched, audits = pool[:28], pool[1000:2000:50], pool[[1500, 2990]]
+    scores = np.concatenate([best, searched, audits])
+    confirmed = np.r_[np.ones(28, bool), np.arange(20) % 3 > 0, False, False]
+    evidence = Evidence(scores, confirmed, np.arange(50) >= 48, np.zeros(50, np.int64))
+    result = recalibrate(evidence, [ScoreProfile.of(pool)], Policy(), threshold=None, capacity=50)
+    assert result.after.volume == pytest.approx(50, abs=1)
+    assert result.probability_map.at(pool[1500]) < 0.25
