@@ -5,7 +5,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from detection.arrays import Matrix, Scores
-from detection.detectors.base import TRAINING_LIMIT, Detector
+from detection.detectors.base import TRAINING_LIMIT, Detector, plain_distance
 
 BATCH_ROWS = 128
 
@@ -18,10 +18,12 @@ class Autoencoder(Detector):
     steps: int = 2_000
 
     sample_rows = 8_192
-    least_columns = 2
 
     def _fit(self, reference: Matrix) -> None:
         rows, columns = reference.shape
+        self._rows, self._mean = rows, reference.mean(axis=0)
+        if columns == 1:  # No layer is narrower than one column, so it is rebuilt as its mean.
+            return
         epochs = max(1, self.steps // max(1, rows // BATCH_ROWS))
         self._network = MLPRegressor(
             hidden_layer_sizes=(self.width, min(columns, self.width) // 2, self.width),
@@ -38,4 +40,5 @@ class Autoencoder(Detector):
             self._network.fit(reference, reference.clip(-TRAINING_LIMIT, TRAINING_LIMIT))
 
     def _score(self, rows: Matrix) -> Scores:
-        return ((rows - self._network.predict(rows)) ** 2).sum(axis=1)
+        rebuilt = self._network.predict(rows) if rows.shape[1] > 1 else self._mean
+        return ((rows - rebuilt) ** 2).sum(axis=1) + plain_distance(rows, self._rows)

@@ -26,6 +26,11 @@ class NotApplicable(Exception):
     """The detector steps aside. The message tells the lead why."""
 
 
+def plain_distance(rows: Matrix, reference_rows: int) -> Scores:
+    """For a network to add to its score. It memorises a handful of rows, outliers too; this fades as rows are added."""
+    return (rows**2).sum(axis=1) / reference_rows
+
+
 @contextmanager
 def stepping_aside(name: str, notes: dict[str, str]) -> Iterator[None]:
     """A detector that does not apply, or fails, leaves a note for the lead and stops nothing else."""
@@ -50,14 +55,13 @@ class Detector(ABC):
 
     sample_rows: ClassVar[int] = 100_000
     """A larger reference is sampled down to this."""
-    least_columns: ClassVar[int] = 1
 
     def fit(self, reference: Matrix) -> Self:
         rows, columns = reference.shape
         if not rows:
             raise NotApplicable("There are no reference rows to learn from.")
-        if columns < self.least_columns:
-            raise NotApplicable(f"It needs {self.least_columns} or more numeric columns, and the data has {columns}.")
+        if not columns:
+            raise NotApplicable("It needs a column of numbers.")
         if rows > self.sample_rows:
             reference = reference[np.random.default_rng(self.seed).choice(rows, self.sample_rows, replace=False)]
         self._scale = Scale.of(reference)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from detection.arrays import Matrix, Scores
-from detection.detectors.base import TRAINING_LIMIT, Detector, NotApplicable
+from detection.detectors.base import TRAINING_LIMIT, Detector, NotApplicable, plain_distance
 
 BATCH_ROWS = 128
 EMBEDDING = 8
@@ -47,10 +47,14 @@ class DeepSvdd(Detector):
                 mean += 0.1 * (gradient + WEIGHT_DECAY * layer - mean)
                 square += 0.01 * (gradient**2 - square)
                 layer -= LEARNING_RATE * (1 - step / self.steps) * mean / (np.sqrt(square) + 1e-4)
-        if not self._score(reference + random.normal(size=reference.shape)).mean() > LEAST_PROBE_DISTANCE:
+        self._rows = len(reference)
+        if not self._distances(reference + random.normal(size=reference.shape)).mean() > LEAST_PROBE_DISTANCE:
             raise NotApplicable("Its network collapsed, and would give every row the same score.")
 
     def _score(self, rows: Matrix) -> Scores:
+        return self._distances(rows) + plain_distance(rows, self._rows)
+
+    def _distances(self, rows: Matrix) -> Scores:
         return ((self._forward(rows)[2] - self._centre) ** 2).sum(axis=1)
 
     def _forward(self, rows: Matrix) -> tuple[Matrix, Matrix, Matrix]:

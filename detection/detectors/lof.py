@@ -19,7 +19,7 @@ class LocalOutlier(Detector):
     def _fit(self, reference: Matrix) -> None:
         # Repeated rows would have infinite density, and so make outliers of their neighbours.
         self._distinct = DistinctRows(reference)
-        neighbours = min(self.neighbours, max(1, (len(self._distinct.rows) - 1) // 2))
+        neighbours = min(self.neighbours, len(self._distinct.rows) // 2)
         self._model = LocalOutlierFactor(neighbours, algorithm="brute", novelty=True).fit(self._distinct.rows)
 
     def _score(self, rows: Matrix) -> Scores:

@@ -7,6 +7,9 @@ from sklearn.svm import OneClassSVM
 from detection.arrays import Matrix, Scores
 from detection.detectors.base import Detector
 
+LEAST_SUPPORT = 20
+"""With fewer rows holding up the boundary, an outlier in the reference can stretch it around itself."""
+
 
 @dataclass(kw_only=True)
 class OneClass(Detector):
@@ -22,7 +25,8 @@ class OneClass(Detector):
 
     def _fit(self, reference: Matrix) -> None:
         self._gamma = self.tightness / reference.shape[1]
-        self._model = OneClassSVM(nu=self.outside_share, gamma=self._gamma).fit(reference)
+        share = max(self.outside_share, min(LEAST_SUPPORT / len(reference), 0.9))
+        self._model = OneClassSVM(nu=share, gamma=self._gamma).fit(reference)
 
     def _score(self, rows: Matrix) -> Scores:
         """Minus the log of the model's kernel sum, which itself underflows to one tie for all distant rows."""

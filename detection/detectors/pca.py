@@ -16,17 +16,17 @@ class Reconstruction(Detector):
 
     variance_kept: float = 0.9
 
-    least_columns = 2
-
     def _fit(self, reference: Matrix) -> None:
         self._pca = PCA(svd_solver="full").fit(reference)
+        # Among n rows none can lie further out than the root of n.
+        self._limit = min(AXIS_LIMIT, np.sqrt(len(reference)) / 2)
         needed = np.searchsorted(self._pca.explained_variance_ratio_.cumsum(), self.variance_kept) + 1
-        # With every component kept, every row would be rebuilt exactly.
+        # With every component kept, every row would be rebuilt exactly. A lone column is rebuilt as its mean.
         self._kept = min(int(needed), self._pca.n_components_ - 1)
 
     def _score(self, rows: Matrix) -> Scores:
         axes = self._pca.components_[: self._kept]
         # An extreme row turns a component toward itself, and without a limit would then be rebuilt best of all.
-        limit = AXIS_LIMIT * np.sqrt(self._pca.explained_variance_[: self._kept])
+        limit = self._limit * np.sqrt(self._pca.explained_variance_[: self._kept])
         centred = rows - self._pca.mean_
         return ((centred - (centred @ axes.T).clip(-limit, limit) @ axes) ** 2).sum(axis=1)

@@ -52,6 +52,12 @@ class Episodes:
     def members(self, place: int) -> Places:
         return self.rows[self.starts[place] : self.starts[place + 1] if place + 1 < len(self.starts) else None]
 
+    def as_leader(self, values: Scores) -> Scores:
+        """The same values, with each row of an episode given its leader's."""
+        shared = values.copy()
+        shared[self.rows] = np.repeat(values[self.leaders], np.diff(self.starts, append=len(self.rows)))
+        return shared
+
     def holding(self, wanted: np.ndarray) -> Places:
         """The episodes with a row for which `wanted` is true."""
         return np.unique(np.searchsorted(self.starts, np.flatnonzero(wanted[self.rows]), side="right") - 1)

@@ -17,11 +17,11 @@ from detection.ranking.pool import Pool, Situation
 from detection.ranking.series_learner import learned_lift, makeup
 from detection.ranking.wording import counted, number
 
-ECHO, ECHO_BLOCKS = 3.0, 2.5
+ECHO, ECHO_BLOCKS = 3.0, 3.5
 """Log odds taken off beside an alert of the same series, and the blocks over which that fades by e. An event's
 run-up and aftermath are seldom a second incident; more also hides incidents that come close together."""
 EXPLORE_EVERY = 6
-"""One slot in this many ignores the verdicts, so that a new kind of incident still gets seen."""
+"""One slot in this many may go to a kind of departure that has no verdict yet, if it is odder than the next in rank."""
 NOTABLE_LIFT = 0.5
 """Verdicts are given as a reason when they add this much to the log odds."""
 
@@ -36,7 +36,8 @@ class SeriesPool(Pool):
         involved[np.concatenate([situation.open, situation.taken, judged])] = True
         self._about = about = assessment if involved.all() else assessment.take(assessment.keys[involved])
         opened, taken, judged = ((involved.cumsum() - 1)[part] for part in (situation.open, situation.taken, judged))
-        self._served, self._confirmed = situation.served, judged[feedback.confirmed]
+        # Counting from the day's number lets a queue of a few slots explore on some days.
+        self._turn, self._confirmed = situation.day + situation.served, judged[feedback.confirmed]
         self._views = about.views.fillna(0)
         self._series = series_numbers(about.rows, about.roles)
         self._seconds = np.nan_to_num(seconds_of(about.rows[about.roles.time]))
@@ -44,7 +45,8 @@ class SeriesPool(Pool):
         self._reaches = ECHO_BLOCKS * self._evidence("block") * self._steps + 1e-9
         # Many measures add up to more than one does, on ordinary days too.
         strengths = self._views.to_numpy().sum(axis=1, dtype=np.float64) / np.sqrt(len(about.roles.numbers))
-        self._unlearned, self._lift = np.log(strengths + 1e-12), np.zeros(len(strengths))
+        self._unlearned = np.log(strengths + 1e-12)
+        self._lift: Scores = np.zeros(len(strengths))
         if len(judged):
             makeups = makeup(self._views, about.features.fillna(0))
             self._lift = learned_lift(self._unlearned, makeups, self._series, judged, feedback.confirmed)
@@ -53,9 +55,12 @@ class SeriesPool(Pool):
         live = unsettled(
             opened, self._numbers, strengths, rejected=judged[~feedback.confirmed], closed=np.r_[taken, self._confirmed]
         )
-        self._episodes = Episodes.of(live, self._numbers, self._unlearned + self._lift)
+        self._episodes = Episodes.of(live, self._numbers, self._unlearned)
+        # Verdicts lift an episode as a whole. Row by row, they would draw its leading row away from the event itself.
+        self._lift = self._episodes.as_leader(self._lift)
         self._leaders = self._episodes.leaders
         self._echoes = self._echoes_of(np.r_[taken, judged])
+        self._is_new_kind = ~np.isin(self._kinds(self._leaders), self._kinds(judged))
         self.keys = about.keys[self._leaders]
         self.scores = _probability((self._unlearned + self._lift)[self._leaders] - self._echoes)
 
@@ -70,11 +75,14 @@ class SeriesPool(Pool):
         unlearned, lift = self._unlearned[self._leaders], self._lift[self._leaders]
         echoes = np.maximum(self._echoes, self._echoes_of(self._leaders[served]))
         echoes[served] = np.inf
-        chosen, explores = [], bool(lift.any())
+        chosen = []
         for turn in range(min(count, len(self.keys) - len(served))):
             place, slot = int(np.argmax(unlearned + lift - echoes)), Slot.RANKED
-            if explores and (self._served + len(served) + turn + 1) % EXPLORE_EVERY == 0:
-                place, slot = int(np.argmax(unlearned - echoes)), Slot.EXPLORING
+            if (self._turn + len(served) + turn) % EXPLORE_EVERY == 0:
+                oddness = unlearned - echoes
+                newest = int(np.argmax(np.where(self._is_new_kind, oddness, -np.inf)))
+                if self._is_new_kind[newest] and oddness[newest] > oddness[place]:
+                    place, slot = newest, Slot.EXPLORING
             score = float(_probability(unlearned[place] + lift[place] - echoes[place]))
             if slot is Slot.RANKED and floor is not None and score < floor:
                 continue
@@ -110,6 +118,10 @@ class SeriesPool(Pool):
         """The kind of view, or the detector, that adds most to each row."""
         kinds = np.array([name.partition(":")[0] for name in self._views.columns] + ["none"])
         return kinds[np.column_stack([self._views.iloc[rows], np.zeros(len(rows))]).argmax(axis=1)]
+
+    def _kinds(self, rows: Places) -> np.ndarray:
+        """What sort of departure each row is: its source together with its oddest measure."""
+        return np.char.add(self._sources(rows), self._evidence("column 0")[rows].astype(str))
 
     def _span(self, members: Places) -> tuple[datetime | None, datetime | None]:
         """The episode's first and last reading, less the smear of wide views, but with all that its reason tells."""

@@ -21,7 +21,8 @@ def chosen_strengths(
     context: Context, measures: list[Measure], roles: Roles, settings: RankingSettings
 ) -> tuple[dict[str, Scores], dict[str, str]]:
     """Each one's strength at every reading of the timeline, and why any stepped aside."""
-    timeline, scores, notes = context.timeline, {}, {}
+    timeline, scores = context.timeline, {}
+    notes: dict[str, str] = {}
     if roles.score:
         outside = timeline.frame[roles.score]
         scores[OUTSIDE] = outside.fillna(outside.min()).fillna(0).to_numpy()

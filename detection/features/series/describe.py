@@ -34,7 +34,7 @@ def describe_series(
         return Signals()
     timeline = Timeline.of(rows, history, roles, normal, confirmed)
     places, positions = timeline.locate(rows)
-    context = Context(timeline)
+    context = Context(timeline, len(roles.numbers))
     measures = [Measure.of(timeline, timeline.frame[name].to_numpy()) for name in roles.numbers]
     chosen, notes = chosen_strengths(context, measures, roles, settings)
     detectors = [name for name in chosen if name in settings.detectors]

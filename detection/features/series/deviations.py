@@ -22,6 +22,11 @@ STRAY_LIMIT = 4.0
 """In spreads, the most that one reading adds to the usual noise."""
 SHAPE_POINTS, SHAPE_PAIRS = 8, 4_000_000
 """How finely a window is read, and how many comparisons a measure may cost."""
+SHAPE_MEASURES = 20
+"""More measures than this share the comparisons of this many."""
+
+Facts = tuple[Scores, Scores, Scores]
+"""In the data's units: what was seen, what was expected, and how much of the difference was counted."""
 
 
 @dataclass(frozen=True)
@@ -29,15 +34,19 @@ class Deviation:
     sizes: Scores
     floor: float
     """A size that is no news even where the series has never shown it."""
-    facts: Callable[[Places], tuple[Scores, Scores]]
-    """What was seen and what was expected at these readings, in the data's units."""
+    facts: Callable[[Places], Facts]
+
+
+def plain_facts(actual: Scores, expected: Scores | float = 0.0) -> Facts:
+    return actual, np.broadcast_to(expected, actual.shape), np.abs(actual - expected)
 
 
 class Context:
     """What all measures on a timeline share, each part worked out when it is first needed."""
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, measures: int = 1) -> None:
         self.timeline = timeline
+        self._pairs = SHAPE_PAIRS * SHAPE_MEASURES // max(measures, SHAPE_MEASURES)
         self._searches: dict[int, WindowSearch] = {}
 
     @cached_property
@@ -47,7 +56,7 @@ class Context:
     def search(self, width: int) -> WindowSearch:
         if width not in self._searches:
             self._searches[width] = WindowSearch(
-                self.timeline, width, points=SHAPE_POINTS, stride=width // 4, pairs=SHAPE_PAIRS
+                self.timeline, width, points=SHAPE_POINTS, stride=width // 4, pairs=self._pairs
             )
         return self._searches[width]
 
@@ -76,7 +85,7 @@ class Deviations:
             case Kind.SHAPE:
                 return self._shape(view.width)
             case Kind.STUCK:
-                return self._runs((self._timeline.changes(measure.readings) == 0) & ~measure.is_blank)
+                return self._runs((measure.readings == self._timeline.lagged(measure.readings, 1)) & ~measure.is_blank)
             case Kind.BLANK if measure.is_blank.any():
                 return self._runs(measure.is_blank)
         return None
@@ -87,7 +96,7 @@ class Deviations:
 
     def _shape(self, width: int) -> Deviation:
         sizes = self._context.search(width).distances(self.measure.values) * ~self.measure.is_blank
-        return Deviation(sizes, SMALLEST, lambda at: (sizes[at] * self._spreads(at), np.zeros(len(at))))
+        return Deviation(sizes, SMALLEST, lambda at: plain_facts(sizes[at] * self._spreads(at)))
 
     @cached_property
     def _recent(self) -> Scores:
@@ -102,9 +111,11 @@ class Deviations:
         measure = self.measure
         errors = (measure.values - expected) * ~measure.is_blank
 
-        def facts(at: Places) -> tuple[Scores, Scores]:
-            actual = measure.readings[at] if width == 1 else self._mean_reading(width, at)
-            return actual, measure.in_units(self._mean(expected, width, at), self._timeline.series[at])
+        def facts(at: Places) -> Facts:
+            seen, usual = (self._mean(values, width, at) for values in (measure.values, expected))
+            series = self._timeline.series[at]
+            actual = measure.readings[at] if width == 1 else measure.in_units(seen, series)
+            return actual, measure.in_units(usual, series), np.abs(seen - usual) * self._spreads(at)
 
         return Deviation(np.abs(self._timeline.smooth(errors / noise, width)), SMALLEST, facts)
 
@@ -112,8 +123,8 @@ class Deviations:
         errors, usual = self._strays
         excess = (errors - usual) / self.baseline.noise * ~self.measure.is_blank
 
-        def facts(at: Places) -> tuple[Scores, Scores]:
-            return self._mean(errors, width, at) * self._spreads(at), self._mean(usual, width, at) * self._spreads(at)
+        def facts(at: Places) -> Facts:
+            return plain_facts(*(self._mean(values, width, at) * self._spreads(at) for values in (errors, usual)))
 
         return Deviation(np.abs(self._timeline.smooth(excess, width)), SMALLEST, facts)
 
@@ -131,7 +142,7 @@ class Deviations:
         into, lengths = self._timeline.runs(holds)
         counts = (lengths - 1) * (holds & (np.arange(len(holds)) - into > self._timeline.first))
         # The root keeps a long run from outranking every other kind of event.
-        return Deviation(np.sqrt(counts, dtype=np.float32), 1, lambda at: (counts[at] * 1.0, np.zeros(len(at))))
+        return Deviation(np.sqrt(counts, dtype=np.float32), 1, lambda at: plain_facts(counts[at] * 1.0))
 
     def _mean(self, values: Scores, width: int, at: Places) -> Scores:
         """Over those readings around each place that exist and are not blank."""
@@ -139,9 +150,6 @@ class Deviations:
         if width not in self._shares:
             self._shares[width] = self._timeline.smooth(present, width).clip(min=1 / width)
         return self._timeline.smooth(values * present, width)[at] / self._shares[width][at]
-
-    def _mean_reading(self, width: int, at: Places) -> Scores:
-        return self.measure.in_units(self._mean(self.measure.values, width, at), self._timeline.series[at])
 
     def _spreads(self, at: Places) -> Scores:
         return self.measure.spreads[self._timeline.series[at]]

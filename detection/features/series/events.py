@@ -62,8 +62,11 @@ def timed_reason(name: str, row: pd.Series, evidence: pd.Series, roles: Roles) -
         return Reason("Its time and volume are as usual", (str(roles.time),))
     if not own["period"]:
         return tell(findings[0], row, own["step"], roles)
-    counts = Roles(roles.time, measures=(f"The number of rows in this {duration(own['period']).removeprefix('1 ')}",))
-    return replace(tell(findings[0], row, own["step"], counts), columns=(str(roles.time),))
+    counts = Roles(roles.time, measures=(f"The number of rows per {duration(own['period']).removeprefix('1 ')}",))
+    period = pd.Series(
+        {roles.time: row[roles.time].tz_localize(None).floor(pd.Timedelta(seconds=min(own["period"], DAY)))}
+    )
+    return replace(tell(findings[0], period, own["step"], counts), columns=(str(roles.time),))
 
 
 def _volume(rows: pd.DataFrame, history: pd.DataFrame, time: str, settings: RankingSettings) -> Signals:

@@ -32,6 +32,7 @@ FIELDS = {
     "ratio": np.float32,
     "actual": np.float64,
     "expected": np.float64,
+    "counted": np.float64,
     "record": np.float64,
     "least": np.float32,
 }
@@ -49,6 +50,8 @@ class Finding:
     """The deviation as a multiple of its usual peak."""
     actual: float
     expected: float
+    counted: float
+    """The difference between the two, as far as it was counted: an enormous one is not counted in full."""
     record: float
     """The series' earlier highest or lowest reading, if this one beats it, or else NaN."""
     least: float
@@ -96,12 +99,13 @@ class Findings:
         rows = np.flatnonzero((strengths > weakest) & ((sightings.ratios > 1) | (strengths > held.max(axis=0))))
         cells = (held[:, rows] == weakest[rows]).argmax(axis=0) * len(strengths) + rows
         views, places = sightings.views[rows], self._places[rows]
-        found = {"strength": strengths[rows], "column": column, "view": views, "ratio": sightings.ratios[rows]}
+        found = {"strength": strengths[rows], "view": views, "ratio": sightings.ratios[rows]}
+        fields["column"].put(cells, column)
         for name, values in (found | {name: values[places] for name, values in details.items()}).items():
             fields[name].put(cells, values)
         for view, deviation in sightings.deviations.items():
             won = np.flatnonzero(views == VIEWS.index(view))
-            for name, values in zip(("actual", "expected"), deviation.facts(places[won]), strict=True):
+            for name, values in zip(("actual", "expected", "counted"), deviation.facts(places[won]), strict=True):
                 fields[name].put(cells[won], values)
 
     def as_evidence(self) -> dict[str, np.ndarray]:

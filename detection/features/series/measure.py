@@ -32,12 +32,12 @@ class Measure:
     @classmethod
     def of(cls, timeline: Timeline, readings: Scores) -> Self:
         series, is_blank = timeline.series, ~np.isfinite(readings)
-        readings = readings.clip(-LARGEST, LARGEST)
         if is_blank.any():
-            readings = pd.Series(np.where(is_blank, np.nan, readings)).groupby(series).ffill()
-            readings = readings.groupby(series).bfill().fillna(0).to_numpy()
-        low, centres, high = timeline.quantiles(readings, [0.02, 0.5, 0.98])
-        offsets = readings - centres[series]
+            carried = pd.Series(np.where(is_blank, np.nan, readings)).groupby(series).ffill()
+            readings = carried.groupby(series).bfill().fillna(0).to_numpy()
+        bounded = readings.clip(-LARGEST, LARGEST)
+        low, centres, high = timeline.quantiles(bounded, [0.02, 0.5, 0.98])
+        offsets = bounded - centres[series]
         offsets[np.abs(offsets) <= ROUNDING * np.abs(centres)[series]] = 0
         # A series that is nearly always one value is measured by the few times it was not.
         moves = timeline.totals(np.abs(offsets)) / np.maximum(timeline.totals(offsets != 0), 1)

@@ -7,12 +7,14 @@ from detection.features.series.timeline import Timeline
 
 LATER_WEIGHT = 0.05
 """What a later block counts for beside an earlier one. Small, so that the first of a kind stands out."""
-CAP_SHARE, CAP = 0.95, 3.0
+CAP_SHARE, CAP = 0.95, 2.0
 """A block counts for at most `CAP` times this quantile of the blocks, so that one glitch cannot deafen a series."""
+GLITCH_BLOCKS, MEAN_LIMIT = 2, 8.0
+"""In a short series too, the cap ignores this many top blocks, and no block adds more than this to their mean."""
 DOUBT = 3.0
 """With this many blocks to go by, a deviation must be twice as large. More is slower to alert on a new series."""
-OWN_WEIGHT = 0.01
-"""A trace of the whole series, for a block that has no others."""
+MEDIAN_WEIGHT = 0.5
+"""The series' median block is counted in with this weight, in case the few before were quiet by chance."""
 
 
 class Peaks:
@@ -28,21 +30,23 @@ class Peaks:
         usable = np.logical_and.reduceat(timeline.is_reference, self._starts)
         usable = usable & usable[self._before] & usable[self._after - 1]
         self._usable = usable | (np.bincount(self._series, usable)[self._series] == 0)
-        self._counts = np.bincount(self._series, self._usable)[self._series]
+        self._counts = np.bincount(self._series[self._usable])[self._series]
+        self._high_ranks = np.maximum(np.ceil(self._counts * (1 - CAP_SHARE)).astype(int), GLITCH_BLOCKS + 1)
         self._weights = self._sum_of_others(self._usable * 1.0)
 
     def usual(self, sizes: Scores, floor: float) -> Scores:
         """For each reading, the root mean square of the other blocks' peaks, plus `floor`."""
         peaks = np.maximum.reduceat(sizes, self._starts).astype(np.float64) * self._usable
-        high = peaks[np.lexsort((peaks, self._series))][
-            self._stop - np.ceil(self._counts * (1 - CAP_SHARE)).astype(int)
-        ]
-        mean = np.bincount(self._series, peaks)[self._series] / self._counts
-        squares = np.minimum(peaks, CAP * np.maximum(high + floor, mean)) ** 2
-        usual = np.sqrt(self._sum_of_others(squares).clip(min=0) / self._weights) + floor
+        ordered = peaks[np.lexsort((peaks, self._series))]
+        median = ordered[self._stop - (self._counts + 1) // 2]
+        high = np.maximum(ordered[np.maximum(self._stop - self._high_ranks, self._first)], median)
+        # Where most blocks are flat the quantile is 0, and the mean remembers the few that were not.
+        mean = np.bincount(self._series, peaks.clip(max=MEAN_LIMIT))[self._series] / self._counts
+        squares = self._sum_of_others(np.minimum(peaks, CAP * np.maximum(high + floor, mean)) ** 2).clip(min=0)
+        usual = np.sqrt((squares + MEDIAN_WEIGHT * median**2) / (self._weights + MEDIAN_WEIGHT)) + floor
         return np.repeat((usual * (1 + DOUBT / (1 + self._weights))).astype(np.float32), self._lengths)
 
     def _sum_of_others(self, values: Scores) -> Scores:
         sums = np.r_[0, values.cumsum()]
         before, after = sums[self._before] - sums[self._first], sums[self._stop] - sums[self._after]
-        return before + self._later_weight * after + OWN_WEIGHT * (sums[self._stop] - sums[self._first]) / self._counts
+        return before + self._later_weight * after

@@ -20,7 +20,7 @@ ROWS_PER_MEASURE = 5
 def from_last_readings(timeline: Timeline, values: Scores, baseline: Baseline) -> Scores:
     """Each value as a regression on those before it, and on the season now and just before, predicts it."""
     season = baseline.expected - baseline.level
-    inputs = [timeline.lagged(values, lag + 1) - baseline.level for lag in range(LAGS)]
+    inputs: list[Scores] = [timeline.lagged(values, lag + 1) - baseline.level for lag in range(LAGS)]
     inputs += [season, timeline.lagged(season, 1)] if season.any() else []
     *inputs, target = (column.clip(-FIT_LIMIT, FIT_LIMIT) for column in (*inputs, values - baseline.level))
     products = np.zeros((len(timeline.lengths), len(inputs), len(inputs)))

@@ -44,14 +44,14 @@ def tell(finding: Finding, row: pd.Series, step: float, roles: Roles) -> Reason:
         case Kind.BLANK:
             return Reason(f"{name} is blank for {counted(actual, 'reading')} in a row", (name,))
         case Kind.SHAPE:
-            text = f"{name} took {'an unfamiliar' if finding.ratio > 1 else 'a familiar'} shape over {span}"
-            match = f"its closest match in this series differs by {number(actual)} on average"
-            return Reason(f"{text}: {match} (usually up to {number(actual / finding.ratio)})", (name,))
+            text = f"{name} took a shape over {span} that even its closest match in this series misses"
+            usual = number(actual / finding.ratio)
+            return Reason(f"{text} by {number(actual)} on average (usually up to {usual})", (name,))
         case Kind.NOISE:
             manner = "more erratic" if actual > expected else "steadier"
             text = f"{name} is {manner} than usual over {span}: it jumps about by {number(actual, expected)}"
             return Reason(f"{text} on average, against the usual {number(expected, actual)}", (name,))
-    margin = abs(actual - expected) / finding.ratio
+    margin = finding.counted / finding.ratio
     low, expected, high = (max(expected + offset, finding.least) for offset in (-margin, 0, margin))
     seen = number(actual, expected)
     seen = f"is {seen}" if finding.view.width == 1 else f"averaged {seen} over {span}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from detection.arrays import Scores
-from detection.features.series.deviations import Deviation
+from detection.features.series.deviations import Deviation, plain_facts
 from detection.features.series.timeline import Timeline
 
 
@@ -13,7 +13,7 @@ def silence(timeline: Timeline) -> Deviation:
     last, stopped = timeline.starts + timeline.lengths - 1, _seconds_since_stopping(timeline)
     gaps[last] = np.where(stopped > gaps[last], -stopped, gaps[last])
     missed = (np.abs(gaps) / steps - 1).round().clip(min=0)
-    return Deviation(np.sqrt(missed).astype(np.float32), 1, lambda at: (gaps[at], steps[at]))
+    return Deviation(np.sqrt(missed).astype(np.float32), 1, lambda at: plain_facts(gaps[at], steps[at]))
 
 
 def _seconds_since_stopping(timeline: Timeline) -> Scores:

@@ -16,7 +16,7 @@ Places = NDArray[np.intp]
 
 QUANTILE_ROWS = 256
 """A series' quantiles come from about this many of its rows. More is steadier and slower."""
-BLOCK_READINGS, LEAST_BLOCKS = 48, 16
+BLOCK_READINGS, LEAST_BLOCKS = 32, 16
 """A block is the stretch in which one event is expected to play out. A short series has shorter ones."""
 
 
@@ -138,10 +138,10 @@ class Timeline:
         """One for each series, over its reference."""
         return self.totals(values * self.is_reference) / self._reference_lengths
 
-    def quantiles(self, values: Scores, shares: list[float]) -> Scores:
-        """One row for each share and one column for each series, over its reference. Blanks are left out."""
-        found = pd.Series(values[self._sample]).groupby(self.series[self._sample]).quantile(np.array(shares))
-        return found.to_numpy().reshape(-1, len(shares)).T
+    def quantiles(self, values: Scores, shares: list[float]) -> list[Scores]:
+        """For each share, one value for each series' reference. It is rounded inward, so no lone extreme has a say."""
+        by_series = pd.Series(values[self._sample]).groupby(self.series[self._sample])
+        return [by_series.quantile(share, "higher" if share < 0.5 else "lower").to_numpy() for share in shares]
 
     def smooth(self, values: Scores | Mask, width: int) -> Scores:
         """The mean of the `width` readings around each. Past a series' ends they count as 0, which is no evidence."""

@@ -36,7 +36,7 @@ class View:
     @property
     def blur(self) -> int:
         """Readings by which the view may overstate an event's length. The recent level goes on lagging after one."""
-        return RECENT // 2 if self.kind is Kind.SHIFT else self.width // 3
+        return RECENT // 2 if self.kind is Kind.SHIFT else self.width // 2
 
     @property
     def name(self) -> str:

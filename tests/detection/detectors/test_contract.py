@@ -105,8 +105,8 @@ def test_rounding_noise_in_a_constant_column_is_not_scored(name):
 def test_awkward_rows_get_finite_scores_or_a_reason(name, rows):
     try:
         scores = scores_of(name, rows)
-    except NotApplicable as reason:
-        assert DETECTORS[name].timed or "2 or more numeric columns" in str(reason)  # noqa: PT017
+    except NotApplicable:
+        assert DETECTORS[name].timed
     else:
         assert scores.shape == (len(rows),)
         assert np.isfinite(scores).all()
@@ -132,6 +132,15 @@ def test_each_parameter_works_at_both_ends_of_its_range(name):
         is_only_slow = parameter.name in briefly_trained(name)
         for value in (parameter.low,) if is_only_slow else (parameter.low, parameter.high):
             assert np.isfinite(scores_of(name, cloud(40), {parameter.name: value})).all()
+
+
+@matrix_detectors
+@pytest.mark.parametrize(
+    "rows", [[2] * 7 + [3, 5, 9], [1, 2.5, 50], [1, 2] * 8 + [7], [[0, 1], [1, 0], [1, 1], [40, 30]]]
+)
+def test_among_a_few_rows_the_farthest_scores_highest(name, rows):
+    *others, last = scores_of(name, rows)
+    assert last > max(others)
 
 
 @matrix_detectors

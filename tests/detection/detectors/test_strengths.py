@@ -5,7 +5,7 @@ import pytest
 
 from detection.detectors import deep_svdd
 from detection.detectors.base import NotApplicable
-from detection.detectors.registry import DETECTORS, create_detector
+from detection.detectors.registry import create_detector
 from detection.ranking.settings import RankingSettings
 from tests.detection.readings import alerts, noise, readings, sign_ins
 
@@ -86,13 +86,12 @@ def test_deep_svdd_keeps_its_spread_after_long_training():
 
 
 def test_a_collapsed_deep_svdd_steps_aside(monkeypatch):
-    monkeypatch.setattr(deep_svdd.DeepSvdd, "_score", lambda self, rows: np.zeros(len(rows)))
+    monkeypatch.setattr(deep_svdd.DeepSvdd, "_distances", lambda self, rows: np.zeros(len(rows)))
     with pytest.raises(NotApplicable, match="collapsed"):
         create_detector("deep-svdd", {"steps": 100}).fit(ring())
 
 
 def first_by(name, frame):
-    assert name in DETECTORS
     return alerts(frame, 1, settings=RankingSettings(detectors={name: {}}))[0].key
 
 

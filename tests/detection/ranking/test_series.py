@@ -132,14 +132,14 @@ def test_verdicts_choose_among_the_views(two_kinds, wanted, other):
     assert any("confirmed alert" in reason.text for alert in ranked for reason in alert.reasons)
 
 
-def test_some_slots_ignore_the_verdicts(two_kinds):
-    assessment, keys = two_kinds
-    unlearned = queue(assessment, slots=1)[0].key
-    strongest, other = ("spike", "shift") if unlearned in keys["spike"] else ("shift", "spike")
-    picks = queue(assessment, verdicts(keys[other][-5:], keys[strongest][-5:]), slots=8)
-    hosts_by_slot = {slot: {alert.key % 40 for alert in picks if alert.slot is slot} for slot in Slot}
-    assert len(hosts_by_slot[Slot.EXPLORING] & set(keys[strongest] % 40)) == 1
-    assert hosts_by_slot[Slot.RANKED] <= set(keys[other] % 40)
+def test_a_kind_without_verdicts_gets_a_slot_though_a_confirmed_kind_outranks_it():
+    frames = [readings(cpu=noise(400, n), disk=noise(400, 50 + n), net=noise(400, 99 + n)) for n in range(31)]
+    for frame, measure in zip(frames, ["cpu"] * 20 + ["disk"] * 10 + ["net"], strict=True):
+        frame.loc[300, measure] = 13 if measure == "net" else 9
+    assessment, spikes = assessed(hosts(frames)), 300 * 31 + np.arange(31)
+    picks = queue(assessment, verdicts(spikes[:10], spikes[20:30]), slots=6)
+    assert [alert.slot for alert in picks] == [Slot.RANKED] * 5 + [Slot.EXPLORING]
+    assert picks[-1].key == spikes[30]
 
 
 def test_without_learning_verdicts_change_no_order(two_kinds):

@@ -38,10 +38,13 @@ def test_a_spike_that_comes_often_gives_way_to_a_smaller_first_of_its_kind():
     assert frame.loc[alerts(frame)[0].key, "load"] == 60
 
 
-def test_one_glitch_does_not_hide_what_follows():
-    frame = steady(3000)
-    frame.loc[[700, 2500], "load"] = 1e300, 60
-    assert 2500 in [alert.key for alert in alerts(frame, 2)]
+@pytest.mark.parametrize("count", [100, 400, 3000])
+def test_one_glitch_does_not_hide_what_follows(count):
+    frame, glitch, spike = steady(count), count // 4, count * 3 // 4
+    frame.loc[[glitch, spike], "load"] = -1e308, 60
+    first, second = alerts(frame, 2)
+    assert (first.reasons[0].actual, second.key) == (-1e308, spike)
+    assert 30 < first.reasons[0].low < first.reasons[0].high < 70
 
 
 def test_a_shift_too_small_to_see_in_one_reading_is_found():

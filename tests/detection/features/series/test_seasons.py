@@ -107,7 +107,8 @@ def test_in_events_the_season_of_their_volume_is_judged():
     rows = events(counts)
     key, reason = oddest_event("seasonal", rows, Roles("time"))
     assert rows.loc[key, "time"].floor("h") == counts.loc[SUNDAY_NIGHT, "time"]
-    assert reason.text.startswith("The number of rows in this hour is 200, above its usual")
+    assert reason.text.startswith("The number of rows per hour is 200, above its usual")
+    assert "on weekends at 23:00" in reason.text
 
 
 def test_in_events_a_value_is_judged_by_its_hour():
