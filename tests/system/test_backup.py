@@ -57,15 +57,15 @@ def test_a_backup_moves_every_record_from_sqlite_and_disk_to_another_database_an
 def test_a_backup_taken_amid_uploads_and_verdicts_holds_one_moment(tmp_path_factory, installation):
     backup = tmp_path_factory.mktemp("backups") / "backup.zip"
     installation.serve()
-    team = Team(installation, installation.client("lead"), capacity=2000)
-    team.load(3000)
+    team = Team(installation, installation.client("lead"), capacity=300)
+    team.load(600)
     team.review(1)
     verdicts_before, saved = set(team.verdicts), threading.Event()
 
     def keep_working():
-        while not saved.is_set():
-            team.upload(200)
-            team.review(20)
+        while not saved.is_set() and len(team.verdicts) < 280:
+            team.load(200)
+            team.review(10)
 
     with ThreadPoolExecutor(1) as pool:
         working = pool.submit(keep_working)

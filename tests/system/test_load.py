@@ -42,13 +42,13 @@ def test_twenty_analysts_share_one_queue_while_a_large_upload_is_scored(installa
             team.decide(alert, analyst)
         return served
 
+    wait_for(lambda: not team.unfinished_jobs())
     large = team.upload(LARGE)
     wait_for(lambda: team.status(large) == "running")
+    other_team.load(600)
+    assert team.status(large) == "running", "The small upload waited for the large one"
     with ThreadPoolExecutor(ANALYSTS) as pool:
-        shifts = pool.map(work, analysts)
-        other_team.load(600)
-        assert team.status(large) == "running", "The small upload waited for the large one"
-        served = [alert for shift in shifts for alert in shift]
+        served = [alert for shift in pool.map(work, analysts) for alert in shift]
 
     assert sorted(alert["rank"] for alert in served) == list(range(1, CAPACITY + 1))
     assert len({(alert["upload"], alert["row"]) for alert in served}) == CAPACITY

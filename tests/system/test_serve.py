@@ -9,7 +9,8 @@ from tests.services import free_port
 from tests.waiting import wait_for
 
 
-def test_serve_replaces_a_dead_worker_and_stops_cleanly_on_ctrl_c(installation):
+def test_serve_replaces_a_dead_worker_and_stops_cleanly_on_ctrl_c(installation, tmp_path):
+    installation.environment["TMPDIR"] = str(tmp_path)
     serving = installation.serve()
     wait_for(lambda: installation.status("/readyz") == 200)
     assert {connection.laddr.ip for connection in serving.net_connections() if connection.status == "LISTEN"} == {
@@ -26,6 +27,7 @@ def test_serve_replaces_a_dead_worker_and_stops_cleanly_on_ctrl_c(installation):
     assert serving.wait(60) == 0
     assert psutil.wait_procs(workers, timeout=60)[1] == []
     assert installation.query("SELECT name FROM triage_worker") == []
+    assert list(tmp_path.iterdir()) == []
     assert "Traceback" not in installation.log
 
 

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from multiprocessing.process import BaseProcess
+from tempfile import TemporaryDirectory
 
 from django.db import DatabaseError, close_old_connections
 
@@ -20,38 +20,40 @@ logger = logging.getLogger(__name__)
 CHECK_INTERVAL = timedelta(seconds=1)
 
 
+class Child:
+    def __init__(self, lane: str) -> None:
+        self.lane = lane
+        # A killed worker cannot clear away its own temporary copies of rows.
+        self._scratch = TemporaryDirectory(prefix="triage-worker-", ignore_cleanup_errors=True)
+        self.process = multiprocessing.get_context("spawn").Process(target=work, args=[lane, self._scratch.name])
+        self.process.start()
+
+    def end(self, *, crashed: bool) -> None:
+        self.process.kill()
+        self.process.join()
+        self._scratch.cleanup()
+        close_old_connections()
+        try:
+            release_worker(worker_name(self.process.pid), crashed=crashed)
+        except DatabaseError:
+            logger.warning("The database is away, so the scheduler will recover the %s worker's job.", self.lane)
+
+
 @contextmanager
 def supervised_workers(lanes: Sequence[str]) -> Iterator[None]:
     """Run one worker for each entry while the block runs. A job in hand at the end goes back to wait."""
-    processes = [_start(lane) for lane in lanes]
+    children = [Child(lane) for lane in lanes]
 
     def replace_the_dead() -> None:
-        for place, process in enumerate(processes):
-            if not process.is_alive():
-                logger.warning("The %s worker ended with code %s. Starting another.", process.name, process.exitcode)
-                processes[place] = _start(process.name)
-                _release(process, crashed=process.exitcode != -signal.SIGTERM)
+        for place, child in enumerate(children):
+            if (code := child.process.exitcode) is not None:
+                logger.warning("The %s worker ended with code %s. Starting another.", child.lane, code)
+                children[place] = Child(child.lane)
+                child.end(crashed=code != -signal.SIGTERM)
 
     try:
         with repeating(replace_the_dead, every=CHECK_INTERVAL):
             yield
     finally:
-        for process in processes:
-            process.kill()
-        for process in processes:
-            process.join()
-            _release(process, crashed=False)
-
-
-def _start(lane: str) -> BaseProcess:
-    process = multiprocessing.get_context("spawn").Process(target=work, args=[lane], name=lane)
-    process.start()
-    return process
-
-
-def _release(process: BaseProcess, *, crashed: bool) -> None:
-    close_old_connections()
-    try:
-        release_worker(worker_name(process.pid), crashed=crashed)
-    except DatabaseError:
-        logger.warning("The database is away, so the scheduler will recover the %s worker's job.", process.name)
+        for child in children:
+            child.end(crashed=False)

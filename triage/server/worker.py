@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
+import tempfile
 import threading
 from functools import partial
 from importlib import import_module
@@ -10,10 +12,11 @@ from importlib import import_module
 from triage.server.startup import set_up_django
 
 
-def work(lane: str) -> None:
+def work(lane: str, scratch: str) -> None:
     """Run this lane's jobs, one at a time, until killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the supervisor acts on it.
-    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    tempfile.tempdir = scratch
+    threading.Thread(target=_die_with_supervisor, args=[scratch], daemon=True).start()
     # Idle OpenMP threads spin by default, which takes cores from the web server and the other workers.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     set_up_django()
@@ -42,7 +45,8 @@ def work(lane: str) -> None:
         controller.start()
 
 
-def _die_with_supervisor() -> None:
+def _die_with_supervisor(scratch: str) -> None:
     if supervisor := multiprocessing.parent_process():
         supervisor.join()
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
