@@ -4,23 +4,17 @@ import numpy as np
 
 from detection.arrays import Keys, Matrix, Scores
 from detection.features.kinds import Kind
+from detection.features.nearest import Nearest
 from detection.features.ranks import Ranks
 from detection.features.scene import Scene
 from detection.features.signals import Signals
 from detection.features.space import FLAG, Space
 
-FEW, MANY = 16, 128
-"""Rows in a draw. The nearest of a few sees whole outlying clusters; the nearest of many sees thin gaps."""
-DRAWS = {FEW: 16, MANY: 8}
-REFINED_ROWS = 32_768
-"""In a large batch only the oddest rows meet every draw. The others need no exact place."""
+COARSE, FINE, LOCAL = Nearest(16, 16), Nearest(128, 8), Nearest(256, 6, is_relative=True)
 RIDGE = 0.001
 """Keeps a relation that is exact in the reference from making rounding errors look large."""
 WHITENING_RIDGE = 0.02
-"""Keeps directions with hardly any variance from ruling the local view."""
-REACH_FLOOR = 0.3
-"""The share of the mean reach that every drawn row has, so that a clump of duplicates does not repel its neighbours."""
-CHUNK_ROWS = 2_048
+"""Keeps directions with hardly any variance from ruling the distance."""
 
 
 def geometric_signals(scene: Scene) -> Signals:
@@ -35,13 +29,14 @@ def geometric_signals(scene: Scene) -> Signals:
     del spreads
     if len(sample) > 2:
         rng = np.random.default_rng(scene.seed)
-        scores[Kind.DISTANT] = _nearest_drawn(points, sample, FEW, rng)
-        scores[Kind.LOCAL] = _nearest_drawn(whitening(points[:, sample]) @ points, sample, MANY, rng, relative=True)
+        scores[Kind.DISTANT] = COARSE.scores(points, sample, rng)
+        scores[Kind.LOCAL] = LOCAL.scores(points, sample, rng)
+        scores[Kind.PATTERN] = FINE.scores(whitening(points[:, sample]) @ points, sample, rng)
         ranks = Ranks(points[:numbers, sample])
         if numbers > 1:
             scores[Kind.RELATION] = _worst_residual(ranks.normal_scores(points[:numbers]), sample)
         points[:numbers] = ranks.shares(points[:numbers]) * 2 * FLAG
-        scores[Kind.GAP] = _nearest_drawn(points, sample, MANY, rng)
+        scores[Kind.GAP] = FINE.scores(points, sample, rng)
     return Signals(views={kind.of(): scene.view(values) for kind, values in scores.items()})
 
 
@@ -66,38 +61,3 @@ def whitening(reference: Matrix) -> Matrix:
     variances, axes = np.linalg.eigh(np.cov(reference, dtype=float))
     scale = np.sqrt(variances.clip(min=0) + WHITENING_RIDGE * max(variances.mean(), 1e-3))
     return (axes / scale).T.astype(np.float32)
-
-
-def _nearest_drawn(points: Matrix, sample: Keys, size: int, rng: np.random.Generator, relative: bool = False) -> Scores:
-    """The distance to the nearest of some reference rows, averaged over draws, and `relative` to that row's own."""
-    draws = np.stack([rng.choice(sample, min(size, len(sample)), replace=False) for _ in range(DRAWS[size])])
-    reach = np.ones(draws.shape, np.float32)
-    rows = np.arange(points.shape[1])
-    if relative:
-        drawn, places = np.unique(draws, return_inverse=True)
-        own = _mean_nearest(points, drawn, draws, reach)
-        reach = (own + REACH_FLOOR * own.mean() + 1e-3)[places]
-    if len(rows) <= REFINED_ROWS:
-        return _mean_nearest(points, rows, draws, reach)
-    scores = _mean_nearest(points, rows, draws[: len(draws) // 8], reach[: len(draws) // 8])
-    oddest = np.sort(np.argpartition(scores, -REFINED_ROWS)[-REFINED_ROWS:])
-    scores[oddest] = _mean_nearest(points, oddest, draws, reach)
-    return scores
-
-
-def _mean_nearest(points: Matrix, rows: Keys, draws: Keys, reach: Matrix) -> Scores:
-    """One product gives every squared distance over its squared reach. No row is its own neighbour."""
-    drawn = points[:, draws.ravel()]
-    left = np.vstack([-2 * drawn, np.ones_like(drawn[0]), (drawn**2).sum(axis=0)]).T / reach.reshape(-1, 1) ** 2
-    own = np.searchsorted(rows, draws.ravel()).clip(max=len(rows) - 1)
-    own[rows[own] != draws.ravel()] = -1
-    chosen = points if len(rows) == points.shape[1] else points[:, rows]
-    scores = np.empty(len(rows), np.float32)
-    width = CHUNK_ROWS * MANY // draws.size
-    for start in range(0, len(rows), width):
-        chunk = chosen[:, start : start + width]
-        squares = left @ np.vstack([chunk, np.einsum("ij,ij->j", chunk, chunk), np.ones_like(chunk[0])])
-        selves = np.flatnonzero((own >= start) & (own < start + width))
-        squares[selves, own[selves] - start] = np.inf
-        scores[start : start + width] = np.sqrt(squares.reshape(*draws.shape, -1).min(axis=1).clip(min=0)).mean(axis=0)
-    return scores

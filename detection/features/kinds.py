@@ -10,6 +10,7 @@ class Kind(StrEnum):
     DISTANT = "far from the rest"
     GAP = "in a gap"
     LOCAL = "locally isolated"
+    PATTERN = "off the pattern"
     RELATION = "broken relation"
     RARE = "rare category"
     STRANGER = "seldom seen"

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import call
 
+import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys
@@ -21,6 +22,8 @@ from detection.tables.roles import Roles
 
 THREADS = 2
 """NumPy lets families of signals run side by side. More threads would add little but peak memory."""
+TRUSTED_ROWS = 100
+"""Against fewer reference rows nothing is very surprising, so a tiny first upload must not outrank later ones."""
 KEPT_REFERENCE_ROWS = 2_048
 """Reasons compare a row with so many. More would enlarge every stored assessment."""
 
@@ -46,5 +49,8 @@ def describe_records(
         signals.views.clear()
     signals.update(chosen)
     signals.update(outside_signals(scene))
+    if len(scene.sample) < TRUSTED_ROWS:
+        trust = np.float32(np.log1p(len(scene.sample)) / np.log1p(TRUSTED_ROWS)) ** 2
+        signals.views = {name: trust * surprises for name, surprises in signals.views.items()}
     signals.reference = scene.reference.iloc[:KEPT_REFERENCE_ROWS]
     return signals

@@ -18,14 +18,13 @@ from detection.features.space import Space
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Reason
 from detection.ranking.reasons.contexts import Facts, context_reason
-from detection.ranking.reasons.values import CLASSIC_Z, PLAINLY_EXTREME, Values
+from detection.ranking.reasons.values import CLASSIC_Z, MOST_REASONS, PLAINLY_EXTREME, Values
 from detection.ranking.wording import counted, quoted
 
 if TYPE_CHECKING:
     from detection.ranking.learning.learner import Learner
 
 LEARNER = "learner"
-MOST_REASONS = 3
 WORTH_TELLING, SHARE_OF_THE_FIRST = 4.0, 0.4
 """A further view is told if it has this surprise, about one row in fifty, and this share of the strongest one's."""
 LEAST_CREDIT = 0.25
@@ -37,7 +36,7 @@ VAGUE_WEIGHT = 0.6
 _ALIKE = Reason("As a whole it is much more like a confirmed alert than like any ordinary row")
 _BY_COLUMN = (Kind.EXTREME, "zscore", "iqr", "gaussian")
 _BY_RELATION = (Kind.RELATION, "mahalanobis", "pca")
-_VAGUE = (Kind.DISTANT, Kind.GAP, Kind.LOCAL)
+_VAGUE = (Kind.DISTANT, Kind.GAP, Kind.LOCAL, Kind.PATTERN)
 _BY_NEIGHBOURS = (*_VAGUE, *DETECTORS)
 
 
@@ -93,10 +92,10 @@ class Explainer:
         elif kind in DETECTORS and not roles.numbers:
             yield from self._notable(facts)
         elif kind in _BY_COLUMN:
-            yield from list(self._values.extremes(row, CLASSIC_Z)) or list(self._values.extremes(row, 0))[:1]
+            yield from self._values.extremes(row, CLASSIC_Z) or self._values.extremes(row, 0)[:1]
         elif kind in (*_BY_RELATION, *_BY_NEIGHBOURS):
             yield from (
-                list(self._values.extremes(row, PLAINLY_EXTREME))
+                self._values.extremes(row, PLAINLY_EXTREME)
                 or list(self._values.against_relation(row, 0 if kind in _BY_RELATION else PLAINLY_EXTREME))
                 or self._values.against_neighbours(row)
             )

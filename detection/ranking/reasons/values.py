@@ -14,6 +14,7 @@ from detection.features.space import Space, commonest
 from detection.ranking.picks import Reason
 from detection.ranking.wording import number, quoted, span
 
+MOST_REASONS = 3
 USUAL = (0.05, 0.5, 0.95)
 """The quantiles of the usual range and of the expected value."""
 CLASSIC_Z, CLASSIC_FENCE = 3.0, 1.5
@@ -38,13 +39,14 @@ class Values:
             return Reason(f"{column} is {'blank' if np.isnan(actual) else number(actual)}", (column,))
         low, expected, high = np.quantile(usual, USUAL, method="nearest").tolist()
         side = "above" if actual > high else "below" if actual < low else "within"
-        text = f"{column} is {number(actual, expected)}, {side} the usual {span(low, high)}{_marks(actual, usual)}"
+        marks = "" if side == "within" else _marks(actual, usual)
+        text = f"{column} is {number(actual, expected)}, {side} the usual {span(low, high)}{marks}"
         return Reason(text, (column,), actual, expected, low, high)
 
-    def extremes(self, row: pd.DataFrame, beyond: float) -> Iterator[Reason]:
+    def extremes(self, row: pd.DataFrame, beyond: float) -> list[Reason]:
         spreads = np.abs(self._spreads[:, self._place(row)])
-        for line in np.argsort(-spreads, kind="stable")[: int((spreads > beyond).sum())]:
-            yield self.against_column(row, self._space.numbers[line])
+        lines = np.argsort(-spreads, kind="stable")[: min(int((spreads > beyond).sum()), MOST_REASONS)]
+        return [self.against_column(row, self._space.numbers[line]) for line in lines]
 
     def against_relation(self, row: pd.DataFrame, beyond: float) -> Iterator[Reason]:
         """The number that the others predict worst, with what they predict, if its error is beyond so many spreads."""

@@ -48,6 +48,17 @@ def test_a_tiny_upload_combines_with_a_large_one_and_a_resent_row_replaces_the_o
     assert len(queue(whole, 1002, verdicts([5], [6]), explain=False)) == 1000
 
 
+def test_the_rows_of_a_tiny_first_upload_do_not_outrank_later_outliers():
+    first, later = typed(payments(5), PAYMENTS), payments(80, cards=4, seed=1)
+    later.loc[7, "amount"] *= 18
+    parts = [assess(first, None, PAYMENTS, AUTOMATIC), assess(typed(later, PAYMENTS, 5), first, PAYMENTS, AUTOMATIC)]
+
+    keys = keys_of(queue(Assessment.combine(parts), 5))
+
+    assert keys[0] == 12
+    assert min(keys) >= 5
+
+
 def test_rows_that_are_neither_eligible_nor_judged_have_no_say():
     assessment, feedback, eligible = assessed(payments(2000), PAYMENTS), verdicts([3, 4], [5, 6]), np.arange(1000, 2000)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from detection.features import geometry
+from detection.features import nearest
 from detection.ranking.learning import learner
 from detection.ranking.picks import Feedback, Slot
 from detection.ranking.ranker import pick, row_scores, similar
@@ -160,7 +160,7 @@ def test_with_many_known_labels_the_scores_are_near_the_true_chance():
 
 
 def test_the_shortlists_of_a_large_batch_lose_nothing(monkeypatch):
-    monkeypatch.setattr(geometry, "REFINED_ROWS", 400)
+    monkeypatch.setattr(nearest, "REFINED_ROWS", 400)
     monkeypatch.setattr(learner, "SHORTLIST_ROWS", 400)
     data = noise(8000)
     data.loc[:39, "b"] -= 35
@@ -176,6 +176,6 @@ def test_similar_rows_come_nearest_first():
     data.loc[5], data.loc[9] = data.loc[1], data.loc[1]
     data.loc[5, "a"] += 0.5
 
-    nearest = similar(assessed(data), 1, np.arange(500), 2)
+    found = similar(assessed(data), 1, np.arange(500), 2)
 
-    assert nearest.tolist() == [9, 5]
+    assert found.tolist() == [9, 5]

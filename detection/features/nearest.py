@@ -1,0 +1,60 @@
+"""The distance to the nearest of some randomly drawn reference rows: a cheap and steady measure of sparseness."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from detection.arrays import Keys, Matrix, Scores
+
+REFINED_ROWS = 32_768
+"""In a large batch only the oddest rows meet every draw. The others need no exact place."""
+ROUGH_SHARE = 1 / 6
+"""The share of the draws that every row meets."""
+SOFTENING = 0.1
+"""This share of the usual distance is added to a neighbour's, so that duplicates do not make all around them odd."""
+CHUNK_CELLS = 262_144
+
+
+@dataclass(frozen=True)
+class Nearest:
+    size: int
+    """Rows in a draw. The nearest of a few sees whole outlying clumps, and the nearest of many sees thin gaps."""
+    draws: int
+    is_relative: bool = False
+    """Divide by the same distance of the neighbours themselves, as the local outlier factor does."""
+
+    def scores(self, points: Matrix, sample: Keys, rng: np.random.Generator) -> Scores:
+        draws = np.stack([rng.choice(sample, min(self.size, len(sample)), replace=False) for _ in range(self.draws)])
+        own = np.ones(draws.shape, np.float32)
+        if self.is_relative:
+            drawn, places = np.unique(draws, return_inverse=True)
+            distances = _relative_distances(points, drawn, draws, own)
+            own = (distances + SOFTENING * distances.mean() + 1e-3)[places]
+        rows = np.arange(points.shape[1])
+        if len(rows) <= REFINED_ROWS:
+            return _relative_distances(points, rows, draws, own)
+        few = int(ROUGH_SHARE * self.draws)
+        scores = _relative_distances(points, rows, draws[:few], own[:few])
+        oddest = np.sort(np.argpartition(scores, -REFINED_ROWS)[-REFINED_ROWS:])
+        scores[oddest] = _relative_distances(points, oddest, draws, own)
+        return scores
+
+
+def _relative_distances(points: Matrix, rows: Keys, draws: Keys, units: Matrix) -> Scores:
+    """The rows' mean distance to each draw's nearest row, over those rows' mean unit. No row is its own neighbour."""
+    drawn = points[:, draws.ravel()]
+    right = np.vstack([-2 * drawn, (drawn**2).sum(axis=0)])
+    own = np.searchsorted(rows, draws.ravel()).clip(max=len(rows) - 1)
+    own[rows[own] != draws.ravel()] = -1
+    chosen = points if len(rows) == points.shape[1] else points[:, rows]
+    scores, width = np.empty(len(rows), np.float32), max(CHUNK_CELLS // max(draws.size, 64), 256)
+    for start in range(0, len(rows), width):
+        chunk = chosen[:, start : start + width]
+        # Each squared distance, less the row's own square, which has no say in which is nearest.
+        squares = np.vstack([chunk, np.ones_like(chunk[0])]).T @ right
+        selves = np.flatnonzero((own >= start) & (own < start + width))
+        squares[own[selves] - start, selves] = np.inf
+        nearest = squares.reshape(-1, *draws.shape).argmin(axis=2).T + np.arange(0, draws.size, draws.shape[1])[:, None]
+        least = squares[np.arange(len(squares)), nearest] + np.einsum("ij,ij->j", chunk, chunk)
+        scores[start : start + width] = np.sqrt(least.clip(min=0)).sum(axis=0) / units.ravel()[nearest].sum(axis=0)
+    return scores
