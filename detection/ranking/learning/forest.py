@@ -13,7 +13,7 @@ TREES = 128
 FEATURES_A_SPLIT = 0.4
 """More finds a lone decisive column sooner; fewer spreads the trees' bets."""
 MOST_EXAMPLES = 600
-STAND_INS, STAND_IN_WEIGHT = 20, 0.5
+STAND_INS, STAND_IN_WEIGHT = 40, 0.5
 """Fresh for each tree. More would fence the confirmed rows in so closely that their kin fall outside."""
 AXES, RELATED_NUMBERS = 8, 32
 """Trees cut along one feature at a time, so they also get the numbers' main axes and their errors given each other."""
@@ -23,9 +23,11 @@ class Forest:
     def __init__(self, lessons: Lessons, number_weights: Scores, rng: np.random.Generator) -> None:
         self._slants = _slants(lessons.unreviewed.T, number_weights)
         self._trees, state = [], np.random.RandomState(rng.integers(2**32))
+        # In a small pool, the stand-ins would too often be the very rows that are being scored.
+        stand_ins = min(STAND_INS, len(lessons.unreviewed) // 10 + 1)
         with sklearn.config_context(skip_parameter_validation=True):
             for _ in range(TREES):
-                draw = lessons.draw(MOST_EXAMPLES, STAND_INS, STAND_IN_WEIGHT, rng)
+                draw = lessons.draw(MOST_EXAMPLES, stand_ins, STAND_IN_WEIGHT, rng)
                 tree = ExtraTreeRegressor(max_features=FEATURES_A_SPLIT, random_state=state)
                 self._trees.append(tree.fit(self._rows(draw.rows.T), draw.targets, draw.weights, check_input=False))
         self._odds = draw.odds

@@ -8,7 +8,7 @@ from detection.features.space import squared_distances
 from detection.ranking.learning.lessons import Lessons
 
 MOST_EXAMPLES, STAND_INS = 300, 64
-HALVED_AT = 500
+HALVED_AT = 80
 """Verdicts at which its say is halved: a nearest neighbour learns fastest from few, and trees do better with many."""
 SOFTENING = 0.05
 """A share of the usual distance that is added to both, so that an exact copy is not infinitely near."""
