@@ -3,10 +3,15 @@ import os
 import hypothesis
 import pytest
 
-from triage.domain import job_runs
+from triage.domain.jobs import runs
 from triage.models.jobs import Lane
 
-pytest_plugins = ["tests.browser", "tests.factories", "tests.job_kinds", "tests.services"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.factories",
+    "tests.support.job_kinds",
+    "tests.support.services",
+]
 
 hypothesis.settings.register_profile(
     "quick",
@@ -38,8 +43,8 @@ def run_jobs(db):
 
     def run_jobs():
         finished = []
-        while job := job_runs.claim_next(Lane.QUICK, "test") or job_runs.claim_next(Lane.LONG, "test"):
-            job_runs.run(job)
+        while job := runs.claim_next(Lane.QUICK, "test") or runs.claim_next(Lane.LONG, "test"):
+            runs.run(job)
             job.refresh_from_db()
             finished.append(job)
         return finished

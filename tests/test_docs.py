@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.feeds import payments
+from tests.support.feeds import payments
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

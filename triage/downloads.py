@@ -8,8 +8,8 @@ from django.http import FileResponse, Http404
 from django.utils.text import slugify
 
 from detection.tables.export import Cell, Format, write_table
-from triage.domain.exports import EXPORTS
-from triage.domain.search import Search
+from triage.domain.review.exports import EXPORTS
+from triage.domain.review.search import Search
 from triage.models import Dataset, User
 
 

@@ -4,7 +4,7 @@ import logging
 import os
 
 from triage.celery import WORK_TASK, app
-from triage.domain import job_runs
+from triage.domain.jobs import runs
 from triage.models.jobs import Lane
 
 logger = logging.getLogger(__name__)
@@ -14,9 +14,9 @@ logger = logging.getLogger(__name__)
 def work(lane: str) -> None:
     """Run the lane's next job, if there is one. So a message that arrives twice does no harm."""
     try:
-        if job := job_runs.claim_next(Lane(lane), job_runs.worker_name(os.getpid())):
-            job_runs.run(job)
-            job_runs.wake_workers()
+        if job := runs.claim_next(Lane(lane), runs.worker_name(os.getpid())):
+            runs.run(job)
+            runs.wake_workers()
     except Exception:
         # Celery would log the error's message, which may quote a cell.
         logger.exception("A job in the %s lane failed.", lane)

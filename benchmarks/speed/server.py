@@ -15,7 +15,7 @@ import httpx
 from benchmarks.speed.commands import time_rank
 from benchmarks.speed.inputs import ROWS_A_DAY, Inputs, narrow, series
 from benchmarks.speed.timing import Result, Timing, clock
-from tests.installation import Installation
+from tests.support.installation import Installation
 
 CAPACITY = 600
 BULK = 500

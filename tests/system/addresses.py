@@ -5,8 +5,8 @@ from itertools import product
 
 from django.urls import URLResolver, get_resolver, reverse
 
-from triage.domain.exports import EXPORTS
-from triage.domain.recalibration import ACTIONS
+from triage.domain.review.exports import EXPORTS
+from triage.domain.threshold.recalibration import ACTIONS
 from triage.models import ApiToken, User
 from triage.models.studies import StudyKind
 

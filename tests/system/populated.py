@@ -2,10 +2,14 @@
 
 from django.core.files.base import ContentFile
 
-from tests.feeds import payments
-from triage.domain import accounts, claims, drafts, outcomes, recalibration, rulebook, tokens, uploads, verdicts
-from triage.domain.datasets import create_dataset
+from tests.support.feeds import payments
+from triage.domain.accounts import tokens, users
+from triage.domain.datasets.settings import create_dataset
+from triage.domain.queues import rulebook
+from triage.domain.review import claims, verdicts
 from triage.domain.studies.actions import start_study
+from triage.domain.threshold import recalibration
+from triage.domain.uploads import drafts, outcomes, receiving
 from triage.models import Rule
 
 SECRET = "s3cr3t"
@@ -14,17 +18,17 @@ MARKUP = f'"><{SECRET}>'
 
 
 def populate(run_jobs):
-    accounts.add_user("admin", "admin")
-    lead = accounts.add_user("lead", "lead")
+    users.add_user("admin", "admin")
+    lead = users.add_user("lead", "lead")
     dataset = create_dataset(lead, name=f"Payments {MARKUP}", capacity=50, guidelines=MARKUP, verdict_reasons=[MARKUP])
-    analyst, viewer = (accounts.add_user(role, role) for role in ("analyst", "viewer"))
+    analyst, viewer = (users.add_user(role, role) for role in ("analyst", "viewer"))
     for member in (analyst, viewer):
         dataset.memberships.create(user=member, role=member.role)
-    accounts.invite(lead, "analyst", dataset)
+    users.invite(lead, "analyst", dataset)
     tokens.create_token(lead, MARKUP)
 
     for part in (0, 1):
-        uploads.add_upload(lead, dataset, rows_file(part))
+        receiving.add_upload(lead, dataset, rows_file(part))
     run_jobs()
     dataset.refresh_from_db()
 

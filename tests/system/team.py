@@ -3,8 +3,8 @@
 from collections import Counter
 from datetime import date, timedelta
 
-from tests.feeds import payments
-from tests.waiting import wait_for
+from tests.support.feeds import payments
+from tests.support.waiting import wait_for
 
 SHOP = "Corner-Shop"  # In every row, so that it shows when a row's contents turn up in the log.
 

@@ -4,11 +4,11 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from tests.factories import make_user
+from tests.support.factories import make_user
 from tests.system.addresses import addresses
 from tests.system.populated import SECRET, populate
-from triage.domain.datasets import create_dataset
-from triage.domain.tokens import create_token
+from triage.domain.accounts.tokens import create_token
+from triage.domain.datasets.settings import create_dataset
 from triage.models import User
 
 PAGE_METHODS = ("GET", "POST")

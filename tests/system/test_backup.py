@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.services import installed, using_s3
+from tests.support.services import installed, using_s3
 from tests.system.team import Team
 
 pytestmark = pytest.mark.stress

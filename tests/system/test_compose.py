@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.services import free_port, installed
+from tests.support.services import free_port, installed
+from tests.support.waiting import wait_for
 from tests.system.team import Team
-from tests.waiting import wait_for
 
 ROOT = Path(__file__).parents[2]
 

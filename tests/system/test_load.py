@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.waiting import wait_for
 from tests.system.team import Team
-from tests.waiting import wait_for
 
 pytestmark = pytest.mark.stress
 
@@ -17,7 +17,7 @@ LARGE = 1_000_000
 
 def hire_analysts(installation, dataset):
     tokens = installation.shell(
-        "from triage.domain.accounts import add_user; from triage.domain.tokens import create_token\n"
+        "from triage.domain.accounts.users import add_user; from triage.domain.accounts.tokens import create_token\n"
         f"for number in range({ANALYSTS}):\n"
         "    user = add_user(f'analyst{number}', 'analyst')\n"
         f"    user.memberships.create(dataset_id={dataset}, role='analyst')\n"

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.desk import press_when_ready
-from tests.feeds import payments
+from tests.support.desk import press_when_ready
+from tests.support.feeds import payments
 
 CAPACITY = 36
 BY_KEYBOARD = 6

@@ -4,9 +4,9 @@ import httpx
 import pytest
 from django.urls import reverse
 
-from tests.services import free_port
-from tests.waiting import wait_for
-from triage.domain.accounts import add_user
+from tests.support.services import free_port
+from tests.support.waiting import wait_for
+from triage.domain.accounts.users import add_user
 
 
 def test_guessing_locks_that_name_out_and_no_other(db, client, settings):

@@ -5,8 +5,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.services import free_port
-from tests.waiting import wait_for
+from tests.support.services import free_port
+from tests.support.waiting import wait_for
 
 
 def test_serve_replaces_a_dead_worker_and_stops_cleanly_on_ctrl_c(installation, tmp_path):

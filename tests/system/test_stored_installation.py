@@ -12,7 +12,9 @@ from django.apps import apps
 
 from tests.system.addresses import addresses
 from tests.system.populated import populate, rows_file
-from triage.domain import backups, claims, uploads, verdicts
+from triage.domain.backups import zip_files
+from triage.domain.review import claims, verdicts
+from triage.domain.uploads import receiving
 from triage.models import Dataset, User
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -27,12 +29,12 @@ def test_this_version_stores_a_record_of_every_kind(run_jobs):
     assert unused == {"Worker"}
     path = STORED / f"{version('anomaly-triage')}.zip"
     path.unlink(missing_ok=True)
-    backups.back_up(path)
+    zip_files.back_up(path)
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jobs):
-    backups.restore(path)
+    zip_files.restore(path)
     with ZipFile(path) as archive:
         for table in (name for name in archive.namelist() if name.startswith("records/")):
             assert apps.get_model("triage", Path(table).stem).objects.count() == archive.read(table).count(b"\n")
@@ -43,7 +45,7 @@ def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jo
     pages = [address.path for address in addresses(dataset) if "dataset_id" in address.records and not address.is_api]
     assert [page for page in pages if client.get(page).status_code >= 500] == []
 
-    again, new = (uploads.add_upload(lead, dataset, rows_file(part)) for part in (0, 2))
+    again, new = (receiving.add_upload(lead, dataset, rows_file(part)) for part in (0, 2))
     assert {job.state for job in run_jobs()} == {"done"}
     assert [dataset.uploads.get(pk=upload.pk).new_rows for upload in (again, new)] == [0, 300]
     alert = verdicts.record_verdict(lead, claims.claim_next(lead, dataset), "reject")

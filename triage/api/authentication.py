@@ -2,7 +2,7 @@
 
 from rest_framework import authentication, exceptions
 
-from triage.domain.tokens import find_token
+from triage.domain.accounts.tokens import find_token
 from triage.models import ApiToken, User
 
 

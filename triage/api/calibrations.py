@@ -11,10 +11,10 @@ from rest_framework.response import Response
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.api.report_serializers import EstimateSerializer
-from triage.domain import recalibration
-from triage.domain.calibrations import current_calibration, policy_of, proposed_calibration, reliability_of
 from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission
+from triage.domain.threshold import recalibration
+from triage.domain.threshold.calibrations import current_calibration, policy_of, proposed_calibration, reliability_of
 from triage.models import Calibration, ThresholdPolicy
 
 

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from detection.ranking.settings import RankingSettings
 from triage.api.base import Endpoint
-from triage.domain.datasets import create_dataset, remove_dataset, update_dataset
+from triage.domain.datasets.settings import create_dataset, remove_dataset, update_dataset
 from triage.domain.permissions import Permission, datasets_of
 from triage.models import Dataset
 

@@ -11,8 +11,8 @@ from rest_framework.response import Response
 
 from triage.api.base import Endpoint
 from triage.api.dataclass_schemas import schema_of
-from triage.domain.outcomes import ImportResult, import_outcomes, remove_outcomes
 from triage.domain.permissions import Permission
+from triage.domain.uploads.outcomes import ImportResult, import_outcomes, remove_outcomes
 
 
 class OutcomeFileSerializer(serializers.Serializer):

@@ -8,8 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import Endpoint
-from triage.domain.accounts import invite
-from triage.domain.members import remove_member, set_member
+from triage.domain.accounts.users import invite
+from triage.domain.datasets.members import remove_member, set_member
 from triage.domain.permissions import Permission
 from triage.models import MemberRole, Membership, User
 

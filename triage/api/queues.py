@@ -9,9 +9,9 @@ from rest_framework.response import Response
 
 from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer
 from triage.api.base import Endpoint
-from triage.domain.claims import assign, claim, claim_next, get_alert, hand_back, snooze
 from triage.domain.permissions import Permission, reviewers_of
-from triage.domain.queues import add_slots, progress_of, todays_queue
+from triage.domain.queues.today import add_slots, progress_of, todays_queue
+from triage.domain.review.claims import assign, claim, claim_next, get_alert, hand_back, snooze
 from triage.models.validators import MAX_CAPACITY
 
 

@@ -13,9 +13,9 @@ from triage.api.report_serializers import (
     PeriodSerializer,
     TallySerializer,
 )
-from triage.domain.drift import notices_of
 from triage.domain.reports.breakdown import breakdown_of
 from triage.domain.reports.counts import tally_of
+from triage.domain.reports.drift import notices_of
 from triage.domain.reports.report import Report
 
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from detection.tables.conditions import Operator
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
-from triage.domain.rulebook import add_rule, list_rules, preview_rule, remove_rule
+from triage.domain.queues.rulebook import add_rule, list_rules, preview_rule, remove_rule
 from triage.models import Rule
 
 

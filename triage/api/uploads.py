@@ -11,9 +11,9 @@ from detection.tables.table import ColumnType, DateOrder, DecimalMark
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
-from triage.domain.reading import OPTIONS
-from triage.domain.upload_removal import remove_upload
-from triage.domain.uploads import add_upload, get_upload, mark_known_normal
+from triage.domain.uploads.reading import OPTIONS
+from triage.domain.uploads.receiving import add_upload, get_upload, mark_known_normal
+from triage.domain.uploads.removal import remove_upload
 from triage.models import Upload
 
 

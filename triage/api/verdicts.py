@@ -15,10 +15,10 @@ from triage.api.alert_serializers import (
     VerdictSerializer,
 )
 from triage.api.base import Endpoint
-from triage.domain.claims import get_alert
 from triage.domain.permissions import Permission
-from triage.domain.second_reviews import agreement, disagreements
-from triage.domain.verdicts import flag_row, record_verdict, record_verdicts, undo_verdict, verdicts_after
+from triage.domain.review.claims import get_alert
+from triage.domain.review.second_reviews import agreement, disagreements
+from triage.domain.review.verdicts import flag_row, record_verdict, record_verdicts, undo_verdict, verdicts_after
 
 
 class BulkVerdictSerializer(AlertIdsSerializer, NewVerdictSerializer):

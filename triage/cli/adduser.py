@@ -12,8 +12,8 @@ def adduser(name: str, role: str, email: str, token: bool) -> None:
 
     open_installation()
 
-    from triage.domain.accounts import add_user
-    from triage.domain.tokens import create_token
+    from triage.domain.accounts.tokens import create_token
+    from triage.domain.accounts.users import add_user
 
     user = add_user(name, role, None if token else _ask_for_password(), email)
     click.echo(f"Created {user} as {role}.")

@@ -11,6 +11,6 @@ def backup(file: Path) -> None:
 
     open_installation(migrate=False)
 
-    from triage.domain.backups import back_up
+    from triage.domain.backups.zip_files import back_up
 
     click.echo(f"Saved {back_up(file)} in {file}.")

@@ -11,6 +11,6 @@ def restore(file: Path) -> None:
 
     open_installation()
 
-    from triage.domain import backups
+    from triage.domain.backups import zip_files
 
-    click.echo(f"Restored {backups.restore(file)}.")
+    click.echo(f"Restored {zip_files.restore(file)}.")

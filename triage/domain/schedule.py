@@ -4,9 +4,9 @@ from datetime import datetime, time
 
 from django.db import transaction
 
-from triage.domain.drafts import discard_stale_drafts
-from triage.domain.jobs import enqueue
-from triage.domain.queues import request_rerank
+from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.queues.today import request_rerank
+from triage.domain.uploads.drafts import discard_stale_drafts
 from triage.models import Dataset, Upload
 
 

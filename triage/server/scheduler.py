@@ -8,8 +8,8 @@ from django.core.files.storage import storages
 from django.core.management import call_command
 
 from triage.disk import DiskStorage
-from triage.domain.job_runs import forget_routine_jobs, sweep
-from triage.domain.repeating import repeating
+from triage.domain.jobs.repeating import repeating
+from triage.domain.jobs.runs import forget_routine_jobs, sweep
 from triage.domain.schedule import tick
 
 TICK_INTERVAL = timedelta(minutes=1)

@@ -8,7 +8,7 @@ from django.urls import reverse
 from waitress import create_server
 
 from detection.errors import InputError
-from triage.domain.accounts import first_admin_secret
+from triage.domain.accounts.users import first_admin_secret
 from triage.wsgi import application
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -1,6 +1,6 @@
 from django import template
 
-from triage.domain.health import lanes_without_worker
+from triage.domain.jobs.health import lanes_without_worker
 from triage.models.jobs import Lane
 
 register = template.Library()

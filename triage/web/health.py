@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
-from triage.domain import health
+from triage.domain.jobs import health
 
 
 @login_not_required

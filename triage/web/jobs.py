@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.domain.job_controls import cancel_job, get_job, list_jobs, retry_job
-from triage.domain.job_kinds import KINDS
+from triage.domain.jobs.controls import cancel_job, get_job, list_jobs, retry_job
+from triage.domain.jobs.kinds import KINDS
 from triage.domain.permissions import Permission
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view

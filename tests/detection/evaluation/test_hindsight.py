@@ -3,7 +3,7 @@ import pytest
 
 from detection.evaluation.hindsight import judge_in_hindsight
 from detection.ranking.settings import RankingSettings
-from tests.labelled_payments import labelled, payments
+from tests.support.labelled_payments import labelled, payments
 
 
 def report(frame, **roles):

@@ -1,4 +1,4 @@
-from tests.labelled_payments import labelled, payments
+from tests.support.labelled_payments import labelled, payments
 
 
 def test_too_many_timed_rows_leave_an_unbroken_stretch_that_ends_at_the_newest_label():

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.factories import api_for, make_alert, make_user
-from tests.review_history import make_history
+from tests.support.factories import api_for, make_alert, make_user
+from tests.support.review_history import make_history
 
 READINGS = ["report/", "report/figures/", "report/breakdown/", "report/drift/", "threshold/", "threshold/policy/"]
 

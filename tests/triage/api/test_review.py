@@ -1,7 +1,7 @@
 import pytest
 
-from tests.factories import api_for, make_alert, make_user
-from tests.feeds import payments, upload
+from tests.support.factories import api_for, make_alert, make_user
+from tests.support.feeds import payments, upload
 from triage.models import Dataset
 
 

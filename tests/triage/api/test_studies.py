@@ -1,8 +1,8 @@
 import pytest
 
-from tests.factories import api_for, make_user
-from tests.labelled_dataset import as_file, load
-from tests.labelled_payments import payments
+from tests.support.factories import api_for, make_user
+from tests.support.labelled_dataset import as_file, load
+from tests.support.labelled_payments import payments
 from triage.api.dataclass_schemas import schema_of
 from triage.domain.studies.findings import Findings
 

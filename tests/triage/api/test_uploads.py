@@ -1,6 +1,6 @@
 from django.core.files.base import ContentFile
 
-from tests.factories import api_for, make_user
+from tests.support.factories import api_for, make_user
 
 AMBIGUOUS = b"code;amount\n1;1.001\n2;2.500\n1;12\n"
 

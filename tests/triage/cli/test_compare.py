@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from tests.labelled_payments import payments
+from tests.support.labelled_payments import payments
 from triage.cli.main import main
 
 

@@ -7,12 +7,12 @@ from detection.errors import InputError
 from detection.evaluation.precision import Tally
 from detection.ranking.picks import Selection
 from detection.tables.roles import Roles
-from tests.factories import make_alert, make_queue
-from tests.review_history import make_history
-from triage.domain.pool_profiles import record_pool
+from tests.support.factories import make_alert, make_queue
+from tests.support.review_history import make_history
+from triage.domain.queues.pool_profiles import record_pool
 from triage.domain.reports.breakdown import LISTED, breakdown_of
 from triage.domain.reports.report import Report
-from triage.domain.verdicts import record_verdict, undo_verdict
+from triage.domain.review.verdicts import record_verdict, undo_verdict
 
 
 def days_ago(dataset, days):

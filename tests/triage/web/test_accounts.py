@@ -7,8 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from tests.factories import api_for
-from triage.domain.accounts import add_user, first_admin_secret
+from tests.support.factories import api_for
+from triage.domain.accounts.users import add_user, first_admin_secret
 from triage.models import ApiToken, User
 
 PASSWORD = "correct horse battery"

@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.factories import make_alert, make_queue
-from tests.feeds import payments, review, upload
+from tests.support.factories import make_alert, make_queue
+from tests.support.feeds import payments, review, upload
 from triage.models import Dataset, Verdict
 
 

@@ -5,8 +5,8 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.factories import make_alert, make_user
-from tests.review_history import make_history
+from tests.support.factories import make_alert, make_user
+from tests.support.review_history import make_history
 
 PAGES = ["dashboard", "breakdown", "misses", "planner", "threshold"]
 

@@ -5,8 +5,8 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.labelled_dataset import load
-from tests.labelled_payments import payments
+from tests.support.labelled_dataset import load
+from tests.support.labelled_payments import payments
 from triage.domain.studies.actions import start_study
 
 

@@ -5,10 +5,10 @@ from django.core.files.base import ContentFile
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.factories import make_user
-from tests.feeds import payments, upload
-from triage.domain.drafts import discard_stale_drafts
-from triage.domain.uploads import add_upload
+from tests.support.factories import make_user
+from tests.support.feeds import payments, upload
+from triage.domain.uploads.drafts import discard_stale_drafts
+from triage.domain.uploads.receiving import add_upload
 from triage.models import Dataset, Draft
 
 FILE = "Sales\n\nday;<b>shop</b>;amount;checked\n" + "".join(

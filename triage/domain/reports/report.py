@@ -15,10 +15,10 @@ from detection.evaluation.planner import Economics, Overflow, Plan, plan_capacit
 from detection.evaluation.pool import ScoreProfile
 from detection.evaluation.precision import Tally, at_every_k, pooled
 from detection.evaluation.summary import summarise
-from triage.domain.calibrations import current_calibration, policy_of, usual_capacity
-from triage.domain.pool_profiles import recent_profiles
+from triage.domain.queues.pool_profiles import recent_profiles
 from triage.domain.reports.counts import Part, Totals, parts_of, served_between, tallies_by
 from triage.domain.reports.misses import AuditResults, audit_results
+from triage.domain.threshold.calibrations import current_calibration, policy_of, usual_capacity
 from triage.models import Alert, Calibration, Dataset
 
 DEFAULT_DAYS = 30

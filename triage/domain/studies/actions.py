@@ -12,10 +12,10 @@ from detection.evaluation.comparison.columns import column_variants
 from detection.tables.roles import Roles
 from detection.tables.table import ARROW_TYPES
 from triage.domain.errors import Conflict
-from triage.domain.jobs import enqueue
+from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.permissions import Permission, require
-from triage.domain.reading import columns_of
 from triage.domain.studies.material import NO_LABELS, has_labels
+from triage.domain.uploads.reading import columns_of
 from triage.models import Dataset, Study, User
 from triage.models.studies import OPTIONS, StudyKind
 

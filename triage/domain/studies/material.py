@@ -12,8 +12,8 @@ from detection.errors import InputError
 from detection.evaluation.labelled import LabelledRows
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
-from triage.domain.feedback import known_outcomes
-from triage.domain.rows import read_keys, read_rows
+from triage.domain.scoring.feedback import known_outcomes
+from triage.domain.storage.rows import read_keys, read_rows
 from triage.models import Dataset
 
 NO_LABELS = "This dataset has no known outcomes. Choose a known label on its columns page, or import outcomes."

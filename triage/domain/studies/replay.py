@@ -11,9 +11,9 @@ from detection.evaluation.curves import CURVE_POINTS
 from detection.evaluation.gain import Run, compare_players, usual_players
 from detection.ranking.replay import Plan, Recording, arrivals_by_date
 from detection.tables.outcomes import Outcome
-from triage.domain.calibrations import usual_capacity
 from triage.domain.studies.findings import Findings, Replay, ReplayedQueue, Step
 from triage.domain.studies.material import gather_material
+from triage.domain.threshold.calibrations import usual_capacity
 from triage.models import Study
 from triage.models.studies import MAX_REPLAY_CAPACITY
 

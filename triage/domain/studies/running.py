@@ -11,12 +11,12 @@ from detection.evaluation.basis import Basis
 from detection.evaluation.comparison import trial
 from detection.evaluation.comparison.columns import every_column
 from detection.evaluation.comparison.standings import compare
-from triage.domain.calibrations import usual_capacity
-from triage.domain.jobs import report_progress
+from triage.domain.jobs.lifecycle import report_progress
 from triage.domain.studies.actions import variants_of
 from triage.domain.studies.findings import FINDINGS, Findings
 from triage.domain.studies.material import gather_material
 from triage.domain.studies.replay import replay
+from triage.domain.threshold.calibrations import usual_capacity
 from triage.models import Study
 from triage.models.jobs import Job
 from triage.models.studies import StudyKind

@@ -10,7 +10,7 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from triage.domain.tokens import create_token, revoke_token
+from triage.domain.accounts.tokens import create_token, revoke_token
 from triage.web.access import Request
 
 

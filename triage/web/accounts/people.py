@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from detection.errors import InputError
-from triage.domain.accounts import (
+from triage.domain.accounts.users import (
     change_account,
     invite,
     password_reset_arguments,

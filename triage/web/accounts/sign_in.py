@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
 
-from triage.domain.accounts import accept_invitation, find_invitation
+from triage.domain.accounts.users import accept_invitation, find_invitation
 from triage.models import User
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"

@@ -11,8 +11,8 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from triage.domain.accounts import invite, pending_invitations, withdraw_invitation
-from triage.domain.members import remove_member, set_member
+from triage.domain.accounts.users import invite, pending_invitations, withdraw_invitation
+from triage.domain.datasets.members import remove_member, set_member
 from triage.domain.permissions import Permission
 from triage.models import Dataset, MemberRole, Membership, User
 from triage.web.access import Request, dataset_view

@@ -14,12 +14,12 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from detection.errors import InputError
-from triage.domain.claims import assign
 from triage.domain.permissions import Permission, require, reviewers_of
-from triage.domain.queues import todays_queue
-from triage.domain.search import AlertState, find_alerts
-from triage.domain.second_reviews import agreement, disagreements
-from triage.domain.verdicts import record_verdicts
+from triage.domain.queues.today import todays_queue
+from triage.domain.review.claims import assign
+from triage.domain.review.search import AlertState, find_alerts
+from triage.domain.review.second_reviews import agreement, disagreements
+from triage.domain.review.verdicts import record_verdicts
 from triage.models import Dataset, Decision, Verdict
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from triage.domain import pictures
-from triage.domain.pictures import Kind, Subject
-from triage.domain.surroundings import Surroundings, surroundings_of
+from triage.domain.review import pictures
+from triage.domain.review.pictures import Kind, Subject
+from triage.domain.review.surroundings import Surroundings, surroundings_of
 from triage.models import Alert
 from triage.web.charts import Axis, Chart, Mark, Series, Span
 

@@ -9,12 +9,12 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from triage.domain.claims import claim, claim_next, hand_back, snooze
 from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission
-from triage.domain.precedents import last_decided
-from triage.domain.queues import add_slots, open_queue, progress_of
-from triage.domain.verdicts import record_verdict, undo_verdict
+from triage.domain.queues.today import add_slots, open_queue, progress_of
+from triage.domain.review.claims import claim, claim_next, hand_back, snooze
+from triage.domain.review.precedents import last_decided
+from triage.domain.review.verdicts import record_verdict, undo_verdict
 from triage.models import Alert, Dataset, User
 from triage.web.access import Request, dataset_view
 from triage.web.desk.screen import alert_context, find_alert

@@ -8,8 +8,8 @@ from django.utils.dateformat import format as format_time
 from django.utils.timezone import localtime
 
 from detection.tables.table import ColumnType
-from triage.domain.precedents import entities_of, named_columns
-from triage.domain.rows import Cell
+from triage.domain.review.precedents import entities_of, named_columns
+from triage.domain.storage.rows import Cell
 from triage.models import Alert, Dataset
 
 NEIGHBOUR_COLUMNS = 6

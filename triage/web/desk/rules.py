@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
 from triage.domain.permissions import Permission
-from triage.domain.rulebook import MAX_CONDITIONS, USUAL_MUTE, add_rule, list_rules, preview_rule, remove_rule
+from triage.domain.queues.rulebook import MAX_CONDITIONS, USUAL_MUTE, add_rule, list_rules, preview_rule, remove_rule
 from triage.models import Dataset, Rule, RuleKind
 from triage.web.access import Request, dataset_view
 

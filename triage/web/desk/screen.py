@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from triage.domain.calibrations import current_calibration
 from triage.domain.permissions import Permission
-from triage.domain.precedents import latest_verdicts, named_columns, neighbours_of, records_of, similar_verdicts
-from triage.domain.search import disclosed_slot
-from triage.domain.surroundings import surroundings_of
-from triage.domain.verdicts import flag_row
+from triage.domain.review.precedents import latest_verdicts, named_columns, neighbours_of, records_of, similar_verdicts
+from triage.domain.review.search import disclosed_slot
+from triage.domain.review.surroundings import surroundings_of
+from triage.domain.review.verdicts import flag_row
+from triage.domain.threshold.calibrations import current_calibration
 from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.pictures import gallery_for

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_safe
 
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.precision import Tally
-from triage.domain.drift import notices_of
 from triage.domain.permissions import Permission
 from triage.domain.reports.breakdown import Group, breakdown_of
 from triage.domain.reports.counts import Totals
+from triage.domain.reports.drift import notices_of
 from triage.domain.reports.report import Report
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view

@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from triage.domain import recalibration
-from triage.domain.calibrations import evidence_of, policy_of, proposed_calibration, reliability_of
 from triage.domain.permissions import Permission
 from triage.domain.reports.report import Report
+from triage.domain.threshold import recalibration
+from triage.domain.threshold.calibrations import evidence_of, policy_of, proposed_calibration, reliability_of
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.reports import charts

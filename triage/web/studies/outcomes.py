@@ -8,8 +8,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from detection.errors import InputError
-from triage.domain.outcomes import import_outcomes, remove_outcomes
 from triage.domain.permissions import Permission, require
+from triage.domain.uploads.outcomes import import_outcomes, remove_outcomes
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 

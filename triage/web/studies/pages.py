@@ -7,7 +7,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django_htmx.http import HttpResponseClientRefresh
 
 from detection.errors import InputError
-from triage.domain.job_controls import cancel_job, retry_job
+from triage.domain.jobs.controls import cancel_job, retry_job
 from triage.domain.permissions import Permission
 from triage.domain.studies.actions import remove_study, start_study
 from triage.domain.studies.findings import findings_of

@@ -11,9 +11,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from detection.tables.roles import Role
 from detection.tables.table import Layout
-from triage.domain.drafts import PREVIEW_ROWS, Preview, confirm_draft, get_draft, preview_draft, start_draft
+from triage.domain.datasets.sample import create_sample
 from triage.domain.permissions import Permission, may_create_datasets
-from triage.domain.sample import create_sample
+from triage.domain.uploads.drafts import PREVIEW_ROWS, Preview, confirm_draft, get_draft, preview_draft, start_draft
 from triage.models import Dataset, Draft
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices

@@ -4,7 +4,7 @@ from django import forms
 
 from detection.tables.options import SEPARATORS, ReadOptions
 from detection.tables.table import DateOrder, DecimalMark, Layout
-from triage.domain.reading import OPTIONS
+from triage.domain.uploads.reading import OPTIONS
 from triage.models import Dataset
 from triage.models.validators import timezone_names
 

@@ -12,7 +12,7 @@ from detection.evaluation.comparison.standings import LEARNER, compare
 from detection.evaluation.comparison.trial import plan_trial
 from detection.evaluation.hindsight import RANKING
 from detection.ranking.settings import RankingSettings
-from tests.labelled_payments import labelled, payments
+from tests.support.labelled_payments import labelled, payments
 
 SETTINGS = RankingSettings()
 SCHEMA = pa.Schema.from_pandas(payments())

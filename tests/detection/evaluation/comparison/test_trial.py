@@ -3,7 +3,7 @@ import pytest
 
 from detection.errors import InputError
 from detection.evaluation.comparison.trial import plan_trial
-from tests.labelled_payments import labelled, payments
+from tests.support.labelled_payments import labelled, payments
 
 
 def test_timed_rows_are_cut_by_time_and_training_drops_the_incidents():

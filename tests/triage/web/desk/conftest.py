@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from tests.feeds import payments, upload
+from tests.support.feeds import payments, upload
 
 
 @pytest.fixture

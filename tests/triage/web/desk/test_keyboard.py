@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from tests.desk import press_when_ready
-from tests.factories import make_user
+from tests.support.desk import press_when_ready
+from tests.support.factories import make_user
 from triage.models import Verdict
 
 

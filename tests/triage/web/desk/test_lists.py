@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 import openpyxl
 import pytest
 
-from tests.factories import api_for, make_alert, make_queue, make_user
+from tests.support.factories import api_for, make_alert, make_queue, make_user
 from triage.domain.changes import record_change
-from triage.domain.verdicts import record_verdict
+from triage.domain.review.verdicts import record_verdict
 from triage.models import Verdict
 
 CELLS = {"=id": "007", "account": 1234567890123456789, "shop": "<b>Café</b>", "formula": "=1+1", "amount": -5}

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from tests.factories import api_for
-from tests.feeds import payments, review
-from triage.domain.rules import active_rules
+from tests.support.factories import api_for
+from tests.support.feeds import payments, review
+from triage.domain.queues.rules import active_rules
 
 LARGE = {"column": "amount", "operator": "is_above", "value": "100"}
 

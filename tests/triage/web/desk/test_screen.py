@@ -8,13 +8,13 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from detection.ranking.settings import RankingSettings
-from tests.factories import make_user
-from tests.feeds import payments, upload
-from triage.domain.claims import claim_next
-from triage.domain.datasets import update_dataset
-from triage.domain.similar import similar_alerts
-from triage.domain.surroundings import surroundings_of
-from triage.domain.verdicts import flag_row, record_verdict
+from tests.support.factories import make_user
+from tests.support.feeds import payments, upload
+from triage.domain.datasets.settings import update_dataset
+from triage.domain.review.claims import claim_next
+from triage.domain.review.similar import similar_alerts
+from triage.domain.review.surroundings import surroundings_of
+from triage.domain.review.verdicts import flag_row, record_verdict
 from triage.models import Alert, Verdict
 from triage.web.desk.pictures import gallery_for
 

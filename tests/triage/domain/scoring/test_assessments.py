@@ -1,0 +1,60 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from django.utils import timezone
+
+from detection.ranking import blocks
+from detection.ranking.players import Ranker
+from detection.ranking.replay import Plan, Recording, play
+from detection.tables.outcomes import known_outcomes
+from tests.support.feeds import payments, upload
+from triage.domain.datasets.settings import update_dataset
+from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.jobs.runs import claim_next as claim_job
+from triage.domain.jobs.runs import run
+from triage.domain.queues.pool import gather_pool
+from triage.domain.review.claims import claim_next, snooze
+from triage.domain.review.verdicts import record_verdict
+from triage.models.jobs import Lane
+
+
+@pytest.mark.parametrize("seed", [0, 7])
+def test_the_app_and_the_replay_pick_the_same_rows(dataset, lead, run_jobs, time_machine, seed):
+    time_machine.move_to(timezone.now().replace(hour=9))
+    update_dataset(lead, dataset, ranking=replace(dataset.ranking, seed=seed), audit_share=0.1)
+    days = [payments(200, start=f"2024-03-0{day}", seed=day) for day in range(1, 5)]
+    in_app, earlier_rows = [], {}
+    for day, rows in enumerate(days):
+        earlier_rows[upload(lead, dataset, rows, run_jobs).pk] = 200 * day
+        served = []
+        while alert := claim_next(lead, dataset):
+            served.append(alert)
+            snooze(lead, alert)
+        for alert in served:
+            record_verdict(lead, alert, "confirm" if alert.cells["fraud"] else "reject")
+            in_app.append((day + 1, earlier_rows[alert.upload_id] + alert.row - 1))
+        run_jobs()
+        time_machine.shift(timedelta(days=1))
+
+    everything = pd.concat(days, ignore_index=True)
+    values = pa.Table.from_pandas(everything.assign(time=everything.time.dt.tz_localize("UTC")))
+    arrivals = (everything.index // 200 + 1).to_numpy()
+    recording = Recording(values, known_outcomes(values["fraud"]), lambda _: dataset.roles, arrivals)
+    replayed = play(recording, Plan(dataset.capacity, audit_share=0.1), Ranker(recording, dataset.ranking))
+    assert len(in_app) == 40
+    assert in_app == [(review.day, review.position) for review in replayed]
+
+
+def test_a_block_scored_by_another_worker_gives_the_same_result(dataset, lead, run_jobs, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 100)
+    fed = upload(lead, dataset, payments(300), run_jobs)
+    alone = gather_pool(dataset).assessment
+    assert (dataset.jobs.filter(kind="assess").count(), len(alone.keys)) == (2, 300)
+
+    fed.batches.filter(block=1).delete()
+    enqueue("assess", dataset, upload=fed.pk, block=1)
+    run(claim_job(Lane.LONG, "another"))
+    pd.testing.assert_frame_equal(gather_pool(dataset).assessment.views, alone.views)

@@ -1,0 +1,128 @@
+from datetime import timedelta
+
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.utils.timezone import now
+
+from tests.support.review_history import make_history
+from triage.domain.errors import Conflict
+from triage.domain.reports.report import Report
+from triage.domain.threshold.calibrations import current_calibration, proposed_calibration, reliability_of
+from triage.domain.threshold.recalibration import (
+    ACTIONS,
+    approve,
+    decline,
+    request_recalibration,
+    roll_back,
+    update_policy,
+)
+
+
+@pytest.fixture
+def recalibrate(dataset, lead, run_jobs):
+    def recalibrate(**policy):
+        update_policy(lead, dataset, **policy)
+        run_jobs()
+        return dataset.calibrations.first()
+
+    return recalibrate
+
+
+@pytest.fixture
+def history(dataset, analyst):
+    dataset.capacity = 40
+    make_history(dataset, analyst)
+
+
+def test_five_rejections_leave_the_line_alone_with_a_reason(dataset, analyst, recalibrate):
+    dataset.capacity = 5
+    make_history(dataset, analyst, days=1, base_rate=0)
+    version = recalibrate()
+    assert (version.threshold, version.held, version.probability(0.9)) == (None, True, None)
+    assert "5 decided, 0 confirmed" in version.reason
+
+
+def test_a_dataset_without_a_ranking_gets_no_version(recalibrate):
+    assert recalibrate() is None
+
+
+def test_verdicts_move_the_line_and_give_each_score_a_chance(dataset, history, recalibrate):
+    version = recalibrate()
+    assert version == current_calibration(dataset)
+    assert version.precision == pytest.approx(0.25, abs=0.02)
+    assert 0 < version.probability(0.1) < version.probability(0.9) < 1
+    assert dataset.changes.get(subject="Threshold").before == "capacity"
+
+
+def test_a_watchlists_verdicts_do_not_teach_what_a_score_means(dataset, history, recalibrate):
+    dataset.alerts.filter(place=1).update(slot="watchlist")
+    assert recalibrate().decided == 160 - 4
+
+
+def test_running_twice_adds_one_version(history, recalibrate):
+    assert recalibrate() == recalibrate()
+
+
+def test_rows_above_the_line_that_do_not_fit_are_the_overflow(dataset, history, recalibrate):
+    recalibrate(goal="anomaly_rate", anomaly_rate=0.05)
+    overflow = Report(dataset).overflow
+    assert overflow.rows == overflow.above_threshold - 40 == pytest.approx(0.05 * 3880 - 40, rel=0.25)
+
+
+def test_with_approval_on_the_line_waits_for_the_lead(dataset, lead, history, recalibrate):
+    proposal = recalibrate(needs_approval=True)
+    assert (current_calibration(dataset), proposed_calibration(dataset)) == (None, proposal)
+    for _ in range(2):
+        approve(lead, dataset, proposal.version)
+    assert (current_calibration(dataset), proposed_calibration(dataset)) == (proposal, None)
+    assert dataset.changes.get(subject="Threshold").user == lead
+
+
+def test_a_waiting_proposal_applies_once_approval_is_switched_off(dataset, history, recalibrate):
+    proposal = recalibrate(needs_approval=True)
+    recalibrate(needs_approval=False)
+    assert current_calibration(dataset).threshold == proposal.threshold
+
+
+def test_a_declined_or_overtaken_proposal_can_never_be_put_in_force(dataset, lead, history, recalibrate):
+    overtaken, declined = recalibrate(needs_approval=True), recalibrate(target_precision=0.4)
+    decline(lead, dataset, declined.version)
+    for action in (approve, roll_back):
+        for version in (overtaken, declined):
+            with pytest.raises(Conflict):
+                action(lead, dataset, version.version)
+    assert current_calibration(dataset) is None
+
+
+def test_a_rollback_restores_the_line_and_the_map_as_one_new_version(dataset, lead, history, recalibrate):
+    first, second = recalibrate(), recalibrate(target_precision=0.4)
+    assert second.threshold > first.threshold
+    for _ in range(2):
+        roll_back(lead, dataset, first.version)
+    restored = current_calibration(dataset)
+    assert (restored.version, restored.threshold, restored.stored_map) == (3, first.threshold, first.stored_map)
+
+
+def test_a_moved_line_reranks_a_queue_that_stops_at_it(dataset, lead, history, run_jobs):
+    dataset.stop_at_line = True
+    dataset.save()
+    request_recalibration(lead, dataset)
+    assert "rerank" in [job.kind for job in run_jobs()]
+
+
+def test_only_a_lead_may_move_the_line(dataset, analyst):
+    for action in ACTIONS.values():
+        with pytest.raises(PermissionDenied):
+            action(analyst, dataset, 1)
+    for action in (update_policy, request_recalibration):
+        with pytest.raises(PermissionDenied):
+            action(analyst, dataset)
+
+
+def test_reliability_prefers_chances_that_were_given_before_the_verdict(dataset, history, recalibrate):
+    assert reliability_of(dataset).bins == []
+    recalibrate()
+    assert not reliability_of(dataset).forecast
+    dataset.alerts.filter(queue__date=dataset.today).update(served_at=now() + timedelta(minutes=1))
+    reliability = reliability_of(dataset)
+    assert (reliability.forecast, sum(each.verdicts for each in reliability.bins)) == (True, 40)

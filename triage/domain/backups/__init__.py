@@ -1,0 +1,1 @@
+"""Copying an installation out and back in."""

@@ -1,0 +1,108 @@
+"""Creating a dataset, changing its settings, and removing it."""
+
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Sum
+
+from detection.detectors.registry import check_parameters
+from detection.errors import InputError
+from triage.domain.changes import record_change
+from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.locks import locked
+from triage.domain.permissions import Permission, may_create_datasets, require
+from triage.domain.queues.today import follow_settings
+from triage.domain.storage.folders import delete_folder
+from triage.models import Dataset, MemberRole, User, Verdict
+
+USUAL_REASONS = ["Known and harmless", "Data error", "Checked with the owner", "Duplicate"]
+
+
+@dataclass(frozen=True)
+class Contents:
+    uploads: int
+    rows: int
+    alerts: int
+    verdicts: int
+    members: int
+
+
+@transaction.atomic
+def create_dataset(user: User, **fields: Any) -> Dataset:
+    if not may_create_datasets(user):
+        raise PermissionDenied("Only a lead or an admin can create a dataset.")
+    dataset = Dataset(**{"verdict_reasons": USUAL_REASONS} | fields)
+    _check(dataset)
+    dataset.save()
+    dataset.memberships.create(user=user, role=MemberRole.LEAD, capacity=0)
+    record_change(dataset, user, "Dataset", after=dataset.name)
+    return dataset
+
+
+def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
+    """Set any of the dataset's fields, or its `roles` or `ranking`."""
+    require(user, Permission.MANAGE, dataset)
+    with locked(dataset):
+        dataset.refresh_from_db()
+        before, zone = _settings(dataset, fields), dataset.timezone
+        for name, value in fields.items():
+            setattr(dataset, name, value)
+        if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
+            dataset.stored_ranking["group_by"] = None
+        _check(dataset)
+        dataset.save()
+        changed = {name: value for name, value in _settings(dataset, fields).items() if value != before[name]}
+        for name, value in changed.items():
+            record_change(dataset, user, name, before[name], value)
+        if changed:
+            follow_settings(dataset)
+        if dataset.timezone != zone and dataset.columns:
+            enqueue("reread", dataset)  # Times without an offset now mean other moments.
+
+
+def contents_of(dataset: Dataset) -> Contents:
+    """What would go with the dataset."""
+    return Contents(
+        uploads=dataset.uploads.count(),
+        rows=dataset.uploads.live().aggregate(rows=Sum("stored_rows", default=0))["rows"],
+        alerts=dataset.alerts.count(),
+        verdicts=Verdict.objects.filter(alert__dataset=dataset).count(),
+        members=dataset.memberships.count(),
+    )
+
+
+def remove_dataset(user: User, dataset: Dataset) -> None:
+    require(user, Permission.MANAGE, dataset)
+    with locked(dataset):
+        transaction.on_commit(partial(delete_folder, f"datasets/{dataset.pk}"))
+        dataset.delete()
+
+
+def _check(dataset: Dataset) -> None:
+    dataset.full_clean()
+    ranking, roles = dataset.ranking, dataset.roles
+    for name, parameters in ranking.detectors.items():
+        check_parameters(name, parameters)
+    if ranking.group_by not in (None, *roles.entities):
+        raise InputError(f'Rows can be grouped only by an entity column, and "{ranking.group_by}" is not one.')
+    if ranking.outside_score_only and not roles.score:
+        raise InputError("To rank by an outside score alone, first give a column that role.")
+    if dataset.normal_from and dataset.normal_until and dataset.normal_from > dataset.normal_until:
+        raise InputError("The known-normal dates end before they begin.")
+    if (dataset.normal_from or dataset.normal_until) and not roles.time:
+        raise InputError("Known-normal dates need a time column. Mark an upload as known normal instead.")
+
+
+def _settings(dataset: Dataset, names: dict[str, Any]) -> dict[str, Any]:
+    """The named settings by their titles in the history, one for each part of the roles and the ranking."""
+    settings: dict[str, Any] = {}
+    for name in names:
+        value = getattr(dataset, name)
+        if is_dataclass(value) and not isinstance(value, type):
+            settings |= {f"{name}: {part}": item for part, item in asdict(value).items() if part != "timezone"}
+        else:
+            settings[str(getattr(Dataset._meta.get_field(name), "verbose_name", name))] = value
+    return {title.replace("_", " ").capitalize(): value for title, value in settings.items()}

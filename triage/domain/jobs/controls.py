@@ -1,0 +1,53 @@
+"""What people can do about a job."""
+
+from functools import partial
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from triage.celery import wake
+from triage.domain.errors import Conflict
+from triage.domain.jobs.kinds import ROUTINE_KINDS
+from triage.domain.jobs.lifecycle import CANCELLED, give_up, this_attempt
+from triage.domain.permissions import Permission, datasets_of, require
+from triage.models import Dataset, User
+from triage.models.jobs import Job
+
+
+def list_jobs(dataset: Dataset) -> QuerySet[Job]:
+    """Newest first, but with those that are unfinished or failed before the rest."""
+    routine = dataset.jobs.filter(kind__in=ROUTINE_KINDS, state=Job.State.DONE)
+    jobs = dataset.jobs.exclude(pk__in=routine.order_by("-pk").values("pk")[1:])
+    return jobs.alias(settled=Q(state__in=[Job.State.DONE, Job.State.CANCELLED])).order_by("settled", "-pk")
+
+
+def get_job(user: User, job_id: int) -> Job:
+    return get_object_or_404(Job, pk=job_id, dataset__in=datasets_of(user))
+
+
+def cancel_job(user: User, job: Job) -> None:
+    """A waiting job ends at once. A running one ends when it next reports progress, and keeps its turn until then."""
+    require(user, Permission.MANAGE, job.dataset)
+    if job.state == Job.State.QUEUED:
+        give_up(job, Job.State.CANCELLED, CANCELLED)
+    Job.objects.unfinished().filter(pk=job.pk).update(cancel_requested=True)
+    job.refresh_from_db()
+    if job.state == Job.State.DONE:
+        raise Conflict("This job has already finished.")
+
+
+def retry_job(user: User, job: Job) -> None:
+    require(user, Permission.MANAGE, job.dataset)
+    if not job.can_retry:
+        raise Conflict("Only a job that failed or was cancelled can be retried.")
+    this_attempt(job).update(
+        state=Job.State.QUEUED,
+        attempt=F("attempt") + 1,
+        crashes=0,
+        progress=0,
+        error="",
+        cancel_requested=False,
+        finished_at=None,
+    )
+    transaction.on_commit(partial(wake, job.lane))

@@ -1,0 +1,43 @@
+"""Every kind of background job. To add one, write its handler and add a line to `KINDS`."""
+
+from dataclasses import dataclass
+
+from triage.models.jobs import Lane
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """Functions are named by dotted path, so that their modules can enqueue jobs in turn."""
+
+    label: str
+    handler: str
+    """Takes the job. It may run twice, and must then do no harm."""
+    lane: Lane
+    sequence: str = ""
+    """One dataset's jobs that share a sequence run one at a time, in order. Without one they run side by side."""
+    on_failure: str = ""
+    """Takes the job, in the transaction that records it as failed or cancelled."""
+    is_routine: bool = False
+    """Comes so often that only the latest is listed, and its records are deleted after a while."""
+
+
+KINDS: dict[str, JobKind] = {
+    "ingest": JobKind(
+        "Read an upload",
+        "triage.domain.uploads.ingestion.ingest",
+        Lane.QUICK,
+        "rows",
+        "triage.domain.uploads.ingestion.mark_failed",
+    ),
+    "reread": JobKind("Read the uploads again", "triage.domain.uploads.columns.reread", Lane.LONG, "rows"),
+    "remove_upload": JobKind("Remove an upload", "triage.domain.uploads.removal.remove", Lane.QUICK, "rows"),
+    "rerank": JobKind("Rank the queue", "triage.domain.queues.today.rerank", Lane.QUICK, "queue", is_routine=True),
+    "reassess": JobKind("Score the rows again", "triage.domain.queues.today.reassess", Lane.LONG, sequence="rows"),
+    "assess": JobKind("Score part of an upload", "triage.domain.scoring.assessments.assess_one_block", Lane.LONG),
+    "recalibrate": JobKind(
+        "Recalibrate", "triage.domain.threshold.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"
+    ),
+    "check_drift": JobKind("Check for drift", "triage.domain.reports.drift.check_drift", Lane.LONG),
+    "study": JobKind("Carry out a study", "triage.domain.studies.running.run_study", Lane.LONG),
+}
+ROUTINE_KINDS = [name for name, kind in KINDS.items() if kind.is_routine]

@@ -1,0 +1,1 @@
+"""From eligible rows to today's alerts."""

@@ -1,0 +1,149 @@
+"""Putting the ranker's picks into a queue's waiting slots, while people go on reviewing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import count
+
+import numpy as np
+from django.db.models import Count, Q
+
+from detection.ranking.audit import audits_due
+from detection.ranking.picks import Pick
+from detection.ranking.ranker import pick
+from triage.domain.locks import locked
+from triage.domain.queues.pool import Pool, gather_pool
+from triage.domain.queues.pool_profiles import record_pool
+from triage.domain.storage.rows import Row, fetch_rows, storable
+from triage.domain.threshold.calibrations import current_calibration
+from triage.models import NO_DECISION, Alert, AlertSlot, Queue
+
+PICKED_FIELDS = ["upload", "row", "cells", "amount", "category", "covers", "start", "end"]
+PICKED_FIELDS += ["score", "slot", "source", "reasons", "audit_probability", "position"]
+
+
+def fill_slots(queue: Queue) -> None:
+    """Rank without the lock, then apply what still fits. `queue` is as it stood when this ranking started."""
+    dataset = queue.dataset
+    pool = gather_pool(dataset)
+    if pool is None:
+        _apply(queue, [], set(), {})
+        return
+    kept = _kept_alerts(queue, pool)
+    slots = max(queue.size - len(kept), 0)
+    audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
+    calibration = current_calibration(dataset) if dataset.stop_at_line else None
+    selection = pick(
+        pool.assessment,
+        pool.feedback,
+        dataset.ranking,
+        eligible=np.setdiff1d(pool.eligible, _covered(kept), assume_unique=True),
+        slots=slots,
+        taken=np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64),
+        first=pool.watched,
+        audits=min(max(audits, 0), slots),
+        day=1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count(),
+        floor=calibration.threshold if calibration else None,
+        served=sum(alert.rank is not None for alert in kept),
+    )
+    rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
+    alerts = [_from_pick(queue, choice, rows[choice.key]) for choice in selection.picks if choice.key in rows]
+    if _apply(queue, alerts, {alert.pk for alert in kept}, pool.hidden):
+        record_pool(queue, selection)
+
+
+def alert_for_row(queue: Queue, key: int, row: Row, **fields: object) -> Alert:
+    roles = queue.dataset.roles
+    category = row.cells.get(roles.categories[0]) if roles.categories else None
+    return Alert(
+        dataset=queue.dataset,
+        queue=queue,
+        key=key,
+        upload_id=row.upload_id,
+        row=row.row,
+        cells=row.cells,
+        amount=row.cells.get(roles.amount) if roles.amount else None,
+        category="" if category is None else str(category),
+        **fields,
+    )
+
+
+def trim_to_size(queue: Queue) -> None:
+    """Drop the last waiting alerts that no longer fit. Call it under the dataset's lock."""
+    room = max(queue.size - queue.alerts.served().count(), 0)
+    # Audits go last, so that their share of the day holds.
+    waiting = queue.alerts.waiting().alias(is_audit=Q(slot=AlertSlot.AUDIT)).order_by("-is_audit", "position")
+    Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
+
+
+def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:
+    """Served alerts stay. So do assigned ones, and once the day has begun the audits, or they would not be random."""
+    alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank", "assignee"))
+    has_begun = any(alert.rank for alert in alerts)
+    eligible = np.isin([alert.key for alert in alerts], pool.eligible)
+    return [
+        alert
+        for alert, is_eligible in zip(alerts, eligible, strict=True)
+        if alert.rank or (is_eligible and (alert.assignee_id or (has_begun and alert.slot == AlertSlot.AUDIT)))
+    ]
+
+
+def _covered(alerts: Iterable[Alert]) -> list[int]:
+    return list({key for alert in alerts for key in alert.covers or ()})
+
+
+def _audits_due(queue: Queue) -> int:
+    earlier = queue.dataset.alerts.served().filter(queue__date__lt=queue.date)
+    so_far = earlier.aggregate(slots=Count("pk"), audits=Count("pk", filter=Q(slot=AlertSlot.AUDIT)))
+    return audits_due(so_far["slots"], so_far["audits"], queue.size, queue.dataset.audit_share)
+
+
+def _from_pick(queue: Queue, choice: Pick, row: Row) -> Alert:
+    return alert_for_row(
+        queue,
+        choice.key,
+        row,
+        covers=list(choice.covers) or None,
+        start=choice.start,
+        end=choice.end,
+        score=choice.score,
+        slot=choice.slot.value,
+        source=choice.source,
+        reasons=[asdict(reason) | {"text": storable(reason.text)} for reason in choice.reasons],
+        audit_probability=choice.audit_probability,
+    )
+
+
+def _apply(started: Queue, picked: Sequence[Alert], kept_ids: set[int], hidden: dict[int, int]) -> bool:
+    with locked(started.dataset):
+        queue = Queue.objects.get(pk=started.pk)
+        if queue.ranking_applied > started.rankings_started:
+            return False
+        _replace_waiting(queue, picked, kept_ids)
+        trim_to_size(queue)
+        queue.ranking_applied, queue.hidden = started.rankings_started, hidden
+        queue.is_filled = queue.size <= started.size
+        queue.save(update_fields=["ranking_applied", "hidden", "is_filled"])
+    return True
+
+
+def _replace_waiting(queue: Queue, picked: Sequence[Alert], kept_ids: set[int]) -> None:
+    """A row that is picked again keeps its alert's id, so that an open list of alerts stays good."""
+    present = list(queue.alerts.only("queue", "key", "covers", "slot", "rank", "position", "assignee"))
+    loose = {alert.key: alert.pk for alert in present if _is_loose(alert, kept_ids)}
+    fixed = [alert for alert in present if not _is_loose(alert, kept_ids)]
+
+    # What was served or decided while the ranking ran must not come up again, even under another row of its group.
+    decided = Alert.objects.filter(dataset=queue.dataset_id, key__in=[alert.key for alert in picked])
+    gone = {key for alert in fixed for key in alert.keys}
+    gone.update(decided.exclude(decision=NO_DECISION).values_list("key", flat=True))
+    fresh = [alert for alert in picked if gone.isdisjoint(alert.keys)]
+
+    used = {alert.position for alert in fixed}
+    for alert, position in zip(fresh, (place for place in count(1) if place not in used), strict=False):
+        alert.pk, alert.position = loose.pop(alert.key, None), position
+    Alert.objects.filter(pk__in=loose.values()).delete()
+    Alert.objects.bulk_create(fresh, update_conflicts=True, unique_fields=["id"], update_fields=PICKED_FIELDS)
+
+
+def _is_loose(alert: Alert, kept_ids: set[int]) -> bool:
+    return not (alert.rank or alert.assignee_id or alert.slot == AlertSlot.FLAGGED or alert.pk in kept_ids)

@@ -1,0 +1,1 @@
+"""What analysts do with alerts, and what they see of them."""

@@ -1,0 +1,1 @@
+"""What the ranker works from: assessed rows and known outcomes."""

@@ -1,0 +1,127 @@
+"""Reading a dataset's stored rows. A row's key lasts through updates, and keys rise with arrival."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+
+from detection.arrays import Keys
+from detection.tables.cells import positions
+from detection.tables.table import ARROW_TYPES, ColumnType, take_rows
+from triage.domain.storage.row_files import FRESH, KEY, ROW, RowFile
+from triage.models import Dataset, Upload
+
+KEYS_AN_UPLOAD = 100_000_000
+"""A key is the id of the upload that first brought the row, times this, plus its row number there."""
+
+Cell = str | int | float | bool | None
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    keys: Keys
+    """Ascending."""
+    values: pa.Table
+
+
+@dataclass(frozen=True)
+class Row:
+    upload_id: int
+    row: int
+    cells: dict[str, Cell]
+    """Ready for JSON. Times are ISO 8601 in the dataset's zone."""
+
+
+def read_upload(upload: Upload, columns: Sequence[str], part: slice = slice(None)) -> StoredRows:
+    """The rows that this upload added or updated, or a part of them. A column that it lacks is blank."""
+    file = RowFile(upload.path)
+    if len(range(upload.stored_rows)[part]) == upload.stored_rows:
+        return _stored(_fresh(file.read([KEY, FRESH, *columns])), columns, upload.dataset)
+    return _stored(file.take(positions(file.read([FRESH])[0])[part], [KEY, *columns]), columns, upload.dataset)
+
+
+def read_rows(dataset: Dataset, columns: Sequence[str], newest: int | None = None) -> StoredRows:
+    """The latest version of every row, or of about the newest so many."""
+    parts: list[StoredRows] = []
+    for upload in _holders(dataset):
+        wanted = None if newest is None else newest - sum(len(part.keys) for part in parts)
+        if wanted == 0:
+            break
+        parts.append(read_upload(upload, columns, slice(-wanted if wanted else None, None)))
+    return _latest(parts, columns, dataset)
+
+
+def read_keys(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> StoredRows:
+    """The latest version of those of these rows that exist."""
+    return _latest([_stored(table, columns, dataset) for _, table in _find(dataset, keys, columns)], columns, dataset)
+
+
+def fetch_rows(dataset: Dataset, keys: ArrayLike) -> dict[int, Row]:
+    """Like read_keys, with every column, for showing a few rows."""
+    names, zone, rows = [column["name"] for column in dataset.columns], dataset.zone, {}
+
+    def plain(value: Any) -> Cell:
+        if isinstance(value, datetime):
+            return value.astimezone(zone).isoformat()
+        return storable(value) if isinstance(value, str) else value
+
+    for upload, table in _find(dataset, keys, [ROW, *names]):
+        for record in table.to_pylist():
+            rows[record[KEY]] = Row(upload.pk, record[ROW], {name: plain(record.get(name)) for name in names})
+    return rows
+
+
+def storable(text: str) -> str:
+    """PostgreSQL cannot store NUL."""
+    return text.replace("\0", "\ufffd")
+
+
+def _holders(dataset: Dataset) -> Iterable[Upload]:
+    """Newest first, so that the first version found of a row is its latest."""
+    return (
+        dataset.uploads.live().filter(stored_rows__gt=0).reverse().only("dataset", "path", "stored_rows", "lowest_key")
+    )
+
+
+def _find(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> Iterable[tuple[Upload, pa.Table]]:
+    wanted = np.unique(np.asarray(keys, np.int64))
+    for upload in _holders(dataset):
+        possible = wanted[(wanted >= upload.lowest_key) & (wanted // KEYS_AN_UPLOAD <= upload.pk)]
+        if len(possible):
+            table = _fresh(RowFile(upload.path).find(possible, [KEY, FRESH, *columns]))
+            wanted = np.setdiff1d(wanted, table[KEY].to_numpy(), assume_unique=True)
+            yield upload, table
+
+
+def _fresh(table: pa.Table) -> pa.Table:
+    return table if pc.all(table[FRESH]).as_py() else table.filter(table[FRESH])
+
+
+def _stored(table: pa.Table, columns: Sequence[str], dataset: Dataset) -> StoredRows:
+    present = set(table.column_names)
+    blanks = _blank(dataset, [name for name in columns if name not in present], len(table))
+    values = {name: table[name] if name in present else blanks[name] for name in columns}
+    return StoredRows(table[KEY].to_numpy(), pa.table(values) if values else table.select([]))
+
+
+def _blank(dataset: Dataset, columns: Sequence[str], length: int) -> pa.Table:
+    types = {column["name"]: column["type"] for column in dataset.columns} if columns else {}
+    return pa.table({name: pa.nulls(length, ARROW_TYPES[ColumnType(types.get(name, "text"))]) for name in columns})
+
+
+def _latest(newest_first: list[StoredRows], columns: Sequence[str], dataset: Dataset) -> StoredRows:
+    if not newest_first:
+        return StoredRows(np.empty(0, np.int64), _blank(dataset, columns, 0))
+    parts = newest_first[::-1]
+    # A column of whole numbers in one upload may have fractions in the next.
+    values = pa.concat_tables([part.values for part in parts], promote_options="permissive")
+    keys = np.concatenate([part.keys for part in parts])
+    if (np.diff(keys) > 0).all():
+        return StoredRows(keys, values)
+    distinct, from_end = np.unique(keys[::-1], return_index=True)
+    return StoredRows(distinct, take_rows(values, len(keys) - 1 - from_end) if columns else values)

@@ -1,0 +1,1 @@
+"""The line through the ranking, and its versions."""
