@@ -22,7 +22,7 @@ def test_a_lead_changes_settings_and_the_history_says_what_changed(dataset, lead
     page.get_by_role("link", name="Ranking").click()
     page.get_by_label("Local outlier factor").check()
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Saved.")).to_be_visible()
+    expect(page.get_by_text("being ranked again")).to_be_visible()
 
     dataset.refresh_from_db()
     assert (dataset.capacity, dataset.weekday_capacity[4:], dataset.days_off) == (25, [None, 0, None], ["2030-12-25"])

@@ -39,9 +39,8 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     normal = [read_upload(upload, []).keys for upload in uploads if upload.known_normal]
     unsure, covered = _settled_by_review(dataset)
 
-    is_open = ~rows.index.isin(np.concatenate([feedback.keys, unsure, covered, *normal])) & ~in_normal_dates(
-        rows, dataset
-    )
+    closed = np.concatenate([feedback.keys, unsure, covered, *normal])
+    is_open = ~(rows.index.isin(closed) | in_normal_dates(rows, dataset))
     if working.cutoff:
         is_open &= ~(rows[dataset.roles.time] < working.cutoff).to_numpy() | (keys <= working.whole_up_to)
     eligible, watched, hidden = _apply_rules(dataset, uploads, keys[is_open])

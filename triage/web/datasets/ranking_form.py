@@ -1,11 +1,11 @@
 """The form for the ranking, with a row for each detector in the registry."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django import forms
 
-from detection.detectors.registry import DETECTORS, DetectorInfo
+from detection.detectors.registry import DETECTORS, DetectorInfo, Parameter
 from detection.ranking.settings import RankingSettings
 from triage.models import Dataset
 
@@ -31,14 +31,8 @@ class RankingForm(forms.Form):
             chosen = current.detectors.get(info.name)
             self.fields[info.name] = forms.BooleanField(label=info.title, required=False, initial=chosen is not None)
             for parameter in info.parameters:
-                self.fields[f"{info.name}-{parameter.name}"] = (
-                    forms.IntegerField if parameter.whole else forms.FloatField
-                )(
-                    label=parameter.label,
-                    min_value=parameter.low,
-                    max_value=parameter.high,
-                    initial=(chosen or {}).get(parameter.name, parameter.default),
-                )
+                value = (chosen or {}).get(parameter.name, parameter.default)
+                self.fields[f"{info.name}-{parameter.name}"] = _number_field(parameter, value)
 
     def detectors(self) -> Iterator[tuple[DetectorInfo, forms.BoundField, list[forms.BoundField]]]:
         for info in DETECTORS.values():
@@ -52,3 +46,8 @@ class RankingForm(forms.Form):
             if given[info.name]
         }
         return RankingSettings(detectors=detectors, **{field.name: given[field.name] for field in self.general})
+
+
+def _number_field(parameter: Parameter, value: float) -> forms.Field:
+    field: Callable[..., forms.Field] = forms.IntegerField if parameter.whole else forms.FloatField
+    return field(label=parameter.label, min_value=parameter.low, max_value=parameter.high, initial=value)

@@ -159,3 +159,14 @@ def test_a_group_served_while_a_ranking_runs_does_not_return_under_a_new_row(dat
     monkeypatch.setattr(slots, "pick", pick_while_someone_claims)
     upload(lead, dataset, rows.tail(1).assign(card=card, amount=1e6, country="BR"), run_jobs)
     assert [alert.cells["card"] for alert in dataset.alerts.all()].count(card) == 1
+
+
+def test_a_slow_ranking_does_not_undo_a_later_one(dataset, fed, lead, monkeypatch):
+    def pick_while_the_capacity_rises(*arguments, **options):
+        monkeypatch.undo()
+        update_dataset(lead, dataset, capacity=15)
+        refill_queue(dataset)
+        return slots.pick(*arguments, **options)
+
+    monkeypatch.setattr(slots, "pick", pick_while_the_capacity_rises)
+    assert refill_queue(dataset).alerts.count() == 15

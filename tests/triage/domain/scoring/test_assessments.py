@@ -58,3 +58,15 @@ def test_a_block_scored_by_another_worker_gives_the_same_result(dataset, lead, r
     enqueue("assess", dataset, upload=fed.pk, block=1)
     run(claim_job(Lane.LONG, "another"))
     pd.testing.assert_frame_equal(gather_pool(dataset).assessment.views, alone.views)
+
+
+def test_scoring_an_upload_again_uses_no_rows_that_came_after_it(dataset, lead, run_jobs):
+    first = upload(lead, dataset, payments(), run_jobs)
+    before = gather_pool(dataset).assessment
+    upload(lead, dataset, payments(start="2024-03-02", seed=1).eval("amount = amount * 50"), run_jobs)
+    first.batches.all().delete()
+    enqueue("reassess", dataset)
+    run_jobs()
+    pd.testing.assert_frame_equal(
+        gather_pool(dataset).assessment.take(before.keys).views[[*before.views]], before.views
+    )
