@@ -1,6 +1,7 @@
 """Generated CSV files of several shapes, made once and kept for later runs."""
 
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,11 +77,17 @@ class Inputs:
         last = first + self.count(rows)
         path = self.folder / f"{shape.__name__}-{first}-{last}.csv"
         if not path.exists():
-            unfinished = path.with_suffix(".part")
-            with unfinished.open("wb") as file:
-                for start in range(first, last, CHUNK_ROWS):
-                    columns = shape(np.arange(start, min(start + CHUNK_ROWS, last)), np.random.default_rng(start))
-                    options = csv.WriteOptions(include_header=start == first, quoting_style="none")
-                    csv.write_csv(pa.table(columns), file, options)
-            unfinished.rename(path)
+            # Apart from this process, whose own peak of memory would be counted in every child that it times.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(_write, shape, first, last, path).result()
         return path
+
+
+def _write(shape: Shape, first: int, last: int, path: Path) -> None:
+    unfinished = path.with_suffix(".part")
+    with unfinished.open("wb") as file:
+        for start in range(first, last, CHUNK_ROWS):
+            columns = shape(np.arange(start, min(start + CHUNK_ROWS, last)), np.random.default_rng(start))
+            options = csv.WriteOptions(include_header=start == first, quoting_style="none")
+            csv.write_csv(pa.table(columns), file, options)
+    unfinished.rename(path)

@@ -11,6 +11,9 @@ from importlib import import_module
 
 from triage.server.startup import set_up_django
 
+NICENESS = 10
+"""An analyst's next alert comes before background work on the same machine. More would let jobs starve."""
+
 
 def work(lane: str, scratch: str) -> None:
     """Run this lane's jobs, one at a time, until killed."""
@@ -19,6 +22,8 @@ def work(lane: str, scratch: str) -> None:
     threading.Thread(target=_die_with_supervisor, args=[scratch], daemon=True).start()
     # Idle OpenMP threads spin by default, which takes cores from the web server and the other workers.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    if hasattr(os, "nice"):  # Not on Windows.
+        os.nice(NICENESS)
     set_up_django()
 
     from django.utils.module_loading import import_string
