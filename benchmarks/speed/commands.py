@@ -9,11 +9,12 @@ from benchmarks.speed.inputs import Inputs, categorical, narrow, scored, series,
 from benchmarks.speed.timing import TRIAGE, Result, Timing, run
 
 NOTEBOOK = Path(__file__).with_name("notebook.py")
+TOP = 50
 FOREST = "pandas + Isolation Forest"
 
 
 def time_rank(file: Path, repeats: int = 3) -> Timing:
-    return run(TRIAGE, "rank", file, "--top", 50, "--out", os.devnull, repeats=repeats)
+    return run(TRIAGE, "rank", file, "--top", TOP, "--out", os.devnull, repeats=repeats)
 
 
 def rank(inputs: Inputs) -> Iterator[Result]:

@@ -12,12 +12,11 @@ from statistics import quantiles
 
 import httpx
 
-from benchmarks.speed.commands import time_rank
+from benchmarks.speed.commands import TOP, time_rank
 from benchmarks.speed.inputs import ROWS_A_DAY, Inputs, narrow, series
 from benchmarks.speed.timing import Result, Timing, clock
 from tests.support.installation import Installation
 
-CAPACITY = 600
 BULK = 500
 ALERTS_TIMED = 60
 SECONDS_AN_ALERT = 0.5
@@ -46,8 +45,8 @@ class Site:
         headers = {"X-CSRFToken": self.pages.cookies["csrftoken"], "HX-Request": "true"}
         return self.pages.post(address, data=form, headers=headers, follow_redirects=True).raise_for_status().text
 
-    def new_dataset(self) -> int:
-        return self.api.post("datasets/", json={"name": "Timed", "capacity": CAPACITY}).raise_for_status().json()["id"]
+    def new_dataset(self, capacity: int = TOP) -> int:
+        return self.api.post("datasets/", json={"name": "Timed", "capacity": capacity}).raise_for_status().json()["id"]
 
     def upload(self, dataset: int, path: Path) -> None:
         with path.open("rb") as file:
@@ -114,7 +113,7 @@ def desk(inputs: Inputs) -> Iterator[Result]:
 
 def _time_desk(file: Path, verdicts: int) -> dict[str, Timing]:
     with _site() as site:
-        dataset = site.new_dataset()
+        dataset = site.new_dataset(capacity=100)
         site.upload(dataset, file)
         code = f"import sys; sys.path.append({str(Path.cwd())!r}); from benchmarks.speed.past import add_verdicts"
         site.installation.shell(f"{code}; add_verdicts({dataset}, {verdicts})")
@@ -127,6 +126,7 @@ def _time_desk(file: Path, verdicts: int) -> dict[str, Timing]:
         timings["Re-ranking after a verdict"] = clock(lambda: (_decide_next(site, dataset), site.wait_until_idle()), 5)
         for page in PAGES:
             timings[f"The page `{page}`"] = clock(partial(site.get, f"/datasets/{dataset}/{page}"), repeats=5)
+        site.api.post(f"datasets/{dataset}/queue/more/", json={"count": BULK}).raise_for_status()
         waiting = site.installation.query(f"SELECT id FROM triage_alert WHERE rank IS NULL LIMIT {BULK}")
         body = {"alerts": [pk for (pk,) in waiting], "verdict": "reject"}
         bulk = clock(lambda: site.api.post(f"datasets/{dataset}/verdicts/", json=body).raise_for_status())

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from detection.arrays import Keys, Scores
+from detection.arrays import Keys, Scores, among
 from detection.ranking.assessment import Assessment
 from detection.ranking.audit import draw_audits
 from detection.ranking.encoding import Places
@@ -56,7 +56,7 @@ def pick(
 def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:
     """Each of these rows' own score, whatever its group or episode, and NaN for one that the feedback settles."""
     pool = _pool(assessment, feedback, replace(settings, group_by=None), keys, keys[:0], day=1, served=0)
-    return np.where(np.isin(keys, feedback.keys), np.nan, pool.row_scores().reindex(keys))
+    return np.where(among(keys, feedback.keys), np.nan, pool.row_scores().reindex(keys))
 
 
 def _pool(
@@ -69,15 +69,15 @@ def _pool(
     served: int,
 ) -> Pool:
     keys = assessment.keys
-    known = np.flatnonzero(np.isin(feedback.keys, keys))
+    known = np.flatnonzero(among(feedback.keys, keys))
     known = known[np.argsort(feedback.keys[known])]
     feedback = Feedback(feedback.keys[known], feedback.confirmed[known])
-    decided, waiting = np.isin(keys, feedback.keys), np.isin(keys, taken)
+    decided, waiting = among(keys, feedback.keys), among(keys, taken)
     situation = Situation(
         assessment,
         feedback if settings.learn else Feedback.none(),
         settings,
-        open=np.flatnonzero(np.isin(keys, eligible) & ~decided & ~waiting),
+        open=np.flatnonzero(among(keys, eligible) & ~decided & ~waiting),
         taken=np.flatnonzero(waiting & ~decided if settings.learn else waiting | decided),
         day=day,
         served=served,
@@ -85,9 +85,9 @@ def _pool(
     return SeriesPool(situation) if assessment.roles.series else RecordPool(situation)
 
 
-def similar(assessment: Assessment, key: int, among: Keys, count: int) -> Keys:
-    """The rows of `among` that are most like the row `key`, nearest first."""
-    rows = assessment.positions(among[among != key])
+def similar(assessment: Assessment, key: int, others: Keys, count: int) -> Keys:
+    """The rows of `others` that are most like the row `key`, nearest first."""
+    rows = assessment.positions(others[others != key])
     own = assessment.positions([key])
     if not (len(rows) and len(own)):
         return np.empty(0, np.int64)

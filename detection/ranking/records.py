@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from detection.arrays import Keys, Mask, Scores
+from detection.arrays import Keys, Mask, Scores, among
 from detection.features.kinds import Kind
 from detection.ranking.encoding import Encoding, Places
 from detection.ranking.groups import Groups
@@ -53,7 +53,7 @@ class RecordPool(Pool):
         self.keys = assessment.keys[self._rows]
 
     def places_of(self, keys: Keys) -> Keys:
-        rows = np.flatnonzero(np.isin(self._assessment.keys[self._situation.open], keys))
+        rows = np.flatnonzero(among(self._assessment.keys[self._situation.open], keys))
         return self._groups.places_of(rows) if self._groups else rows
 
     def choose(self, count: int, floor: float | None, served: Keys) -> list[tuple[int, Pick]]:
@@ -115,8 +115,8 @@ class RecordPool(Pool):
             return str(Kind.OUTSIDE)
         return LEARNER if self._learner else self._oddness.kinds[self._oddness.surprises[:, row].argmax()]
 
-    def _best(self, among: Mask, count: int) -> Keys:
-        return np.flatnonzero(among)[best_first(self.scores[among], count)]
+    def _best(self, allowed: Mask, count: int) -> Keys:
+        return np.flatnonzero(allowed)[best_first(self.scores[allowed], count)]
 
     def _learned_queue(self, count: int, is_free: Mask, may_rank: Mask) -> list[tuple[int, Pick]]:
         best = self._best(may_rank, max(count, min(CHOICE * count, MOST_CHOICE)))
@@ -132,12 +132,12 @@ class RecordPool(Pool):
         queue = ((explores and next(exploring, None)) or next(learned, None) for explores in turns)
         return [choice for choice in queue if choice]
 
-    def _search(self, among: Mask, count: int, queued: Keys) -> dict[int, Pick]:
+    def _search(self, allowed: Mask, count: int, queued: Keys) -> dict[int, Pick]:
         """Up to `count` of the candidates in the mask, by place, in the order found."""
         found: dict[int, Pick] = {}
-        if count and among.any():
+        if count and allowed.any():
             pending = np.r_[self._situation.taken, self._rows[queued]].astype(np.int64)
-            search = Search(self._assessment, self._oddness, self._places, self._rows[among], self._judged, pending)
+            search = Search(self._assessment, self._oddness, self._places, self._rows[allowed], self._judged, pending)
             while len(found) < count and (offer := search.next()):
                 place = int(np.searchsorted(self._rows, offer[0]))
                 found[place] = replace(self.pick_at(place), source=self._oddness.kinds[offer[1]])

@@ -5,6 +5,7 @@ from datetime import date
 
 import numpy as np
 
+from detection.arrays import among
 from detection.evaluation.pool import ScoreProfile
 from detection.ranking.picks import Selection
 from triage.models import Dataset, Queue
@@ -17,7 +18,7 @@ def record_pool(queue: Queue, selection: Selection) -> None:
     """Summarise the day's whole pool: what this ranking chose from, and the alerts that had their slots already."""
     slotted = list(queue.alerts.in_slots().first_reviews().values_list("key", "score"))
     slotted_keys = np.array([key for key, _ in slotted], np.int64)
-    rest = ~np.isin(selection.pool_keys, slotted_keys)
+    rest = ~among(selection.pool_keys, slotted_keys)
     keys = np.append(selection.pool_keys[rest], slotted_keys)
     scores = np.append(selection.pool_scores[rest], [score for _, score in slotted])
 

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 from django.db.models import Count, Q
 
+from detection.arrays import among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick
 from detection.ranking.ranker import pick
@@ -36,7 +37,7 @@ def fill_slots(queue: Queue) -> None:
         pool.assessment,
         pool.feedback,
         dataset.ranking,
-        eligible=np.setdiff1d(pool.eligible, _covered(kept), assume_unique=True),
+        eligible=pool.eligible[~among(pool.eligible, _covered(kept))],
         slots=slots,
         taken=np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64),
         first=pool.watched,
@@ -79,7 +80,7 @@ def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:
     """Served alerts stay. So do assigned ones, and once the day has begun the audits, or they would not be random."""
     alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank", "assignee"))
     has_begun = any(alert.rank for alert in alerts)
-    eligible = np.isin([alert.key for alert in alerts], pool.eligible)
+    eligible = among([alert.key for alert in alerts], pool.eligible)
     return [
         alert
         for alert, is_eligible in zip(alerts, eligible, strict=True)
