@@ -15,6 +15,8 @@ def _text(value: object) -> str:
             return ""
         case bool():
             return "yes" if value else "no"
+        case float():
+            return f"{value:.12g}"
         case list() | tuple():
             return ", ".join(_text(item) or "–" for item in value)
         case dict():

@@ -11,7 +11,7 @@ from importlib import import_module
 
 from triage.server.startup import set_up_django
 
-NICENESS = 10
+NICENESS = 5
 """An analyst's next alert comes before background work on the same machine. More would let jobs starve."""
 
 
