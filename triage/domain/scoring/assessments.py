@@ -57,12 +57,6 @@ def request_reassessment(dataset: Dataset) -> None:
     enqueue("reassess", dataset, lane=lane_for(cells * BYTES_A_CELL))
 
 
-def discard_assessments(dataset: Dataset) -> None:
-    """For when stored rows are removed or rewritten, since later uploads were judged against them."""
-    Batch.objects.filter(upload__dataset=dataset).delete()
-    request_reassessment(dataset)
-
-
 def current_batches(dataset: Dataset) -> QuerySet[Batch]:
     batches = Batch.objects.filter(upload__in=dataset.uploads.live(), recipe=recipe_of(dataset))
     return batches.order_by("upload_id", "block")
