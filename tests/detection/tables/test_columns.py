@@ -68,6 +68,12 @@ def test_whole_numbers_under_an_id_s_name_are_text(read_column):
     assert read_column(["17", "4"], "customer_age")[:2] == ("number", [17, 4])
 
 
+def test_numbers_with_a_point_are_text_only_under_a_name_that_is_surely_an_id_s(read_column):
+    assert read_column(["1.1", "1.10"], "section_id")[:2] == ("text", ["1.1", "1.10"])
+    assert read_column(["3.9", "3.10"], "App version")[:2] == ("text", ["3.9", "3.10"])
+    assert read_column(["1.1", "1.10"], "Mach number")[:2] == ("number", [1.1, 1.1])
+
+
 @pytest.mark.parametrize("stray", ["about 5", "#DIV/0!", "5 k", "(5", "1.2.3", "1,5"])
 def test_a_stray_cell_is_reported_and_leaves_the_column_a_number(read_column, stray):
     kind, values, (notice,) = read_column(["1.5", "2.25", stray, "4.5"])
