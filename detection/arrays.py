@@ -9,8 +9,46 @@ Mask = NDArray[np.bool_]
 Keys = NDArray[np.int64]
 """Each row's lasting identity. Only the order of keys may affect a result, never their values."""
 
+PIECE_CELLS = 65_536
+"""Several steps of arithmetic run much faster on pieces that fit the processor's cache."""
+
+
+def in_pieces(values: Scores) -> list[Scores]:
+    """Views of a flat array, to be changed in place."""
+    return [values[start : start + PIECE_CELLS] for start in range(0, len(values), PIECE_CELLS)]
+
+
+def soften(values: Scores) -> Scores:
+    """`numpy.arcsinh`, which most processors work out one value at a time, from functions that they vectorise."""
+    return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
+
 
 def among(keys: ArrayLike, others: ArrayLike) -> Mask:
     """`numpy.isin` for keys, which lie too far apart for its table and so would make it sort millions together."""
-    keys, others = np.asarray(keys, np.int64), np.sort(np.asarray(others, np.int64))
-    return others.take(np.searchsorted(others, keys), mode="clip") == keys if len(others) else np.zeros(len(keys), bool)
+    keys, others = np.asarray(keys, np.int64), np.asarray(others, np.int64)
+    found = np.zeros(len(keys), bool)
+    if len(others) <= len(keys) and _is_rising(keys):
+        found[places_among(keys, others)] = True
+    elif len(keys) and len(others):
+        others = others if _is_rising(others) else np.sort(others)
+        found = others.take(np.searchsorted(others, keys), mode="clip") == keys
+    return found
+
+
+def places_among(rising: Keys, wanted: ArrayLike) -> Keys:
+    """Where those of the wanted keys that exist stand, each once, in rising order."""
+    wanted = np.asarray(wanted, np.int64)
+    if not len(rising) or np.array_equal(rising, wanted):
+        return np.arange(len(rising))
+    wanted = np.sort(wanted[(wanted >= rising[0]) & (wanted <= rising[-1])])
+    places = np.searchsorted(rising, wanted)
+    return places[(rising[places] == wanted) & (np.diff(wanted, prepend=wanted[:1] - 1) > 0)]
+
+
+def last_of_each(keys: Keys) -> Keys | slice:
+    """An index that gives each key once, in rising order, from the last place that has it."""
+    return slice(None) if _is_rising(keys) else len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
+
+
+def _is_rising(keys: Keys) -> bool:
+    return bool((keys[1:] > keys[:-1]).all())

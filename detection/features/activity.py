@@ -20,7 +20,7 @@ def activity_signals(scene: Scene, clock: Clock | None) -> Signals:
     if clock:
         signals.features[Kind.CLOCK.of("hour")] = scene.kept(clock.hours)
         signals.features[Kind.CLOCK.of("weekday")] = scene.kept(clock.weekdays)
-    by_time = np.argsort(clock.seconds, kind="stable") if clock else None
+    by_time = np.argsort(clock.seconds, kind="stable") if clock and scene.roles.entities else None
     for entity in scene.roles.entities:
         codes = scene.codes(entity)
         rows = np.where(codes > 0, np.bincount(codes)[codes], 1)
@@ -28,18 +28,19 @@ def activity_signals(scene: Scene, clock: Clock | None) -> Signals:
         signals.norms[Kind.ACTIVITY.of(entity)] = float(np.sort(rows[scene.sample])[len(scene.sample) // 2])
         if clock and by_time is not None:
             codes *= clock.is_timed
-            order = grouped_order(codes, by_time)
+            order = by_time[grouped_order(codes[by_time])]
             signals.update(_bursts(scene, clock, entity, codes, order))
             if clock.span > 2 * DAY:
                 signals.update(_odd_hours(scene, clock, entity, codes, order))
     return signals
 
 
-def grouped_order(codes: Codes, order: Keys) -> Keys:
-    """`order`, stably sorted by code. Sorting packed integers is several times faster than a stable argsort."""
-    packed = codes[order] * len(order) + np.arange(len(order))
+def grouped_order(codes: Codes) -> Keys:
+    """A stable argsort, several times faster for sorting each code and its place as one integer."""
+    bits = len(codes).bit_length()
+    packed = codes << bits | np.arange(len(codes))
     packed.sort()
-    return order[packed % len(order)]
+    return packed & (2**bits - 1)
 
 
 def _bursts(scene: Scene, clock: Clock, entity: str, codes: Codes, order: Keys) -> Signals:
@@ -49,19 +50,19 @@ def _bursts(scene: Scene, clock: Clock, entity: str, codes: Codes, order: Keys) 
     back = np.empty_like(order)
     back[order] = places
     batch, is_named = back[-scene.size :], sorted_codes > 0
-    others = (np.bincount(sorted_codes)[sorted_codes] - 1).astype(np.float32)
+    others = (np.bincount(codes) - 1).astype(np.float32)[codes]
     pause = np.diff(line, prepend=-DAY - clock.span).clip(max=min(clock.span, 7 * DAY))
     pause[~is_named | (np.diff(sorted_codes, prepend=-1) > 0)] = pause.max()
-    signals = Signals(features={Kind.PAUSE.of(entity): np.log1p(pause[batch], dtype=np.float32)})
+    signals = Signals(features={Kind.PAUSE.of(entity): np.log(pause[batch] + 1, dtype=np.float32)})
     for window, seconds in WINDOWS.items():
         firsts = np.searchsorted(line, line - seconds)
-        near = ((np.cumsum(np.bincount(firsts, minlength=len(line))) - firsts - 1) * is_named).astype(np.float32)
+        near = ((np.cumsum(np.bincount(firsts, minlength=len(line))) - firsts - 1) * is_named).astype(np.float32)[back]
         name = Kind.BURST.of(entity, window)
-        signals.features[name] = np.log1p(near[batch])
+        signals.features[name] = np.log(scene.kept(near) + 1)
         if clock.span > 4 * seconds:
             expected = (others - near + 1) * np.float32(2 * seconds / (clock.span - 2 * seconds))
-            signals.views[name] = scene.view(_excess(near, expected)[back])
-            signals.evidence[name] = expected[batch]
+            signals.views[name] = scene.view(_excess(near, expected))
+            signals.evidence[name] = scene.kept(expected)
     return signals
 
 

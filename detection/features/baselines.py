@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Matrix, Scores
+from detection.arrays import Matrix, Scores, soften
 from detection.features.clock import Clock
 from detection.features.kinds import Kind
 from detection.features.scene import Codes, Scene
@@ -156,7 +156,7 @@ def _against_context(scene: Scene, quantity: Quantity, context: str, codes: Code
     edges = {Edge.EXPECTED: 0, Edge.LOW: -USUAL_SPREADS, Edge.HIGH: USUAL_SPREADS}
     return Signals(
         # The view allows for the context's own spread. The plain departure, "so many times the usual", can tell more.
-        features={name: np.arcsinh(scene.kept((errors / overall).clip(-1e6, 1e6)) / 2)},
+        features={name: soften(scene.kept((errors / overall).clip(-1e6, 1e6)) / 2)},
         views={name: scene.view(np.maximum(z, -low_weight * z))},
         evidence={
             edge.of(name): quantity.in_own_units(centres + reach * spreads)[batch] for edge, reach in edges.items()

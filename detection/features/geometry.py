@@ -1,5 +1,8 @@
 """Views of where a row lies among the others. Each sees what the rest miss, and all are linear in the rows."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from detection.arrays import Keys, Matrix, Scores
@@ -17,27 +20,37 @@ WHITENING_RIDGE = 0.02
 """Keeps directions with hardly any variance from ruling the distance."""
 
 
-def geometric_signals(scene: Scene) -> Signals:
+def geometric_views(scene: Scene) -> list[Callable[[], Signals]]:
+    """One task for each view, so that they can run side by side."""
     space = Space.of(scene.reference, scene.roles)
     if not space.names:
-        return Signals()
+        return []
     spreads = space.spreads(scene.scored)
     points, sample, numbers = space.points(scene.scored, spreads), scene.sample_among_scored, len(space.numbers)
-    scores = {}
+    ranks, rngs = Ranks(points[:numbers, sample]), np.random.default_rng(scene.seed).spawn(4)
+    views: dict[Kind, Callable[[], Scores]] = {}
     if numbers:
-        scores[Kind.EXTREME] = np.maximum(spreads.max(axis=0), -spreads.min(axis=0))
-    del spreads
+        extremes = np.maximum(spreads.max(axis=0), -spreads.min(axis=0))
+        views[Kind.EXTREME] = lambda: extremes
     if len(sample) > 2:
-        rng = np.random.default_rng(scene.seed)
-        scores[Kind.DISTANT] = COARSE.scores(points, sample, rng)
-        scores[Kind.LOCAL] = LOCAL.scores(points, sample, rng)
-        scores[Kind.PATTERN] = FINE.scores(whitening(points[:, sample]) @ points, sample, rng)
-        ranks = Ranks(points[:numbers, sample])
+        views[Kind.LOCAL] = lambda: LOCAL.scores(points, sample, rngs[0])
+        views[Kind.GAP] = lambda: FINE.scores(_evenly_spread(points, ranks, numbers), sample, rngs[1])
+        views[Kind.PATTERN] = lambda: FINE.scores(whitening(points[:, sample]) @ points, sample, rngs[2])
+        views[Kind.DISTANT] = lambda: COARSE.scores(points, sample, rngs[3])
         if numbers > 1:
-            scores[Kind.RELATION] = _worst_residual(ranks.normal_scores(points[:numbers]), sample)
-        points[:numbers] = ranks.shares(points[:numbers]) * 2 * FLAG
-        scores[Kind.GAP] = FINE.scores(points, sample, rng)
-    return Signals(views={kind.of(): scene.view(values) for kind, values in scores.items()})
+            views[Kind.RELATION] = lambda: _worst_residual(ranks.normal_scores(points[:numbers]), sample)
+    return [partial(_as_view, scene, kind, scores) for kind, scores in views.items()]
+
+
+def _as_view(scene: Scene, kind: Kind, scores: Callable[[], Scores]) -> Signals:
+    return Signals(views={kind.of(): scene.view(scores())})
+
+
+def _evenly_spread(points: Matrix, ranks: Ranks, numbers: int) -> Matrix:
+    """Each number as its share of the reference, over the range of two flags."""
+    even = ranks.shares(points)
+    even[:numbers] *= 2 * FLAG
+    return even
 
 
 def residual_weights(reference: Matrix) -> Matrix:

@@ -6,8 +6,8 @@ import numpy as np
 
 from detection.arrays import Keys, Matrix, Scores
 
-REFINED_ROWS = 32_768
-"""In a large batch only the oddest rows meet every draw. The others need no exact place."""
+REFINED_ROWS, REFINED_CELLS = 8_192, 1_000_000
+"""In a large or wide batch only the oddest rows meet every draw. The others need no exact place."""
 ROUGH_SHARE = 1 / 6
 """The share of the draws that every row meets."""
 SOFTENING = 0.1
@@ -25,36 +25,43 @@ class Nearest:
 
     def scores(self, points: Matrix, sample: Keys, rng: np.random.Generator) -> Scores:
         draws = np.stack([rng.choice(sample, min(self.size, len(sample)), replace=False) for _ in range(self.draws)])
-        own = np.ones(draws.shape, np.float32)
+        units = None
         if self.is_relative:
             drawn, places = np.unique(draws, return_inverse=True)
-            distances = _relative_distances(points, drawn, draws, own)
-            own = (distances + SOFTENING * distances.mean() + 1e-3)[places]
-        rows = np.arange(points.shape[1])
-        if len(rows) <= REFINED_ROWS:
-            return _relative_distances(points, rows, draws, own)
-        few = int(ROUGH_SHARE * self.draws)
-        scores = _relative_distances(points, rows, draws[:few], own[:few])
-        oddest = np.sort(np.argpartition(scores, -REFINED_ROWS)[-REFINED_ROWS:])
-        scores[oddest] = _relative_distances(points, oddest, draws, own)
+            distances = _distances(points, drawn, draws)
+            units = (distances + SOFTENING * distances.mean() + 1e-3)[places]
+        rows, refined = np.arange(points.shape[1]), min(REFINED_ROWS, REFINED_CELLS // len(points))
+        if len(rows) <= refined:
+            return _distances(points, rows, draws, units)
+        scores = _distances(points, rows, draws[: int(ROUGH_SHARE * self.draws)], units)
+        oddest = np.sort(np.argpartition(scores, -refined)[-refined:])
+        scores[oddest] = _distances(points, oddest, draws, units)
         return scores
 
 
-def _relative_distances(points: Matrix, rows: Keys, draws: Keys, units: Matrix) -> Scores:
+def _distances(points: Matrix, rows: Keys, draws: Keys, units: Matrix | None = None) -> Scores:
     """The rows' mean distance to each draw's nearest row, over those rows' mean unit. No row is its own neighbour."""
     drawn = points[:, draws.ravel()]
-    right = np.vstack([-2 * drawn, (drawn**2).sum(axis=0)])
+    left = np.vstack([-2 * drawn, (drawn**2).sum(axis=0)]).T
     own = np.searchsorted(rows, draws.ravel()).clip(max=len(rows) - 1)
     own[rows[own] != draws.ravel()] = -1
     chosen = points if len(rows) == points.shape[1] else points[:, rows]
     scores, width = np.empty(len(rows), np.float32), max(CHUNK_CELLS // max(draws.size, 64), 256)
     for start in range(0, len(rows), width):
         chunk = chosen[:, start : start + width]
+        right = np.vstack([chunk, np.ones_like(chunk[0])])
         # Each squared distance, less the row's own square, which has no say in which is nearest.
-        squares = np.vstack([chunk, np.ones_like(chunk[0])]).T @ right
+        # NumPy finds a minimum fastest across rows of memory, and its place fastest along them.
+        squares = left @ right if units is None else (right.T @ left.T).T
         selves = np.flatnonzero((own >= start) & (own < start + width))
-        squares[own[selves] - start, selves] = np.inf
-        nearest = squares.reshape(-1, *draws.shape).argmin(axis=2).T + np.arange(0, draws.size, draws.shape[1])[:, None]
-        least = squares[np.arange(len(squares)), nearest] + np.einsum("ij,ij->j", chunk, chunk)
-        scores[start : start + width] = np.sqrt(least.clip(min=0)).sum(axis=0) / units.ravel()[nearest].sum(axis=0)
+        squares[selves, own[selves] - start] = np.inf
+        if units is None:
+            least, unit = squares.reshape(*draws.shape, -1).min(axis=1), len(draws)
+        else:
+            nearest = (
+                squares.T.reshape(-1, *draws.shape).argmin(axis=2).T + np.arange(draws.size)[:: draws.shape[1], None]
+            )
+            least, unit = squares[nearest, np.arange(chunk.shape[1])], units.ravel()[nearest].sum(axis=0)
+        least += np.einsum("ij,ij->j", chunk, chunk)
+        scores[start : start + width] = np.sqrt(least.clip(min=0)).sum(axis=0) / unit
     return scores

@@ -4,9 +4,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from detection.arrays import Keys
 from detection.features.activity import grouped_order
-from detection.features.clock import Clock
 from detection.features.kinds import Kind
 from detection.features.scene import Codes, Scene
 from detection.features.signals import Signals
@@ -17,23 +15,22 @@ NOVELTY_CAP = 4.0
 """Where entities hardly ever stray, one with a short history still cannot surprise much by straying."""
 
 
-def partner_signals(scene: Scene, clock: Clock | None) -> Signals:
+def partner_signals(scene: Scene) -> Signals:
     entities, signals = scene.roles.entities, Signals()
     pairs = [*combinations(entities, 2), *product(entities, scene.roles.categories[:PARTNER_CATEGORIES])]
-    by_time = np.argsort(clock.seconds, kind="stable") if clock and pairs else np.arange(len(scene.known))
     for first, second in pairs:
         one, other = scene.codes(first), scene.codes(second)
-        together = _rows_together(one, other, by_time)
+        together = _rows_together(one, other)
         signals.update(_habits(scene, first, second, one, together))
         if second in entities:
             signals.update(_habits(scene, second, first, other, together))
     return signals
 
 
-def _rows_together(one: Codes, other: Codes, by_time: Keys) -> Codes:
+def _rows_together(one: Codes, other: Codes) -> Codes:
     """How many rows have each row's pair of values, and 0 if one of them is blank."""
     pairs = (one * (other.max() + 1) + other) * ((one > 0) & (other > 0))
-    order = grouped_order(pairs, by_time)
+    order = grouped_order(pairs)
     sizes = np.diff(np.flatnonzero(np.diff(pairs[order], prepend=-1)), append=len(order))
     together = np.empty_like(order)
     together[order] = np.repeat(sizes, sizes)

@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from detection.arrays import Matrix, Scores
+from detection.arrays import Matrix, Scores, in_pieces
 
 STEPS = 8_192
 """Places are looked up in a table of so many steps, which is ten times faster than searching for each."""
@@ -23,6 +23,7 @@ class Ranks:
         self._normal_scores = np.array([*map(_NORMAL.inv_cdf, self._shares.tolist())])
 
     def shares(self, points: Matrix) -> Matrix:
+        """Any lines beyond the reference's stay as they are."""
         return self._look_up(points, self._shares)
 
     def normal_scores(self, points: Matrix) -> Matrix:
@@ -34,8 +35,9 @@ class Ranks:
         return [_NORMAL.cdf(score) for score in normal_scores]
 
     def _look_up(self, points: Matrix, by_place: Scores) -> Matrix:
-        result = np.empty_like(points)
-        for line, table in enumerate(self._tables):
-            steps = ((points[line] - self._lows[line]) / self._steps[line] + 1.5).clip(0, STEPS + 2)
-            by_place[table].astype(np.float32).take(steps.astype(np.intp), out=result[line], mode="clip")
+        result = points.copy()
+        for line, low, step, table in zip(result, self._lows, self._steps, self._tables, strict=False):
+            values = by_place[table].astype(np.float32)
+            for piece in in_pieces(line):
+                values.take(((piece - low) / step + 1.5).clip(0, STEPS + 2).astype(np.intp), out=piece, mode="clip")
         return result

@@ -1,11 +1,10 @@
 """Signals for tables and events."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from operator import call
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from detection.arrays import Keys
 from detection.features.activity import activity_signals
@@ -13,7 +12,7 @@ from detection.features.baselines import baseline_signals
 from detection.features.categories import category_signals
 from detection.features.chosen import chosen_signals, outside_signals
 from detection.features.clock import Clock
-from detection.features.geometry import geometric_signals
+from detection.features.geometry import geometric_views
 from detection.features.partners import partner_signals
 from detection.features.scene import Scene
 from detection.features.signals import Signals
@@ -40,11 +39,13 @@ def describe_records(
     scene = Scene.of(rows, history, roles, settings.seed, normal, confirmed)
     clock = Clock.of(scene.known[roles.time]) if roles.time else None
     chosen, signals = chosen_signals(scene, settings), Signals()
-    families = [partial(family, scene, clock) for family in (activity_signals, baseline_signals, partner_signals)]
-    families += [partial(category_signals, scene)]
-    with ThreadPoolExecutor(THREADS) as threads:
-        for part in threads.map(call, families if chosen.views else [partial(geometric_signals, scene), *families]):
-            signals.update(part)
+    # The matrix library's own threads would only spin against these.
+    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as threads:
+        parts = [threads.submit(family, scene, clock) for family in (activity_signals, baseline_signals)]
+        parts += [threads.submit(family, scene) for family in (partner_signals, category_signals)]
+        parts += map(threads.submit, [] if chosen.views else geometric_views(scene))
+    for part in parts:
+        signals.update(part.result())
     if chosen.views:
         signals.views.clear()
     signals.update(chosen)

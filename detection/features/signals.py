@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Scores
+from detection.arrays import Scores, in_pieces
 
 NEAR_SHARE, FAR_SHARE = 0.7, 0.95
 """The quantiles through which the tail is drawn. Higher ones would follow it better, but lie among the outliers."""
@@ -49,7 +49,10 @@ def surprise(scores: Scores, reference: Scores) -> Scores:
     near_height = np.log(len(ordered) / (ordered >= near).sum())
     far_height = np.log(len(ordered) / max((ordered >= far).sum(), 0.5))
     slope = np.float32((far_height - near_height) / (far - near))
-    beyond = (scores - far).astype(np.float32, copy=False) * slope
-    heights = np.float32(far_height) + np.minimum(beyond, 0) + BEND * np.log1p(np.maximum(beyond, 0) / BEND)
-    # A last small term keeps the order of the rows that are too ordinary to have a height.
-    return np.maximum(heights, 0) + np.float32(0.01) / (1 - np.minimum(beyond, 0))
+    surprises = (scores - far).astype(np.float32, copy=False)
+    for piece in in_pieces(surprises):
+        below, beyond = np.minimum(piece * slope, 0), np.maximum(piece * slope, 0)
+        heights = np.float32(far_height) + below + BEND * np.log(1 + beyond / BEND)
+        # A last small term keeps the order of the rows that are too ordinary to have a height.
+        piece[:] = np.maximum(heights, 0) + np.float32(0.01) / (1 - below)
+    return surprises

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Matrix
+from detection.arrays import PIECE_CELLS, Matrix, in_pieces, soften
 from detection.detectors.scaling import Scale
 from detection.features.kinds import Kind
 from detection.tables.roles import Roles
@@ -17,8 +17,6 @@ FLAG = 1.5
 """A differing category counts as about two spreads of distance."""
 LEVELS_A_COLUMN, MOST_LEVELS = 12, 192
 """Rarer categories are left to the views and the verdicts that are made for them."""
-CHUNK_CELLS = 65_536
-"""Scaling runs several times faster on pieces that fit the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Space:
         """How far each number is from its column's centre."""
         spreads = np.empty((len(self.numbers), len(rows)), np.float32)
         columns = [rows[name].to_numpy(float) for name in self.numbers]
-        step = max(CHUNK_CELLS // max(len(columns), 1), 512)
+        step = max(PIECE_CELLS // max(len(columns), 1), 512)
         for start in range(0, len(rows) if columns else 0, step):
             spreads[:, start : start + step] = self.scale.apply(
                 np.array([c[start : start + step] for c in columns]).T
@@ -55,8 +53,9 @@ class Space:
 
     def points(self, rows: pd.DataFrame, spreads: Matrix | None = None) -> Matrix:
         points = np.empty((len(self.numbers) + len(self.levels), len(rows)), np.float32)
-        for line, values in enumerate(self.spreads(rows) if spreads is None else spreads):
-            points[line] = SOFT_FROM * np.arcsinh(values / SOFT_FROM)
+        points[: len(self.numbers)] = self.spreads(rows) if spreads is None else spreads
+        for piece in in_pieces(points[: len(self.numbers)].reshape(-1)):
+            piece[:] = SOFT_FROM * soften(piece / SOFT_FROM)
         for line, (name, level) in enumerate(self.levels, len(self.numbers)):
             np.multiply(rows[name].array == level, FLAG, out=points[line], casting="unsafe")
         return points

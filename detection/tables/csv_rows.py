@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
@@ -66,6 +67,16 @@ def _row_starts(lines: Iterator[str], dialect: Dialect) -> Iterator[int]:
 
 
 def split_body(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
+    """Most files fit in memory and have no faulty row, and all cores can split those. Only UTF-8 needs no Python."""
+    if most_rows is None and dialect.encoding == "utf-8" and path.stat().st_size <= LARGE_BYTES:
+        with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
+            table = arrow_csv.read_csv(file, *_arrow_options(dialect))
+            limits.check_shape(len(table), dialect.width - 1)
+            return Body(table, [])
+    return _split_in_order(path, dialect, most_rows)
+
+
+def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
     """Block by block, to stop early at a limit, and on one thread, the only way that Arrow numbers a ragged row."""
     ragged: list[Ragged] = []
 

@@ -2,11 +2,28 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detection.arrays import among
+from detection.arrays import among, last_of_each, places_among, soften
 
-KEYS = st.lists(st.sampled_from([0, 1, 2, 10**8, 10**8 + 1, 10**15]))
+keys = st.lists(st.integers(0, 30).map(lambda number: number * 10**9)).map(lambda some: np.array(some, np.int64))
 
 
-@given(KEYS, KEYS)
-def test_among_agrees_with_numpy(keys, others):
-    assert among(keys, others).tolist() == np.isin(keys, others).tolist()
+@given(keys, keys)
+def test_keys_are_found_as_numpy_finds_them(some, others):
+    rising = np.unique(some)
+
+    assert among(some, others).tolist() == np.isin(some, others).tolist()
+    assert among(rising, others).tolist() == np.isin(rising, others).tolist()
+    assert places_among(rising, others).tolist() == np.flatnonzero(np.isin(rising, others)).tolist()
+
+
+@given(keys)
+def test_the_last_of_a_repeated_key_wins(some):
+    places = {key: place for place, key in enumerate(some)}
+
+    assert np.arange(len(some))[last_of_each(some)].tolist() == [places[key] for key in sorted(places)]
+
+
+def test_softening_is_the_inverse_hyperbolic_sine():
+    values = np.array([-1e7, -3, -0.01, 0, 0.5, 40, 1e7], np.float32)
+
+    np.testing.assert_allclose(soften(values), np.arcsinh(values), rtol=1e-6, atol=1e-6)

@@ -1,5 +1,7 @@
 """The `triage` command. Subcommand `x` is the click command `x` in the module `triage.cli.x`."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -53,3 +55,6 @@ def printable(message: str) -> str:
 @click.version_option(package_name="anomaly-triage")
 def main() -> None:
     """A daily review queue that learns from every verdict."""
+    # Searching the libraries' objects for cycles as they load, and again at the exit, takes a tenth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
