@@ -20,9 +20,10 @@ class ScoreProfile:
     counts: tuple[float, ...]
 
     @classmethod
-    def of(cls, scores: Scores) -> "ScoreProfile":
-        distinct, ties = np.unique(scores, return_counts=True)
-        return cls._thinned(distinct[::-1], np.cumsum(ties[::-1]))
+    def of(cls, scores: Scores, weights: Scores | None = None) -> "ScoreProfile":
+        """`weights` say how many rows each score stands for."""
+        distinct, places = np.unique(scores, return_inverse=True)
+        return cls._thinned(distinct[::-1], np.cumsum(np.bincount(places, weights)[::-1]))
 
     @classmethod
     def typical(cls, profiles: Sequence["ScoreProfile"], weights: Scores | None = None) -> "ScoreProfile":

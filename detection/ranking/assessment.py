@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from detection.arrays import Keys
+from detection.arrays import Keys, last_of_each, places_among
 from detection.features.records import describe_records
 from detection.features.series.describe import describe_series
 from detection.features.signals import Signals
@@ -45,15 +45,16 @@ class Assessment:
 
     def positions(self, keys: Keys | Sequence[int]) -> Keys:
         """Where the keys stand, in rising order. Keys that were never assessed are left out."""
-        return np.flatnonzero(self.rows.index.isin(keys))
+        return places_among(self.keys, keys)
 
     def norms_at(self, position: int) -> dict[str, float]:
         return self.norms[int(self.evidence["batch"].iloc[position])]
 
     def take(self, keys: Keys) -> "Assessment":
-        return self._at(self.positions(keys))
+        positions = self.positions(keys)
+        return self if len(positions) == len(self.rows) else self._at(positions)
 
-    def _at(self, positions: Keys) -> "Assessment":
+    def _at(self, positions: Keys | slice) -> "Assessment":
         return replace(self, **{name: getattr(self, name).iloc[positions] for name in _TABLES})
 
     @staticmethod
@@ -77,14 +78,7 @@ class Assessment:
             notes=parts[-1].notes,
             reference=parts[-1].reference,
         )
-        return whole._in_key_order()
-
-    def _in_key_order(self) -> "Assessment":
-        keys = self.keys
-        if (keys[1:] > keys[:-1]).all():
-            return self
-        _, from_the_end = np.unique(keys[::-1], return_index=True)
-        return self._at(len(keys) - 1 - from_the_end)
+        return whole._at(last_of_each(whole.keys))
 
     def save(self, file: BinaryIO) -> None:
         tables = {name: getattr(self, name) for name in _TABLES}
@@ -97,7 +91,8 @@ class Assessment:
                 stream.write_table(table)
 
     @staticmethod
-    def load(file: BinaryIO) -> "Assessment":
+    def load(file: BinaryIO | pa.NativeFile) -> "Assessment":
+        """From a memory-mapped file, a column is read only when it is used."""
         table, reference = (pa.ipc.open_stream(file).read_all() for _ in range(2))
         tables = {"reference": reference.to_pandas()}
         about, flat = json.loads(table.schema.metadata[b"assessment"]), table.to_pandas(split_blocks=True)

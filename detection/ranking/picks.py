@@ -66,3 +66,5 @@ class Selection:
     pool_keys: Keys
     pool_scores: Scores
     """Every eligible row (or episode) with its score, picked or not."""
+    pool_weights: Scores | float = 1.0
+    """How many rows each of them stands for, when a very large pool was thinned."""

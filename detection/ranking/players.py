@@ -11,6 +11,8 @@ from detection.ranking.picks import Feedback, Pick, Slot
 from detection.ranking.ranker import pick
 from detection.ranking.replay import Morning, Recording
 from detection.ranking.settings import RankingSettings
+from detection.ranking.shelf import Shelf
+from detection.ranking.thinning import thin
 from detection.tables.roles import Roles
 
 ONE_HOT_LEVELS = 20
@@ -33,18 +35,26 @@ class Ranker:
             self._parts.append(self._assess_next_day(morning.roles, feedback.keys[feedback.confirmed]))
         assessment = Assessment.combine(self._parts).take(np.r_[morning.eligible, feedback.keys, morning.unsure])
         self._parts = [assessment]
-        selection = pick(
-            assessment,
+        thinned = thin(
+            Shelf([assessment]),
             feedback,
             self._settings,
             eligible=morning.eligible,
+            needed=morning.unsure,
+            turn=(morning.day, 0),
+        )
+        selection = pick(
+            thinned.assessment,
+            feedback,
+            self._settings,
+            eligible=thinned.eligible,
             slots=morning.slots,
             taken=morning.unsure,
             audits=morning.audits,
             day=morning.day,
             explain=False,
         )
-        return list(selection.picks)
+        return list(thinned.for_whole_pool(selection).picks)
 
     def _assess_next_day(self, roles: Roles, confirmed: Keys) -> Assessment:
         recording, start = self._recording, self._assessed

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys
-from detection.ranking.assessment import Assessment
+from detection.arrays import Keys, among
 from detection.ranking.picks import Feedback
+from detection.ranking.shelf import Shelf
 from triage.domain.queues.rules import active_rules, columns_of, matches
 from triage.domain.scoring.feedback import gather_feedback
 from triage.domain.scoring.reference import in_normal_dates
@@ -19,7 +19,7 @@ from triage.models import NO_DECISION, Dataset, Decision, Upload
 
 @dataclass(frozen=True)
 class Pool:
-    assessment: Assessment
+    shelf: Shelf
     feedback: Feedback
     eligible: Keys
     unsure: Keys
@@ -34,17 +34,18 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     working = load_working_set(dataset, feedback)
     if working is None:
         return None
-    rows, keys = working.assessment.rows, working.assessment.keys
+    shelf, keys = working.shelf, working.shelf.keys
     uploads = list(dict.fromkeys(batch.upload for batch in working.recent))
     normal = [read_upload(upload, []).keys for upload in uploads if upload.known_normal]
     unsure, covered = _settled_by_review(dataset)
 
     closed = np.concatenate([feedback.keys, unsure, covered, *normal])
-    is_open = ~(rows.index.isin(closed) | in_normal_dates(rows, dataset))
+    is_open = ~(among(keys, closed) | shelf.gather(lambda batch: in_normal_dates(batch.rows, dataset)))
     if working.cutoff:
-        is_open &= ~(rows[dataset.roles.time] < working.cutoff).to_numpy() | (keys <= working.whole_up_to)
+        is_history = shelf.gather(lambda batch: (batch.rows[shelf.roles.time] < working.cutoff).to_numpy())
+        is_open &= ~is_history | (keys <= working.whole_up_to)
     eligible, watched, hidden = _apply_rules(dataset, uploads, keys[is_open])
-    return Pool(working.assessment, feedback, eligible, unsure, watched, hidden)
+    return Pool(shelf, feedback, eligible, unsure, watched, hidden)
 
 
 def _settled_by_review(dataset: Dataset) -> tuple[Keys, Keys]:

@@ -21,15 +21,16 @@ def record_pool(queue: Queue, selection: Selection) -> None:
     rest = ~among(selection.pool_keys, slotted_keys)
     keys = np.append(selection.pool_keys[rest], slotted_keys)
     scores = np.append(selection.pool_scores[rest], [score for _, score in slotted])
+    weights = np.append(np.broadcast_to(selection.pool_weights, rest.shape)[rest], np.ones(len(slotted)))
 
     earlier = Queue.objects.filter(dataset=queue.dataset_id, date__lt=queue.date, pool__isnull=False)
     seen_up_to = earlier.order_by("-date").values_list("pool__newest_key", flat=True).first()
     seen_up_to = -1 if seen_up_to is None else seen_up_to
     queue.pool = {
-        "size": len(keys),
-        "arrivals": int((keys > seen_up_to).sum()),
+        "size": round(weights.sum()),
+        "arrivals": round(weights[keys > seen_up_to].sum()),
         "newest_key": int(keys.max(initial=seen_up_to)),
-        "profile": asdict(ScoreProfile.of(scores)),
+        "profile": asdict(ScoreProfile.of(scores, weights)),
     }
     Queue.objects.filter(pk=queue.pk).update(pool=queue.pool)
 

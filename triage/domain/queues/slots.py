@@ -11,6 +11,7 @@ from detection.arrays import among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick
 from detection.ranking.ranker import pick
+from detection.ranking.thinning import thin
 from triage.domain.locks import locked
 from triage.domain.queues.pool import Pool, gather_pool
 from triage.domain.queues.pool_profiles import record_pool
@@ -33,19 +34,31 @@ def fill_slots(queue: Queue) -> None:
     slots = max(queue.size - len(kept), 0)
     audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
     calibration = current_calibration(dataset) if dataset.stop_at_line else None
-    selection = pick(
-        pool.assessment,
+    day = 1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count()
+    served = sum(alert.rank is not None for alert in kept)
+    taken = np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64)
+    thinned = thin(
+        pool.shelf,
         pool.feedback,
         dataset.ranking,
         eligible=pool.eligible[~among(pool.eligible, _covered(kept))],
+        needed=np.r_[taken, pool.watched],
+        turn=(day, served),
+    )
+    selection = pick(
+        thinned.assessment,
+        pool.feedback,
+        dataset.ranking,
+        eligible=thinned.eligible,
         slots=slots,
-        taken=np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64),
+        taken=taken,
         first=pool.watched,
         audits=min(max(audits, 0), slots),
-        day=1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count(),
+        day=day,
         floor=calibration.threshold if calibration else None,
-        served=sum(alert.rank is not None for alert in kept),
+        served=served,
     )
+    selection = thinned.for_whole_pool(selection)
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
     alerts = [_from_pick(queue, choice, rows[choice.key]) for choice in selection.picks if choice.key in rows]
     if _apply(queue, alerts, {alert.pk for alert in kept}, pool.hidden):

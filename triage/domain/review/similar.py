@@ -3,8 +3,7 @@
 import numpy as np
 
 from detection.ranking.ranker import similar
-from triage.domain.scoring.feedback import gather_feedback
-from triage.domain.scoring.working_set import load_working_set
+from triage.domain.scoring.working_set import load_assessed
 from triage.models import Alert
 
 # More would find a closer match now and then, and take longer.
@@ -13,12 +12,10 @@ CANDIDATES = 2_000
 
 def similar_alerts(alert: Alert, count: int) -> list[Alert]:
     """Nearest first. None is about the same row, so a second review stays blind."""
-    dataset = alert.dataset
-    working = load_working_set(dataset, gather_feedback(dataset))
-    if working is None or alert.key not in working.assessment.rows.index:
-        return []
-    reviewed = dataset.alerts.first_reviews().decided().order_by("-pk")
+    reviewed = alert.dataset.alerts.first_reviews().decided().order_by("-pk")
     ids = dict(reviewed.values_list("key", "pk")[:CANDIDATES])
-    nearest = [ids[int(key)] for key in similar(working.assessment, alert.key, np.array(list(ids), np.int64), count)]
+    keys = np.array(list(ids), np.int64)
+    assessment = load_assessed(alert.dataset, np.append(keys, alert.key))
+    nearest = [ids[int(key)] for key in similar(assessment, alert.key, keys, count)] if assessment else []
     found = Alert.objects.select_related("decided_by").in_bulk(nearest)
     return [found[pk] for pk in nearest if pk in found]

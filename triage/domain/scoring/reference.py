@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from detection.arrays import Mask
@@ -34,14 +35,11 @@ def known_normal(dataset: Dataset, arriving: Upload) -> pd.DataFrame | None:
 
 
 def in_normal_dates(rows: pd.DataFrame, dataset: Dataset) -> Mask:
-    time = dataset.roles.time
-    inside = pd.Series(bool(time and (dataset.normal_from or dataset.normal_until)), rows.index)
-    if inside.any():
-        days = rows[time].dt.tz_localize(None).dt.normalize()
-        inside = days.between(
-            pd.Timestamp(dataset.normal_from or days.min()), pd.Timestamp(dataset.normal_until or days.max())
-        )
-    return inside.to_numpy()
+    if not (dataset.roles.time and (dataset.normal_from or dataset.normal_until)):
+        return np.zeros(len(rows), bool)
+    days = rows[dataset.roles.time].dt.tz_localize(None).dt.normalize()
+    first, last = pd.Timestamp(dataset.normal_from or days.min()), pd.Timestamp(dataset.normal_until or days.max())
+    return days.between(first, last).to_numpy()
 
 
 def _normal_frames(uploads: Iterable[Upload], dataset: Dataset) -> Iterator[pd.DataFrame]:

@@ -1,18 +1,21 @@
 """The assessed rows that a ranking works on: recent batches whole, and of older ones the rows with an outcome."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import BinaryIO, cast
 
 import numpy as np
-from django.core.files.storage import default_storage
+import pyarrow as pa
 from django.utils import timezone
 
+from detection.arrays import Keys
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback
+from detection.ranking.shelf import Shelf
 from triage.domain.scoring.assessments import current_batches
+from triage.domain.storage.row_files import local_path
 from triage.models import Batch, Dataset
 
 # How far back the ranker remembers. More keeps older lessons, and slows a worker's first ranking.
@@ -25,7 +28,7 @@ Excerpt = tuple[str, bytes]
 
 @dataclass(frozen=True)
 class WorkingSet:
-    assessment: Assessment
+    shelf: Shelf
     recent: list[Batch]
     cutoff: datetime | None
     """Timed rows from before this are history."""
@@ -49,9 +52,15 @@ def load_working_set(dataset: Dataset, feedback: Feedback) -> WorkingSet | None:
         if is_current[batch] or batch.upload_id == first or (batch.lowest_key or 0) <= highest:
             recent[batch], highest = None, max(highest, batch.highest_key or 0)
     older = [batch for batch in batches if batch not in recent]
-    assessment = _combined(_excerpts(older, feedback), tuple(batch.path for batch in recent))
+    shelf = _shelf(_excerpts(older, _remembered(feedback)) if older else (), tuple(batch.path for batch in recent))
     whole_up_to = max((batch.highest_key or 0 for batch in recent if batch.upload_id == first), default=0)
-    return WorkingSet(assessment, list(recent), cutoff, whole_up_to)
+    return WorkingSet(shelf, list(recent), cutoff, whole_up_to)
+
+
+def load_assessed(dataset: Dataset, keys: Keys) -> Assessment | None:
+    """Just these rows. None if no batch can hold any of them."""
+    excerpts = _excerpts(list(current_batches(dataset).filter(rows__gt=0)), np.unique(keys))
+    return Assessment.combine([*map(_passing_excerpt, excerpts)]) if excerpts else None
 
 
 def _cutoff(dataset: Dataset, batches: Sequence[Batch]) -> datetime | None:
@@ -59,13 +68,14 @@ def _cutoff(dataset: Dataset, batches: Sequence[Batch]) -> datetime | None:
     return newest and min(newest, timezone.now()) - timedelta(days=dataset.eligible_days)
 
 
-def _excerpts(older: Sequence[Batch], feedback: Feedback) -> tuple[Excerpt, ...]:
-    if not older:
-        return ()
+def _remembered(feedback: Feedback) -> Keys:
     rejected = np.sort(feedback.keys[~feedback.confirmed])[-REMEMBERED_REJECTIONS:]
-    wanted = np.union1d(feedback.keys[feedback.confirmed], rejected)
+    return np.union1d(feedback.keys[feedback.confirmed], rejected)
+
+
+def _excerpts(batches: Sequence[Batch], wanted: Keys) -> tuple[Excerpt, ...]:
     excerpts, rows = [], 0
-    for batch in reversed(older):
+    for batch in reversed(batches):
         keys = wanted[(wanted >= (batch.lowest_key or 0)) & (wanted <= (batch.highest_key or 0))]
         if len(keys) and rows < REMEMBERED_ROWS:
             excerpts.append((batch.path, keys.tobytes()))
@@ -74,17 +84,21 @@ def _excerpts(older: Sequence[Batch], feedback: Feedback) -> tuple[Excerpt, ...]
 
 
 @lru_cache(maxsize=2)
-def _combined(excerpts: tuple[Excerpt, ...], paths: tuple[str, ...]) -> Assessment:
-    """Kept in memory, so that re-ranking after a verdict reads no file."""
-    return Assessment.combine([*map(_load_excerpt, excerpts), *map(_load, paths)])
+def _shelf(excerpts: tuple[Excerpt, ...], paths: tuple[str, ...]) -> Shelf:
+    """Kept, so that re-ranking after a verdict need not put the batches together again."""
+    return Shelf([*map(_lasting_excerpt, excerpts), *map(_load, paths)])
 
 
-@lru_cache(maxsize=1000)
 def _load_excerpt(excerpt: Excerpt) -> Assessment:
     path, keys = excerpt
     return _load(path).take(np.frombuffer(keys, np.int64))
 
 
+# The rows wanted from an old batch seldom change, where those for the alert screen do with every verdict.
+_lasting_excerpt, _passing_excerpt = lru_cache(maxsize=1000)(_load_excerpt), lru_cache(maxsize=64)(_load_excerpt)
+
+
 def _load(path: str) -> Assessment:
-    with default_storage.open(path) as file:
-        return Assessment.load(cast(BinaryIO, file))
+    # Windows cannot delete a file while any process has it mapped.
+    with (pa.OSFile if os.name == "nt" else pa.memory_map)(str(local_path(path))) as file:
+        return Assessment.load(file)

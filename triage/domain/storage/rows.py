@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from detection.arrays import Keys
+from detection.arrays import Keys, last_of_each
 from detection.tables.cells import positions
 from detection.tables.table import ARROW_TYPES, ColumnType, take_rows
 from triage.domain.storage.row_files import FRESH, KEY, ROW, RowFile
@@ -121,7 +121,5 @@ def _latest(newest_first: list[StoredRows], columns: Sequence[str], dataset: Dat
     # A column of whole numbers in one upload may have fractions in the next.
     values = pa.concat_tables([part.values for part in parts], promote_options="permissive")
     keys = np.concatenate([part.keys for part in parts])
-    if (np.diff(keys) > 0).all():
-        return StoredRows(keys, values)
-    distinct, from_end = np.unique(keys[::-1], return_index=True)
-    return StoredRows(distinct, take_rows(values, len(keys) - 1 - from_end) if columns else values)
+    latest = last_of_each(keys)
+    return StoredRows(keys[latest], values if isinstance(latest, slice) or not columns else take_rows(values, latest))

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from django.utils import timezone
 
-from detection.ranking import blocks
+from detection.ranking import blocks, thinning
 from detection.ranking.players import Ranker
 from detection.ranking.replay import Plan, Recording, play
 from detection.tables.outcomes import known_outcomes
@@ -21,8 +21,14 @@ from triage.domain.review.verdicts import record_verdict
 from triage.models.jobs import Lane
 
 
+@pytest.fixture(params=["whole", "thinned"])
+def any_pool(request, monkeypatch):
+    for name in ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN") if request.param == "thinned" else ():
+        monkeypatch.setattr(thinning, name, 30)
+
+
 @pytest.mark.parametrize("seed", [0, 7])
-def test_the_app_and_the_replay_pick_the_same_rows(dataset, lead, run_jobs, time_machine, seed):
+def test_the_app_and_the_replay_pick_the_same_rows(dataset, lead, run_jobs, time_machine, seed, any_pool):
     time_machine.move_to(timezone.now().replace(hour=9))
     update_dataset(lead, dataset, ranking=replace(dataset.ranking, seed=seed), audit_share=0.1)
     days = [payments(200, start=f"2024-03-0{day}", seed=day) for day in range(1, 5)]
@@ -48,25 +54,32 @@ def test_the_app_and_the_replay_pick_the_same_rows(dataset, lead, run_jobs, time
     assert in_app == [(review.day, review.position) for review in replayed]
 
 
+def test_the_reports_count_every_row_of_the_pool(dataset, lead, run_jobs, any_pool):
+    upload(lead, dataset, payments(500), run_jobs)
+
+    pool = dataset.queues.get().pool
+    assert (pool["size"], pool["arrivals"], round(pool["profile"]["counts"][-1])) == (500, 500, 500)
+
+
 def test_a_block_scored_by_another_worker_gives_the_same_result(dataset, lead, run_jobs, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 100)
     fed = upload(lead, dataset, payments(300), run_jobs)
-    alone = gather_pool(dataset).assessment
+    alone = gather_pool(dataset).shelf.whole
     assert (dataset.jobs.filter(kind="assess").count(), len(alone.keys)) == (2, 300)
 
     fed.batches.filter(block=1).delete()
     enqueue("assess", dataset, upload=fed.pk, block=1)
     run(claim_job(Lane.LONG, "another"))
-    pd.testing.assert_frame_equal(gather_pool(dataset).assessment.views, alone.views)
+    pd.testing.assert_frame_equal(gather_pool(dataset).shelf.whole.views, alone.views)
 
 
 def test_scoring_an_upload_again_uses_no_rows_that_came_after_it(dataset, lead, run_jobs):
     first = upload(lead, dataset, payments(), run_jobs)
-    before = gather_pool(dataset).assessment
+    before = gather_pool(dataset).shelf.whole
     upload(lead, dataset, payments(start="2024-03-02", seed=1).eval("amount = amount * 50"), run_jobs)
     first.batches.all().delete()
     enqueue("reassess", dataset)
     run_jobs()
     pd.testing.assert_frame_equal(
-        gather_pool(dataset).assessment.take(before.keys).views[[*before.views]], before.views
+        gather_pool(dataset).shelf.whole.take(before.keys).views[[*before.views]], before.views
     )
