@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from pandas.api.types import union_categoricals
+import pyarrow as pa
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -14,14 +14,12 @@ def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     labels = dict.fromkeys(name for frame in filled for name in frame.select_dtypes("category"))
     whole = pd.concat([frame.drop(columns=list(labels), errors="ignore") for frame in filled])
     for name in labels:
-        whole[name] = union_categoricals([_as_labels(frame, name) for frame in filled])
+        whole[name] = pa.chunked_array([_as_labels(frame, name) for frame in filled]).to_pandas().array
     return whole
 
 
-def _as_labels(frame: pd.DataFrame, name: str) -> pd.Categorical:
+def _as_labels(frame: pd.DataFrame, name: str) -> pa.Array:
+    """Arrow unites large sets of categories much faster than pandas does."""
     labels = pd.Categorical(frame[name] if name in frame else [None] * len(frame))
-    return (
-        labels
-        if labels.categories.dtype == "str"
-        else labels.set_categories(labels.categories.astype("str"), rename=True)
-    )
+    codes = pa.array(labels.codes, pa.int32(), mask=labels.codes < 0)
+    return pa.DictionaryArray.from_arrays(codes, pa.array(labels.categories.astype("str"), pa.large_string()))

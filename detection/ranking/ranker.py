@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from detection.arrays import Keys, Scores, among
 from detection.ranking.assessment import Assessment
 from detection.ranking.audit import draw_audits
 from detection.ranking.encoding import Places
 from detection.ranking.order import best_first
-from detection.ranking.picks import Feedback, Selection, Slot
+from detection.ranking.picks import Feedback, Pick, Selection, Slot
 from detection.ranking.pool import Pool, Situation
 from detection.ranking.records import SAMPLE_ROWS, RecordPool
 from detection.ranking.series import SeriesPool
@@ -38,19 +39,27 @@ def pick(
     the slots go to a random sample of the rest, at random places. `day` counts queues from 1 and salts the seed.
     `served` slots of this queue are already used, and the turns go on from there. No ranked pick scores below `floor`.
     """
-    pool = _pool(assessment, feedback, settings, eligible, np.asarray(taken, np.int64), day, served)
-    watched = pool.places_of(np.asarray(first, np.int64))
+    # On matrices this small, more threads only take cores from those who wait for a page.
+    with threadpool_limits(1):
+        pool = _pool(assessment, feedback, settings, eligible, np.asarray(taken, np.int64), day, served)
+        watched = pool.places_of(np.asarray(first, np.int64))
+        picks = _fill(pool, watched, slots, audits, floor, np.random.default_rng([settings.seed, day, served]))
+        return Selection(tuple(pool.explained(picks) if explain else picks), pool.keys, pool.scores)
+
+
+def _fill(
+    pool: Pool, watched: Keys, slots: int, audits: int, floor: float | None, rng: np.random.Generator
+) -> list[Pick]:
     watched = watched[np.argsort(-pool.scores[watched], kind="stable")][:slots]
     picks = [replace(pool.pick_at(place), slot=Slot.WATCHLIST) for place in watched]
     chosen = pool.choose(max(slots - len(picks) - audits, 0), floor, watched)
     picks += [choice for _, choice in chosen]
     rest = np.delete(np.arange(len(pool.keys)), [*watched, *(place for place, _ in chosen)])
-    rng = np.random.default_rng([settings.seed, day, served])
     draw = draw_audits(pool.scores[rest], min(audits, slots - len(picks)), rng)
     for place, probability in zip(rest[draw.positions], draw.probabilities, strict=True):
         audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=float(probability))
         picks.insert(int(rng.integers(len(watched), len(picks) + 1)), audit)
-    return Selection(tuple(pool.explained(picks) if explain else picks), pool.keys, pool.scores)
+    return picks
 
 
 def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from tempfile import TemporaryFile
 from uuid import uuid4
 
 import pandas as pd
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 from django.db.models import Count, F, QuerySet
@@ -19,6 +17,7 @@ from triage.domain.jobs.lifecycle import enqueue, lane_for, report_progress
 from triage.domain.scoring.feedback import gather_feedback
 from triage.domain.scoring.recipes import recipe_of
 from triage.domain.scoring.reference import frame_of, history_before, known_normal
+from triage.domain.storage.writing import store_written
 from triage.models import Batch, Dataset, Job, Upload
 
 Progress = Callable[[float], None]
@@ -99,10 +98,7 @@ def _store(batch: Batch, assessment: Assessment) -> None:
     batch.rows, batch.notes = len(keys), assessment.notes
     batch.lowest_key, batch.highest_key = (int(keys.min()), int(keys.max())) if len(keys) else (None, None)
     batch.newest = _newest(assessment.rows[time].dropna()) if time else None
-    with TemporaryFile() as file:
-        assessment.save(file)
-        name = f"datasets/{batch.upload.dataset_id}/batches/{uuid4().hex}.arrow"
-        batch.path = default_storage.save(name, File(file))
+    batch.path = store_written(f"datasets/{batch.upload.dataset_id}/batches/{uuid4().hex}.arrow", assessment.save)
     try:
         with transaction.atomic():
             batch.save()

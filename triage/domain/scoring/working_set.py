@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +25,9 @@ REMEMBERED_REJECTIONS = 100_000
 
 Excerpt = tuple[str, bytes]
 """A batch's file and the keys wanted from it, in a form that a cache can compare."""
+
+_in_use = WeakValueDictionary[str, Assessment]()
+"""By file. After an upload, the new shelf shares the batches of the one before."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,8 @@ _lasting_excerpt, _passing_excerpt = lru_cache(maxsize=1000)(_load_excerpt), lru
 
 
 def _load(path: str) -> Assessment:
+    if assessment := _in_use.get(path):
+        return assessment
     # Windows cannot delete a file while any process has it mapped.
     with (pa.OSFile if os.name == "nt" else pa.memory_map)(str(local_path(path))) as file:
-        return Assessment.load(file)
+        return _in_use.setdefault(path, Assessment.load(file))

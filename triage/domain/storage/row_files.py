@@ -6,20 +6,20 @@ import tempfile
 import weakref
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from django.core.files import File
 from django.core.files.storage import default_storage
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from detection.errors import InputError
 from detection.tables.table import Layout, take_rows
+from triage.domain.storage.writing import store_written
 
 FORMAT_VERSION = 1
 # The leading space keeps these apart from a file's own columns, whose names are trimmed.
@@ -48,17 +48,16 @@ _CONTENTS = TypeAdapter(Contents)
 def write_rows(dataset_id: int, table: pa.Table, contents: Contents) -> str:
     """Store the table, and return its name in the storage."""
     metadata = {"triage": json.dumps({"version": FORMAT_VERSION, **asdict(contents)})}
-    with tempfile.TemporaryFile() as file:
-        pq.write_table(
-            table.replace_schema_metadata(metadata),
-            file,
-            row_group_size=max(GROUP_ROWS, len(table) // MOST_GROUPS),
-            # Numbers shrink too little to pay for the time.
-            compression={field.name: "lz4" for field in table.schema if not pa.types.is_floating(field.type)},
-            use_dictionary=False,
-            write_statistics=[KEY],
-        )
-        return default_storage.save(f"datasets/{dataset_id}/rows/{uuid4().hex}.parquet", File(file))
+    write = partial(
+        pq.write_table,
+        table.replace_schema_metadata(metadata),
+        row_group_size=max(GROUP_ROWS, len(table) // MOST_GROUPS),
+        # Numbers shrink too little to pay for the time.
+        compression={field.name: "lz4" for field in table.schema if not pa.types.is_floating(field.type)},
+        use_dictionary=False,
+        write_statistics=[KEY],
+    )
+    return store_written(f"datasets/{dataset_id}/rows/{uuid4().hex}.parquet", write)
 
 
 class RowFile:
