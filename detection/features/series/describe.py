@@ -1,13 +1,15 @@
 """Signals for regular series."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from detection.arrays import Keys
 from detection.features.series.chosen import chosen_strengths
-from detection.features.series.deviations import Context, Deviations
+from detection.features.series.deviations import Context, Deviation, Deviations
 from detection.features.series.extents import extents
 from detection.features.series.findings import NO_COLUMN
 from detection.features.series.measure import Measure
@@ -61,11 +63,21 @@ def _tally_measures(
 ) -> dict[str, np.ndarray]:
     timeline, features = context.timeline, {}
     implied = from_other_measures(timeline, np.array([measure.values for measure in measures]))
-    for column, (name, measure) in enumerate(zip(roles.numbers, measures, strict=True)):
+
+    def look_at(column: int) -> tuple[list[tuple[View, Deviation]], dict[str, np.ndarray]]:
+        measure = measures[column]
         deviations = Deviations(context, measure, implied[column] if len(measures) > 1 else None)
         seen = [(view, deviation) for view in views if (deviation := deviations.under(view))]
-        details = {"cycle": deviations.baseline.cycle, "record": measure.records(timeline), "least": measure.least()}
-        features[name] = tally.add(column, seen, **details)
+        return seen, {"cycle": deviations.baseline.cycle, "record": measure.records(timeline), "least": measure.least()}
+
+    # The next measure is looked at while this one is counted. Running further ahead would only take memory.
+    with threadpool_limits(1), ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(look_at, 0)
+        for column, name in enumerate(roles.numbers):
+            seen, details = coming.result()
+            if column + 1 < len(measures):
+                coming = thread.submit(look_at, column + 1)
+            features[name] = tally.add(column, seen, **details)
     for view in views:
         if view.kind is Kind.SILENCE:
             tally.add(NO_COLUMN, [(view, silence(timeline))])
