@@ -14,7 +14,7 @@ from detection.ranking.shelf import Shelf
 
 WHOLE_UP_TO = 1_000_000
 """Eligible rows. A larger pool would take each re-ranking many seconds and gigabytes."""
-NEWEST, ODDEST, RELATED, DRAWN = 200_000, 50_000, 50_000, 200_000
+NEWEST, ODDEST, RELATED, DRAWN = 200_000, 100_000, 50_000, 200_000
 """Rows seen of each sort. The oddest and the related are few, since the learner takes the pool for mostly ordinary."""
 
 

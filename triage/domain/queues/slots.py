@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 
 from detection.arrays import among
 from detection.ranking.audit import audits_due
-from detection.ranking.picks import Pick
+from detection.ranking.picks import Pick, Selection
 from detection.ranking.ranker import pick
 from detection.ranking.thinning import thin
 from triage.domain.locks import locked
@@ -31,34 +31,7 @@ def fill_slots(queue: Queue) -> None:
         _apply(queue, [], set(), {})
         return
     kept = _kept_alerts(queue, pool)
-    slots = max(queue.size - len(kept), 0)
-    audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
-    calibration = current_calibration(dataset) if dataset.stop_at_line else None
-    day = 1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count()
-    served = sum(alert.rank is not None for alert in kept)
-    taken = np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64)
-    thinned = thin(
-        pool.shelf,
-        pool.feedback,
-        dataset.ranking,
-        eligible=pool.eligible[~among(pool.eligible, _covered(kept))],
-        needed=np.r_[taken, pool.watched],
-        turn=(day, served),
-    )
-    selection = pick(
-        thinned.assessment,
-        pool.feedback,
-        dataset.ranking,
-        eligible=thinned.eligible,
-        slots=slots,
-        taken=taken,
-        first=pool.watched,
-        audits=min(max(audits, 0), slots),
-        day=day,
-        floor=calibration.threshold if calibration else None,
-        served=served,
-    )
-    selection = thinned.for_whole_pool(selection)
+    selection = _select(queue, pool, kept)
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
     alerts = [_from_pick(queue, choice, rows[choice.key]) for choice in selection.picks if choice.key in rows]
     if _apply(queue, alerts, {alert.pk for alert in kept}, pool.hidden):
@@ -87,6 +60,39 @@ def trim_to_size(queue: Queue) -> None:
     # Audits go last, so that their share of the day holds.
     waiting = queue.alerts.waiting().alias(is_audit=Q(slot=AlertSlot.AUDIT)).order_by("-is_audit", "position")
     Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
+
+
+def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
+    dataset, slots = queue.dataset, max(queue.size - len(kept), 0)
+    audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
+    calibration = current_calibration(dataset) if dataset.stop_at_line else None
+    day = 1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count()
+    served = sum(alert.rank is not None for alert in kept)
+    taken = np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64)
+    # Once the day has begun, the best rows of each draw stay until a later draw has better ones.
+    best_so_far = np.array(queue.alerts.waiting().values_list("key", flat=True) if served else [], np.int64)
+    thinned = thin(
+        pool.shelf,
+        pool.feedback,
+        dataset.ranking,
+        eligible=pool.eligible[~among(pool.eligible, _covered(kept))],
+        needed=np.r_[taken, pool.watched, best_so_far],
+        turn=(day, served),
+    )
+    selection = pick(
+        thinned.assessment,
+        pool.feedback,
+        dataset.ranking,
+        eligible=thinned.eligible,
+        slots=slots,
+        taken=taken,
+        first=pool.watched,
+        audits=min(max(audits, 0), slots),
+        day=day,
+        floor=calibration.threshold if calibration else None,
+        served=served,
+    )
+    return thinned.for_whole_pool(selection)
 
 
 def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:

@@ -16,6 +16,7 @@ from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.jobs.runs import claim_next as claim_job
 from triage.domain.jobs.runs import run
 from triage.domain.queues.pool import gather_pool
+from triage.domain.queues.today import refill_queue
 from triage.domain.review.claims import claim_next, snooze
 from triage.domain.review.verdicts import record_verdict
 from triage.models.jobs import Lane
@@ -59,6 +60,18 @@ def test_the_reports_count_every_row_of_the_pool(dataset, lead, run_jobs, any_po
 
     pool = dataset.queues.get().pool
     assert (pool["size"], pool["arrivals"], round(pool["profile"]["counts"][-1])) == (500, 500, 500)
+
+
+def test_a_ranking_during_the_day_sees_the_rows_that_were_waiting(dataset, lead, run_jobs, monkeypatch):
+    upload(lead, dataset, payments(500), run_jobs)
+    claim_next(lead, dataset)
+    waiting = set(dataset.alerts.waiting().values_list("key", flat=True))
+    for name in ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN"):
+        monkeypatch.setattr(thinning, name, 1)
+
+    refill_queue(dataset)
+
+    assert dataset.alerts.waiting().filter(key__in=waiting).count() >= len(waiting) - 3 > 0
 
 
 def test_a_block_scored_by_another_worker_gives_the_same_result(dataset, lead, run_jobs, monkeypatch):
