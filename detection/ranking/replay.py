@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from detection.arrays import Keys
+from detection.errors import InputError
 from detection.ranking.audit import DEFAULT_SHARE, audits_due
 from detection.ranking.picks import Feedback, Pick, Slot
 from detection.tables.frames import to_frame
@@ -118,7 +119,12 @@ def play(
         arrived = recording.arrived_by(day)
         # A thin first day can misjudge a column, so the roles are looked at again whenever the rows have doubled.
         if arrived >= 2 * roles_from:
-            roles, roles_from = recording.roles(arrived), arrived
+            try:
+                roles, roles_from = recording.roles(arrived), arrived
+            except InputError:
+                if roles_from or day == days or arrived == len(outcomes):
+                    raise
+                continue  # The first rows give nothing to rank by, and later ones may.
         backlog = plan.backlog if plan.backlog is not None else USUAL_BACKLOG if roles.time else days
         expired = recording.arrived_by(day - backlog - 1)
         decided = np.flatnonzero(reviewed & (outcomes != Outcome.UNKNOWN))

@@ -101,3 +101,13 @@ def test_the_file_being_read_is_never_overwritten(file):
 
     assert run("rank", file, "--out", file).exit_code == 1
     assert file.read_bytes() == before
+
+
+def test_a_replay_waits_for_rows_that_give_it_something_to_rank_by(tmp_path):
+    (tmp_path / "rows.csv").write_text("day,kind,fraud\n1,,0\n" + "2,usual,0\n" * 30 + "2,rare,1\n")
+    replay = ["replay", tmp_path / "rows.csv", "--label", "fraud", "--capacity", 2, "--arrival", "day"]
+
+    run(*replay, "--picks", tmp_path / "picks.csv")
+
+    assert {"day": "2", "row": "32"} in written(tmp_path / "picks.csv")
+    assert "No column is left" in run(*replay, "--days", 1).stderr
