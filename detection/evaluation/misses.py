@@ -12,6 +12,9 @@ from scipy.special import gammaincinv
 from detection.arrays import Mask, Scores
 from detection.evaluation.intervals import TAIL, Estimate
 
+FINDS_FOR_A_HEADLINE = 3
+"""With fewer audit finds, the share caught is too uncertain to be quoted without its method beside it."""
+
 
 @dataclass(frozen=True)
 class Audits:
@@ -38,6 +41,10 @@ class Misses:
     """None without audit finds, as are the two below."""
     base_rate: Estimate | None = None
     recall: Estimate | None = None
+
+    @property
+    def headline_recall(self) -> Estimate | None:
+        return self.recall if self.audit_finds >= FINDS_FOR_A_HEADLINE else None
 
 
 def estimate_misses(audits: Audits, *, rows: int, reviewed: int, found: int) -> Misses:

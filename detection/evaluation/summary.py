@@ -5,9 +5,6 @@ from detection.evaluation.planner import MORE_REVIEWS, Plan
 from detection.evaluation.precision import Tally
 from detection.ranking.wording import counted
 
-FINDS_FOR_A_HEADLINE = 3
-"""With fewer audit finds, the share caught is too uncertain to be quoted."""
-
 
 def summarise(when: str, total: Tally, plan: Plan | None, misses: Misses) -> str:
     """`when` opens the sentence, as in "In the last 30 days"."""
@@ -16,7 +13,7 @@ def summarise(when: str, total: Tally, plan: Plan | None, misses: Misses) -> str
     text = f"{when}, {total.confirmed:,} of {counted(total.reviewed, 'review')} found something real"
     if plan:
         text += f"; {MORE_REVIEWS} more reviews a day would add {_gain(plan.extra_finds)}"
-    if (recall := misses.recall) and misses.audit_finds >= FINDS_FOR_A_HEADLINE:
+    if recall := misses.headline_recall:
         text += f". The team caught about {recall.value:.0%} of the incidents ({recall.low:.0%} to {recall.high:.0%})"
     return f"{text}."
 

@@ -87,3 +87,11 @@ def test_a_lead_previews_a_policy_saves_it_and_rolls_back(
     page.get_by_role("button", name="Roll back to version 1").click()
     expect(page.get_by_text("Version 3, since")).to_be_visible()
     check_accessibility(page)
+
+
+def test_the_overview_gives_no_share_caught_from_a_lucky_audit_or_two(get, queue):
+    queue.pool = {"size": 1000, "arrivals": 1000, "newest_key": 10**6, "profile": {"scores": [0.5], "counts": [1000]}}
+    queue.save()
+    for finds in (1, 2, 3):
+        make_alert(queue, "confirm", slot="audit", audit_probability=0.001)
+        assert ("Until random audits have found a few" in get("dashboard").text) == (finds < 3)
