@@ -4,13 +4,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.tables.cells import count, matches, sample
-from detection.tables.names import CODE_WORDS, last_word, names_an_entity, names_an_id
+from detection.tables.names import CODE_WORDS, last_word, names_an_entity, names_an_id, names_only_an_id
 
 LARGEST_EXACT = 1e15
 """A float or a spreadsheet rounds whole numbers that are longer."""
 TOO_LONG_SHARE = 0.2
 """With fewer of those, they are outliers among quantities."""
-_NEVER_MEASURED = {"id", "uid", "version"}
 _IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
 
 
@@ -19,7 +18,7 @@ def is_named_id(name: str, numbers: pa.ChunkedArray) -> bool:
 
     Under a name that can mean nothing else, any numbers: section 1.10 is not section 1.1.
     """
-    if last_word(name) in _NEVER_MEASURED and not name[-1:].isdigit():
+    if names_only_an_id(name):
         return True
     is_thing = names_an_entity(name) or last_word(name) in CODE_WORDS
     return (names_an_id(name) or (is_thing and (pc.max(numbers).as_py() or 0) > 1)) and _are_whole(numbers)

@@ -51,10 +51,18 @@ def names_an_id(name: str) -> bool:
 
 def names_an_entity(name: str) -> bool:
     """True for "card" and "from_account", but not for "sensor_2", "orders_per_card" or "days_as_customer"."""
+    return last_word(name) in ENTITY_WORDS and not _hints_at_a_measure(name)
+
+
+def names_only_an_id(name: str) -> bool:
+    """True for "section_id" and "App version", but not for "Mach number", "amount_per_id" or "Pipe ID (mm)"."""
+    return last_word(name) in ("id", "uid", "version") and name[-1:].isalpha() and not _hints_at_a_measure(name)
+
+
+def _hints_at_a_measure(name: str) -> bool:
     counts = {"per", "n", "num", "count", "total", "amount", "avg", "mean", "is", "has"}
     links = {"of", "on", "as", "to", "from", "in", "at", "by", "with", "since"}
-    is_measure = counts.intersection(words(name)) or links.intersection(words(name)[1:]) or name[-1:].isdigit()
-    return last_word(name) in ENTITY_WORDS and not is_measure
+    return bool(counts.intersection(words(name)) or links.intersection(words(name)[1:]) or name[-1:].isdigit())
 
 
 def names_an_index(name: str) -> bool:

@@ -71,7 +71,8 @@ def test_whole_numbers_under_an_id_s_name_are_text(read_column):
 def test_numbers_with_a_point_are_text_only_under_a_name_that_is_surely_an_id_s(read_column):
     assert read_column(["1.1", "1.10"], "section_id")[:2] == ("text", ["1.1", "1.10"])
     assert read_column(["3.9", "3.10"], "App version")[:2] == ("text", ["3.9", "3.10"])
-    assert read_column(["1.1", "1.10"], "Mach number")[:2] == ("number", [1.1, 1.1])
+    for name in ("Mach number", "amount_per_id", "days_since_version", "Pipe ID (mm)"):
+        assert read_column(["1.1", "1.10"], name)[:2] == ("number", [1.1, 1.1])
 
 
 @pytest.mark.parametrize("stray", ["about 5", "#DIV/0!", "5 k", "(5", "1.2.3", "1,5"])
