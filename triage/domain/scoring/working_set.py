@@ -1,5 +1,6 @@
 """The assessed rows that a ranking works on: recent batches whole, and of older ones the rows with an outcome."""
 
+import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
+from django.db.models import Q
 from django.utils import timezone
 
 from detection.arrays import Keys
@@ -22,6 +24,8 @@ from triage.models import Batch, Dataset
 # How far back the ranker remembers. More keeps older lessons, and slows a worker's first ranking.
 REMEMBERED_ROWS = 5_000_000
 REMEMBERED_REJECTIONS = 100_000
+NEARBY_BATCHES = 30
+"""The alert screen looks for similar rows in so many. More would slow it, and overflow the caches of files."""
 
 Excerpt = tuple[str, bytes]
 """A batch's file and the keys wanted from it, in a form that a cache can compare."""
@@ -61,9 +65,12 @@ def load_working_set(dataset: Dataset, feedback: Feedback) -> WorkingSet | None:
     return WorkingSet(shelf, list(recent), cutoff, whole_up_to)
 
 
-def load_assessed(dataset: Dataset, keys: Keys) -> Assessment | None:
-    """Just these rows. None if no batch can hold any of them."""
-    excerpts = _excerpts(list(current_batches(dataset).filter(rows__gt=0)), np.unique(keys))
+def load_beside(dataset: Dataset, key: int, others: Keys) -> Assessment | None:
+    """One row, with those of the others that are in its own batch or a recent one. None if no batch can hold any."""
+    batches = current_batches(dataset).filter(rows__gt=0)
+    recent = list(batches.reverse().values_list("pk", flat=True)[:NEARBY_BATCHES])
+    nearby = batches.filter(Q(pk__in=recent) | Q(lowest_key__lte=key, highest_key__gte=key))
+    excerpts = _excerpts(list(nearby), np.union1d(others, [key]))
     return Assessment.combine([*map(_passing_excerpt, excerpts)]) if excerpts else None
 
 
@@ -94,8 +101,10 @@ def _shelf(excerpts: tuple[Excerpt, ...], paths: tuple[str, ...]) -> Shelf:
 
 
 def _load_excerpt(excerpt: Excerpt) -> Assessment:
-    path, keys = excerpt
-    return _load(path).take(np.frombuffer(keys, np.int64))
+    """A copy of its own: a mere selection would keep the file mapped, and its space taken after it is deleted."""
+    (path, keys), copy = excerpt, io.BytesIO()
+    _load(path).take(np.frombuffer(keys, np.int64)).save(copy)
+    return Assessment.load(pa.BufferReader(copy.getvalue()))
 
 
 # The rows wanted from an old batch seldom change, where those for the alert screen do with every verdict.
