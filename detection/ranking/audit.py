@@ -31,16 +31,20 @@ def audits_due(slots_so_far: int, audits_so_far: int, capacity: int, share: floa
     return max(0, min(owed, math.ceil(round(share * capacity, 9))))
 
 
-def draw_audits(scores: Scores, count: int, rng: np.random.Generator) -> Draw:
-    """Draw `count` of the scored rows, or all if there are fewer, by systematic sampling along the ranking."""
+def draw_audits(scores: Scores, count: int, rng: np.random.Generator, stands_for: Scores | None = None) -> Draw:
+    """Draw `count` of the scored rows, or all if there are fewer, by systematic sampling along the ranking.
+
+    A row that `stands_for` several, of which it is a random one, takes their chances together.
+    """
     count = min(count, len(scores))
     if count == 0:
         return Draw(np.empty(0, np.intp), np.empty(0))
     ascending = np.sort(scores)
-    inclusion = _inclusion_probabilities(_weights(ascending), count)
+    sizes = np.ones(len(scores)) if stands_for is None else stands_for[np.argsort(scores, kind="stable")]
+    inclusion = _inclusion_probabilities(_weights(ascending) * sizes, count)
     places = rng.permutation(np.searchsorted(np.cumsum(inclusion)[:-1], rng.random() + np.arange(count), side="right"))
     positions = [_position_of(place, ascending, scores) for place in places]
-    return Draw(np.array(positions, np.intp), inclusion[places] / count)
+    return Draw(np.array(positions, np.intp), inclusion[places] / sizes[places] / count)
 
 
 def _position_of(place: int, ascending: Scores, scores: Scores) -> int:
@@ -58,13 +62,10 @@ def _weights(ascending: Scores) -> Scores:
     return np.repeat(EVEN_SHARE + (1 - EVEN_SHARE) * tilt, ties)
 
 
-def _inclusion_probabilities(ascending_weights: Scores, count: int) -> Scores:
+def _inclusion_probabilities(weights: Scores, count: int) -> Scores:
     """In proportion to the weights and summing to `count`, except that no row is more than certain."""
-    inclusion = np.ones(len(ascending_weights))
-    for certain in range(count):
-        weights = ascending_weights[: len(inclusion) - certain]
-        scale = (count - certain) / weights.sum()
-        if weights[-1] * scale <= 1:
-            inclusion[: len(weights)] = weights * scale
-            break
-    return inclusion
+    inclusion = weights * (count / weights.sum())
+    while inclusion.max() > 1 + 1e-9:
+        is_certain = inclusion >= 1
+        inclusion = np.where(is_certain, 1, weights * ((count - is_certain.sum()) / weights[~is_certain].sum()))
+    return inclusion.clip(max=1)

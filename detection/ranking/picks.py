@@ -31,6 +31,14 @@ class Feedback:
 
 
 @dataclass(frozen=True)
+class Proxies:
+    """A random sample of the eligible rows that a ranking does not see. They are counted and audited, never ranked."""
+
+    keys: Keys
+    rows_each: float
+
+
+@dataclass(frozen=True)
 class Reason:
     text: str
     """A sentence in the data's own units."""
@@ -66,5 +74,5 @@ class Selection:
     pool_keys: Keys
     pool_scores: Scores
     """Every eligible row (or episode) with its score, picked or not."""
-    pool_weights: Scores | float = 1.0
-    """How many rows each of them stands for, when a very large pool was thinned."""
+    pool_weights: Scores | None = None
+    """How many rows each of them stands for, when some are `Proxies`."""

@@ -52,9 +52,10 @@ class Ranker:
             taken=morning.unsure,
             audits=morning.audits,
             day=morning.day,
+            proxies=thinned.proxies,
             explain=False,
         )
-        return list(thinned.for_whole_pool(selection).picks)
+        return list(selection.picks)
 
     def _assess_next_day(self, roles: Roles, confirmed: Keys) -> Assessment:
         recording, start = self._recording, self._assessed

@@ -7,7 +7,7 @@ import pandas as pd
 
 from detection.arrays import Keys, Scores
 from detection.ranking.assessment import Assessment
-from detection.ranking.picks import Feedback, Pick
+from detection.ranking.picks import Feedback, Pick, Proxies
 from detection.ranking.settings import RankingSettings
 
 
@@ -26,6 +26,7 @@ class Situation:
     day: int
     served: int = 0
     """Slots of today's queue that are already used."""
+    proxies: Proxies | None = None
 
 
 class Pool(ABC):
@@ -34,6 +35,8 @@ class Pool(ABC):
     keys: Keys
     scores: Scores
     """From 0 to 1, comparable from day to day."""
+    weights: Scores | None = None
+    """How many rows each candidate stands for, when some are `Proxies`."""
 
     def row_scores(self) -> pd.Series:
         """Each open row's own score by key. A pool whose candidates hold several rows overrides this."""

@@ -11,7 +11,7 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.audit import draw_audits
 from detection.ranking.encoding import Places
 from detection.ranking.order import best_first
-from detection.ranking.picks import Feedback, Pick, Selection, Slot
+from detection.ranking.picks import Feedback, Pick, Proxies, Selection, Slot
 from detection.ranking.pool import Pool, Situation
 from detection.ranking.records import SAMPLE_ROWS, RecordPool
 from detection.ranking.series import SeriesPool
@@ -31,6 +31,7 @@ def pick(
     day: int = 1,
     served: int = 0,
     floor: float | None = None,
+    proxies: Proxies | None = None,
     explain: bool = True,
 ) -> Selection:
     """Choose up to `slots` of the eligible rows. Between equal scores, the row with the lower key comes first.
@@ -38,13 +39,14 @@ def pick(
     `taken` rows were served and have no outcome yet. `first` rows are on a watchlist and lead the queue. `audits` of
     the slots go to a random sample of the rest, at random places. `day` counts queues from 1 and salts the seed.
     `served` slots of this queue are already used, and the turns go on from there. No ranked pick scores below `floor`.
+    `proxies` are among the eligible rows of a thinned pool.
     """
     # On matrices this small, more threads only take cores from those who wait for a page.
     with threadpool_limits(1):
-        pool = _pool(assessment, feedback, settings, eligible, np.asarray(taken, np.int64), day, served)
+        pool = _pool(assessment, feedback, settings, eligible, np.asarray(taken, np.int64), day, served, proxies)
         watched = pool.places_of(np.asarray(first, np.int64))
         picks = _fill(pool, watched, slots, audits, floor, np.random.default_rng([settings.seed, day, served]))
-        return Selection(tuple(pool.explained(picks) if explain else picks), pool.keys, pool.scores)
+        return Selection(tuple(pool.explained(picks) if explain else picks), pool.keys, pool.scores, pool.weights)
 
 
 def _fill(
@@ -55,7 +57,8 @@ def _fill(
     chosen = pool.choose(max(slots - len(picks) - audits, 0), floor, watched)
     picks += [choice for _, choice in chosen]
     rest = np.delete(np.arange(len(pool.keys)), [*watched, *(place for place, _ in chosen)])
-    draw = draw_audits(pool.scores[rest], min(audits, slots - len(picks)), rng)
+    weights = None if pool.weights is None else pool.weights[rest]
+    draw = draw_audits(pool.scores[rest], min(audits, slots - len(picks)), rng, weights)
     for place, probability in zip(rest[draw.positions], draw.probabilities, strict=True):
         audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=float(probability))
         picks.insert(int(rng.integers(len(watched), len(picks) + 1)), audit)
@@ -76,6 +79,7 @@ def _pool(
     taken: Keys,
     day: int,
     served: int,
+    proxies: Proxies | None = None,
 ) -> Pool:
     keys = assessment.keys
     known = np.flatnonzero(among(feedback.keys, keys))
@@ -90,6 +94,7 @@ def _pool(
         taken=np.flatnonzero(waiting & ~decided if settings.learn else waiting | decided),
         day=day,
         served=served,
+        proxies=proxies,
     )
     return SeriesPool(situation) if assessment.roles.series else RecordPool(situation)
 

@@ -50,18 +50,20 @@ class RecordPool(Pool):
             times = None if self._times is None else self._times.iloc[rows]
             self._groups = Groups(assessment.rows[settings.group_by].iloc[rows], times, self.scores)
             self._rows, self.scores = rows[self._groups.leaders], self.scores[self._groups.leaders]
-        self.keys = assessment.keys[self._rows]
+        self.keys, proxies = assessment.keys[self._rows], situation.proxies
+        self._is_proxy = among(self.keys, proxies.keys if proxies else ())
+        self.weights = np.where(self._is_proxy, proxies.rows_each, 1.0) if proxies else None
 
     def places_of(self, keys: Keys) -> Keys:
         rows = np.flatnonzero(among(self._assessment.keys[self._situation.open], keys))
         return self._groups.places_of(rows) if self._groups else rows
 
     def choose(self, count: int, floor: float | None, served: Keys) -> list[tuple[int, Pick]]:
-        is_free = np.ones(len(self.keys), bool)
+        is_free = ~self._is_proxy
         is_free[served] = False
         may_rank = is_free & (self.scores >= (floor or 0))
         if self._learner:
-            return self._learned_queue(count, is_free, may_rank)
+            return self._learned_queue(count, is_free, may_rank, served)
         # A lone view has nothing to hedge with, and whoever chose it wants its order.
         is_plain = self._outside or (len(self._oddness.kinds) == 1 and not len(self._judged))
         found = {} if is_plain else self._search(may_rank, min(count, HEDGED_SLOTS), served)
@@ -118,15 +120,16 @@ class RecordPool(Pool):
     def _best(self, allowed: Mask, count: int) -> Keys:
         return np.flatnonzero(allowed)[best_first(self.scores[allowed], count)]
 
-    def _learned_queue(self, count: int, is_free: Mask, may_rank: Mask) -> list[tuple[int, Pick]]:
+    def _learned_queue(self, count: int, is_free: Mask, may_rank: Mask, served: Keys) -> list[tuple[int, Pick]]:
         best = self._best(may_rank, max(count, min(CHOICE * count, MOST_CHOICE)))
         if count < len(best):
             best = best[vary(self.scores[best], self._places.at(self._rows[best]), count)]
         slots = min(count, int(is_free.sum()))
         turns = exploring_turns(self.scores[best], slots, self._situation.day, self._situation.served)
         explored = min(sum(turns), HEDGED_SLOTS)
-        is_free[best[: len(turns) - explored]] = False
-        found = self._search(is_free, explored, np.flatnonzero(~is_free))
+        ranked = best[: len(turns) - explored]
+        is_free[ranked] = False
+        found = self._search(is_free, explored, np.sort(np.r_[served, ranked]))
         exploring = ((place, replace(pick, slot=Slot.EXPLORING)) for place, pick in found.items())
         learned = ((place, self.pick_at(place)) for place in best.tolist() if place not in found)
         queue = ((explores and next(exploring, None)) or next(learned, None) for explores in turns)

@@ -6,7 +6,7 @@ import pytest
 
 from detection.ranking import thinning
 from detection.ranking.assessment import assess
-from detection.ranking.picks import Feedback
+from detection.ranking.picks import Feedback, Slot
 from detection.ranking.ranker import pick
 from detection.ranking.shelf import Shelf
 from tests.detection.records import AUTOMATIC, PAYMENTS, payments, typed, verdicts
@@ -16,7 +16,14 @@ ROWS, NOBODY = 6000, np.empty(0, np.int64)
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    for name, rows in {"WHOLE_UP_TO": 2000, "NEWEST": 400, "ODDEST": 100, "RELATED": 100, "DRAWN": 400}.items():
+    for name, rows in {
+        "WHOLE_UP_TO": 2000,
+        "NEWEST": 400,
+        "ODDEST": 100,
+        "RELATED": 100,
+        "DRAWN": 400,
+        "PROXIES": 300,
+    }.items():
         monkeypatch.setattr(thinning, name, rows)
 
 
@@ -50,8 +57,8 @@ def test_the_newest_the_oddest_the_related_and_the_needed_rows_are_always_seen(s
 
     seen = thinned(shelf, verdicts([9], [10]), needed=np.array([11]))
 
-    assert len(seen.eligible) <= 1001
-    assert {5, 11, *range(ROWS - 400, ROWS), *same_card} <= set(seen.eligible) - set(seen.drawn)
+    assert len(seen.eligible) <= 1301
+    assert {5, 11, *range(ROWS - 400, ROWS), *same_card} <= set(seen.eligible) - set(seen.proxies.keys)
     assert set(seen.assessment.keys) == {9, 10, *seen.eligible}
 
 
@@ -59,25 +66,29 @@ def test_every_row_gets_its_turn(shelf):
     assert len(np.unique(np.concatenate([thinned(shelf, day=day).eligible for day in range(200)]))) == ROWS
 
 
+def selected(seen, feedback, **options):
+    options |= {"eligible": seen.eligible, "proxies": seen.proxies, "explain": False}
+    return pick(seen.assessment, feedback, AUTOMATIC, **options)
+
+
 def test_counts_and_audits_speak_for_the_whole_pool(shelf):
     estimates = []
     for day in range(1, 11):
-        seen = thinned(shelf, day=day)
-        among_seen = pick(
-            seen.assessment,
-            Feedback.none(),
-            AUTOMATIC,
-            eligible=seen.eligible,
-            slots=100,
-            audits=100,
-            day=day,
-            explain=False,
-        )
-        selection = seen.for_whole_pool(among_seen)
+        selection = selected(thinned(shelf, day=day), Feedback.none(), slots=100, audits=100, day=day)
         assert selection.pool_weights.sum() == pytest.approx(ROWS)
         estimates += [(each.key < ROWS / 2) / each.audit_probability for each in selection.picks]
 
     assert np.mean(estimates) == pytest.approx(ROWS / 2, rel=0.1)
+
+
+@pytest.mark.parametrize("feedback", [Feedback.none(), verdicts([9], [10])])
+def test_a_proxy_is_served_only_as_an_audit(shelf, feedback):
+    seen = thinned(shelf, feedback)
+
+    picks = selected(seen, feedback, slots=2000, audits=250).picks
+
+    assert len({each.key for each in picks}) == len(picks)
+    assert {each.slot for each in picks if each.key in seen.proxies.keys} == {Slot.AUDIT}
 
 
 def test_a_shelf_reads_as_its_batches_combined_do(shelf, data):

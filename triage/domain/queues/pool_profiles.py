@@ -18,10 +18,12 @@ def record_pool(queue: Queue, selection: Selection) -> None:
     """Summarise the day's whole pool: what this ranking chose from, and the alerts that had their slots already."""
     slotted = list(queue.alerts.in_slots().first_reviews().values_list("key", "score"))
     slotted_keys = np.array([key for key, _ in slotted], np.int64)
-    rest = ~among(selection.pool_keys, slotted_keys)
+    weights = np.ones(len(selection.pool_keys)) if selection.pool_weights is None else selection.pool_weights
+    weights = weights - among(selection.pool_keys, slotted_keys)
+    rest = weights > 0
     keys = np.append(selection.pool_keys[rest], slotted_keys)
     scores = np.append(selection.pool_scores[rest], [score for _, score in slotted])
-    weights = np.append(np.broadcast_to(selection.pool_weights, rest.shape)[rest], np.ones(len(slotted)))
+    weights = np.append(weights[rest], np.ones(len(slotted)))
 
     earlier = Queue.objects.filter(dataset=queue.dataset_id, date__lt=queue.date, pool__isnull=False)
     seen_up_to = earlier.order_by("-date").values_list("pool__newest_key", flat=True).first()

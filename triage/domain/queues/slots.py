@@ -79,7 +79,7 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         needed=np.r_[taken, pool.watched, best_so_far],
         turn=(day, served),
     )
-    selection = pick(
+    return pick(
         thinned.assessment,
         pool.feedback,
         dataset.ranking,
@@ -91,8 +91,8 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         day=day,
         floor=calibration.threshold if calibration else None,
         served=served,
+        proxies=thinned.proxies,
     )
-    return thinned.for_whole_pool(selection)
 
 
 def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:

@@ -1,7 +1,10 @@
+import gc
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pytest
 from django.utils import timezone
@@ -19,12 +22,15 @@ from triage.domain.queues.pool import gather_pool
 from triage.domain.queues.today import refill_queue
 from triage.domain.review.claims import claim_next, snooze
 from triage.domain.review.verdicts import record_verdict
+from triage.domain.scoring import working_set
 from triage.models.jobs import Lane
 
 
 @pytest.fixture(params=["whole", "thinned"])
 def any_pool(request, monkeypatch):
-    for name in ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN") if request.param == "thinned" else ():
+    for name in (
+        ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN", "PROXIES") if request.param == "thinned" else ()
+    ):
         monkeypatch.setattr(thinning, name, 30)
 
 
@@ -56,6 +62,7 @@ def test_the_app_and_the_replay_pick_the_same_rows(dataset, lead, run_jobs, time
 
 
 def test_the_reports_count_every_row_of_the_pool(dataset, lead, run_jobs, any_pool):
+    update_dataset(lead, dataset, audit_share=0.5)
     upload(lead, dataset, payments(500), run_jobs)
 
     pool = dataset.queues.get().pool
@@ -66,12 +73,34 @@ def test_a_ranking_during_the_day_sees_the_rows_that_were_waiting(dataset, lead,
     upload(lead, dataset, payments(500), run_jobs)
     claim_next(lead, dataset)
     waiting = set(dataset.alerts.waiting().values_list("key", flat=True))
-    for name in ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN"):
+    for name in ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN", "PROXIES"):
         monkeypatch.setattr(thinning, name, 1)
 
     refill_queue(dataset)
 
     assert dataset.alerts.waiting().filter(key__in=waiting).count() >= len(waiting) - 3 > 0
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="Lists the mapped files")
+def test_rows_read_for_the_alert_screen_do_not_keep_their_file_mapped(dataset, lead, run_jobs):
+    batch = upload(lead, dataset, payments(300), run_jobs).batches.get()
+    working_set._shelf.cache_clear()
+
+    rows = working_set.load_beside(dataset, batch.lowest_key, np.array([batch.highest_key]))
+
+    gc.collect()
+    assert rows.keys.tolist() == [batch.lowest_key, batch.highest_key]
+    assert not [mapped for mapped in psutil.Process().memory_maps() if mapped.path.endswith(batch.path)]
+
+
+@pytest.mark.parametrize("newest", [2, 3])
+def test_the_alert_screen_reads_an_alerts_own_batch_and_the_newest(dataset, lead, run_jobs, monkeypatch, newest):
+    monkeypatch.setattr(working_set, "NEARBY_BATCHES", newest)
+    keys = [upload(lead, dataset, payments(50, seed=seed), run_jobs).batches.get().lowest_key for seed in range(5)]
+
+    rows = working_set.load_beside(dataset, keys[0], np.array(keys[1:]))
+
+    assert rows.keys.tolist() == [keys[0], *keys[-newest:]]
 
 
 def test_a_block_scored_by_another_worker_gives_the_same_result(dataset, lead, run_jobs, monkeypatch):
