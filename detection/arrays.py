@@ -23,6 +23,10 @@ def soften(values: Scores) -> Scores:
     return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
 
 
+def chance(log_odds: Scores) -> Scores:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -500, 500, dtype=float)))
+
+
 def among(keys: ArrayLike, others: ArrayLike) -> Mask:
     """`numpy.isin` for keys, which lie too far apart for its table and so would make it sort millions together."""
     keys, others = np.asarray(keys, np.int64), np.asarray(others, np.int64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from detection.arrays import Matrix, Scores
+from detection.arrays import Matrix, Scores, chance
 
 STIFFNESS = 8.0
 """Resistance to bending. More ignores the noise in few verdicts; less follows a sharp drop sooner."""
@@ -23,7 +23,7 @@ class RateCurve:
     falls: Scores
 
     def at(self, ranks: ArrayLike) -> Scores:
-        return _chance(self.top - _doublings(ranks, len(self.falls)) @ self.falls)
+        return chance(self.top - _doublings(ranks, len(self.falls)) @ self.falls)
 
 
 def fit_rate_curve(ranks: Scores, confirmed: Scores, rejected: Scores, *, deepest: float) -> RateCurve:
@@ -40,15 +40,11 @@ def fit_rate_curve(ranks: Scores, confirmed: Scores, rejected: Scores, *, deepes
         log_odds = design @ parameters
         pull = penalty @ (parameters - usual)
         loss = confirmed @ np.logaddexp(0, -log_odds) + rejected @ np.logaddexp(0, log_odds)
-        gradient = design.T @ ((confirmed + rejected) * _chance(log_odds) - confirmed)
+        gradient = design.T @ ((confirmed + rejected) * chance(log_odds) - confirmed)
         return loss + pull @ (parameters - usual) / 2, gradient + pull
 
     fitted = minimize(loss_and_gradient, usual, jac=True, bounds=[(None, None), *[(0, None)] * segments]).x
     return RateCurve(fitted[0], fitted[1:])
-
-
-def _chance(log_odds: Scores) -> Scores:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def _doublings(ranks: ArrayLike, segments: int) -> Matrix:

@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, Scores
+from detection.arrays import Keys, Scores, among, chance
 from detection.features.series.chosen import OUTSIDE
 from detection.features.series.reasons import series_reasons
 from detection.features.series.timeline import Places, seconds_of, series_numbers
@@ -62,14 +62,14 @@ class SeriesPool(Pool):
         self._echoes = self._echoes_of(np.r_[taken, judged])
         self._is_new_kind = ~np.isin(self._kinds(self._leaders), self._kinds(judged))
         self.keys = about.keys[self._leaders]
-        self.scores = _probability((self._unlearned + self._lift)[self._leaders] - self._echoes)
+        self.scores = chance((self._unlearned + self._lift)[self._leaders] - self._echoes)
 
     def row_scores(self) -> pd.Series:
         """Each row's own score by key, whatever its episode."""
-        return pd.Series(_probability(self._unlearned + self._lift), self._about.keys)
+        return pd.Series(chance(self._unlearned + self._lift), self._about.keys)
 
     def places_of(self, keys: Keys) -> Keys:
-        return self._episodes.holding(np.isin(self._about.keys, keys))
+        return self._episodes.holding(among(self._about.keys, keys))
 
     def choose(self, count: int, floor: float | None, served: Keys) -> list[tuple[int, Pick]]:
         unlearned, lift = self._unlearned[self._leaders], self._lift[self._leaders]
@@ -83,7 +83,7 @@ class SeriesPool(Pool):
                 newest = int(np.argmax(np.where(self._is_new_kind, oddness, -np.inf)))
                 if self._is_new_kind[newest] and oddness[newest] > oddness[place]:
                     place, slot = newest, Slot.EXPLORING
-            score = float(_probability(unlearned[place] + lift[place] - echoes[place]))
+            score = float(chance(unlearned[place] + lift[place] - echoes[place]))
             if slot is Slot.RANKED and floor is not None and score < floor:
                 continue
             chosen.append((place, replace(self.pick_at(place), score=score, slot=slot)))
@@ -150,7 +150,3 @@ class SeriesPool(Pool):
 
     def _evidence(self, name: str) -> Scores:
         return self._about.evidence.reindex(columns=[name])[name].fillna(0).to_numpy(np.float64)
-
-
-def _probability(log_odds: Scores) -> Scores:
-    return 1 / (1 + np.exp(-log_odds))

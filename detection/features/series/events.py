@@ -7,11 +7,11 @@ import pandas as pd
 
 from detection.arrays import Keys
 from detection.detectors.base import NotApplicable
+from detection.features.clock import DAY, HOUR
 from detection.features.series.chosen import surprise_of
 from detection.features.series.describe import describe_series
 from detection.features.series.findings import FIELDS, Finding
 from detection.features.series.reasons import duration, tell
-from detection.features.series.seasons import DAY, HOUR
 from detection.features.series.timeline import seconds_of
 from detection.features.signals import Signals
 from detection.features.stacking import stack

@@ -5,7 +5,7 @@ import pandas as pd
 from pandas.api.indexers import BaseIndexer
 
 from detection.arrays import Scores
-from detection.features.series.seasons import DAY
+from detection.features.clock import DAY
 from detection.features.series.timeline import Places, Timeline
 
 POINTS = 48

@@ -5,8 +5,9 @@ from datetime import datetime
 
 import pandas as pd
 
+from detection.features.clock import DAY, HOUR
 from detection.features.series.findings import Finding
-from detection.features.series.seasons import DAY, HOUR, Cycle
+from detection.features.series.seasons import Cycle
 from detection.features.series.views import Kind
 from detection.ranking.picks import Reason
 from detection.ranking.wording import counted, number

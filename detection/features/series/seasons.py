@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from detection.arrays import Mask, Scores
+from detection.features.clock import DAY, HOUR
 from detection.features.series.timeline import Places, Timeline
 
-HOUR, DAY = 3_600, 86_400
 PEERS = 7
 """Other rounds of a cycle that a reading is compared with. More is steadier, and slower to follow a change."""
 GAIN = 0.97

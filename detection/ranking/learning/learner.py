@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from detection.arrays import Keys, Matrix, Scores
+from detection.arrays import Keys, Matrix, Scores, chance
 from detection.ranking.encoding import Encoding
 from detection.ranking.learning.forest import Forest
 from detection.ranking.learning.kin import Kin
 from detection.ranking.learning.lessons import Lessons
-from detection.ranking.learning.linear import Linear, chance
+from detection.ranking.learning.linear import Linear
 from detection.ranking.order import best_first
 
 LINEAR_WEIGHT = 0.25

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from detection.arrays import Matrix, Scores
+from detection.arrays import Matrix, Scores, chance
 from detection.ranking.learning.lessons import Lessons
 
 PENALTY = 4.0
@@ -40,7 +40,3 @@ class Linear:
 
     def log_odds(self, lines: Matrix) -> Scores:
         return self.weights @ lines + self.intercept
-
-
-def chance(log_odds: Scores) -> Scores:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -500, 500, dtype=float)))

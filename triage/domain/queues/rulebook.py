@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-import numpy as np
 from django.utils import timezone
 
+from detection.arrays import among
 from detection.errors import InputError
 from triage.domain.changes import record_change
 from triage.domain.locks import locked
@@ -53,7 +53,7 @@ def preview_rule(user: User, rule: Rule) -> Preview:
     stored = read_rows(dataset, columns_of(rule))
     matching = stored.keys[matches(rule, stored.values, dataset.timezone)]
     served = list(dataset.alerts.measured().blind_for(user).values_list("key", "decision"))
-    is_match = np.isin([key for key, _ in served], matching)
+    is_match = among([key for key, _ in served], matching)
     decisions = Counter(decision for (_, decision), hit in zip(served, is_match, strict=True) if hit)
     return Preview(len(stored.keys), len(matching), decisions.total(), decisions[Decision.CONFIRM])
 

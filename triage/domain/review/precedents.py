@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from detection.arrays import Keys
+from detection.arrays import Keys, among
 from detection.tables.roles import Roles
 from triage.domain.review.similar import similar_alerts
 from triage.domain.review.surroundings import Surroundings
@@ -63,7 +63,7 @@ def records_of(user: User, alert: Alert, rows: Surroundings, entities: list[tupl
 def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[str, ...], count: int) -> list[Neighbour]:
     """The entity's rows that are closest to the alert's. A group's rows are all listed, up to a screenful or two."""
     own = rows.sharing(entity)
-    grouped = own[:0] if alert.dataset.roles.series else own[np.isin(rows.keys[own], alert.keys)]
+    grouped = own[:0] if alert.dataset.roles.series else own[among(rows.keys[own], alert.keys)]
     shown = np.union1d(rows.nearest(own, count), rows.nearest(grouped, GROUP_ROWS_SHOWN))
     near = rows.keys[rows.nearest(shown, len(shown))].tolist()
     alerts = {other.key: other for other in _other_reviews(user, alert).filter(key__in=near).only("key", "decision")}
@@ -86,7 +86,7 @@ def _record(entity: tuple[str, ...], keys: Keys, reviews: QuerySet[Alert]) -> Re
     # A database takes only so long a list, so the keys of a very busy entity are matched here instead.
     narrowed = reviews.filter(key__in=keys.tolist()) if len(keys) <= KEYS_IN_A_QUERY else reviews
     found = list(narrowed.values_list("pk", "key", "decision"))
-    own = sorted(compress(found, np.isin([key for _, key, _ in found], keys)), reverse=True)
+    own = sorted(compress(found, among([key for _, key, _ in found], keys)), reverse=True)
     return Record(entity, len(keys), [pk for pk, *_ in own], sum(decision == Decision.CONFIRM for *_, decision in own))
 
 

@@ -17,6 +17,7 @@ from django.core.files.storage import default_storage
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from detection.arrays import among
 from detection.errors import InputError
 from detection.tables.table import Layout, take_rows
 from triage.domain.storage.writing import store_written
@@ -79,7 +80,7 @@ class RowFile:
         """The rows that have these keys, in order of key. The columns must include KEY."""
         groups = np.unique(np.searchsorted(self._index.first_keys, keys, side="right").clip(1) - 1)
         near = self._read_groups(groups, columns)
-        return take_rows(near, np.flatnonzero(np.isin(near[KEY].to_numpy(), keys)))
+        return take_rows(near, np.flatnonzero(among(near[KEY].to_numpy(), keys)))
 
     def _read_groups(self, groups: NDArray[np.int64], columns: Sequence[str] | None) -> pa.Table:
         present = columns and [name for name in dict.fromkeys(columns) if self.schema.get_field_index(name) >= 0]

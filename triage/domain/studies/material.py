@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from django.utils import timezone
 
+from detection.arrays import among
 from detection.errors import InputError
 from detection.evaluation.labelled import LabelledRows
 from detection.tables.frames import to_frame
@@ -49,7 +49,7 @@ def gather_material(
         outline = _newest_dates(outline, dates)
     outline, sampled = outline.at_most(min(rows, cells // len(roles.ranked_columns)), cells, dataset.ranking.seed)
     stored = read_keys(dataset, outline.keys, roles.ranked_columns)
-    outline = outline.take(np.isin(outline.keys, stored.keys))  # An upload may have been removed meanwhile.
+    outline = outline.take(among(outline.keys, stored.keys))  # An upload may have been removed meanwhile.
     data = LabelledRows(to_frame(stored.values, roles, stored.keys), outline.labels, dataset.roles)
     return Material(data, stored.values, notes + sampled)
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from detection.arrays import Keys
+from detection.arrays import Keys, among
 from triage.domain.changes import record_change
 from triage.domain.errors import Conflict
 from triage.domain.jobs.lifecycle import enqueue, lane_for, report_progress
@@ -34,7 +34,7 @@ class Loss:
 def loss_from_removing(upload: Upload) -> Loss:
     lost = _keys_only_in(upload)
     served = list(upload.dataset.alerts.served().values_list("key", "decision"))
-    gone = np.isin(np.array([key for key, _ in served], np.int64), lost)
+    gone = among(np.array([key for key, _ in served], np.int64), lost)
     decided = np.array([decision != NO_DECISION for _, decision in served], bool)
     return Loss(len(lost), int(gone.sum()), int((gone & decided).sum()), upload.rows - len(lost))
 
@@ -68,7 +68,7 @@ def remove(job: Job) -> None:
         Upload.objects.filter(pk=upload.pk).update(is_live=False)
         _move_alerts(upload)
         outcomes = np.array(dataset.outcomes.values_list("pk", "key"), np.int64).reshape(-1, 2)
-        orphans = outcomes[np.isin(outcomes[:, 1], lost), 0].tolist()
+        orphans = outcomes[among(outcomes[:, 1], lost), 0].tolist()
         for start in range(0, len(orphans), 500):
             dataset.outcomes.filter(pk__in=orphans[start : start + 500]).delete()
         # Later uploads were judged against this one's rows.
@@ -102,7 +102,7 @@ def _hand_on_rows(upload: Upload) -> list[tuple[Upload, str]]:
         first_here = np.setdiff1d(first_here, _keys_of(earlier), assume_unique=True)
     for later in uploads.filter(pk__gt=upload.pk):
         keys = _keys_of(later)
-        inherited = np.isin(keys, leaving)
+        inherited = among(keys, leaving)
         if not inherited.any():
             continue
         heirs.append((later, later.path))
@@ -111,7 +111,7 @@ def _hand_on_rows(upload: Upload) -> list[tuple[Upload, str]]:
         fresh = rows[FRESH].to_numpy() | inherited
         rows = rows.set_column(rows.schema.get_field_index(FRESH), FRESH, pa.array(fresh))
         later.path = write_rows(later.dataset_id, rows, file.contents)
-        later.new_rows += int(np.isin(keys[inherited], first_here).sum())
+        later.new_rows += int(among(keys[inherited], first_here).sum())
         later.stored_rows, later.lowest_key = int(fresh.sum()), int(keys[fresh].min())
         leaving = np.setdiff1d(leaving, keys, assume_unique=True)
     return heirs
