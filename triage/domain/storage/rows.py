@@ -1,6 +1,6 @@
 """Reading a dataset's stored rows. A row's key lasts through updates, and keys rise with arrival."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from detection.arrays import Keys, last_of_each
 from detection.tables.cells import positions
-from detection.tables.table import ARROW_TYPES, ColumnType, take_rows
+from detection.tables.table import ARROW_TYPES, ColumnType, as_text, take_rows
 from triage.domain.storage.row_files import FRESH, KEY, ROW, RowFile
 from triage.models import Dataset, Upload
 
@@ -74,6 +74,54 @@ def fetch_rows(dataset: Dataset, keys: ArrayLike) -> dict[int, Row]:
         for record in table.to_pylist():
             rows[record[KEY]] = Row(upload.pk, record[ROW], {name: plain(record.get(name)) for name in names})
     return rows
+
+
+def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
+    """The rows that have one of these values in the column. Values may be given as text."""
+    stored = read_rows(dataset, list(dict.fromkeys([column, *columns])))
+    wanted = pa.array(values).cast(stored.values[column].type)
+    return _picked(stored, positions(pc.is_in(stored.values[column], wanted)), columns)
+
+
+def read_span(dataset: Dataset, since: datetime | None, until: datetime | None, columns: Sequence[str]) -> StoredRows:
+    """The rows whose time is from `since` up to but not including `until`. None leaves that end open."""
+    time = str(dataset.roles.time)
+    stored = read_rows(dataset, list(dict.fromkeys([time, *columns])))
+    within = pc.field(time).is_valid()
+    within &= pc.field(time) >= since if since else True
+    within &= pc.field(time) < until if until else True
+    return _picked(stored, stored.values.append_column(KEY, [np.arange(len(stored.keys))]).filter(within)[KEY], columns)
+
+
+def read_newest(dataset: Dataset, count: int, columns: Sequence[str]) -> StoredRows:
+    """The last so many rows: by their time where the dataset has one, and else by arrival."""
+    return read_rows(dataset, columns, count)
+
+
+def scan_rows(dataset: Dataset, columns: Sequence[str]) -> Iterator[StoredRows]:
+    """Every row once, in parts that fit in memory, the newest part first."""
+    yield read_rows(dataset, columns)
+
+
+def count_rows(dataset: Dataset) -> int:
+    return sum(dataset.uploads.live().values_list("new_rows", flat=True))
+
+
+def count_by_value(dataset: Dataset, column: str, containing: str = "") -> pa.Table:
+    """Each `value` of the column that contains this text in any case, its number of `rows` and their `amount`."""
+    amount, parts = dataset.roles.amount, []
+    for part in scan_rows(dataset, list(dict.fromkeys([column, amount or column]))):
+        amounts = part.values[amount].cast(pa.float64(), safe=False) if amount else pa.nulls(len(part.keys), "float64")
+        cells = pa.table({"value": as_text(part.values[column]), "amount": amounts})
+        found = cells.filter(pc.match_substring(cells["value"], containing, ignore_case=True))
+        parts.append(found.group_by("value").aggregate([("value", "count"), ("amount", "sum")]))
+    totals = pa.concat_tables(parts).group_by("value").aggregate([("value_count", "sum"), ("amount_sum", "sum")])
+    return totals.select(["value", "value_count_sum", "amount_sum_sum"]).rename_columns(["value", "rows", "amount"])
+
+
+def _picked(stored: StoredRows, places: ArrayLike, columns: Sequence[str]) -> StoredRows:
+    places = np.asarray(places, np.int64)
+    return StoredRows(stored.keys[places], take_rows(stored.values, places).select(list(columns)))
 
 
 def storable(text: str) -> str:
