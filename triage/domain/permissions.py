@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
+from triage.domain.visits import current_visit
 from triage.models import Dataset, MemberRole, User, UserRole
 
 
@@ -13,6 +14,7 @@ class Permission(StrEnum):
     VIEW = "view"
     REVIEW = "review"
     MANAGE = "manage"
+    REVEAL = "reveal"
 
 
 GRANTS: dict[str, frozenset[Permission]] = {
@@ -20,13 +22,18 @@ GRANTS: dict[str, frozenset[Permission]] = {
     MemberRole.ANALYST: frozenset({Permission.VIEW, Permission.REVIEW}),
     MemberRole.VIEWER: frozenset({Permission.VIEW}),
 }
+REVIEWING_ROLES = [role for role, granted in GRANTS.items() if Permission.REVIEW in granted]
 
 
 def permissions_of(user: User, dataset: Dataset) -> frozenset[Permission]:
+    if not user.is_active:
+        return frozenset()
     if user.is_admin:
         return frozenset(Permission)
-    role = dataset.memberships.filter(user=user).values_list("role", flat=True).first()
-    return GRANTS[role] if role else frozenset()
+    membership = dataset.memberships.filter(user=user).only("dataset", "role", "may_reveal").first()
+    if membership is None:
+        return frozenset()
+    return GRANTS[membership.role] | ({Permission.REVEAL} if membership.may_reveal else set())
 
 
 def require(user: User, permission: Permission, dataset: Dataset) -> None:
@@ -44,7 +51,10 @@ def may_create_datasets(user: User) -> bool:
 
 
 def datasets_of(user: User) -> QuerySet[Dataset]:
-    return Dataset.objects.all() if user.is_admin else Dataset.objects.filter(memberships__user=user)
+    """Those that the user may see. A token that is for one dataset sees no other."""
+    datasets = Dataset.objects.all() if user.is_admin else Dataset.objects.filter(memberships__user=user)
+    token = current_visit().token
+    return datasets.filter(pk=token.dataset_id) if token and token.dataset_id else datasets
 
 
 def get_dataset(user: User, dataset_id: int, permission: Permission = Permission.VIEW) -> Dataset:
@@ -56,6 +66,5 @@ def get_dataset(user: User, dataset_id: int, permission: Permission = Permission
 
 
 def reviewers_of(dataset: Dataset) -> QuerySet[User]:
-    roles = [role for role, granted in GRANTS.items() if Permission.REVIEW in granted]
-    members = User.objects.filter(pk__in=dataset.memberships.filter(role__in=roles).values("user"))
+    members = User.objects.filter(pk__in=dataset.memberships.filter(role__in=REVIEWING_ROLES).values("user"))
     return (members | User.objects.filter(role=UserRole.ADMIN)).filter(is_active=True).order_by("username")

@@ -1,5 +1,6 @@
-from triage.models.accounts import ApiToken, Invitation, User, UserRole
+from triage.models.accounts import ApiToken, Invitation, ResetLink, SignInPolicy, TokenScope, User, UserRole
 from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Outcome, Verdict
+from triage.models.audit import AuditAction, AuditEvent
 from triage.models.batches import Batch
 from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
@@ -15,6 +16,8 @@ __all__ = [
     "Alert",
     "AlertSlot",
     "ApiToken",
+    "AuditAction",
+    "AuditEvent",
     "Batch",
     "Calibration",
     "Change",
@@ -28,10 +31,13 @@ __all__ = [
     "Membership",
     "Outcome",
     "Queue",
+    "ResetLink",
     "Rule",
     "RuleKind",
+    "SignInPolicy",
     "Study",
     "ThresholdPolicy",
+    "TokenScope",
     "Upload",
     "User",
     "UserRole",

@@ -14,10 +14,18 @@ class UserRole(models.TextChoices):
 
 class User(AbstractUser):
     role = models.CharField(max_length=10, choices=UserRole, default=UserRole.ANALYST)
+    is_service = models.BooleanField(default=False, help_text="Belongs to a program: it has tokens and no sign-in.")
 
     @property
     def is_admin(self) -> bool:
         return self.role == UserRole.ADMIN or self.is_superuser
+
+
+class TokenScope(models.TextChoices):
+    READ = "read", "Read"
+    UPLOAD = "upload", "Upload"
+    REVIEW = "review", "Read and review"
+    ALL = "all", "All that its owner may do"
 
 
 class ApiToken(models.Model):
@@ -25,9 +33,17 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+    scope = models.CharField(max_length=10, choices=TokenScope, default=TokenScope.ALL)
+    dataset = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="+")
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
 class Invitation(models.Model):
@@ -41,3 +57,24 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return f"Invitation as {self.role}"
+
+
+class ResetLink(models.Model):
+    """The one link that can set this person's password. One that they asked for by mail has no maker."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Reset link for {self.user}"
+
+
+class SignInPolicy(models.Model):
+    """The installation has at most one."""
+
+    requires_second_factor = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return "Sign-in policy"

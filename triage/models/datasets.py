@@ -88,6 +88,17 @@ class Dataset(Rota):
     normal_from = models.DateField("known normal from", null=True, blank=True)
     normal_until = models.DateField("known normal until", null=True, blank=True)
 
+    masked_columns = models.JSONField(
+        default=list, blank=True, validators=[validate_texts], help_text="Card numbers and IBANs are always masked."
+    )
+    retention_days = models.PositiveSmallIntegerField(
+        "days that rows are kept",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), PERIOD],
+        help_text="Counted from a row's arrival. Then it goes, with its file, and the figures stay. Blank keeps all.",
+    )
+
     class Meta:
         ordering = ["name", "id"]
 
@@ -129,6 +140,7 @@ class Membership(Rota):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=MemberRole)
+    may_reveal = models.BooleanField("may reveal masked values", default=False, help_text="A lead always may.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_membership")]

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django_htmx.middleware import HtmxDetails
 
 from triage.domain.permissions import Permission, get_dataset, may_create_datasets, permissions_of
+from triage.domain.privacy.masks import mask_of
 from triage.models import Dataset, User
 
 View = Callable[..., HttpResponseBase]
@@ -38,7 +39,7 @@ def dataset_view(permission: Permission) -> Callable[[View], View]:
 
 
 def page_context(request: Request) -> dict[str, Any]:
-    """Gives every template `dataset`, and `can` for showing only the actions that the user has."""
+    """Gives every template `dataset`, its `mask`, and `can` for showing only the actions that the user has."""
     user = getattr(request, "user", None)
     if not (user and user.is_authenticated):
         return {}
@@ -46,4 +47,4 @@ def page_context(request: Request) -> dict[str, Any]:
     if not hasattr(request, "dataset"):
         return {"can": can}
     granted = {permission.value: True for permission in permissions_of(user, request.dataset)}
-    return {"dataset": request.dataset, "can": can | granted}
+    return {"dataset": request.dataset, "can": can | granted, "mask": mask_of(request.dataset)}

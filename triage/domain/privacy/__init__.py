@@ -1,0 +1,1 @@
+"""Personal data: masking it, and letting go of it."""

@@ -1,0 +1,36 @@
+"""The request in hand, for the few rules that depend on how someone came and not only on who they are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from triage.models import ApiToken, User
+
+
+@dataclass
+class Visit:
+    address: str = ""
+    path: str = ""
+    user: User | None = None
+    token: ApiToken | None = None
+    asks_to_reveal: bool = False
+    revealed: set[int] = field(default_factory=set)
+    """The datasets for which revealing has been allowed and logged."""
+
+
+_current: ContextVar[Visit | None] = ContextVar("visit", default=None)
+
+
+def current_visit() -> Visit:
+    """An empty one in a job or a command."""
+    return _current.get() or Visit()
+
+
+@contextmanager
+def visiting(visit: Visit) -> Iterator[None]:
+    before = _current.set(visit)
+    try:
+        yield
+    finally:
+        _current.reset(before)
