@@ -4,6 +4,7 @@ from triage.models.audit import AuditAction, AuditEvent
 from triage.models.batches import Batch
 from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
+from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
 from triage.models.queues import Queue
 from triage.models.rules import Rule, RuleKind
@@ -16,15 +17,20 @@ __all__ = [
     "Alert",
     "AlertSlot",
     "ApiToken",
+    "Attempt",
     "AuditAction",
     "AuditEvent",
     "Batch",
     "Calibration",
     "Change",
+    "Clearance",
     "Dataset",
     "Decision",
+    "Delivery",
     "Draft",
     "DriftCheck",
+    "Event",
+    "EventType",
     "Invitation",
     "Job",
     "MemberRole",
@@ -36,11 +42,13 @@ __all__ = [
     "RuleKind",
     "SignInPolicy",
     "Study",
+    "Subscription",
     "ThresholdPolicy",
     "TokenScope",
     "Upload",
     "User",
     "UserRole",
     "Verdict",
+    "Webhook",
     "Worker",
 ]

@@ -1,0 +1,138 @@
+"""What happened in a dataset, who wants to hear of it, and how each message to them fared."""
+
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import Q
+from django.utils.timezone import now
+
+from triage.models.accounts import User
+from triage.models.datasets import Dataset
+
+
+class EventType(models.TextChoices):
+    VERDICT_CREATED = "verdict.created", "A verdict, a correction or an undo"
+    ALERT_URGENT = "alert.urgent", "An urgent alert"
+    CASE_CREATED = "case.created", "A case is opened"
+    CASE_UPDATED = "case.updated", "A case is changed, merged or reopened"
+    CASE_CLOSED = "case.closed", "A case is closed"
+    UPLOAD_FINISHED = "upload.finished", "An upload is finished"
+    UPLOAD_FAILED = "upload.failed", "An upload fails"
+    PULL_FAILED = "pull.failed", "A pull from a source fails"
+    FEED_LATE = "feed.late", "A feed is late"
+    QUEUE_READY = "queue.ready", "Today's queue is ready"
+    ASSIGNED = "work.assigned", "Alerts or a case are assigned to me"
+    MENTIONED = "person.mentioned", "Someone mentions me"
+    DRIFT_NOTICED = "drift.noticed", "The data or the precision drifts"
+    THRESHOLD_PROPOSED = "threshold.proposed", "A threshold awaits approval"
+    WEEKLY_SUMMARY = "summary.weekly", "The weekly summary"
+
+
+class Event(models.Model):
+    """Holds ids and counts, and never a cell: a message that shows cells reads them as it is sent."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="events")
+    type = models.CharField(max_length=30, choices=EventType)
+    data = models.JSONField(default=dict)
+    link = models.CharField(max_length=200, help_text="The path of the page that shows it.")
+    once = models.CharField(max_length=100, blank=True, help_text="Keeps one occasion from being recorded twice.")
+    created_at = models.DateTimeField(default=now, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "type", "once"], condition=~Q(once=""), name="one_event_an_occasion"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.type
+
+
+class Webhook(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="webhooks")
+    label = models.TextField(help_text="The URL without its password and query.")
+    sealed_url = models.TextField()
+    sealed_secret = models.TextField()
+    events = models.JSONField()
+    with_cells = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=now)
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Subscription(models.Model):
+    """What one person wants to hear of a dataset, by mail or at one other address."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="subscriptions")
+    user = models.ForeignKey(User, models.CASCADE, related_name="subscriptions")
+    service = models.CharField(max_length=100, blank=True, help_text="Apprise's name for it. Blank for mail.")
+    sealed_url = models.TextField(blank=True)
+    events = models.JSONField()
+    with_cells = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "user"], condition=Q(service=""), name="one_mail_subscription")
+        ]
+
+    def __str__(self) -> str:
+        return self.service or "Mail"
+
+    @property
+    def is_mail(self) -> bool:
+        return not self.service
+
+
+class DeliveryState(models.TextChoices):
+    WAITING = "waiting"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+class Delivery(models.Model):
+    """One event on its way to one webhook or subscription."""
+
+    State = DeliveryState
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="deliveries")
+    webhook = models.ForeignKey(Webhook, models.CASCADE, null=True, related_name="deliveries")
+    subscription = models.ForeignKey(Subscription, models.CASCADE, null=True, related_name="deliveries")
+    message_id = models.UUIDField(default=uuid4, help_text="The same at every attempt.")
+    others = models.PositiveIntegerField(default=0, help_text="Later alerts or uploads of a storm that it stands for.")
+
+    state = models.CharField(max_length=10, choices=DeliveryState, default=DeliveryState.WAITING)
+    due_at = models.DateTimeField(default=now, help_text="During an attempt, when to take that attempt for lost.")
+    tries = models.PositiveIntegerField(default=0, help_text="Since it was written, or last sent again by a person.")
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "due_at"])]
+        constraints = [
+            models.CheckConstraint(condition=Q(webhook=None) ^ Q(subscription=None), name="one_receiver_a_delivery")
+        ]
+
+    def __str__(self) -> str:
+        return f"Delivery {self.pk}"
+
+
+class Attempt(models.Model):
+    delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="attempts")
+    started_at = models.DateTimeField()
+    seconds = models.FloatField()
+    error = models.TextField(blank=True, help_text="Blank if the receiver took the message.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.error or "Delivered"
+
+
+class Clearance(models.Model):
+    """The one record that says where this installation may pull and send from. A copy finds another name here."""
+
+    database = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.database
