@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from detection.arrays import Keys, Mask, Scores
 from detection.evaluation.ranges import number_runs
 from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Labels, Scorecard, score_ranking
-from detection.tables.outcomes import Outcome, known_outcomes
+from detection.tables.outcomes import Outcome, label_outcomes
 from detection.tables.roles import Roles
 from detection.tables.table import Table
 
@@ -25,7 +25,7 @@ class LabelledRows:
 
     @classmethod
     def from_table(cls, table: Table, roles: Roles) -> Self:
-        outcomes = known_outcomes(table.values[roles.label], roles.incident_values)
+        outcomes = label_outcomes(table.values, roles)
         return cls(table.frame(roles), np.where(outcomes == Outcome.UNKNOWN, np.nan, outcomes), roles)
 
     def __len__(self) -> int:

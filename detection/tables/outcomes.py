@@ -1,7 +1,7 @@
 """Known outcomes: which columns look like one, and what a label says about each row."""
 
-from collections.abc import Sequence
-from enum import IntEnum
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import numpy as np
@@ -10,68 +10,99 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.errors import InputError
-from detection.tables.cells import MISSING, positions, sample
-from detection.tables.columns import FALSE_WORDS, TRUE_WORDS
+from detection.tables.cells import positions, sample
 from detection.tables.names import listed, words
+from detection.tables.outcome_words import INCIDENT_WORDS, Outcome, certain_meanings, spelling
+from detection.tables.roles import Roles
 
 MOST_LABEL_VALUES = 50
+ANY_OTHER_VALUE = "*"
+"""As an incident value, it stands for every value that does not certainly mean normal or unknown."""
 _OUTCOME_WORDS = {
-    *("label", "labels", "target", "outcome", "verdict", "truth", "fraud", "fraudulent", "isfraud", "chargeback"),
-    *("cbk", "anomaly", "anomalous", "isanomaly", "outlier", "incident", "attack", "malicious", "intrusion", "abuse"),
-    *("failure", "failed", "fault", "faulty", "defect", "defective", "spam", "laundering", "confirmed", "suspicious"),
-    *("flagged", "abnormal", "churn", "churned", "defaulted", "disputed", "changepoint"),
-    *("fraude", "betrug", "anomalie", "anomalia"),
+    *INCIDENT_WORDS,
+    *("label", "labels", "target", "outcome", "verdict", "truth", "isfraud", "isanomaly"),
+    *("confirmed", "suspicious", "flagged", "disputed"),
 }
 _OUTCOME_NAMES = {"class", "y", "default", "result", "event", "bad"}
 """Outcomes only as a whole name, and with two values: a cabin class or a y coordinate is a feature."""
-_INCIDENT_VALUES = {
-    *TRUE_WORDS,
-    *_OUTCOME_WORDS - {"label", "labels", "target", "outcome", "verdict", "truth"},
-    *("confirm", "bad", "positive", "fail", "alert"),
-}
-_NORMAL_VALUES = {
-    *FALSE_WORDS,
-    *("-", "ok", "normal", "legit", "legitimate", "benign", "good", "genuine", "clean", "valid", "negative", "pass"),
-    *("reject", "rejected", "inlier", "nominal", "ham", "not fraud", "non-fraud", "no fraud", "no failure", "none"),
-    "false positive",
-}
-_UNKNOWN_VALUES = {*MISSING - {"-", "none"}, "unknown", "unkn", "unsure", "pending", "unlabeled", "unlabelled"}
 
 
-class Outcome(IntEnum):
-    UNKNOWN = -1
-    NORMAL = 0
-    INCIDENT = 1
+@dataclass(frozen=True)
+class LabelValue:
+    value: str
+    rows: int
+    meaning: Outcome | None
+    """None until a person says."""
 
 
-def known_outcomes(label: pa.ChunkedArray, incident_values: Sequence[str] = ()) -> NDArray[np.int8]:
-    """Each row's Outcome. A blank is unknown. Raises InputError if it is unclear which values mean an incident."""
-    distinct = pc.unique(label).drop_null()
-    spellings = [_spelling(value) for value in distinct.to_pylist()]
-    incidents = {_spelling(value) for value in incident_values or suggest_incident_values(label)}
-    if not incidents and (unclear := sorted(set(spellings) - _NORMAL_VALUES - _UNKNOWN_VALUES - {"0"})):
+def label_values(values: pa.Table, roles: Roles) -> list[LabelValue]:
+    """Each value of the label column with how it is read, commonest first."""
+    label = values[roles.label]
+    meanings = _meanings(label, roles)
+    counts = pc.value_counts(label.drop_null()).to_pylist()
+    found = [LabelValue(str(count["values"]), count["counts"], meanings[count["values"]]) for count in counts]
+    return sorted(found, key=lambda each: -each.rows)
+
+
+def label_outcomes(values: pa.Table, roles: Roles) -> NDArray[np.int8]:
+    """Each row's Outcome. A blank is unknown. Raises InputError, naming them, if any values' meaning is not certain."""
+    label = values[roles.label]
+    meanings = _meanings(label, roles)
+    if unclear := [str(value) for value, meaning in meanings.items() if meaning is None]:
         raise InputError(
-            f"It is not clear which of the label's values ({listed(unclear)}) mean an incident. "
-            "Name them with --incident-value, or on the dataset's columns page."
+            f'Column "{roles.label}" holds {listed(unclear)}: it is not certain whether that means an incident. '
+            "Say so on the page that lists the values, or name those that do with --incident-value or incident_values."
         )
-    outcomes = [
-        Outcome.INCIDENT if text in incidents else Outcome.UNKNOWN if text in _UNKNOWN_VALUES else Outcome.NORMAL
-        for text in spellings
-    ]
-    index = pc.index_in(label, distinct).fill_null(len(outcomes)).to_numpy()
+    return _by_row(label, meanings)
+
+
+def stored_outcomes(values: pa.Table, roles: Roles) -> NDArray[np.int8]:
+    """The same for rows that were already accepted, where a value that is not certain counts as unknown."""
+    return _by_row(values[roles.label], _meanings(values[roles.label], roles))
+
+
+def with_meanings(roles: Roles, answers: Mapping[str, Outcome]) -> Roles:
+    """Roles that read each of these values as answered, and guess at no other."""
+
+    def meaning(wanted: Outcome) -> tuple[str, ...]:
+        return tuple(value for value, outcome in answers.items() if outcome is wanted)
+
+    # Listing the blank keeps these from reading as a bare list of incident values, which calls the rest normal.
+    unknown = meaning(Outcome.UNKNOWN) or ("",)
+    return replace(
+        roles, incident_values=meaning(Outcome.INCIDENT), normal_values=meaning(Outcome.NORMAL), unknown_values=unknown
+    )
+
+
+def _meanings(label: pa.ChunkedArray, roles: Roles) -> dict[object, Outcome | None]:
+    """By distinct value. What a person said comes first."""
+    distinct = pc.unique(label).drop_null().to_pylist()
+    spellings = [spelling(value) for value in distinct]
+    said = {
+        **dict.fromkeys(map(spelling, roles.unknown_values), Outcome.UNKNOWN),
+        **dict.fromkeys(map(spelling, roles.normal_values), Outcome.NORMAL),
+        **dict.fromkeys(map(spelling, roles.incident_values), Outcome.INCIDENT),
+    }
+    meanings = certain_meanings(spellings, roles.label or "")
+    if ANY_OTHER_VALUE in roles.incident_values:
+        meanings = [Outcome.INCIDENT if meaning is None else meaning for meaning in meanings]
+    elif roles.incident_values and not (roles.normal_values or roles.unknown_values):
+        meanings = [meaning if meaning is Outcome.UNKNOWN else Outcome.NORMAL for meaning in meanings]
+    return {value: said.get(text, meaning) for value, text, meaning in zip(distinct, spellings, meanings, strict=True)}
+
+
+def _by_row(label: pa.ChunkedArray, meanings: Mapping[object, Outcome | None]) -> NDArray[np.int8]:
+    outcomes = [Outcome.UNKNOWN if meaning is None else meaning for meaning in meanings.values()]
+    index = pc.index_in(label, pc.unique(label).drop_null()).fill_null(len(outcomes)).to_numpy()
     return np.array([*outcomes, Outcome.UNKNOWN], np.int8)[index]
 
 
+def known_outcomes(label: pa.ChunkedArray, incident_values: Sequence[str] = ()) -> NDArray[np.int8]:
+    return label_outcomes(pa.table({"label": label}), Roles(label="label", incident_values=tuple(incident_values)))
+
+
 def suggest_incident_values(label: pa.ChunkedArray) -> tuple[str, ...]:
-    """True, any number but zero, a word such as "fraud", or whatever is not a word such as "normal"."""
-    values = [str(value) for value in pc.unique(label).drop_null().to_pylist()]
-    known = {value: text for value in values if (text := _spelling(value)) not in _UNKNOWN_VALUES}
-    normal = {value for value, text in known.items() if text in _NORMAL_VALUES or text == "0"}
-    if normal or (len(known) == 1 and not pa.types.is_string(label.type)):
-        return tuple(sorted(known.keys() - normal))
-    if len(known) > 1 and all(text.lstrip("-").isdecimal() for text in known.values()):
-        return ()  # Such as 1 and 2, or 1 and -1.
-    return tuple(sorted(value for value, text in known.items() if text in _INCIDENT_VALUES or text == "1"))
+    return tuple(str(value) for value, meaning in _meanings(label, Roles()).items() if meaning is Outcome.INCIDENT)
 
 
 def find_outcomes(values: pa.Table, among: Sequence[str], label: str | None = None) -> list[str]:
@@ -98,7 +129,7 @@ def _is_rare_flag(column: pa.ChunkedArray) -> bool:
 
 def _foretells(flag: pa.ChunkedArray, outcome: pa.ChunkedArray) -> bool:
     """Whether the flag is raised for incidents only, as far as these rows tell."""
-    raised = known_outcomes(outcome, suggest_incident_values(outcome) or ("1",))[positions(flag.cast(pa.bool_()))]
+    raised = _by_row(outcome, _meanings(outcome, Roles()))[positions(flag.cast(pa.bool_()))]
     return bool(np.sum(raised == Outcome.NORMAL) <= 0.1 * len(raised))
 
 
@@ -114,7 +145,7 @@ def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
     if len(named) == 1 and name.lower() in _OUTCOME_NAMES and _has_at_most(column, 2):
         return True
     if is_text and _has_at_most(column, 5):
-        said = {_spelling(value) for value in pc.unique(column).drop_null().to_pylist()}
+        said = {spelling(value) for value in pc.unique(column).drop_null().to_pylist()}
         return bool(said & {"fraud", "fraudulent", "anomaly", "attack", "malicious", "outlier", "benign", "legit"})
     return False
 
@@ -128,9 +159,3 @@ def is_flag(column: pa.ChunkedArray) -> bool:
 
 def _has_at_most(column: pa.ChunkedArray, values: int) -> bool:
     return all(pc.count_distinct(part).as_py() <= values for part in (sample(column), column))
-
-
-def _spelling(value: object) -> str:
-    """Equal for True, "yes", 1 and "1.0", so that a chosen value still matches when a later file spells it anew."""
-    text = str(value).strip().casefold().removesuffix(".0")
-    return "1" if text in TRUE_WORDS else "0" if text in FALSE_WORDS else text

@@ -34,7 +34,9 @@ class Roles:
     row_id: str | None = None
     label: str | None = None
     incident_values: tuple[str, ...] = ()
-    """The label's values that mean an incident. Empty means true, or any number but zero."""
+    """The label's values that mean an incident. If these alone are named, its other values are normal."""
+    normal_values: tuple[str, ...] = ()
+    unknown_values: tuple[str, ...] = ()
     score: str | None = None
     series: bool = False
     """Regular readings: each combination of the entities is one series."""
@@ -72,5 +74,5 @@ class Roles:
         if role in ONE_COLUMN_ROLES:
             fields[role.value] = column
         if "label" in fields:
-            fields["incident_values"] = ()
+            fields |= {"incident_values": (), "normal_values": (), "unknown_values": ()}
         return replace(self, **fields)

@@ -41,7 +41,7 @@ incident_value_option = click.option(
     "incident_values",
     multiple=True,
     metavar="VALUE",
-    help="A label value that means an incident. Repeatable.  [default: true, or any number but 0]",
+    help="A label value that means an incident. Repeatable; * is any that is not known to be normal.",
 )
 
 

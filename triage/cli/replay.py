@@ -85,7 +85,8 @@ def read_recording(
 ) -> tuple[Table, Recording]:
     from detection.ranking.replay import Recording, arrivals_by_date
     from detection.tables.names import find_column
-    from detection.tables.outcomes import known_outcomes
+    from detection.tables.outcomes import label_outcomes
+    from detection.tables.roles import Roles
 
     table = source.read()
     hidden = [find_column(arrival, table.names)] if arrival else []
@@ -93,7 +94,8 @@ def read_recording(
     def roles_of(values: pa.Table) -> Roles:
         return source.roles(replace(table, values=values), label, incident_values, hidden)
 
-    outcomes = known_outcomes(table.values[find_column(label, table.names)], incident_values)
+    labelled = Roles(label=find_column(label, table.names), incident_values=incident_values)
+    outcomes = label_outcomes(table.values, labelled)
     arrivals = _review_days(table, hidden[0]) if arrival else arrivals_by_date(table.values, roles_of(table.values))
     return table, Recording(table.values, outcomes, roles_of, arrivals)
 

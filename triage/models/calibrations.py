@@ -72,6 +72,14 @@ class CalibrationState(models.TextChoices):
     OVERTAKEN = "overtaken"
 
 
+class CalibrationQuerySet(models.QuerySet["Calibration"]):
+    def in_force(self) -> "Calibration | None":
+        return self.filter(state=CalibrationState.APPLIED).first()
+
+    def proposed(self) -> "Calibration | None":
+        return self.filter(state=CalibrationState.PROPOSED).first()
+
+
 class Calibration(models.Model):
     """A version of the score-to-probability map and the threshold. The newest applied one is in force."""
 
@@ -97,6 +105,8 @@ class Calibration(models.Model):
     threshold_before = models.FloatField(null=True)
     volume_before = models.FloatField()
     precision_before = models.FloatField(null=True)
+
+    objects = CalibrationQuerySet.as_manager()
 
     class Meta:
         ordering = ["-version"]

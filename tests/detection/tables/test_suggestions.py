@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from detection.errors import InputError
-from detection.tables.outcomes import Outcome, known_outcomes
 from detection.tables.role_checks import check_roles, match_roles
 from detection.tables.roles import Role, Roles
 from detection.tables.suggestions import suggest_roles
@@ -151,30 +150,6 @@ def test_roles_are_matched_forgivingly_and_a_wrong_name_gets_a_hint():
 def test_roles_that_cannot_work_are_refused(read, roles, message):
     with pytest.raises(InputError, match=message):
         check_roles(roles, read("a,b\n1,x\n").types)
-
-
-@pytest.mark.parametrize(
-    ("cells", "incident_values"),
-    [
-        (["1", "0", ""], ()),
-        (["2.0", "0.0", "nan"], ()),
-        (["yes", "no", ""], ()),
-        (["fraud", "ok", "unknown"], ()),
-        (["DISK", "-", ""], ()),
-        (["B", "A", "n/a"], ("b",)),
-        (["TRUE", "FALSE", ""], ("1",)),
-        (["-1", "1", ""], ("-1",)),
-    ],
-)
-def test_a_label_says_incident_normal_or_unknown(read, cells, incident_values):
-    label = read("tag,label\n" + "".join(f"a,{cell}\n" for cell in cells), header_row=1).values["label"]
-    assert known_outcomes(label, incident_values).tolist() == [Outcome.INCIDENT, Outcome.NORMAL, Outcome.UNKNOWN]
-
-
-@pytest.mark.parametrize("cells", ["A\nB", "1\n2", "-1\n1"])
-def test_a_label_whose_meaning_is_unclear_is_refused(read, cells):
-    with pytest.raises(InputError, match="--incident-value"):
-        known_outcomes(read(f"label\n{cells}\n").values["label"])
 
 
 def test_suggesting_roles_does_not_load_scikit_learn():

@@ -1,0 +1,62 @@
+import pyarrow as pa
+import pytest
+
+from detection.errors import InputError
+from detection.tables.outcomes import Outcome, label_outcomes, stored_outcomes, with_meanings
+from detection.tables.roles import Roles
+
+INCIDENT, NORMAL, UNKNOWN = Outcome.INCIDENT, Outcome.NORMAL, Outcome.UNKNOWN
+
+
+def outcomes_of(cells, column="label", **named):
+    return label_outcomes(pa.table({column: cells}), Roles(label=column, **named)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "incident_values"),
+    [
+        ([1, 0, None], ()),
+        ([1.0, 0.0, None], ()),
+        (["yes", "no", "?"], ()),
+        (["fraud", "not_fraud", "under review"], ()),
+        (["Confirmed Fraud", "false_positive", "TBD"], ()),
+        (["true positive", "cleared", "pending"], ()),
+        (["attack.", "normal.", "n/a"], ()),
+        (["DISK", "-", None], ("*",)),
+        (["B", "A", "n/a"], ("b",)),
+        ([True, False, None], ("1",)),
+        ([-1, 1, None], ("-1",)),
+    ],
+)
+def test_a_label_says_incident_normal_or_unknown(cells, incident_values):
+    assert outcomes_of(cells, incident_values=incident_values) == [INCIDENT, NORMAL, UNKNOWN]
+
+
+@pytest.mark.parametrize(
+    ("cells", "column", "named"),
+    [
+        (["A", "B"], "label", "A"),
+        ([1, 2], "label", "1"),
+        ([1, 0, -1], "label", "-1"),
+        ([0.0, 0.93, 0.02], "fraud", "0.93"),
+        ([True, False], "not_fraud", "True"),
+        ([1, 0], "isLegit", "1"),
+        (["fraud", "legit", "escalated"], "label", "escalated"),
+        (["fraud", "suspected fraud"], "label", "suspected fraud"),
+        (["fraud", "fraud?"], "label", "fraud?"),
+        (["fraud", "not confirmed"], "label", "not confirmed"),
+    ],
+)
+def test_a_value_whose_meaning_is_not_certain_is_named_and_never_guessed(cells, column, named):
+    with pytest.raises(InputError, match="--incident-value") as refusal:
+        outcomes_of(cells, column)
+    assert f'"{named}"' in str(refusal.value)
+
+
+def test_answers_settle_the_values_that_they_name_and_no_later_one():
+    roles = with_meanings(Roles(label="label"), {"red": INCIDENT})
+    later = pa.table({"label": ["red", "legit", "amber"]})
+
+    with pytest.raises(InputError, match="amber"):
+        label_outcomes(later, roles)
+    assert stored_outcomes(later, roles).tolist() == [INCIDENT, NORMAL, UNKNOWN]

@@ -1,0 +1,1 @@
+"""What rows turned out to be, learned apart from any review."""
