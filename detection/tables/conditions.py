@@ -1,31 +1,29 @@
-"""Conditions on a row's columns, such as `amount is below 5`. A blank cell meets only `is blank`."""
+"""Conditions on rows, such as `amount is below 5`, as people write and read them. `matching` applies them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from zoneinfo import ZoneInfo
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from detection.arrays import Mask
-from detection.errors import InputError
-from detection.tables.table import ColumnType
 
 
 class Operator(StrEnum):
     IS = "is"
     IS_NOT = "is_not"
     IS_ONE_OF = "is_one_of"
-    CONTAINS = "contains"
-    STARTS_WITH = "starts_with"
+    IS_NONE_OF = "is_none_of"
     IS_BELOW = "is_below"
     IS_AT_MOST = "is_at_most"
     IS_AT_LEAST = "is_at_least"
     IS_ABOVE = "is_above"
+    IS_BETWEEN = "is_between"
+    CONTAINS = "contains"
+    DOES_NOT_CONTAIN = "does_not_contain"
+    STARTS_WITH = "starts_with"
+    ENDS_WITH = "ends_with"
+    MATCHES_PATTERN = "matches_pattern"
+    IS_IN_SUBNET = "is_in_subnet"
+    IS_NOT_IN_SUBNET = "is_not_in_subnet"
+    IS_DURING = "is_during"
+    IS_NOT_DURING = "is_not_during"
     IS_BLANK = "is_blank"
     IS_NOT_BLANK = "is_not_blank"
 
@@ -33,19 +31,48 @@ class Operator(StrEnum):
     def words(self) -> str:
         return self.value.replace("_", " ")
 
+    @property
+    def takes_value(self) -> bool:
+        return self not in (Operator.IS_BLANK, Operator.IS_NOT_BLANK)
 
-_WITHOUT_VALUE = {Operator.IS_BLANK, Operator.IS_NOT_BLANK}
-_ON_TEXT = {Operator.CONTAINS: pc.match_substring, Operator.STARTS_WITH: pc.starts_with}
-_ON_ORDER = {
-    Operator.IS_BELOW: pc.less,
-    Operator.IS_AT_MOST: pc.less_equal,
-    Operator.IS_AT_LEAST: pc.greater_equal,
-    Operator.IS_ABOVE: pc.greater,
+
+_BETWEEN_COMMAS = {
+    Operator.IS_ONE_OF,
+    Operator.IS_NONE_OF,
+    Operator.IS_BETWEEN,
+    Operator.IS_IN_SUBNET,
+    Operator.IS_NOT_IN_SUBNET,
+    Operator.IS_DURING,
+    Operator.IS_NOT_DURING,
 }
-_HOW_TO_WRITE = {
-    ColumnType.NUMBER: "a number, such as 1250.5",
-    ColumnType.TIME: "a time, such as 2026-03-31 or 2026-03-31 14:00",
-    ColumnType.BOOLEAN: "true or false",
+
+
+class Subject(StrEnum):
+    """What is tested: the cell itself, a part of its time, or a total over the time that leads up to the row."""
+
+    VALUE = "value"
+    HOUR = "hour"
+    WEEKDAY = "weekday"
+    COUNT = "count"
+    SUM = "sum"
+    DISTINCT = "distinct"
+
+    @property
+    def words(self) -> str:
+        return _SUBJECT_WORDS[self]
+
+    @property
+    def has_window(self) -> bool:
+        return self in (Subject.COUNT, Subject.SUM, Subject.DISTINCT)
+
+
+_SUBJECT_WORDS = {
+    Subject.VALUE: "the value of",
+    Subject.HOUR: "the hour of",
+    Subject.WEEKDAY: "the weekday of",
+    Subject.COUNT: "the number of rows with the same",
+    Subject.SUM: "the sum of",
+    Subject.DISTINCT: "the number of different",
 }
 
 
@@ -54,108 +81,75 @@ class Condition:
     column: str
     operator: Operator
     value: str = ""
-    """As typed. `is one of` takes values between commas."""
+    """As typed. A test that takes several values has commas between them."""
+    other_column: str = ""
+    list_name: str = ""
+    """Either stands in place of the value."""
+    subject: Subject = Subject.VALUE
+    per: str = ""
+    """A total is over the rows that share this column's value."""
+    within: str = ""
+    """How far back a total reaches, such as `10 minutes`."""
+    only_matching: bool = False
+    """A total is over just the rows that meet the conditions without a total."""
+    or_previous: bool = False
+    """It is an alternative to the condition before it."""
 
     def __str__(self) -> str:
-        value = "" if self.operator in _WITHOUT_VALUE else f" {self.value}"
-        return f"{self.column} {self.operator.words}{value}"
+        return f"{self._subject_words()} {self.operator.words} {self._operand_words()}".strip()
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.column, self.other_column, self.per) if name]
 
     @property
     def texts(self) -> list[str]:
-        if self.operator in _WITHOUT_VALUE:
-            return []
-        texts = self.value.split(",") if self.operator is Operator.IS_ONE_OF else [self.value]
+        texts = self.value.split(",") if self.operator in _BETWEEN_COMMAS else [self.value]
         return [text.strip() for text in texts if text.strip()]
 
+    def with_texts(self, change: Callable[[str, str], object]) -> "Condition":
+        """With each of its values passed through `change(column, text)`, as to mask them."""
+        if self.subject is not Subject.VALUE:
+            return self
+        texts = [str(change(self.column, text)) for text in self.texts]
+        return self if texts == self.texts else replace(self, value=", ".join(texts))
 
-def check_condition(condition: Condition, kind: ColumnType) -> None:
-    """Refuse a condition that cannot be applied to a column of this type."""
-    name, operator = f'Column "{condition.column}"', condition.operator
-    if not condition.texts and operator not in _WITHOUT_VALUE:
-        raise InputError(f'{name}: give a value, or choose "is blank".')
-    is_ordered = kind in (ColumnType.NUMBER, ColumnType.TIME)
-    if (operator in _ON_TEXT and kind is not ColumnType.TEXT) or (operator in _ON_ORDER and not is_ordered):
-        raise InputError(f'{name} is a {kind} column, which "{operator.words}" does not fit. Choose another test.')
-    for text in condition.texts:
-        try:
-            _PARSERS[kind](text)
-        except (ValueError, ArithmeticError, KeyError):
-            raise InputError(f'{name}: "{text}" is not {_HOW_TO_WRITE[kind]}.') from None
+    def _subject_words(self) -> str:
+        if self.subject is Subject.VALUE:
+            return self.column
+        words = f"{self.subject.words} {self.column}"
+        if self.per:
+            words += f" and {self.per}" if self.subject is Subject.COUNT else f" for the same {self.per}"
+        if self.subject.has_window:
+            words += f" within {self.within}"
+        if self.only_matching:
+            words += ", of such rows,"
+        return words
+
+    def _operand_words(self) -> str:
+        if not self.operator.takes_value:
+            return ""
+        if self.list_name:
+            return f'the list "{self.list_name}"'
+        if self.other_column:
+            return f"its {self.other_column}"
+        return " and ".join(self.texts) if self.operator is Operator.IS_BETWEEN else self.value
 
 
-def meets_all(conditions: Sequence[Condition], values: pa.Table, timezone: str) -> Mask:
-    met = np.ones(len(values), bool)
+def any_of_groups(conditions: Sequence[Condition]) -> list[list[Condition]]:
+    """A row must meet at least one condition of every group."""
+    groups: list[list[Condition]] = []
     for condition in conditions:
-        met &= _meets(condition, values[condition.column], ZoneInfo(timezone)).fill_null(False).to_numpy()
-    return met
+        if not (groups and condition.or_previous):
+            groups.append([])
+        groups[-1].append(condition)
+    return groups
 
 
-def _meets(condition: Condition, column: pa.ChunkedArray, zone: ZoneInfo) -> pa.ChunkedArray:
-    operator, texts = condition.operator, condition.texts
-    if operator in _WITHOUT_VALUE:
-        return column.is_null() if operator is Operator.IS_BLANK else column.is_valid()
-    if operator in _ON_TEXT:
-        return _ON_TEXT[operator](column, texts[0], ignore_case=True)
-    if operator in _ON_ORDER:
-        return _ON_ORDER[operator](*_comparable(column, texts[0], zone, operator))
-    is_listed = _is_listed(column, texts, zone)
-    return pc.and_(pc.invert(is_listed), column.is_valid()) if operator is Operator.IS_NOT else is_listed
-
-
-def _comparable(
-    column: pa.ChunkedArray, text: str, zone: ZoneInfo, operator: Operator
-) -> tuple[pa.ChunkedArray, float | datetime]:
-    if not pa.types.is_timestamp(column.type):
-        return column.cast(pa.float64(), safe=False), float(_number(text))
-    first, last = _period(text, zone)
-    return column, last if operator in (Operator.IS_AT_MOST, Operator.IS_ABOVE) else first
-
-
-def _is_listed(column: pa.ChunkedArray, texts: Sequence[str], zone: ZoneInfo) -> pa.ChunkedArray:
-    kind = column.type
-    if pa.types.is_timestamp(kind):
-        times = column.to_pandas()
-        return pa.chunked_array([np.any([times.between(*_period(text, zone)) for text in texts], axis=0)])
-    listed: Sequence[object] = texts
-    if pa.types.is_integer(kind):  # Not through floats, which would confuse neighbouring 19-digit ids.
-        listed = [int(value) for value in map(_number, texts) if abs(value) < 2**63 and value == int(value)]
-    elif pa.types.is_floating(kind):
-        listed = [float(_number(text)) for text in texts]
-    elif pa.types.is_boolean(kind):
-        listed = [_boolean(text) for text in texts]
-    return pc.is_in(column, pa.array(listed, kind))
-
-
-def _number(text: str) -> Decimal:
-    value = Decimal(text)
-    if not np.isfinite(float(value)):
-        raise ValueError(text)
-    return value
-
-
-def _boolean(text: str) -> bool:
-    return {"true": True, "yes": True, "false": False, "no": False}[text.lower()]
-
-
-def _time(text: str) -> datetime:
-    moment = datetime.fromisoformat(text)
-    if not 1000 < moment.year < 9999:  # Leaves room to shift it between zones.
-        raise ValueError(text)
-    return moment
-
-
-def _period(text: str, zone: ZoneInfo) -> tuple[datetime, datetime]:
-    """The first and last instant that the text stands for: a date is its whole local day."""
-    moment = _time(text)
-    first = moment if moment.tzinfo else moment.replace(tzinfo=zone)
-    is_date = len(text) <= len("2026-03-31")
-    last = first + timedelta(days=1, microseconds=-1) if is_date else first
-    return first.astimezone(UTC), last.astimezone(UTC)
-
-
-_PARSERS: dict[ColumnType, Callable[[str], object]] = {
-    ColumnType.NUMBER: _number,
-    ColumnType.TIME: _time,
-    ColumnType.BOOLEAN: _boolean,
-    ColumnType.TEXT: str,
-}
+def in_words(conditions: Sequence[Condition]) -> str:
+    groups = any_of_groups(conditions)
+    phrases = []
+    for group in groups:
+        phrase = " or ".join(map(str, group))
+        phrases.append(f"({phrase})" if len(group) > 1 and len(groups) > 1 else phrase)
+    return " and ".join(phrases)

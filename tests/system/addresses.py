@@ -31,6 +31,7 @@ def records_of(dataset):
         "draft_id": dataset.drafts.get().pk,
         "invitation_id": dataset.invitations.get().pk,
         "job_id": dataset.jobs.earliest("pk").pk,
+        "list_id": dataset.lists.get().pk,
         "rule_id": dataset.rules.get().pk,
         "study_id": dataset.studies.get().pk,
         "token_id": ApiToken.objects.earliest("pk").pk,

@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 from tests.support.feeds import payments
 from triage.domain.accounts import tokens, users
 from triage.domain.datasets.settings import create_dataset
-from triage.domain.queues import rulebook
+from triage.domain.queues import named_lists, rulebook
 from triage.domain.review import claims, verdicts
 from triage.domain.studies.actions import start_study
 from triage.domain.threshold import recalibration
@@ -37,7 +37,10 @@ def populate(run_jobs):
         decision = "confirm" if alert.cells["fraud"] else "reject"
         verdicts.record_verdict(analyst, alert, decision, reason=MARKUP, note=MARKUP)
     condition = {"column": f"country {MARKUP}", "operator": "is", "value": f"DE{MARKUP}"}
-    rulebook.add_rule(lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], note=MARKUP))
+    rulebook.add_rule(
+        lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], name=MARKUP, note=MARKUP)
+    )
+    named_lists.save_list(lead, dataset, MARKUP, [MARKUP])
     recalibration.update_policy(lead, dataset, target_precision=0.5)
     outcomes.import_outcomes(lead, dataset, _file(_rows(part=0)[["payment_id", "fraud"]]))
     start_study(lead, dataset, "report")

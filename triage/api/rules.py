@@ -1,4 +1,7 @@
-"""Rules that hide rows or put them first."""
+"""Rules that hide rows or bring them forward."""
+
+from dataclasses import asdict
+from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
@@ -7,25 +10,27 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from detection.tables.conditions import Operator
 from triage.api.base import Endpoint
+from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.permissions import Permission
-from triage.domain.queues.rulebook import add_rule, list_rules, preview_rule, remove_rule
+from triage.domain.privacy.masks import mask_of
+from triage.domain.queues import rulebook
 from triage.models import Rule
 
 
-class ConditionSerializer(serializers.Serializer):
-    column = serializers.CharField(trim_whitespace=False)
-    operator = serializers.ChoiceField([operator.value for operator in Operator])
-    value = serializers.CharField(default="", allow_blank=True, help_text="For is_one_of, values between commas.")
-
-
 class RuleSerializer(serializers.ModelSerializer):
-    conditions = serializers.ListField(child=ConditionSerializer(), source="stored_conditions")
+    conditions = serializers.ListField(child=ConditionSerializer())
+    version = serializers.IntegerField(required=False, help_text="Send it with an edit to be told of someone else's.")
 
     class Meta:
         model = Rule
-        fields = ["id", "kind", "conditions", "note", "until"]
+        fields = ["id", "name", "kind", "urgent", "conditions", "note", "until", "version"]
+
+    def to_representation(self, rule: Rule) -> dict[str, Any]:
+        """A masked value is given as a reference, which an edit can send back."""
+        mask = mask_of(rule.dataset)
+        conditions = [each if mask.reveals else each.with_texts(mask.reference) for each in rule.conditions]
+        return super().to_representation(rule) | {"conditions": [asdict(condition) for condition in conditions]}
 
 
 class StandingSerializer(serializers.Serializer):
@@ -37,41 +42,79 @@ class StandingSerializer(serializers.Serializer):
 class RulePreviewSerializer(serializers.Serializer):
     rows = serializers.IntegerField()
     matching_rows = serializers.IntegerField()
-    alerts = serializers.IntegerField(help_text="Alerts served so far that match.")
+    watched_rows = serializers.IntegerField(help_text="Matching rows that a watchlist keeps it from hiding.")
+    incidents = serializers.IntegerField(help_text="Matching rows that are known incidents.")
+    normal = serializers.IntegerField(help_text="Matching rows that are known to be normal.")
+    all_incidents = serializers.IntegerField()
+    precision = serializers.FloatField(source="precision.value", allow_null=True)
+    alerts = serializers.IntegerField(help_text="Alerts served so far that it would have hidden or brought forward.")
     confirmed = serializers.IntegerField()
 
 
-class Rules(Endpoint):
+class RuleEndpoint(Endpoint):
+    def rule(self, permission: Permission = Permission.VIEW) -> Rule:
+        return get_object_or_404(self.dataset(permission).rules, pk=self.kwargs["rule_id"])
+
+    def filled_in(self, rule: Rule) -> Rule:
+        fields = self.body(RuleSerializer, partial=rule.pk is not None)
+        if "conditions" in fields:
+            # A partial update would let each condition be partial too.
+            whole = ConditionSerializer(data=fields["conditions"], many=True)
+            whole.is_valid(raise_exception=True)
+            fields["conditions"] = conditions_from(whole.validated_data, rule.dataset)
+        if rule.pk is None:
+            fields.pop("version", None)
+        for name, value in fields.items():
+            setattr(rule, name, value)
+        return rule
+
+    def new_rule(self) -> Rule:
+        return self.filled_in(Rule(dataset=self.dataset(Permission.MANAGE)))
+
+
+class Rules(RuleEndpoint):
     @extend_schema(responses=StandingSerializer(many=True))
     def get(self, request: Request, dataset_id: int) -> Response:
         """Every rule, those in force first."""
-        return Response(StandingSerializer(list_rules(self.dataset()), many=True).data)
+        return Response(StandingSerializer(rulebook.list_rules(self.dataset()), many=True).data)
 
     @extend_schema(request=RuleSerializer, responses={201: RuleSerializer})
     def post(self, request: Request, dataset_id: int) -> Response:
         """Add a rule. A row must meet all of its conditions. A mute without `until` lasts 30 days."""
-        rule = add_rule(self.user, Rule(dataset=self.dataset(Permission.MANAGE), **self.body(RuleSerializer)))
-        return Response(RuleSerializer(rule).data, status.HTTP_201_CREATED)
+        return Response(RuleSerializer(rulebook.add_rule(self.user, self.new_rule())).data, status.HTTP_201_CREATED)
 
 
-class PreviewRule(Endpoint):
+class PreviewRule(RuleEndpoint):
     @extend_schema(request=RuleSerializer, responses=RulePreviewSerializer)
     def post(self, request: Request, dataset_id: int) -> Response:
         """Try a rule on the dataset's history without saving it."""
-        rule = Rule(dataset=self.dataset(Permission.MANAGE), **self.body(RuleSerializer))
-        return Response(RulePreviewSerializer(preview_rule(self.user, rule)).data)
+        return Response(RulePreviewSerializer(rulebook.preview_rule(self.user, self.new_rule())).data)
 
 
-class OneRule(Endpoint):
+class OneRule(RuleEndpoint):
+    @extend_schema(request=RuleSerializer, responses=RuleSerializer)
+    def patch(self, request: Request, dataset_id: int, rule_id: int) -> Response:
+        """Change any of its fields. `conditions` are replaced as a whole."""
+        edited = self.filled_in(self.rule(Permission.MANAGE))
+        return Response(RuleSerializer(rulebook.edit_rule(self.user, edited)).data)
+
     @extend_schema(responses={204: None})
     def delete(self, request: Request, dataset_id: int, rule_id: int) -> Response:
         """Stop applying the rule. It stays on the list."""
-        remove_rule(self.user, get_object_or_404(self.dataset().rules, pk=rule_id))
+        rulebook.remove_rule(self.user, self.rule())
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class RuleHits(RuleEndpoint):
+    @extend_schema(responses=RulePreviewSerializer)
+    def get(self, request: Request, dataset_id: int, rule_id: int) -> Response:
+        """Its hits and precision, over all stored rows."""
+        return Response(RulePreviewSerializer(rulebook.record_of(self.user, self.rule())).data)
 
 
 urlpatterns = [
     path("datasets/<int:dataset_id>/rules/", Rules.as_view(), name="api-rules"),
     path("datasets/<int:dataset_id>/rules/preview/", PreviewRule.as_view(), name="api-rule-preview"),
     path("datasets/<int:dataset_id>/rules/<int:rule_id>/", OneRule.as_view(), name="api-rule"),
+    path("datasets/<int:dataset_id>/rules/<int:rule_id>/hits/", RuleHits.as_view(), name="api-rule-hits"),
 ]

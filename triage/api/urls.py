@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("triage.api.uploads")),
     path("", include("triage.api.alerts")),
     path("", include("triage.api.rules")),
+    path("", include("triage.api.named_lists")),
     path("", include("triage.api.studies")),
     path("", include("triage.api.outcomes")),
     path("", include("triage.api.reports")),

@@ -7,7 +7,7 @@ from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
 from triage.models.queues import Queue
-from triage.models.rules import Rule, RuleKind
+from triage.models.rules import NamedList, Rule, RuleKind
 from triage.models.studies import Study
 from triage.models.uploads import Draft, Upload
 
@@ -35,6 +35,7 @@ __all__ = [
     "Job",
     "MemberRole",
     "Membership",
+    "NamedList",
     "Outcome",
     "Queue",
     "ResetLink",

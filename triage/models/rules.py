@@ -1,10 +1,10 @@
-"""Conditions that keep rows out of the queue, or put them at its head."""
+"""What a team already knows: conditions that hide rows or bring them forward, and the lists that those share."""
 
 from django.db import models
 from django.utils.timezone import now
 from pydantic import TypeAdapter
 
-from detection.tables.conditions import Condition
+from detection.tables.conditions import Condition, in_words
 from triage.models.accounts import User
 from triage.models.datasets import Dataset
 
@@ -15,22 +15,30 @@ class RuleKind(models.TextChoices):
     MUTE = "mute", "Mute"
     OUT_OF_SCOPE = "out_of_scope", "Out of scope"
     WATCHLIST = "watchlist", "Watchlist"
+    HINT = "hint", "Hint"
 
 
 class Rule(models.Model):
-    """Never edited or deleted, so that the counts of what it hid stay true to it."""
+    """Never deleted, so that the counts of what it hid keep their name."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="rules")
+    name = models.CharField(max_length=200, blank=True, help_text="The first reason of an alert that it hits.")
     kind = models.CharField(max_length=20, choices=RuleKind)
+    urgent = models.BooleanField(default=False, help_text="For a watchlist: a hit is announced and heads the queue.")
     stored_conditions = models.JSONField()
     note = models.CharField(max_length=200, blank=True)
     until = models.DateField(null=True, blank=True, help_text="The last local date on which it applies.")
+    version = models.PositiveIntegerField(default=1, help_text="Rises with each edit.")
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=now)
     removed_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: {' and '.join(map(str, self.conditions))}"
+        return self.titled(in_words(self.conditions))
+
+    def titled(self, words: str) -> str:
+        name = f' "{self.name}"' if self.name else ""
+        return f"{self.get_kind_display()}{name}: {words}"
 
     @property
     def conditions(self) -> list[Condition]:
@@ -38,8 +46,25 @@ class Rule(models.Model):
 
     @conditions.setter
     def conditions(self, conditions: list[Condition]) -> None:
-        self.stored_conditions = CONDITIONS.dump_python(conditions, mode="json")
+        self.stored_conditions = CONDITIONS.dump_python(conditions, mode="json", exclude_defaults=True)
 
     @property
     def hides(self) -> bool:
-        return self.kind != RuleKind.WATCHLIST
+        return self.kind in (RuleKind.MUTE, RuleKind.OUT_OF_SCOPE)
+
+
+class NamedList(models.Model):
+    """Values that conditions refer to by name, such as blocked cards or the office's subnets."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="lists")
+    name = models.CharField(max_length=100)
+    entries = models.JSONField()
+    version = models.PositiveIntegerField(default=1, help_text="Rises with each edit.")
+    changed_at = models.DateTimeField(default=now)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_list_a_name")]
+
+    def __str__(self) -> str:
+        return self.name

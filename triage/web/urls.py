@@ -11,6 +11,8 @@ urlpatterns = [
     path("", include("triage.web.accounts.people")),
     path("", include("triage.web.jobs")),
     path("", include("triage.web.desk.urls")),
+    path("", include("triage.web.desk.rules")),
+    path("", include("triage.web.desk.named_lists")),
     path("", include("triage.web.uploads.drafts")),
     path("", include("triage.web.uploads.uploads")),
     path("", include("triage.web.uploads.columns")),

@@ -1,33 +1,24 @@
-"""Trying a rule on history, adding it and removing it."""
+"""Trying a rule on history, and adding, editing and removing it."""
 
-from collections import Counter
+from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.utils import timezone
 
-from detection.arrays import among
 from detection.errors import InputError
 from triage.domain.changes import record_change
+from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
-from triage.domain.queues.rules import check_conditions, columns_of, matches, why_inactive
+from triage.domain.queues.rule_previews import Preview, measure_rule
+from triage.domain.queues.rules import check_rule, title_of, why_inactive
 from triage.domain.queues.today import follow_settings
-from triage.domain.storage.rows import read_rows
-from triage.models import Dataset, Decision, Rule, RuleKind, User
+from triage.models import Dataset, Rule, RuleKind, User
 
-# A harmless pattern rarely stays harmless, so a mute always ends.
-USUAL_MUTE = timedelta(days=30)
-MAX_CONDITIONS = 10
-
-
-@dataclass(frozen=True)
-class Preview:
-    rows: int
-    matching_rows: int
-    alerts: int
-    """Served so far, and matching."""
-    confirmed: int
+# A harmless pattern rarely stays harmless, so a mute always ends. Today is the first of its days.
+USUAL_MUTE_DAYS = 30
+EDITABLE_FIELDS = ["name", "kind", "urgent", "stored_conditions", "note", "until"]
 
 
 @dataclass(frozen=True)
@@ -46,48 +37,92 @@ def list_rules(dataset: Dataset) -> list[Standing]:
 
 
 def preview_rule(user: User, rule: Rule) -> Preview:
-    """What an unsaved rule would have matched, of all stored rows and of all alerts served."""
-    dataset = rule.dataset
-    require(user, Permission.MANAGE, dataset)
+    """What a new or edited rule would have done, had it always been in force."""
+    require(user, Permission.MANAGE, rule.dataset)
     _complete(rule)
-    stored = read_rows(dataset, columns_of(rule))
-    matching = stored.keys[matches(rule, stored.values, dataset.timezone)]
-    served = list(dataset.alerts.measured().blind_for(user).values_list("key", "decision"))
-    is_match = among([key for key, _ in served], matching)
-    decisions = Counter(decision for (_, decision), hit in zip(served, is_match, strict=True) if hit)
-    return Preview(len(stored.keys), len(matching), decisions.total(), decisions[Decision.CONFIRM])
+    return measure_rule(user, rule)
+
+
+def record_of(user: User, rule: Rule) -> Preview:
+    """A saved rule's hits and precision, over all stored rows."""
+    require(user, Permission.VIEW, rule.dataset)
+    check_rule(rule)
+    return measure_rule(user, rule)
 
 
 def add_rule(user: User, rule: Rule) -> Rule:
     """Adding a rule that is already in force adds nothing."""
     dataset = rule.dataset
     require(user, Permission.MANAGE, dataset)
-    _complete(rule)
     with locked(dataset):
-        alike = dataset.rules.filter(removed_at=None, kind=rule.kind, until=rule.until)
-        if twin := next((other for other in alike if other.conditions == rule.conditions), None):
+        _complete(rule)
+        alike = dataset.rules.filter(removed_at=None, name=rule.name, urgent=rule.urgent, until=rule.until)
+        if twin := next((other for other in alike if _does_the_same(other, rule)), None):
             return twin
         rule.created_by = user
         rule.save()
-        record_change(dataset, user, "Rule added", after=rule)
+        record_change(dataset, user, "Rule added", after=title_of(rule))
         follow_settings(dataset)
     return rule
+
+
+def edit_rule(user: User, edited: Rule) -> Rule:
+    """Save a rule's changed fields. Its `version` is the one that the editor saw."""
+    dataset = edited.dataset
+    require(user, Permission.MANAGE, dataset)
+    with locked(dataset):
+        _complete(edited)
+        stored = dataset.rules.get(pk=edited.pk)
+        if stored.removed_at:
+            raise Conflict("This rule has been removed. Add it again as a new rule.")
+        if _in_full(stored) == _in_full(edited) and _does_the_same(stored, edited):
+            return stored
+        if stored.version != edited.version:
+            raise Conflict("Someone changed this rule after you opened it. Open it again to see their change.")
+        if not _does_the_same(stored, edited):
+            _keep_past_counts(stored)
+        edited.version += 1
+        edited.save(update_fields=[*EDITABLE_FIELDS, "version"])
+        record_change(dataset, user, "Rule changed", before=_in_full(stored), after=_in_full(edited))
+        follow_settings(dataset)
+    return edited
 
 
 def remove_rule(user: User, rule: Rule) -> None:
     require(user, Permission.MANAGE, rule.dataset)
     with locked(rule.dataset):
         if Rule.objects.filter(pk=rule.pk, removed_at=None).update(removed_at=timezone.now()):
-            record_change(rule.dataset, user, "Rule removed", before=rule)
+            record_change(rule.dataset, user, "Rule removed", before=title_of(rule))
             follow_settings(rule.dataset)
 
 
 def _complete(rule: Rule) -> None:
     today = rule.dataset.today
-    if len(rule.conditions) > MAX_CONDITIONS:
-        raise InputError(f'A rule has at most {MAX_CONDITIONS} conditions. "is one of" can list many values in one.')
-    check_conditions(rule)
+    check_rule(rule)
+    if rule.urgent and rule.kind != RuleKind.WATCHLIST:
+        raise InputError("Only a watchlist can be urgent.")
     if rule.until and rule.until < today:
         raise InputError("The rule's last day has passed. Choose today or a later date.")
     if rule.kind == RuleKind.MUTE and not rule.until:
-        rule.until = today + USUAL_MUTE
+        rule.until = today + timedelta(days=USUAL_MUTE_DAYS - 1)
+
+
+def _does_the_same(rule: Rule, other: Rule) -> bool:
+    return rule.kind == other.kind and rule.conditions == other.conditions
+
+
+def _in_full(rule: Rule) -> dict[str, object]:
+    return {"rule": title_of(rule), "urgent": rule.urgent, "last day": rule.until, "note": rule.note}
+
+
+def _keep_past_counts(rule: Rule) -> None:
+    """What it hid on earlier days goes to a removed copy, so that reports name the conditions that hid it."""
+    queues = list(rule.dataset.queues.filter(date__lt=rule.dataset.today, hidden__has_key=str(rule.pk)))
+    if not queues:
+        return
+    former = copy(rule)
+    former.pk, former.removed_at = None, timezone.now()
+    former.save(force_insert=True)
+    for queue in queues:
+        queue.hidden[str(former.pk)] = queue.hidden.pop(str(rule.pk))
+        queue.save(update_fields=["hidden"])

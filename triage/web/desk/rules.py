@@ -1,24 +1,34 @@
-"""The rules page. A rule is previewed by GET, and saved by a POST to the same address, so what is saved was seen."""
+"""The pages of rules. A rule is saved only as it was previewed."""
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
+from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission
-from triage.domain.queues.rulebook import MAX_CONDITIONS, USUAL_MUTE, add_rule, list_rules, preview_rule, remove_rule
+from triage.domain.privacy.masks import mask_of
+from triage.domain.queues import rulebook
+from triage.domain.queues.rules import why_inactive, words_of
 from triage.models import Dataset, Rule, RuleKind
 from triage.web.access import Request, dataset_view
+from triage.web.conditions import ConditionEditor, condition_query
+
+USUAL_MAINTENANCE = "Sun 02:00-04:00"
 
 
 class RuleForm(forms.Form):
+    name = forms.CharField(
+        label="Name (optional)", required=False, max_length=200, help_text="Analysts read it as a hit's first reason."
+    )
     kind = forms.ChoiceField(
         label="What to do with matching rows",
         widget=forms.RadioSelect,
@@ -27,77 +37,112 @@ class RuleForm(forms.Form):
             RuleKind.MUTE: "Mute them: a harmless pattern, hidden for a while",
             RuleKind.OUT_OF_SCOPE: "Put them out of scope: never worth a review",
             RuleKind.WATCHLIST: "Watch them: always reviewed first",
+            RuleKind.HINT: "Take them as a hint: verdicts decide how much it counts",
         },
     )
+    urgent = forms.BooleanField(label="Urgent: announce a watched row at once", required=False)
     until = forms.DateField(
         label="Last day",
         required=False,
         widget=forms.DateInput({"type": "date"}),
-        help_text=f"If blank, a mute lasts {USUAL_MUTE.days} days and other rules last until removed.",
+        help_text=f"If blank, a mute lasts {rulebook.USUAL_MUTE_DAYS} days and other rules last until removed.",
     )
     note = forms.CharField(label="Why (optional)", required=False, max_length=200)
-
-
-class ConditionForm(forms.Form):
-    column = forms.ChoiceField(required=False)
-    operator = forms.ChoiceField(label="Test", choices=[(operator.value, operator.words) for operator in Operator])
-    value = forms.CharField(required=False)
-
-    def __init__(self, dataset: Dataset, data: QueryDict | None, index: int) -> None:
-        super().__init__(data, prefix=str(index))
-        names = [column["name"] for column in dataset.columns if column["name"] != dataset.roles.label]
-        self.fields["column"] = forms.ChoiceField(
-            choices=[("", "Choose…"), *zip(names, names, strict=True)], required=False
-        )
+    version = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
 
 @require_safe
 @dataset_view(Permission.VIEW)
 def rules(request: Request, dataset: Dataset) -> HttpResponse:
-    return render(request, "desk/rules.html", {"standings": list_rules(dataset)})
+    mask = mask_of(dataset)
+    lines = [(standing, words_of(standing.rule, mask)) for standing in rulebook.list_rules(dataset)]
+    return render(request, "desk/rules.html", {"lines": lines, "maintenance_query": _maintenance_query(dataset)})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def one_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
+    rule = get_object_or_404(dataset.rules, pk=rule_id)
+    context: dict[str, Any] = {"rule": rule, "words": words_of(rule, mask_of(dataset)), "inactive": why_inactive(rule)}
+    try:
+        context["preview"] = rulebook.record_of(request.user, rule)
+    except InputError as error:
+        context["error"] = str(error)
+    return render(request, "desk/rule.html", context)
 
 
 @dataset_view(Permission.MANAGE)
 def new_rule(request: Request, dataset: Dataset) -> HttpResponse:
-    form = RuleForm(request.GET or None)
-    used = [index for index in range(MAX_CONDITIONS) if request.GET.get(f"{index}-column")]
-    conditions = [ConditionForm(dataset, request.GET, index) for index in used]
-    spare = [ConditionForm(dataset, None, index) for index in range(MAX_CONDITIONS) if index not in used]
-    context: dict[str, Any] = {"form": form, "conditions": conditions + spare[: max(1, 2 - len(used))]}
-    if all(each.is_valid() for each in (form, *conditions)):
-        rule = Rule(dataset=dataset, **form.cleaned_data)
-        rule.conditions = [_condition(**each.cleaned_data) for each in conditions]
-        try:
-            if request.method == "POST":
-                add_rule(request.user, rule)
-                messages.success(request, "The rule is in force. Alerts that nobody has opened are being ranked again.")
-                return redirect("rules", dataset.pk)
-            context |= {"preview": preview_rule(request.user, rule), "rule": rule}
-        except InputError as error:
-            form.add_error(None, str(error))
-    return render(request, "desk/new_rule.html", context)
+    return _edit(request, Rule(dataset=dataset), request.POST or request.GET or None)
+
+
+@dataset_view(Permission.MANAGE)
+def edit_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
+    rule = get_object_or_404(dataset.rules, pk=rule_id, removed_at=None)
+    stored = condition_query(rule.conditions, dataset)
+    stored.update({name: str(value) for name in RuleForm.base_fields if (value := getattr(rule, name))})
+    return _edit(request, rule, request.POST or stored)
 
 
 @require_POST
 @dataset_view(Permission.MANAGE)
 def remove(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
-    remove_rule(request.user, get_object_or_404(dataset.rules, pk=rule_id))
+    rulebook.remove_rule(request.user, get_object_or_404(dataset.rules, pk=rule_id))
     messages.success(request, "The rule no longer applies.")
     return redirect("rules", dataset.pk)
 
 
-def rule_query(cells: Mapping[str, object]) -> str:
-    """The query string that previews a mute of the rows with these cells."""
-    query: dict[str, object] = {}
-    for index, (column, value) in enumerate(cells.items()):
-        operator = Operator.IS_BLANK if value is None else Operator.IS
-        query |= {
-            f"{index}-column": column,
-            f"{index}-operator": operator,
-            f"{index}-value": "" if value is None else value,
-        }
-    return urlencode(query | {"kind": RuleKind.MUTE}) if query else ""
+def rule_query(cells: Mapping[str, object], kind: RuleKind = RuleKind.MUTE) -> str:
+    """The query string that previews a rule for the rows with these cells. Give a masked value as its reference."""
+    conditions = [
+        Condition(column, Operator.IS_BLANK) if value is None else Condition(column, Operator.IS, str(value))
+        for column, value in cells.items()
+    ]
+    return f"{condition_query(conditions).urlencode()}&kind={kind}" if conditions else ""
 
 
-def _condition(column: str, operator: str, value: str) -> Condition:
-    return Condition(column, Operator(operator), value)
+def _edit(request: Request, rule: Rule, data: QueryDict | None) -> HttpResponse:
+    dataset = rule.dataset
+    form, editor = RuleForm(data), ConditionEditor(dataset, data, without=[dataset.roles.label])
+    context: dict[str, Any] = {"form": form, "editor": editor, "rule": rule}
+    if form.is_valid() and editor.is_valid():
+        for name, value in form.cleaned_data.items():
+            setattr(rule, name, value)
+        rule.version, rule.conditions = rule.version or 1, editor.conditions
+        effect = _digest_of_effect(rule)
+        try:
+            if "save" in request.POST and request.POST.get("previewed") == effect:
+                return _save(request, rule)
+            context["preview"] = rulebook.preview_rule(request.user, rule)
+            context |= {"words": words_of(rule), "previewed": effect, "was_changed": "save" in request.POST}
+        except (InputError, Conflict) as error:
+            form.add_error(None, str(error))
+    return render(request, "desk/edit_rule.html", context)
+
+
+def _save(request: Request, rule: Rule) -> HttpResponse:
+    save = rulebook.edit_rule if rule.pk else rulebook.add_rule
+    save(request.user, rule)
+    messages.success(request, "The rule is in force. Alerts that nobody has opened are being ranked again.")
+    return redirect("rules", rule.dataset_id)
+
+
+def _digest_of_effect(rule: Rule) -> str:
+    return salted_hmac("previewed rule", repr((rule.kind, rule.conditions)), algorithm="sha256").hexdigest()
+
+
+def _maintenance_query(dataset: Dataset) -> str:
+    if not dataset.roles.time:
+        return ""
+    query = condition_query([Condition(dataset.roles.time, Operator.IS_DURING, USUAL_MAINTENANCE)])
+    query.update({"kind": RuleKind.OUT_OF_SCOPE, "name": "Maintenance"})
+    return query.urlencode()
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/rules/", rules, name="rules"),
+    path("datasets/<int:dataset_id>/rules/new/", new_rule, name="rule-new"),
+    path("datasets/<int:dataset_id>/rules/<int:rule_id>/", one_rule, name="rule"),
+    path("datasets/<int:dataset_id>/rules/<int:rule_id>/edit/", edit_rule, name="rule-edit"),
+    path("datasets/<int:dataset_id>/rules/<int:rule_id>/remove/", remove, name="rule-remove"),
+]

@@ -1,8 +1,8 @@
-"""The review screen, the lists, the rules and the history."""
+"""The review screen, the lists and the history."""
 
 from django.urls import include, path
 
-from triage.web.desk import alerts, history, review, rules, screen, searching
+from triage.web.desk import alerts, history, review, screen, searching
 
 pages = [
     path("review/", review.review, name="review"),
@@ -19,9 +19,6 @@ pages = [
     path("history/", history.verdicts, name="history"),
     path("history/changes/", history.changes, name="history-changes"),
     path("exports/<str:table>.<str:suffix>", searching.export, name="export"),
-    path("rules/", rules.rules, name="rules"),
-    path("rules/new/", rules.new_rule, name="rule-new"),
-    path("rules/<int:rule_id>/remove/", rules.remove, name="rule-remove"),
 ]
 
 urlpatterns = [path("datasets/<int:dataset_id>/", include(pages))]

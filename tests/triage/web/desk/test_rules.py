@@ -1,12 +1,15 @@
 from datetime import timedelta
 
+import pandas as pd
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.factories import api_for
 from tests.support.feeds import payments, review
 from triage.domain.queues.rules import active_rules
 
 LARGE = {"column": "amount", "operator": "is_above", "value": "100"}
+MUTE_FORM = {"kind": "mute", "0-column": "amount", "0-operator": "is_above", "0-value": "100"}
 
 
 @pytest.fixture
@@ -14,25 +17,121 @@ def rules(dataset):
     return f"/api/v1/datasets/{dataset.pk}/rules/"
 
 
+def saved(client, address, form):
+    """Preview the form, then save it."""
+    previewed = client.post(address, form).context["previewed"]
+    return client.post(address, form | {"previewed": previewed, "save": ""})
+
+
 def test_a_rule_is_previewed_on_history_and_saved_as_previewed(client, fed, lead, url, run_jobs):
     large = [alert for alert in review(lead, fed, limit=4) if alert.amount > 100]
     client.force_login(lead)
-    address = url("rule-new") + "?kind=mute&0-column=amount&0-operator=is_above&0-value=100"
 
-    preview = client.get(address).context["preview"]
+    preview = client.get(url("rule-new"), MUTE_FORM).context["preview"]
     assert (preview.alerts, preview.confirmed) == (len(large), sum(alert.decision == "confirm" for alert in large))
     assert (preview.matching_rows, preview.rows) == ((payments().amount > 100).sum(), 300)
-    assert preview.confirmed > 0
+    assert preview.incidents == preview.confirmed > 0
     assert not fed.rules.exists()
 
-    client.post(address)
-    client.post(address)
+    saved(client, url("rule-new"), MUTE_FORM)
+    saved(client, url("rule-new"), MUTE_FORM)
     run_jobs()
-    (standing,) = client.get(url("rules")).context["standings"]
-    assert standing.rule.until == fed.today + timedelta(days=30)
+    ((standing, _),) = client.get(url("rules")).context["lines"]
+    assert len(pd.date_range(fed.today, standing.rule.until)) == 30
     assert standing.hidden_today == preview.matching_rows - preview.alerts
     assert [alert.amount <= 100 for alert in fed.alerts.waiting()] == [True] * 6
     assert fed.changes.filter(after="Mute: amount is above 100").count() == 1
+    assert client.get(url("rule", standing.rule.pk)).context["preview"] == preview
+
+
+def test_a_change_after_the_preview_is_previewed_and_never_dropped(client, fed, lead, url):
+    client.force_login(lead)
+    save = {"previewed": client.post(url("rule-new"), MUTE_FORM).context["previewed"], "save": ""}
+
+    again = client.post(url("rule-new"), MUTE_FORM | save | {"0-value": "200"})
+    assert again.context["words"] == "amount is above 200"
+    assert not fed.rules.exists()
+
+    client.post(url("rule-new"), MUTE_FORM | save | {"note": "Typed last"})
+    assert fed.rules.get().note == "Typed last"
+
+
+def test_a_condition_without_a_column_is_refused(client, fed, lead, url):
+    client.force_login(lead)
+    page = client.post(url("rule-new"), MUTE_FORM | {"1-column": "", "1-operator": "is", "1-value": "DE"})
+    assert "has no column" in page.text
+    assert "preview" in client.post(url("rule-new"), MUTE_FORM | {"1-column": "", "1-operator": "is"}).context
+
+
+def test_a_preview_leaves_out_what_a_watchlist_keeps(fed, lead, rules):
+    review(lead, fed, limit=4)
+    api = api_for(lead)
+    api.post(rules, {"kind": "watchlist", "conditions": [LARGE]})
+    preview = api.post(f"{rules}preview/", {"kind": "mute", "conditions": [LARGE]}).json()
+    assert preview["watched_rows"] == preview["matching_rows"] > 0
+    assert (preview["alerts"], preview["incidents"], preview["precision"]) == (0, 0, None)
+
+
+def test_an_edit_keeps_the_rules_id_and_is_refused_from_a_stale_page(client, fed, lead, rules, url):
+    api = api_for(lead)
+    rule = api.post(rules, {"kind": "mute", "conditions": [LARGE]}).json()
+    yesterday = fed.queues.create(date=fed.today - timedelta(days=1), capacity=1, hidden={rule["id"]: 7})
+    edit = {"conditions": [LARGE | {"value": "200"}], "version": 1}
+    assert [api.patch(f"{rules}{rule['id']}/", edit).json()["version"] for _ in range(2)] == [2, 2]
+    assert api.patch(f"{rules}{rule['id']}/", {"note": "Late", "version": 1}).status_code == 409
+    assert api.patch(f"{rules}{rule['id']}/", {"conditions": [{"value": "1"}]}).status_code == 400
+
+    client.force_login(lead)
+    assert client.get(url("rule-edit", rule["id"])).context["words"] == "amount is above 200"
+    assert "Someone changed" in saved(client, url("rule-edit", rule["id"]), MUTE_FORM | {"version": 1}).text
+    yesterday.refresh_from_db()
+    ((former, rows),) = yesterday.hidden.items()
+    assert (str(fed.rules.get(pk=former)), rows) == ("Mute: amount is above 100", 7)
+
+
+def test_rules_share_a_list_that_is_pasted_or_uploaded(client, fed, lead, rules, url):
+    client.force_login(lead)
+    client.post(url("list-new"), {"name": "Tests", "entries": "card-01\r\n\r\n card-02 \r\ncard-01", "version": 0})
+    api, listed = api_for(lead), {"column": "card", "operator": "is_one_of", "list_name": "Tests"}
+    hits = f"{rules}{api.post(rules, {'kind': 'mute', 'conditions': [listed]}).json()['id']}/hits/"
+    assert api.get(hits).json()["matching_rows"] == payments().card.isin(["card-01", "card-02"]).sum()
+
+    lists = f"/api/v1/datasets/{fed.pk}/lists/"
+    file = SimpleUploadedFile("cards.csv", b"card,why\ncard-03,test\n007,test\n")
+    named = api.post(lists, {"name": "Tests", "file": file, "has_header": True}, format="multipart").json()
+    assert api.get(f"{lists}{named['id']}/").json()["entries"] == ["card-03", "007"]
+    assert api.get(hits).json()["matching_rows"] == (payments().card == "card-03").sum()
+    assert api.delete(f"{lists}{named['id']}/").status_code == 409
+
+
+def test_a_list_is_not_changed_so_that_a_rule_stops_working(fed, lead, rules):
+    api, lists = api_for(lead), f"/api/v1/datasets/{fed.pk}/lists/"
+    api.post(lists, {"name": "Fees", "entries": ["5"]})
+    api.post(rules, {"kind": "mute", "conditions": [{"column": "amount", "operator": "is", "list_name": "Fees"}]})
+    assert '"five" is not a number' in api.post(lists, {"name": "Fees", "entries": ["five"]}).json()["detail"]
+    assert fed.lists.get().entries == ["5"]
+
+
+def test_a_rule_with_a_window_is_built_in_the_browser(fed, lead, url, live_server, page, sign_in, check_accessibility):
+    sign_in(lead)
+    page.goto(live_server.url + url("rule-new"))
+    page.get_by_label("Look at").select_option("count")
+    page.get_by_label("Column", exact=True).select_option("card")
+    page.get_by_label("Within").fill("2 hours")
+    page.get_by_label("Test", exact=True).select_option("is_above")
+    page.get_by_label("Value", exact=True).fill("2")
+    page.get_by_role("button", name="Add a condition").click()
+    second = page.get_by_role("group", name="Condition").last
+    second.get_by_label("Joined by").select_option("or")
+    second.get_by_label("Column", exact=True).select_option("country")
+    second.get_by_label("Value", exact=True).fill("NL")
+    page.get_by_role("button", name="Preview").click()
+    page.locator("#preview").wait_for()
+    check_accessibility(page)
+    page.get_by_role("button", name="Save this rule").click()
+    page.get_by_text("The rule is in force").wait_for()
+    words = "the number of rows with the same card within 2 hours is above 2 or country is NL"
+    assert str(fed.rules.get()) == f"Mute: {words}"
 
 
 def test_watched_rows_come_first_until_the_rule_is_removed(fed, lead, rules, run_jobs):
