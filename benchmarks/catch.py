@@ -17,45 +17,45 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.peers import peer_models
-from detection.evaluation.gain import LEARNING, compare_players, incident_numbers
+from detection.evaluation.gain import LEARNING, compare_strategies, incident_numbers
 from detection.ranking.audit import DEFAULT_SHARE
 from detection.ranking.picks import Pick, Slot
-from detection.ranking.players import Notebook, Ranker
-from detection.ranking.replay import Morning, Plan, Player, Recording
+from detection.ranking.replay import Recording, ReplayPlan, ReviewDay, Strategy
 from detection.ranking.settings import RankingSettings
+from detection.ranking.strategies import Notebook, Ranker
 from triage.cli.options import Source
 from triage.cli.replay import read_recording, replay
 
 PERFECT = "Perfect"
 
 
-def all_knowing(recording: Recording) -> Callable[[Morning], list[Pick]]:
+def all_knowing(recording: Recording) -> Callable[[ReviewDay], list[Pick]]:
     """Takes one row of each incident, first of those whose last row comes soonest."""
     numbers = pd.Series(incident_numbers(recording)[recording.positions])
     last_days = pd.Series(recording.days).groupby(numbers).transform("max")
 
-    def player(morning: Morning) -> list[Pick]:
-        open_incidents = numbers[morning.eligible]
-        unfound = open_incidents[~open_incidents.isin([-1, *numbers[morning.feedback.keys]])].drop_duplicates()
-        return [Pick(key, 1.0, Slot.RANKED, PERFECT) for key in last_days[unfound.index].nsmallest(morning.slots).index]
+    def strategy(today: ReviewDay) -> list[Pick]:
+        open_incidents = numbers[today.eligible]
+        unfound = open_incidents[~open_incidents.isin([-1, *numbers[today.feedback.keys]])].drop_duplicates()
+        return [Pick(key, 1.0, Slot.RANKED, PERFECT) for key in last_days[unfound.index].nsmallest(today.slots).index]
 
-    return player
+    return strategy
 
 
 def catches(arguments: dict[str, Any], seeds: int, with_peers: bool) -> pd.Series:
     source = Source(**{field.name: arguments[field.name] for field in fields(Source)})
     _, recording = read_recording(source, arguments["label"], arguments["incident_values"], arguments["arrival"])
     audit_share = DEFAULT_SHARE if arguments["audit"] is None else arguments["audit"]
-    plan = Plan(arguments["capacity"], arguments["days"], arguments["backlog"], audit_share)
+    plan = ReplayPlan(arguments["capacity"], arguments["days"], arguments["backlog"], audit_share)
     finds = []
     for seed in range(seeds):
-        players: dict[str, Player] = {
+        strategies: dict[str, Strategy] = {
             PERFECT: all_knowing(recording),
             LEARNING: Ranker(recording, RankingSettings(seed)),
         }
         if with_peers:
-            players |= {name: Notebook(recording, model) for name, model in peer_models(seed).items()}
-        finds.append({run.name: run.found for run in compare_players(recording, plan, players).runs})
+            strategies |= {name: Notebook(recording, model) for name, model in peer_models(seed).items()}
+        finds.append({run.name: run.found for run in compare_strategies(recording, plan, strategies).runs})
     means = pd.DataFrame(finds).mean()
     return means.drop(PERFECT) / (means[PERFECT] or np.nan)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from detection.arrays import Keys, Matrix, Scores
 from detection.ranking.picks import Feedback
-from detection.ranking.players import Model, isolation_forest
+from detection.ranking.strategies import Model, isolation_forest
 
 ADENGINE_HISTORY = 5_000
 """It scores only the rows that it is fitted on, and slowly, so it gets the eligible ones and so many others."""

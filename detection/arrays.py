@@ -1,6 +1,7 @@
 """The arrays that modules pass to each other."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 Matrix = NDArray[np.floating]
@@ -9,6 +10,11 @@ Mask = NDArray[np.bool_]
 Keys = NDArray[np.int64]
 """Each row's lasting identity. Only the order of keys may affect a result, never their values."""
 
+Codes = NDArray[np.int64]
+"""Whole numbers that stand for labels or times."""
+
+THREADS = 2
+"""NumPy lets work run side by side. More threads would add little but peak memory."""
 PIECE_CELLS = 65_536
 """Several steps of arithmetic run much faster on pieces that fit the processor's cache."""
 
@@ -52,6 +58,29 @@ def places_among(rising: Keys, wanted: ArrayLike) -> Keys:
 def last_of_each(keys: Keys) -> Keys | slice:
     """An index that gives each key once, in rising order, from the last place that has it."""
     return slice(None) if _is_rising(keys) else len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
+
+
+def best_first(scores: Scores, count: int) -> Keys:
+    """The positions of the highest scores, without sorting the rest. Between equal scores the earlier comes first."""
+    if not 0 < count < len(scores):
+        return np.argsort(-scores, kind="stable")[:count]
+    bar = np.partition(scores, -count)[-count]
+    above = np.flatnonzero(scores > bar)
+    chosen = np.r_[above, np.flatnonzero(scores == bar)[: count - len(above)]]
+    return chosen[np.argsort(-scores[chosen], kind="stable")]
+
+
+def codes_of(labels: pd.Series) -> Codes:
+    """Each label as a number from 1, and 0 for a blank."""
+    return labels.array.codes.astype(np.int64) + 1
+
+
+def grouped_order(codes: Codes) -> Keys:
+    """A stable argsort, several times faster for sorting each code and its place as one integer."""
+    bits = len(codes).bit_length()
+    packed = codes << bits | np.arange(len(codes))
+    packed.sort()
+    return packed & (2**bits - 1)
 
 
 def _is_rising(keys: Keys) -> bool:

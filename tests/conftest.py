@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.factories",
     "tests.support.job_kinds",
     "tests.support.services",
+    "tests.support.tuning",
 ]
 
 hypothesis.settings.register_profile(

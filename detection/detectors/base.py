@@ -9,8 +9,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from detection.arrays import Matrix, Scores
-from detection.detectors.scaling import Scale
 from detection.errors import InputError
+from detection.scaling import Scale
 
 BLOCK_ROWS = 16_384
 """Rows scored at a time. More saves calls and costs memory."""

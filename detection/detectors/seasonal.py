@@ -3,8 +3,8 @@ import numpy as np
 from detection.arrays import Scores
 from detection.detectors.base import NotApplicable
 from detection.detectors.timed import TimedDetector
-from detection.features.series.baseline import Baseline
-from detection.features.series.measure import Measure
+from detection.series.baseline import Baseline
+from detection.series.measure import Measure
 
 
 class Seasonal(TimedDetector):

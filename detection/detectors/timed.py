@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
+from detection import tuning
 from detection.arrays import Scores
-from detection.features.series.deviations import SMALLEST, Context
-from detection.features.series.measure import Measure
+from detection.series.deviations import Context
+from detection.series.measure import Measure
 
 
 @dataclass(kw_only=True)
@@ -23,7 +24,7 @@ class TimedDetector(ABC):
     def score(self, measure: Measure) -> Scores:
         """One finite score for each reading, as a multiple of the mean in its series' reference."""
         timeline, sizes = self._context.timeline, self._sizes(measure)
-        return sizes / (timeline.means(sizes) + SMALLEST)[timeline.series]
+        return sizes / (timeline.means(sizes) + tuning.series.least_peak)[timeline.series]
 
     @abstractmethod
     def _fit(self) -> None:

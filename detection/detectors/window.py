@@ -3,8 +3,8 @@ from dataclasses import dataclass
 from detection.arrays import Scores
 from detection.detectors.base import NotApplicable
 from detection.detectors.timed import TimedDetector
-from detection.features.series.measure import Measure
-from detection.features.series.windows import WindowSearch
+from detection.series.measure import Measure
+from detection.series.windows import WindowSearch
 
 PAIRS = 200_000_000
 """Comparisons for one measure. Up to 14,000 readings every window meets every other; beyond, it meets a sample."""

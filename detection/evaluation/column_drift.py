@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import chdtri
 
 from detection.evaluation.drift import Drift, Notice
-from detection.ranking.wording import number
 from detection.tables.roles import Roles
+from detection.wording import number
 
 LEAST_ROWS = 50
 LARGE_SHIFT = 0.25

@@ -10,7 +10,7 @@ import numpy as np
 
 from detection.evaluation.pool import ScoreProfile
 from detection.evaluation.precision import Tally, pooled
-from detection.ranking.wording import counted
+from detection.wording import counted
 
 RECENT_DAYS = 5
 USUAL_DAYS = 20

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detection.evaluation.ranges import number_runs
-from detection.ranking.players import Notebook, Ranker, isolation_forest
-from detection.ranking.replay import Plan, Player, Recording, Review, play
+from detection.ranking.replay import Recording, ReplayPlan, Review, Strategy, play
 from detection.ranking.settings import RankingSettings
+from detection.ranking.strategies import Notebook, Ranker, isolation_forest
 from detection.tables.frames import to_frame
 from detection.tables.outcomes import Outcome
 
@@ -37,24 +37,27 @@ class Gain:
     """Those that arrived during the replay."""
 
 
-def compare_players(
-    recording: Recording, plan: Plan, players: dict[str, Player], progress: Callable[[float], None] | None = None
+def compare_strategies(
+    recording: Recording,
+    plan: ReplayPlan,
+    strategies: dict[str, Strategy],
+    progress: Callable[[float], None] | None = None,
 ) -> Gain:
     numbers, days = incident_numbers(recording), plan.length(recording)
 
     def report(done: int, fraction: float) -> None:
         if progress:
-            progress((done + fraction) / len(players))
+            progress((done + fraction) / len(strategies))
 
     runs = []
-    for done, (name, player) in enumerate(players.items()):
-        reviews = play(recording, plan, player, partial(report, done))
+    for done, (name, strategy) in enumerate(strategies.items()):
+        reviews = play(recording, plan, strategy, partial(report, done))
         runs.append(Run(name, tuple(reviews), _finds(reviews, numbers)))
     arrived = numbers[recording.positions[: recording.arrived_by(days)]]
     return Gain(tuple(runs), days, len(np.unique(arrived[arrived >= 0])))
 
 
-def usual_players(recording: Recording, settings: RankingSettings) -> dict[str, Player]:
+def usual_strategies(recording: Recording, settings: RankingSettings) -> dict[str, Strategy]:
     return {
         LEARNING: Ranker(recording, replace(settings, learn=True)),
         NOT_LEARNING: Ranker(recording, replace(settings, learn=False)),

@@ -3,7 +3,7 @@
 from detection.evaluation.misses import Misses
 from detection.evaluation.planner import MORE_REVIEWS, Plan
 from detection.evaluation.precision import Tally
-from detection.ranking.wording import counted
+from detection.wording import counted
 
 
 def summarise(when: str, total: Tally, plan: Plan | None, misses: Misses) -> str:

@@ -10,18 +10,18 @@ import pandas as pd
 import pyarrow as pa
 
 from detection.arrays import Keys, last_of_each, places_among
-from detection.features.records import describe_records
-from detection.features.series.describe import describe_series
-from detection.features.signals import Signals
-from detection.features.stacking import stack
 from detection.ranking.blocks import split_into_blocks
-from detection.ranking.settings import RankingSettings
+from detection.signals.records import describe_records
+from detection.signals.series.describe import describe_series
+from detection.signals.settings import SignalSettings
+from detection.signals.signal import Signal, SignalKind, Signals
+from detection.stacking import stack
 from detection.tables.roles import Roles
 
 HISTORY_ROWS = 200_000
 """Callers need pass only the newest rows. More would give quiet entities a baseline, and slow every upload."""
 
-_TABLES = ("rows", "features", "views", "evidence")
+_TABLES = ("rows", "features", "views", "details")
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class Assessment:
     rows: pd.DataFrame
     features: pd.DataFrame
     views: pd.DataFrame
-    evidence: pd.DataFrame
-    norms: tuple[dict[str, float], ...]
-    """One for each batch; the evidence column `batch` holds a row's place in it."""
+    details: pd.DataFrame
+    norms: tuple[dict[Signal, float], ...]
+    """One for each batch; the details column `batch` holds a row's place in it."""
     notes: dict[str, str]
     reference: pd.DataFrame
     """A sample of the rows that the newest batch was judged against."""
@@ -47,8 +47,11 @@ class Assessment:
         """Where the keys stand, in rising order. Keys that were never assessed are left out."""
         return places_among(self.keys, keys)
 
-    def norms_at(self, position: int) -> dict[str, float]:
-        return self.norms[int(self.evidence["batch"].iloc[position])]
+    def norms_at(self, position: int) -> dict[Signal, float]:
+        return self.norms[int(self.details["batch"].iloc[position])]
+
+    def detector_view(self, name: str) -> pd.Series:
+        return self.views[SignalKind(name).of()]
 
     def take(self, keys: Keys) -> "Assessment":
         positions = self.positions(keys)
@@ -64,8 +67,8 @@ class Assessment:
         if len(parts) == 1:
             return parts[0]
         offsets = np.cumsum([0, *(len(part.norms) for part in parts)])
-        evidence = [
-            part.evidence.assign(batch=part.evidence["batch"] + np.int32(offset))
+        details = [
+            part.details.assign(batch=part.details["batch"] + np.int32(offset))
             for part, offset in zip(parts, offsets, strict=False)
         ]
         whole = Assessment(
@@ -73,7 +76,7 @@ class Assessment:
             rows=stack([part.rows for part in parts]),
             features=stack([part.features for part in parts]),
             views=stack([part.views for part in parts]),
-            evidence=stack(evidence),
+            details=stack(details),
             norms=tuple(norms for part in parts for norms in part.norms),
             notes=parts[-1].notes,
             reference=parts[-1].reference,
@@ -82,11 +85,17 @@ class Assessment:
 
     def save(self, file: BinaryIO) -> None:
         tables = {name: getattr(self, name) for name in _TABLES}
-        flat = pd.concat([table.add_prefix(f"{name}/") for name, table in tables.items()], axis=1)
-        about = {"roles": asdict(self.roles), "norms": self.norms, "notes": self.notes}
+        flat = pd.concat(tables.values(), axis=1, ignore_index=True).rename(columns=str)
+        about = {
+            "roles": asdict(self.roles),
+            "columns": {name: list(table) for name, table in tables.items()},
+            "norms": [list(norms.items()) for norms in self.norms],
+            "notes": self.notes,
+        }
+        written = json.dumps(about, default=asdict)
         for frame in (flat, self.reference):
             table = pa.Table.from_pandas(frame, preserve_index=True)
-            table = table.replace_schema_metadata({**table.schema.metadata, "assessment": json.dumps(about)})
+            table = table.replace_schema_metadata({**table.schema.metadata, "assessment": written})
             with pa.ipc.new_stream(file, table.schema) as stream:
                 stream.write_table(table)
 
@@ -95,20 +104,25 @@ class Assessment:
         """From a memory-mapped file, a column is read only when it is used."""
         table, reference = (pa.ipc.open_stream(file).read_all() for _ in range(2))
         tables = {"reference": reference.to_pandas()}
-        about, flat = json.loads(table.schema.metadata[b"assessment"]), table.to_pandas(split_blocks=True)
-        for name in _TABLES:
-            columns = {full: full.removeprefix(f"{name}/") for full in flat.columns if full.startswith(f"{name}/")}
-            tables[name] = flat[list(columns)].rename(columns=columns)
+        about = json.loads(table.schema.metadata[b"assessment"], object_hook=_as_signal)
+        flat, start = table.to_pandas(split_blocks=True), 0
+        for name, columns in about["columns"].items():
+            tables[name] = flat.iloc[:, start : start + len(columns)].set_axis(columns, axis=1)
+            start += len(columns)
         roles: dict[str, Any] = about["roles"]
         roles |= {name: tuple(value) for name, value in roles.items() if isinstance(value, list)}
-        return Assessment(Roles(**roles), norms=tuple(about["norms"]), notes=about["notes"], **tables)
+        return Assessment(Roles(**roles), norms=tuple(map(dict, about["norms"])), notes=about["notes"], **tables)
+
+
+def _as_signal(fields: dict[str, Any]) -> Signal | dict[str, Any]:
+    return Signal.from_dict(fields) if set(fields) == {"kind", "about"} else fields
 
 
 def assess(
     rows: pd.DataFrame,
     history: pd.DataFrame | None,
     roles: Roles,
-    settings: RankingSettings,
+    settings: SignalSettings,
     *,
     normal: pd.DataFrame | None = None,
     confirmed: Keys | None = None,
@@ -131,7 +145,7 @@ def _assess_block(
     rows: pd.DataFrame,
     history: pd.DataFrame,
     roles: Roles,
-    settings: RankingSettings,
+    settings: SignalSettings,
     normal: pd.DataFrame | None,
     confirmed: Keys,
 ) -> Assessment:
@@ -142,7 +156,7 @@ def _assess_block(
         rows=rows,
         features=pd.DataFrame(signals.features, index=rows.index, dtype=np.float32, copy=False),
         views=pd.DataFrame(signals.views, index=rows.index, dtype=np.float32, copy=False),
-        evidence=pd.DataFrame(signals.evidence | {"batch": np.zeros(len(rows), np.int32)}, rows.index, copy=False),
+        details=pd.DataFrame(signals.details | {"batch": np.zeros(len(rows), np.int32)}, rows.index, copy=False),
         norms=(signals.norms,),
         notes=signals.notes,
         reference=rows.iloc[:0] if signals.reference is None else signals.reference,

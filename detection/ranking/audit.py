@@ -15,7 +15,7 @@ EVEN_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Draw:
+class AuditSample:
     positions: NDArray[np.intp]
     """Distinct positions in the scores, one for each audit slot."""
     probabilities: Scores
@@ -31,20 +31,20 @@ def audits_due(slots_so_far: int, audits_so_far: int, capacity: int, share: floa
     return max(0, min(owed, math.ceil(round(share * capacity, 9))))
 
 
-def draw_audits(scores: Scores, count: int, rng: np.random.Generator, stands_for: Scores | None = None) -> Draw:
+def draw_audits(scores: Scores, count: int, rng: np.random.Generator, stands_for: Scores | None = None) -> AuditSample:
     """Draw `count` of the scored rows, or all if there are fewer, by systematic sampling along the ranking.
 
     A row that `stands_for` several, of which it is a random one, takes their chances together.
     """
     count = min(count, len(scores))
     if count == 0:
-        return Draw(np.empty(0, np.intp), np.empty(0))
+        return AuditSample(np.empty(0, np.intp), np.empty(0))
     ascending = np.sort(scores)
     sizes = np.ones(len(scores)) if stands_for is None else stands_for[np.argsort(scores, kind="stable")]
     inclusion = _inclusion_probabilities(_weights(ascending) * sizes, count)
     places = rng.permutation(np.searchsorted(np.cumsum(inclusion)[:-1], rng.random() + np.arange(count), side="right"))
     positions = [_position_of(place, ascending, scores) for place in places]
-    return Draw(np.array(positions, np.intp), inclusion[places] / sizes[places] / count)
+    return AuditSample(np.array(positions, np.intp), inclusion[places] / sizes[places] / count)
 
 
 def _position_of(place: int, ascending: Scores, scores: Scores) -> int:

@@ -1,12 +1,22 @@
 """What the ranker is told, and what it answers."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from datetime import datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from detection.arrays import Keys, Mask, Scores
+from detection.arrays import Keys, Mask, Scores, last_of_each
+from detection.reasons import Reason
+
+LEARNER = "learner"
+"""The source of a pick that the learner put forward."""
+
+
+def _unset() -> np.ndarray:
+    return np.empty(0)
 
 
 class Slot(StrEnum):
@@ -18,37 +28,85 @@ class Slot(StrEnum):
     WATCHLIST = "watchlist"
 
 
+class Origin(IntEnum):
+    """Where feedback came from. On one row, the higher overrides the lower."""
+
+    LABEL = 0
+    VERDICT = 1
+    OUTCOME = 2
+
+
 @dataclass(frozen=True)
 class Feedback:
-    """Rows whose outcome is known, from verdicts or labels. Each key stands once."""
+    """Rows whose outcome is known. Each key stands once. What is not given is filled in as for a plain verdict."""
 
     keys: Keys
     confirmed: Mask
+    origins: NDArray[np.int8] = field(default_factory=_unset)
+    times: Scores = field(default_factory=_unset)
+    """When each became known. Only their order counts."""
+    weights: Scores = field(default_factory=_unset)
+    """How much each teaches."""
+    picked_by: NDArray[np.object_] = field(default_factory=_unset)
+    """The source of the pick that was judged, or "" if there was none."""
+
+    def __post_init__(self) -> None:
+        defaults = {"origins": np.int8(Origin.VERDICT), "times": 0.0, "weights": 1.0, "picked_by": np.array("", object)}
+        for name, default in defaults.items():
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.full(len(self.keys), default))
 
     @classmethod
     def none(cls) -> "Feedback":
         return cls(np.empty(0, np.int64), np.empty(0, bool))
 
+    @classmethod
+    def of(
+        cls,
+        keys: ArrayLike,
+        confirmed: ArrayLike,
+        origin: Origin,
+        times: ArrayLike | None = None,
+        picked_by: ArrayLike | None = None,
+    ) -> "Feedback":
+        keys = np.asarray(keys, np.int64)
+        return cls(
+            keys,
+            np.asarray(confirmed, bool),
+            origins=np.full(len(keys), origin, np.int8),
+            times=np.asarray(() if times is None else times, float),
+            picked_by=np.asarray(() if picked_by is None else picked_by, object),
+        )
+
+    @classmethod
+    def combine(cls, parts: Sequence["Feedback"]) -> "Feedback":
+        """By rising key. On one row the highest origin counts, and of that the latest."""
+        whole = cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+        whole = whole.at(np.lexsort((whole.times, whole.origins)))
+        return whole.at(last_of_each(whole.keys))
+
+    def at(self, index: Keys | Mask | slice) -> "Feedback":
+        return Feedback(*(getattr(self, each.name)[index] for each in fields(self)))
+
 
 @dataclass(frozen=True)
-class Proxies:
-    """A random sample of the eligible rows that a ranking does not see. They are counted and audited, never ranked."""
+class QueueState:
+    """Where today's queue stands. The defaults are those of an untouched first queue."""
 
-    keys: Keys
-    rows_each: float
-
-
-@dataclass(frozen=True)
-class Reason:
-    text: str
-    """A sentence in the data's own units."""
-    columns: tuple[str, ...] = ()
-    """The columns that it is about, the odd one first."""
-    actual: float | None = None
-    expected: float | None = None
-    low: float | None = None
-    high: float | None = None
-    """The usual range is from `low` to `high`."""
+    day: int = 1
+    """Counts queues from 1, and salts the seed."""
+    served: int = 0
+    """Slots of this queue that are already used. The turns go on from there."""
+    audits: int = 0
+    """So many of the slots go to a random sample of the rows that are passed over, at random places."""
+    floor: float | None = None
+    """No ranked pick scores below it."""
+    pending: Keys | Sequence[int] = ()
+    """Rows that were served and have no outcome yet."""
+    watchlist: Keys | Sequence[int] = ()
+    """Rows that lead the queue."""
+    waiting: Keys | Sequence[int] = ()
+    """Rows that the last ranking chose. In a very large pool they stay among the candidates."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +116,7 @@ class Pick:
     """From 0 to 1, on a scale that is comparable from day to day and survives retraining."""
     slot: Slot
     source: str
-    """The detector or learner that put the row forward."""
+    """The view, detector or learner that put the row forward."""
     reasons: tuple[Reason, ...] = ()
     covers: tuple[int, ...] = ()
     """The other rows of its episode or group, which a verdict also settles."""
@@ -75,4 +133,4 @@ class Selection:
     pool_scores: Scores
     """Every eligible row (or episode) with its score, picked or not."""
     pool_weights: Scores | None = None
-    """How many rows each of them stands for, when some are `Proxies`."""
+    """How many rows each of them stands for, when the pool was too large to score whole."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from detection.arrays import Keys
 from detection.errors import InputError
 from detection.ranking.audit import DEFAULT_SHARE, audits_due
-from detection.ranking.picks import Feedback, Pick, Slot
+from detection.ranking.picks import Feedback, Origin, Pick, Slot
 from detection.tables.frames import to_frame
 from detection.tables.outcomes import Outcome
 from detection.tables.roles import Roles
@@ -67,7 +67,7 @@ def arrivals_by_date(values: pa.Table, roles: Roles) -> NDArray[np.int64] | None
 
 
 @dataclass(frozen=True)
-class Plan:
+class ReplayPlan:
     capacity: int
     days: int | None = None
     """By default, until the last arrival."""
@@ -80,8 +80,8 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Morning:
-    """All that a player is told when a day's queue is due."""
+class ReviewDay:
+    """All that a strategy is told when a day's queue is due."""
 
     day: int
     arrived: int
@@ -94,8 +94,8 @@ class Morning:
     audits: int
 
 
-class Player(Protocol):
-    def __call__(self, morning: Morning) -> list[Pick]: ...
+class Strategy(Protocol):
+    def __call__(self, today: ReviewDay) -> list[Pick]: ...
 
 
 @dataclass(frozen=True)
@@ -108,11 +108,12 @@ class Review:
 
 
 def play(
-    recording: Recording, plan: Plan, player: Player, progress: Callable[[float], None] | None = None
+    recording: Recording, plan: ReplayPlan, strategy: Strategy, progress: Callable[[float], None] | None = None
 ) -> list[Review]:
     """Every review in the order served. A pick reveals its own row's outcome alone, at the end of its day."""
     outcomes = recording.outcomes[recording.positions]
     reviewed, closed = np.zeros((2, len(outcomes)), bool)
+    review_days, sources = np.zeros(len(outcomes)), np.empty(len(outcomes), object)
     reviews: list[Review] = []
     days, roles, roles_from = plan.length(recording), Roles(), 0
     for day in range(int(recording.days[0]), days + 1):
@@ -129,18 +130,21 @@ def play(
         expired = recording.arrived_by(day - backlog - 1)
         decided = np.flatnonzero(reviewed & (outcomes != Outcome.UNKNOWN))
         audited = sum(review.slot is Slot.AUDIT for review in reviews)
-        morning = Morning(
+        today = ReviewDay(
             day=day,
             arrived=arrived,
             roles=roles,
             eligible=expired + np.flatnonzero(~closed[expired:arrived]),
-            feedback=Feedback(decided, outcomes[decided] == Outcome.INCIDENT),
+            feedback=Feedback.of(
+                decided, outcomes[decided] == Outcome.INCIDENT, Origin.VERDICT, review_days[decided], sources[decided]
+            ),
             unsure=np.flatnonzero(reviewed & (outcomes == Outcome.UNKNOWN)),
             slots=plan.capacity,
             audits=audits_due(len(reviews), audited, plan.capacity, plan.audit_share),
         )
-        for pick in player(morning) if len(morning.eligible) else ():
+        for pick in strategy(today) if len(today.eligible) else ():
             reviewed[pick.key] = closed[[pick.key, *pick.covers]] = True
+            review_days[pick.key], sources[pick.key] = day, pick.source
             reviews.append(Review(day, int(recording.positions[pick.key]), pick.slot, Outcome(outcomes[pick.key])))
         if progress:
             progress(day / days)

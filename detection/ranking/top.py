@@ -8,7 +8,7 @@ import pandas as pd
 
 from detection.ranking.assessment import HISTORY_ROWS, Assessment, assess
 from detection.ranking.blocks import split_into_blocks
-from detection.ranking.picks import Feedback, Pick
+from detection.ranking.picks import Feedback, Origin, Pick
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
 from detection.tables.frames import to_frame
@@ -45,7 +45,7 @@ def _known(table: Table, roles: Roles) -> Feedback:
         return Feedback.none()
     outcomes = known_outcomes(table.values[roles.label], roles.incident_values)
     known = np.flatnonzero(outcomes != Outcome.UNKNOWN)
-    return Feedback(table.rows[known], outcomes[known] == Outcome.INCIDENT)
+    return Feedback.of(table.rows[known], outcomes[known] == Outcome.INCIDENT, Origin.LABEL)
 
 
 def _assess_blocks(

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from detection.features.series.deviations import Context
-from detection.features.series.measure import Measure
-from detection.features.series.timeline import Timeline
 from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
+from detection.series.deviations import Context
+from detection.series.measure import Measure
+from detection.series.timeline import Timeline
 from detection.tables.roles import Roles
 
 DEFAULTS = RankingSettings()

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from detection.ranking.assessment import assess
-from detection.ranking.picks import Feedback
+from detection.ranking.picks import Feedback, QueueState
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
 from detection.tables.frames import to_frame
@@ -36,9 +36,11 @@ def verdicts(confirmed=(), rejected=()):
     return Feedback(keys, np.arange(len(keys)) < len(confirmed))
 
 
-def queue(assessment, slots, feedback=None, settings=AUTOMATIC, **options):
-    options.setdefault("eligible", assessment.keys)
-    return pick(assessment, feedback or Feedback.none(), settings, slots=slots, **options).picks
+def queue(assessment, slots, feedback=None, settings=AUTOMATIC, eligible=None, explain=True, **state):
+    eligible, feedback = assessment.keys if eligible is None else eligible, feedback or Feedback.none()
+    return pick(
+        assessment, feedback, settings, eligible=eligible, slots=slots, state=QueueState(**state), explain=explain
+    ).picks
 
 
 def keys_of(picks):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from detection.arrays import Keys
     from detection.evaluation.gain import Gain
-    from detection.ranking.replay import Player, Recording
+    from detection.ranking.replay import Recording, Strategy
     from detection.tables.roles import Roles
     from detection.tables.table import Table
 
@@ -61,20 +61,20 @@ def replay(
     picks: Path | None,
 ) -> None:
     """Play the daily loop on FILE, revealing only the labels of the rows that it picks."""
-    from detection.evaluation.gain import LEARNING, compare_players, usual_players
+    from detection.evaluation.gain import LEARNING, compare_strategies, usual_strategies
     from detection.ranking.audit import DEFAULT_SHARE
-    from detection.ranking.players import Ranker
-    from detection.ranking.replay import Plan
+    from detection.ranking.replay import ReplayPlan
+    from detection.ranking.strategies import Ranker
 
     check_output(picks, source.file)
     table, recording = read_recording(source, label, incident_values, arrival)
-    plan = Plan(capacity, days, backlog, DEFAULT_SHARE if audit is None else audit)
+    plan = ReplayPlan(capacity, days, backlog, DEFAULT_SHARE if audit is None else audit)
     settings = RankingSettings(seed)
-    players: dict[str, Player] = (
-        {LEARNING: Ranker(recording, settings)} if picks else usual_players(recording, settings)
+    strategies: dict[str, Strategy] = (
+        {LEARNING: Ranker(recording, settings)} if picks else usual_strategies(recording, settings)
     )
     with progress_bar("Replaying") as progress:
-        gain = compare_players(recording, plan, players, progress)
+        gain = compare_strategies(recording, plan, strategies, progress)
     if picks:
         write_csv(picks, ("day", "row"), ([each.day, int(table.rows[each.position])] for each in gain.runs[0].reviews))
     print_gain(gain)

@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from detection.ranking import wording
+from detection import wording
 from triage.web.charts import Chart, as_json
 
 register = template.Library()

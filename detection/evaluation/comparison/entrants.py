@@ -12,8 +12,9 @@ from detection.detectors.registry import DetectorInfo
 from detection.evaluation.comparison.imbalance import BoostedTrees, Remedy
 from detection.evaluation.comparison.trial import Trial
 from detection.ranking.assessment import Assessment, assess
-from detection.ranking.encoding import Encoding, Places
-from detection.ranking.oddness import Oddness
+from detection.ranking.learning.embedding import Embedding
+from detection.ranking.learning.encoding import Encoding
+from detection.ranking.learning.oddness import Oddness
 from detection.ranking.picks import Feedback
 from detection.ranking.ranker import row_scores
 from detection.ranking.settings import RankingSettings
@@ -44,7 +45,7 @@ def detector_scores(trial: Trial, name: str, **parameters: float) -> Scores:
     assessment = _assess_against_normal(trial, trial.data.roles, settings)
     if name in assessment.notes:
         raise NotApplicable(assessment.notes[name])
-    return assessment.views[name].reindex(trial.data.keys).to_numpy(float)
+    return assessment.detector_view(name).reindex(trial.data.keys).to_numpy(float)
 
 
 def ranking_scores(trial: Trial, roles: Roles, settings: RankingSettings) -> Scores:
@@ -98,8 +99,8 @@ class Supervision:
 
     def _as_the_learner_reads(self, fold: Mask) -> Matrix:
         assessment, judged = self.assessment, np.flatnonzero(fold)
-        places, oddness = Places(assessment, judged), Oddness.of(assessment.views)
-        encoding = Encoding(assessment, places, oddness, judged, judged, self.trial.data.incident[fold])
+        embedding, oddness = Embedding(assessment, judged), Oddness.of(assessment.views)
+        encoding = Encoding(assessment, embedding, oddness, judged, judged, self.trial.data.incident[fold])
         return encoding.at(np.arange(len(fold))).T
 
     def _out_of_fold(self, learn: Callable[[Mask], Scores]) -> Scores:

@@ -1,0 +1,1 @@
+"""Scores for assessed rows, from their oddness and from feedback."""

@@ -5,33 +5,32 @@ from typing import Self
 
 import numpy as np
 
+from detection import tuning
 from detection.arrays import Matrix, Scores, chance
-from detection.ranking.learning.lessons import Lessons
+from detection.ranking.learning.training_set import TrainingSet
 
-PENALTY = 4.0
-"""How firmly each weight is held to the belief. Less fits the few first verdicts too closely."""
-MOST_EXAMPLES = 4_000
-STAND_INS, STAND_IN_WEIGHT = 1_000, 0.07
-"""Many light ones show the shape of ordinary rows without outweighing the verdicts."""
 NEWTON_STEPS = 10
 _INTERCEPT = 10.0
 """A large constant feature, whose weight the penalty therefore hardly holds."""
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearModel:
     weights: Scores
     intercept: float
 
     @classmethod
-    def fit(cls, lessons: Lessons, belief: Scores, rng: np.random.Generator) -> Self:
-        draw = lessons.draw(MOST_EXAMPLES, STAND_INS, STAND_IN_WEIGHT, rng)
+    def fit(cls, training: TrainingSet, belief: Scores, rng: np.random.Generator) -> Self:
+        tuned = tuning.linear
+        draw = training.draw(tuned.most_examples, tuned.pseudo_negatives, tuned.pseudo_negative_weight, rng)
         rows, belief = np.c_[draw.rows, np.full(len(draw.rows), _INTERCEPT)], np.r_[belief, 0]
         weights = np.zeros(len(belief))
         for _ in range(NEWTON_STEPS):
             chances = chance(rows @ weights)
-            slope = rows.T @ (draw.weights * (draw.targets - chances)) - PENALTY * (weights - belief)
-            curvature = (rows.T * (draw.weights * chances * (1 - chances))) @ rows + PENALTY * np.eye(len(weights))
+            slope = rows.T @ (draw.weights * (draw.targets - chances)) - tuned.penalty * (weights - belief)
+            curvature = (rows.T * (draw.weights * chances * (1 - chances))) @ rows + tuned.penalty * np.eye(
+                len(weights)
+            )
             step = np.linalg.solve(curvature, slope)
             weights += step
             if np.abs(step).max() < 0.01:

@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
 
 from detection.detectors.registry import DETECTORS, create_detector
-from detection.detectors.scaling import Scale
+from detection.scaling import Scale
 from tests.detection.readings import noise, on_timeline, readings
 
 RAW = np.random.default_rng(0).normal(size=(400, 3)) @ [[1, 0.5, 0], [0, 1, 0.5], [0, 0, 1]] * [1, 50, 0.01]

@@ -2,8 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from detection.features import nearest
-from detection.ranking.learning import learner
 from detection.ranking.picks import Feedback, Slot
 from detection.ranking.ranker import pick, row_scores, similar
 from detection.ranking.settings import RankingSettings
@@ -97,7 +95,9 @@ def test_the_floor_stops_ranked_picks_but_not_audits(two_clumps):
 
 
 def test_the_watchlist_leads_and_closed_rows_are_never_offered(two_clumps):
-    picks = queue(two_clumps, 3990, eligible=np.arange(1, 4000), taken=[2], first=[2, 900], audits=5, explain=False)
+    picks = queue(
+        two_clumps, 3990, eligible=np.arange(1, 4000), pending=[2], watchlist=[2, 900], audits=5, explain=False
+    )
 
     assert (picks[0].key, picks[0].slot) == (900, Slot.WATCHLIST)
     assert len(set(keys_of(picks)) - {0, 2}) == len(picks) == 3990
@@ -159,9 +159,9 @@ def test_with_many_known_labels_the_scores_are_near_the_true_chance():
     assert scores[data["a"][later] < 57].mean() < 0.03
 
 
-def test_the_shortlists_of_a_large_batch_lose_nothing(monkeypatch):
-    monkeypatch.setattr(nearest, "REFINED_ROWS", 400)
-    monkeypatch.setattr(learner, "SHORTLIST_ROWS", 400)
+def test_the_shortlists_of_a_large_batch_lose_nothing(tune):
+    tune("geometry", refined_rows=400)
+    tune("learner", shortlist_rows=400)
     data = noise(8000)
     data.loc[:39, "b"] -= 35
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from detection.ranking.assessment import assess
-from detection.ranking.wording import number, share
+from detection.wording import number, share
 from tests.detection.records import (
     AUTOMATIC,
     PAYMENTS,

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from detection.evaluation.gain import FOREST, LEARNING, NOT_LEARNING, compare_players, usual_players
+from detection.evaluation.gain import FOREST, LEARNING, NOT_LEARNING, compare_strategies, usual_strategies
 from detection.ranking.picks import Slot
-from detection.ranking.players import Ranker
-from detection.ranking.replay import Plan, Recording, arrivals_by_date, play
+from detection.ranking.replay import Recording, ReplayPlan, arrivals_by_date, play
+from detection.ranking.strategies import Ranker
 from detection.tables.outcomes import Outcome
 from detection.tables.roles import Roles
 from detection.tables.suggestions import suggest_roles
@@ -22,7 +22,7 @@ def recording():
 
 
 def reviews(recording, **plan):
-    return play(recording, Plan(8, **plan), Ranker(recording, AUTOMATIC))
+    return play(recording, ReplayPlan(8, **plan), Ranker(recording, AUTOMATIC))
 
 
 def rows_by_day(played, last_day):
@@ -77,7 +77,7 @@ def test_learning_finds_more_than_the_same_queue_without_it_and_than_a_forest():
     data.loc[60:299, "b"] += np.random.default_rng(1).normal(0, 25, 240)
     recording = Recording(pa.Table.from_pandas(data), (data.index < 60).astype(np.int8), lambda _: roles_for(data))
 
-    gain = compare_players(recording, Plan(10, days=6), usual_players(recording, AUTOMATIC))
+    gain = compare_strategies(recording, ReplayPlan(10, days=6), usual_strategies(recording, AUTOMATIC))
 
     found = {run.name: run.found for run in gain.runs}
     assert found[LEARNING] > 2 * max(found[NOT_LEARNING], found[FOREST])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from detection.ranking.assessment import Assessment, assess
-from detection.ranking.picks import Slot
+from detection.ranking.picks import QueueState, Slot
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
 from tests.detection.readings import DEFAULTS, alerts, hosts, noise, readings, roles_of, verdicts
@@ -26,9 +26,11 @@ def assessed(frame, start=0, stop=None):
     return assess(frame[start:stop], frame[:start], roles_of(frame), DEFAULTS)
 
 
-def queue(assessment, feedback=None, *, eligible=None, slots=5, settings=DEFAULTS, **options):
+def queue(assessment, feedback=None, *, eligible=None, slots=5, settings=DEFAULTS, **state):
     eligible = assessment.keys if eligible is None else np.asarray(eligible)
-    return pick(assessment, feedback or verdicts(), settings, eligible=eligible, slots=slots, **options).picks
+    return pick(
+        assessment, feedback or verdicts(), settings, eligible=eligible, slots=slots, state=QueueState(**state)
+    ).picks
 
 
 def in_storm(picks):
@@ -64,13 +66,13 @@ def test_a_storm_across_two_waiting_batches_is_one_alert():
     assert set(STORM) <= {alert.key, *alert.covers}
 
 
-@pytest.mark.parametrize("outcome", ["confirmed", "rejected", "taken"])
+@pytest.mark.parametrize("outcome", ["confirmed", "rejected", "pending"])
 def test_a_storm_that_was_served_yesterday_takes_no_slot_today(outcome):
     frame = stormy()
     yesterday, today = assessed(frame, 0, 2000), assessed(frame, 2000)
     served = [in_storm(queue(yesterday))[0].key]
     both = Assessment.combine([yesterday.take(np.array(served)), today])
-    told = {"taken": served} if outcome == "taken" else {"feedback": verdicts(**{outcome: served})}
+    told = {"pending": served} if outcome == "pending" else {"feedback": verdicts(**{outcome: served})}
     assert in_storm(queue(today))
     assert not in_storm(queue(both, eligible=today.keys, slots=20, **told))
 
@@ -93,7 +95,7 @@ def test_storms_at_one_time_in_two_series_are_two_alerts():
 
 
 def test_a_watched_row_brings_its_episode_first():
-    first = queue(assessed(stormy()), first=[300])[0]
+    first = queue(assessed(stormy()), watchlist=[300])[0]
     assert first.slot is Slot.WATCHLIST
     assert 300 in (first.key, *first.covers)
 
@@ -119,7 +121,7 @@ def two_kinds():
         spiked.loc[600, "load"] = 11
         shifted.loc[600:640, "load"] += 2.2
     assessment = assessed(hosts(frames))
-    keys = np.array([alert.key for alert in queue(assessment, slots=40, explain=False)])
+    keys = np.array([alert.key for alert in queue(assessment, slots=40)])
     return assessment, {"spike": keys[keys % 40 < 20], "shift": keys[keys % 40 >= 20]}
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys, among
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.picks import Feedback
-from detection.ranking.shelf import Shelf
 from triage.domain.queues.rules import active_rules, columns_of, matches
 from triage.domain.scoring.feedback import gather_feedback
 from triage.domain.scoring.reference import in_normal_dates
@@ -19,7 +19,7 @@ from triage.models import NO_DECISION, Dataset, Decision, Upload
 
 @dataclass(frozen=True)
 class Pool:
-    shelf: Shelf
+    shelf: AssessedBlocks
     feedback: Feedback
     eligible: Keys
     unsure: Keys

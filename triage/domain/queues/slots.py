@@ -9,9 +9,8 @@ from django.db.models import Count, Q
 
 from detection.arrays import among
 from detection.ranking.audit import audits_due
-from detection.ranking.picks import Pick, Selection
+from detection.ranking.picks import Pick, QueueState, Selection
 from detection.ranking.ranker import pick
-from detection.ranking.thinning import thin
 from triage.domain.locks import locked
 from triage.domain.queues.pool import Pool, gather_pool
 from triage.domain.queues.pool_profiles import record_pool
@@ -71,28 +70,17 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
     taken = np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64)
     # Once the day has begun, the best rows of each draw stay until a later draw has better ones.
     best_so_far = np.array(queue.alerts.waiting().values_list("key", flat=True) if served else [], np.int64)
-    thinned = thin(
-        pool.shelf,
-        pool.feedback,
-        dataset.ranking,
-        eligible=pool.eligible[~among(pool.eligible, _covered(kept))],
-        needed=np.r_[taken, pool.watched, best_so_far],
-        turn=(day, served),
-    )
-    return pick(
-        thinned.assessment,
-        pool.feedback,
-        dataset.ranking,
-        eligible=thinned.eligible,
-        slots=slots,
-        taken=taken,
-        first=pool.watched,
-        audits=min(max(audits, 0), slots),
+    state = QueueState(
         day=day,
-        floor=calibration.threshold if calibration else None,
         served=served,
-        proxies=thinned.proxies,
+        audits=min(max(audits, 0), slots),
+        floor=calibration.threshold if calibration else None,
+        pending=taken,
+        watchlist=pool.watched,
+        waiting=best_so_far,
     )
+    eligible = pool.eligible[~among(pool.eligible, _covered(kept))]
+    return pick(pool.shelf, pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state)
 
 
 def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:

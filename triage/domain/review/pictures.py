@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from detection.features.series.stretch import Stretch, stretch
+from detection.series.stretch import Stretch, stretch
 from detection.tables.roles import Roles
 from triage.domain.review.surroundings import Surroundings
 from triage.models import Alert

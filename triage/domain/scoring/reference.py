@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Mask
-from detection.features.stacking import stack
 from detection.ranking.assessment import HISTORY_ROWS
+from detection.stacking import stack
 from detection.tables.frames import to_frame
 from triage.domain.storage.rows import read_upload
 from triage.models import Dataset, Upload

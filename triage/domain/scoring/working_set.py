@@ -14,9 +14,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from detection.arrays import Keys
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback
-from detection.ranking.shelf import Shelf
 from triage.domain.scoring.assessments import current_batches
 from triage.domain.storage.row_files import local_path
 from triage.models import Batch, Dataset
@@ -36,7 +36,7 @@ _in_use = WeakValueDictionary[str, Assessment]()
 
 @dataclass(frozen=True)
 class WorkingSet:
-    shelf: Shelf
+    shelf: AssessedBlocks
     recent: list[Batch]
     cutoff: datetime | None
     """Timed rows from before this are history."""
@@ -95,9 +95,9 @@ def _excerpts(batches: Sequence[Batch], wanted: Keys) -> tuple[Excerpt, ...]:
 
 
 @lru_cache(maxsize=2)
-def _shelf(excerpts: tuple[Excerpt, ...], paths: tuple[str, ...]) -> Shelf:
+def _shelf(excerpts: tuple[Excerpt, ...], paths: tuple[str, ...]) -> AssessedBlocks:
     """Kept, so that re-ranking after a verdict need not put the batches together again."""
-    return Shelf([*map(_lasting_excerpt, excerpts), *map(_load, paths)])
+    return AssessedBlocks([*map(_lasting_excerpt, excerpts), *map(_load, paths)])
 
 
 def _load_excerpt(excerpt: Excerpt) -> Assessment:

@@ -8,8 +8,8 @@ import numpy as np
 from detection.errors import InputError
 from detection.evaluation.basis import Basis, Counting
 from detection.evaluation.curves import CURVE_POINTS
-from detection.evaluation.gain import Run, compare_players, usual_players
-from detection.ranking.replay import Plan, Recording, arrivals_by_date
+from detection.evaluation.gain import Run, compare_strategies, usual_strategies
+from detection.ranking.replay import Recording, ReplayPlan, arrivals_by_date
 from detection.tables.outcomes import Outcome
 from triage.domain.studies.findings import Findings, Replay, ReplayedQueue, Step
 from triage.domain.studies.material import gather_material
@@ -33,10 +33,10 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
     data = material.data
     outcomes = np.where(data.known, data.labels, Outcome.UNKNOWN).astype(np.int8)
     recording = Recording(material.values, outcomes, lambda _: roles, arrivals_by_date(material.values, roles))
-    plan = Plan(capacity, audit_share=dataset.audit_share, backlog=dataset.eligible_days)
+    plan = ReplayPlan(capacity, audit_share=dataset.audit_share, backlog=dataset.eligible_days)
     if not roles.time:
-        plan = Plan(capacity, audit_share=dataset.audit_share, days=study.days)
-    gain = compare_players(recording, plan, usual_players(recording, dataset.ranking), progress)
+        plan = ReplayPlan(capacity, audit_share=dataset.audit_share, days=study.days)
+    gain = compare_strategies(recording, plan, usual_strategies(recording, dataset.ranking), progress)
 
     queues = tuple(_summary(run, gain.incidents) for run in gain.runs)
     notes = material.notes

@@ -10,7 +10,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
-from detection.ranking.wording import counted
+from detection.wording import counted
 from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission
 from triage.domain.queues import named_lists

@@ -1,5 +1,5 @@
 import gc
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import timedelta
 
 import numpy as np
@@ -9,9 +9,10 @@ import pyarrow as pa
 import pytest
 from django.utils import timezone
 
-from detection.ranking import blocks, thinning
-from detection.ranking.players import Ranker
-from detection.ranking.replay import Plan, Recording, play
+from detection import tuning
+from detection.ranking import blocks
+from detection.ranking.replay import Recording, ReplayPlan, play
+from detection.ranking.strategies import Ranker
 from detection.tables.outcomes import known_outcomes
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
@@ -27,11 +28,9 @@ from triage.models.jobs import Lane
 
 
 @pytest.fixture(params=["whole", "thinned"])
-def any_pool(request, monkeypatch):
-    for name in (
-        ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN", "PROXIES") if request.param == "thinned" else ()
-    ):
-        monkeypatch.setattr(thinning, name, 30)
+def any_pool(request, tune):
+    if request.param == "thinned":
+        tune("candidates", **{field.name: 30 for field in fields(tuning.candidates)})
 
 
 @pytest.mark.parametrize("seed", [0, 7])
@@ -56,7 +55,7 @@ def test_the_app_and_the_replay_pick_the_same_rows(dataset, lead, run_jobs, time
     values = pa.Table.from_pandas(everything.assign(time=everything.time.dt.tz_localize("UTC")))
     arrivals = (everything.index // 200 + 1).to_numpy()
     recording = Recording(values, known_outcomes(values["fraud"]), lambda _: dataset.roles, arrivals)
-    replayed = play(recording, Plan(dataset.capacity, audit_share=0.1), Ranker(recording, dataset.ranking))
+    replayed = play(recording, ReplayPlan(dataset.capacity, audit_share=0.1), Ranker(recording, dataset.ranking))
     assert len(in_app) == 40
     assert in_app == [(review.day, review.position) for review in replayed]
 
@@ -69,12 +68,11 @@ def test_the_reports_count_every_row_of_the_pool(dataset, lead, run_jobs, any_po
     assert (pool["size"], pool["arrivals"], round(pool["profile"]["counts"][-1])) == (500, 500, 500)
 
 
-def test_a_ranking_during_the_day_sees_the_rows_that_were_waiting(dataset, lead, run_jobs, monkeypatch):
+def test_a_ranking_during_the_day_sees_the_rows_that_were_waiting(dataset, lead, run_jobs, tune):
     upload(lead, dataset, payments(500), run_jobs)
     claim_next(lead, dataset)
     waiting = set(dataset.alerts.waiting().values_list("key", flat=True))
-    for name in ("WHOLE_UP_TO", "NEWEST", "ODDEST", "RELATED", "DRAWN", "PROXIES"):
-        monkeypatch.setattr(thinning, name, 1)
+    tune("candidates", **{field.name: 1 for field in fields(tuning.candidates)})
 
     refill_queue(dataset)
 

@@ -1,0 +1,69 @@
+"""When each row happened, on one timeline and on the local clock."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Codes, Mask
+
+MINUTE, HOUR, DAY = 60, 3_600, 86_400
+_THURSDAY = 3
+"""The weekday of 1 January 1970, with Monday as 0."""
+
+
+class TimeContext(StrEnum):
+    """Contexts that come from the time. The leading space keeps them apart from the columns' names."""
+
+    HOUR = " at this hour"
+    WEEK = " at this time of the week"
+    MONTH = " in this month"
+
+
+@dataclass(frozen=True)
+class Clock:
+    seconds: Codes
+    """Since the earliest row. A row without a time counts as the earliest."""
+    local: Codes
+    """Seconds since 1970 on the local clock."""
+    is_timed: Mask
+
+    @classmethod
+    def of(cls, times: pd.Series) -> Self | None:
+        is_timed = times.notna().to_numpy()
+        if not is_timed.any():
+            return None
+        filled = times if is_timed.all() else times.fillna(times.min())
+        seconds = seconds_of(filled)
+        return cls(seconds - seconds.min(), seconds_of(filled.dt.tz_localize(None)), is_timed)
+
+    @property
+    def span(self) -> int:
+        return int(self.seconds.max())
+
+    @property
+    def hours(self) -> Codes:
+        return self.local // HOUR % 24
+
+    @property
+    def weekdays(self) -> Codes:
+        return (self.local // DAY + _THURSDAY) % 7
+
+    def seasons(self) -> dict[str, Codes]:
+        """Codes from 1 for each season that has come round at least twice."""
+        seasons: dict[str, Codes] = {}
+        if self.span > 2 * DAY:
+            seasons[TimeContext.HOUR] = self.hours
+        if self.span > 14 * DAY:
+            seasons[TimeContext.WEEK] = self.weekdays * 24 + seasons[TimeContext.HOUR]
+        if self.span > 730 * DAY:
+            seasons[TimeContext.MONTH] = self.local.astype("M8[s]").astype("M8[M]").astype(np.int64) % 12
+        return {season: (codes + 1) * self.is_timed for season, codes in seasons.items()}
+
+
+def seconds_of(times: pd.Series) -> Codes:
+    """Since 1970, and 0 for a blank."""
+    ticks = times.array.asi8 * times.notna().to_numpy()
+    return ticks // (np.timedelta64(1, "s") // np.timedelta64(1, times.dt.unit))

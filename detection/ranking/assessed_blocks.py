@@ -1,0 +1,30 @@
+"""Assessed batches side by side, read as one without first being copied into one."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from detection.arrays import Keys, last_of_each
+from detection.ranking.assessment import Assessment
+
+
+class AssessedBlocks:
+    """The batches come oldest first. For a repeated key, the later one wins."""
+
+    def __init__(self, batches: Sequence[Assessment]) -> None:
+        self._batches, self.roles = batches, batches[-1].roles
+        keys = np.concatenate([batch.keys for batch in batches])
+        self._latest = last_of_each(keys)
+        self.keys: Keys = keys[self._latest]
+
+    def gather(self, values_of: Callable[[Assessment], np.ndarray]) -> np.ndarray:
+        """One value for each of `keys`, from a function that gives one for each row of a batch."""
+        return np.concatenate([values_of(batch) for batch in self._batches])[self._latest]
+
+    def take(self, keys: Keys) -> Assessment:
+        return Assessment.combine([batch.take(keys) for batch in self._batches])
+
+    @cached_property
+    def whole(self) -> Assessment:
+        return Assessment.combine(self._batches)

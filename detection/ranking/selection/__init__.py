@@ -1,0 +1,1 @@
+"""Which of the scored rows fill the slots of a queue."""

@@ -1,0 +1,95 @@
+"""Who can play a replay: the ranker as the app runs it, or a model as a notebook would."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Keys, Matrix, Scores
+from detection.ranking.assessment import HISTORY_ROWS, Assessment, assess
+from detection.ranking.picks import Feedback, Pick, QueueState, Slot
+from detection.ranking.ranker import pick
+from detection.ranking.replay import Recording, ReviewDay
+from detection.ranking.settings import RankingSettings
+from detection.tables.roles import Roles
+
+ONE_HOT_LEVELS = 20
+"""A notebook gives a column with up to this many values one column for each, and codes the others by frequency."""
+
+
+class Ranker:
+    """Assesses each day's arrivals once, as the app does an upload, and picks from what is still of use."""
+
+    def __init__(self, recording: Recording, settings: RankingSettings) -> None:
+        self._recording, self._settings = recording, settings
+        self._parts: list[Assessment] = []
+        self._assessed = 0
+
+    def __call__(self, today: ReviewDay) -> list[Pick]:
+        feedback = today.feedback
+        if self._parts and self._parts[-1].roles != today.roles:
+            self._parts, self._assessed = [], 0
+        while self._assessed < today.arrived:
+            self._parts.append(self._assess_next_day(today.roles, feedback.keys[feedback.confirmed]))
+        assessment = Assessment.combine(self._parts).take(np.r_[today.eligible, feedback.keys, today.unsure])
+        self._parts = [assessment]
+        state = QueueState(today.day, audits=today.audits, pending=today.unsure)
+        selection = pick(
+            assessment, feedback, self._settings, eligible=today.eligible, slots=today.slots, state=state, explain=False
+        )
+        return list(selection.picks)
+
+    def _assess_next_day(self, roles: Roles, confirmed: Keys) -> Assessment:
+        recording, start = self._recording, self._assessed
+        self._assessed = recording.arrived_by(int(recording.days[start]))
+        history = recording.frame(roles, max(start - HISTORY_ROWS, 0), start) if start else None
+        rows = recording.frame(roles, start, self._assessed)
+        return assess(rows, history, roles, self._settings, confirmed=confirmed)
+
+
+Model = Callable[[Matrix, Keys, Feedback], Scores]
+"""Scores the eligible rows of a matrix that holds every arrived row at its key. Higher is odder."""
+
+
+class Notebook:
+    """Serves the rows that a model scores highest, on plainly encoded columns and with no audits."""
+
+    def __init__(self, recording: Recording, model: Model) -> None:
+        self._recording, self._model = recording, model
+        self._matrix: Matrix = np.empty((0, 0))
+
+    def __call__(self, today: ReviewDay) -> list[Pick]:
+        if len(self._matrix) != today.arrived:
+            self._matrix = _plain_matrix(self._recording.frame(today.roles, 0, today.arrived), today.roles)
+        scores = self._model(self._matrix, today.eligible, today.feedback)
+        best = np.argsort(-scores, kind="stable")[: today.slots]
+        return [Pick(int(today.eligible[place]), float(scores[place]), Slot.RANKED, "notebook") for place in best]
+
+
+def isolation_forest(seed: int) -> Model:
+    """scikit-learn's, with its defaults, fitted again whenever rows arrive."""
+    from sklearn.ensemble import IsolationForest
+
+    scores = np.empty(0)
+
+    def model(matrix: Matrix, eligible: Keys, feedback: Feedback) -> Scores:
+        nonlocal scores
+        if len(scores) != len(matrix):
+            scores = np.empty(len(matrix))
+            scores[eligible] = -IsolationForest(random_state=seed).fit(matrix).score_samples(matrix[eligible])
+        return scores[eligible]
+
+    return model
+
+
+def _plain_matrix(rows: pd.DataFrame, roles: Roles) -> Matrix:
+    numbers = rows[[*roles.numbers, *filter(None, [roles.score])]]
+    parts = [numbers.fillna(numbers.median())]
+    for name in (*roles.entities, *roles.categories):
+        labels = rows[name]
+        counts = labels.groupby(labels, dropna=False).transform("size")
+        parts.append(pd.get_dummies(labels) if labels.nunique() <= ONE_HOT_LEVELS else counts)
+    if roles.time:
+        parts += [rows[roles.time].dt.hour, rows[roles.time].dt.day_of_week]
+    largest = float(np.finfo(np.float32).max) / 4
+    return np.ascontiguousarray(pd.concat(parts, axis=1).fillna(0).to_numpy(float).clip(-largest, largest))

@@ -1,0 +1,31 @@
+"""What an analyst is told about an alert."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Picture(StrEnum):
+    """How a reason is best drawn, from the columns that it is about."""
+
+    SERIES = "series"
+    TIMELINE = "timeline"
+    DISTRIBUTION = "distribution"
+    RELATION = "relation"
+    SHARES = "shares"
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    """A sentence in the data's own units."""
+    columns: tuple[str, ...] = ()
+    """The columns that it is about, the odd one first."""
+    actual: float | None = None
+    expected: float | None = None
+    low: float | None = None
+    high: float | None = None
+    """The usual range is from `low` to `high`."""
+    picture: Picture | None = None
+    """Without one, the roles of its columns decide."""
+    related: tuple[int, ...] = ()
+    """Keys of other rows to show beside the alert's. A verdict does not settle them."""

@@ -1,0 +1,1 @@
+"""The arithmetic of regular series: timelines, seasons, baselines and departures from them."""

@@ -1,0 +1,115 @@
+"""For each row, the few measures that are oddest, each with what its strongest view saw."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Scores
+from detection.series.deviations import Deviation
+from detection.series.seasons import Cycle
+from detection.series.timeline import Places
+from detection.series.views import VIEWS, View, ViewKind
+
+MOST_FINDINGS = 3
+NO_COLUMN = -1
+CLAIMS = {
+    ViewKind.SHAPE: 0.5,
+    ViewKind.NOISE: 0.6,
+    ViewKind.RELATION: 0.8,
+    ViewKind.JUMP: 0.9,
+    ViewKind.SHIFT: 0.9,
+    ViewKind.STUCK: 1.7,
+    ViewKind.BLANK: 1.7,
+}
+"""Where several views see one event the plainest tells it. For that choice, a ratio is multiplied by this."""
+FIELDS = {
+    "strength": np.float32,
+    "column": np.int16,
+    "view": np.int8,
+    "cycle": np.int8,
+    "ratio": np.float32,
+    "actual": np.float64,
+    "expected": np.float64,
+    "counted": np.float64,
+    "record": np.float64,
+    "least": np.float32,
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    strength: float
+    """How much the measure adds to the row's score, over all views."""
+    column: int
+    """Its place among the roles' numbers, or `NO_COLUMN` for the feed as a whole."""
+    view: View
+    cycle: Cycle
+    ratio: float
+    """The deviation as a multiple of its usual peak."""
+    actual: float
+    expected: float
+    counted: float
+    """The difference between the two, as far as it was counted: an enormous one is not counted in full."""
+    record: float
+    """The series' earlier highest or lowest reading, if this one beats it, or else NaN."""
+    least: float
+    """The lowest that the measure can be expected."""
+
+    @classmethod
+    def all_in(cls, details: pd.Series) -> list[Self]:
+        """One row's findings, strongest first."""
+        found = []
+        for slot in range(MOST_FINDINGS):
+            if details.get(f"strength {slot}", 0) > 0:
+                strength, column, view, cycle, *facts = (float(details[f"{name} {slot}"]) for name in FIELDS)
+                found.append(cls(strength, int(column), VIEWS[int(view)], Cycle(int(cycle)), *facts))
+        return found
+
+
+class Sightings:
+    """The views of one measure, and for each row the one that claims it most strongly."""
+
+    def __init__(self, rows: int) -> None:
+        self.deviations: dict[View, Deviation] = {}
+        self.views, self.ratios = np.zeros(rows, np.int8), np.zeros(rows, np.float32)
+        self._claims = np.zeros(rows, np.float32)
+
+    def add(self, view: View, deviation: Deviation, ratios: Scores) -> None:
+        self.deviations[view] = deviation
+        claims = ratios * np.float32(CLAIMS.get(view.kind, 1))
+        won = np.flatnonzero(claims > self._claims)
+        self._claims[won], self.views[won], self.ratios[won] = claims[won], VIEWS.index(view), ratios[won]
+
+
+class Findings:
+    """Collects findings one measure at a time, so that memory does not grow with the number of measures."""
+
+    def __init__(self, places: Places, sources: int) -> None:
+        self._places = places
+        shape = min(MOST_FINDINGS, sources), len(places)
+        self._fields = {name: np.zeros(shape, kind) for name, kind in FIELDS.items()}
+
+    def offer(self, column: int, strengths: Scores, sightings: Sightings, **details: np.ndarray) -> None:
+        """Where the measure is stronger than a row's weakest finding, it takes that one's place."""
+        fields, held = self._fields, self._fields["strength"]
+        weakest = held.min(axis=0)
+        # A further measure that is within its usual peak would never be named.
+        rows = np.flatnonzero((strengths > weakest) & ((sightings.ratios > 1) | (strengths > held.max(axis=0))))
+        cells = (held[:, rows] == weakest[rows]).argmax(axis=0) * len(strengths) + rows
+        views, places = sightings.views[rows], self._places[rows]
+        found = {"strength": strengths[rows], "view": views, "ratio": sightings.ratios[rows]}
+        fields["column"].put(cells, column)
+        for name, values in (found | {name: values[places] for name, values in details.items()}).items():
+            fields[name].put(cells, values)
+        for view, deviation in sightings.deviations.items():
+            won = np.flatnonzero(views == VIEWS.index(view))
+            for name, values in zip(("actual", "expected", "counted"), deviation.facts(places[won]), strict=True):
+                fields[name].put(cells[won], values)
+
+    def as_details(self) -> dict[str, np.ndarray]:
+        """Each field of each finding, the strongest under number 0."""
+        strengths = self._fields["strength"]
+        cells = np.argsort(-strengths, axis=0, kind="stable") * strengths.shape[1] + np.arange(strengths.shape[1])
+        return {f"{name} {n}": field.take(at) for name, field in self._fields.items() for n, at in enumerate(cells)}

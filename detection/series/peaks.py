@@ -1,0 +1,49 @@
+"""How high a deviation usually peaks in its series, so that what happens every day is no news."""
+
+import numpy as np
+
+from detection import tuning
+from detection.arrays import Scores
+from detection.series.timeline import Timeline
+
+
+class Peaks:
+    """Compares each block with the reference's other blocks, leaving out its neighbours, which share its event."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._starts, block = timeline.cut(timeline.block_lengths)
+        self._lengths, self._series = np.diff(self._starts, append=len(timeline)), timeline.series[self._starts]
+        self._first, self._stop = block[timeline.first[self._starts]], block[timeline.stop[self._starts] - 1] + 1
+        own = np.arange(len(self._starts))
+        self._before, self._after = np.maximum(own - 1, self._first), np.minimum(own + 2, self._stop)
+        self._later_weight = 1 if timeline.known_normal else tuning.peaks.later_weight
+        usable = np.logical_and.reduceat(timeline.is_reference, self._starts)
+        usable = usable & usable[self._before] & usable[self._after - 1]
+        self._usable = usable | (np.bincount(self._series, usable)[self._series] == 0)
+        self._counts = np.bincount(self._series[self._usable])[self._series]
+        self._high_ranks = np.maximum(
+            np.ceil(self._counts * (1 - tuning.peaks.cap_quantile)).astype(int), tuning.peaks.glitch_blocks + 1
+        )
+        self._weights = self._sum_of_others(self._usable * 1.0)
+
+    def usual(self, sizes: Scores, floor: float) -> Scores:
+        """For each reading, the root mean square of the other blocks' peaks, plus `floor`."""
+        peaks = np.maximum.reduceat(sizes, self._starts).astype(np.float64) * self._usable
+        ordered = peaks[np.lexsort((peaks, self._series))]
+        median = ordered[self._stop - (self._counts + 1) // 2]
+        high = np.maximum(ordered[np.maximum(self._stop - self._high_ranks, self._first)], median)
+        # Where most blocks are flat the quantile is 0, and the mean remembers the few that were not.
+        mean = np.bincount(self._series, peaks.clip(max=tuning.peaks.mean_limit))[self._series] / self._counts
+        squares = self._sum_of_others(np.minimum(peaks, tuning.peaks.cap * np.maximum(high + floor, mean)) ** 2).clip(
+            min=0
+        )
+        usual = (
+            np.sqrt((squares + tuning.peaks.median_weight * median**2) / (self._weights + tuning.peaks.median_weight))
+            + floor
+        )
+        return np.repeat((usual * (1 + tuning.peaks.doubt / (1 + self._weights))).astype(np.float32), self._lengths)
+
+    def _sum_of_others(self, values: Scores) -> Scores:
+        sums = np.r_[0, values.cumsum()]
+        before, after = sums[self._before] - sums[self._first], sums[self._stop] - sums[self._after]
+        return before + self._later_weight * after

@@ -1,0 +1,122 @@
+"""A batch among the rows that it is judged against."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from detection import tuning
+from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
+from detection.clock import Clock
+from detection.signals.settings import SignalSettings
+from detection.signals.surprise import surprise
+from detection.stacking import stack
+from detection.tables.roles import Roles
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Signals are worked out for every `known` row or for the `scored` ones, and kept for the batch."""
+
+    roles: Roles
+    settings: SignalSettings
+    known: pd.DataFrame
+    """Earlier rows, then the batch."""
+    size: int
+    """Rows in the batch."""
+    is_usual: Mask
+    """The reference: the known-normal rows, or else all but the confirmed ones."""
+    sample: Keys
+    """Positions of some usual rows, in random order."""
+    _timelines: dict[str, tuple[Codes, Keys]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        rows: pd.DataFrame,
+        history: pd.DataFrame,
+        roles: Roles,
+        settings: SignalSettings,
+        normal: pd.DataFrame | None,
+        confirmed: Keys,
+    ) -> Self:
+        known = stack([history, rows])
+        if normal is not None and len(normal):
+            known = stack([normal[~normal.index.isin(known.index)], known])
+            is_usual = known.index.isin(normal.index)
+        else:
+            is_usual = ~known.index.isin(confirmed)
+        is_usual |= not is_usual.any()
+        usual = np.flatnonzero(is_usual)
+        sample = np.random.default_rng(settings.seed).choice(
+            usual, min(len(usual), tuning.reference.sample_rows), replace=False
+        )
+        return cls(_telling(roles, known), settings, known, len(rows), is_usual, sample)
+
+    @property
+    def earlier(self) -> int:
+        return len(self.known) - self.size
+
+    @cached_property
+    def clock(self) -> Clock | None:
+        """Of the known rows, if any has a time."""
+        return Clock.of(self.known[self.roles.time]) if self.roles.time else None
+
+    @cached_property
+    def by_time(self) -> Keys:
+        """Positions of the known rows, earliest first."""
+        return np.argsort(self.clock.seconds, kind="stable") if self.clock else np.arange(len(self.known))
+
+    @cached_property
+    def reference(self) -> pd.DataFrame:
+        return self.known.iloc[self.sample]
+
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """The sampled rows that came earlier, then the batch."""
+        return self.known.iloc[self.scored_positions] if self.earlier else self.known
+
+    @cached_property
+    def sample_among_scored(self) -> Keys:
+        return np.searchsorted(self.scored_positions, self.sample)
+
+    @cached_property
+    def scored_positions(self) -> Keys:
+        return np.r_[np.sort(self.sample[self.sample < self.earlier]), self.earlier : len(self.known)]
+
+    def own(self, values: np.ndarray) -> Scores:
+        """The batch's part of values for the known or the scored rows."""
+        return values[-self.size :].astype(np.float32)
+
+    def view(self, scores: Scores) -> Scores:
+        """The batch's surprise, from scores for the known or the scored rows."""
+        sample = self.sample if len(scores) == len(self.known) else self.sample_among_scored
+        return surprise(scores[-self.size :], scores[sample])
+
+    def codes(self, column: str) -> Codes:
+        """Each known row's value as a number from 1, and 0 for a blank."""
+        return codes_of(self.known[column])
+
+    def timeline_of(self, column: str) -> tuple[Codes, Keys]:
+        """The column's codes, 0 for a row without a time, and the positions in order of code and then of time."""
+        if column not in self._timelines:
+            codes = self.codes(column) * (self.clock.is_timed if self.clock else True)
+            self._timelines[column] = codes, self.by_time[grouped_order(codes[self.by_time])]
+        return self._timelines[column]
+
+    def count_usual(self, codes: Codes) -> Codes:
+        """How many usual rows have each code."""
+        return np.bincount(codes if self.is_usual.all() else codes[self.is_usual], minlength=codes.max() + 1)
+
+
+def _telling(roles: Roles, known: pd.DataFrame) -> Roles:
+    """Neither the order of a file's columns nor a category that never varies may change a result."""
+    categories = (name for name in sorted(roles.categories) if np.ptp(known[name].array.codes))
+    return replace(
+        roles,
+        entities=tuple(sorted(roles.entities)),
+        measures=tuple(sorted(roles.measures)),
+        categories=tuple(categories),
+    )

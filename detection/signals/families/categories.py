@@ -1,0 +1,146 @@
+"""Views of rare and never-seen categories, of pairs that do not go together, and of missing values."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from detection import tuning
+from detection.arrays import Codes, Scores
+from detection.reasons import Picture, Reason
+from detection.signals.batch import Batch
+from detection.signals.facts import RowFacts
+from detection.signals.families.activity import ACTIVITY, explain_activity
+from detection.signals.family import Family
+from detection.signals.signal import LEVEL, Signal, SignalKind, Signals
+from detection.wording import quoted, share
+
+RARE = SignalKind("rare category", Picture.SHARES)
+STRANGER = SignalKind("seldom seen")
+PAIR = SignalKind("rare pair", Picture.SHARES)
+BLANK = SignalKind("missing value")
+
+MOST_PAIR_CELLS = 1_000_000
+
+
+def category_signals(batch: Batch) -> Signals:
+    signals = Signals()
+    for name in batch.roles.categories:
+        signals.update(_rarity(batch, name))
+    for name in batch.roles.entities:
+        signals.update(_stranger(batch, name))
+    for name in (*batch.roles.entities, *batch.roles.numbers):
+        signals.update(_blanks(batch, name))
+    for first, second in _tied_pairs(batch):
+        signals.update(_pair_rarity(batch, first, second))
+    return signals
+
+
+def _rarity(batch: Batch, column: str) -> Signals:
+    codes, signal = batch.codes(column), RARE.of(column)
+    counts = batch.count_usual(codes)
+    before = np.bincount(codes[: batch.earlier][batch.is_usual[: batch.earlier]], minlength=len(counts))
+    # A value that floods one upload is not rare in it, but it is still new.
+    is_new = (before == 0) & before.any()
+    rarity = np.where(is_new, np.maximum(_rarities(counts), _rarities(before)), _rarities(counts))
+    own_codes = codes[-batch.size :]
+    return Signals(
+        features={signal: np.log((counts + 1) / counts.sum(), dtype=np.float32)[own_codes]},
+        views={signal: (tuning.categories.rarity_weight * rarity).astype(np.float32)[own_codes]},
+        details={signal: np.where(is_new, 0, counts / counts.sum()).astype(np.float32)[own_codes]},
+    )
+
+
+def _stranger(batch: Batch, entity: str) -> Signals:
+    """An entity that is hardly ever seen, where most are regulars."""
+    codes = batch.codes(entity)
+    rarity = _rarities(np.bincount(codes)).astype(np.float32)
+    rarity[0] = 0
+    return Signals(views={STRANGER.of(entity): tuning.categories.rarity_weight * rarity[codes[-batch.size :]]})
+
+
+def _rarities(counts: Codes) -> Scores:
+    """Between each value's own surprise and that of all values as rare: where many stand once, a new one is no news."""
+    ascending, rows, least_one = np.sort(counts), counts.sum() + 1, np.maximum(counts, 1)
+    up_to = np.r_[0, np.cumsum(ascending)]
+    as_rare = up_to[np.searchsorted(ascending, least_one, side="right")] + (counts == 0)
+    rarities = np.sqrt(np.log(rows / as_rare) * np.log(rows / least_one))
+    typical = ascending[np.searchsorted(up_to[1:], up_to[-1] / 2)]
+    return np.minimum(rarities, tuning.categories.contrast * np.log(np.maximum(typical / np.maximum(counts, 0.5), 1)))
+
+
+def _blanks(batch: Batch, column: str) -> Signals:
+    is_blank, signal = batch.known[column].isna().to_numpy(), BLANK.of(column)
+    if not is_blank.any():
+        return Signals()
+    blank_share = is_blank[batch.is_usual].mean()
+    flag = batch.own(is_blank)
+    rarity = np.float32(-tuning.categories.rarity_weight * np.log(max(blank_share, 1 / (batch.is_usual.sum() + 1))))
+    return Signals(
+        features={signal: flag}, views={signal: flag * rarity}, details={signal: flag * np.float32(blank_share)}
+    )
+
+
+def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
+    names = batch.roles.categories[: tuning.categories.paired_columns]
+    codes = {name: np.unique(batch.codes(name)[batch.sample], return_inverse=True)[1] for name in names}
+    ties = {}
+    for first, second in combinations(names, 2):
+        shape = codes[first].max() + 1, codes[second].max() + 1
+        if min(shape) > 1 and shape[0] * shape[1] <= MOST_PAIR_CELLS:
+            seen = np.bincount(codes[first] * shape[1] + codes[second], minlength=np.prod(shape)).reshape(shape)
+            expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
+            # How many rows chance would have put in the cells that are nearly empty.
+            ties[first, second] = round(float(expected[(expected >= 5) & (seen < expected / 5)].sum()), 6)
+    return [pair for pair in sorted(ties, key=lambda pair: -ties[pair])[: tuning.categories.pairs_kept] if ties[pair]]
+
+
+def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
+    one, other, signal = batch.codes(first), batch.codes(second), PAIR.of(first, second)
+    pairs = one * (other.max() + 1) + other
+    if pairs.max() > MOST_PAIR_CELLS:
+        pairs = np.unique(pairs, return_inverse=True)[1]
+    seen, ones, others = (batch.count_usual(codes)[codes[-batch.size :]] for codes in (pairs, one, other))
+    expected = ones * others / batch.is_usual.sum()
+    shortfall = np.log(np.maximum(expected / np.maximum(seen, 0.5), 1), dtype=np.float32)
+    return Signals(
+        features={signal: shortfall},
+        views={signal: 2 * shortfall},
+        details={signal: (np.maximum(seen, 1) / np.maximum(ones, 1)).astype(np.float32)},
+    )
+
+
+def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    column = signal.about[0]
+    if facts.has(RARE.of(column)):
+        seen = facts.details[RARE.of(column)]
+        how_often = f"as in {share(seen)} of rows" if seen else "which was never seen before"
+        yield Reason(f"{column} is {quoted(facts.cell(column))}, {how_often}", (column,))
+
+
+def explain_rarest(facts: RowFacts) -> Iterator[Reason]:
+    """How common each of the row's labels is: its categories, the rarest first, and then its entities."""
+    for signal in sorted(map(RARE.of, facts.roles.categories), key=lambda signal: facts.features.get(signal, 0)):
+        yield from _explain_rare(facts, signal)
+    for signal in filter(facts.has, map(ACTIVITY.of, facts.roles.entities)):
+        yield from explain_activity(facts, signal)
+
+
+def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    first, second = signal.about
+    text = f"{facts.named(first)} comes with {facts.named(second)} in {share(facts.details[signal])} of its rows"
+    yield Reason(text, (first, second))
+
+
+def _explain_blank(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    [column] = signal.about
+    if facts.features[signal]:
+        seen = facts.details[signal]
+        how_often = f"as in {share(seen)} of rows" if seen else "which it never was"
+        yield Reason(f"{column} is blank, {how_often}", (column,))
+
+
+FAMILY = Family(
+    category_signals,
+    {RARE: _explain_rare, LEVEL: _explain_rare, STRANGER: explain_activity, PAIR: _explain_pair, BLANK: _explain_blank},
+)

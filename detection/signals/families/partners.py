@@ -1,0 +1,87 @@
+"""Who deals with whom: a device that many cards share, or a user in a new country."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+
+import numpy as np
+
+from detection import tuning
+from detection.arrays import Codes, grouped_order
+from detection.reasons import Picture, Reason
+from detection.signals.batch import Batch
+from detection.signals.facts import RowFacts
+from detection.signals.family import Family
+from detection.signals.signal import Signal, SignalKind, Signals
+from detection.wording import counted, number
+
+SHARED = SignalKind("shared", Picture.TIMELINE, is_collective=True)
+NEW_PARTNER = SignalKind("new partner", Picture.TIMELINE)
+PAIRED_ROWS = SignalKind("paired rows")
+
+
+def partner_signals(batch: Batch) -> Signals:
+    entities, signals = batch.roles.entities, Signals()
+    categories = batch.roles.categories[: tuning.entities.partner_categories]
+    for first, second in [*combinations(entities, 2), *product(entities, categories)]:
+        one, other = batch.codes(first), batch.codes(second)
+        together = _rows_together(one, other)
+        signals.update(_habits(batch, first, second, one, together))
+        if second in entities:
+            signals.update(_habits(batch, second, first, other, together))
+    return signals
+
+
+def _rows_together(one: Codes, other: Codes) -> Codes:
+    """How many rows have each row's pair of values, and 0 if one of them is blank."""
+    pairs = (one * (other.max() + 1) + other) * ((one > 0) & (other > 0))
+    order = grouped_order(pairs)
+    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    sizes = np.diff(starts, append=len(order))
+    together = np.empty_like(order)
+    together[order] = np.repeat(sizes, sizes)
+    return together * (pairs > 0)
+
+
+def _habits(batch: Batch, entity: str, partner: str, codes: Codes, together: Codes) -> Signals:
+    is_paired, own_codes = together > 0, codes[-batch.size :]
+    rows = np.bincount(codes, is_paired)
+    partners = np.bincount(codes, is_paired / np.maximum(together, 1)).round()
+    # An entity with many rows for each partner is not ready for a new one.
+    loyalty = np.log(np.maximum(rows, 1) / np.maximum(partners, 1), dtype=np.float32)
+    familiarity = np.log(np.maximum(together, 1), dtype=np.float32)
+    novelty = np.maximum(loyalty[codes] - familiarity, 0) * is_paired
+    own_novelty, new = batch.own(novelty), NEW_PARTNER.of(entity, partner)
+    signals = Signals(
+        features={new: own_novelty},
+        views={new: np.minimum(batch.view(novelty) + own_novelty, tuning.entities.novelty_cap * own_novelty)},
+        details={new: batch.own(together), PAIRED_ROWS.of(entity, partner): rows.astype(np.float32)[own_codes]},
+    )
+    if partner in batch.roles.entities:
+        shared = SHARED.of(entity, partner)
+        signals.features[shared] = np.log(np.maximum(partners, 1), dtype=np.float32)[own_codes]
+        signals.views[shared] = batch.view(partners.astype(np.float32)[codes])
+        signals.norms[shared] = float(np.median(partners[partners > 0])) if partners.any() else 1.0
+    return signals
+
+
+def _explain_shared(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    entity, partner = signal.about
+    if not facts.is_blank(entity):
+        partners, usual = round(float(np.exp(facts.features[signal]))), facts.norms[signal]
+        text = f"{facts.named(entity)} appears with {counted(partners, f'{partner} value')}"
+        yield Reason(f"{text} ({number(usual)} is typical)", (entity, partner), partners, usual)
+
+
+def _explain_new_partner(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    entity, partner = signal.about
+    together, rows = facts.details[signal], facts.details[PAIRED_ROWS.of(entity, partner)]
+    if not together:
+        return
+    if together == 1 and rows > 1:
+        text = f"{facts.named(partner)} is new for {facts.named(entity)}, which has {counted(rows - 1, 'other row')}"
+    else:
+        text = f"{facts.named(partner)} is in {together:,.0f} of the {counted(rows, 'row')} of {facts.named(entity)}"
+    yield Reason(text, (partner, entity))
+
+
+FAMILY = Family(partner_signals, {SHARED: _explain_shared, NEW_PARTNER: _explain_new_partner})

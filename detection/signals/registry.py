@@ -1,0 +1,29 @@
+"""Every family of signals for tables and events. To add one, write its file in `families` and list it here."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from detection.reasons import Reason
+from detection.signals.facts import RowFacts
+from detection.signals.families import activity, baselines, categories, chosen, geometry, hours, outside, partners
+from detection.signals.signal import Signal
+
+AUTOMATIC = (
+    activity.FAMILY,
+    baselines.FAMILY,
+    geometry.FAMILY,
+    hours.FAMILY,
+    partners.FAMILY,
+    categories.FAMILY,
+)
+"""Each applies by itself wherever the roles fit. The slowest come first, since they run side by side."""
+FAMILIES = (*AUTOMATIC, chosen.FAMILY, outside.FAMILY)
+
+_EXPLANATIONS = {kind: explanation for family in FAMILIES for kind, explanation in family.explanations.items()}
+
+
+def explain_signal(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    """Nothing for a signal that the row's batch lacked."""
+    if signal.kind in _EXPLANATIONS and facts.has(signal):
+        for reason in _EXPLANATIONS[signal.kind](facts, signal):
+            yield replace(reason, picture=reason.picture or signal.kind.picture)

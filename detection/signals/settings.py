@@ -1,0 +1,12 @@
+"""The settings that signals depend on."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class SignalSettings:
+    seed: int = 0
+    detectors: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Detector names with their parameters. Empty means the automatic ensemble."""
+    outside_score_only: bool = False
+    """Rank by the outside score alone, where by default it joins the ensemble."""

@@ -1,0 +1,40 @@
+"""Every value that was tuned on data, with what it trades. Read them where they are used: `tuning.search.fatigue`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from detection.tuning import for_learning, for_selection, for_series, for_signals
+
+reference = for_signals.ReferenceTuning()
+geometry = for_signals.GeometryTuning()
+entities = for_signals.EntityTuning()
+categories = for_signals.CategoryTuning()
+baselines = for_signals.BaselineTuning()
+
+series = for_series.SeriesTuning()
+peaks = for_series.PeakTuning()
+episodes = for_series.EpisodeTuning()
+
+oddness = for_learning.OddnessTuning()
+encoding = for_learning.EncodingTuning()
+learner = for_learning.LearnerTuning()
+trees = for_learning.TreeTuning()
+linear = for_learning.LinearTuning()
+neighbours = for_learning.NeighbourTuning()
+series_learner = for_learning.SeriesLearnerTuning()
+
+search = for_selection.SearchTuning()
+queue = for_selection.QueueTuning()
+candidates = for_selection.CandidateTuning()
+
+
+@contextmanager
+def varied(section: str, **values: object) -> Iterator[None]:
+    """For benchmarks and tests: `with varied("search", fatigue=0)`. It holds for the whole process."""
+    usual = globals()[section]
+    globals()[section] = replace(usual, **values)
+    try:
+        yield
+    finally:
+        globals()[section] = usual

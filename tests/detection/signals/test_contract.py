@@ -1,0 +1,101 @@
+"""What every family of signals must do. A new family is tested here as soon as it is in the registry."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from detection.ranking.assessment import Assessment, assess
+from detection.signals.batch import Batch
+from detection.signals.comparisons import Comparisons
+from detection.signals.facts import RowFacts
+from detection.signals.registry import FAMILIES, explain_signal
+from detection.signals.settings import SignalSettings
+from detection.signals.space import Space
+from detection.tables.roles import Roles
+from tests.detection.records import PAYMENTS, payments, typed
+
+ROLES = replace(PAYMENTS, measures=("items",), score="risk")
+SETTINGS = SignalSettings(detectors={"iqr": {}})
+NOBODY = np.empty(0, np.int64)
+
+each_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.compute.__name__)
+
+
+@pytest.fixture(scope="module")
+def data():
+    """Something for every role, and some blanks in each column. Add here what a new family needs."""
+    rows, rng = payments(1200, cards=40), np.random.default_rng(0)
+    rows["items"] = np.ceil(rows["amount"] / 20)
+    rows["risk"] = rng.random(len(rows))
+    return rows.mask(rng.random(rows.shape) < 0.02)
+
+
+def computed(family, data, roles=ROLES, earlier=0):
+    rows = typed(data, roles)
+    return family.compute(Batch.of(rows[earlier:], rows[:earlier], roles, SETTINGS, None, NOBODY))
+
+
+@each_family
+@pytest.mark.parametrize(("rows", "earlier"), [(1200, 0), (1200, 1199), (1, 0), (3, 1)])
+def test_it_gives_one_finite_value_for_each_row_of_the_batch(family, data, rows, earlier):
+    signals = computed(family, data[:rows], earlier=earlier)
+
+    assert {len(values) for values in signals.details.values()} <= {rows - earlier}
+    assert all(values.shape == (rows - earlier,) for values in (*signals.features.values(), *signals.views.values()))
+    assert all(np.isfinite(view).all() and (view >= 0).all() for view in signals.views.values())
+    assert not any(np.isinf(feature).any() for feature in signals.features.values())
+    assert family.has_features or not signals.features
+
+
+@each_family
+@pytest.mark.parametrize("roles", [Roles(measures=("items",)), Roles(categories=("shop",)), Roles(entities=("card",))])
+def test_it_reads_only_the_roles_that_there_are(family, data, roles):
+    signals = computed(family, data, roles)
+
+    about = {name for signal in (*signals.features, *signals.views) for name in signal.about}
+    assert about & set(data) <= set(roles.ranked_columns)
+
+
+@each_family
+def test_the_order_of_columns_changes_nothing(family, data):
+    turned = replace(ROLES, entities=ROLES.entities[::-1], categories=ROLES.categories[::-1])
+
+    first, second = computed(family, data), computed(family, data, turned)
+
+    for part in ("features", "views"):
+        pd.testing.assert_frame_equal(pd.DataFrame(getattr(first, part)), pd.DataFrame(getattr(second, part)))
+
+
+@each_family
+def test_it_can_explain_every_signal_and_gives_a_reason_for_the_oddest_row(family, data):
+    signals, rows = computed(family, data), typed(data, ROLES)
+    whole = assess(rows, None, ROLES, SignalSettings())
+    compare = Comparisons(rows, Space.of(rows, ROLES), rows)
+    views = pd.DataFrame(signals.views)
+
+    assert {signal.kind for signal in (*signals.features, *signals.views)} <= set(family.explanations)
+    for signal in views.columns[views.max() > 4]:
+        place = int(views[signal].argmax())
+        own = whole.features.iloc[place], views.iloc[place], whole.details.iloc[place]
+        reasons = list(explain_signal(RowFacts(ROLES, rows.iloc[[place]], *own, whole.norms[0], compare), signal))
+        assert reasons, signal
+        assert all(reason.columns and set(reason.columns) <= set(data) for reason in reasons)
+
+
+def test_no_two_families_share_a_kind():
+    kinds = [kind for family in FAMILIES for kind in family.explanations]
+
+    assert len(kinds) == len(set(kinds))
+
+
+def test_signals_survive_being_stored(data):
+    assessment, file = assess(typed(data, ROLES), None, ROLES, SignalSettings()), io.BytesIO()
+    assessment.save(file)
+
+    loaded = Assessment.load(io.BytesIO(file.getvalue()))
+
+    assert list(map(repr, loaded.views)) == list(map(repr, assessment.views))
+    assert loaded.norms == assessment.norms

@@ -1,0 +1,12 @@
+from contextlib import ExitStack
+
+import pytest
+
+from detection import tuning
+
+
+@pytest.fixture
+def tune():
+    """`tune("search", fatigue=0)` holds until the test ends."""
+    with ExitStack() as stack:
+        yield lambda section, **values: stack.enter_context(tuning.varied(section, **values))
