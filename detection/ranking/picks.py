@@ -1,6 +1,6 @@
 """What the ranker is told, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import IntEnum, StrEnum
@@ -107,6 +107,12 @@ class QueueState:
     """Rows that lead the queue."""
     waiting: Keys | Sequence[int] = ()
     """Rows that the last ranking chose. In a very large pool they stay among the candidates."""
+    hidden: Keys | Sequence[int] = ()
+    """Rows that a rule mutes. They are never served."""
+    rule_hits: Mapping[str, Keys] = field(default_factory=dict)
+    """The rows that meet each rule, judged ones too, by the rule's name. The learner reads them."""
+    now: datetime | None = None
+    """Up to when the feed is known to be complete."""
 
 
 @dataclass(frozen=True)

@@ -79,3 +79,7 @@ LEVEL = SignalKind("level", Picture.SHARES)
 """Whether a category has one given value."""
 OUTSIDE = SignalKind("outside score", Picture.DISTRIBUTION)
 """The team's own score, of records and of series."""
+RULE_HIT = SignalKind("rule hit")
+"""Whether a row meets one of the team's rules. Rules change, so it is worked out at each ranking."""
+TEXT_IDENTITY = SignalKind("text identity")
+"""A detail: a number that is the same for texts which say the same, such as log lines of one template."""

@@ -1,15 +1,17 @@
 """Assessed rows as the learner reads them."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Keys, Mask, Matrix, Scores
+from detection.arrays import Keys, Mask, Matrix, Scores, among
 from detection.ranking.assessment import Assessment
 from detection.ranking.learning.embedding import Embedding, Standardised
 from detection.ranking.learning.oddness import Oddness
 from detection.ranking.learning.target_encoding import CONFIRMED, REJECTED, verdict_shares
 from detection.signals.families.baselines import BASELINE
-from detection.signals.signal import Signal
+from detection.signals.signal import RULE_HIT, Signal
 
 
 class Encoding:
@@ -26,6 +28,7 @@ class Encoding:
         sample: Keys,
         judged: Keys,
         confirmed: Mask,
+        rule_hits: Mapping[str, Keys] | None = None,
     ) -> None:
         self._embedding = embedding
         self.numbers = len(embedding.space.numbers)
@@ -34,6 +37,8 @@ class Encoding:
         self._spreads = np.maximum(numbers.std(axis=1, keepdims=True), 0.1)
         self._views = Standardised(_views(assessment, oddness), sample)
         self._shares = _verdict_shares(assessment, judged, confirmed)
+        for name, keys in sorted((rule_hits or {}).items()):
+            self._shares[RULE_HIT.of(name)] = among(assessment.keys, keys).astype(np.float32)
 
         position = [*embedding.space.signals, *embedding.features.signals]
         self.dimensions = len(position)

@@ -50,7 +50,7 @@ class RankingContext:
         assessed = np.flatnonzero(among(feedback.keys, keys))
         feedback = feedback.at(assessed[np.argsort(feedback.keys[assessed])])
         is_decided, is_served = among(keys, feedback.keys), among(keys, state.pending)
-        is_open = among(keys, eligible) & ~is_decided & ~is_served
+        is_open = among(keys, eligible) & ~is_decided & ~is_served & ~among(keys, state.hidden)
         if settings.learn:
             is_pending = is_served & ~is_decided
         else:

@@ -86,7 +86,15 @@ class RecordPool(Pool):
         )
 
         confirmed = self._context.feedback.confirmed
-        encoding = Encoding(self.assessment, self.embedding, self._oddness, self._sample, self._judged, confirmed)
+        encoding = Encoding(
+            self.assessment,
+            self.embedding,
+            self._oddness,
+            self._sample,
+            self._judged,
+            confirmed,
+            self._context.state.rule_hits,
+        )
         return Learner(
             encoding,
             TrainingSet.of(encoding, self._judged, self._context.feedback, self._times, self._sample),
