@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -42,6 +43,11 @@ class Clock:
     @property
     def span(self) -> int:
         return int(self.seconds.max())
+
+    @cached_property
+    def has_time_of_day(self) -> bool:
+        """A date alone is read as local midnight."""
+        return bool(np.any(self.local % DAY))
 
     @property
     def hours(self) -> Codes:

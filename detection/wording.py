@@ -2,6 +2,8 @@
 
 import math
 
+from detection.account_numbers import mask_account_numbers
+
 LONGEST_LABEL = 60
 
 
@@ -24,10 +26,19 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    """In the largest unit that fits twice or exactly."""
+    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= 2 * size or seconds == size:
+            return counted(round(seconds / size), unit)
+    return counted(round(seconds), "second") if seconds >= 1 else f"{number(seconds)} seconds"
+
+
 def quoted(label: object) -> str:
     """A category or an id, cut short if it is a whole message."""
     if not isinstance(label, str):
         return "blank"
+    label = mask_account_numbers(label)
     return f'"{label}"' if len(label) <= LONGEST_LABEL else f'"{label[: LONGEST_LABEL - 1]}…"'
 
 

@@ -10,3 +10,6 @@ class SignalSettings:
     """Detector names with their parameters. Empty means the automatic ensemble."""
     outside_score_only: bool = False
     """Rank by the outside score alone, where by default it joins the ensemble."""
+    display_names: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    """Both by column, for reasons."""

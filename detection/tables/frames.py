@@ -18,6 +18,8 @@ def to_frame(values: pa.Table, roles: Roles, keys: NDArray[np.int64]) -> pd.Data
             columns[name] = column.cast(pa.timestamp("us", "UTC")).to_pandas().dt.tz_convert(roles.timezone)
         elif name in roles.entities or name in roles.categories:
             columns[name] = pc.dictionary_encode(column.cast(pa.string())).to_pandas()
+        elif name == roles.reference:
+            columns[name] = column.cast(pa.string()).to_pandas()
         else:
             columns[name] = column.cast(pa.float64(), safe=False).to_pandas().replace([np.inf, -np.inf], np.nan)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(values)), copy=False).set_axis(pd.Index(keys, name="key"))

@@ -1,5 +1,6 @@
 """What each column means to the ranking."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -11,13 +12,14 @@ class Role(StrEnum):
     AMOUNT = "amount"
     MEASURE = "measure"
     CATEGORY = "category"
+    REFERENCE = "reference"
     ROW_ID = "row_id"
     LABEL = "label"
     SCORE = "score"
     IGNORED = "ignored"
 
 
-ONE_COLUMN_ROLES = (Role.TIME, Role.AMOUNT, Role.ROW_ID, Role.LABEL, Role.SCORE)
+ONE_COLUMN_ROLES = (Role.TIME, Role.AMOUNT, Role.REFERENCE, Role.ROW_ID, Role.LABEL, Role.SCORE)
 """Each is also the name of the field of Roles that holds its column."""
 MANY_COLUMN_ROLES = {Role.ENTITY: "entities", Role.MEASURE: "measures", Role.CATEGORY: "categories"}
 
@@ -41,6 +43,8 @@ class Roles:
     series: bool = False
     """Regular readings: each combination of the entities is one series."""
     timezone: str = "UTC"
+    reference: str | None = None
+    """The number of the document behind a payment, such as an invoice. One that comes twice is a finding."""
 
     @property
     def numbers(self) -> tuple[str, ...]:
@@ -49,7 +53,7 @@ class Roles:
     @property
     def ranked_columns(self) -> tuple[str, ...]:
         """Every column that the ranking may read, which never includes the label or the row id."""
-        names = (self.time, *self.entities, *self.numbers, *self.categories, self.score)
+        names = (self.time, *self.entities, *self.numbers, *self.categories, self.reference, self.score)
         return tuple(name for name in names if name)
 
     def columns_with(self, role: Role) -> tuple[str, ...]:
@@ -57,6 +61,13 @@ class Roles:
             return getattr(self, MANY_COLUMN_ROLES[role])
         column = getattr(self, role, None)
         return (column,) if column else ()
+
+    def only(self, columns: Collection[str]) -> "Roles":
+        """The same roles, with every other column ignored."""
+        fields: dict[str, Any] = {one.value: None for one in ONE_COLUMN_ROLES if getattr(self, one) not in columns}
+        for many, name in MANY_COLUMN_ROLES.items():
+            fields[name] = tuple(column for column in self.columns_with(many) if column in columns)
+        return replace(self, **fields)
 
     def role_of(self, column: str) -> Role:
         return next((role for role in Role if column in self.columns_with(role)), Role.IGNORED)

@@ -18,6 +18,7 @@ from detection.tables.names import (
     words,
 )
 from detection.tables.outcomes import find_outcomes
+from detection.tables.references import find_reference
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, are_serial_numbers, is_running_number, repeats, series_keys
 
@@ -28,6 +29,7 @@ MOST_ENTITIES = 6
 COMPARED_COLUMNS = 20
 """Comparing each text column with every other would be slow in a wide file."""
 _EVENT_WORDS = {"transaction", "tx", "txn", "trans", "event", "row", "line", "record", "log", "payment", "order"}
+_BANK_WORDS = {"bank", "iban", "account", "acct", "konto", "compte", "cuenta"}
 _LATE_WORDS = {"birth", "dob", "expiry", "expires", "due", "updated", "modified", "closed", "resolved", "end", "signup"}
 
 
@@ -59,15 +61,24 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         if not (by_role[Role.MEASURE] or given.entities or given.categories):
             # Or else text that is too short a list for any value to have come twice.
             by_role[Role.CATEGORY] = [name for name in by_role[Role.IGNORED] if _is_short_list(profiles[name])]
+    time = given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None)
+    amount = given.amount or _find_amount(by_role[Role.MEASURE])
+    reference = given.reference
+    if time and amount and not reference:
+        reference = find_reference((profile for name, profile in profiles.items() if name != amount), values[time])
+        by_role = {role: [name for name in names if name != reference] for role, names in by_role.items()}
     ids = [name for name in by_role[Role.ROW_ID] if name not in by_role[Role.MEASURE]]
     copies = _find_copies(values, (*given.entities, *given.categories), by_role[Role.ENTITY] + by_role[Role.CATEGORY])
+    if amount:
+        # A payee's account repeats the payee until the day when it changes, which is the very thing to notice.
+        copies = {name: original for name, original in copies.items() if not _is_payees_account(name, original)}
     reasons |= {name: f'repeats "{original}"' for name, original in copies.items()}
     entities = _choose_entities([name for name in by_role[Role.ENTITY] if name not in copies], given)
     kinds = {*by_role[Role.ENTITY], *by_role[Role.CATEGORY]} - {*entities, *copies}
-    amount = given.amount or _find_amount(by_role[Role.MEASURE])
     roles = replace(
         given,
-        time=given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None),
+        time=time,
+        reference=reference,
         row_id=given.row_id or max(ids, key=_id_merit, default=None),
         entities=(*given.entities, *entities),
         amount=amount,
@@ -125,6 +136,10 @@ def _is_short_list(profile: Profile) -> bool:
 
 def _is_named(name: str) -> bool:
     return names_an_id(name) or names_an_entity(name)
+
+
+def _is_payees_account(name: str, other: str) -> bool:
+    return bool(_BANK_WORDS.intersection(words(name))) != bool(_BANK_WORDS.intersection(words(other)))
 
 
 def _time_merit(profile: Profile) -> tuple[bool, bool, int, str]:

@@ -1,0 +1,24 @@
+"""Labels that a number explains, such as the director who approves everything from 10,000 up."""
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Codes, Scores
+
+FEWEST_ROWS = 5
+"""Fewer rows of a label could hold the highest numbers because they are incidents."""
+LEAST_SHARE = 0.8
+"""A label must hold this share of the rows from its lowest number up. The rest may be mistakes."""
+
+
+def top_band_starts(codes: Codes, numbers: Scores) -> Scores:
+    """For each code, the number from which rows have it and below which none does. NaN where there is none."""
+    is_known = np.isfinite(numbers) & (codes > 0)
+    by_code = pd.Series(numbers[is_known]).groupby(codes[is_known])
+    lowest = by_code.min().reindex(range(codes.max(initial=0) + 1)).to_numpy()
+    rows = np.bincount(codes[is_known], minlength=len(lowest))
+
+    ascending = np.sort(numbers[is_known])
+    rows_from_there = len(ascending) - np.searchsorted(ascending, lowest)
+    is_band = (rows >= FEWEST_ROWS) & (rows >= LEAST_SHARE * rows_from_there) & (rows_from_there < len(ascending) / 2)
+    return np.where(is_band, lowest, np.nan)

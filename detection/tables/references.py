@@ -1,0 +1,50 @@
+"""Finds the column that holds the number of the document behind each payment, such as an invoice number."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.tables.cells import filled_count, sample
+from detection.tables.names import ENTITY_WORDS, ID_WORDS, last_word, words
+from detection.tables.shapes import Profile
+
+INVOICE_WORDS = {"invoice", "inv", "bill", "rechnung", "rechnungsnummer", "facture", "factura", "fattura", "factuur"}
+DOCUMENT_WORDS = {"document", "doc", "reference", "ref", "voucher", "receipt", "beleg", "belegnummer", "belegnr"}
+_KEY_WORDS = {"id", "uid", "uuid", "guid", "key"}
+
+
+def find_reference(profiles: Iterable[Profile], times: pa.ChunkedArray) -> str | None:
+    """Such a number nearly never comes twice. When it does, that is a finding, and no update of the earlier row."""
+    clock = pc.strftime(sample(times), "%H:%M:%S") if filled_count(times) else pa.array([])
+    # Local midnight is at up to two times of the day in UTC.
+    are_dates = len(pc.unique(clock)) <= 2
+    candidates = [profile for profile in profiles if _is_reference(profile, are_dates)]
+    return max(candidates, key=_merit).name if candidates else None
+
+
+def _is_reference(profile: Profile, are_dates: bool) -> bool:
+    name = set(words(profile.name))
+    is_named = bool(name & (INVOICE_WORDS | DOCUMENT_WORDS))
+    if not filled_count(profile.column) or not (are_dates or is_named):
+        return False
+    if not _holds_codes(profile, is_named) or profile.distinct_share < 0.5:
+        return False
+    if profile.is_unique:
+        is_key = last_word(profile.name) in _KEY_WORDS
+        return is_named and not is_key and (are_dates or bool(name & INVOICE_WORDS))
+    return is_named or not name & ENTITY_WORDS
+
+
+def _holds_codes(profile: Profile, is_named: bool) -> bool:
+    kind = profile.column.type
+    if pa.types.is_string(kind):
+        return pc.mean(pc.match_substring_regex(sample(profile.column), r"^\S* ?\S*\d\S* ?\S*$")).as_py() > 0.9
+    names_a_number = last_word(profile.name) in ID_WORDS | INVOICE_WORDS | DOCUMENT_WORDS
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    return is_named and names_a_number and is_number and profile.is_whole
+
+
+def _merit(profile: Profile) -> tuple[bool, bool, float]:
+    name = set(words(profile.name))
+    return bool(name & INVOICE_WORDS), bool(name & DOCUMENT_WORDS), profile.distinct_share
