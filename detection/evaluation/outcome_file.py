@@ -9,7 +9,7 @@ import pandas as pd
 from detection.errors import InputError
 from detection.tables.names import find_column, listed, match_names
 from detection.tables.options import ReadOptions
-from detection.tables.outcomes import Outcome, find_outcomes, known_outcomes
+from detection.tables.outcomes import LabelValue, Outcome, find_outcomes, label_outcomes, label_values
 from detection.tables.reading import draft_table
 from detection.tables.roles import Roles
 from detection.tables.table import ColumnType, Table
@@ -27,60 +27,130 @@ class OutcomeLayout:
     id_column: str = ""
     outcome_column: str = ""
     incident_values: Sequence[str] = ()
+    normal_values: Sequence[str] = ()
+    unknown_values: Sequence[str] = ()
     all_incidents: bool = False
     encoding: str = ""
     sheet: str = ""
 
+    @property
+    def names_values(self) -> bool:
+        return bool(self.incident_values or self.normal_values or self.unknown_values)
+
 
 @dataclass(frozen=True)
 class OutcomeFile:
-    incident: pd.Series
-    """True or false, by id as written. Each id stands once."""
-    blank: int
-    """Rows that lack an id or an outcome."""
-    notices: tuple[str, ...]
+    table: Table
+    """Every cell as text, so that an id keeps its zeros and a stray word among numbers is not lost."""
+    roles: Roles
+    """The file's own id column, its outcome column as the label, and what that column's values mean."""
+    layout: OutcomeLayout
+
+    @property
+    def values(self) -> list[LabelValue]:
+        return label_values(self.table.values, self.roles) if self.roles.label else []
+
+    def outcomes(self) -> pd.Series:
+        """An Outcome for each id as written, rows with a blank aside. Raises InputError if anything is in doubt."""
+        cells = self.table.values
+        ids = cells[find_column(self.roles.row_id or "", self.table.names)]
+        said = pd.DataFrame({"id": ids.to_pandas(), "row": self.table.rows, "outcome": Outcome.INCIDENT})
+        if self.layout.all_incidents:
+            self._check_all_are_incidents()
+        else:
+            self._check_outcome_column()
+            said["outcome"] = label_outcomes(cells, self.roles)
+            said = said[cells[self.roles.label].is_valid().to_numpy()]
+        said = said.dropna(subset="id")
+        if said.empty:
+            raise InputError(
+                "No row of the file has both an id and an outcome. Check that the right columns are named."
+            )
+        return _one_for_each_id(said)
+
+    def count_blank(self) -> int:
+        """Rows that lack an id or a known outcome."""
+        lacking = self.table.values[self.roles.row_id].is_null().to_numpy()
+        if not self.layout.all_incidents:
+            lacking = lacking | (label_outcomes(self.table.values, self.roles) == Outcome.UNKNOWN)
+        return int(lacking.sum())
+
+    def _check_all_are_incidents(self) -> None:
+        if denying := [each.value for each in self.values if each.meaning in (Outcome.NORMAL, Outcome.UNKNOWN)]:
+            raise InputError(
+                f'Column "{self.roles.label}" holds {listed(denying)}, so not every row is an incident. '
+                "Read that column as the outcome, or take it out of the file."
+            )
+
+    def _check_outcome_column(self) -> None:
+        if self.roles.label in (None, self.roles.row_id):
+            others = [name for name in self.table.names if name != self.roles.row_id]
+            choice = f"Name one of {listed(others)}, or say" if others else "Add one, or say"
+            raise InputError(f"It is not clear which column holds the outcome. {choice} that every row is an incident.")
+        named = self.layout.incident_values
+        if (
+            named
+            and not self.layout.normal_values
+            and all(each.meaning is not Outcome.INCIDENT for each in self.values)
+        ):
+            # A slip in typing the value would otherwise store every incident as normal.
+            unaided = label_values(self.table.values, Roles(label=self.roles.label))
+            doubtful = [each.meaning for each in unaided if each.meaning in (Outcome.INCIDENT, None)]
+            if len(doubtful) > 1 or Outcome.INCIDENT in doubtful:
+                raise InputError(f'Column "{self.roles.label}" never holds {listed(named)}. Check the spelling.')
 
 
-def read_outcome_file(path: Path, roles: Roles, layout: OutcomeLayout) -> OutcomeFile:
-    if not roles.row_id:
+def read_outcome_file(path: Path, dataset_roles: Roles, layout: OutcomeLayout) -> OutcomeFile:
+    if not dataset_roles.row_id:
         raise InputError(NO_ROW_ID)
-    if layout.all_incidents and (layout.outcome_column or layout.incident_values):
+    if layout.all_incidents and (layout.outcome_column or layout.names_values):
         raise InputError("Say either that every row is an incident, or which column and values tell. Not both.")
-    id_column = layout.id_column or roles.row_id
     options = ReadOptions(encoding=layout.encoding or None, sheet=layout.sheet or None)
     # A draft will do: its open questions are about dates and decimals, on which no id or outcome depends.
-    table = draft_table(path, replace(options, types={id_column: ColumnType.TEXT}), most_rows=MAX_ROWS + 1)
-    if len(table) > MAX_ROWS:
+    typed = draft_table(path, options, most_rows=MAX_ROWS + 1)
+    if len(typed) > MAX_ROWS:
         raise InputError(f"The file has more than the limit of {MAX_ROWS:,} rows. {TOO_LARGE}")
-    id_column = find_column(id_column, table.names)
-    said = pd.DataFrame({"id": table.values[id_column].to_pandas(), "row": table.rows, "outcome": Outcome.INCIDENT})
-    if not layout.all_incidents:
-        label = match_names([roles.label], table.names).get(roles.label) if roles.label else None
-        column = _outcome_column(table, layout.outcome_column or label, id_column)
-        values = layout.incident_values or (roles.incident_values if column == label else ())
-        said["outcome"] = known_outcomes(table.values[column], values)
-        # A slip in typing the value would otherwise store every incident as normal.
-        if layout.incident_values and not (said["outcome"] == Outcome.INCIDENT).any():
-            raise InputError(f'Column "{column}" never holds {listed(layout.incident_values)}. Check the spelling.')
-    said = said[said["id"].notna() & (said["outcome"] != Outcome.UNKNOWN)]
-    if said.empty:
-        raise InputError("No row of the file has both an id and an outcome. Check that the right columns are named.")
-    return OutcomeFile(_one_for_each_id(said), len(table) - len(said), table.notices)
+    roles = _roles_of(typed, dataset_roles, layout)
+    as_text = dict.fromkeys(typed.names, ColumnType.TEXT)
+    return OutcomeFile(draft_table(path, replace(options, types=as_text)), roles, layout)
 
 
-def _outcome_column(table: Table, named: str | None, id_column: str) -> str:
+def _roles_of(table: Table, dataset_roles: Roles, layout: OutcomeLayout) -> Roles:
+    wanted_id, known_label = layout.id_column or dataset_roles.row_id or "", dataset_roles.label or ""
+    spelled = match_names([wanted_id, known_label], table.names)
+    id_column, label = spelled.get(wanted_id, wanted_id), spelled.get(known_label)
+    if layout.outcome_column:
+        column: str | None = find_column(layout.outcome_column, table.names)
+    else:
+        column = label or _outcome_column(table, id_column)
+    source = dataset_roles if column == label and not layout.names_values else layout
+    return Roles(
+        row_id=id_column,
+        label=column,
+        incident_values=tuple(source.incident_values),
+        normal_values=tuple(source.normal_values),
+        unknown_values=tuple(source.unknown_values),
+    )
+
+
+def _outcome_column(table: Table, id_column: str) -> str | None:
+    """The one that looks like an outcome, or the only other column if it holds words that mean one."""
     others = [name for name in table.names if name != id_column]
-    found = [find_column(named, table.names)] if named else find_outcomes(table.values, others)
-    if len(found) != 1 or found == [id_column]:
-        choice = f"Name one of {listed(others)}, or say" if others else "Add one, or say"
-        raise InputError(f"It is not clear which column holds the outcome. {choice} that every row is an incident.")
-    return found[0]
+    found = find_outcomes(table.values, others)
+    if not found and len(others) == 1 and table.types[others[0]] is ColumnType.TEXT:
+        found = (
+            others
+            if all(each.meaning is not None for each in label_values(table.values, Roles(label=others[0])))
+            else []
+        )
+    return found[0] if len(found) == 1 else None
 
 
 def _one_for_each_id(said: pd.DataFrame) -> pd.Series:
-    distinct = said.drop_duplicates(["id", "outcome"]).set_index("id")
-    if distinct.index.has_duplicates:
-        name = distinct.index[distinct.index.duplicated()][0]
-        first, second = distinct.loc[name, "row"]
+    """Within one file, an outcome settles a row that another line calls pending."""
+    known = said[said["outcome"] != Outcome.UNKNOWN].drop_duplicates(["id", "outcome"]).set_index("id")
+    if known.index.has_duplicates:
+        name = known.index[known.index.duplicated()][0]
+        first, second = known.loc[name, "row"]
         raise InputError(f'Rows {first:,} and {second:,} give id "{name}" opposite outcomes. Remove one of them.')
-    return distinct["outcome"] == Outcome.INCIDENT
+    return said.groupby("id", sort=False)["outcome"].max()

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from detection.errors import InputError
 from detection.tables.options import NEEDED_TYPES
-from detection.tables.outcomes import suggest_incident_values
+from detection.tables.outcomes import Outcome, with_meanings
 from detection.tables.roles import ONE_COLUMN_ROLES, Role, Roles
 from detection.tables.table import ColumnType
 
@@ -17,8 +17,8 @@ class Choices:
     types: dict[str, ColumnType] = field(default_factory=dict)
     roles: dict[str, Role] = field(default_factory=dict)
     series: bool | None = None
-    incident_values: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By label column, so that values ticked for one don't carry over to another."""
+    meanings: dict[str, dict[str, Outcome]] = field(default_factory=dict)
+    """What each value means, by label column, so that answers about one don't carry over to another."""
 
     @property
     def needed_types(self) -> dict[str, ColumnType]:
@@ -30,11 +30,8 @@ class Choices:
         present = set(values.column_names)
         for name, role in self.roles.items():
             roles = roles.with_role(name, role) if name in present else roles
-        if roles.label in self.incident_values:
-            ticked = self.incident_values[roles.label]
-            # Left to the general rule, a kind of incident that first appears in a later file counts too.
-            is_usual = set(ticked) == set(suggest_incident_values(values[roles.label]))
-            roles = replace(roles, incident_values=() if is_usual else ticked)
+        if roles.label in self.meanings:
+            roles = with_meanings(roles, self.meanings[roles.label])
         return roles if self.series is None else replace(roles, series=self.series)
 
     def check(self) -> None:

@@ -50,8 +50,8 @@ def label_outcomes(values: pa.Table, roles: Roles) -> NDArray[np.int8]:
     meanings = _meanings(label, roles)
     if unclear := [str(value) for value, meaning in meanings.items() if meaning is None]:
         raise InputError(
-            f'Column "{roles.label}" holds {listed(unclear)}: it is not certain whether that means an incident. '
-            "Say so on the page that lists the values, or name those that do with --incident-value or incident_values."
+            f'It is not clear which values of column "{roles.label}" ({listed(unclear)}) mean an incident. '
+            "Say how each is read on the page, or name those that do with --incident-value or incident_values."
         )
     return _by_row(label, meanings)
 
@@ -99,10 +99,6 @@ def _by_row(label: pa.ChunkedArray, meanings: Mapping[object, Outcome | None]) -
 
 def known_outcomes(label: pa.ChunkedArray, incident_values: Sequence[str] = ()) -> NDArray[np.int8]:
     return label_outcomes(pa.table({"label": label}), Roles(label="label", incident_values=tuple(incident_values)))
-
-
-def suggest_incident_values(label: pa.ChunkedArray) -> tuple[str, ...]:
-    return tuple(str(value) for value, meaning in _meanings(label, Roles()).items() if meaning is Outcome.INCIDENT)
 
 
 def find_outcomes(values: pa.Table, among: Sequence[str], label: str | None = None) -> list[str]:

@@ -29,6 +29,7 @@ def records_of(dataset):
         "alert_id": dataset.alerts.decided().earliest("pk").pk,
         "dataset_id": dataset.pk,
         "draft_id": dataset.drafts.get().pk,
+        "import_id": dataset.outcome_imports.get().pk,
         "invitation_id": dataset.invitations.get().pk,
         "job_id": dataset.jobs.earliest("pk").pk,
         "list_id": dataset.lists.get().pk,

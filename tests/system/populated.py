@@ -5,11 +5,12 @@ from django.core.files.base import ContentFile
 from tests.support.feeds import payments
 from triage.domain.accounts import tokens, users
 from triage.domain.datasets.settings import create_dataset
+from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.queues import named_lists, rulebook
 from triage.domain.review import claims, verdicts
 from triage.domain.studies.actions import start_study
 from triage.domain.threshold import recalibration
-from triage.domain.uploads import drafts, outcomes, receiving
+from triage.domain.uploads import drafts, receiving
 from triage.models import Rule
 
 SECRET = "s3cr3t"
@@ -42,7 +43,7 @@ def populate(run_jobs):
     )
     named_lists.save_list(lead, dataset, MARKUP, [MARKUP])
     recalibration.update_policy(lead, dataset, target_precision=0.5)
-    outcomes.import_outcomes(lead, dataset, _file(_rows(part=0)[["payment_id", "fraud"]]))
+    import_outcomes(lead, dataset, _file(_rows(part=0)[["payment_id", "fraud"]]))
     start_study(lead, dataset, "report")
     drafts.start_draft(lead, rows_file(part=2), dataset)
     run_jobs()

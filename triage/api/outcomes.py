@@ -1,6 +1,6 @@
 """Importing what rows turned out to be."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -9,10 +9,19 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue
+from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.api.dataclass_schemas import schema_of
+from triage.domain.outcomes.imports import (
+    ImportResult,
+    import_outcomes,
+    preview_outcomes,
+    remove_import,
+    remove_outcomes,
+)
 from triage.domain.permissions import Permission
-from triage.domain.uploads.outcomes import ImportResult, import_outcomes, remove_outcomes
+from triage.models import OutcomeImport
 
 
 class OutcomeFileSerializer(serializers.Serializer):
@@ -20,11 +29,29 @@ class OutcomeFileSerializer(serializers.Serializer):
     id_column = serializers.CharField(required=False, help_text="By default, the one named like the dataset's row id.")
     outcome_column = serializers.CharField(required=False, help_text="By default, the one that looks like an outcome.")
     incident_values = serializers.ListField(
-        child=serializers.CharField(), required=False, help_text="By default true, or any number but 0. Repeatable."
+        child=serializers.CharField(),
+        required=False,
+        help_text="Repeatable. If only these are named, the rest are normal.",
     )
+    normal_values = serializers.ListField(child=serializers.CharField(), required=False, help_text="Repeatable.")
+    unknown_values = serializers.ListField(child=serializers.CharField(), required=False, help_text="Repeatable.")
     all_incidents = serializers.BooleanField(default=False, help_text="The file lists incidents only.")
     encoding = serializers.CharField(required=False, max_length=40)
     sheet = serializers.CharField(required=False, max_length=200)
+
+
+class OutcomeImportSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = OutcomeImport
+        fields = ["id", "name", "created_at", "incidents", "normal", "unknown"]
+
+
+@dataclass(frozen=True)
+class OutcomePreview:
+    values: list[LabelValue]
+    """A meaning is 1 for an incident, 0 for normal, -1 for unknown, and null if it must be named."""
+    result: ImportResult | None
+    problem: str
 
 
 class Outcomes(Endpoint):
@@ -44,4 +71,40 @@ class Outcomes(Endpoint):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-urlpatterns = [path("datasets/<int:dataset_id>/outcomes/", Outcomes.as_view(), name="api-outcomes")]
+class Preview(Endpoint):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        summary="Preview a file of outcomes", request=OutcomeFileSerializer, responses={200: schema_of(OutcomePreview)}
+    )
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """How each value would be read, and what importing would do. Nothing is stored."""
+        preview = preview_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body(OutcomeFileSerializer))
+        values = preview.file.values[:MOST_LABEL_VALUES] if preview.file else []
+        return Response(asdict(OutcomePreview(values, preview.result, preview.problem)))
+
+
+class Imports(Endpoint):
+    serializer_class = OutcomeImportSerializer
+    pagination_class = Pages
+
+    @extend_schema(summary="List the imported files, newest first", responses=OutcomeImportSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        page = self.paginate_queryset(self.dataset().outcome_imports.defer("said").order_by("-pk"))
+        return self.get_paginated_response(OutcomeImportSerializer(page, many=True).data)
+
+
+class OneImport(Endpoint):
+    @extend_schema(summary="Remove one imported file", responses={204: None})
+    def delete(self, request: Request, dataset_id: int, import_id: int) -> Response:
+        """Its rows go back to what the other files say."""
+        remove_import(self.user, self.dataset(), import_id)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/outcomes/", Outcomes.as_view(), name="api-outcomes"),
+    path("datasets/<int:dataset_id>/outcomes/preview/", Preview.as_view(), name="api-outcomes-preview"),
+    path("datasets/<int:dataset_id>/outcomes/imports/", Imports.as_view(), name="api-outcome-imports"),
+    path("datasets/<int:dataset_id>/outcomes/imports/<int:import_id>/", OneImport.as_view(), name="api-outcome-import"),
+]

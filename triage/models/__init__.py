@@ -6,6 +6,7 @@ from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
+from triage.models.outcomes import OutcomeImport
 from triage.models.queues import Queue
 from triage.models.rules import NamedList, Rule, RuleKind
 from triage.models.studies import Study
@@ -37,6 +38,7 @@ __all__ = [
     "Membership",
     "NamedList",
     "Outcome",
+    "OutcomeImport",
     "Queue",
     "ResetLink",
     "Rule",

@@ -19,17 +19,36 @@ def read(tmp_path):
 def test_ids_stay_as_written_and_blanks_are_counted(read):
     said = read("Payment ID;fraud;when\n007;yes;04/05/2024\n9007199254740993123;no;\n8;;\n;yes;\n007;yes;\n")
 
-    assert (said.incident.to_dict(), said.blank) == ({"007": True, "9007199254740993123": False}, 2)
+    assert (said.outcomes().to_dict(), said.count_blank()) == ({"007": 1, "9007199254740993123": 0}, 2)
 
 
 def test_a_bare_list_of_ids_can_be_all_incidents(read):
-    assert read("ref\n1\n2\n", id_column="ref", all_incidents=True).incident.to_dict() == {"1": True, "2": True}
+    assert read("ref\n1\n2\n", id_column="ref", all_incidents=True).outcomes().to_dict() == {"1": 1, "2": 1}
 
 
 def test_the_datasets_label_and_its_incident_values_are_the_default(read):
     roles = Roles(row_id="payment_id", label="colour", incident_values=("red",))
 
-    assert read("payment_id,Colour\n1,red\n2,blue\n", roles).incident.tolist() == [True, False]
+    assert read("payment_id,Colour\n1,red\n2,blue\n", roles).outcomes().tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "layout", "expected"),
+    [
+        (["fraud", "legit", "under review", "not_fraud"], {}, [1, 0, -1, 0]),
+        (["legit", "false_positive", "cleared", "tbd"], {}, [0, 0, 0, -1]),
+        (["fraud", "confirmed fraud"], {}, [1, 1]),
+        (["cleared", "cleared"], {}, [0, 0]),
+        (["legit", "cleared"], {"incident_values": ["fraud"]}, [0, 0]),
+        (["1", "0", "-1"], {"unknown_values": ["-1"], "outcome_column": "status"}, [1, 0, -1]),
+        (["0"] * 400 + ["pending"], {"outcome_column": "status"}, [0] * 400 + [-1]),
+    ],
+    ids=range(7),
+)
+def test_each_word_is_read_for_what_it_says(read, cells, layout, expected):
+    text = "payment_id,status\n" + "".join(f"{number},{cell}\n" for number, cell in enumerate(cells))
+
+    assert read(text, **layout).outcomes().tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -42,10 +61,14 @@ def test_the_datasets_label_and_its_incident_values_are_the_default(read):
         ("payment_id,fraud\n1,\n2,\n", {}, "both an id and an outcome"),
         ("payment_id,fraud\n1,1\n", {"all_incidents": True, "outcome_column": "fraud"}, "Not both"),
         ("payment_id,fraud\n1,yes\n2,no\n", {"incident_values": ["yse"]}, "yse"),
+        ("payment_id,fraud\n1,1\n2,0\n3,-1\n", {}, '"-1"'),
+        ("payment_id,fraud\n1,0.93\n2,0.02\n3,0\n", {}, '"0.93"'),
+        ("payment_id,not_fraud\n1,TRUE\n2,FALSE\n", {}, "not_fraud"),
+        ("payment_id,has_cbk\n1,TRUE\n2,FALSE\n", {"all_incidents": True}, '"FALSE"'),
         ("payment_id,fraud\n" + "1,1\n" * (MAX_ROWS + 1), {}, "limit of 100,000 rows"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_file_that_could_be_misread_is_refused(read, text, layout, message):
     with pytest.raises(InputError, match=message):
-        read(text, **layout)
+        read(text, **layout).outcomes()

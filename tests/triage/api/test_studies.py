@@ -50,9 +50,20 @@ def test_bad_options_are_refused_before_any_job(lead, dataset, studies):
 def test_outcomes_are_imported_and_removed(lead, dataset, studies):
     api, url = api_for(lead), f"/api/v1/datasets/{dataset.pk}/outcomes/"
 
-    imported = api.post(url, {"file": as_file(payments(502).tail(3)), "all_incidents": True}, format="multipart").json()
+    def send(to, frame, **layout):
+        return api.post(to, {"file": as_file(frame), **layout}, format="multipart")
 
+    imported = send(url, payments(502).tail(3)[["payment_id"]], all_incidents=True).json()
+    assert list(imported) == ["incidents", "normal", "changed", "blank", "unmatched", "ambiguous", "notices"]
     assert (imported["incidents"], imported["unmatched"]) == (1, ["00501", "00502"])
+
+    odd = payments(2).assign(fraud=["fraud", "escalated"])
+    assert [each["meaning"] for each in send(f"{url}preview/", odd).json()["values"]] == [1, None]
+    assert (send(url, odd).status_code, "escalated" in send(url, odd).text) == (400, True)
+    assert send(url, odd, normal_values=["escalated"]).json()["normal"] == 1
+
+    newest = api.get(f"{url}imports/").json()["results"][0]
+    assert (api.delete(f"{url}imports/{newest['id']}/").status_code, dataset.outcomes.count()) == (204, 1)
     assert (api.delete(url).status_code, dataset.outcomes.count()) == (204, 0)
 
 

@@ -84,6 +84,7 @@ def test_a_lead_imports_chargebacks_and_watches_a_replay_finish(
     )
     page.get_by_label("Every row of the file is an incident").check()
     page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Imported.")).to_be_visible()
     expect(page.locator(".ids")).to_have_text("<i>lost</i>")
     page.goto(live_server.url + reverse("studies", args=[dataset.pk]))
     page.get_by_role("link", name="New replay").click()
@@ -95,3 +96,23 @@ def test_a_lead_imports_chargebacks_and_watches_a_replay_finish(
     expect(page.get_by_text("Triage found 6 of 6 incidents")).to_be_visible()
     expect(page.locator("triage-chart :is(svg, canvas)")).to_be_visible()
     check_accessibility(page)
+
+
+def test_the_page_asks_what_an_unclear_value_means_before_it_imports(
+    page, sign_in, live_server, lead, dataset, run_jobs, check_accessibility
+):
+    load(lead, dataset, run_jobs, payments(60).drop(columns="fraud"), label=None)
+    file = {"name": "late.csv", "mimeType": "text/csv", "buffer": b"payment_id,outcome\n00001,fraud\n00002,<i>odd</i>"}
+    sign_in(lead)
+
+    page.goto(live_server.url + reverse("outcomes", args=[dataset.pk]))
+    page.get_by_label("File", exact=True).set_input_files(file)
+    expect(page.get_by_text("Nothing has been imported")).to_be_visible()
+    check_accessibility(page)
+    page.get_by_label("Meaning of <i>odd</i>").select_option("Normal")
+    expect(page.get_by_text("Matched 1 incident and 1 normal row")).to_be_visible()
+    assert not dataset.outcomes.exists()
+    page.get_by_role("button", name="Import").click()
+
+    expect(page.get_by_role("button", name="Remove late.csv")).to_be_visible()
+    assert dataset.outcomes.count() == 2

@@ -1,59 +1,77 @@
-"""The page that imports outcomes."""
+"""The page that previews, imports and removes outcomes."""
+
+from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Max, Q
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from detection.errors import InputError
+from detection.tables.outcomes import MOST_LABEL_VALUES, with_meanings
+from detection.tables.roles import Roles
+from triage.domain.outcomes import imports
 from triage.domain.permissions import Permission, require
-from triage.domain.uploads.outcomes import import_outcomes, remove_outcomes
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
+from triage.web.uploads.meanings import read_meanings
+
+FILES_A_PAGE = 20
 
 
 class OutcomesForm(forms.Form):
-    file = forms.FileField(help_text="CSV, TSV, XLSX, Parquet or JSON Lines, with a header row.")
+    file = forms.FileField(help_text="Any format that an upload takes, with a header row.")
     all_incidents = forms.BooleanField(
         label="Every row of the file is an incident", required=False, help_text="As in a list of chargebacks."
     )
-    id_column = forms.CharField(required=False, help_text="If blank, the one named like the dataset's row id.")
-    outcome_column = forms.CharField(required=False, help_text="If blank, the one that looks like an outcome.")
-    incident_values = forms.CharField(
-        label="Values that mean an incident",
-        required=False,
-        help_text="With commas between them. If blank: true, any number but 0, or a word such as “fraud”.",
-    )
+    id_column = forms.CharField(required=False)
+    outcome_column = forms.CharField(required=False)
     sheet = forms.CharField(required=False, help_text="If blank, a workbook's largest.")
     encoding = forms.CharField(required=False, help_text="Needed unless it is UTF-8, UTF-16 or Windows-1252.")
-
-    def clean_incident_values(self) -> list[str]:
-        return [value.strip() for value in self.cleaned_data["incident_values"].split(",") if value.strip()]
 
 
 @require_http_methods(["GET", "POST"])
 @dataset_view(Permission.VIEW)
 def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
-    form, result = OutcomesForm(), None
+    """The file stays in the form, and is sent again with each answer until it is imported."""
+    context: dict[str, Any] = {"form": OutcomesForm()}
     if request.method == "POST":
         require(request.user, Permission.MANAGE, dataset)
         form = OutcomesForm(request.POST, request.FILES)
-    if form.is_valid():
-        try:
-            form, result = OutcomesForm(), import_outcomes(request.user, dataset, **form.cleaned_data)
-        except InputError as error:
-            form.add_error(None, str(error))
-    stored = dataset.outcomes.aggregate(
-        rows=Count("pk"), incidents=Count("pk", filter=Q(incident=True)), latest=Max("imported_at")
-    )
-    return render(request, "studies/outcomes.html", {"form": form, "result": result, "stored": stored})
+        context = {"form": form} | (_preview_or_import(request, form) if form.is_valid() else {})
+    files = dataset.outcome_imports.defer("said").select_related("user").order_by("-pk")
+    context["files"] = Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page"))
+    context["stored"] = dataset.outcomes.aggregate(rows=Count("pk"), incidents=Count("pk", filter=Q(incident=True)))
+    return render(request, "studies/outcomes.html", context)
 
 
 @require_POST
 @dataset_view(Permission.MANAGE)
-def remove(request: Request, dataset: Dataset) -> HttpResponse:
-    remove_outcomes(request.user, dataset)
+def remove_one(request: Request, dataset: Dataset, import_id: int) -> HttpResponse:
+    removed = imports.remove_import(request.user, dataset, import_id)
+    messages.success(request, f"The outcomes from {removed} were removed.")
+    return redirect("outcomes", dataset.pk)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def remove_all(request: Request, dataset: Dataset) -> HttpResponse:
+    imports.remove_outcomes(request.user, dataset)
     messages.success(request, "The imported outcomes were removed.")
     return redirect("outcomes", dataset.pk)
+
+
+def _preview_or_import(request: Request, form: OutcomesForm) -> dict[str, Any]:
+    fields = dict(form.cleaned_data)
+    if fields["all_incidents"]:
+        fields["outcome_column"] = ""
+    elif answers := read_meanings(request.POST).get(fields["outcome_column"]):
+        roles = with_meanings(Roles(), answers)
+        fields |= {name: getattr(roles, name) for name in ("incident_values", "normal_values", "unknown_values")}
+    preview = imports.preview_outcomes(request.user, request.dataset, **fields)
+    if "import" in request.POST and preview.result:
+        return {"form": OutcomesForm(), "result": imports.import_outcomes(request.user, request.dataset, **fields)}
+    values = preview.file.values if preview.file and not fields["all_incidents"] else []
+    return {"preview": preview, "values": values[:MOST_LABEL_VALUES]}

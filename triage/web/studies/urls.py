@@ -10,7 +10,8 @@ _pages = [
     path("<int:study_id>/", pages.study_page, name="study"),
     path("<int:study_id>/<slug:action>/", pages.act, name="study-action"),
     path("outcomes/", outcomes.outcomes_page, name="outcomes"),
-    path("outcomes/remove/", outcomes.remove, name="outcomes-remove"),
+    path("outcomes/remove/", outcomes.remove_all, name="outcomes-remove"),
+    path("outcomes/<int:import_id>/remove/", outcomes.remove_one, name="outcome-import-remove"),
     path("base-rate/", calculator.calculator, name="base-rate"),
 ]
 urlpatterns = [path("datasets/<int:dataset_id>/studies/", include(_pages))]

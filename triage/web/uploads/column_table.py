@@ -11,9 +11,10 @@ from django.utils.timezone import localtime
 
 from detection.tables.choices import Choices
 from detection.tables.names import name_key
-from detection.tables.outcomes import MOST_LABEL_VALUES, Outcome, known_outcomes, suggest_incident_values
+from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue, label_values
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType
+from triage.web.uploads.meanings import read_meanings
 
 SHOWN_COLUMNS = 100
 """A wider file gets a search box. Each column costs the page two menus."""
@@ -59,13 +60,6 @@ class Line:
 
 
 @dataclass(frozen=True)
-class LabelValue:
-    value: str
-    rows: int
-    is_incident: bool
-
-
-@dataclass(frozen=True)
 class ColumnTable:
     lines: list[Line]
     total: int
@@ -85,10 +79,7 @@ def read_choices(data: QueryDict) -> Choices:
         types={name: ColumnType(value) for name, value in sent("type:").items() if value in TYPE_NAMES},
         roles={name: Role(value) for name, value in sent("role:").items() if value in ROLE_NAMES},
         series={"yes": True, "no": False}.get(str(data.get("series"))),
-        incident_values={
-            name: tuple(value.replace("\0", "") for value in data.getlist(f"incident:{name}"))
-            for name in sent("incident:")
-        },
+        meanings=read_meanings(data),
     )
 
 
@@ -119,8 +110,9 @@ def column_table(
     unseen += [(f"role:{name}", role.value) for name, role in choices.roles.items() if name in hidden]
     kinds = {"no": "Separate events or records", "yes": "Regular readings, one series for each entity"}
     series = _menu("series", kinds, "yes" if roles.series else "no", choices.series is not None)
+    shown_values = label_values(values, roles)[:MOST_LABEL_VALUES] if roles.label else []
     is_wide = len(columns) > SHOWN_COLUMNS
-    return ColumnTable(lines, len(columns), is_wide, unseen, roles, series, _label_values(values, roles))
+    return ColumnTable(lines, len(columns), is_wide, unseen, roles, series, shown_values)
 
 
 def _menu(field: str, names: Mapping, current: str, is_chosen: bool) -> Menu:
@@ -128,20 +120,6 @@ def _menu(field: str, names: Mapping, current: str, is_chosen: bool) -> Menu:
         ("" if value == current and not is_chosen else value, name, value == current) for value, name in names.items()
     ]
     return Menu(field, options, names[current])
-
-
-def _label_values(values: pa.Table, roles: Roles) -> list[LabelValue]:
-    if not roles.label:
-        return []
-    counts = pc.value_counts(values[roles.label].drop_null()).to_pylist()
-    commonest = sorted(counts, key=lambda count: -count["counts"])[:MOST_LABEL_VALUES]
-    distinct = pa.chunked_array([[count["values"] for count in commonest]], values[roles.label].type)
-    chosen = roles.incident_values or suggest_incident_values(values[roles.label])
-    outcomes = known_outcomes(distinct, chosen) if chosen else [Outcome.UNKNOWN] * len(commonest)
-    return [
-        LabelValue(str(count["values"]), count["counts"], outcome == Outcome.INCIDENT)
-        for count, outcome in zip(commonest, outcomes, strict=True)
-    ]
 
 
 def _shown(value: object) -> str:

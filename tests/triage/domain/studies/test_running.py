@@ -7,11 +7,11 @@ from tests.support.labelled_dataset import as_file, load
 from tests.support.labelled_payments import payments
 from triage.domain.errors import Conflict
 from triage.domain.jobs.lifecycle import JobStopped
+from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.studies.actions import remove_study, start_study
 from triage.domain.studies.findings import findings_of
 from triage.domain.studies.material import gather_material
 from triage.domain.studies.running import run_study
-from triage.domain.uploads.outcomes import import_outcomes
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ from django.core.files.base import ContentFile
 from detection.errors import InputError
 from tests.support.labelled_dataset import load
 from tests.support.labelled_payments import payments
+from triage.domain.outcomes.imports import import_outcomes, remove_import, remove_outcomes
 from triage.domain.reports.counts import tally_of
 from triage.domain.review.claims import claim_next
 from triage.domain.review.verdicts import record_verdict
 from triage.domain.scoring.feedback import gather_feedback
-from triage.domain.uploads.outcomes import import_outcomes, remove_outcomes
 
 
 @pytest.fixture
@@ -31,8 +31,27 @@ def test_matched_ids_are_stored_and_the_others_reported(lead, unlabelled):
 def test_importing_twice_changes_nothing_and_a_correction_replaces(lead, unlabelled):
     changes = [send(lead, unlabelled, f"00001,{outcome}").changed for outcome in ("yes", "yes", "no")]
 
-    assert changes == [1, 0, 1]
+    assert (changes, unlabelled.outcome_imports.count()) == ([1, 0, 1], 2)
     assert not unlabelled.outcomes.get().incident
+
+
+def test_an_id_sent_again_as_pending_is_unknown_again_and_a_blank_says_nothing(lead, unlabelled):
+    send(lead, unlabelled, "00001,yes", "00002,yes")
+
+    result = send(lead, unlabelled, "00001,pending", "00002,")
+
+    assert (result.incidents, result.changed, result.blank, unlabelled.outcomes.count()) == (0, 1, 2, 1)
+
+
+@pytest.mark.parametrize(("removed", "left"), [(0, [False]), (1, [True, True]), (2, [False, True, True])])
+def test_removing_one_file_leaves_what_the_others_say(lead, unlabelled, removed, left):
+    send(lead, unlabelled, "00001,yes", "00002,yes", "00003,yes")
+    send(lead, unlabelled, "00001,no")
+    send(lead, unlabelled, "00003,pending")
+
+    remove_import(lead, unlabelled, unlabelled.outcome_imports.order_by("pk")[removed].pk)
+
+    assert list(unlabelled.outcomes.order_by("key").values_list("incident", flat=True)) == left
 
 
 def test_a_refused_file_stores_none_of_its_rows(lead, unlabelled):

@@ -1,0 +1,21 @@
+"""One file of outcomes, as it was read. `Outcome` holds each row's latest."""
+
+from django.db import models
+from django.utils.timezone import now
+
+from triage.models.accounts import User
+from triage.models.datasets import Dataset
+
+
+class OutcomeImport(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="outcome_imports")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    name = models.CharField(max_length=255)
+    created_at = models.DateTimeField(default=now)
+    incidents = models.PositiveIntegerField()
+    normal = models.PositiveIntegerField()
+    unknown = models.PositiveIntegerField(help_text="Rows that it calls pending, which takes back an earlier outcome.")
+    said = models.JSONField(help_text="Pairs of a row's key and its outcome: 1 incident, 0 normal or -1 unknown.")
+
+    def __str__(self) -> str:
+        return self.name
