@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from detection.errors import InputError
-from triage.domain.errors import Conflict
+from triage.domain.errors import Conflict, NotFound
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -17,6 +17,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
             return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
         case Conflict():
             return Response({"detail": str(error)}, status.HTTP_409_CONFLICT)
+        case NotFound():
+            return Response({"detail": str(error)}, status.HTTP_404_NOT_FOUND)
         case ValidationError():
             return Response(serializers.as_serializer_error(error), status.HTTP_400_BAD_REQUEST)
     return exception_handler(error, context)

@@ -3,3 +3,7 @@
 
 class Conflict(Exception):
     """The action no longer fits the state of things. The message says what changed."""
+
+
+class NotFound(Exception):
+    """There is no such thing, or none that this person may know of."""

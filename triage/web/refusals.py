@@ -2,22 +2,26 @@
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from detection.errors import InputError
-from triage.domain.errors import Conflict
+from triage.domain.errors import Conflict, NotFound
 from triage.web.access import Request
+
+STATUSES = {InputError: 400, NotFound: 404, Conflict: 409}
 
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: Request, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, InputError | Conflict):
+        status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), None)
+        if status is None:
             return None
         if request.htmx:
-            status = 409 if isinstance(error, Conflict) else 400
             return HttpResponse(str(error), status=status, content_type="text/plain; charset=utf-8")
+        if isinstance(error, NotFound):
+            return render(request, "404.html", status=status)
         messages.error(request, str(error))
         back = request.headers.get("Referer", "")
         # Sending a refused GET back to itself would never end.
