@@ -5,6 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from detection.account_numbers import mask_account_numbers
+
 MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "none", "missing"}
     | {"<na>", "(null)", "(blank)", "\\n", "#n/a", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞"}
@@ -28,6 +30,22 @@ def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING), _NULL, text)
+
+
+def without_nul(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """With the replacement character for NUL, which PostgreSQL cannot store."""
+    if not pa.types.is_string(cells.type) or all(text_bytes(chunk)[0].all() for chunk in cells.chunks):
+        return cells
+    return pc.replace_substring(cells, "\0", "\ufffd")
+
+
+def text_bytes(cells: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """The cells' bytes, end to end and not copied, and where each cell starts. The last offset is their end."""
+    if not len(cells):
+        return np.empty(0, np.uint8), np.zeros(1, np.int32)
+    _, offset_buffer, data = cells.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1, 4 * cells.offset)
+    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
 def sample(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -62,5 +80,5 @@ def first_where(cells: pa.ChunkedArray, mask: pa.ChunkedArray) -> str:
 
 def quoted(cell: str) -> str:
     """A cell as it appears in a message: short, on one line, and without control characters."""
-    text = "".join(char if char.isprintable() else " " for char in cell[:61])
+    text = "".join(char if char.isprintable() else " " for char in mask_account_numbers(cell[:200])[:61])
     return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'

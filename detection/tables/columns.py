@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from detection.errors import InputError
 from detection.tables.cells import count, filled_count, matches, positions, quoted, sample, trimmed, without_missing
 from detection.tables.ids import are_addresses, are_too_long, is_named_id, spells_long_ids, zero_padded
+from detection.tables.losses import ask_about_loss
 from detection.tables.names import AMOUNT_WORDS, last_word
 from detection.tables.numbers import finite, narrowed, parse_numbers
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Question, as_text
@@ -24,6 +25,7 @@ SURPRISING_SHARE = 0.05
 
 TRUE_WORDS = ("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "sim")
 FALSE_WORDS = ("false", "no", "n", "f", "falsch", "nein", "nee", "faux", "non", "falso", "não")
+_NO_DATE = r"\b(?:9999|000[01])\b"  # The years that databases write for "never"
 _NOUNS = {ColumnType.NUMBER: "a number", ColumnType.TIME: "a date or time", ColumnType.BOOLEAN: "yes or no"}
 
 
@@ -42,6 +44,8 @@ class TypedColumn:
     values: pa.ChunkedArray
     question: Question | None = None
     notices: tuple[str, ...] = ()
+    loss: Question | None = None
+    """Whether to go on, when more than a few cells were read as blank."""
 
 
 def type_column(
@@ -82,7 +86,9 @@ def _with_strays(typed: TypedColumn, cells: pa.ChunkedArray, rows: NDArray[np.in
     if not is_wanted and len(strays) > max(1, STRAY_SHARE * filled_count(filled)):
         return _as_text(name, cells, f"{fault} The column was read as text; set its type to read those as blanks.")
     notice = f"{fault} Read as blank. Fix the file, or read the column as text."
-    return TypedColumn(typed.column, typed.values, typed.question, (*typed.notices, notice))
+    lost = len(strays) - count(matches(filled.take(strays), _NO_DATE))
+    loss = ask_about_loss(lost, filled_count(filled), f"{fault} Fix them, or read the column as text.")
+    return replace(typed, notices=(*typed.notices, notice), loss=loss)
 
 
 def _keep_type(
@@ -150,7 +156,7 @@ def _as_numbers(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> Type
         meanings = {
             mark: f"{size:.0f}" if abs(size) >= 1000 else f"about {size:.0f}" for mark, size in readings.items()
         }
-        question = Question(name, numbers.ambiguous, "decimal", meanings)
+        question = Question.about_cell(name, numbers.ambiguous, "decimal", meanings)
     if len(numbers.currencies) > 1:
         notices.append(f'Column "{name}" mixes {", ".join(numbers.currencies)}. The amounts were not converted.')
     column = Column(name, ColumnType.NUMBER, decimal=decimal)
@@ -183,7 +189,7 @@ def _as_spelled_times(name: str, cells: pa.ChunkedArray, assumed: Conventions) -
             DateOrder.DAY_FIRST.value: f"{first} {calendar.month_name[second]}",
             DateOrder.MONTH_FIRST.value: f"{calendar.month_name[first]} {second}",
         }
-        question = Question(name, times.ambiguous, "date_order", meanings)
+        question = Question.about_cell(name, times.ambiguous, "date_order", meanings)
     return TypedColumn(Column(name, ColumnType.TIME, date_order=order), times.values, question)
 
 

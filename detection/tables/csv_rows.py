@@ -13,7 +13,6 @@ from pyarrow import csv as arrow_csv
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.text import not_text
 
 LARGE_BYTES, JOINED_BLOCKS = 2**28, 16
 """A large file's blocks are joined: small buffers share pages of memory, which dropping one column would not free."""
@@ -22,7 +21,6 @@ LINE_END = r"\r\n|\r|\n"
 
 @dataclass(frozen=True)
 class Dialect:
-    encoding: str
     separator: str
     skipped_lines: int
     width: int
@@ -47,7 +45,7 @@ class Body:
 def lines_of(places: list[int], path: Path, dialect: Dialect) -> list[int]:
     """The lines on which the rows at these ascending places start. Arrow counts rows, and skips empty lines."""
     lines: list[int] = []
-    with path.open(encoding=dialect.encoding, newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         starts = _row_starts(islice(file, dialect.skipped_lines, None), dialect)
         for done, place in pairwise([-1, *places]):
             lines.append(next(islice(starts, place - done - 1, None)))
@@ -67,8 +65,8 @@ def _row_starts(lines: Iterator[str], dialect: Dialect) -> Iterator[int]:
 
 
 def split_body(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
-    """Most files fit in memory and have no faulty row, and all cores can split those. Only UTF-8 needs no Python."""
-    if most_rows is None and dialect.encoding == "utf-8" and path.stat().st_size <= LARGE_BYTES:
+    """Most files fit in memory and have no faulty row, and all cores can split those."""
+    if most_rows is None and path.stat().st_size <= LARGE_BYTES:
         with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
             table = arrow_csv.read_csv(file, *_arrow_options(dialect))
             limits.check_shape(len(table), dialect.width - 1)
@@ -101,8 +99,6 @@ def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body
                 if most_rows and rows >= most_rows:
                     break
     except pa.ArrowInvalid as error:
-        if "UTF8" in str(error):
-            raise not_text(dialect.encoding) from None
         if "straddl" in str(error):
             raise InputError(f"Row {rows + 1:,} or soon after: {limits.CELL_TOO_LONG}") from None
         if len(ragged) > 10_000:
@@ -121,7 +117,7 @@ def _arrow_options(dialect: Dialect) -> tuple[arrow_csv.ReadOptions, arrow_csv.P
     block_size = max(limits.MAX_LINE_BYTES, dialect.width * 2**13)
     return (
         arrow_csv.ReadOptions(
-            block_size=block_size, skip_rows=dialect.skipped_lines, column_names=list(types), encoding=dialect.encoding
+            block_size=block_size, skip_rows=dialect.skipped_lines, column_names=list(types)
         ),
         arrow_csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
         arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),

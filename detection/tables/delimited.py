@@ -14,40 +14,37 @@ from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted
 from detection.tables.csv_rows import LINE_END, Body, Dialect, Ragged, lines_of, split_body
-from detection.tables.grid import HEAD_ROWS, REPORTED_ROWS, Grid, common_width, find_header, report_left_out
+from detection.tables.grid import HEAD_ROWS, Grid, common_width, find_header
+from detection.tables.losses import REPORTED_ROWS, report_left_out
 from detection.tables.options import SEPARATORS, ReadOptions
 from detection.tables.table import DecimalMark, Layout
-from detection.tables.text import not_text
 
-HEAD_CHARACTERS = 2**20
 _NO_SEPARATOR = "\x1f"
 
 
-def read_delimited(path: Path, encoding: str, options: ReadOptions, most_rows: int | None) -> Grid:
-    with path.open(encoding=encoding, newline="") as file:
-        head = file.read(HEAD_CHARACTERS).removeprefix("\ufeff")
-    if head[:1000].count("\0") > len(head[:1000]) / 10:
-        raise not_text(encoding)
+def read_delimited(path: Path, head: str, options: ReadOptions, most_rows: int | None) -> Grid:
     separator = _chosen_separator(options.separator) or _likely_separator(head)
-    rows, lines = _split(head, separator)
+    rows, lines = split_head(head, separator)
     if (widest := max(map(len, rows), default=0)) > limits.MAX_COLUMNS + 1:  # One may follow a closing separator.
         limits.check_shape(0, widest)
     header = find_header(rows, options.header_row)
-    dialect = Dialect(encoding, separator, lines[header.rows_before_data], len(header.names))
+    dialect = Dialect(separator, lines[header.rows_before_data], len(header.names))
     body = split_body(path, dialect, most_rows)
     if most_rows is None or len(body.table) < most_rows:
         _check_ending(path, dialect, body)
     lost = [row for row in body.ragged if row.text.replace(separator, "").strip("\x1a \t")]
     starts = lines_of([row.place for row in lost[:REPORTED_ROWS]], path, dialect)
     faults = [_describe(row, line, dialect.width) for row, line in zip(lost, starts, strict=False)]
+    notices, questions = report_left_out(faults, len(lost), len(body.table), "Check the separator and the header row.")
     return Grid(
         header.names,
         [_unquoted(column) for column in body.table.columns] if f'{separator} "' in head else body.table.columns,
-        Layout(encoding, None if separator == _NO_SEPARATOR else separator, header.row),
-        header.notices + report_left_out(faults, len(lost), len(body.table), "Check the separator and the header row."),
+        Layout(separator=None if separator == _NO_SEPARATOR else separator, header_row=header.row),
+        header.notices + notices,
         np.array([row.rows_before for row in lost], np.int64),
         # Where the comma separates cells, it is not also the decimal mark, unless a column shows that it is.
         DecimalMark.POINT if separator == "," else None,
+        questions=questions,
     )
 
 
@@ -62,7 +59,7 @@ def _likely_separator(head: str) -> str:
     """The one that splits the most rows alike."""
     if stated := re.match(r'"?sep=([,;|\t])"?[\r\n]', head):
         return stated[1]
-    splits = {separator: _split(head, separator)[0] for separator in SEPARATORS.values() if separator in head}
+    splits = {separator: split_head(head, separator)[0] for separator in SEPARATORS.values() if separator in head}
     separator = max(splits, key=lambda separator: common_width(splits[separator])[1], default=_NO_SEPARATOR)
     rows = [row for row in splits.get(separator, []) if row]
     width, alike = common_width(rows)
@@ -73,7 +70,7 @@ def _likely_separator(head: str) -> str:
     return _NO_SEPARATOR if lone else separator
 
 
-def _split(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
+def split_head(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The first rows, and how many lines come before each of them."""
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
     rows: list[list[str]] = []
@@ -93,7 +90,7 @@ def _check_ending(path: Path, dialect: Dialect, body: Body) -> None:
     """Refuse a file that stops in the middle of a row or of a quoted cell."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 64))
-        tail = file.read().replace(b"\0", b"")
+        tail = file.read()
     rows, width = body.table.shape
     if body.ragged and (last := body.ragged[-1]).rows_before == rows:
         text, cells = last.text, last.cells

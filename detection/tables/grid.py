@@ -11,14 +11,11 @@ from numpy.typing import NDArray
 
 from detection.errors import InputError
 from detection.tables.cells import MISSING, quoted
-from detection.tables.table import DecimalMark, Layout
+from detection.tables.table import DecimalMark, Layout, Question
 
 HEAD_ROWS = 200
 """The header is looked for among this many rows."""
 
-REPORTED_ROWS = 10
-UNREADABLE_ROWS, UNREADABLE_SHARE = 5, 0.1
-"""Unreadable rows are left out and reported. Past both of these the layout must be wrong, and the file is refused."""
 
 _UNIT = re.compile(
     r"(?i)[(\[].*|.{0,3}|\S*[/°%²³]\S*|(milli|kilo|micro)?(second|minute|hour|day|met(er|re)|gram|byte)s?|percent|euros?|dollars?|count|celsius|units?"
@@ -39,6 +36,7 @@ class Grid:
     """The mark that the format suggests, where nothing else says."""
     numeric: set[int] = field(default_factory=set)
     """Columns whose numbers were stored as numbers, and spelled out here with a decimal point."""
+    questions: list[Question] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -48,14 +46,6 @@ class Header:
     """Counted from 1, or 0 when there is none."""
     rows_before_data: int
     notices: list[str]
-
-
-def report_left_out(first_faults: list[str], count: int, rows: int, advice: str) -> list[str]:
-    """Notices for unreadable rows, of which the first few are described."""
-    if count > max(UNREADABLE_ROWS, UNREADABLE_SHARE * rows) or (count and not rows):
-        raise InputError(f"{first_faults[0]} Too many lines are like it. {advice}")
-    more = [f"{count - len(first_faults):,} more such lines were left out."] if count > len(first_faults) else []
-    return [f"{fault} It was left out." for fault in first_faults] + more
 
 
 def common_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:

@@ -16,6 +16,7 @@ from detection.tables import limits
 from detection.tables.cells import positions
 from detection.tables.columns import Conventions, TypedColumn, type_column
 from detection.tables.grid import Grid
+from detection.tables.losses import is_answered
 from detection.tables.names import find_column
 from detection.tables.options import ReadOptions
 from detection.tables.table import ColumnType, DecimalMark, Table
@@ -56,13 +57,14 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
         before = known.get(names[index], typed[index].column)
         assumed = replace(given, decimal=decimal or before.decimal or usual_decimal or grid.decimal)
         typed[index] = typed_at(index, replace(assumed, date_order=date_order or before.date_order or usual_order))
+    questions = [*grid.questions, *(each.question for each in typed), *(each.loss for each in typed)]
     return Table(
         tuple(each.column for each in typed),
         pa.table([each.values for each in typed], names),
         pa.table(grid.columns, names),
         rows,
         (*grid.notices, *(notice for each in typed for notice in each.notices)),
-        tuple(each.question for each in typed if each.question),
+        tuple(question for question in questions if question and not is_answered(question, options)),
         grid.layout,
     )
 

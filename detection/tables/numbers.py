@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5, 1.234,5, $12, 12 %, (12), 12 kg."""
+"""Numbers as people write them: 1,234.5, 1.234,5, $12, 12 %, (12), 12 Cr, 12 kg."""
 
 from dataclasses import dataclass
 
@@ -78,7 +78,7 @@ def _parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
 
 
 def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None) -> Numbers:
-    parts = pc.extract_regex(_plain_characters(cells), _PARTS)
+    parts = pc.extract_regex(_signed_by_side(_plain_characters(cells)), _PARTS)
     before, currency, digits, exponent, closed, unit, after = parts.flatten()
     valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
     readable = {mark: count(mask) for mark, mask in valid.items()}
@@ -107,6 +107,16 @@ def _plain_characters(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pc.all(pc.string_is_ascii(cells)).as_py():
         return cells
     return pc.replace_substring(pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "[−–]", "-"), "’", "'")
+
+
+def _signed_by_side(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As in a ledger, an amount marked Dr is positive and one marked Cr is negative."""
+    if not count(matches(cells, "(?i)[cd]r|db")):
+        return cells
+    for side, sign in (("cr", "-"), ("d[rb]", "")):
+        cells = pc.replace_substring_regex(cells, rf"(?i)^(.*[\d\p{{Sc}}]) ?\(?{side}\.?\)?$", rf"{sign}\1")
+        cells = pc.replace_substring_regex(cells, rf"(?i)^{side}\.? ?([\d\p{{Sc}}].*)$", rf"{sign}\1")
+    return cells
 
 
 def _has_the_usual_unit(units: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,6 +1,8 @@
 """What a person can say about how to read a file."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from detection.errors import InputError
@@ -30,6 +32,12 @@ class ReadOptions:
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     """Like `decimal`, this settles only the columns whose own values don't."""
+    pattern: str | None = None
+    """A regular expression for a log's lines. Its named groups become the columns."""
+    unreadable: Literal["skip"] | None = None
+    """Agrees to go on without the rows and cells that cannot be read, however many they are."""
+    written_by: date | None = None
+    """The last day that a log without years can have been written on. By default, the file's own date."""
     timezone: str = "UTC"
     """The zone of times that have no offset."""
     types: dict[str, ColumnType] = field(default_factory=dict)

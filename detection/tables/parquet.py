@@ -1,7 +1,10 @@
 """Parquet files, whose columns keep their own types."""
 
 import json
+from collections.abc import Callable, Iterator
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,46 +12,54 @@ import pyarrow.parquet as pq
 
 from detection.errors import InputError
 from detection.tables import limits
+from detection.tables.cells import count, matches
 from detection.tables.grid import Grid
-from detection.tables.table import DecimalMark
+from detection.tables.table import DecimalMark, Format, Layout
 
-BATCH_ROWS = 2**17
+BATCH_ROWS = 2**16
 
 
 def read_parquet(path: Path, most_rows: int | None) -> Grid:
     try:
-        table = _read(path, most_rows)
-        while any(pa.types.is_struct(field.type) for field in table.schema):
-            table = table.flatten()
-        decimals = {index for index, field in enumerate(table.schema) if pa.types.is_decimal(field.type)}
+        with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+            empty = _flat(file.schema_arrow.empty_table())
+            table = pa.concat_tables([_spelled_out(empty), *_batches(file, most_rows)])
+            # Spark, Hive and Impala write instants as INT96, with no zone.
+            instants = {column.path for column in file.schema if column.physical_type == "INT96"}
         return Grid(
             table.column_names,
-            [_simplified(column) for column in table.columns],
+            [_simplified(cells, name in instants) for name, cells in zip(table.column_names, table.columns, strict=True)],
+            Layout(format=Format.PARQUET),
             decimal=DecimalMark.POINT,
-            numeric=decimals,
+            numeric={index for index, field in enumerate(empty.schema) if pa.types.is_decimal(field.type)},
         )
-    except (pa.ArrowException, OSError):
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise InputError("The Parquet file is cut off or damaged. Export or copy it again.") from None
 
 
-def _read(path: Path, most_rows: int | None) -> pa.Table:
-    metadata = pq.read_metadata(path)
+def _batches(file: pq.ParquetFile, most_rows: int | None) -> Iterator[pa.Table]:
+    """The sizes that a file states count a repeated text once, so each batch is measured too."""
+    metadata = file.metadata
     limits.check_shape(metadata.num_rows, metadata.num_columns)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     limits.check_size(sum(group.total_byte_size for group in groups), unpacked=True)
-    # That size counts a repeated text once, so text is read as codes and measured before it is spelled out.
-    texts = [
-        column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY" and "." not in column.path
-    ]
-    batches, rows, size = [], 0, 0
-    with pq.ParquetFile(path, metadata=metadata, read_dictionary=texts) as file:
-        for batch in file.iter_batches(BATCH_ROWS):
-            batches.append(batch)
-            rows, size = rows + len(batch), size + sum(map(_unpacked_size, batch.columns))
-            limits.check_size(size, unpacked=True)
-            if most_rows and rows >= most_rows:
-                break
-        return pa.Table.from_batches(batches, file.schema_arrow)
+    rows = size = 0
+    for batch in file.iter_batches(BATCH_ROWS):
+        table = _flat(pa.table(batch))
+        rows += len(table)
+        size += sum(_unpacked_size(chunk) for column in table.columns for chunk in column.chunks)
+        limits.check_size(size, unpacked=True)
+        yield _spelled_out(table)
+        if most_rows and rows >= most_rows:
+            return
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    while any(pa.types.is_struct(field.type) for field in table.schema):
+        table = table.flatten()
+    return table
 
 
 def _unpacked_size(column: pa.Array) -> int:
@@ -57,29 +68,61 @@ def _unpacked_size(column: pa.Array) -> int:
     return column.nbytes
 
 
-def _simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As numbers, booleans, dates, timestamps or text."""
+def _spelled_out(table: pa.Table) -> pa.Table:
+    """Without dictionaries, of which each batch would otherwise keep a copy."""
+    columns = [cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells for cells in table]
+    return pa.table(columns, table.column_names)
+
+
+def _simplified(column: pa.ChunkedArray, is_instant: bool) -> pa.ChunkedArray:
+    """As numbers, booleans, timestamps or text."""
     kind, types = column.type, pa.types
-    if types.is_dictionary(kind):
-        return _simplified(column.cast(kind.value_type))
+    if types.is_timestamp(kind):
+        return column.cast(pa.timestamp(kind.unit, "UTC")) if is_instant or not _has_known_zone(column) else column
     if types.is_duration(kind):
-        return pc.divide(
-            column.cast(pa.duration("us"), safe=False).cast(pa.int64()).cast(pa.float64(), safe=False), 1e6
-        )
-    if any(test(kind) for test in (types.is_integer, types.is_floating, types.is_boolean, types.is_timestamp)):
+        microseconds = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
+        return pc.divide(microseconds.cast(pa.float64(), safe=False), 1e6)
+    if types.is_float32(kind) or types.is_float16(kind):
+        # By way of its shortest spelling, 36.46 stays 36.46 and does not become 36.459999084.
+        return column.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
         return column
+    if types.is_decimal(kind):
+        return _decimals(column)
     if not types.is_nested(kind) and not isinstance(kind, pa.BaseExtensionType):
         try:
-            return column.cast(pa.string())
+            text = column.cast(pa.string())
+            text.validate(full=True)
+            return text
         except pa.ArrowInvalid:
-            pass  # Bytes that are not text are spelled out below.
-    return pa.chunked_array([[_text(value) for value in chunk.to_pylist()] for chunk in column.chunks], pa.string())
+            if types.is_string(kind) or types.is_large_string(kind):
+                return _each(column.cast(pa.binary()), lambda cell: cell.decode(errors="replace"))
+    return _each(column, _text)
 
 
-def _text(value: object) -> str | None:
+def _has_known_zone(times: pa.ChunkedArray) -> bool:
+    try:
+        pa.array([0], times.type).cast(pa.string())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _decimals(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without an exponent, and as whole numbers if they all are: databases export ids with ten decimals."""
+    text = column.cast(pa.string())
+    if count(pc.match_substring(text, "E")):
+        text = _each(text, lambda cell: f"{Decimal(cell):f}")
+    return text if count(matches(text, r"\.\d*[1-9]")) else pc.replace_substring_regex(text, r"\.0+$", "")
+
+
+def _each(column: pa.ChunkedArray, spell: Callable[[Any], str]) -> pa.ChunkedArray:
+    chunks = [[None if cell is None else spell(cell) for cell in chunk.to_pylist()] for chunk in column.chunks]
+    return pa.chunked_array(chunks, pa.string())
+
+
+def _text(value: object) -> str:
     match value:
-        case None:
-            return None
         case bytes():
             return value.hex()
         case list() | dict():

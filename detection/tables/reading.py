@@ -1,109 +1,36 @@
 """The one reader, for the browser, the API and the commands."""
 
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
-
 from detection.errors import InputError
-from detection.tables import limits
-from detection.tables.cells import positions, quoted, trimmed
-from detection.tables.files import read_grid
-from detection.tables.grid import REPORTED_ROWS, Grid
-from detection.tables.grid_typing import type_grid
-from detection.tables.names import match_names, tidy_names
+from detection.tables.capped import run_capped
+from detection.tables.files import size_of
+from detection.tables.limits import Allowance
 from detection.tables.options import ReadOptions
-from detection.tables.table import Table, take_rows
-from detection.tables.totals import find_totals
+from detection.tables.parsing import parse_table
+from detection.tables.table import Table
 
 
-def read_table(path: Path | str, options: ReadOptions | None = None) -> Table:
-    """Read and type a whole file. Raises InputError if it cannot be read, or can be read in two ways."""
-    return settled(draft_table(path, options))
+def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows: int | None = None) -> Table:
+    """Read and type a file in a child process with a cap on its memory and time.
+
+    Ambiguities come back as questions, and reading may stop soon after `most_rows`.
+    """
+    parse = partial(parse_table, Path(path).absolute(), options or ReadOptions(), most_rows)
+    return run_capped(parse, Allowance.for_size(size_of(Path(path))))
 
 
 def settled(table: Table) -> Table:
+    """The table, or an InputError if a question about it is open."""
     if table.questions:
         raise InputError(" ".join({question.option: str(question) for question in table.questions[::-1]}.values()))
     return table
 
 
-def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows: int | None = None) -> Table:
-    """Like read_table, but ambiguities come back as questions, and reading may stop soon after `most_rows`."""
-    options = options or ReadOptions()
-    grid = read_grid(Path(path), options, most_rows)
-    rows = _drop_empty_rows(grid)
-    if not len(rows):
-        raise InputError("The file has a header but no rows. Check the export's filters and dates.")
-    names = _name_columns(grid, options)
-    table = type_grid(grid, names, rows, options)
-    if len(totals := find_totals(table)):
-        shown = rows[totals[-REPORTED_ROWS:]]
-        for number, cells in zip(shown, table.cells(shown), strict=True):
-            text = quoted(" ".join(filter(None, cells)))
-            grid.notices.append(f"Row {number:,} is a totals row or a remark, and was left out: {text}.")
-        if len(totals) > len(shown):
-            grid.notices.append(f"{len(totals) - len(shown):,} more subtotals were left out.")
-        # Their cells may have swayed the types.
-        table = type_grid(grid, names, rows[_drop_rows(grid, totals)], options)
-    return table
+def read_table(path: Path | str, options: ReadOptions | None = None) -> Table:
+    """Read and type a whole file. Raises InputError if it cannot be read, or can be read in two ways.
 
-
-def _drop_empty_rows(grid: Grid) -> NDArray[np.int64]:
-    """Drop empty rows and repeats of the header from the grid, and return the numbers of the rows that remain."""
-    empty = _rows_holding(grid.columns, [""] * len(grid.columns))
-    repeats = np.setdiff1d(_rows_holding(grid.columns, grid.header), empty) if grid.layout.header_row else empty[:0]
-    if len(repeats):
-        grid.notices.append(f"The header is repeated further down. {len(repeats):,} of these rows were left out.")
-    kept = _drop_rows(grid, np.union1d(empty, repeats))
-    # In a sheet or a CSV an empty row is spacing. In Parquet or JSON Lines it is a record, and keeps its number.
-    # So is the "" with which a CSV of one column spells a blank value: empty lines never reach the grid.
-    is_record = grid.layout.header_row is None or bool(grid.layout.encoding and len(grid.columns) == 1)
-    if is_record and len(empty):
-        grid.notices.append(f"{len(empty):,} rows have no values, and were left out.")
-    return 1 + (kept if is_record else np.arange(len(kept))) + np.searchsorted(grid.left_out, kept, side="right")
-
-
-def _drop_rows(grid: Grid, dropped: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Returns the former positions of the rows that remain."""
-    keep = np.ones(len(grid.columns[0]) if grid.columns else 0, bool)
-    keep[dropped] = False
-    if len(dropped):
-        mask = pa.array(keep)
-        for index, column in enumerate(grid.columns):
-            grid.columns[index] = column.filter(mask)
-    return np.flatnonzero(keep)
-
-
-def _rows_holding(columns: list[pa.ChunkedArray], cells: list[str]) -> NDArray[np.int64]:
-    """The positions of the rows that have exactly these cells. Each column narrows the search for the next."""
-    found = np.empty(0, np.int64)
-    for index, (column, cell) in enumerate(zip(columns, cells, strict=True)):
-        candidates = take_rows(pa.table([column], ["cells"]), found)[0] if index else column
-        if not pa.types.is_string(column.type):
-            same = positions(pc.and_(candidates.is_null(), not cell))
-        elif cell:
-            same = positions(pc.equal(pc.utf8_trim_whitespace(candidates) if index else candidates, cell))
-        else:
-            same = positions(pc.or_(pc.utf8_is_space(candidates), pc.equal(candidates, "")).fill_null(True))
-        found = found[same] if index else same
-        if not len(found):
-            break
-    return found
-
-
-def _name_columns(grid: Grid, options: ReadOptions) -> list[str]:
-    """Drop the columns that have neither a name nor a value, and spell the others as the dataset does."""
-    used = [
-        index
-        for index, (name, cells) in enumerate(zip(grid.header, grid.columns, strict=True))
-        if name or not pa.types.is_string(cells.type) or trimmed(cells).null_count < len(cells)
-    ]
-    grid.columns = [grid.columns[index] for index in used]
-    grid.numeric = {new for new, old in enumerate(used) if old in grid.numeric}
-    limits.check_shape(len(grid.columns[0]), len(used))
-    names = tidy_names([grid.header[index] for index in used])
-    spelled = {here: there for there, here in match_names([column.name for column in options.known], names).items()}
-    return [spelled.get(name, name) for name in names]
+    For scripts, this reads in the caller's own process: on macOS and Windows a child would run the script again.
+    """
+    return settled(parse_table(Path(path), options or ReadOptions()))

@@ -33,6 +33,19 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
 
 
+class Format(StrEnum):
+    DELIMITED = "delimited"
+    WORKBOOK = "workbook"
+    PARQUET = "parquet"
+    JSON = "json"
+    LOG = "log"
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether a record simply leaves out a field that has no value, so that a file may lack a column."""
+        return self in (Format.JSON, Format.LOG)
+
+
 class DecimalMark(StrEnum):
     POINT = "point"
     COMMA = "comma"
@@ -50,21 +63,19 @@ class Column:
 
 @dataclass(frozen=True)
 class Question:
-    """A column that can be read in two ways, and the reading option that settles it."""
+    """Something that the reader will not decide alone, and the reading option that settles it."""
 
-    column: str
-    example: str
+    text: str
     option: str
     meanings: dict[str, str]
-    """What the example means under each value of the option."""
+    """What each value of the option would mean here."""
 
     def __str__(self) -> str:
-        flag = self.option.replace("_", "-")
-        answers = " or ".join(f"--{flag} {answer}" for answer in self.meanings)
-        return (
-            f'Column "{self.column}" is ambiguous: {self.example} could be {" or ".join(self.meanings.values())}. '
-            f'Settle it with {answers} (in the API, the field "{self.option}").'
-        )
+        return f'{self.text} Set the reading option "{self.option}" to {" or ".join(self.meanings)}.'
+
+    @classmethod
+    def about_cell(cls, column: str, cell: str, option: str, meanings: dict[str, str]) -> "Question":
+        return cls(f'Column "{column}" is ambiguous: {cell} could be {" or ".join(meanings.values())}.', option, meanings)
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,9 @@ class Layout:
     header_row: int | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    format: Format = Format.DELIMITED
+    log: str | None = None
+    """The name of a log's layout, such as "syslog"."""
 
 
 @dataclass(frozen=True)

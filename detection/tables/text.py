@@ -1,41 +1,97 @@
-"""Bytes into text."""
+"""Bytes into text. Every reader of text gets a file of valid UTF-8."""
 
 import codecs
-import math
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from detection.errors import InputError
+from detection.tables.cells import quoted
+from detection.tables.table import Question
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-SAMPLE_BYTES = 16 * 2**20
-"""The encoding is judged on this much of a file. More would cost time and memory on every large file."""
-
-
-def encoding_of(path: Path, chosen: str | None) -> str:
-    if chosen:
-        try:
-            "".encode(chosen)
-        except LookupError:
-            raise InputError(f'"{chosen}" is not an encoding. Use a name such as utf-8, cp1252 or cp932.') from None
-        return codecs.lookup(chosen).name
-    with path.open("rb") as file:
-        raw = file.read(SAMPLE_BYTES)
-    if len(raw) == SAMPLE_BYTES:
-        raw = raw.rstrip(bytes(range(128, 256)))  # The sample must not end in half a character.
-    # Left to judge how natural the text looks, the library takes some valid UTF-8 for Windows-1252, and refuses
-    # tables full of symbols. With next to nothing to look at, it takes the first encoding that fits every byte.
-    match = charset_normalizer.from_bytes(
-        raw, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise not_text()
-    return codecs.lookup(match.encoding).name
+WESTERN = "cp1252"
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LATIN = (WESTERN, "cp1250", "cp1254")
+_OFFERED = ("utf-8", WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gbk", "cp949")
+_NOT_WESTERN = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]")
+"""A letter in UTF-8, a word in another script, or a byte that Windows-1252 lacks."""
+BROKEN_SHARE = 0.1
+"""With more broken characters or NULs than this, a file is not text at all."""
 
 
-def not_text(encoding: str = "UTF-8, UTF-16 or Windows-1252") -> InputError:
-    return InputError(
-        f"The file is not text in {encoding}. Save it as CSV, XLSX, Parquet or JSON Lines, "
-        'or name its encoding with --encoding (in the API, the field "encoding").'
-    )
+@dataclass(frozen=True)
+class Text:
+    path: Path
+    encoding: str
+    notices: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+
+def as_utf8(path: Path, chosen: str | None, folder: Path) -> Text:
+    """The file itself if it is valid UTF-8, or else a copy in the folder that is."""
+    raw = path.read_bytes()
+    encoding, questions = (_codec(chosen), []) if chosen else _detect(raw)
+    if encoding == "utf-8" and raw.isascii() and b"\0" not in raw:
+        return Text(path, encoding)
+    text = raw.decode(encoding, "replace").removeprefix("\ufeff")
+    _check_is_text(text, encoding, is_guess=bool(questions))
+    broken = text.count("\ufffd") - raw.decode(encoding, "ignore").count("\ufffd") if "\ufffd" in text else 0
+    if encoding == "utf-8" and not broken:
+        return Text(path, encoding)
+    copy = folder / "utf-8"
+    copy.write_bytes(text.encode(errors="replace"))
+    if not broken:
+        return Text(copy, encoding, questions=questions)
+    line = text.count("\n", 0, text.index("\ufffd")) + 1
+    notice = f"Bytes that are not {encoding} were read as \ufffd: {broken:,} in all, the first in line {line:,}."
+    return Text(copy, encoding, [notice], questions)
+
+
+def _codec(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise InputError(f"{quoted(name)} is not an encoding. Use a name such as utf-8, cp1252 or cp932.") from None
+    return codecs.lookup(name).name
+
+
+def _detect(raw: bytes) -> tuple[str, list[Question]]:
+    """Unicode proves itself. Of the code pages only the Western one is taken unasked, when nothing speaks against it."""
+    found = chardet.detect(raw, max_bytes=len(raw) or 1, include_encodings=_UNICODE + _LATIN, compat_names=False)
+    encoding = found["encoding"] or "utf-8"  # A log's colour codes make it binary to the library.
+    if encoding in _UNICODE:
+        return ("utf-8" if encoding in ("ascii", "utf-8-sig") else encoding), []
+    accents = raw.translate(None, bytes(range(128)))
+    differing = bytes(byte for byte in set(accents) if _letter(byte, encoding) != _letter(byte, WESTERN))
+    doubt = _NOT_WESTERN.search(raw) or (differing and re.search(b"[%s]" % differing, raw))
+    return WESTERN, [_ask(raw, doubt.start())] if doubt else []
+
+
+def _letter(byte: int, encoding: str) -> str:
+    return bytes([byte]).decode(encoding, "replace")
+
+
+def _ask(raw: bytes, place: int) -> Question:
+    """Shows one word of the file as each encoding would have it."""
+    before = re.split(rb'[\s,;|"]', raw[max(0, place - 20) : place])[-1]
+    word = before + re.split(rb'[\t\r\n,;"]', raw[place : place + 30])[0]
+    readings = {encoding: word.decode(encoding, "replace") for encoding in _OFFERED}
+    meanings = {name: f"{quoted(text)} ({name})" for name, text in readings.items() if "\ufffd" not in text[:-1]}
+    line = raw.count(b"\n", 0, place) + 1
+    examples = " or ".join(list(meanings.values())[:3])
+    text = f"The file's encoding is unclear: line {line:,} could hold {examples}."
+    return Question(text, "encoding", meanings or {"utf-8": "UTF-8, with what is broken replaced"})
+
+
+def _check_is_text(text: str, encoding: str, is_guess: bool) -> None:
+    start = text.rstrip("\0")[:1000]
+    broken = start.count("\0") + (0 if is_guess else start.count("\ufffd"))
+    if broken > max(3, BROKEN_SHARE * len(start)):
+        raise InputError(
+            f"The file is not text in {encoding}. Save it as CSV, XLSX, Parquet or JSON, "
+            'or set the reading option "encoding".'
+        )
+    if text.rstrip("\r\n").endswith("\0\0"):
+        raise InputError("The file is cut off: it ends in NUL bytes where its rows should be. Export or copy it again.")

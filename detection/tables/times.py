@@ -10,12 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.tables.cells import count, filled_count, first_where, matches, sample, trimmed, without_missing
+from detection.tables.languages import in_english
 from detection.tables.names import words
 from detection.tables.table import DateOrder
 
 LOCAL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
 
 _ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
+ZONE_NAMES = "|".join(("UTC", "GMT", *_ZONES))
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", "[a-z]{3,9}"
 # The first that fits wins, so each comes before any that is a part of it.
@@ -33,8 +35,10 @@ _CLOCK = (
     r"(?P<hour>2[0-4]|[01]?\d)(?:[:.h]?(?P<minute>[0-5]\d))?(?:[:.]?(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?"
     r"[\s\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?"
 )
-_ZONE = rf"(?P<zone>Z|UTC|GMT|{'|'.join(_ZONES)})? ?(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
-_PARTS = rf"(?i)^{_WEEKDAY}(?P<date>{'|'.join(_DATES)})(?:(?:[T ,:_-]+| at ){_CLOCK})? ?{_ZONE}(?: UTC|\[[\w/]+\])?$"
+_ZONE = rf"(?P<zone>Z|{ZONE_NAMES})? ?(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
+# Go writes "+0200 CEST m=+0.25", Java "+02:00[Europe/Paris]" and JavaScript "GMT+0200 (Central European Time)".
+_ZONE_AGAIN = r"(?P<name> [a-z]{3,5}| [-+]\d\d(?:\d\d)?|\[[\w/]+\]| \([\pL ]+\))?(?: m=[-+][\d.]+)?"
+_PARTS = rf"(?i)^{_WEEKDAY}(?P<date>{'|'.join(_DATES)})(?:(?:[T ,:_-]+|,? (?:at|@) ){_CLOCK})? ?{_ZONE}{_ZONE_AGAIN}$"
 _CLEAR_FORMATS = (
     *("%Y-%m-%d", "%Y%m%d", "%Y-%m", "%Y-%b-%d", "%b-%Y"),
     *("%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"),
@@ -75,12 +79,12 @@ def parse_times(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None
             return Times(on_timeline(cells.cast(kind), timezone))
         except pa.ArrowInvalid:
             continue
-    return _parse_spelled(without_missing(cells), timezone, assumed)
+    return _parse_spelled(in_english(without_missing(cells)), timezone, assumed)
 
 
 def are_times(some: pa.ChunkedArray) -> bool:
     """Whether most of these cells are dates or times."""
-    if 2 * count(matches(some, r"\d{4}[-/. ]|[-/. ]\d{4}|[-/. ]\w+[-/., ]+\d\d|\d{8}T|\d\pL{3}\d\d")) <= len(some):
+    if 2 * count(matches(some, r"\d{4}[-/. ]|[-/. ]\d{4}|[-/. ]\w+[-/., ]+\d\d|\d{8}T|\d\pL{3}\d\d|\d{4}[年년]|\pL[-/. ]+\d\d\b")) <= len(some):
         return False  # Spares most text columns the slower test.
     return 2 * filled_count(parse_times(some, "UTC").values) > len(some)
 
@@ -172,7 +176,7 @@ def _from_microseconds(ticks: np.ndarray) -> pa.ChunkedArray:
 
 
 def _parse_spelled(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None) -> Times:
-    year_last = r"^(.* \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$"  # Tue Nov 12 21:47:21 UTC 2019
+    year_last = r"^(.* \d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?(?: \S+)?) (\d{4})$"  # Tue Nov 12 21:47:21 UTC 2019
     found = pc.extract_regex(pc.replace_substring_regex(cells, year_last, r"\1 \3 \2"), _PARTS)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
     dates = _parse_dates(parts["date"], assumed)
@@ -192,6 +196,7 @@ def _parse_spelled(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | N
     times = pc.add(dates.values, pa.array(np.nan_to_num(clock).round().astype(np.int64), pa.duration("us")))
     local = holds("zone", "") & holds("sign", "")
     values = pc.if_else(local, on_timeline(times, timezone), on_timeline(times, "UTC"))
+    values = pc.if_else(local & ~holds("name", ""), None, values)  # A zone's name alone may mean several offsets.
     if values.null_count > cells.null_count and count(is_epoch := matches(cells, r"^[12]\d{9}(?:\d{3}|\.\d+)?$")):
         ticks = pc.if_else(is_epoch, cells, None).cast(pa.float64()).to_numpy()
         values = pc.coalesce(values, _from_microseconds(ticks * np.where(ticks < 1e11, 1e6, 1e3)).cast(UTC))

@@ -2,8 +2,12 @@
 
 import datetime as dt
 import re
+import shutil
+import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -16,21 +20,63 @@ from detection.tables import limits
 from detection.tables.grid import HEAD_ROWS, Grid, find_header
 from detection.tables.names import listed, match_names
 from detection.tables.options import ReadOptions
-from detection.tables.table import Layout
+from detection.tables.table import Format, Layout
 
 BATCH_CELLS = 500_000
+
+_OLE, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
+_MAIN_PART = re.compile(r"(?i)(?:.*[/\\])?workbook\d*\.(?:xml|bin)|content\.xml")
+# Only cells with content count: a formatted blank is written <c .../>.
+_CELL = re.compile(rb"""[<:]c\s(?:[^<>]{0,200}?\s)??r=["']([A-Z]{1,3})(\d{1,7})["'][^<>/]*>""")
+_CLEAR_IT = "Clear or reformat it, or save the sheet as CSV."
+_DAMAGED = "The file is cut off, damaged, or not a workbook. Save it again as XLSX or CSV."
+
+
+def is_workbook(path: Path) -> bool:
+    """By its first bytes: an XLS file may embed a ZIP archive, and a ZIP archive may hold a workbook."""
+    mark = _mark(path)
+    if mark == _ZIP:
+        with suppress(zipfile.BadZipFile, NotImplementedError, UnicodeError), zipfile.ZipFile(path) as archive:
+            return any(map(_MAIN_PART.fullmatch, archive.namelist()))
+    return mark == _OLE
 
 
 def read_workbook(path: Path, options: ReadOptions, most_rows: int | None) -> Grid:
     try:
-        if zipfile.is_zipfile(path):
-            _check_archive(path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheet, names = _choose_sheet(workbook, options.sheet), tuple(workbook.sheet_names)
-    except PasswordError:
-        raise InputError("The workbook has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile):
-        raise InputError("The file is cut off, damaged, or not a workbook. Save it again as XLSX or CSV.") from None
+        return _read(path, options, most_rows)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError):
+        password = "The workbook has a password. Save a copy without one."
+        raise InputError(password if _has_password(path) else _DAMAGED) from None
+    except BaseException as error:
+        # Rust's panics have no class that can be imported.
+        if isinstance(error, OverflowError) or type(error).__name__ == "PanicException":
+            raise InputError(f"A cell cannot be read, such as a date far outside the calendar. {_CLEAR_IT}") from None
+        raise
+
+
+def _mark(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)
+
+
+def _has_password(path: Path) -> bool:
+    """The library says so only when a file's name tells it the format."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("book.xlsx", "book.xls", "book.ods"):
+            try:
+                CalamineWorkbook.from_path(shutil.copy(path, Path(folder, name))).close()
+            except PasswordError:
+                return True
+            except (CalamineError, OSError):
+                continue
+    return False
+
+
+def _read(path: Path, options: ReadOptions, most_rows: int | None) -> Grid:
+    if _mark(path) == _ZIP:
+        _check_archive(path)
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        sheet, names = _choose_sheet(workbook, options.sheet), tuple(workbook.sheet_names)
     limits.check_shape(sheet.height, sheet.width)
     numeric: set[int] = set()
     rows = _rows_as_text(sheet, numeric)
@@ -47,7 +93,7 @@ def read_workbook(path: Path, options: ReadOptions, most_rows: int | None) -> Gr
     return Grid(
         header.names,
         [pa.chunked_array(column, pa.string()) for column in chunks],
-        Layout(header_row=header.row, sheet=sheet.name, sheets=names),
+        Layout(header_row=header.row, sheet=sheet.name, sheets=names, format=Format.WORKBOOK),
         notices,
         numeric=numeric,
     )
@@ -57,14 +103,11 @@ def _check_archive(path: Path) -> None:
     """Refuse what would not fit in memory. A sheet's own size record can't be trusted, so its cells are scanned."""
     with zipfile.ZipFile(path) as archive:
         limits.check_size(sum(member.file_size for member in archive.infolist()), unpacked=True)
-        if not any(name.startswith(("xl/", "content.xml")) for name in archive.namelist()):
-            raise InputError("The file is a ZIP archive or a document, not a workbook. Unpack it, or export a table.")
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+        for name in filter(re.compile(r"(?i).*sheet.*\.xml").fullmatch, archive.namelist()):
             height = width = 0
             with archive.open(name) as member:
                 while block := member.read(2**24):
-                    # Only cells with content count: a formatted blank is written <c .../>.
-                    if cells := re.findall(rb'c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>', block):
+                    if cells := _CELL.findall(block):
                         height = max(height, int(cells[-1][1]))
                         width = max(width, *map(_column_number, {letters for letters, _ in cells}))
                     if height * width > limits.MAX_SHEET_CELLS:
@@ -86,6 +129,8 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineShe
             raise InputError(f'There is no sheet "{wanted}". The sheets are {listed(workbook.sheet_names, most=20)}.')
         return load(found[wanted])
     visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    if not workbook.sheet_names:
+        raise InputError(_DAMAGED)
     sheets = map(load, visible or workbook.sheet_names)
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 

@@ -1,0 +1,164 @@
+"""JSON: one object a line, an array of objects, or records inside an envelope."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from detection.errors import InputError
+from detection.tables import limits
+from detection.tables.cells import quoted
+from detection.tables.grid import Grid
+from detection.tables.losses import REPORTED_ROWS, report_left_out
+from detection.tables.options import ReadOptions
+from detection.tables.records import tabulate
+from detection.tables.table import Format, Layout
+
+Record = dict[str, Any]
+
+_REMARKS = ("//", "#", "```")
+_GAP = re.compile(r"(?:[\s,\x1e]|(?://|#|```).*)*+")
+_TOO_DEEP = f"The JSON is nested deeper than the limit of {limits.MAX_NESTING} levels. Export flatter records."
+# Numbers stay text, as in a CSV. Arrow's reader would round long ids, and stop at a column that mixes types.
+_decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+
+def is_json(head: str) -> bool:
+    return bool(re.match(r'\{\s*["}]|\[\s*(?:\{\s*["}]|\[\s*["\d\[{]|\]\s*$)', head[_after_gap(head, 0) :]))
+
+
+def read_json(path: Path, head: str, options: ReadOptions, most_rows: int | None) -> Grid:
+    faults: list[tuple[int, str]] = []
+    notices: list[str] = []
+    if _has_a_record_a_line(head):
+        records = _records_by_line(path, faults)
+    else:
+        records = _records_in(_documents(path.read_text("utf-8-sig")), options, notices)
+    try:
+        table = tabulate(map(_flattened, islice(records, most_rows)))
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    first_faults = [fault for _, fault in faults[:REPORTED_ROWS]]
+    lost, questions = report_left_out(first_faults, len(faults), len(table), "Put one object on each line.")
+    if not any(table.column_names):
+        raise InputError("The JSON has no records, or they have no fields. Check the export's filters and dates.")
+    return Grid(
+        table.column_names,
+        [column.cast(pa.string()) for column in table.columns],
+        Layout(format=Format.JSON),
+        notices + lost,
+        np.array([rows_before for rows_before, _ in faults], np.int64),
+        numeric=set(range(table.num_columns)),
+        questions=questions,
+    )
+
+
+def _after_gap(text: str, place: int) -> int:
+    gap = _GAP.match(text, place)
+    return gap.end() if gap else place
+
+
+def _has_a_record_a_line(head: str) -> bool:
+    lines = [line for line in re.split(r"[\r\n]", head) if line.strip() and not line.startswith(_REMARKS)][:20]
+    starts = [line for line in lines if re.match(r'\s?\{\s*["}]', line)]
+    if len(starts) < 2 or not lines[0].lstrip().startswith("{") or not any(map(_is_closed, lines[:2])):
+        return False
+    # Pages of an export may also stand one on each line.
+    return not all(re.match(r'\s*\{\s*"[^"]*"\s*:\s*\[\s*\{.*\]\s*\}\s*$', line) for line in starts[:2])
+
+
+def _is_closed(line: str) -> bool:
+    return line.lstrip().startswith("{") and line.rstrip(", \t").endswith("}")
+
+
+def _records_by_line(path: Path, faults: list[tuple[int, str]]) -> Iterator[Record]:
+    rows = 0
+    with path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_BYTES), ""), 1):
+            if len(line) == limits.MAX_LINE_BYTES:
+                raise InputError(f"Line {number:,}: {limits.CELL_TOO_LONG}")
+            text = line.strip().removesuffix(",")
+            if not text or text.startswith(_REMARKS):
+                continue
+            try:
+                record = _decoder.decode(text)
+            except ValueError:
+                record = None
+            if isinstance(record, dict):
+                rows += 1
+                yield record
+                continue
+            if not line.endswith("\n") and text.startswith("{") and rows:
+                raise InputError(f"The file is cut off in line {number:,}. Export or copy it again.")
+            faults.append((rows, f"Line {number:,} is not a JSON object: {quoted(text)}."))
+            if len(faults) > max(1000, rows):
+                return  # Too many to go on, and the caller will refuse the file.
+
+
+def _documents(text: str) -> Iterator[Any]:
+    """Most files hold one. Tools such as jq write several, one after another."""
+    place = _after_gap(text, 0)
+    while place < len(text):
+        try:
+            document, end = _decoder.raw_decode(text, place)
+        except json.JSONDecodeError as error:
+            if error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated"):
+                raise InputError(f"The file is cut off in line {error.lineno:,}. Export or copy it again.") from None
+            fault = f"The JSON is broken in line {error.lineno:,}, at {quoted(text[error.pos : error.pos + 20])}."
+            raise InputError(f"{fault} Fix it there, or export the file again.") from None
+        yield document
+        place = _after_gap(text, end)
+
+
+def _records_in(documents: Iterator[Any], options: ReadOptions, notices: list[str]) -> Iterator[Record]:
+    first = list(islice(documents, 2))
+    known = {column.name for column in options.known}
+    for document in chain(first, documents):
+        records = document
+        if isinstance(document, dict):
+            name, records = max(_lists_of_records(document), key=lambda found: len(found[1]), default=("", []))
+            # A record may hold a list too, such as an order's items.
+            is_record = name in known or (len(first) > 1 and len(document) > 1 and len(records) <= len(document))
+            if not name or is_record:
+                records = [document]
+            elif not notices:
+                notices.append(f"Read the records under {quoted(name)}.")
+        if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+            raise InputError("The JSON holds something other than objects. Export one object for each row.")
+        yield from records
+
+
+def _lists_of_records(envelope: Record, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for key, value in envelope.items():
+        if isinstance(value, dict):
+            yield from _lists_of_records(value, _name(prefix, key) + ".")
+        elif isinstance(value, list) and (isinstance(value[0], dict) if value else len(envelope) == 1):
+            yield prefix + key, value
+
+
+def _flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, str]:
+    """Nested objects become dotted names, and lists stay JSON."""
+    if depth > limits.MAX_NESTING:
+        raise InputError(_TOO_DEEP)
+    cells = {}
+    for key, value in record.items():
+        name = _name(prefix, key)
+        if isinstance(value, str):
+            cells[name] = value
+        elif isinstance(value, dict):
+            cells |= _flattened(value, name + ".", depth + 1)
+        elif value is not None:
+            cells[name] = json.dumps(value, ensure_ascii=False)
+    return cells
+
+
+def _name(prefix: str, key: str) -> str:
+    if len(name := prefix + key) > limits.MAX_NAME_LENGTH:
+        limit = f"the limit of {limits.MAX_NAME_LENGTH:,} characters"
+        raise InputError(f"The name of the field {quoted(name)} is longer than {limit}. Shorten it.")
+    return name

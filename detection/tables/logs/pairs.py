@@ -1,0 +1,33 @@
+"""Lines of key=value."""
+
+import re
+
+_KEY = r"[A-Za-z_@][\w.@/-]{0,99}+"
+_LOGFMT = re.compile(rf"""(?<![^\s,;'])({_KEY})=(?:"((?:[^"\\]|\\.)*+)"|(?!'\w+=)(\S*))""")
+_CEF_KEY = re.compile(r"(?:^| )([\w.\[\]-]{1,100}+)=")
+_ESCAPE = re.compile(r'\\([nrt"=|\\])')
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+def logfmt_pairs(text: str) -> dict[str, str]:
+    """A value with spaces is in quotes."""
+    return {key: _unescaped(quoted) or bare.rstrip(",;'") for key, quoted, bare in _LOGFMT.findall(text)}
+
+
+def outside_pairs(text: str) -> str:
+    return _LOGFMT.sub("", text).strip(" \t,;")
+
+
+def cef_pairs(text: str) -> dict[str, str]:
+    """A value runs up to the next key. A custom field, such as cs1, takes the name that cs1Label gives it."""
+    _, *parts = _CEF_KEY.split(text)
+    pairs = {key: _unescaped(value.strip()) for key, value in zip(parts[::2], parts[1::2], strict=True)}
+    for key in [key for key in pairs if pairs.get(f"{key}Label")]:
+        if key in pairs and pairs.get(f"{key}Label", key) not in pairs:
+            value = pairs.pop(key)
+            pairs[pairs.pop(f"{key}Label")[:100]] = value
+    return pairs
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: _ESCAPED.get(found[1], found[1]), text) if "\\" in text else text

@@ -1,0 +1,124 @@
+"""Logs, with a row for each entry."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.tables import limits
+from detection.tables.cells import filled_count, matches, quoted
+from detection.tables.grid import Grid
+from detection.tables.levels import SYSLOG_LEVELS
+from detection.tables.logs import mentions
+from detection.tables.logs.entries import blocks_of_lines, entry_starts, joined_lines, rest_of
+from detection.tables.logs.layouts import KEY_VALUE, LogLayout, split_lines
+from detection.tables.logs.pairs import logfmt_pairs, outside_pairs
+from detection.tables.logs.stamps import standard_times
+from detection.tables.options import ReadOptions
+from detection.tables.records import tabulate
+from detection.tables.table import DecimalMark, Format, Layout
+
+THREADS = 4
+_STRAY = " stray"
+"""Marks the entries that fit nothing. No field can have this name."""
+_MESSAGES = ("message", "msg")
+_BLANKS = pa.array(["", "-"])
+_NULL = pa.scalar(None, pa.string())
+
+
+def read_log(path: Path, layout: LogLayout, options: ReadOptions, most_rows: int | None) -> Grid:
+    table = pa.concat_tables(_parts(path, layout, most_rows), promote_options="default")
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    strays = columns.pop(_STRAY)
+    notices = [f"Read as a log ({layout.name})."]
+    if count := filled_count(strays):
+        example = quoted(strays.drop_null()[0].as_py())
+        notices.append(f"Lines that do not fit that layout were kept as text: {count:,} in all, such as {example}.")
+        message = next((name for name in _MESSAGES if layout is KEY_VALUE and name in columns), layout.rest)
+        columns[message] = pc.coalesce(strays, columns.get(message, strays))
+    # CEF without a syslog header has its time among its fields.
+    if time := next((name for name in ("time", "rt") if name in columns and filled_count(columns[name])), None):
+        columns[time], assumptions = standard_times(columns[time], options.written_by or date.max)
+        columns[time] = pc.if_else(strays.is_valid(), pc.fill_null_forward(columns[time]), columns[time])
+        notices += assumptions
+    known = {column.name for column in options.known}
+    columns = {name: cells for name, cells in columns.items() if filled_count(cells) or name in known}
+    columns = columns or {layout.rest: strays}
+    where = Layout(format=Format.LOG, log=layout.name)
+    return Grid(list(columns), list(columns.values()), where, notices, decimal=DecimalMark.POINT)
+
+
+def _parts(path: Path, layout: LogLayout, most_rows: int | None) -> Iterator[pa.Table]:
+    blocks, rows, threads = blocks_of_lines(path, layout.pattern), 0, 1 if most_rows else min(THREADS, pa.cpu_count())
+    with ThreadPoolExecutor(threads) as pool:
+        while some := list(islice(blocks, threads)):
+            for part in pool.map(partial(_entries, layout=layout), some):
+                rows += len(part)
+                limits.check_shape(rows, part.num_columns - 1)
+                yield part
+            if most_rows and rows >= most_rows:
+                return
+
+
+def _entries(lines: pa.Array, layout: LogLayout) -> pa.Table:
+    if layout.remark:
+        lines = lines.filter(pc.invert(pc.starts_with(lines, layout.remark)))
+    found = split_lines(lines, layout.pattern)
+    fits = np.asarray(matches(lines, r"^\S*=") if layout is KEY_VALUE else found.is_valid())
+    starts = entry_starts(lines, fits) if len(lines) else np.empty(0, np.int64)
+    rests = _or_null(joined_lines(rest_of(lines, found), starts))
+    fields = zip(found.type.names[1:], found.take(starts).flatten()[1:], strict=True)
+    columns = {name: _or_null(cells) for name, cells in fields}
+    if (priorities := columns.pop("priority", None)) is not None and "level" not in columns and layout is not KEY_VALUE:
+        columns["level"] = _levels(priorities)
+    strays, rests = pc.if_else(fits[starts], _NULL, rests), pc.if_else(fits[starts], rests, _NULL)
+    if layout is not KEY_VALUE:
+        # A pattern's own message goes on with the trace. The rest of a line of CEF is its fields.
+        own = columns.get(layout.rest)
+        columns[layout.rest] = rests if own is None else own if layout.pairs else _followed(own, rests)
+    if layout.pairs:
+        columns = _with_pairs(columns, rests, layout)
+    if message := next((name for name in _MESSAGES if name in columns), None):
+        wanted = [kind for kind in mentions.KINDS if kind not in columns]
+        columns |= {kind: mentions.mentioned(columns[message], kind) for kind in wanted}
+    return pa.table(columns | {_STRAY: strays})
+
+
+def _or_null(cells: pa.Array) -> pa.Array:
+    is_blank = pc.is_in(cells, _BLANKS)
+    return pc.if_else(is_blank, _NULL, cells) if is_blank.true_count else cells
+
+
+def _followed(texts: pa.Array, rests: pa.Array) -> pa.Array:
+    return pc.coalesce(pc.binary_join_element_wise(texts, rests, ""), texts, rests)
+
+
+def _levels(priorities: pa.Array) -> pa.Array:
+    numbers = pc.if_else(matches(priorities, r"^\d{1,3}$"), priorities, _NULL).cast(pa.int64())
+    return pa.array(SYSLOG_LEVELS).take(pc.bit_wise_and(numbers, 7))
+
+
+def _with_pairs(columns: dict[str, pa.Array], rests: pa.Array, layout: LogLayout) -> dict[str, pa.Array]:
+    """Where a line's start and its pairs give the same field, the start wins."""
+    split = _whole_line if layout is KEY_VALUE else layout.pairs or _whole_line
+    pairs = tabulate(split(text or "") for text in rests.to_pylist())
+    for name in filter(None, pairs.column_names):
+        cells = _or_null(pairs[name].cast(pa.string()).combine_chunks())
+        columns[name] = pc.coalesce(columns[name], cells) if name in columns else cells
+    return columns
+
+
+def _whole_line(text: str) -> dict[str, str]:
+    """The pairs, with any words outside them, and any trace below them, added to the message."""
+    line, _, trace = text.partition("\n")
+    pairs = logfmt_pairs(line)
+    if extra := outside_pairs(line) + (f"\n{trace}" if trace else ""):
+        message = "msg" if "msg" in pairs else "message"
+        pairs[message] = f"{pairs.get(message, '')} {extra}".strip().replace(" \n", "\n", 1)
+    return pairs
