@@ -116,9 +116,7 @@ def _arrow_options(dialect: Dialect) -> tuple[arrow_csv.ReadOptions, arrow_csv.P
     # A wide file gets larger blocks, so that each still holds many rows.
     block_size = max(limits.MAX_LINE_BYTES, dialect.width * 2**13)
     return (
-        arrow_csv.ReadOptions(
-            block_size=block_size, skip_rows=dialect.skipped_lines, column_names=list(types)
-        ),
+        arrow_csv.ReadOptions(block_size=block_size, skip_rows=dialect.skipped_lines, column_names=list(types)),
         arrow_csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
         arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
     )

@@ -50,7 +50,9 @@ class Allowance:
 
     @property
     def time_message(self) -> str:
-        return f"Reading the file takes longer than the limit of {self.seconds:,.0f} seconds. Save it as CSV, or split it."
+        return (
+            f"Reading the file takes longer than the limit of {self.seconds:,.0f} seconds. Save it as CSV, or split it."
+        )
 
 
 def check_size(size: int, *, unpacked: bool = False) -> None:

@@ -28,12 +28,15 @@ def read_parquet(path: Path, most_rows: int | None) -> Grid:
             instants = {column.path for column in file.schema if column.physical_type == "INT96"}
         return Grid(
             table.column_names,
-            [_simplified(cells, name in instants) for name, cells in zip(table.column_names, table.columns, strict=True)],
+            [
+                _simplified(cells, name in instants)
+                for name, cells in zip(table.column_names, table.columns, strict=True)
+            ],
             Layout(format=Format.PARQUET),
             decimal=DecimalMark.POINT,
             numeric={index for index, field in enumerate(empty.schema) if pa.types.is_decimal(field.type)},
         )
-    except MemoryError:
+    except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise InputError("The Parquet file is cut off or damaged. Export or copy it again.") from None

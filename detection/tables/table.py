@@ -69,13 +69,18 @@ class Question:
     option: str
     meanings: dict[str, str]
     """What each value of the option would mean here."""
+    prompt: str = ""
+    """Put to a person who sees the meanings, in place of the text."""
 
     def __str__(self) -> str:
-        return f'{self.text} Set the reading option "{self.option}" to {" or ".join(self.meanings)}.'
+        *others, last = self.meanings
+        answers = f"{', '.join(others)} or {last}" if others else last
+        return f'{self.text} Set the reading option "{self.option}" to {answers}.'
 
     @classmethod
     def about_cell(cls, column: str, cell: str, option: str, meanings: dict[str, str]) -> "Question":
-        return cls(f'Column "{column}" is ambiguous: {cell} could be {" or ".join(meanings.values())}.', option, meanings)
+        text = f'Column "{column}" is ambiguous: {cell} could be {" or ".join(meanings.values())}.'
+        return cls(text, option, meanings, f"In the column {column}, what does {cell} mean?")
 
 
 @dataclass(frozen=True)

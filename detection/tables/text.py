@@ -15,8 +15,12 @@ WESTERN = "cp1252"
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _LATIN = (WESTERN, "cp1250", "cp1254")
 _OFFERED = ("utf-8", WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gbk", "cp949")
-_NOT_WESTERN = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]")
-"""A letter in UTF-8, a word in another script, or a byte that Windows-1252 lacks."""
+_NOT_WESTERN = re.compile(
+    rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}"  # A character in UTF-8
+    rb"|[\xc0-\xff]{3}|[\x80-\xff]{4}|[\x82\x83].[\x82\x83]"  # A word in another script
+    rb"|[\x81\x8d\x8f\x90\x9d]"  # Not in Windows-1252
+)
+"""The library weighs only a file's start, where a table may have no accent yet."""
 BROKEN_SHARE = 0.1
 """With more broken characters or NULs than this, a file is not text at all."""
 
@@ -32,9 +36,9 @@ class Text:
 def as_utf8(path: Path, chosen: str | None, folder: Path) -> Text:
     """The file itself if it is valid UTF-8, or else a copy in the folder that is."""
     raw = path.read_bytes()
+    if not chosen and raw.isascii() and b"\0" not in raw:
+        return Text(path, "utf-8")
     encoding, questions = (_codec(chosen), []) if chosen else _detect(raw)
-    if encoding == "utf-8" and raw.isascii() and b"\0" not in raw:
-        return Text(path, encoding)
     text = raw.decode(encoding, "replace").removeprefix("\ufeff")
     _check_is_text(text, encoding, is_guess=bool(questions))
     broken = text.count("\ufffd") - raw.decode(encoding, "ignore").count("\ufffd") if "\ufffd" in text else 0
@@ -58,7 +62,7 @@ def _codec(name: str) -> str:
 
 
 def _detect(raw: bytes) -> tuple[str, list[Question]]:
-    """Unicode proves itself. Of the code pages only the Western one is taken unasked, when nothing speaks against it."""
+    """Unicode proves itself. Of the code pages, only the Western one is ever taken unasked."""
     found = chardet.detect(raw, max_bytes=len(raw) or 1, include_encodings=_UNICODE + _LATIN, compat_names=False)
     encoding = found["encoding"] or "utf-8"  # A log's colour codes make it binary to the library.
     if encoding in _UNICODE:
@@ -82,7 +86,8 @@ def _ask(raw: bytes, place: int) -> Question:
     line = raw.count(b"\n", 0, place) + 1
     examples = " or ".join(list(meanings.values())[:3])
     text = f"The file's encoding is unclear: line {line:,} could hold {examples}."
-    return Question(text, "encoding", meanings or {"utf-8": "UTF-8, with what is broken replaced"})
+    prompt = f"Which of these does line {line:,} hold?"
+    return Question(text, "encoding", meanings | {"utf-8": meanings.get("utf-8", "None: read it as UTF-8")}, prompt)
 
 
 def _check_is_text(text: str, encoding: str, is_guess: bool) -> None:

@@ -84,7 +84,9 @@ def parse_times(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None
 
 def are_times(some: pa.ChunkedArray) -> bool:
     """Whether most of these cells are dates or times."""
-    if 2 * count(matches(some, r"\d{4}[-/. ]|[-/. ]\d{4}|[-/. ]\w+[-/., ]+\d\d|\d{8}T|\d\pL{3}\d\d|\d{4}[年년]|\pL[-/. ]+\d\d\b")) <= len(some):
+    if 2 * count(
+        matches(some, r"\d{4}[-/. ]|[-/. ]\d{4}|[-/. ]\w+[-/., ]+\d\d|\d{8}T|\d\pL{3}\d\d|\d{4}[年년]|\pL[-/. ]+\d\d\b")
+    ) <= len(some):
         return False  # Spares most text columns the slower test.
     return 2 * filled_count(parse_times(some, "UTC").values) > len(some)
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import re
 from importlib import import_module
 from typing import Any
 
@@ -43,7 +44,19 @@ class LazyGroup(click.Group):
         except BrokenPipeError:
             raise  # As after `| head`: click ends quietly.
         except (InputError, OSError) as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(printable(_with_flags(str(error)))) from error
+
+
+def _with_flags(message: str) -> str:
+    """The reader and the server name a reading option in words that also suit a page. Here it is a flag."""
+
+    def flag(found: re.Match[str]) -> str:
+        name = "--" + found[1].replace("_", "-")
+        answers = (found[2] or "").replace(" or ", f" or {name} ")
+        return f"{name} {answers}".strip()
+
+    named = re.sub(r'the reading option "(\w+)"(?: to ([^.]+))?', flag, message)
+    return named.replace("Set --", "Give --").replace("set --", "give --")
 
 
 def printable(message: str) -> str:

@@ -6,11 +6,12 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from detection.tables.roles import Roles
+from triage.cli.main import printable
 
 if TYPE_CHECKING:
     from detection.tables.options import ReadOptions
@@ -20,12 +21,14 @@ Command = Callable[..., Any]
 
 _TYPES = ("number", "time", "boolean", "text")
 _READING = (
-    click.option("--encoding", metavar="NAME", help="Needed unless it is UTF-8, UTF-16 or Windows-1252."),
+    click.option("--encoding", metavar="NAME", help="Needed only where the file leaves it unclear."),
     click.option("--separator", metavar="CHAR", help="One character, or comma, semicolon, tab or bar."),
     click.option("--header-row", type=click.IntRange(0), metavar="N", help="Counted from 1; 0 for no header."),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet.  [default: the largest]"),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="Settles numbers such as 1.001."),
     click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="Settles 04/05/2024."),
+    click.option("--pattern", metavar="REGEX", help="For a log's lines. Each (?P<name>...) becomes a column."),
+    click.option("--unreadable", type=click.Choice(["skip"]), help="Go on without rows and cells that cannot be read."),
     click.option("--type", "types", multiple=True, metavar="COL=TYPE", help=f"One of {', '.join(_TYPES)}. Repeatable."),
 )
 _TIMEZONE = click.option("--timezone", metavar="ZONE", help="The zone of times that have no offset.  [default: UTC]")
@@ -57,6 +60,8 @@ class Source:
     sheet: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    pattern: str | None = None
+    unreadable: Literal["skip"] | None = None
     types: tuple[str, ...] = ()
     time: str | None = None
     entities: tuple[str, ...] = ()
@@ -71,11 +76,11 @@ class Source:
 
     def read(self) -> Table:
         """The typed table. What was left out or read as blank is reported on standard error."""
-        from detection.tables.reading import read_table
+        from detection.tables.reading import draft_table, settled
 
-        table = read_table(self.file, self.read_options().for_roles(self._given()))
+        table = settled(draft_table(self.file, self.read_options().for_roles(self._given())))
         for notice in table.notices:
-            click.echo(f"Note: {notice}", err=True)
+            click.echo(f"Note: {printable(notice)}", err=True)
         return table
 
     def roles(
@@ -109,6 +114,8 @@ class Source:
             sheet=self.sheet,
             decimal=DecimalMark(self.decimal) if self.decimal else None,
             date_order=DateOrder(self.date_order) if self.date_order else None,
+            pattern=self.pattern,
+            unreadable=self.unreadable,
             types=types,
         )
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.3
 PATIENCE_SECONDS = 300
+SENT_OPTIONS = ("encoding", "separator", "header_row", "sheet", "decimal", "date_order", "pattern", "unreadable")
 
 
 @click.command()
@@ -31,8 +32,7 @@ def upload(source: Source, dataset: int, url: str, token: str, known_normal: boo
     import httpx
 
     given = asdict(source)
-    fields = {name: given[name] for name in ("encoding", "separator", "header_row", "sheet", "decimal", "date_order")}
-    fields = {name: value for name, value in fields.items() if value is not None}
+    fields = {name: given[name] for name in SENT_OPTIONS if given[name] is not None}
     fields |= {"type": list(source.types), "known_normal": known_normal}
     try:
         headers = {"Authorization": f"Token {token.strip()}"}

@@ -41,7 +41,9 @@ def blocks_of_lines(path: Path, pattern: str) -> Iterator[pa.Array]:
             lengths = pc.binary_length(lines).to_numpy()
             if lengths.max() > limits.MAX_CELL_BYTES:
                 number = before + int(np.argmax(lengths > limits.MAX_CELL_BYTES)) + 1
-                raise InputError(f"Line {number:,} is longer than the limit of {limits.MAX_CELL_BYTES:,} bytes. Cut it.")
+                raise InputError(
+                    f"Line {number:,} is longer than the limit of {limits.MAX_CELL_BYTES:,} bytes. Cut it."
+                )
             before += len(lines) - 1
             lines = pa.concat_arrays([held, lines.filter(pc.and_not(lengths > 0, pc.utf8_is_space(lines)))])
             tail = lines[-2000:]

@@ -32,13 +32,14 @@ FITTING_SHARE = 0.5
 FIELD_SHARE = 0.8
 """A field is part of the layout when this share of the lines has it."""
 
-_GAP = r"(?:[\s|]+(?:- +)?|$)"
+_GAP = r"(?:[\s|]+(?:-+ +)?|$)"
 _LEVEL = rf"[\[<(]? *(?:[\w.]+[:.])?(?P<level>{LEVEL_PATTERN}|[VDIWEF]) *[\]>)]?:?"
 _FIELDS = (
     _LEVEL + _GAP,
     rf"\[?(?:pid )?(?P<pid>\d+)(?:[#:]\w+(?: \d+)?)?\]?:?{_GAP}",
     rf"(?P<program>[A-Za-z][\w.$/@()-]*)(?:\[\d+\])?(?::\d*\]?{_GAP}| +[-:] +|\||  +|\t)",
     rf"(?P<program>[A-Za-z]\w*(?:\.[\w$]+)+){_GAP}",
+    rf"\[client (?P<address>[^\]]+?)(?::\d+)?\]{_GAP}",
     rf"\[(?P<thread>.*?)\]:?{_GAP}",
 )
 _LEVEL_AFTER_WORDS = rf"(?:[^\s|]+[\s|]+){{1,8}}{_LEVEL}{_GAP}"
@@ -93,7 +94,7 @@ def _timed_layout(lines: pa.Array) -> LogLayout | None:
     has_no_level = _share(lines, rf"(?:{stamps.SYSLOG}|{stamps.ISO}) +{_LEVEL}\s") < FITTING_SHARE
     if has_no_level and _share(lines, SYSLOG_3164.pattern.removesuffix("?")) >= FITTING_SHARE:
         return SYSLOG_3164
-    leads = ("", rf"{_LEVEL}\s*", r'(?P<source>[^\s,;|"]+(?: +[^\s,;|"]+){0,3}?) +')
+    leads = ("", rf"{_LEVEL}\s*(?:\[(?P<thread>[^\]]*)\] +)??", r'(?P<source>[^\s,;|"]+(?: +[^\s,;|"]+){0,3}?) +')
     for lead in leads:
         shapes = [shape for shape in stamps.SHAPES if _share(lines, rf"{lead}\[?{shape}")]
         start = rf"{lead}\[?(?P<time>{'|'.join(shapes)})\]?[,:;]?{_GAP}"
@@ -143,6 +144,7 @@ def _is_table(head: str, layout: LogLayout) -> bool:
         is_prose = sum(row[-1].strip().count(" ") for row in full) >= len(full)
         has_time_cell = _share(first_cells, f"(?:{'|'.join(stamps.SHAPES)})$") >= FIELD_SHARE
         is_fraction = separator == "," and _share(lines, r"[^,]*,\d{3}[\s|\]]") == 1
-        if has_time_cell and alike == len(rows) and not is_fraction and not (is_prose and separator in "|\t"):
+        is_log_like = is_fraction or (is_prose and (separator in "|\t" or full[0][1].startswith(" ")))
+        if has_time_cell and alike == len(rows) and not is_log_like:
             return True
     return False

@@ -109,7 +109,7 @@ def test_a_stray_word_among_booleans_is_reported(read_column):
 
 
 def test_an_ambiguous_number_is_refused_with_the_option_that_settles_it(read_column):
-    with pytest.raises(InputError, match=r'"x" is ambiguous: 1\.001 .* --decimal point or --decimal comma'):
+    with pytest.raises(InputError, match=r'"x" is ambiguous: 1\.001 .* "decimal" to point or comma'):
         read_column(["1.001", "12"])
     assert read_column(["1.001", "12"], decimal=DecimalMark.COMMA)[1] == [1001, 12]
     assert read_column(["1.001", "12"], decimal=DecimalMark.POINT)[1] == [1.001, 12]

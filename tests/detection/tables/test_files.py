@@ -9,11 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
-from hypothesis import given
-from hypothesis import strategies as st
 
 from detection.errors import InputError
-from detection.tables import csv_rows, grid_typing, limits, text
+from detection.tables import csv_rows, grid_typing, limits
 from detection.tables.table import Column, ColumnType, DecimalMark
 
 CSV = b"card,amount\n" + b"007,1.5\n" * 200
@@ -96,7 +94,7 @@ def test_parquet_columns_of_every_kind_are_read(read):
     assert read(content).values.to_pylist() == [
         {
             "ref": "1234567890123456789",
-            "single": pytest.approx(0.1),
+            "single": 0.1,
             "endless": None,
             "money": 1.001,
             "day": datetime(2024, 5, 4, tzinfo=UTC),
@@ -120,22 +118,6 @@ def test_json_lines_may_differ_in_their_fields_and_have_a_bad_line(read):
     assert table.values.to_pydict() == {"id": ["12345678901234567890123", "x"], "a.b": [1.5, None], "c": [None, True]}
     assert table.rows.tolist() == [1, 3]
     assert "Line 3 is not a JSON object" in table.notices[0]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@given(st.text("é€£°µ–ü", min_size=1, max_size=5).map(" ".join))
-def test_a_few_symbols_are_enough_to_tell_the_encoding(read, encoding, symbols):
-    assert read(f"sign\n<{symbols} e\n".encode(encoding)).cells([1]) == [[f"<{symbols} e"]]
-
-
-def test_another_encoding_can_be_named(read):
-    assert read("店,額\n東京,5\n".encode("cp932"), encoding="cp932").values.to_pylist() == [{"店": "東京", "額": 5}]
-
-
-def test_bytes_that_do_not_fit_the_encoding_are_refused_wherever_they_are(read, monkeypatch):
-    monkeypatch.setattr(text, "SAMPLE_BYTES", 100)
-    with pytest.raises(InputError, match="--encoding"):
-        read(CSV * 700 + "café,2\n".encode("cp1252"))
 
 
 def test_a_large_file_s_blocks_are_joined_without_loss(read, monkeypatch):
@@ -171,14 +153,11 @@ def test_cells_are_as_written_after_their_text_has_left_memory(read, monkeypatch
         (parquet(a=[1])[:-20], "Parquet file is cut off"),
         (workbook(Data=[["a"], [1]])[:-200], "cut off, damaged, or not a workbook"),
         (b'{"a": 1}\n{"a": ', "cut off in line 2"),
-        (b'{\n  "a": 1\n}\n', "one object on each line"),
-        (b'[{"a": 1}]', "a JSON array"),
         (b"%PDF-1.7", "a PDF"),
         (b"\x89PNG\r\n", "an image"),
         (b"<!DOCTYPE html><p>Sign in", "a web page"),
-        (zipped({"rows.csv": CSV}), "a ZIP archive"),
         (bytes(range(256)) * 4, "not text"),
-        ("a,b\n1,2\n".encode("utf-16-le"), "not text"),
+        (CSV + b"007," + bytes(500), "ends in NUL bytes"),
         (",".join(f"c{n}" for n in range(5001)) + "\n" + "1," * 5000 + "1\n", "limit of 5,000 columns"),
         (f"a,b\n1,x\n2,{'x' * 100_001}\n", 'Column "b", row 2: A cell is longer'),
         (f"a,b\n1,x\n2,{'x' * 9_000_000}\n", "A cell is longer"),

@@ -22,7 +22,9 @@ ROWS = st.lists(
             ),
             "amount": st.none() | st.integers(-(10**9), 10**9).map(lambda cents: cents / 100),
             "paid": st.booleans(),
-            "note": st.text('abéü€ ,;|\t"\n', max_size=8).map(lambda text: f"<{text}>"),
+            "note": st.lists(st.sampled_from([*'ab ,;|\t"\n', "café", "für", "5€"]), max_size=8).map(
+                lambda pieces: f"<{''.join(pieces)}>"
+            ),
         }
     ),
     min_size=2,

@@ -79,7 +79,7 @@ def test_one_late_date_settles_the_order_for_the_whole_column(read_column):
 
 
 def test_an_ambiguous_date_is_refused_with_the_option_that_settles_it(read_column):
-    with pytest.raises(InputError, match=r'"x" is ambiguous: 04/05/2024 could be 4 May or April 5.*--date-order'):
+    with pytest.raises(InputError, match=r'"x" is ambiguous: 04/05/2024 could be 4 May or April 5.*"date_order"'):
         read_column(["04/05/2024", "06/05/2024"])
     assert read_column(["04/05/2024"], date_order=DateOrder.MONTH_FIRST)[1][0].month == 4
 

@@ -2,20 +2,18 @@
 
 from django import forms
 
+from detection.tables.logs.layouts import MAX_PATTERN_LENGTH
 from detection.tables.options import SEPARATORS, ReadOptions
-from detection.tables.table import DateOrder, DecimalMark, Layout
+from detection.tables.table import DateOrder, DecimalMark, Format, Layout
 from triage.domain.uploads.reading import OPTIONS
 from triage.models import Dataset
 from triage.models.validators import timezone_names
-
-FILE_TYPES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods,.parquet,.jsonl,.ndjson,.json,.gz"
 
 
 class FileForm(forms.Form):
     file = forms.FileField(
         allow_empty_file=True,
-        widget=forms.FileInput({"accept": FILE_TYPES}),
-        help_text="CSV, TSV, Excel, Parquet or JSON Lines, gzipped or not. Nothing is added before you have seen it.",
+        help_text="CSV, Excel, Parquet, JSON or a log, zipped or not. Nothing is added before you have seen it.",
     )
 
 
@@ -53,6 +51,18 @@ class ReadingForm(forms.Form):
             (DateOrder.MONTH_FIRST.value, "Month first"),
         ],
     )
+    unreadable = forms.ChoiceField(
+        label="Unreadable rows and cells",
+        required=False,
+        choices=[("", "Ask if there are many"), ("skip", "Go on without them")],
+    )
+    pattern = forms.CharField(
+        label="Pattern for a log's lines",
+        required=False,
+        max_length=MAX_PATTERN_LENGTH,
+        widget=forms.TextInput({"size": 60, "class": "font-monospace", "spellcheck": "false"}),
+        help_text=r"Each named group becomes a column, as in (?P<time>\S+) (?P<user>\w+) (?P<message>.*)",
+    )
 
     def options(self, timezone: str) -> ReadOptions:
         """From the fields that are filled in and valid."""
@@ -69,11 +79,12 @@ class ReadingForm(forms.Form):
         if found := next((name for name, mark in SEPARATORS.items() if mark == layout.separator), None):
             widget = self.fields["separator"].widget
             widget.choices = [("", f"Automatic: {found}"), *widget.choices[1:]]
-        is_delimited = layout.encoding and layout.header_row is not None
+        self.fields["pattern"].widget.attrs["placeholder"] = f"Automatic: {layout.log}" if layout.log else ""
         applies = {
             "sheet": len(layout.sheets) > 1,
             "encoding": layout.encoding,
-            "separator": is_delimited,
+            "separator": layout.encoding and layout.format is not Format.JSON,
+            "pattern": layout.encoding and layout.format is not Format.JSON,
             "header_row": layout.header_row is not None,
         }
         for name in [*asked, *(name for name, does in applies.items() if not does)]:
