@@ -18,6 +18,8 @@ Cell = str | int | float | bool | date | None
 
 XLSX_MAX_ROWS = 1_048_576
 XLSX_MAX_DIGITS = 15
+XLSX_MAX_CHARACTERS = 32_767
+XLSX_FIRST_YEAR = 1900
 
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _HARMLESS = re.compile(r"\s*[+-][0-9.,]*[0-9]\.?([eE][+-]?[0-9]+)?\s*|-+")
@@ -35,10 +37,30 @@ class Format(StrEnum):
         return "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
+class Moment(datetime):
+    """A time in a worksheet, and ISO 8601 with its T in CSV."""
+
+    def __str__(self) -> str:
+        return self.isoformat()
+
+
 def write_table(file: IO[bytes], format: Format, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Write the rows one at a time, leaving the file open. Blank and infinite numbers become empty cells."""
     write = _write_csv if format is Format.CSV else _write_xlsx
-    write(file, ([_finite(cell) for cell in row] for row in chain([header], rows)))
+    write(file, ([_finite(cell) for cell in row] for row in chain([_distinct(header)], rows)))
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    """A file's own column may be named like one that the export adds. The later one becomes "score (2)"."""
+    reserved = {name.casefold() for name in header}
+    names: dict[str, str] = {}
+    for name in header:
+        distinct, copy = name, 1
+        while distinct.casefold() in names or (copy > 1 and distinct.casefold() in reserved):
+            copy += 1
+            distinct = f"{name} ({copy})"
+        names[distinct.casefold()] = distinct
+    return list(names.values())
 
 
 def _finite(cell: Cell) -> Cell:
@@ -71,9 +93,23 @@ def _write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Cell]]) -> None:
             if y == 0:
                 sheet.set_column(0, len(row) - 1, 19)
             for x, cell in enumerate(row):
-                if isinstance(cell, str) or (isinstance(cell, int) and abs(cell) >= 10**XLSX_MAX_DIGITS):
-                    sheet.write_string(y, x, str(cell), None if y else bold)
+                if _is_text(cell):
+                    sheet.write_string(y, x, _fitted(str(cell)), None if y else bold)
                 elif isinstance(cell, date):
                     sheet.write_datetime(y, x, cell, moment if isinstance(cell, datetime) else day)
                 else:
                     sheet.write(y, x, cell)
+
+
+def _is_text(cell: Cell) -> bool:
+    """Also what a worksheet cannot hold as a number or a time."""
+    if isinstance(cell, date):
+        return cell.year < XLSX_FIRST_YEAR
+    return isinstance(cell, str) or (isinstance(cell, int) and abs(cell) >= 10**XLSX_MAX_DIGITS)
+
+
+def _fitted(text: str) -> str:
+    if len(text) <= XLSX_MAX_CHARACTERS:
+        return text
+    notice = f"… [cut to fit a worksheet; the CSV export has all {len(text):,} characters]"
+    return text[: XLSX_MAX_CHARACTERS - len(notice)] + notice

@@ -3,7 +3,7 @@
 const TOAST_MS = 8000;
 let toastTimer;
 
-function wasSentToSignIn(xhr) {
+export function wasSentToSignIn(xhr) {
   return Boolean(xhr.responseURL) && new URL(xhr.responseURL).pathname === document.body.dataset.loginUrl;
 }
 
@@ -11,6 +11,9 @@ export function explainFailure(xhr) {
   if (xhr.status === 0) return "The server could not be reached. Check your connection and try again.";
   if (wasSentToSignIn(xhr)) return "You have been signed out. Reload the page to sign in again.";
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  // A refusal's own page says why: a lost role, a new sign-in, a dataset that is gone.
+  const refusal = new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector("main p.narrow");
+  if (refusal) return refusal.textContent;
   return `The server answered with error ${xhr.status}. Try again, or reload the page.`;
 }
 

@@ -1,7 +1,13 @@
 """Alerts and verdicts as the API shows them."""
 
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from triage.domain.privacy.masks import Mask, mask_of
+from triage.domain.review.search import disclosed_score
+from triage.domain.review.versions import Version
 from triage.models import Alert, AlertSlot, Decision, Verdict
 
 MAX_ID = 2**63 - 1
@@ -17,45 +23,103 @@ class ReasonSerializer(serializers.Serializer):
     high = serializers.FloatField(allow_null=True)
 
 
-class AlertSerializer(serializers.ModelSerializer):
+@extend_schema_field(str)
+class VersionField(serializers.Field):
+    def __init__(self, **options: Any) -> None:
+        about = "The alert's version as you saw it. If the action would overwrite a later change, it is refused."
+        super().__init__(**{"required": False, "help_text": about} | options)
+
+    def to_internal_value(self, data: object) -> Version:
+        return Version.parse(str(data))
+
+
+class MaskingSerializer(serializers.ModelSerializer):
+    _mask: Mask | None = None
+
+    def mask_for(self, alert: Alert) -> Mask:
+        """One mask for all the records of an answer."""
+        self._mask = self._mask or mask_of(alert.dataset)
+        return self._mask
+
+
+class AlertSerializer(MaskingSerializer):
     """Says nothing of why the alert got its slot, so that an audit or a second review looks like any other."""
 
     date = serializers.DateField(source="queue.date")
-    reasons = serializers.SerializerMethodField()
+    score = serializers.SerializerMethodField(help_text="Null until the alert has a verdict.")
+    reasons = serializers.ListField(child=serializers.CharField())
     details = ReasonSerializer(source="reasons", many=True)
     verdict = serializers.ChoiceField(Decision.choices, source="decision", allow_blank=True)
+    version = serializers.SerializerMethodField(help_text="Send it back with an action on the alert.")
 
     class Meta:
         model = Alert
         fields = ["id", "dataset", "date", "upload", "row", "key", "rank", "score", "reasons", "details", "cells"]
-        fields += ["covers", "start", "end", "lease_until", "verdict"]
+        fields += ["covers", "start", "end", "lease_until", "verdict", "version"]
 
-    def get_reasons(self, alert: Alert) -> list[str]:
-        return [reason["text"] for reason in alert.reasons]
+    def to_representation(self, alert: Alert) -> dict[str, Any]:
+        mask, shown = self.mask_for(alert), super().to_representation(alert)
+        details = [mask.reason(reason, alert.cells) for reason in shown["details"]]
+        reasons = [reason["text"] for reason in details]
+        return shown | {"cells": mask.cells(alert.cells), "details": details, "reasons": reasons}
+
+    def get_score(self, alert: Alert) -> float | None:
+        return disclosed_score(alert)
+
+    def get_version(self, alert: Alert) -> str:
+        return str(Version.of(alert))
+
+
+class VersionSerializer(serializers.Serializer):
+    version = VersionField(source="seen")
 
 
 class AlertIdsSerializer(serializers.Serializer):
     alerts = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=MAX_ID), max_length=MAX_BULK)
+    versions = serializers.DictField(
+        child=VersionField(), required=False, source="seen", help_text="Each alert's version as you saw it, by its id."
+    )
+
+    def validate_versions(self, versions: dict[str, Version]) -> dict[int, Version]:
+        return {serializers.IntegerField().run_validation(pk): version for pk, version in versions.items()}
 
 
-class NewVerdictSerializer(serializers.Serializer):
-    verdict = serializers.ChoiceField(Decision.choices, source="decision")
+class WordsSerializer(serializers.Serializer):
     reason = serializers.CharField(required=False, allow_blank=True)
-    note = serializers.CharField(required=False, allow_blank=True)
+    note = serializers.CharField(required=False, allow_blank=True, help_text="Left out, your earlier note stays.")
 
 
-class VerdictSerializer(serializers.ModelSerializer):
+class DecisionSerializer(WordsSerializer):
+    verdict = serializers.ChoiceField(Decision.choices, source="decision")
+
+
+class NewVerdictSerializer(DecisionSerializer, VersionSerializer):
+    pass
+
+
+class BulkResultSerializer(serializers.Serializer):
+    done = serializers.IntegerField(help_text="Those that were changed, and those that were already as asked.")
+    unchanged = serializers.ListField(child=serializers.IntegerField(), help_text="Those that were already as asked.")
+    skipped = serializers.DictField(child=serializers.CharField(), help_text="Why each of the rest was left alone.")
+
+
+class VerdictSerializer(MaskingSerializer):
     verdict = serializers.SerializerMethodField(help_text="confirm, reject, unsure or undo")
     user = serializers.CharField(source="user.username")
     upload = serializers.IntegerField(source="alert.upload_id")
     row = serializers.IntegerField(source="alert.row")
     cells = serializers.JSONField(source="alert.cells")
     second_review = serializers.SerializerMethodField()
+    restored_by = serializers.CharField(allow_null=True, help_text="Whose undo made this earlier verdict count again.")
 
     class Meta:
         model = Verdict
         fields = ["id", "alert", "verdict", "reason", "note", "user", "created_at", "upload", "row", "cells"]
-        fields += ["second_review"]
+        fields += ["second_review", "restored_by"]
+
+    def to_representation(self, verdict: Verdict) -> dict[str, Any]:
+        mask, cells = self.mask_for(verdict.alert), verdict.alert.cells
+        return super().to_representation(verdict) | {"cells": mask.cells(cells), "note": mask.text(verdict.note, cells)}
 
     def get_verdict(self, verdict: Verdict) -> str:
         return verdict.decision or "undo"

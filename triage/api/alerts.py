@@ -6,6 +6,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -63,7 +64,13 @@ class Changes(Endpoint):
         return self.get_paginated_response(ChangeSerializer(page, many=True).data)
 
 
-class Download(Endpoint):
+class FileEndpoint(Endpoint):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[BaseRenderer, str]:
+        """The address decides what kind of file is sent, and a refusal is JSON whatever was asked for."""
+        return super().perform_content_negotiation(request, force=True)
+
+
+class Download(FileEndpoint):
     @extend_schema(
         parameters=[
             SearchSerializer,

@@ -2,16 +2,17 @@
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer
+from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer, VersionSerializer, WordsSerializer
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission, reviewers_of
 from triage.domain.queues.today import add_slots, progress_of, todays_queue
 from triage.domain.review.claims import assign, claim, claim_next, get_alert, hand_back, snooze
+from triage.domain.review.notes import Words
 from triage.models.validators import MAX_CAPACITY
 
 
@@ -26,12 +27,21 @@ class MoreSerializer(serializers.Serializer):
     count = serializers.IntegerField(min_value=1, max_value=MAX_CAPACITY, default=10)
 
 
-class SnoozeSerializer(serializers.Serializer):
+class HandBackSerializer(WordsSerializer, VersionSerializer):
+    pass
+
+
+class SnoozeSerializer(WordsSerializer):
     minutes = serializers.IntegerField(min_value=1, max_value=24 * 60, default=60)
 
 
 class AssignmentSerializer(AlertIdsSerializer):
     assignee = serializers.CharField(allow_null=True, help_text="A user name, or null for nobody.")
+
+
+class AssignedSerializer(serializers.Serializer):
+    assigned = serializers.IntegerField(source="done")
+    skipped = serializers.DictField(child=serializers.CharField(), help_text="Why each of the rest was left alone.")
 
 
 class TodaysQueue(Endpoint):
@@ -58,21 +68,18 @@ class Next(Endpoint):
 
 
 class Assign(Endpoint):
-    @extend_schema(
-        request=AssignmentSerializer, responses=inline_serializer("Assigned", {"assigned": serializers.IntegerField()})
-    )
+    @extend_schema(request=AssignmentSerializer, responses=AssignedSerializer)
     def post(self, request: Request, dataset_id: int) -> Response:
-        """Reserve open alerts of today's queue for one person."""
+        """Reserve open alerts of today's queue for one person. One that someone else holds stays theirs."""
         dataset, body = self.dataset(Permission.MANAGE), self.body(AssignmentSerializer)
         assignee = body["assignee"] and get_object_or_404(reviewers_of(dataset), username=body["assignee"])
-        return Response({"assigned": assign(self.user, dataset, body["alerts"], assignee)})
+        return Response(AssignedSerializer(assign(self.user, dataset, body["alerts"], assignee, body.get("seen"))).data)
 
 
 class OneAlert(Endpoint):
     @extend_schema(responses=AlertSerializer)
     def get(self, request: Request, alert_id: int) -> Response:
-        alert = get_alert(self.user, alert_id)
-        return Response(AlertSerializer(get_object_or_404(alert.dataset.alerts.blind_for(self.user), pk=alert_id)).data)
+        return Response(AlertSerializer(get_alert(self.user, alert_id)).data)
 
 
 class Claim(Endpoint):
@@ -83,10 +90,12 @@ class Claim(Endpoint):
 
 
 class HandBack(Endpoint):
-    @extend_schema(request=None, responses={204: None})
+    @extend_schema(request=HandBackSerializer, responses={204: None})
     def post(self, request: Request, alert_id: int) -> Response:
         """Return the alert to everyone."""
-        hand_back(self.user, get_alert(self.user, alert_id))
+        alert, body = get_alert(self.user, alert_id, Permission.REVIEW), self.body(HandBackSerializer)
+        seen = body.pop("seen", None)
+        hand_back(self.user, alert, Words(**body), seen)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -94,7 +103,8 @@ class Snooze(Endpoint):
     @extend_schema(request=SnoozeSerializer, responses={204: None})
     def post(self, request: Request, alert_id: int) -> Response:
         """Put the alert aside until later today."""
-        snooze(self.user, get_alert(self.user, alert_id, Permission.REVIEW), **self.body(SnoozeSerializer))
+        alert, body = get_alert(self.user, alert_id, Permission.REVIEW), self.body(SnoozeSerializer)
+        snooze(self.user, alert, body.pop("minutes"), Words(**body))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

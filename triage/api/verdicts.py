@@ -11,23 +11,22 @@ from triage.api.alert_serializers import (
     MAX_ID,
     AlertIdsSerializer,
     AlertSerializer,
+    BulkResultSerializer,
+    DecisionSerializer,
     NewVerdictSerializer,
     VerdictSerializer,
+    VersionSerializer,
 )
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
 from triage.domain.review.claims import get_alert
+from triage.domain.review.flags import flag_row
 from triage.domain.review.second_reviews import agreement, disagreements
-from triage.domain.review.verdicts import flag_row, record_verdict, record_verdicts, undo_verdict, verdicts_after
+from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
 
 
-class BulkVerdictSerializer(AlertIdsSerializer, NewVerdictSerializer):
+class BulkVerdictSerializer(AlertIdsSerializer, DecisionSerializer):
     pass
-
-
-class BulkResultSerializer(serializers.Serializer):
-    done = serializers.IntegerField()
-    skipped = serializers.DictField(child=serializers.CharField(), help_text="Why, by the alert's id.")
 
 
 class CursorSerializer(serializers.Serializer):
@@ -47,6 +46,7 @@ class FlagSerializer(serializers.Serializer):
 
 class DisagreementSerializer(serializers.Serializer):
     first = AlertSerializer(source="repeats")
+    first_verdict = serializers.CharField(source="first_decision", help_text="As it stood at the second review.")
     second = AlertSerializer(source="*")
 
 
@@ -66,10 +66,11 @@ class GiveVerdict(Endpoint):
 
 
 class Undo(Endpoint):
-    @extend_schema(request=None, responses=AlertSerializer)
+    @extend_schema(request=VersionSerializer, responses=AlertSerializer)
     def post(self, request: Request, alert_id: int) -> Response:
-        """Reopen the alert."""
-        return Response(AlertSerializer(undo_verdict(self.user, get_alert(self.user, alert_id))).data)
+        """Reopen the alert. If its verdict had overruled a colleague's or an Unsure, that one counts again instead."""
+        alert = get_alert(self.user, alert_id, Permission.REVIEW)
+        return Response(AlertSerializer(undo_verdict(self.user, alert, **self.body(VersionSerializer))).data)
 
 
 class Verdicts(Endpoint):
@@ -91,7 +92,7 @@ class Verdicts(Endpoint):
 class Flag(Endpoint):
     @extend_schema(request=FlagSerializer, responses=AlertSerializer)
     def post(self, request: Request, dataset_id: int) -> Response:
-        """Confirm a row that the ranking missed."""
+        """Confirm a row that the ranking missed. One with another verdict or a known outcome is refused."""
         alert = flag_row(self.user, self.dataset(Permission.REVIEW), **self.body(FlagSerializer))
         return Response(AlertSerializer(alert).data)
 

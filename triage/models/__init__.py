@@ -1,5 +1,5 @@
 from triage.models.accounts import ApiToken, Invitation, ResetLink, SignInPolicy, TokenScope, User, UserRole
-from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Outcome, Verdict
+from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Note, Outcome, Verdict
 from triage.models.audit import AuditAction, AuditEvent
 from triage.models.batches import Batch
 from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
@@ -37,6 +37,7 @@ __all__ = [
     "MemberRole",
     "Membership",
     "NamedList",
+    "Note",
     "Outcome",
     "OutcomeImport",
     "Queue",

@@ -4,9 +4,10 @@ from datetime import timedelta
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils.timezone import now
 
+from triage.models import lookups  # noqa: F401 (registers `among`)
 from triage.models.accounts import User
 from triage.models.datasets import Dataset
 from triage.models.queues import Queue
@@ -20,6 +21,8 @@ class Decision(models.TextChoices):
 
 DECIDED = (Decision.CONFIRM, Decision.REJECT)
 NO_DECISION = ""
+BLIND_FOR = timedelta(days=1)
+"""How long a second review may stay open, with the first one hidden."""
 
 
 class AlertSlot(models.TextChoices):
@@ -55,6 +58,11 @@ class AlertQuerySet(models.QuerySet["Alert"]):
     def open(self) -> Self:
         return self.filter(decision=NO_DECISION)
 
+    def awaiting_lead(self) -> Self:
+        """Unsure alerts. An unsure second review is settled by a later verdict on the first."""
+        is_settled = Q(repeats__decision__in=DECIDED, repeats__decided_at__gt=F("decided_at"))
+        return self.filter(decision=Decision.UNSURE).exclude(pk__in=self.filter(is_settled).values("pk"))
+
     def held_by(self, user: User) -> Self:
         return self.filter(holder=user, lease_until__gt=now())
 
@@ -65,14 +73,23 @@ class AlertQuerySet(models.QuerySet["Alert"]):
             .filter(Q(assignee=None) | Q(assignee=user))
             .exclude(lease_until__gt=now())
             .exclude(snoozed_until__gt=now())
-            .exclude(repeats__decided_by=user)
+            .exclude(repeats__verdicts__user=user)
+            .blind_for(user)
         )
 
     def blind_for(self, user: User) -> Self:
-        """Leave out other people's first reviews while their second review is open, which is for a day at most."""
-        # SQLite uses the index for "> 0", and scans every alert for "is not null".
-        seconds = Alert.objects.open().filter(repeats__gt=0, served_at__gt=now() - timedelta(days=1))
-        return self.exclude(pk__in=seconds.exclude(repeats__decided_by=user).values("repeats"))
+        """Leave out other people's first reviews, and the rows settled with them, while a second review is open."""
+        return self.exclude(_is_hidden_from(user))
+
+    def hidden_from(self, user: User) -> Self:
+        return self.filter(_is_hidden_from(user))
+
+
+def _is_hidden_from(user: User) -> Q:
+    # SQLite uses the index for "> 0", and scans every alert for "is not null".
+    seconds = Alert.objects.open().filter(repeats__gt=0, served_at__gt=now() - BLIND_FOR)
+    firsts = seconds.exclude(repeats__verdicts__user=user).values("repeats")
+    return Q(pk__in=firsts) | Q(settled_with__in=firsts)
 
 
 class Alert(models.Model):
@@ -95,6 +112,13 @@ class Alert(models.Model):
     reasons = models.JSONField(default=list)
     audit_probability = models.FloatField(null=True)
     repeats = models.ForeignKey("self", models.CASCADE, null=True, related_name="second_reviews")
+    settled_with = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        related_name="related",
+        help_text="The confirmed alert as whose related row this one was confirmed.",
+    )
 
     position = models.PositiveIntegerField(null=True, help_text="Its place in the order of serving.")
     rank = models.PositiveIntegerField(null=True, help_text="The order in which the date's alerts were first served.")
@@ -118,7 +142,9 @@ class Alert(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["queue", "rank"], name="one_alert_a_rank"),
-            models.UniqueConstraint(fields=["queue", "key"], condition=Q(repeats=None), name="one_alert_a_row"),
+            models.UniqueConstraint(
+                fields=["queue", "key"], condition=Q(repeats=None) & ~Q(slot="flagged"), name="one_slot_a_row"
+            ),
         ]
         indexes = [
             models.Index(fields=["dataset", "key"]),
@@ -148,11 +174,32 @@ class Verdict(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="verdicts")
     created_at = models.DateTimeField(default=now)
     decision = models.CharField(max_length=10, choices=Decision, blank=True)
-    reason = models.CharField(max_length=200, blank=True)
+    reason = models.TextField(blank=True)
     note = models.TextField(blank=True)
+    restored_by = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", help_text="Who made it count again, by an undo."
+    )
 
     def __str__(self) -> str:
         return self.get_decision_display() or "Undone"
+
+
+class Note(models.Model):
+    """What someone wrote before they put an alert aside. It stays with the row, whenever that is served again."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="notes")
+    key = models.BigIntegerField()
+    alert = models.ForeignKey(Alert, models.SET_NULL, null=True, related_name="notes")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=now)
+    reason = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "key"])]
+
+    def __str__(self) -> str:
+        return "Note"
 
 
 class Outcome(models.Model):

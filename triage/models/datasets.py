@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from datetime import date
 from zoneinfo import ZoneInfo
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.timezone import localdate, now
 from pydantic import TypeAdapter
@@ -47,7 +47,9 @@ class Dataset(Rota):
     name = models.CharField(max_length=200)
     created_at = models.DateTimeField(default=now)
     timezone = models.CharField("time zone", max_length=64, default="UTC", validators=[validate_timezone])
-    guidelines = models.TextField("review guidelines", blank=True, help_text="Shown beside every alert.")
+    guidelines = models.TextField(
+        "review guidelines", blank=True, validators=[MaxLengthValidator(10_000)], help_text="Shown beside every alert."
+    )
     verdict_reasons = models.JSONField(default=list, blank=True, validators=[validate_texts])
 
     columns = models.JSONField(default=list, blank=True)

@@ -45,7 +45,11 @@ def test_a_verdict_on_someone_elses_alert_is_a_conflict(dataset, queue, analyst,
 def test_a_cursor_gives_each_verdict_once(dataset, queue, analyst):
     api, alerts = api_for(analyst), [make_alert(queue).pk for _ in range(2)]
     address = f"/api/v1/datasets/{dataset.pk}/verdicts/"
-    assert api.post(address, {"alerts": alerts, "verdict": "reject"}).json() == {"done": 2, "skipped": {}}
+    assert api.post(address, {"alerts": alerts, "verdict": "reject"}).json() == {
+        "done": 2,
+        "unchanged": [],
+        "skipped": {},
+    }
     api.post(f"/api/v1/alerts/{alerts[0]}/undo/")
     seen, cursor = [], 0
     for _ in range(3):

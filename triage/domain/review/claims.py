@@ -1,29 +1,35 @@
 """Who holds which alert. A claim is a lease, and a person holds one alert of a dataset at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import count
 
 from django.db.models import F, Max
-from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from django.utils import timezone
 
 from detection.errors import InputError
-from triage.domain.errors import Conflict
+from triage.domain.errors import Conflict, NotFound
 from triage.domain.locks import locked
+from triage.domain.outgoing.events import record_event
 from triage.domain.permissions import Permission, datasets_of, permissions_of, require
 from triage.domain.queues.slots import trim_to_size
 from triage.domain.queues.today import refill_queue, todays_queue
+from triage.domain.review.bulk import GONE, NOT_THERE, BulkResult, find_many
+from triage.domain.review.notes import NO_WORDS, Words, leave_note
 from triage.domain.review.second_reviews import add_second_review
-from triage.models import Alert, AlertSlot, Dataset, Queue, User
+from triage.domain.review.versions import Version, already_decided
+from triage.models import Alert, AlertSlot, Dataset, EventType, Queue, User
 
 NOT_HELD = {"holder": None, "claimed_at": None, "lease_until": None}
-GONE = "This alert has left the queue: the ranking has found a better one for its slot."
+CHANGED_HANDS = "This alert has changed hands since you looked. Reload to see who has it."
 
 
 def get_alert(user: User, alert_id: int, permission: Permission = Permission.VIEW) -> Alert:
-    alerts = Alert.objects.filter(dataset__in=datasets_of(user)).select_related("dataset", "queue")
-    alert = get_object_or_404(alerts, pk=alert_id)
+    alerts = Alert.objects.filter(dataset__in=datasets_of(user)).blind_for(user)
+    alert = alerts.select_related("dataset", "queue").filter(pk=alert_id).first()
+    if alert is None:
+        raise NotFound(NOT_THERE)
     if permission != Permission.VIEW:
         require(user, permission, alert.dataset)
     return alert
@@ -44,45 +50,74 @@ def claim(user: User, alert: Alert) -> Alert:
     dataset = alert.dataset
     require(user, Permission.REVIEW, dataset)
     with locked(dataset):
-        alert = reread(alert)
-        if alert.decision or alert.queue.date != dataset.today:
-            raise Conflict("This alert is no longer open in today's queue.")
-        if obstacle := obstacle_to(user, alert, is_lead=Permission.MANAGE in permissions_of(user, dataset)):
+        alert = reread(user, alert)
+        if obstacle := _why_closed(alert) or obstacle_to(user, alert, is_lead=is_lead_of(user, dataset)):
             raise Conflict(obstacle)
         return lease(alert, user)
 
 
-def hand_back(user: User, alert: Alert) -> None:
+def hand_back(user: User, alert: Alert, words: Words = NO_WORDS, seen: Version | None = None) -> None:
     """The holder, or a lead, returns the alert to everyone. It keeps its slot."""
-    is_own = user.pk in (alert.holder_id, alert.assignee_id) and not alert.is_held_by_another(user)
-    require(user, Permission.REVIEW if is_own else Permission.MANAGE, alert.dataset)
+    require(user, Permission.REVIEW, alert.dataset)
     with locked(alert.dataset):
-        Alert.objects.filter(pk=alert.pk, holder=alert.holder_id).update(assignee=None, **NOT_HELD)
+        alert = reread(user, alert)
+        if alert.decision:
+            raise Conflict(already_decided(alert))
+        has_someone_else = alert.is_held_by_another(user) or alert.assignee_id not in (None, user.pk)
+        if has_someone_else and seen and not seen.has_hands_of(alert):
+            raise Conflict(CHANGED_HANDS)
+        if has_someone_else and alert.holder_id != user.pk:
+            require(user, Permission.MANAGE, alert.dataset)
+        leave_note(user, alert, words)
+        Alert.objects.filter(pk=alert.pk).update(assignee=None, **NOT_HELD)
 
 
-def snooze(user: User, alert: Alert, minutes: int = 60) -> None:
+def snooze(user: User, alert: Alert, minutes: int = 60, words: Words = NO_WORDS) -> None:
     with locked(alert.dataset):
         claim(user, alert)
+        leave_note(user, alert, words)
         until = timezone.now() + timedelta(minutes=minutes)
         Alert.objects.filter(pk=alert.pk).update(snoozed_until=until, **NOT_HELD)
 
 
-def assign(user: User, dataset: Dataset, alert_ids: Sequence[int], assignee: User | None) -> int:
-    """Reserve today's open alerts for one person, or with None for nobody. Returns how many were changed."""
+def assign(
+    user: User,
+    dataset: Dataset,
+    alert_ids: Sequence[int],
+    assignee: User | None,
+    seen: Mapping[int, Version] | None = None,
+) -> BulkResult:
+    """Reserve today's open alerts for one person, or with None for nobody. One that someone holds stays theirs."""
     require(user, Permission.MANAGE, dataset)
     if assignee and not (assignee.is_active and Permission.REVIEW in permissions_of(assignee, dataset)):
         raise InputError(f"{assignee} does not review this dataset. Add them as an analyst first.")
+    seen, result = seen or {}, BulkResult()
     with locked(dataset):
-        alerts = dataset.alerts.open().filter(pk__in=alert_ids, queue__date=dataset.today)
-        if assignee:
-            alerts = alerts.exclude(repeats__decided_by=assignee)
-            alerts.exclude(holder=assignee).update(**NOT_HELD)
-        return alerts.update(assignee=assignee)
+        for alert in find_many(user, dataset, alert_ids, seen, result):
+            if obstacle := _why_closed(alert):
+                result.skipped[alert.pk] = obstacle
+            elif alert.assignee_id == (assignee and assignee.pk):
+                result.unchanged.append(alert.pk)
+            elif alert.pk in seen and seen[alert.pk].assignee != Version.of(alert).assignee:
+                result.skipped[alert.pk] = CHANGED_HANDS
+            elif assignee and (obstacle := obstacle_to(assignee, alert, is_lead=True)):
+                result.skipped[alert.pk] = obstacle
+            else:
+                result.changed.append(alert.pk)
+        Alert.objects.filter(pk__in=result.changed).update(assignee=assignee)
+        if assignee and assignee != user and result.changed:
+            news = {"by": user.username, "count": len(result.changed)}
+            record_event(dataset, EventType.ASSIGNED, news, link=reverse("review", args=[dataset.pk]), to=[assignee])
+    return result
 
 
-def reread(alert: Alert) -> Alert:
+def is_lead_of(user: User, dataset: Dataset) -> bool:
+    return Permission.MANAGE in permissions_of(user, dataset)
+
+
+def reread(user: User, alert: Alert) -> Alert:
     """The alert as it stands now. Call it, like everything below, under the dataset's lock."""
-    current = Alert.objects.select_related("dataset", "queue").filter(pk=alert.pk).first()
+    current = Alert.objects.blind_for(user).select_related("dataset", "queue").filter(pk=alert.pk).first()
     if current is None:
         raise Conflict(GONE)
     return current
@@ -94,20 +129,29 @@ def obstacle_to(user: User, alert: Alert, *, is_lead: bool) -> str | None:
         return "Someone else is reviewing this alert."
     if alert.assignee_id not in (None, user.pk) and not is_lead:
         return "This alert is assigned to someone else."
-    if alert.repeats and alert.repeats.decided_by_id == user.pk:
-        return "This is a second review of your own verdict, so it needs someone else."
+    if alert.repeats and alert.repeats.verdicts.filter(user=user).exists():
+        return "This is a second review, so it needs someone who had no part in the first."
+    return None
+
+
+def _why_closed(alert: Alert) -> str | None:
+    if alert.decision:
+        return already_decided(alert)
+    if alert.queue.date != alert.dataset.today or alert.slot == AlertSlot.FLAGGED:
+        return "This alert is no longer open in today's queue."
     return None
 
 
 def serve(queue: Queue, alerts: Sequence[Alert]) -> None:
-    """Give each waiting alert the next rank, which uses its slot and freezes it."""
-    if not alerts:
-        return
-    now, last = timezone.now(), queue.alerts.aggregate(rank=Max("rank", default=0), place=Max("place", default=0))
-    ranks, places = count(last["rank"] + 1), count(last["place"] + 1)
+    """Give each waiting alert the next rank, which uses its slot and freezes it, and the place it was ranked at."""
+    now, placed = timezone.now(), queue.alerts.in_slots().exclude(slot__in=(AlertSlot.AUDIT, AlertSlot.SECOND))
+    places = dict(placed.order_by("position").values_list("pk", "place"))
+    taken = set(places.values())
+    free = (place for place in count(1) if place not in taken)
+    due = {pk: next(free) for pk, place in places.items() if place is None}
+    ranks = count(queue.alerts.aggregate(last=Max("rank", default=0))["last"] + 1)
     for alert in alerts:
-        alert.rank, alert.served_at = next(ranks), now
-        alert.place = None if alert.slot in (AlertSlot.AUDIT, AlertSlot.SECOND) else next(places)
+        alert.rank, alert.place, alert.served_at = next(ranks), due.get(alert.pk), now
     Alert.objects.bulk_update(alerts, ["rank", "place"])
     Alert.objects.filter(pk__in=[alert.pk for alert in alerts]).update(served_at=now)
 

@@ -1,15 +1,18 @@
 """Alerts and verdicts as tables, each line followed by the row's own cells."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from django.db.models import OuterRef, Subquery
 
-from detection.tables.export import Cell
-from triage.domain.review.search import Search, disclosed_slot, find_alerts, find_verdicts
+from detection.tables.export import Cell, Moment
+from detection.tables.table import ColumnType
+from triage.domain.privacy.masks import mask_of
+from triage.domain.review.notes import WITH_VERDICTS, standing_notes
+from triage.domain.review.search import Search, disclosed_score, disclosed_slot, find_alerts, find_verdicts
 from triage.domain.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, AlertSlot, Dataset, User, Verdict
 
@@ -23,29 +26,31 @@ class Export:
 
 
 def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
-    latest = Verdict.objects.filter(alert=OuterRef("pk")).order_by("-pk")[:1]
-    alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by")
-    alerts = alerts.annotate(reason=Subquery(latest.values("reason")), note=Subquery(latest.values("note")))
-    header = ["alert", "date", "rank", "slot", "score", "reasons", "verdict", "by", "at", "reason", "note"]
+    alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by").prefetch_related(WITH_VERDICTS)
     row_of = _RowCells(dataset)
-    rows = (
-        [
+    mask = row_of.mask
+
+    def line(alert: Alert) -> list[Cell]:
+        *_, latest = (Verdict(), *alert.verdicts.all())
+        earlier = (verdict for verdict in standing_notes(alert) if verdict != latest and verdict.note)
+        return [
             alert.pk,
             alert.queue.date,
             alert.rank,
             disclosed_slot(alert),
-            alert.score,
-            "; ".join(reason["text"] for reason in alert.reasons),
+            disclosed_score(alert),
+            "; ".join(mask.reason(reason, alert.cells)["text"] for reason in alert.reasons),
             alert.decision,
             alert.decided_by.username if alert.decided_by else None,
             _local(alert.decided_at, dataset),
-            alert.reason,
-            alert.note,
+            latest.reason,
+            mask.text(latest.note, alert.cells),
+            mask.text("\n".join(f"{verdict.user}: {verdict.note}" for verdict in earlier), alert.cells),
             *row_of(alert),
         ]
-        for alert in alerts.iterator(RECORDS_AT_ONCE)
-    )
-    return Export(header + row_of.header, rows)
+
+    header = ["alert", "date", "rank", "slot", "score", "reasons", "verdict", "by", "at", "reason", "note"]
+    return Export([*header, "earlier_notes", *row_of.header], map(line, alerts.iterator(RECORDS_AT_ONCE)))
 
 
 def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
@@ -58,7 +63,7 @@ def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
             verdict.user.username,
             _local(verdict.created_at, dataset),
             verdict.reason,
-            verdict.note,
+            row_of.mask.text(verdict.note, verdict.alert.cells),
             verdict.alert.slot == AlertSlot.SECOND,
             *row_of(verdict.alert),
         ]
@@ -70,17 +75,34 @@ def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
 EXPORTS = {"alerts": export_alerts, "verdicts": export_verdicts}
 
 
+class ExportedCells:
+    """A row's own cells in the file's order: masked, and with times as times."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.mask = mask_of(dataset)
+        self.names = [column["name"] for column in dataset.columns]
+        self._times = [column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME]
+
+    def __call__(self, cells: Mapping[str, Cell]) -> list[Cell]:
+        shown = self.mask.cells(cells)
+        for name in self._times:
+            with suppress(TypeError, ValueError):  # It is blank, masked, or from before the column was a time.
+                shown[name] = Moment.fromisoformat(shown.get(name) or "")
+        return [shown.get(name) for name in self.names]
+
+
 class _RowCells:
     """Where an alert's row came from, which rows its verdict covers, and the row itself."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._columns = [column["name"] for column in dataset.columns]
+        self._cells = ExportedCells(dataset)
+        self.mask = self._cells.mask
         self._uploads = dict(dataset.uploads.values_list("pk", "name"))
-        self.header = ["upload", "row", "covers", *self._columns]
+        self.header = ["upload", "row", "covers", *self._cells.names]
 
     def __call__(self, alert: Alert) -> list[Cell]:
         covers = self._in_words(alert.keys) if alert.covers else None
-        return [self._uploads.get(alert.upload_id), alert.row, covers, *map(alert.cells.get, self._columns)]
+        return [self._uploads.get(alert.upload_id), alert.row, covers, *self._cells(alert.cells)]
 
     def _in_words(self, keys: list[int]) -> str:
         """As in "a.csv rows 3, 7-9; b.csv rows 1", by the file in which each row first arrived."""

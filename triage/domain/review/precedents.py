@@ -1,7 +1,6 @@
 """What else is known about an alert's entity: its other rows, and what people said about them."""
 
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from django.db.models import Q, QuerySet
@@ -9,6 +8,7 @@ from django.db.models import Q, QuerySet
 from detection.arrays import Keys, among
 from detection.tables.roles import Roles
 from triage.domain.review.similar import similar_alerts
+from triage.domain.review.standing import Standing, standings_of
 from triage.domain.review.surroundings import Surroundings
 from triage.domain.storage.rows import Row, fetch_rows
 from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
@@ -23,8 +23,7 @@ class Neighbour:
     row: Row
     is_covered: bool
     """The alert's verdict settles this row too."""
-    alert: Alert | None
-    """The row's own alert, if one was decided."""
+    standing: Standing
 
 
 @dataclass(frozen=True)
@@ -66,9 +65,9 @@ def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[st
     grouped = own[:0] if alert.dataset.roles.series else own[among(rows.keys[own], alert.keys)]
     shown = np.union1d(rows.nearest(own, count), rows.nearest(grouped, GROUP_ROWS_SHOWN))
     near = rows.keys[rows.nearest(shown, len(shown))].tolist()
-    alerts = {other.key: other for other in _other_reviews(user, alert).filter(key__in=near).only("key", "decision")}
+    standings = standings_of(user, alert.dataset, near)
     fetched, covered = fetch_rows(alert.dataset, near), set(alert.keys)
-    return [Neighbour(key, fetched[key], key in covered, alerts.get(key)) for key in near if key in fetched]
+    return [Neighbour(key, fetched[key], key in covered, standings[key]) for key in near if key in fetched]
 
 
 def similar_verdicts(user: User, alert: Alert, count: int) -> list[Verdict]:
@@ -82,11 +81,16 @@ def latest_verdicts(user: User, beside: Alert, alert_ids: list[int]) -> list[Ver
     return [latest[pk] for pk in alert_ids if pk in latest]
 
 
+def of_rows(alerts: QuerySet[Alert], keys: Keys) -> QuerySet[Alert]:
+    """A very busy entity has far more rows than the dataset has alerts, so then the alerts' keys are sifted."""
+    if len(keys) > KEYS_IN_A_QUERY:
+        alerted = np.array(alerts.values_list("key", flat=True), np.int64)
+        keys = alerted[among(alerted, keys)]
+    return alerts.filter(key__among=keys.tolist())
+
+
 def _record(entity: tuple[str, ...], keys: Keys, reviews: QuerySet[Alert]) -> Record:
-    # A database takes only so long a list, so the keys of a very busy entity are matched here instead.
-    narrowed = reviews.filter(key__in=keys.tolist()) if len(keys) <= KEYS_IN_A_QUERY else reviews
-    found = list(narrowed.values_list("pk", "key", "decision"))
-    own = sorted(compress(found, among([key for _, key, _ in found], keys)), reverse=True)
+    own = list(of_rows(reviews, keys).order_by("-pk").values_list("pk", "decision"))
     return Record(entity, len(keys), [pk for pk, *_ in own], sum(decision == Decision.CONFIRM for *_, decision in own))
 
 
@@ -97,5 +101,5 @@ def _other_reviews(user: User, alert: Alert) -> QuerySet[Alert]:
 
 
 def last_decided(user: User, queue: Queue) -> Alert | None:
-    """What the user's undo key would reopen."""
-    return queue.alerts.in_slots().filter(decided_by=user).order_by("decided_at").last()
+    """What the user's undo key would take back: a verdict or a flag."""
+    return queue.alerts.filter(decided_by=user).order_by("decided_at").last()

@@ -1,16 +1,15 @@
 """Finding alerts, verdicts and changes. Nothing here shows anyone a verdict that they are to review blind."""
 
-import json
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
-from django.db.models import F, Q, QuerySet, TextChoices, TextField
-from django.db.models.functions import Cast
+from django.db.models import F, Q, QuerySet, TextChoices
 from django.utils import timezone
 
-from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, User, Verdict
+from triage.domain.review.needles import Needle
+from triage.domain.storage.rows import read_keys
+from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, Note, User, Verdict
 
-REASONS_SEARCHED = 3
 # Any time zone can be applied to a date between these without leaving the calendar.
 FIRST_DATE, LAST_DATE = date(1970, 1, 1), date(9998, 1, 1)
 
@@ -42,16 +41,21 @@ def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]
         _given(queue__dataset=dataset, queue__date__gte=search.since, queue__date__lte=search.until)
     )
     alerts = alerts.blind_for(user).filter(Q(served_at__isnull=False) | Q(queue__date=dataset.today))
+    alerts = alerts.exclude(slot=AlertSlot.FLAGGED, decision=NO_DECISION)
     if search.state == AlertState.SNOOZED:
         alerts = alerts.filter(snoozed_until__gt=timezone.now())
+    elif search.state == AlertState.UNSURE:
+        alerts = alerts.awaiting_lead()
     elif search.state:
         alerts = alerts.filter(decision=NO_DECISION if search.state == AlertState.OPEN else search.state)
     if name := search.person:
         alerts = alerts.filter(Q(decided_by__username=name) | Q(assignee__username=name) | Q(holder__username=name))
-    if text := search.text:
-        noted = Q(pk__in=Verdict.objects.filter(_mentions(text, "note", "reason")).values("alert"))
-        reasons = _mentions(text, *(f"reasons__{index}__text" for index in range(REASONS_SEARCHED)))
-        alerts = alerts.alias(row_text=Cast("cells", TextField())).filter(_row_mentions(text) | reasons | noted)
+    if search.text:
+        needle = Needle(search.text, dataset)
+        found = _about(needle, dataset, alerts)
+        for notes in (Verdict.objects.filter(alert__in=alerts), Note.objects.filter(alert__in=alerts)):
+            found.update(_saying(needle, notes).values())
+        alerts = alerts.filter(pk__among=found)
     return alerts.order_by("-queue__date", F("rank").asc(nulls_last=True), F("position").asc(nulls_last=True), "pk")
 
 
@@ -60,16 +64,18 @@ def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verd
     verdicts = Verdict.objects.filter(_by_and_when(search, dataset), alert__in=dataset.alerts.blind_for(user))
     if search.state:
         verdicts = verdicts.filter(decision=search.state)
-    if text := search.text:
-        verdicts = verdicts.alias(row_text=Cast("alert__cells", TextField()))
-        verdicts = verdicts.filter(_row_mentions(text) | _mentions(text, "note", "reason"))
+    if search.text:
+        needle = Needle(search.text, dataset)
+        about = _about(needle, dataset, Alert.objects.filter(pk__in=verdicts.values("alert")))
+        verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=_saying(needle, verdicts)))
     return verdicts.order_by("-pk")
 
 
 def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
-    changes = dataset.changes.filter(
-        _by_and_when(search, dataset), _mentions(search.text, "subject", "before", "after")
-    )
+    changes = dataset.changes.filter(_by_and_when(search, dataset))
+    if search.text:
+        needle, lines = Needle(search.text, dataset), changes.values_list("pk", "subject", "before", "after")
+        changes = changes.filter(pk__among=[pk for pk, *texts in lines if any(map(needle.is_in_words, texts))])
     return changes.order_by("-pk")
 
 
@@ -78,14 +84,27 @@ def disclosed_slot(alert: Alert) -> str:
     return alert.slot if alert.decision or alert.slot == AlertSlot.WATCHLIST else ""
 
 
-def _mentions(text: str, *fields: str) -> Q:
-    return Q(*((f"{field}__icontains", text) for field in fields), _connector=Q.OR)
+def disclosed_score(alert: Alert) -> float | None:
+    """No open alert shows its score, since an audit's is far below its neighbours'."""
+    return alert.score if alert.decision else None
 
 
-def _row_mentions(text: str) -> Q:
-    # SQLite stores JSON with everything beyond ASCII escaped, and PostgreSQL does not.
-    spellings = {json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
-    return Q(*(("row_text__icontains", spelling) for spelling in spellings), _connector=Q.OR)
+def _about(needle: Needle, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int]:
+    """The alerts that show it in their row, in a row that they cover or in a reason."""
+    records = list(alerts.values_list("pk", "cells", "reasons", "covers"))
+    found = needle.find_cells((pk, cells) for pk, cells, _, _ in records)
+    found.update(pk for pk, cells, reasons, _ in records if any(needle.is_in_reason(each, cells) for each in reasons))
+    if groups := {pk: covers for pk, _, _, covers in records if covers}:
+        covered = [key for covers in groups.values() for key in covers]
+        keys = set(needle.find_rows(read_keys(dataset, covered, [each["name"] for each in dataset.columns])).tolist())
+        found.update(pk for pk, covers in groups.items() if not keys.isdisjoint(covers))
+    return found
+
+
+def _saying(needle: Needle, entries: QuerySet[Verdict] | QuerySet[Note]) -> dict[int, int]:
+    """The ids of the entries with it in their reason or note, each with its alert's."""
+    written = entries.exclude(reason="", note="").values_list("pk", "alert", "reason", "note")
+    return {pk: alert for pk, alert, *texts in written if any(map(needle.is_in_words, texts))}
 
 
 def _by_and_when(search: Search, dataset: Dataset) -> Q:

@@ -4,11 +4,11 @@ import random
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from triage.models import DECIDED, Alert, AlertSlot, Dataset, Queue, User
+from triage.models import DECIDED, Alert, AlertSlot, Dataset, Queue, User, Verdict
 
 # Longer lets a colleague who is rarely there catch up, but then second reviews could fill their whole day.
 PATIENCE = timedelta(days=3)
@@ -41,7 +41,7 @@ def add_second_review(queue: Queue, user: User) -> Alert | None:
     due = Alert.objects.filter(
         dataset=queue.dataset, second_review_due=True, second_reviews=None, decided_at__gt=timezone.now() - PATIENCE
     )
-    first = due.exclude(verdicts__user=user).order_by("decided_at").first()
+    first = due.exclude(verdicts__user=user).exclude(related__decided_by=user).order_by("decided_at").first()
     queue.refresh_from_db(fields=["capacity", "extra"])
     if first is None or queue.alerts.served().count() >= queue.size:
         return None
@@ -53,15 +53,19 @@ def add_second_review(queue: Queue, user: User) -> Alert | None:
 
 
 def agreement(dataset: Dataset) -> Agreement:
-    agreed = Count("pk", filter=Q(decision=F("repeats__decision")))
+    agreed = Count("pk", filter=Q(decision=F("first_decision")))
     return Agreement(**_pairs(dataset).aggregate(pairs=Count("pk"), agreed=agreed))
 
 
 def disagreements(dataset: Dataset) -> QuerySet[Alert]:
-    """The second reviews, newest first. Each one's `repeats` is the first review."""
-    pairs = _pairs(dataset).exclude(decision=F("repeats__decision"))
+    """The second reviews, newest first. Each one's `repeats` is the first review, as it stands now."""
+    pairs = _pairs(dataset).exclude(decision=F("first_decision"))
     return pairs.select_related("decided_by", "repeats__decided_by").order_by("-decided_at")
 
 
 def _pairs(dataset: Dataset) -> QuerySet[Alert]:
-    return dataset.alerts.decided().filter(slot=AlertSlot.SECOND, repeats__decision__in=DECIDED)
+    """The first verdict counts as it stood when the second was given: after that, each author can see the other's."""
+    earlier = Verdict.objects.filter(alert=OuterRef("repeats"), created_at__lte=OuterRef("decided_at"))
+    first_decision = Subquery(earlier.order_by("-pk").values("decision")[:1])
+    seconds = dataset.alerts.decided().filter(slot=AlertSlot.SECOND)
+    return seconds.annotate(first_decision=first_decision).filter(first_decision__in=DECIDED)

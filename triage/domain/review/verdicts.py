@@ -1,118 +1,156 @@
 """Giving, correcting and undoing verdicts. Each adds a record, and none changes an earlier one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
-from django.db.models import FloatField, Value
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from detection.errors import InputError
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
-from triage.domain.permissions import Permission, permissions_of, require
-from triage.domain.queues.slots import alert_for_row
-from triage.domain.queues.today import open_queue, request_rerank
-from triage.domain.review.claims import GONE, NOT_HELD, lease, obstacle_to, reread, serve
-from triage.domain.review.second_reviews import is_drawn_for_second_review
-from triage.domain.storage.rows import fetch_rows
-from triage.models import DECIDED, NO_DECISION, Alert, AlertSlot, Dataset, Decision, User, Verdict
+from triage.domain.permissions import Permission, require
+from triage.domain.review.bulk import BulkResult, find_many
+from triage.domain.review.claims import is_lead_of, lease, obstacle_to, reread
+from triage.domain.review.notes import Words, check_reason, standing_verdicts
+from triage.domain.review.recording import add_verdicts, reopen
+from triage.domain.review.versions import Version, already_decided
+from triage.models import DECIDED, Alert, AlertSlot, Dataset, Decision, User, Verdict
+from triage.models.alerts import BLIND_FOR
 
-MAX_NOTE_LENGTH = 10_000
-
-
-@dataclass(frozen=True)
-class BulkResult:
-    done: int
-    skipped: dict[int, str]
-    """Why each of these alerts was left as it was, by id."""
+FINAL = "A second review is final, since the first verdict is shown as soon as it is given."
 
 
-def record_verdict(user: User, alert: Alert, decision: str, reason: str = "", note: str = "") -> Alert:
-    result = record_verdicts(user, alert.dataset, [alert.pk], decision, reason, note)
+def record_verdict(
+    user: User,
+    alert: Alert,
+    decision: str,
+    reason: str | None = None,
+    note: str | None = None,
+    seen: Version | None = None,
+) -> Alert:
+    versions = {alert.pk: seen} if seen else {}
+    result = record_verdicts(user, alert.dataset, [alert.pk], decision, reason, note, versions)
     if result.skipped:
         raise Conflict(result.skipped[alert.pk])
-    return reread(alert)
+    return Alert.objects.select_related("dataset", "queue").get(pk=alert.pk)
 
 
 def record_verdicts(
-    user: User, dataset: Dataset, alert_ids: Sequence[int], decision: str, reason: str = "", note: str = ""
+    user: User,
+    dataset: Dataset,
+    alert_ids: Sequence[int],
+    decision: str,
+    reason: str | None = None,
+    note: str | None = None,
+    seen: Mapping[int, Version] | None = None,
 ) -> BulkResult:
-    """Decide or correct the alerts. One that already has this very verdict counts as done, and gets no new record."""
+    """Decide or correct the alerts. One whose verdict is not the one that was `seen` is left alone."""
     require(user, Permission.REVIEW, dataset)
-    verdict = Verdict(user=user, decision=decision, reason=reason, note=note.strip())
-    _check(verdict, dataset)
-    is_lead = Permission.MANAGE in permissions_of(user, dataset)
+    if decision not in Decision.values:
+        raise InputError("A verdict is confirm, reject or unsure.")
+    words, seen, is_lead = Words(reason, note), seen or {}, is_lead_of(user, dataset)
+    result, verdicts = BulkResult(), {}
     with locked(dataset):
-        found = dataset.alerts.filter(pk__in=alert_ids).defer("cells", "reasons").select_related("queue")
-        alerts = list(found.order_by("position"))
-        skipped = dict.fromkeys(set(alert_ids) - {alert.pk for alert in alerts}, GONE)
-        changing = [alert for alert in alerts if not _repeats_latest(verdict, alert)]
-        skipped |= {alert.pk: obstacle for alert in changing if (obstacle := _obstacle(user, alert, is_lead=is_lead))}
-        if accepted := [alert for alert in changing if alert.pk not in skipped]:
-            _record(verdict, dataset, accepted)
-    return BulkResult(len(set(alert_ids)) - len(skipped), skipped)
+        for asked in find_many(user, dataset, alert_ids, seen, result):
+            check_reason(words.reason, asked)
+            alert = _target(asked, decision, is_lead=is_lead)
+            current = alert.verdicts.latest("pk") if alert.decision else None
+            verdict = _drafted(Verdict(alert=alert, user=user, decision=decision), words, current)
+            is_stale = asked.pk in seen and not seen[asked.pk].has_verdict_of(asked)
+            is_news = alert is not asked and not _is_settled(asked)
+            if not is_news and _adds_nothing(verdict, current, is_stale=is_stale):
+                result.unchanged.append(asked.pk)
+            elif is_stale or (alert is not asked and _is_settled(asked)):
+                result.skipped[asked.pk] = _what_changed(alert)
+            elif obstacle := _obstacle(user, alert, is_lead=is_lead):
+                result.skipped[asked.pk] = obstacle
+            else:
+                result.changed.append(asked.pk)
+                verdicts[alert.pk] = verdict
+        add_verdicts(dataset, list(verdicts.values()))
+    return result
 
 
-def undo_verdict(user: User, alert: Alert) -> Alert:
-    """Reopen the alert. If it is today's, the user holds it again; if not, its row returns to the pool."""
+def undo_verdict(user: User, alert: Alert, seen: Version | None = None) -> Alert:
+    """Take back the alert's verdict. One that it overruled counts again.
+
+    Otherwise the alert reopens, and so do the related rows that were confirmed with it. If it is in today's queue
+    the user holds it again, and if not its row returns to the pool.
+    """
     dataset = alert.dataset
     require(user, Permission.REVIEW, dataset)
     with locked(dataset):
-        alert = reread(alert)
-        if not alert.decision:
+        alert = reread(user, alert)
+        history = list(alert.verdicts.order_by("pk"))
+        is_seen = seen is not None and seen.has_verdict_of(alert)
+        if not alert.decision or (history[-1].restored_by_id == user.pk and not is_seen):
             return alert
-        if obstacle := _obstacle(user, alert, is_lead=Permission.MANAGE in permissions_of(user, dataset)):
+        if seen and not is_seen:
+            raise Conflict(_what_changed(alert))
+        if obstacle := _obstacle(user, alert, is_lead=is_lead_of(user, dataset)):
             raise Conflict(obstacle)
-        _record(Verdict(user=user, decision=NO_DECISION), dataset, [alert])
-        alert = reread(alert)
-        return lease(alert, user) if alert.queue.date == dataset.today else alert
-
-
-def flag_row(user: User, dataset: Dataset, key: int, note: str = "") -> Alert:
-    """Confirm a row that the ranking missed. It teaches the ranker, and counts neither in capacity nor in precision."""
-    require(user, Permission.REVIEW, dataset)
-    row = fetch_rows(dataset, [key]).get(key)
-    if row is None:
-        raise InputError("This dataset has no such row.")
-    with locked(dataset):
-        queue, alerts = open_queue(dataset), dataset.alerts.first_reviews().filter(key=key)
-        alert = alerts.exclude(decision=NO_DECISION).first() or alerts.filter(queue=queue).first()
-        if alert is None:
-            alert = alert_for_row(queue, key, row, slot=AlertSlot.FLAGGED, served_at=timezone.now())
-            alert.save()
-        return record_verdict(user, alert, Decision.CONFIRM, note=note)
+        if overruled := standing_verdicts(history)[:-1]:
+            _restore(user, alert, overruled[-1])
+            return reread(user, alert)
+        reopen(user, dataset, [alert, *alert.related.all()])
+        alert = reread(user, alert)
+        is_in_queue = alert.queue.date == dataset.today and alert.slot != AlertSlot.FLAGGED
+        return lease(alert, user) if is_in_queue else alert
 
 
 def verdicts_after(user: User, dataset: Dataset, verdict_id: int, limit: int) -> list[Verdict]:
     """Ids rise in the order of commits, since verdicts are added under the lock, so a follower misses none."""
-    later = Verdict.objects.filter(alert__dataset=dataset, pk__gt=verdict_id).select_related("user", "alert")
-    hidden = set(dataset.alerts.filter(holder=user, slot=AlertSlot.SECOND).values_list("repeats", flat=True))
-    # The page ends before a verdict that the user is reviewing blind, so that the cursor does not pass it.
-    return list(takewhile(lambda verdict: verdict.alert_id not in hidden, later.order_by("pk")[:limit]))
+    later = Verdict.objects.filter(alert__dataset=dataset, pk__gt=verdict_id).order_by("pk")
+    page = list(later.select_related("user", "restored_by", "alert")[:limit])
+    hidden = set(dataset.alerts.hidden_from(user).values_list("pk", flat=True))
+    # The page ends before a verdict that is hidden for a second review, so that the cursor does not pass it.
+    return list(takewhile(lambda verdict: verdict.alert_id not in hidden, page))
 
 
-def _check(verdict: Verdict, dataset: Dataset) -> None:
-    if verdict.decision not in Decision.values:
-        raise InputError("A verdict is confirm, reject or unsure.")
-    if verdict.reason and verdict.reason not in dataset.verdict_reasons:
-        raise InputError("This reason is not on the dataset's list. Choose another, or put it in the note.")
-    if len(verdict.note) > MAX_NOTE_LENGTH or "\0" in verdict.note:
-        raise InputError(f"A note is plain text of at most {MAX_NOTE_LENGTH:,} characters.")
+def _target(alert: Alert, decision: str, *, is_lead: bool) -> Alert:
+    """A lead clears an unsure second review by deciding the first, which is the one that counts."""
+    if alert.repeats_id and alert.repeats and alert.decision == Decision.UNSURE and decision in DECIDED and is_lead:
+        return alert.repeats
+    return alert
 
 
-def _repeats_latest(verdict: Verdict, alert: Alert) -> bool:
-    if alert.decision != verdict.decision:
+def _is_settled(second: Alert) -> bool:
+    return not Alert.objects.filter(pk=second.pk).awaiting_lead().exists()
+
+
+def _drafted(verdict: Verdict, words: Words, current: Verdict | None) -> Verdict:
+    """What was not given is kept from the verdict that is there: its reason if the decision stays, one's own note."""
+    if current and current.decision == verdict.decision:
+        verdict.reason = current.reason
+    if current and current.user_id == verdict.user_id:
+        verdict.note = current.note
+    verdict.reason = verdict.reason if words.reason is None else words.reason
+    verdict.note = verdict.note if words.note is None else words.note
+    return verdict
+
+
+def _adds_nothing(verdict: Verdict, current: Verdict | None, *, is_stale: bool) -> bool:
+    """Agreeing with a colleague's verdict adds nothing either, but whoever has not seen it must be told of it."""
+    if current is None or (verdict.decision, verdict.reason) != (current.decision, current.reason):
         return False
-    if not (verdict.reason or verdict.note):
-        return True
-    return alert.verdicts.order_by("pk").values_list("reason", "note").last() == (verdict.reason, verdict.note)
+    if verdict.user_id == current.user_id:
+        return verdict.note == current.note
+    return verdict.note in ("", current.note) and not is_stale
+
+
+def _what_changed(alert: Alert) -> str:
+    if alert.decision:
+        return f"{already_decided(alert)} To correct that, look at it again first."
+    return "This alert's verdict was undone since you looked. Look at it again first."
 
 
 def _obstacle(user: User, alert: Alert, *, is_lead: bool) -> str | None:
+    if alert.decision and alert.slot == AlertSlot.SECOND:
+        return FINAL
     if alert.decision and alert.decided_by_id != user.pk and not is_lead:
-        return "Someone else has decided this alert. Only they or a lead can correct it."
+        return f"{already_decided(alert)} Only they or a lead can correct it."
+    if not alert.decision and alert.slot == AlertSlot.FLAGGED:
+        return "This flag was undone, and its row went back to the pool. Flag the row again."
     # A verdict that arrives after midnight still counts, unless the row has been served again.
     if not alert.decision and alert.queue.date != alert.dataset.today and _has_moved_on(alert):
         return "This alert's day is over, and its row went back to the pool."
@@ -120,39 +158,15 @@ def _obstacle(user: User, alert: Alert, *, is_lead: bool) -> str | None:
 
 
 def _has_moved_on(alert: Alert) -> bool:
+    if alert.served_at is None or (alert.slot == AlertSlot.SECOND and alert.served_at <= timezone.now() - BLIND_FOR):
+        return True
     twins = alert.dataset.alerts.first_reviews().filter(key=alert.key).exclude(pk__in=[alert.pk, alert.repeats_id or 0])
-    return alert.is_waiting or twins.filter(served_at__gt=alert.served_at).exists()
+    return twins.filter(served_at__gt=alert.served_at).exists()
 
 
-def _record(verdict: Verdict, dataset: Dataset, alerts: Sequence[Alert]) -> None:
-    user, decision, now = verdict.user, verdict.decision, verdict.created_at
-    if waiting := [alert for alert in alerts if alert.is_waiting]:
-        serve(waiting[0].queue, waiting)
-    Verdict.objects.bulk_create(
-        Verdict(alert=alert, user=user, created_at=now, decision=decision, reason=verdict.reason, note=verdict.note)
-        for alert in alerts
-    )
-    seconds = _review_seconds(verdict, alerts[0]) if len(alerts) == 1 else None
-    Alert.objects.filter(pk__in=[alert.pk for alert in alerts]).update(
-        decision=decision,
-        decided_by=user if decision else None,
-        decided_at=now if decision else None,
-        review_seconds=Coalesce("review_seconds", Value(seconds, FloatField())),
-        second_review_due=False,
-        assignee=None,
-        snoozed_until=None,
-        **NOT_HELD,
-    )
-    if decision in DECIDED and (drawn := [alert.pk for alert in alerts if is_drawn_for_second_review(alert, dataset)]):
-        Alert.objects.filter(pk__in=drawn).update(second_review_due=True)
-    if late := [alert.key for alert in alerts if alert.queue.date != dataset.today]:
-        dataset.alerts.waiting().filter(queue__date=dataset.today, key__in=late).delete()
-        dataset.queues.filter(date=dataset.today).update(is_filled=False)
-    request_rerank(dataset)
-
-
-def _review_seconds(verdict: Verdict, alert: Alert) -> float | None:
-    """Unknown once the lease has run out, since that time was most likely spent away from the desk."""
-    if alert.claimed_at and alert.lease_until and alert.lease_until > verdict.created_at:
-        return (verdict.created_at - alert.claimed_at).total_seconds()
-    return None
+def _restore(user: User, alert: Alert, overruled: Verdict) -> None:
+    """The undo is followed by a copy of the overruled verdict, so that the latest record is still what counts."""
+    copy = Verdict(alert=alert, user=overruled.user, decision=overruled.decision, restored_by=user)
+    copy.reason, copy.note = overruled.reason, overruled.note
+    reopen(user, alert.dataset, [alert])
+    add_verdicts(alert.dataset, [copy], given_at=overruled.created_at)

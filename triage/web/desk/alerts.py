@@ -1,40 +1,38 @@
 """The lists of alerts, and what can be done to many at once."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.contrib import messages
-from django.db.models import Prefetch, prefetch_related_objects
+from django.core.paginator import Paginator
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from detection.errors import InputError
 from triage.domain.permissions import Permission, require, reviewers_of
 from triage.domain.queues.today import todays_queue
 from triage.domain.review.claims import assign
+from triage.domain.review.notes import WITH_VERDICTS
 from triage.domain.review.search import AlertState, find_alerts
 from triage.domain.review.second_reviews import agreement, disagreements
 from triage.domain.review.verdicts import record_verdicts
-from triage.models import Dataset, Decision, Verdict
+from triage.domain.review.versions import Version
+from triage.models import Dataset, Decision
 from triage.web.access import Request, dataset_view
+from triage.web.desk.inputs import IdsField, cleaned, report
 from triage.web.desk.rows import RowLayout
-from triage.web.desk.searching import SearchForm, page_of
+from triage.web.desk.searching import PAGE_SIZE, SearchForm, page_of
 
 
 class BulkForm(forms.Form):
-    alert = forms.Field(widget=forms.MultipleHiddenInput, error_messages={"required": "Tick at least one alert first."})
+    alert = IdsField(error_messages={"required": "Tick at least one alert first."})
     action = forms.CharField()
-    reason = forms.CharField(required=False)
-    note = forms.CharField(required=False)
+    # Left blank, these leave each alert's own in place.
+    reason = forms.CharField(required=False, empty_value=None)
+    note = forms.CharField(required=False, empty_value=None)
     assignee = forms.CharField(required=False)
-
-    def clean_alert(self) -> list[int]:
-        return [forms.IntegerField(min_value=1, max_value=2**63 - 1).clean(pk) for pk in self.cleaned_data["alert"]]
 
 
 @dataset_view(Permission.VIEW)
@@ -55,7 +53,7 @@ def every_date(request: Request, dataset: Dataset) -> HttpResponse:
 
 @dataset_view(Permission.MANAGE)
 def second_reviews(request: Request, dataset: Dataset) -> HttpResponse:
-    page = page_of(request, disagreements(dataset), "decided_by", "repeats__decided_by")
+    page = Paginator(disagreements(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"agreement": agreement(dataset), "page": page, "layout": RowLayout(dataset)}
     return render(request, "desk/second_reviews.html", context)
 
@@ -67,7 +65,7 @@ def _alert_list(request: Request, dataset: Dataset, tab: str, **fixed: Any) -> H
     form = SearchForm(request, without=tuple(fixed))
     alerts = find_alerts(request.user, dataset, replace(form.search, **fixed))
     page = page_of(request, alerts, "queue", "decided_by", "holder", "assignee")
-    prefetch_related_objects(list(page), Prefetch("verdicts", Verdict.objects.order_by("-pk"), to_attr="newest_first"))
+    prefetch_related_objects(list(page), WITH_VERDICTS)
     context = {
         "tab": tab,
         "form": form,
@@ -81,19 +79,12 @@ def _alert_list(request: Request, dataset: Dataset, tab: str, **fixed: Any) -> H
 
 def _act_on_ticked(request: Request, dataset: Dataset) -> None:
     require(request.user, Permission.REVIEW, dataset)
-    form = BulkForm(request.POST)
-    if not form.is_valid():
-        raise InputError(next(iter(form.errors.values()))[0])
-    ids, action, reason, note, name = form.cleaned_data.values()
+    ids, action, reason, note, name = cleaned(BulkForm(request.POST)).values()
+    seen = {pk: Version.parse(text) for pk in ids if (text := request.POST.get(f"version-{pk}"))}
     if action == "assign":
         assignee = get_object_or_404(reviewers_of(dataset), username=name) if name else None
-        done = assign(request.user, dataset, ids, assignee)
-        outcome = f"assigned to {assignee}" if assignee else "open to everyone"
-        skipped = ["Only today's open alerts can be assigned."] * (len(ids) - done)
+        result = assign(request.user, dataset, ids, assignee, seen)
+        report(request, result, "alert", f"assigned to {assignee}" if assignee else "open to everyone")
     else:
-        result = record_verdicts(request.user, dataset, ids, action, reason, note)
-        done, outcome, skipped = result.done, f"marked {Decision(action).label.lower()}", list(result.skipped.values())
-    if done:
-        messages.success(request, f"{done} alert{pluralize(done)} {outcome}.")
-    for obstacle, count in Counter(skipped).items():
-        messages.warning(request, f"{count} left unchanged. {obstacle}")
+        result = record_verdicts(request.user, dataset, ids, action, reason, note, seen)
+        report(request, result, "alert", f"marked {Decision(action).label.lower()}")

@@ -1,28 +1,42 @@
 """Working through the queue, and going back to one alert. Each answer to a key press is the next screen."""
 
-from collections.abc import Callable
 from typing import Any
 
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
-from triage.domain.errors import Conflict
-from triage.domain.permissions import Permission
+from triage.domain.errors import Conflict, NotFound
+from triage.domain.permissions import Permission, require
 from triage.domain.queues.today import add_slots, open_queue, progress_of
 from triage.domain.review.claims import claim, claim_next, hand_back, snooze
+from triage.domain.review.notes import Words
 from triage.domain.review.precedents import last_decided
-from triage.domain.review.verdicts import record_verdict, undo_verdict
-from triage.models import Alert, Dataset, User
+from triage.domain.review.standing import has_only_known_rows
+from triage.domain.review.verdicts import record_verdicts, undo_verdict
+from triage.domain.review.versions import Version
+from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_view
+from triage.web.desk.inputs import IdField, cleaned
 from triage.web.desk.screen import alert_context, find_alert
+
+
+class ActionForm(forms.Form):
+    action = forms.CharField()
+    alert = IdField(required=False, help_text="For an undo of something other than the alert on the screen.")
+    version = forms.CharField(required=False)
 
 
 @never_cache
 @dataset_view(Permission.REVIEW)
 def review(request: Request, dataset: Dataset) -> HttpResponse:
+    if request.method == "POST":
+        _act(request, alert_id=0)
     return _next_screen(request, dataset)
 
 
@@ -30,11 +44,10 @@ def review(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.REVIEW)
 def decide(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     """The address names the alert, so a request that is sent twice cannot touch the next one."""
-    alert = get_object_or_404(dataset.alerts, pk=alert_id)
-    if alert.decision and alert.decided_by_id != request.user.pk:
-        # A lead may correct anyone's verdict, but not one that arrived unseen after their claim ran out.
-        raise Conflict("Someone else has decided this alert in the meantime.")
-    _act(request, alert)
+    _act(request, alert_id, unless_stated=Version())
+    if request.POST["action"] == "hand-back":  # Not back to the queue, which would claim the same alert again.
+        address = reverse("alert", args=[dataset.pk, alert_id])
+        return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
     return _next_screen(request, dataset) if request.htmx else redirect("review", dataset.pk)
 
 
@@ -49,44 +62,57 @@ def more(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.VIEW)
 def one_alert(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     """Looking at an alert does not claim it."""
-    try:
-        alert = find_alert(request, alert_id)
-    except Http404:
-        return render(request, "desk/gone.html", status=404)
+    outcome = ""
     if request.method == "POST":
-        _act(request, alert)
+        require(request.user, Permission.REVIEW, dataset)
+        outcome = "Saved." if _act(request, alert_id) else "Nothing was changed."
         if not request.htmx:
             return redirect("review", dataset.pk) if request.POST["action"] == "claim" else redirect(request.path)
-        alert = find_alert(request, alert_id)
-    context = alert_context(alert) | {"is_saved": request.method == "POST"}
+    try:
+        context = alert_context(request.user, find_alert(request, alert_id)) | {"outcome": outcome}
+    except NotFound:
+        return render(request, "desk/gone.html", status=404)
     return render(request, "desk/_one_alert.html" if request.htmx else "desk/alert.html", context)
 
 
-def _act(request: Request, alert: Alert) -> None:
-    user, form = request.user, request.POST
-    action = form.get("action", "")
-    if move := MOVES.get(action):
-        move(user, alert)
-    else:
-        record_verdict(user, alert, action, form.get("reason", ""), form.get("note", ""))
+def _act(request: Request, alert_id: int, unless_stated: Version | None = None) -> bool:
+    """Returns whether it changed anything."""
+    user, form = request.user, cleaned(ActionForm(request.POST))
+    alert = find_alert(request, form["alert"] or alert_id)
+    seen = Version.parse(form["version"]) if form["version"] else unless_stated
+    words = Words(request.POST.get("reason"), request.POST.get("note"))
+    match form["action"]:
+        case "claim":
+            claim(user, alert)
+        case "hand-back":
+            hand_back(user, alert, words, seen)
+        case "snooze":
+            snooze(user, alert, words=words)
+        case "undo":
+            return Version.of(undo_verdict(user, alert, seen)) != Version.of(alert)
+        case decision:
+            return _decide(request, alert, decision, words, seen)
+    return True
+
+
+def _decide(request: Request, alert: Alert, decision: str, words: Words, seen: Version | None) -> bool:
+    versions = {alert.pk: seen} if seen else {}
+    result = record_verdicts(request.user, alert.dataset, [alert.pk], decision, words.reason, words.note, versions)
+    if result.skipped:
+        raise Conflict(result.skipped[alert.pk])
+    return bool(result.changed)
 
 
 def _next_screen(request: Request, dataset: Dataset) -> HttpResponse:
     alert = claim_next(request.user, dataset)
     queue = alert.queue if alert else open_queue(dataset)
-    context: dict[str, Any] = {"progress": progress_of(queue), "last": last_decided(request.user, queue)}
+    progress = progress_of(queue)
+    context: dict[str, Any] = {"progress": progress, "last": last_decided(request.user, queue)}
     if alert:
-        context |= alert_context(alert)
+        context |= alert_context(request.user, alert)
     else:
         context["snoozed"] = queue.alerts.filter(snoozed_until__gt=timezone.now()).count()
         context["has_rows"] = dataset.uploads.live().exists()
         context["is_busy"] = dataset.jobs.unfinished().exists()
+        context["is_all_known"] = not progress.total and has_only_known_rows(dataset)
     return render(request, "desk/_desk.html" if request.htmx else "desk/review.html", context)
-
-
-MOVES: dict[str, Callable[[User, Alert], object]] = {
-    "claim": claim,
-    "hand-back": hand_back,
-    "snooze": snooze,
-    "undo": undo_verdict,
-}

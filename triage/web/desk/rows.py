@@ -8,6 +8,8 @@ from django.utils.dateformat import format as format_time
 from django.utils.timezone import localtime
 
 from detection.tables.table import ColumnType
+from triage.domain.privacy.masks import mask_of
+from triage.domain.review.needles import SHOWN_DIGITS
 from triage.domain.review.precedents import entities_of, named_columns
 from triage.domain.storage.rows import Cell
 from triage.models import Alert, Dataset
@@ -15,7 +17,7 @@ from triage.models import Alert, Dataset
 NEIGHBOUR_COLUMNS = 6
 OTHER_ENTITIES = 2
 COLUMNS_IN_VIEW = 16
-TRUSTED_DIGITS = 12  # Beyond these, a float shows only how it was rounded.
+DATE = "D j M Y"
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,11 @@ class Field:
 
 
 class RowLayout:
-    """How one dataset's rows are shown."""
+    """How one dataset's rows are shown. Every cell on a page of the desk is masked and written here."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.roles = dataset.roles
+        self.mask = mask_of(dataset)
         self.names = [column["name"] for column in dataset.columns]
         self._times = {column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME}
         self._numbers = set(self.roles.numbers)
@@ -53,12 +56,14 @@ class RowLayout:
         names = [entity for entity in self.entities(alert) if entity] or [self._stand_in(alert)]
         who, *others = (" · ".join(f"{name} {self._text(name, cells)}" for name in entity) for entity in names)
         if alert.start and alert.end and alert.start != alert.end:
-            start, end = localtime(alert.start), localtime(alert.end)
-            when = f"{_time(start)} to {format_time(end, 'H:i') if start.date() == end.date() else _time(end)}"
+            when = _span(localtime(alert.start), localtime(alert.end))
         else:
             when = self._text(roles.time, cells) if roles.time else ""
         amount = self._text(roles.amount, cells) if roles.amount else ""
         return Summary(who or f"Row {alert.row:,}", others[:OTHER_ENTITIES], when, amount)
+
+    def reasons(self, alert: Alert) -> list[dict]:
+        return [self.mask.reason(reason, alert.cells) for reason in alert.reasons]
 
     def fields(self, cells: Mapping[str, Cell], names: Sequence[str]) -> list[Field]:
         return [Field(name, self._text(name, cells), name in self._numbers) for name in names]
@@ -82,21 +87,27 @@ class RowLayout:
         return (self.roles.row_id,) if self.roles.row_id else ()
 
     def _text(self, name: str, cells: Mapping[str, Cell]) -> str:
-        value = cells.get(name)
+        value = self.mask.value(name, cells.get(name))
         if value is None:
             return ""
         if isinstance(value, bool):
             return str(value).lower()
         if isinstance(value, str):
             return _time_or_text(value) if name in self._times else value
-        if name == self.roles.amount and value == round(value, 2) and abs(value) < 10**TRUSTED_DIGITS:
+        if name == self.roles.amount and value == round(value, 2) and abs(value) < 10**SHOWN_DIGITS:
             return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
         grouping = "," if name in self._numbers else ""
-        return f"{value:{grouping}}" if isinstance(value, int) else f"{value:{grouping}.{TRUSTED_DIGITS}g}"
+        return f"{value:{grouping}}" if isinstance(value, int) else f"{value:{grouping}.{SHOWN_DIGITS}g}"
 
 
 def _time(moment: datetime) -> str:
-    return format_time(moment, "D j M Y, H:i:s" if moment.second else "D j M Y, H:i")
+    return format_time(moment, f"{DATE}, H:i:s" if moment.second else f"{DATE}, H:i")
+
+
+def _span(start: datetime, end: datetime) -> str:
+    clock = "H:i:s" if start.second or end.second else "H:i"
+    closing = clock if start.date() == end.date() else f"{DATE}, {clock}"
+    return f"{format_time(start, f'{DATE}, {clock}')} to {format_time(end, closing)}"
 
 
 def _time_or_text(text: str) -> str:

@@ -1,34 +1,33 @@
 """One alert on the screen, and the panels that load after it."""
 
-import logging
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from triage.domain.errors import NotFound
 from triage.domain.permissions import Permission
+from triage.domain.review.bulk import GONE
+from triage.domain.review.chances import chance_of
+from triage.domain.review.flags import flag_row
+from triage.domain.review.notes import entries_on, last_words
 from triage.domain.review.precedents import latest_verdicts, named_columns, neighbours_of, records_of, similar_verdicts
 from triage.domain.review.search import disclosed_slot
 from triage.domain.review.surroundings import surroundings_of
-from triage.domain.review.verdicts import flag_row
-from triage.domain.threshold.calibrations import current_calibration
-from triage.models import Alert, Dataset
+from triage.models import Alert, Dataset, Note, User
 from triage.web.access import Request, dataset_view
+from triage.web.desk.inputs import IdField
 from triage.web.desk.pictures import gallery_for
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.rules import rule_query
-
-logger = logging.getLogger(__name__)
 
 NEIGHBOURS = 7
 MANY_NEIGHBOURS = 200
 VERDICTS = 5
 SIMILAR = 4
-# A random audit would give itself away by a chance of next to nothing, so low chances all read alike.
-LOWEST_CHANCE_SHOWN = 0.1
 
 
 class PanelForm(forms.Form):
@@ -36,7 +35,7 @@ class PanelForm(forms.Form):
 
     tab = forms.IntegerField(min_value=0, required=False)
     more = forms.BooleanField(required=False)
-    key = forms.IntegerField(min_value=0, max_value=2**63 - 1, required=False)
+    key = IdField(required=False)
 
     def value_of(self, name: str) -> int:
         self.is_valid()
@@ -44,39 +43,33 @@ class PanelForm(forms.Form):
 
 
 def find_alert(request: Request, alert_id: int) -> Alert:
-    alerts = request.dataset.alerts.blind_for(request.user).select_related("queue")
-    return get_object_or_404(alerts, pk=alert_id)
+    alert = request.dataset.alerts.blind_for(request.user).select_related("queue").filter(pk=alert_id).first()
+    if alert is None:
+        raise NotFound(GONE)
+    return alert
 
 
-def alert_context(alert: Alert) -> dict[str, Any]:
-    layout, named = RowLayout(alert.dataset), named_columns(alert)
-    calibration = current_calibration(alert.dataset)
-    verdicts = list(alert.verdicts.select_related("user").order_by("-pk"))
+def alert_context(user: User, alert: Alert) -> dict[str, Any]:
+    """What is needed to read the alert. Pictures and other rows load after it, so that they never hold it up."""
+    layout, named, entries = RowLayout(alert.dataset), named_columns(alert), entries_on(alert)
+    reasons = layout.reasons(alert)
     return {
         "alert": alert,
+        "layout": layout,
         "summary": layout.summary(alert),
         "roles": layout.roles,
         "fields": layout.fields(alert.cells, layout.in_reading_order(named)),
         "named": named,
-        "has_figures": any(reason.get("actual") is not None for reason in alert.reasons),
+        "reasons": reasons,
+        "has_figures": any(reason.get("actual") is not None for reason in reasons),
         "slot": disclosed_slot(alert),
-        "chance": calibration.probability(alert.score) if calibration else None,
-        "lowest_chance": LOWEST_CHANCE_SHOWN,
-        **_first_picture(alert),
+        "chance": chance_of(alert),
         "has_entity": bool(layout.entities(alert)),
-        "verdicts": verdicts,
-        "latest": next((verdict for verdict in verdicts if verdict.decision), None),
+        "entries": entries,
+        "own_words": last_words(user, entries),
+        "chosen_reason": next((each.reason for each in entries if isinstance(each, Note) or each.decision), ""),
         "now": timezone.now(),
     }
-
-
-def _first_picture(alert: Alert) -> dict[str, Any]:
-    """The queue hands its holder the same alert until it is decided, so a failed picture must not fail the screen."""
-    try:
-        return {"gallery": gallery_for(alert)}
-    except Exception:
-        logger.exception("The picture of alert %s could not be drawn.", alert.pk)
-        return {"picture_failed": True}
 
 
 @require_safe
@@ -91,8 +84,9 @@ def picture(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     """Flagging a row posts here, and gets the panel back with the row marked."""
     alert, panel, layout = find_alert(request, alert_id), PanelForm(request.GET), RowLayout(dataset)
+    flagged = None
     if request.method == "POST":
-        flag_row(request.user, dataset, PanelForm(request.POST).value_of("key"))
+        flagged = flag_row(request.user, dataset, PanelForm(request.POST).value_of("key"))
     rows, entities = surroundings_of(alert), layout.entities(alert)
     if not (rows and entities):
         return HttpResponse()
@@ -104,6 +98,7 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     context = {
         "alert": alert,
         "layout": layout,
+        "flagged": flagged,
         "tab": tab,
         "more": more,
         "records": records,

@@ -12,7 +12,8 @@ from triage.domain.datasets.settings import update_dataset
 from triage.domain.queues import slots
 from triage.domain.queues.today import add_slots, capacity_today, refill_queue, todays_queue
 from triage.domain.review.claims import assign, claim_next
-from triage.domain.review.verdicts import flag_row, record_verdict
+from triage.domain.review.flags import flag_row
+from triage.domain.review.verdicts import record_verdict
 from triage.domain.schedule import tick
 
 FROZEN = ("pk", "rank", "score", "reasons")

@@ -92,3 +92,9 @@ def test_an_audit_takes_a_rank_but_no_place_in_precision(dataset, queue, analyst
         make_alert(queue, slot=slot)
     served = [record_verdict(analyst, claim_next(analyst, dataset), "reject") for _ in range(3)]
     assert [(alert.rank, alert.place) for alert in served] == [(1, 1), (2, None), (3, 2)]
+
+
+def test_an_alert_picked_out_of_turn_keeps_the_place_that_the_ranking_gave_it(dataset, alerts, analyst):
+    picked = record_verdict(analyst, alerts[2], "confirm")
+    in_turn = claim_next(analyst, dataset)
+    assert [(alert.rank, alert.place) for alert in (picked, in_turn)] == [(1, 3), (2, 1)]

@@ -49,9 +49,9 @@ def test_a_new_note_on_the_same_decision_is_kept(alerts, analyst):
 def test_only_its_author_or_a_lead_can_change_a_verdict(dataset, alerts, analyst, lead):
     record_verdict(analyst, alerts[0], "unsure")
     other = make_user("analyst", dataset)
-    with pytest.raises(Conflict, match="Someone else has decided"):
+    with pytest.raises(Conflict, match="Only they or a lead"):
         record_verdict(other, alerts[0], "reject")
-    with pytest.raises(Conflict, match="Someone else has decided"):
+    with pytest.raises(Conflict, match="Only they or a lead"):
         undo_verdict(other, alerts[0])
     assert record_verdict(lead, alerts[0], "confirm").decided_by == lead
 

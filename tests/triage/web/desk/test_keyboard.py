@@ -80,6 +80,58 @@ def test_a_held_or_doubled_key_decides_one_alert(desk):
     assert [(rank, decision) for rank, decision, *_ in verdicts()] == [(1, "reject"), (2, "confirm"), (3, "unsure")]
 
 
+def test_what_is_typed_while_a_verdict_is_on_its_way_decides_nothing(desk):
+    held = []
+    desk.route("**/review/*/", lambda route: held.append(route), times=1)
+    desk.keyboard.type("rnsame ")
+    expect(desk.locator("#desk")).to_have_attribute("aria-busy", "true")
+    held[0].continue_()
+    expect_number(desk, 2)
+    desk.keyboard.type("card as before", delay=40)
+    expect(desk.get_by_label("Note")).to_have_value("same card as before")
+
+    desk.keyboard.press("Escape")
+    desk.keyboard.type("forgot the key, sure", delay=10)
+    expect_number(desk, 2)
+    assert verdicts() == [(1, "reject", "", "")]
+
+
+def test_a_draft_survives_a_reload_and_is_continued_at_its_end(desk):
+    desk.keyboard.type("2nRang")
+    desk.reload()
+    expect_settled(desk)
+    desk.keyboard.type("n twice\n")
+    press_when_ready(desk, "r")
+    expect_number(desk, 2)
+    assert verdicts() == [(1, "reject", "Known customer", "Rang twice")]
+
+
+def test_the_undo_key_takes_back_a_flag_and_its_button_is_always_in_view(desk):
+    press_when_ready(desk, "r")
+    expect_number(desk, 2)
+    flag = desk.get_by_role("button", name="Flag row").first
+    for width in (375, 1280):
+        desk.set_viewport_size({"width": width, "height": 900})
+        panel, button = desk.locator(".entity").bounding_box(), flag.bounding_box()
+        assert button["x"] + button["width"] <= panel["x"] + panel["width"] <= width
+    flag.click()
+    expect(desk.locator("#undo")).to_contain_text("Undo the flag")
+    press_when_ready(desk, "z")
+    expect(desk.locator("#undo")).to_contain_text("on no. 1")
+    expect_number(desk, 2)
+    assert [verdict[:2] for verdict in verdicts()] == [(1, "reject"), (None, "confirm"), (None, "")]
+
+
+def test_a_refusal_says_why(desk, fed, analyst, browser_errors):
+    fed.memberships.filter(user=analyst).update(role="viewer")
+    press_when_ready(desk, "c")
+    expect(desk.locator("#failure")).to_contain_text("Your role does not let you review")
+    desk.context.add_cookies([{"name": "csrftoken", "value": "n" * 32, "url": urljoin(desk.url, "/")}])
+    press_when_ready(desk, "c")
+    expect(desk.locator("#failure")).to_contain_text("signed in again")
+    browser_errors.clear()
+
+
 def test_a_failed_save_is_shown_and_keeps_the_note(desk, browser_errors):
     desk.get_by_label("Note").fill("Rang the holder")
     desk.context.set_offline(True)

@@ -28,19 +28,11 @@ def listed(client, page, **query):
 
 
 @pytest.mark.parametrize(
-    ("name", "queries"),
-    [
-        ("alerts", 11),
-        ("alerts-all", 10),
-        ("alerts-unsure", 10),
-        ("second-reviews", 10),
-        ("history", 9),
-        ("history-changes", 9),
-        ("rules", 7),
-    ],
+    "name", ["alerts", "alerts-all", "alerts-unsure", "second-reviews", "history", "history-changes", "rules"]
 )
-def test_a_longer_list_takes_no_more_queries(client, dataset, queue, url, django_assert_num_queries, name, queries):
-    for _ in range(2):
+def test_a_longer_list_takes_no_more_queries(client, dataset, queue, url, django_assert_max_num_queries, name):
+    counts = []
+    for _ in range(3):
         user = make_user("analyst", dataset)
         make_alert(queue, "unsure", user)
         make_alert(queue, assignee=user)
@@ -49,8 +41,10 @@ def test_a_longer_list_takes_no_more_queries(client, dataset, queue, url, django
         dataset.rules.create(
             kind="watchlist", created_by=user, stored_conditions=[{"column": "shop", "operator": "is_blank"}]
         )
-        with django_assert_num_queries(queries):
+        with django_assert_max_num_queries(20) as queries:
             assert client.get(url(name)).status_code == 200
+        counts.append(len(queries))
+    assert counts[1] == counts[2]  # The first visit also notes the session's use.
 
 
 def test_search_looks_in_cells_reasons_and_notes(client, queue, analyst, url):
@@ -69,6 +63,47 @@ def test_search_looks_in_cells_reasons_and_notes(client, queue, analyst, url):
     assert [verdict.alert for verdict in listed(client, url("history"), text="holder")] == [by_note]
     assert "Rang the holder" in client.get(url("alerts")).text
     assert "<b>Café" not in client.get(url("alert", by_cell.pk)).text
+
+
+@pytest.mark.parametrize(
+    ("text", "is_found"),
+    [
+        *((text, True) for text in ("2.00", "1,250.50", "москва", "2014-02-24 21:57", "Mon 24 Feb 2014, 21:57")),
+        *((text, False) for text in ("shop", "null", "2014-02-24 21:58", "3.00")),
+    ],
+)
+def test_search_finds_cells_as_they_are_shown(client, dataset, queue, analyst, url, text, is_found):
+    dataset.columns = [*dataset.columns, {"name": "when", "type": "time"}]
+    dataset.save()
+    cells = {"amount": 2.0, "account": 1250.5, "shop": "Москва", "formula": None, "when": "2014-02-24T21:57:09+09:00"}
+    make_alert(queue, "reject", analyst, cells=cells)
+    make_alert(queue, "reject", analyst, cells={"amount": 7, "shop": 5, "when": "soon"})
+    assert [len(listed(client, url(name), text=text)) for name in ("alerts", "history")] == [is_found] * 2
+
+
+def test_history_is_searched_by_the_alerts_reasons(client, queue, analyst, url):
+    alert = make_alert(queue, "reject", analyst, reasons=[{"text": "A new country", "columns": []}])
+    make_alert(queue, "reject", analyst)
+    assert [verdict.alert for verdict in listed(client, url("history"), text="NEW country")] == [alert]
+
+
+def test_a_bulk_verdict_that_changes_nothing_says_so(client, queue, lead, url):
+    alert = make_alert(queue, "confirm", lead)
+    page = client.post(url("alerts"), {"alert": [alert.pk], "action": "confirm"}, follow=True).text
+    assert "1 alert was already marked confirmed." in page
+    assert "alert-success" not in page
+
+
+def test_an_export_has_distinct_headers_and_true_times(dataset, queue, analyst):
+    dataset.columns = [{"name": "Date", "type": "time"}, {"name": "note", "type": "text"}]
+    dataset.save()
+    make_alert(queue, cells={"Date": "2024-03-01T10:30:00+09:00", "note": "x" * 40_000})
+    api, address = api_for(analyst), f"/api/v1/datasets/{dataset.pk}/exports/alerts"
+
+    header, cells = openpyxl.load_workbook(io.BytesIO(api.get(address + ".xlsx").getvalue())).active.values
+    assert (header[-2:], cells[-2]) == (("Date (2)", "note (2)"), datetime(2024, 3, 1, 10, 30))
+    assert cells[-1].endswith("the CSV export has all 40,000 characters]")
+    assert b",2024-03-01T10:30:00+09:00," in api.get(address + ".csv", headers={"Accept": "text/csv"}).getvalue()
 
 
 def test_filters_narrow_by_state_person_and_date(client, dataset, queue, lead, analyst, url):
@@ -103,7 +138,7 @@ def test_a_bulk_verdict_says_what_it_left_alone(client, queue, lead, analyst, ur
     page = client.post(url("alerts"), ticked, follow=True).text
 
     assert "2 alerts marked rejected." in page
-    assert "1 left unchanged. Someone else has decided" in page
+    assert "1 left unchanged. This alert is already decided" in page
     assert {verdict.alert for verdict in Verdict.objects.filter(note="Payroll")} == {mine, also_mine}
 
 

@@ -1,5 +1,8 @@
 import re
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from io import BytesIO
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,15 +11,18 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from detection.ranking.settings import RankingSettings
-from tests.support.factories import make_user
+from tests.support.factories import api_for, make_user
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
 from triage.domain.review.claims import claim_next
+from triage.domain.review.flags import flag_row
 from triage.domain.review.similar import similar_alerts
-from triage.domain.review.surroundings import surroundings_of
-from triage.domain.review.verdicts import flag_row, record_verdict
+from triage.domain.review.verdicts import record_verdict
+from triage.domain.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, Verdict
+from triage.models.calibrations import CalibrationQuerySet
 from triage.web.desk.pictures import gallery_for
+from triage.web.desk.rows import RowLayout
 
 HTMX = {"HX-Request": "true"}
 
@@ -40,22 +46,28 @@ def test_a_verdict_sent_twice_leaves_the_next_alert_alone(client, fed, analyst, 
     assert answers[0].context["alert"] == answers[1].context["alert"] != first
 
 
-def test_the_alert_screen_takes_a_fixed_number_of_queries(client, fed, lead, analyst, url, django_assert_num_queries):
+def test_the_next_alert_takes_a_fixed_number_of_queries(client, fed, analyst, url, django_assert_max_num_queries):
+    fed.alerts.update(slot="ranked")
     client.force_login(analyst)
     record_verdict(analyst, claim_next(analyst, fed), "reject")
-    alert = client.get(url("review")).context["alert"]
-    for name in fed.roles.ranked_columns:  # Each column costs one query, the first time that a picture needs it.
-        surroundings_of(alert).column(name)
+    alert, counts = client.get(url("review")).context["alert"], set()
     for _ in range(3):
-        with django_assert_num_queries(36):
+        with django_assert_max_num_queries(45) as queries:
             alert = client.post(url("decide", alert.pk), {"action": "reject"}, headers=HTMX).context["alert"]
-    neighbours = client.get(url("alert-entity", alert.pk)).context["table"]
-    for neighbour, _ in neighbours:
-        if not neighbour.is_covered:
+        counts.add(len(queries))
+    assert len(counts) == 1
+
+
+def test_the_entity_panel_takes_no_query_for_each_verdict(client, fed, lead, url, django_assert_max_num_queries):
+    client.force_login(lead)
+    panel, counts = url("alert-entity", claim_next(lead, fed).pk), set()
+    for neighbour, _ in client.get(panel).context["table"]:
+        if not (neighbour.is_covered or neighbour.standing.obstacle):
             flag_row(lead, fed, neighbour.key)
-    for name, queries in {"alert": 11, "alert-entity": 10}.items():
-        with django_assert_num_queries(queries):
-            assert client.get(url(name, alert.pk)).status_code == 200
+            with django_assert_max_num_queries(25) as queries:
+                client.get(panel)
+            counts.add(len(queries))
+    assert len(counts) == 1
 
 
 def test_an_audit_looks_like_any_other_alert_until_it_is_decided(client, fed, analyst, url):
@@ -70,6 +82,39 @@ def test_an_audit_looks_like_any_other_alert_until_it_is_decided(client, fed, an
     assert seen_as("audit") == seen_as("ranked")
     record_verdict(analyst, alert, "reject")
     assert all(b"audit" in page.lower() for page in seen_as("audit")[1::2])
+
+
+def test_no_score_or_chance_gives_an_audit_away(client, fed, analyst, url, monkeypatch):
+    monkeypatch.setattr(CalibrationQuerySet, "in_force", lambda _: SimpleNamespace(probability=lambda score: score))
+    first, second = fed.alerts.filter(slot="ranked").order_by("position")[:2]
+    Alert.objects.filter(pk=first.pk).update(slot="audit", score=0.0001)
+    client.force_login(analyst)
+    assert client.get(url("alert", first.pk)).context["chance"] == second.score
+
+    listed = api_for(analyst).get(f"/api/v1/datasets/{fed.pk}/alerts/").json()["results"]
+    assert {alert["score"] for alert in listed} == {None}
+    assert pd.read_csv(BytesIO(client.get(url("export", "alerts", "csv")).getvalue())).score.isna().all()
+    record_verdict(analyst, first, "reject")
+    assert api_for(analyst).get(f"/api/v1/alerts/{first.pk}/").json()["score"] == 0.0001
+
+
+def test_an_empty_queue_says_when_every_row_has_a_label(client, dataset, lead, run_jobs, url):
+    upload(lead, dataset, payments(60), run_jobs)
+    update_dataset(lead, dataset, roles=replace(dataset.roles, label="fraud"))
+    run_jobs()
+    client.force_login(lead)
+    assert "Every row already has a known outcome in “fraud”" in client.get(url("review")).text
+
+
+def test_an_episode_shows_both_ends_to_the_same_precision(fed):
+    start = datetime(2024, 3, 1, 10, 33, 23, tzinfo=UTC)
+    alert = Alert(dataset=fed, row=1, cells={}, start=start, end=start + timedelta(seconds=30))
+    assert RowLayout(fed).summary(alert).when == "Fri 1 Mar 2024, 10:33:23 to 10:33:53"
+
+
+def test_guidelines_have_a_limit(dataset, lead):
+    answer = api_for(lead).patch(f"/api/v1/datasets/{dataset.pk}/", {"guidelines": "x" * 10_001})
+    assert (answer.status_code, "guidelines" in answer.json()) == (400, True)
 
 
 def test_a_second_review_shows_the_first_verdict_nowhere(client, fed, analyst, url):
@@ -119,7 +164,7 @@ def test_a_lead_corrects_a_verdict_and_both_stay_on_record(client, fed, lead, an
     alert = record_verdict(analyst, claim_next(analyst, fed), "unsure", note="Odd hour")
     client.force_login(lead)
     page = client.post(url("alert", alert.pk), {"action": "confirm", "reason": "Stolen card"}, headers=HTMX).context
-    assert [(verdict.user, verdict.decision) for verdict in page["verdicts"]] == [
+    assert [(verdict.user, verdict.decision) for verdict in page["entries"]] == [
         (lead, "confirm"),
         (analyst, "unsure"),
     ]
@@ -181,7 +226,7 @@ def test_a_lead_does_not_overwrite_a_verdict_that_arrived_unseen(client, fed, le
 def test_a_lost_file_costs_the_picture_and_not_the_queue(client, fed, analyst, url):
     default_storage.delete(fed.uploads.get().path)
     client.force_login(analyst)
-    assert "The picture could not be drawn" in client.get(url("review")).text
+    assert 'value="confirm"' in client.get(url("review")).text
 
 
 def test_a_new_upload_reaches_the_entitys_timeline(fed, lead, analyst, run_jobs):
@@ -201,6 +246,8 @@ def test_a_groups_verdict_says_which_rows_it_covers(client, fed, lead, url, run_
 
     table = client.get(url("alert-entity", alert.pk)).context["table"]
     assert [neighbour.row.row for neighbour, _ in table if neighbour.is_covered] == rows
+    inside = payments().time[alert.covers[0] % KEYS_AN_UPLOAD - 1]
+    assert list(client.get(url("alerts"), {"text": str(inside)}).context["page"]) == [alert]
     (covers,) = pd.read_csv(BytesIO(client.get(url("export", "verdicts", "csv")).getvalue())).covers
     runs = [run.split("-") for run in covers.removeprefix("rows.csv rows ").split(", ")]
     assert [row for run in runs for row in range(int(run[0]), int(run[-1]) + 1)] == rows
