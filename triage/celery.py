@@ -6,7 +6,7 @@ import queue
 import sqlite3
 import threading
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 
 from celery import Celery
 from django.conf import settings
@@ -24,6 +24,12 @@ OUTBOX_SIZE = 100
 # Seconds between a worker's looks at the file broker: shorter starts jobs sooner and costs more when idle.
 sqlalchemy.Transport.polling_interval = 0.2
 
+# Celery would prefer these, meant for another program on the machine, to what it is told here.
+for name in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[name]
+# Opened apart from its URL, in which a folder's "?" or ";" would have a meaning.
+_open_file_broker = partial(sqlite3.connect, settings.DATA_DIR / "broker.sqlite3", check_same_thread=False)
+
 app = Celery("triage", broker=settings.BROKER_URL, include=["triage.tasks"])
 app.conf.update(
     task_ignore_result=True,
@@ -34,7 +40,9 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_prefetch_multiplier=1,
 )
-if not settings.BROKER_URL.startswith(FILE_BROKER):
+if settings.BROKER_URL.startswith(FILE_BROKER):
+    app.conf.broker_transport_options = {"creator": _open_file_broker}
+else:
     # Messages need no acknowledging, and one that fails while Redis is away would stop its worker for good.
     app.conf.broker_transport_options = {"ack_emulation": False, "socket_connect_timeout": 2, "socket_timeout": 5}
 
@@ -77,7 +85,7 @@ def prepare_file_broker(lanes: list[str]) -> None:
     with app.connection_for_write() as connection:
         for lane in lanes:
             connection.default_channel.queue_declare(lane)
-    with closing(sqlite3.connect(settings.BROKER_URL.removeprefix(FILE_BROKER))) as broker:
+    with closing(_open_file_broker()) as broker:
         broker.execute(
             "CREATE TRIGGER IF NOT EXISTS forget_delivered AFTER INSERT ON kombu_message "
             "BEGIN DELETE FROM kombu_message WHERE NOT visible; END"

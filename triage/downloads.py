@@ -8,9 +8,12 @@ from django.http import FileResponse, Http404
 from django.utils.text import slugify
 
 from detection.tables.export import Cell, Format, write_table
+from triage.domain.audit import audit
+from triage.domain.privacy.last_check import checked
 from triage.domain.review.exports import EXPORTS
 from triage.domain.review.search import Search
-from triage.models import Dataset, User
+from triage.domain.visits import current_visit
+from triage.models import AuditAction, Dataset, User
 
 
 def table_response(name: str, format: Format, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> FileResponse:
@@ -18,9 +21,11 @@ def table_response(name: str, format: Format, header: Sequence[str], rows: Itera
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     if format is Format.CSV:
         file.write(codecs.BOM_UTF8)  # Without it, Excel reads UTF-8 as the local code page.
-    write_table(file, format, header, rows)
+    write_table(file, format, header, map(checked, rows))
     file.seek(0)
     filename = f"{slugify(name, allow_unicode=True)}.{format}"
+    visit = current_visit()
+    audit(AuditAction.EXPORT, visit.user, f"{filename} from {visit.path}")
     return FileResponse(file, as_attachment=True, filename=filename, content_type=format.content_type)
 
 

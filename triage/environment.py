@@ -5,15 +5,17 @@ import secrets
 import tempfile
 from contextlib import suppress
 from importlib.util import find_spec
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 from platformdirs import user_data_path
 
 SHORTEST_SECRET_KEY = 50  # What Django's deployment check asks for.
+REDIS_TLS_OPTIONS = {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs", "ssl_check_hostname"}
 
 
 def read(name: str) -> str:
@@ -33,8 +35,13 @@ def read_url(name: str, *schemes: str) -> SplitResult | None:
     raise ImproperlyConfigured(f"{name} must be a URL that starts with {beginnings}. Correct it, or unset it.")
 
 
+def data_dir_named() -> Path:
+    return Path(read("TRIAGE_DATA_DIR") or user_data_path("anomaly-triage", appauthor=False)).expanduser().resolve()
+
+
 def data_dir() -> Path:
-    folder = Path(read("TRIAGE_DATA_DIR") or user_data_path("anomaly-triage", appauthor=False)).expanduser().resolve()
+    """Created if it is not there."""
+    folder = data_dir_named()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -82,16 +89,79 @@ def database(folder: Path) -> dict[str, Any]:
         raise ImproperlyConfigured("DATABASE_URL names no database. End it with one, as in postgres://host/triage.")
     if config["ENGINE"].endswith("sqlite3"):
         # Taking the write lock at BEGIN makes writers wait their turn instead of failing with "database is locked".
-        options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
+        # With secure_delete, what is deleted is overwritten, and does not linger in the file's free pages.
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON"
+        options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
     else:
         options = {"connect_timeout": 5}
     return config | {"OPTIONS": options | config.get("OPTIONS", {}), "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
 
-def broker_url(folder: Path) -> str:
-    if read_url("REDIS_URL", "redis", "rediss"):
-        return read("REDIS_URL")
-    return f"sqla+sqlite:///{folder / 'broker.sqlite3'}"
+def broker_url() -> str:
+    """In the form that Celery's library reads, which checks no certificate unless it is told to."""
+    if not (url := read_url("REDIS_URL", "redis", "rediss")):
+        return "sqla+sqlite:///broker.sqlite3"
+    options = dict(parse_qsl(url.query))
+    number = options.pop("db", url.path.strip("/")) or "0"
+    is_secure = url.scheme == "rediss"
+    if not number.isdecimal() or ";" in url.netloc or options.keys() - (REDIS_TLS_OPTIONS if is_secure else set()):
+        raise ImproperlyConfigured(
+            "REDIS_URL must look like redis://:password@host:6379/0, with any ; in the password written as %3B. "
+            f"A rediss:// one may also have the options {', '.join(sorted(REDIS_TLS_OPTIONS))}."
+        )
+    if is_secure:
+        is_checked = options.setdefault("ssl_cert_reqs", "required") not in ("none", "CERT_NONE")
+        options.setdefault("ssl_check_hostname", str(is_checked))
+    return url._replace(path=f"/{number}", query=urlencode(options)).geturl()
+
+
+def trusted_proxies(*, https: bool) -> list[IPv4Network | IPv6Network]:
+    """HTTPS means that there is a proxy, and unless the admin says otherwise it is on this machine."""
+    text = read("TRIAGE_TRUSTED_PROXIES") or ("127.0.0.1, ::1" if https else "")
+    try:
+        return [ip_network(word, strict=False) for word in text.replace(",", " ").split()]
+    except ValueError as error:
+        raise ImproperlyConfigured("TRIAGE_TRUSTED_PROXIES must list networks, like 10.0.0.0/8.") from error
+
+
+def idle_seconds() -> int:
+    minutes = read("TRIAGE_IDLE_MINUTES") or "30"
+    if not (minutes.isdecimal() and 1 <= int(minutes) <= 720):
+        raise ImproperlyConfigured("TRIAGE_IDLE_MINUTES must be a whole number from 1 to 720.")
+    return 60 * int(minutes)
+
+
+def single_sign_on() -> dict[str, Any]:
+    """allauth's SOCIALACCOUNT_PROVIDERS, and the OIDC_* settings that say who gets in."""
+    url, only = read_url("TRIAGE_OIDC_URL", "https", "http"), read("TRIAGE_OIDC_ONLY").lower()
+    if only not in ("", "true", "false", "1", "0"):
+        raise ImproperlyConfigured("TRIAGE_OIDC_ONLY must be true or false.")
+    rules = {"OIDC_ONLY": only in ("true", "1"), "OIDC_GROUPS_CLAIM": read("TRIAGE_OIDC_GROUPS_CLAIM") or "groups"}
+    if url is None:
+        if rules["OIDC_ONLY"]:
+            raise ImproperlyConfigured("TRIAGE_OIDC_ONLY would let nobody in without TRIAGE_OIDC_URL.")
+        return rules | {"OIDC_ROLES": {}}
+    if url.scheme == "http" and url.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ImproperlyConfigured("TRIAGE_OIDC_URL must start with https://, or anyone on the way could sign in.")
+    client = {"client_id": read("TRIAGE_OIDC_CLIENT_ID"), "secret": read("TRIAGE_OIDC_CLIENT_SECRET")}
+    if not all(client.values()):
+        raise ImproperlyConfigured("TRIAGE_OIDC_URL needs TRIAGE_OIDC_CLIENT_ID and TRIAGE_OIDC_CLIENT_SECRET.")
+    options = {
+        "server_url": url.geturl().rstrip("/"),
+        "scope": ["openid", "profile", "email", *read("TRIAGE_OIDC_SCOPES").split()],
+        "oauth_pkce_enabled": True,
+    }
+    app = client | {"provider_id": "sso", "name": "single sign-on", "settings": options}
+    return rules | {"OIDC_ROLES": _group_roles(), "SOCIALACCOUNT_PROVIDERS": {"openid_connect": {"APPS": [app]}}}
+
+
+def _group_roles() -> dict[str, str]:
+    # A group's own name may hold commas and equals signs, as a directory's do.
+    pairs = [pair.rpartition("=") for pair in read("TRIAGE_OIDC_ROLES").split(";") if pair.strip()]
+    roles = {group.strip(): role.strip() for group, _, role in pairs}
+    if not roles or "" in roles or set(roles.values()) - {"admin", "lead", "analyst", "viewer"}:
+        raise ImproperlyConfigured("TRIAGE_OIDC_ROLES must give groups their roles, like it=admin;fraud team=analyst.")
+    return roles
 
 
 def file_storage() -> dict[str, Any]:

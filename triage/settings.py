@@ -16,7 +16,7 @@ DEBUG = False
 
 DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-BROKER_URL = environment.broker_url(DATA_DIR)
+BROKER_URL = environment.broker_url()
 
 STORAGES = {
     "default": environment.file_storage(),
@@ -42,8 +42,10 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([_url.hostname] if _url el
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if _url else []
 HTTPS = PUBLIC_URL.startswith("https:")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+# HSTS for subdomains, and preloading, bind other sites for years. That is for the domain's owner to set in the proxy.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+TRUSTED_PROXIES = environment.trusted_proxies(https=HTTPS)
 
 # The application
 
@@ -56,6 +58,12 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "allauth.usersessions",
     "axes",
     "csp",
     "django_htmx",
@@ -68,13 +76,17 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "triage.web.visits.VisitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "triage.web.health.CommonMiddleware",
+    "triage.web.masking.MaskingMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "triage.web.accounts.sessions.SessionPolicyMiddleware",
     "axes.middleware.AxesMiddleware",
     "triage.web.refusals.RefusalMiddleware",
     "triage.web.outages.OutageMiddleware",
@@ -111,18 +123,47 @@ WHITENOISE_USE_FINDERS = True  # Serves the files where they lie, so there is no
 # Signing in
 
 AUTH_USER_MODEL = "triage.User"
-LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
+SESSION_COOKIE_AGE = environment.idle_seconds()  # Counted from the session's last renewal.
+LONGEST_SESSION = timedelta(hours=12)
+
+ACCOUNT_ADAPTER = "triage.web.accounts.adapters.AccountAdapter"
+ACCOUNT_FORMS = {"reset_password": "triage.web.accounts.sign_in.ForgotForm"}
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "triage.domain.accounts.reset_links.ResetKeys"
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_SESSION_REMEMBER = False
+ACCOUNT_EMAIL_VERIFICATION = "none"  # An address never identifies anyone here, and mail is optional.
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "Triage: "
+ACCOUNT_RATE_LIMITS = {"login_failed": "5/5m/key"}  # Limits guesses at a second factor. Axes limits passwords.
+
+MFA_ADAPTER = "triage.web.accounts.adapters.SecondFactorAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Triage"
+MFA_TOTP_TOLERANCE = 1  # A code typed just as it changes still counts.
+
+SOCIALACCOUNT_ADAPTER = "triage.web.accounts.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True  # The content policy stops a form from leading to the provider.
+_sso = environment.single_sign_on()
+SOCIALACCOUNT_PROVIDERS = _sso.get("SOCIALACCOUNT_PROVIDERS", {})
+OIDC_ROLES: dict[str, str] = _sso["OIDC_ROLES"]
+OIDC_GROUPS_CLAIM: str = _sso["OIDC_GROUPS_CLAIM"]
+OIDC_ONLY: bool = _sso["OIDC_ONLY"]
+
 # Counted per name and address together, so that one person's typos don't lock out an office.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_USERNAME_CALLABLE = "triage.domain.accounts.protection.name_tried"
+AXES_LOCKOUT_TEMPLATE = "429.html"
+AXES_DISABLE_ACCESS_LOG = True  # The audit log has it.
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 
@@ -141,8 +182,13 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["triage.api.authentication.TokenAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PERMISSION_CLASSES": ["triage.api.authentication.WithinScope"],
+    "DEFAULT_RENDERER_CLASSES": ["triage.api.formats.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": [
+        "triage.api.formats.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "triage.api.errors.handle",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
@@ -152,6 +198,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": version("anomaly-triage"),
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "triage.api.error_schema.describe_errors",
+    ],
     "ENUM_NAME_OVERRIDES": {
         "RuleKind": "triage.models.rules.RuleKind",
         "StudyKind": "triage.models.studies.StudyKind",

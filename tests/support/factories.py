@@ -1,8 +1,10 @@
 """Small records for tests that do not need the ranking."""
 
+import time
 from itertools import count
 
 import pytest
+from django.contrib.auth.signals import user_logged_in
 from django.utils import timezone
 from rest_framework.test import APIClient
 
@@ -47,6 +49,19 @@ def make_alert(queue, decision="", by=None, **fields):
 
 def api_for(user):
     return APIClient(headers={"Authorization": f"Token {create_token(user, 'test')}"})
+
+
+@pytest.fixture(autouse=True)
+def _forced_sessions_are_under_way():
+    """So that a test which counts a page's queries does not count those of a session's first request."""
+
+    def mark(request, **_):
+        if request.method is None:
+            request.session.update({"began": time.time(), "renewed": time.time()})
+
+    user_logged_in.connect(mark)
+    yield
+    user_logged_in.disconnect(mark)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import atexit
 import os
 import shutil
 import tempfile
+from datetime import timedelta
 
 for name in list(os.environ):
     if name in ("DATABASE_URL", "REDIS_URL") or name.startswith(("TRIAGE_", "AWS_")):
@@ -25,3 +26,6 @@ if not os.environ["DATABASE_URL"]:
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # Otherwise each test client lists every static file.
+# Tests that move the clock by days stay signed in.
+LONGEST_SESSION = timedelta(days=10_000)
+SESSION_COOKIE_AGE = int(LONGEST_SESSION.total_seconds())

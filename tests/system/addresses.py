@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from itertools import product
 
+from allauth.usersessions.models import UserSession
 from django.urls import URLResolver, get_resolver, reverse
 
 from triage.domain.review.exports import EXPORTS
 from triage.domain.threshold.recalibration import ACTIONS
 from triage.models import ApiToken, User
 from triage.models.studies import StudyKind
+from triage.web.accounts.people import REMEDIES
 
 
 @dataclass(frozen=True)
@@ -25,37 +27,48 @@ class Address:
 
 def records_of(dataset):
     """What to put for each argument that names a record. A new kind of argument needs a line here."""
+    lead = User.objects.get(username="lead")
     return {
-        "alert_id": dataset.alerts.decided().earliest("pk").pk,
+        "alert_id": _first(dataset.alerts.decided()),
         "dataset_id": dataset.pk,
-        "draft_id": dataset.drafts.get().pk,
-        "import_id": dataset.outcome_imports.get().pk,
-        "invitation_id": dataset.invitations.get().pk,
-        "job_id": dataset.jobs.earliest("pk").pk,
-        "list_id": dataset.lists.get().pk,
-        "rule_id": dataset.rules.get().pk,
-        "study_id": dataset.studies.get().pk,
-        "token_id": ApiToken.objects.earliest("pk").pk,
-        "upload_id": dataset.uploads.earliest("pk").pk,
+        "draft_id": _first(dataset.drafts),
+        "import_id": _first(dataset.outcome_imports),
+        "invitation_id": _first(dataset.invitations),
+        "job_id": _first(dataset.jobs),
+        "list_id": _first(dataset.lists),
+        "rule_id": _first(dataset.rules),
+        "session_id": UserSession.objects.get_or_create(user=lead, session_key="elsewhere", ip="::1")[0].pk,
+        "study_id": _first(dataset.studies),
+        "token_id": _first(ApiToken.objects),
+        "upload_id": _first(dataset.uploads),
         "user_id": User.objects.get(username="analyst").pk,
         "username": "analyst",
         "version": dataset.calibrations.earliest("pk").version,
     }
 
 
+def _first(records):
+    return records.order_by("pk").values_list("pk", flat=True).first()
+
+
 def addresses(dataset, **other_records):
+    """Leaves out those that name a kind of record which the dataset lacks."""
     records = records_of(dataset) | other_records
     words = {
         "action": ["cancel", "retry", "remove", *ACTIONS],
+        "key": ["wrong"],
+        "provider_id": ["sso"],
+        "remedy": REMEDIES,
         "kind": StudyKind.values,
         "secret": ["wrong"],
         "suffix": ["csv", "xlsx"],
         "table": EXPORTS,
-        "token": ["wrong"],
-        "uidb64": ["MQ"],
+        "uidb36": ["1"],
     }
     for name, arguments in _patterns(get_resolver().url_patterns):
         assert name, "Give every URL pattern a name"
+        if any(records.get(each, "") is None for each in arguments):
+            continue
         for values in product(*([records[each]] if each in records else words[each] for each in arguments)):
             path = reverse(name, kwargs=dict(zip(arguments, values, strict=True)))
             yield Address(name, path, frozenset(arguments & records.keys()))

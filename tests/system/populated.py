@@ -2,8 +2,9 @@
 
 from django.core.files.base import ContentFile
 
+from tests.support.accounts import PASSWORD
 from tests.support.feeds import payments
-from triage.domain.accounts import tokens, users
+from triage.domain.accounts import invitations, protection, reset_links, tokens, users
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.queues import named_lists, rulebook
@@ -19,13 +20,16 @@ MARKUP = f'"><{SECRET}>'
 
 
 def populate(run_jobs):
-    users.add_user("admin", "admin")
-    lead = users.add_user("lead", "lead")
+    admin = users.add_user("admin", "admin", PASSWORD)
+    lead = users.add_user("lead", "lead", PASSWORD)
     dataset = create_dataset(lead, name=f"Payments {MARKUP}", capacity=50, guidelines=MARKUP, verdict_reasons=[MARKUP])
-    analyst, viewer = (users.add_user(role, role) for role in ("analyst", "viewer"))
+    analyst, viewer = (users.add_user(role, role, PASSWORD) for role in ("analyst", "viewer"))
     for member in (analyst, viewer):
         dataset.memberships.create(user=member, role=member.role)
-    users.invite(lead, "analyst", dataset)
+    invitations.invite(lead, "analyst", dataset)
+    reset_links.make_reset_path(admin, viewer)
+    for required in (True, False):
+        protection.require_second_factor(admin, required=required)
     tokens.create_token(lead, MARKUP)
 
     for part in (0, 1):

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.test import Client
 
 from tests.support.factories import make_user
-from tests.system.addresses import addresses
+from tests.system.addresses import addresses, records_of
 from tests.system.populated import SECRET, populate
 from triage.domain.accounts.tokens import create_token
 from triage.domain.datasets.settings import create_dataset
@@ -16,14 +16,27 @@ API_METHODS = (*PAGE_METHODS, "PUT", "PATCH", "DELETE")
 REFUSED = (403, 404, 405)
 
 PUBLIC = {
-    *("healthz", "readyz", "api-schema", "api-docs"),
-    *("login", "join", "password_reset", "password_reset_done", "password_reset_confirm"),
+    *("healthz", "readyz", "api-schema", "api-docs", "join", "account_login", "account_logout", "mfa_authenticate"),
+    *("account_reset_password", "account_reset_password_done", "account_reset_password_from_key"),
+    *("openid_connect_login", "openid_connect_callback", "openid_connect_backchannel_logout"),
 }
 # Those that any account may send to. They reach only what is its own, and nothing of a dataset.
-OWN = {"logout", "account", "home", "base-rate"}
-ADMINS_ONLY = {"people", "person", "person-reset-link", "invitation-withdraw"}
+OWN = {
+    *("account", "account-email", "account_change_password", "account_reauthenticate", "token-new"),
+    *("mfa_activate_totp", "mfa_reauthenticate", "mfa_generate_recovery_codes", "home", "base-rate"),
+}
+ADMINS_ONLY = {
+    *("people", "person", "person-reset-link", "person-remedy", "person-token", "invitation-withdraw"),
+    *("sign-in-policy", "service-account-new", "audit", "audit-export", "api-audit"),
+}
 # Members may read the rest, and only leads may change it.
-LEADS_READ = {"dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "member", "preview"}
+LEADS_READ = {
+    *("dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "dataset-new", "preview"),
+    *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),
+    *("rule-new", "rule-edit", "list-new", "list", "api-list"),
+}
+ANALYSTS_READ = {"review"}
+FOR_ITS_HOLDER = {"api-hand-back"}
 ANALYSTS_CHANGE = {
     *("review", "review-more", "decide", "alert", "alerts", "alerts-all", "alerts-unsure", "alert-entity"),
     *("api-next", "api-more", "api-claim", "api-hand-back", "api-snooze"),
@@ -64,6 +77,7 @@ def breaches(visits, is_right):
 
 def test_only_those_with_the_right_to_it_get_anything(used):
     """One test, because filling the installation takes longer than walking it."""
+    assert None not in records_of(used).values()
     everywhere = list(addresses(used))
     assert (PUBLIC | OWN | ADMINS_ONLY | LEADS_READ | ANALYSTS_CHANGE) - {
         address.name for address in everywhere
@@ -73,13 +87,17 @@ def test_only_those_with_the_right_to_it_get_anything(used):
     theirs = create_dataset(outsider, name="Theirs")
     through_theirs = [address for address in addresses(used, dataset_id=theirs.pk) if address.records > {"dataset_id"}]
 
+    as_lead = list(walk(lead, everywhere))
+    served = {(address, method) for address, method, response in as_lead if response.status_code < 400}
+    assert len(served) > len(everywhere) / 3
+
     found = {
         "anonymous": breaches(walk(None, everywhere), is_sent_to_sign_in),
         "outsider": breaches(walk(outsider, everywhere), is_kept_out),
         "outsider, through their own dataset": breaches(walk(outsider, through_theirs), is_kept_out),
-        "viewer": breaches(walk(viewer, everywhere), may_change_only(set())),
-        "analyst": breaches(walk(analyst, everywhere), may_change_only(ANALYSTS_CHANGE)),
-        "lead": breaches(walk(lead, everywhere), is_served_safely_but_for(ADMINS_ONLY)),
+        "viewer": breaches(walk(viewer, everywhere), may_do_only(served, set(), set())),
+        "analyst": breaches(walk(analyst, everywhere), may_do_only(served, ANALYSTS_READ, ANALYSTS_CHANGE)),
+        "lead": breaches(as_lead, is_served_safely_but_for(ADMINS_ONLY)),
         "admin": breaches(walk(admin, everywhere, ["GET"]), is_served_safely_but_for(set())),
         "another site": breaches(walk(admin, everywhere, ["POST"], checks_csrf=True), is_refused_as_forged),
     }
@@ -101,12 +119,15 @@ def is_kept_out(address, method, response):
     return SECRET not in response.body and (response.status_code in REFUSED or not is_closed)
 
 
-def may_change_only(names):
+def may_do_only(served_to_lead, also_reads, changes):
+    """They are refused what is closed to them, and get as much of the rest as a lead does."""
+    unreadable = (ADMINS_ONLY | LEADS_READ | ANALYSTS_READ) - also_reads
+
     def is_right(address, method, response):
-        is_open = (
-            address.name not in ADMINS_ONLY | LEADS_READ if method == "GET" else address.name in PUBLIC | OWN | names
-        )
-        return response.status_code in REFUSED or (is_open and is_safe_to_show(address, response))
+        is_open = address.name not in unreadable if method == "GET" else address.name in PUBLIC | OWN | changes
+        if response.status_code in REFUSED:
+            return not (is_open and (address, method) in served_to_lead) or address.name in FOR_ITS_HOLDER
+        return is_open and is_safe_to_show(address, response)
 
     return is_right
 
@@ -133,5 +154,5 @@ def is_safe_to_show(address, response):
 
 
 def is_refused_as_forged(address, method, response):
-    """The API takes no cookies, so another site cannot send a request in someone's name."""
-    return address.is_api or response.status_code == 403
+    """The API takes no cookies, so another site cannot send a request in someone's name. Nor does the provider."""
+    return address.is_api or response.status_code == 403 or address.name == "openid_connect_backchannel_logout"

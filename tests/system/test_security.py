@@ -2,23 +2,9 @@
 
 import httpx
 import pytest
-from django.urls import reverse
 
 from tests.support.services import free_port
 from tests.support.waiting import wait_for
-from triage.domain.accounts.users import add_user
-
-
-def test_guessing_locks_that_name_out_and_no_other(db, client, settings):
-    def sign_in(name, password):
-        return client.post(reverse("login"), {"username": name, "password": password}).status_code
-
-    for name in ("guessed", "colleague"):
-        add_user(name, "analyst", "the right one")
-    for _ in range(settings.AXES_FAILURE_LIMIT):
-        sign_in("guessed", "a wrong one")
-    assert sign_in("guessed", "the right one") == 429
-    assert sign_in("colleague", "the right one") == 302
 
 
 def test_a_token_works_but_is_stored_nowhere(server):
@@ -41,9 +27,9 @@ def test_an_https_address_secures_the_cookies_and_passes_the_deployment_check(in
     forwarded = {"Host": "triage.example.com", "Origin": "https://triage.example.com"}
     with httpx.Client(base_url=installation.url, headers=forwarded, timeout=60, trust_env=False) as proxy:
         csrf = proxy.get("/login/").cookies["csrftoken"]
-        form = {"username": "ada", "password": "a long password", "csrfmiddlewaretoken": csrf}
+        form = {"login": "ada", "password": "a long password", "csrfmiddlewaretoken": csrf}
         signed_in = proxy.post("/login/", data=form, headers={"Cookie": f"csrftoken={csrf}"})
         assert proxy.get("/login/", headers={"Host": "elsewhere.example.com"}).status_code == 400
 
     assert {cookie.name: cookie.secure for cookie in signed_in.cookies.jar} == {"csrftoken": True, "sessionid": True}
-    assert "max-age=31536000" in signed_in.headers["Strict-Transport-Security"]
+    assert signed_in.headers["Strict-Transport-Security"] == "max-age=31536000"

@@ -20,6 +20,7 @@ from triage.models import Dataset, User
 pytestmark = pytest.mark.django_db(transaction=True)
 
 STORED = Path(__file__).with_name("stored")
+POST_ONLY = 405
 
 
 @pytest.mark.release
@@ -42,8 +43,10 @@ def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jo
     dataset, lead = Dataset.objects.get(), User.objects.get(username="lead")
     reviewed = set(dataset.alerts.decided().values_list("key", flat=True))
     client.force_login(lead)
-    pages = [address.path for address in addresses(dataset) if "dataset_id" in address.records and not address.is_api]
-    assert [page for page in pages if client.get(page).status_code >= 500] == []
+    pages = [address for address in addresses(dataset) if "dataset_id" in address.records and not address.is_api]
+    statuses = {page: client.get(page.path, follow=True).status_code for page in pages}
+    assert {page.path: status for page, status in statuses.items() if status not in (200, POST_ONLY)} == {}
+    assert list(statuses.values()).count(200) > len(pages) / 2
 
     again, new = (receiving.add_upload(lead, dataset, rows_file(part)) for part in (0, 2))
     assert {job.state for job in run_jobs()} == {"done"}

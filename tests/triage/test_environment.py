@@ -43,6 +43,12 @@ def test_processes_that_start_together_agree_on_a_key_that_no_other_installation
         ("DATABASE_URL", "postgres://triage:hunter2@localhost"),
         ("DATABASE_URL", "postgres://triage:hunter2@localhost:port/triage"),
         ("REDIS_URL", "localhost:6379"),
+        ("REDIS_URL", "redis://:hunter2@localhost/0?colour=red"),
+        ("TRIAGE_TRUSTED_PROXIES", "the proxy"),
+        ("TRIAGE_IDLE_MINUTES", "0"),
+        ("TRIAGE_OIDC_URL", "http://login.example.com"),
+        ("TRIAGE_OIDC_URL", "https://login.example.com"),
+        ("TRIAGE_OIDC_ONLY", "true"),
         ("TRIAGE_URL", "triage.example.com"),
         ("TRIAGE_URL", "https://example.com/triage"),
         ("TRIAGE_SECRET_KEY", "hunter2"),
@@ -54,6 +60,16 @@ def test_a_bad_setting_is_named_without_showing_a_password(settings_with, name, 
     with pytest.raises(ImproperlyConfigured, match=name) as refusal:
         settings_with(**{name: value})
     assert "hunter2" not in str(refusal.value)
+
+
+def test_sessions_are_short_and_only_an_https_installation_trusts_its_own_machines_proxy(settings_with):
+    plain, secure = settings_with(), settings_with(TRIAGE_URL="https://triage.example.com")
+    assert (plain["SESSION_COOKIE_AGE"], plain["TRUSTED_PROXIES"]) == (30 * 60, [])
+    assert [str(network) for network in secure["TRUSTED_PROXIES"]] == ["127.0.0.1/32", "::1/128"]
+
+
+def test_a_redis_database_can_be_named_in_the_query(settings_with):
+    assert settings_with(REDIS_URL="redis://localhost:6379?db=3")["BROKER_URL"] == "redis://localhost:6379/3"
 
 
 def test_a_mail_server_is_used_only_when_one_is_set(settings_with):

@@ -1,9 +1,22 @@
-"""`Authorization: Token ...`, checked against stored digests."""
+"""`Authorization: Token ...`, checked against stored digests, and held to the token's scope."""
 
-from rest_framework import authentication, exceptions
+from typing import Any
 
-from triage.domain.accounts.tokens import find_token
-from triage.models import ApiToken, User
+from rest_framework import authentication, exceptions, permissions
+from rest_framework.request import Request
+
+from triage.domain.accounts.tokens import find_token, record_use
+from triage.domain.visits import current_visit
+from triage.models import ApiToken, TokenScope, User
+
+UPLOADING = {
+    ("POST", "api-uploads"),
+    ("POST", "api-push"),
+    ("POST", "api-outcomes"),
+    ("GET", "api-upload"),
+    ("GET", "api-dataset"),
+}
+"""All that a token for uploading can do: send rows and outcomes, and see how that went."""
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
@@ -11,4 +24,22 @@ class TokenAuthentication(authentication.TokenAuthentication):
         token = find_token(key)
         if token is None:
             raise exceptions.AuthenticationFailed("This token is unknown or revoked. Create one on your account page.")
+        if token.is_expired:
+            raise exceptions.AuthenticationFailed(f"This token expired on {token.expires_at:%Y-%m-%d}. Create another.")
+        record_use(token)
+        visit = current_visit()
+        visit.user, visit.token = token.user, token
         return token.user, token
+
+
+class WithinScope(permissions.IsAuthenticated):
+    """Narrows a token by address and method. `permissions_of` narrows it by dataset and by permission."""
+
+    message = "This token's scope does not allow that. Create a token with a wider one."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if not isinstance(request.auth, ApiToken):
+            return False
+        if request.auth.scope == TokenScope.UPLOAD:
+            return (request.method, getattr(request.resolver_match, "url_name", "")) in UPLOADING
+        return request.auth.scope != TokenScope.READ or request.method in permissions.SAFE_METHODS

@@ -5,6 +5,7 @@ from typing import Any, cast
 from rest_framework.generics import GenericAPIView
 from rest_framework.serializers import Serializer
 
+from triage.api.formats import refuse_unstorable
 from triage.domain.permissions import Permission, get_dataset
 from triage.models import Dataset, User
 
@@ -25,5 +26,6 @@ class Endpoint(GenericAPIView):
 
 
 def _validated(serializer: Serializer) -> dict[str, Any]:
+    refuse_unstorable(serializer.initial_data)
     serializer.is_valid(raise_exception=True)
     return serializer.validated_data

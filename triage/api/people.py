@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import Endpoint
-from triage.domain.accounts.users import invite
+from triage.domain.accounts.invitations import invite
 from triage.domain.datasets.members import remove_member, set_member
 from triage.domain.permissions import Permission
 from triage.models import MemberRole, Membership, User
@@ -21,7 +21,7 @@ class MemberSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Membership
-        fields = ["user", "role", "capacity", "weekday_capacity", "days_off"]
+        fields = ["user", "role", "may_reveal", "capacity", "weekday_capacity", "days_off"]
 
 
 class InvitationSerializer(serializers.Serializer):

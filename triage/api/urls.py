@@ -5,6 +5,7 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("triage.api.datasets")),
     path("", include("triage.api.people")),
+    path("", include("triage.api.audit")),
     path("", include("triage.api.queues")),
     path("", include("triage.api.verdicts")),
     path("", include("triage.api.docs")),

@@ -13,6 +13,7 @@ from detection.errors import InputError
 COMMANDS = (
     "serve",
     "adduser",
+    "unlock",
     "upload",
     "rank",
     "replay",

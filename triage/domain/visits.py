@@ -17,6 +17,8 @@ class Visit:
     asks_to_reveal: bool = False
     revealed: set[int] = field(default_factory=set)
     """The datasets for which revealing has been allowed and logged."""
+    row_ids: set[str] = field(default_factory=set)
+    """Those in the answer that only look like card numbers."""
 
 
 _current: ContextVar[Visit | None] = ContextVar("visit", default=None)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from allauth.usersessions.models import UserSession
+from django.contrib.sessions.models import Session
 from django.core.files.storage import storages
 from django.core.management import call_command
 
@@ -30,5 +32,6 @@ def scheduling() -> Iterator[None]:
 def _tidy() -> None:
     forget_routine_jobs()
     call_command("clearsessions")
+    UserSession.objects.exclude(session_key__in=Session.objects.values("pk")).delete()
     if isinstance(storage := storages["default"], DiskStorage):
         storage.discard_abandoned_drafts()

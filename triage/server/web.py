@@ -8,7 +8,8 @@ from django.urls import reverse
 from waitress import create_server
 
 from detection.errors import InputError
-from triage.domain.accounts.users import first_admin_secret
+from triage.domain.accounts.invitations import first_admin_secret
+from triage.server.spooling import Channel
 from triage.wsgi import application
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -36,10 +37,12 @@ def serve_requests(listener: socket.socket) -> None:
         connection_limit=OPEN_CONNECTIONS,
         asyncore_use_poll=True,
         max_request_body_size=settings.MAX_UPLOAD_BYTES + FORM_ALLOWANCE_BYTES,
-        # The setting says that a proxy ends HTTPS in front, so no forwarded header has to be trusted.
+        # The setting says that a proxy ends HTTPS in front, so no forwarded header has to say so.
         url_scheme="https" if settings.HTTPS else "http",
+        clear_untrusted_proxy_headers=False,  # Triage reads X-Forwarded-For itself, from trusted proxies only.
         ident="Triage",
     )
+    server.channel_class = Channel
     host, port = listener.getsockname()[:2]
     address = settings.PUBLIC_URL or (f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
     reverse("home")  # Imports every view now, so that the first visitor doesn't wait for it.

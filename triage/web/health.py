@@ -1,10 +1,17 @@
 """Checks for load balancers and monitors. They need no account, and say nothing about the data."""
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponsePermanentRedirect, JsonResponse
+from django.middleware import common
 from django.views.decorators.http import require_safe
 
 from triage.domain.jobs import health
+
+
+class CommonMiddleware(common.CommonMiddleware):
+    def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
+        """A load balancer calls these by the machine's own address, which is no allowed host."""
+        return None if request.path in ("/healthz", "/readyz") else super().process_request(request)
 
 
 @login_not_required

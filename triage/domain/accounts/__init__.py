@@ -1,1 +1,1 @@
-"""Accounts, invitations and API tokens."""
+"""Accounts, and everything that lets a person or a program in."""

@@ -26,12 +26,6 @@ FIGURES = ("actual", "expected", "low", "high")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
-class Cleared(str):
-    """Text that only looks like a card number, and that the last check before it is sent must leave alone."""
-
-    __slots__ = ()
-
-
 class Mask:
     """Hides card numbers and IBANs in any value, and every value of the columns that a lead chose.
 
@@ -55,7 +49,8 @@ class Mask:
         if masked == text:
             return value
         if column == self._dataset.stored_roles.get("row_id") and self._row_ids_are_not_cards:
-            return Cleared(value) if isinstance(value, str) else value
+            current_visit().row_ids.add(text)
+            return value
         return masked
 
     def hides(self, column: str, value: Any) -> bool:

@@ -1,50 +1,104 @@
-"""A person's own password and API tokens."""
+"""A person's own address, credentials, tokens and sessions."""
 
+from typing import Any
+
+from allauth.account.decorators import reauthentication_required
 from django import forms
+from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import path
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
+from detection.errors import InputError
+from triage.domain.accounts.protection import end_session, has_second_factor, sessions_of
+from triage.domain.accounts.reset_links import may_have_password
 from triage.domain.accounts.tokens import create_token, revoke_token
+from triage.domain.accounts.users import change_email
+from triage.domain.permissions import datasets_of
+from triage.models import TokenScope, User
 from triage.web.access import Request
+from triage.web.accounts.shown_once import render_with_secret, with_secret
+
+TOKEN_LIVES = [(90, "90 days"), (30, "30 days"), (365, "A year"), ("", "Never")]
 
 
 class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=100)
+    scope = forms.ChoiceField(label="It may", choices=TokenScope.choices)
+    days = forms.TypedChoiceField(
+        label="Expires after", choices=TOKEN_LIVES, coerce=int, empty_value=None, required=False, initial=90
+    )
+
+    def __init__(self, owner: User, data: Any = None) -> None:
+        super().__init__(data)
+        self.fields["dataset"] = forms.ModelChoiceField(datasets_of(owner), required=False, empty_label="All")
 
 
-@never_cache
-def account(request: Request) -> HttpResponse:
-    password_form = PasswordChangeForm(request.user, request.POST if "old_password" in request.POST else None)
-    password_form.fields["old_password"].widget.attrs.pop("autofocus")
-    if password_form.is_valid():
-        update_session_auth_hash(request, password_form.save())
-        messages.success(request, "Your password is changed.")
-        return redirect("account")
-    token_form = TokenForm(request.POST if "name" in request.POST else None)
-    secret = create_token(request.user, token_form.cleaned_data["name"]) if token_form.is_valid() else None
-    context = {
-        "password_form": password_form,
-        "token_form": TokenForm() if secret else token_form,
-        "secret": secret,
-        "tokens": request.user.tokens.order_by("pk"),
+def credentials_of(person: User) -> dict[str, Any]:
+    """For the account page, and for an admin's page about the person."""
+    return {
+        "person": person,
+        "tokens": person.tokens.select_related("dataset").order_by("pk"),
+        "token_form": TokenForm(person),
+        "sessions": sessions_of(person),
+        "has_second_factor": has_second_factor(person),
+        "may_have_password": may_have_password(person),
+        "is_connected": person.socialaccount_set.exists(),  # type: ignore[attr-defined]
     }
-    return render(request, "accounts/account.html", context)
+
+
+def issue_token(request: Request, owner: User) -> HttpResponse:
+    form = TokenForm(owner, request.POST)
+    if not form.is_valid():
+        raise InputError("No token was made. Give it a name of up to 100 characters, and choose from the lists.")
+    secret = create_token(owner, **form.cleaned_data, by=request.user)
+    return with_secret(request, _back_to(request, owner), secret, "Here is the new token.")
+
+
+@require_safe
+def account(request: Request) -> HttpResponse:
+    context = credentials_of(request.user) | {"offers_single_sign_on": bool(settings.OIDC_ROLES)}
+    return render_with_secret(request, "accounts/account.html", context)
+
+
+@require_POST
+@reauthentication_required
+def email(request: Request) -> HttpResponse:
+    """Whoever sets the address can reset the password, so a session that was left open is not enough."""
+    change_email(request.user, request.user, request.POST.get("email", "").strip())
+    messages.success(request, "Your email address is saved.")
+    return redirect("account")
+
+
+@require_POST
+def new_token(request: Request) -> HttpResponse:
+    return issue_token(request, request.user)
 
 
 @require_POST
 def revoke(request: Request, token_id: int) -> HttpResponse:
-    revoke_token(request.user, token_id)
+    token = revoke_token(request.user, token_id)
     messages.success(request, "The token is revoked.")
-    return redirect("account")
+    return _back_to(request, token.user)
+
+
+@require_POST
+def end(request: Request, session_id: int) -> HttpResponse:
+    owner = end_session(request.user, session_id)
+    messages.success(request, "The session has ended.")
+    return _back_to(request, owner)
+
+
+def _back_to(request: Request, owner: User) -> HttpResponse:
+    return redirect("account") if owner == request.user else redirect("person", owner.pk)
 
 
 urlpatterns = [
     path("account/", account, name="account"),
+    path("account/email/", email, name="account-email"),
+    path("account/tokens/", new_token, name="token-new"),
     path("account/tokens/<int:token_id>/revoke/", revoke, name="token-revoke"),
+    path("account/sessions/<int:session_id>/end/", end, name="session-end"),
 ]

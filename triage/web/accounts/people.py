@@ -1,24 +1,30 @@
-"""The admin's page of accounts and invitations."""
+"""The admin's pages of accounts, and of the links that are open."""
 
+from allauth.mfa.models import Authenticator
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import path, reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from detection.errors import InputError
-from triage.domain.accounts.users import (
-    change_account,
-    invite,
-    password_reset_arguments,
-    pending_invitations,
-    withdraw_invitation,
-)
+from triage.domain.accounts import protection, reset_links
+from triage.domain.accounts.invitations import invite, pending_invitations, withdraw_invitation
+from triage.domain.accounts.users import add_service_account, change_account, change_email
+from triage.domain.datasets.members import datasets_without_lead
 from triage.domain.permissions import require_admin
-from triage.models import User, UserRole
+from triage.models import Dataset, User, UserRole
 from triage.web.access import Request
+from triage.web.accounts.own import credentials_of, issue_token
+from triage.web.accounts.shown_once import render_with_secret, with_secret
+
+REMEDIES = {
+    "unlock": (protection.unlock, "is not locked out"),
+    "remove-second-factor": (protection.remove_second_factor, "has no second factor now"),
+    "withdraw-reset-link": (reset_links.withdraw_reset_link, "has no open reset link now"),
+}
 
 
 class AccountForm(forms.Form):
@@ -26,38 +32,81 @@ class AccountForm(forms.Form):
     is_active = forms.BooleanField(required=False)
 
 
-def invitation_link(request: Request, secret: str) -> dict[str, str]:
-    return {
-        "link": request.build_absolute_uri(reverse("join", args=[secret])),
-        "link_purpose": "Send this link to the person. It creates one account, within seven days.",
-    }
+def send_invitation(request: Request, dataset: Dataset | None = None) -> HttpResponse:
+    secret = invite(request.user, request.POST.get("role", ""), dataset)
+    link = request.build_absolute_uri(reverse("join", args=[secret]))
+    purpose = "Send this link to the person. It creates one account, within seven days."
+    return with_secret(request, redirect(request.path), link, purpose)
 
 
-@never_cache
 def people(request: Request) -> HttpResponse:
     require_admin(request.user)
     if request.method == "POST":
-        return _page(request, invitation_link(request, invite(request.user, request.POST.get("role", ""))))
-    return _page(request, {})
+        return send_invitation(request)
+    context = {
+        "people": User.objects.prefetch_related("memberships__dataset").order_by("-is_active", "username"),
+        "locked": protection.locked_names(),
+        "protected": set(Authenticator.objects.values_list("user", flat=True)),
+        "roles": UserRole.choices,
+        "invitations": pending_invitations(None),
+        "reset_links": reset_links.open_reset_links(),
+        "without_lead": datasets_without_lead(),
+        "requires_second_factor": protection.is_second_factor_required(),
+    }
+    return render_with_secret(request, "accounts/people.html", context)
 
 
-@require_POST
-def change(request: Request, user_id: int) -> HttpResponse:
-    user, form = _account(request, user_id), AccountForm(request.POST)
+def person(request: Request, user_id: int) -> HttpResponse:
+    user = _account(request, user_id)
+    if request.method != "POST":
+        context = {"roles": UserRole.choices, "locked": protection.locked_names()}
+        return render_with_secret(request, "accounts/person.html", credentials_of(user) | context)
+    form = AccountForm(request.POST)
     if not form.is_valid():
         raise InputError("Choose one of the listed roles.")
-    change_account(request.user, user, **form.cleaned_data)
+    with transaction.atomic():
+        change_account(request.user, user, **form.cleaned_data)
+        change_email(request.user, user, request.POST.get("email", user.email).strip())
     messages.success(request, f"The account of {user} is saved.")
     return redirect("people")
 
 
 @require_POST
-@never_cache
 def reset_link(request: Request, user_id: int) -> HttpResponse:
     user = _account(request, user_id)
-    link = reverse("password_reset_confirm", kwargs=password_reset_arguments(request.user, user))
-    purpose = f"Send this link to {user}. It sets a new password once, within three days."
-    return _page(request, {"link": request.build_absolute_uri(link), "link_purpose": purpose})
+    link = request.build_absolute_uri(reset_links.make_reset_path(request.user, user))
+    purpose = f"Send this link to {user}. It sets a new password once, within three days, and revokes their tokens."
+    return with_secret(request, redirect("person", user.pk), link, purpose)
+
+
+@require_POST
+def remedy(request: Request, user_id: int, remedy: str) -> HttpResponse:
+    user = _account(request, user_id)
+    if remedy not in REMEDIES:
+        raise InputError("Choose one of the listed actions.")
+    apply, outcome = REMEDIES[remedy]
+    apply(request.user, user)
+    messages.success(request, f"{user} {outcome}.")
+    return redirect("people")
+
+
+@require_POST
+def service_account(request: Request) -> HttpResponse:
+    user = add_service_account(request.user, request.POST.get("name", "").strip(), UserRole.VIEWER)
+    messages.success(request, f"{user} is created. Add it to a dataset's members, as a lead if it is to upload.")
+    return redirect("person", user.pk)
+
+
+@require_POST
+def service_token(request: Request, user_id: int) -> HttpResponse:
+    return issue_token(request, _account(request, user_id))
+
+
+@require_POST
+def policy(request: Request) -> HttpResponse:
+    protection.require_second_factor(request.user, required="requires_second_factor" in request.POST)
+    messages.success(request, "The sign-in policy is saved.")
+    return redirect("people")
 
 
 @require_POST
@@ -71,18 +120,13 @@ def _account(request: Request, user_id: int) -> User:
     return get_object_or_404(User, pk=user_id)
 
 
-def _page(request: Request, link: dict[str, str]) -> HttpResponse:
-    context = {
-        "people": User.objects.order_by("username"),
-        "roles": UserRole.choices,
-        "invitations": pending_invitations(None),
-    }
-    return render(request, "accounts/people.html", context | link)
-
-
 urlpatterns = [
     path("people/", people, name="people"),
-    path("people/<int:user_id>/", change, name="person"),
-    path("people/<int:user_id>/reset-link/", reset_link, name="person-reset-link"),
+    path("people/policy/", policy, name="sign-in-policy"),
+    path("people/service-accounts/", service_account, name="service-account-new"),
     path("people/invitations/<int:invitation_id>/withdraw/", withdraw, name="invitation-withdraw"),
+    path("people/<int:user_id>/", person, name="person"),
+    path("people/<int:user_id>/reset-link/", reset_link, name="person-reset-link"),
+    path("people/<int:user_id>/tokens/", service_token, name="person-token"),
+    path("people/<int:user_id>/<slug:remedy>/", remedy, name="person-remedy"),
 ]

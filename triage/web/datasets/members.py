@@ -8,15 +8,16 @@ from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from triage.domain.accounts.users import invite, pending_invitations, withdraw_invitation
+from triage.domain.accounts.invitations import pending_invitations, withdraw_invitation
+from triage.domain.datasets.capacity import capacity_today, shares_today
 from triage.domain.datasets.members import remove_member, set_member
 from triage.domain.permissions import Permission
 from triage.models import Dataset, MemberRole, Membership, User
 from triage.web.access import Request, dataset_view
-from triage.web.accounts.people import invitation_link
+from triage.web.accounts.people import send_invitation
+from triage.web.accounts.shown_once import render_with_secret
 from triage.web.datasets.fields import RotaForm
 
 
@@ -33,26 +34,27 @@ class NewMemberForm(forms.Form):
 class MemberForm(RotaForm):
     class Meta:
         model = Membership
-        fields = ["role", "capacity", "weekday_capacity", "days_off"]
+        fields = ["role", "may_reveal", "capacity", "weekday_capacity", "days_off"]
         help_texts = {"capacity": "Counts when the dataset's settings add up the members' own capacities."}
 
 
-@never_cache
 @dataset_view(Permission.MANAGE)
 def members(request: Request, dataset: Dataset) -> HttpResponse:
     form = NewMemberForm(request.POST if "user" in request.POST else None, dataset)
     if form.is_valid():
         set_member(request.user, dataset, form.cleaned_data["user"], role=form.cleaned_data["role"])
         return redirect("members", dataset.pk)
-    is_inviting = request.method == "POST" and not form.is_bound
-    link = invitation_link(request, invite(request.user, request.POST.get("role", ""), dataset)) if is_inviting else {}
+    if request.method == "POST" and not form.is_bound:
+        return send_invitation(request, dataset)
+    shares, memberships = shares_today(dataset), dataset.memberships.select_related("user").order_by("user__username")
     context = {
-        "members": dataset.memberships.select_related("user").order_by("user__username"),
+        "members": [(membership, shares.get(membership.user_id)) for membership in memberships],
+        "capacity_today": capacity_today(dataset),
         "form": form,
         "roles": MemberRole.choices,
         "invitations": pending_invitations(dataset),
     }
-    return render(request, "datasets/members.html", context | link)
+    return render_with_secret(request, "datasets/members.html", context)
 
 
 @dataset_view(Permission.MANAGE)

@@ -1,0 +1,12 @@
+// A form marked data-once is sent once, however often its button is clicked.
+
+const PAUSE_MS = 3000;
+
+// On the window, so that a question which stops the form has been answered first.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || !("once" in form.dataset)) return;
+  if (form.dataset.once) return event.preventDefault();
+  form.dataset.once = "sent";
+  setTimeout(() => (form.dataset.once = ""), PAUSE_MS);
+});

@@ -1,0 +1,120 @@
+"""Against a real OpenID Connect provider on loopback."""
+
+import httpx
+import pytest
+from django.test import Client
+from django.urls import reverse
+
+from tests.support.accounts import PASSWORD, is_signed_in, signs_in, try_password
+from tests.support.factories import api_for
+from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, identity_provider
+from tests.support.services import free_port
+from triage import environment
+from triage.domain.accounts.reset_links import may_have_password
+from triage.domain.accounts.users import add_user, change_account
+from triage.models import User
+
+START = "/oidc/sso/login/"
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with identity_provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def configure(provider, settings, monkeypatch):
+    def configure(**more):
+        usual = {"URL": provider.url, "CLIENT_ID": CLIENT_ID, "CLIENT_SECRET": CLIENT_SECRET}
+        usual["ROLES"] = "it=admin; fraud=analyst"
+        for name, value in (usual | more).items():
+            monkeypatch.setenv(f"TRIAGE_OIDC_{name}", value)
+        for name, value in environment.single_sign_on().items():
+            setattr(settings, name, value)
+
+    monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.1")
+    configure()
+    return configure
+
+
+@pytest.fixture
+def arrive(provider, configure):
+    def arrive(client=None, start=START, **claims):
+        client = client or Client()
+        provider.claims = {"preferred_username": "ada"} | claims
+        client.get(httpx.get(client.get(start).url).headers["Location"])
+        return client
+
+    return arrive
+
+
+def test_groups_set_the_role_at_each_sign_in(arrive):
+    first = arrive(groups=["fraud", "it"], email="ada@example.org", email_verified=True)
+    assert is_signed_in(first)
+    assert User.objects.values_list("role", "email").get() == ("admin", "ada@example.org")
+    second = arrive(groups=["fraud"])
+    assert (is_signed_in(first), is_signed_in(second), User.objects.get().role) == (False, True, "analyst")
+    assert not may_have_password(User.objects.get())
+
+
+def test_someone_in_no_mapped_group_gets_no_account_and_loses_what_they_had(arrive):
+    assert (is_signed_in(arrive(groups=["sales"])), User.objects.exists()) == (False, False)
+    session = arrive(groups=["fraud"])
+    api = api_for(User.objects.get())
+    assert (is_signed_in(arrive(groups=[])), is_signed_in(session)) == (False, False)
+    assert api.get("/api/v1/datasets/").status_code == 401
+
+
+@pytest.mark.parametrize("is_verified", [False, True])
+def test_a_matching_name_or_address_takes_over_no_account(arrive, is_verified):
+    add_user("ada", "admin", PASSWORD, "ada@example.org")
+    client = arrive(groups=["fraud"], email="ada@example.org", email_verified=is_verified)
+    assert client.get(reverse("account")).context["user"].username == "ada-2"
+    assert (User.objects.get(username="ada").role, signs_in("ada")) == ("admin", True)
+
+
+def test_the_same_id_from_another_provider_takes_over_no_account(arrive, configure, provider):
+    arrive(groups=["fraud"])
+    configure(URL=provider.url.replace("127.0.0.1", "localhost"))
+    assert not is_signed_in(arrive(groups=["fraud"]))
+
+
+def test_a_person_who_is_signed_in_connects_their_own_account(arrive):
+    add_user("grace", "analyst", PASSWORD)
+    try_password("grace", client=(client := Client()))
+    arrive(client, f"{START}?process=connect", groups=["fraud"])
+    assert arrive(groups=["fraud"]).get(reverse("account")).context["user"].username == "grace"
+
+
+@pytest.mark.parametrize("fault", [{"aud": "another program"}, {"exp": 1}, {"iss": "https://elsewhere.example"}])
+def test_an_id_token_that_is_not_for_triage_now_lets_nobody_in(arrive, provider, monkeypatch, fault):
+    monkeypatch.setattr(provider, "id_token_faults", fault)
+    assert not is_signed_in(arrive(groups=["it"]))
+
+
+def test_the_provider_can_end_a_persons_sessions(arrive, provider, client):
+    session, event = arrive(groups=["fraud"]), {"http://schemas.openid.net/event/backchannel-logout": {}}
+    assert is_signed_in(session)
+    client.post("/oidc/sso/logout/", {"logout_token": provider.signed(provider.url, jti="1", events=event)})
+    assert not is_signed_in(session)
+
+
+def test_a_deactivated_account_stays_out(arrive, admin):
+    arrive(groups=["fraud"])
+    change_account(admin, User.objects.get(username="ada"), role="analyst", is_active=False)
+    assert not is_signed_in(arrive(groups=["fraud"]))
+
+
+def test_allowing_nothing_else_refuses_passwords_and_leaves_tokens(arrive, configure, client):
+    api = api_for(add_user("grace", "admin", PASSWORD))
+    configure(ONLY="true")
+    assert (signs_in("grace"), is_signed_in(arrive(groups=["it"]))) == (False, True)
+    assert 'type="password"' not in client.get(reverse("account_login")).text
+    assert api.get("/api/v1/datasets/").status_code == 200
+
+
+def test_a_provider_that_is_away_or_an_answer_that_nobody_asked_for_gets_a_message(configure, client):
+    assert "did not succeed" in client.get("/oidc/sso/callback/?code=x&state=y", follow=True).text
+    configure(URL=f"http://127.0.0.1:{free_port()}")
+    assert "did not succeed" in client.get(START, follow=True).text

@@ -1,0 +1,52 @@
+"""The audit log, to search and to export."""
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponseBase
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.http import require_safe
+
+from detection.tables.export import Format
+from triage.domain.audit import AuditSearch, find_events
+from triage.downloads import table_response
+from triage.models import AuditAction, AuditEvent
+from triage.web.access import Request
+
+PAGE_SIZE = 100
+COLUMNS = ["id", "created_at", "action", "actor", "address", "dataset", "detail"]
+
+
+class AuditForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=200)
+    action = forms.ChoiceField(label="Kind", choices=[("", "Any"), *AuditAction.choices], required=False)
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+
+
+def _events(request: Request, form: AuditForm) -> QuerySet[AuditEvent]:
+    is_valid = form.is_valid()
+    events = find_events(request.user, AuditSearch(**form.cleaned_data))
+    return events if is_valid else events.none()
+
+
+@require_safe
+def log(request: Request) -> HttpResponseBase:
+    form = AuditForm(request.GET)
+    page = Paginator(_events(request, form), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "accounts/audit.html", {"form": form, "page": page})
+
+
+@require_safe
+def export(request: Request, suffix: str) -> HttpResponseBase:
+    events = _events(request, AuditForm(request.GET))
+    if suffix not in list(Format):
+        raise Http404
+    return table_response("audit log", Format(suffix), COLUMNS, events.reverse().values_list(*COLUMNS).iterator())
+
+
+urlpatterns = [
+    path("audit/", log, name="audit"),
+    path("audit/export.<slug:suffix>", export, name="audit-export"),
+]

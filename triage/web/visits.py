@@ -1,0 +1,33 @@
+"""Opens each request's visit: where it really comes from, and whether it asks to reveal masked values."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from ipaddress import ip_address
+
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponseBase
+
+from triage.domain.visits import Visit, visiting
+
+
+class VisitMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            raise BadRequest("An address cannot hold a NUL character.")
+        address = request.META["REMOTE_ADDR"] = client_address(request)  # Where axes and allauth look.
+        asks_to_reveal = request.GET.get("reveal", "").lower() in ("true", "1")
+        with visiting(Visit(address, request.path, asks_to_reveal=asks_to_reveal)):
+            return self.get_response(request)
+
+
+def client_address(request: HttpRequest) -> str:
+    """Only the last forwarded address is the proxy's own word. The client may have written those before it."""
+    peer = request.META.get("REMOTE_ADDR", "")
+    with suppress(ValueError):
+        if any(ip_address(peer) in network for network in settings.TRUSTED_PROXIES):
+            return str(ip_address(request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()))
+    return peer
