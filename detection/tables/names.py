@@ -15,6 +15,7 @@ ENTITY_WORDS = {
     *("employee", "patient", "terminal", "device", "host", "hostname", "server", "node", "machine", "sensor"),
     *("store", "shop", "seller", "buyer", "sender", "receiver", "payee", "payer", "product", "sku", "series"),
     *("ip", "email", "address", "phone", "iban", "pan", "session", "order", "invoice", "meter", "station"),
+    *("actor", "principal", "acct", "addr"),
     *("kunde", "konto", "karte", "cliente", "cuenta", "tarjeta", "usuario", "compte", "carte", "klant"),
 }
 AMOUNT_WORDS = ("amount", "amt", "betrag", "montant", "importe", "total", "price", "cost", "spend", "revenue", "paid")
@@ -31,7 +32,9 @@ def name_key(name: str) -> str:
 def words(name: str) -> tuple[str, ...]:
     """The words of a name such as "cardID" or "Total_amount (EUR)", without its unit."""
     bare = re.sub(r"[(\[].*[)\]]", "", name)
-    return tuple(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower()))
+    return tuple(
+        re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", bare).lower())
+    )
 
 
 def last_word(name: str) -> str:

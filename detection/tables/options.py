@@ -13,6 +13,8 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ","}
 NEEDED_TYPES = {
     Role.TIME: ColumnType.TIME,
     Role.ENTITY: ColumnType.TEXT,
+    Role.TEXT: ColumnType.TEXT,
+    Role.REFERENCE: ColumnType.TEXT,
     Role.ROW_ID: ColumnType.TEXT,
     Role.AMOUNT: ColumnType.NUMBER,
     Role.SCORE: ColumnType.NUMBER,

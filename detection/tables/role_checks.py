@@ -5,8 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
 from detection.errors import InputError
-from detection.tables.names import find_column
+from detection.tables.losses import FEW
+from detection.tables.names import find_column, listed
 from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Roles
 from detection.tables.table import ColumnType
 
@@ -33,5 +36,13 @@ def check_roles(roles: Roles, types: Mapping[str, ColumnType]) -> None:
         raise InputError(f'Column "{roles.time}" is read as {kind}. Make it a time, or give it another role.')
     if roles.series and not (roles.time and roles.numbers):
         raise InputError("A series needs a time column and at least one column of numbers. Name them, or drop series.")
-    if not (roles.numbers or roles.categories or roles.entities or roles.score):
-        raise InputError("No column is left to rank by. At least one must be a measure, a category or an entity.")
+    if not (roles.numbers or roles.categories or roles.entities or roles.texts or roles.score):
+        raise InputError("No column is left to rank by. At least one must be a measure, a category, an entity or text.")
+
+
+def check_filled(roles: Roles, values: pa.Table) -> None:
+    """Raise InputError if the time or the amount is blank throughout, as in an export that went wrong."""
+    needed = [name for name in (roles.time, roles.amount) if name in values.column_names]
+    blank = [name for name in needed if values[name].null_count == len(values)]
+    if blank and (len(values) > FEW or len(blank) > 1):
+        raise InputError(f"Every row is blank in {listed(blank)}. Export the file again, or ignore what is blank.")

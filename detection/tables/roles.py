@@ -12,6 +12,7 @@ class Role(StrEnum):
     AMOUNT = "amount"
     MEASURE = "measure"
     CATEGORY = "category"
+    TEXT = "text"
     REFERENCE = "reference"
     ROW_ID = "row_id"
     LABEL = "label"
@@ -21,7 +22,7 @@ class Role(StrEnum):
 
 ONE_COLUMN_ROLES = (Role.TIME, Role.AMOUNT, Role.REFERENCE, Role.ROW_ID, Role.LABEL, Role.SCORE)
 """Each is also the name of the field of Roles that holds its column."""
-MANY_COLUMN_ROLES = {Role.ENTITY: "entities", Role.MEASURE: "measures", Role.CATEGORY: "categories"}
+MANY_COLUMN_ROLES = {Role.ENTITY: "entities", Role.MEASURE: "measures", Role.CATEGORY: "categories", Role.TEXT: "texts"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Roles:
     timezone: str = "UTC"
     reference: str | None = None
     """The number of the document behind a payment, such as an invoice. One that comes twice is a finding."""
+    texts: tuple[str, ...] = ()
+    """Messages, requests and the like, which are judged by their words and characters."""
 
     @property
     def numbers(self) -> tuple[str, ...]:
@@ -53,7 +56,7 @@ class Roles:
     @property
     def ranked_columns(self) -> tuple[str, ...]:
         """Every column that the ranking may read, which never includes the label or the row id."""
-        names = (self.time, *self.entities, *self.numbers, *self.categories, self.reference, self.score)
+        names = (self.time, *self.entities, *self.numbers, *self.categories, *self.texts, self.reference, self.score)
         return tuple(name for name in names if name)
 
     def columns_with(self, role: Role) -> tuple[str, ...]:

@@ -3,11 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from detection.tables.cells import filled_count, sample
+from detection.tables.cells import filled_count
 from detection.tables.names import (
     AMOUNT_WORDS,
     CODE_WORDS,
@@ -21,11 +19,14 @@ from detection.tables.outcomes import find_outcomes
 from detection.tables.references import find_reference
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, are_serial_numbers, is_running_number, repeats, series_keys
+from detection.tables.text_columns import holds_addresses, is_free_text, is_prose, names_a_process
 
 MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
 MOST_ENTITIES = 6
 """Features grow with the pairs of entities. Further ones are ranked as categories."""
+MOST_TEXTS = 5
+"""Each costs a pass over its characters. Further ones are ignored."""
 COMPARED_COLUMNS = 20
 """Comparing each text column with every other would be slow in a wide file."""
 _EVENT_WORDS = {"transaction", "tx", "txn", "trans", "event", "row", "line", "record", "log", "payment", "order"}
@@ -55,7 +56,8 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         by_role[role].append(name)
         reasons[name] = reason
 
-    if not any(by_role[role] for role in (Role.MEASURE, Role.CATEGORY, Role.ENTITY)) and not given.numbers:
+    ranked = (Role.MEASURE, Role.CATEGORY, Role.ENTITY, Role.TEXT)
+    if not any(by_role[role] for role in ranked) and not (given.numbers or given.texts):
         # With nothing else to rank, numbers that count up must be the data.
         by_role[Role.MEASURE] = [name for name in by_role[Role.ROW_ID] if not pa.types.is_string(values[name].type)]
         if not (by_role[Role.MEASURE] or given.entities or given.categories):
@@ -84,6 +86,7 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         amount=amount,
         measures=(*given.measures, *(name for name in by_role[Role.MEASURE] if name != amount)),
         categories=(*given.categories, *(name for name in free if name in kinds)),
+        texts=(*given.texts, *by_role[Role.TEXT][:MOST_TEXTS]),
     )
     roles = _as_series(values, roles, given)
     ignored = {name: reason for name, reason in reasons.items() if roles.role_of(name) is Role.IGNORED}
@@ -97,6 +100,8 @@ def _role_of(profile: Profile) -> tuple[Role, str]:
         return Role.IGNORED, "empty"
     if pa.types.is_timestamp(column.type):
         return Role.TIME, "another column is the time"
+    if names_a_process(name):
+        return Role.IGNORED, "a process number"
     if pa.types.is_boolean(column.type):
         return Role.MEASURE, ""
     if pa.types.is_string(column.type):
@@ -112,22 +117,25 @@ def _role_of(profile: Profile) -> tuple[Role, str]:
 
 def _role_of_text(profile: Profile) -> tuple[Role, str]:
     name = profile.name
-    is_prose = np.mean(pc.count_substring(sample(profile.column), " ").to_numpy()) >= 3
+    if is_free_text(profile, MOST_CATEGORIES):
+        return Role.TEXT, "enough other columns are text"
+    is_sentence = is_prose(profile)
+    is_its_name = names_an_id(name) or last_word(name) == "name"
     # Among few rows, no card need have come twice yet.
-    is_party = names_an_entity(name) or (names_an_id(name) and names_an_entity(" ".join(words(name)[:-1])))
-    is_party = is_party and not _EVENT_WORDS.intersection(words(name))
+    is_party = names_an_entity(name) or (is_its_name and names_an_entity(" ".join(words(name)[:-1])))
+    is_party = (is_party and not _EVENT_WORDS.intersection(words(name))) or holds_addresses(profile)
     if profile.is_unique and not (is_party and len(profile.column) < 1000):
         if names_an_id(name) and not is_party and not profile.column.null_count:
             return Role.ROW_ID, "different in every row"
         if profile.distinct > 2:
             return Role.IGNORED, "different in every row"
-    if is_party or (names_an_id(name) and not is_prose and profile.distinct_share < 0.98):
+    if is_party or (names_an_id(name) and not is_sentence and profile.distinct_share < 0.98):
         return Role.ENTITY, ""
     if profile.distinct <= MOST_CATEGORIES:
         return Role.CATEGORY, ""
-    if profile.distinct_share > (0.5 if is_prose else 0.95):
+    if profile.distinct_share > 0.95:
         return Role.IGNORED, "different in most rows"
-    return Role.CATEGORY if is_prose or last_word(name) in CODE_WORDS else Role.ENTITY, ""
+    return Role.CATEGORY if is_sentence or last_word(name) in {*CODE_WORDS, "program", "thread"} else Role.ENTITY, ""
 
 
 def _is_short_list(profile: Profile) -> bool:
@@ -188,6 +196,8 @@ def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:
     # Regular times alone don't make readings: payments may have them too, with cards that come and go.
     others = [name for name in groups if name not in keys and Profile(name, values[name]).distinct > 1]
     is_payment = given.amount or (roles.amount and (others or "amount" in words(roles.amount)))
-    if not given.series and (is_payment or set(others) & set(roles.entities)):
+    has_messages = any(2 * filled_count(values[name]) > len(values) for name in roles.texts)
+    if not given.series and (is_payment or set(others) & set(roles.entities) or has_messages):
         return roles
-    return replace(roles, series=True, entities=keys, categories=tuple(name for name in groups if name not in keys))
+    categories = tuple(name for name in groups if name not in keys)
+    return replace(roles, series=True, entities=keys, categories=categories, texts=given.texts)

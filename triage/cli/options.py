@@ -36,6 +36,7 @@ _ROLES = (
     click.option("--time", metavar="COL", help="When each row happened."),
     click.option("--entity", "entities", multiple=True, metavar="COL", help="A card, user or host. Repeatable."),
     click.option("--amount", metavar="COL", help="The money or quantity at stake."),
+    click.option("--text", "texts", multiple=True, metavar="COL", help="A message, request or the like. Repeatable."),
     click.option("--ignore", multiple=True, metavar="COL", help="Keep a column from the ranking. Repeatable."),
     click.option("--series", is_flag=True, help="The rows are regular readings, one series for each entity."),
 )
@@ -66,6 +67,7 @@ class Source:
     time: str | None = None
     entities: tuple[str, ...] = ()
     amount: str | None = None
+    texts: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     series: bool = False
 
@@ -88,13 +90,14 @@ class Source:
     ) -> Roles:
         """The given roles, completed from this table's rows. Hidden columns get no role."""
         from detection.tables.names import find_column
-        from detection.tables.role_checks import check_roles, match_roles
+        from detection.tables.role_checks import check_filled, check_roles, match_roles
         from detection.tables.suggestions import suggest_roles
 
         given = match_roles(replace(self._given(), label=label, incident_values=tuple(incident_values)), table.names)
         ignore = [find_column(name, table.names) for name in (*self.ignore, *hidden)]
         roles = suggest_roles(table.values, given, ignore).roles
         check_roles(roles, table.types)
+        check_filled(roles, table.values)
         return roles
 
     def read_options(self) -> ReadOptions:
@@ -120,7 +123,8 @@ class Source:
         )
 
     def _given(self) -> Roles:
-        return Roles(self.time, self.entities, self.amount, series=self.series, timezone=self.timezone or "UTC")
+        zone = self.timezone or "UTC"
+        return Roles(self.time, self.entities, self.amount, texts=self.texts, series=self.series, timezone=zone)
 
 
 def reading_options(command: Command) -> Command:

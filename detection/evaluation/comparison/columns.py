@@ -50,6 +50,7 @@ def _without(roles: Roles, name: str) -> Roles:
         entities=tuple(other for other in roles.entities if other != name),
         measures=tuple(other for other in roles.measures if other != name),
         categories=tuple(other for other in roles.categories if other != name),
+        texts=tuple(other for other in roles.texts if other != name),
     )
     if not (rest.numbers if roles.series else rest.ranked_columns):
         raise InputError(f'Without column "{name}" there is nothing left to rank by. Choose another.')

@@ -63,7 +63,14 @@ def test_the_sample_s_roles_need_no_correction(read):
         ("known_device", RARE[0], Role.MEASURE),
         ("class", RANDOM.integers(1, 4, N), Role.MEASURE),
         ("Total (EUR)", LOAD + 20, Role.AMOUNT),
-        ("comment", [f"called about the parcel number {n}" for n in range(N)], Role.IGNORED),
+        ("comment", [f"called about the parcel number {n}" for n in range(N)], Role.TEXT),
+        ("message", [f"worker {n % 3} started" for n in range(N)], Role.TEXT),
+        ("target", [f"/shop/item/{n % 7}" for n in range(N)], Role.TEXT),
+        ("parameter", [f"{n}" + "x" * (n % 30) for n in range(N)], Role.TEXT),
+        ("alert", [f"rule {n % 20} fired on a host" for n in range(N)], Role.CATEGORY),
+        ("pid", RANDOM.integers(1, 30_000, N), Role.IGNORED),
+        ("identity.userName", [f"u{n % 5}" for n in range(N)], Role.ENTITY),
+        ("src", [f"192.0.2.{n % 5}" for n in range(N)], Role.ENTITY),
     ],
 )
 def test_a_column_gets_the_role_that_a_person_would_give_it(suggest, name, values, role):

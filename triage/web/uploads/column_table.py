@@ -26,6 +26,7 @@ ROLE_NAMES = {
     Role.AMOUNT: "Amount",
     Role.MEASURE: "Measure",
     Role.CATEGORY: "Category",
+    Role.TEXT: "Text",
     Role.ROW_ID: "Row id",
     Role.LABEL: "Known label",
     Role.SCORE: "Outside score",
