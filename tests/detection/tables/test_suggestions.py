@@ -65,7 +65,7 @@ def test_the_sample_s_roles_need_no_correction(read):
         ("Total (EUR)", LOAD + 20, Role.AMOUNT),
         ("comment", [f"called about the parcel number {n}" for n in range(N)], Role.TEXT),
         ("message", [f"worker {n % 3} started" for n in range(N)], Role.TEXT),
-        ("target", [f"/shop/item/{n % 7}" for n in range(N)], Role.TEXT),
+        ("page", [f"/shop/item/{n % 7}" for n in range(N)], Role.TEXT),
         ("parameter", [f"{n}" + "x" * (n % 30) for n in range(N)], Role.TEXT),
         ("alert", [f"rule {n % 20} fired on a host" for n in range(N)], Role.CATEGORY),
         ("pid", RANDOM.integers(1, 30_000, N), Role.IGNORED),
