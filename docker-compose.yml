@@ -4,18 +4,15 @@ x-triage: &triage
   build: .
   init: true
   restart: unless-stopped
+  env_file: .env
   environment:
-    DATABASE_URL: postgres://triage@postgres:5432/triage
+    DATABASE_URL: ${DATABASE_URL:-postgres://triage@postgres:5432/triage}
     PGPASSWORD: ${POSTGRES_PASSWORD:?put a long random password in .env}
-    REDIS_URL: redis://redis:6379/0
+    REDIS_URL: ${REDIS_URL:-redis://redis:6379/0}
     TRIAGE_URL: ${TRIAGE_URL:-http://localhost:8000}
-    TRIAGE_SECRET_KEY: ${TRIAGE_SECRET_KEY:-}
-    TRIAGE_EMAIL_URL: ${TRIAGE_EMAIL_URL:-}
-    TRIAGE_EMAIL_FROM: ${TRIAGE_EMAIL_FROM:-}
-    TRIAGE_S3_BUCKET: ${TRIAGE_S3_BUCKET:-}
-    TRIAGE_S3_ENDPOINT_URL: ${TRIAGE_S3_ENDPOINT_URL:-}
-    AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
-    AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
+    # A proxy on this machine arrives from Docker's own network, and nothing else can reach the port.
+    TRIAGE_TRUSTED_PROXIES: ${TRIAGE_TRUSTED_PROXIES:-172.16.0.0/12,192.168.0.0/16}
+    TRIAGE_DATA_DIR: /data
   volumes:
     - data:/data
   depends_on:

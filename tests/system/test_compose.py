@@ -19,9 +19,10 @@ ROOT = Path(__file__).parents[2]
 def compose_config(**variables):
     if not (compose := shutil.which("docker-compose")):
         pytest.skip("docker-compose is not installed")
-    with tempfile.NamedTemporaryFile() as empty:  # In place of the developer's own .env.
-        command = [compose, "--env-file", empty.name, "config"]
-        return subprocess.run(command, cwd=ROOT, env={"PATH": os.defpath} | variables, capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as folder:  # Away from the developer's own .env.
+        shutil.copy(ROOT / "docker-compose.yml", folder)
+        Path(folder, ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+        return subprocess.run([compose, "config"], cwd=folder, env={"PATH": os.defpath}, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +34,13 @@ def test_there_is_no_default_password():
     refusal = compose_config()
     assert refusal.returncode
     assert "POSTGRES_PASSWORD" in refusal.stderr
+
+
+def test_every_setting_in_the_env_file_reaches_every_process():
+    chosen = {"REDIS_URL": "rediss://cache/1", "TRIAGE_OIDC_ONLY": "true", "AWS_DEFAULT_REGION": "eu-west-1"}
+    services = yaml.safe_load(compose_config(POSTGRES_PASSWORD="chosen", **chosen).stdout)["services"]
+    ours = [service["environment"] for service in services.values() if "build" in service]
+    assert [chosen.items() <= environment.items() for environment in ours] == [True] * 5
 
 
 def test_only_the_web_server_has_a_port_and_only_for_this_machine(services):
@@ -52,7 +60,7 @@ def test_the_services_work_together_as_plain_processes(services, tmp_path):
 
     with installed(tmp_path, services=True) as installation:
         # Only the addresses differ from the file's.
-        addresses = {name: installation.environment[name] for name in ("DATABASE_URL", "REDIS_URL")}
+        addresses = {name: installation.environment[name] for name in ("DATABASE_URL", "REDIS_URL", "TRIAGE_DATA_DIR")}
         installation.environment |= dict(map(on_this_machine, settings)) | addresses
         installation.run(*ours.pop("migrate")["command"])
         for name in [*ours, "long-worker"]:

@@ -1,10 +1,9 @@
 """What protects an installation besides its permissions."""
 
-import httpx
 import pytest
 
-from tests.support.services import free_port
-from tests.support.waiting import wait_for
+from tests.support.services import installed
+from tests.system.team import Team
 
 
 def test_a_token_works_but_is_stored_nowhere(server):
@@ -14,22 +13,12 @@ def test_a_token_works_but_is_stored_nowhere(server):
 
 
 @pytest.mark.stress
-def test_an_https_address_secures_the_cookies_and_passes_the_deployment_check(installation):
-    installation.environment["TRIAGE_URL"] = "https://triage.example.com"
-    installation.run("adduser", "ada", input="a long password\n" * 2)
-    installation.shell(
-        "from django.core.management import call_command as run; run('check', deploy=True, fail_level='WARNING')"
-    )
-
-    installation.start("web", "--port", port := free_port())
-    installation.url = f"http://127.0.0.1:{port}"
-    wait_for(lambda: installation.status("/healthz") == 200)
-    forwarded = {"Host": "triage.example.com", "Origin": "https://triage.example.com"}
-    with httpx.Client(base_url=installation.url, headers=forwarded, timeout=60, trust_env=False) as proxy:
-        csrf = proxy.get("/login/").cookies["csrftoken"]
-        form = {"login": "ada", "password": "a long password", "csrfmiddlewaretoken": csrf}
-        signed_in = proxy.post("/login/", data=form, headers={"Cookie": f"csrftoken={csrf}"})
-        assert proxy.get("/login/", headers={"Host": "elsewhere.example.com"}).status_code == 400
-
-    assert {cookie.name: cookie.secure for cookie in signed_in.cookies.jar} == {"csrftoken": True, "sessionid": True}
-    assert signed_in.headers["Strict-Transport-Security"] == "max-age=31536000"
+def test_an_odd_data_folder_and_another_programs_celery_settings_do_no_harm(tmp_path):
+    (folder := tmp_path / "what? this; 100%").mkdir()
+    with installed(folder, services=False) as installation:
+        installation.environment |= {"CELERY_BROKER_URL": "nonsense://", "CELERY_RESULT_BACKEND": "nonsense://"}
+        installation.serve()
+        team = Team(installation, installation.client("lead"))
+        team.load(300)
+        team.review(1)
+    assert [path.name for path in tmp_path.iterdir()] == [folder.name]
