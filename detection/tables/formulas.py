@@ -1,0 +1,153 @@
+"""Columns that are worked out from a row's other cells, such as `left(card, 6)` or `torque * speed`."""
+
+import ast
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.errors import InputError
+from detection.tables.cells import quoted
+from detection.tables.matching.comparisons import type_of
+from detection.tables.table import ARROW_TYPES, ColumnType, as_text
+
+LONGEST_FORMULA = 300
+MICROSECONDS_AN_HOUR = 3600e6
+
+Value = pa.ChunkedArray | float | str
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Arithmetic and a few functions. A column's name goes between backticks unless it is one word."""
+
+    text: str
+
+    @property
+    def columns(self) -> list[str]:
+        tree, names = self._parsed
+        functions = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        used = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in functions)
+        return list(dict.fromkeys(names.get(name, name) for name in used))
+
+    def type_given(self, types: Mapping[str, ColumnType]) -> ColumnType:
+        """Refuses a formula that does not fit columns of these types."""
+        for name in self.columns:
+            if name not in types:
+                raise InputError(f'There is no column "{name}". Put a name with spaces or signs between `backticks`.')
+        return type_of(self.apply(pa.table({name: pa.array([], ARROW_TYPES[types[name]]) for name in self.columns})))
+
+    def apply(self, values: pa.Table) -> pa.ChunkedArray:
+        """Blank where a cell that it reads is blank, or where the result is no finite number."""
+        result = self._evaluate(self._parsed[0], values)
+        if not isinstance(result, pa.ChunkedArray):
+            raise InputError("A formula must use at least one column.")
+        return pc.if_else(pc.is_finite(result), result, None) if pa.types.is_floating(result.type) else result
+
+    @cached_property
+    def _parsed(self) -> tuple[ast.expr, dict[str, str]]:
+        """Python's parser reads it, and nothing is ever run. Names in backticks get a word that stands for them."""
+        if len(self.text) > LONGEST_FORMULA:
+            raise InputError(f"A formula has at most {LONGEST_FORMULA} characters.")
+        names: dict[str, str] = {}
+
+        def stand_in(match: re.Match[str]) -> str:
+            names[word := f"__column_{len(names)}"] = match[1]
+            return word
+
+        try:
+            return ast.parse(re.sub("`([^`]+)`", stand_in, self.text).strip(), mode="eval").body, names
+        except (SyntaxError, ValueError):
+            raise InputError(f"{quoted(self.text)} is not a formula, such as left(card, 6) or a * `b c`.") from None
+
+    def _evaluate(self, node: ast.expr, values: pa.Table) -> Value:
+        match node:
+            case ast.Constant(value=str(text)):
+                return text
+            case ast.Constant(value=int(number) | float(number)):
+                return float(number)
+            case ast.Name(id=name):
+                return values[self._parsed[1].get(name, name)]
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return _arithmetic(pc.multiply, self._evaluate(operand, values), -1.0)
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _SIGNS:
+                return _arithmetic(_SIGNS[type(sign)], self._evaluate(left, values), self._evaluate(right, values))
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in FUNCTIONS:
+                return _call(name, [self._evaluate(argument, values) for argument in arguments])
+        raise InputError(f"A formula can use + - * / ** and these functions: {', '.join(FUNCTIONS)}.")
+
+
+def _call(name: str, arguments: list[Value]) -> Value:
+    usage, function = FUNCTIONS[name]
+    try:
+        return function(*arguments)
+    except (TypeError, OverflowError, pa.ArrowException):
+        raise InputError(f"Write it as {name}({usage}).") from None
+
+
+def _arithmetic(operation: Callable[..., Value], left: Value, right: Value) -> Value:
+    try:
+        result = operation(_number(left), _number(right))
+    except TypeError:
+        raise InputError("Only numbers can be added, subtracted, multiplied or divided.") from None
+    return result.as_py() if isinstance(result, pa.Scalar) else result
+
+
+def _divide(left: Value, right: Value) -> Value:
+    return pc.divide(left, pc.if_else(pc.equal(right, 0.0), float("nan"), right))
+
+
+def _of_type(value: Value, kind: ColumnType) -> pa.ChunkedArray:
+    if not (isinstance(value, pa.ChunkedArray) and type_of(value) is kind):
+        raise TypeError(kind)
+    return value
+
+
+def _number(value: Value) -> Value:
+    return value if isinstance(value, float) else _of_type(value, ColumnType.NUMBER).cast(pa.float64(), safe=False)
+
+
+def _text(value: Value) -> pa.ChunkedArray:
+    if not isinstance(value, pa.ChunkedArray):
+        raise TypeError(value)
+    return as_text(value)
+
+
+def _count(value: Value) -> int:
+    if not (isinstance(value, float) and value.is_integer() and 0 < value < 2**31):
+        raise TypeError(value)
+    return int(value)
+
+
+def _part(column: Value, separator: Value, pattern: str) -> Value:
+    if not isinstance(separator, str):
+        raise TypeError(separator)
+    return pc.struct_field(pc.extract_regex(_text(column), pattern.format(re.escape(separator))), "part")
+
+
+def _join(first: Value, *others: Value) -> Value:
+    return pc.binary_join_element_wise(_text(first), *map(_text, others), " / ")
+
+
+def _hours_between(earlier: Value, later: Value) -> Value:
+    elapsed = pc.subtract(_of_type(later, ColumnType.TIME), _of_type(earlier, ColumnType.TIME))
+    return pc.divide(elapsed.cast(pa.int64()).cast(pa.float64(), safe=False), MICROSECONDS_AN_HOUR)
+
+
+_SIGNS = {ast.Add: pc.add, ast.Sub: pc.subtract, ast.Mult: pc.multiply, ast.Div: _divide, ast.Pow: pc.power}
+FUNCTIONS: dict[str, tuple[str, Callable[..., Value]]] = {
+    "left": ("column, 6", lambda column, count: pc.utf8_slice_codeunits(_text(column), 0, _count(count))),
+    "right": ("column, 4", lambda column, count: pc.utf8_slice_codeunits(_text(column), -_count(count))),
+    "before": ('column, "@"', lambda column, separator: _part(column, separator, "(?s)^(?P<part>.*?){}")),
+    "after": ('column, "@"', lambda column, separator: _part(column, separator, "(?s)^.*{}(?P<part>.*)$")),
+    "lower": ("column", lambda column: pc.utf8_lower(_text(column))),
+    "length": ("column", lambda column: pc.utf8_length(_text(column)).cast(pa.int64())),
+    "join": ("column, column", _join),
+    "abs": ("number", lambda number: pc.abs(_number(_of_type(number, ColumnType.NUMBER)))),
+    "round": ("number", lambda number: pc.round(_number(_of_type(number, ColumnType.NUMBER)))),
+    "hours_between": ("earlier time, later time", _hours_between),
+    "days_between": ("earlier time, later time", lambda *times: pc.divide(_hours_between(*times), 24.0)),
+}

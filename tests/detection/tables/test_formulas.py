@@ -1,0 +1,54 @@
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pytest
+
+from detection.errors import InputError
+from detection.tables.formulas import Formula
+from detection.tables.matching.comparisons import type_of
+
+ROWS = pa.table(
+    {
+        "card": ["004111222", None],
+        "mail": ["a.b@example.org", "none"],
+        "Torque [Nm]": [40.5, 2.0],
+        "speed": [1500, 0],
+        "sent": [datetime(2026, 3, 1, tzinfo=UTC)] * 2,
+        "paid": [datetime(2026, 3, 2, 12, tzinfo=UTC), None],
+    }
+)
+TYPES = {name: type_of(ROWS[name]) for name in ROWS.column_names}
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ("left(card, 6)", ["004111", None]),
+        ("right(speed, 2)", ["00", "0"]),
+        ("`Torque [Nm]` * speed", [60750, 0]),
+        ("-(1 + 2) / speed", [-0.002, None]),
+        ('after(mail, "@")', ["example.org", None]),
+        ('join(before(mail, "."), length(card))', ["a / 9", None]),
+        ("days_between(sent, paid)", [1.5, None]),
+    ],
+)
+def test_a_formula_gives_a_column_with_blanks_where_it_has_no_answer(text, cells):
+    column = Formula(text).apply(ROWS)
+    assert column.to_pylist() == cells
+    assert Formula(text).type_given(TYPES) is type_of(column)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Torque * 2", 'no column "Torque"'),
+        ("card * 2", "Only numbers"),
+        ("left(card)", r"left\(column, 6\)"),
+        ("2 + 2", "at least one column"),
+        ("speed *", "not a formula"),
+        ("card.upper()", "can use"),
+    ],
+)
+def test_a_formula_that_cannot_work_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        Formula(text).type_given(TYPES)
