@@ -8,10 +8,22 @@ class Picture(StrEnum):
     """How a reason is best drawn, from the columns that it is about."""
 
     SERIES = "series"
+    RATE = "rate"
+    """A series that only counts up, drawn as its increase in each step."""
     TIMELINE = "timeline"
     DISTRIBUTION = "distribution"
     RELATION = "relation"
     SHARES = "shares"
+
+
+class EpisodeKind(StrEnum):
+    SPIKE = "spike"
+    """One reading or a few, or a burst of erratic ones."""
+    STEP = "step"
+    """A change that lasts."""
+    STUCK = "stuck"
+    GAP = "gap"
+    """Rows or values that did not come."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from detection.arrays import Keys, last_of_each, places_among
+from detection.arrays import Keys, Scores, last_of_each, places_among
 from detection.ranking.blocks import split_into_blocks
 from detection.signals.records import describe_records
 from detection.signals.series.describe import describe_series
@@ -49,6 +49,12 @@ class Assessment:
 
     def norms_at(self, position: int) -> dict[Signal, float]:
         return self.norms[int(self.details["batch"].iloc[position])]
+
+    def detail(self, name: Signal | str) -> Scores:
+        """0 for the rows whose batch lacked it."""
+        if name not in self.details:
+            return np.zeros(len(self.details))
+        return np.nan_to_num(self.details[name].to_numpy(np.float64))
 
     def detector_view(self, name: str) -> pd.Series:
         return self.views[SignalKind(name).of()]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from detection.arrays import Keys, Mask, Scores, last_of_each
-from detection.reasons import Reason
+from detection.reasons import EpisodeKind, Reason
 
 LEARNER = "learner"
 """The source of a pick that the learner put forward."""
@@ -112,7 +112,9 @@ class QueueState:
     rule_hits: Mapping[str, Keys] = field(default_factory=dict)
     """The rows that meet each rule, judged ones too, by the rule's name. The learner reads them."""
     now: datetime | None = None
-    """Up to when the feed is known to be complete."""
+    """Up to when the feed is known to be complete. A silence that lasts until then is raised."""
+    maintenance: Sequence[str] = ()
+    """Recurring windows, such as `Sun 02:00-04:00`, in which a silence is no news."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,8 @@ class Pick:
     start: datetime | None = None
     end: datetime | None = None
     audit_probability: float | None = None
+    kind: EpisodeKind | None = None
+    """Of an episode or a silence. It comes with the reasons."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from detection.glossary import Glossary
+from detection.tables.roles import Roles
+
 
 @dataclass(frozen=True)
 class SignalSettings:
@@ -13,3 +16,6 @@ class SignalSettings:
     display_names: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     """Both by column, for reasons."""
+
+    def glossary(self, roles: Roles, *, has_time_of_day: bool = True) -> Glossary:
+        return Glossary(roles, self.display_names, self.units, has_time_of_day)
