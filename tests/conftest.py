@@ -10,7 +10,9 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.factories",
     "tests.support.job_kinds",
-    "tests.support.services",
+    "tests.support.services",  # Before the two that import it.
+    "tests.support.databases",
+    "tests.support.receivers",
     "tests.support.tuning",
 ]
 

@@ -14,6 +14,8 @@ from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 from platformdirs import user_data_path
 
+from triage.outbound import Allowed
+
 SHORTEST_SECRET_KEY = 50  # What Django's deployment check asks for.
 REDIS_TLS_OPTIONS = {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs", "ssl_check_hostname"}
 
@@ -179,6 +181,15 @@ def file_storage() -> dict[str, Any]:
             "max_memory_size": 64 * 2**20,  # A larger download spills to a temporary file.
         },
     }
+
+
+def outbound_allow() -> list[Allowed]:
+    try:
+        return [Allowed.parse(entry) for entry in read("TRIAGE_OUTBOUND_ALLOW").replace(",", " ").split()]
+    except ValueError:
+        raise ImproperlyConfigured(
+            "TRIAGE_OUTBOUND_ALLOW must list hosts or networks, such as db.internal, cards.internal:8443, 10.2.0.0/16."
+        ) from None
 
 
 def email() -> dict[str, Any]:

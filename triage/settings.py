@@ -30,6 +30,8 @@ MAX_UPLOAD_BYTES = 2 * 2**30
 globals().update(environment.email())
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = environment.read("TRIAGE_EMAIL_FROM") or "triage@localhost"
+OUTBOUND_ALLOW = environment.outbound_allow()
+METRICS_TOKEN = environment.read("TRIAGE_METRICS_TOKEN")
 
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -38,6 +40,7 @@ USE_I18N = False
 
 _url = environment.public_url()
 PUBLIC_URL = f"{_url.scheme}://{_url.netloc}" if _url else ""
+LOCAL_URL = "http://127.0.0.1:8000"  # For links in messages when there is no public one. The web server corrects it.
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([_url.hostname] if _url else [])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if _url else []
 HTTPS = PUBLIC_URL.startswith("https:")

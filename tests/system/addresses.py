@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from triage.domain.review.exports import EXPORTS
 from triage.domain.threshold.recalibration import ACTIONS
-from triage.models import ApiToken, User
+from triage.models import ApiToken, Connection, User
 from triage.models.studies import StudyKind
 from triage.web.accounts.people import REMEDIES
 
@@ -30,6 +30,7 @@ def records_of(dataset):
     lead = User.objects.get(username="lead")
     return {
         "alert_id": _first(dataset.alerts.decided()),
+        "connection_id": _first(Connection.objects),
         "dataset_id": dataset.pk,
         "draft_id": _first(dataset.drafts),
         "import_id": _first(dataset.outcome_imports),
@@ -38,12 +39,14 @@ def records_of(dataset):
         "list_id": _first(dataset.lists),
         "rule_id": _first(dataset.rules),
         "session_id": UserSession.objects.get_or_create(user=lead, session_key="elsewhere", ip="::1")[0].pk,
+        "source_id": _first(dataset.sources),
         "study_id": _first(dataset.studies),
         "token_id": _first(ApiToken.objects),
         "upload_id": _first(dataset.uploads),
         "user_id": User.objects.get(username="analyst").pk,
         "username": "analyst",
         "version": dataset.calibrations.earliest("pk").version,
+        "webhook_id": _first(dataset.webhooks),
     }
 
 

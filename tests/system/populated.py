@@ -1,18 +1,25 @@
 """An installation that has been used: it holds a record of every kind, made as the product makes them."""
 
 from django.core.files.base import ContentFile
+from django.test import override_settings
 
 from tests.support.accounts import PASSWORD
 from tests.support.feeds import payments
+from tests.support.services import free_port
 from triage.domain.accounts import invitations, protection, reset_links, tokens, users
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.outcomes.imports import import_outcomes
+from triage.domain.outgoing import notifications, webhooks
 from triage.domain.queues import named_lists, rulebook
 from triage.domain.review import claims, verdicts
+from triage.domain.sources.access import Access
+from triage.domain.sources.connections import save_connection
+from triage.domain.sources.setup import save_source
 from triage.domain.studies.actions import start_study
 from triage.domain.threshold import recalibration
 from triage.domain.uploads import drafts, receiving
-from triage.models import Rule
+from triage.models import Connection, Rule, Source
+from triage.outbound import Allowed
 
 SECRET = "s3cr3t"
 MARKUP = f'"><{SECRET}>'
@@ -37,6 +44,8 @@ def populate(run_jobs):
     run_jobs()
     dataset.refresh_from_db()
 
+    _automate(admin, lead, dataset)
+
     for _ in range(35):
         alert = claims.claim_next(analyst, dataset)
         decision = "confirm" if alert.cells["fraud"] else "reject"
@@ -53,6 +62,16 @@ def populate(run_jobs):
     run_jobs()
     assert list(dataset.jobs.exclude(state="done").values_list("kind", "error")) == []
     return dataset
+
+
+def _automate(admin, lead, dataset):
+    """Nothing is ever sent: no courier runs, and the receiver's port is closed."""
+    with override_settings(OUTBOUND_ALLOW=[Allowed.parse("127.0.0.1")]):
+        webhooks.add_webhook(lead, dataset, f"http://127.0.0.1:{free_port()}/{SECRET}", ["verdict.created"])
+    notifications.subscribe(lead, dataset, [])
+    folder = Connection(name="Exports", kind="folder")
+    save_connection(admin, folder, Access("/no/such/folder"))
+    save_source(lead, Source(dataset=dataset, connection=folder, name=MARKUP, pattern=MARKUP, is_active=False))
 
 
 def rows_file(part):

@@ -19,21 +19,26 @@ PUBLIC = {
     *("healthz", "readyz", "api-schema", "api-docs", "join", "account_login", "account_logout", "mfa_authenticate"),
     *("account_reset_password", "account_reset_password_done", "account_reset_password_from_key"),
     *("openid_connect_login", "openid_connect_callback", "openid_connect_backchannel_logout"),
+    "metrics",  # It has a token of its own.
 }
 # Those that any account may send to. They reach only what is its own, and nothing of a dataset.
 OWN = {
+    "notifications",
     *("account", "account-email", "account_change_password", "account_reauthenticate", "token-new"),
     *("mfa_activate_totp", "mfa_reauthenticate", "mfa_generate_recovery_codes", "home", "base-rate"),
 }
 ADMINS_ONLY = {
     *("people", "person", "person-reset-link", "person-remedy", "person-token", "invitation-withdraw"),
     *("sign-in-policy", "service-account-new", "audit", "audit-export", "api-audit"),
+    *("connections", "connection-new", "connection"),
 }
 # Members may read the rest, and only leads may change it.
 LEADS_READ = {
     *("dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "dataset-new", "preview"),
     *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),
     *("rule-new", "rule-edit", "list-new", "list", "api-list"),
+    *("sources", "source-new", "source", "dataset-from-source", "webhooks", "webhook", "api-webhooks"),
+    *("api-deliveries", "api-block-list", "api-block-list-text"),
 }
 ANALYSTS_READ = {"review"}
 FOR_ITS_HOLDER = {"api-hand-back"}

@@ -14,3 +14,4 @@ def restore(file: Path) -> None:
     from triage.domain.backups import zip_files
 
     click.echo(f"Restored {zip_files.restore(file)}.")
+    click.echo("It pulls and sends nothing until an admin resumes on the Connections page.")

@@ -67,6 +67,11 @@ def may_create_datasets(user: User) -> bool:
     return (user.is_admin or user.role == UserRole.LEAD) and _reaches_installation(user)
 
 
+def require_dataset_creator(user: User) -> None:
+    if not may_create_datasets(user):
+        raise PermissionDenied("Only a lead or an admin can create a dataset.")
+
+
 def datasets_of(user: User) -> QuerySet[Dataset]:
     """Those that the user may see. A token that is for one dataset sees no other."""
     datasets = Dataset.objects.all() if user.is_admin else Dataset.objects.filter(memberships__user=user)

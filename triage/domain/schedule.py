@@ -5,16 +5,20 @@ from datetime import datetime, time
 from django.db import transaction
 
 from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.outgoing.routine import announce_routine
 from triage.domain.queues.today import request_rerank
+from triage.domain.sources.runs import start_due_pulls
 from triage.domain.uploads.drafts import discard_stale_drafts
 from triage.models import Dataset, Upload
 
 
 def tick() -> None:
     discard_stale_drafts()
+    start_due_pulls()
     for dataset in Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset")):
         midnight = datetime.combine(dataset.today, time(), dataset.zone)
         if not dataset.jobs.filter(kind="recalibrate", created_at__gte=midnight).exists():
             with transaction.atomic():
                 enqueue("recalibrate", dataset)
                 request_rerank(dataset)
+        announce_routine(dataset)

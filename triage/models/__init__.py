@@ -9,6 +9,7 @@ from triage.models.jobs import Job, Worker
 from triage.models.outcomes import OutcomeImport
 from triage.models.queues import Queue
 from triage.models.rules import NamedList, Rule, RuleKind
+from triage.models.sources import Connection, ConnectionKind, Feeds, Pull, Push, Source
 from triage.models.studies import Study
 from triage.models.uploads import Draft, Upload
 
@@ -25,6 +26,8 @@ __all__ = [
     "Calibration",
     "Change",
     "Clearance",
+    "Connection",
+    "ConnectionKind",
     "Dataset",
     "Decision",
     "Delivery",
@@ -32,6 +35,7 @@ __all__ = [
     "DriftCheck",
     "Event",
     "EventType",
+    "Feeds",
     "Invitation",
     "Job",
     "MemberRole",
@@ -40,11 +44,14 @@ __all__ = [
     "Note",
     "Outcome",
     "OutcomeImport",
+    "Pull",
+    "Push",
     "Queue",
     "ResetLink",
     "Rule",
     "RuleKind",
     "SignInPolicy",
+    "Source",
     "Study",
     "Subscription",
     "ThresholdPolicy",

@@ -12,7 +12,9 @@ from django.core.management import call_command
 from triage.disk import DiskStorage
 from triage.domain.jobs.repeating import repeating
 from triage.domain.jobs.runs import forget_routine_jobs, sweep
+from triage.domain.outgoing.deliveries import forget_old_events
 from triage.domain.schedule import tick
+from triage.server.courier import delivering
 
 TICK_INTERVAL = timedelta(minutes=1)
 SWEEP_INTERVAL = timedelta(seconds=2)  # The longest that a job waits for a message that was lost.
@@ -25,12 +27,14 @@ def scheduling() -> Iterator[None]:
         repeating(tick, every=TICK_INTERVAL, at_once=True),
         repeating(sweep, every=SWEEP_INTERVAL, at_once=True),
         repeating(_tidy, every=TIDY_INTERVAL, at_once=True),
+        delivering(),
     ):
         yield
 
 
 def _tidy() -> None:
     forget_routine_jobs()
+    forget_old_events()
     call_command("clearsessions")
     UserSession.objects.exclude(session_key__in=Session.objects.values("pk")).delete()
     if isinstance(storage := storages["default"], DiskStorage):

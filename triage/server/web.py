@@ -23,9 +23,12 @@ def listen(host: str, port: int) -> socket.socket:
     if host not in LOOPBACK and not settings.PUBLIC_URL:
         raise InputError("To serve other machines, set TRIAGE_URL to the address that people will use.")
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+    host, port = listener.getsockname()[:2]
+    settings.LOCAL_URL = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return listener
 
 
 def serve_requests(listener: socket.socket) -> None:
@@ -43,8 +46,7 @@ def serve_requests(listener: socket.socket) -> None:
         ident="Triage",
     )
     server.channel_class = Channel
-    host, port = listener.getsockname()[:2]
-    address = settings.PUBLIC_URL or (f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+    address = settings.PUBLIC_URL or settings.LOCAL_URL
     reverse("home")  # Imports every view now, so that the first visitor doesn't wait for it.
     if secret := first_admin_secret():
         click.echo(f"Create the first admin with this one-time link: {address}{reverse('join', args=[secret])}")

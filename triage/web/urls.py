@@ -16,4 +16,8 @@ urlpatterns = [
     path("", include("triage.web.uploads.columns")),
     path("", include("triage.web.reports")),
     path("", include("triage.web.studies.urls")),
+    path("", include("triage.web.sources.connections")),
+    path("", include("triage.web.sources.sources")),
+    path("", include("triage.web.outgoing.notifications")),
+    path("", include("triage.web.outgoing.webhooks")),
 ]

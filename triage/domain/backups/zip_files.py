@@ -22,6 +22,7 @@ from django.db.models import Model
 
 from detection.errors import InputError
 from triage.disk import DRAFTS
+from triage.domain import clearance
 from triage.domain.backups import records
 from triage.models import Dataset, User
 
@@ -133,6 +134,7 @@ def _read(archive: ZipFile) -> Contents:
                 records.load(model, file)
     contents = Contents(sum(model._base_manager.count() for model in models), len(files))
     call_command("migrate", verbosity=0)
+    clearance.pause()
     return contents
 
 

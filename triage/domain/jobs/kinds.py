@@ -38,6 +38,14 @@ KINDS: dict[str, JobKind] = {
         "Recalibrate", "triage.domain.threshold.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"
     ),
     "check_drift": JobKind("Check for drift", "triage.domain.reports.drift.check_drift", Lane.LONG),
+    "pull": JobKind(
+        "Pull from a source",
+        "triage.domain.sources.pulling.pull",
+        Lane.LONG,
+        "pulls",
+        "triage.domain.sources.pulling.pull_failed",
+        is_routine=True,
+    ),
     "study": JobKind("Carry out a study", "triage.domain.studies.running.run_study", Lane.LONG),
 }
 ROUTINE_KINDS = [name for name, kind in KINDS.items() if kind.is_routine]

@@ -71,14 +71,20 @@ def import_outcomes(user: User, dataset: Dataset, file: File, **layout: Any) -> 
     """Takes the fields of `OutcomeLayout`. An outcome replaces the row's earlier one, and the queue is re-ranked."""
     require(user, Permission.MANAGE, dataset)
     with _on_disk(file) as path:
-        return store_outcome_file(dataset, path, Path(file.name or "").name, OutcomeLayout(**layout), user)
+        said, result = _match(dataset, read_outcome_file(path, dataset.roles, OutcomeLayout(**layout)))
+    _store(dataset, said, Path(file.name or "").name, user)
+    return result
 
 
-def store_outcome_file(
-    dataset: Dataset, path: Path, name: str, layout: OutcomeLayout, user: User | None = None
-) -> ImportResult:
-    """Import without asking for a permission, as a source does."""
-    said, result = _match(dataset, read_outcome_file(path, dataset.roles, layout))
+def store_outcomes(dataset: Dataset, by_id: pd.Series, name: str) -> list[str]:
+    """Import what a source has brought. Returns the ids that name no row yet."""
+    keys = _keys_by_id(dataset, by_id.index)
+    if said := _by_key(by_id, keys):
+        _store(dataset, said, name, None)
+    return by_id.index.difference(keys.index, sort=False).tolist()
+
+
+def _store(dataset: Dataset, said: Meanings, name: str, user: User | None) -> None:
     pairs, counts = [list(pair) for pair in said.items()], Counter(said.values())
     with locked(dataset):
         # A file that changes nothing is kept too, so that its outcomes outlive an earlier file's removal.
@@ -93,7 +99,6 @@ def store_outcome_file(
             )
             changed = _put_in_force(dataset, said)
             record_change(dataset, user, f"Outcomes from {record}", after=f"{changed:,} new or changed")
-    return result
 
 
 def remove_import(user: User, dataset: Dataset, import_id: int) -> OutcomeImport:
@@ -135,8 +140,7 @@ def _match(dataset: Dataset, file: OutcomeFile) -> tuple[dict[int, int], ImportR
     by_id = file.outcomes()
     keys = _keys_by_id(dataset, by_id.index)
     is_shared = keys.index.duplicated(keep=False)
-    said = dict(zip(keys[~is_shared].tolist(), by_id[keys.index[~is_shared]].tolist(), strict=True))
-    if not said:
+    if not (said := _by_key(by_id, keys)):
         raise InputError(
             f"None of the file's ids ({listed(by_id.index.tolist(), most=3)}) names exactly one row of the dataset. "
             "Ids are matched as written: check the column, and that no leading zeros were lost."
@@ -151,6 +155,12 @@ def _match(dataset: Dataset, file: OutcomeFile) -> tuple[dict[int, int], ImportR
         ambiguous=keys.index[is_shared].unique().tolist(),
         notices=file.table.notices,
     )
+
+
+def _by_key(by_id: pd.Series, keys: pd.Series) -> dict[int, int]:
+    """Leaves out an id that several rows share."""
+    single = keys[~keys.index.duplicated(keep=False)]
+    return dict(zip(single.tolist(), by_id[single.index].tolist(), strict=True))
 
 
 def _keys_by_id(dataset: Dataset, ids: pd.Index) -> pd.Series:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.conf import settings
 
 from detection.errors import InputError
-from triage.domain.permissions import Permission, permissions_of
+from triage.domain.permissions import Permission, granted_to
 from triage.models import Dataset, EventType, Subscription, User
 
 WEBHOOK_EVENTS = (
@@ -35,7 +35,7 @@ MAILED_UNASKED = [type.value for type in NOTIFICATIONS if type != EventType.QUEU
 
 
 def notifications_for(user: User, dataset: Dataset) -> list[EventType]:
-    granted = permissions_of(user, dataset) if user.is_active else frozenset()
+    granted = granted_to(user, dataset)
     return [type for type, needed in NOTIFICATIONS.items() if needed in granted]
 
 

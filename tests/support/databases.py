@@ -1,0 +1,145 @@
+"""A team's own database, for Triage to pull from: real servers that the tests start on loopback."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+import sqlalchemy as sql
+
+from tests.support.services import free_port
+from tests.support.waiting import wait_for
+
+PASSWORD = "hush-hush-42"
+IS_ROOT = os.geteuid() == 0
+
+
+def _program(*patterns):
+    found = [path for pattern in patterns for path in sorted(Path("/").glob(pattern.removeprefix("/")))]
+    return str(found[-1]) if found else pytest.skip(f"{Path(patterns[0]).name} is not installed")
+
+
+class Server:
+    """Subclasses give the commands, and the URL of an account that may do anything."""
+
+    account = ""
+
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        # Neither server runs as root.
+        self.as_owner = {"user": self.account, "cwd": "/"} if IS_ROOT else {}
+        if IS_ROOT:
+            shutil.chown(folder, self.account)
+        subprocess.run(self.install_command(), check=True, capture_output=True, **self.as_owner)
+        self.start()
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen(self.serve_command(), **quiet, **self.as_owner)
+        wait_for(self._answers)
+
+    def stop(self):
+        self._process.send_signal(self.stop_signal)
+        self._process.wait()
+
+    def new_database(self):
+        name = f"shop_{uuid4().hex[:8]}"
+        Database(self.url(self.first_database)).run(f"CREATE DATABASE {name}")
+        return Database(self.url(name), self)
+
+    def _answers(self):
+        with suppress(sql.exc.OperationalError):
+            return Database(self.url(self.first_database)).run("SELECT 1")
+
+
+class PostgreSQL(Server):
+    account, first_database, stop_signal = "postgres", "postgres", 2
+
+    def install_command(self):
+        (self.folder / "password").write_text(PASSWORD)
+        options = ["--username=shop", f"--pwfile={self.folder}/password", "--auth=scram-sha-256", "--no-sync"]
+        return [_program("/usr/lib/postgresql/*/bin/initdb"), f"{self.folder}/data", "--encoding=UTF8", *options]
+
+    def serve_command(self):
+        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F"]
+        return [_program("/usr/lib/postgresql/*/bin/postgres"), "-D", f"{self.folder}/data", *options]
+
+    def url(self, name):
+        return f"postgresql+psycopg://shop:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+
+class MariaDB(Server):
+    account, first_database, stop_signal = "mysql", "mysql", 15
+
+    def install_command(self):
+        return [_program("/usr/bin/mariadb-install-db"), *self._options(), "--skip-test-db"]
+
+    def serve_command(self):
+        start = self.folder / "start.sql"
+        start.write_text(f"GRANT ALL ON *.* TO 'shop'@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n")
+        options = [f"--port={self.port}", f"--socket={self.folder}/socket", f"--init-file={start}"]
+        return [_program("/usr/sbin/mariadbd"), *self._options(), "--bind-address=127.0.0.1", *options]
+
+    def url(self, name):
+        return f"mysql+pymysql://shop:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def _options(self):
+        small = ["--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M", "--character-set-server=utf8mb4"]
+        return ["--no-defaults", f"--datadir={self.folder}/data", "--skip-name-resolve", *small]
+
+
+class Database:
+    def __init__(self, url, server=None):
+        self.url, self.server = url, server
+        self._engine = sql.create_engine(url, poolclass=sql.NullPool, isolation_level="AUTOCOMMIT")
+        self.dialect = self._engine.dialect.name
+
+    def run(self, statement, rows=None):
+        with self._engine.connect() as connection:
+            result = connection.execute(sql.text(statement), rows)
+            return result.all() if result.returns_rows else None
+
+    def insert(self, table, rows):
+        names = list(rows[0])
+        self.run(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join(f':{name}' for name in names)})", rows)
+
+
+@contextmanager
+def running(kind):
+    with tempfile.TemporaryDirectory(prefix="triage-source-") as folder:
+        server = kind(Path(folder))
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgresql_server():
+    with running(PostgreSQL) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    with running(MariaDB) as server:
+        yield server
+
+
+@pytest.fixture
+def sqlite_shop(tmp_path):
+    return Database(f"sqlite:///{tmp_path}/shop.db")
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "mariadb"])
+def shop(request):
+    """An empty database of each kind, which Triage is allowed to call."""
+    if request.param == "sqlite":
+        return request.getfixturevalue("sqlite_shop")
+    server = request.getfixturevalue(f"{request.param}_server")
+    request.getfixturevalue("network").open(server.port)
+    return server.new_database()

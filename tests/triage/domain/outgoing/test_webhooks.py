@@ -1,0 +1,175 @@
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import transaction
+from django.utils.timezone import now
+from standardwebhooks import Webhook as Verifier
+
+from detection.tables.roles import Roles
+from tests.support.factories import api_for, make_alert
+from tests.support.receivers import deliver
+from tests.support.waiting import wait_for
+from triage.domain import clearance
+from triage.domain.outgoing import deliveries, webhooks
+from triage.domain.review.verdicts import record_verdict, undo_verdict
+from triage.models import Delivery, Event, Webhook
+from triage.server.courier import delivering
+
+CELLS = {"id": "P1", "card": "card-07", "merchant": "Corner shop"}
+
+
+@pytest.fixture
+def alert(queue, dataset):
+    dataset.roles = Roles(entities=("card",), row_id="id")
+    dataset.save()
+    return make_alert(queue, cells=CELLS)
+
+
+@pytest.fixture
+def webhook(lead, dataset, receiver):
+    return webhooks.add_webhook(lead, dataset, receiver.url, ["verdict.created"])[0]
+
+
+def test_a_verdict_arrives_signed_with_its_entities_and_no_other_cell(lead, dataset, alert, receiver):
+    body = {"url": f"{receiver.url}?key=hush", "events": ["verdict.created"]}
+    created = api_for(lead).post(f"/api/v1/datasets/{dataset.pk}/webhooks/", body)
+    record_verdict(lead, alert, "confirm", note="Called the owner")
+    deliver()
+
+    [message] = receiver.received
+    payload = Verifier(created.json()["secret"]).verify(message.body, message.headers)
+    assert (created.status_code, message.path, payload["type"]) == (201, "/hook?key=hush", "verdict.created")
+    expected = {"alert": alert.pk, "verdict": "confirm", "row_id": "P1", "entities": {"card": "card-07"}}
+    assert payload["data"].items() >= expected.items()
+    assert b"Corner shop" not in message.body
+    assert b"Called the owner" not in message.body
+
+    kept = str(Webhook.objects.values().get()) + api_for(lead).get(f"/api/v1/datasets/{dataset.pk}/webhooks/").text
+    assert "hush" not in kept
+    assert created.json()["secret"].removeprefix("whsec_") not in kept
+
+
+def test_whole_rows_are_sent_when_asked_for_with_card_numbers_masked(lead, dataset, queue, receiver):
+    webhooks.add_webhook(lead, dataset, receiver.url, ["verdict.created"], with_cells=True)
+    record_verdict(lead, make_alert(queue, cells=CELLS | {"card": "4111111111111111"}), "reject", note="Known")
+    deliver()
+    data = receiver.received[0].json["data"]
+    assert (data["cells"]["merchant"], data["note"]) == ("Corner shop", "Known")
+    assert b"4111111111111111" not in receiver.received[0].body
+
+
+def test_a_repeat_sends_nothing_and_an_undo_is_sent(lead, alert, webhook, receiver):
+    for _ in range(2):
+        record_verdict(lead, alert, "confirm")
+    undo_verdict(lead, alert)
+    deliver()
+    assert [message.json["data"]["verdict"] for message in receiver.received] == ["confirm", "undo"]
+
+
+def test_a_verdict_that_is_rolled_back_sends_nothing(lead, alert, webhook):
+    with suppress(RuntimeError), transaction.atomic():
+        record_verdict(lead, alert, "confirm")
+        assert Delivery.objects.count() == 1
+        raise RuntimeError
+    assert Delivery.objects.count() == 0
+
+
+def test_a_failure_is_retried_under_one_id_until_it_is_given_up_and_can_be_resent(lead, alert, webhook, receiver):
+    receiver.status = 503
+    record_verdict(lead, alert, "confirm")
+    with time_machine.travel(now()) as clock:
+        deliver()
+        deliver()
+        assert len(receiver.received) == 1
+        clock.shift(timedelta(seconds=10))
+        deliver()
+        assert len(receiver.received) == 2
+        for _ in range(12):
+            clock.shift(timedelta(days=1, seconds=1))
+            deliver()
+        assert (len(receiver.received), Delivery.objects.get().state) == (12, "failed")
+
+        receiver.status, address = 204, f"/api/v1/datasets/{alert.dataset_id}/webhooks/{webhook.pk}"
+        assert api_for(lead).post(f"{address}/resend/").json() == {"resent": 1}
+        deliver()
+        [logged] = api_for(lead).get(f"{address}/deliveries/").json()["results"]
+    assert logged["state"] == "delivered"
+    assert [attempt["error"] for attempt in logged["attempts"]] == ["The receiver answered 503."] * 12 + [""]
+    assert {message.headers["webhook-id"] for message in receiver.received} == {logged["message_id"]}
+
+
+def test_a_message_whose_sender_died_is_sent_within_a_minute(lead, alert, webhook, receiver, monkeypatch):
+    record_verdict(lead, alert, "confirm")
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr(webhooks, "post", lambda *_: exit())
+        deliver()
+    with time_machine.travel(now() + timedelta(seconds=59)):
+        deliver()
+    assert len(receiver.received) == 1
+
+
+def test_a_redirect_is_not_followed_and_gone_is_not_retried(lead, alert, webhook, receiver, network):
+    elsewhere = network.receiver()
+    receiver.status, receiver.location = 307, elsewhere.url
+    record_verdict(lead, alert, "confirm")
+    deliver()
+    assert (elsewhere.received, Delivery.objects.get().state) == ([], "waiting")
+    receiver.status = 410
+    webhooks.resend(lead, webhook)
+    deliver()
+    assert Delivery.objects.get().state == "failed"
+
+
+def test_an_address_is_checked_when_it_is_added_and_at_every_attempt(lead, dataset, alert, webhook, receiver, settings):
+    settings.OUTBOUND_ALLOW = []
+    for url, cause in {receiver.url: "TRIAGE_OUTBOUND_ALLOW", "ftp://hooks.test": "not a web address"}.items():
+        body = {"url": url, "events": ["verdict.created"]}
+        answer = api_for(lead).post(f"/api/v1/datasets/{dataset.pk}/webhooks/", body)
+        assert (answer.status_code, cause in answer.json()["detail"]) == (400, True)
+    record_verdict(lead, alert, "confirm")
+    deliver()
+    assert receiver.received == []
+    assert "TRIAGE_OUTBOUND_ALLOW" in Delivery.objects.get().attempts.get().error
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_slow_receiver_delays_no_other(lead, dataset, queue, webhook, receiver, network):
+    receiver.may_answer.clear()
+    quick = network.receiver()
+    webhooks.add_webhook(lead, dataset, quick.url, ["verdict.created"])
+    for _ in range(3):
+        record_verdict(lead, make_alert(queue), "confirm")
+    with delivering():
+        wait_for(lambda: len(quick.received) == 3 and receiver.received)
+        assert [delivery.attempts.count() for delivery in webhook.deliveries.all()] == [0, 0, 0]
+        receiver.may_answer.set()
+        wait_for(lambda: Delivery.objects.filter(state="delivered").count() == 6)
+
+
+@pytest.mark.parametrize("send_waiting", [True, False])
+def test_a_restored_copy_sends_nothing_until_an_admin_says_so(admin, lead, alert, webhook, receiver, send_waiting):
+    record_verdict(lead, alert, "confirm")
+    clearance.pause()
+    deliver()
+    assert receiver.received == []
+    clearance.resume(admin, send_waiting=send_waiting)
+    deliver()
+    assert len(receiver.received) == send_waiting
+
+
+def test_another_secret_key_is_named_as_the_cause(lead, alert, webhook, settings):
+    record_verdict(lead, alert, "confirm")
+    settings.SECRET_KEY = "another" * 10
+    deliver()
+    assert "TRIAGE_SECRET_KEY" in Delivery.objects.get().attempts.get().error
+
+
+def test_the_log_forgets_old_messages_but_none_that_waits(lead, queue, webhook):
+    record_verdict(lead, make_alert(queue), "confirm")
+    deliver()
+    record_verdict(lead, make_alert(queue), "reject")
+    with time_machine.travel(now() + timedelta(days=31)):
+        deliveries.forget_old_events()
+    assert Event.objects.get().data["verdict"] == "reject"

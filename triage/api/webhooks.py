@@ -1,0 +1,101 @@
+"""Webhooks, and the log of what was sent to each."""
+
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.alert_serializers import MAX_ID
+from triage.api.alerts import Pages
+from triage.api.base import Endpoint
+from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
+from triage.domain.outgoing.webhooks import add_webhook, log_of, remove_webhook, resend
+from triage.domain.permissions import Permission
+from triage.models import Attempt, Delivery, Webhook
+
+
+class WebhookSerializer(serializers.Serializer):
+    id = serializers.IntegerField(read_only=True)
+    url = serializers.CharField(source="label", max_length=2000, help_text="Shown without its password and query.")
+    events = serializers.ListField(child=serializers.ChoiceField([type.value for type in WEBHOOK_EVENTS]))
+    with_cells = serializers.BooleanField(default=False, help_text="Also send whole rows, notes and errors.")
+
+
+class NewWebhookSerializer(WebhookSerializer):
+    secret = serializers.CharField(read_only=True, help_text="Verifies the signatures. It is shown only now.")
+
+
+class AttemptSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Attempt
+        fields = ["started_at", "seconds", "error"]
+
+
+class DeliverySerializer(serializers.ModelSerializer):
+    type = serializers.CharField(source="event.type")
+    state = serializers.CharField(help_text="waiting, delivered or failed")
+    created_at = serializers.DateTimeField(source="event.created_at")
+    attempts = AttemptSerializer(many=True)
+
+    class Meta:
+        model = Delivery
+        fields = ["id", "message_id", "type", "created_at", "state", "attempts"]
+
+
+class ResendSerializer(serializers.Serializer):
+    delivery = serializers.IntegerField(
+        required=False, min_value=1, max_value=MAX_ID, write_only=True, help_text="By default, all not delivered."
+    )
+    resent = serializers.IntegerField(read_only=True)
+
+
+class WebhookEndpoint(Endpoint):
+    def webhook(self) -> Webhook:
+        return get_object_or_404(self.dataset(Permission.MANAGE).webhooks, pk=self.kwargs["webhook_id"])
+
+
+class Webhooks(Endpoint):
+    @extend_schema(summary="List a dataset's webhooks", responses=WebhookSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        return Response(WebhookSerializer(self.dataset(Permission.MANAGE).webhooks.order_by("pk"), many=True).data)
+
+    @extend_schema(summary="Add a webhook", request=WebhookSerializer, responses={201: NewWebhookSerializer})
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Messages follow the Standard Webhooks specification. A private host must be in `TRIAGE_OUTBOUND_ALLOW`."""
+        dataset, body = self.dataset(Permission.MANAGE), self.body(WebhookSerializer)
+        webhook, secret = add_webhook(self.user, dataset, body.pop("label"), **body)
+        return Response({**WebhookSerializer(webhook).data, "secret": secret}, status.HTTP_201_CREATED)
+
+
+class OneWebhook(WebhookEndpoint):
+    @extend_schema(summary="Remove a webhook", responses={204: None})
+    def delete(self, request: Request, dataset_id: int, webhook_id: int) -> Response:
+        remove_webhook(self.user, self.webhook())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class Deliveries(WebhookEndpoint):
+    pagination_class = Pages
+
+    @extend_schema(summary="List a webhook's messages, newest first", responses=DeliverySerializer(many=True))
+    def get(self, request: Request, dataset_id: int, webhook_id: int) -> Response:
+        page = self.paginate_queryset(log_of(self.webhook()))
+        return self.get_paginated_response(DeliverySerializer(page, many=True).data)
+
+
+class Resend(WebhookEndpoint):
+    @extend_schema(summary="Send messages again", request=ResendSerializer, responses={202: ResendSerializer})
+    def post(self, request: Request, dataset_id: int, webhook_id: int) -> Response:
+        resent = resend(self.user, self.webhook(), self.body(ResendSerializer).get("delivery"))
+        return Response({"resent": resent}, status.HTTP_202_ACCEPTED)
+
+
+_one = "datasets/<int:dataset_id>/webhooks/<int:webhook_id>/"
+urlpatterns = [
+    path("datasets/<int:dataset_id>/webhooks/", Webhooks.as_view(), name="api-webhooks"),
+    path(_one, OneWebhook.as_view(), name="api-webhook"),
+    path(f"{_one}deliveries/", Deliveries.as_view(), name="api-deliveries"),
+    path(f"{_one}resend/", Resend.as_view(), name="api-resend"),
+]

@@ -1,0 +1,75 @@
+"""The entities of confirmed rows, for another system to block."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.core.exceptions import PermissionDenied
+
+from detection.errors import InputError
+from detection.tables.names import listed
+from triage.domain.audit import audit
+from triage.domain.permissions import Permission, granted_to, require
+from triage.domain.privacy.masks import mask_of
+from triage.domain.storage.rows import read_keys
+from triage.models import AlertSlot, AuditAction, Dataset, Decision, User
+
+
+@dataclass(frozen=True)
+class Blocked:
+    column: str
+    value: str
+    masked: bool
+    confirmed: int
+    """How many of its rows are confirmed."""
+    last_confirmed_at: datetime
+
+
+def block_list(
+    user: User, dataset: Dataset, *, column: str = "", since: datetime | None = None, at_least: int = 1
+) -> list[Blocked]:
+    """Worked out afresh each time, so an undo, a correction or an outcome of normal takes an entity off it."""
+    require(user, Permission.VIEW, dataset)
+    # The role decides, so that the other system can be given a token that only reads.
+    if Permission.MANAGE not in granted_to(user, dataset):
+        raise PermissionDenied("Only a lead can fetch the block list.")
+    entities = dataset.roles.entities
+    if column and column not in entities:
+        raise InputError(f'"{column}" is not an entity column. This dataset has {listed(entities) or "none"}.')
+    columns, mask = [column] if column else list(entities), mask_of(dataset)
+    confirmed_at = _confirmed_rows(user, dataset, since)
+    stored = read_keys(dataset, list(confirmed_at), columns)
+    times: dict[tuple[str, str], list[datetime]] = defaultdict(list)
+    for name in columns:
+        for key, value in zip(stored.keys, stored.values[name].to_pylist(), strict=True):
+            if value is not None:
+                times[name, str(value)].append(confirmed_at[key])
+    audit(AuditAction.EXPORT, user, "Block list", dataset)
+    return [
+        Blocked(name, mask.value(name, value), mask.hides(name, value), len(when), max(when))
+        for (name, value), when in sorted(times.items())
+        if len(when) >= at_least
+    ]
+
+
+def as_lines(blocked: list[Blocked]) -> str:
+    """One value to a line, as firewalls read them. A value with a line break would add another, so it is left out."""
+    if any(entity.masked for entity in blocked):
+        raise InputError("Some of these values are masked, and would block nothing. Ask with reveal=true.")
+    values = dict.fromkeys(entity.value for entity in blocked)
+    return "".join(f"{value}\n" for value in values if value.isprintable())
+
+
+def _confirmed_rows(user: User, dataset: Dataset, since: datetime | None) -> dict[int, datetime]:
+    # Only the reviewer is kept blind. If everyone were, a card would be unblocked during its second review.
+    under_review = dataset.alerts.filter(holder=user, slot=AlertSlot.SECOND).values("repeats")
+    alerts = dataset.alerts.first_reviews().filter(decision=Decision.CONFIRM).exclude(pk__in=under_review)
+    if since:
+        alerts = alerts.filter(decided_at__gte=since)
+    cleared = set(dataset.outcomes.filter(incident=False).values_list("key", flat=True))
+    return {
+        key: decided_at
+        for own_key, covers, decided_at in alerts.order_by("decided_at").values_list("key", "covers", "decided_at")
+        for key in (own_key, *(covers or ()))
+        if decided_at and key not in cleared
+    }

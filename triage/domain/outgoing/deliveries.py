@@ -1,0 +1,100 @@
+"""Sending what is due: at least once, with back-off, and with a record of each attempt."""
+
+import logging
+import time
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import DatabaseError, transaction
+from django.db.models import F, QuerySet
+from django.utils.timezone import now
+
+from detection.errors import InputError
+from triage.domain.clearance import is_paused
+from triage.domain.outgoing import notifications, webhooks
+from triage.domain.outgoing.audiences import wants
+from triage.domain.outgoing.contents import notification_of
+from triage.logs import describe
+from triage.models import Delivery, Event
+
+logger = logging.getLogger(__name__)
+
+BACK_OFF = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 300, 1800)]
+BACK_OFF += [timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)]
+"""The wait after each failed attempt. Three days in all ride out a weekend."""
+LEASE = timedelta(seconds=45)
+"""An attempt that has not reported by then died with its process. It must outlast the slowest answer."""
+LOG_LIFE = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Receiver:
+    """One of the two is set."""
+
+    webhook: int | None
+    subscription: int | None
+
+
+def receivers_with_work() -> list[Receiver]:
+    if is_paused():
+        return []
+    return [Receiver(*ids) for ids in _due().values_list("webhook", "subscription").distinct()]
+
+
+def deliver_next(receiver: Receiver) -> bool:
+    """Try this receiver's oldest message that is due. False if there is none."""
+    due = _due().filter(webhook=receiver.webhook, subscription=receiver.subscription)
+    delivery_id = due.order_by("pk").values_list("pk", flat=True).first()
+    if delivery_id is None:
+        return False
+    # Of two schedulers that race, one changes the record.
+    if due.filter(pk=delivery_id).update(due_at=now() + LEASE, tries=F("tries") + 1):
+        claimed = Delivery.objects.select_related("event__dataset", "webhook", "subscription__user")
+        if delivery := claimed.filter(pk=delivery_id).first():
+            _attempt(delivery)
+    return True
+
+
+def forget_old_events() -> None:
+    waiting = Delivery.objects.filter(state=Delivery.State.WAITING)
+    Event.objects.filter(created_at__lt=now() - LOG_LIFE).exclude(pk__in=waiting.values("event")).delete()
+
+
+def _due() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(state=Delivery.State.WAITING, due_at__lte=now())
+
+
+def _attempt(delivery: Delivery) -> None:
+    if delivery.subscription and not wants(delivery.subscription, delivery.event.type):
+        delivery.delete()
+        return
+    started_at, stopwatch = now(), time.monotonic()
+    error = _send(delivery)
+    if error is None:
+        outcome: dict[str, object] = {"state": Delivery.State.DELIVERED}
+    elif isinstance(error, webhooks.Gone) or delivery.tries > len(BACK_OFF):
+        outcome = {"state": Delivery.State.FAILED}
+    else:
+        outcome = {"due_at": now() + BACK_OFF[delivery.tries - 1]}
+    with transaction.atomic():
+        # Its receiver may have been removed meanwhile, or a person may have asked for it to be sent again.
+        if Delivery.objects.select_for_update().filter(pk=delivery.pk).exists():
+            delivery.attempts.create(started_at=started_at, seconds=time.monotonic() - stopwatch, error=error or "")
+            Delivery.objects.filter(pk=delivery.pk, tries=delivery.tries).update(**outcome)
+
+
+def _send(delivery: Delivery) -> InputError | None:
+    """Returns why it failed, if it did."""
+    try:
+        if delivery.webhook:
+            webhooks.post(delivery.webhook, delivery)
+        elif subscription := delivery.subscription:
+            notifications.send(subscription, notification_of(delivery, with_cells=subscription.with_cells))
+    except InputError as error:
+        return error
+    except DatabaseError:
+        raise
+    except Exception as error:
+        logger.exception("%s failed.", delivery)
+        return InputError(f"It could not be sent ({describe(error)}). Ask an admin to read the log.")
+    return None
