@@ -26,6 +26,10 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
+def multiple(ratio: float) -> str:
+    return f"{ratio:,.{int(ratio < 10)}f}".removesuffix(".0") + " times" if ratio < 1e6 else "over a million times"
+
+
 def duration(seconds: float) -> str:
     """In the largest unit that fits twice or exactly."""
     for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):

@@ -7,6 +7,7 @@ import numpy as np
 
 from detection.arrays import Keys, last_of_each
 from detection.ranking.assessment import Assessment
+from detection.signals.known_rows import RowSource
 
 
 class AssessedBlocks:
@@ -24,6 +25,9 @@ class AssessedBlocks:
 
     def take(self, keys: Keys) -> Assessment:
         return Assessment.combine([batch.take(keys) for batch in self._batches])
+
+    def as_source(self) -> RowSource:
+        return RowSource.of_frames([batch.rows for batch in self._batches])
 
     @cached_property
     def whole(self) -> Assessment:

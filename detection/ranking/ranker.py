@@ -19,6 +19,7 @@ from detection.ranking.selection.pool import RankingContext
 from detection.ranking.selection.records import RecordPool
 from detection.ranking.selection.series import SeriesPool
 from detection.ranking.settings import RankingSettings
+from detection.signals.known_rows import RowSource
 
 _FIRST_QUEUE = QueueState()
 
@@ -32,16 +33,22 @@ def pick(
     slots: int,
     state: QueueState = _FIRST_QUEUE,
     explain: bool = True,
+    source: RowSource | None = None,
 ) -> Selection:
-    """Choose up to `slots` of the eligible rows. Between equal scores, the row with the lower key comes first."""
+    """Choose up to `slots` of the eligible rows. Between equal scores, the row with the lower key comes first.
+
+    Reasons count the rows of `source`, and by default those that were assessed.
+    """
     blocks = assessment if isinstance(assessment, AssessedBlocks) else AssessedBlocks([assessment])
     # On matrices this small, more threads only take cores from those who wait for a page.
     with threadpool_limits(1):
         found = find_candidates(blocks, feedback, settings, eligible, state)
         pool = _pool(RankingContext.of(found.assessment, feedback, settings, found.eligible, state, found.proxies))
         picks = _fill(pool, slots, state, np.random.default_rng([settings.seed, state.day, state.served]))
-        if explain and picks:
-            picks = explain_episodes(pool, picks) if isinstance(pool, SeriesPool) else explain_records(pool, picks)
+        if explain and picks and isinstance(pool, SeriesPool):
+            picks = explain_episodes(pool, picks)
+        elif explain and picks and isinstance(pool, RecordPool):
+            picks = explain_records(pool, picks, feedback, settings, source or blocks.as_source())
         return Selection(tuple(picks), pool.keys, pool.scores, pool.weights)
 
 

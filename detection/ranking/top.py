@@ -11,6 +11,7 @@ from detection.ranking.blocks import split_into_blocks
 from detection.ranking.picks import Feedback, Origin, Pick
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
+from detection.signals.known_rows import RowSource
 from detection.tables.frames import to_frame
 from detection.tables.outcomes import Outcome, known_outcomes
 from detection.tables.roles import Roles
@@ -30,11 +31,12 @@ def rank_table(
     """Rows with a known label teach the ranker and are not listed."""
     feedback = _known(table, roles)
     assessments = _assess_blocks(table, roles, settings, feedback, progress)
+    source = RowSource.of_table(table.values, table.rows)
     picks: list[Pick] = []
     notes: dict[str, str] = {}
     # Labels teach across blocks. Without them, each block is forgotten once its best rows are known.
     for assessment in [Assessment.combine(list(assessments))] if len(feedback.keys) else assessments:
-        picks += pick(assessment, feedback, settings, eligible=assessment.keys, slots=count).picks
+        picks += pick(assessment, feedback, settings, eligible=assessment.keys, slots=count, source=source).picks
         notes = assessment.notes
         del assessment
     return Top(tuple(sorted(picks, key=lambda each: (-each.score, each.key))[:count]), notes)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
+from detection.bands import top_band_starts
 from detection.clock import Clock
 from detection.signals.settings import SignalSettings
 from detection.signals.surprise import surprise
@@ -105,6 +106,15 @@ class Batch:
             codes = self.codes(column) * (self.clock.is_timed if self.clock else True)
             self._timelines[column] = codes, self.by_time[grouped_order(codes[self.by_time])]
         return self._timelines[column]
+
+    def explained_by_amount(self, column: str) -> Mask:
+        """For each code, whether that label simply comes with large amounts, as a director's approval does."""
+        codes = self.codes(column)
+        is_explained = np.zeros(codes.max() + 1, bool)
+        if self.roles.amount:
+            starts = top_band_starts(codes[self.sample], self.reference[self.roles.amount].to_numpy())
+            is_explained[: len(starts)] = ~np.isnan(starts)
+        return is_explained
 
     def count_usual(self, codes: Codes) -> Codes:
         """How many usual rows have each code."""

@@ -2,70 +2,110 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Matrix
+from detection.arrays import Mask, Matrix
+from detection.glossary import Glossary
 from detection.reasons import Reason
 from detection.signals.ranks import Ranks
 from detection.signals.signal import VALUE
 from detection.signals.space import Space, commonest, residual_weights
-from detection.wording import number, quoted, span
+from detection.signals.usual import Usual
+from detection.wording import quoted
 
 MOST_REASONS = 3
-USUAL = (0.05, 0.5, 0.95)
-"""The quantiles of the usual range and of the expected value."""
-CLASSIC_Z, CLASSIC_FENCE = 3.0, 1.5
+CLASSIC_Z = 3.0
 PLAINLY_EXTREME = 4.0
 """Beyond so many spreads a value explains its row's oddness better than any subtler account."""
 LEAST_PULL = 0.15
 """A number whose prediction moves less than this with any other has no relation to speak of."""
-NEIGHBOURS, SUSPECTS = 12, 8
+NEIGHBOURS, SUSPECTS = 30, 8
+RARE_SHARE = 0.005
+"""A combination is told if no more than this share of the rows has it."""
 
 
 class Comparisons:
-    """For any of the given `rows`, each passed as a frame of one row."""
+    """For any of the given `rows`, each passed as a frame of one row. The reference is a sample of `count` rows."""
 
-    def __init__(self, reference: pd.DataFrame, space: Space, rows: pd.DataFrame) -> None:
-        self._reference, self._space, self._keys = reference, space, rows.index
+    def __init__(
+        self, reference: pd.DataFrame, space: Space, rows: pd.DataFrame, glossary: Glossary, count: int
+    ) -> None:
+        self._reference, self._space, self._keys, self._glossary = reference, space, rows.index, glossary
+        self._which = "other" if len(reference) >= count else "sampled"
         self._spreads = space.spreads(rows)
         self._own_points = space.points(rows, self._spreads)
 
-    def against_column(self, row: pd.DataFrame, column: str) -> Reason:
-        actual, usual = float(row[column].iloc[0]), self._reference[column].dropna().to_numpy()
-        if np.isnan(actual) or not len(usual):
-            return Reason(f"{column} is {'blank' if np.isnan(actual) else number(actual)}", (column,))
-        low, expected, high = np.quantile(usual, USUAL, method="nearest").tolist()
-        side = "above" if actual > high else "below" if actual < low else "within"
-        marks = "" if side == "within" else _marks(actual, usual)
-        text = f"{column} is {number(actual, expected)}, {side} the usual {span(low, high)}{marks}"
-        return Reason(text, (column,), actual, expected, low, high)
+    def against_column(self, row: pd.DataFrame, column: str) -> Reason | None:
+        """None for a value within the usual range."""
+        actual, usual = float(row[column].iloc[0]), Usual.of(self._others(row, column))
+        if not (usual and usual.excludes(actual)):
+            return None
+        return usual.reason(self._glossary, actual, (column,), self._glossary.name(column))
 
-    def extremes(self, row: pd.DataFrame, beyond: float) -> list[Reason]:
+    def place_in_column(self, row: pd.DataFrame, column: str) -> Reason:
+        """Where a value stands, however ordinary it is."""
+        name, actual, others = self._glossary.name(column), float(row[column].iloc[0]), self._others(row, column)
+        if np.isnan(actual):
+            return Reason(f"{name} is blank", (column,))
+        text, others = f"{name} is {self._glossary.value(column, actual)}", others[~np.isnan(others)]
+        lower, higher = int((others < actual).sum()), int((others > actual).sum())
+        if lower or higher:
+            side, count = ("higher", lower) if lower >= higher else ("lower", higher)
+            text += f", {side} than in {count:,} of {self._glossary.rows(len(others), self._which)}"
+        return Reason(text, (column,), actual)
+
+    def farthest_out(self, row: pd.DataFrame, beyond: float = 0) -> list[str]:
+        """The few numbers that lie farthest from their columns' centres, if beyond so many spreads."""
         spreads = np.abs(self._spreads[:, self._place(row)])
         lines = np.argsort(-spreads, kind="stable")[: min(int((spreads > beyond).sum()), MOST_REASONS)]
-        return [self.against_column(row, self._space.numbers[line]) for line in lines]
+        return [self._space.numbers[line] for line in lines]
+
+    def extremes(self, row: pd.DataFrame, beyond: float) -> list[Reason]:
+        return [*filter(None, (self.against_column(row, column) for column in self.farthest_out(row, beyond)))]
 
     def against_relation(self, row: pd.DataFrame, beyond: float) -> Iterator[Reason]:
-        """The number that the others predict worst, with what they predict, if its error is beyond so many spreads."""
-        if len(self._space.numbers) < 2 or len(self._reference) < 3:
+        """The number that the others predict worst, if by more than so many spreads, beside rows alike in those."""
+        numbers = self._space.numbers
+        if len(numbers) < 2 or len(self._reference) <= 2 * NEIGHBOURS:
             return
-        own_scores, means, weights = self._relations
-        scores = own_scores[:, self._place(row)] - means
-        errors = weights @ scores
+        scores, own_scores, weights = self._relations
+        own = own_scores[:, self._place(row)]
+        errors = weights @ (own - scores.mean(axis=1))
         line = int(np.abs(errors).argmax())
-        column, pulls = self._space.numbers[line], np.abs(weights[line]) / weights[line, line]
+        pulls = np.abs(weights[line]) / weights[line, line]
         pulls[line] = 0
-        actual, usual = float(row[column].iloc[0]), self._reference[column].dropna().to_numpy()
-        if abs(errors[line]) <= beyond or pulls.max() < LEAST_PULL or np.isnan(actual) or not len(usual):
+        if abs(errors[line]) <= beyond or pulls.max() < LEAST_PULL:
             return
-        others = [self._space.numbers[other] for other in np.argsort(-pulls)[:2] if pulls[other] > pulls.max() / 2]
-        fitted = means[line] + scores[line] + (np.array([-2, 0, 2]) - errors[line]) / weights[line, line]
-        low, expected, high = np.quantile(usual, Ranks.share_of(fitted), method="nearest").tolist()
-        given = " and ".join(f"{other} {number(row[other].iloc[0])}" for other in others)
-        text = f"{column} is {number(actual, expected)}, where rows with {given} have {span(low, high)}"
-        yield Reason(text, (column, *others), actual, expected, low, high)
+        causes = [cause for cause in np.argsort(-pulls)[:2] if pulls[cause] > pulls.max() / 2]
+        distances = np.abs(scores[causes] - own[causes, None]).max(axis=0)
+        nearest = self._reference.iloc[np.argpartition(distances, NEIGHBOURS)[:NEIGHBOURS]]
+        yield from self._among_alike(row, numbers[line], [numbers[cause] for cause in causes], nearest)
+
+    def rare_combination(self, row: pd.DataFrame) -> Iterator[Reason]:
+        """Two or three cells that are each common enough, and that hardly any other row has together."""
+        is_other = self._reference.index != row.index[0]
+        traits = {column: self._trait(row, column) for column in self._suspects(row)}
+        rows, limit = int(is_other.sum()), RARE_SHARE * is_other.sum()
+        matches = {column: has[is_other] for column, (_, has) in traits.items() if has[is_other].sum() > limit}
+        for size in (2, 3):
+            counts = {
+                columns: int(np.logical_and.reduce([matches[column] for column in columns]).sum())
+                for columns in combinations(matches, size)
+            }
+            # Of those that are equally rare, the one that chance would make commonest says most.
+            by_chance = {columns: rows * np.prod([matches[name].mean() for name in columns]) for columns in counts}
+            rare = [columns for columns, count in counts.items() if count <= limit]
+            if rare:
+                columns = max(rare, key=lambda columns: (by_chance[columns] + 1) / (counts[columns] + 1))
+                cells = " with ".join(traits[column][0] for column in columns[:2])
+                cells += "".join(f" and {traits[column][0]}" for column in columns[2:])
+                how_many = f"only {counts[columns]:,}" if counts[columns] else "none"
+                text = f"A rare combination: {cells}, as in {how_many} of {self._glossary.rows(rows, self._which)}"
+                yield Reason(text, columns)
+                return
 
     def against_neighbours(self, row: pd.DataFrame) -> Iterator[Reason]:
         """The cells without which the row would be nearest to others, with what those others have there."""
@@ -73,32 +113,66 @@ class Comparisons:
         gaps = (self._points[:, others] - self._own_points[:, [self._place(row)]]) ** 2
         if not gaps.size:
             return
-        whole, count = gaps.sum(axis=0), min(NEIGHBOURS, len(others))
+        whole, count = gaps.sum(axis=0), min(NEIGHBOURS // 2, len(others))
         suspects = np.argsort(-gaps[:, np.argpartition(whole, count - 1)[:count]].sum(axis=1), kind="stable")[:SUSPECTS]
-        rest = whole - gaps[suspects]
-        nearest = np.argpartition(rest, count - 1, axis=1)[:, :count]
+        nearest = np.argpartition(whole - gaps[suspects], count - 1, axis=1)[:, :count]
         blame = np.take_along_axis(gaps[suspects], nearest, axis=1).mean(axis=1)
-        blamed: set[str] = set()
         for place in np.argsort(-blame, kind="stable")[: int((blame > blame.max() / 2).sum())]:
             suspect = self._space.signals[suspects[place]]
-            column, tell = suspect.about[0], self._unlike if suspect.kind == VALUE else _other_label
-            theirs = self._reference[column].iloc[others[nearest[place]]]
-            if column not in blamed and (reason := tell(row, theirs)):
-                blamed.add(column)
+            theirs = self._reference[suspect.about[0]].iloc[others[nearest[place]]]
+            tell = self._other_number if suspect.kind == VALUE else self._other_label
+            if reason := tell(row, theirs):
                 yield reason
 
-    def _unlike(self, row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
+    def _among_alike(self, row: pd.DataFrame, column: str, causes: list[str], near: pd.DataFrame) -> Iterator[Reason]:
+        is_alike, spans = self._reference.index != row.index[0], []
+        for cause in causes:
+            values = np.append(near[cause].dropna(), row[cause].iloc[0])
+            if np.isnan(values).any():
+                return
+            is_alike &= self._reference[cause].between(values.min(), values.max()).to_numpy()
+            spans.append(f"{self._glossary.name(cause)} of {self._glossary.range(cause, values.min(), values.max())}")
+        actual, usual = float(row[column].iloc[0]), Usual.of(self._reference[column].to_numpy()[is_alike])
+        if usual and usual.excludes(actual):
+            where = f" for rows with {' and '.join(spans)}"
+            yield usual.reason(self._glossary, actual, (column, *causes), self._glossary.name(column), where)
+
+    def _suspects(self, row: pd.DataFrame) -> list[str]:
+        """The columns in which the row is farthest from the average."""
+        gaps = np.abs(self._own_points[:, self._place(row)] - self._points.mean(axis=1))
+        signals = self._space.signals
+        columns = dict.fromkeys(signals[line].about[0] for line in np.argsort(-gaps, kind="stable")[: 4 * SUSPECTS])
+        return [column for column in columns if pd.notna(row[column].iloc[0])][:SUSPECTS]
+
+    def _trait(self, row: pd.DataFrame, column: str) -> tuple[str, Mask]:
+        """A cell in words, and the reference rows that are like it: a label exactly, a number as far out or more."""
+        actual, theirs = row[column].iloc[0], self._reference[column]
+        if isinstance(actual, str):
+            return self._glossary.label(column, actual), (theirs == actual).to_numpy()
+        at_least, at_most = theirs.to_numpy() >= actual, theirs.to_numpy() <= actual
+        side, has = ("more", at_least) if at_least.sum() <= at_most.sum() else ("less", at_most)
+        return f"{self._glossary.name(column)} of {self._glossary.value(column, actual)} or {side}", has
+
+    def _other_number(self, row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
         column = str(theirs.name)
-        plain = self.against_column(row, column)
-        if plain.actual is None or plain.low is None or plain.high is None or theirs.isna().all():
-            return None
-        low, expected, high = np.quantile(theirs.dropna(), USUAL, method="nearest").tolist()
-        if not plain.low <= plain.actual <= plain.high:
+        if plain := self.against_column(row, column):
             return plain
-        if low <= plain.actual <= high:
+        actual, usual = float(row[column].iloc[0]), Usual.of(theirs.to_numpy())
+        if not (usual and usual.excludes(actual)):
             return None
-        text = f"{column} is {number(plain.actual, expected)}, where the rows most like it have {span(low, high)}"
-        return Reason(text, (column,), plain.actual, expected, low, high)
+        where = " for rows that are otherwise like it"
+        return usual.reason(self._glossary, actual, (column,), self._glossary.name(column), where)
+
+    def _other_label(self, row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
+        column, usual = str(theirs.name), next(iter(commonest(theirs, 1)), None)
+        own = row[column].iloc[0]
+        if own == usual or (theirs == usual).mean() <= 0.5:
+            return None
+        text = f"{self._glossary.name(column)} is {quoted(own)}, where rows that are otherwise like it mostly have"
+        return Reason(f"{text} {quoted(usual)}", (column,))
+
+    def _others(self, row: pd.DataFrame, column: str) -> np.ndarray:
+        return self._reference[column].to_numpy()[self._reference.index != row.index[0]]
 
     def _place(self, row: pd.DataFrame) -> int:
         return self._keys.get_loc(row.index[0])
@@ -112,23 +186,4 @@ class Comparisons:
         numbers = self._points[: len(self._space.numbers)]
         ranks = Ranks(numbers)
         scores = ranks.normal_scores(numbers)
-        return ranks.normal_scores(self._own_points[: len(numbers)]), scores.mean(axis=1), residual_weights(scores)
-
-
-def _other_label(row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
-    column, usual = str(theirs.name), next(iter(commonest(theirs, 1)), None)
-    own = quoted(row[column].iloc[0])
-    if own == quoted(usual):
-        return None
-    return Reason(f"{column} is {own}, where the rows most like it mostly have {quoted(usual)}", (column,))
-
-
-@np.errstate(all="ignore")
-def _marks(actual: float, usual: np.ndarray) -> str:
-    """The textbook tests that the value fails."""
-    first, third = np.quantile(usual, [0.25, 0.75])
-    z, reach = (actual - usual.mean()) / usual.std(), CLASSIC_FENCE * (third - first)
-    marks = [f"z = {z:,.1f}"] if CLASSIC_Z < abs(z) < 1e6 else []
-    if reach and (actual < first - reach or actual > third + reach):
-        marks.append(f"beyond {CLASSIC_FENCE} IQR")
-    return f" ({', '.join(marks)})" if marks else ""
+        return scores, ranks.normal_scores(self._own_points[: len(numbers)]), residual_weights(scores)

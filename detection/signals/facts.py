@@ -1,27 +1,80 @@
 """What a reason may draw on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from detection.arrays import Keys, among
+from detection.clock import Clock
+from detection.glossary import Glossary
 from detection.signals.comparisons import Comparisons
+from detection.signals.known_rows import KnownRows, RowSource
+from detection.signals.settings import SignalSettings
 from detection.signals.signal import LEVEL, VALUE, Signal
+from detection.signals.space import Space
 from detection.tables.roles import Roles
-from detection.wording import quoted
+
+
+@dataclass(frozen=True)
+class Background:
+    """What the reasons of all the alerts in one queue share."""
+
+    glossary: Glossary
+    reference: pd.DataFrame
+    """A sample of ordinary rows."""
+    known: KnownRows
+    compare: Comparisons
+    incidents: Keys
+    """The rows that are known to be incidents."""
+
+    @classmethod
+    def of(
+        cls,
+        alerts: pd.DataFrame,
+        reference: pd.DataFrame,
+        source: RowSource,
+        roles: Roles,
+        settings: SignalSettings,
+        incidents: Keys,
+    ) -> "Background":
+        clock = Clock.of(pd.concat([reference[roles.time], alerts[roles.time]])) if roles.time else None
+        glossary = Glossary(roles, settings.display_names, settings.units, bool(clock and clock.has_time_of_day))
+        compare = Comparisons(reference, Space.of(reference, roles), alerts, glossary, source.count)
+        return cls(glossary, reference, KnownRows(source, roles, alerts, reference), compare, incidents)
 
 
 @dataclass(frozen=True)
 class RowFacts:
     """One row's part of an assessment."""
 
-    roles: Roles
+    background: Background
     row: pd.DataFrame
     features: pd.Series
     views: pd.Series
     details: pd.Series
     norms: dict[Signal, float]
-    compare: Comparisons
+
+    @property
+    def glossary(self) -> Glossary:
+        return self.background.glossary
+
+    @property
+    def roles(self) -> Roles:
+        return self.glossary.roles
+
+    @property
+    def compare(self) -> Comparisons:
+        return self.background.compare
+
+    @property
+    def key(self) -> int:
+        return int(self.row.index[0])
+
+    @property
+    def time(self) -> pd.Timestamp | None:
+        return None if not self.roles.time or self.is_blank(self.roles.time) else self.cell(self.roles.time)
 
     def has(self, signal: Signal) -> bool:
         values = self.features.get(signal, np.nan), self.views.get(signal, np.nan)
@@ -34,8 +87,34 @@ class RowFacts:
         return bool(pd.isna(self.cell(column)))
 
     def named(self, column: str) -> str:
-        return f"{column} {quoted(self.cell(column))}"
+        return self.glossary.label(column, self.cell(column))
 
-    def clock(self, pattern: str) -> str:
-        moment = self.row[self.roles.time].iloc[0]
-        return "an unknown time" if pd.isna(moment) else moment.strftime(pattern)
+    def sharing(self, column: str, *also: str) -> pd.DataFrame | None:
+        """The rows with this row's value in the column, itself among them. See `KnownRows.sharing`."""
+        rows = self.background.known.sharing(column, self.cell(column), also)
+        return rows if rows is not None and self.key in rows.index else None
+
+    def before(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Those that came earlier. Without a time, none did."""
+        return rows[rows[self.roles.time] < self.time] if self.time else rows.iloc[:0]
+
+    def incidents_among(self, rows: pd.DataFrame) -> int:
+        return int(among(rows.index, self.background.incidents).sum())
+
+    def among_all(self, count: int) -> str:
+        """As in: 2 of all 3,061 invoices."""
+        return f"{count:,} of all {self.glossary.rows(self.background.known.count)}"
+
+
+def each_row(
+    background: Background,
+    rows: pd.DataFrame,
+    tables: tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame],
+    norms: list[dict[Signal, float]],
+) -> Iterator[RowFacts]:
+    """The tables are these rows' features, views and details."""
+    # In one block, taking a row is a slice, and no longer a visit to every column.
+    features, views, details = (pd.DataFrame(table.to_numpy(), columns=table.columns) for table in tables)
+    for place in range(len(rows)):
+        own = features.iloc[place], views.iloc[place], details.iloc[place]
+        yield RowFacts(background, rows.iloc[[place]], *own, norms[place])

@@ -36,6 +36,9 @@ def describe_records(
     with threadpool_limits(1), ThreadPoolExecutor(THREADS) as threads:
         for part in threads.map(lambda family: family.compute(batch), families):
             signals.update(part)
+    if signals.routine is not None:
+        weights = np.where(signals.routine, tuning.reference.routine_weight, 1).astype(np.float32)
+        signals.views |= {each: view * weights for each, view in signals.views.items() if not each.kind.is_finding}
     if from_detectors.views:
         signals.views.clear()
     signals.update(from_detectors)

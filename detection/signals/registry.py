@@ -5,7 +5,17 @@ from dataclasses import replace
 
 from detection.reasons import Reason
 from detection.signals.facts import RowFacts
-from detection.signals.families import activity, baselines, categories, chosen, geometry, hours, outside, partners
+from detection.signals.families import (
+    activity,
+    baselines,
+    categories,
+    chosen,
+    geometry,
+    hours,
+    ledger,
+    outside,
+    partners,
+)
 from detection.signals.signal import Signal
 
 AUTOMATIC = (
@@ -15,6 +25,7 @@ AUTOMATIC = (
     hours.FAMILY,
     partners.FAMILY,
     categories.FAMILY,
+    ledger.FAMILY,
 )
 """Each applies by itself wherever the roles fit. The slowest come first, since they run side by side."""
 FAMILIES = (*AUTOMATIC, chosen.FAMILY, outside.FAMILY)

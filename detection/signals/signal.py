@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Scores
+from detection.arrays import Mask, Scores
 from detection.reasons import Picture
 
 
@@ -19,6 +19,8 @@ class SignalKind:
     picture: Picture | None = field(default=None, compare=False)
     is_vague: bool = field(default=False, compare=False)
     """It grows whatever the cause, as a distance does, so its reason yields to one that names a cause."""
+    is_finding: bool = field(default=False, compare=False)
+    """It says what is wrong, and not only what is odd, so its reason comes first."""
     is_collective: bool = field(default=False, compare=False)
     """Rows are odd together: those that share a value of the first column that the signal is about."""
 
@@ -56,12 +58,16 @@ class Signals:
     """Details that the whole batch shares, such as an entity's typical number of rows."""
     notes: dict[str, str] = field(default_factory=dict)
     """Why a detector stepped aside, by its name."""
+    routine: Mask | None = None
+    """Rows that are known to be routine, such as rent. Of their views only findings count in full."""
     reference: pd.DataFrame | None = None
     """A sample of the rows that the batch was judged against."""
 
     def update(self, other: "Signals") -> None:
         for name in ("features", "views", "details", "norms", "notes"):
             getattr(self, name).update(getattr(other, name))
+        if other.routine is not None:
+            self.routine = other.routine if self.routine is None else self.routine | other.routine
 
     def mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> "Signals":
         """With every array changed in the same way."""

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from detection.tuning import for_learning, for_selection, for_series, for_signals
+from detection.tuning import for_learning, for_ledger, for_selection, for_series, for_signals
 
 reference = for_signals.ReferenceTuning()
 geometry = for_signals.GeometryTuning()
 entities = for_signals.EntityTuning()
 categories = for_signals.CategoryTuning()
 baselines = for_signals.BaselineTuning()
+ledger = for_ledger.LedgerTuning()
 
 series = for_series.SeriesTuning()
 peaks = for_series.PeakTuning()

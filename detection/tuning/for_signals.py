@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class ReferenceTuning:
     sample_rows: int = 8_192
     """Reference rows that set the scales. More would steady them a little, and slow every small upload."""
+    routine_weight: float = 0.3
+    """What is left of a routine row's oddness. Less would hide a rent payment that is odd in another way."""
     trusted_rows: int = 100
     """Against fewer reference rows nothing is very surprising, so a tiny first upload must not outrank later ones."""
     tail_quantiles: tuple[float, float] = (0.7, 0.95)

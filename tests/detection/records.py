@@ -36,10 +36,17 @@ def verdicts(confirmed=(), rejected=()):
     return Feedback(keys, np.arange(len(keys)) < len(confirmed))
 
 
-def queue(assessment, slots, feedback=None, settings=AUTOMATIC, eligible=None, explain=True, **state):
+def queue(assessment, slots, feedback=None, settings=AUTOMATIC, eligible=None, explain=True, source=None, **state):
     eligible, feedback = assessment.keys if eligible is None else eligible, feedback or Feedback.none()
     return pick(
-        assessment, feedback, settings, eligible=eligible, slots=slots, state=QueueState(**state), explain=explain
+        assessment,
+        feedback,
+        settings,
+        eligible=eligible,
+        slots=slots,
+        state=QueueState(**state),
+        explain=explain,
+        source=source,
     ).picks
 
 

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from detection.arrays import Keys, Scores
 from detection.clock import DAY, HOUR, MINUTE, Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
+from detection.signals.families.partners import SHARED
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.wording import counted, number
+from detection.signals.stories import story
 
 ACTIVITY = SignalKind("activity", Picture.TIMELINE)
 PAUSE = SignalKind("pause", Picture.TIMELINE)
@@ -19,6 +21,8 @@ BURST = SignalKind("burst", Picture.TIMELINE, is_collective=True)
 
 WINDOWS = {"a minute": MINUTE, "an hour": HOUR, "a day": DAY}
 """A burst is counted within so long before and after a row."""
+LEAST_BURST = 2.0
+"""With less surprise than this, rows that come close together are the entity's usual pace."""
 
 
 def activity_signals(batch: Batch) -> Signals:
@@ -49,13 +53,14 @@ def _bursts(batch: Batch, clock: Clock, entity: str) -> Signals:
 
     other_rows = (np.bincount(codes) - 1).astype(np.float32)[codes]
     for window, seconds in WINDOWS.items():
+        if seconds < DAY and not clock.has_time_of_day:
+            continue
         burst = BURST.of(entity, window)
         near = (_others_within(axis, seconds) * is_named).astype(np.float32)[unsorted]
         signals.features[burst] = np.log(batch.own(near) + 1)
         if clock.span > 4 * seconds:
             expected = (other_rows - near + 1) * np.float32(2 * seconds / (clock.span - 2 * seconds))
             signals.views[burst] = batch.view(_poisson_excess(near, expected))
-            signals.details[burst] = batch.own(expected)
     return signals
 
 
@@ -71,31 +76,43 @@ def _poisson_excess(seen: Scores, expected: Scores) -> Scores:
     return np.maximum(seen * np.log(seen / expected) - seen + expected, 0)
 
 
-def explain_activity(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+def _explain_activity(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
-    if not facts.is_blank(entity):
-        rows = round(float(np.exp(facts.features[ACTIVITY.of(entity)])))
-        usual = facts.norms[ACTIVITY.of(entity)]
-        text = f"{facts.named(entity)} has {counted(rows, 'row')} ({number(usual)} is typical)"
-        yield Reason(text, (entity,), rows, usual)
+    rows = facts.sharing(entity)
+    if rows is not None and len(rows) > 2 * facts.norms[signal]:
+        yield story(facts, entity, rows)
 
 
 def _explain_burst(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     entity, window = signal.about
-    if facts.is_blank(entity):
+    if facts.is_blank(entity) or not facts.time or not facts.views.get(signal, np.inf) >= LEAST_BURST:
         return
-    near = round(float(np.expm1(facts.features[signal])))
-    expected = float(facts.details.get(signal, np.nan))
-    text = f"{facts.named(entity)} has {counted(near, 'other row')} within {window} of this one"
-    if np.isnan(expected):
-        yield Reason(text, (entity,), near)
-    else:
-        usual = f"about {expected:,.0f}" if expected >= 0.5 else "none"
-        yield Reason(f"{text} (its usual pace gives {usual})", (entity,), near, round(expected, 1))
+    rows = facts.sharing(entity)
+    if rows is None:
+        near = facts.glossary.rows(round(float(np.expm1(facts.features[signal]))), "other")
+        yield Reason(f"{facts.named(entity)} has {near} within {window} of this one", (entity,))
+        return
+    burst = rows[(rows[facts.roles.time] - facts.time).abs() <= pd.Timedelta(seconds=WINDOWS[window])]
+    if len(burst) > 1:
+        others = len(rows) - len(burst)
+        aside = f"it has {others:,} at other times" if others else "it has no others"
+        yield story(facts, entity, burst, *_oddest_partner(facts, entity, burst), aside=aside)
+
+
+def _oddest_partner(facts: RowFacts, entity: str, burst: pd.DataFrame) -> tuple[str, float]:
+    """A column with oddly many values within the burst, if there is one, and how many an entity typically has."""
+    shared = [SHARED.of(entity, other) for other in facts.roles.entities if other != entity]
+    for signal in sorted(filter(facts.has, shared), key=lambda signal: -facts.views.get(signal, 0)):
+        partner, typical = signal.about[1], facts.norms[signal]
+        if burst[partner].nunique() > 2 * typical:
+            return partner, typical
+    return "", 0
 
 
 def _explain_pause(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    return _explain_burst(facts, BURST.of(*signal.about, "a day"))
+    bursts = [BURST.of(*signal.about, window) for window in WINDOWS]
+    strongest = max(filter(facts.has, bursts), key=lambda burst: facts.views.get(burst, 0))
+    return _explain_burst(facts, strongest)
 
 
-FAMILY = Family(activity_signals, {ACTIVITY: explain_activity, BURST: _explain_burst, PAUSE: _explain_pause})
+FAMILY = Family(activity_signals, {ACTIVITY: _explain_activity, BURST: _explain_burst, PAUSE: _explain_pause})

@@ -8,21 +8,20 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes, Matrix, Scores, soften
-from detection.clock import TimeContext
+from detection.clock import Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.wording import number, span
-
-USUAL_SPREADS = 2.5
-"""The usual range, in mean absolute deviations: about 95% of rows."""
-
+from detection.signals.usual import Usual
+from detection.wording import multiple
 
 BASELINE = SignalKind("own baseline")
 RATIO = SignalKind("ratio", Picture.RELATION)
-_EDGES = {SignalKind("expected"): 0, SignalKind("low"): -USUAL_SPREADS, SignalKind("high"): USUAL_SPREADS}
+
+FAR = 2.0
+"""Beside a few rows, a value is told if it is so many times their highest, or as far below their lowest."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,6 @@ class Quantity:
         with np.errstate(over="ignore"):
             scaled = (values / unit).clip(-1e30, 1e30)
         return cls(columns, np.arcsinh(scaled) if is_logged else scaled, unit, is_logged)
-
-    def in_own_units(self, values: Scores) -> Scores:
-        with np.errstate(over="ignore"):
-            own = self.unit * (np.sinh(values) if self.is_logged else values)
-            return (own if (self.values < 0).any() else own.clip(min=0)).astype(np.float32)
 
 
 def raw_values(rows: pd.DataFrame, columns: tuple[str, ...]) -> Scores:
@@ -149,35 +143,54 @@ def _against_context(batch: Batch, quantity: Quantity, context: str, codes: Code
     spreads *= np.sqrt(1 + 2 / np.maximum(counts, 1))
     z = (errors / spreads[codes]).clip(-1e6, 1e6)
     low_weight = tuning.baselines.low_amount_weight if quantity.columns == (batch.roles.amount,) else 1
-    signal, own_codes = BASELINE.of(context, *quantity.columns), codes[-batch.size :]
+    signal = BASELINE.of(context, *quantity.columns)
     return Signals(
         # The view allows for the context's own spread. The plain departure, "so many times the usual", can tell more.
         features={signal: soften(batch.own((errors / overall).clip(-1e6, 1e6)) / 2)},
         views={signal: batch.view(np.maximum(z, -low_weight * z))},
-        details={
-            edge.of(*signal.about): quantity.in_own_units(centres + reach * spreads)[own_codes]
-            for edge, reach in _EDGES.items()
-        },
     )
 
 
 def _explain_baseline(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    context, *columns = signal.about
-    actual = float(raw_values(facts.row, tuple(columns))[0])
-    expected, low, high = (float(facts.details[edge.of(*signal.about)]) for edge in _EDGES)
-    if not np.isfinite([actual, expected, low, high]).all():
+    context, *others = signal.about
+    columns, glossary = tuple(others), facts.glossary
+    actual, name = float(raw_values(facts.row, columns)[0]), " per ".join(map(glossary.name, columns))
+    is_column = context in facts.row
+    if not np.isfinite(actual) or (is_column and facts.is_blank(context)):
         return
-    is_column, time = context in facts.row, facts.roles.time
+    whole = facts.sharing(context, *columns) if is_column else None
+    peers = (_sampled_peers(facts, context) if whole is None else whole).drop(facts.key, errors="ignore")
     where = f" for {facts.named(context)}" if is_column else context
-    times = actual / expected if expected > 0 and low >= 0 else 0
-    side = "above" if actual > high else "below" if actual < low else "within"
-    text = f"{' per '.join(columns)} is {number(actual, expected)}, "
-    if actual > high and times >= 2:
-        text += f"{times:,.{int(times < 10)}f} times the usual {number(expected)}{where} ({span(low, high)})"
-    else:
-        text += f"{side} the usual {span(low, high)}{where}"
-    related = (context,) if is_column else (time,) if context in set(TimeContext) and time else ()
-    yield Reason(text, (*columns, *related), actual, expected, low, high)
+    about = (*columns, *filter(None, [context if is_column else context and facts.roles.time]))
+
+    values = raw_values(peers, columns)
+    usual, values = Usual.of(values), values[np.isfinite(values)]
+    if usual:
+        if usual.excludes(actual):
+            yield usual.reason(glossary, actual, about, name, where)
+        return
+    if whole is None or not len(values):
+        return
+    # Too few rows to call anything usual, so say what they hold.
+    earlier = raw_values(facts.before(peers), columns)
+    text = f"{name} is {glossary.value(columns[0], actual)}"
+    if np.isfinite(earlier).any() and 0 < FAR * (highest := np.nanmax(earlier)) <= actual:
+        text += f", {multiple(actual / highest)} the earlier highest{where}, {glossary.value(columns[0], highest)}"
+        yield Reason(text, about, actual)
+    elif values.min() > 0 and not values.min() / FAR < actual < values.max() * FAR:
+        span = glossary.range(columns[0], values.min(), values.max())
+        yield Reason(f"{text}, against {span} in {glossary.rows(len(values), 'other')}{where}", about, actual)
+
+
+def _sampled_peers(facts: RowFacts, context: str) -> pd.DataFrame:
+    reference = facts.background.reference
+    if context in facts.row:
+        return reference[reference[context] == facts.cell(context)]
+    if not context:
+        return reference
+    clock = Clock.of(pd.concat([facts.row[facts.roles.time], reference[facts.roles.time]]))
+    seasons = clock.seasons().get(context) if clock else None
+    return reference.iloc[:0] if seasons is None else reference[(seasons[1:] == seasons[0]) & (seasons[0] > 0)]
 
 
 def _explain_ratio(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

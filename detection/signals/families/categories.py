@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes, Scores
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
-from detection.signals.families.activity import ACTIVITY, explain_activity
 from detection.signals.family import Family
 from detection.signals.signal import LEVEL, Signal, SignalKind, Signals
 from detection.wording import quoted, share
@@ -21,6 +21,8 @@ PAIR = SignalKind("rare pair", Picture.SHARES)
 BLANK = SignalKind("missing value")
 
 MOST_PAIR_CELLS = 1_000_000
+TOLD_SHARE = 0.05
+"""A value that more rows have is not called rare."""
 
 
 def category_signals(batch: Batch) -> Signals:
@@ -43,6 +45,7 @@ def _rarity(batch: Batch, column: str) -> Signals:
     # A value that floods one upload is not rare in it, but it is still new.
     is_new = (before == 0) & before.any()
     rarity = np.where(is_new, np.maximum(_rarities(counts), _rarities(before)), _rarities(counts))
+    rarity[batch.explained_by_amount(column)] = 0
     own_codes = codes[-batch.size :]
     return Signals(
         features={signal: np.log((counts + 1) / counts.sum(), dtype=np.float32)[own_codes]},
@@ -112,35 +115,76 @@ def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
 
 def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     column = signal.about[0]
-    if facts.has(RARE.of(column)):
-        seen = facts.details[RARE.of(column)]
-        how_often = f"as in {share(seen)} of rows" if seen else "which was never seen before"
-        yield Reason(f"{column} is {quoted(facts.cell(column))}, {how_often}", (column,))
+    if not facts.has(RARE.of(column)):
+        return
+    rows, name = facts.sharing(column), facts.glossary.name(column)
+    text, seen = f"{name} is {quoted(facts.cell(column))}", facts.details[RARE.of(column)]
+    if facts.views.get(RARE.of(column)) == 0:
+        return
+    if rows is not None and _are_few(facts, rows):
+        yield Reason(f"{text}, {_how_seldom(facts, rows)}", (column,))
+    elif not seen:
+        first = rows[facts.roles.time].min() if rows is not None and facts.time else None
+        since = f"first appeared on {facts.glossary.moment(first)}" if first else "the rows before these never had"
+        yield Reason(f"{text}, which {since}", (column,))
+    elif rows is None and seen <= TOLD_SHARE:
+        yield Reason(f"{text}, as in only {share(seen)} of rows", (column,))
+
+
+def _explain_stranger(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    [entity] = signal.about
+    rows = facts.sharing(entity)
+    if rows is not None and facts.views[signal] > 0 and _are_few(facts, rows):
+        text = f"{facts.glossary.name(entity)} is {quoted(facts.cell(entity))}, {_how_seldom(facts, rows)}"
+        yield Reason(text, (entity,))
+
+
+def _are_few(facts: RowFacts, rows: pd.DataFrame) -> bool:
+    return len(rows) <= max(TOLD_SHARE * facts.background.known.count, 1)
+
+
+def _how_seldom(facts: RowFacts, rows: pd.DataFrame) -> str:
+    if len(rows) == 1:
+        return f"the only time that it appears in {facts.glossary.rows(facts.background.known.count)}"
+    return f"as in only {facts.among_all(len(rows))}"
 
 
 def explain_rarest(facts: RowFacts) -> Iterator[Reason]:
-    """How common each of the row's labels is: its categories, the rarest first, and then its entities."""
+    """The row's labels that are rare: its categories, the rarest first, and then its entities."""
     for signal in sorted(map(RARE.of, facts.roles.categories), key=lambda signal: facts.features.get(signal, 0)):
         yield from _explain_rare(facts, signal)
-    for signal in filter(facts.has, map(ACTIVITY.of, facts.roles.entities)):
-        yield from explain_activity(facts, signal)
+    for signal in filter(facts.has, map(STRANGER.of, facts.roles.entities)):
+        yield from _explain_stranger(facts, signal)
 
 
 def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     first, second = signal.about
-    text = f"{facts.named(first)} comes with {facts.named(second)} in {share(facts.details[signal])} of its rows"
+    if facts.features[signal] < np.log(2):
+        return
+    rows = facts.sharing(first, second)
+    if rows is None or facts.is_blank(second):
+        how_often = f"{share(facts.details[signal])} of its rows"
+    else:
+        how_often = f"{(rows[second] == facts.cell(second)).sum():,} of its {facts.glossary.rows(len(rows))}"
+    text = f"A rare combination: {facts.named(first)} comes with {facts.named(second)} in only {how_often}"
     yield Reason(text, (first, second))
 
 
 def _explain_blank(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [column] = signal.about
-    if facts.features[signal]:
-        seen = facts.details[signal]
-        how_often = f"as in {share(seen)} of rows" if seen else "which it never was"
-        yield Reason(f"{column} is blank, {how_often}", (column,))
+    seen = facts.details[signal]
+    if facts.features[signal] and seen <= TOLD_SHARE:
+        how_often = f"as in only {share(seen)} of rows" if seen else "which it is in no ordinary row"
+        yield Reason(f"{facts.glossary.name(column)} is blank, {how_often}", (column,))
 
 
 FAMILY = Family(
     category_signals,
-    {RARE: _explain_rare, LEVEL: _explain_rare, STRANGER: explain_activity, PAIR: _explain_pair, BLANK: _explain_blank},
+    {
+        RARE: _explain_rare,
+        LEVEL: _explain_rare,
+        STRANGER: _explain_stranger,
+        PAIR: _explain_pair,
+        BLANK: _explain_blank,
+    },
 )

@@ -66,7 +66,8 @@ def _worst_residual(points: Matrix, sample: Keys) -> Scores:
 
 
 def _explain_value(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    yield facts.compare.against_column(facts.row, *signal.about)
+    if reason := facts.compare.against_column(facts.row, *signal.about):
+        yield reason
 
 
 def explain_extreme(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
@@ -86,6 +87,7 @@ def _plainest_account(facts: RowFacts, least_error: float) -> Iterator[Reason]:
     yield from (
         compare.extremes(row, PLAINLY_EXTREME)
         or list(compare.against_relation(row, least_error))
+        or list(compare.rare_combination(row))
         or compare.against_neighbours(row)
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from detection import tuning
 from detection.clock import DAY, Clock
@@ -11,13 +12,15 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.wording import counted
 
 CLOCK = SignalKind("clock")
 ODD_HOUR = SignalKind("odd hour", Picture.TIMELINE)
-OCCASIONS = SignalKind("occasions")
 
 PARTS_OF_A_DAY = 12
+NEAR_HOURS, SELDOM_SHARE = 2, 0.1
+"""An hour is odd for an entity if no more than this share of its rows lies within so many hours of it."""
+QUIET_SHARE, FEWEST_SAMPLED = 0.01, 200
+"""An hour or a weekday is quiet if it has less than this share of so many rows or more."""
 
 
 def hour_signals(batch: Batch) -> Signals:
@@ -26,7 +29,7 @@ def hour_signals(batch: Batch) -> Signals:
         return signals
     signals.features[CLOCK.of("hour")] = batch.own(clock.hours)
     signals.features[CLOCK.of("weekday")] = batch.own(clock.weekdays)
-    if clock.span > 2 * DAY:
+    if clock.span > 2 * DAY and clock.has_time_of_day:
         for entity in batch.roles.entities:
             signals.update(_odd_hours(batch, clock, entity))
     return signals
@@ -53,23 +56,40 @@ def _odd_hours(batch: Batch, clock: Clock, entity: str) -> Signals:
     return Signals(
         features={signal: batch.own(rarity)},
         views={signal: batch.view(rarity)},
-        details={signal: batch.own(at_this_hour), OCCASIONS.of(entity): batch.own(others)},
     )
 
 
 def _explain_clock(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    pattern = "at %H:%M" if signal == CLOCK.of("hour") else "on a %A"
-    yield Reason(f"It came {facts.clock(pattern)}", (str(facts.roles.time),))
+    """A time of day or a weekday at which hardly anything happens."""
+    time = str(facts.roles.time)
+    times = facts.background.reference[time].dropna()
+    if not facts.time or len(times) < FEWEST_SAMPLED:
+        return
+    if signal == CLOCK.of("hour"):
+        when, is_alike = f"at {facts.time:%H:%M}, in an hour of the day", times.dt.hour == facts.time.hour
+    else:
+        when, is_alike = f"on a {facts.time:%A}, a day of the week", times.dt.weekday == facts.time.weekday()
+    if is_alike.mean() < QUIET_SHARE:
+        yield Reason(f"It came {when} that has under {QUIET_SHARE:.0%} of the rows", (time,))
 
 
 def _explain_odd_hour(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
-    near, others = facts.details[signal], facts.details[OCCASIONS.of(entity)]
-    if facts.is_blank(entity) or not others:
-        yield from _explain_clock(facts, CLOCK.of("hour"))
-        return
-    text = f"It came at {facts.clock('%H:%M')}, and {facts.named(entity)} was active near that hour on {near:,.0f}"
-    yield Reason(f"{text} of {counted(others, 'other occasion')}", (str(facts.roles.time), entity))
+    rows, time = facts.sharing(entity), str(facts.roles.time)
+    if rows is not None and facts.time:
+        # The rows of the same night are no habit.
+        times = rows[time][(rows[time] - facts.time).abs() > pd.Timedelta(hours=12)]
+        minutes = (times.dt.hour - facts.time.hour) * 60 + times.dt.minute - facts.time.minute
+        near = int((np.minimum(minutes % 1440, -minutes % 1440) <= NEAR_HOURS * 60).sum())
+        if len(times) >= 3 and near <= SELDOM_SHARE * len(times):
+            text = (
+                f"It came at {facts.time:%H:%M}. On other days {facts.named(entity)} has "
+                f"{facts.glossary.rows(len(times))}, and {f'only {near:,}' if near else 'none'} "
+                f"within {NEAR_HOURS} hours of that time"
+            )
+            yield Reason(text, (time, entity))
+            return
+    yield from _explain_clock(facts, CLOCK.of("hour"))
 
 
 FAMILY = Family(hour_signals, {CLOCK: _explain_clock, ODD_HOUR: _explain_odd_hour})

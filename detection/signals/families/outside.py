@@ -21,7 +21,8 @@ def outside_signals(batch: Batch) -> Signals:
 
 
 def _explain_score(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    yield facts.compare.against_column(facts.row, *signal.about)
+    [column] = signal.about
+    yield facts.compare.against_column(facts.row, column) or facts.compare.place_in_column(facts.row, column)
 
 
 FAMILY = Family(outside_signals, {OUTSIDE: _explain_score}, has_features=False)

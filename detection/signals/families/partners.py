@@ -12,11 +12,14 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.wording import counted, number
+from detection.signals.stories import story
+from detection.wording import quoted
 
 SHARED = SignalKind("shared", Picture.TIMELINE, is_collective=True)
 NEW_PARTNER = SignalKind("new partner", Picture.TIMELINE)
-PAIRED_ROWS = SignalKind("paired rows")
+
+SELDOM_SHARE = 0.4
+"""A partner that was met once or twice is told if that is this share of what the entity's average partner has."""
 
 
 def partner_signals(batch: Batch) -> Signals:
@@ -50,11 +53,12 @@ def _habits(batch: Batch, entity: str, partner: str, codes: Codes, together: Cod
     loyalty = np.log(np.maximum(rows, 1) / np.maximum(partners, 1), dtype=np.float32)
     familiarity = np.log(np.maximum(together, 1), dtype=np.float32)
     novelty = np.maximum(loyalty[codes] - familiarity, 0) * is_paired
+    if partner in batch.roles.categories:
+        novelty *= ~batch.explained_by_amount(partner)[batch.codes(partner)]
     own_novelty, new = batch.own(novelty), NEW_PARTNER.of(entity, partner)
     signals = Signals(
         features={new: own_novelty},
         views={new: np.minimum(batch.view(novelty) + own_novelty, tuning.entities.novelty_cap * own_novelty)},
-        details={new: batch.own(together), PAIRED_ROWS.of(entity, partner): rows.astype(np.float32)[own_codes]},
     )
     if partner in batch.roles.entities:
         shared = SHARED.of(entity, partner)
@@ -66,22 +70,25 @@ def _habits(batch: Batch, entity: str, partner: str, codes: Codes, together: Cod
 
 def _explain_shared(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     entity, partner = signal.about
-    if not facts.is_blank(entity):
-        partners, usual = round(float(np.exp(facts.features[signal]))), facts.norms[signal]
-        text = f"{facts.named(entity)} appears with {counted(partners, f'{partner} value')}"
-        yield Reason(f"{text} ({number(usual)} is typical)", (entity, partner), partners, usual)
+    rows, typical = facts.sharing(entity), facts.norms[signal]
+    if rows is not None and rows[partner].nunique() > typical:
+        yield story(facts, entity, rows, partner, typical)
 
 
 def _explain_new_partner(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     entity, partner = signal.about
-    together, rows = facts.details[signal], facts.details[PAIRED_ROWS.of(entity, partner)]
-    if not together:
+    rows, glossary = facts.sharing(entity, partner), facts.glossary
+    if rows is None or facts.is_blank(partner):
         return
-    if together == 1 and rows > 1:
-        text = f"{facts.named(partner)} is new for {facts.named(entity)}, which has {counted(rows - 1, 'other row')}"
-    else:
-        text = f"{facts.named(partner)} is in {together:,.0f} of the {counted(rows, 'row')} of {facts.named(entity)}"
-    yield Reason(text, (partner, entity))
+    rows = rows[rows[partner].notna()]
+    earlier, together = facts.before(rows)[partner], int((rows[partner] == facts.cell(partner)).sum())
+    if earlier.nunique() <= len(earlier) / 2 and len(earlier) and not (earlier == facts.cell(partner)).any():
+        had = quoted(earlier.iloc[0]) if earlier.nunique() == 1 else f"{earlier.nunique():,} others"
+        text = f"{facts.named(partner)} is new for {facts.named(entity)}"
+        yield Reason(f"{text}, whose {glossary.rows(len(earlier), 'earlier')} had {had}", (partner, entity))
+    elif together <= 2 and together <= SELDOM_SHARE * len(rows) / rows[partner].nunique():
+        text = f"{facts.named(partner)} is in only {together:,} of the {glossary.rows(len(rows))}"
+        yield Reason(f"{text} of {facts.named(entity)}", (partner, entity))
 
 
 FAMILY = Family(partner_signals, {SHARED: _explain_shared, NEW_PARTNER: _explain_new_partner})

@@ -11,6 +11,7 @@ from detection.detectors.registry import DETECTORS
 from detection.ranking import blocks
 from detection.ranking.assessment import Assessment, assess
 from detection.ranking.settings import RankingSettings
+from detection.signals.known_rows import RowSource
 from detection.tables.roles import Roles
 from tests.detection.records import (
     AUTOMATIC,
@@ -64,7 +65,10 @@ def test_rows_that_are_neither_eligible_nor_judged_have_no_say():
 
     pruned = assessment.take(np.r_[feedback.keys, eligible])
 
-    assert queue(pruned, 45, feedback, eligible=eligible) == queue(assessment, 45, feedback, eligible=eligible)
+    source = RowSource.of_frames([assessment.rows])
+    assert queue(pruned, 45, feedback, eligible=eligible, source=source) == queue(
+        assessment, 45, feedback, eligible=eligible
+    )
 
 
 def test_a_large_batch_is_assessed_as_its_blocks_would_be(monkeypatch):

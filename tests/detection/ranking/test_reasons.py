@@ -123,15 +123,14 @@ def test_the_first_reason_names_the_planted_column(plant):
     assert all(1 <= len(pick.reasons) <= 3 for pick in found)
 
 
-def test_a_value_is_told_in_its_own_units_with_the_usual_range_and_the_classic_marks():
+def test_a_value_is_told_in_its_own_units_with_the_usual_range_and_no_statistics():
     data = noise()
     data.loc[7, "b"] = 1234.5
 
     reason = queue(assessed(data), 1)[0].reasons[0]
 
-    assert reason.text.startswith("b is 1,234.50, above the usual 4")
-    assert "z = " in reason.text
-    assert "1.5 IQR" in reason.text
+    assert reason.text.startswith("b is 1,234.50, 25 times the typical ")
+    assert reason.text.endswith(f"(usually {number(reason.low)} to {number(reason.high)})")
     assert (reason.actual, reason.low, reason.expected, reason.high) == pytest.approx((1234.5, 41.8, 50, 58.2), abs=1)
 
 
@@ -145,7 +144,7 @@ def test_an_amount_is_told_against_its_own_cards_usual():
 
     assert first.key == row
     assert (
-        f'18 times the usual {number(first.reasons[0].expected)} for card "{data["card"][row]}"'
+        f'18 times the typical {number(first.reasons[0].expected)} for card "{data["card"][row]}"'
         in first.reasons[0].text
     )
     assert first.reasons[0].expected == pytest.approx(usual, rel=0.03)
@@ -158,7 +157,7 @@ def test_a_category_never_seen_before_is_new_even_when_it_floods_its_upload():
 
     picks = queue(assess(typed(today, roles, 3000), typed(history, roles), roles, AUTOMATIC), 3)
 
-    assert picks[0].reasons[0].text == 'kind is "brand new", which was never seen before'
+    assert picks[0].reasons[0].text == 'kind is "brand new", which the rows before these never had'
 
 
 def test_the_learner_says_which_entity_it_is_following():

@@ -9,11 +9,10 @@ import pytest
 
 from detection.ranking.assessment import Assessment, assess
 from detection.signals.batch import Batch
-from detection.signals.comparisons import Comparisons
-from detection.signals.facts import RowFacts
+from detection.signals.facts import Background, RowFacts
+from detection.signals.known_rows import RowSource
 from detection.signals.registry import FAMILIES, explain_signal
 from detection.signals.settings import SignalSettings
-from detection.signals.space import Space
 from detection.tables.roles import Roles
 from tests.detection.records import PAYMENTS, payments, typed
 
@@ -30,6 +29,7 @@ def data():
     rows, rng = payments(1200, cards=40), np.random.default_rng(0)
     rows["items"] = np.ceil(rows["amount"] / 20)
     rows["risk"] = rng.random(len(rows))
+    rows.loc[:4, "time"] += pd.Timedelta(hours=12)
     return rows.mask(rng.random(rows.shape) < 0.02)
 
 
@@ -73,14 +73,14 @@ def test_the_order_of_columns_changes_nothing(family, data):
 def test_it_can_explain_every_signal_and_gives_a_reason_for_the_oddest_row(family, data):
     signals, rows = computed(family, data), typed(data, ROLES)
     whole = assess(rows, None, ROLES, SignalSettings())
-    compare = Comparisons(rows, Space.of(rows, ROLES), rows)
+    background = Background.of(rows, rows, RowSource.of_frames([rows]), ROLES, SETTINGS, NOBODY)
     views = pd.DataFrame(signals.views)
 
     assert {signal.kind for signal in (*signals.features, *signals.views)} <= set(family.explanations)
     for signal in views.columns[views.max() > 4]:
         place = int(views[signal].argmax())
         own = whole.features.iloc[place], views.iloc[place], whole.details.iloc[place]
-        reasons = list(explain_signal(RowFacts(ROLES, rows.iloc[[place]], *own, whole.norms[0], compare), signal))
+        reasons = list(explain_signal(RowFacts(background, rows.iloc[[place]], *own, whole.norms[0]), signal))
         assert reasons, signal
         assert all(reason.columns and set(reason.columns) <= set(data) for reason in reasons)
 

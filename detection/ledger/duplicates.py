@@ -1,0 +1,137 @@
+"""The same bill paid twice: under the same reference, under a retyped one, or a few days later under another."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from detection import tuning
+from detection.arrays import Keys
+from detection.clock import DAY
+from detection.ledger.ledger import Finding, Ledger
+from detection.wording import duration, quoted
+
+COMPARED_PAYMENTS = 3
+"""Each payment is compared with so many earlier ones of the same amount to the same payee."""
+
+Pair = tuple[int, int]
+"""The positions of an earlier payment and of its repeat."""
+
+
+def exact_duplicates(ledger: Ledger) -> Iterator[Finding]:
+    reference = ledger.roles.reference
+    if not reference:
+        return
+    pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if _is_same(*_references(ledger, pair))])
+    for earlier, later in pairs:
+        document = ledger.glossary.label(reference, ledger.cell(reference, later))
+        text = f"Duplicate: {document} for {_payment(ledger, later)} was already booked {_when(ledger, earlier, later)}"
+        surprise = ledger.rarity(len(pairs)) + tuning.ledger.certain_bonus
+        yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
+
+
+def retyped_duplicates(ledger: Ledger) -> Iterator[Finding]:
+    reference = ledger.roles.reference
+    if not reference:
+        return
+    pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if is_retyped(*_references(ledger, pair))])
+    for earlier, later in pairs:
+        first, second = _references(ledger, (earlier, later))
+        text = (
+            f"Duplicate with a retyped reference: {ledger.glossary.label(reference, second)} for "
+            f"{_payment(ledger, later)} was already booked as {quoted(first)} {_when(ledger, earlier, later)}"
+        )
+        surprise = ledger.rarity(len(pairs)) + tuning.ledger.certain_bonus
+        yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
+
+
+def near_duplicates(ledger: Ledger) -> Iterator[Finding]:
+    """Only the payee, the amount and a near date tie these together."""
+
+    def is_near(pair: Pair) -> bool:
+        references = _references(ledger, pair)
+        is_told_already = _is_same(*references) or is_retyped(*references)
+        days = ledger.days[pair[1]] - ledger.days[pair[0]]
+        return not is_told_already and days <= tuning.ledger.near_days
+
+    pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if is_near(pair)])
+    if ledger.is_customary(len(pairs)):
+        return
+    for earlier, later in pairs:
+        text = f"Possible duplicate: {_payment(ledger, later)} was already booked {_when(ledger, earlier, later)}"
+        surprise = ledger.rarity(len(pairs)) + tuning.ledger.likely_bonus
+        yield ledger.finding(later, np.array([earlier]), surprise, text, ledger.amount, ledger.payee)
+
+
+def is_retyped(first: str, second: str) -> bool:
+    """Whether two references differ only in punctuation, letters around the number, zeros in front, or a swap."""
+    if not (first and second) or first == second:
+        return False
+    if _bare(first) == _bare(second):
+        return True
+    one, other = _digits(first), _digits(second)
+    if min(len(one), len(other)) < 3 or len(one) != len(other):
+        return False
+    differences = [place for place, digit in enumerate(one) if digit != other[place]]
+    if len(differences) != 2:
+        return not differences
+    left, right = differences
+    return right == left + 1 and one[left] == other[right] and one[right] == other[left]
+
+
+def _repeats(ledger: Ledger) -> list[Pair]:
+    """Equal amounts to one payee, but for a regular payment that came when it was due."""
+    order = np.argsort(ledger.same_payments, kind="stable")
+    order = order[(ledger.payees[order] > 0) & (ledger.amounts[order] > 0)]
+    pairs: list[Pair] = []
+    for lag in range(1, COMPARED_PAYMENTS + 1):
+        earlier, later = order[:-lag], order[lag:]
+        is_equal = ledger.same_payments[earlier] == ledger.same_payments[later]
+        is_repeat = is_equal & ~_is_due(ledger, earlier, later)
+        pairs += zip(earlier[is_repeat].tolist(), later[is_repeat].tolist(), strict=True)
+    return pairs
+
+
+def _is_due(ledger: Ledger, earlier: Keys, later: Keys) -> np.ndarray:
+    """A regular payment is a repeat if it comes far too soon, or under a reference that it does not always have."""
+    gaps, usual = ledger.days[later] - ledger.days[earlier], ledger.usual_gaps[later]
+    is_due = ~np.isnan(usual) & ((gaps >= tuning.ledger.too_soon_share * usual) | (usual <= tuning.ledger.near_days))
+    if not ledger.roles.reference:
+        return is_due
+    references = pd.factorize(ledger.rows[ledger.roles.reference])[0]
+    distinct = pd.Series(references).groupby(ledger.same_payments).transform("nunique").to_numpy()
+    is_reused = (references[earlier] == references[later]) & (references[later] >= 0) & (distinct[later] > 2)
+    return is_due & ~is_reused
+
+
+def _first_for_each_repeat(pairs: list[Pair]) -> list[Pair]:
+    originals = {later: earlier for earlier, later in sorted(pairs, reverse=True)}
+    return [(originals[later], later) for later in sorted(originals)]
+
+
+def _references(ledger: Ledger, pair: Pair) -> tuple[str, str]:
+    column = ledger.roles.reference
+    first, second = (ledger.cell(column, position) if column else None for position in pair)
+    return first if isinstance(first, str) else "", second if isinstance(second, str) else ""
+
+
+def _is_same(first: str, second: str) -> bool:
+    return bool(first) and first == second
+
+
+def _bare(reference: str) -> str:
+    return re.sub(r"[\W_]", "", reference.casefold())
+
+
+def _digits(reference: str) -> str:
+    return "".join(run.lstrip("0") for run in re.findall(r"\d+", reference))
+
+
+def _payment(ledger: Ledger, position: int) -> str:
+    return f"{ledger.money(ledger.amounts[position])} to {ledger.payee_at(position)}"
+
+
+def _when(ledger: Ledger, earlier: int, later: int) -> str:
+    days = int(ledger.days[later] - ledger.days[earlier])
+    return f"on {ledger.date_at(earlier)}, {duration(days * DAY)} before" if days else "on the same day"

@@ -1,0 +1,103 @@
+"""Single postings that an office seldom makes: round amounts, days off, and one person in two roles."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from detection import tuning
+from detection.arrays import Codes
+from detection.ledger.ledger import Finding, Ledger
+from detection.tables.names import words
+from detection.wording import quoted
+
+NO_ROWS = np.empty(0, np.int64)
+COMMON_HOLIDAYS = {(1, 1), (5, 1), (12, 25), (12, 26)}
+"""Months and days. Any other holiday is known by how little was booked on it."""
+PERSON_WORDS = {"by", "approver", "user", "clerk", "employee", "preparer", "reviewer", "requester", "maker", "checker"}
+COMPARED_COLUMNS = 12
+
+
+def round_amounts(ledger: Ledger) -> Iterator[Finding]:
+    typical = np.median(np.abs(ledger.amounts))
+    step = max(10 ** np.floor(np.log10(max(typical, 1))) / 2, 50)
+    is_round = (ledger.amounts % step == 0) & (np.abs(ledger.amounts) >= max(typical, 2 * step))
+    # Some payees bill nothing but round amounts.
+    round_rows, rows = np.bincount(ledger.payees, is_round), np.bincount(ledger.payees)
+    is_habit = (round_rows >= 3) & (round_rows >= rows / 2)
+    hits = np.flatnonzero(is_round & ~ledger.is_regular & ~is_habit[ledger.payees])
+    if ledger.is_customary(len(hits)):
+        return
+    for position in hits:
+        text = f"Round amount: exactly {ledger.money(ledger.amounts[position])}"
+        payee = ledger.payees[position]
+        if others := int(rows[payee] - round_rows[payee]) * bool(payee):
+            verb = "is" if others == 1 else "are"
+            text += f", where {ledger.glossary.rows(others, 'other')} of {ledger.payee_at(position)} {verb} not"
+            text += f" (up to {ledger.date_at(len(ledger) - 1)})"
+        surprise = ledger.rarity(len(hits)) + tuning.ledger.likely_bonus
+        yield ledger.finding(position, NO_ROWS, surprise, text, ledger.amount, ledger.payee)
+
+
+def weekend_postings(ledger: Ledger) -> Iterator[Finding]:
+    is_off = ledger.is_day_off
+    hits = np.flatnonzero(is_off & ~ledger.is_regular)
+    for position in hits:
+        day = f"{ledger.cell(ledger.time, position):%A}"
+        kind = "at the weekend" if ledger.weekdays[position] >= 5 else "on a day off"
+        same_day = int((ledger.weekdays[is_off] == ledger.weekdays[position]).sum())
+        text = f"Posted {kind}, on {day} {ledger.date_at(position)}: {day}s have {ledger.among_all(same_day)}"
+        surprise = ledger.rarity(len(hits)) + tuning.ledger.likely_bonus
+        yield ledger.finding(position, NO_ROWS, surprise, text, ledger.time)
+
+
+def holiday_postings(ledger: Ledger) -> Iterator[Finding]:
+    """A working day on which the office was all but shut. The first and the last day may only be cut short."""
+    is_counted = ~ledger.is_day_off & ~ledger.is_regular
+    days, rows = np.unique(ledger.days[is_counted], return_counts=True)
+    if len(days) < 10:
+        return
+    usual = np.quantile(rows, 0.5, method="nearest")
+    is_inner = (days > ledger.days[0]) & (days < ledger.days[-1])
+    is_common = np.array([(date.month, date.day) in COMMON_HOLIDAYS for date in pd.to_datetime(days, unit="D")])
+    is_shut = is_inner & (rows <= tuning.ledger.quiet_share * np.quantile(rows, 0.1))
+    is_holiday = is_shut | (is_common & (rows <= usual / 3))
+    hits = np.flatnonzero(is_counted & np.isin(ledger.days, days[is_holiday]))
+    for position in hits:
+        booked = np.searchsorted(ledger.days, ledger.days[position] + np.arange(2))
+        text = (
+            f"Posted on a holiday, it seems: {ledger.date_at(position)} has {ledger.glossary.rows(np.ptp(booked))}, "
+            f"where a working day has about {usual:,}"
+        )
+        surprise = ledger.rarity(len(hits)) + tuning.ledger.likely_bonus
+        yield ledger.finding(position, NO_ROWS, surprise, text, ledger.time)
+
+
+def same_person(ledger: Ledger) -> Iterator[Finding]:
+    columns = [ledger.payee, *ledger.other_labels][:COMPARED_COLUMNS]
+    for first, second in combinations(columns, 2):
+        one, other = _shared_codes(ledger, first, second)
+        hits = np.flatnonzero((one == other) & (one >= 0))
+        is_person = bool(PERSON_WORDS.intersection(words(first) + words(second)))
+        if ledger.is_customary(len(hits)):
+            continue
+        for position in hits:
+            value = str(ledger.cell(first, position))
+            # Two short codes can be equal by chance.
+            if is_person or not value.isdigit():
+                names = f"{ledger.glossary.name(first)} and {ledger.glossary.name(second)}"
+                text = (
+                    f"The same {'person' if is_person else 'name'}, {quoted(value)}, is both {names}. "
+                    f"They are the same in {ledger.among_all(len(hits))}"
+                )
+                surprise = ledger.rarity(len(hits)) + tuning.ledger.certain_bonus
+                yield ledger.finding(position, NO_ROWS, surprise, text, first, second)
+
+
+def _shared_codes(ledger: Ledger, first: str, second: str) -> tuple[Codes, Codes]:
+    """Both columns' values as numbers from one list that ignores letter case, with -1 for a blank."""
+    labels = [ledger.rows[column].array.categories.str.strip().str.casefold() for column in (first, second)]
+    numbers = pd.factorize(labels[0].append(labels[1]))[0]
+    one, other = np.split(numbers, [len(labels[0])])
+    return np.r_[-1, one][ledger.codes(first)], np.r_[-1, other][ledger.codes(second)]

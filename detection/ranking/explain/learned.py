@@ -1,0 +1,85 @@
+"""The reasons that the learner gives: what a row has in common with the incidents found so far."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from detection.arrays import Keys, Scores
+from detection.ranking.explain.views import SHARE_OF_THE_FIRST, views_by_strength
+from detection.ranking.learning.target_encoding import CONFIRMED
+from detection.ranking.picks import Feedback, Origin
+from detection.ranking.selection.records import RecordPool
+from detection.reasons import Reason
+from detection.signals.facts import RowFacts
+from detection.signals.registry import explain_signal
+from detection.signals.signal import LEVEL, VALUE, Signal
+from detection.wording import counted
+
+if TYPE_CHECKING:
+    from detection.ranking.learning.learner import Learner
+
+LEAST_CREDIT = 0.25
+"""A feature is told if it added this much to the learner's log odds."""
+ALIKE_WITHIN = 0.3
+"""Spreads within which a confirmed row's feature counts as the same."""
+
+
+class LearnedReasons:
+    """The features that raised the learner's estimate most, for the rows at `positions`."""
+
+    def __init__(self, pool: RecordPool, learner: Learner, positions: Keys, feedback: Feedback) -> None:
+        self._signals = learner.encoding.signals
+        self._incidents = pool.assessment.rows.iloc[pool.confirmed]
+        self._incident_lines = learner.encoding.at(pool.confirmed)
+        self._lines = learner.encoding.at(positions)
+        self._credit, self._likeness = learner.credit(self._lines), learner.likeness(self._lines)
+        were_all_alerts = (feedback.origins[feedback.confirmed] == Origin.VERDICT).all()
+        self._noun = "confirmed alert" if were_all_alerts else "known incident"
+
+    def reasons(self, facts: RowFacts, place: int) -> Iterator[Reason]:
+        credit: Scores = self._credit[:, place]
+        bar, told = max(LEAST_CREDIT, SHARE_OF_THE_FIRST * credit.max()), set()
+        for line in np.argsort(-credit, kind="stable")[: int((credit > bar).sum())]:
+            signal = self._signals[line]
+            if signal.kind in told and signal.kind not in (VALUE, LEVEL):
+                continue
+            is_alike = np.abs(self._incident_lines[line] - self._lines[line, place]) <= ALIKE_WITHIN
+            if reason := self._reason(facts, signal, is_alike):
+                told.add(signal.kind)
+                yield reason
+        if not told and self._likeness[place] > LEAST_CREDIT:
+            distances = ((self._incident_lines - self._lines[:, [place]]) ** 2).sum(axis=0)
+            nearest = int(self._incidents.index[distances.argmin()])
+            yield Reason(f"As a whole it is more like a {self._noun} than like an ordinary row", related=(nearest,))
+
+    def _reason(self, facts: RowFacts, signal: Signal, is_alike: np.ndarray) -> Reason | None:
+        if signal.kind in (CONFIRMED, LEVEL):
+            return self._same_label(facts, signal.about[0])
+        if not signal.about:
+            # The learner reads the views of one kind as one.
+            signal = next((view for view in views_by_strength(facts) if view.kind == signal.kind), signal)
+        if reason := next(explain_signal(facts, signal), None):
+            if not is_alike.any() or reason.related:
+                return reason
+            return replace(reason, text=f"{reason.text}. {counted(is_alike.sum(), self._noun)} had much the same")
+        return self._same_number(facts, signal.about[0], is_alike) if signal.kind == VALUE else None
+
+    def _same_label(self, facts: RowFacts, column: str) -> Reason | None:
+        alike = self._incidents.index[self._incidents[column] == facts.cell(column)]
+        if not len(alike):
+            return None
+        text = f"Like {counted(len(alike), self._noun)} with {facts.named(column)}"
+        return Reason(text, (column,), related=tuple(alike[-3:].tolist()))
+
+    def _same_number(self, facts: RowFacts, column: str, is_alike: np.ndarray) -> Reason | None:
+        """An ordinary number, which only the incidents make telling."""
+        values, glossary = self._incidents[column][is_alike].dropna(), facts.glossary
+        if values.empty or facts.is_blank(column):
+            return None
+        actual = float(facts.row[column].iloc[0])
+        theirs = f"{counted(len(values), self._noun)} had {glossary.range(column, values.min(), values.max())}"
+        return Reason(f"{glossary.name(column)} is {glossary.value(column, actual)}, and {theirs}", (column,), actual)

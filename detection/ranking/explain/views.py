@@ -1,0 +1,43 @@
+"""The reasons that a row's ways of being odd give."""
+
+from collections.abc import Iterator
+
+from detection.reasons import Reason
+from detection.signals.facts import RowFacts
+from detection.signals.registry import explain_signal
+from detection.signals.signal import OUTSIDE, Signal, SignalKind
+
+WORTH_TELLING, SHARE_OF_THE_FIRST = 4.0, 0.4
+"""A further view is told if it has this surprise, about one row in fifty, and this share of the strongest one's."""
+WORTH_TRYING = 2.0
+"""A view with less surprise than this, about one row in seven, is not told even as the only one."""
+VAGUE_WEIGHT = 0.6
+"""A distance grows whatever the cause, so a view that names one comes first unless it is much the weaker."""
+
+
+def reasons_from_views(facts: RowFacts, source: str) -> Iterator[Reason]:
+    """One view of each kind is told: a burst on a card is often one on its device too."""
+    if source == OUTSIDE.name:
+        yield from explain_signal(facts, OUTSIDE.of(str(facts.roles.score)))
+    views = views_by_strength(facts)
+    bar = max(WORTH_TELLING, SHARE_OF_THE_FIRST * max(views.values(), default=0))
+    told: set[SignalKind] = set()
+    for signal, surprise in views.items():
+        is_wanted = (
+            surprise >= (bar if told else WORTH_TRYING * VAGUE_WEIGHT)
+            or signal.kind.name == source
+            or signal.kind.is_finding
+        )
+        is_told = signal.kind in told or (signal.kind.is_vague and told)
+        if is_wanted and not is_told:
+            for reason in explain_signal(facts, signal):
+                told.add(signal.kind)
+                yield reason
+
+
+def views_by_strength(facts: RowFacts) -> dict[Signal, float]:
+    views = {
+        signal: value * (VAGUE_WEIGHT if signal.kind.is_vague else 1) for signal, value in facts.views.dropna().items()
+    }
+    order = sorted(views, key=lambda signal: (not (signal.kind.is_finding and views[signal]), -views[signal], signal))
+    return {signal: views[signal] for signal in order}

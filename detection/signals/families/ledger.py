@@ -1,0 +1,44 @@
+"""The checks of a ledger, each as a view. They see what auditors test first, and nothing else."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from detection.ledger.checks import CHECKS
+from detection.ledger.ledger import WEEK, Ledger
+from detection.reasons import Reason
+from detection.signals.batch import Batch
+from detection.signals.facts import RowFacts
+from detection.signals.family import Family
+from detection.signals.signal import Signal, SignalKind, Signals
+
+_CHECKS = {SignalKind(check.name, is_finding=True): check for check in CHECKS}
+
+
+def ledger_signals(batch: Batch) -> Signals:
+    ledger, signals = Ledger.of(batch.known, batch.roles, batch.settings.display_names, batch.settings.units), Signals()
+    if ledger is None:
+        return signals
+    own_keys = batch.known.index[batch.earlier :]
+    signals.routine = own_keys.isin(ledger.keys[ledger.usual_gaps >= WEEK - 1])
+    for kind, check in _CHECKS.items():
+        findings = [finding for finding in check.findings(ledger) if finding.key in own_keys]
+        if findings:
+            keys = [finding.key for finding in findings]
+            surprises = pd.Series([finding.surprise for finding in findings], keys, np.float32)
+            written = pd.Series([json.dumps(asdict(finding)) for finding in findings], keys, "str")
+            signals.views[kind.of()] = surprises.reindex(own_keys, fill_value=0).to_numpy()
+            signals.details[kind.of()] = written.reindex(own_keys).array
+    return signals
+
+
+def _explain_finding(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    if isinstance(written := facts.details.get(signal), str):
+        finding = json.loads(written)
+        yield Reason(finding["text"], tuple(finding["columns"]), related=tuple(finding["related"]))
+
+
+FAMILY = Family(ledger_signals, dict.fromkeys(_CHECKS, _explain_finding), has_features=False)

@@ -1,0 +1,77 @@
+"""The rows that a reason counts and compares with. They are read when it is written, so its figures are as of now."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.arrays import Keys
+from detection.stacking import stack
+from detection.tables.frames import to_frame
+from detection.tables.roles import Roles
+
+MOST_ROWS = 50_000
+"""The rows of a value that has more than about so many are not read. More would slow each ranking."""
+
+
+@dataclass(frozen=True)
+class RowSource:
+    """All of a dataset's rows, wherever they are kept."""
+
+    count: int
+    having: Callable[[str, list[str], Roles], pd.DataFrame]
+    """The rows that have one of these values in this column, as a frame of the columns that the roles name."""
+
+    @classmethod
+    def of_frames(cls, frames: Sequence[pd.DataFrame]) -> Self:
+        def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
+            rows = stack([frame.loc[frame[column].isin(values), list(roles.ranked_columns)] for frame in frames])
+            return rows[~rows.index.duplicated(keep="last")]
+
+        return cls(sum(map(len, frames)), having)
+
+    @classmethod
+    def of_table(cls, table: pa.Table, keys: Keys) -> Self:
+        def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
+            is_wanted = pc.is_in(table[column].cast(pa.string()), pa.array(values, pa.string()))
+            found = table.select(roles.ranked_columns).filter(is_wanted)
+            return to_frame(found, roles, keys[is_wanted.to_numpy()])
+
+        return cls(len(table), having)
+
+
+class KnownRows:
+    """The rows that share a label with any of the `alerts`. A column is read once for all of them."""
+
+    def __init__(self, source: RowSource, roles: Roles, alerts: pd.DataFrame, reference: pd.DataFrame) -> None:
+        self.count = source.count
+        self._source, self._roles, self._alerts, self._reference = source, roles, alerts, reference
+        self._read: dict[tuple[str, Roles], tuple[pd.DataFrame, dict[str, Keys]]] = {}
+
+    def sharing(self, column: str, value: object, also: Sequence[str] = ()) -> pd.DataFrame | None:
+        """In order of time, with the time, the amount, the entities and the columns in `also`.
+
+        None for a blank, and for a value so common that its rows are not read.
+        """
+        roles = self._roles
+        wanted = roles.only({column, *also, *roles.entities, *filter(None, (roles.time, roles.amount))})
+        if (column, wanted) not in self._read:
+            self._read[column, wanted] = self._read_groups(column, wanted)
+        rows, groups = self._read[column, wanted]
+        return rows.iloc[groups[value]] if isinstance(value, str) and value in groups else None
+
+    def _read_groups(self, column: str, roles: Roles) -> tuple[pd.DataFrame, dict[str, Keys]]:
+        labels = self._reference[column]
+        sampled = np.bincount(labels.array.codes + 1)[1:]
+        # A value that the sample holds once or twice may be there by chance, however large the dataset.
+        is_common = sampled > max(MOST_ROWS * len(labels) / max(self.count, 1), 2)
+        common = set(labels.array.categories[np.flatnonzero(is_common)])
+        values = sorted(set(self._alerts[column].dropna().tolist()) - common)
+        rows = self._source.having(column, values, roles).sort_index()
+        if roles.time:
+            rows = rows.sort_values(roles.time, kind="stable", na_position="first")
+        return rows, rows.groupby(rows[column].astype("str")).indices
