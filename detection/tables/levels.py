@@ -1,5 +1,7 @@
 """The levels of log lines and alerts, in order."""
 
+from detection.tables.names import last_word
+
 SYSLOG_LEVELS = ("emergency", "alert", "critical", "error", "warning", "notice", "info", "debug")
 """By their number in a syslog priority."""
 
@@ -14,3 +16,14 @@ _BY_SEVERITY = (
 SEVERITIES = {name: severity for severity, names in enumerate(_BY_SEVERITY) for name in names}
 WARNING = SEVERITIES["warning"]
 LEVEL_PATTERN = f"(?i:{'|'.join(name for name in SEVERITIES if len(name) > 1)})"
+_LEVEL_NAMES = {"level", "lvl", "loglevel", "levelname", "severity", "priority"}
+
+
+def severities(column: str, values: list[str]) -> list[int] | None:
+    """Each value's place in the order, or None unless the column holds levels. "High" may also describe a shelf."""
+    spelled = [value.lower() for value in values]
+    known = [value for value in spelled if value in SEVERITIES]
+    is_named = last_word(column) in _LEVEL_NAMES or "info" in known
+    if not is_named or 2 * len(known) <= len(values):
+        return None
+    return [SEVERITIES.get(value, SEVERITIES["info"]) for value in spelled]

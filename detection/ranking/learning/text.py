@@ -1,0 +1,94 @@
+"""A logistic regression on the character n-grams of a row's text, so that one confirmed message finds its like."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+
+from detection import tuning
+from detection.arrays import Keys, Mask, Scores
+from detection.signals.text.corpus import Corpus, cells_of, in_pieces
+from detection.signals.text.ngrams import BUCKETS, Ngrams
+from detection.tables.roles import Roles
+
+NGRAM_LENGTHS = (2, 3, 5)
+REMEMBERED = 2_000
+"""The newest so many rows of each outcome are learned from."""
+
+
+class TextModel:
+    def __init__(
+        self, rows: pd.DataFrame, roles: Roles, judged: Keys, confirmed: Mask, sample: Keys, rng: np.random.Generator
+    ) -> None:
+        tuned = tuning.text_model
+        self._texts = {column: cells_of(rows[column]) for column in sorted(roles.texts)}
+        incidents, normal = judged[confirmed][-REMEMBERED:], judged[~confirmed][-REMEMBERED:]
+        unreviewed = rng.choice(sample, min(len(sample), tuned.pseudo_negatives), replace=False)
+        examples = np.r_[incidents, normal, unreviewed]
+        targets = np.arange(len(examples)) < len(incidents)
+        counts = {column: _counts_of_rows(texts.take(examples)) for column, texts in self._texts.items()}
+        self._rarities = {column: _rarities(each) for column, each in counts.items()}
+        matrix = sparse.hstack([self._weighted(column, each) for column, each in counts.items()], "csr")
+
+        # An unreviewed copy of an incident is the last row that should pass for ordinary.
+        likeness = (matrix[-len(unreviewed) :] @ matrix[: len(incidents)][-200:].T).max(axis=1).toarray().ravel()
+        doubt = 1 - (likeness / max(matrix[:1].power(2).sum(), 1)).clip(0, 1) ** 2
+        weights = np.r_[np.ones(len(incidents) + len(normal)), tuned.pseudo_negative_weight * doubt + 1e-3]
+        balance = weights[~targets].sum() / len(incidents)
+        weights[targets] = balance
+
+        used = np.unique(matrix.indices)
+        self._weights, self._intercept = np.zeros(matrix.shape[1], np.float32), 0.0
+        if len(used):
+            model = LogisticRegression(C=1 / tuned.penalty, solver="liblinear", random_state=0)
+            model.fit(matrix[:, used], targets, weights)
+            self._weights[used], self._intercept = model.coef_[0], float(model.intercept_[0])
+
+    def log_odds(self, positions: Keys) -> Scores:
+        total = np.full(len(positions), self._intercept)
+        for (column, texts), weights in zip(self._texts.items(), self._weights.reshape(-1, BUCKETS), strict=True):
+            corpus = Corpus.of(texts.take(positions))
+            by_shape = [self._weighted(column, _counts(piece)) @ weights for _, piece in in_pieces(corpus.shapes)]
+            total += np.concatenate(by_shape)[corpus.codes]
+        return total
+
+    def telling_words(self, position: int, most: int) -> tuple[str, list[str]]:
+        """The column and the words in it that most make a row like the confirmed ones."""
+        best: tuple[float, str, list[str]] = (0.0, "", [])
+        for (column, texts), weights in zip(self._texts.items(), self._weights.reshape(-1, BUCKETS), strict=True):
+            words = list(dict.fromkeys((texts[position].as_py() or "").split()))[:200]
+            if not words:
+                continue
+            credit = _counts_of_rows(pa.chunked_array([words])) @ (weights * self._rarities[column])
+            chosen = np.sort([place for place in np.argsort(-credit)[:most] if credit[place] > credit.max() / 3])
+            best = max(best, (float(credit.clip(0).sum()), column, [words[place] for place in chosen.astype(int)]))
+        return best[1:]
+
+    def _weighted(self, column: str, counts: sparse.csr_array) -> sparse.csr_array:
+        counts.data = self._rarities[column][counts.indices]
+        return normalize(counts, copy=False)
+
+
+def _counts_of_rows(texts: pa.ChunkedArray) -> sparse.csr_array:
+    corpus = Corpus.of(texts)
+    return _counts(corpus.shapes)[corpus.codes]
+
+
+def _counts(shapes: pa.StringArray) -> sparse.csr_array:
+    """Whether each text has each n-gram."""
+    ngrams = [Ngrams.of(shapes, length) for length in NGRAM_LENGTHS]
+    buckets = np.column_stack([each.buckets for each in ngrams]).ravel().astype(np.int32)
+    parts = np.ones(len(buckets), np.float32), buckets, ngrams[0].offsets * np.int32(len(ngrams))
+    counts = sparse.csr_array(parts, shape=(len(shapes), BUCKETS))
+    counts.sum_duplicates()
+    counts.data[:] = 1
+    return counts
+
+
+def _rarities(counts: sparse.csr_array) -> Scores:
+    """The inverse document frequency of each n-gram."""
+    rarities = 1 + np.log((counts.shape[0] + 1) / (np.bincount(counts.indices, minlength=BUCKETS) + 1))
+    rarities[0] = 0
+    return rarities.astype(np.float32)

@@ -1,0 +1,1 @@
+"""Messages, requests and log lines: their templates and characters, and the runs that they come in."""

@@ -1,0 +1,97 @@
+"""Text that is oddly spelt, long, or full of digits, capitals or symbols. Misses harm in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from detection import tuning
+from detection.arrays import Codes, Scores
+from detection.reasons import Picture, Reason
+from detection.signals.batch import Batch
+from detection.signals.facts import RowFacts
+from detection.signals.signal import Signal, SignalKind, Signals
+from detection.signals.surprise import surprise
+from detection.signals.text.corpus import Corpus, in_pieces
+from detection.signals.text.ngrams import BUCKETS, Ngrams
+from detection.signals.text.wording import name_of, quote_around, text_of
+from detection.tables.cells import text_bytes
+from detection.wording import number
+
+SPELLING = SignalKind("odd spelling", Picture.TEXT)
+LENGTH = SignalKind("text length", Picture.TEXT)
+DIGITS = SignalKind("digits", Picture.TEXT)
+CAPITALS = SignalKind("capitals", Picture.TEXT)
+SYMBOLS = SignalKind("symbols", Picture.TEXT)
+
+NGRAM_LENGTH, STRETCH = 3, 8
+_COUNTED = {DIGITS: b"0", CAPITALS: bytes(range(65, 91)), SYMBOLS: b"\"#$%&'()*+;<=>[\\]^`{|}~"}
+_NOUNS = {LENGTH: "characters", DIGITS: "digits", CAPITALS: "capital letters", SYMBOLS: "symbols"}
+
+
+def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus) -> Signals:
+    signals = Signals()
+    counts = {LENGTH: corpus.lengths} | {
+        kind: _count(corpus.shapes, members)[corpus.codes] for kind, members in _COUNTED.items()
+    }
+    usual = batch.sample[corpus.is_filled[batch.sample]]
+    if not len(usual):
+        return signals
+    for kind, values in counts.items():
+        signal = kind.of(*about)
+        signals.features[signal] = np.log1p(batch.own(values))
+        signals.norms[signal] = float(np.quantile(values[usual], 0.95, method="higher"))
+        is_high = batch.own(values > signals.norms[signal])
+        signals.views[signal] = surprise(batch.own(np.sqrt(values)), np.sqrt(values[usual])) * is_high
+
+    oddness, places = (values[corpus.codes] for values in _spelling(corpus, corpus.count_rows(batch.is_usual)))
+    signal = SPELLING.of(*about)
+    signals.features[signal] = batch.own(oddness)
+    signals.views[signal] = surprise(batch.own(oddness), oddness[usual]) * batch.own(corpus.is_filled)
+    signals.details[signal] = batch.own(places)
+    return signals
+
+
+def _count(shapes: pa.StringArray, members: bytes) -> Codes:
+    is_member = np.zeros(256, bool)
+    is_member[list(members)] = True
+    counts = np.zeros(len(shapes), np.int64)
+    for where, piece in in_pieces(shapes):
+        data, offsets = text_bytes(piece)
+        counts[where] = np.diff(np.r_[0, np.cumsum(is_member[data], dtype=np.int32)][offsets])
+    return counts
+
+
+def _spelling(corpus: Corpus, rows: Codes) -> tuple[Scores, Codes]:
+    """For each shape, how rare its n-grams are on the whole, and the byte at which its oddest stretch starts."""
+    seen = np.zeros(BUCKETS)
+    for where, piece in in_pieces(corpus.shapes):
+        ngrams = Ngrams.of(piece, NGRAM_LENGTH)
+        seen += np.bincount(ngrams.buckets, ngrams.for_each(rows[where]), BUCKETS)
+    rarity = np.maximum(np.log((rows.sum() + 1) / (seen + 1)), 0).astype(np.float32)
+    rarity[0] = 0
+
+    oddness, places = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int64)
+    for where, piece in in_pieces(corpus.shapes):
+        ngrams = Ngrams.of(piece, NGRAM_LENGTH)
+        rarities, lengths = rarity[ngrams.buckets], np.diff(ngrams.offsets)
+        oddness[where] = ngrams.sum_by_text(rarities) / np.maximum(lengths, tuning.text.short_text)
+        stretches = np.convolve(rarities, np.ones(STRETCH, np.float32))[STRETCH - 1 :] * (ngrams.buckets > 0)
+        is_peak = stretches == ngrams.for_each(np.maximum.reduceat(stretches, ngrams.offsets[:-1]))
+        peaks = np.flatnonzero(is_peak)
+        places[where] = peaks[np.searchsorted(peaks, ngrams.offsets[:-1])] - ngrams.offsets[:-1]
+    return oddness, places
+
+
+def explain_count(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    actual, high = round(float(np.expm1(facts.features[signal]))), facts.norms[signal]
+    if actual > high:
+        usual = f"at most {number(high)}" if high else "none"
+        text = f"The {name_of(facts, signal)} has {actual:,} {_NOUNS[signal.kind]}, where 19 in 20 have {usual}"
+        yield Reason(text.replace("has 1 " + _NOUNS[signal.kind], "has 1 " + _NOUNS[signal.kind][:-1]), signal.about[:1])
+
+
+def explain_spelling(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    if (text := text_of(facts, signal)) and facts.views[signal] > np.log(10):
+        oddest = quote_around(text, int(facts.details[signal]))
+        yield Reason(f"The {name_of(facts, signal)} is spelt unlike most others, above all in {oddest}", signal.about[:1])

@@ -1,0 +1,85 @@
+"""Rows of one actor or one template that follow each other closely."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from detection import tuning
+from detection.arrays import Codes, Keys, Mask, Scores, grouped_order
+from detection.clock import Clock
+from detection.signals.batch import Batch
+from detection.signals.text.templates import Hashes, as_detail
+from detection.wording import duration
+
+
+@dataclass(frozen=True)
+class Runs:
+    rows: Keys
+    """Positions among the known rows, run after run and each in order of time."""
+    starts: Keys
+    """Where each run starts among `rows`."""
+    seconds: Codes
+    """Of each of `rows`."""
+
+    @classmethod
+    def of(cls, batch: Batch, clock: Clock, codes: Codes, among: Mask) -> Self:
+        rows = in_order(batch, codes, among & clock.is_timed)
+        seconds = clock.seconds[rows]
+        is_start = (np.diff(codes[rows], prepend=-1) != 0) | (np.diff(seconds, prepend=0) > tuning.runs.pause_seconds)
+        return cls(rows, np.flatnonzero(is_start), seconds)
+
+    @property
+    def sizes(self) -> Codes:
+        return np.diff(self.starts, append=len(self.rows))
+
+    @property
+    def ends(self) -> Keys:
+        return self.starts + self.sizes - 1
+
+    @property
+    def durations(self) -> Codes:
+        return self.seconds[self.ends] - self.seconds[self.starts]
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """Each run's sum of values that the known rows have."""
+        return np.bincount(self.run_of_each, values[self.rows], len(self.starts))
+
+    def variety(self, codes: Codes) -> tuple[Codes, Codes]:
+        """How many different codes each run has, and how many of its rows have the commonest."""
+        pairs, counts = np.unique(self.run_of_each * (codes.max() + 1) + codes[self.rows], return_counts=True)
+        runs, commonest = pairs // (codes.max() + 1), np.zeros(len(self.starts), np.int64)
+        np.maximum.at(commonest, runs, counts)
+        return np.bincount(runs, minlength=len(self.starts)), commonest
+
+    @property
+    def run_of_each(self) -> Codes:
+        return np.repeat(np.arange(len(self.starts)), self.sizes)
+
+    def spread(self, values: np.ndarray, known_rows: int) -> Scores:
+        """One value for each run, given to its rows. Other rows get 0."""
+        spread = np.zeros(known_rows, np.float32)
+        spread[self.rows] = np.repeat(values, self.sizes)
+        return spread
+
+    def ids(self, batch: Batch, salt: int = 0) -> Scores:
+        """By the key of its first row, so that a run which goes on in the next upload keeps its id."""
+        firsts: Hashes = batch.known.index.to_numpy()[self.rows[self.starts]].astype(np.uint64)
+        return as_detail(pd.util.hash_array(firsts) + np.uint64(salt))
+
+
+def in_order(batch: Batch, codes: Codes, among: Mask) -> Keys:
+    """Those rows' positions, by code and then by time."""
+    rows = batch.by_time[among[batch.by_time]]
+    return rows[grouped_order(codes[rows])]
+
+
+def surprise_of_runs(sizes: Codes, is_run: Mask) -> Scores:
+    """Long ones stand out, and less so where many are as long, as on a server that the whole world probes."""
+    as_long = is_run.sum() - np.searchsorted(np.sort(sizes[is_run]), sizes)
+    return (tuning.runs.least_surprise + 1.5 * np.log(sizes) - 0.5 * np.log(np.maximum(as_long, 1))).clip(0) * is_run
+
+
+def within(seconds: float) -> str:
+    return f"in {duration(seconds)}" if seconds else "at the same moment"

@@ -1,0 +1,73 @@
+"""How grave a line is, by its level and by its words."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from detection import tuning
+from detection.arrays import Codes
+from detection.reasons import Picture, Reason
+from detection.signals.batch import Batch
+from detection.signals.facts import RowFacts
+from detection.signals.signal import Signal, SignalKind, Signals
+from detection.signals.text.corpus import Corpus
+from detection.signals.text.templates import Templates
+from detection.signals.text.wording import name_of, quote, text_of
+from detection.tables.levels import WARNING, severities
+from detection.wording import counted, quoted, share
+
+SEVERITY = SignalKind("severity", Picture.SHARES)
+TROUBLE = SignalKind("trouble", Picture.TEXT)
+
+_TROUBLE = (
+    r"(?i)\b(?:errors?|fail(?:ed|ure|ing|s)?|fatal|panic|crash(?:ed)?|denied|refused|abort(?:ed)?|corrupt(?:ed)?"
+    r"|killed|terminated|interrupt(?:ed)?|timeout|timed out|unable|cannot|segfault)\b|\wException\b"
+)
+TEMPLATED_SHARE = 0.5
+"""With fewer lines than this in templates that repeat, people wrote the text, and "failed" is just a word."""
+
+
+def level_signals(batch: Batch, column: str) -> Signals:
+    """Nothing unless the category holds levels."""
+    by_value = severities(column, list(batch.known[column].array.categories))
+    if by_value is None:
+        return Signals()
+    severity: Codes = np.array([0, *by_value])[batch.codes(column)]
+    as_grave = np.cumsum(batch.count_usual(severity)[::-1])[::-1]
+    shares = np.maximum(as_grave, 1)[severity] / batch.is_usual.sum()
+    signal = SEVERITY.of(column)
+    return Signals(
+        features={signal: batch.own(severity)},
+        views={signal: batch.own(-np.log(shares) * (1 + 0.2 * (severity - WARNING)) * (severity >= WARNING))},
+        details={signal: batch.own(shares)},
+    )
+
+
+def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templates: Templates) -> Signals:
+    repeats = np.bincount(templates.of_row)[templates.of_row]
+    if np.mean(repeats[corpus.is_filled] > 2) < TEMPLATED_SHARE or not (tells := corpus.rows_matching(_TROUBLE)).any():
+        return Signals()
+    # Trouble that repeats matters more, up to where it is simply what this log says all day.
+    weight = np.log(np.minimum(repeats, np.maximum(len(repeats) / repeats, 1)))
+    signal = TROUBLE.of(*about)
+    return Signals(
+        features={signal: batch.own(tells)},
+        views={signal: batch.own((-np.log(tells.mean()) + tuning.text.trouble_weight * weight) * tells)},
+        details={signal: batch.own(repeats)},
+        norms={signal: float(len(repeats))},
+    )
+
+
+def explain_level(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    [column] = signal.about
+    if facts.views[signal] > np.log(2):
+        level = f"{facts.glossary.name(column)} is {quoted(facts.cell(column))}"
+        yield Reason(f"{level}, and only {share(facts.details[signal])} of lines are as grave", (column,))
+
+
+def explain_trouble(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    if found := re.search(rf"(?i)\w*(?:{_TROUBLE.removeprefix('(?i)')})", text_of(facts, signal)):
+        how_often = f"{facts.details[signal]:,.0f} of {counted(facts.norms[signal], 'line')}"
+        text = f"The {name_of(facts, signal)} reports trouble, {quote(found[0])}, and is of a kind seen in {how_often}"
+        yield Reason(text, signal.about[:1])

@@ -1,0 +1,76 @@
+"""Templates: what is left of a line without its numbers, ids and names. They are found for all lines at once."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from detection import tuning
+from detection.arrays import Codes
+from detection.signals.text.corpus import Corpus
+
+Hashes = NDArray[np.uint64]
+
+FEWEST_WORDS = 3
+"""In a shorter line, one word is too much of it to be a variable."""
+_MASKS = (
+    (r"(?s)\n.*", ""),  # A stack trace
+    (r"\b(?:0x[0a-fA-F]+|[0a-fA-F]*0[0a-fA-F]*|[a-fA-F]{8,})\b|0+", "0"),
+    (r"\w*0[A-Za-z]+0[A-Za-z]+0\w*", "0"),  # A random id
+    (r"-?0(?:[-.:,_]+(?:0|[a-f]{4}\b))*", "0"),
+)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Templates:
+    of_row: Codes
+    hashes: Hashes
+    """Of each template. Equal in every batch that finds the same template."""
+    skeletons: pa.StringArray
+    """The distinct texts with their numbers masked. A template is one or more of them."""
+    skeleton_of_row: Codes
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> Self:
+        coded = pc.dictionary_encode(masked(corpus.shapes))
+        codes, hashes = pd.factorize(_generalised(coded.dictionary))
+        skeleton_of_row = coded.indices.to_numpy()[corpus.codes].astype(np.int64)
+        return cls(codes[skeleton_of_row], hashes, coded.dictionary, skeleton_of_row)
+
+
+def masked(shapes: pa.StringArray) -> pa.StringArray:
+    for pattern, replacement in _MASKS:
+        shapes = pc.replace_substring_regex(shapes, pattern, replacement)
+    return shapes
+
+
+def _generalised(skeletons: pa.StringArray) -> Hashes:
+    """A hash of each line's words, without those that vary among lines which are otherwise equal."""
+    split = pc.split_pattern_regex(skeletons, r"[\s/&=]+")
+    words = pc.dictionary_encode(split.values)
+    starts, lengths = split.offsets.to_numpy()[:-1], pc.list_value_length(split).to_numpy()
+    line = np.repeat(np.arange(len(skeletons)), lengths)
+    place = (np.arange(len(line)) - starts[line]).astype(np.uint64)
+    word_hashes = pd.util.hash_array(words.dictionary.to_numpy(zero_copy_only=False), categorize=False)
+    terms = pd.util.hash_array(word_hashes[words.indices.to_numpy()] + place * _MIX)
+    blanks = pd.util.hash_array(place)
+    # The first word says what happened, and is never a variable.
+    may_vary = (place > 0) & (lengths[line] >= FEWEST_WORDS + (split.values.take(starts).to_numpy(False) == "")[line])
+
+    for _ in range(2):  # The second pass finds lines with two variables.
+        hashes = np.add.reduceat(terms, starts)
+        is_first = ~pd.Series(hashes).duplicated().to_numpy()
+        siblings, _ = pd.factorize(hashes[line] - terms + blanks)
+        variants = np.bincount(siblings, is_first[line])[siblings]
+        terms = np.where(may_vary & (variants >= tuning.text.variants), blanks, terms)
+    return np.add.reduceat(terms, starts)
+
+
+def as_detail(hashes: Hashes) -> NDArray[np.float32]:
+    """Hashes as numbers from 1 that a float32 holds exactly."""
+    return (hashes % np.uint64(2**24 - 1) + np.uint64(1)).astype(np.float32)

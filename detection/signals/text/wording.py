@@ -1,0 +1,38 @@
+"""Quoting text in reasons."""
+
+import re
+
+import pyarrow as pa
+
+from detection.account_numbers import mask_account_numbers
+from detection.signals.facts import RowFacts
+from detection.signals.signal import Signal
+from detection.signals.text.corpus import part_of
+
+LONGEST_QUOTE = 80
+
+
+def text_of(facts: RowFacts, signal: Signal) -> str:
+    """The row's text that a signal is about: a column, or a part of one."""
+    column, *part = signal.about
+    return "" if facts.is_blank(column) else part_of(pa.chunked_array([[facts.cell(column)]]), "".join(part))[0].as_py()
+
+
+def name_of(facts: RowFacts, signal: Signal) -> str:
+    column, *part = signal.about
+    name = facts.glossary.name(column)
+    return f"{part[0]} of {name}" if part else name
+
+
+def quote(text: str) -> str:
+    """Its first line, cut short. An alert marks what its reasons quote."""
+    line = mask_account_numbers(text).strip().partition("\n")[0]
+    return f'"{line}"' if len(line) <= LONGEST_QUOTE else f'"{line[: LONGEST_QUOTE - 1]}…"'
+
+
+def quote_around(text: str, byte: int) -> str:
+    """The words at a place in a text. They are masked first, so that no cut lays a card number bare."""
+    place, text = len(text.encode()[:byte].decode(errors="ignore")), mask_account_numbers(text)
+    before = re.split(r"\s", text[max(place - LONGEST_QUOTE // 4, 0) : place])[-1]
+    after = re.match(r".{0,8}\S*", text[place : place + LONGEST_QUOTE // 2])
+    return quote(before + (after[0] if after else ""))

@@ -1,0 +1,43 @@
+"""Judging text, and the runs that log lines come in."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TextTuning:
+    variants: int = 5
+    """So many lines that differ in one word make that word a variable. Fewer merge "started" with "stopped"."""
+    template_weight: float = 1.3
+    """How loudly a rare template speaks, against a rare category."""
+    short_text: int = 30
+    """Odd characters count in full from this many on. Lower puts odd names and codes before odd sentences."""
+    trouble_weight: float = 1.0
+    """What the log of its repeats adds to a message of trouble. At 0 one error counts as much as a hundred."""
+
+
+@dataclass(frozen=True)
+class RunTuning:
+    pause_seconds: int = 600
+    """A longer pause ends a run. More joins slow attempts, and also unrelated ones."""
+    fewest_failures: int = 8
+    """In a run of failures. Fewer is a person who forgot a password."""
+    failures_before_success: int = 5
+    failing_share: float = 0.7
+    """Of an actor's attempts during a run. Less takes a busy, clumsy client for an attacker."""
+    flood_lines: int = 20
+    """Of one template within a pause of each other, to be a flood."""
+    flood_ratio: float = 10.0
+    """And this many times its usual number. Less takes every busy morning for a flood."""
+    least_surprise: float = 5.0
+    """Of a run, before its length is counted. It sets runs against the other ways of being odd."""
+
+
+@dataclass(frozen=True)
+class TextModelTuning:
+    pseudo_negatives: int = 400
+    """Unreviewed rows taken as normal. More know ordinary text better, and hold more incidents."""
+    pseudo_negative_weight: float = 0.5
+    penalty: float = 0.1
+    """More trusts single words less."""
+    weight: float = 2.0
+    """Of its log odds, against the other models' together, where there is nothing but text."""
