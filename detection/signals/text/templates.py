@@ -19,6 +19,7 @@ FEWEST_WORDS = 3
 """In a shorter line, one word is too much of it to be a variable."""
 _MASKS = (
     (r"(?s)\n.*", ""),  # A stack trace
+    (r"(\S\s+[^\s/][^/]*[\s(=]|\w\()/[^\s/)]+/[^\s):]*", r"\1/"),  # A file's path in a sentence, but not in "GET /a/b"
     (r"\b(?:0x[0a-fA-F]+|[0a-fA-F]*0[0a-fA-F]*|[a-fA-F]{8,})\b|0+", "0"),
     (r"\w*0[A-Za-z]+0[A-Za-z]+0\w*", "0"),  # A random id
     (r"-?0(?:[-.:,_]+(?:0|[a-f]{4}\b))*", "0"),
