@@ -6,7 +6,7 @@ from pathlib import Path
 
 from csp.constants import NONE, SELF
 
-from triage import environment
+from triage import environment, upload_limit
 
 # The installation
 
@@ -25,7 +25,7 @@ STORAGES = {
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
-MAX_UPLOAD_BYTES = 2 * 2**30
+MAX_UPLOAD_BYTES = upload_limit.MAX_UPLOAD_BYTES
 
 globals().update(environment.email())
 EMAIL_TIMEOUT = 10

@@ -1,4 +1,4 @@
-// A form marked data-once is sent once, however often its button is clicked.
+// What forms check before they are sent. One marked data-once is sent once, however often its button is clicked.
 
 const PAUSE_MS = 3000;
 
@@ -9,4 +9,12 @@ addEventListener("submit", (event) => {
   if (form.dataset.once) return event.preventDefault();
   form.dataset.once = "sent";
   setTimeout(() => (form.dataset.once = ""), PAUSE_MS);
+});
+
+// A file past the limit is refused here, and not after minutes of sending.
+addEventListener("change", ({ target }) => {
+  const { mostBytes, tooLarge } = target.dataset ?? {};
+  if (!mostBytes) return;
+  target.setCustomValidity(target.files[0]?.size > Number(mostBytes) ? tooLarge : "");
+  target.reportValidity();
 });

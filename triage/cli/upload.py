@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +12,7 @@ import click
 from detection.errors import InputError
 from triage.cli.main import printable
 from triage.cli.options import Source, reading_options
+from triage.upload_limit import MAX_UPLOAD_BYTES, too_large
 
 if TYPE_CHECKING:
     import httpx
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.3
 PATIENCE_SECONDS = 300
 SENT_OPTIONS = ("encoding", "separator", "header_row", "sheet", "decimal", "date_order", "pattern", "unreadable")
+_TOO_LARGE = "the file is too large for the server or a proxy before it. Compress it with gzip, or split it."
 
 
 @click.command()
@@ -31,14 +34,15 @@ def upload(source: Source, dataset: int, url: str, token: str, known_normal: boo
     """Add a file to a dataset on a running server."""
     import httpx
 
+    if source.file.stat().st_size > MAX_UPLOAD_BYTES:
+        raise InputError(too_large(MAX_UPLOAD_BYTES))
     given = asdict(source)
     fields = {name: given[name] for name in SENT_OPTIONS if given[name] is not None}
     fields |= {"type": list(source.types), "known_normal": known_normal}
     try:
         headers = {"Authorization": f"Token {token.strip()}"}
         with httpx.Client(base_url=f"{url.rstrip('/')}/api/v1/", headers=headers, timeout=PATIENCE_SECONDS) as client:
-            with source.file.open("rb") as file:
-                state = _answer(client.post(f"datasets/{dataset}/uploads/", data=fields, files={"file": file}))
+            state = _send(client, f"datasets/{dataset}/uploads/", fields, source.file)
             click.echo(f"Sent as upload {state['id']}.", err=True)
             while wait and state["status"] in ("queued", "running"):
                 time.sleep(POLL_SECONDS)
@@ -53,7 +57,19 @@ def upload(source: Source, dataset: int, url: str, token: str, known_normal: boo
         click.echo("{new_rows:,} new rows, {updated_rows:,} updated, {repeated_rows:,} already there.".format(**state))
 
 
+def _send(client: httpx.Client, address: str, fields: dict[str, Any], path: Path) -> dict[str, Any]:
+    import httpx
+
+    try:
+        with path.open("rb") as file:
+            return _answer(client.post(address, data=fields, files={"file": file}))
+    except (httpx.WriteError, httpx.ReadError, httpx.RemoteProtocolError):
+        raise InputError(f"The connection was closed during the upload. If it is again, {_TOO_LARGE}") from None
+
+
 def _answer(response: httpx.Response) -> dict[str, Any]:
+    if response.status_code == 413:
+        raise InputError(f"The upload was refused: {_TOO_LARGE}")
     if "json" not in response.headers.get("Content-Type", ""):
         raise InputError(f"{response.url} answered {response.status_code} {response.reason_phrase}. Check the address.")
     body = response.json()

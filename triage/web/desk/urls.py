@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from triage.web.desk import alerts, history, review, screen, searching
+from triage.web.desk import alerts, history, lines, review, screen, searching
 
 pages = [
     path("review/", review.review, name="review"),
@@ -15,6 +15,7 @@ pages = [
     path("alerts/<int:alert_id>/", review.one_alert, name="alert"),
     path("alerts/<int:alert_id>/picture/", screen.picture, name="alert-picture"),
     path("alerts/<int:alert_id>/entity/", screen.entity, name="alert-entity"),
+    path("alerts/<int:alert_id>/lines/", lines.lines, name="alert-lines"),
     path("alerts/<int:alert_id>/similar/", screen.similar, name="alert-similar"),
     path("history/", history.verdicts, name="history"),
     path("history/changes/", history.changes, name="history-changes"),

@@ -8,11 +8,13 @@ from detection.tables.table import DateOrder, DecimalMark, Format, Layout
 from triage.domain.uploads.reading import OPTIONS
 from triage.models import Dataset
 from triage.models.validators import timezone_names
+from triage.upload_limit import MAX_UPLOAD_BYTES, too_large
 
 
 class FileForm(forms.Form):
     file = forms.FileField(
         allow_empty_file=True,
+        widget=forms.FileInput({"data-most-bytes": MAX_UPLOAD_BYTES, "data-too-large": too_large(MAX_UPLOAD_BYTES)}),
         help_text="CSV, Excel, Parquet, JSON or a log, zipped or not. Nothing is added before you have seen it.",
     )
 

@@ -1,0 +1,56 @@
+"""The panel that shows an alert's text among the lines around it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from triage.domain.permissions import Permission
+from triage.domain.review.lines import lines_around, marked
+from triage.domain.storage.rows import Cell
+from triage.models import Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.desk.rows import RowLayout
+from triage.web.desk.screen import PanelForm, find_alert
+
+LINES, MANY_LINES = 3, 25
+BESIDE = 4
+"""Entities and categories shown before a line's text."""
+
+
+@dataclass(frozen=True)
+class Line:
+    when: str
+    labels: list[str]
+    texts: list[list[tuple[str, bool]]]
+    """Each text in pieces, of which some are marked."""
+    is_own: bool
+    is_covered: bool
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def lines(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    alert, layout, more = find_alert(request, alert_id), RowLayout(dataset), PanelForm(request.GET).value_of("more")
+    reasons, covered = [reason["text"] for reason in layout.reasons(alert)], set(alert.keys)
+    before, after = lines_around(alert, MANY_LINES if more else LINES)
+    shown = [
+        *(_line(layout, row.cells, [], is_covered=key in covered) for key, row in before.items()),
+        _line(layout, alert.cells, reasons, is_own=True),
+        *(_line(layout, row.cells, [], is_covered=key in covered) for key, row in after.items()),
+    ]
+    return render(request, "desk/_lines.html", {"alert": alert, "lines": shown, "more": more})
+
+
+def _line(
+    layout: RowLayout, cells: Mapping[str, Cell], reasons: list[str], *, is_own: bool = False, is_covered: bool = False
+) -> Line:
+    roles = layout.roles
+    # A message may hold what a masked column was drawn from.
+    texts = [layout.mask.text(field.text, cells) for field in layout.fields(cells, roles.texts) if field.text]
+    named = [name for name in layout.names if name in (*roles.entities, *roles.categories)]
+    labels = [field.text for field in layout.fields(cells, named) if field.text and field.text not in " ".join(texts)]
+    when = layout.fields(cells, [roles.time])[0].text if roles.time else ""
+    return Line(when.rpartition(", ")[2], labels[:BESIDE], [marked(text, reasons) for text in texts], is_own, is_covered)
