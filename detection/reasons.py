@@ -14,6 +14,8 @@ class Picture(StrEnum):
     DISTRIBUTION = "distribution"
     RELATION = "relation"
     SHARES = "shares"
+    TEXT = "text"
+    """The row's text, with what the reason quotes marked."""
 
 
 class EpisodeKind(StrEnum):

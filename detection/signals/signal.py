@@ -89,3 +89,5 @@ RULE_HIT = SignalKind("rule hit")
 """Whether a row meets one of the team's rules. Rules change, so it is worked out at each ranking."""
 TEXT_IDENTITY = SignalKind("text identity")
 """A detail: a number that is the same for texts which say the same, such as log lines of one template."""
+RUN = SignalKind("run")
+"""A detail: rows that share this number, unless it is 0, are one alert, as the lines of a scan are."""

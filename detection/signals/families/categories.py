@@ -44,7 +44,7 @@ def _rarity(batch: Batch, column: str) -> Signals:
     before = np.bincount(codes[: batch.earlier][batch.is_usual[: batch.earlier]], minlength=len(counts))
     # A value that floods one upload is not rare in it, but it is still new.
     is_new = (before == 0) & before.any()
-    rarity = np.where(is_new, np.maximum(_rarities(counts), _rarities(before)), _rarities(counts))
+    rarity = np.where(is_new, np.maximum(rarities(counts), rarities(before)), rarities(counts))
     rarity[batch.explained_by_amount(column)] = 0
     own_codes = codes[-batch.size :]
     return Signals(
@@ -57,12 +57,12 @@ def _rarity(batch: Batch, column: str) -> Signals:
 def _stranger(batch: Batch, entity: str) -> Signals:
     """An entity that is hardly ever seen, where most are regulars."""
     codes = batch.codes(entity)
-    rarity = _rarities(np.bincount(codes)).astype(np.float32)
+    rarity = rarities(np.bincount(codes)).astype(np.float32)
     rarity[0] = 0
     return Signals(views={STRANGER.of(entity): tuning.categories.rarity_weight * rarity[codes[-batch.size :]]})
 
 
-def _rarities(counts: Codes) -> Scores:
+def rarities(counts: Codes) -> Scores:
     """Between each value's own surprise and that of all values as rare: where many stand once, a new one is no news."""
     ascending, rows, least_one = np.sort(counts), counts.sum() + 1, np.maximum(counts, 1)
     up_to = np.r_[0, np.cumsum(ascending)]

@@ -1,6 +1,7 @@
 """Text that is oddly spelt, long, or full of digits, capitals or symbols. Misses harm in plain words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +15,10 @@ from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.surprise import surprise
 from detection.signals.text.corpus import Corpus, in_pieces
 from detection.signals.text.ngrams import BUCKETS, Ngrams
-from detection.signals.text.wording import name_of, quote_around, text_of
+from detection.signals.text.rarity import RARE_TEMPLATE, explain_template
+from detection.signals.text.wording import LONGEST_QUOTE, name_of, quote_around, text_of
 from detection.tables.cells import text_bytes
-from detection.wording import number
+from detection.wording import counted
 
 SPELLING = SignalKind("odd spelling", Picture.TEXT)
 LENGTH = SignalKind("text length", Picture.TEXT)
@@ -26,7 +28,7 @@ SYMBOLS = SignalKind("symbols", Picture.TEXT)
 
 NGRAM_LENGTH, STRETCH = 3, 8
 _COUNTED = {DIGITS: b"0", CAPITALS: bytes(range(65, 91)), SYMBOLS: b"\"#$%&'()*+;<=>[\\]^`{|}~"}
-_NOUNS = {LENGTH: "characters", DIGITS: "digits", CAPITALS: "capital letters", SYMBOLS: "symbols"}
+_NOUNS = {LENGTH: "character", DIGITS: "digit", CAPITALS: "capital letter", SYMBOLS: "symbol"}
 
 
 def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus) -> Signals:
@@ -86,12 +88,19 @@ def _spelling(corpus: Corpus, rows: Codes) -> tuple[Scores, Codes]:
 def explain_count(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     actual, high = round(float(np.expm1(facts.features[signal]))), facts.norms[signal]
     if actual > high:
-        usual = f"at most {number(high)}" if high else "none"
-        text = f"The {name_of(facts, signal)} has {actual:,} {_NOUNS[signal.kind]}, where 19 in 20 have {usual}"
-        yield Reason(text.replace("has 1 " + _NOUNS[signal.kind], "has 1 " + _NOUNS[signal.kind][:-1]), signal.about[:1])
+        usual = f"at most {high:,.0f}" if high else "none"
+        yield _told(facts, signal, f"has {counted(actual, _NOUNS[signal.kind])}, where 19 in 20 have {usual}")
 
 
 def explain_spelling(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if (text := text_of(facts, signal)) and facts.views[signal] > np.log(10):
-        oddest = quote_around(text, int(facts.details[signal]))
-        yield Reason(f"The {name_of(facts, signal)} is spelt unlike most others, above all in {oddest}", signal.about[:1])
+        is_quoted = any(explain_template(facts, RARE_TEMPLATE.of(*signal.about))) and len(text) <= LONGEST_QUOTE
+        oddest = "" if is_quoted else f", above all in {quote_around(text, int(facts.details[signal]))}"
+        yield _told(facts, signal, f"is spelt unlike most others{oddest}")
+
+
+def _told(facts: RowFacts, signal: Signal, finding: str) -> Reason:
+    """That a line is the first of its kind says more than how it is spelt, and so comes first."""
+    if rare := next(explain_template(facts, RARE_TEMPLATE.of(*signal.about)), None):
+        return replace(rare, text=f"{rare.text}, and {finding}")
+    return Reason(f"The {name_of(facts, signal)} {finding}", signal.about[:1])

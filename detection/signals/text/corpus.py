@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -72,7 +73,7 @@ def in_pieces(shapes: pa.StringArray) -> Iterator[tuple[slice, pa.StringArray]]:
     """A few megabytes at a time, since work on characters takes many times their size."""
     ends = text_bytes(shapes)[1][1:]
     cuts = [0, *(np.flatnonzero(np.diff(ends // PIECE_BYTES)) + 1).tolist(), len(shapes)]
-    for start, stop in zip(cuts, cuts[1:], strict=False):
+    for start, stop in pairwise(cuts):
         yield slice(start, stop), shapes[start:stop]
 
 

@@ -14,6 +14,7 @@ from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.text.actors import Actor, named
 from detection.signals.text.attempts import Attempts
 from detection.signals.text.runs import Runs, in_order, surprise_of_runs, within
+from detection.signals.text.wording import quote
 
 FAILURES = SignalKind("run of failures", Picture.TIMELINE)
 BREAKTHROUGH = SignalKind("success after failures", Picture.TIMELINE)
@@ -52,7 +53,9 @@ def _successes_during(runs: Runs, batch: Batch, clock: Clock, codes: Codes, acce
     rows = in_order(batch, codes, accepted & clock.is_timed)
     axis = codes[rows] * (clock.span + 1) + clock.seconds[rows]
     base = codes[runs.rows[runs.starts]] * (clock.span + 1)
-    return np.searchsorted(axis, base + runs.seconds[runs.ends]) - np.searchsorted(axis, base + runs.seconds[runs.starts])
+    return np.searchsorted(axis, base + runs.seconds[runs.ends]) - np.searchsorted(
+        axis, base + runs.seconds[runs.starts]
+    )
 
 
 def breakthrough_signals(batch: Batch, clock: Clock, actor: Actor, attempts: Attempts, targets: Codes) -> Signals:
@@ -86,9 +89,13 @@ def breakthrough_signals(batch: Batch, clock: Clock, actor: Actor, attempts: Att
 
 
 def explain_failures(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    if text := _failures(facts, signal):
-        members = facts.details.get(MEMBERS.of(*signal.about))
-        yield Reason(text + (f", by {members:,.0f} addresses" if members else ""), signal.about[:1])
+    if not (text := _failures(facts, signal)):
+        return
+    if members := facts.details.get(MEMBERS.of(*signal.about)):
+        text += f", by {members:,.0f} addresses"
+    quoted = [column for column in facts.roles.texts if not facts.is_blank(column)][:1]
+    examples = "".join(f", such as {quote(str(facts.cell(column)))}" for column in quoted)
+    yield Reason(text + examples, (signal.about[0], *quoted))
 
 
 def explain_breakthrough(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

@@ -34,4 +34,6 @@ def explain_network(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     rows, total = facts.details[signal], facts.norms[signal]
     if facts.views[signal] and 0 < rows <= max(TOLD_SHARE * total, 1):
         when = "for the first time in" if rows == 1 else f"as in only {rows:,.0f} of"
-        yield Reason(f"It comes from {named(facts, signal.about)}, {when} {facts.glossary.rows(total)}", signal.about[:1])
+        yield Reason(
+            f"It comes from {named(facts, signal.about)}, {when} {facts.glossary.rows(total)}", signal.about[:1]
+        )

@@ -89,6 +89,7 @@ def explain_template(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 
 def explain_word(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     text, alike, lines = text_of(facts, signal), facts.details[signal], facts.norms[signal]
+    yield from explain_template(facts, RARE_TEMPLATE.of(*signal.about))
     if not text or not facts.views[signal]:
         return
     skeleton = masked(Corpus.of(pa.chunked_array([[text]])).shapes)

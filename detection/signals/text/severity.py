@@ -18,7 +18,7 @@ from detection.tables.levels import WARNING, severities
 from detection.wording import counted, quoted, share
 
 SEVERITY = SignalKind("severity", Picture.SHARES)
-TROUBLE = SignalKind("trouble", Picture.TEXT)
+TROUBLE = SignalKind("trouble", Picture.TEXT, is_vague=True)
 
 _TROUBLE = (
     r"(?i)\b(?:errors?|fail(?:ed|ure|ing|s)?|fatal|panic|crash(?:ed)?|denied|refused|abort(?:ed)?|corrupt(?:ed)?"

@@ -53,4 +53,6 @@ def _line(
     named = [name for name in layout.names if name in (*roles.entities, *roles.categories)]
     labels = [field.text for field in layout.fields(cells, named) if field.text and field.text not in " ".join(texts)]
     when = layout.fields(cells, [roles.time])[0].text if roles.time else ""
-    return Line(when.rpartition(", ")[2], labels[:BESIDE], [marked(text, reasons) for text in texts], is_own, is_covered)
+    return Line(
+        when.rpartition(", ")[2], labels[:BESIDE], [marked(text, reasons) for text in texts], is_own, is_covered
+    )
