@@ -7,6 +7,7 @@ import threading
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.util import get_temp_dir
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -98,7 +99,8 @@ def network(settings, monkeypatch):
     network, real_connect = Network(settings), socket.socket.connect
 
     def connect(self, address):
-        if address[0] != LOOPBACK or address[1] not in network.ports:
+        is_own_reader = isinstance(address, str) and address.startswith(get_temp_dir())  # Files are parsed in a child.
+        if not (is_own_reader or (address[0] == LOOPBACK and address[1] in network.ports)):
             pytest.fail(f"A socket was aimed at {address}")
         real_connect(self, address)
 

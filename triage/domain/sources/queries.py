@@ -65,8 +65,10 @@ def fetch(source: Source, bookmark: Bookmark, target: IO[bytes], most_rows: int)
         target.writelines(compress(everything, is_news))
     since = _behind(cursor, source)
     met_again = read if since is None else read[np.array(places) >= _place(since)]
+    if has_more := len(read) == limit:
+        met_again = np.append(met_again, seen[~np.isin(seen, read)])
     next_bookmark = Bookmark("" if cursor is None else str(cursor), b64encode(met_again.tobytes()).decode())
-    return Answer(int(is_news.sum()), next_bookmark, has_more=len(read) == limit)
+    return Answer(int(is_news.sum()), next_bookmark, has_more)
 
 
 def sample(source: Source, count: int, seconds: int) -> list[dict[str, Any]]:

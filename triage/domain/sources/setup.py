@@ -155,4 +155,4 @@ def _preview_file(source: Source) -> tuple[str, list[dict[str, Any]]]:
         with path.open("wb") as file:
             place.copy(small[-1], file)
         table = draft_table(path, ReadOptions(timezone=source.dataset.timezone), PREVIEW_ROWS)
-    return f"{caption} These rows are from {small[-1].name}.", table.values.to_pylist()
+    return f"{caption} These rows are from {small[-1].name}.", table.values[:PREVIEW_ROWS].to_pylist()

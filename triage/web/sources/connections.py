@@ -61,7 +61,6 @@ def connections(request: Request) -> HttpResponse:
         return redirect("connections")
     context = {
         "connections": Connection.objects.prefetch_related("sources"),
-        "kinds": ConnectionKind.choices,
         "is_paused": clearance.is_paused(),
         "waiting": Delivery.objects.filter(state=Delivery.State.WAITING).count(),
     }

@@ -1,0 +1,37 @@
+from collections import Counter
+
+import pytest
+
+from tests.support.factories import api_for
+from tests.support.feeds import payments, review, upload
+from triage.domain.review.verdicts import undo_verdict
+
+CARD = "4111111111111111"
+
+
+@pytest.fixture
+def confirmed(lead, dataset, run_jobs):
+    rows = payments()
+    rows.loc[rows["amount"].idxmax(), "card"] = CARD
+    upload(lead, dataset, rows, run_jobs)
+    return [alert for alert in review(lead, dataset) if alert.decision == "confirm"]
+
+
+def test_the_list_follows_verdicts_undos_and_outcomes(lead, analyst, dataset, confirmed):
+    address, api = f"/api/v1/datasets/{dataset.pk}/blocklist", api_for(lead)
+
+    def listed():
+        results = api.get(f"{address}/?column=card&reveal=true").json()["results"]
+        return {entity["value"]: entity["confirmed"] for entity in results}
+
+    cards = [alert.cells["card"] for alert in confirmed]
+    assert (listed(), CARD in cards) == (Counter(cards), True)
+    assert CARD not in api.get(f"{address}/").text
+    assert "reveal=true" in api.get(f"{address}.txt").json()["detail"]
+    lines = api.get(f"{address}.txt?column=card&reveal=true", headers={"Accept": "text/plain"})
+    assert lines.text.splitlines() == sorted(set(cards))
+    assert api_for(analyst).get(f"{address}/").status_code == 403
+
+    undo_verdict(lead, confirmed[0])
+    dataset.outcomes.create(key=confirmed[1].key, incident=False)
+    assert listed() == Counter(cards[2:])

@@ -1,0 +1,29 @@
+from datetime import UTC, datetime, timedelta
+
+import time_machine
+from django.utils.timezone import now
+
+from tests.support.factories import make_alert, make_queue
+from triage.domain.outgoing.routine import announce_routine
+
+FRIDAY = datetime(2024, 3, 1, 9, tzinfo=UTC)
+
+
+def recorded(dataset, type):
+    return list(dataset.events.filter(type=type).order_by("pk").values_list("data", flat=True))
+
+
+def test_each_queue_silence_and_week_is_announced_once(dataset, analyst):
+    with time_machine.travel(FRIDAY) as clock:
+        for day in range(10):
+            dataset.uploads.create(is_live=True, created_at=now() - timedelta(days=9 - day))
+        queue = make_queue(dataset)
+        make_alert(queue, "confirm", analyst)
+        make_alert(queue)
+        for _ in range(6 * 4):
+            announce_routine(dataset)
+            clock.shift(timedelta(hours=6))
+    assert recorded(dataset, "queue.ready") == [{"date": "2024-03-01", "count": 1}]
+    [late], [summary] = recorded(dataset, "feed.late"), recorded(dataset, "summary.weekly")
+    assert late["text"].startswith("The feed is late")
+    assert summary["text"].startswith("2024-02-26 to 2024-03-03. ")
