@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from detection.clock import DAY
+from detection.ledger.ledger import LARGEST_AMOUNT
 from detection.reasons import Reason
 from detection.signals.facts import RowFacts
 from detection.wording import duration, number
@@ -50,7 +51,7 @@ def _period(facts: RowFacts, rows: pd.DataFrame) -> str:
 
 def _amounts(facts: RowFacts, rows: pd.DataFrame) -> str:
     amount, glossary = facts.roles.amount, facts.glossary
-    if not amount or rows[amount].hasnans:
+    if not amount or not (rows[amount].abs() < LARGEST_AMOUNT).all():
         return ""
     amounts = rows[amount].to_numpy()
     highest_so_far = np.maximum.accumulate(amounts)[:-1]
