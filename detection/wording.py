@@ -31,9 +31,9 @@ def multiple(ratio: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    """In the largest unit that fits twice or exactly."""
+    """In the largest unit that fits twice or once, to within a hundredth."""
     for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
-        if seconds >= 2 * size or seconds == size:
+        if seconds >= 1.99 * size or abs(seconds - size) <= size / 100:
             return counted(round(seconds / size), unit)
     return counted(round(seconds), "second") if seconds >= 1 else f"{number(seconds)} seconds"
 

@@ -60,7 +60,8 @@ def near_duplicates(ledger: Ledger) -> Iterator[Finding]:
         return
     for earlier, later in pairs:
         text = f"Possible duplicate: {_payment(ledger, later)} was already booked {_when(ledger, earlier, later)}"
-        surprise = ledger.rarity(len(pairs)) + tuning.ledger.likely_bonus
+        days = ledger.days[later] - ledger.days[earlier]
+        surprise = ledger.rarity(len(pairs)) + tuning.ledger.likely_bonus - float(np.log1p(days)) / 2
         yield ledger.finding(later, np.array([earlier]), surprise, text, ledger.amount, ledger.payee)
 
 

@@ -1,6 +1,5 @@
 """Payments as an auditor reads them: who was paid, on what day, how much, and under what reference."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -53,8 +52,9 @@ class Ledger:
         self.is_day_off: Mask = _quiet_weekdays(clock)[self.weekdays]
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, roles: Roles, names: Mapping[str, str], units: Mapping[str, str]) -> Self | None:
+    def of(cls, rows: pd.DataFrame, glossary: Glossary) -> Self | None:
         """None unless the rows are payments that an office has booked."""
+        roles = glossary.roles
         if roles.series or not (roles.time and roles.amount and (roles.entities or roles.categories)):
             return None
         some = rows.iloc[:: max(len(rows) // tuning.ledger.sampled_rows, 1)]
@@ -63,7 +63,7 @@ class Ledger:
         if not clock or not (roles.reference or not clock.has_time_of_day or _quiet_weekdays(clock).any()):
             return None
         payee = _find_payee(some, roles)
-        return cls(rows, payee, Glossary(roles, names, units, clock.has_time_of_day)) if payee else None
+        return cls(rows, payee, glossary) if payee else None
 
     def __len__(self) -> int:
         return len(self.keys)

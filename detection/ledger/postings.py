@@ -32,9 +32,9 @@ def round_amounts(ledger: Ledger) -> Iterator[Finding]:
     for position in hits:
         text = f"Round amount: exactly {ledger.money(ledger.amounts[position])}"
         payee = ledger.payees[position]
-        if others := int(rows[payee] - round_rows[payee]) * bool(payee):
-            verb = "is" if others == 1 else "are"
-            text += f", where {ledger.glossary.rows(others, 'other')} of {ledger.payee_at(position)} {verb} not"
+        if payee and rows[payee] - round_rows[payee] > 1:
+            others = ledger.glossary.rows(rows[payee] - round_rows[payee])
+            text += f", where {ledger.payee_at(position)} has {others} that are not round"
             text += f" (up to {ledger.date_at(len(ledger) - 1)})"
         surprise = ledger.rarity(len(hits)) + tuning.ledger.likely_bonus
         yield ledger.finding(position, NO_ROWS, surprise, text, ledger.amount, ledger.payee)

@@ -40,7 +40,7 @@ class Background:
         incidents: Keys,
     ) -> "Background":
         clock = Clock.of(pd.concat([reference[roles.time], alerts[roles.time]])) if roles.time else None
-        glossary = Glossary(roles, settings.display_names, settings.units, bool(clock and clock.has_time_of_day))
+        glossary = settings.glossary(roles, has_time_of_day=bool(clock and clock.has_time_of_day))
         compare = Comparisons(reference, Space.of(reference, roles), alerts, glossary, source.count)
         return cls(glossary, reference, KnownRows(source, roles, alerts, reference), compare, incidents)
 

@@ -68,7 +68,7 @@ def _explain_clock(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if signal == CLOCK.of("hour"):
         when, is_alike = f"at {facts.time:%H:%M}, in an hour of the day", times.dt.hour == facts.time.hour
     else:
-        when, is_alike = f"on a {facts.time:%A}, a day of the week", times.dt.weekday == facts.time.weekday()
+        when, is_alike = f"on a {facts.time:%A}, a day of the week", times.dt.day_of_week == facts.time.weekday()
     if is_alike.mean() < QUIET_SHARE:
         yield Reason(f"It came {when} that has under {QUIET_SHARE:.0%} of the rows", (time,))
 

@@ -19,7 +19,7 @@ _CHECKS = {SignalKind(check.name, is_finding=True): check for check in CHECKS}
 
 
 def ledger_signals(batch: Batch) -> Signals:
-    ledger, signals = Ledger.of(batch.known, batch.roles, batch.settings.display_names, batch.settings.units), Signals()
+    ledger, signals = Ledger.of(batch.known, batch.settings.glossary(batch.roles)), Signals()
     if ledger is None:
         return signals
     own_keys = batch.known.index[batch.earlier :]

@@ -1,0 +1,159 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from detection.glossary import Glossary
+from detection.ledger.benford import FirstDigits
+from detection.ledger.checks import CHECKS
+from detection.ledger.duplicates import is_retyped
+from detection.ledger.ledger import Ledger
+from detection.ranking.assessment import assess
+from detection.tables.reading import read_table
+from detection.tables.suggestions import suggest_roles
+from tests.detection.books import BOOKS, PLANTED, on, purchases, with_rows
+from tests.detection.records import AUTOMATIC, PAYMENTS, assessed, payments, queue, typed
+
+HONEST = purchases()
+EVERYTHING = with_rows(HONEST, *(row for rows in PLANTED.values() for row in rows))
+
+
+def suggested(data, folder):
+    data.assign(booked=data["booked"].dt.date).rename(columns={"gross": "amount"}).to_csv(
+        folder / "books.csv", index=False
+    )
+    return suggest_roles(read_table(folder / "books.csv").values).roles
+
+
+def findings(data, name, roles=BOOKS):
+    [check] = [check for check in CHECKS if check.name == name]
+    return check.findings(Ledger.of(typed(data, roles), Glossary(roles)))
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        (
+            "duplicate",
+            'doc "A-17" for 1,234.56 to creditor "firm 3" was already booked on 4 March 2025, 42 days before',
+        ),
+        ("retyped duplicate", 'doc "b 428" for 777.77 to creditor "firm 3" was already booked as "B-0482" on 6 May'),
+        ("near duplicate", '888.88 to creditor "firm 3" was already booked on 8 July 2025, 2 days before'),
+        ("split", '3 rows for creditor "firm 3" on 12 August 2025, each just under 5,000 and 14,815.35 in all'),
+        ("round amount", "Round amount: exactly 4,000"),
+        # The rent of June is a Sunday's too.
+        ("weekend", "on Sunday 14 September 2025: Sundays have 2 of the 2,013 rows up to 19 December 2025"),
+        ("same person", '"Dora", is both clerk and signer. They are the same in 1 of the 2,013 rows'),
+        ("changed detail", '"account elsewhere" is new for creditor "firm 3"'),
+        ("new or dormant payee", 'the first row of creditor "firm new" is for 4,321.09'),
+    ],
+)
+def test_a_check_finds_what_was_planted_and_says_what_it_is(name, sentence):
+    data = with_rows(HONEST, *PLANTED[name])
+
+    first = findings(data, name)[0]
+
+    assert first.key == len(data) - 1
+    assert sentence in first.text
+    assert set(range(len(HONEST), len(data) - 1)) <= set(first.related)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_honest_books_with_a_rent_have_next_to_no_hits(seed):
+    data = purchases(seed=seed)
+
+    hits = [found for check in CHECKS for found in findings(data, check.name)]
+
+    assert len(hits) <= 2
+    assert "firm landlord" not in set(data["creditor"][[found.key for found in hits]])
+
+
+def test_a_rent_that_is_paid_twice_in_a_month_is_a_duplicate():
+    rent = HONEST[HONEST["creditor"] == "firm landlord"].iloc[5].to_dict()
+    data = with_rows(HONEST, rent | on("2025-06-24"))
+
+    assert [found.key for found in findings(data, "duplicate")] == [len(HONEST)]
+
+
+def test_a_posting_on_a_day_when_the_office_is_shut_is_found():
+    data = with_rows(HONEST[HONEST["booked"] != "2025-05-01"], on("2025-05-01"))
+
+    [found] = findings(data, "holiday")
+
+    assert found.key == len(data) - 1
+    assert "1 May 2025 has 1 row," in found.text
+
+
+def test_a_payee_that_wakes_up_with_a_large_amount_is_found():
+    sleeper = {"creditor": "firm asleep", "iban": "account asleep"}
+    data = with_rows(HONEST, on("2025-01-07", **sleeper), on("2025-10-07", gross=4567.0, **sleeper))
+
+    assert "after 273 days" in findings(data, "new or dormant payee")[0].text
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_same"),
+    [
+        ("INV-0042 17", "inv/4217", True),
+        ("INV-5417", "INV5417A", True),
+        ("5417", "5147", True),
+        ("5417", "5418", False),
+        ("5417", "7415", False),
+        ("A-1", "B-1", False),
+        ("", "", False),
+    ],
+)
+def test_a_retyped_reference_is_told_from_the_next_one(first, second, is_same):
+    assert is_retyped(first, second) is is_same
+
+
+def test_every_kind_leads_the_queue_with_suggested_roles_and_the_rent_stays_out(tmp_path):
+    roles = suggested(EVERYTHING, tmp_path)
+
+    picks = queue(assessed(EVERYTHING.rename(columns={"gross": "amount"}), roles), 30)
+
+    assert roles.reference == "doc"
+    assert set(PLANTED) <= {pick.source for pick in picks}
+    assert "firm landlord" not in set(EVERYTHING["creditor"][[pick.key for pick in picks]])
+    told = " ".join(reason.text for pick in picks for reason in pick.reasons)
+    assert [word for word in ("00:00", "minute", "hour", '"chief"') if word in told] == []
+
+
+def test_a_duplicate_of_a_row_in_an_earlier_batch_is_found_and_shows_that_row():
+    data = with_rows(HONEST, on("2025-03-04", doc="A-17"), on("2025-12-19", doc="A-17"))
+    rows = typed(data, BOOKS)
+
+    [pick] = queue(assess(rows[-1:], rows[:-1], BOOKS, AUTOMATIC), 1)
+
+    assert pick.reasons[0].text.startswith("Duplicate")
+    assert pick.reasons[0].related == (len(HONEST),)
+
+
+def test_card_payments_around_the_clock_are_no_ledger():
+    assert Ledger.of(typed(payments(), PAYMENTS), Glossary(PAYMENTS)) is None
+
+
+def test_the_checks_that_need_no_reference_work_without_one():
+    data = with_rows(HONEST, *PLANTED["near duplicate"])
+
+    assert findings(data, "near duplicate", replace(BOOKS, reference=None))[0].key == len(data) - 1
+
+
+@pytest.mark.parametrize("name", ["invoice_number", "Beleg"])
+def test_a_document_number_that_never_repeats_is_no_row_id(name, tmp_path):
+    roles = suggested(HONEST.rename(columns={"doc": name}), tmp_path)
+
+    assert (roles.reference, roles.row_id) == (name, None)
+    assert "iban" in roles.ranked_columns
+
+
+def test_benfords_test_tells_invented_amounts_from_natural_ones():
+    rng = np.random.default_rng(0)
+    natural = rng.lognormal(6, 2, 3000)
+
+    assert "as Benford's law expects" in FirstDigits.of(natural).conclusion
+    assert "begin with 9" in FirstDigits.of(np.r_[natural, rng.uniform(900, 999, 400)]).conclusion
+    assert "too close together" in FirstDigits.of(rng.normal(50, 5, 3000)).conclusion
+    assert "Too few" in FirstDigits.of(natural[:50]).conclusion
+    assert FirstDigits.of(pd.Series([0.3, -1000, 999.99, 0, None]).to_numpy()).counts == (1, 0, 1, 0, 0, 0, 0, 0, 1)
