@@ -21,6 +21,9 @@ _NOT_WESTERN = re.compile(
     rb"|[\x81\x8d\x8f\x90\x9d]"  # Not in Windows-1252
 )
 """The library weighs only a file's start, where a table may have no accent yet."""
+_FAMILIAR = "àãåæèêìïñòõøùûÀÅÆÈÑØ£¥¡¿ªº²½".encode(WESTERN)
+CLEAR_LEAD = 2.5
+"""The letters above raise a question only if the library finds another code page this many times as likely."""
 BROKEN_SHARE = 0.1
 """With more broken characters or NULs than this, a file is not text at all."""
 
@@ -63,12 +66,18 @@ def _codec(name: str) -> str:
 
 def _detect(raw: bytes) -> tuple[str, list[Question]]:
     """Unicode proves itself. Of the code pages, only the Western one is ever taken unasked."""
-    found = chardet.detect(raw, max_bytes=len(raw) or 1, include_encodings=_UNICODE + _LATIN, compat_names=False)
-    encoding = found["encoding"] or "utf-8"  # A log's colour codes make it binary to the library.
+    guesses = chardet.detect_all(
+        raw, ignore_threshold=True, max_bytes=len(raw) or 1, include_encodings=_UNICODE + _LATIN, compat_names=False
+    )
+    encoding = guesses[0]["encoding"] or "utf-8"  # A log's colour codes make it binary to the library.
+    if encoding in ("ascii", "utf-8-sig") or raw.startswith(codecs.BOM_UTF8):
+        return "utf-8", []
     if encoding in _UNICODE:
-        return ("utf-8" if encoding in ("ascii", "utf-8-sig") else encoding), []
-    accents = raw.translate(None, bytes(range(128)))
-    differing = bytes(byte for byte in set(accents) if _letter(byte, encoding) != _letter(byte, WESTERN))
+        return encoding, []
+    as_western = max((guess["confidence"] for guess in guesses if guess["encoding"] == WESTERN), default=0)
+    excused = _FAMILIAR if guesses[0]["confidence"] < CLEAR_LEAD * as_western else b""
+    accents = set(raw.translate(None, bytes(range(128)) + excused))
+    differing = bytes(byte for byte in accents if _letter(byte, encoding) != _letter(byte, WESTERN))
     doubt = _NOT_WESTERN.search(raw) or (differing and re.search(b"[%s]" % differing, raw))
     return WESTERN, [_ask(raw, doubt.start())] if doubt else []
 

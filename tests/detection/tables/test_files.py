@@ -1,44 +1,17 @@
 import gzip
-import io
 import re
-import zipfile
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-import xlsxwriter
 
 from detection.errors import InputError
 from detection.tables import csv_rows, grid_typing, limits
 from detection.tables.table import Column, ColumnType, DecimalMark
+from tests.detection.files import members_of, parquet, workbook, zipped
 
 CSV = b"card,amount\n" + b"007,1.5\n" * 200
-
-
-def workbook(**sheets):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"default_date_format": "dd/mm/yyyy hh:mm"}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return file.getvalue()
-
-
-def parquet(**columns):
-    file = io.BytesIO()
-    pq.write_table(pa.table(columns), file)
-    return file.getvalue()
-
-
-def zipped(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def test_a_workbook_s_cells_keep_their_meaning(read):
@@ -70,11 +43,10 @@ def test_the_largest_sheet_is_read_unless_another_is_named(read):
 
 
 def test_every_row_is_read_when_the_size_record_claims_one_cell(read):
-    with zipfile.ZipFile(io.BytesIO(workbook(Data=[["a", "b"], *[[5, 9]] * 30]))) as archive:
-        members = {
-            name: re.sub(rb'<dimension ref="[^"]*"', b'<dimension ref="A1"', archive.read(name))
-            for name in archive.namelist()
-        }
+    members = {
+        name: re.sub(rb'<dimension ref="[^"]*"', b'<dimension ref="A1"', content)
+        for name, content in members_of(workbook(Data=[["a", "b"], *[[5, 9]] * 30])).items()
+    }
     assert len(read(zipped(members))) == 30
 
 
@@ -201,3 +173,57 @@ def test_repeated_text_in_parquet_counts_in_full_against_the_limit(read, monkeyp
 def test_a_reading_option_that_makes_no_sense_is_refused(read, options):
     with pytest.raises(InputError, match=str(*options.values())):
         read(CSV, **options)
+
+
+def test_a_workbook_s_parts_may_have_backslashes_in_their_paths(read):
+    members = members_of(workbook(Data=[["a"], [1], [5]]))
+    assert len(read(zipped({name.replace("/", "\\"): content for name, content in members.items()}))) == 2
+
+
+def test_a_damaged_part_of_a_workbook_is_reported(read):
+    content = bytearray(workbook(Data=[["a"], *[[number] for number in range(500)]]))
+    start = content.index(b"xl/worksheets/sheet1.xml") + 30
+    content[start : start + 40] = b"\xff" * 40
+    with pytest.raises(InputError, match="damaged"):
+        read(bytes(content))
+
+
+@pytest.mark.parametrize("serial", [b"1e300", b"-1e18", b"99999999999", b"3000000"])
+def test_a_date_far_outside_the_calendar_is_read_or_refused_with_a_message(read, serial):
+    members = members_of(workbook(Data=[["when", "a"], [date(2024, 5, 4), 1], [date(2024, 5, 5), 2]]))
+    members["xl/worksheets/sheet1.xml"] = members["xl/worksheets/sheet1.xml"].replace(b"45417", serial)
+    try:
+        message, rows = "", len(read(zipped(members)))
+    except InputError as error:
+        message, rows = str(error), 0
+    assert rows == 2 or "outside the calendar" in message
+
+
+def test_cells_far_apart_are_found_whatever_the_order_of_their_attributes(read):
+    members = members_of(workbook(Data={0: ["a"] * 900, 1_000_000: ["b"]}))
+    sheet = "xl/worksheets/sheet1.xml"
+    members[sheet] = re.sub(rb'<c (r="\w+") (t="s")', rb"<c \2 \1", members[sheet])
+    with pytest.raises(InputError, match="spans 1,000,001 rows"):
+        read(zipped(members))
+
+
+def test_int96_times_are_instants_in_any_zone(read):
+    content = parquet({"use_deprecated_int96_timestamps": True, "store_schema": False}, time=[datetime(2024, 5, 4, 9)])
+    assert read(content, timezone="America/New_York").values["time"][0].as_py() == datetime(2024, 5, 4, 9, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("column", "written", "cells"),
+    [
+        (["a", "ab"], {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}, ["a", "ab"]),
+        (pa.array([36.46, 1234.57], pa.float32()), None, ["36.46", "1234.57"]),
+        (pa.array([Decimal(0), Decimal(12)], pa.decimal128(38, 10)), None, ["0", "12"]),
+        (pa.array([Decimal(0), Decimal("1.5")], pa.decimal128(38, 8)), None, ["0.00000000", "1.50000000"]),
+        (pa.array([b"caf\xe9", b"b"]).view(pa.string()), None, ["caf\ufffd", "b"]),
+        (["a\0b", "c"], None, ["a\ufffdb", "c"]),
+        (pa.array([0, 60], pa.timestamp("s", "UTC+01:00")), None, ["1970-01-01 00:00:00Z", "1970-01-01 00:01:00Z"]),
+    ],
+    ids=["delta", "float32", "decimal ids", "decimals", "bad UTF-8", "NUL", "unknown zone"],
+)
+def test_parquet_cells_read_as_they_were_meant(read, column, written, cells):
+    assert read(parquet(written, x=column)).cells([1, 2]) == [[cell] for cell in cells]

@@ -152,3 +152,32 @@ def test_epoch_numbers_of_any_unit_share_a_timeline_with_spelled_times(read_colu
 def test_a_missing_marker_among_epoch_numbers_is_blank(read_column):
     _, times, notices = read_column(["1714816800", "1714816860", "NA"], "time")
     assert ([time and time.timestamp() for time in times], notices) == ([1714816800, 1714816860, None], ())
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Oct 13, 2026 @ 14:39:00.000",
+        "2026-10-13 16:39:00.0000000 +0200 CEST",
+        "2026-10-13 20:24:00 +0545 +0545 m=+0.000123",
+        "Tue Oct 13 2026 16:39:00 GMT+0200 (Central European Summer Time)",
+        "2026年10月13日 14:39",
+        "2026年10月13日(火) 14時39分",
+        "2026年10月13日 午後2:39",
+        "2026년 10월 13일 14:39",
+        "13. Oktober 2026 um 14:39 Uhr",
+        "13 oct. 2026 à 14:39",
+        "13 de octubre de 2026, 14:39",
+        "13 października 2026 14:39",
+        "13 октября 2026 г., 14:39",
+        "13-Okt-26 14:39",
+        "Okt 13, 2026 @ 14:39:00.000",
+    ],
+)
+def test_times_are_read_as_other_systems_and_languages_write_them(read_column, cell):
+    assert read_column([cell] * 2)[:2] == ("time", [datetime(2026, 10, 13, 14, 39, tzinfo=UTC)] * 2)
+
+
+def test_a_month_is_not_taken_for_the_english_one_that_starts_alike(read_column):
+    assert [time.month for time in read_column(["3 marraskuuta 2026", "3 maaliskuuta 2026"])[1]] == [11, 3]
+    assert [time.month for time in read_column(["3 juin 2026", "3 juillet 2026", "3 août 2026"])[1]] == [6, 7, 8]

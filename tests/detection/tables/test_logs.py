@@ -1,0 +1,192 @@
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from detection.errors import InputError
+from detection.tables.logs import entries
+from detection.tables.table import Column, ColumnType, Format
+
+WRITTEN = date(2025, 2, 1)
+TIME = datetime(2025, 1, 31, 9, 5, 7, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [
+        (
+            "Jan 31 09:05:07 gate sshd[41]: Failed password for invalid user ann from 192.0.2.7 port 22 ssh2",
+            {"host": "gate", "program": "sshd", "pid": 41, "user": "ann", "address": "192.0.2.7"},
+        ),
+        (
+            "2025-01-31T10:05:07+01:00 gate sudo:  ann : TTY=pts/0 ; asked to run /usr/bin/top as someone else",
+            {"host": "gate", "program": "sudo", "user": "ann", "path": "/usr/bin/top"},
+        ),
+        (
+            '<35>1 2025-01-31T09:05:07Z gate su - ID4 [a b="c"] refused 2001:db8::1',
+            {"level": "error", "program": "su", "message": "refused 2001:db8::1", "address": "2001:db8::1"},
+        ),
+        (
+            '192.0.2.7 - ann [31/Jan/2025:04:05:07 -0500] "GET /a;b?c=d,e HTTP/1.1" 404 12 "-" "Fox (a; b, \\"c\\")"',
+            {"address": "192.0.2.7", "user": "ann", "path": "/a;b", "query": "c=d,e", "status": "404", "bytes": 12},
+        ),
+        ('shop.test:80 192.0.2.7 - - [31/Jan/2025:09:05:07 +0000] "\\x16\\x03" 400 -', {"host": "shop.test:80"}),
+        ("#Fields: date time c-ip sc-status\n2025-01-31 09:05:07 192.0.2.7 200", {"c_ip": "192.0.2.7"}),
+        ('time=2025-01-31T09:05:07Z level=warn msg="a \\"b\\" c=d" took=1.5', {"msg": 'a "b" c=d', "took": 1.5}),
+        ("Jan 31 09:05:07 gate kernel: DROP IN=eth0 OUT= SRC=192.0.2.7 LEN=40", {"SRC": "192.0.2.7", "LEN": 40}),
+        (
+            "Jan 31 09:05:07 gate CEF:0|Acme|Wall|1|x7|Worm stopped|9|src=192.0.2.7 cs1=a\\=b c cs1Label=rule",
+            {"message": "Worm stopped", "level": 9, "src": "192.0.2.7", "rule": "a=b c"},
+        ),
+        ("type=LOGIN msg=audit(1738314307.000:9): uid=0 msg='acct=\"ann\" res=failed'", {"res": "failed"}),
+        ("25/01/31 09:05:07 INFO store.Blocks: Found it", {"level": "INFO", "program": "store.Blocks"}),
+        ("2025-01-31 09:05:07,000 - WARN  [Peer[id=1]:Vote@7] - Timed out", {"program": "Peer[id=1]:Vote@7"}),
+        ("2025-01-31 09:05:07,000 - shop.db - ERROR - Lost it", {"program": "shop.db", "message": "Lost it"}),
+        ("[Fri Jan 31 09:05:07 2025] [error] [client 192.0.2.7] No file", {"level": "error", "address": "192.0.2.7"}),
+        ("\x1b[31mERROR\x1b[0m [main] 2025/01/31 09:05:07 Lost it", {"level": "ERROR", "message": "Lost it"}),
+        ("250131 090507 14 INFO fs.Node: Stored", {"pid": 14, "message": "Stored"}),
+        ("E0131 09:05:07.000000       1 pods.go:12] No pod", {"level": "E", "program": "pods.go"}),
+        ("20250131-9:5:7:000|Steps|300|counted 12 steps", {"program": "Steps", "message": "counted 12 steps"}),
+        ("01/31/2025 09:05:07 AM the service started", {"message": "the service started"}),
+    ],
+    ids=range(19),
+)
+def test_a_line_s_fields_become_columns(read, line, cells):
+    row = read(f"{line}\n" * 3, written_by=WRITTEN).values.to_pylist()[2]
+    assert {name: row.get(name) for name in ("time", *cells)} == {"time": TIME, **cells}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "time,note\n" + "2025-01-31 09:05:07,INFO all is well here\n" * 9,
+        "Report\n\ntime;size;note\n" + "2025-01-31 09:05:07;5;all is well\n" * 9,
+        "2025-01-31 09:05:07,123,shop\n" * 9,
+        "time\n" + "2025-01-31 09:05:07 UTC\n" * 9,
+        "line,size\n" + "Jan 31 09:05:07 gate sshd[41]: Bye now,5\n" * 9,
+    ],
+    ids=range(5),
+)
+def test_a_table_whose_rows_begin_with_a_time_is_still_a_table(read, content):
+    assert read(content).layout.format is Format.DELIMITED
+
+
+@pytest.mark.parametrize("block", [40, 2**20])
+def test_a_stack_trace_stays_with_its_line_and_a_stray_line_is_kept(read, monkeypatch, block):
+    monkeypatch.setattr(entries, "BLOCK_CHARACTERS", block)
+    java = "Lost it\njava.io.IOException: no\n\tat a.B.c(B.java:1)\nCaused by: x.Y\n\t... 3 more"
+    python = 'Again\nTraceback (most recent call last):\n  File "a.py", line 1\n    go()\nshop.Closed: no'
+    start = "2025-01-31 09:05:07 ERROR "
+    table = read(f"{start}{java}\n\n{start}{python}\n{start}Fine\n*** restarted ***\n{start}Done")
+    assert table.values["message"].to_pylist() == [java, python, "Fine", "*** restarted ***", "Done"]
+    assert table.values["time"].to_pylist() == [TIME] * 5
+    assert "kept as text: 1 in all" in table.notices[1]
+
+
+def test_a_very_long_trace_goes_on_in_further_rows(read):
+    table = read("2025-01-31 09:05:07 ERROR Too deep\n" + "\tat a.B.c(B.java:1)\n" * 10_000)
+    assert sum(message.count("at a.B") for message in table.values["message"].to_pylist()) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("days", "written_by", "years"),
+    [
+        (["Dec 30", "Dec 31", "Jan  1", "Dec 31", "Jan  2"], date(2025, 3, 1), [2024, 2024, 2025, 2024, 2025]),
+        (["Dec 30", "Dec 31"], date(2025, 1, 2), [2024, 2024]),
+        (["Jan  2", "Jan  1", "Dec 31", "Dec 30"], date(2025, 1, 2), [2025, 2025, 2024, 2024]),
+        (["Feb 28", "Feb 29"], date(2026, 5, 1), [2024, 2024]),
+        (["Jan  5", "Aug  5", "Jan  5"], date(2025, 5, 1), [2024, 2024, 2025]),
+    ],
+)
+def test_a_missing_year_is_worked_out_across_new_year(read, days, written_by, years):
+    table = read("".join(f"{day} 09:05:07 gate cron: ran\n" for day in days), written_by=written_by)
+    assert [time.year for time in table.values["time"].to_pylist()] == years
+
+
+def test_a_date_that_could_have_its_day_or_month_first_is_asked_about(read):
+    with pytest.raises(InputError, match="could be 4 May or April 5"):
+        read("04/05/2024 09:05:07 INFO the service started\n" * 3)
+
+
+def test_a_dataset_s_column_stays_when_no_line_has_it(read):
+    assert "user" in read("Jan 31 09:05:07 gate cron: ran\n", known=(Column("user", ColumnType.TEXT),)).names
+
+
+def test_a_pattern_describes_any_other_layout(read):
+    pattern = r"(?P<till>\w+)>(>|!) (?P<time>\S+ \d+ [\d:]+) (?P<message>.*)"
+    table = read("t1>> Jan 31 09:05:07 opened\n  slowly\nno idea\n", pattern=pattern, written_by=WRITTEN)
+    assert table.values.to_pydict() == {
+        "till": ["t1", None],
+        "time": [TIME] * 2,
+        "message": ["opened\n  slowly", "no idea"],
+    }
+
+
+def test_a_pattern_cannot_backtrack(read):
+    assert len(read("aaa\n" + "a" * 5000 + "!\n", pattern=r"^(?P<word>(a+)+)$")) == 2
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        (r"(?P<a>a)\1", "cannot be used"),
+        (r"(?P<a>a(?=b))", "cannot be used"),
+        (r"(?P<a>a", "cannot be used"),
+        (r"(a)", "Name each"),
+        (r"(?P<a>zzz)", "fits none"),
+        ("a" * 2001, "longer than the limit"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_pattern_is_refused(read, pattern, message):
+    with pytest.raises(InputError, match=message):
+        read("abc\n", pattern=pattern)
+
+
+def test_a_huge_line_is_refused(read):
+    with pytest.raises(InputError, match="Line 3 is longer than the limit"):
+        read("Jan 31 09:05:07 gate cron: ran\n" * 2 + "Jan 31 09:05:07 gate cron: " + "x" * 10**6)
+
+
+WRITERS = [
+    lambda time, message: f"{time:%b} {time.day:2} {time:%X} gate job[7]: {message}",
+    lambda time, message: f"<14>1 {time.isoformat()} gate job 7 - - {message}",
+    lambda time, message: f"{time:%Y-%m-%d %X},000 INFO [main] shop.Job: {message}",
+    lambda time, message: f"[{time:%d/%b/%Y:%X %z}] INFO {message}",
+    lambda time, message: 'time={} message="{}"'.format(time.isoformat(), message.replace('"', '\\"')),
+]
+MESSAGES = st.text('ab é,;|"\t', max_size=12).map("said <{}> again".format)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(st.integers(0, 9_000_000), MESSAGES), min_size=1, max_size=8),
+    st.sampled_from(WRITERS),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_a_log_reads_back_equal(read, lines, write, ending, encoding):
+    rows = [{"time": TIME - timedelta(seconds=ago), "message": message} for ago, message in sorted(lines, reverse=True)]
+    table = read(ending.join(write(**row) for row in rows).encode(encoding), written_by=WRITTEN)
+    assert table.values.select(["time", "message"]).to_pylist() == rows
+
+
+PIECES = [
+    *' \n\n"[]=|:,\0-',
+    "Jan 31 09:05:07 ",
+    "2025-01-31 09:05:07",
+    "Feb 30 25:61:00 ",
+    "a=b ",
+    "INFO ",
+    "gate x: ",
+]
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from([*PIECES, "<999>1 ", "CEF:0|", "#Fields: ", "\tat "]), max_size=14))
+def test_anything_like_a_log_is_either_read_or_refused_with_a_message(read, pieces):
+    with suppress(InputError):
+        table = read("".join(pieces))
+        assert len(table.cells(table.rows)) == len(table) > 0
