@@ -3,10 +3,13 @@
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.accounts import PASSWORD
 from tests.support.services import installed, using_s3
+from tests.support.waiting import wait_for
 from tests.system.team import Team
 
 pytestmark = pytest.mark.stress
@@ -15,8 +18,21 @@ EVERY_RECORD = """
 import json
 from django.apps import apps
 for model in apps.get_app_config("triage").get_models():
-    if model.__name__ != "Worker":
+    if model.__name__ not in ("Worker", "AuditEvent", "Clearance"):
         print(model.__name__, json.dumps(list(model.objects.order_by("pk").values()), default=str, sort_keys=True))
+"""
+DELETED_ONCE_OPENED = """
+from pathlib import Path
+from django.core.files.storage import storages
+from triage.domain.backups.zip_files import back_up
+storage = storages["default"]
+def open_and_lose(name, open=storage.open):
+    file = open(name)
+    if name == "sources/doomed":
+        storage.delete(name)
+    return file
+storage.open = open_and_lose
+back_up(Path({path!r}))
 """
 
 
@@ -27,7 +43,7 @@ def move_to(installation, team):
     team.api = installation.client_with(team.api.headers["Authorization"].removeprefix("Token "))
 
 
-def test_a_backup_moves_every_record_from_sqlite_and_disk_to_another_database_and_s3(tmp_path_factory, installation):
+def test_a_backup_moves_all_from_sqlite_and_disk_to_postgresql_and_s3_and_on(tmp_path_factory, installation, page):
     backup = tmp_path_factory.mktemp("backups") / "backup.zip"
     with installed(tmp_path_factory.mktemp("laptop"), services=False) as laptop:
         laptop.serve()
@@ -50,8 +66,21 @@ def test_a_backup_moves_every_record_from_sqlite_and_disk_to_another_database_an
         assert len(list(bucket.objects.all())) > restored > 0
         assert not (installation.data_dir / "files").exists()
 
-        installation.run("backup", second := backup.with_name("from-s3.zip"))
-        assert second.stat().st_size > backup.stat().st_size
+        bucket.put_object(Key="sources/doomed", Body=b"deleted between its listing and its download")
+        installation.shell(DELETED_ONCE_OPENED.format(path=str(second := backup.with_name("from-s3.zip"))))
+
+    with installed(tmp_path_factory.mktemp("again")) as again, using_s3(again):
+        again.run("restore", second)
+        move_to(again, team)
+        team.check_nothing_is_lost()
+        page.goto(again.url + urlsplit(again.run("unlock", "lead", "--reset-link").stdout.splitlines()[-1]).path)
+        for field in ("password1", "password2"):
+            page.locator(f"[name={field}]").fill(PASSWORD)
+        page.get_by_role("button", name="Save and sign in").click()
+        page.get_by_role("button", name="Sign out").wait_for()
+        page.goto(f"{again.url}/datasets/{team.dataset}/review/")
+        page.get_by_role("button", name="Confirm").first.click()
+        wait_for(lambda: again.query("SELECT count(*) FROM triage_verdict") == [(len(team.verdicts) + 1,)])
 
 
 def test_a_backup_taken_amid_uploads_and_verdicts_holds_one_moment(tmp_path_factory, installation):

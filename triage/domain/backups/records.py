@@ -14,11 +14,16 @@ from django.db.models import Model
 from triage.models import User
 
 APP = "triage"
+SIGN_IN_MODELS = {"mfa": "authenticator", "socialaccount": "socialaccount"}
+"""allauth's records that last: second factors, and who is who at the provider. Sessions are left out."""
+APPS = [APP, *SIGN_IN_MODELS]
 RECORDS_AT_ONCE = 2000  # Bounds memory.
 
 
 def models_of(apps: Apps) -> list[type[Model]]:
-    return list(apps.get_app_config(APP).get_models())
+    labels = {config.label for config in apps.get_app_configs()}
+    others = [apps.get_model(app, name) for app, name in SIGN_IN_MODELS.items() if app in labels]
+    return [*apps.get_app_config(APP).get_models(), *others]
 
 
 @contextmanager
