@@ -1,6 +1,6 @@
 """A whole file's first queue, in bounded memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,12 @@ import pandas as pd
 
 from detection.ranking.assessment import HISTORY_ROWS, Assessment, assess
 from detection.ranking.blocks import split_into_blocks
-from detection.ranking.picks import Feedback, Origin, Pick
+from detection.ranking.picks import Feedback, Origin, Pick, QueueState
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
 from detection.signals.known_rows import RowSource
 from detection.tables.frames import to_frame
+from detection.tables.matching.recurring import during_any
 from detection.tables.outcomes import Outcome, known_outcomes
 from detection.tables.roles import Roles
 from detection.tables.table import Table
@@ -26,9 +27,14 @@ class Top:
 
 
 def rank_table(
-    table: Table, roles: Roles, settings: RankingSettings, count: int, progress: Callable[[float], None] | None = None
+    table: Table,
+    roles: Roles,
+    settings: RankingSettings,
+    count: int,
+    progress: Callable[[float], None] | None = None,
+    maintenance: Sequence[str] = (),
 ) -> Top:
-    """Rows with a known label teach the ranker and are not listed."""
+    """Rows with a known label teach the ranker and are not listed. Nor is what falls in a maintenance window."""
     feedback = _known(table, roles)
     assessments = _assess_blocks(table, roles, settings, feedback, progress)
     source = RowSource.of_table(table.values, table.rows)
@@ -36,10 +42,18 @@ def rank_table(
     notes: dict[str, str] = {}
     # Labels teach across blocks. Without them, each block is forgotten once its best rows are known.
     for assessment in [Assessment.combine(list(assessments))] if len(feedback.keys) else assessments:
-        picks += pick(assessment, feedback, settings, eligible=assessment.keys, slots=count, source=source).picks
+        keys, state = assessment.keys, _outside(maintenance, assessment)
+        picks += pick(assessment, feedback, settings, eligible=keys, slots=count, state=state, source=source).picks
         notes = assessment.notes
         del assessment
     return Top(tuple(sorted(picks, key=lambda each: (-each.score, each.key))[:count]), notes)
+
+
+def _outside(maintenance: Sequence[str], assessment: Assessment) -> QueueState:
+    if not maintenance:
+        return QueueState()
+    is_during = during_any(assessment.rows[assessment.roles.time], list(maintenance))
+    return QueueState(hidden=assessment.keys[is_during], maintenance=maintenance)
 
 
 def _known(table: Table, roles: Roles) -> Feedback:

@@ -16,6 +16,8 @@ ledger = for_ledger.LedgerTuning()
 series = for_series.SeriesTuning()
 peaks = for_series.PeakTuning()
 episodes = for_series.EpisodeTuning()
+counters = for_series.CounterTuning()
+silence = for_series.SilenceTuning()
 
 oddness = for_learning.OddnessTuning()
 encoding = for_learning.EncodingTuning()

@@ -59,3 +59,34 @@ class EpisodeTuning:
     """Blocks over which that fades by e. More also hides incidents that come close together."""
     explore_every: int = 6
     """One slot in so many may go to a kind of departure without a verdict, if it is odder than the next in rank."""
+    together_above: float = 3.0
+    """Episodes this strong that begin together in different series are one alert. Lower joins more by chance."""
+    together_steps: float = 2.0
+    """How far apart their beginnings may be."""
+    together_chance: float = 0.05
+    """They stay apart if as many would begin together by chance more often than this."""
+    outlasts_mute: float = 0.5
+    """A muted episode stays if an unmuted reading of it is this share as strong, as after a maintenance window."""
+
+
+@dataclass(frozen=True)
+class CounterTuning:
+    least_rises: int = 12
+    """Fewer would take a short trend for a counter."""
+    falls_a_rise: float = 0.01
+    restarts_a_rise: float = 0.1
+    """More of either would take a sawtooth or a sparse count for a counter."""
+    longest_gap: float = 8.0
+    """In steps. Over a longer gap the rate is unknown, since a counter may idle or restart while nobody reads it."""
+
+
+@dataclass(frozen=True)
+class SilenceTuning:
+    cheap_step: float = 600.0
+    """Seconds. A missed reading of a slower series counts as so many of these. Less makes each one a stronger alert."""
+    least_events: int = 20
+    """A gap between events must lack this many. Fewer would alert on quiet hours."""
+    candidate_gap: float = 10.0
+    """Only a gap of so many usual ones is compared with other days. Less takes longer."""
+    beyond_routine: float = 4.0
+    """It must also lack this many times what the feed's routine gaps do. Less alerts on feeds that come in bursts."""
