@@ -107,12 +107,14 @@ def _saying(needle: Needle, entries: QuerySet[Verdict] | QuerySet[Note]) -> dict
     return {pk: alert for pk, alert, *texts in written if any(map(needle.is_in_words, texts))}
 
 
-def _by_and_when(search: Search, dataset: Dataset) -> Q:
-    def instant(day: date | None, clock: time) -> datetime | None:
-        return datetime.combine(min(max(day, FIRST_DATE), LAST_DATE), clock, dataset.zone) if day else None
+def local_period(dataset: Dataset, since: date | None, until: date | None) -> tuple[datetime, datetime]:
+    """The first and last instant of these local dates. None leaves that end open."""
+    first, last = (min(max(day, FIRST_DATE), LAST_DATE) for day in (since or FIRST_DATE, until or LAST_DATE))
+    return datetime.combine(first, time.min, dataset.zone), datetime.combine(last, time.max, dataset.zone)
 
-    since, until = instant(search.since, time.min), instant(search.until, time.max)
-    return _given(user__username=search.person, created_at__gte=since, created_at__lte=until)
+
+def _by_and_when(search: Search, dataset: Dataset) -> Q:
+    return _given(user__username=search.person, created_at__range=local_period(dataset, search.since, search.until))
 
 
 def _given(**lookups: object) -> Q:
