@@ -10,6 +10,7 @@ from detection.account_numbers import mask_account_numbers
 MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "none", "missing"}
     | {"<na>", "(null)", "(blank)", "\\n", "#n/a", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞"}
+    | {"unknown", "unk", "undefined", "not available", "not applicable"}
     | {"$-", "$ -", "- €", "£-", "£ -"}
 )
 """Blank in a column of numbers, times or booleans. In a text column they are kept as written."""

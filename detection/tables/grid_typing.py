@@ -19,13 +19,14 @@ from detection.tables.grid import Grid
 from detection.tables.losses import is_answered
 from detection.tables.names import find_column
 from detection.tables.options import ReadOptions
-from detection.tables.table import ColumnType, DecimalMark, Table
+from detection.tables.table import ColumnType, DecimalMark, Format, Table
 from detection.tables.times import with_dates
 
 T = TypeVar("T")
 
 PARKED_BYTES = 2**25
 """A typed column's text moves to a temporary file when it is this large: few of its cells are looked at again."""
+SHORT_LIST = 20
 THREADS, THREADED_ROWS = 4, 50_000
 """Shorter columns are typed mostly in Python, where threads only get in each other's way."""
 
@@ -77,6 +78,9 @@ def _type_at(
     may_be_clock = index and wanted in (None, ColumnType.TIME)
     spelled = with_dates(name, cells, grid.columns[index - 1]) if may_be_clock else cells
     typed = type_column(name, spelled, rows, wanted, assumed)
+    if typed.loss and not wanted and _is_text_after_all(cells, grid):
+        typed = type_column(name, cells, rows, ColumnType.TEXT, assumed)
+        typed = replace(typed, notices=(f'Column "{name}" was read as text, since many of its cells are words.',))
     if not pa.types.is_string(cells.type) or not (typed.column.type is ColumnType.TEXT or typed.notices):
         return typed
     limits.check_cell_lengths(name, cells)
@@ -84,6 +88,11 @@ def _type_at(
         return typed
     notice = f'Column "{name}", row {rows[position]:,}: this cell spans what look like rows. If so, close its quote.'
     return replace(typed, notices=(*typed.notices, notice))
+
+
+def _is_text_after_all(cells: pa.ChunkedArray, grid: Grid) -> bool:
+    """Parquet says so itself, and a short list such as 1, 2, "3 to 4" is a category. Then nothing need be lost."""
+    return grid.layout.format is Format.PARQUET or pc.count_distinct(cells).as_py() <= SHORT_LIST
 
 
 def _first_swallowed_rows(cells: pa.ChunkedArray, grid: Grid) -> int | None:

@@ -21,7 +21,7 @@ _NOT_WESTERN = re.compile(
     rb"|[\x81\x8d\x8f\x90\x9d]"  # Not in Windows-1252
 )
 """The library weighs only a file's start, where a table may have no accent yet."""
-_FAMILIAR = "àãåæèêìïñòõøùûÀÅÆÈÑØ£¥¡¿ªº²½".encode(WESTERN)
+_FAMILIAR = "àãåæèêïñõûÀÅÆÑ£¥¡¿ªº²½".encode(WESTERN)
 CLEAR_LEAD = 2.5
 """The letters above raise a question only if the library finds another code page this many times as likely."""
 BROKEN_SHARE = 0.1

@@ -5,7 +5,7 @@ from detection.errors import InputError
 from detection.tables.role_checks import check_filled
 from detection.tables.roles import Roles
 
-ROWS = "card,amount\n" + "a,1.5\n" * 100
+ROWS = "card,amount\n" + "".join(f"a,{number / 2}\n" for number in range(100))
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,11 @@ def test_more_than_a_few_strays_are_lost_only_when_a_person_agrees(read, content
     with pytest.raises(InputError, match=r'8 of 108 would be lost\. Set the reading option "unreadable" to skip'):
         read(content)
     assert len(read(content, unreadable="skip")) == rows
+
+
+def test_a_short_list_of_numbers_and_words_is_text_without_a_question(read_column):
+    cells = ["1", "2"] * 50 + ["3 to 4"] * 9
+    assert read_column(cells)[:2] == ("text", cells)
 
 
 def test_dates_that_mean_never_are_no_loss(read_column):
