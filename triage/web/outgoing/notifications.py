@@ -19,7 +19,7 @@ from triage.web.forms import refusals_on
 
 
 class ChoiceForm(forms.Form):
-    events = forms.MultipleChoiceField(label="Tell me when", required=False, widget=forms.CheckboxSelectMultiple)
+    events = forms.MultipleChoiceField(label="What to send", required=False, widget=forms.CheckboxSelectMultiple)
     with_cells = forms.BooleanField(
         label="Quote the rows", required=False, help_text="Otherwise a message carries a link and no cells."
     )

@@ -53,6 +53,7 @@ class SourceForm(forms.ModelForm):
     def __init__(self, data: Any, source: Source) -> None:
         super().__init__(data, instance=source)
         dataset = source.dataset
+        self.fields["feeds"].required = False  # A page that was opened before the first rows came lacks it.
         self._sections = {
             "What to read": ["name", *READING_FIELDS[ConnectionKind(source.connection.kind)]],
             "When": SCHEDULE_FIELDS if dataset.pk else ["timezone", *SCHEDULE_FIELDS],
