@@ -1,5 +1,7 @@
 """An installation that has been used: it holds a record of every kind, made as the product makes them."""
 
+from tempfile import TemporaryDirectory
+
 from django.core.files.base import ContentFile
 from django.test import override_settings
 
@@ -70,7 +72,8 @@ def _automate(admin, lead, dataset):
         webhooks.add_webhook(lead, dataset, f"http://127.0.0.1:{free_port()}/{SECRET}", ["verdict.created"])
     notifications.subscribe(lead, dataset, [])
     folder = Connection(name="Exports", kind="folder")
-    save_connection(admin, folder, Access("/no/such/folder"))
+    with TemporaryDirectory() as path:
+        save_connection(admin, folder, Access(path))
     save_source(lead, Source(dataset=dataset, connection=folder, name=MARKUP, pattern=MARKUP, is_active=False))
 
 

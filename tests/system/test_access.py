@@ -30,7 +30,7 @@ OWN = {
 ADMINS_ONLY = {
     *("people", "person", "person-reset-link", "person-remedy", "person-token", "invitation-withdraw"),
     *("sign-in-policy", "service-account-new", "audit", "audit-export", "api-audit"),
-    *("connections", "connection-new", "connection"),
+    *("connections", "connection-new", "connection", "api-connection"),
 }
 # Members may read the rest, and only leads may change it.
 LEADS_READ = {
@@ -38,7 +38,7 @@ LEADS_READ = {
     *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),
     *("rule-new", "rule-edit", "list-new", "list", "api-list"),
     *("sources", "source-new", "source", "dataset-from-source", "webhooks", "webhook", "api-webhooks"),
-    *("api-deliveries", "api-block-list", "api-block-list-text"),
+    *("api-deliveries", "api-block-list", "api-block-list-text", "api-sources", "api-connections"),
 }
 ANALYSTS_READ = {"review"}
 FOR_ITS_HOLDER = {"api-hand-back"}

@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("triage.api.outcomes")),
     path("", include("triage.api.reports")),
     path("", include("triage.api.calibrations")),
+    path("", include("triage.api.sources")),
     path("", include("triage.api.pushes")),
     path("", include("triage.api.webhooks")),
     path("", include("triage.api.block_list")),

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from triage.domain.audit import audit
-from triage.domain.clearance import refuse_while_paused
+from triage.domain.clearance import is_paused, refuse_while_paused
 from triage.domain.errors import Conflict
 from triage.domain.permissions import require_admin
 from triage.domain.sources import databases, files
@@ -15,8 +15,11 @@ NO_SUCH_FILES = "triage-connection-test/"
 
 
 def save_connection(admin: User, connection: Connection, access: Access) -> None:
-    """Its sources keep their places when its address or secret changes."""
+    """It is tested first. Its sources keep their places when its address or secret changes."""
     require_admin(admin)
+    # A restored copy reaches nothing, and its connections must be put right before it resumes.
+    if not is_paused():
+        check_connection(admin, connection.kind, access)
     is_database = connection.kind == ConnectionKind.SQL
     connection.label = databases.label_of(access) if is_database else files.place_of(connection.kind, access).label
     connection.sealed_access = access.sealed()

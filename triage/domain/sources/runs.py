@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.timezone import now
 
@@ -9,7 +10,7 @@ from triage.domain.clearance import is_paused
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.locks import locked
 from triage.domain.outgoing.events import record_event
-from triage.models import EventType, Pull, Source, Upload
+from triage.models import Dataset, EventType, Pull, Source, Upload
 
 RETRY_MINUTES = (1, 2, 5, 15, 30, 60)
 """The wait after each failure in a row, unless the schedule comes sooner."""
@@ -27,9 +28,17 @@ def start_due_pulls() -> None:
 
 
 def request_pull(source: Source) -> None:
+    source.next_run_at = source.scheduled_after(now())
     with locked(source.dataset):
-        Source.objects.filter(pk=source.pk).update(next_run_at=source.scheduled_after(now()))
+        Source.objects.filter(pk=source.pk).update(next_run_at=source.next_run_at)
         enqueue("pull", source.dataset, source=source.pk)
+
+
+def settled_sources(dataset: Dataset) -> QuerySet[Source]:
+    """As they stand now, which the scheduler would learn only within a minute."""
+    for source in dataset.sources.all():
+        settle(source)
+    return dataset.sources.select_related("connection").order_by("pk")
 
 
 def is_being_pulled(source: Source) -> bool:

@@ -94,9 +94,6 @@ def _edit(request: Request, connection: Connection) -> HttpResponse:
     form = ConnectionForm(request.POST or None, connection)
     if form.is_valid():
         with refusals_on(form):
-            # A restored copy reaches nothing, and its connections must be put right before it resumes.
-            if not clearance.is_paused():
-                check_connection(request.user, connection.kind, form.access())
             save_connection(request.user, connection, form.access())
             messages.success(request, f"{connection} is saved.")
             return redirect("connections")

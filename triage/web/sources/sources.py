@@ -67,11 +67,7 @@ class SourceForm(forms.ModelForm):
 
 @dataset_view(Permission.MANAGE)
 def sources(request: Request, dataset: Dataset) -> HttpResponse:
-    listed = list(dataset.sources.select_related("connection").order_by("pk"))
-    for source in listed:
-        runs.settle(source)
-        source.refresh_from_db()
-    return render(request, "sources/list.html", {"sources": listed})
+    return render(request, "sources/list.html", {"sources": runs.settled_sources(dataset)})
 
 
 @dataset_view(Permission.MANAGE)
@@ -86,7 +82,7 @@ def new_dataset(request: Request) -> HttpResponse:
 
 @dataset_view(Permission.MANAGE)
 def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
-    source = get_object_or_404(dataset.sources, pk=source_id)
+    source = get_object_or_404(runs.settled_sources(dataset), pk=source_id)
     if "remove" in request.POST:
         setup.remove_source(request.user, source)
         messages.success(request, f"{source} is removed. Its rows stay.")
@@ -96,8 +92,6 @@ def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
         action(request.user, source)
         messages.success(request, done)
         return redirect("source", dataset.pk, source.pk)
-    runs.settle(source)
-    source.refresh_from_db()
     pulls = source.pulls.select_related("upload").defer("seen").order_by("-pk")
     failed = pulls.filter(state=Pull.State.FAILED)
     context = {
