@@ -15,10 +15,12 @@ from detection.signals.families import (
     ledger,
     outside,
     partners,
+    text,
 )
 from detection.signals.signal import Signal
 
 AUTOMATIC = (
+    text.FAMILY,
     activity.FAMILY,
     baselines.FAMILY,
     geometry.FAMILY,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from detection.tuning import for_learning, for_ledger, for_selection, for_series, for_signals
+from detection.tuning import for_learning, for_ledger, for_selection, for_series, for_signals, for_text
 
 reference = for_signals.ReferenceTuning()
 geometry = for_signals.GeometryTuning()
@@ -12,6 +12,10 @@ entities = for_signals.EntityTuning()
 categories = for_signals.CategoryTuning()
 baselines = for_signals.BaselineTuning()
 ledger = for_ledger.LedgerTuning()
+
+text = for_text.TextTuning()
+runs = for_text.RunTuning()
+text_model = for_text.TextModelTuning()
 
 series = for_series.SeriesTuning()
 peaks = for_series.PeakTuning()

@@ -52,7 +52,7 @@ def _plain_facts(facts: RowFacts) -> Iterator[Reason]:
     roles = facts.roles
     for column in filter(None, (*facts.compare.farthest_out(facts.row), *roles.numbers, roles.score)):
         yield facts.compare.place_in_column(facts.row, column)
-    for column in (*roles.entities, *roles.categories):
+    for column in (*roles.texts, *roles.entities, *roles.categories):
         yield Reason(f"{facts.glossary.name(column)} is {quoted(facts.cell(column))}", (column,))
 
 

@@ -16,7 +16,7 @@ from detection.signals.settings import SignalSettings
 from detection.tables.roles import Roles
 from tests.detection.records import PAYMENTS, payments, typed
 
-ROLES = replace(PAYMENTS, measures=("items",), score="risk")
+ROLES = replace(PAYMENTS, measures=("items",), score="risk", texts=("note",))
 SETTINGS = SignalSettings(detectors={"iqr": {}})
 NOBODY = np.empty(0, np.int64)
 
@@ -29,6 +29,8 @@ def data():
     rows, rng = payments(1200, cards=40), np.random.default_rng(0)
     rows["items"] = np.ceil(rows["amount"] / 20)
     rows["risk"] = rng.random(len(rows))
+    rows["note"] = [f"paid {amount} at till {n % 7}" for n, amount in enumerate(rows["amount"])]
+    rows.loc[5, "note"] = "ERROR: the till <b>refused</b> 4 cards"
     rows.loc[:4, "time"] += pd.Timedelta(hours=12)
     return rows.mask(rng.random(rows.shape) < 0.02)
 
