@@ -11,6 +11,7 @@ from detection.tables.roles import Roles
 from detection.wording import counted, number, quoted
 
 ROW_NOUNS = ("invoice", "payment", "transaction", "transfer", "claim", "order", "sale", "request", "event")
+LONGEST_NAME, LONGEST_UNIT = 60, 20
 CURRENCY_SIGNS = tuple("$€£¥₹₩₽₺₪")
 """A unit that ends in one of these stands before its number."""
 

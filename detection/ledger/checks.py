@@ -13,6 +13,10 @@ class Check:
     description: str
     find: Callable[[Ledger], Iterable[Finding]]
 
+    @property
+    def slug(self) -> str:
+        return self.name.replace(" ", "-")
+
     def findings(self, ledger: Ledger) -> list[Finding]:
         """The strongest first, and one for a row at most."""
         strongest = {found.key: found for found in sorted(self.find(ledger), key=lambda found: found.surprise)}

@@ -55,7 +55,7 @@ class Ledger:
     def of(cls, rows: pd.DataFrame, glossary: Glossary) -> Self | None:
         """None unless the rows are payments that an office has booked."""
         roles = glossary.roles
-        if roles.series or not (roles.time and roles.amount and (roles.entities or roles.categories)):
+        if not (roles.are_payments and (roles.entities or roles.categories)):
             return None
         some = rows.iloc[:: max(len(rows) // tuning.ledger.sampled_rows, 1)]
         some = some[_are_postings(some, roles)]

@@ -19,6 +19,7 @@ Cell = str | int | float | bool | date | None
 XLSX_MAX_ROWS = 1_048_576
 XLSX_MAX_DIGITS = 15
 XLSX_MAX_CHARACTERS = 32_767
+XLSX_WIDENED_COLUMNS = 26  # Rows may be longer than the first.
 XLSX_FIRST_YEAR = 1900
 
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
@@ -91,7 +92,7 @@ def _write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Cell]]) -> None:
             if y == XLSX_MAX_ROWS:
                 raise InputError(f"A worksheet holds at most {XLSX_MAX_ROWS:,} rows. Export as CSV instead.")
             if y == 0:
-                sheet.set_column(0, len(row) - 1, 19)
+                sheet.set_column(0, max(len(row), XLSX_WIDENED_COLUMNS) - 1, 19)
             for x, cell in enumerate(row):
                 if _is_text(cell):
                     sheet.write_string(y, x, _fitted(str(cell)), None if y else bold)

@@ -54,6 +54,10 @@ class Roles:
         return (self.amount, *self.measures) if self.amount else self.measures
 
     @property
+    def are_payments(self) -> bool:
+        return bool(self.time and self.amount and not self.series)
+
+    @property
     def ranked_columns(self) -> tuple[str, ...]:
         """Every column that the ranking may read, which never includes the label or the row id."""
         names = (self.time, *self.entities, *self.numbers, *self.categories, *self.texts, self.reference, self.score)

@@ -59,6 +59,7 @@ def addresses(dataset, **other_records):
     records = records_of(dataset) | other_records
     words = {
         "action": ["cancel", "retry", "remove", *ACTIONS],
+        "check": ["duplicate"],
         "key": ["wrong"],
         "provider_id": ["sso"],
         "remedy": REMEDIES,

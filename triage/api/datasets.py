@@ -11,6 +11,7 @@ from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from detection.glossary import LONGEST_NAME, LONGEST_UNIT
 from detection.ranking.settings import RankingSettings
 from triage.api.base import Endpoint
 from triage.domain.datasets.settings import create_dataset, remove_dataset, update_dataset
@@ -30,6 +31,8 @@ class RankingSerializer(serializers.Serializer):
     outside_score_only = Switch(required=False)
     learn = Switch(required=False)
     group_by = serializers.CharField(allow_null=True, required=False)
+    display_names = serializers.DictField(child=serializers.CharField(max_length=LONGEST_NAME), required=False)
+    units = serializers.DictField(child=serializers.CharField(max_length=LONGEST_UNIT), required=False)
 
 
 class DatasetSerializer(serializers.ModelSerializer):

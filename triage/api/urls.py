@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("triage.api.studies")),
     path("", include("triage.api.outcomes")),
     path("", include("triage.api.reports")),
+    path("", include("triage.api.ledger")),
     path("", include("triage.api.calibrations")),
     path("", include("triage.api.sources")),
     path("", include("triage.api.pushes")),

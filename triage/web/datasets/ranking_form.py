@@ -1,6 +1,7 @@
 """The form for the ranking, with a row for each detector in the registry."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -23,7 +24,7 @@ class RankingForm(forms.Form):
     seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, help_text="The same seed gives the same ranking.")
 
     def __init__(self, data: Any, *, dataset: Dataset) -> None:
-        current = dataset.ranking
+        self._current = current = dataset.ranking
         super().__init__(data, initial=vars(current))
         self.general = [self[name] for name in self.fields]
         self.fields["group_by"].choices = [("", "No grouping"), *((name, name) for name in dataset.roles.entities)]  # type: ignore[attr-defined]
@@ -45,7 +46,7 @@ class RankingForm(forms.Form):
             for info in DETECTORS.values()
             if given[info.name]
         }
-        return RankingSettings(detectors=detectors, **{field.name: given[field.name] for field in self.general})
+        return replace(self._current, detectors=detectors, **{field.name: given[field.name] for field in self.general})
 
 
 def _number_field(parameter: Parameter, value: float) -> forms.Field:

@@ -1,0 +1,94 @@
+"""The ledger checks."""
+
+from dataclasses import asdict, dataclass
+
+from django.http import FileResponse
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from detection.tables.export import Format
+from triage.api.alerts import Pages
+from triage.api.base import Endpoint
+from triage.api.dataclass_schemas import schema_of
+from triage.domain.ledger.hits import LedgerPeriod, find_check
+from triage.domain.ledger.workpaper import workpaper
+from triage.downloads import table_response
+
+
+class DatesSerializer(serializers.Serializer):
+    since = serializers.DateField(required=False)
+    until = serializers.DateField(required=False)
+
+
+class HitSerializer(serializers.Serializer):
+    key = serializers.IntegerField()
+    upload = serializers.IntegerField()
+    row = serializers.IntegerField()
+    text = serializers.CharField()
+    cells = serializers.DictField()
+    related = serializers.ListField(child=serializers.IntegerField())
+    alert = serializers.IntegerField(allow_null=True)
+    verdict = serializers.CharField(allow_blank=True)
+
+
+@dataclass(frozen=True)
+class CheckCount:
+    check: str
+    description: str
+    hits: int
+
+
+@dataclass(frozen=True)
+class CheckCounts:
+    checks: list[CheckCount]
+    first_digits: list[int] | None
+
+
+class LedgerEndpoint(Endpoint):
+    def period(self) -> LedgerPeriod:
+        return LedgerPeriod(self.dataset(), **self.query(DatesSerializer))
+
+
+class Checks(LedgerEndpoint):
+    @extend_schema(operation_id="checks_list", parameters=[DatesSerializer], responses={200: schema_of(CheckCounts)})
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """How many hits each check has, none if the rows are no ledger, and how many amounts begin with 1 to 9."""
+        period = self.period()
+        checks = [CheckCount(check.slug, check.description, len(found)) for check, found in period.findings.items()]
+        digits = period.first_digits
+        return Response(asdict(CheckCounts(checks, list(digits.counts) if digits else None)))
+
+
+class Hits(LedgerEndpoint):
+    pagination_class = Pages
+
+    @extend_schema(parameters=[DatesSerializer], responses=HitSerializer(many=True))
+    def get(self, request: Request, dataset_id: int, check: str) -> Response:
+        """Every hit of one check, the strongest first."""
+        period, chosen = self.period(), find_check(check)
+        findings = self.paginate_queryset(period.findings_of(chosen)) or []
+        return self.get_paginated_response(HitSerializer(period.hits(self.user, findings), many=True).data)
+
+
+class Workpaper(LedgerEndpoint):
+    @extend_schema(
+        parameters=[DatesSerializer], responses={(200, format.content_type): OpenApiTypes.BINARY for format in Format}
+    )
+    def get(self, request: Request, dataset_id: int, check: str, suffix: str) -> FileResponse:
+        """The check's hits and verdicts, with the files' hashes, row counts and totals, as csv or xlsx."""
+        return table_response(*workpaper(self.user, self.period(), check, suffix))
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/checks/", Checks.as_view(), name="api-checks"),
+    path("datasets/<int:dataset_id>/checks/<slug:check>/", Hits.as_view(), name="api-check-hits"),
+    path(
+        "datasets/<int:dataset_id>/checks/<slug:check>/workpaper.<str:suffix>",
+        Workpaper.as_view(),
+        name="api-workpaper",
+    ),
+]
