@@ -117,6 +117,7 @@ TEMPLATES = [
     },
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20  # Any body but a file. A push of 50,000 narrow rows fits.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The column-roles form of a wide file has a few fields per column.
 
 STATIC_URL = "static/"

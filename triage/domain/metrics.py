@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Count, Min
 from django.utils.timezone import now
@@ -14,7 +15,8 @@ from triage.domain.jobs.health import lanes_without_worker
 from triage.models import Dataset, Delivery, Job, Source
 from triage.models.jobs import Lane
 
-Samples = Mapping[tuple[str, ...], float]
+Samples = Mapping[Any, float]
+"""By the values of their labels, as a tuple."""
 
 
 def exposition() -> bytes:
@@ -44,8 +46,7 @@ def _jobs() -> Iterator[GaugeMetricFamily]:
 
 
 def _datasets() -> Iterator[GaugeMetricFamily]:
-    depths: dict[tuple[str, ...], float] = {}
-    ages: dict[tuple[str, ...], float] = {}
+    depths, ages = {}, {}
     for dataset in Dataset.objects.all():
         labels = (str(dataset.pk), dataset.name)
         depths[labels] = dataset.alerts.in_slots().open().filter(queue__date=dataset.today).count()

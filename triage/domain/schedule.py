@@ -15,10 +15,12 @@ from triage.models import Dataset, Upload
 def tick() -> None:
     discard_stale_drafts()
     start_due_pulls()
-    for dataset in Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset")):
+    datasets = Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset"))
+    for dataset in datasets:
         midnight = datetime.combine(dataset.today, time(), dataset.zone)
         if not dataset.jobs.filter(kind="recalibrate", created_at__gte=midnight).exists():
             with transaction.atomic():
                 enqueue("recalibrate", dataset)
                 request_rerank(dataset)
+    for dataset in datasets:
         announce_routine(dataset)

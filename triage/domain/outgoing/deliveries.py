@@ -70,6 +70,7 @@ def _attempt(delivery: Delivery) -> None:
         return
     started_at, stopwatch = now(), time.monotonic()
     error = _send(delivery)
+    seconds = time.monotonic() - stopwatch
     if error is None:
         outcome: dict[str, object] = {"state": Delivery.State.DELIVERED}
     elif isinstance(error, webhooks.Gone) or delivery.tries > len(BACK_OFF):
@@ -79,7 +80,7 @@ def _attempt(delivery: Delivery) -> None:
     with transaction.atomic():
         # Its receiver may have been removed meanwhile, or a person may have asked for it to be sent again.
         if Delivery.objects.select_for_update().filter(pk=delivery.pk).exists():
-            delivery.attempts.create(started_at=started_at, seconds=time.monotonic() - stopwatch, error=error or "")
+            delivery.attempts.create(started_at=started_at, seconds=seconds, error=str(error or ""))
             Delivery.objects.filter(pk=delivery.pk, tries=delivery.tries).update(**outcome)
 
 

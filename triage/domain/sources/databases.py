@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -69,7 +69,7 @@ def opened(access: Access, seconds: int) -> Iterator[sql.Connection]:
         raise (_too_slow(seconds) if time.monotonic() >= deadline else _explained(error, url)) from None
 
 
-def stream(database: sql.Connection, statement: sql.Select[Any], seconds: int) -> Iterator[dict[str, Any]]:
+def stream(database: sql.Connection, statement: sql.Select[Any], seconds: int) -> Generator[dict[str, Any]]:
     deadline = time.monotonic() + seconds
     with database.execute(statement, execution_options={"yield_per": ROWS_AT_ONCE}) as result:
         names = list(result.keys())

@@ -28,7 +28,7 @@ from triage.models import Feeds, Job, Pull, Source, Upload
 
 MOST_ROWS = 500_000
 MOST_FILES = 20
-"""For one pull. The next follows at once, and other jobs get their turn between the two."""
+"""For one pull. The next follows within a minute, and other jobs get their turn between the two."""
 MOST_TRIES = 3
 """For one version of a file. After that it waits until it changes, or until a lead pulls by hand."""
 

@@ -85,13 +85,11 @@ def _rows(
         is_sqlite, everything = database.dialect.name == "sqlite", databases.select_from(source.query)
         name = _cursor_name(source, list(database.execute(everything.limit(0)).keys()))
         column: Any = sql.column(sql.quoted_name(name, quote=True))
-        bound: Any = since
+        bound: Any = int(since) if isinstance(since, Decimal) else since
         if is_sqlite:
             # SQLite keeps times as text in several forms, which don't sort as they read.
             column = sql.case((sql.func.typeof(column) == "text", sql.func.julianday(column)), else_=column)
-            bound = sql.func.julianday(since.isoformat()) if isinstance(since, datetime) else since
-        if isinstance(bound, Decimal):
-            bound = math.floor(bound)  # An index on a whole number is not used for a comparison with a fraction.
+            bound = sql.func.julianday(since.isoformat()) if isinstance(since, datetime) else bound
         statement = everything if since is None else everything.where((column >= bound) | column.is_(None))
         statement = statement.order_by(column) if in_order else statement
         with closing(databases.stream(database, statement.limit(limit), seconds)) as rows:
@@ -130,7 +128,8 @@ def _behind(cursor: Cursor | None, source: Source) -> Cursor | None:
         with suppress(OverflowError):
             return cursor - timedelta(minutes=source.look_back)
         return None
-    return None if cursor is None else cursor - source.look_back
+    # An index on whole numbers is not used for a comparison with a fraction.
+    return None if cursor is None else Decimal(math.floor(cursor) - source.look_back)
 
 
 def _place(value: Cursor | None) -> float:
