@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.databases",
     "tests.support.receivers",
     "tests.support.tuning",
+    "tests.support.uploads",
 ]
 
 hypothesis.settings.register_profile(

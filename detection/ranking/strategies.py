@@ -5,12 +5,15 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, Matrix, Scores
-from detection.ranking.assessment import HISTORY_ROWS, Assessment, assess
+from detection.arrays import Keys, Matrix, Scores, among
+from detection.history.assessor import Assessor, Span, keys_of
+from detection.history.lineup import Lineup
+from detection.history.sources import RowsInMemory
+from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, Pick, QueueState, Slot
-from detection.ranking.ranker import pick
 from detection.ranking.replay import Recording, ReviewDay
 from detection.ranking.settings import RankingSettings
+from detection.stacking import stack
 from detection.tables.roles import Roles
 
 ONE_HOT_LEVELS = 20
@@ -18,33 +21,40 @@ ONE_HOT_LEVELS = 20
 
 
 class Ranker:
-    """Assesses each day's arrivals once, as the app does an upload, and picks from what is still of use."""
+    """Assesses each day's arrivals as the app does an upload, and picks from what is still of use."""
 
     def __init__(self, recording: Recording, settings: RankingSettings) -> None:
         self._recording, self._settings = recording, settings
-        self._parts: list[Assessment] = []
-        self._assessed = 0
+        self._source: RowsInMemory | None = None
+        self._spans: dict[Span, list[Assessment]] = {}
+        self._blocks: list[Assessment] = []
 
     def __call__(self, today: ReviewDay) -> list[Pick]:
         feedback = today.feedback
-        if self._parts and self._parts[-1].roles != today.roles:
-            self._parts, self._assessed = [], 0
-        while self._assessed < today.arrived:
-            self._parts.append(self._assess_next_day(today.roles, feedback.keys[feedback.confirmed]))
-        assessment = Assessment.combine(self._parts).take(np.r_[today.eligible, feedback.keys, today.unsure])
-        self._parts = [assessment]
+        self._assess(today)
+        whole = Assessment.combine(Lineup(self._blocks).blocks)
+        self._blocks = [
+            whole.take(whole.keys[among(keys_of(whole), np.r_[today.eligible, feedback.keys, today.unsure])])
+        ]
         state = QueueState(today.day, audits=today.audits, pending=today.unsure)
-        selection = pick(
-            assessment, feedback, self._settings, eligible=today.eligible, slots=today.slots, state=state, explain=False
+        selection = Lineup(self._blocks).pick(
+            feedback, self._settings, eligible=today.eligible, slots=today.slots, state=state
         )
         return list(selection.picks)
 
-    def _assess_next_day(self, roles: Roles, confirmed: Keys) -> Assessment:
-        recording, start = self._recording, self._assessed
-        self._assessed = recording.arrived_by(int(recording.days[start]))
-        history = recording.frame(roles, max(start - HISTORY_ROWS, 0), start) if start else None
-        rows = recording.frame(roles, start, self._assessed)
-        return assess(rows, history, roles, self._settings, confirmed=confirmed)
+    def _assess(self, today: ReviewDay) -> None:
+        recording, roles, before = self._recording, today.roles, self._source
+        if before is None or before.roles != roles:
+            before, self._spans, self._blocks = None, {}, []
+        arrivals = recording.frame(roles, 0 if before is None else len(before.rows), today.arrived)
+        rows = arrivals if before is None else stack([before.rows, arrivals])
+        self._source = RowsInMemory(roles, rows, recording.days[: today.arrived])
+        assessor = Assessor(self._source, self._settings, today.feedback.keys[today.feedback.confirmed])
+        if assessor.is_small or (before is None and recording.days[0] < today.day):
+            self._spans = {span: self._spans.get(span) or [*assessor.assess_span(span)] for span in assessor.spans()}
+            self._blocks = [block for blocks in self._spans.values() for block in blocks]
+        else:
+            self._spans, self._blocks = {}, [*self._blocks, *assessor.assess_arrivals(arrivals)]
 
 
 Model = Callable[[Matrix, Keys, Feedback], Scores]

@@ -1,18 +1,17 @@
 """A whole file's first queue, in bounded memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from detection.ranking.assessment import HISTORY_ROWS, Assessment, assess
-from detection.ranking.blocks import split_into_blocks
+from detection.history.assessor import Assessor
+from detection.history.lineup import Lineup
+from detection.history.sources import RowsInMemory
 from detection.ranking.picks import Feedback, Origin, Pick, QueueState
-from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
 from detection.signals.known_rows import RowSource
-from detection.tables.frames import to_frame
 from detection.tables.matching.recurring import during_any
 from detection.tables.outcomes import Outcome, known_outcomes
 from detection.tables.roles import Roles
@@ -36,24 +35,27 @@ def rank_table(
 ) -> Top:
     """Rows with a known label teach the ranker and are not listed. Nor is what falls in a maintenance window."""
     feedback = _known(table, roles)
-    assessments = _assess_blocks(table, roles, settings, feedback, progress)
-    source = RowSource.of_table(table.values, table.rows)
+    rows, source = table.frame(roles), RowSource.of_table(table.values, table.rows)
+    assessor = Assessor(RowsInMemory(roles, rows), settings, feedback.keys[feedback.confirmed])
+    blocks, state, done = assessor.assess_all(), _outside(maintenance, rows, roles), 0
     picks: list[Pick] = []
     notes: dict[str, str] = {}
-    # Labels teach across blocks. Without them, each block is forgotten once its best rows are known.
-    for assessment in [Assessment.combine(list(assessments))] if len(feedback.keys) else assessments:
-        keys, state = assessment.keys, _outside(maintenance, assessment)
-        picks += pick(assessment, feedback, settings, eligible=keys, slots=count, state=state, source=source).picks
-        notes = assessment.notes
-        del assessment
-    return Top(tuple(sorted(picks, key=lambda each: (-each.score, each.key))[:count]), notes)
+    # Labels teach across blocks. Without them, each block of a large file is forgotten once its best rows are known.
+    for group in [list(blocks)] if len(feedback.keys) or assessor.is_small else ([block] for block in blocks):
+        lineup, notes = Lineup(group), group[-1].notes
+        picks += lineup.pick(feedback, settings, eligible=lineup.keys, slots=count, state=state, source=source).picks
+        done += len(lineup.keys)
+        if progress:
+            progress(done / len(table))
+        del lineup, group
+    return Top(tuple(sorted(picks, key=lambda each: -each.score)[:count]), notes)
 
 
-def _outside(maintenance: Sequence[str], assessment: Assessment) -> QueueState:
+def _outside(maintenance: Sequence[str], rows: pd.DataFrame, roles: Roles) -> QueueState:
     if not maintenance:
         return QueueState()
-    is_during = during_any(assessment.rows[assessment.roles.time], list(maintenance))
-    return QueueState(hidden=assessment.keys[is_during], maintenance=maintenance)
+    is_during = during_any(rows[roles.time], list(maintenance))
+    return QueueState(hidden=rows.index[is_during].to_numpy(), maintenance=maintenance)
 
 
 def _known(table: Table, roles: Roles) -> Feedback:
@@ -62,16 +64,3 @@ def _known(table: Table, roles: Roles) -> Feedback:
     outcomes = known_outcomes(table.values[roles.label], roles.incident_values)
     known = np.flatnonzero(outcomes != Outcome.UNKNOWN)
     return Feedback.of(table.rows[known], outcomes[known] == Outcome.INCIDENT, Origin.LABEL)
-
-
-def _assess_blocks(
-    table: Table, roles: Roles, settings: RankingSettings, known: Feedback, progress: Callable[[float], None] | None
-) -> Iterator[Assessment]:
-    def frame(start: int, stop: int) -> pd.DataFrame:
-        return to_frame(table.values.slice(start, stop - start), roles, table.rows[start:stop])
-
-    for block in split_into_blocks(len(table), roles):
-        history = frame(max(block.start - HISTORY_ROWS, 0), block.start) if block.start else None
-        yield assess(frame(block.start, block.stop), history, roles, settings, confirmed=known.keys[known.confirmed])
-        if progress:
-            progress(block.stop / len(table))

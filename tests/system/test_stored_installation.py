@@ -20,6 +20,7 @@ from triage.models import Dataset, User
 pytestmark = pytest.mark.django_db(transaction=True)
 
 STORED = Path(__file__).with_name("stored")
+CACHES = {"records/batch.jsonl"}
 POST_ONLY = 405
 
 
@@ -37,7 +38,7 @@ def test_this_version_stores_a_record_of_every_kind(run_jobs):
 def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jobs):
     zip_files.restore(path)
     with ZipFile(path) as archive:
-        for table in (name for name in archive.namelist() if name.startswith("records/")):
+        for table in (name for name in archive.namelist() if name.startswith("records/") and name not in CACHES):
             assert apps.get_model("triage", Path(table).stem).objects.count() == archive.read(table).count(b"\n")
 
     dataset, lead = Dataset.objects.get(), User.objects.get(username="lead")

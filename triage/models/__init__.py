@@ -1,7 +1,6 @@
 from triage.models.accounts import ApiToken, Invitation, ResetLink, SignInPolicy, TokenScope, User, UserRole
 from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Note, Outcome, Verdict
 from triage.models.audit import AuditAction, AuditEvent
-from triage.models.batches import Batch
 from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
@@ -9,6 +8,7 @@ from triage.models.jobs import Job, Worker
 from triage.models.outcomes import OutcomeImport
 from triage.models.queues import Queue
 from triage.models.rules import NamedList, Rule, RuleKind
+from triage.models.segments import Scoring, Segment
 from triage.models.sources import Connection, ConnectionKind, Feeds, Pull, Push, Source
 from triage.models.studies import Study
 from triage.models.uploads import Draft, Upload
@@ -22,7 +22,6 @@ __all__ = [
     "Attempt",
     "AuditAction",
     "AuditEvent",
-    "Batch",
     "Calibration",
     "Change",
     "Clearance",
@@ -50,6 +49,8 @@ __all__ = [
     "ResetLink",
     "Rule",
     "RuleKind",
+    "Scoring",
+    "Segment",
     "SignInPolicy",
     "Source",
     "Study",

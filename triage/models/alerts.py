@@ -92,12 +92,22 @@ def _is_hidden_from(user: User) -> Q:
     return Q(pk__in=firsts) | Q(settled_with__in=firsts)
 
 
+_AlertManager = models.Manager.from_queryset(AlertQuerySet)
+
+
+class StandingAlerts(_AlertManager["Alert"]):
+    """A withdrawn alert is kept only for the history of its verdicts, and counts in nothing."""
+
+    def get_queryset(self) -> AlertQuerySet:
+        return super().get_queryset().filter(withdrawn=False)
+
+
 class Alert(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="alerts")
     queue = models.ForeignKey(Queue, models.CASCADE, related_name="alerts")
 
     key = models.BigIntegerField(help_text="The row's lasting identity in its dataset.")
-    upload = models.ForeignKey("Upload", models.CASCADE, related_name="alerts")
+    upload = models.ForeignKey("Upload", models.SET_NULL, null=True, related_name="alerts")
     row = models.PositiveIntegerField(help_text="Counts the upload's data rows from 1.")
     cells = models.JSONField(help_text="The row as it was served, by column name.")
     amount = models.FloatField(null=True)
@@ -137,13 +147,18 @@ class Alert(models.Model):
     review_seconds = models.FloatField(null=True)
     second_review_due = models.BooleanField(default=False)
 
-    objects = AlertQuerySet.as_manager()
+    withdrawn = models.BooleanField(default=False, help_text="Its row, or the values it showed, have been removed.")
+
+    objects = StandingAlerts()
+    with_withdrawn = AlertQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["queue", "rank"], name="one_alert_a_rank"),
             models.UniqueConstraint(
-                fields=["queue", "key"], condition=Q(repeats=None) & ~Q(slot="flagged"), name="one_slot_a_row"
+                fields=["queue", "key"],
+                condition=Q(repeats=None, withdrawn=False) & ~Q(slot="flagged"),
+                name="one_slot_a_row",
             ),
         ]
         indexes = [

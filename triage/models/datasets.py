@@ -1,7 +1,7 @@
 """A feed of rows, its team, and the record of changes to its settings."""
 
 from dataclasses import asdict, replace
-from datetime import date
+from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
@@ -56,6 +56,9 @@ class Dataset(Rota):
     read_options = models.JSONField(default=dict, blank=True)
     stored_roles = models.JSONField(default=dict, blank=True)
     stored_ranking = models.JSONField(default=dict, blank=True)
+    chosen = models.JSONField(default=dict, blank=True, help_text="The roles and types that a person has settled.")
+    rows_version = models.PositiveBigIntegerField(default=0, help_text="Rises whenever the stored rows change.")
+    earliest_today = models.DateField(null=True, blank=True, help_text="The date when the time zone last changed.")
 
     capacity_per_analyst = models.BooleanField(
         "add up the members' own capacities", default=False, help_text="Each member's is set on the members page."
@@ -113,7 +116,13 @@ class Dataset(Rota):
 
     @property
     def today(self) -> date:
-        return localdate(timezone=self.zone)
+        """It never goes back, even in a new zone where it is still yesterday."""
+        return max(localdate(timezone=self.zone), self.earliest_today or date.min)
+
+    @property
+    def stray_gap(self) -> timedelta:
+        """A few rows this long after all the others must not turn them into history."""
+        return timedelta(days=self.eligible_days / 2)
 
     @property
     def roles(self) -> Roles:

@@ -5,6 +5,7 @@ from typing import Self
 
 from django.core.files.storage import default_storage
 from django.db import models, transaction
+from django.db.models import Q
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils.timezone import now
@@ -53,6 +54,8 @@ class Upload(ReceivedFile):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
     known_normal = models.BooleanField(default=False)
     roles = models.JSONField(null=True, help_text="The roles that a person chose for a dataset's first upload.")
+    answers = models.JSONField(default=dict, help_text="What a person said about rows that were in doubt.")
+    draft = models.BigIntegerField(null=True, db_index=True, help_text="The id of the draft that it was previewed as.")
 
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
     status = models.CharField(max_length=10, choices=UploadStatus, default=UploadStatus.QUEUED)
@@ -60,13 +63,23 @@ class Upload(ReceivedFile):
     notices = models.JSONField(default=list)
 
     is_live = models.BooleanField(default=False)
-    path = models.CharField(max_length=255, blank=True, help_text="Where its typed rows are stored.")
-    lowest_key = models.BigIntegerField(default=0, help_text="Spares a search by key from opening every upload.")
     rows = models.PositiveIntegerField(default=0, help_text="Read from the file, whether new, updated or repeated.")
     new_rows = models.PositiveIntegerField(default=0)
     stored_rows = models.PositiveIntegerField(default=0, help_text="New or updated.")
+    updated_columns = models.JSONField(default=dict, help_text="How many stored rows it changed, by column.")
+    absent_columns = models.JSONField(default=list, help_text="The dataset's columns that it lacked.")
+    newest = models.DateTimeField(null=True, help_text="The latest time among its rows.")
+    schema = models.JSONField(null=True, help_text="What the dataset's files said once it had come, if that changed.")
 
     objects = UploadQuerySet.as_manager()
+
+    class Meta:
+        # With an upload an hour for years, these few must be found without looking at all the others.
+        indexes = [
+            models.Index(fields=["dataset"], condition=Q(known_normal=True), name="known_normal_uploads"),
+            models.Index(fields=["dataset", "id"], condition=Q(schema__isnull=False), name="uploads_with_a_schema"),
+            models.Index(fields=["dataset", "status"], name="uploads_by_status"),
+        ]
 
     @property
     def updated_rows(self) -> int:
@@ -86,5 +99,5 @@ class Upload(ReceivedFile):
 def _delete_files(instance: Draft | Upload, **_: object) -> None:
     # A draft hands its file on to an upload, and a failed upload lends its file to a new draft.
     is_shared = any(model.objects.filter(source=instance.source).exists() for model in (Draft, Upload))
-    for name in filter(None, ["" if is_shared else instance.source, getattr(instance, "path", "")]):
-        transaction.on_commit(partial(default_storage.delete, name))
+    if instance.source and not is_shared:
+        transaction.on_commit(partial(default_storage.delete, instance.source))

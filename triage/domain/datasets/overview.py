@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from triage.domain.permissions import GRANTS, Permission, datasets_of
 from triage.domain.queues.today import PROGRESS_COUNTS, Progress
-from triage.models import Dataset, Queue, Upload, User
+from triage.models import Dataset, Queue, Segment, User
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Summary:
 def overview(user: User) -> list[Summary]:
     datasets = list(datasets_of(user))
     roles = dict(user.memberships.values_list("dataset", "role"))
-    uploads = Upload.objects.live().filter(dataset__in=datasets).order_by()
-    rows = dict(uploads.values_list("dataset").annotate(rows=Sum("stored_rows")))
+    segments = Segment.objects.filter(dataset__in=datasets, log=Segment.Log.CURRENT)
+    rows = dict(segments.values_list("dataset").annotate(total=Sum("rows")))
     # Every zone's today lies within a day of UTC's.
     queues = Queue.objects.filter(dataset__in=datasets, date__gte=timezone.now().date() - timedelta(days=1))
     progress = {

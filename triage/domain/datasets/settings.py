@@ -6,7 +6,6 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Sum
 
 from detection.detectors.registry import check_parameters
 from detection.errors import InputError
@@ -15,7 +14,10 @@ from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, may_create_datasets, require
 from triage.domain.queues.today import follow_settings
-from triage.domain.storage.folders import delete_folder
+from triage.domain.storage.files import delete_folder
+from triage.domain.storage.rows import count_rows
+from triage.domain.uploads.removal import lane_to_rebuild
+from triage.domain.uploads.schema import confirm_roles
 from triage.models import Dataset, MemberRole, User, Verdict
 
 USUAL_REASONS = ["Known and harmless", "Data error", "Checked with the owner", "Duplicate"]
@@ -47,27 +49,32 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
     require(user, Permission.MANAGE, dataset)
     with locked(dataset):
         dataset.refresh_from_db()
-        before, zone = _settings(dataset, fields), dataset.timezone
+        before, zone, today, row_id = _settings(dataset, fields), dataset.timezone, dataset.today, dataset.roles.row_id
         for name, value in fields.items():
             setattr(dataset, name, value)
         if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
             dataset.stored_ranking["group_by"] = None
+        if "roles" in fields:
+            confirm_roles(dataset)
+        if dataset.timezone != zone and dataset.queues.exists():
+            dataset.earliest_today = today
         _check(dataset)
         dataset.save()
         changed = {name: value for name, value in _settings(dataset, fields).items() if value != before[name]}
         for name, value in changed.items():
             record_change(dataset, user, name, before[name], value)
+        # Times without an offset now mean other moments, or other rows are the same.
+        if dataset.columns and (dataset.timezone != zone or dataset.roles.row_id != row_id):
+            enqueue("reread", dataset, lane=lane_to_rebuild(dataset), rematch=dataset.roles.row_id != row_id)
         if changed:
             follow_settings(dataset)
-        if dataset.timezone != zone and dataset.columns:
-            enqueue("reread", dataset)  # Times without an offset now mean other moments.
 
 
 def contents_of(dataset: Dataset) -> Contents:
     """What would go with the dataset."""
     return Contents(
         uploads=dataset.uploads.count(),
-        rows=dataset.uploads.live().aggregate(rows=Sum("stored_rows", default=0))["rows"],
+        rows=count_rows(dataset),
         alerts=dataset.alerts.count(),
         verdicts=Verdict.objects.filter(alert__dataset=dataset).count(),
         members=dataset.memberships.count(),

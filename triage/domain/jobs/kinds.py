@@ -29,11 +29,24 @@ KINDS: dict[str, JobKind] = {
         "rows",
         "triage.domain.uploads.ingestion.mark_failed",
     ),
-    "reread": JobKind("Read the uploads again", "triage.domain.uploads.columns.reread", Lane.LONG, "rows"),
+    "take_back": JobKind(
+        "Take a failed upload's rows out", "triage.domain.uploads.removal.take_back", Lane.QUICK, "rows"
+    ),
+    "reread": JobKind(
+        "Read the uploads again",
+        "triage.domain.uploads.columns.reread",
+        Lane.LONG,
+        "rows",
+        "triage.domain.uploads.columns.keep_old_zone",
+    ),
     "remove_upload": JobKind("Remove an upload", "triage.domain.uploads.removal.remove", Lane.QUICK, "rows"),
     "rerank": JobKind("Rank the queue", "triage.domain.queues.today.rerank", Lane.QUICK, "queue", is_routine=True),
-    "reassess": JobKind("Score the rows again", "triage.domain.queues.today.reassess", Lane.LONG, sequence="rows"),
-    "assess": JobKind("Score part of an upload", "triage.domain.scoring.assessments.assess_one_block", Lane.LONG),
+    "reassess": JobKind(
+        "Score the rows again", "triage.domain.queues.today.reassess", Lane.LONG, "rows", is_routine=True
+    ),
+    "compact": JobKind(
+        "Merge stored rows", "triage.domain.storage.compaction.compact", Lane.QUICK, "rows", is_routine=True
+    ),
     "recalibrate": JobKind(
         "Recalibrate", "triage.domain.threshold.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"
     ),

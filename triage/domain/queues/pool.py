@@ -1,51 +1,74 @@
 """Which rows may be queued today, with all that the ranker needs to choose among them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from detection.arrays import Keys, among
-from detection.ranking.assessed_blocks import AssessedBlocks
+from detection.arrays import Keys, Mask, among
+from detection.history.lineup import Lineup
+from detection.history.periods import periods_of
 from detection.ranking.picks import Feedback
-from triage.domain.queues.rules import active_rules, columns_of, matches
-from triage.domain.scoring.feedback import gather_feedback
-from triage.domain.scoring.reference import in_normal_dates
-from triage.domain.scoring.working_set import load_working_set
-from triage.domain.storage.rows import read_upload
-from triage.models import NO_DECISION, Dataset, Decision, Upload
+from triage.domain.queues.rules import RuleHits, apply_rules
+from triage.domain.scoring.assessments import current_scoring, request_reassessment
+from triage.domain.scoring.eligibility import ELIGIBILITY, Eligibility, within
+from triage.domain.scoring.feedback import gather_feedback, remembered_keys
+from triage.domain.scoring.stored_history import normal_dates
+from triage.domain.scoring.working_set import NotAssessed, load_lineup
+from triage.domain.storage.rows import read_keys
+from triage.models import NO_DECISION, Dataset, Decision, Scoring
 
 
 @dataclass(frozen=True)
 class Pool:
-    shelf: AssessedBlocks
+    lineup: Lineup
     feedback: Feedback
     eligible: Keys
     unsure: Keys
-    watched: Keys
+    hits: RuleHits
     hidden: dict[int, int]
     """How many otherwise eligible rows each rule keeps out, by the rule's id."""
 
 
 def gather_pool(dataset: Dataset) -> Pool | None:
-    """None while the dataset has no assessed rows."""
-    feedback = gather_feedback(dataset)
-    working = load_working_set(dataset, feedback)
-    if working is None:
+    """None if the dataset has no rows to rank. Raises NotAssessed while a job has yet to assess them."""
+    scoring = current_scoring(dataset)
+    if scoring is None and dataset.segments.exists():
+        request_reassessment(dataset)
+        raise NotAssessed
+    lineup = load_lineup(scoring) if scoring else None
+    if scoring is None or lineup is None:
         return None
-    shelf, keys = working.shelf, working.shelf.keys
-    uploads = list(dict.fromkeys(batch.upload for batch in working.recent))
-    normal = [read_upload(upload, []).keys for upload in uploads if upload.known_normal]
+    feedback, keys = gather_feedback(dataset), lineup.keys
+    _recall_lessons(scoring, lineup, feedback)
     unsure, covered = _settled_by_review(dataset)
 
-    closed = np.concatenate([feedback.keys, unsure, covered, *normal])
-    is_open = ~(among(keys, closed) | shelf.gather(lambda batch: in_normal_dates(batch.rows, dataset)))
-    if working.cutoff:
-        is_history = shelf.gather(lambda batch: (batch.rows[shelf.roles.time] < working.cutoff).to_numpy())
-        is_open &= ~is_history | (keys <= working.whole_up_to)
-    eligible, watched, hidden = _apply_rules(dataset, uploads, keys[is_open])
-    return Pool(shelf, feedback, eligible, unsure, watched, hidden)
+    is_open = _is_candidate(dataset, lineup, ELIGIBILITY.validate_python(scoring.eligibility))
+    open_keys = keys[is_open & ~among(keys, np.concatenate([feedback.keys, unsure, covered]))]
+    hits = apply_rules(dataset, open_keys, judged=feedback.keys[among(feedback.keys, keys)])
+    eligible = open_keys[~among(open_keys, hits.hidden)]
+    return Pool(lineup, feedback, eligible, unsure, hits, hits.hidden_counts(open_keys))
+
+
+def _is_candidate(dataset: Dataset, lineup: Lineup, eligibility: Eligibility) -> Mask:
+    """Neither history nor known to be normal."""
+    time, cutoff = dataset.roles.time, eligibility.cutoff
+    is_candidate = ~within(lineup.keys, eligibility.normal)
+    if dates := normal_dates(dataset):
+        periods = lineup.gather(lambda block: periods_of(block.rows[time]))
+        is_candidate &= (periods < dates[0]) | (periods > dates[1])
+    if cutoff:
+        is_history = lineup.gather(lambda block: (block.rows[time] < cutoff).to_numpy())
+        is_candidate &= ~is_history | within(lineup.keys, eligibility.whole.keys if eligibility.whole else [])
+    return is_candidate
+
+
+def _recall_lessons(scoring: Scoring, lineup: Lineup, feedback: Feedback) -> None:
+    """Rows that were history when their outcome came have no assessment, and cannot teach until they do."""
+    remembered = remembered_keys(feedback)
+    missing = remembered[~among(remembered, lineup.keys)]
+    if len(missing) and len(read_keys(scoring.dataset, missing, []).keys):
+        Scoring.objects.filter(pk=scoring.pk).update(settled_on=None)
+        request_reassessment(scoring.dataset)
 
 
 def _settled_by_review(dataset: Dataset) -> tuple[Keys, Keys]:
@@ -54,22 +77,3 @@ def _settled_by_review(dataset: Dataset) -> tuple[Keys, Keys]:
     unsure = alerts.filter(decision=Decision.UNSURE).values_list("key", flat=True)
     covers = alerts.filter(covers__isnull=False).exclude(decision=NO_DECISION).values_list("covers", flat=True)
     return np.array(unsure, np.int64), np.array([key for keys in covers for key in keys or ()], np.int64)
-
-
-def _apply_rules(dataset: Dataset, uploads: Sequence[Upload], keys: Keys) -> tuple[Keys, Keys, dict[int, int]]:
-    """The rows left, those of them on a watchlist, and what each rule hid. A watchlist wins over a rule that hides."""
-    rules = active_rules(dataset)
-    if not rules:
-        return keys, keys[:0], {}
-    columns = sorted({column for rule in rules for column in columns_of(rule)})
-    parts = []
-    for upload in uploads:
-        stored = read_upload(upload, columns)
-        parts.append(
-            pd.DataFrame({rule.pk: matches(rule, stored.values, dataset.timezone) for rule in rules}, stored.keys)
-        )
-    hits = pd.concat(parts)
-    hits = hits[~hits.index.duplicated(keep="last")].reindex(keys, fill_value=False)
-    is_watched = hits[[rule.pk for rule in rules if not rule.hides]].any(axis=1).to_numpy()
-    hiding = hits[[rule.pk for rule in rules if rule.hides]].mul(~is_watched, axis=0)
-    return keys[~hiding.any(axis=1).to_numpy()], keys[is_watched], {int(pk): int(n) for pk, n in hiding.sum().items()}

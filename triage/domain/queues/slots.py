@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import count
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Q
@@ -10,15 +11,16 @@ from django.db.models import Count, Q
 from detection.arrays import among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
-from detection.ranking.ranker import pick
 from triage.domain.locks import locked
 from triage.domain.queues.pool import Pool, gather_pool
 from triage.domain.queues.pool_profiles import record_pool
+from triage.domain.scoring.stored_history import rows_for_reasons
 from triage.domain.storage.rows import Row, fetch_rows, storable
 from triage.domain.threshold.calibrations import current_calibration
-from triage.models import NO_DECISION, Alert, AlertSlot, Queue
+from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Queue
 
-PICKED_FIELDS = ["upload", "row", "cells", "amount", "category", "covers", "start", "end"]
+ROW_FIELDS = ["upload", "row", "cells", "amount", "category"]
+PICKED_FIELDS = [*ROW_FIELDS, "covers", "start", "end"]
 PICKED_FIELDS += ["score", "slot", "source", "reasons", "audit_probability", "position"]
 
 
@@ -29,35 +31,37 @@ def fill_slots(queue: Queue) -> None:
     if pool is None:
         _apply(queue, [], set(), {})
         return
+    _drop_ineligible_assignments(queue, pool)
     kept = _kept_alerts(queue, pool)
     selection = _select(queue, pool, kept)
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
-    alerts = [_from_pick(queue, choice, rows[choice.key]) for choice in selection.picks if choice.key in rows]
+    alerts = [_from_pick(queue, choice, rows[choice.key], pool) for choice in selection.picks if choice.key in rows]
     if _apply(queue, alerts, {alert.pk for alert in kept}, pool.hidden):
         record_pool(queue, selection)
 
 
 def alert_for_row(queue: Queue, key: int, row: Row, **fields: object) -> Alert:
-    roles = queue.dataset.roles
+    return Alert(dataset=queue.dataset, queue=queue, key=key, **row_fields(queue.dataset, row), **fields)
+
+
+def row_fields(dataset: Dataset, row: Row) -> dict[str, Any]:
+    roles = dataset.roles
     category = row.cells.get(roles.categories[0]) if roles.categories else None
-    return Alert(
-        dataset=queue.dataset,
-        queue=queue,
-        key=key,
-        upload_id=row.upload_id,
-        row=row.row,
-        cells=row.cells,
-        amount=row.cells.get(roles.amount) if roles.amount else None,
-        category="" if category is None else str(category),
-        **fields,
-    )
+    return {
+        "upload_id": row.upload_id,
+        "row": row.row,
+        "cells": row.cells,
+        "amount": row.cells.get(roles.amount) if roles.amount else None,
+        "category": "" if category is None else str(category),
+    }
 
 
 def trim_to_size(queue: Queue) -> None:
     """Drop the last waiting alerts that no longer fit. Call it under the dataset's lock."""
     room = max(queue.size - queue.alerts.served().count(), 0)
-    # Audits go last, so that their share of the day holds.
-    waiting = queue.alerts.waiting().alias(is_audit=Q(slot=AlertSlot.AUDIT)).order_by("-is_audit", "position")
+    # Assigned alerts are the last to go, and before them the audits, so that their share of the day holds.
+    waiting = queue.alerts.waiting().alias(is_free=Q(assignee=None), is_audit=Q(slot=AlertSlot.AUDIT))
+    waiting = waiting.order_by("is_free", "-is_audit", "position")
     Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
 
 
@@ -76,11 +80,20 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         audits=min(max(audits, 0), slots),
         floor=calibration.threshold if calibration else None,
         pending=taken,
-        watchlist=pool.watched,
+        watchlist=pool.hits.watched,
+        hidden=pool.hits.hidden,
+        rule_hits=pool.hits.hints,
         waiting=best_so_far,
     )
-    eligible = pool.eligible[~among(pool.eligible, _covered(kept))]
-    return pick(pool.shelf, pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state)
+    eligible, source = pool.eligible[~among(pool.eligible, _covered(kept))], rows_for_reasons(dataset)
+    return pool.lineup.pick(pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state, source=source)
+
+
+def _drop_ineligible_assignments(queue: Queue, pool: Pool) -> None:
+    assigned = queue.alerts.waiting().filter(assignee__isnull=False)
+    keys = np.array(assigned.values_list("key", flat=True), np.int64)
+    if len(keys):
+        assigned.filter(key__among=keys[~among(keys, pool.eligible)]).delete()
 
 
 def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:
@@ -105,7 +118,8 @@ def _audits_due(queue: Queue) -> int:
     return audits_due(so_far["slots"], so_far["audits"], queue.size, queue.dataset.audit_share)
 
 
-def _from_pick(queue: Queue, choice: Pick, row: Row) -> Alert:
+def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
+    reasons = [*pool.hits.reasons_for([choice.key, *choice.covers]), *choice.reasons]
     return alert_for_row(
         queue,
         choice.key,
@@ -116,15 +130,19 @@ def _from_pick(queue: Queue, choice: Pick, row: Row) -> Alert:
         score=choice.score,
         slot=choice.slot.value,
         source=choice.source,
-        reasons=[asdict(reason) | {"text": storable(reason.text)} for reason in choice.reasons],
+        reasons=[asdict(reason) | {"text": storable(reason.text)} for reason in reasons],
         audit_probability=choice.audit_probability,
     )
 
 
 def _apply(started: Queue, picked: Sequence[Alert], kept_ids: set[int], hidden: dict[int, int]) -> bool:
     with locked(started.dataset):
-        queue = Queue.objects.get(pk=started.pk)
-        if queue.ranking_applied > started.rankings_started:
+        queue = Queue.objects.select_related("dataset").get(pk=started.pk)
+        # The job that changed the rows ranks the queue again.
+        if (
+            queue.ranking_applied > started.rankings_started
+            or queue.dataset.rows_version != started.dataset.rows_version
+        ):
             return False
         _replace_waiting(queue, picked, kept_ids)
         trim_to_size(queue)
@@ -136,7 +154,10 @@ def _apply(started: Queue, picked: Sequence[Alert], kept_ids: set[int], hidden: 
 
 def _replace_waiting(queue: Queue, picked: Sequence[Alert], kept_ids: set[int]) -> None:
     """A row that is picked again keeps its alert's id, so that an open list of alerts stays good."""
-    present = list(queue.alerts.only("queue", "key", "covers", "slot", "rank", "position", "assignee"))
+    undone_flag = Q(slot=AlertSlot.FLAGGED, decision=NO_DECISION)
+    present = list(
+        queue.alerts.exclude(undone_flag).only("queue", "key", "covers", "slot", "rank", "position", "assignee")
+    )
     loose = {alert.key: alert.pk for alert in present if _is_loose(alert, kept_ids)}
     fixed = [alert for alert in present if not _is_loose(alert, kept_ids)]
 

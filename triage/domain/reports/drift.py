@@ -11,7 +11,11 @@ from detection.ranking.assessment import HISTORY_ROWS
 from triage.domain.jobs.lifecycle import report_progress
 from triage.domain.queues.pool_profiles import recent_profiles
 from triage.domain.reports.report import Report
-from triage.domain.scoring.reference import frame_of, history_before, known_normal
+from triage.domain.scoring.eligibility import normal_keys
+from triage.domain.scoring.stored_history import StoredHistory
+from triage.domain.storage.filters import between
+from triage.domain.storage.rows import from_upload
+from triage.domain.storage.segments import KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.threshold.calibrations import current_calibration
 from triage.models import Dataset, DriftCheck, Job
 
@@ -46,12 +50,12 @@ def _moved_columns(dataset: Dataset) -> list[Notice | None]:
     newest = dataset.uploads.live().filter(stored_rows__gt=0).last()
     if newest is None:
         return []
-    earlier, normal = history_before(newest, dataset, 0), known_normal(dataset, newest)
-    if earlier is None and normal is None:
-        return []
-    recent = _sample(frame_of(newest, dataset, slice(-HISTORY_ROWS, None)))
+    history = StoredHistory(dataset)
+    recent = history.read(from_upload(newest.pk), HISTORY_ROWS)
+    earlier = history.read(between(ORIGIN, None, newest.pk * KEYS_AN_UPLOAD), HISTORY_ROWS)
+    normal, recent = history.known_normal(normal_keys(dataset)), _sample(recent)
     notices: list[Notice | None] = []
-    if earlier is not None:
+    if len(earlier):
         notices += column_drift(recent, _sample(earlier), dataset.roles)
     if normal is not None:
         notices.append(stale_reference(recent, _sample(normal), dataset.roles))

@@ -14,7 +14,7 @@ from triage.domain.locks import locked
 from triage.domain.outgoing.events import record_event
 from triage.domain.permissions import Permission, datasets_of, permissions_of, require
 from triage.domain.queues.slots import trim_to_size
-from triage.domain.queues.today import refill_queue, todays_queue
+from triage.domain.queues.today import fill_queue, todays_queue
 from triage.domain.review.bulk import GONE, NOT_THERE, BulkResult, find_many
 from triage.domain.review.notes import NO_WORDS, Words, leave_note
 from triage.domain.review.second_reviews import add_second_review
@@ -41,7 +41,7 @@ def claim_next(user: User, dataset: Dataset) -> Alert | None:
     queue = todays_queue(dataset)
     alert = _claim_from(queue, user)
     if alert is None and not queue.is_filled:
-        alert = _claim_from(refill_queue(dataset), user)
+        alert = _claim_from(fill_queue(dataset), user)
     return alert
 
 

@@ -61,12 +61,13 @@ def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]
 
 def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verdict]:
     """Every verdict, correction and undo, newest first."""
-    verdicts = Verdict.objects.filter(_by_and_when(search, dataset), alert__in=dataset.alerts.blind_for(user))
+    alerts = Alert.with_withdrawn.filter(dataset=dataset)
+    verdicts = Verdict.objects.filter(_by_and_when(search, dataset), alert__in=alerts.blind_for(user))
     if search.state:
         verdicts = verdicts.filter(decision=search.state)
     if search.text:
         needle = Needle(search.text, dataset)
-        about = _about(needle, dataset, Alert.objects.filter(pk__in=verdicts.values("alert")))
+        about = _about(needle, dataset, alerts.filter(pk__in=verdicts.values("alert")))
         verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=_saying(needle, verdicts)))
     return verdicts.order_by("-pk")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 import numpy as np
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
-from triage.domain.storage.rows import StoredRows, read_rows, read_upload
-from triage.models import Alert, Dataset, Upload
+from triage.domain.storage.filters import between
+from triage.domain.storage.rows import StoredRows, read_keys, read_newest
+from triage.domain.storage.segments import KEY
+from triage.models import Alert, Dataset
 
-# More rows or uploads show a longer history, and slow the first alert after each upload.
+# More rows show a longer history, and slow the first alert after each upload.
 RECENT_ROWS = 2_000_000
-RECENT_UPLOADS = 250
 # More spare a read on wide data, and each costs the web process up to 16 bytes a row.
 COLUMNS_KEPT = 20
 
@@ -26,10 +28,9 @@ Positions = NDArray[np.intp]
 class _Source:
     dataset: Dataset
     roles: Roles
-    files: tuple[tuple[str, int], ...]
-    """The newest uploads' paths and row counts, which change whenever the stored rows do."""
-    upload: Upload | None = None
-    """Read this upload in place of the newest rows."""
+    rows_version: int
+    until: datetime | int | None = None
+    """Read the newest rows before this time or key, in place of the newest of all."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,16 @@ class Surroundings:
 
 
 def surroundings_of(alert: Alert) -> Surroundings | None:
-    """The newest rows, or for an older alert those of its upload. None if its row is no longer stored."""
-    dataset = alert.dataset
-    newest = dataset.uploads.live().filter(stored_rows__gt=0).reverse()[:RECENT_UPLOADS]
-    recent = _Source(dataset, dataset.roles, tuple(newest.values_list("path", "stored_rows")))
+    """The newest rows, or for an older alert those up to its own. None if its row is no longer stored."""
+    dataset, time = alert.dataset, alert.dataset.roles.time
+    version = Dataset.objects.values_list("rows_version", flat=True).get(pk=dataset.pk)
+    recent = _Source(dataset, dataset.roles, version)
     if found := _locate(recent, alert.key):
         return found
-    return _locate(replace(recent, upload=alert.upload), alert.key) if alert.upload.is_live else None
+    if not time:
+        return _locate(replace(recent, until=alert.key + 1), alert.key)
+    moments = read_keys(dataset, [alert.key], [time]).values[time].drop_null().to_pylist()
+    return _locate(replace(recent, until=moments[0] + timedelta(days=1)), alert.key) if moments else None
 
 
 def _locate(source: _Source, key: int) -> Surroundings | None:
@@ -102,6 +106,5 @@ def _column(source: _Source, name: str) -> pd.Series:
 
 
 def _read(source: _Source, columns: list[str]) -> StoredRows:
-    if source.upload:
-        return read_upload(source.upload, columns)
-    return read_rows(source.dataset, columns, min(sum(rows for _, rows in source.files), RECENT_ROWS))
+    where = between(source.roles.time or KEY, None, source.until) if source.until else None
+    return read_newest(source.dataset, RECENT_ROWS, columns, where)

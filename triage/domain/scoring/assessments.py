@@ -1,120 +1,189 @@
-"""Assessing each upload once, and keeping the result for every later ranking."""
+"""Keeping a dataset's rows assessed. Only a job of the sequence "rows" assesses, and never a request."""
 
-from collections.abc import Callable
-from datetime import datetime
-from functools import partial
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
 from uuid import uuid4
 
-import pandas as pd
-from django.core.files.storage import default_storage
-from django.db import IntegrityError, transaction
-from django.db.models import Count, F, QuerySet
-from django.utils import timezone
+import numpy as np
+from django.db.models import Max, Sum
 
-from detection.ranking.assessment import Assessment, assess
-from detection.ranking.blocks import split_into_blocks
-from triage.domain.jobs.lifecycle import enqueue, lane_for, report_progress
-from triage.domain.scoring.feedback import gather_feedback
-from triage.domain.scoring.recipes import recipe_of
-from triage.domain.scoring.reference import frame_of, history_before, known_normal
-from triage.domain.storage.writing import store_written
-from triage.models import Batch, Dataset, Job, Upload
+from detection.arrays import Keys, among
+from detection.history.assessor import Assessor, Span, keys_of
+from detection.history.periods import periods_of
+from detection.ranking.assessment import Assessment
+from triage.domain.jobs.lifecycle import enqueue, lane_for
+from triage.domain.locks import locked
+from triage.domain.scoring.eligibility import (
+    ELIGIBILITY,
+    Eligibility,
+    find_eligibility,
+    keys_in,
+    marked_uploads,
+    with_cutoff,
+)
+from triage.domain.scoring.feedback import gather_feedback, remembered_keys
+from triage.domain.scoring.recipes import digest_of, recipe_of
+from triage.domain.scoring.stored_history import StoredHistory
+from triage.domain.storage.files import delete_files, delete_on_commit, store_written
+from triage.domain.storage.filters import between
+from triage.domain.storage.rows import count_rows
+from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
+from triage.models import Dataset, Scoring
 
 Progress = Callable[[float], None]
 BYTES_A_CELL = 8
+MERGED_ARRIVALS = 16_000
+"""Small uploads are assessed again together, up to so many rows, so that a day of them leaves few blocks."""
 
 
-def assess_upload(upload: Upload, progress: Progress = lambda fraction: None) -> None:
-    """Work through the upload's blocks from the front, while any idle workers take them from the back."""
-    dataset = Dataset.objects.get(pk=upload.dataset_id)
-    blocks = len(split_into_blocks(upload.stored_rows, dataset.roles))
-    for block in reversed(range(1, blocks)):
-        enqueue("assess", dataset, upload=upload.pk, block=block)
-    for block in range(blocks):
-        _assess_block(upload, dataset, block, partial(_share_of_progress, progress, block, blocks))
+@dataclass(frozen=True)
+class Block:
+    """A span of dates, or else the arrivals since an upload, which stand in until the blocks are next settled."""
+
+    paths: list[str]
+    rows: int
+    notes: dict[str, str]
+    digest: str = ""
+    since_upload: int | None = None
 
 
-def assess_one_block(job: Job) -> None:
-    if upload := job.dataset.uploads.filter(pk=job.arguments["upload"]).exclude(path="").first():
-        _assess_block(upload, job.dataset, job.arguments["block"], partial(report_progress, job))
-
-
-def assess_missing(dataset: Dataset, progress: Progress = lambda fraction: None) -> None:
-    uploads = list(_unassessed(dataset))
-    for done, upload in enumerate(uploads):
-        assess_upload(upload, partial(_share_of_progress, progress, done, len(uploads)))
-    if uploads:
-        _discard_outdated(dataset)
+def current_scoring(dataset: Dataset) -> Scoring | None:
+    """None while the rows or the settings are ahead of it."""
+    scoring = Scoring.objects.filter(dataset=dataset).select_related("dataset").first()
+    if scoring and scoring.rows_version == scoring.dataset.rows_version and scoring.basis == _basis(scoring.dataset):
+        return scoring
+    return None
 
 
 def is_assessed(dataset: Dataset) -> bool:
-    return not _unassessed(dataset).exists()
+    return bool(current_scoring(dataset)) or not dataset.segments.exists()
+
+
+def is_settled(dataset: Dataset) -> bool:
+    return not Scoring.objects.filter(dataset=dataset).exclude(settled_on=dataset.today).exists()
 
 
 def request_reassessment(dataset: Dataset) -> None:
-    cells = sum(upload.stored_rows for upload in dataset.uploads.live()) * len(dataset.columns)
-    enqueue("reassess", dataset, lane=lane_for(cells * BYTES_A_CELL))
+    enqueue("reassess", dataset, lane=lane_for(count_rows(dataset) * len(dataset.columns) * BYTES_A_CELL))
 
 
-def current_batches(dataset: Dataset) -> QuerySet[Batch]:
-    batches = Batch.objects.filter(upload__in=dataset.uploads.live(), recipe=recipe_of(dataset))
-    return batches.order_by("upload_id", "block")
+def outdate_scoring(dataset: Dataset) -> None:
+    """For when rows have gone or changed in place. Blocks that this did not touch will be used again."""
+    Scoring.objects.filter(dataset=dataset).update(basis="")
 
 
 def detector_notes(dataset: Dataset) -> dict[str, str]:
-    """Why detectors stepped aside on the newest upload."""
-    return current_batches(dataset).values_list("notes", flat=True).last() or {}
+    """Why detectors stepped aside on the newest rows."""
+    scoring = current_scoring(dataset)
+    return scoring.blocks[-1]["notes"] if scoring and scoring.blocks else {}
 
 
-def _unassessed(dataset: Dataset) -> QuerySet[Upload]:
-    batches = Batch.objects.filter(upload__dataset=dataset, recipe=recipe_of(dataset))
-    whole = batches.values("upload", "blocks").annotate(made=Count("pk")).filter(made=F("blocks"))
-    return dataset.uploads.live().exclude(pk__in=whole.values("upload"))
-
-
-def _assess_block(upload: Upload, dataset: Dataset, block: int, progress: Progress) -> None:
-    recipe, parts = recipe_of(dataset), split_into_blocks(upload.stored_rows, dataset.roles)
-    if block >= len(parts) or upload.batches.filter(recipe=recipe, block=block).exists():
+def assess_dataset(dataset: Dataset, progress: Progress = lambda fraction: None, *, settle: bool = False) -> None:
+    """Assess what has arrived. Settling also cuts all rows afresh by event time, as a change of settings does."""
+    dataset = Dataset.objects.get(pk=dataset.pk)
+    if not dataset.segments.exists():
+        Scoring.objects.filter(dataset=dataset).delete()
         return
-    feedback = gather_feedback(dataset)
-    assessment = assess(
-        frame_of(upload, dataset, parts[block]),
-        history_before(upload, dataset, parts[block].start),
-        dataset.roles,
-        dataset.ranking,
-        normal=known_normal(dataset, upload),
-        confirmed=feedback.keys[feedback.confirmed],
-        progress=progress,
-    )
-    _store(Batch(upload=upload, block=block, blocks=len(parts), recipe=recipe), assessment)
+    before, basis = Scoring.objects.filter(dataset=dataset).first(), _basis(dataset)
+    is_valid = before is not None and before.basis == basis
+    if before and is_valid and before.rows_version == dataset.rows_version and not settle:
+        return
+    uploads = dataset.uploads.live()
+    is_first_file = before is None and not uploads[1:].exists()
+    scoring = Scoring(dataset=dataset, basis=basis, rows_version=dataset.rows_version, settled_on=dataset.today)
+    scoring.last_upload = uploads.aggregate(last=Max("pk", default=0))["last"]
+    if before and is_valid:
+        eligibility = with_cutoff(ELIGIBILITY.validate_python(before.eligibility), dataset)
+    else:
+        eligibility = find_eligibility(dataset)
+
+    with ExitStack() as unless_saved:
+        work = _Work(dataset, eligibility, progress)
+        unless_saved.callback(delete_files, work.written)
+        kept = [Block(**block) for block in before.blocks] if before else []
+        if settle or work.assessor.is_small or not (is_valid or is_first_file):
+            blocks = work.settled(kept)
+        else:
+            blocks = work.with_arrivals(kept, before.last_upload + 1 if before else 0)
+            scoring.settled_on = before.settled_on if before else dataset.today
+        scoring.blocks = [asdict(block) for block in blocks]
+        scoring.eligibility = ELIGIBILITY.dump_python(eligibility, mode="json")
+        _save(scoring)
+        unless_saved.pop_all()
 
 
-def _share_of_progress(progress: Progress, done: int, total: int, fraction: float) -> None:
-    progress((done + fraction) / total)
+class _Work:
+    def __init__(self, dataset: Dataset, eligibility: Eligibility, progress: Progress) -> None:
+        self._dataset, self._progress, self._history = dataset, progress, StoredHistory(dataset)
+        self._first_period = eligibility.first_period(dataset)
+        feedback = gather_feedback(dataset)
+        self._remembered = remembered_keys(feedback)
+        normal = self._history.known_normal(keys_in(eligibility.normal))
+        self.assessor = Assessor(self._history, dataset.ranking, feedback.keys[feedback.confirmed], normal)
+        self.written: list[str] = []
+
+    def settled(self, before: list[Block]) -> list[Block]:
+        """One block for each span. Of rows that are history, it keeps those with an outcome, which still teach."""
+        made, recipe = {block.digest: block for block in before}, recipe_of(self._dataset)
+        remembered = self._history.periods_at(self._remembered)
+        spans, blocks = self.assessor.spans(), []
+        for done, span in enumerate(spans):
+            start = min(max(self._first_period, span.first), span.last + 1)
+            older = remembered.index[remembered.between(span.first, start - 1)].to_numpy()
+            if start <= span.last or len(older):
+                self._progress(done / len(spans))
+                digest = digest_of(recipe, span.digest, start, older.tobytes())
+                blocks.append(made.get(digest) or self._store(self._trimmed(span, start, older), digest=digest))
+        return blocks
+
+    def with_arrivals(self, before: list[Block], since: int) -> list[Block]:
+        dataset, blocks = self._dataset, list(before)
+        rows = dataset.uploads.live().filter(pk__gte=since).aggregate(rows=Sum("stored_rows", default=0))["rows"]
+        while blocks and blocks[-1].since_upload and blocks[-1].rows <= min(rows, MERGED_ARRIVALS - rows):
+            merged = blocks.pop()
+            since, rows = merged.since_upload or since, rows + merged.rows
+
+        updates = dataset.uploads.live().filter(pk__gte=since).values_list("updated_columns", flat=True)
+        is_corrected = any(name in updated for updated in updates for name in dataset.roles.ranked_columns)
+        arrivals = self._history.read(between(ORIGIN if is_corrected else KEY, since * KEYS_AN_UPLOAD, None))
+        if time := dataset.roles.time:
+            keys = arrivals.index.to_numpy()
+            is_needed = (periods_of(arrivals[time]) >= self._first_period) | among(keys, self._remembered)
+            is_needed |= keys < since * KEYS_AN_UPLOAD
+            arrivals = arrivals if is_needed.all() else arrivals[is_needed]
+        if not len(arrivals):
+            return blocks
+        return [*blocks, self._store(self.assessor.assess_arrivals(arrivals), len(arrivals), since_upload=since)]
+
+    def _trimmed(self, span: Span, start: int, older: Keys) -> Iterable[Assessment]:
+        for block in self.assessor.assess_span(span):
+            if start > span.first:
+                is_recent = periods_of(block.rows[block.roles.time]) >= start
+                block = block.take(block.keys[is_recent | np.isin(keys_of(block), older)])
+            yield block
+
+    def _store(
+        self, parts: Iterable[Assessment], expected: int = 0, digest: str = "", since_upload: int | None = None
+    ) -> Block:
+        paths, rows, notes = [], 0, {}
+        for part in (part for part in parts if len(part.rows)):
+            paths.append(store_written(f"datasets/{self._dataset.pk}/cache/{uuid4().hex}.arrow", part.save))
+            self.written.append(paths[-1])
+            rows, notes = rows + len(part.rows), part.notes
+            if expected:
+                self._progress(rows / expected)
+        return Block(paths, rows, notes, digest, since_upload)
 
 
-def _store(batch: Batch, assessment: Assessment) -> None:
-    keys, time = assessment.keys, assessment.roles.time
-    batch.rows, batch.notes = len(keys), assessment.notes
-    batch.lowest_key, batch.highest_key = (int(keys.min()), int(keys.max())) if len(keys) else (None, None)
-    batch.newest = _newest(assessment.rows[time].dropna()) if time else None
-    batch.path = store_written(f"datasets/{batch.upload.dataset_id}/batches/{uuid4().hex}.arrow", assessment.save)
-    try:
-        with transaction.atomic():
-            batch.save()
-    except IntegrityError:
-        # Another worker got there first with the same result, or the upload is gone.
-        default_storage.delete(batch.path)
+def _basis(dataset: Dataset) -> str:
+    window = (dataset.eligible_days, dataset.normal_from, dataset.normal_until)
+    return digest_of(recipe_of(dataset), window, marked_uploads(dataset))
 
 
-def _newest(times: pd.Series) -> datetime | None:
-    """A few dates mistyped into the future must not turn every other row into history."""
-    if times.empty:
-        return None
-    past = times[times <= timezone.now()]
-    return (past if 2 * len(past) > len(times) else times).max().to_pydatetime()
-
-
-def _discard_outdated(dataset: Dataset) -> None:
-    recipe = recipe_of(Dataset.objects.get(pk=dataset.pk))
-    Batch.objects.filter(upload__dataset=dataset).exclude(recipe=recipe).delete()
+def _save(scoring: Scoring) -> None:
+    with locked(scoring.dataset):
+        if before := Scoring.objects.filter(dataset=scoring.dataset).first():
+            scoring.pk = before.pk
+            delete_on_commit(set(before.paths).difference(scoring.paths))
+        scoring.save()

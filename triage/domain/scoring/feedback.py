@@ -1,56 +1,56 @@
 """What the ranker learns from: labels, overridden by verdicts, overridden by imported outcomes."""
 
-from collections.abc import Iterable
-from datetime import timedelta
-
 import numpy as np
-import pandas as pd
-from django.utils import timezone
+from numpy.typing import ArrayLike
 
-from detection.ranking.picks import Feedback
-from detection.tables import outcomes
-from detection.tables.outcomes import Outcome
-from triage.domain.storage.rows import read_rows
+from detection.arrays import Keys
+from detection.ranking.picks import Feedback, Origin
+from detection.tables.outcomes import Outcome, stored_outcomes
+from triage.domain.outcomes.settling import is_unsettled
+from triage.domain.storage.rows import read_keys, read_rows
 from triage.models import Dataset, Decision
+
+REMEMBERED_REJECTIONS = 100_000
+"""Of rows that are history. More keeps older lessons, and slows every ranking."""
 
 
 def gather_feedback(dataset: Dataset) -> Feedback:
-    return _latest([_labels(dataset), _verdicts(dataset), _imported(dataset)])
+    return Feedback.combine([_labels(dataset, None), _verdicts(dataset), _imported(dataset, None)])
 
 
-def known_outcomes(dataset: Dataset) -> Feedback:
-    """What is known apart from the analysts' verdicts."""
-    return _latest([_labels(dataset), _imported(dataset)])
+def known_outcomes(dataset: Dataset, keys: ArrayLike | None = None) -> Feedback:
+    """What is known apart from the analysts' verdicts, of these rows or of all."""
+    return Feedback.combine([_labels(dataset, keys), _imported(dataset, keys)])
 
 
-def _verdicts(dataset: Dataset) -> pd.Series:
-    alerts = dataset.alerts.first_reviews()
-    rejected, confirmed = (
-        np.array(alerts.filter(decision=decision).values_list("key", flat=True), np.int64)
-        for decision in (Decision.REJECT, Decision.CONFIRM)
-    )
-    return pd.concat([pd.Series(0.0, rejected), pd.Series(1.0, confirmed)])
+def remembered_keys(feedback: Feedback) -> Keys:
+    """The rows that teach the ranker however old they are."""
+    return np.union1d(feedback.keys[feedback.confirmed], feedback.keys[~feedback.confirmed][-REMEMBERED_REJECTIONS:])
 
 
-def _imported(dataset: Dataset) -> pd.Series:
-    keys, incident = np.array(dataset.outcomes.values_list("key", "incident"), np.int64).reshape(-1, 2).T
-    return pd.Series(incident, keys, float)
+def _verdicts(dataset: Dataset) -> Feedback:
+    decided = dataset.alerts.first_reviews().decided().order_by("decided_at")
+    found = list(decided.values_list("key", "decision", "queue__date", "source"))
+    keys, decisions, dates, sources = zip(*found, strict=True) if found else ((), (), (), ())
+    confirmed = [decision == Decision.CONFIRM for decision in decisions]
+    # By the queue's date, so that the order in which a day's verdicts were given changes nothing.
+    return Feedback.of(keys, confirmed, Origin.VERDICT, [date.toordinal() for date in dates], sources)
 
 
-def _labels(dataset: Dataset) -> pd.Series:
+def _imported(dataset: Dataset, keys: ArrayLike | None) -> Feedback:
+    outcomes = dataset.outcomes.all() if keys is None else dataset.outcomes.filter(key__among=keys)
+    found, incident = np.array(outcomes.values_list("key", "incident"), np.int64).reshape(-1, 2).T
+    return Feedback.of(found, incident, Origin.OUTCOME)
+
+
+def _labels(dataset: Dataset, keys: ArrayLike | None) -> Feedback:
     roles = dataset.roles
     if not roles.label:
-        return pd.Series([], np.empty(0, np.int64), float)
-    stored = read_rows(dataset, [name for name in (roles.label, roles.time) if name])
-    labels = outcomes.known_outcomes(stored.values[roles.label], roles.incident_values)
+        return Feedback.none()
+    columns = [name for name in (roles.label, roles.time) if name]
+    stored = read_rows(dataset, columns) if keys is None else read_keys(dataset, keys, columns)
+    labels = stored_outcomes(stored.values, roles)
     is_known = labels != Outcome.UNKNOWN
     if roles.time:
-        is_young = stored.values[roles.time].to_pandas() > timezone.now() - timedelta(days=dataset.settling_days)
-        is_known &= (labels == Outcome.INCIDENT) | ~is_young.to_numpy()
-    return pd.Series(labels[is_known] == Outcome.INCIDENT, stored.keys[is_known], float)
-
-
-def _latest(sources: Iterable[pd.Series]) -> Feedback:
-    known = pd.concat(sources)
-    known = known[~known.index.duplicated(keep="last")]
-    return Feedback(known.index.to_numpy(np.int64), known.to_numpy() == 1)
+        is_known &= (labels == Outcome.INCIDENT) | ~is_unsettled(dataset, stored.values[roles.time].to_pandas())
+    return Feedback.of(stored.keys[is_known], labels[is_known] == Outcome.INCIDENT, Origin.LABEL)

@@ -1,119 +1,75 @@
-"""The assessed rows that a ranking works on: recent batches whole, and of older ones the rows with an outcome."""
+"""The assessed rows that a ranking works on: those that may be eligible, and of older ones those with an outcome."""
 
-import io
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
-from django.db.models import Q
-from django.utils import timezone
+from django.db import transaction
 
 from detection.arrays import Keys
-from detection.ranking.assessed_blocks import AssessedBlocks
+from detection.history.lineup import Lineup
 from detection.ranking.assessment import Assessment
-from detection.ranking.picks import Feedback
-from triage.domain.scoring.assessments import current_batches
-from triage.domain.storage.row_files import local_path
-from triage.models import Batch, Dataset
-
-# How far back the ranker remembers. More keeps older lessons, and slows a worker's first ranking.
-REMEMBERED_ROWS = 5_000_000
-REMEMBERED_REJECTIONS = 100_000
-NEARBY_BATCHES = 30
-"""The alert screen looks for similar rows in so many. More would slow it, and overflow the caches of files."""
-
-Excerpt = tuple[str, bytes]
-"""A batch's file and the keys wanted from it, in a form that a cache can compare."""
+from triage.domain.scoring.assessments import current_scoring, request_reassessment
+from triage.domain.storage.files import delete_on_commit, open_stored
+from triage.models import Dataset, Scoring
 
 _in_use = WeakValueDictionary[str, Assessment]()
-"""By file. After an upload, the new shelf shares the batches of the one before."""
+"""By file. After an upload, the new lineup shares the blocks of the one before."""
 
 
-@dataclass(frozen=True)
-class WorkingSet:
-    shelf: AssessedBlocks
-    recent: list[Batch]
-    cutoff: datetime | None
-    """Timed rows from before this are history."""
-    whole_up_to: int
-    """Rows with keys up to this are eligible whatever their time: they came with the first upload."""
+class NotAssessed(Exception):
+    """A job has been asked to assess the rows, and will rank the queue when it has."""
 
 
-def load_working_set(dataset: Dataset, feedback: Feedback) -> WorkingSet | None:
-    """None while the dataset has no assessed rows."""
-    batches = list(current_batches(dataset).filter(rows__gt=0).select_related("upload"))
-    if not batches:
-        return None
-    cutoff = _cutoff(dataset, batches)
-    is_current = {batch: not (cutoff and batch.newest and batch.newest < cutoff) for batch in batches}
-    first = next((batch.upload_id for batch in batches if not batch.upload.known_normal), None)
-    if not (dataset.first_upload_whole and any(is_current[batch] for batch in batches if batch.upload_id == first)):
-        first = None
-    recent, highest = dict[Batch, None](), 0
-    for batch in batches:
-        # A batch of old rows may still hold the corrected version of a row that is eligible.
-        if is_current[batch] or batch.upload_id == first or (batch.lowest_key or 0) <= highest:
-            recent[batch], highest = None, max(highest, batch.highest_key or 0)
-    older = [batch for batch in batches if batch not in recent]
-    shelf = _shelf(_excerpts(older, _remembered(feedback)) if older else (), tuple(batch.path for batch in recent))
-    whole_up_to = max((batch.highest_key or 0 for batch in recent if batch.upload_id == first), default=0)
-    return WorkingSet(shelf, list(recent), cutoff, whole_up_to)
+def load_lineup(scoring: Scoring) -> Lineup | None:
+    """None if there are no rows to rank."""
+    try:
+        return _lineup(tuple(scoring.paths))[0] if scoring.paths else None
+    except _Unreadable as error:
+        _forget(scoring, error.args[0])
+        raise NotAssessed from error
 
 
 def load_beside(dataset: Dataset, key: int, others: Keys) -> Assessment | None:
-    """One row, with those of the others that are in its own batch or a recent one. None if no batch can hold any."""
-    batches = current_batches(dataset).filter(rows__gt=0)
-    recent = list(batches.reverse().values_list("pk", flat=True)[:NEARBY_BATCHES])
-    nearby = batches.filter(Q(pk__in=recent) | Q(lowest_key__lte=key, highest_key__gte=key))
-    excerpts = _excerpts(list(nearby), np.union1d(others, [key]))
-    return Assessment.combine([*map(_passing_excerpt, excerpts)]) if excerpts else None
+    """One row with those of the others that are assessed. None while the rows are being assessed."""
+    scoring = current_scoring(dataset)
+    try:
+        lineup = load_lineup(scoring) if scoring else None
+    except NotAssessed:
+        return None
+    return lineup.take(np.append(others, key)) if lineup else None
 
 
-def _cutoff(dataset: Dataset, batches: Sequence[Batch]) -> datetime | None:
-    newest = max((batch.newest for batch in batches if batch.newest), default=None)
-    return newest and min(newest, timezone.now()) - timedelta(days=dataset.eligible_days)
-
-
-def _remembered(feedback: Feedback) -> Keys:
-    rejected = np.sort(feedback.keys[~feedback.confirmed])[-REMEMBERED_REJECTIONS:]
-    return np.union1d(feedback.keys[feedback.confirmed], rejected)
-
-
-def _excerpts(batches: Sequence[Batch], wanted: Keys) -> tuple[Excerpt, ...]:
-    excerpts, rows = [], 0
-    for batch in reversed(batches):
-        keys = wanted[(wanted >= (batch.lowest_key or 0)) & (wanted <= (batch.highest_key or 0))]
-        if len(keys) and rows < REMEMBERED_ROWS:
-            excerpts.append((batch.path, keys.tobytes()))
-            rows += batch.rows
-    return tuple(reversed(excerpts))
+class _Unreadable(Exception):
+    pass
 
 
 @lru_cache(maxsize=2)
-def _shelf(excerpts: tuple[Excerpt, ...], paths: tuple[str, ...]) -> AssessedBlocks:
-    """Kept, so that re-ranking after a verdict need not put the batches together again."""
-    return AssessedBlocks([*map(_lasting_excerpt, excerpts), *map(_load, paths)])
-
-
-def _load_excerpt(excerpt: Excerpt) -> Assessment:
-    """A copy of its own: a mere selection would keep the file mapped, and its space taken after it is deleted."""
-    (path, keys), copy = excerpt, io.BytesIO()
-    _load(path).take(np.frombuffer(keys, np.int64)).save(copy)
-    return Assessment.load(pa.BufferReader(copy.getvalue()))
-
-
-# The rows wanted from an old batch seldom change, where those for the alert screen do with every verdict.
-_lasting_excerpt, _passing_excerpt = lru_cache(maxsize=1000)(_load_excerpt), lru_cache(maxsize=64)(_load_excerpt)
+def _lineup(paths: tuple[str, ...]) -> tuple[Lineup, list[Assessment]]:
+    """Kept, so that re-ranking after a verdict need not put the blocks together again."""
+    blocks = [_in_use.get(path) or _in_use.setdefault(path, _load(path)) for path in paths]
+    return Lineup(blocks), blocks
 
 
 def _load(path: str) -> Assessment:
-    if assessment := _in_use.get(path):
-        return assessment
-    # Windows cannot delete a file while any process has it mapped.
-    with (pa.OSFile if os.name == "nt" else pa.memory_map)(str(local_path(path))) as file:
-        return _in_use.setdefault(path, Assessment.load(file))
+    try:
+        return Assessment.load(pa.BufferReader(open_stored(path)))
+    except FileNotFoundError as error:
+        raise _Unreadable(path) from error
+    except (pa.ArrowInvalid, OSError, ValueError) as error:
+        # Arrow reports a file that is cut short as an OSError without a number. With one, the storage is at fault.
+        if getattr(error, "errno", None):
+            raise
+        raise _Unreadable(path) from error
+
+
+@transaction.atomic
+def _forget(scoring: Scoring, path: str) -> None:
+    """Have a lost or damaged file made again, unless a job has replaced it meanwhile."""
+    stored = Scoring.objects.select_for_update().filter(pk=scoring.pk).first()
+    if stored and path in stored.paths:
+        delete_on_commit(name for block in stored.blocks if path in block["paths"] for name in block["paths"])
+        stored.blocks, stored.basis = [block for block in stored.blocks if path not in block["paths"]], ""
+        stored.save(update_fields=["blocks", "basis"])
+    request_reassessment(scoring.dataset)

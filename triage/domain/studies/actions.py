@@ -15,7 +15,7 @@ from triage.domain.errors import Conflict
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.permissions import Permission, require
 from triage.domain.studies.material import NO_LABELS, has_labels
-from triage.domain.uploads.reading import columns_of
+from triage.domain.uploads.schema import columns_of
 from triage.models import Dataset, Study, User
 from triage.models.studies import OPTIONS, StudyKind
 

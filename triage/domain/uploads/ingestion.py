@@ -1,148 +1,134 @@
 """The job that takes an upload from a received file to rows in today's queue."""
 
-from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
+from datetime import timedelta
+from typing import Any
 
-import numpy as np
-import pyarrow as pa
-from django.core.files.storage import default_storage
-from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
 
 from detection.errors import InputError
+from detection.tables.names import listed
 from detection.tables.reading import settled
-from detection.tables.role_checks import match_roles
-from detection.tables.roles import Roles
-from detection.tables.suggestions import suggest_roles
-from detection.tables.table import Table, take_rows
 from triage.domain.changes import record_change
-from triage.domain.jobs.lifecycle import report_progress
+from triage.domain.jobs.lifecycle import enqueue, report_progress
 from triage.domain.locks import locked
-from triage.domain.queues.today import refill_queue
-from triage.domain.scoring.assessments import assess_upload
-from triage.domain.storage.row_files import FINGERPRINT, FRESH, KEY, ROW, Contents, RowFile, write_rows
-from triage.domain.storage.rows import KEYS_AN_UPLOAD
-from triage.domain.uploads.columns import forget_columns, reread_uploads
-from triage.domain.uploads.overlap import Overlap, find_overlap
-from triage.domain.uploads.reading import OPTIONS, check_columns, compare_columns, read_for, remember
-from triage.models import Dataset, Job, Upload
-from triage.models.datasets import ROLES
+from triage.domain.outgoing.events import record_event
+from triage.domain.queues.today import assess_and_rank
+from triage.domain.storage.compaction import request_compaction
+from triage.domain.storage.revisions import revising
+from triage.domain.storage.segments import KEY
+from triage.domain.uploads.merging import MERGED_FIELDS, Arrival, Merger, answers_of, first_roles_of
+from triage.domain.uploads.reading import check_columns, check_fit
+from triage.domain.uploads.rebuilding import rebuild
+from triage.domain.uploads.schema import Schema, adopt, schema_of
+from triage.domain.uploads.suggesting import describe_changes, wishes_of
+from triage.models import Dataset, EventType, Job, Upload
+from triage.models.jobs import Lane
 
 READ, STORED, ASSESSED = 0.2, 0.3, 0.9
 """How far the progress bar stands after each step."""
+LONGEST_DELAY = timedelta(seconds=20)
+"""Uploads that follow each other are assessed together, unless the first has waited this long."""
 
 
 def ingest(job: Job) -> None:
-    upload = job.dataset.uploads.filter(pk=job.arguments["upload"]).first()
+    dataset = job.dataset
+    upload = dataset.uploads.filter(pk=job.arguments["upload"]).exclude(status=Upload.Status.DONE).first()
     if upload is None:
         return
     Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.RUNNING, error="")
     if not upload.is_live:
-        if job.dataset.uploads.live().filter(pk__gt=upload.pk).exists():
+        if dataset.uploads.live().filter(pk__gt=upload.pk).exists():
             raise InputError("Newer files have been added since this one. Add it again from the uploads page.")
-        reread_uploads(job)
-        table = _store(upload, job)
-        assess_upload(upload, lambda fraction: report_progress(job, STORED + fraction * (ASSESSED - STORED)))
-        report_progress(job, ASSESSED)
-        _go_live(upload, table)
-    refill_queue(job.dataset)
-    Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.DONE)
+        _store(upload, job)
+    if not _next_upload_will_finish(dataset):
+        assess_and_rank(dataset, lambda fraction: report_progress(job, STORED + fraction * (ASSESSED - STORED)))
+        _finish(dataset)
 
 
 def mark_failed(job: Job) -> None:
-    upload = job.dataset.uploads.filter(pk=job.arguments["upload"]).first()
+    dataset = job.dataset
+    upload = dataset.uploads.filter(pk=job.arguments["upload"]).exclude(status=Upload.Status.DONE).first()
     if upload is None:
         return
+    upload.status, upload.error = Upload.Status.FAILED, job.error or "It was cancelled."
+    upload.save(update_fields=["status", "error"])
+    _announce(upload, EventType.UPLOAD_FAILED, {})
     if upload.is_live:
-        upload.status = Upload.Status.DONE  # Only the queue is missing, and the next visit builds it.
-    else:
-        _discard_rows(upload)
-        upload.status, upload.error = Upload.Status.FAILED, job.error or "It was cancelled."
-        upload.rows = upload.new_rows = upload.stored_rows = 0
-        if job.started_at and job.dataset.columns and not job.dataset.uploads.live().exists():
-            forget_columns(job.dataset)
-    upload.save()
+        enqueue("take_back", dataset, lane=job.lane, upload=upload.pk)
+    elif upload.roles and not dataset.uploads.live().exists():
+        adopt(dataset, Schema(dataset.timezone), dataset.roles)
+    if unfinished := dataset.uploads.live().filter(status=Upload.Status.RUNNING).last():
+        Upload.objects.filter(pk=unfinished.pk).update(job=enqueue("ingest", dataset, upload=unfinished.pk))
 
 
-def _store(upload: Upload, job: Job) -> Table:
-    """Read the file and store its rows. Returns the table without its rows, which are no longer needed in memory."""
-    dataset = upload.dataset
-    chosen = replace(ROLES.validate_python(upload.roles), timezone=dataset.timezone) if upload.roles else None
-    is_first = not dataset.columns
-    options = OPTIONS.validate_python(upload.options)
-    table = settled(
-        read_for(dataset, upload.source, options.for_roles(chosen or dataset.roles) if is_first else options)
-    )
-    report_progress(job, READ)
-    if is_first:
-        dataset.roles = _first_roles(table, dataset, chosen)
-    notices, roles = compare_columns(table, dataset), dataset.roles
-    check_columns(roles, table.types, table.values)
-
-    earlier = dataset.uploads.live().filter(stored_rows__gt=0).reverse().values_list("path", flat=True)
-    overlap = find_overlap(table, roles, [RowFile(path) for path in earlier])
-    rows = _keyed(upload, overlap)
-    path = write_rows(dataset.pk, rows, Contents(table.names, overlap.identity, dataset.timezone, table.layout))
-    with ExitStack() as unless_saved:
-        unless_saved.callback(default_storage.delete, path)
+def _store(upload: Upload, job: Job) -> None:
+    dataset = job.dataset
+    before, wishes = schema_of(dataset), wishes_of(dataset)
+    with revising(dataset) as revision:
+        merger = Merger(dataset, revision, before, wishes)
+        table = settled(merger.read(upload.source, merger.options_of(upload)))
+        report_progress(job, READ)
+        check_fit(table, merger.schema)
+        if not before.columns and (missing := sorted(set(wishes.chosen.columns).difference(table.names))):
+            raise InputError(f"The dataset's roles name {listed(missing)}, which the file lacks. Change the roles.")
+        arrival = merger.examine(table, upload.options, answers_of(upload), first_roles_of(upload))
+        _check(arrival)
+        merger.merge(upload, arrival)
+        corrected = arrival.overlap.pairing.stored[KEY].to_numpy()[
+            arrival.updates.pairs.there[arrival.updates.is_updated]
+        ]
+        del table, arrival
+        revision.flush()
         report_progress(job, STORED)
-        with locked(dataset):
-            _discard_rows(upload)
-            upload.path, upload.notices = path, [*table.notices, *notices, *overlap.notices]
-            upload.save(update_fields=["path", "notices", "rows", "new_rows", "stored_rows", "lowest_key"])
-            if is_first:
-                # The assessment reads the roles from the dataset. If it fails, mark_failed takes them back.
-                remember(dataset, table, upload.options)
-                dataset.save(update_fields=["columns", "read_options", "stored_roles"])
-            unless_saved.pop_all()
-    return table.take(np.empty(0, np.int64))
+        with revision.commit():
+            _go_live(upload, dataset, before, merger.schema)
+            # They show the row as it was, and the ranking that follows would keep the assigned ones and the audits.
+            dataset.alerts.waiting().filter(queue__date=dataset.today, key__among=corrected).delete()
+    if merger.schema.former_ids != before.former_ids and before.columns:
+        rebuild(dataset)  # Rows that shared the id in earlier files were taken for one.
+    if before.timezone != dataset.timezone:
+        enqueue("reread", dataset)
 
 
-def _first_roles(table: Table, dataset: Dataset, chosen: Roles | None) -> Roles:
-    roles = chosen or match_roles(dataset.roles, table.names)
-    return roles if chosen or roles.numbers or roles.categories else suggest_roles(table.values, roles).roles
+def _check(arrival: Arrival) -> None:
+    check_columns(arrival.schema.roles, arrival.schema.types, arrival.overlap.table.values)
+    if doubt := arrival.overlap.doubt:
+        raise InputError(f'{doubt} Say which in the preview, or set the option "same_rows" to yes or no.')
 
 
-def _keyed(upload: Upload, overlap: Overlap) -> pa.Table:
-    """The rows as they are stored. Sets the upload's counts."""
-    table = overlap.table
-    keys, fresh = upload.pk * KEYS_AN_UPLOAD + table.rows, np.ones(len(table), bool)
-    for match in overlap.matches:
-        keys[match.positions], fresh[match.positions] = match.stored[KEY].to_numpy(), match.changed
-    upload.rows, upload.stored_rows = len(table), int(fresh.sum())
-    upload.new_rows = len(table) - sum(len(match.positions) for match in overlap.matches)
-    upload.lowest_key = int(keys[fresh].min()) if fresh.any() else 0
-
-    own = {KEY: keys, ROW: table.rows, FRESH: fresh, FINGERPRINT: overlap.fingerprints}
-    rows = pa.table(own | dict(zip(table.names, table.values.columns, strict=True)) | _carried_over(overlap))
-    return take_rows(rows, np.argsort(keys)) if overlap.matches else rows
+def _go_live(upload: Upload, dataset: Dataset, before: Schema, after: Schema) -> None:
+    # A person who changed the roles while the file was read has the last word.
+    is_untouched = dataset.roles == before.roles or not before.columns
+    adopt(dataset, after, after.roles if is_untouched else dataset.roles)
+    upload.is_live = True
+    upload.save(update_fields=[*MERGED_FIELDS, "is_live"])
+    counts = f"{upload.new_rows:,} new rows, {upload.updated_rows:,} updated"
+    record_change(dataset, upload.user, f"Upload {upload.name}", after=counts)
+    if before.columns and is_untouched and (changes := describe_changes(before.roles, after.roles)):
+        record_change(dataset, None, "Suggested roles", after="; ".join(changes))
 
 
-def _carried_over(overlap: Overlap) -> dict[str, pa.ChunkedArray]:
-    """The stored values of the columns that this file lacks, so that an update does not blank them."""
-    if not overlap.matches:
-        return {}
-    stored = pa.concat_tables([match.stored for match in overlap.matches], promote_options="permissive")
-    lacking = set(stored.column_names) - {KEY, ROW, FRESH, FINGERPRINT, *overlap.table.names}
-    places = np.full(len(overlap.table), -1)
-    places[np.concatenate([match.positions for match in overlap.matches])] = np.arange(len(stored))
-    return {name: stored[name].take(pa.array(places, mask=places < 0)) for name in sorted(lacking)}
+def _next_upload_will_finish(dataset: Dataset) -> bool:
+    following = dataset.jobs.filter(sequence="rows", state=Job.State.QUEUED).order_by("pk").first()
+    if following is None or (following.kind, following.lane) != ("ingest", Lane.QUICK):
+        return False
+    is_due = dataset.uploads.filter(pk=following.arguments["upload"], status=Upload.Status.QUEUED).exists()
+    stored = dataset.uploads.live().filter(status=Upload.Status.RUNNING)
+    return is_due and not stored.filter(job__started_at__lt=timezone.now() - LONGEST_DELAY).exists()
 
 
-def _go_live(upload: Upload, table: Table) -> None:
-    dataset = upload.dataset
+def _finish(dataset: Dataset) -> None:
     with locked(dataset):
-        dataset.refresh_from_db()
-        remember(dataset, table, upload.options)
-        dataset.save(update_fields=["columns", "read_options"])
-        if Upload.objects.filter(pk=upload.pk, is_live=False).update(is_live=True):
-            counts = f"{upload.new_rows:,} new rows, {upload.updated_rows:,} updated"
-            record_change(dataset, upload.user, f"Upload {upload.name}", after=counts)
+        uploads = list(dataset.uploads.live().filter(status=Upload.Status.RUNNING))
+        dataset.uploads.filter(pk__in=[upload.pk for upload in uploads]).update(status=Upload.Status.DONE)
+        for upload in uploads:
+            counts = {"rows": upload.rows, "new_rows": upload.new_rows, "updated_rows": upload.updated_rows}
+            _announce(upload, EventType.UPLOAD_FINISHED, counts, once=str(upload.pk))
+        request_compaction(dataset)
+        enqueue("check_drift", dataset)
 
 
-def _discard_rows(upload: Upload) -> None:
-    """Whatever an unfinished attempt left."""
-    upload.batches.all().delete()
-    if upload.path:
-        transaction.on_commit(partial(default_storage.delete, upload.path))
-        upload.path = ""
+def _announce(upload: Upload, kind: EventType, facts: dict[str, Any], once: str = "") -> None:
+    link = reverse("upload", args=[upload.dataset_id, upload.pk])
+    record_event(upload.dataset, kind, {"upload": upload.pk, **facts}, link=link, once=once)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import PureWindowsPath
 from typing import Any
 from uuid import uuid4
@@ -20,18 +21,27 @@ from triage.domain.jobs.lifecycle import enqueue, lane_for
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, datasets_of, require
 from triage.domain.scoring.assessments import request_reassessment
+from triage.domain.uploads.merging import Answers
 from triage.domain.uploads.reading import dump_options
+from triage.domain.uploads.sizes import unpacked_size
 from triage.models import Dataset, Upload, User
 from triage.models.datasets import ROLES
 
 
 def add_upload(
-    user: User, dataset: Dataset, file: File, options: ReadOptions | None = None, *, known_normal: bool = False
+    user: User,
+    dataset: Dataset,
+    file: File,
+    options: ReadOptions | None = None,
+    *,
+    known_normal: bool = False,
+    answers: Answers | None = None,
 ) -> Upload:
     """Store the file, and have a worker read it."""
     require(user, Permission.MANAGE, dataset)
     with received(file) as fields:
-        return queue_upload(user, dataset, options or ReadOptions(), None, known_normal=known_normal, **fields)
+        fields |= {"known_normal": known_normal, "answers": asdict(answers or Answers())}
+        return queue_upload(user, dataset, options or ReadOptions(), None, **fields)
 
 
 @contextmanager
@@ -50,12 +60,15 @@ def received(file: File) -> Iterator[dict[str, Any]]:
         raise
 
 
-def queue_upload(user: User, dataset: Dataset, options: ReadOptions, roles: Roles | None, **fields: Any) -> Upload:
+def queue_upload(
+    user: User | None, dataset: Dataset, options: ReadOptions, roles: Roles | None, **fields: Any
+) -> Upload:
+    lane = lane_for(unpacked_size(fields["source"], fields["size"]))
     # Under the lock, uploads and their jobs are numbered in the same order.
     with locked(dataset):
         chosen = ROLES.dump_python(roles, mode="json") if roles else None
         upload = dataset.uploads.create(user=user, options=dump_options(options), roles=chosen, **fields)
-        upload.job = enqueue("ingest", dataset, lane=lane_for(upload.size), upload=upload.pk)
+        upload.job = enqueue("ingest", dataset, lane=lane, upload=upload.pk)
         upload.save(update_fields=["job"])
     return upload
 

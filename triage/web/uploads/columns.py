@@ -10,7 +10,7 @@ from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
 from triage.domain.permissions import Permission
 from triage.domain.uploads.columns import change_columns, sample_of
-from triage.domain.uploads.reading import columns_of
+from triage.domain.uploads.schema import columns_of
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices

@@ -14,7 +14,7 @@ from triage.domain.scoring.feedback import gather_feedback
 
 def eligible_days(dataset):
     pool = gather_pool(dataset)
-    return pool.shelf.whole.rows.loc[pool.eligible, "time"].dt.date
+    return pool.lineup.take(pool.eligible).rows["time"].dt.date
 
 
 def test_the_first_upload_is_eligible_whole_until_the_lead_says_otherwise(dataset, lead, run_jobs):
@@ -22,6 +22,7 @@ def test_the_first_upload_is_eligible_whole_until_the_lead_says_otherwise(datase
     upload(lead, dataset, rows, run_jobs)
     assert len(eligible_days(dataset)) == len(rows)
     update_dataset(lead, dataset, first_upload_whole=False)
+    run_jobs()
     assert len(eligible_days(dataset)) == (rows.time >= rows.time.max() - timedelta(days=30)).sum()
 
 
@@ -31,7 +32,7 @@ def test_old_rows_become_history_and_their_verdicts_still_teach(dataset, lead, r
     later = payments(start="2024-05-01", days=60, seed=1)
     upload(lead, dataset, later, run_jobs)
     assert len(eligible_days(dataset)) == (later.time >= later.time.max() - timedelta(days=30)).sum()
-    assert set(reviewed) <= set(gather_pool(dataset).shelf.whole.keys)
+    assert set(reviewed) <= set(gather_pool(dataset).lineup.keys)
 
 
 @pytest.mark.parametrize("age", [2, 400])
@@ -78,10 +79,10 @@ def test_an_imported_outcome_overrides_a_verdict_for_learning_only(dataset, lead
 
 
 def test_changed_roles_replace_the_cached_scores(dataset, lead, run_jobs):
-    fed = upload(lead, dataset, payments(), run_jobs)
+    upload(lead, dataset, payments(), run_jobs)
     update_dataset(lead, dataset, roles=replace(dataset.roles, amount=None))
     run_jobs()
-    assert fed.batches.count() == 1
+    assert len(dataset.scoring.paths) == 1
     assert not any("amount" in reason["columns"] for alert in dataset.alerts.all() for reason in alert.reasons)
 
 

@@ -4,17 +4,18 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
+from detection.history import lineup
 from detection.ranking.settings import RankingSettings
 from tests.support.factories import make_user
 from tests.support.feeds import payments, review, upload
 from triage.domain.datasets.members import set_member
 from triage.domain.datasets.settings import update_dataset
-from triage.domain.queues import slots
 from triage.domain.queues.today import add_slots, capacity_today, refill_queue, todays_queue
 from triage.domain.review.claims import assign, claim_next
 from triage.domain.review.flags import flag_row
 from triage.domain.review.verdicts import record_verdict
 from triage.domain.schedule import tick
+from triage.domain.storage.rows import read_rows
 
 FROZEN = ("pk", "rank", "score", "reasons")
 
@@ -49,8 +50,8 @@ def test_alerts_served_while_a_ranking_runs_are_neither_repeated_nor_over_capaci
         review(analyst, dataset, limit=4)
         return pick(*arguments, **options)
 
-    pick = slots.pick
-    monkeypatch.setattr(slots, "pick", pick_while_an_analyst_works)
+    pick = lineup.pick
+    monkeypatch.setattr(lineup, "pick", pick_while_an_analyst_works)
     queue = refill_queue(dataset)
     assert (queue.alerts.served().count(), queue.alerts.values("key").distinct().count()) == (4, 10)
     assert queue.alerts.count() == 10
@@ -98,7 +99,7 @@ def test_audits_are_carried_over_days_when_the_capacity_is_small(dataset, fed, a
 
 
 def test_a_flagged_row_teaches_the_ranker_outside_capacity_and_precision(dataset, fed, analyst):
-    key = min(set(range(fed.batches.get().lowest_key, fed.batches.get().highest_key)) - set(keys_of(dataset)))
+    key = min(set(read_rows(dataset, []).keys.tolist()) - set(keys_of(dataset)))
     flagged = flag_row(analyst, dataset, key, "same card")
     assert flag_row(analyst, dataset, key, "same card") == flagged
     assert key not in [alert.key for alert in review(analyst, dataset)]
@@ -151,13 +152,13 @@ def test_a_group_served_while_a_ranking_runs_does_not_return_under_a_new_row(dat
     upload(lead, dataset, rows, run_jobs)
     update_dataset(lead, dataset, ranking=RankingSettings(group_by="card"))
     run_jobs()
-    card, pick = dataset.alerts.get(position=1).cells["card"], slots.pick
+    card, pick = dataset.alerts.get(position=1).cells["card"], lineup.pick
 
     def pick_while_someone_claims(*args, **options):
         claim_next(lead, dataset)
         return pick(*args, **options)
 
-    monkeypatch.setattr(slots, "pick", pick_while_someone_claims)
+    monkeypatch.setattr(lineup, "pick", pick_while_someone_claims)
     upload(lead, dataset, rows.tail(1).assign(card=card, amount=1e6, country="BR"), run_jobs)
     assert [alert.cells["card"] for alert in dataset.alerts.all()].count(card) == 1
 
@@ -167,7 +168,7 @@ def test_a_slow_ranking_does_not_undo_a_later_one(dataset, fed, lead, monkeypatc
         monkeypatch.undo()
         update_dataset(lead, dataset, capacity=15)
         refill_queue(dataset)
-        return slots.pick(*arguments, **options)
+        return lineup.pick(*arguments, **options)
 
-    monkeypatch.setattr(slots, "pick", pick_while_the_capacity_rises)
+    monkeypatch.setattr(lineup, "pick", pick_while_the_capacity_rises)
     assert refill_queue(dataset).alerts.count() == 15

@@ -1,30 +1,20 @@
-import gc
 from dataclasses import fields, replace
 from datetime import timedelta
 
-import numpy as np
 import pandas as pd
-import psutil
 import pyarrow as pa
 import pytest
 from django.utils import timezone
 
 from detection import tuning
-from detection.ranking import blocks
 from detection.ranking.replay import Recording, ReplayPlan, play
 from detection.ranking.strategies import Ranker
 from detection.tables.outcomes import known_outcomes
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
-from triage.domain.jobs.lifecycle import enqueue
-from triage.domain.jobs.runs import claim_next as claim_job
-from triage.domain.jobs.runs import run
-from triage.domain.queues.pool import gather_pool
 from triage.domain.queues.today import refill_queue
 from triage.domain.review.claims import claim_next, snooze
 from triage.domain.review.verdicts import record_verdict
-from triage.domain.scoring import working_set
-from triage.models.jobs import Lane
 
 
 @pytest.fixture(params=["whole", "thinned"])
@@ -77,49 +67,3 @@ def test_a_ranking_during_the_day_sees_the_rows_that_were_waiting(dataset, lead,
     refill_queue(dataset)
 
     assert dataset.alerts.waiting().filter(key__in=waiting).count() >= len(waiting) - 3 > 0
-
-
-@pytest.mark.skipif(not psutil.LINUX, reason="Lists the mapped files")
-def test_rows_read_for_the_alert_screen_do_not_keep_their_file_mapped(dataset, lead, run_jobs):
-    batch = upload(lead, dataset, payments(300), run_jobs).batches.get()
-    working_set._shelf.cache_clear()
-
-    rows = working_set.load_beside(dataset, batch.lowest_key, np.array([batch.highest_key]))
-
-    gc.collect()
-    assert rows.keys.tolist() == [batch.lowest_key, batch.highest_key]
-    assert not [mapped for mapped in psutil.Process().memory_maps() if mapped.path.endswith(batch.path)]
-
-
-@pytest.mark.parametrize("newest", [2, 3])
-def test_the_alert_screen_reads_an_alerts_own_batch_and_the_newest(dataset, lead, run_jobs, monkeypatch, newest):
-    monkeypatch.setattr(working_set, "NEARBY_BATCHES", newest)
-    keys = [upload(lead, dataset, payments(50, seed=seed), run_jobs).batches.get().lowest_key for seed in range(5)]
-
-    rows = working_set.load_beside(dataset, keys[0], np.array(keys[1:]))
-
-    assert rows.keys.tolist() == [keys[0], *keys[-newest:]]
-
-
-def test_a_block_scored_by_another_worker_gives_the_same_result(dataset, lead, run_jobs, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", 100)
-    fed = upload(lead, dataset, payments(300), run_jobs)
-    alone = gather_pool(dataset).shelf.whole
-    assert (dataset.jobs.filter(kind="assess").count(), len(alone.keys)) == (2, 300)
-
-    fed.batches.filter(block=1).delete()
-    enqueue("assess", dataset, upload=fed.pk, block=1)
-    run(claim_job(Lane.LONG, "another"))
-    pd.testing.assert_frame_equal(gather_pool(dataset).shelf.whole.views, alone.views)
-
-
-def test_scoring_an_upload_again_uses_no_rows_that_came_after_it(dataset, lead, run_jobs):
-    first = upload(lead, dataset, payments(), run_jobs)
-    before = gather_pool(dataset).shelf.whole
-    upload(lead, dataset, payments(start="2024-03-02", seed=1).eval("amount = amount * 50"), run_jobs)
-    first.batches.all().delete()
-    enqueue("reassess", dataset)
-    run_jobs()
-    pd.testing.assert_frame_equal(
-        gather_pool(dataset).shelf.whole.take(before.keys).views[[*before.views]], before.views
-    )

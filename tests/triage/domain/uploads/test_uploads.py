@@ -4,13 +4,12 @@ import pandas as pd
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 
 from detection.errors import InputError
-from detection.tables.options import ReadOptions
 from detection.tables.roles import Role
 from detection.tables.table import ColumnType, DateOrder
 from tests.support.feeds import payments, review
+from tests.support.uploads import counts, stored, stored_files
 from triage.domain.datasets.settings import remove_dataset, update_dataset
 from triage.domain.jobs.controls import cancel_job, retry_job
 from triage.domain.storage.rows import fetch_rows, read_rows
@@ -19,35 +18,10 @@ from triage.domain.uploads.columns import change_columns
 from triage.domain.uploads.receiving import add_upload, mark_known_normal
 from triage.domain.uploads.removal import Loss, loss_from_removing, remove_upload
 
+pytestmark = pytest.mark.usefixtures("any_storage")
+
 ROWS = payments(60)
 WITH_IDS = ROWS.assign(payment_id=[f"{number:04}" for number in range(500, 560)])
-
-
-@pytest.fixture
-def add(lead, dataset, run_jobs):
-    def add(rows, **options):
-        text = rows if isinstance(rows, str) else rows.to_csv(index=False)
-        upload = add_upload(lead, dataset, ContentFile(text.encode(), "rows.csv"), ReadOptions(**options))
-        run_jobs()
-        upload.refresh_from_db()
-        dataset.refresh_from_db()
-        return upload
-
-    return add
-
-
-def counts(upload):
-    assert upload.status == "done", upload.error
-    return upload.new_rows, upload.updated_rows, upload.repeated_rows
-
-
-def stored(dataset, column="amount"):
-    return read_rows(dataset, [column]).values[column].to_pylist()
-
-
-def stored_files(folder=""):
-    folders, files = default_storage.listdir(folder)
-    return [*files, *(name for inner in folders for name in stored_files(f"{folder}{inner}/"))]
 
 
 @pytest.mark.parametrize("rows", [ROWS, WITH_IDS], ids=["by values", "by id"])
@@ -122,7 +96,7 @@ def test_columns_are_matched_by_name_however_the_file_is_saved(add, dataset):
 def test_a_file_without_a_ranked_column_is_refused_and_stores_nothing(add, dataset):
     add(ROWS[:40])
     upload = add(ROWS.drop(columns="amount"))
-    assert (upload.status, upload.path, len(stored(dataset))) == ("failed", "", 40)
+    assert (upload.status, len(stored(dataset))) == ("failed", 40)
     assert 'no column "amount"' in upload.error
 
 
@@ -150,7 +124,7 @@ def test_cells_are_fit_for_json_and_ids_stay_as_written(add, dataset, lead):
 
 
 def test_rows_are_found_across_the_groups_of_a_file(add, dataset, monkeypatch):
-    monkeypatch.setattr("triage.domain.storage.row_files.GROUP_ROWS", 7)
+    monkeypatch.setattr("triage.domain.storage.segments.GROUP_ROWS", 7)
     add(WITH_IDS[:50])
     add(WITH_IDS[20:].assign(amount=lambda rows: rows["amount"].where(rows.index % 3 > 0, 2)))
     everything = read_rows(dataset, ["amount"])
@@ -162,8 +136,8 @@ def test_rows_are_found_across_the_groups_of_a_file(add, dataset, monkeypatch):
 def test_an_upload_stopped_half_way_leaves_nothing_and_can_be_retried(lead, dataset, run_jobs, monkeypatch):
     upload = add_upload(lead, dataset, ContentFile(ROWS.to_csv(index=False).encode(), "rows.csv"))
     with monkeypatch.context() as patch:
-        patch.setattr(ingestion, "assess_upload", lambda *_: cancel_job(lead, dataset.jobs.get()))
-        (job,) = run_jobs()
+        patch.setattr(ingestion, "assess_and_rank", lambda _, go: (cancel_job(lead, dataset.jobs.get()), go(0.5)))
+        job, *_ = run_jobs()
     dataset.refresh_from_db()
     assert (dataset.uploads.get().status, dataset.columns, stored(dataset)) == ("failed", [], [])
     retry_job(lead, job)

@@ -1,0 +1,118 @@
+"""Assessed blocks lined up for the ranker, which knows each row by its place in the line, and never by its key."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from detection.arrays import Keys, among, last_of_each, places_among
+from detection.history.assessor import keys_of
+from detection.ranking.assessed_blocks import AssessedBlocks
+from detection.ranking.assessment import Assessment
+from detection.ranking.picks import Feedback, Pick, QueueState, Selection
+from detection.ranking.ranker import pick
+from detection.ranking.settings import RankingSettings
+from detection.signals.known_rows import RowSource
+from detection.tables.roles import Roles
+
+_TABLES = ("rows", "features", "views", "details")
+_OUT_OF_LINE = 2**62
+"""A row that is history has no place in the line. It stands before all that do, by this much less than its key."""
+
+
+class Lineup:
+    """The blocks come oldest first. Of a row that is in several, the last counts."""
+
+    def __init__(self, blocks: Sequence[Assessment]) -> None:
+        keys = np.concatenate([keys_of(block) for block in blocks])
+        latest = np.arange(len(keys))[last_of_each(keys)]
+        counts = np.zeros(len(keys), bool)
+        counts[latest] = True
+
+        self.roles = blocks[-1].roles
+        self.keys: Keys = keys[latest]
+        """Rising."""
+        self._places = (counts.cumsum() - 1)[latest]
+        self._keys_by_place = keys[counts]
+        numbered, start = [], 0
+        for block, mask in zip(blocks, np.split(counts, np.cumsum([len(b.rows) for b in blocks])), strict=False):
+            kept = block if mask.all() else block.take(block.keys[mask])
+            numbered.append(_indexed(kept, pd.RangeIndex(start, start := start + len(kept.rows))))
+        self.blocks, self._blocks = numbered, AssessedBlocks(numbered)
+
+    def gather(self, values_of: Callable[[Assessment], np.ndarray]) -> np.ndarray:
+        """One value for each of `keys`, from a function that gives one for each row of a block."""
+        return self._blocks.gather(values_of)[self._places]
+
+    def take(self, keys: ArrayLike) -> Assessment:
+        """Those of these rows that are here, indexed by their keys."""
+        taken = self._blocks.take(self._places_of(keys))
+        return _indexed(taken, pd.Index(keys_of(taken)), np.argsort(keys_of(taken)))
+
+    def pick(
+        self,
+        feedback: Feedback,
+        settings: RankingSettings,
+        *,
+        eligible: Keys,
+        slots: int,
+        state: QueueState,
+        source: RowSource | None = None,
+    ) -> Selection:
+        """As `ranker.pick`, by key. Reasons count the rows of `source`, and without one none are given."""
+        feedback = feedback.at(among(feedback.keys, self.keys))
+        places = self._places[np.searchsorted(self.keys, feedback.keys)]
+        feedback = replace(feedback, keys=places).at(np.argsort(places))
+        state = replace(
+            state,
+            pending=self._places_of(state.pending),
+            watchlist=self._places_of(state.watchlist),
+            waiting=self._places_of(state.waiting),
+            hidden=self._places_of(state.hidden),
+            rule_hits={name: self._places_of(keys) for name, keys in state.rule_hits.items()},
+        )
+        chosen = pick(
+            self._blocks,
+            feedback,
+            settings,
+            eligible=self._places_of(eligible),
+            slots=slots,
+            state=state,
+            explain=source is not None,
+            source=source and self._by_place(source),
+        )
+        picks = tuple(map(self._keyed, chosen.picks))
+        return replace(chosen, picks=picks, pool_keys=self._keys_by_place[chosen.pool_keys])
+
+    def _by_place(self, source: RowSource) -> RowSource:
+        def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
+            rows = source.having(column, values, roles)
+            keys = rows.index.to_numpy(np.int64)
+            found = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+            places = np.where(self.keys[found] == keys, self._places[found], keys - _OUT_OF_LINE)
+            return rows.set_axis(pd.Index(places, name=rows.index.name)).sort_index()
+
+        return replace(source, having=having)
+
+    def _places_of(self, keys: ArrayLike) -> Keys:
+        is_wanted = np.zeros(len(self.keys), bool)
+        is_wanted[self._places[places_among(self.keys, keys)]] = True
+        return np.flatnonzero(is_wanted)
+
+    def _keyed(self, choice: Pick) -> Pick:
+        def keys(places: Sequence[int]) -> list[int]:
+            return [int(self._keys_by_place[place] if place >= 0 else place + _OUT_OF_LINE) for place in places]
+
+        return replace(
+            choice,
+            key=keys([choice.key])[0],
+            covers=tuple(sorted(keys(choice.covers))),
+            reasons=tuple(replace(reason, related=tuple(keys(reason.related))) for reason in choice.reasons),
+        )
+
+
+def _indexed(block: Assessment, index: pd.Index, order: Keys | slice = slice(None)) -> Assessment:
+    index = index.rename(block.rows.index.name)
+    return replace(block, **{name: getattr(block, name).set_axis(index).iloc[order] for name in _TABLES})
