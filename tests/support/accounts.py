@@ -1,7 +1,9 @@
 """Signing in, as a browser would."""
 
 import re
+import time
 
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from allauth.usersessions.models import UserSession
 from django.test import Client
 from django.urls import reverse
@@ -43,3 +45,15 @@ def sets_password(link, password=PASSWORD):
     opened = visitor.get(link)
     form = {"password1": password, "password2": password}
     return opened.status_code == 302 and visitor.post(opened.url, form).status_code == 302
+
+
+def code_for(secret, steps_ahead=0):
+    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + steps_ahead))
+
+
+def set_up_second_factor(client):
+    """Returns its secret, and the recovery codes."""
+    activate = reverse("mfa_activate_totp")
+    secret = re.search(r'id="authenticator_secret" value="(\w+)"', client.get(activate).text)[1]
+    codes = client.post(activate, {"code": code_for(secret)}, follow=True).text
+    return secret, re.search(r"<textarea[^>]*>([^<]*)<", codes)[1].split()

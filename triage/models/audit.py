@@ -48,7 +48,7 @@ class AuditEvent(models.Model):
     def __str__(self) -> str:
         return f"{self.get_action_display()}: {self.detail}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
-        super().save(**options | {"force_insert": True})
+    def save(self, **options: Any) -> None:
+        super().save(force_insert=True, using=options.get("using"))
 
     delete = _refuse

@@ -23,7 +23,7 @@ MAILED_LIFE = timedelta(hours=1)
 class ResetKeys(PasswordResetTokenGenerator):
     """How allauth makes and checks the key in a reset link."""
 
-    def make_token(self, user: User) -> str:  # type: ignore[override]
+    def make_token(self, user: User) -> str:
         return _issue(user, None, MAILED_LIFE)
 
     def check_token(self, user: User, token: str) -> bool:  # type: ignore[override]

@@ -1,16 +1,23 @@
 import re
-import time
 from datetime import timedelta
 from ipaddress import ip_network
 
 import pytest
-from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from click.testing import CliRunner
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from tests.support.accounts import PASSWORD, client_of, is_signed_in, sets_password, signs_in, try_password
+from tests.support.accounts import (
+    PASSWORD,
+    client_of,
+    code_for,
+    is_signed_in,
+    set_up_second_factor,
+    sets_password,
+    signs_in,
+    try_password,
+)
 from triage.cli.main import main
 from triage.domain.accounts.reset_links import make_reset_path
 from triage.domain.accounts.users import add_user
@@ -30,18 +37,6 @@ def signed_in(ada):
 
 def guess(name, **request):
     return [try_password(name, "a wrong one", **request) for _ in range(5)][-1]
-
-
-def code_for(secret, steps_ahead=0):
-    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + steps_ahead))
-
-
-def set_up_second_factor(client):
-    """Returns its secret, and the recovery codes."""
-    activate = reverse("mfa_activate_totp")
-    secret = re.search(r'id="authenticator_secret" value="(\w+)"', client.get(activate).text)[1]
-    codes = client.post(activate, {"code": code_for(secret)}, follow=True).text
-    return secret, re.search(r"<textarea[^>]*>([^<]*)<", codes)[1].split()
 
 
 def passes_with(code):

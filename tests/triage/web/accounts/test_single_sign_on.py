@@ -5,11 +5,12 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
-from tests.support.accounts import PASSWORD, is_signed_in, signs_in, try_password
+from tests.support.accounts import PASSWORD, code_for, is_signed_in, set_up_second_factor, signs_in, try_password
 from tests.support.factories import api_for
 from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, identity_provider
 from tests.support.services import free_port
 from triage import environment
+from triage.domain.accounts.protection import require_second_factor
 from triage.domain.accounts.reset_links import may_have_password
 from triage.domain.accounts.users import add_user, change_account
 from triage.models import User
@@ -98,6 +99,17 @@ def test_the_provider_can_end_a_persons_sessions(arrive, provider, client):
     assert is_signed_in(session)
     client.post("/oidc/sso/logout/", {"logout_token": provider.signed(provider.url, jti="1", events=event)})
     assert not is_signed_in(session)
+
+
+def test_a_required_second_factor_is_set_up_and_asked_for_after_the_provider_too(arrive, admin):
+    require_second_factor(admin, required=True)
+    client = arrive(groups=["fraud"])
+    assert not is_signed_in(client)
+    secret, _ = set_up_second_factor(client)
+    again = arrive(groups=["fraud"])
+    assert not is_signed_in(again)
+    again.post(reverse("mfa_authenticate"), {"code": code_for(secret, steps_ahead=1)})
+    assert is_signed_in(again)
 
 
 def test_a_deactivated_account_stays_out(arrive, admin):
