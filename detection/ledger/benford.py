@@ -12,7 +12,7 @@ DIGITS = np.arange(1, 10)
 EXPECTED_SHARES = np.log10(1 + 1 / DIGITS)
 FEWEST_AMOUNTS = 110
 """With fewer, the digit 9 is expected less than five times, and the test does not hold."""
-FEWEST_DECADES = 1.5
+FEWEST_DECADES = 1.2
 """Amounts that lie closer together than so many powers of ten do not follow the law, however honest."""
 LARGEST_DEVIATION = 0.015
 """Nigrini's bound on the mean absolute deviation of the shares. In a large ledger any deviation is significant."""

@@ -24,12 +24,14 @@ def story(
     if partner:
         text += f" with {rows[partner].nunique():,} different {glossary.name(partner)} values"
         text += f" ({number(typical)} is typical)"
-    text += f"{_period(facts, rows)}{_amounts(facts, rows)}"
+    amounts = _amounts(facts, rows)
+    text += f"{_period(facts, rows)}{amounts}"
     if aside:
         text += f" ({aside})"
     if confirmed := facts.incidents_among(rows):
         text += f", {confirmed:,} of them already confirmed"
-    return Reason(text, (entity, partner) if partner else (entity,), related=nearest_keys(facts, rows))
+    columns = tuple(filter(None, (entity, partner, amounts and facts.roles.amount)))
+    return Reason(text, columns, related=nearest_keys(facts, rows))
 
 
 def nearest_keys(facts: RowFacts, rows: pd.DataFrame) -> tuple[int, ...]:

@@ -19,6 +19,7 @@ COMMANDS = (
     "replay",
     "evaluate",
     "compare",
+    "sample",
     "backup",
     "restore",
     "migrate",

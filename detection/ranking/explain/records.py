@@ -72,4 +72,7 @@ def _repeats(reason: Reason, earlier: Reason) -> bool:
     is_same_subject = reason.columns[:1] == earlier.columns[:1]
     is_same_number = reason.actual is not None and reason.actual == earlier.actual
     is_same_rows = bool(reason.related) and reason.related == earlier.related
-    return set(reason.columns) == set(earlier.columns) or (is_same_subject and (is_same_number or is_same_rows))
+    is_same_columns = set(reason.columns) == set(earlier.columns)
+    if is_same_subject:
+        return is_same_columns or is_same_number or is_same_rows
+    return is_same_columns and not (reason.related or earlier.related)

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from detection.errors import InputError
+from detection.samples.payments import INCIDENT, card_payments
 from detection.tables.role_checks import check_roles, match_roles
 from detection.tables.roles import Role, Roles
 from detection.tables.suggestions import suggest_roles
-from detection.tables.synthetic import INCIDENT, card_payments
 
 N = 400
 RANDOM = np.random.default_rng(0)

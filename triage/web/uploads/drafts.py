@@ -34,7 +34,7 @@ def new_dataset(request: Request) -> HttpResponse:
 
 @require_POST
 def sample(request: Request) -> HttpResponse:
-    upload = create_sample(request.user)
+    upload = create_sample(request.user, request.POST.get("kind", "payments"))
     return redirect("upload", upload.dataset_id, upload.pk)
 
 
