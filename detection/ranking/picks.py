@@ -107,6 +107,8 @@ class QueueState:
     """Rows that lead the queue."""
     waiting: Keys | Sequence[int] = ()
     """Rows that the last ranking chose. In a very large pool they stay among the candidates."""
+    is_final: bool = False
+    """No verdicts will follow, so the learner spends no slot on learning."""
     hidden: Keys | Sequence[int] = ()
     """Rows that a rule mutes. They are never served."""
     rule_hits: Mapping[str, Keys] = field(default_factory=dict)
@@ -131,6 +133,8 @@ class Pick:
     start: datetime | None = None
     end: datetime | None = None
     audit_probability: float | None = None
+    stake: float = 1.0
+    """What the score was multiplied by for the ranking: the size of the amount, when ranking by value."""
     kind: EpisodeKind | None = None
     """Of an episode or a silence. It comes with the reasons."""
 

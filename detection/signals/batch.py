@@ -10,7 +10,7 @@ import pandas as pd
 from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
 from detection.bands import top_band_starts
-from detection.clock import Clock
+from detection.clock import HOUR, Clock, seconds_of
 from detection.signals.settings import SignalSettings
 from detection.signals.surprise import surprise
 from detection.stacking import stack
@@ -54,6 +54,7 @@ class Batch:
         sample = np.random.default_rng(settings.seed).choice(
             usual, min(len(usual), tuning.reference.sample_rows), replace=False
         )
+        sample = sample[~_repeat_an_event(known.iloc[sample], roles)]
         return cls(_telling(roles, known), settings, known, len(rows), is_usual, sample)
 
     @property
@@ -129,4 +130,16 @@ def _telling(roles: Roles, known: pd.DataFrame) -> Roles:
         entities=tuple(sorted(roles.entities)),
         measures=tuple(sorted(roles.measures)),
         categories=tuple(categories),
+    )
+
+
+def _repeat_an_event(rows: pd.DataFrame, roles: Roles) -> Mask:
+    """Copies within one hour count once in the sample, or a storm would be its own standard of what is usual."""
+    if not (roles.time and (roles.entities or roles.categories)):
+        return np.zeros(len(rows), bool)
+    return (
+        rows[list(roles.ranked_columns)]
+        .assign(**{roles.time: seconds_of(rows[roles.time]) // HOUR})
+        .duplicated()
+        .to_numpy()
     )

@@ -8,6 +8,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.families import (
     activity,
     baselines,
+    cascades,
     categories,
     chosen,
     geometry,
@@ -27,6 +28,7 @@ AUTOMATIC = (
     hours.FAMILY,
     partners.FAMILY,
     categories.FAMILY,
+    cascades.FAMILY,
     ledger.FAMILY,
 )
 """Each applies by itself wherever the roles fit. The slowest come first, since they run side by side."""

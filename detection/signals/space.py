@@ -50,8 +50,15 @@ class Space:
         points[: len(self.numbers)] = self.spreads(rows) if spreads is None else spreads
         for piece in in_pieces(points[: len(self.numbers)].reshape(-1)):
             piece[:] = tuning.geometry.logarithmic_from * soften(piece / tuning.geometry.logarithmic_from)
+        labels = {name: rows[name].array for name in dict(self.levels)}
         for line, (name, level) in enumerate(self.levels, len(self.numbers)):
-            np.multiply(rows[name].array == level, tuning.geometry.flag_size, out=points[line], casting="unsafe")
+            values = labels[name].categories
+            np.multiply(
+                level in values and labels[name].codes == values.get_loc(level),
+                tuning.geometry.flag_size,
+                out=points[line],
+                casting="unsafe",
+            )
         return points
 
 

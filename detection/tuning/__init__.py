@@ -33,6 +33,7 @@ series_learner = for_learning.SeriesLearnerTuning()
 
 search = for_selection.SearchTuning()
 queue = for_selection.QueueTuning()
+exploration = for_selection.ExplorationTuning()
 candidates = for_selection.CandidateTuning()
 
 

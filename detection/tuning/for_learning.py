@@ -21,6 +21,8 @@ class EncodingTuning:
     """Unreviewed rows that set the features' scales, and from which pseudo-negatives are drawn. More is slower."""
     clipped_at: float = 8.0
     """Spreads at which a feature is cut off, so that one wild value cannot carry a row."""
+    quantile_share: float = 0.8
+    """How far the learner reads a number by its rank. More tells apart the bulk of a skewed column, less its tail."""
     derived_weight: float = 0.5
     """In the distance between two rows, what a derived feature counts beside a column of the data."""
     verdict_share_scale: float = 4.0

@@ -25,6 +25,20 @@ class SearchTuning:
     """Until there are verdicts, an offer counts for what it has beyond this share of what noise would reach."""
     least_say: float = 0.2
     """But for at least this share of itself."""
+    reward: float = 3
+    """Each of a view's confirmed picks makes up for so many of its turns."""
+    stake_power: float = 0.5
+    """When ranking by value, a row's claim grows by this power of its amount. More searches only the largest."""
+    moment_discount: float = 0.7
+    """What is left of a row's claim beside a queued one of the same entity and moment. Less spreads over more steps."""
+    moment_seconds: float = 20
+    """Over which that fades by e."""
+    judged_burst_discount: float = 0.8
+    """What is left after one verdict on a row's burst. It falls fast with more. Less lets one innocent row clear it."""
+    news_lead: float = 1.0
+    """New rows that are odder by this much than all that were judged get a slot, whatever the search's record."""
+    coverage_rows: int = 2_000
+    """Rows among which the farthest from all reviews is sought. More lean toward outliers, fewer toward chance."""
     remembered_verdicts: int = 1_000
     """Only the newest so many judged rows push others away. More is slower."""
     remembered_pending: int = 200
@@ -43,12 +57,36 @@ class QueueTuning:
     """Log odds lost by the twin of a hopeless pick. More learns faster, and finds less today."""
     alike_share: float = 0.1
     """The share of the choices that count as alike."""
-    explore_every: int = 80
-    """One slot in so many looks for a new kind of incident, however well the known kinds pay."""
-    dry_below: float = 0.05
-    """Where the learner's next row has less than this chance, exploring costs little."""
-    explore_often: int = 3
-    """It then takes one slot in so many."""
+    sorted_round: int = 10
+    """A first queue is put in the order of its scores so many slots at a time. More hedges less in a short one."""
+    least_flood: int = 100
+    """So many equal rows are one event, even where they have numbers."""
+
+
+@dataclass(frozen=True)
+class ExplorationTuning:
+    half_life: float = 20
+    """Picks after which a verdict counts half in a record. Fewer react sooner to a dry run, and to bad luck."""
+    confirmations_to_trust: float = 3
+    """With so many, the learner is expected to be right half of the time. More keeps searching after a first find."""
+    learner_prior_picks: float = 3
+    """What that expectation counts for, in picks."""
+    views_prior: float = 0.15
+    """The hit rate that the views are expected to have."""
+    coverage_prior: float = 0.03
+    """The same for going where no review has been. More finds ordinary-looking incidents sooner, and odd ones later."""
+    prior_picks: float = 10
+    """What those two count for, in picks."""
+    best_search: float = 0.1
+    """The search has used up its best rows, so it is never expected to do better than this."""
+    greed: float = 2
+    """The odds of a slot follow the ratio of the hit rates to this power. More explores less."""
+    least_share: float = 1 / 80
+    """Of the slots look for a new kind of incident, however well the known kinds pay."""
+    most_share: float = 2 / 3
+    """The learner keeps the rest, so that it can prove itself again."""
+    first_queue_share: float = 1 / 3
+    """The least share while the first queue is being reviewed."""
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,14 @@ class EntityTuning:
     """Each entity is also paired with the first few categories. Every pair costs a sort of all rows."""
     novelty_cap: float = 4.0
     """Where entities hardly ever stray, one with a short history still cannot surprise much by straying."""
+    cascade_seconds: int = 3_600
+    """Rare events on one entity within so long count as together. Longer joins slow attacks, and chance ones."""
+    company_weight: float = 0.35
+    """How much other rare events around it raise an event. More overlooks a lone one."""
+    kind_rarity_power: float = 0.3
+    """How much it also counts that a kind is rare on all entities. More overlooks a common kind in a new place."""
+    occasions_to_know: int = 3
+    """With so many occasions on an entity, a kind that is new for it counts half."""
 
 
 @dataclass(frozen=True)

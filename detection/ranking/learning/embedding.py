@@ -1,10 +1,13 @@
 """Assessed rows as points on one scale, for telling which are alike."""
 
+from functools import cached_property
+
 import numpy as np
 
 from detection import tuning
 from detection.arrays import Keys, Matrix, Scores
 from detection.ranking.assessment import Assessment
+from detection.ranking.learning.quantiles import EVEN_SCORES, QuantileScale
 from detection.signals.signal import Signal
 from detection.signals.space import Space
 from detection.tables.roles import Roles
@@ -32,7 +35,7 @@ class Embedding:
 
     def __init__(self, assessment: Assessment, sample: Keys) -> None:
         roles, features = assessment.roles, assessment.features
-        self._rows = assessment.rows
+        self._rows, self._sample = assessment.rows, sample
         # A series keeps no reference: its features say how each reading departs from its own past.
         self.space = Space.of(assessment.reference, Roles() if roles.series else roles)
         self.features = Standardised({signal: features[signal].to_numpy() for signal in sorted(features)}, sample)
@@ -42,3 +45,11 @@ class Embedding:
 
     def at(self, positions: Keys) -> Matrix:
         return np.vstack([self.columns_at(positions), tuning.encoding.derived_weight * self.features.at(positions)])
+
+    def evenly_at(self, positions: Keys) -> Matrix:
+        """With each number spread evenly, so that dense regions take as much room as their rows."""
+        return self._even.apply(self.at(positions))
+
+    @cached_property
+    def _even(self) -> QuantileScale:
+        return QuantileScale(self.columns_at(self._sample)[: len(self.space.numbers)], EVEN_SCORES)

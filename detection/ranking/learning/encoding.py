@@ -9,9 +9,13 @@ from detection.arrays import Keys, Mask, Matrix, Scores, among
 from detection.ranking.assessment import Assessment
 from detection.ranking.learning.embedding import Embedding, Standardised
 from detection.ranking.learning.oddness import Oddness
+from detection.ranking.learning.quantiles import NORMAL_SCORES, QuantileScale
 from detection.ranking.learning.target_encoding import CONFIRMED, REJECTED, verdict_shares
 from detection.signals.families.baselines import BASELINE
 from detection.signals.signal import RULE_HIT, Signal
+
+NORMAL_MIDDLE_HALF = 1.35
+"""The interquartile range of a normal distribution, in spreads."""
 
 
 class Encoding:
@@ -35,6 +39,11 @@ class Encoding:
         numbers = embedding.columns_at(sample)[: self.numbers]
         self._means = numbers.mean(axis=1, keepdims=True)
         self._spreads = np.maximum(numbers.std(axis=1, keepdims=True), 0.1)
+        self._quantiles = QuantileScale(numbers, NORMAL_SCORES)
+        # A column is read by rank as far as its tails squeeze its middle half together.
+        middle_half = np.ptp(np.quantile(numbers, [0.25, 0.75], axis=1, keepdims=True), axis=0)
+        squeeze = (1 - middle_half / (NORMAL_MIDDLE_HALF * self._spreads)).clip(min=0)
+        self._quantile_shares = (tuning.encoding.quantile_share * squeeze).astype(np.float32)
         self._views = Standardised(_views(assessment, oddness), sample)
         self._shares = _verdict_shares(assessment, judged, confirmed)
         for name, keys in sorted((rule_hits or {}).items()):
@@ -48,7 +57,9 @@ class Encoding:
 
     def at(self, positions: Keys) -> Matrix:
         columns, limit = self._embedding.columns_at(positions), tuning.encoding.clipped_at
-        columns[: self.numbers] = ((columns[: self.numbers] - self._means) / self._spreads).clip(-limit, limit)
+        numbers, share = columns[: self.numbers], self._quantile_shares
+        standardised = ((numbers - self._means) / self._spreads).clip(-limit, limit)
+        columns[: self.numbers] = share * self._quantiles.apply(numbers) + (1 - share) * standardised
         shares = (tuning.encoding.verdict_share_scale * shares[positions] for shares in self._shares.values())
         return np.vstack([columns, self._embedding.features.at(positions), self._views.at(positions), *shares])
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Matrix, Scores
+from detection.arrays import Keys, Matrix, Scores
 from detection.signals.families.geometry import EXTREME
 from detection.signals.signal import SignalKind
 
@@ -29,9 +29,9 @@ class Oddness:
             np.fmax(line, views[signal].to_numpy(), out=line)
         return cls(kinds, surprises)
 
-    def scores(self) -> Scores:
+    def scores(self, rows: Keys) -> Scores:
         """Slow to reach the ceiling, so that the oddest rows keep their order."""
-        tuned = tuning.oddness
-        highest, mean = self.surprises.max(axis=0), self.surprises.mean(axis=0, dtype=float)
+        tuned, surprises = tuning.oddness, self.surprises.take(rows, axis=1)
+        highest, mean = surprises.max(axis=0), surprises.mean(axis=0, dtype=float)
         surprise = (highest + tuned.consensus * mean) / (1 + tuned.consensus)
         return tuned.ceiling / (1 + (tuned.halfway / (surprise + 1e-9)) ** tuned.steepness)

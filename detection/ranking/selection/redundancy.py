@@ -1,0 +1,89 @@
+"""What is left of a row's claim to a slot once rows that tell the same story are in the queue."""
+
+import numpy as np
+
+from detection import tuning
+from detection.arrays import Codes, Keys, Mask, Matrix, Scores, codes_of
+from detection.clock import HOUR, seconds_of
+from detection.ranking.assessment import Assessment
+from detection.ranking.selection.groups import hashed, text_identities
+from detection.signals.space import squared_distances
+
+
+class Redundancy:
+    """For the assessed `rows`, which lie at `points`. A place is an index into them.
+
+    `repeats` is what is left for being of one burst, text or moment with other rows.
+    """
+
+    def __init__(self, assessment: Assessment, rows: Keys, points: Matrix, judged: Keys, typical: float) -> None:
+        roles, cells = assessment.roles, assessment.rows.iloc[rows]
+        self._points, self._typical_distance = points, typical
+        self._seconds = seconds_of(cells[roles.time]) if roles.time else None
+        self._entities = np.reshape([codes_of(cells[name]) for name in roles.entities], (-1, len(rows)))
+        self._categories = _categories(assessment, rows)
+        self.bursts, verdicts_on_burst = _with_verdicts(_bursts(assessment, np.r_[rows, judged]), len(rows))
+        self._texts, verdicts_on_text = _with_verdicts(_texts(assessment, np.r_[rows, judged]), len(rows))
+
+        # One verdict on a burst may have been on its one innocent row, so it takes several to clear the rest.
+        self.repeats: Scores = tuning.search.judged_burst_discount**verdicts_on_burst**2
+        self.repeats[verdicts_on_text > 0] *= tuning.search.burst_discount
+        self._diversity = np.ones(len(rows))
+
+    @property
+    def discounts(self) -> Scores:
+        return self._diversity * self.repeats
+
+    def beside(self, place: int) -> Mask:
+        """The rows of its burst, if it has one, within an hour of it."""
+        is_near = True if self._seconds is None else np.abs(self._seconds - self._seconds[place]) <= HOUR
+        return _same_as(self.bursts, place) & is_near
+
+    def add(self, place: int) -> None:
+        tuned = tuning.search
+        distances = np.sqrt(squared_distances(self._points[:, [place]], self._points)[0]) / self._typical_distance
+        self._diversity = np.minimum(self._diversity, tuned.twin_discount + (1 - tuned.twin_discount) * distances)
+        in_same_burst = _same_as(self.bursts, place) | _same_as(self._texts, place)
+        if self._seconds is not None:
+            apart = np.abs(self._seconds - self._seconds[place])
+            is_near_copy = (distances < tuned.copy_distance) & (self._categories == self._categories[place])
+            in_same_burst |= is_near_copy & (apart <= HOUR)
+            shares_an_entity = ((self._entities == self._entities[:, [place]]) & (self._entities > 0)).any(axis=0)
+            self.repeats *= tuned.moment_discount ** (shares_an_entity * np.exp(-apart / tuned.moment_seconds))
+        self.repeats[in_same_burst] *= tuned.burst_discount
+
+
+def _same_as(numbers: Codes, place: int) -> Mask:
+    return (numbers == numbers[place]) & (numbers > 0)
+
+
+def _with_verdicts(numbers: Codes, rows: int) -> tuple[Codes, Codes]:
+    """The numbers of the first so many rows, and how often each stands among the judged rows that follow."""
+    own, judged = numbers[:rows], np.sort(numbers[rows:])
+    return own, (np.searchsorted(judged, own, side="right") - np.searchsorted(judged, own)) * (own > 0)
+
+
+def _categories(assessment: Assessment, positions: Keys) -> Codes:
+    labels = [codes_of(assessment.rows[name].iloc[positions]) for name in assessment.roles.categories]
+    return hashed(labels, len(positions))
+
+
+def _texts(assessment: Assessment, positions: Keys) -> Codes:
+    texts = text_identities(assessment.details.iloc[positions])
+    return hashed(texts, len(positions)) * bool(texts)
+
+
+def _bursts(assessment: Assessment, positions: Keys) -> Codes:
+    """For a row that is oddest together with others of its entity, a number that they share. Otherwise 0."""
+    views, columns = assessment.views.iloc[positions].fillna(0), list(assessment.rows)
+    highest = views.to_numpy().max(axis=1, initial=0)
+    # Where events are all labels, one of another kind is no part of the burst that it came in.
+    kinds = [] if assessment.roles.numbers else [_categories(assessment, positions)]
+    bursts = np.zeros(len(positions), np.int64)
+    for signal in sorted(views):
+        if signal.kind.is_collective:
+            column = signal.about[0]
+            codes = codes_of(assessment.rows[column].iloc[positions])
+            numbers = hashed([codes * len(columns) + columns.index(column), *kinds], len(positions))
+            bursts = np.where((views[signal] >= highest) & (codes > 0), numbers, bursts)
+    return bursts

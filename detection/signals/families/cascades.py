@@ -1,0 +1,103 @@
+"""Kinds of event that are rare for an entity, the more so when several fire on it together, as an attack's steps do.
+
+It counts the hours in which a kind fired, never the rows, so a storm of copies is as rare as a single alert.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from detection import tuning
+from detection.arrays import Codes, Keys, Scores
+from detection.clock import HOUR, Clock
+from detection.reasons import Picture, Reason
+from detection.signals.batch import Batch
+from detection.signals.facts import RowFacts
+from detection.signals.family import Family
+from detection.signals.signal import Signal, SignalKind, Signals
+from detection.wording import counted
+
+CASCADE = SignalKind("rare events together", Picture.TIMELINE)
+RARE_EVENT = SignalKind("rare event", Picture.TIMELINE)
+
+MOST_SHOWN = 10
+
+
+def cascade_signals(batch: Batch) -> Signals:
+    """For timed events that are all labels. The category with the most values says what kind each is."""
+    roles, clock, signals = batch.roles, batch.clock, Signals()
+    if clock and clock.has_time_of_day and roles.categories and not roles.amount:
+        kind = max(roles.categories, key=lambda name: batch.reference[name].nunique())
+        for entity in roles.entities:
+            signals.update(_cascades(batch, clock, entity, kind))
+    return signals
+
+
+def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
+    tuned = tuning.entities
+    entities, order = batch.timeline_of(entity)
+    kinds = batch.codes(kind)
+    pairs = pd.factorize((entities * (kinds.max() + 1) + kinds)[order])[0]
+    # An occasion is one kind on one entity in one hour. They are numbered by entity and then by time.
+    occasion_of = np.empty_like(order)
+    occasion_of[order], firsts = _numbered(pairs * (clock.span // HOUR + 2) + _hours(clock)[order])
+    pairs, firsts = pairs[firsts], order[firsts]
+    entities, kinds = entities[firsts], kinds[firsts]
+
+    on_entity, anywhere = np.bincount(pairs)[pairs], np.bincount(kinds)[kinds]
+    # On an entity that is seldom seen at all, nothing is a departure.
+    experience = np.bincount(entities)[entities]
+    weights = (entities > 0) * (1 - on_entity / experience) / on_entity / anywhere**tuned.kind_rarity_power
+    weights *= experience / (experience + tuned.occasions_to_know)
+    moments = entities * (clock.span + 2 * tuned.cascade_seconds) + clock.seconds[firsts]
+    company = np.log1p(_sum_of_others_within(moments, weights, tuned.cascade_seconds))
+    rarity = np.log1p(weights * len(firsts))
+    strength = rarity * (1 + tuned.company_weight * company)
+
+    own = occasion_of[-batch.size :]
+    cascade, rare = CASCADE.of(entity, kind), RARE_EVENT.of(entity, kind)
+    features = {rare: rarity.astype(np.float32)[own], cascade: company.astype(np.float32)[own]}
+    return Signals(features=features, views={cascade: strength.astype(np.float32)[own]})
+
+
+def _hours(clock: Clock) -> Codes:
+    """On the local clock, counted from the first."""
+    return clock.local // HOUR - clock.local.min() // HOUR
+
+
+def _numbered(codes: Codes) -> tuple[Codes, Keys]:
+    """Numbers in order of first appearance, and where each first appears."""
+    numbers = pd.factorize(codes)[0]
+    return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+def _sum_of_others_within(rising: Codes, weights: Scores, reach: int) -> Scores:
+    so_far = np.r_[0, np.cumsum(weights)]
+    starts, stops = np.searchsorted(rising, rising - reach), np.searchsorted(rising, rising + reach, side="right")
+    return (so_far[stops] - so_far[starts] - weights).clip(min=0)
+
+
+def _explain_cascade(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    entity, kind = signal.about
+    rows, time = facts.sharing(entity, kind), str(facts.roles.time)
+    if rows is None or not facts.time or facts.is_blank(kind):
+        return
+    is_near = (rows[time] - facts.time).abs() <= pd.Timedelta(hours=1)
+    earlier = facts.before(rows[~is_near])
+    if earlier.empty:
+        return
+    new = rows[is_near & ~rows[kind].isin(earlier[kind]) & rows[kind].notna()].drop_duplicates(kind)
+    others = new[new[kind] != facts.cell(kind)]
+    seen = int((earlier[kind] == facts.cell(kind)).sum())
+    if seen <= len(earlier) / 100:
+        had = f"had {facts.named(kind)} in only {seen:,} of" if seen else f"never had {facts.named(kind)} in"
+        text = f"Until an hour before, {facts.named(entity)} {had} its {facts.glossary.rows(len(earlier))}"
+        yield Reason(text, (kind, entity))
+    if len(others):
+        values = counted(len(others), f"other {facts.glossary.name(kind)} value")
+        text = f"Within an hour of this, {facts.named(entity)} had {values} for the first time"
+        yield Reason(text, (entity, time), related=tuple(others.index[:MOST_SHOWN].tolist()))
+
+
+FAMILY = Family(cascade_signals, dict.fromkeys((CASCADE, RARE_EVENT), _explain_cascade))

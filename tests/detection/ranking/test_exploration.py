@@ -1,0 +1,60 @@
+"""The learner and the ways of searching compete for slots by their record."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from detection.ranking.picks import LEARNER, Feedback, Origin, Slot
+from detection.ranking.selection.exploration import COVERAGE, Shares, is_turn
+from tests.detection.records import assessed, keys_of, noise, queue, verdicts
+
+VIEW = "extreme value"
+
+
+def record(*runs):
+    """From (source, confirmed, picks), oldest first."""
+    sources, confirmed = zip(*((source, hit) for source, hit, picks in runs for _ in range(picks)), strict=True)
+    keys = np.arange(len(sources))
+    return Feedback.of(keys, confirmed, Origin.VERDICT, keys, sources)
+
+
+def test_a_learner_whose_picks_fail_loses_the_queue_and_wins_it_back():
+    start = (VIEW, False, 19), (VIEW, True, 1)
+
+    misled = Shares.of(record(*start, (LEARNER, False, 40)))
+    recovered = Shares.of(record(*start, (LEARNER, False, 40), (LEARNER, True, 15)))
+
+    assert misled.searching > 0.5
+    assert recovered.searching < 0.05
+
+
+def test_one_wrong_confirmation_does_not_keep_the_queue():
+    feedback = record((VIEW, False, 19), (VIEW, True, 1), (LEARNER, False, 20))
+
+    picks = queue(assessed(noise(2000)), 20, feedback, day=3, explain=False)
+
+    assert sum(each.slot is Slot.EXPLORING for each in picks) >= 8
+
+
+def test_empty_days_move_the_search_from_outliers_to_where_no_review_has_been():
+    assessment = assessed(noise(2000))
+
+    def covering(feedback):
+        return sum(each.source == COVERAGE for each in queue(assessment, 40, feedback, day=2, explain=False))
+
+    assert covering(Feedback.none()) == 0
+    assert 0 < covering(record((VIEW, False, 2))) < covering(record((VIEW, False, 60)))
+
+
+def test_the_learner_tells_rows_apart_in_the_bulk_of_a_very_skewed_column():
+    data = pd.DataFrame(np.random.default_rng(0).lognormal(0, 5, (4000, 4)), columns=list("abcd"))
+    incidents = data.index[data["a"].between(0.01, 0.02)]
+
+    picks = queue(assessed(data), 20, verdicts(incidents[:8], data.index.difference(incidents)[:40]), explain=False)
+
+    assert np.isin(keys_of(picks), incidents).mean() > 10 * len(incidents) / len(data)
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 0.3, 1])
+def test_turns_come_as_often_as_their_share(share):
+    assert sum(is_turn(number, share) for number in range(1, 201)) == pytest.approx(200 * share, abs=2)
