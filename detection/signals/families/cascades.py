@@ -18,7 +18,7 @@ from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.wording import counted
 
-CASCADE = SignalKind("rare events together", Picture.TIMELINE)
+CASCADE = SignalKind("rare events together", Picture.TIMELINE, is_finding=True)
 RARE_EVENT = SignalKind("rare event", Picture.TIMELINE)
 
 MOST_SHOWN = 10
