@@ -1,6 +1,8 @@
 """The one way to fill a queue: assessed rows, feedback and settings in, picks out."""
 
+import heapq
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,6 +20,7 @@ from detection.ranking.selection.candidates import find_candidates
 from detection.ranking.selection.pool import RankingContext
 from detection.ranking.selection.records import RecordPool
 from detection.ranking.selection.series import SeriesPool
+from detection.ranking.selection.silences import find_silences
 from detection.ranking.settings import RankingSettings
 from detection.signals.known_rows import RowSource
 
@@ -42,13 +45,19 @@ def pick(
     blocks = assessment if isinstance(assessment, AssessedBlocks) else AssessedBlocks([assessment])
     # On matrices this small, more threads only take cores from those who wait for a page.
     with threadpool_limits(1):
+        silences = find_silences(blocks, feedback, settings, eligible, state)
+        if silences:
+            eligible = eligible[~among(eligible, [key for each in silences for key in (each.key, *each.covers)])]
         found = find_candidates(blocks, feedback, settings, eligible, state)
         pool = _pool(RankingContext.of(found.assessment, feedback, settings, found.eligible, state, found.proxies))
-        picks = _fill(pool, slots, state, np.random.default_rng([settings.seed, state.day, state.served]))
-        if explain and picks and isinstance(pool, SeriesPool):
-            picks = explain_episodes(pool, picks)
-        elif explain and picks and isinstance(pool, RecordPool):
-            picks = explain_records(pool, picks, feedback, settings, source or blocks.as_source())
+        picks = _fill(pool, silences, slots, state, np.random.default_rng([settings.seed, state.day, state.served]))
+        # A silence comes with its reason.
+        if explain and (bare := [each for each in picks if not each.reasons]):
+            if isinstance(pool, SeriesPool):
+                explained = iter(explain_episodes(pool, bare))
+            else:
+                explained = iter(explain_records(pool, bare, feedback, settings, source or blocks.as_source()))
+            picks = [each if each.reasons else next(explained) for each in picks]
         return Selection(tuple(picks), pool.keys, pool.scores, pool.weights)
 
 
@@ -56,15 +65,20 @@ def _pool(context: RankingContext) -> RecordPool | SeriesPool:
     return SeriesPool(context) if context.assessment.roles.series else RecordPool(context)
 
 
-def _fill(pool: RecordPool | SeriesPool, slots: int, state: QueueState, rng: np.random.Generator) -> list[Pick]:
+def _fill(
+    pool: RecordPool | SeriesPool, silences: list[Pick], slots: int, state: QueueState, rng: np.random.Generator
+) -> list[Pick]:
     watched = pool.places_of(np.asarray(state.watchlist, np.int64))
     watched = watched[best_first(pool.scores[watched], slots)]
     picks = [replace(pool.pick_at(place), slot=Slot.WATCHLIST) for place in watched]
 
-    chosen = pool.choose(max(slots - len(picks) - state.audits, 0), state.floor, watched)
-    picks += [choice for _, choice in chosen]
+    room = max(slots - len(picks) - state.audits, 0)
+    chosen = pool.choose(room, state.floor, watched)
+    silences = [each for each in silences if each.score >= (state.floor or 0)]
+    picks += islice(heapq.merge(silences, (choice for _, choice in chosen), key=lambda each: -each.score), room)
 
-    rest = np.delete(np.arange(len(pool.keys)), [*watched, *(place for place, _ in chosen)])
+    picked = {each.key for each in picks}
+    rest = np.delete(np.arange(len(pool.keys)), [*watched, *(place for place, each in chosen if each.key in picked)])
     weights = None if pool.weights is None else pool.weights[rest]
     audited = draw_audits(pool.scores[rest], min(state.audits, slots - len(picks)), rng, weights)
     for place, probability in zip(rest[audited.positions], audited.probabilities, strict=True):

@@ -1,6 +1,5 @@
 """How far each reading of a measure is from what each view expects."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +12,7 @@ from detection.series.levels import trailing_level
 from detection.series.measure import Measure
 from detection.series.predictions import from_last_readings
 from detection.series.seasons import Calendar
-from detection.series.timeline import Places, Timeline
+from detection.series.timeline import Timeline
 from detection.series.views import View, ViewKind
 from detection.series.windows import WindowSearch
 
@@ -22,20 +21,13 @@ SHAPE_POINTS, SHAPE_PAIRS = 8, 4_000_000
 SHAPE_MEASURES = 20
 """More measures than this share the comparisons of this many."""
 
-Facts = tuple[Scores, Scores, Scores]
-"""In the data's units: what was seen, what was expected, and how much of the difference was counted."""
-
 
 @dataclass(frozen=True)
 class Deviation:
     sizes: Scores
     floor: float
     """A size that is no news even where the series has never shown it."""
-    facts: Callable[[Places], Facts]
-
-
-def plain_facts(actual: Scores, expected: Scores | float = 0.0) -> Facts:
-    return actual, np.broadcast_to(expected, actual.shape), np.abs(actual - expected)
+    is_learned: bool = True
 
 
 class Context:
@@ -63,7 +55,6 @@ class Deviations:
 
     def __init__(self, context: Context, measure: Measure, implied: Scores | None = None) -> None:
         self._context, self._timeline, self.measure, self._implied = context, context.timeline, measure, implied
-        self._shares: dict[int, Scores] = {}
 
     def under(self, view: View) -> Deviation | None:
         """None where the view has nothing to say about this measure."""
@@ -82,9 +73,11 @@ class Deviations:
             case ViewKind.SHAPE:
                 return self._shape(view.width)
             case ViewKind.STUCK:
-                return self._runs((measure.readings == self._timeline.lagged(measure.readings, 1)) & ~measure.is_blank)
-            case ViewKind.BLANK if measure.is_blank.any():
-                return self._runs(measure.is_blank)
+                return self._runs(
+                    (measure.readings == self._timeline.lagged(measure.readings, 1)) & ~measure.is_empty_cell
+                )
+            case ViewKind.BLANK if measure.is_empty_cell.any():
+                return self._runs(measure.is_empty_cell)
         return None
 
     @cached_property
@@ -93,7 +86,7 @@ class Deviations:
 
     def _shape(self, width: int) -> Deviation:
         sizes = self._context.search(width).distances(self.measure.values) * ~self.measure.is_blank
-        return Deviation(sizes, tuning.series.least_peak, lambda at: plain_facts(sizes[at] * self._spreads(at)))
+        return Deviation(sizes, tuning.series.least_peak)
 
     @cached_property
     def _recent(self) -> Scores:
@@ -105,25 +98,13 @@ class Deviations:
         return from_last_readings(self._timeline, self.measure.values, self.baseline)
 
     def _from(self, expected: Scores, width: int, noise: Scores | float) -> Deviation:
-        measure = self.measure
-        errors = (measure.values - expected) * ~measure.is_blank
-
-        def facts(at: Places) -> Facts:
-            seen, usual = (self._mean(values, width, at) for values in (measure.values, expected))
-            series = self._timeline.series[at]
-            actual = measure.readings[at] if width == 1 else measure.in_units(seen, series)
-            return actual, measure.in_units(usual, series), np.abs(seen - usual) * self._spreads(at)
-
-        return Deviation(np.abs(self._timeline.smooth(errors / noise, width)), tuning.series.least_peak, facts)
+        errors = (self.measure.values - expected) * ~self.measure.is_blank
+        return Deviation(np.abs(self._timeline.smooth(errors / noise, width)), tuning.series.least_peak)
 
     def _noise(self, width: int) -> Deviation:
         errors, usual = self._strays
         excess = (errors - usual) / self.baseline.noise * ~self.measure.is_blank
-
-        def facts(at: Places) -> Facts:
-            return plain_facts(*(self._mean(values, width, at) * self._spreads(at) for values in (errors, usual)))
-
-        return Deviation(np.abs(self._timeline.smooth(excess, width)), tuning.series.least_peak, facts)
+        return Deviation(np.abs(self._timeline.smooth(excess, width)), tuning.series.least_peak)
 
     @cached_property
     def _strays(self) -> tuple[Scores, Scores]:
@@ -139,14 +120,4 @@ class Deviations:
         into, lengths = self._timeline.runs(holds)
         counts = (lengths - 1) * (holds & (np.arange(len(holds)) - into > self._timeline.first))
         # The root keeps a long run from outranking every other kind of event.
-        return Deviation(np.sqrt(counts, dtype=np.float32), 1, lambda at: plain_facts(counts[at] * 1.0))
-
-    def _mean(self, values: Scores, width: int, at: Places) -> Scores:
-        """Over those readings around each place that exist and are not blank."""
-        present = ~self.measure.is_blank
-        if width not in self._shares:
-            self._shares[width] = self._timeline.smooth(present, width).clip(min=1 / width)
-        return self._timeline.smooth(values * present, width)[at] / self._shares[width][at]
-
-    def _spreads(self, at: Places) -> Scores:
-        return self.measure.spreads[self._timeline.series[at]]
+        return Deviation(np.sqrt(counts, dtype=np.float32), 1)

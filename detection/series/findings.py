@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Scores
-from detection.series.deviations import Deviation
 from detection.series.seasons import Cycle
 from detection.series.timeline import Places
 from detection.series.views import VIEWS, View, ViewKind
 
 MOST_FINDINGS = 3
 NO_COLUMN = -1
+WORTH_TELLING = 0.1
+"""A further measure is named if it has this share of the first one's strength, and is beyond its usual peak."""
 CLAIMS = {
     ViewKind.SHAPE: 0.5,
     ViewKind.NOISE: 0.6,
@@ -30,11 +31,7 @@ FIELDS = {
     "view": np.int8,
     "cycle": np.int8,
     "ratio": np.float32,
-    "actual": np.float64,
-    "expected": np.float64,
-    "counted": np.float64,
-    "record": np.float64,
-    "least": np.float32,
+    "is_counter": np.int8,
 }
 
 
@@ -48,14 +45,8 @@ class Finding:
     cycle: Cycle
     ratio: float
     """The deviation as a multiple of its usual peak."""
-    actual: float
-    expected: float
-    counted: float
-    """The difference between the two, as far as it was counted: an enormous one is not counted in full."""
-    record: float
-    """The series' earlier highest or lowest reading, if this one beats it, or else NaN."""
-    least: float
-    """The lowest that the measure can be expected."""
+    is_counter: bool
+    """The measure was judged by its rate."""
 
     @classmethod
     def all_in(cls, details: pd.Series) -> list[Self]:
@@ -63,21 +54,22 @@ class Finding:
         found = []
         for slot in range(MOST_FINDINGS):
             if details.get(f"strength {slot}", 0) > 0:
-                strength, column, view, cycle, *facts = (float(details[f"{name} {slot}"]) for name in FIELDS)
-                found.append(cls(strength, int(column), VIEWS[int(view)], Cycle(int(cycle)), *facts))
+                strength, column, view, cycle, ratio, is_counter = (float(details[f"{name} {slot}"]) for name in FIELDS)
+                found.append(cls(strength, int(column), VIEWS[int(view)], Cycle(int(cycle)), ratio, bool(is_counter)))
         return found
+
+    def is_worth_telling(self, strongest: "Finding") -> bool:
+        return self is strongest or (self.ratio > 1 and self.strength >= WORTH_TELLING * strongest.strength)
 
 
 class Sightings:
     """The views of one measure, and for each row the one that claims it most strongly."""
 
     def __init__(self, rows: int) -> None:
-        self.deviations: dict[View, Deviation] = {}
         self.views, self.ratios = np.zeros(rows, np.int8), np.zeros(rows, np.float32)
         self._claims = np.zeros(rows, np.float32)
 
-    def add(self, view: View, deviation: Deviation, ratios: Scores) -> None:
-        self.deviations[view] = deviation
+    def add(self, view: View, ratios: Scores) -> None:
         claims = ratios * np.float32(CLAIMS.get(view.kind, 1))
         won = np.flatnonzero(claims > self._claims)
         self._claims[won], self.views[won], self.ratios[won] = claims[won], VIEWS.index(view), ratios[won]
@@ -103,10 +95,6 @@ class Findings:
         fields["column"].put(cells, column)
         for name, values in (found | {name: values[places] for name, values in details.items()}).items():
             fields[name].put(cells, values)
-        for view, deviation in sightings.deviations.items():
-            won = np.flatnonzero(views == VIEWS.index(view))
-            for name, values in zip(("actual", "expected", "counted"), deviation.facts(places[won]), strict=True):
-                fields[name].put(cells[won], values)
 
     def as_details(self) -> dict[str, np.ndarray]:
         """Each field of each finding, the strongest under number 0."""

@@ -8,12 +8,11 @@ import pandas as pd
 
 from detection.arrays import Mask, Scores
 from detection.scaling import ROUNDING
+from detection.series.counters import find_counters, rates
 from detection.series.timeline import Places, Timeline
 
 LIMIT = 1e3
 """Values are pulled in to this many spreads, so that sums over an enormous one keep their precision."""
-RECORD_BLOCKS = 3
-"""A record set against less history than this is not worth telling."""
 LARGEST = 1e300
 """Values are pulled in to this before anything else, so that no sum overflows."""
 
@@ -21,17 +20,24 @@ LARGEST = 1e300
 @dataclass(frozen=True)
 class Measure:
     readings: Scores
-    """In the data's units. A blank repeats the reading before it."""
+    """In the data's units, and of a counter its increase in each step. A blank repeats the reading before it."""
     values: Scores
     """The same, in spreads from the series' median."""
     is_blank: Mask
+    is_empty_cell: Mask
+    """The blanks that the data has, and not those where a counter's rate is unknown."""
+    is_counter: Mask
     centres: Scores
     spreads: Scores
     """Like `centres`, one for each series, in the data's units."""
 
     @classmethod
-    def of(cls, timeline: Timeline, readings: Scores) -> Self:
-        series, is_blank = timeline.series, ~np.isfinite(readings)
+    def of(cls, timeline: Timeline, readings: Scores, *, may_count: bool = True) -> Self:
+        series, is_empty_cell = timeline.series, ~np.isfinite(readings)
+        is_counter = (find_counters(timeline, readings) & may_count)[series]
+        if is_counter.any():
+            readings = np.where(is_counter, rates(readings, timeline.gaps, timeline.steps[series]), readings)
+        is_blank = ~np.isfinite(readings)
         if is_blank.any():
             carried = pd.Series(np.where(is_blank, np.nan, readings)).groupby(series).ffill()
             readings = carried.groupby(series).bfill().fillna(0).to_numpy()
@@ -44,20 +50,8 @@ class Measure:
         spreads = np.where(high - low > 2 * ROUNDING * np.abs(centres), high - low, moves) / 4
         with np.errstate(over="ignore"):
             values = offsets / np.where(spreads > 0, spreads, 1)[series]
-        return cls(readings, values.clip(-LIMIT, LIMIT).astype(np.float32), is_blank, centres, spreads)
+        values = values.clip(-LIMIT, LIMIT).astype(np.float32)
+        return cls(readings, values, is_blank, is_empty_cell, is_counter, centres, spreads)
 
     def in_units(self, values: Scores, series: Places) -> Scores:
         return self.centres[series] + values * self.spreads[series]
-
-    def least(self) -> Scores:
-        """The lowest that each reading can be expected: 0 for a measure that is never negative."""
-        return np.broadcast_to(0.0 if self.readings.min() >= 0 else -np.inf, self.readings.shape)
-
-    def records(self, timeline: Timeline) -> Scores:
-        """Where a reading beats its series' highest or lowest from a block or more earlier, that one; else NaN."""
-        by_series = pd.Series(self.readings).groupby(timeline.series)
-        blocks = timeline.block_lengths[timeline.series]
-        earlier = np.arange(len(timeline)) - blocks
-        high, low = by_series.cummax().to_numpy()[earlier], by_series.cummin().to_numpy()[earlier]
-        beaten = np.select([self.readings > high, self.readings < low], [high, low], np.nan)
-        return np.where(earlier >= timeline.first + RECORD_BLOCKS * blocks, beaten, np.nan)

@@ -26,8 +26,11 @@ class Peaks:
         )
         self._weights = self._sum_of_others(self._usable * 1.0)
 
-    def usual(self, sizes: Scores, floor: float) -> Scores:
-        """For each reading, the root mean square of the other blocks' peaks, plus `floor`."""
+    def usual(self, sizes: Scores, floor: float, *, is_learned: bool = True) -> Scores:
+        """For each reading, the root mean square of the other blocks' peaks, plus `floor`.
+
+        What is not learned from the series, such as that no reading should be missing, needs no history to be sure.
+        """
         peaks = np.maximum.reduceat(sizes, self._starts).astype(np.float64) * self._usable
         ordered = peaks[np.lexsort((peaks, self._series))]
         median = ordered[self._stop - (self._counts + 1) // 2]
@@ -41,7 +44,9 @@ class Peaks:
             np.sqrt((squares + tuning.peaks.median_weight * median**2) / (self._weights + tuning.peaks.median_weight))
             + floor
         )
-        return np.repeat((usual * (1 + tuning.peaks.doubt / (1 + self._weights))).astype(np.float32), self._lengths)
+        return np.repeat(
+            (usual * (1 + tuning.peaks.doubt * is_learned / (1 + self._weights))).astype(np.float32), self._lengths
+        )
 
     def _sum_of_others(self, values: Scores) -> Scores:
         sums = np.r_[0, values.cumsum()]

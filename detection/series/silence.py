@@ -1,23 +1,66 @@
-"""Readings that should have come and did not."""
+"""Readings and events that should have come and did not. A pause that comes every night or weekend is no silence."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
+from detection import tuning
 from detection.arrays import Scores
-from detection.series.deviations import Deviation, plain_facts
-from detection.series.timeline import Timeline
+from detection.series.pauses import Schedule
+from detection.series.timeline import Places, Timeline
+
+ROUTINE_GAPS = 4
+"""A feed's gaps are measured against the one that ranks here, so that a few outages do not hide each other."""
 
 
-def silence(timeline: Timeline) -> Deviation:
-    """A gap shows on the reading that ends it; a series that has stopped shows on its last, as negative seconds."""
-    steps, gaps = timeline.steps[timeline.series], timeline.gaps.copy()
-    last, stopped = timeline.starts + timeline.lengths - 1, _seconds_since_stopping(timeline)
-    gaps[last] = np.where(stopped > gaps[last], -stopped, gaps[last])
-    missed = (np.abs(gaps) / steps - 1).round().clip(min=0)
-    return Deviation(np.sqrt(missed).astype(np.float32), 1, lambda at: plain_facts(gaps[at], steps[at]))
+@dataclass(frozen=True)
+class Stoppages:
+    """The gaps between events that are far longer than the feed's habits explain."""
+
+    ends: Places
+    """The place of the event after each."""
+    usual_rows: Scores
+    """What the same hours usually hold, or NaN if no other day shows it."""
+    strengths: Scores
+    """Above 1, and the odds that the gap's alert is given."""
 
 
-def _seconds_since_stopping(timeline: Timeline) -> Scores:
-    """For each series, how long most of the others carried on after it. Where all end apart, ending is no news."""
-    ends = timeline.seconds[timeline.starts + timeline.lengths - 1]
-    still_running = ends >= ends.max() - 2 * timeline.steps
-    return (ends.max() - ends) * (still_running.mean() >= 0.5)
+def missed_before(timeline: Timeline) -> Scores:
+    """How many readings were due in the gap before each one."""
+    steps, missed = timeline.steps[timeline.series], np.zeros(len(timeline), np.float32)
+    late = np.flatnonzero(timeline.gaps >= 1.5 * steps)
+    if len(late):
+        schedule = Schedule(timeline.series, timeline.local)
+        bounds = timeline.local[late - 1], timeline.local[late]
+        missed[late] = missed_between(schedule, timeline.series[late], *bounds, steps[late])
+    return missed
+
+
+def missed_between(schedule: Schedule, series: Places, starts: Scores, stops: Scores, steps: Scores) -> Scores:
+    """A reading may come half a step early or late."""
+    by_step = ((stops - starts) / steps - 1).round().clip(min=0)
+    return np.fmin(by_step, schedule.usual_rows(series, starts + steps / 2, stops - steps / 2))
+
+
+def silence_size(missed: Scores, steps: Scores) -> Scores:
+    """One missed run of a nightly job matters more than one lost reading a minute. The root tempers a long gap."""
+    return np.sqrt(missed * np.maximum(steps / tuning.silence.cheap_step, 1)).astype(np.float32)
+
+
+def find_stoppages(local: Scores) -> Stoppages:
+    """Among events at these rising times on the wall clock."""
+    tuned, gaps = tuning.silence, np.diff(local)
+    positive = gaps[gaps > 0]
+    if len(positive) < tuned.least_events:
+        return Stoppages(np.empty(0, np.intp), np.empty(0), np.empty(0))
+    # The mean is stretched by nightly pauses, and the median by times that are only dates.
+    median = np.median(positive[:: max(len(positive) // 10_000, 1)])
+    usual_gap = min(gaps.mean(), median / np.log(2))
+    long = np.flatnonzero(gaps > max(tuned.candidate_gap * usual_gap, 1.5 * median))
+    series, schedule = np.zeros(len(long), np.intp), Schedule(np.zeros(len(local), np.intp), local)
+    usual_rows = schedule.usual_rows(series, local[long] + median / 2, local[long + 1] - median / 2)
+    missed = np.where(np.isnan(usual_rows), gaps[long] / gaps.mean(), usual_rows)
+    routine = np.sort(np.r_[missed, np.zeros(ROUTINE_GAPS)])[-ROUTINE_GAPS]
+    strengths = missed / max(tuned.least_events, tuned.beyond_routine * routine)
+    found = strengths > 1
+    return Stoppages(long[found] + 1, usual_rows[found], strengths[found])

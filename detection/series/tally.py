@@ -18,9 +18,12 @@ ROWS_PER_WIDTH = 8
 """A view needs a series this many times its width, to have other stretches to compare with."""
 
 
-def strength_of(ratios: Scores) -> Scores:
-    """1 at the usual peak. The logarithm lets several views outvote one extreme one; the power mutes ordinary ones."""
-    return np.square(np.square(np.log2(1 + ratios)))
+def weighted_strength(view: View, ratios: Scores) -> Scores:
+    """All views at their usual peak add up to about 1.
+
+    The logarithm lets several views outvote one extreme one, and the power mutes ordinary ones.
+    """
+    return np.square(np.square(np.log2(1 + ratios))) * np.float32(view.weight / len(VIEWS))
 
 
 class StrengthTally:
@@ -33,6 +36,7 @@ class StrengthTally:
         self._odd = tuning.episodes.odd_above * measures ** (1 / 3)
         self.by_view: dict[View, Scores] = {}
         self.findings = Findings(places, measures + 1)
+        self.strengths = np.zeros(len(timeline), np.float32)
         self.blurs = np.full(len(timeline), NOT_ODD)
         """For an odd reading, the blur of the sharpest views that find it so."""
 
@@ -44,14 +48,18 @@ class StrengthTally:
                 total += self._count(view, deviation, sightings)
             odd = np.flatnonzero(total > self._odd)
             self.blurs[odd] = np.minimum(self.blurs[odd], blur)
+        self.strengths += total
         self.findings.offer(column, total[self._places], sightings, **details)
         return total[self._places]
 
+    def usual_peaks(self, deviation: Deviation) -> Scores:
+        return self._peaks.usual(deviation.sizes, deviation.floor, is_learned=deviation.is_learned)
+
     def _count(self, view: View, deviation: Deviation, sightings: Sightings) -> Scores:
-        ratios = deviation.sizes / self._peaks.usual(deviation.sizes, deviation.floor)
+        ratios = deviation.sizes / self.usual_peaks(deviation)
         if view.width > 1:
             ratios *= self._lengths >= ROWS_PER_WIDTH * view.width
-        strengths = strength_of(ratios) * np.float32(view.weight / len(VIEWS))
+        strengths = weighted_strength(view, ratios)
         self.by_view[view] = self.by_view.get(view, 0) + strengths[self._places]
-        sightings.add(view, deviation, ratios[self._places])
+        sightings.add(view, ratios[self._places])
         return strengths

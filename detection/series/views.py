@@ -38,6 +38,7 @@ class View:
         return tuning.series.recent // 2 if self.kind is ViewKind.SHIFT else self.width // 2
 
 
+SILENCE = View(ViewKind.SILENCE, weight=3)
 VIEWS = (
     *(View(ViewKind.SEASON, width) for width in (1, 6, 24, 96)),
     View(ViewKind.SHIFT, 6),
@@ -45,5 +46,6 @@ VIEWS = (
     *(View(ViewKind.NOISE, width, weight=1.5) for width in (6, 24)),
     *(View(ViewKind.RELATION, width, weight=1.5) for width in (6, 24)),
     *(View(ViewKind.SHAPE, width) for width in (8, 32)),
-    *(View(kind, weight=3) for kind in (ViewKind.STUCK, ViewKind.BLANK, ViewKind.SILENCE)),
+    *(View(kind, weight=3) for kind in (ViewKind.STUCK, ViewKind.BLANK)),
+    SILENCE,
 )

@@ -16,6 +16,7 @@ from detection.signals.families import (
     ledger,
     outside,
     partners,
+    stoppages,
     text,
 )
 from detection.signals.signal import Signal
@@ -30,6 +31,7 @@ AUTOMATIC = (
     categories.FAMILY,
     cascades.FAMILY,
     ledger.FAMILY,
+    stoppages.FAMILY,
 )
 """Each applies by itself wherever the roles fit. The slowest come first, since they run side by side."""
 FAMILIES = (*AUTOMATIC, chosen.FAMILY, outside.FAMILY)

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from detection.tables.table import Table
 
 HEADER = ("rank", "row", "score", "reasons")
+EPISODE_HEADER = ("start", "end", "kind")
+ALERTS_FOUND = 3
+"""An exit code of its own: 1 is an error, and 2 a wrong option."""
 CELLS_SHOWN = 4
 """More of a row's own cells would leave a terminal no room for the reasons."""
 
@@ -28,6 +31,16 @@ CELLS_SHOWN = 4
 @click.command()
 @file_and_role_options
 @click.option("--top", type=click.IntRange(1), default=20, show_default=True, metavar="K", help="Rows to list.")
+@click.option("--min-score", type=click.FloatRange(0, 1), default=0.0, metavar="S", help="List none that scores less.")
+@click.option(
+    "--exit-code", is_flag=True, help=f"Exit with {ALERTS_FOUND} if any row is listed, and with 0 if none is."
+)
+@click.option(
+    "--maintenance",
+    multiple=True,
+    metavar="WINDOW",
+    help='Leave out a window that recurs, such as "Sun 02:00-04:00". Repeatable.',
+)
 @click.option("--detector", default="", metavar="NAME", help="Rank by this one.  [default: the automatic ensemble]")
 @click.option("--label", metavar="COL", help="Known outcomes to learn from. Rows that have one are not listed.")
 @incident_value_option
@@ -36,6 +49,9 @@ CELLS_SHOWN = 4
 def rank(
     source: Source,
     top: int,
+    min_score: float,
+    exit_code: bool,
+    maintenance: tuple[str, ...],
     detector: str,
     label: str | None,
     incident_values: tuple[str, ...],
@@ -45,26 +61,42 @@ def rank(
     """List the rows of FILE that are most worth a look, with reasons."""
     from detection.detectors.registry import check_parameters
     from detection.ranking.top import rank_table
+    from detection.tables.matching.recurring import parse_window
 
     settings = RankingSettings(seed, {detector: check_parameters(detector, {})} if detector else {})
+    for window in maintenance:
+        parse_window(window)
     check_output(out, source.file)
     table, roles = source.load(label, incident_values)
+    if maintenance and not roles.time:
+        raise InputError("A maintenance window needs a column of times. Name it with --time.")
     with progress_bar("Ranking") as progress:
-        best = rank_table(table, roles, settings, top, progress)
+        best = rank_table(table, roles, settings, top, progress, maintenance)
     if detector in best.notes:
         raise InputError(f'Detector "{detector}" cannot rank this file. {best.notes[detector]}')
+    picks = [pick for pick in best.picks if pick.score >= min_score]
     if out:
-        cells = table.cells([pick.key for pick in best.picks])
-        write_csv(out, (*HEADER, *table.names), _lines(best.picks, cells))
-    else:
-        _show(best.picks, table, roles)
+        header = (*HEADER, *table.names, *EPISODE_HEADER * roles.series)
+        write_csv(out, header, _lines(picks, table, roles))
+    elif picks:
+        _show(picks, table, roles)
+    if best.picks and not picks:
+        click.echo(f"Nothing unusual: the highest score is {best.picks[0].score:.3f}.", err=bool(out))
+    if exit_code and picks:
+        click.get_current_context().exit(ALERTS_FOUND)
 
 
-def _lines(picks: Sequence[Pick], cells: list[list[str]]) -> list[list[str | float]]:
-    return [
-        [place, pick.key, pick.score, "; ".join(reason.text for reason in pick.reasons), *row]
-        for place, (pick, row) in enumerate(zip(picks, cells, strict=True), 1)
-    ]
+def _lines(picks: Sequence[Pick], table: Table, roles: Roles) -> list[list[str | float]]:
+    lines: list[list[str | float]] = []
+    for place, (pick, cells) in enumerate(zip(picks, table.cells([pick.key for pick in picks]), strict=True), 1):
+        reasons = "; ".join(reason.text for reason in pick.reasons)
+        lines.append([place, pick.key, pick.score, reasons, *cells, *_episode(pick) * roles.series])
+    return lines
+
+
+def _episode(pick: Pick) -> tuple[str, str, str]:
+    start, end = (moment.isoformat(" ") if moment else "" for moment in (pick.start, pick.end))
+    return start, end, pick.kind or ""
 
 
 def _show(picks: Sequence[Pick], table: Table, roles: Roles) -> None:
@@ -80,5 +112,10 @@ def _show(picks: Sequence[Pick], table: Table, roles: Roles) -> None:
     for place, (pick, cells) in enumerate(zip(picks, table.cells([pick.key for pick in picks]), strict=True), 1):
         own = ["\n".join(f"{name}: {cells[table.names.index(name)]}" for name in names)] if names else []
         reasons = "\n".join(reason.text for reason in pick.reasons)
+        if pick.kind:
+            start, end, kind = _episode(pick)
+            reasons += (
+                f"\n{kind.capitalize()} at {start}" if start == end else f"\n{kind.capitalize()} from {start} to {end}"
+            )
         grid.add_row(str(place), str(pick.key), f"{pick.score:.3f}", *map(printable, (reasons, *own)))
     Console(markup=False, emoji=False, highlight=False).print(grid)

@@ -1,34 +1,66 @@
-"""Up to three reasons for an episode of a series."""
+"""The kind of an episode of a series, and its reasons."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from detection.glossary import Glossary
 from detection.ranking.picks import Pick, Slot
+from detection.ranking.selection.episode_parts import Part
 from detection.ranking.selection.series import SeriesPool
-from detection.reasons import Reason
-from detection.signals.series.reasons import series_reasons
+from detection.reasons import EpisodeKind, Reason
+from detection.series.findings import NO_COLUMN
+from detection.signals.series.reasons import Account, Departure
+from detection.signals.series.silences import missed_readings, together
 from detection.signals.signal import OUTSIDE
-from detection.wording import counted, number
+from detection.wording import counted
 
+MOST_REASONS = 3
 NOTABLE_LIFT = 0.5
 """Verdicts are given as a reason when they add this much to the log odds."""
 
 
 def explain_episodes(pool: SeriesPool, picks: list[Pick]) -> list[Pick]:
-    rows = np.searchsorted(pool.assessment.keys, [pick.key for pick in picks])
-    return [replace(pick, reasons=_reasons(pool, row, pick)) for row, pick in zip(rows, picks, strict=True)]
+    glossary = pool.settings.glossary(pool.assessment.roles)
+    return [_explained(pool, pick, glossary) for pick in picks]
 
 
-def _reasons(pool: SeriesPool, row: int, pick: Pick) -> tuple[Reason, ...]:
-    assessment = pool.assessment
-    cells = assessment.rows.iloc[row]
-    reasons = series_reasons(cells, assessment.details.iloc[row], assessment.roles)
-    if pick.source == OUTSIDE.name and (name := assessment.roles.score) and pd.notna(cells[name]):
-        reasons.insert(0, Reason(f"The outside score {name} is {number(cells[name])}", (name,), cells[name]))
-    if pool.lift[row] > NOTABLE_LIFT and pick.slot is not Slot.EXPLORING:
-        alike = int((pool.sources(pool.confirmed) == pick.source).sum())
-        if alike:
-            reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'confirmed alert')}"))
-    return tuple(reasons[:3])
+def _explained(pool: SeriesPool, pick: Pick, glossary: Glossary) -> Pick:
+    roles, rows = pool.assessment.roles, pool.assessment.rows
+    cells, parts = rows.loc[pick.key], pool.parts_of(pick.key)
+    if not parts:
+        time = str(roles.time)
+        blank = Reason(f"{glossary.name(time)} is blank, so the row has no place in its series", (time,))
+        return replace(pick, reasons=(blank,))
+
+    first, *others = list(_clear_accounts(parts[0], glossary)) or [_modest_account(parts[0], cells, glossary)]
+    reasons = [first.reason, *together(glossary, rows.loc[[pick.key, *pick.covers]])]
+    reasons += [account.reason for account in others]
+    if pick.source == OUTSIDE.name and (name := roles.score) and pd.notna(cells[name]):
+        text = f"The outside score {glossary.name(name)} is {glossary.value(name, cells[name])}"
+        reasons.insert(0, Reason(text, (name,), float(cells[name])))
+    is_lifted = pool.lift[np.searchsorted(pool.assessment.keys, pick.key)] > NOTABLE_LIFT
+    alike = int((pool.sources(pool.confirmed) == pick.source).sum())
+    if is_lifted and alike and pick.slot is not Slot.EXPLORING:
+        reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'known incident')} so far"))
+    return replace(pick, reasons=tuple(reasons[:MOST_REASONS]), kind=first.kind)
+
+
+def _clear_accounts(part: Part, glossary: Glossary) -> Iterator[Account]:
+    if part.gap:
+        yield Account(EpisodeKind.GAP, missed_readings(glossary, part.gap.seconds, part.excerpt.step, part.gap.missed))
+    for finding in part.findings:
+        is_told = finding.column != NO_COLUMN and finding.is_worth_telling(part.findings[0])
+        if is_told and (account := Departure(part.excerpt, part.span, finding, glossary).clear_account()):
+            yield account
+
+
+def _modest_account(part: Part, cells: pd.Series, glossary: Glossary) -> Account:
+    for finding in part.findings:
+        if finding.column != NO_COLUMN:
+            return Departure(part.excerpt, part.span, finding, glossary).modest_account()
+    name = glossary.roles.numbers[0]
+    value = "blank" if pd.isna(cells[name]) else glossary.value(name, cells[name])
+    return Account(EpisodeKind.SPIKE, Reason(f"Nothing stands out: {glossary.name(name)} is {value}", (name,)))

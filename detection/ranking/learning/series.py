@@ -12,8 +12,8 @@ from detection.signals.series.describe import view_signal
 _SCALES = {view_signal(view): str(np.searchsorted([1, 8], view.width)) for view in VIEWS}
 
 
-def composition(views: pd.DataFrame, measures: pd.DataFrame) -> Matrix:
-    """What each row's oddness is made of, whatever its size: the roots of its shares, each times its prior."""
+def composition(views: pd.DataFrame, measures: pd.DataFrame, rule_hits: list[Mask]) -> Matrix:
+    """What each row's oddness is made of, whatever its size: the roots of its shares, and its hits, times priors."""
     kinds = pd.get_dummies(pd.Series([signal.kind.name for signal in views.columns], dtype="str"))
     scales = pd.get_dummies(pd.Series([_SCALES.get(signal, "0") for signal in views.columns], dtype="str"))
     strengths = views.to_numpy(np.float32)
@@ -22,7 +22,8 @@ def composition(views: pd.DataFrame, measures: pd.DataFrame) -> Matrix:
         (strengths @ scales.to_numpy(np.float32), tuning.series_learner.scale_prior),
         (measures.to_numpy(np.float32), tuning.series_learner.measure_prior),
     )
-    return np.hstack([prior * np.sqrt(part / (part.sum(axis=1, keepdims=True) + 1e-12)) for part, prior in parts])
+    shares = [prior * np.sqrt(part / (part.sum(axis=1, keepdims=True) + 1e-12)) for part, prior in parts]
+    return np.column_stack([*shares, *(np.float32(tuning.series_learner.kind_prior) * hits for hits in rule_hits)])
 
 
 def learned_lift(log_odds: Scores, compositions: Matrix, series: Places, judged: Places, confirmed: Mask) -> Scores:

@@ -1,7 +1,7 @@
 """The candidates of a series dataset: one for each episode."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -10,47 +10,56 @@ from detection import tuning
 from detection.arrays import Keys, Scores, among, chance
 from detection.ranking.learning.series import composition, learned_lift
 from detection.ranking.picks import Pick, Slot
-from detection.ranking.selection.episodes import Episodes, number_episodes, unsettled
+from detection.ranking.selection.episode_parts import Part, Parts
+from detection.ranking.selection.episodes import Episodes, join_episodes, number_episodes, unmuted, unsettled
 from detection.ranking.selection.pool import Pool, RankingContext
+from detection.ranking.selection.silences import in_maintenance
 from detection.series.timeline import Places, seconds_of, series_numbers
-from detection.series.views import VIEWS
+from detection.series.views import SILENCE, VIEWS, ViewKind
+from detection.signals.series.describe import view_signal
+
+_PLAIN_VIEWS = [view_signal(view) for view in VIEWS if view.width == 1 and view.kind is not ViewKind.JUMP]
 
 
 class SeriesPool(Pool):
-    """Arrays have one entry for each row that is open, taken or judged, unless they are by episode."""
+    """Arrays have one entry for each row that is open, hidden, pending or judged, unless they are by episode."""
 
     def __init__(self, context: RankingContext) -> None:
-        assessment, feedback = context.assessment, context.feedback
-        judged = assessment.positions(feedback.keys)
-        involved = np.zeros(len(assessment.keys), bool)
-        involved[np.concatenate([context.open, context.pending, judged])] = True
-        self.assessment = about = assessment if involved.all() else assessment.take(assessment.keys[involved])
-        opened, taken, judged = ((involved.cumsum() - 1)[part] for part in (context.open, context.pending, judged))
+        whole, state, self.settings = context.assessment, context.state, context.settings
+        groups = context.open, whole.positions(state.hidden), context.pending, whole.positions(context.feedback.keys)
+        is_involved = np.zeros(len(whole.keys), bool)
+        is_involved[np.concatenate(groups)] = True
+        opened, hidden, pending, judged = ((is_involved.cumsum() - 1)[group] for group in groups)
+        self.confirmed, rejected = judged[context.feedback.confirmed], judged[~context.feedback.confirmed]
+        self._involved = np.flatnonzero(is_involved)
+        self.assessment = about = whole.take(whole.keys[is_involved])
+        series, seconds = series_numbers(whole.rows, whole.roles), seconds_of(whole.rows[whole.roles.time])
+        self._parts = Parts(whole, series, seconds, whole.positions(state.watchlist))
+        self._series, self._seconds = series[is_involved], np.nan_to_num(seconds[is_involved])
         # Counting from the day's number lets a queue of a few slots explore on some days.
-        self._turn, self.confirmed = context.state.day + context.state.served, judged[feedback.confirmed]
-        self._views = about.views.fillna(0)
-        self._series = series_numbers(about.rows, about.roles)
-        self._seconds = np.nan_to_num(seconds_of(about.rows[about.roles.time]))
-        self._steps = self._detail("step")
-        self._reaches = tuning.episodes.proximity_blocks * self._detail("block") * self._steps + 1e-9
+        self._turn, steps = state.day + state.served, about.detail("step")
+        self._reaches = tuning.episodes.proximity_blocks * about.detail("block") * steps + 1e-9
+        self._numbers = number_episodes(self._series, about.detail("from"), about.detail("to"))
+
+        self._views = self._without_known_gaps(about.views.fillna(0), np.r_[pending, judged], state.maintenance)
         # Many measures add up to more than one does, on ordinary days too.
         strengths = self._views.to_numpy().sum(axis=1, dtype=np.float64) / np.sqrt(len(about.roles.numbers))
         self._unlearned = np.log(strengths + 1e-12)
-        self.lift: Scores = np.zeros(len(strengths))
-        if len(judged):
-            compositions = composition(self._views, about.features.fillna(0))
-            self.lift = learned_lift(self._unlearned, compositions, self._series, judged, feedback.confirmed)
+        self.lift = self._learn(judged, context)
 
-        self._numbers = number_episodes(self._series, self._detail("from"), self._detail("to"))
-        live = unsettled(
-            opened, self._numbers, strengths, rejected=judged[~feedback.confirmed], closed=np.r_[taken, self.confirmed]
-        )
-        self._episodes = Episodes.of(live, self._numbers, self._unlearned)
+        if len(hidden):
+            plain = self._views.reindex(columns=_PLAIN_VIEWS).sum(axis=1).to_numpy()
+            opened = unmuted(opened, self._numbers, strengths, plain, hidden, among(about.keys, state.watchlist))
+        span = np.fmax.reduce(seconds, initial=0) - np.fmin.reduce(seconds, initial=np.inf)
+        joined = join_episodes(self._numbers, self._series, about.detail("onset"), steps, span)
+        live = unsettled(opened, joined, strengths, rejected=rejected, closed=np.r_[pending, self.confirmed])
+        self._episodes = Episodes.of(live, joined, self._unlearned)
         # Verdicts lift an episode as a whole. Row by row, they would draw its leading row away from the event itself.
         self.lift = self._episodes.as_leader(self.lift)
         self._leaders = self._episodes.leaders
-        self._penalties = self._penalties_near(np.r_[taken, judged])
+        self._penalties = self._penalties_near(np.r_[pending, judged])
         self._is_new_kind = ~np.isin(self._kinds(self._leaders), self._kinds(judged))
+        self._parts_by_key: dict[int, list[Part]] = {}
         self.keys = about.keys[self._leaders]
         self.scores = chance((self._unlearned + self.lift)[self._leaders] - self._penalties)
 
@@ -82,11 +91,22 @@ class SeriesPool(Pool):
         return chosen
 
     def pick_at(self, place: int) -> Pick:
-        members = self._episodes.members(place)
-        source = str(self.sources(members[:1])[0])
-        start, end = self._span(members)
-        covers = tuple(np.sort(self.assessment.keys[members[1:]]).tolist())
-        return Pick(int(self.keys[place]), float(self.scores[place]), Slot.RANKED, source, (), covers, start, end)
+        """It covers the rows of its span, and not those onto which wide views have smeared it."""
+        members, key = self._episodes.members(place), int(self.keys[place])
+        pick = Pick(key, float(self.scores[place]), Slot.RANKED, str(self.sources(members[:1])[0]))
+        is_timed = self.assessment.rows[self.assessment.roles.time].iloc[members].notna().to_numpy()
+        timed = members[is_timed]
+        by_series = (timed[self._numbers[timed] == number] for number in pd.unique(self._numbers[timed]))
+        self._parts_by_key[key] = parts = [self._parts.of(self._involved[rows]) for rows in by_series]
+        covered = self.assessment.keys[members]
+        if parts:
+            covered = covered[np.isin(covered, np.concatenate([part.keys for part in parts]))]
+            pick = replace(pick, start=min(part.start for part in parts), end=max(part.end for part in parts))
+        return replace(pick, covers=tuple(np.sort(covered[covered != key]).tolist()))
+
+    def parts_of(self, key: int) -> list[Part]:
+        """Of a pick, its own series first. A row without a time has none."""
+        return self._parts_by_key[key]
 
     def sources(self, rows: Places) -> np.ndarray:
         """The kind of view, or the detector, that adds most to each row."""
@@ -95,19 +115,31 @@ class SeriesPool(Pool):
 
     def _kinds(self, rows: Places) -> np.ndarray:
         """What sort of departure each row is: its source together with its oddest measure."""
-        return np.char.add(self.sources(rows), self._detail("column 0")[rows].astype(str))
+        return np.char.add(self.sources(rows), self.assessment.detail("column 0")[rows].astype(str))
 
-    def _span(self, members: Places) -> tuple[datetime | None, datetime | None]:
-        """The episode's first and last reading, less the smear of wide views, but with all that its reason tells."""
-        times = self.assessment.rows[self.assessment.roles.time].iloc[members]
-        if pd.isna(times.iloc[0]):
-            return None, None
-        seconds, details = self._seconds[members], self.assessment.details
-        blurs = details["blur"].to_numpy()[members] * self._steps[members]
-        told = VIEWS[int(details["view 0"].iloc[members[0]])].width // 2 * self._steps[members[0]]
-        first, last = min(seconds[0] - told, (seconds + blurs).min()), max(seconds[0] + told, (seconds - blurs).max())
-        core = times[(seconds >= first) & (seconds <= last)]
-        return core.min().to_pydatetime(), core.max().to_pydatetime()
+    def _learn(self, judged: Places, context: RankingContext) -> Scores:
+        if not len(judged):
+            return np.zeros(len(self._unlearned))
+        # A hit on any row of an episode is a hit on the episode.
+        hit_rows = (among(self.assessment.keys, keys) for keys in context.state.rule_hits.values())
+        hits = [np.isin(self._numbers, self._numbers[rows]) for rows in hit_rows]
+        compositions = composition(self._views, self.assessment.features.fillna(0), hits)
+        return learned_lift(self._unlearned, compositions, self._series, judged, context.feedback.confirmed)
+
+    def _without_known_gaps(self, views: pd.DataFrame, served: Places, maintenance: Sequence[str]) -> pd.DataFrame:
+        """A gap is no news in a maintenance window, or if it was raised while it lasted, on the row before it."""
+        about = self.assessment
+        ends = np.setdiff1d(np.flatnonzero(about.detail("missed")), served)
+        if not len(ends):
+            return views
+        gaps, times = about.detail("gap")[ends], about.rows[about.roles.time].iloc[ends]
+        before = pd.MultiIndex.from_arrays([self._series[ends], (self._seconds[ends] - gaps).round(3)])
+        is_known = before.isin(pd.MultiIndex.from_arrays([self._series[served], self._seconds[served].round(3)]))
+        if maintenance:
+            is_known |= in_maintenance(times, gaps, about.detail("step")[ends], maintenance)
+        if view_signal(SILENCE) in views:
+            views.iloc[ends[is_known], list(views).index(view_signal(SILENCE))] = 0
+        return views
 
     def _penalties_near(self, rows: Places) -> Scores:
         """By episode, what it loses for being near one of these rows in its series."""
@@ -123,6 +155,3 @@ class SeriesPool(Pool):
                 )
                 penalties = np.fmax(penalties, penalty * (self._series[near] == self._series[leaders]))
         return penalties
-
-    def _detail(self, name: str) -> Scores:
-        return self.assessment.details.reindex(columns=[name])[name].fillna(0).to_numpy(np.float64)

@@ -8,16 +8,17 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from detection import tuning
-from detection.arrays import Keys
+from detection.arrays import Keys, Scores
+from detection.series.baseline import Baseline
 from detection.series.deviations import Context, Deviation, Deviations
 from detection.series.extents import extents
 from detection.series.findings import NO_COLUMN
 from detection.series.measure import Measure
 from detection.series.predictions import from_other_measures
-from detection.series.silence import silence
+from detection.series.silence import missed_before, silence_size
 from detection.series.tally import NOT_ODD, StrengthTally
 from detection.series.timeline import Places, Timeline
-from detection.series.views import VIEWS, View, ViewKind
+from detection.series.views import SILENCE, VIEWS, View, ViewKind
 from detection.signals.series.chosen import chosen_strengths
 from detection.signals.settings import SignalSettings
 from detection.signals.signal import Signal, SignalKind, Signals
@@ -25,6 +26,8 @@ from detection.tables.roles import Roles
 
 MEASURE = SignalKind("measure")
 """The part of a row's oddness that one measure brings."""
+EXPECTED = SignalKind("expected")
+"""A detail of events that are read as a series: a measure's level plus its season."""
 
 
 def view_signal(view: View) -> Signal:
@@ -45,18 +48,23 @@ def describe_series(
     timeline = Timeline.of(rows, history, roles, normal, confirmed)
     places, positions = timeline.locate(rows)
     context = Context(timeline, len(roles.numbers))
-    measures = [Measure.of(timeline, timeline.frame[name].to_numpy()) for name in roles.numbers]
+    measures = [Measure.of(timeline, timeline.frame[name].to_numpy(), may_count=roles.series) for name in roles.numbers]
     chosen, notes = chosen_strengths(context, measures, roles, settings)
     detectors = [name for name in chosen if name in settings.detectors]
     tally = StrengthTally(timeline, places, len(measures))
-    signals = Signals(features=_tally_measures(tally, context, measures, roles, _views_for(detectors)), notes=notes)
+    views = _views_for(detectors)
+    signals = _tally_measures(tally, context, measures, roles, views, places)
+    signals.notes = notes
+    if SILENCE in views:
+        signals.details.update(_tally_silence(tally, timeline, places).items())
+    totals = tally.strengths / np.sqrt(len(measures))
     blurs = np.full(len(timeline), NOT_ODD)
     if not (detectors or (chosen and settings.outside_score_only)):
         signals.views, blurs = {view_signal(view): strengths for view, strengths in tally.by_view.items()}, tally.blurs
     for name, strengths in chosen.items():
         signals.views[SignalKind(name).of()] = strengths[places]
         blurs[strengths > tuning.episodes.odd_above] = 0
-    signals.details.update((tally.findings.as_details() | _episode_details(timeline, blurs, places)).items())
+    signals.details.update((tally.findings.as_details() | _episode_details(timeline, blurs, totals, places)).items())
     return _in_row_order(signals, positions, len(rows))
 
 
@@ -67,34 +75,43 @@ def _views_for(detectors: list[str]) -> Sequence[View]:
 
 
 def _tally_measures(
-    tally: StrengthTally, context: Context, measures: list[Measure], roles: Roles, views: Sequence[View]
-) -> dict[Signal, np.ndarray]:
-    timeline, features = context.timeline, {}
+    tally: StrengthTally, context: Context, measures: list[Measure], roles: Roles, views: Sequence[View], places: Places
+) -> Signals:
+    timeline, signals = context.timeline, Signals()
     implied = from_other_measures(timeline, np.array([measure.values for measure in measures]))
 
-    def look_at(column: int) -> tuple[list[tuple[View, Deviation]], dict[str, np.ndarray]]:
-        measure = measures[column]
-        deviations = Deviations(context, measure, implied[column] if len(measures) > 1 else None)
-        seen = [(view, deviation) for view in views if (deviation := deviations.under(view))]
-        return seen, {"cycle": deviations.baseline.cycle, "record": measure.records(timeline), "least": measure.least()}
+    def look_at(column: int) -> tuple[list[tuple[View, Deviation]], Baseline]:
+        deviations = Deviations(context, measures[column], implied[column] if len(measures) > 1 else None)
+        return [(view, deviation) for view in views if (deviation := deviations.under(view))], deviations.baseline
 
     # The next measure is looked at while this one is counted. Running further ahead would only take memory.
     with threadpool_limits(1), ThreadPoolExecutor(1) as thread:
         coming = thread.submit(look_at, 0)
-        for column, name in enumerate(roles.numbers):
-            seen, details = coming.result()
+        for column, (name, measure) in enumerate(zip(roles.numbers, measures, strict=True)):
+            seen, baseline = coming.result()
             if column + 1 < len(measures):
                 coming = thread.submit(look_at, column + 1)
-            features[MEASURE.of(name)] = tally.add(column, seen, **details)
-    for view in views:
-        if view.kind is ViewKind.SILENCE:
-            tally.add(NO_COLUMN, [(view, silence(timeline))])
-    return features
+            strengths = tally.add(column, seen, cycle=baseline.cycle, is_counter=measure.is_counter)
+            signals.features[MEASURE.of(name)] = strengths
+            if not roles.series:
+                signals.details[EXPECTED.of(name)] = measure.in_units(baseline.expected, timeline.series)[places]
+    return signals
 
 
-def _episode_details(timeline: Timeline, blurs: np.ndarray, places: Places) -> dict[str, np.ndarray]:
+def _tally_silence(tally: StrengthTally, timeline: Timeline, places: Places) -> dict[str, np.ndarray]:
+    """A gap shows on the reading that ends it."""
+    missed = missed_before(timeline)
+    deviation = Deviation(silence_size(missed, timeline.steps[timeline.series]), floor=1, is_learned=False)
+    tally.add(NO_COLUMN, [(SILENCE, deviation)])
+    return {"missed": missed[places], "usual silence": tally.usual_peaks(deviation)[places]}
+
+
+def _episode_details(timeline: Timeline, blurs: np.ndarray, strengths: Scores, places: Places) -> dict[str, np.ndarray]:
     series = timeline.series[places]
-    return {name: seconds[places] for name, seconds in extents(timeline, blurs != NOT_ODD).items()} | {
+    return {
+        name: seconds[places] for name, seconds in extents(timeline, blurs != NOT_ODD, blurs, strengths).items()
+    } | {
+        "gap": timeline.gaps[places],
         "blur": blurs[places],
         "step": timeline.steps[series].astype(np.float32),
         "block": timeline.block_lengths[series].astype(np.int8),

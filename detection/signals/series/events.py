@@ -9,19 +9,19 @@ from detection.arrays import Keys
 from detection.clock import DAY, HOUR
 from detection.detectors.base import NotApplicable
 from detection.reasons import Reason
-from detection.series.findings import FIELDS, Finding
+from detection.series.seasons import Cycle
 from detection.series.timeline import seconds_of
 from detection.signals.series.chosen import surprise_of
-from detection.signals.series.describe import describe_series
-from detection.signals.series.reasons import duration, tell
+from detection.signals.series.describe import EXPECTED, describe_series
 from detection.signals.settings import SignalSettings
 from detection.signals.signal import SignalKind, Signals
 from detection.stacking import stack
 from detection.tables.roles import Roles
+from detection.wording import duration, number
 
 ROWS_PER_PERIOD, PERIODS = 10, 2_000
 """Rows are counted by the minute, hour or day: the finest that holds this many each, or makes this few periods."""
-_TOLD = ("period", "step", *(f"{field} 0" for field in FIELDS))
+_TOLD = ("period", "column 0", "cycle 0", "actual", "expected")
 _VOLUME = Roles(time="time", measures=("rows",))
 
 
@@ -41,8 +41,7 @@ def describe_timed_events(
     parts = [_volume(rows, history, roles.time, settings)]
     if roles.numbers:
         values = describe_series(rows, history, replace(roles, score=None), settings, normal, confirmed)
-        values.details["period"] = np.zeros(len(rows))
-        parts.append(values)
+        parts.append(_with_figures(values, rows[list(roles.numbers)], period=0))
     detector = SignalKind(name)
     view = detector.of()
     working = [part for part in parts if view in part.views]
@@ -58,17 +57,41 @@ def describe_timed_events(
 
 def timed_reason(name: str, row: pd.Series, details: pd.Series, roles: Roles) -> Reason:
     """Why the detector `name` finds the row odd."""
-    own = pd.Series({field: details[SignalKind(name).of(field)] for field in _TOLD})
-    findings = Finding.all_in(own)
-    if not findings:
-        return Reason("Its time and volume are as usual", (str(roles.time),))
-    if not own["period"]:
-        return tell(findings[0], row, own["step"], roles)
-    counts = Roles(roles.time, measures=(f"The number of rows per {duration(own['period']).removeprefix('1 ')}",))
-    period = pd.Series(
-        {roles.time: row[roles.time].tz_localize(None).floor(pd.Timedelta(seconds=min(own["period"], DAY)))}
-    )
-    return replace(tell(findings[0], period, own["step"], counts), columns=(str(roles.time),))
+    period, column, cycle, actual, expected = (float(details[SignalKind(name).of(field)]) for field in _TOLD)
+    time = row[roles.time]
+    if pd.isna(time) or np.isnan(actual):
+        return Reason("Its time or its value is blank", (str(roles.time),))
+    if period:
+        subject, about = f"The number of rows per {duration(period).removeprefix('1 ')}", str(roles.time)
+        time = time.tz_localize(None).floor(pd.Timedelta(seconds=min(period, DAY)))
+    else:
+        subject = about = roles.numbers[int(column)]
+    if name == "window":
+        return Reason(f"{subject} is {number(actual)}, in a stretch that is unlike the others", (about,), actual)
+    usual = f"{number(expected, actual)}{_when(Cycle(int(cycle)), time)}"
+    text = f"{subject} is {number(actual, expected)}, {'above' if actual > expected else 'below'} its usual {usual}"
+    return Reason(text, (about,), actual, expected)
+
+
+def _when(cycle: Cycle, time: pd.Timestamp) -> str:
+    clock = f" at {time:%H:%M}" if time.hour or time.minute else ""
+    return {
+        Cycle.NONE: "",
+        Cycle.DAY: f" at {time:%H:%M}",
+        Cycle.WORKING_WEEK: f" on {'weekends' if time.day_of_week >= 5 else 'weekdays'}{clock}",
+        Cycle.WEEK: f" on {time:%A}s{clock}",
+        Cycle.MONTH: f" on day {time.day} of the month{clock}",
+        Cycle.YEAR: f" at this time of year ({time:%B})",
+    }[cycle]
+
+
+def _with_figures(signals: Signals, measures: pd.DataFrame, period: float) -> Signals:
+    """What each row's oddest measure read, and was expected to. `period` is what the rows were counted by, or 0."""
+    cells = np.arange(len(measures)), signals.details["column 0"].clip(min=0)
+    expected = np.column_stack([signals.details[EXPECTED.of(name)] for name in measures])
+    signals.details["actual"], signals.details["expected"] = measures.to_numpy(float)[cells], expected[cells]
+    signals.details["period"] = np.full(len(measures), period)
+    return signals
 
 
 def _volume(rows: pd.DataFrame, history: pd.DataFrame, time: str, settings: SignalSettings) -> Signals:
@@ -81,5 +104,5 @@ def _volume(rows: pd.DataFrame, history: pd.DataFrame, time: str, settings: Sign
     counts = np.bincount(periods, is_timed)
     frame = pd.DataFrame({"time": pd.to_datetime((first + np.arange(len(counts))) * period, unit="s"), "rows": counts})
     signals = describe_series(frame, frame.iloc[:0], _VOLUME, settings, None, np.empty(0, np.int64))
-    signals.details["period"] = np.full(len(frame), period)
+    signals = _with_figures(signals, frame[["rows"]], period)
     return signals.mapped(lambda values: values[periods[-len(rows) :]] * is_timed[-len(rows) :])

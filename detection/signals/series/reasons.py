@@ -1,105 +1,266 @@
-"""Why a reading is odd, in the data's own units."""
+"""What one measure did during an episode, in the data's own units. Every figure is read off the rows."""
 
-import math
-from datetime import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from detection.clock import DAY, HOUR
-from detection.reasons import Reason
+from detection.arrays import Scores
+from detection.glossary import Glossary
+from detection.reasons import EpisodeKind, Picture, Reason
+from detection.series.excerpt import Excerpt
 from detection.series.findings import Finding
+from detection.series.predictions import LAGS
 from detection.series.seasons import Cycle
+from detection.series.usual import MOST_NEARBY, Nearby, Usual, other_rounds
 from detection.series.views import ViewKind
-from detection.tables.roles import Roles
-from detection.wording import counted, number
+from detection.wording import counted, duration
 
-WORTH_TELLING = 0.1
-"""A further measure is named if it has this share of the first one's strength, and is beyond its usual peak."""
-
-
-def series_reasons(row: pd.Series, details: pd.Series, roles: Roles) -> list[Reason]:
-    """The strongest finding first, then the other measures that are odd, then a record that the reading set."""
-    findings = Finding.all_in(details)
-    if not findings:
-        name = roles.numbers[0]
-        if pd.isna(row[roles.time]):
-            return [Reason(f"{roles.time} is blank, so the row has no place in its series", (str(roles.time),))]
-        return [Reason(f"{name} is {'blank' if pd.isna(row[name]) else number(row[name])}", (name,))]
-    first, *others = findings
-    others = [other for other in others if other.ratio > 1 and other.strength >= WORTH_TELLING * first.strength]
-    reasons = [tell(finding, row, float(details["step"]), roles) for finding in (first, *others)]
-    if first.view.kind is not ViewKind.SILENCE and math.isfinite(first.record):
-        reasons.append(_record(first, row, roles.numbers[first.column]))
-    return reasons
+BRIEF = 2
+"""An episode that owes its average to this many readings is a spike."""
+FEWEST_BESIDE = 6
+"""The level before or after an episode is the median of as many readings as it has, and at least of so many."""
+ALIKE_SHARE = 0.2
+"""Of the nearby readings, those at which another measure was most as it is now."""
+RELATED_ABOVE = 0.5
+"""The correlation from which one measure is said to go with another."""
 
 
-def tell(finding: Finding, row: pd.Series, step: float, roles: Roles) -> Reason:
-    if finding.view.kind is ViewKind.SILENCE:
-        return _silence(finding, str(roles.time))
-    name, span = roles.numbers[finding.column], duration(finding.view.width * step)
-    actual, expected = finding.actual, finding.expected
-    match finding.view.kind:
-        case ViewKind.STUCK:
-            length = f"{counted(actual + 1, 'reading')} in a row ({duration((actual + 1) * step)})"
-            return Reason(f"{name} stayed at {number(row[name])} for {length}", (name,))
-        case ViewKind.BLANK:
-            return Reason(f"{name} is blank for {counted(actual, 'reading')} in a row", (name,))
-        case ViewKind.SHAPE:
-            text = f"{name} took a shape over {span} that even its closest match in this series misses"
-            usual = number(actual / finding.ratio)
-            return Reason(f"{text} by {number(actual)} on average (usually up to {usual})", (name,))
-        case ViewKind.NOISE:
-            manner = "more erratic" if actual > expected else "steadier"
-            text = f"{name} is {manner} than usual over {span}: it jumps about by {number(actual, expected)}"
-            return Reason(f"{text} on average, against the usual {number(expected, actual)}", (name,))
-    margin = finding.counted / finding.ratio
-    low, expected, high = (max(expected + offset, finding.least) for offset in (-margin, 0, margin))
-    seen = number(actual, expected)
-    seen = f"is {seen}" if finding.view.width == 1 else f"averaged {seen} over {span}"
-    basis = _basis(finding, row[roles.time], number(expected, actual))
-    text = f"{name} {seen}, {'above' if actual > expected else 'below'} {basis}"
-    return Reason(
-        f"{text} (usual range {number(low, high)} to {number(high, low)})", (name,), actual, expected, low, high
-    )
+@dataclass(frozen=True)
+class Account:
+    kind: EpisodeKind
+    reason: Reason
 
 
-def _basis(finding: Finding, time: datetime, expected: str) -> str:
-    if finding.view.kind is ViewKind.JUMP:
-        return f"the {expected} that the readings just before pointed to"
-    if finding.view.kind is ViewKind.RELATION:
-        return f"the {expected} that the other measures imply"
-    clock = f" at {time:%H:%M}" if time.hour or time.minute else ""
-    when = {
-        Cycle.NONE: "",
-        Cycle.DAY: f" at {time:%H:%M}",
-        Cycle.WORKING_WEEK: f" on {'weekends' if time.weekday() >= 5 else 'weekdays'}{clock}",
-        Cycle.WEEK: f" on {time:%A}s{clock}",
-        Cycle.MONTH: f" on day {time.day} of the month{clock}",
-        Cycle.YEAR: f" at this time of year ({time:%B})",
-    }[finding.cycle]
-    return f"its {'recent' if finding.view.kind is ViewKind.SHIFT else 'usual'} {expected}{when}"
+@dataclass(frozen=True)
+class Comparison:
+    usual: Usual
+    words: str
+    """Where the usual figures are from, as in "in the 3 days before"."""
+    is_seasonal: bool = False
 
 
-def _silence(finding: Finding, column: str) -> Reason:
-    gap, usual = duration(abs(finding.actual)), f"one is due every {duration(finding.expected)}"
-    if finding.actual < 0:
-        return Reason(
-            f"No reading has followed this one for {gap}, while the other series carried on; {usual}", (column,)
+class Departure:
+    """A measure over a span. The detectors chose it; an account is given only as far as plain figures bear it out."""
+
+    def __init__(self, excerpt: Excerpt, span: range, finding: Finding, glossary: Glossary) -> None:
+        self._excerpt, self._span, self._finding, self._glossary = excerpt, span, finding, glossary
+        self._column = glossary.roles.numbers[finding.column]
+        self._values = excerpt.values(self._column, is_counter=finding.is_counter)
+        self._own = self._values[span]
+        self._nearby = Nearby.of(excerpt, span)
+
+    @np.errstate(all="ignore")  # Sums of enormous readings overflow, and are then not told.
+    def clear_account(self) -> Account | None:
+        """One that sets a figure of the span outside its usual range."""
+        kind = self._finding.view.kind
+        if np.isnan(self._own).all():
+            return self._blank() if not self._finding.is_counter or kind is ViewKind.BLANK else None
+        first = {ViewKind.STUCK: self._stuck, ViewKind.NOISE: self._variation, ViewKind.RELATION: self._relation}
+        ways = (first.get(kind, self._level), self._level, self._spike, self._jump, self._variation, self._relation)
+        return next(filter(None, (way() for way in dict.fromkeys(ways))), None)
+
+    @np.errstate(all="ignore")
+    def modest_account(self) -> Account:
+        """For a span that is within every usual range, which says so unless the detectors are sure of it."""
+        kind = EpisodeKind.SPIKE if len(self._span) <= BRIEF else EpisodeKind.STEP
+        if np.isnan(self._own).all():
+            return self._account(kind, f"Nothing stands out: {self._name} is unknown here, as after a restart")
+        nearby, view = Nearby.of(self._excerpt, self._span, MOST_NEARBY), self._finding.view.kind
+        mean = float(np.nanmean(self._own))
+        comparison = self._compare(nearby, self._values, len(self._span))
+        if not comparison:
+            return self._account(kind, f"{self._name} {self._was(mean)}, with too few readings to compare", mean)
+        usual, is_sure = comparison.usual, self._finding.ratio > 1
+        if is_sure and view is ViewKind.NOISE and (account := self._variation(nearby)):
+            return account
+        if is_sure and view is ViewKind.SHAPE and len(self._span) > BRIEF:
+            ends = self._glossary.range(self._column, np.nanmin(self._own), np.nanmax(self._own))
+            return self._account(kind, f"{self._name} ranged from {ends}{self._lasting}, in a pattern rare for it")
+        last = self._values[: self._span.start][-LAGS:]
+        if is_sure and view is ViewKind.JUMP and len(last) == LAGS and np.isfinite(last).all():
+            text = f"{self._name} {self._was(mean)}, which breaks the rhythm of the readings just before"
+            return self._account(kind, f"{text} ({', '.join(map(self._figure, last))})", mean)
+        text = f"{self._name} {self._was(mean, usual.median)}, against a median of {self._figure(usual.median, mean)}"
+        text = f"{text} {comparison.words}"
+        if not (is_sure and abs(mean - usual.median) > (usual.high - usual.low) / 4):
+            text = f"Nothing is clearly unusual, and this is among the least ordinary of what is left: {text}"
+        return Account(kind, replace(self._account(kind, text, mean).reason, expected=usual.median))
+
+    def _level(self) -> Account | None:
+        lasting = self._own[np.isfinite(self._own)]
+        if len(lasting) <= BRIEF:
+            return None
+        mean = float(lasting.mean())
+        for comparison in self._comparisons(self._span):
+            usual = comparison.usual
+            without_peaks = np.sort(np.sign(mean - usual.median) * lasting)[:-BRIEF] * np.sign(mean - usual.median)
+            is_brief = abs(without_peaks.mean() - usual.median) < abs(mean - usual.median) / 2
+            if usual.excess(mean) and not (is_brief and self._spike()):
+                return self._step(mean, comparison)
+        return None
+
+    def _step(self, mean: float, comparison: Comparison) -> Account:
+        usual, before = comparison.usual, self._level_beside(after=False)
+        ranged = f"{self._range(usual, mean)} {comparison.words}"
+        if comparison.is_seasonal or not abs(before - usual.median) < abs(mean - usual.median) / 2:
+            side = "above" if mean > usual.median else "below"
+            text = f"{self._name} {self._was(mean, usual.median)}, {side} its usual averages of {ranged}"
+            return self._account(EpisodeKind.STEP, text, mean, usual)
+        stayed = " and stayed there" * (abs(self._level_beside(after=True) - mean) < abs(mean - before) / 2)
+        moved = f"{'went up' if mean > before else 'fell'} from about {self._figure(before, mean)}"
+        moved += f" to an average of {self._figure(mean, usual.high if mean > before else usual.low)}"
+        moved += f"{self._lasting}{stayed}"
+        spike = self._spike()
+        if spike and (float(spike.reason.actual or 0) > before) != (mean > before):
+            joined = "then" if spike.reason.actual in self._own[: BRIEF + 1] else "and"
+            return Account(EpisodeKind.STEP, replace(spike.reason, text=f"{spike.reason.text}, {joined} {moved}"))
+        return self._account(EpisodeKind.STEP, f"{self._name} {moved} (averages were usually {ranged})", mean, usual)
+
+    def _spike(self) -> Account | None:
+        found = []
+        for verb, find, sign in (("spiked", np.nanargmax, 1), ("dropped", np.nanargmin, -1)):
+            at = self._span[int(find(self._own))]
+            peak = float(self._values[at])
+            for comparison in self._comparisons(range(at, at + 1)):
+                usual = comparison.usual
+                if sign * (peak - usual.median) > 0 and (excess := usual.excess(peak, len(self._span))):
+                    text = f"{self._name} {verb} to {self._figure(peak, usual.high if sign > 0 else usual.low)}"
+                    text += f" (usually {self._range(usual, peak)} {comparison.words})"
+                    found.append((excess, self._account(EpisodeKind.SPIKE, text, peak, usual)))
+                    break
+        return max(found, key=lambda each: each[0])[1] if found else None
+
+    def _jump(self) -> Account | None:
+        comparison = self._compare(self._nearby, self._moves, 1)
+        if not comparison or np.isnan(self._moves[self._span]).all() or self._finding.view.kind is not ViewKind.JUMP:
+            return None
+        at = self._span[int(np.nanargmax(self._moves[self._span]))]
+        old, new, most = self._values[at - 1], self._values[at], comparison.usual.high
+        if self._moves[at] <= most or not comparison.usual.excess(self._moves[at], len(self._span)):
+            return None
+        text = f"{self._name} {'jumped' if new > old else 'fell'} from {self._figure(old, new)}"
+        text += f" to {self._figure(new, old)} in one reading"
+        text += f" (it usually moved by up to {self._figure(most, self._moves[at])} {comparison.words})"
+        return Account(EpisodeKind.SPIKE, replace(self._account(EpisodeKind.SPIKE, text, new).reason, expected=old))
+
+    def _variation(self, nearby: Nearby | None = None) -> Account | None:
+        moves = self._moves[self._span][1:]
+        comparison = self._compare(nearby or self._nearby, self._moves, len(moves))
+        if not comparison or np.isfinite(moves).sum() <= BRIEF:
+            return None
+        mean, usual = float(np.nanmean(moves)), comparison.usual
+        if not usual.excess(mean):
+            return None
+        is_erratic = mean > usual.high
+        text = f"{self._name} was {'more erratic' if is_erratic else 'steadier'} than usual{self._lasting}:"
+        text += f" it moved by {self._figure(mean, usual.high if is_erratic else usual.low)} a reading on average"
+        text += f" (usually {self._range(usual, mean)} {comparison.words})"
+        return self._account(EpisodeKind.SPIKE if is_erratic else EpisodeKind.STEP, text)
+
+    def _relation(self) -> Account | None:
+        """Against the nearby times at which the measure that it goes with most was as it is now."""
+        others = [name for name in self._glossary.roles.numbers if name != self._column]
+        if not (self._nearby and others):
+            return None
+        nearby, width = self._nearby, len(self._span)
+        other = _most_related(self._values[nearby.places], self._excerpt.rows[others].iloc[nearby.places])
+        if not other or np.isnan((values := self._excerpt.values(other))[self._span]).all():
+            return None
+        now, then = float(np.nanmean(values[self._span])), nearby.means(values, width)
+        alike = np.argsort(np.abs(then - now), kind="stable")[: int(ALIKE_SHARE * len(then))]
+        usual, mean = Usual.of(nearby.means(self._values, width)[alike]), float(np.nanmean(self._own))
+        if not (usual and usual.excess(mean) and then[alike].min() <= now <= then[alike].max()):
+            return None
+        text = f"{self._name} {self._was(mean, usual.median)}, which does not go with {self._glossary.name(other)}"
+        text += f" at {self._glossary.value(other, now)} (usually {self._range(usual, mean)} at such times"
+        kind = EpisodeKind.SPIKE if width <= BRIEF else EpisodeKind.STEP
+        account = self._account(kind, f"{text} {self._where(nearby)})", mean, usual)
+        return Account(kind, replace(account.reason, columns=(self._column, other)))
+
+    def _stuck(self) -> Account | None:
+        if len(self._own) <= BRIEF or not (self._own == self._own[0]).all():
+            return None
+        length = f"{counted(len(self._own), 'reading')} in a row ({duration(self._excerpt.seconds_across(self._span))})"
+        text = f"{self._name} stayed at {self._figure(self._own[0])} for {length}"
+        return self._account(EpisodeKind.STUCK, text, self._own[0])
+
+    def _blank(self) -> Account:
+        length = f" for {len(self._span):,} readings in a row" * (len(self._span) > 1)
+        return self._account(EpisodeKind.GAP, f"{self._name} is blank{length}")
+
+    def _comparisons(self, span: range) -> Iterator[Comparison]:
+        """With the readings nearby, which is plainer, and then with the same time of other days."""
+        if comparison := self._compare(self._nearby, self._values, len(span)):
+            yield comparison
+        rounds = other_rounds(self._excerpt, self._values, span, self._finding.cycle)
+        if len(rounds) and (usual := Usual.of(np.nanmean(rounds, axis=1))):
+            start = self._excerpt.times.iloc[span.start]
+            yield Comparison(usual, _same_time(self._finding.cycle, start, len(rounds), len(span)), is_seasonal=True)
+
+    def _compare(self, nearby: Nearby | None, values: Scores, width: int) -> Comparison | None:
+        usual = nearby and Usual.of(nearby.means(values, width))
+        return Comparison(usual, self._where(nearby)) if nearby and usual else None
+
+    def _where(self, nearby: Nearby) -> str:
+        length = duration(nearby.seconds(self._excerpt)).removeprefix("1 ")
+        return f"in the {length} {'before' if nearby.is_before else 'after'}"
+
+    def _level_beside(self, *, after: bool) -> float:
+        count, span = max(len(self._span), FEWEST_BESIDE), self._span
+        beside = self._values[span.stop : span.stop + count] if after else self._values[: span.start][-count:]
+        beside = beside[np.isfinite(beside)]
+        return float(np.median(beside)) if len(beside) >= FEWEST_BESIDE else np.nan
+
+    @cached_property
+    def _moves(self) -> Scores:
+        return np.abs(np.diff(self._values, prepend=np.nan))
+
+    @property
+    def _name(self) -> str:
+        name = self._glossary.name(self._column)
+        per = duration(self._excerpt.step).removeprefix("1 ")
+        return f"The increase of {name} per {per}" if self._finding.is_counter else name
+
+    @property
+    def _lasting(self) -> str:
+        seconds = self._excerpt.seconds_across(self._span)
+        return f" for {duration(seconds)}" if seconds else ""
+
+    def _was(self, mean: float, beside: float | None = None) -> str:
+        return f"{'averaged' if len(self._span) > 1 else 'was'} {self._figure(mean, beside)}{self._lasting}"
+
+    def _figure(self, value: float, beside: float | None = None) -> str:
+        return self._glossary.value(self._column, float(value), beside)
+
+    def _range(self, usual: Usual, beside: float) -> str:
+        return self._glossary.range(self._column, usual.low, usual.high, beside)
+
+    def _account(
+        self, kind: EpisodeKind, text: str, actual: float | None = None, usual: Usual | None = None
+    ) -> Account:
+        picture = Picture.RATE if self._finding.is_counter else Picture.SERIES
+        reason = Reason(text, (self._column,), None if actual is None else float(actual), picture=picture)
+        return Account(
+            kind, replace(reason, expected=usual.median, low=usual.low, high=usual.high) if usual else reason
         )
-    return Reason(f"No reading came for {gap} before this one; {usual}", (column,))
 
 
-def _record(finding: Finding, row: pd.Series, name: str) -> Reason:
-    value, record = row[name], finding.record
-    side, extreme = ("above", "highest") if value > record else ("below", "lowest")
-    return Reason(
-        f"{name} reached {number(value, record)}, {side} its earlier {extreme} of {number(record, value)}", (name,)
-    )
+def _most_related(values: Scores, others: pd.DataFrame) -> str | None:
+    correlations = others.reset_index(drop=True).corrwith(pd.Series(values)).abs().fillna(0)
+    return str(correlations.idxmax()) if correlations.max() > RELATED_ABOVE else None
 
 
-def duration(seconds: float) -> str:
-    """In the largest unit that fits twice or exactly."""
-    for unit, size in (("day", DAY), ("hour", HOUR), ("minute", 60)):
-        if seconds >= 2 * size or seconds == size:
-            return counted(round(seconds / size), unit)
-    return counted(round(seconds), "second") if seconds >= 1 else f"{number(seconds)} seconds"
+def _same_time(cycle: Cycle, start: pd.Timestamp, rounds: int, readings: int) -> str:
+    when = "at these hours " if readings > 1 else f"at {start:%H:%M} "
+    if not (start.hour or start.minute or cycle is Cycle.DAY):
+        when = ""
+    return {
+        Cycle.DAY: f"{when}on {rounds} other days",
+        Cycle.WORKING_WEEK: f"{when}on {rounds} other {'weekend days' if start.day_of_week >= 5 else 'weekdays'}",
+        Cycle.WEEK: f"{when}on {rounds} other {start:%A}s",
+        Cycle.MONTH: f"{when}on day {start.day} of {rounds} other months",
+        Cycle.YEAR: f"at this time of {start:%B} in {rounds} other years",
+    }[cycle]

@@ -89,9 +89,47 @@ def test_a_rejected_ripple_does_not_hide_the_storm_that_grows_from_it():
     )
 
 
-def test_storms_at_one_time_in_two_series_are_two_alerts():
-    frame = hosts([stormy(), stormy()])
-    assert sorted(frame.loc[[alert.key for alert in alerts(frame, 2)], "host"]) == ["host-0", "host-1"]
+def test_storms_that_begin_together_are_one_alert_that_names_their_series():
+    calm = readings("5min", load=50 + noise(2600, seed=5))
+    frame = hosts([stormy(), calm, stormy()])
+    assessment = assessed(frame)
+    first, second = queue(assessment, slots=2)
+    assert first.reasons[1].text == '2 series went wrong together: host "host-0", "host-2"'
+    assert frame.loc[[first.key, *first.covers], "host"].value_counts().to_dict() == {
+        "host-0": len(STORM),
+        "host-1": 0,
+        "host-2": len(STORM),
+    }
+    assert second.score < 0.7
+    left = np.setdiff1d(assessment.keys, first.covers)
+    assert queue(assessment, verdicts(rejected=[first.key]), eligible=left)[0].score < 0.7
+
+
+def test_spikes_at_different_times_in_two_series_are_two_alerts():
+    frames = [readings("5min", load=noise(1000, seed)) for seed in range(2)]
+    frames[0].loc[700, "load"] = frames[1].loc[706, "load"] = 15
+    assert [(alert.key // 2, alert.covers) for alert in sorted(alerts(hosts(frames), 2), key=lambda a: a.key)] == [
+        (700, ()),
+        (706, ()),
+    ]
+
+
+def test_a_mute_of_an_episodes_leading_row_hides_the_episode():
+    frame = readings("5min", load=50 + noise(1500))
+    frame.loc[900, "load"] = 70
+    frame.loc[901:, "load"] -= 3
+    assessment = assessed(frame)
+    episode = queue(assessment)[0]
+    assert (episode.key, len(episode.covers) > 20) == (900, True)
+    assert {alert.key for alert in queue(assessment, hidden=[900])}.isdisjoint([900, *episode.covers])
+
+
+def test_a_storm_that_outlasts_its_maintenance_window_is_still_raised():
+    assessment = assessed(stormy())
+    leader = queue(assessment)[0].key
+    assert in_storm(queue(assessment, hidden=np.arange(leader - 10, leader + 10)))
+    assert not in_storm(queue(assessment, hidden=np.array(STORM)))
+    assert queue(assessment, hidden=np.array(STORM))[0].score < 0.7
 
 
 def test_a_watched_row_brings_its_episode_first():
@@ -117,9 +155,9 @@ def test_a_saved_assessment_gives_the_same_alerts():
 def two_kinds():
     """Twenty hosts with a spike and twenty with a mild shift; one alert for each, by kind."""
     frames = [readings("5min", load=noise(800, seed)) for seed in range(40)]
-    for spiked, shifted in zip(frames[:20], frames[20:], strict=True):
-        spiked.loc[600, "load"] = 11
-        shifted.loc[600:640, "load"] += 2.2
+    for at, spiked, shifted in zip(range(400, 720, 16), frames[:20], frames[20:], strict=True):
+        spiked.loc[at, "load"] = 11
+        shifted.loc[at + 8 : at + 48, "load"] += 2.2
     assessment = assessed(hosts(frames))
     keys = np.array([alert.key for alert in queue(assessment, slots=40)])
     return assessment, {"spike": keys[keys % 40 < 20], "shift": keys[keys % 40 >= 20]}
@@ -131,14 +169,15 @@ def test_verdicts_choose_among_the_views(two_kinds, wanted, other):
     picks = queue(assessment, verdicts(keys[wanted][-5:], keys[other][-5:]), slots=10)
     ranked = [alert for alert in picks if alert.slot is Slot.RANKED]
     assert {alert.key % 40 for alert in ranked} <= set(keys[wanted] % 40)
-    assert any("confirmed alert" in reason.text for alert in ranked for reason in alert.reasons)
+    assert any("known incident" in reason.text for alert in ranked for reason in alert.reasons)
 
 
 def test_a_kind_without_verdicts_gets_a_slot_though_a_confirmed_kind_outranks_it():
     frames = [readings(cpu=noise(400, n), disk=noise(400, 50 + n), net=noise(400, 99 + n)) for n in range(31)]
-    for frame, measure in zip(frames, ["cpu"] * 20 + ["disk"] * 10 + ["net"], strict=True):
-        frame.loc[300, measure] = 13 if measure == "net" else 9
-    assessment, spikes = assessed(hosts(frames)), 300 * 31 + np.arange(31)
+    times = 250 + 3 * np.arange(31)
+    for frame, at, measure in zip(frames, times, ["cpu"] * 20 + ["disk"] * 10 + ["net"], strict=True):
+        frame.loc[at, measure] = 13 if measure == "net" else 9
+    assessment, spikes = assessed(hosts(frames)), times * 31 + np.arange(31)
     picks = queue(assessment, verdicts(spikes[:10], spikes[20:30]), slots=6)
     assert [alert.slot for alert in picks] == [Slot.RANKED] * 5 + [Slot.EXPLORING]
     assert picks[-1].key == spikes[30]
@@ -155,9 +194,16 @@ def test_without_learning_verdicts_change_no_order(two_kinds):
 def test_verdicts_choose_among_the_measures():
     frames = [readings(cpu=noise(400, seed), disk=noise(400, 99 + seed)) for seed in range(24)]
     for number, frame in enumerate(frames):
-        frame.loc[300, "cpu" if number % 2 else "disk"] = 9 if number % 2 else 12
-    spikes = 300 * 24 + np.arange(24)
+        frame.loc[270 + 3 * number, "cpu" if number % 2 else "disk"] = 9 if number % 2 else 12
+    spikes = (270 + 3 * np.arange(24)) * 24 + np.arange(24)
     assessment = assessed(hosts(frames))
     assert queue(assessment)[0].reasons[0].columns == ("disk",)
     learned = queue(assessment, verdicts(spikes[1:10:2], spikes[:10:2]))
     assert {alert.reasons[0].columns for alert in learned} == {("cpu",)}
+
+
+def test_verdicts_teach_what_a_rules_hit_is_worth(two_kinds):
+    assessment, keys = two_kinds
+    hit, other = keys["spike"][::2], keys["spike"][1::2]
+    picks = queue(assessment, verdicts(hit[:5], other[:5]), slots=4, rule_hits={"rule": hit})
+    assert {alert.key for alert in picks if alert.slot is Slot.RANKED} <= set(hit)

@@ -20,14 +20,14 @@ def steady(count=1500, seed=0):
     return readings("5min", load=50 + noise(count, seed))
 
 
-def test_a_spike_is_told_with_its_range_and_the_record_it_beat():
+def test_a_spike_is_told_with_its_range():
     frame = steady()
     frame.loc[900, "load"] = 62
     alert = alerts(frame)[0]
-    finding, record = alert.reasons
+    (finding,) = alert.reasons
     assert (alert.key, finding.actual, finding.columns) == (900, 62, ("load",))
     assert 45 < finding.low < 49 < finding.expected < 51 < finding.high < 55
-    assert f"earlier highest of {frame['load'][:850].max():.2f}" in record.text
+    assert (alert.kind, alert.covers, alert.start) == ("spike", (), alert.end)
 
 
 def test_a_spike_that_comes_often_gives_way_to_a_smaller_first_of_its_kind():
@@ -52,7 +52,7 @@ def test_a_shift_too_small_to_see_in_one_reading_is_found():
     frame.loc[900:960, "load"] += 1.5
     alert = alerts(frame)[0]
     assert 900 <= alert.key <= 960
-    assert "load averaged" in alert.reasons[0].text
+    assert (alert.kind, alert.reasons[0].text[:26]) == ("step", "load went up from about 49")
     assert alert.reasons[0].high < alert.reasons[0].actual < 52.5
 
 
@@ -66,7 +66,7 @@ def test_a_gap_is_a_finding_on_the_reading_that_ends_it():
     alert = alerts(steady().drop(range(900, 935)))[0]
     assert (alert.key, alert.reasons[0].text) == (
         935,
-        "No reading came for 3 hours before this one; one is due every 5 minutes",
+        "No reading came for 3 hours before this one: one is due every 5 minutes, and 35 are missing",
     )
 
 
@@ -82,7 +82,7 @@ def test_a_series_that_stops_while_the_others_go_on_is_a_finding():
     frame = hosts([steady(), steady(1400, seed=1), steady(seed=2)])
     alert = alerts(frame)[0]
     assert alert.key == frame.index[frame["host"] == "host-1"][-1]
-    assert alert.reasons[0].text.startswith("No reading has followed this one for 8 hours")
+    assert alert.reasons[0].text.startswith("No reading has come since this one, for 8 hours")
 
 
 def test_series_that_all_end_apart_are_not_called_silent():
@@ -172,11 +172,12 @@ def test_units_do_not_change_the_alerts():
 
 
 @given(data=st.data(), count=st.integers(1, 80), detector=st.sampled_from([None, "seasonal", "window", "zscore"]))
-def test_any_readings_give_a_queue_that_holds_each_row_once(data, count, detector):
+def test_any_readings_give_a_queue_that_holds_no_row_twice(data, count, detector):
     hours = data.draw(arrays(float, count, elements=st.integers(0, 400) | st.just(np.nan)))
     frame = pd.DataFrame(data.draw(arrays(float, (count, 2))), columns=["a", "b"]).replace([np.inf, -np.inf], np.nan)
     frame["time"] = pd.to_datetime(hours, unit="h", utc=True)
     frame["host"] = pd.Categorical(data.draw(arrays(object, count, elements=st.sampled_from(["x", "y", None]))))
     found = alerts(frame, count, settings=replace(DEFAULTS, detectors={detector: {}} if detector else {}))
-    assert sorted(key for alert in found for key in (alert.key, *alert.covers)) == list(range(count))
+    covered = [key for alert in found for key in (alert.key, *alert.covers)]
+    assert len(set(covered)) == len(covered) > 0
     assert all(0 <= alert.score <= 1 and 1 <= len(alert.reasons) <= 3 for alert in found)

@@ -10,7 +10,7 @@ from detection.signals.series.describe import view_signal
 from detection.signals.series.events import describe_timed_events, timed_reason
 from detection.signals.signal import SignalKind
 from detection.tables.roles import Roles
-from tests.detection.readings import DEFAULTS, alerts, hosts, noise, readings, roles_of, sign_ins
+from tests.detection.readings import DEFAULTS, alerts, noise, readings, roles_of, sign_ins
 
 pytestmark = pytest.mark.filterwarnings("error")
 SUNDAY_NIGHT = 4 * 168 - 1
@@ -25,8 +25,8 @@ def with_busy_sunday(**options):
 def test_a_count_that_is_ordinary_on_monday_morning_is_an_alert_on_sunday_night():
     alert = alerts(with_busy_sunday())[0]
     assert alert.key == SUNDAY_NIGHT
-    assert alert.reasons[0].text.startswith("sign_ins is 200, above its usual")
-    assert " on weekends at 23:00" in alert.reasons[0].text
+    assert alert.reasons[0].text.startswith("sign_ins spiked to 200")
+    assert " at 23:00 on 7 other weekend days" in alert.reasons[0].text
     assert alert.reasons[0].expected == pytest.approx(20, abs=6)
 
 
@@ -74,22 +74,18 @@ def test_a_rush_on_the_first_of_each_month_is_expected():
     frame.loc[missed, "invoices"] = 100
     alert = alerts(frame)[0]
     assert alert.key == missed
-    assert "on day 1 of the month" in alert.reasons[0].text
+    assert "on day 1 of 7 other months" in alert.reasons[0].text
 
 
-def test_the_chart_band_follows_the_season_and_leaves_out_the_alert():
-    frame = hosts([sign_ins(seed=1), with_busy_sunday()])
-    frame.loc[2 * SUNDAY_NIGHT - 1, "sign_ins"] = np.nan
+def test_the_chart_shows_a_seasonal_range_only_where_it_applies():
+    frame = with_busy_sunday()
+    frame.loc[SUNDAY_NIGHT - 1, "sign_ins"] = np.nan
     alert = alerts(frame)[0]
-    shown = stretch(frame, roles_of(frame), alert.key, "sign_ins", start=alert.start, end=alert.end)
+    shown = stretch(frame, "time", alert.reasons[0], alert.start, alert.end)
     own = shown.times.index(frame.loc[alert.key, "time"])
-    assert len(set(shown.times)) == len(shown.times)
     assert shown.values[own - 1 : own + 1] == [None, 200]
-    assert (shown.expected[own], shown.high[own]) == pytest.approx((alert.reasons[0].expected, alert.reasons[0].high))
-    inside = [
-        low <= value <= high for low, value, high in zip(shown.low, shown.values, shown.high, strict=True) if value
-    ]
-    assert np.mean(inside) > 0.95
+    assert shown.told == [(alert.start, 200)]
+    assert shown.band[1] - shown.band[0] < pd.Timedelta(hours=12)
 
 
 def events(counts):

@@ -1,7 +1,7 @@
 """Which pictures suit an alert, and the figures to draw them from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 from itertools import islice
@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from detection.reasons import Reason
 from detection.series.stretch import Stretch, stretch
 from detection.tables.roles import Roles
 from triage.domain.review.surroundings import Surroundings
@@ -86,19 +87,20 @@ def _can_draw(subject: Subject, rows: Surroundings) -> bool:
     return subject.kind is not Kind.TIMELINE or len(rows.sharing([subject.against])) > 1
 
 
-def series_stretch(alert: Alert, rows: Surroundings, column: str) -> Stretch:
-    roles = replace(alert.dataset.roles, amount=None, measures=(column,), categories=(), score=None)
-    near = np.sort(rows.nearest(rows.sharing(roles.entities), SERIES_ROWS))
-    frame = pd.DataFrame({name: rows.column(name).iloc[near] for name in roles.ranked_columns})
-    return stretch(frame, roles, alert.key, column, start=alert.start, end=alert.end)
+def series_reason(alert: Alert, column: str) -> Reason:
+    """The first of the alert's reasons that is about this measure, or else one that says nothing."""
+    stored = next((reason for reason in alert.reasons if list(reason["columns"][:1]) == [column]), {})
+    figures = {name: stored.get(name) for name in ("actual", "expected", "low", "high", "picture")}
+    return Reason("", (column,), **figures)
 
 
-def covered_times(alert: Alert, rows: Surroundings) -> tuple[datetime, datetime]:
-    """The first and last of the readings that a verdict on the alert settles."""
-    positions = rows.keys.searchsorted(alert.keys).clip(max=len(rows.keys) - 1)
-    times = rows.times.iloc[positions]
-    times = times[times.index == alert.keys]
-    return times.min(), times.max()
+def series_stretch(alert: Alert, rows: Surroundings, reason: Reason) -> Stretch:
+    """The alert's own series. Series that went wrong with it may have begun sooner, or gone on for longer."""
+    time, column = str(alert.dataset.roles.time), reason.columns[0]
+    near = rows.nearest(rows.sharing(alert.dataset.roles.entities), SERIES_ROWS)
+    frame = pd.DataFrame({name: rows.column(name).iloc[near] for name in (time, column)}).dropna(subset=time)
+    covered = frame[time][frame.index.isin(alert.keys)]
+    return stretch(frame, time, reason, covered.min(), covered.max())
 
 
 def timeline(alert: Alert, rows: Surroundings, subject: Subject) -> Plot:

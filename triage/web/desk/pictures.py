@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from detection.reasons import Picture
 from triage.domain.review import pictures
 from triage.domain.review.pictures import Kind, Subject
 from triage.domain.review.surroundings import Surroundings, surroundings_of
@@ -37,25 +38,24 @@ def _title(subject: Subject) -> str:
 
 
 def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
-    stretch = pictures.series_stretch(alert, rows, subject.column)
-    times, own = stretch.times, rows.times.iloc[rows.position]
+    reason = pictures.series_reason(alert, subject.column)
+    stretch = pictures.series_stretch(alert, rows, reason)
+    name = f"Increase of {subject.column}" if reason.picture == Picture.RATE else subject.column
+    lines = [Series(name, list(zip(stretch.times, stretch.values, strict=True)), tone="accent")]
+    if reason.low is not None:
+        lines.insert(0, Series("Usual range", [(at, reason.low, reason.high) for at in stretch.band], "band", "muted"))
+    if len(stretch.told) > 1:
+        lines.append(Series("Its average", stretch.told, "line", "bad"))
+    elif stretch.told:
+        lines.append(Series(OWN, stretch.told, "highlight", "bad"))
     is_long = alert.start != alert.end
-    covered = Span(
-        "" if is_long or not alert.covers else "Covered by the verdict",
-        *pictures.covered_times(alert, rows),
-        tone="warn",
-    )
     return Chart(
-        f"{subject.column} around the episode, with its expected range",
-        [
-            Series("Usual range", list(zip(times, stretch.low, stretch.high, strict=True)), "band", "muted"),
-            Series("Expected", list(zip(times, stretch.expected, strict=True)), "dashes", "muted"),
-            Series(subject.column, list(zip(times, stretch.values, strict=True)), tone="accent"),
-            Series(OWN, [(own, float(rows.column(subject.column).iloc[rows.position]))], "highlight", "bad"),
-        ],
+        f"{name} around the episode",
+        lines,
         x=Axis("time"),
         y=Axis(from_zero=False),
-        spans=[covered, Span("Episode", alert.start, alert.end)] if is_long else [covered],
+        marks=[] if is_long or stretch.told else [Mark(OWN, x=rows.times.iloc[rows.position], tone="bad")],
+        spans=[Span("Episode", alert.start, alert.end)] if is_long else [],
     )
 
 

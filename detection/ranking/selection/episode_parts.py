@@ -1,0 +1,97 @@
+"""The stretch of readings that an episode stands for in each of its series."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from detection.arrays import Keys, Scores
+from detection.ranking.assessment import Assessment
+from detection.series.excerpt import Excerpt
+from detection.series.findings import Finding
+from detection.series.spans import hull, sharpened
+from detection.series.timeline import Places
+from detection.series.views import ViewKind
+
+
+@dataclass(frozen=True)
+class Gap:
+    seconds: float
+    missed: float
+
+
+@dataclass(frozen=True)
+class Part:
+    """What the screen shades, the reasons tell and the verdict covers."""
+
+    excerpt: Excerpt
+    span: range
+    findings: list[Finding]
+    """Of its leading row, strongest first."""
+    gap: Gap | None
+    """The silence that it opens with."""
+
+    @property
+    def keys(self) -> Keys:
+        return self.excerpt.rows.index.to_numpy()[self.span]
+
+    @property
+    def start(self) -> datetime:
+        first = self.excerpt.times.iloc[self.span[0]]
+        return (first - timedelta(seconds=self.gap.seconds if self.gap else 0)).to_pydatetime(warn=False)
+
+    @property
+    def end(self) -> datetime:
+        return self.excerpt.times.iloc[self.span[-1]].to_pydatetime(warn=False)
+
+
+class Parts:
+    def __init__(self, assessment: Assessment, series: Places, seconds: Scores, watched: Places) -> None:
+        """`series` and `seconds` are of each of the assessment's rows. A part never leaves out a `watched` row."""
+        self._assessment, self._series, self._seconds, self._watched = assessment, series, seconds, watched
+        self._gaps, self._blurs = assessment.detail("gap"), assessment.detail("blur")
+        self._columns, self._steps = assessment.detail("column 0"), assessment.detail("step")
+        self._in_order: dict[int, Places] = {}
+        self._excerpts: dict[int, Excerpt] = {}
+
+    def of(self, members: Places) -> Part:
+        """For timed rows of one episode of one series, the leading row first."""
+        rows, excerpt = self._unbroken_run(members[0])
+        places = np.flatnonzero(np.isin(rows, members))
+        leader = int(np.flatnonzero(rows == members[0])[0])
+        findings = Finding.all_in(self._assessment.details.iloc[members[0]])
+        span = self._span(excerpt, rows, places, leader, findings[0]) if findings else range(leader, leader + 1)
+        span = range(max(span.start, places[0] - 1), min(span.stop, places[-1] + 1))
+        gap = None
+        if any(each.view.kind is ViewKind.SILENCE and each.is_worth_telling(findings[0]) for each in findings):
+            gap = Gap(float(self._gaps[members[0]]), float(self._assessment.detail("missed")[members[0]]))
+            span = range(leader, span.stop)
+        watched = places[np.isin(rows[places], self._watched)]
+        span = hull(span, range(watched.min(initial=leader), watched.max(initial=leader) + 1))
+        return Part(excerpt, span, findings, gap if span.start == leader else None)
+
+    def _span(self, excerpt: Excerpt, rows: Places, places: Places, leader: int, finding: Finding) -> range:
+        """The leading measure's own stretch, and any at which something else is odd."""
+        blurs, half = self._blurs[rows[places]].astype(np.intp), finding.view.width // 2
+        first, last = min(leader - half, (places + blurs).min()), max(leader + half, (places - blurs).max())
+        rough = range(max(first, places[0]), min(last, places[-1]) + 1)
+        values = excerpt.values(self._assessment.roles.numbers[finding.column], is_counter=finding.is_counter)
+        span = sharpened(excerpt, values, finding, leader, rough, range(places[0], places[-1] + 1))
+        is_other = self._columns[rows[places]] != finding.column
+        first = (places + blurs)[is_other].min(initial=leader)
+        last = (places - blurs)[is_other].max(initial=leader)
+        return hull(span, range(first, last + 1))
+
+    def _unbroken_run(self, row: int) -> tuple[Places, Excerpt]:
+        """Of older blocks a ranking holds only the judged rows, and what is usual must not be read off those."""
+        series = int(self._series[row])
+        if series not in self._in_order:
+            own = np.flatnonzero((self._series == series) & np.isfinite(self._seconds))
+            self._in_order[series] = own[np.argsort(self._seconds[own], kind="stable")]
+        rows = self._in_order[series]
+        runs = (np.diff(self._seconds[rows], prepend=-np.inf) > self._gaps[rows] + 1e-3).cumsum()
+        rows = rows[runs == runs[rows == row][0]]
+        if rows[0] not in self._excerpts:
+            time = str(self._assessment.roles.time)
+            self._excerpts[rows[0]] = Excerpt(self._assessment.rows.iloc[rows], time, float(self._steps[rows[-1]]))
+        return rows, self._excerpts[rows[0]]

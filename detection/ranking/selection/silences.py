@@ -1,0 +1,167 @@
+"""Alerts about rows that did not come: events that stopped, and any silence that still lasts.
+
+Each is raised on the row beside it. A gap in a series that has ended is an episode like any other.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from detection import tuning
+from detection.arrays import Keys, Mask, Scores, among
+from detection.glossary import Glossary
+from detection.ranking.assessed_blocks import AssessedBlocks
+from detection.ranking.assessment import Assessment
+from detection.ranking.picks import Feedback, Pick, QueueState, Slot
+from detection.ranking.selection.episodes import cluster_onsets
+from detection.ranking.settings import RankingSettings
+from detection.reasons import EpisodeKind, Reason
+from detection.series.pauses import Schedule
+from detection.series.silence import find_stoppages, missed_between, silence_size
+from detection.series.tally import weighted_strength
+from detection.series.timeline import Places, seconds_of, series_numbers
+from detection.series.views import SILENCE
+from detection.signals.families import stoppages
+from detection.signals.series.silences import missed_events, missed_readings, together
+from detection.tables.matching.recurring import during_any
+
+MOMENTS_TRIED = 9
+"""A gap is maintenance if so many evenly spread moments of it all are."""
+
+
+def find_silences(
+    blocks: AssessedBlocks, feedback: Feedback, settings: RankingSettings, eligible: Keys, state: QueueState
+) -> list[Pick]:
+    """With their reasons, best first."""
+    roles = blocks.roles
+    if not roles.time or settings.detectors or settings.outside_score_only or not len(eligible):
+        return []
+    served = np.r_[feedback.keys, state.pending].astype(np.int64)
+    if roles.series:
+        picks = _silent_series(blocks.whole, _open_among(blocks.keys, eligible, served, state), settings, state)
+    else:
+        picks = [*_ended_stoppages(blocks, served, settings), *_lasting_stoppage(blocks, eligible, settings, state)]
+        is_open = _open_among(np.array([pick.key for pick in picks], np.int64), eligible, served, state)
+        picks = [pick for pick in compress(picks, is_open) if not _is_maintenance(pick, 0, state)]
+    return sorted(picks, key=lambda pick: (-pick.score, pick.key))
+
+
+def in_maintenance(ends: pd.Series, gaps: Scores, steps: Scores, windows: Sequence[str]) -> Mask:
+    """For gaps that end at these times, whether all that was due in them fell in a maintenance window."""
+    inset = np.minimum(np.maximum(steps, gaps / (MOMENTS_TRIED + 1)), gaps / 2)
+    moments = (ends - pd.to_timedelta(back, "s") for back in np.linspace(inset, gaps - inset, MOMENTS_TRIED))
+    return np.logical_and.reduce([during_any(times, list(windows)) for times in moments])
+
+
+def _open_among(keys: Keys, eligible: Keys, served: Keys, state: QueueState) -> Mask:
+    return among(keys, eligible) & ~among(keys, served) & ~among(keys, state.hidden)
+
+
+def _is_maintenance(pick: Pick, step: float, state: QueueState) -> bool:
+    assert pick.start
+    assert pick.end
+    gap = np.array([(pick.end - pick.start).total_seconds()])
+    return bool(in_maintenance(pd.Series([pick.end]), gap, np.array([step]), state.maintenance)[0])
+
+
+def _ended_stoppages(blocks: AssessedBlocks, served: Keys, settings: RankingSettings) -> Iterator[Pick]:
+    """But for one that was already raised while it lasted, on the row before it."""
+    is_end = blocks.gather(lambda batch: batch.detail(stoppages.STRENGTH) > 0)
+    if not is_end.any():
+        return
+    ends, time = blocks.take(blocks.keys[is_end]), str(blocks.roles.time)
+    told = np.floor(seconds_of(blocks.take(served).rows[time]))
+    facts = (ends.detail(signal) for signal in (stoppages.STRENGTH, stoppages.SECONDS, stoppages.USUAL_ROWS))
+    for (key, end), strength, seconds, usual_rows in zip(ends.rows[time].items(), *facts, strict=True):
+        start = (end - timedelta(seconds=seconds)).floor("s", ambiguous=bool(end.dst()))
+        if start.timestamp() not in told:
+            yield _pick(key, strength, missed_events(settings.glossary(blocks.roles), seconds, usual_rows), start, end)
+
+
+def _lasting_stoppage(
+    blocks: AssessedBlocks, eligible: Keys, settings: RankingSettings, state: QueueState
+) -> Iterator[Pick]:
+    if state.now is None:
+        return
+    time, now = str(blocks.roles.time), pd.Timestamp(state.now).tz_convert(blocks.roles.timezone)
+    local = blocks.gather(lambda batch: seconds_of(batch.rows[time].dt.tz_localize(None)))
+    # Of older rows only the judged ones are here, which would make the past look quiet.
+    earliest = np.fmin.reduce(local[among(blocks.keys, eligible)], initial=np.inf)
+    recent, until = np.sort(local[local >= earliest]), now.tz_localize(None).timestamp()
+    if not len(recent) or until <= recent[-1]:
+        return
+    found = find_stoppages(np.r_[recent, until])
+    if len(recent) in found.ends:
+        last = blocks.take(blocks.keys[local == recent[-1]][-1:])
+        start = last.rows[time].iloc[0]
+        seconds = (now - start).total_seconds()
+        reason = missed_events(settings.glossary(blocks.roles), seconds, found.usual_rows[-1], lasts=True)
+        yield _pick(last.keys[0], found.strengths[-1], reason, start, now)
+
+
+def _silent_series(assessment: Assessment, is_open: Mask, settings: RankingSettings, state: QueueState) -> list[Pick]:
+    """Series that stopped together are one alert."""
+    times = assessment.rows[assessment.roles.time]
+    series, seconds = series_numbers(assessment.rows, assessment.roles), seconds_of(times)
+    timed = np.flatnonzero(np.isfinite(seconds))[::-1]
+    lasts = pd.Series(seconds[timed], timed).groupby(series[timed]).idxmax().to_numpy()
+    lasts = lasts[assessment.detail("step")[lasts] > 0]
+    steps = assessment.detail("step")[lasts]
+    if not len(lasts):
+        return []
+    now = times.iloc[lasts].max()
+    is_overdue = is_open[lasts]
+    if state.now and state.now > now:
+        now = pd.Timestamp(state.now).tz_convert(now.tz)
+    else:
+        is_overdue &= _was_left_behind(series, seconds, lasts, steps)
+    is_overdue &= now.timestamp() - seconds[lasts] >= 1.5 * steps
+    lasts, steps = lasts[is_overdue], steps[is_overdue]
+    if not len(lasts):
+        return []
+
+    missed = _missed_since(times, series, lasts, steps, now)
+    strengths = weighted_strength(SILENCE, silence_size(missed, steps) / assessment.detail("usual silence")[lasts])
+    glossary, picks = settings.glossary(assessment.roles), {}
+    for own in np.flatnonzero(strengths > 1):
+        start = times.iloc[lasts[own]]
+        reason = missed_readings(glossary, (now - start).total_seconds(), steps[own], missed[own], lasts=True)
+        pick = _pick(assessment.keys[lasts[own]], strengths[own], reason, start, now)
+        if not _is_maintenance(pick, steps[own], state):
+            picks[own] = pick
+    raised = np.array(list(picks), np.intp)
+    clusters = cluster_onsets(seconds[lasts[raised]], tuning.episodes.together_steps * steps[raised])
+    groups = ([picks[own] for own in raised[clusters == cluster]] for cluster in np.unique(clusters))
+    return [_as_one(group, assessment, glossary) for group in groups]
+
+
+def _was_left_behind(series: Places, seconds: Scores, lasts: Places, steps: Scores) -> Mask:
+    """Whether each series ended while others, which still run, were running. Where most end apart, it is no news."""
+    is_running = seconds[lasts].max() - seconds[lasts] <= 2 * steps
+    if is_running.mean() < 0.5:
+        return np.zeros(len(lasts), bool)
+    return seconds[lasts] >= np.nanmin(seconds[np.isin(series, series[lasts[is_running]])])
+
+
+def _missed_since(times: pd.Series, series: Places, lasts: Places, steps: Scores, now: pd.Timestamp) -> Scores:
+    local = seconds_of(times.dt.tz_localize(None))
+    own = np.isin(series, series[lasts]) & np.isfinite(local)
+    stops = np.full(len(lasts), now.tz_localize(None).timestamp())
+    return missed_between(Schedule(series[own], local[own]), series[lasts], local[lasts], stops, steps)
+
+
+def _as_one(picks: list[Pick], assessment: Assessment, glossary: Glossary) -> Pick:
+    first, *others = sorted(picks, key=lambda pick: (pick.start, pick.key))
+    covers = sorted(pick.key for pick in others)
+    named = together(glossary, assessment.rows.loc[[first.key, *covers]])
+    score = max(pick.score for pick in picks)
+    return replace(first, score=score, covers=tuple(covers), reasons=(*first.reasons, *named))
+
+
+def _pick(key: int, strength: float, reason: Reason, start: pd.Timestamp, end: pd.Timestamp) -> Pick:
+    span = {"start": start.to_pydatetime(), "end": end.to_pydatetime(), "kind": EpisodeKind.GAP}
+    return Pick(int(key), float(strength / (1 + strength)), Slot.RANKED, SILENCE.kind.value, (reason,), **span)
