@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 
 from detection.arrays import Codes, Mask
 from detection.tables.cells import count, matches, sample, text_bytes
+from detection.tables.spans import zeroed
 from detection.tables.text_columns import URL
 
 JUDGED_CHARACTERS = 2_000
 """The rest of a longer text counts only for its length."""
 PIECE_BYTES = 2**22
-_ZEROED = np.frombuffer(bytes.maketrans(b"123456789", b"0" * 9), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Corpus:
         lengths = pc.utf8_length(texts).to_numpy()
         if lengths.max(initial=0) > JUDGED_CHARACTERS:
             texts = pc.utf8_slice_codeunits(texts, 0, JUDGED_CHARACTERS)
-        zeroed = pa.chunked_array([_zeroed(chunk) for chunk in texts.cast(pa.string()).chunks], pa.string())
-        coded = pc.dictionary_encode(zeroed).combine_chunks()
+        shapes = pa.chunked_array([zeroed(chunk) for chunk in texts.cast(pa.string()).chunks], pa.string())
+        coded = pc.dictionary_encode(shapes).combine_chunks()
         return cls(coded.dictionary, coded.indices.to_numpy().astype(np.int64), lengths)
 
     @cached_property
@@ -75,8 +75,3 @@ def in_pieces(shapes: pa.StringArray) -> Iterator[tuple[slice, pa.StringArray]]:
     cuts = [0, *(np.flatnonzero(np.diff(ends // PIECE_BYTES)) + 1).tolist(), len(shapes)]
     for start, stop in pairwise(cuts):
         yield slice(start, stop), shapes[start:stop]
-
-
-def _zeroed(texts: pa.StringArray) -> pa.StringArray:
-    data, offsets = text_bytes(texts)
-    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(_ZEROED[data]))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes, Mask
@@ -60,7 +61,7 @@ def _successes_during(runs: Runs, batch: Batch, clock: Clock, codes: Codes, acce
 
 def breakthrough_signals(batch: Batch, clock: Clock, actor: Actor, attempts: Attempts, targets: Codes) -> Signals:
     """`targets` tells what was asked for, since a page that loads says nothing of a password that was refused."""
-    codes = np.unique(actor.codes * (targets.max() + 1) + targets, return_inverse=True)[1]
+    codes = pd.factorize(actor.codes * (targets.max() + 1) + targets)[0] if targets.any() else actor.codes
     was_refused = np.bincount(codes, attempts.refused)[codes] >= tuning.runs.failures_before_success
     runs = Runs.of(batch, clock, codes, (attempts.refused | attempts.accepted) & (actor.codes > 0) & was_refused)
     places, is_success = np.arange(len(runs.rows)), attempts.accepted[runs.rows]

@@ -30,7 +30,9 @@ def flood_signals(
     signals, run_ids = Signals(), np.zeros(known, np.float32)
     sizes, seconds, surprises = (np.zeros(known, np.float32) for _ in range(3))
     leaders = [actor for actor in actors if actor.members is None] + [a for a in actors if a.members is not None]
-    for actor in (*leaders, None):
+    floods = Runs.of(batch, clock, kinds, is_flooding)
+    flood_sizes = floods.spread(floods.sizes, known)
+    for actor in (*leaders, None) if is_flooding.any() else ():
         who = np.ones(known, np.int64) if actor is None else actor.codes
         among = is_flooding & (who > 0) & (run_ids == 0)
         codes = np.zeros(known, np.int64)
@@ -39,8 +41,7 @@ def flood_signals(
         is_run = runs.sizes >= tuning.runs.flood_lines
         if actor:
             # Among many who each do a little, none leads.
-            whole = Runs.of(batch, clock, kinds, is_flooding)
-            is_run &= 5 * runs.sizes >= whole.spread(whole.sizes, known)[runs.rows[runs.starts]]
+            is_run &= 5 * runs.sizes >= flood_sizes[runs.rows[runs.starts]]
             signals.details[LED_BY.of(*actor.about)] = batch.own(runs.spread(is_run, known))
         run_ids += runs.spread(runs.ids(batch) * is_run, known)
         sizes += runs.spread(runs.sizes * is_run, known)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.cells import matches, text_bytes
+from detection.tables.cells import matches
+from detection.tables.spans import cut
 
 BLOCK_CHARACTERS = 2**23
 TRACE_BYTES = limits.MAX_CELL_BYTES // 4
@@ -58,11 +59,8 @@ def blocks_of_lines(path: Path, pattern: str) -> Iterator[pa.Array]:
 
 def rest_of(lines: pa.Array, found: pa.StructArray) -> pa.Array:
     """What follows the match in each line. Cutting it off costs far less than having RE2 capture it."""
-    data, offsets = text_bytes(lines)
-    cuts = np.repeat(offsets, 2)[:-1]
-    cuts[1::2] += pc.binary_length(found.flatten()[0]).fill_null(0).to_numpy()
-    halves = pa.StringArray.from_buffers(2 * len(lines), pa.py_buffer(cuts), pa.py_buffer(data))
-    return halves.take(np.arange(1, len(halves), 2))
+    matched = pc.binary_length(found.flatten()[0]).fill_null(0).to_numpy()
+    return cut(lines, matched, pc.binary_length(lines).to_numpy() - matched)
 
 
 def entry_starts(lines: pa.Array, fits: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -1,12 +1,19 @@
 """The addresses, user names and paths that messages mention."""
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from detection.tables.cells import matches
+from detection.tables.spans import Extractor
+
+_IPV4 = r"\d{1,3}(?:\.\d{1,3}){3}"
+_IPV6 = r"[\dfF][\da-fA-F]{3}(?::[\da-fA-F]{0,4}){2,7}"
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
-_IPV4 = rf"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]\d?)(?:\.{_BYTE}){{3}}"
-_IPV6 = r"[23fF][\da-fA-F]{3}(?::[\da-fA-F]{0,4}){2,7}"
-_NAME = r"[\w$][\w.@$\\-]*"
+_REAL_ADDRESS = rf"^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]\d?)(?:\.{_BYTE}){{3}}|[23fF].*::.*|[23fF](?:[^:]*:){{7}}.*)$"
+"""0.0.0.0 is nobody's, and 2024:10:15 is a time."""
+_NAME = r"[\w$](?:[\w.@$\\-]*[\w$])?"
 _MENTIONS = {
     "address": (rf"(?:^|[^\w.])(?P<found>{_IPV4}|{_IPV6})(?:[^\w.]|\.?$|\.\s)",),
     "user": (
@@ -15,12 +22,17 @@ _MENTIONS = {
         rf"\b(?:for|[Uu]ser) [\"']?(?P<found>{_NAME})[\"']? (?:from|logged|signed|failed)\b",
         rf"^ *(?P<found>{_NAME}) : .*TTY=",  # sudo
     ),
-    "path": (r"""(?:^|[\s="'(\[])(?P<found>(?:/[\w.@%+~-]+){2,}|[A-Za-z]:\\[^\s"',;]+)""",),
+    "path": (r"""(?:^|[\s="'(\[])(?P<found>(?:/[\w.@%+~-]+)+/[\w.@%+~-]*\w|[A-Za-z]:\\[^\s"',;]+)""",),
 }
 KINDS = tuple(_MENTIONS)
 
 
-def mentioned(messages: pa.Array | pa.ChunkedArray, kind: str) -> pa.Array | pa.ChunkedArray:
-    """The first of this kind in each message, or null."""
-    found = [pc.struct_field(pc.extract_regex(messages, pattern), "found") for pattern in _MENTIONS[kind]]
-    return pc.utf8_rtrim(pc.coalesce(*found), ".")
+def mentions_in(messages: pa.StringArray, kinds: Iterable[str]) -> dict[str, pa.StringArray]:
+    """The first of each kind in each message, or null."""
+    extractor = Extractor(messages)
+    found = {kind: pc.coalesce(*(extractor.groups(each)["found"] for each in _MENTIONS[kind])) for kind in kinds}
+    if "address" in found:
+        coded = pc.dictionary_encode(found["address"])
+        real = pc.if_else(matches(coded.dictionary, _REAL_ADDRESS), coded.dictionary, None)
+        found["address"] = real.take(coded.indices)
+    return found

@@ -86,7 +86,7 @@ def _entries(lines: pa.Array, layout: LogLayout) -> pa.Table:
         columns = _with_pairs(columns, rests, layout)
     if message := next((name for name in _MESSAGES if name in columns), None):
         wanted = [kind for kind in mentions.KINDS if kind not in columns]
-        columns |= {kind: mentions.mentioned(columns[message], kind) for kind in wanted}
+        columns |= mentions.mentions_in(columns[message], wanted)
     return pa.table(columns | {_STRAY: strays})
 
 

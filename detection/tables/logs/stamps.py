@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.tables.languages import month_numbers
+from detection.tables.spans import Extractor
 from detection.tables.times import ZONE_NAMES
 
 _MONTH = "[A-Za-z][a-zA-Zäéû]{2}"
@@ -42,13 +43,16 @@ NEW_YEAR_DAYS, OLD_YEAR_DAYS = 183, 300
 def standard_times(cells: pa.ChunkedArray, written_by: date) -> tuple[pa.ChunkedArray, list[str]]:
     """The times in ISO 8601, and notices of what was assumed. What stays unclear is left as it was written."""
     coded = pc.dictionary_encode(cells.combine_chunks())
-    found = pc.extract_regex(coded.dictionary, _PARTS)
-    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    parts = Extractor(coded.dictionary).groups(_PARTS)
     spellings = pc.dictionary_encode(pc.binary_join_element_wise(parts["date"], parts["year"], " "))
     days, notices = _read_days(spellings.dictionary.to_pylist(), written_by)
     day_of_row = np.append(days, np.datetime64("NaT"))[spellings.indices.take(coded.indices).fill_null(-1).to_numpy()]
     if (lacks_year := day_of_row < np.datetime64("1000")).any():
-        day_of_row[lacks_year] = _with_years(day_of_row[lacks_year], written_by)
+        yearless = day_of_row[lacks_year]
+        changes = np.flatnonzero(np.r_[True, yearless[1:] != yearless[:-1]])
+        day_of_row[lacks_year] = np.repeat(
+            _with_years(yearless[changes], written_by), np.diff(changes, append=len(yearless))
+        )
         notices.append(f"The times have no year. The last was taken to be in {str(day_of_row[lacks_year].max())[:4]}.")
     times = pc.binary_join_element_wise(pa.array(day_of_row).cast(pa.string()), _clocks(parts).take(coded.indices), " ")
     return pa.chunked_array([pc.coalesce(times, coded.dictionary.take(coded.indices))]), notices
