@@ -1,5 +1,7 @@
 """The levels of log lines and alerts, in order."""
 
+from collections.abc import Collection
+
 from detection.tables.names import last_word
 
 SYSLOG_LEVELS = ("emergency", "alert", "critical", "error", "warning", "notice", "info", "debug")
@@ -19,8 +21,10 @@ LEVEL_PATTERN = f"(?i:{'|'.join(name for name in SEVERITIES if len(name) > 1)})"
 _LEVEL_NAMES = {"level", "lvl", "loglevel", "levelname", "severity", "priority"}
 
 
-def severities(column: str, values: list[str]) -> list[int] | None:
+def severities(column: str, values: Collection[str]) -> list[int] | None:
     """Each value's place in the order, or None unless the column holds levels. "High" may also describe a shelf."""
+    if len(values) > 2 * len(SEVERITIES):
+        return None
     spelled = [value.lower() for value in values]
     known = [value for value in spelled if value in SEVERITIES]
     is_named = last_word(column) in _LEVEL_NAMES or "info" in known

@@ -30,7 +30,7 @@ TEMPLATED_SHARE = 0.5
 
 def level_signals(batch: Batch, column: str) -> Signals:
     """Nothing unless the category holds levels."""
-    by_value = severities(column, list(batch.known[column].array.categories))
+    by_value = severities(column, batch.known[column].array.categories)
     if by_value is None:
         return Signals()
     severity: Codes = np.array([0, *by_value])[batch.codes(column)]

@@ -1,0 +1,41 @@
+from urllib.parse import urljoin
+
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from tests.detection.logs import sign_ins, syslog
+from triage.domain.review.lines import marked
+from triage.models import Dataset
+
+HOSTILE = "<b>Server</b> listening on a new port"
+
+
+def test_what_the_reasons_quote_is_marked():
+    reasons = ['It has the word "boot"', 'A message like "cold st…" is rare']
+    assert marked("a cold start at boot", reasons) == [
+        ("a ", False),
+        ("cold st", True),
+        ("art at ", False),
+        ("boot", True),
+    ]
+
+
+def test_a_log_goes_from_upload_to_an_alert_among_its_lines(
+    page, sign_in, live_server, admin, run_jobs, check_accessibility
+):
+    sign_in(admin)
+    page.goto(live_server.url + reverse("dataset-new"))
+    log = syslog(*sign_ins(200), (100_000, HOSTILE)).encode()
+    page.get_by_label("File").set_input_files({"name": "auth.log", "mimeType": "text/plain", "buffer": log})
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_label("Role of message")).to_have_value("text")
+    page.get_by_role("button", name="Create the dataset").click()
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    run_jobs()
+
+    page.goto(urljoin(page.url, reverse("review", args=[Dataset.objects.get().pk])))
+    expect(page.locator(".log-lines .own mark")).to_have_text(HOSTILE)
+    expect(page.locator(".log-lines li")).to_have_count(7)
+    check_accessibility(page)
+    page.get_by_label("Text").get_by_role("button", name="Show more").click()
+    expect(page.locator(".log-lines li")).to_have_count(51)
