@@ -13,7 +13,6 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import LEVEL, Signal, SignalKind, Signals
-from detection.tables.levels import WARNING, severities
 from detection.wording import quoted, share
 
 RARE = SignalKind("rare category", Picture.SHARES)
@@ -47,8 +46,6 @@ def _rarity(batch: Batch, column: str) -> Signals:
     is_new = (before == 0) & before.any()
     rarity = np.where(is_new, np.maximum(rarities(counts), rarities(before)), rarities(counts))
     rarity[batch.explained_by_amount(column)] = 0
-    if levels := severities(column, batch.known[column].array.categories):
-        rarity[1:] *= np.array(levels)[: len(rarity) - 1] >= WARNING  # A DEBUG line is no finding, however rare.
     own_codes = codes[-batch.size :]
     return Signals(
         features={signal: np.log((counts + 1) / counts.sum(), dtype=np.float32)[own_codes]},

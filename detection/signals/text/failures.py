@@ -25,7 +25,7 @@ MEMBERS = SignalKind("failing addresses")
 
 FEWEST_MEMBERS = 3
 """A subnet leads a run when so many of its addresses take part, and none of them does half."""
-BREAKTHROUGH_LEAD = 4.0
+BREAKTHROUGH_LEAD = 8.0
 """Getting in is graver than any number of failures."""
 
 
@@ -96,12 +96,12 @@ def explain_failures(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         text += f", by {members:,.0f} addresses"
     quoted = [column for column in facts.roles.texts if not facts.is_blank(column)][:1]
     examples = "".join(f", such as {quote(str(facts.cell(column)))}" for column in quoted)
-    yield Reason(text + examples, (signal.about[0], *quoted))
+    yield Reason(text + examples, (signal.about[0], *(quoted or [str(facts.roles.time)])))
 
 
 def explain_breakthrough(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if text := _failures(facts, signal, "before"):
-        yield Reason(f"{text}, then this one, which succeeded", signal.about[:1])
+        yield Reason(f"{text}, then this one, which succeeded", (signal.about[0], str(facts.roles.time)))
 
 
 def _failures(facts: RowFacts, signal: Signal, *when: str) -> str:
