@@ -5,13 +5,15 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import commands, server
+from benchmarks.speed import commands, logs, server
 from benchmarks.speed.inputs import Inputs
 
 SUITES = {
     "rank": commands.rank,
     "adengine": commands.adengine,
     "growth": commands.growth,
+    "logs": logs.logs,
+    "log-growth": logs.log_growth,
     "commands": commands.other_commands,
     "start": server.start,
     "upload": server.upload,

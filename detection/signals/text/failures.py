@@ -17,15 +17,15 @@ from detection.signals.text.attempts import Attempts
 from detection.signals.text.runs import Runs, in_order, surprise_of_runs, within
 from detection.signals.text.wording import quote
 
-FAILURES = SignalKind("run of failures", Picture.TIMELINE)
-BREAKTHROUGH = SignalKind("success after failures", Picture.TIMELINE)
+FAILURES = SignalKind("run of failures", Picture.TIMELINE, is_finding=True)
+BREAKTHROUGH = SignalKind("success after failures", Picture.TIMELINE, is_finding=True)
 SECONDS = SignalKind("seconds of failures")
 SIGN_INS = SignalKind("failed sign-ins")
 MEMBERS = SignalKind("failing addresses")
 
 FEWEST_MEMBERS = 3
 """A subnet leads a run when so many of its addresses take part, and none of them does half."""
-BREAKTHROUGH_LEAD = 8.0
+BREAKTHROUGH_LEAD = 6.0
 """Getting in is graver than any number of failures."""
 
 

@@ -15,7 +15,7 @@ from detection.signals.text.actors import Actor, named
 from detection.signals.text.runs import Runs, in_order, surprise_of_runs, within
 from detection.signals.text.wording import quote, text_of
 
-FLOOD = SignalKind("flood", Picture.TEXT)
+FLOOD = SignalKind("flood", Picture.TEXT, is_finding=True)
 SECONDS = SignalKind("seconds of flood")
 ELSEWHERE = SignalKind("lines outside flood")
 LED_BY = SignalKind("flood's actor")

@@ -17,7 +17,7 @@ _NAME = r"[\w$](?:[\w.@$\\-]*[\w$])?"
 _MENTIONS = {
     "address": (rf"(?:^|[^\w.])(?P<found>{_IPV4}|{_IPV6})(?:[^\w.]|\.?$|\.\s)",),
     "user": (
-        rf"\b(?:[Uu]ser(?:name)?|acct|login)(?:=|: ?)[\"'<]?(?P<found>{_NAME})",
+        rf"\b(?:[Uu]ser(?:name)?|acct|login)(?:=|: ?)(?:name=)?[\"'<]?(?P<found>{_NAME})",
         rf"\b(?:for|[Ii]nvalid|[Ii]llegal|authenticating|of|from|by) user [\"']?(?P<found>{_NAME})",
         rf"\b(?:for|[Uu]ser) [\"']?(?P<found>{_NAME})[\"']? (?:from|logged|signed|failed)\b",
         rf"^ *(?P<found>{_NAME}) : .*TTY=",  # sudo
