@@ -11,6 +11,7 @@ from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
 from detection.bands import top_band_starts
 from detection.clock import HOUR, Clock, seconds_of
+from detection.signals.mild_levels import with_mild_levels_as_one
 from detection.signals.settings import SignalSettings
 from detection.signals.surprise import surprise
 from detection.stacking import stack
@@ -49,6 +50,7 @@ class Batch:
             is_usual = known.index.isin(normal.index)
         else:
             is_usual = ~known.index.isin(confirmed)
+        known = with_mild_levels_as_one(known, roles)
         is_usual |= not is_usual.any()
         usual = np.flatnonzero(is_usual)
         sample = np.random.default_rng(settings.seed).choice(

@@ -39,5 +39,7 @@ class TextModelTuning:
     pseudo_negative_weight: float = 0.5
     penalty: float = 0.1
     """More trusts single words less."""
-    weight: float = 2.0
-    """Of its log odds, against the other models' together, where there is nothing but text."""
+    most_share: float = 0.7
+    """Of the learner's log odds, where there is nothing but text."""
+    other_column: float = 0.3
+    """What a column that is not text takes from that share, against a text's 1."""

@@ -17,6 +17,7 @@ from detection.reasons import Reason
 from detection.signals.facts import RowFacts
 from detection.signals.registry import explain_signal
 from detection.signals.signal import LEVEL, VALUE, Signal
+from detection.signals.text.wording import quote
 from detection.wording import counted
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class LearnedReasons:
     """The features that raised the learner's estimate most, for the rows at `positions`."""
 
     def __init__(self, pool: RecordPool, learner: Learner, positions: Keys, feedback: Feedback) -> None:
+        self._text, self._positions = learner.text, positions
         self._signals = learner.encoding.signals
         self._incidents = pool.assessment.rows.iloc[pool.confirmed]
         self._incident_lines = learner.encoding.at(pool.confirmed)
@@ -41,6 +43,7 @@ class LearnedReasons:
         self._noun = "confirmed alert" if were_all_alerts else "known incident"
 
     def reasons(self, facts: RowFacts, place: int) -> Iterator[Reason]:
+        yield from self._same_words(facts, int(self._positions[place]))
         credit: Scores = self._credit[:, place]
         bar, told = max(LEAST_CREDIT, SHARE_OF_THE_FIRST * credit.max()), set()
         for line in np.argsort(-credit, kind="stable")[: int((credit > bar).sum())]:
@@ -67,6 +70,12 @@ class LearnedReasons:
                 return reason
             return replace(reason, text=f"{reason.text}. {counted(is_alike.sum(), self._noun)} had much the same")
         return self._same_number(facts, signal.about[0], is_alike) if signal.kind == VALUE else None
+
+    def _same_words(self, facts: RowFacts, position: int) -> Iterator[Reason]:
+        column, words = self._text.telling_words(position) if self._text else ("", [])
+        if words:
+            quotes = ", ".join(map(quote, words))
+            yield Reason(f"Its {facts.glossary.name(column)} is worded like a {self._noun}'s: {quotes}", (column,))
 
     def _same_label(self, facts: RowFacts, column: str) -> Reason | None:
         alike = self._incidents.index[self._incidents[column] == facts.cell(column)]

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from detection import tuning
+from detection.account_numbers import mask_account_numbers
 from detection.arrays import Keys, Mask, Scores
 from detection.signals.text.corpus import Corpus, cells_of, in_pieces
 from detection.signals.text.ngrams import BUCKETS, Ngrams
@@ -16,6 +17,8 @@ from detection.tables.roles import Roles
 NGRAM_LENGTHS = (2, 3, 5)
 REMEMBERED = 2_000
 """The newest so many rows of each outcome are learned from."""
+TELLING_LOG_ODDS, TOLD_WORDS = 1.5, 4
+"""Words are told where the text alone adds this much to an ordinary row's log odds."""
 
 
 class TextModel:
@@ -23,6 +26,9 @@ class TextModel:
         self, rows: pd.DataFrame, roles: Roles, judged: Keys, confirmed: Mask, sample: Keys, rng: np.random.Generator
     ) -> None:
         tuned = tuning.text_model
+        others = len(roles.ranked_columns) - len(roles.texts) - bool(roles.time)
+        self.share = tuned.most_share * len(roles.texts) / (len(roles.texts) + tuned.other_column * others)
+        """Of the learner's log odds."""
         self._texts = {column: cells_of(rows[column]) for column in sorted(roles.texts)}
         incidents, normal = judged[confirmed][-REMEMBERED:], judged[~confirmed][-REMEMBERED:]
         unreviewed = rng.choice(sample, min(len(sample), tuned.pseudo_negatives), replace=False)
@@ -44,7 +50,8 @@ class TextModel:
         if len(used):
             model = LogisticRegression(C=1 / tuned.penalty, solver="liblinear", random_state=0)
             model.fit(matrix[:, used], targets, weights)
-            self._weights[used], self._intercept = model.coef_[0], float(model.intercept_[0])
+            self._weights[used], self._intercept = model.coef_[0], float(model.intercept_[0] - np.log(balance) / 2)
+        self._usual_log_odds = float(np.median(matrix[~targets] @ self._weights)) + self._intercept
 
     def log_odds(self, positions: Keys) -> Scores:
         total = np.full(len(positions), self._intercept)
@@ -54,15 +61,19 @@ class TextModel:
             total += np.concatenate(by_shape)[corpus.codes]
         return total
 
-    def telling_words(self, position: int, most: int) -> tuple[str, list[str]]:
-        """The column and the words in it that most make a row like the confirmed ones."""
+    def telling_words(self, position: int) -> tuple[str, list[str]]:
+        """The column and the words in it that most make a row like the confirmed ones, if it is."""
+        if self.log_odds(np.array([position]))[0] < self._usual_log_odds + TELLING_LOG_ODDS:
+            return "", []
         best: tuple[float, str, list[str]] = (0.0, "", [])
         for (column, texts), weights in zip(self._texts.items(), self._weights.reshape(-1, BUCKETS), strict=True):
-            words = list(dict.fromkeys((texts[position].as_py() or "").split()))[:200]
+            words = list(dict.fromkeys(mask_account_numbers(texts[position].as_py() or "").split()))[:200]
             if not words:
                 continue
             credit = _counts_of_rows(pa.chunked_array([words])) @ (weights * self._rarities[column])
-            chosen = np.sort([place for place in np.argsort(-credit)[:most] if credit[place] > credit.max() / 3])
+            chosen = np.sort(
+                [place for place in np.argsort(-credit)[:TOLD_WORDS] if credit[place] > max(credit.max() / 3, 0)]
+            )
             best = max(best, (float(credit.clip(0).sum()), column, [words[place] for place in chosen.astype(int)]))
         return best[1:]
 

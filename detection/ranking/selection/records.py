@@ -100,13 +100,18 @@ class RecordPool(Pool):
     def _learn(self) -> Learner:
         # Imported here, so that a first queue is spared the second that scikit-learn takes.
         from detection.ranking.learning.learner import Learner
+        from detection.ranking.learning.text import TextModel
 
         feedback, hits = self._context.feedback, self._context.state.rule_hits
         encoding = Encoding(
             self.assessment, self.embedding, self._oddness, self._sample, self._judged, feedback.confirmed, hits
         )
         training = TrainingSet.of(encoding, self._judged, feedback, self._times, self._sample)
-        return Learner(encoding, training, self._rng)
+        rows, roles = self.assessment.rows, self.assessment.roles
+        text = (
+            TextModel(rows, roles, self._judged, feedback.confirmed, self._sample, self._rng) if roles.texts else None
+        )
+        return Learner(encoding, training, self._rng, text)
 
     def _score(self, rows: Keys) -> Scores:
         if self._outside:

@@ -7,6 +7,7 @@ from detection.arrays import Codes, Keys, Mask, Matrix, Scores, codes_of
 from detection.clock import HOUR, seconds_of
 from detection.ranking.assessment import Assessment
 from detection.ranking.selection.groups import hashed, text_identities
+from detection.signals.signal import RUN
 from detection.signals.space import squared_distances
 
 
@@ -22,6 +23,8 @@ class Redundancy:
         self._seconds = seconds_of(cells[roles.time]) if roles.time else None
         self._entities = np.reshape([codes_of(cells[name]) for name in roles.entities], (-1, len(rows)))
         self._categories = _categories(assessment, rows)
+        # A run is one alert already, and a success that follows it is another story.
+        self._is_run = _is_in_a_run(assessment, rows)
         self.bursts, verdicts_on_burst = _with_verdicts(_bursts(assessment, np.r_[rows, judged]), len(rows))
         self._texts, verdicts_on_text = _with_verdicts(_texts(assessment, np.r_[rows, judged]), len(rows))
 
@@ -47,8 +50,9 @@ class Redundancy:
         if self._seconds is not None:
             apart = np.abs(self._seconds - self._seconds[place])
             is_near_copy = (distances < tuned.copy_distance) & (self._categories == self._categories[place])
-            in_same_burst |= is_near_copy & (apart <= HOUR)
+            in_same_burst |= is_near_copy & (apart <= HOUR) & ~self._is_run
             shares_an_entity = ((self._entities == self._entities[:, [place]]) & (self._entities > 0)).any(axis=0)
+            shares_an_entity &= ~self._is_run
             self.repeats *= tuned.moment_discount ** (shares_an_entity * np.exp(-apart / tuned.moment_seconds))
         self.repeats[in_same_burst] *= tuned.burst_discount
 
@@ -70,7 +74,12 @@ def _categories(assessment: Assessment, positions: Keys) -> Codes:
 
 def _texts(assessment: Assessment, positions: Keys) -> Codes:
     texts = text_identities(assessment.details.iloc[positions])
-    return hashed(texts, len(positions)) * bool(texts)
+    return hashed([*texts, _is_in_a_run(assessment, positions).astype(np.int64)], len(positions)) * bool(texts)
+
+
+def _is_in_a_run(assessment: Assessment, positions: Keys) -> Mask:
+    runs = assessment.details.get(RUN.of())
+    return np.zeros(len(positions), bool) if runs is None else runs.to_numpy()[positions] > 0
 
 
 def _bursts(assessment: Assessment, positions: Keys) -> Codes:
@@ -86,4 +95,4 @@ def _bursts(assessment: Assessment, positions: Keys) -> Codes:
             codes = codes_of(assessment.rows[column].iloc[positions])
             numbers = hashed([codes * len(columns) + columns.index(column), *kinds], len(positions))
             bursts = np.where((views[signal] >= highest) & (codes > 0), numbers, bursts)
-    return bursts
+    return bursts * ~_is_in_a_run(assessment, positions)

@@ -15,7 +15,7 @@ from detection.tables.names import listed, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.outcomes import label_outcomes
 from detection.tables.reading import draft_table
-from detection.tables.role_checks import check_roles
+from detection.tables.role_checks import check_filled, check_roles
 from detection.tables.roles import Roles
 from detection.tables.table import ARROW_TYPES, Column, ColumnType, Table, take_rows
 from triage.domain.storage.files import local_copy
@@ -74,6 +74,7 @@ def read_stored(upload: Upload, types: Mapping[str, ColumnType]) -> Table:
 def check_columns(roles: Roles, types: Mapping[str, ColumnType], values: pa.Table) -> None:
     """Raise InputError unless the roles suit the columns, and the label among these values can be understood."""
     check_roles(roles, types)
+    check_filled(roles, values)
     if roles.label in values.column_names:
         label_outcomes(values, roles)
 
