@@ -20,6 +20,7 @@ from detection.tables.suggestions import suggest_roles
 from tests.detection.logs import SPAN, access_log, guesses, sign_ins, syslog, visits
 from tests.detection.records import assessed, keys_of, queue, typed
 
+CHAT = "see you at home later today lunch train late call me when done thanks love soon"
 TEXT = Roles(texts=("text",))
 
 
@@ -129,7 +130,7 @@ def test_a_rare_mail_domain_is_a_reason():
 
 
 def test_one_confirmed_message_finds_its_like():
-    random, words = Random(0), "see you at home later today lunch train late call me when done thanks love soon".split()
+    random, words = Random(0), CHAT.split()
     texts = [" ".join(random.choices(words, k=random.randrange(4, 12))) for _ in range(600)]
     texts += [f"{' '.join(random.choices(words, k=3))} claim voucher {random.choice(words)}" for _ in range(9)]
     feedback = Feedback(np.array([0, 1, 2, 600]), np.array([False, False, False, True]))
