@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db import models
+from django.db import models, transaction
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -13,9 +13,12 @@ from rest_framework.response import Response
 
 from detection.glossary import LONGEST_NAME, LONGEST_UNIT
 from detection.ranking.settings import RankingSettings
+from detection.tables.table import ColumnType
 from triage.api.base import Endpoint
+from triage.api.roles import RolesSerializer, set_columns
 from triage.domain.datasets.settings import create_dataset, remove_dataset, update_dataset
 from triage.domain.permissions import Permission, datasets_of
+from triage.domain.storage.rows import count_rows
 from triage.models import Dataset
 
 
@@ -42,11 +45,22 @@ class DatasetSerializer(serializers.ModelSerializer):
     days_off = serializers.ListField(child=serializers.CharField(), required=False)
     verdict_reasons = serializers.ListField(child=serializers.CharField(max_length=200), required=False)
     ranking = RankingSerializer(required=False)
+    roles = RolesSerializer(required=False)
+    column_types = serializers.DictField(
+        child=serializers.ChoiceField([kind.value for kind in ColumnType]),
+        required=False,
+        write_only=True,
+        help_text="By column. New types, and the roles sent with them, hold once a job has read the files again.",
+    )
+    rows = serializers.SerializerMethodField(help_text="Each stored row, counted once.")
 
     class Meta:
         model = Dataset
-        exclude = ["read_options", "stored_roles", "stored_ranking"]
+        exclude = ["read_options", "stored_roles", "stored_ranking", "chosen", "rows_version", "earliest_today"]
         read_only_fields = ["created_at", "columns"]
+
+    def get_rows(self, dataset: Dataset) -> int:
+        return count_rows(dataset)
 
 
 def _with_ranking(fields: dict[str, Any], current: RankingSettings) -> dict[str, Any]:
@@ -64,7 +78,11 @@ class Datasets(Endpoint):
     @extend_schema(responses={201: DatasetSerializer})
     def post(self, request: Request) -> Response:
         """Create a dataset, with you as its lead."""
-        dataset = create_dataset(self.user, **_with_ranking(self.body(DatasetSerializer), RankingSettings()))
+        fields = _with_ranking(self.body(DatasetSerializer), RankingSettings())
+        roles, types = fields.pop("roles", {}), fields.pop("column_types", {})
+        with transaction.atomic():
+            dataset = create_dataset(self.user, **fields)
+            set_columns(self.user, dataset, roles, types)
         return Response(DatasetSerializer(dataset).data, status.HTTP_201_CREATED)
 
 
@@ -75,9 +93,12 @@ class OneDataset(Endpoint):
         return Response(DatasetSerializer(self.dataset()).data)
 
     def patch(self, request: Request, dataset_id: int) -> Response:
-        """Change settings. Today's waiting slots are ranked again."""
+        """Change settings, or roles, which are then no longer suggested. Today's waiting slots are ranked again."""
         dataset = self.dataset(Permission.MANAGE)
-        update_dataset(self.user, dataset, **_with_ranking(self.body(DatasetSerializer, partial=True), dataset.ranking))
+        fields = self.body(DatasetSerializer, partial=True)
+        with transaction.atomic():
+            set_columns(self.user, dataset, fields.pop("roles", {}), fields.pop("column_types", {}))
+            update_dataset(self.user, dataset, **_with_ranking(fields, dataset.ranking))
         return Response(DatasetSerializer(dataset).data)
 
     def delete(self, request: Request, dataset_id: int) -> Response:

@@ -1,5 +1,7 @@
 """Today's queue, and claims on its alerts."""
 
+from dataclasses import asdict
+
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import OpenApiResponse, extend_schema
@@ -10,9 +12,10 @@ from rest_framework.response import Response
 from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer, VersionSerializer, WordsSerializer
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission, reviewers_of
-from triage.domain.queues.today import add_slots, progress_of, todays_queue
+from triage.domain.queues.today import add_slots, is_being_made, progress_of, todays_queue
 from triage.domain.review.claims import assign, claim, claim_next, get_alert, hand_back, snooze
 from triage.domain.review.notes import Words
+from triage.models import Queue
 from triage.models.validators import MAX_CAPACITY
 
 
@@ -21,6 +24,9 @@ class ProgressSerializer(serializers.Serializer):
     total = serializers.IntegerField()
     done = serializers.IntegerField()
     confirmed = serializers.IntegerField()
+    is_being_made = serializers.BooleanField(
+        help_text="A job is assessing the rows, and will then rank the queue again."
+    )
 
 
 class MoreSerializer(serializers.Serializer):
@@ -44,11 +50,15 @@ class AssignedSerializer(serializers.Serializer):
     skipped = serializers.DictField(child=serializers.CharField(), help_text="Why each of the rest was left alone.")
 
 
+def _progress(queue: Queue) -> dict[str, object]:
+    return ProgressSerializer(asdict(progress_of(queue)) | {"is_being_made": is_being_made(queue.dataset)}).data
+
+
 class TodaysQueue(Endpoint):
     @extend_schema(responses=ProgressSerializer)
     def get(self, request: Request, dataset_id: int) -> Response:
         """How far today's queue has come."""
-        return Response(ProgressSerializer(progress_of(todays_queue(self.dataset()))).data)
+        return Response(_progress(todays_queue(self.dataset())))
 
 
 class More(Endpoint):
@@ -56,15 +66,18 @@ class More(Endpoint):
     def post(self, request: Request, dataset_id: int) -> Response:
         """Add slots beyond today's capacity. The history records who asked."""
         queue = add_slots(self.user, self.dataset(Permission.REVIEW), **self.body(MoreSerializer))
-        return Response(ProgressSerializer(progress_of(queue)).data)
+        return Response(_progress(queue))
 
 
 class Next(Endpoint):
     @extend_schema(request=None, responses={200: AlertSerializer, 204: OpenApiResponse(description="Nothing is left.")})
     def post(self, request: Request, dataset_id: int) -> Response:
-        """Claim today's best waiting alert, or get the one that you already hold."""
-        alert = claim_next(self.user, self.dataset())
-        return Response(AlertSerializer(alert).data) if alert else Response(status=status.HTTP_204_NO_CONTENT)
+        """Claim today's best waiting alert, or get the one that you hold. A 204 with Retry-After is only for now."""
+        dataset = self.dataset()
+        if alert := claim_next(self.user, dataset):
+            return Response(AlertSerializer(alert).data)
+        headers = {"Retry-After": "2"} if is_being_made(dataset) else {}
+        return Response(status=status.HTTP_204_NO_CONTENT, headers=headers)
 
 
 class Assign(Endpoint):

@@ -11,6 +11,7 @@ from detection.tables.table import ColumnType, DateOrder, DecimalMark
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
+from triage.domain.uploads.merging import Answers
 from triage.domain.uploads.reading import OPTIONS
 from triage.domain.uploads.receiving import add_upload, get_upload, mark_known_normal
 from triage.domain.uploads.removal import remove_upload
@@ -20,6 +21,10 @@ from triage.models import Upload
 class NewUploadSerializer(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True)
     known_normal = serializers.BooleanField(default=False, help_text="Learn what is usual from it; queue none of it.")
+    same_rows = serializers.ChoiceField(
+        ["yes", "no"], required=False, help_text="Whether rows that the upload was refused over are stored ones."
+    )
+    replace_outcomes = serializers.BooleanField(default=False, help_text="Even if it looks like an older export.")
     encoding = serializers.CharField(required=False, max_length=40)
     separator = serializers.CharField(
         required=False, max_length=10, trim_whitespace=False, help_text="A character, or comma, semicolon, tab or bar."
@@ -41,7 +46,8 @@ class NewUploadSerializer(serializers.Serializer):
 
 class UploadSerializer(serializers.ModelSerializer):
     error = serializers.SerializerMethodField()
-    progress = serializers.FloatField(source="job.progress", default=0, read_only=True)
+    progress = serializers.SerializerMethodField()
+    updated_columns = serializers.DictField(child=serializers.IntegerField(), read_only=True)
     notices = serializers.ListField(child=serializers.CharField(), read_only=True)
     updated_rows = serializers.IntegerField(read_only=True)
     repeated_rows = serializers.IntegerField(read_only=True)
@@ -49,7 +55,11 @@ class UploadSerializer(serializers.ModelSerializer):
     class Meta:
         model = Upload
         read_only_fields = ["id", "dataset", "name", "created_at", "status", "rows", "new_rows"]
-        fields = [*read_only_fields, "updated_rows", "repeated_rows", "progress", "error", "notices", "known_normal"]
+        fields = [*read_only_fields, "updated_rows", "updated_columns", "repeated_rows"]
+        fields += ["progress", "error", "notices", "known_normal"]
+
+    def get_progress(self, upload: Upload) -> float:
+        return 1 if upload.status == Upload.Status.DONE else upload.job.progress if upload.job else 0
 
     def get_error(self, upload: Upload) -> str | None:
         return upload.error or None
@@ -70,11 +80,12 @@ class Uploads(Endpoint):
         """A worker reads it. If the dataset has no roles yet, they are inferred."""
         dataset, fields = self.dataset(Permission.MANAGE), self.body(NewUploadSerializer)
         file, known_normal = fields.pop("file"), fields.pop("known_normal")
+        answers = Answers.given(fields.pop("same_rows", ""), fields.pop("replace_outcomes"))
         types = dict(pair.rsplit("=", 1) for pair in fields.pop("type", []))
         options = OPTIONS.validate_python(
             {name: value for name, value in fields.items() if value != ""} | {"types": types}
         )
-        upload = add_upload(self.user, dataset, file, options, known_normal=known_normal)
+        upload = add_upload(self.user, dataset, file, options, known_normal=known_normal, answers=answers)
         return Response(UploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
 
 
@@ -95,7 +106,7 @@ class OneUpload(Endpoint):
 
     @extend_schema(summary="Remove an upload", responses={202: None, 204: None})
     def delete(self, request: Request, upload_id: int) -> Response:
-        """The rows that no other upload holds go with it, and so do their alerts and verdicts."""
+        """The dataset becomes what it would be had the upload never come. Verdicts on what goes stop counting."""
         job = remove_upload(self.user, get_upload(self.user, upload_id, Permission.MANAGE))
         return Response(status=status.HTTP_202_ACCEPTED if job else status.HTTP_204_NO_CONTENT)
 

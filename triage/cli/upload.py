@@ -29,8 +29,10 @@ _TOO_LARGE = "the file is too large for the server or a proxy before it. Compres
 @click.option("--url", envvar="TRIAGE_URL", show_envvar=True, required=True, help="The installation's address.")
 @click.option("--token", envvar="TRIAGE_TOKEN", show_envvar=True, required=True, help="A lead's or admin's API token.")
 @click.option("--known-normal", is_flag=True, help="Learn what is usual from these rows, and queue none of them.")
+@click.option("--same-rows", type=click.Choice(["yes", "no"]), help="Whether rows that were in doubt are stored ones.")
+@click.option("--replace-outcomes", is_flag=True, help="Take its outcomes even if it looks like an older export.")
 @click.option("--wait/--no-wait", default=True, help="Wait until today's queue is ready.  [default: wait]")
-def upload(source: Source, dataset: int, url: str, token: str, known_normal: bool, wait: bool) -> None:
+def upload(source: Source, dataset: int, url: str, token: str, wait: bool, **answers: str | bool | None) -> None:
     """Add a file to a dataset on a running server."""
     import httpx
 
@@ -38,7 +40,7 @@ def upload(source: Source, dataset: int, url: str, token: str, known_normal: boo
         raise InputError(too_large(MAX_UPLOAD_BYTES))
     given = asdict(source)
     fields = {name: given[name] for name in SENT_OPTIONS if given[name] is not None}
-    fields |= {"type": list(source.types), "known_normal": known_normal}
+    fields |= {"type": list(source.types)} | {name: answer for name, answer in answers.items() if answer}
     try:
         headers = {"Authorization": f"Token {token.strip()}"}
         with httpx.Client(base_url=f"{url.rstrip('/')}/api/v1/", headers=headers, timeout=PATIENCE_SECONDS) as client:

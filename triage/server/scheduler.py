@@ -14,6 +14,7 @@ from triage.domain.jobs.repeating import repeating
 from triage.domain.jobs.runs import forget_routine_jobs, sweep
 from triage.domain.outgoing.deliveries import forget_old_events
 from triage.domain.schedule import tick
+from triage.domain.storage.tidying import delete_unnamed_files
 from triage.server.courier import delivering
 
 TICK_INTERVAL = timedelta(minutes=1)
@@ -35,6 +36,7 @@ def scheduling() -> Iterator[None]:
 def _tidy() -> None:
     forget_routine_jobs()
     forget_old_events()
+    delete_unnamed_files()
     call_command("clearsessions")
     UserSession.objects.exclude(session_key__in=Session.objects.values("pk")).delete()
     if isinstance(storage := storages["default"], DiskStorage):

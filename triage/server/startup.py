@@ -27,6 +27,9 @@ def open_installation(*, migrate: bool = True) -> None:
     except (DatabaseError, ImproperlyConfigured) as error:
         raise InputError(f"Cannot open the database: {error}\nCheck DATABASE_URL, and that its server runs.") from error
 
+    from triage.bucket import check_bucket
+
+    check_bucket()
     unknown = executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys()
     if any(app == "triage" for app, _ in unknown):
         raise InputError("The database was last used by a newer version of Triage. Install that version.")

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.domain.jobs.controls import cancel_job, get_job, list_jobs, retry_job
+from triage.domain.jobs.controls import cancel_job, dismiss_job, file_names, get_job, list_jobs, retry_job
 from triage.domain.jobs.kinds import KINDS
 from triage.domain.permissions import Permission
 from triage.models import Dataset
@@ -19,9 +19,10 @@ PAGE_SIZE = 50
 @dataset_view(Permission.VIEW)
 def job_list(request: Request, dataset: Dataset) -> HttpResponse:
     page = Paginator(list_jobs(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
+    files = file_names(dataset, page)
     context = {
         "page": page,
-        "jobs": [(job, KINDS[job.kind].label) for job in page],
+        "jobs": [(job, KINDS[job.kind].label, files.get(job.pk)) for job in page],
         "is_busy": any(not job.is_finished for job in page),
     }
     return render(request, "jobs/list.html", context)
@@ -41,8 +42,16 @@ def retry(request: Request, job_id: int) -> HttpResponse:
     return redirect("jobs", job.dataset_id)
 
 
+@require_POST
+def dismiss(request: Request, job_id: int) -> HttpResponse:
+    job = get_job(request.user, job_id)
+    dismiss_job(request.user, job)
+    return redirect("jobs", job.dataset_id)
+
+
 urlpatterns = [
     path("datasets/<int:dataset_id>/jobs/", job_list, name="jobs"),
     path("jobs/<int:job_id>/cancel/", cancel, name="job-cancel"),
     path("jobs/<int:job_id>/retry/", retry, name="job-retry"),
+    path("jobs/<int:job_id>/dismiss/", dismiss, name="job-dismiss"),
 ]

@@ -10,6 +10,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.views import defaults
 
+from triage.bucket import is_bucket_outage
+
 logger = logging.getLogger(__name__)
 
 
@@ -47,6 +49,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 def _outage(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
     if isinstance(error, OperationalError | InterfaceError):
         cause = "The database is not answering, or its disk is full."
+    elif is_bucket_outage(error):
+        cause = "The bucket that holds the files is not answering."
     elif isinstance(error, OSError) and error.strerror:
         cause = f"The server could not read or write a file: {error.strerror}."
     else:

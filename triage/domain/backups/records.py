@@ -17,13 +17,14 @@ APP = "triage"
 SIGN_IN_MODELS = {"mfa": "authenticator", "socialaccount": "socialaccount"}
 """allauth's records that last: second factors, and who is who at the provider. Sessions are left out."""
 APPS = [APP, *SIGN_IN_MODELS]
+CACHES = {"Scoring"}
 RECORDS_AT_ONCE = 2000  # Bounds memory.
 
 
 def models_of(apps: Apps) -> list[type[Model]]:
     labels = {config.label for config in apps.get_app_configs()}
     others = [apps.get_model(app, name) for app, name in SIGN_IN_MODELS.items() if app in labels]
-    return [*apps.get_app_config(APP).get_models(), *others]
+    return [*(model for model in apps.get_app_config(APP).get_models() if model.__name__ not in CACHES), *others]
 
 
 @contextmanager

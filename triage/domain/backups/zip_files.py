@@ -1,4 +1,4 @@
-"""A backup is a zip file: a manifest, each table as lines of JSON, and every stored file."""
+"""A backup is a zip file: a manifest, each table as lines of JSON, and every stored file but the caches."""
 
 import os
 import shutil
@@ -27,6 +27,7 @@ from triage.disk import DRAFTS
 from triage.domain import clearance
 from triage.domain.audit import audit
 from triage.domain.backups import records
+from triage.domain.storage.files import CACHE
 from triage.models import AuditAction, Dataset, User
 
 FORMAT = 1
@@ -153,7 +154,7 @@ def _stored_files(folder: str = "") -> Iterator[str]:
     with suppress(FileNotFoundError):
         folders, files = default_storage.listdir(folder)
         yield from (folder + name for name in files)
-        for name in set(folders) - {DRAFTS}:
+        for name in set(folders) - {DRAFTS, CACHE}:
             yield from _stored_files(f"{folder}{name}/")
 
 

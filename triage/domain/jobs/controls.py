@@ -1,5 +1,6 @@
 """What people can do about a job."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from django.db import transaction
@@ -35,6 +36,21 @@ def cancel_job(user: User, job: Job) -> None:
     job.refresh_from_db()
     if job.state == Job.State.DONE:
         raise Conflict("This job has already finished.")
+
+
+def dismiss_job(user: User, job: Job) -> None:
+    """Take a job that failed or was cancelled off the list. A study's job goes with the study."""
+    require(user, Permission.MANAGE, job.dataset)
+    if not job.can_retry or job.kind == "study":
+        raise Conflict("Only a job that failed or was cancelled can be dismissed, and a study is removed on its page.")
+    this_attempt(job).delete()
+
+
+def file_names(dataset: Dataset, jobs: Iterable[Job]) -> dict[int, str]:
+    """By job, the name of the upload that it works on."""
+    wanted = {job.pk: job.arguments["upload"] for job in jobs if "upload" in job.arguments}
+    names = dict(dataset.uploads.filter(pk__in=wanted.values()).values_list("pk", "name"))
+    return {job: names[upload] for job, upload in wanted.items() if upload in names}
 
 
 def retry_job(user: User, job: Job) -> None:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from detection.errors import InputError
+from triage.bucket import is_bucket_outage
 from triage.celery import wake
 from triage.domain.jobs.kinds import KINDS, ROUTINE_KINDS
 from triage.domain.jobs.lifecycle import CANCELLED, JobStopped, give_up, this_attempt
@@ -24,6 +25,9 @@ logger = logging.getLogger(__name__)
 # More rides out more bad luck; fewer lets a job that kills its worker hold up the lane for less time.
 MAX_CRASHES = 3
 ROUTINE_RECORD_LIFE = timedelta(days=2)
+RECORD_LIFE = timedelta(days=30)
+BUCKET_PAUSE = timedelta(seconds=10)
+"""Before the last try. Longer outlasts more outages, and holds up the lane."""
 WORKER_DIED = "The worker died while running this job, which most often means that it ran out of memory"
 
 
@@ -57,6 +61,10 @@ def run(job: Job) -> None:
         close_old_connections()
         _recover(job, f"The database failed ({describe(error)})")
     except Exception as error:
+        if is_bucket_outage(error):
+            time.sleep(BUCKET_PAUSE.total_seconds() if job.crashes == MAX_CRASHES - 2 else 0)
+            _recover(job, f"The bucket could not be reached ({describe(error)})")
+            return
         give_up(
             job, Job.State.FAILED, f"The job failed ({describe(error)}). Retry it, or ask an admin to read the log."
         )
@@ -97,6 +105,7 @@ def release_worker(worker: str, *, crashed: bool) -> None:
 
 def forget_routine_jobs() -> None:
     Job.objects.filter(kind__in=ROUTINE_KINDS, finished_at__lt=timezone.now() - ROUTINE_RECORD_LIFE).delete()
+    Job.objects.filter(study=None, finished_at__lt=timezone.now() - RECORD_LIFE).delete()
 
 
 def _recover(job: Job, cause: str) -> None:

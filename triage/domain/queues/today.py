@@ -66,7 +66,7 @@ def fill_queue(dataset: Dataset) -> Queue:
 
 def is_being_made(dataset: Dataset) -> bool:
     """Whether today's queue waits for rows to be assessed. Meanwhile the alerts that it has are served."""
-    return not is_assessed(dataset)
+    return not is_assessed(dataset) or dataset.queues.filter(date=dataset.today, ranking_applied=0).exists()
 
 
 def refill_queue(dataset: Dataset) -> Queue:

@@ -25,7 +25,7 @@ from triage.domain.scoring.eligibility import (
 from triage.domain.scoring.feedback import gather_feedback, remembered_keys
 from triage.domain.scoring.recipes import digest_of, recipe_of
 from triage.domain.scoring.stored_history import StoredHistory
-from triage.domain.storage.files import delete_files, delete_on_commit, store_written
+from triage.domain.storage.files import CACHE, delete_files, delete_on_commit, store_written
 from triage.domain.storage.filters import between
 from triage.domain.storage.rows import count_rows
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
@@ -168,7 +168,7 @@ class _Work:
     ) -> Block:
         paths, rows, notes = [], 0, {}
         for part in (part for part in parts if len(part.rows)):
-            paths.append(store_written(f"datasets/{self._dataset.pk}/cache/{uuid4().hex}.arrow", part.save))
+            paths.append(store_written(f"datasets/{self._dataset.pk}/{CACHE}/{uuid4().hex}.arrow", part.save))
             self.written.append(paths[-1])
             rows, notes = rows + len(part.rows), part.notes
             if expected:

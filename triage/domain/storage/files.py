@@ -1,5 +1,6 @@
 """Stored files, the same way on a disk and in a bucket. A file is never changed, only replaced."""
 
+import errno
 import mmap
 import os
 import shutil
@@ -17,6 +18,8 @@ from django.core.files.storage import FileSystemStorage, default_storage, storag
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
 
+CACHE = "cache"
+"""The folders of this name hold only what can be made again."""
 COPIED_BYTES = 4 * 2**30
 """How much of a bucket each process keeps at hand. More spares downloads, and takes temporary disk space."""
 LEAST_BYTES = COPIED_BYTES // 256
@@ -42,14 +45,23 @@ def store_written(name: str, write: Callable[[BinaryIO], None]) -> str:
 def open_stored(name: str) -> pa.Buffer:
     """The file's bytes, which stay readable after it is deleted. Raises FileNotFoundError if it is gone already."""
     if _is_on_disk():
-        # Windows cannot delete a file while any process has it mapped.
-        with (pa.OSFile if os.name == "nt" else pa.memory_map)(default_storage.path(name)) as file:
-            return file.read_buffer()
+        try:
+            # Windows cannot delete a file while any process has it mapped.
+            with (pa.OSFile if os.name == "nt" else pa.memory_map)(default_storage.path(name)) as file:
+                return file.read_buffer()
+        except OSError as error:
+            # Arrow's message holds the path on the server, which people must not be shown.
+            raise OSError(error.errno, os.strerror(error.errno or errno.EIO)) from error
     with _copies_lock:
         if (copy := _copies.get(name)) is not None:
             return copy
-    with default_storage.open(name) as stored:
-        return _keep_copy(name, stored)
+    try:
+        with default_storage.open(name) as stored:
+            return _keep_copy(name, stored)
+    except Exception as error:  # Each storage has an error of its own for a file that goes while it is fetched.
+        if default_storage.exists(name):
+            raise
+        raise OSError(errno.ENOENT, os.strerror(errno.ENOENT)) from error
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from detection.tables.suggestions import Suggestion, suggest_roles
 from detection.tables.table import Table
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.errors import Conflict
-from triage.domain.permissions import Permission, may_create_datasets, require
+from triage.domain.permissions import Permission, datasets_of, may_create_datasets, require
 from triage.domain.storage.revisions import Revision
 from triage.domain.uploads.merging import Answers, Arrival, Merger
 from triage.domain.uploads.reading import check_columns, check_fit, dump_options, read_source
@@ -125,7 +125,7 @@ def confirm_draft(
 
 def upload_made_from(user: User, draft_id: int) -> Upload | None:
     """So that a second click on the button leads where the first did."""
-    return Upload.objects.filter(draft=draft_id, user=user).first()
+    return Upload.objects.filter(draft=draft_id, user=user, dataset__in=datasets_of(user)).first()
 
 
 def _keep_choices(dataset: Dataset, roles: Roles, suggested: Roles, names: list[str]) -> None:

@@ -40,6 +40,11 @@ class Answers:
     replace_outcomes: bool = False
     """Its outcomes are the newer ones, though it looks like an older export."""
 
+    @classmethod
+    def given(cls, same_rows: object, replace_outcomes: object) -> "Answers":
+        """From a form's fields."""
+        return cls({"yes": True, "no": False}.get(str(same_rows)), bool(replace_outcomes))
+
 
 @dataclass(frozen=True)
 class Arrival:

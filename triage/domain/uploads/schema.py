@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pydantic import TypeAdapter
 
-from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Role, Roles
+from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType, Table
 from triage.models import Dataset
 
@@ -102,12 +102,9 @@ def named_in(roles: Roles) -> list[str]:
 
 def only(roles: Roles, names: set[str]) -> Roles:
     """The roles of these columns alone."""
-    fields: dict[str, Any] = {}
-    for role, part in MANY_COLUMN_ROLES.items():
-        fields[part] = tuple(name for name in roles.columns_with(role) if name in names)
-    roles = replace(roles, **fields)
-    for name in (name for role in ONE_COLUMN_ROLES for name in roles.columns_with(role) if name not in names):
-        roles = roles.with_role(name, Role.IGNORED)
+    if roles.label and roles.label not in names:
+        roles = roles.with_role(roles.label, Role.IGNORED)
+    roles = roles.only(names)
     return replace(roles, series=roles.series and bool(roles.time and roles.numbers))
 
 

@@ -16,6 +16,8 @@ from triage.models import Dataset
 SETTLED_ROWS = 5_000
 """Up to here roles are suggested again at every upload, and from here on whenever the rows have doubled."""
 SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 2_000_000
+SUGGESTED_ROLES = "Suggested roles"
+"""The subject under which the history records a change."""
 _COUNTERS = ("a running number", "an index")
 
 

@@ -10,7 +10,8 @@ from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
 from triage.domain.permissions import Permission
 from triage.domain.uploads.columns import change_columns, sample_of
-from triage.domain.uploads.schema import columns_of
+from triage.domain.uploads.schema import chosen_in, columns_of
+from triage.domain.uploads.suggesting import SUGGESTED_ROLES
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
@@ -33,7 +34,14 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
     outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label], roles.label)
     notes = dict.fromkeys(outcomes, "looks like an outcome")
     table = column_table(columns_of(dataset), values, roles, choices, notes, request.POST.get("find", ""))
-    return render(request, "uploads/columns.html", {"columns": table, "problem": problem, "data": request.POST})
+    context = {
+        "columns": table,
+        "problem": problem,
+        "data": request.POST,
+        "is_suggested": len(chosen_in(dataset).columns) < len(dataset.columns),
+        "last_suggestion": dataset.changes.filter(subject=SUGGESTED_ROLES).last(),
+    }
+    return render(request, "uploads/columns.html", context)
 
 
 urlpatterns = [path("datasets/<int:dataset_id>/settings/columns/", columns, name="dataset-columns")]

@@ -13,7 +13,16 @@ from detection.tables.roles import Role
 from detection.tables.table import Layout
 from triage.domain.datasets.sample import create_sample
 from triage.domain.permissions import Permission, may_create_datasets
-from triage.domain.uploads.drafts import PREVIEW_ROWS, Preview, confirm_draft, get_draft, preview_draft, start_draft
+from triage.domain.uploads.drafts import (
+    PREVIEW_ROWS,
+    Preview,
+    confirm_draft,
+    get_draft,
+    preview_draft,
+    start_draft,
+    upload_made_from,
+)
+from triage.domain.uploads.merging import Answers
 from triage.models import Dataset, Draft
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
@@ -40,12 +49,18 @@ def sample(request: Request) -> HttpResponse:
 
 @page
 def first_preview(request: Request, draft_id: int) -> HttpResponse:
-    return _preview_page(request, get_draft(request.user, draft_id, None))
+    return _draft_page(request, draft_id, None)
 
 
 @page
 @dataset_view(Permission.MANAGE)
 def preview(request: Request, dataset: Dataset, draft_id: int) -> HttpResponse:
+    return _draft_page(request, draft_id, dataset)
+
+
+def _draft_page(request: Request, draft_id: int, dataset: Dataset | None) -> HttpResponse:
+    if upload := upload_made_from(request.user, draft_id):
+        return redirect("upload", upload.dataset_id, upload.pk)
     return _preview_page(request, get_draft(request.user, draft_id, dataset))
 
 
@@ -59,9 +74,12 @@ def _preview_page(request: Request, draft: Draft) -> HttpResponse:
     is_valid = (new is None or new.is_valid()) and reading.is_valid()
     fields = new.cleaned_data if new else {}
     options = reading.options(draft.dataset.timezone if draft.dataset else fields.get("timezone", "UTC"))
-    shown = preview_draft(draft, options, choices)
+    answers = Answers.given(data.get("same_rows"), data.get("replace_outcomes"))
+    shown = preview_draft(draft, options, choices, answers)
     if "confirm" in data and is_valid and shown.is_ready:
-        upload = confirm_draft(request.user, draft, options, choices, known_normal="known_normal" in data, **fields)
+        upload = confirm_draft(
+            request.user, draft, options, choices, answers, known_normal="known_normal" in data, **fields
+        )
         return redirect("upload", upload.dataset_id, upload.pk)
 
     context = {"draft": draft, "preview": shown, "new": new, "reading": reading, "data": data}
@@ -91,6 +109,7 @@ def _describe(shown: Preview, draft: Draft, reading: ReadingForm, data: QueryDic
     roles = roles if roles.label in table.names else roles.with_role(roles.label or "", Role.IGNORED)
     return {
         "questions": list(questions.values()),
+        "arrival": shown.arrival,
         "rows": len(table),
         "is_partial": len(table) >= PREVIEW_ROWS,
         "columns": column_table(
