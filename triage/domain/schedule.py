@@ -20,7 +20,7 @@ def tick() -> None:
         midnight = datetime.combine(dataset.today, time(), dataset.zone)
         if not dataset.jobs.filter(kind="recalibrate", created_at__gte=midnight).exists():
             with transaction.atomic():
+                request_rerank(dataset)  # First, so that the line is drawn through today's scores.
                 enqueue("recalibrate", dataset)
-                request_rerank(dataset)
     for dataset in datasets:
         announce_routine(dataset)

@@ -16,7 +16,6 @@ from triage.domain.queues.pool import Pool, gather_pool
 from triage.domain.queues.pool_profiles import record_pool
 from triage.domain.scoring.stored_history import rows_for_reasons
 from triage.domain.storage.rows import Row, fetch_rows, storable
-from triage.domain.threshold.calibrations import current_calibration
 from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Queue
 
 ROW_FIELDS = ["upload", "row", "cells", "amount", "category"]
@@ -68,7 +67,7 @@ def trim_to_size(queue: Queue) -> None:
 def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
     dataset, slots = queue.dataset, max(queue.size - len(kept), 0)
     audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
-    calibration = current_calibration(dataset) if dataset.stop_at_line else None
+    calibration = dataset.calibrations.in_force() if dataset.stop_at_line else None
     day = 1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count()
     served = sum(alert.rank is not None for alert in kept)
     taken = np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64)
