@@ -1,8 +1,10 @@
 """A table as a file to download, for the pages and the API alike."""
 
 import codecs
+import re
 import tempfile
 from collections.abc import Iterable, Sequence
+from typing import IO
 
 from django.http import FileResponse, Http404
 from django.utils.text import slugify
@@ -10,7 +12,7 @@ from django.utils.text import slugify
 from detection.tables.export import Cell, Format, write_table
 from triage.domain.audit import audit
 from triage.domain.privacy.last_check import checked
-from triage.domain.review.exports import EXPORTS
+from triage.domain.review.exports import EXPORTS, Export
 from triage.domain.review.search import Search
 from triage.domain.visits import current_visit
 from triage.models import AuditAction, Dataset, User
@@ -30,7 +32,18 @@ def table_response(name: str, format: Format, header: Sequence[str], rows: Itera
 
 
 def export_response(user: User, dataset: Dataset, table: str, suffix: str, search: Search) -> FileResponse:
-    if table not in EXPORTS or suffix not in list(Format):
+    if table not in EXPORTS:
         raise Http404
-    export = EXPORTS[table](user, dataset, search)
+    return file_response(dataset, table, suffix, EXPORTS[table](user, dataset, search))
+
+
+def file_response(dataset: Dataset, table: str, suffix: str, export: Export) -> FileResponse:
+    if suffix not in list(Format):
+        raise Http404
     return table_response(f"{dataset.name} {table} {dataset.today}", Format(suffix), export.header, export.rows)
+
+
+def attachment_response(file: IO[bytes], name: str) -> FileResponse:
+    """Never under the type that its name suggests, so that no browser shows or runs it."""
+    plain_name = re.sub(r'[<>"]', "_", name)
+    return FileResponse(file, as_attachment=True, filename=plain_name, content_type="application/octet-stream")

@@ -30,7 +30,7 @@ function rest(milliseconds) {
 function showReadiness() {
   const resting = isResting();
   desk.setAttribute("aria-busy", saving !== null);
-  for (const button of desk.querySelectorAll("[data-move]")) button.setAttribute("aria-disabled", resting);
+  for (const button of desk.querySelectorAll("button[data-move]")) button.setAttribute("aria-disabled", resting);
   if (resting && !saving) setTimeout(showReadiness, restsUntil - performance.now());
 }
 
@@ -79,13 +79,15 @@ function press(key, moment) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
-  if (event.target.matches("textarea")) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (document.querySelector("dialog[open]")) {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  } else if (event.target.matches("textarea")) {
     if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
       event.preventDefault();
       verdictForm().focus({ preventScroll: true });
     }
-  } else if (event.target.matches("input:not([type=checkbox])")) {
+  } else if (event.target.matches("input:not([type=checkbox]), select[name=case]")) {
     return;
   } else if (event.repeat) {
     if (event.key === "Enter") event.preventDefault();
@@ -142,8 +144,9 @@ desk.addEventListener("htmx:beforeSwap", ({ detail }) => {
 });
 
 desk.addEventListener("htmx:afterSwap", ({ detail, target }) => {
-  if (detail.target !== desk || target !== desk) return;
+  if (target !== detail.target || ![desk, document.getElementById("related")].includes(target)) return;
   rest(GLANCE_MS);
+  if (target !== desk) return target.querySelector("dialog").showModal();
   restore();
   desk.querySelector("h1").focus({ preventScroll: true });
   if (typedAhead) continueNote(typedAhead);
@@ -154,6 +157,7 @@ desk.addEventListener("htmx:afterSwap", ({ detail, target }) => {
 for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
   desk.addEventListener(failure, (event) => {
     typedAhead = null;
+    desk.querySelector("dialog")?.close();
     const notice = document.getElementById("failure");
     if (!notice || !isMove(event.detail)) return;
     event.stopPropagation();

@@ -8,9 +8,10 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from triage.domain.review.exports import EXPORTS
 from triage.domain.threshold.recalibration import ACTIONS
-from triage.models import ApiToken, Connection, User
+from triage.models import ApiToken, Attachment, Connection, User
 from triage.models.studies import StudyKind
 from triage.web.accounts.people import REMEDIES
+from triage.web.cases.actions import STEPS
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ def records_of(dataset):
     lead = User.objects.get(username="lead")
     return {
         "alert_id": _first(dataset.alerts.decided()),
+        "attachment_id": _first(Attachment.objects),
+        "case_id": _first(dataset.cases),
         "connection_id": _first(Connection.objects),
         "dataset_id": dataset.pk,
         "draft_id": _first(dataset.drafts),
@@ -37,6 +40,7 @@ def records_of(dataset):
         "invitation_id": _first(dataset.invitations),
         "job_id": _first(dataset.jobs),
         "list_id": _first(dataset.lists),
+        "row_key": dataset.alerts.decided().earliest("pk").key,
         "rule_id": _first(dataset.rules),
         "session_id": UserSession.objects.get_or_create(user=lead, session_key="elsewhere", ip="::1")[0].pk,
         "source_id": _first(dataset.sources),
@@ -65,6 +69,7 @@ def addresses(dataset, **other_records):
         "remedy": REMEDIES,
         "kind": StudyKind.values,
         "secret": ["wrong"],
+        "step": STEPS,
         "suffix": ["csv", "xlsx"],
         "table": EXPORTS,
         "uidb36": ["1"],

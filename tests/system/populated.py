@@ -9,11 +9,15 @@ from tests.support.accounts import PASSWORD
 from tests.support.feeds import payments
 from tests.support.services import free_port
 from triage.domain.accounts import invitations, protection, reset_links, tokens, users
+from triage.domain.cases.attachments import attach
+from triage.domain.cases.comments import add_comment
+from triage.domain.cases.lifecycle import open_case
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.outgoing import notifications, webhooks
 from triage.domain.queues import named_lists, rulebook
 from triage.domain.review import claims, verdicts
+from triage.domain.review.notes import Words
 from triage.domain.sources.access import Access
 from triage.domain.sources.connections import save_connection
 from triage.domain.sources.setup import save_source
@@ -52,6 +56,7 @@ def populate(run_jobs):
         alert = claims.claim_next(analyst, dataset)
         decision = "confirm" if alert.cells["fraud"] else "reject"
         verdicts.record_verdict(analyst, alert, decision, reason=MARKUP, note=MARKUP)
+    _investigate(lead, analyst, dataset)
     condition = {"column": f"country {MARKUP}", "operator": "is", "value": f"DE{MARKUP}"}
     rulebook.add_rule(
         lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], name=MARKUP, note=MARKUP)
@@ -64,6 +69,16 @@ def populate(run_jobs):
     run_jobs()
     assert list(dataset.jobs.exclude(state="done").values_list("kind", "error")) == []
     return dataset
+
+
+def _investigate(lead, analyst, dataset):
+    alert = claims.claim_next(analyst, dataset)
+    claims.snooze(analyst, alert, words=Words(MARKUP, MARKUP))
+    case = open_case(
+        lead, dataset, [alert.key, dataset.alerts.decided().earliest("pk").key], title=MARKUP, summary=MARKUP
+    )
+    add_comment(analyst, case, f"@lead {MARKUP}")
+    attach(lead, case, ContentFile(b"A receipt", name=f"{MARKUP}.html"))
 
 
 def _automate(admin, lead, dataset):

@@ -23,7 +23,7 @@ PUBLIC = {
 }
 # Those that any account may send to. They reach only what is its own, and nothing of a dataset.
 OWN = {
-    "notifications",
+    *("notifications", "api-case-read"),
     *("account", "account-email", "account_change_password", "account_reauthenticate", "token-new"),
     *("mfa_activate_totp", "mfa_reauthenticate", "mfa_generate_recovery_codes", "home", "base-rate"),
 }
@@ -41,12 +41,15 @@ LEADS_READ = {
     *("sources", "source-new", "source", "dataset-from-source", "webhooks", "webhook", "api-webhooks"),
     *("api-deliveries", "api-block-list", "api-block-list-text", "api-sources", "api-connections"),
 }
-ANALYSTS_READ = {"review"}
+ANALYSTS_READ = {"review", "case-new"}
 FOR_ITS_HOLDER = {"api-hand-back"}
 ANALYSTS_CHANGE = {
     *("review", "review-more", "decide", "alert", "alerts", "alerts-all", "alerts-unsure", "alert-entity"),
     *("api-next", "api-more", "api-claim", "api-hand-back", "api-snooze"),
-    *("api-verdict", "api-verdicts", "api-undo", "api-flag"),
+    *("api-verdict", "api-verdicts", "api-undo", "api-flag", "api-related"),
+    *("alert-to-case", "rows-ticked", "case", "case-new", "case-step", "api-cases", "api-case", "api-case-add"),
+    *("api-case-remove", "api-case-close", "api-case-reopen", "api-case-merge", "api-case-comments"),
+    "api-case-attachments",
 }
 
 

@@ -1,5 +1,6 @@
 """Alerts and verdicts as the API shows them."""
 
+from functools import cached_property
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -34,12 +35,15 @@ class VersionField(serializers.Field):
 
 
 class MaskingSerializer(serializers.ModelSerializer):
-    _mask: Mask | None = None
+    @cached_property
+    def _masks(self) -> dict[int, Mask]:
+        return {}
 
     def mask_for(self, alert: Alert) -> Mask:
-        """One mask for all the records of an answer."""
-        self._mask = self._mask or mask_of(alert.dataset)
-        return self._mask
+        """One mask for all of a dataset's records in an answer."""
+        if alert.dataset_id not in self._masks:
+            self._masks[alert.dataset_id] = mask_of(alert.dataset)
+        return self._masks[alert.dataset_id]
 
 
 class AlertSerializer(MaskingSerializer):

@@ -2,6 +2,17 @@ from triage.models.accounts import ApiToken, Invitation, ResetLink, SignInPolicy
 from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Note, Outcome, Verdict
 from triage.models.audit import AuditAction, AuditEvent
 from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
+from triage.models.cases import (
+    Attachment,
+    Case,
+    CaseEntry,
+    CaseOutcome,
+    CaseRow,
+    CaseStatus,
+    EntryKind,
+    Mention,
+    Priority,
+)
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
@@ -19,10 +30,16 @@ __all__ = [
     "Alert",
     "AlertSlot",
     "ApiToken",
+    "Attachment",
     "Attempt",
     "AuditAction",
     "AuditEvent",
     "Calibration",
+    "Case",
+    "CaseEntry",
+    "CaseOutcome",
+    "CaseRow",
+    "CaseStatus",
     "Change",
     "Clearance",
     "Connection",
@@ -32,6 +49,7 @@ __all__ = [
     "Delivery",
     "Draft",
     "DriftCheck",
+    "EntryKind",
     "Event",
     "EventType",
     "Feeds",
@@ -39,10 +57,12 @@ __all__ = [
     "Job",
     "MemberRole",
     "Membership",
+    "Mention",
     "NamedList",
     "Note",
     "Outcome",
     "OutcomeImport",
+    "Priority",
     "Pull",
     "Push",
     "Queue",

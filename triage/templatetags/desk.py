@@ -1,13 +1,34 @@
 """Alerts' rows, notes and versions in templates."""
 
 from django import template
+from django.utils.html import format_html
 
+from detection.wording import duration
 from triage.domain.review.notes import standing_notes
 from triage.domain.review.versions import Version
-from triage.web.desk.rows import RowLayout
+from triage.web.desk.rows import Field, RowLayout, written_time
 
 register = template.Library()
 register.filter("summary_of", RowLayout.summary)
+register.filter("field_of", RowLayout.entity)
+register.filter("label_of", RowLayout.label)
+register.filter("moment", written_time, expects_localtime=True)
 register.filter("reasons_of", RowLayout.reasons)
 register.filter("standing_notes", standing_notes)
 register.filter("version", lambda alert: str(Version.of(alert)))
+
+
+@register.filter
+def cell(field: Field) -> str:
+    """An entity's value is a link to its page."""
+    return format_html('<a href="{}">{}</a>', field.link, field.text) if field.link else field.text
+
+
+@register.filter
+def money(amount: float | None) -> str:
+    return "–" if amount is None else f"{amount:,.2f}"
+
+
+@register.filter
+def hours(count: float | None) -> str:
+    return "–" if count is None else duration(count * 3600)

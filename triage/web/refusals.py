@@ -23,7 +23,11 @@ class RefusalMiddleware(MiddlewareMixin):
         if isinstance(error, NotFound):
             return render(request, "404.html", status=status)
         messages.error(request, str(error))
-        back = request.headers.get("Referer", "")
-        # Sending a refused GET back to itself would never end.
-        is_loop = request.method == "GET" and back == request.build_absolute_uri()
-        return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) and not is_loop else "home")
+        return go_back(request)
+
+
+def go_back(request: Request) -> HttpResponse:
+    back = request.headers.get("Referer", "")
+    # Sending a refused GET back to itself would never end.
+    is_loop = request.method == "GET" and back == request.build_absolute_uri()
+    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) and not is_loop else "home")

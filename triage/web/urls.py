@@ -10,6 +10,8 @@ urlpatterns = [
     path("", include("triage.web.accounts.urls")),
     path("", include("triage.web.jobs")),
     path("", include("triage.web.desk.urls")),
+    path("", include("triage.web.cases.urls")),
+    path("", include("triage.web.entities.urls")),
     path("", include("triage.web.desk.rules")),
     path("", include("triage.web.desk.named_lists")),
     path("", include("triage.web.uploads.drafts")),

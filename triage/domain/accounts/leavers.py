@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from triage.domain.accounts.tokens import revoke_tokens
 from triage.domain.audit import audit
+from triage.domain.cases.lifecycle import release_cases
 from triage.domain.changes import record_change
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, granted_to
@@ -64,3 +65,4 @@ def follow_role(user: User, dataset: Dataset, *, by: User | None) -> None:
     if Permission.REVIEW not in granted:
         dataset.alerts.filter(holder=user).update(**NOT_HELD)
         dataset.alerts.filter(assignee=user).update(assignee=None)
+        release_cases(user, dataset, by or user)

@@ -15,7 +15,7 @@ from detection.account_numbers import SHORTEST
 from detection.arrays import Keys
 from detection.arrays import Mask as Hits
 from detection.tables.table import ColumnType
-from triage.domain.privacy.masks import mask_of
+from triage.domain.privacy.masks import Mask, mask_of
 from triage.domain.storage.rows import Cell, StoredRows
 from triage.models import Dataset
 
@@ -66,15 +66,11 @@ class Needle:
 
     def _hits(self, name: str, column: pa.ChunkedArray) -> Hits:
         hits = self._matches(column)
-        if hits is None:
+        if hits is None or not pc.any(hits).as_py():
             return np.zeros(len(column), bool)
-        values = pc.unique(column.filter(hits))
-        if name not in self._mask.columns:
-            values = values.filter(pc.greater_equal(pc.binary_length(values.cast(pa.string())), SHORTEST))
-        barred = [not self._mask.may_match(name, value, self._text) for value in values.to_pylist()]
-        if any(barred):
-            hits = pc.and_not(hits, pc.is_in(column, values.filter(barred)))
-        return hits.fill_null(False).to_numpy()
+        found = hits.fill_null(False).to_numpy().copy()
+        found[found] = ~spells_out(self._mask, name, column.filter(hits), self._text)
+        return found
 
     def _matches(self, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
         kind = column.type
@@ -94,6 +90,15 @@ class Needle:
         number = float(self._digits)
         distance = pc.abs(pc.subtract(column.cast(pa.float64(), safe=False), number))
         return pc.or_(has_digits, pc.less_equal(distance, min(abs(number), 1e300) * 10.0 ** (1 - SHOWN_DIGITS)))
+
+
+def spells_out(mask: Mask, name: str, column: pa.ChunkedArray, text: str) -> Hits:
+    """The masked values that this text may not find, since it is neither the whole of them nor a part that shows."""
+    values = pc.unique(column)
+    if name not in mask.columns:
+        values = values.filter(pc.greater_equal(pc.binary_length(values.cast(pa.string())), SHORTEST))
+    barred = [value for value in values.to_pylist() if not mask.may_match(name, value, text)]
+    return pc.is_in(column, pa.array(barred, column.type)).to_numpy()
 
 
 def _period(text: str, dataset: Dataset) -> tuple[datetime, datetime] | None:

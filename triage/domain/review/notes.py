@@ -12,9 +12,12 @@ MAX_NOTE_LENGTH = 10_000
 WITH_VERDICTS = Prefetch("verdicts", Verdict.objects.select_related("user").order_by("pk"))
 
 
-def check_text(text: str, what: str) -> None:
+def tidied(text: str, what: str) -> str:
+    # A browser sends each line break as two characters, having counted it as one.
+    text = text.replace("\r\n", "\n").strip()
     if len(text) > MAX_NOTE_LENGTH or "\0" in text:
         raise InputError(f"{what} is plain text of at most {MAX_NOTE_LENGTH:,} characters.")
+    return text
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,7 @@ class Words:
 
     def __post_init__(self) -> None:
         if self.note is not None:
-            # A browser sends each line break as two characters, having counted it as one.
-            object.__setattr__(self, "note", self.note.replace("\r\n", "\n").strip())
-        check_text(self.note or "", "A note")
+            object.__setattr__(self, "note", tidied(self.note, "A note"))
 
 
 NO_WORDS = Words()

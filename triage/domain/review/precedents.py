@@ -8,12 +8,11 @@ from django.db.models import Q, QuerySet
 from detection.arrays import Keys, among
 from detection.tables.roles import Roles
 from triage.domain.review.similar import similar_alerts
-from triage.domain.review.standing import Standing, standings_of
+from triage.domain.review.standing import Standing, of_rows, standings_of
 from triage.domain.review.surroundings import Surroundings
 from triage.domain.storage.rows import Row, fetch_rows
 from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
 
-KEYS_IN_A_QUERY = 10_000
 GROUP_ROWS_SHOWN = 50
 
 
@@ -40,6 +39,11 @@ class Record:
 
 def named_columns(alert: Alert) -> list[str]:
     return [name for reason in alert.reasons for name in reason["columns"]]
+
+
+def cited_keys(alert: Alert) -> list[int]:
+    """The other rows that its reasons are about, such as the other half of a duplicate."""
+    return list(dict.fromkeys(key for reason in alert.reasons for key in reason.get("related", ())))
 
 
 def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[str, ...]]:
@@ -81,14 +85,6 @@ def latest_verdicts(user: User, beside: Alert, alert_ids: list[int]) -> list[Ver
     return [latest[pk] for pk in alert_ids if pk in latest]
 
 
-def of_rows(alerts: QuerySet[Alert], keys: Keys) -> QuerySet[Alert]:
-    """A very busy entity has far more rows than the dataset has alerts, so then the alerts' keys are sifted."""
-    if len(keys) > KEYS_IN_A_QUERY:
-        alerted = np.array(alerts.values_list("key", flat=True), np.int64)
-        keys = alerted[among(alerted, keys)]
-    return alerts.filter(key__among=keys.tolist())
-
-
 def _record(entity: tuple[str, ...], keys: Keys, reviews: QuerySet[Alert]) -> Record:
     own = list(of_rows(reviews, keys).order_by("-pk").values_list("pk", "decision"))
     return Record(entity, len(keys), [pk for pk, *_ in own], sum(decision == Decision.CONFIRM for *_, decision in own))
@@ -101,5 +97,6 @@ def _other_reviews(user: User, alert: Alert) -> QuerySet[Alert]:
 
 
 def last_decided(user: User, queue: Queue) -> Alert | None:
-    """What the user's undo key would take back: a verdict or a flag."""
-    return queue.alerts.filter(decided_by=user).order_by("decided_at").last()
+    """What the user's undo key would take back: a verdict, a flag, or the related rows of the alert returned."""
+    last = queue.alerts.filter(decided_by=user).order_by("decided_at").last()
+    return last and (last.settled_with or last)

@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-from django.db.models import Q
+import numpy as np
+from django.db.models import Q, QuerySet
 
-from detection.arrays import among
+from detection.arrays import Keys, among
 from triage.domain.review.claims import obstacle_to
 from triage.domain.scoring.feedback import known_outcomes
 from triage.domain.storage.rows import count_rows
-from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, User
+from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Decision, User
+from triage.models.alerts import AlertQuerySet
+
+KEYS_IN_A_QUERY = 10_000
+Records = TypeVar("Records", bound=QuerySet)
 
 
 @dataclass
@@ -23,18 +29,25 @@ class Standing:
     obstacle: str | None = None
     """Why the user cannot flag it."""
 
+    @property
+    def verdict(self) -> str:
+        return self.alert.decision if self.alert else NO_DECISION
+
+    @property
+    def outcome(self) -> str:
+        return {True: "incident", False: "normal", None: ""}[self.is_incident]
+
 
 def standings_of(user: User, dataset: Dataset, keys: Sequence[int]) -> dict[int, Standing]:
     standings = {key: Standing() for key in keys}
-    known = known_outcomes(dataset)
-    is_wanted = among(known.keys, list(keys))
-    for key, is_incident in zip(known.keys[is_wanted].tolist(), known.confirmed[is_wanted].tolist(), strict=True):
+    known = known_outcomes(dataset, keys)
+    for key, is_incident in zip(known.keys.tolist(), known.confirmed.tolist(), strict=True):
         standings[key].is_incident = is_incident
         standings[key].obstacle = "This row's outcome is already known."
 
-    alerts = _alerts_about(dataset, keys)
+    alerts = alerts_about(dataset, np.array(keys, np.int64)).defer("cells", "reasons").select_related("queue")
     hidden = set(dataset.alerts.hidden_from(user).values_list("pk", flat=True))
-    for alert in alerts:
+    for alert in sorted(alerts, key=lambda alert: (bool(alert.decision), alert.pk)):  # A verdict has the last word.
         for key in standings.keys() & alert.keys:
             standing = standings[key]
             standing.is_hidden = alert.pk in hidden
@@ -47,16 +60,30 @@ def has_only_known_rows(dataset: Dataset) -> bool:
     return len(known_outcomes(dataset).keys) >= count_rows(dataset)
 
 
-def _alerts_about(dataset: Dataset, keys: Sequence[int]) -> list[Alert]:
-    """Open ones come first, so that a verdict has the last word."""
+def alerts_about(dataset: Dataset, keys: Keys) -> AlertQuerySet:
+    """The first reviews that have a verdict or are in today's queue, and that stand for any of these rows."""
     in_todays_slots = Q(queue__date=dataset.today) & ~Q(slot=AlertSlot.FLAGGED)
     alerts = dataset.alerts.first_reviews().filter(~Q(decision=NO_DECISION) | in_todays_slots)
-    wanted = set(keys)
     groups = alerts.filter(covers__isnull=False).values_list("pk", "covers")
-    covering = [pk for pk, covers in groups if not wanted.isdisjoint(covers or ())]
-    found = alerts.filter(Q(key__among=keys) | Q(pk__among=covering))
-    found = found.defer("cells", "reasons").select_related("queue", "decided_by")
-    return sorted(found, key=lambda alert: (bool(alert.decision), alert.pk))
+    ids, covered = np.array([(pk, key) for pk, covers in groups for key in covers or ()], np.int64).reshape(-1, 2).T
+    own = of_rows(dataset.alerts.all(), keys).values_list("pk", flat=True)
+    return alerts.filter(pk__among={*own, *ids[among(covered, keys)].tolist()})
+
+
+def of_rows(records: Records, keys: Keys) -> Records:
+    """A very busy entity has far more rows than there are records, so then the records' keys are sifted."""
+    if len(keys) > KEYS_IN_A_QUERY:
+        recorded = np.array(records.values_list("key", flat=True), np.int64)
+        keys = recorded[among(recorded, keys)]
+    return records.filter(key__among=keys.tolist())
+
+
+def confirmed_keys(user: User, dataset: Dataset) -> Keys:
+    """The rows that a verdict confirms, as far as the user may know."""
+    confirmed = dataset.alerts.first_reviews().blind_for(user).filter(decision=Decision.CONFIRM)
+    return np.array(
+        [each for key, covers in confirmed.values_list("key", "covers") for each in (key, *(covers or ()))], np.int64
+    )
 
 
 def _obstacle(user: User, alert: Alert | None) -> str | None:

@@ -74,7 +74,7 @@ def record_verdicts(
 def undo_verdict(user: User, alert: Alert, seen: Version | None = None) -> Alert:
     """Take back the alert's verdict. One that it overruled counts again.
 
-    Otherwise the alert reopens, and so do the related rows that were confirmed with it. If it is in today's queue
+    Otherwise the alert reopens, and so do the related rows that its author confirmed with it. If it is in today's queue
     the user holds it again, and if not its row returns to the pool.
     """
     dataset = alert.dataset
@@ -92,7 +92,7 @@ def undo_verdict(user: User, alert: Alert, seen: Version | None = None) -> Alert
         if overruled := standing_verdicts(history)[:-1]:
             _restore(user, alert, overruled[-1])
             return reread(user, alert)
-        reopen(user, dataset, [alert, *alert.related.all()])
+        reopen(user, dataset, [alert, *alert.related.filter(decided_by=alert.decided_by)])
         alert = reread(user, alert)
         is_in_queue = alert.queue.date == dataset.today and alert.slot != AlertSlot.FLAGGED
         return lease(alert, user) if is_in_queue else alert

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db.models import BigIntegerField
+from django.http import QueryDict
 from django.template.defaultfilters import pluralize
 
 from detection.errors import InputError
@@ -25,10 +26,21 @@ class IdsField(forms.Field):
         return list(dict.fromkeys(IdField().clean(each) for each in value or ()))
 
 
+class RowsForm(forms.Form):
+    key = IdsField(error_messages={"required": "Tick at least one row first."})
+
+
 def cleaned(form: forms.Form) -> dict[str, Any]:
     if not form.is_valid():
         raise InputError(next(iter(form.errors.values()))[0])
     return form.cleaned_data
+
+
+def id_in(data: QueryDict, name: str) -> int | None:
+    try:
+        return IdField(required=False).clean(data.get(name))
+    except forms.ValidationError as error:
+        raise InputError(error.messages[0]) from None
 
 
 def report(request: Request, result: BulkResult, noun: str, outcome: str) -> None:

@@ -17,19 +17,21 @@ from triage.domain.queues.today import add_slots, open_queue, progress_of
 from triage.domain.review.claims import claim, claim_next, hand_back, snooze
 from triage.domain.review.notes import Words
 from triage.domain.review.precedents import last_decided
+from triage.domain.review.related import settle_related, take_back_related
 from triage.domain.review.standing import has_only_known_rows
 from triage.domain.review.verdicts import record_verdicts, undo_verdict
 from triage.domain.review.versions import Version
 from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_view
-from triage.web.desk.inputs import IdField, cleaned
-from triage.web.desk.screen import alert_context, find_alert
+from triage.web.desk.inputs import IdField, IdsField, cleaned, id_in, report
+from triage.web.desk.screen import alert_context, file_alert, find_alert, undo_context
 
 
 class ActionForm(forms.Form):
     action = forms.CharField()
-    alert = IdField(required=False, help_text="For an undo of something other than the alert on the screen.")
     version = forms.CharField(required=False)
+    key = IdsField(required=False, help_text="The related rows to confirm.")
+    settled = IdField(required=False, help_text="How many related rows an undo was to take back.")
 
 
 @never_cache
@@ -69,16 +71,18 @@ def one_alert(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse
         if not request.htmx:
             return redirect("review", dataset.pk) if request.POST["action"] == "claim" else redirect(request.path)
     try:
-        context = alert_context(request.user, find_alert(request, alert_id)) | {"outcome": outcome}
+        alert = find_alert(request, alert_id)
     except NotFound:
         return render(request, "desk/gone.html", status=404)
+    context = alert_context(request.user, alert) | undo_context(request.user, alert) | {"outcome": outcome}
     return render(request, "desk/_one_alert.html" if request.htmx else "desk/alert.html", context)
 
 
 def _act(request: Request, alert_id: int, unless_stated: Version | None = None) -> bool:
     """Returns whether it changed anything."""
+    # The keys for the last verdict name its alert, which may not be the one on the screen.
+    alert = find_alert(request, id_in(request.POST, "alert") or alert_id)
     user, form = request.user, cleaned(ActionForm(request.POST))
-    alert = find_alert(request, form["alert"] or alert_id)
     seen = Version.parse(form["version"]) if form["version"] else unless_stated
     words = Words(request.POST.get("reason"), request.POST.get("note"))
     match form["action"]:
@@ -90,6 +94,14 @@ def _act(request: Request, alert_id: int, unless_stated: Version | None = None) 
             snooze(user, alert, words=words)
         case "undo":
             return Version.of(undo_verdict(user, alert, seen)) != Version.of(alert)
+        case "settle":
+            result = settle_related(user, alert, form["key"], seen)
+            report(request, result, "related row", "confirmed")
+            if request.POST.get("case"):
+                file_alert(request, alert)
+            return bool(result.changed)
+        case "take-back":
+            return bool(take_back_related(user, alert, form["settled"]))
         case decision:
             return _decide(request, alert, decision, words, seen)
     return True
@@ -107,7 +119,7 @@ def _next_screen(request: Request, dataset: Dataset) -> HttpResponse:
     alert = claim_next(request.user, dataset)
     queue = alert.queue if alert else open_queue(dataset)
     progress = progress_of(queue)
-    context: dict[str, Any] = {"progress": progress, "last": last_decided(request.user, queue)}
+    context: dict[str, Any] = {"progress": progress, **undo_context(request.user, last_decided(request.user, queue))}
     if alert:
         context |= alert_context(request.user, alert)
     else:

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
+from urllib.parse import urlencode
 
+from django.urls import reverse
 from django.utils.dateformat import format as format_time
 from django.utils.timezone import localtime
 
 from detection.tables.table import ColumnType
+from detection.wording import number
+from triage.domain.browsing import ListedRow
+from triage.domain.entities.profile import Entity
 from triage.domain.privacy.masks import mask_of
 from triage.domain.review.needles import SHOWN_DIGITS
 from triage.domain.review.precedents import entities_of, named_columns
@@ -15,25 +20,36 @@ from triage.domain.storage.rows import Cell
 from triage.models import Alert, Dataset
 
 NEIGHBOUR_COLUMNS = 6
-OTHER_ENTITIES = 2
 COLUMNS_IN_VIEW = 16
+TABLE_COLUMNS = 40
 DATE = "D j M Y"
-
-
-@dataclass(frozen=True)
-class Summary:
-    who: str
-    others: list[str]
-    """The row's next entities."""
-    when: str
-    amount: str
 
 
 @dataclass(frozen=True)
 class Field:
     name: str
+    label: str
+    """What the team calls the column."""
     text: str
     is_number: bool
+    link: str
+    """To the entity's page, if it is one."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    who: str
+    entities: list[Field]
+    """The one that the alert is most about comes first."""
+    when: str
+    amount: str
+    amount_label: str
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[Field]
+    lines: list[tuple[ListedRow, list[Field]]]
 
 
 class RowLayout:
@@ -46,27 +62,58 @@ class RowLayout:
         self._times = {column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME}
         self._numbers = set(self.roles.numbers)
         self._in_use = {*self.roles.ranked_columns, self.roles.row_id}
-        self._group_by = dataset.ranking.group_by
+        self._dataset_id = dataset.pk
+        self._ranking = dataset.ranking
 
     def entities(self, alert: Alert) -> list[tuple[str, ...]]:
-        return entities_of(alert, self.roles, self._group_by)
+        return entities_of(alert, self.roles, self._ranking.group_by)
 
     def summary(self, alert: Alert) -> Summary:
         cells, roles = alert.cells, self.roles
-        names = [entity for entity in self.entities(alert) if entity] or [self._stand_in(alert)]
-        who, *others = (" · ".join(f"{name} {self._text(name, cells)}" for name in entity) for entity in names)
+        entities = [entity for entity in self.entities(alert) if entity]
+        who = " · ".join(
+            f"{self.label(name)} {self._text(name, cells)}" for name in next(iter(entities), self._stand_in(alert))
+        )
+        if roles.series and not entities:  # Its figure stands beside it, and is the reason's rather than the row's.
+            who = " ".join(map(self.label, self._stand_in(alert)))
         if alert.start and alert.end and alert.start != alert.end:
             when = _span(localtime(alert.start), localtime(alert.end))
         else:
             when = self._text(roles.time, cells) if roles.time else ""
-        amount = self._text(roles.amount, cells) if roles.amount else ""
-        return Summary(who or f"Row {alert.row:,}", others[:OTHER_ENTITIES], when, amount)
+        linked = self.fields(cells, [name for entity in entities for name in entity], alert.key)
+        return Summary(who or f"Row {alert.row:,}", linked, when, *self._figure(alert))
 
     def reasons(self, alert: Alert) -> list[dict]:
         return [self.mask.reason(reason, alert.cells) for reason in alert.reasons]
 
-    def fields(self, cells: Mapping[str, Cell], names: Sequence[str]) -> list[Field]:
-        return [Field(name, self._text(name, cells), name in self._numbers) for name in names]
+    def fields(self, cells: Mapping[str, Cell], names: Sequence[str], key: int | None = None) -> list[Field]:
+        """Given the row's key, its entities are links."""
+        return [self.field(key, name, cells.get(name)) for name in names]
+
+    def field(self, key: int | None, name: str, value: Cell) -> Field:
+        is_entity = name in self.roles.entities and value is not None
+        link = entity_url(self._dataset_id, key, name) if is_entity and key is not None else ""
+        return Field(name, self.label(name), self._text(name, {name: value}), name in self._numbers, link)
+
+    def label(self, name: str) -> str:
+        unit = self._ranking.units.get(name)
+        return self._ranking.display_names.get(name, name) + (f" ({unit})" if unit else "")
+
+    def entity(self, entity: Entity) -> Field:
+        return self.field(entity.key, entity.column, entity.value)
+
+    def table(self, rows: Sequence[ListedRow], names: Sequence[str] = ()) -> Table:
+        names = names or self.leading(TABLE_COLUMNS)
+        return Table(self.fields({}, names), [(each, self.fields(each.row.cells, names, each.key)) for each in rows])
+
+    def leading(self, count: int) -> list[str]:
+        """So many columns in the file's order. Those that are not in use are the first to be left out."""
+        chosen = set(self.in_reading_order(())[:count])
+        return [name for name in self.names if name in chosen]
+
+    def references(self, cells: Mapping[str, Cell]) -> dict[str, str | None]:
+        """What stands for these values in a link."""
+        return {name: None if value is None else self.mask.reference(name, value) for name, value in cells.items()}
 
     def in_reading_order(self, named: Sequence[str]) -> list[str]:
         """The same for every alert, unless the row is so wide that the reasons' columns would be lost in it."""
@@ -80,8 +127,18 @@ class RowLayout:
         chosen = list(dict.fromkeys(name for name in names if name not in (None, *entity)))[:NEIGHBOUR_COLUMNS]
         return [name for name in self.names if name in chosen]
 
+    def _figure(self, alert: Alert) -> tuple[str, str]:
+        """The row's amount, or for an episode the figure that its first reason tells, with its column's label."""
+        if not self.roles.series:
+            name = self.roles.amount
+            return (self._text(name, alert.cells), self.label(name)) if name else ("", "")
+        first = next(iter(self.reasons(alert)), {})
+        if first.get("actual") is None or not first["columns"]:
+            return "", ""
+        return number(first["actual"], first.get("expected")), self.label(first["columns"][0])
+
     def _stand_in(self, alert: Alert) -> tuple[str, ...]:
-        """What names a row that has no entity: a lone series' odd reading, or else the row's id."""
+        """What names a row that has no entity: a lone series' odd measure, or else the row's id."""
         if self.roles.series:
             return tuple(name for name in (*named_columns(alert), *self.roles.numbers) if name in self._numbers)[:1]
         return (self.roles.row_id,) if self.roles.row_id else ()
@@ -100,7 +157,14 @@ class RowLayout:
         return f"{value:{grouping}}" if isinstance(value, int) else f"{value:{grouping}.{SHOWN_DIGITS}g}"
 
 
-def _time(moment: datetime) -> str:
+def entity_url(dataset_id: int, key: int, column: str) -> str:
+    return f"{reverse('entity', args=[dataset_id, key])}?{urlencode({'column': column})}"
+
+
+def written_time(moment: datetime) -> str:
+    """Midnight is left out, since it is all that a column of dates has."""
+    if moment.time() == time.min:
+        return format_time(moment, DATE)
     return format_time(moment, f"{DATE}, H:i:s" if moment.second else f"{DATE}, H:i")
 
 
@@ -113,6 +177,6 @@ def _span(start: datetime, end: datetime) -> str:
 def _time_or_text(text: str) -> str:
     """An alert keeps its cells as served, which may be from before the column was read as a time."""
     try:
-        return _time(datetime.fromisoformat(text))
+        return written_time(datetime.fromisoformat(text))
     except ValueError:
         return text

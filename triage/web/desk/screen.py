@@ -4,21 +4,33 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
+from triage.domain.browsing import list_rows
+from triage.domain.cases.contents import keys_of_alerts
+from triage.domain.cases.overlaps import active_cases, overlaps_of
 from triage.domain.errors import NotFound
 from triage.domain.permissions import Permission
 from triage.domain.review.bulk import GONE
 from triage.domain.review.chances import chance_of
 from triage.domain.review.flags import flag_row
 from triage.domain.review.notes import entries_on, last_words
-from triage.domain.review.precedents import latest_verdicts, named_columns, neighbours_of, records_of, similar_verdicts
+from triage.domain.review.precedents import (
+    cited_keys,
+    latest_verdicts,
+    named_columns,
+    neighbours_of,
+    records_of,
+    similar_verdicts,
+)
+from triage.domain.review.related import MAX_RELATED, may_settle, related_rows, settled_by
 from triage.domain.review.search import disclosed_slot
 from triage.domain.review.surroundings import surroundings_of
 from triage.models import Alert, Dataset, Note, User
 from triage.web.access import Request, dataset_view
+from triage.web.cases.filing import file_rows
 from triage.web.desk.inputs import IdField
 from triage.web.desk.pictures import gallery_for
 from triage.web.desk.rows import RowLayout
@@ -28,6 +40,8 @@ NEIGHBOURS = 7
 MANY_NEIGHBOURS = 200
 VERDICTS = 5
 SIMILAR = 4
+CITED = 20
+CASES_OFFERED = 50
 
 
 class PanelForm(forms.Form):
@@ -58,17 +72,37 @@ def alert_context(user: User, alert: Alert) -> dict[str, Any]:
         "layout": layout,
         "summary": layout.summary(alert),
         "roles": layout.roles,
-        "fields": layout.fields(alert.cells, layout.in_reading_order(named)),
+        "fields": layout.fields(alert.cells, layout.in_reading_order(named), alert.key),
         "named": named,
         "reasons": reasons,
         "has_figures": any(reason.get("actual") is not None for reason in reasons),
         "slot": disclosed_slot(alert),
         "chance": chance_of(alert),
+        "cites_rows": bool(cited_keys(alert)),
         "has_entity": bool(layout.entities(alert)),
         "entries": entries,
         "own_words": last_words(user, entries),
         "chosen_reason": next((each.reason for each in entries if isinstance(each, Note) or each.decision), ""),
         "now": timezone.now(),
+        **case_context(user, alert),
+    }
+
+
+def case_context(user: User, alert: Alert) -> dict[str, Any]:
+    """The open cases that the alert has to do with, and those that it can be added to."""
+    cases = active_cases(user, alert.dataset)
+    overlaps = overlaps_of(alert, cases)
+    choices = dict.fromkeys([*(overlap.case for overlap in overlaps), *cases[:CASES_OFFERED]])
+    own = next((overlap.case for overlap in overlaps if overlap.has_row), None)
+    return {"overlaps": overlaps, "own_case": own, "cases": list(choices)}
+
+
+def undo_context(user: User, last: Alert | None) -> dict[str, Any]:
+    """What the keys can do with an alert that has been decided."""
+    return {
+        "last": last,
+        "settled": len(settled_by(user, last)) if last else 0,
+        "may_settle": last and may_settle(last),
     }
 
 
@@ -98,14 +132,14 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     context = {
         "alert": alert,
         "layout": layout,
-        "flagged": flagged,
+        **undo_context(request.user, flagged),
         "tab": tab,
         "more": more,
         "records": records,
         "record": record,
-        "table": [(neighbour, layout.fields(neighbour.row.cells, names)) for neighbour in neighbours],
+        "table": [(neighbour, layout.fields(neighbour.row.cells, names, neighbour.key)) for neighbour in neighbours],
         "verdicts": latest_verdicts(request.user, alert, record.reviewed[: MANY_NEIGHBOURS if more else VERDICTS]),
-        "rule_query": rule_query({name: alert.cells.get(name) for name in record.entity}),
+        "rule_query": rule_query(layout.references({name: alert.cells.get(name) for name in record.entity})),
     }
     return render(request, "desk/_entity.html", context)
 
@@ -115,3 +149,45 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     verdicts = similar_verdicts(request.user, find_alert(request, alert_id), SIMILAR)
     return render(request, "desk/_similar.html", {"verdicts": verdicts, "layout": RowLayout(dataset)})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    alert, layout = find_alert(request, alert_id), RowLayout(dataset)
+    rows = list_rows(request.user, dataset, sorted({alert.key, *cited_keys(alert)[:CITED]}))
+    table = layout.table(rows, layout.beside((), named_columns(alert)))
+    return render(request, "desk/_cited.html", {"table": table, "own_key": alert.key})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def related(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    alert, layout = find_alert(request, alert_id), RowLayout(dataset)
+    rows = related_rows(request.user, alert)
+    names = layout.beside((), ())
+    context = {
+        "alert": alert,
+        "summary": layout.summary(alert),
+        "table": [(row, layout.fields(row.listed.row.cells, names, row.listed.key)) for row in rows],
+        "suggested": sum(row.is_suggested for row in rows),
+        "is_cut": len(rows) == MAX_RELATED,
+        **case_context(request.user, alert),
+    }
+    return render(request, "desk/_related.html", context)
+
+
+@require_POST
+@dataset_view(Permission.REVIEW)
+def to_case(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    alert = find_alert(request, alert_id)
+    file_alert(request, alert)
+    if not request.htmx:
+        return redirect("alert", dataset.pk, alert.pk)
+    return render(request, "desk/_cases.html", {"alert": alert, **case_context(request.user, alert)})
+
+
+def file_alert(request: Request, alert: Alert) -> None:
+    """Put it in the case that the form names. A new one is named after it."""
+    keys = keys_of_alerts(request.user, request.dataset, [alert.pk])
+    file_rows(request, keys, title=RowLayout(request.dataset).summary(alert).who)

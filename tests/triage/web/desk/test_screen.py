@@ -19,7 +19,7 @@ from triage.domain.review.flags import flag_row
 from triage.domain.review.similar import similar_alerts
 from triage.domain.review.verdicts import record_verdict
 from triage.domain.storage.rows import KEYS_AN_UPLOAD
-from triage.models import Alert, Verdict
+from triage.models import Alert, Segment, Verdict
 from triage.models.calibrations import CalibrationQuerySet
 from triage.web.desk.pictures import gallery_for
 from triage.web.desk.rows import RowLayout
@@ -197,23 +197,6 @@ def test_awkward_columns_still_get_their_pictures(dataset, lead, run_jobs, value
         assert charts
 
 
-def test_a_series_alert_shows_its_episode_outside_the_expected_band(client, dataset, lead, run_jobs, url):
-    times = pd.date_range("2024-03-01", periods=24 * 14, freq="h")
-    load = 50 + 10 * np.sin(times.hour.to_numpy() / 24 * 2 * np.pi) + np.random.default_rng(0).normal(size=len(times))
-    load[300:304] += 40
-    upload(lead, dataset, pd.DataFrame({"time": times, "load": load}), run_jobs)
-    alert = dataset.alerts.exclude(slot="audit").order_by("position").first()
-
-    chart = gallery_for(alert).chart
-    band, *_, own = chart.series
-    ((moment, value),) = own.points
-    assert chart.spans[0].start <= times[301].tz_localize("UTC") <= chart.spans[0].end
-    assert value > next(high for time, _, high in band.points if time == moment)
-    client.force_login(lead)
-    assert f"covers {len(alert.keys)} rows" in client.get(url("alert", alert.pk)).text
-    assert "Covered" in client.get(url("alert-entity", alert.pk)).text
-
-
 def test_a_lead_does_not_overwrite_a_verdict_that_arrived_unseen(client, fed, lead, analyst, url):
     stale = claim_next(lead, fed)
     fed.alerts.update(lease_until=timezone.now())
@@ -224,7 +207,7 @@ def test_a_lead_does_not_overwrite_a_verdict_that_arrived_unseen(client, fed, le
 
 
 def test_a_lost_file_costs_the_picture_and_not_the_queue(client, fed, analyst, url):
-    default_storage.delete(fed.uploads.get().path)
+    default_storage.delete(Segment.objects.get(log="current").path)
     client.force_login(analyst)
     assert 'value="confirm"' in client.get(url("review")).text
 

@@ -1,0 +1,161 @@
+"""Cases and the inbox as the API shows and takes them."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
+from triage.domain.cases.dossier import Dossier
+from triage.domain.cases.finding import ACTIVE
+from triage.domain.privacy.masks import mask_of
+from triage.models import Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
+from triage.models.cases import validate_amount
+
+
+def _ids(help_text: str) -> serializers.ListField:
+    each = serializers.IntegerField(min_value=0, max_value=MAX_ID)
+    return serializers.ListField(child=each, default=list, max_length=MAX_BULK, help_text=help_text)
+
+
+class CaseSearchSerializer(serializers.Serializer):
+    text = serializers.CharField(required=False, max_length=200)
+    status = serializers.ChoiceField(
+        [ACTIVE, *CaseStatus.values], required=False, help_text="Active is open or waiting."
+    )
+    owner = serializers.CharField(required=False, help_text="A user name.")
+    priority = serializers.ChoiceField(Priority.choices, required=False)
+
+
+class CaseVersionSerializer(serializers.Serializer):
+    version = serializers.IntegerField(
+        source="seen", required=False, help_text="The case's version as you saw it. If it has changed, this is refused."
+    )
+
+
+class CaseRowsSerializer(serializers.Serializer):
+    alerts = _ids("Alerts' ids. Each stands for its rows, and for the related rows that were confirmed with it.")
+    rows = _ids("Rows' keys.")
+
+
+class CaseDetailsSerializer(serializers.ModelSerializer):
+    owner = serializers.CharField(required=False, allow_null=True, help_text="A user name, or null for nobody.")
+
+    class Meta:
+        model = Case
+        fields = ["title", "summary", "owner", "status", "priority", "due", "amount_at_stake", "amount_recovered"]
+
+
+class NewCaseSerializer(CaseDetailsSerializer, CaseRowsSerializer):
+    class Meta(CaseDetailsSerializer.Meta):
+        fields = [*CaseDetailsSerializer.Meta.fields, "alerts", "rows"]
+
+
+class CaseChangeSerializer(CaseDetailsSerializer, CaseVersionSerializer):
+    class Meta(CaseDetailsSerializer.Meta):
+        fields = [*CaseDetailsSerializer.Meta.fields, "version"]
+
+
+class ClosingSerializer(CaseVersionSerializer):
+    outcome = serializers.ChoiceField(CaseOutcome.choices)
+    note = serializers.CharField(required=False, allow_blank=True)
+    amount_recovered = serializers.FloatField(required=False, validators=[validate_amount])
+
+
+class MergeSerializer(CaseVersionSerializer):
+    into = serializers.IntegerField(min_value=1, max_value=MAX_ID, help_text="The case that goes on.")
+
+
+class CommentSerializer(serializers.Serializer):
+    text = serializers.CharField(help_text="@name puts it in that member's inbox.")
+
+
+class NewAttachmentSerializer(serializers.Serializer):
+    file = serializers.FileField()
+
+
+class CaseSerializer(serializers.ModelSerializer):
+    owner = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = Case
+        fields = ["id", "dataset", *CaseDetailsSerializer.Meta.fields, "created_at", "version", "merged_into"]
+        fields += ["closed_at", "outcome", "closing_note"]
+
+    def to_representation(self, case: Case) -> dict[str, Any]:
+        shown, mask = super().to_representation(case), mask_of(case.dataset)
+        return shown | {name: mask.text(shown[name]) for name in ("title", "summary", "closing_note")}
+
+
+class CaseEntrySerializer(serializers.ModelSerializer):
+    user = serializers.CharField()
+
+    class Meta:
+        model = CaseEntry
+        fields = ["id", "case", "user", "created_at", "kind", "text"]
+
+
+class AttachmentSerializer(serializers.ModelSerializer):
+    user = serializers.CharField()
+
+    class Meta:
+        model = Attachment
+        fields = ["id", "name", "size", "sha256", "user", "created_at"]
+
+
+class DossierSerializer(CaseSerializer):
+    total_at_stake = serializers.FloatField(allow_null=True, help_text="As given, or else the sum of its rows.")
+    rows = serializers.ListField(child=serializers.IntegerField(), help_text="Keys, oldest first.")
+    alerts = AlertSerializer(many=True)
+    attachments = AttachmentSerializer(many=True)
+    history = CaseEntrySerializer(many=True)
+
+    class Meta(CaseSerializer.Meta):
+        fields = [*CaseSerializer.Meta.fields, "total_at_stake", "rows", "alerts", "attachments", "history"]
+
+    def to_representation(self, dossier: Dossier) -> dict[str, Any]:  # type: ignore[override]
+        return CaseSerializer(dossier.case).data | {
+            "total_at_stake": dossier.amount_at_stake,
+            "rows": dossier.keys,
+            "alerts": AlertSerializer(dossier.alerts, many=True).data,
+            "attachments": AttachmentSerializer(dossier.attachments, many=True).data,
+            "history": CaseEntrySerializer(dossier.history, many=True).data,
+        }
+
+
+class CaseFiguresSerializer(serializers.Serializer):
+    opened = serializers.IntegerField()
+    closed = serializers.IntegerField()
+    open_now = serializers.IntegerField()
+    overdue_now = serializers.IntegerField()
+    median_hours_to_close = serializers.FloatField(allow_null=True)
+    outcomes = serializers.DictField(child=serializers.IntegerField())
+    amount_at_stake = serializers.FloatField()
+    amount_recovered = serializers.FloatField()
+
+
+class CasePeriodSerializer(serializers.Serializer):
+    since = serializers.DateField(required=False, help_text="The first local date.")
+    until = serializers.DateField(required=False, help_text="The last local date.")
+
+
+class OverlapSerializer(serializers.Serializer):
+    case = serializers.IntegerField(source="case.pk")
+    has_row = serializers.BooleanField()
+    columns = serializers.ListField(child=serializers.CharField(), help_text="Where the case has the alert's value.")
+
+
+class OverlapsSerializer(serializers.Serializer):
+    results = OverlapSerializer(many=True)
+
+
+class MentionSerializer(serializers.Serializer):
+    dataset = serializers.IntegerField(source="entry.case.dataset_id")
+    comment = CaseEntrySerializer(source="entry")
+
+
+class InboxSerializer(serializers.Serializer):
+    assigned = AlertSerializer(many=True)
+    mentions = MentionSerializer(many=True)
+    unsure = AlertSerializer(many=True)
+    due = CaseSerializer(many=True)
+    cases = CaseSerializer(many=True, help_text="The other open cases that you own.")

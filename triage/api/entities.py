@@ -1,0 +1,133 @@
+"""Finding an entity, and all that is known of it."""
+
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.alert_serializers import AlertSerializer
+from triage.api.base import Endpoint
+from triage.domain.entities.links import links_of
+from triage.domain.entities.peers import compare_with_peers
+from triage.domain.entities.profile import Entity, Profile, get_entity
+from triage.domain.entities.search import MAX_MATCHES, find_entities
+from triage.domain.privacy.masks import mask_of
+from triage.domain.review.notes import WITH_VERDICTS, standing_notes
+
+LATEST = 200
+
+
+class EntitySearchSerializer(serializers.Serializer):
+    q = serializers.CharField(max_length=200, help_text="A value, or a part of it, in any case.")
+
+
+class ColumnSerializer(serializers.Serializer):
+    column = serializers.CharField(default="", trim_whitespace=False, help_text="By default, the row's first entity.")
+
+
+class EntitySerializer(serializers.Serializer):
+    column = serializers.CharField()
+    value = serializers.SerializerMethodField()
+    key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
+
+    def get_value(self, entity: Entity) -> str:
+        return str(self.context["mask"].value(entity.column, entity.value))
+
+
+class MatchSerializer(serializers.Serializer):
+    column = serializers.CharField()
+    value = serializers.CharField()
+    rows = serializers.IntegerField()
+    amount = serializers.FloatField(allow_null=True)
+    confirmed = serializers.IntegerField(help_text="Its rows that a verdict confirms.")
+    key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
+
+
+class MatchesSerializer(serializers.Serializer):
+    results = MatchSerializer(
+        many=True, help_text=f"The value itself, then those with most rows: {MAX_MATCHES} at most."
+    )
+
+
+class ComparisonSerializer(serializers.Serializer):
+    measure = serializers.CharField(help_text="rows, total or average")
+    own = serializers.FloatField()
+    median = serializers.FloatField(help_text="Of the column's other values.")
+    share_below = serializers.FloatField()
+    peers = serializers.IntegerField()
+
+
+class EntityLinkSerializer(serializers.Serializer):
+    entity = EntitySerializer()
+    through = EntitySerializer(allow_null=True, help_text="For one that is two steps away, the entity in between.")
+    rows = serializers.IntegerField()
+    confirmed = serializers.IntegerField()
+
+
+class EntityNoteSerializer(serializers.Serializer):
+    alert = serializers.IntegerField(source="alert_id", allow_null=True)
+    user = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    reason = serializers.CharField()
+    note = serializers.SerializerMethodField()
+
+    def get_note(self, entry: Any) -> str:
+        return self.context["mask"].text(entry.note, entry.alert.cells if entry.alert else None)
+
+
+class ProfileSerializer(serializers.Serializer):
+    entity = EntitySerializer()
+    first_seen = serializers.DateTimeField(allow_null=True)
+    last_seen = serializers.DateTimeField(allow_null=True)
+    rows = serializers.IntegerField()
+    amount = serializers.FloatField(allow_null=True)
+    confirmed = serializers.IntegerField()
+    amount_confirmed = serializers.FloatField(allow_null=True)
+    known_incidents = serializers.IntegerField()
+    known_normal = serializers.IntegerField()
+
+
+class EntityPageSerializer(serializers.Serializer):
+    profile = ProfileSerializer()
+    peers = ComparisonSerializer(many=True)
+    links = EntityLinkSerializer(many=True)
+    alerts = AlertSerializer(many=True, help_text=f"The latest {LATEST}.")
+    notes = EntityNoteSerializer(many=True)
+    cases = serializers.ListField(child=serializers.IntegerField())
+
+
+class Entities(Endpoint):
+    @extend_schema(
+        operation_id="datasets_entities_search", parameters=[EntitySearchSerializer], responses=MatchesSerializer
+    )
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """Find cards, users and other entities among all stored rows."""
+        matches = find_entities(self.user, self.dataset(), self.query(EntitySearchSerializer)["q"])
+        return Response(MatchesSerializer({"results": matches}).data)
+
+
+class OneEntity(Endpoint):
+    @extend_schema(parameters=[ColumnSerializer], responses=EntityPageSerializer)
+    def get(self, request: Request, dataset_id: int, row_key: int) -> Response:
+        """The entity that this row has in the column. rows/search/ lists its rows."""
+        dataset = self.dataset()
+        profile = Profile(self.user, dataset, get_entity(dataset, row_key, **self.query(ColumnSerializer)))
+        alerts = list(profile.alerts.prefetch_related(WITH_VERDICTS)[:LATEST])
+        page = {
+            "profile": profile,
+            "peers": compare_with_peers(profile),
+            "links": links_of(profile),
+            "alerts": alerts,
+            "notes": [*(note for alert in alerts for note in standing_notes(alert)), *profile.notes[:LATEST]],
+            "cases": profile.cases.values_list("pk", flat=True),
+        }
+        return Response(EntityPageSerializer(page, context={"mask": mask_of(dataset)}).data)
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/entities/", Entities.as_view(), name="api-entities"),
+    path("datasets/<int:dataset_id>/entities/<int:row_key>/", OneEntity.as_view(), name="api-entity"),
+]

@@ -1,0 +1,134 @@
+"""Browsing the stored rows, and settling those related to an alert."""
+
+from typing import Any
+
+from django.http import FileResponse
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from detection.tables.export import Format
+from triage.api.alert_serializers import MAX_ID, BulkResultSerializer, VersionSerializer
+from triage.api.alerts import FileEndpoint, Pages
+from triage.api.base import Endpoint
+from triage.api.conditions import ConditionSerializer, conditions_from
+from triage.domain.browsing import ListedRow, RowSearch, export_rows, find_rows, list_rows
+from triage.domain.permissions import Permission
+from triage.domain.privacy.masks import mask_of
+from triage.domain.review.claims import get_alert
+from triage.domain.review.flags import MAX_FLAGS
+from triage.domain.review.related import related_rows, settle_related, take_back_related
+from triage.downloads import file_response
+from triage.models import Dataset
+
+
+@extend_schema_field(str)
+class ConditionsField(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> list:
+        try:
+            parsed = super().to_internal_value(data)
+        except RecursionError:
+            self.fail("invalid")
+        return ConditionSerializer(many=True).run_validation(parsed)
+
+
+class RowSearchSerializer(serializers.Serializer):
+    text = serializers.CharField(default="", max_length=200, help_text="Looked for in every cell.")
+    conditions = ConditionsField(default=list, help_text="A JSON array of conditions, as a rule has them.")
+    sort = serializers.CharField(default="", trim_whitespace=False, help_text="A column. By default, the time.")
+    order = serializers.ChoiceField(["descending", "ascending"], default="descending")
+
+
+class StoredRowSerializer(serializers.Serializer):
+    key = serializers.IntegerField()
+    upload = serializers.IntegerField(source="row.upload_id")
+    row = serializers.IntegerField(source="row.row")
+    cells = serializers.SerializerMethodField()
+    alert = serializers.IntegerField(source="standing.alert.pk", allow_null=True)
+    verdict = serializers.CharField(source="standing.verdict", help_text="confirm, reject, unsure or blank")
+    outcome = serializers.CharField(source="standing.outcome", help_text="incident, normal or blank")
+
+    def get_cells(self, listed: ListedRow) -> dict:
+        return self.context["mask"].cells(listed.row.cells)
+
+
+class RelatedRowSerializer(serializers.Serializer):
+    row = StoredRowSerializer(source="listed")
+    shares = serializers.ListField(child=serializers.CharField(), help_text="Where it has the alert's value.")
+    suggested = serializers.BooleanField(source="is_suggested")
+
+
+class RelatedRowsSerializer(serializers.Serializer):
+    results = RelatedRowSerializer(many=True)
+
+
+class SettlementSerializer(VersionSerializer):
+    keys = serializers.ListField(child=serializers.IntegerField(min_value=0, max_value=MAX_ID), max_length=MAX_FLAGS)
+
+
+class TakenBackSerializer(serializers.Serializer):
+    reopened = serializers.IntegerField()
+
+
+def _search(endpoint: Endpoint, dataset: Dataset) -> RowSearch:
+    query = endpoint.query(RowSearchSerializer)
+    conditions = conditions_from(query["conditions"], dataset)
+    return RowSearch(query["text"], conditions, query["sort"], query["order"] == "descending")
+
+
+class StoredRows(Endpoint):
+    pagination_class = Pages
+
+    @extend_schema(parameters=[RowSearchSerializer], responses=StoredRowSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """Search, filter and sort all stored rows."""
+        dataset = self.dataset()
+        keys = self.paginate_queryset(find_rows(dataset, _search(self, dataset)))  # type: ignore[arg-type]
+        rows = list_rows(self.user, dataset, keys or [])
+        return self.get_paginated_response(
+            StoredRowSerializer(rows, many=True, context={"mask": mask_of(dataset)}).data
+        )
+
+
+class RowsDownload(FileEndpoint):
+    @extend_schema(
+        parameters=[
+            RowSearchSerializer,
+            OpenApiParameter("suffix", location="path", enum=[each.value for each in Format]),
+        ],
+        responses={(200, format.content_type): OpenApiTypes.BINARY for format in Format},
+    )
+    def get(self, request: Request, dataset_id: int, suffix: str) -> FileResponse:
+        """All the rows that a search finds."""
+        dataset = self.dataset()
+        return file_response(dataset, "rows", suffix, export_rows(self.user, dataset, _search(self, dataset)))
+
+
+class Related(Endpoint):
+    @extend_schema(responses=RelatedRowsSerializer)
+    def get(self, request: Request, alert_id: int) -> Response:
+        """The closest unreviewed rows that share an entity with the alert."""
+        alert = get_alert(self.user, alert_id)
+        rows = {"results": related_rows(self.user, alert)}
+        return Response(RelatedRowsSerializer(rows, context={"mask": mask_of(alert.dataset)}).data)
+
+    @extend_schema(request=SettlementSerializer, responses=BulkResultSerializer)
+    def post(self, request: Request, alert_id: int) -> Response:
+        """Confirm these rows with a confirmed alert. They use no slot, and do not count in precision."""
+        alert = get_alert(self.user, alert_id, Permission.REVIEW)
+        return Response(BulkResultSerializer(settle_related(self.user, alert, **self.body(SettlementSerializer))).data)
+
+    @extend_schema(responses={200: TakenBackSerializer})
+    def delete(self, request: Request, alert_id: int) -> Response:
+        """Take back the rows that were confirmed with the alert. Undoing the alert's own verdict does that too."""
+        return Response({"reopened": take_back_related(self.user, get_alert(self.user, alert_id))})
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/rows/search/", StoredRows.as_view(), name="api-rows"),
+    path("datasets/<int:dataset_id>/rows/export.<str:suffix>", RowsDownload.as_view(), name="api-rows-export"),
+    path("alerts/<int:alert_id>/related/", Related.as_view(), name="api-related"),
+]

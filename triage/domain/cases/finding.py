@@ -1,0 +1,68 @@
+"""Which cases a person sees."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from triage.domain.errors import NotFound
+from triage.domain.review.needles import Needle
+from triage.models import Alert, Case, CaseEntry, CaseRow, CaseStatus, Dataset, User
+from triage.models.alerts import BLIND_FOR
+
+ACTIVE = "active"
+
+
+@dataclass(frozen=True)
+class CaseSearch:
+    """Whatever is left blank does not narrow the search."""
+
+    text: str = ""
+    status: str = ""
+    """One status, or `ACTIVE`."""
+    owner: str = ""
+    priority: str = ""
+
+
+def cases_for(user: User) -> QuerySet[Case]:
+    """Of any dataset. A case that already held the row which the user is reviewing blind would tell its verdict."""
+    seconds = Alert.objects.open().filter(holder=user, repeats__gt=0, served_at__gt=timezone.now() - BLIND_FOR)
+    cases = Case.objects.all()
+    for dataset, key, served_at in seconds.values_list("dataset", "key", "served_at"):
+        telling = CaseRow.objects.filter(case__dataset=dataset, key=key, added_at__lt=served_at).values("case")
+        cases = cases.exclude(Q(pk__in=telling) | Q(merged_into__in=telling))
+    return cases
+
+
+def get_case(user: User, dataset: Dataset, case_id: int) -> Case:
+    case = cases_for(user).filter(dataset=dataset, pk=case_id).select_related("owner", "dataset").first()
+    if case is None:
+        raise NotFound("No case with this number is on show in this dataset.")
+    return case
+
+
+def find_cases(user: User, dataset: Dataset, search: CaseSearch) -> QuerySet[Case]:
+    """Those that are due soonest come first, then the newest. `text` is looked for in all that people wrote."""
+    cases = cases_for(user).filter(dataset=dataset)
+    if search.status == ACTIVE:
+        cases = cases.active()
+    elif search.status:
+        cases = cases.filter(status=search.status)
+    else:
+        cases = cases.exclude(status=CaseStatus.MERGED)
+    if search.owner:
+        cases = cases.filter(owner__username=search.owner)
+    if search.priority:
+        cases = cases.filter(priority=search.priority)
+    if search.text:
+        needle = Needle(search.text, dataset)
+        texts = [*cases.values_list("pk", "title", "summary")]
+        entries = CaseEntry.objects.filter(Q(case__in=cases) | Q(case__merged_into__in=cases)).exclude(text="")
+        texts += [(into or pk, text, "") for pk, into, text in entries.values_list("case", "case__merged_into", "text")]
+        cases = cases.filter(pk__among={pk for pk, *words in texts if any(map(needle.is_in_words, words))})
+    return in_order(cases)
+
+
+def in_order(cases: QuerySet[Case]) -> QuerySet[Case]:
+    cases = cases.select_related("owner", "dataset").annotate(row_count=Count("rows"))
+    return cases.order_by(F("closed_at").desc(nulls_first=True), F("due").asc(nulls_last=True), "-pk")

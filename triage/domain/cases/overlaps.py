@@ -1,0 +1,57 @@
+"""Which open cases an alert has to do with: they hold its row, or rows of one of its entities."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from triage.domain.cases.finding import cases_for
+from triage.domain.entities.snapshots import Snapshot
+from triage.domain.storage.rows import Cell, read_keys
+from triage.models import Alert, Case, CaseRow, Dataset, User
+
+
+@dataclass(frozen=True)
+class Overlap:
+    case: Case
+    has_row: bool
+    columns: list[str]
+    """The entity columns in which the case has the alert's value."""
+
+
+@dataclass(frozen=True)
+class _Contents:
+    keys: frozenset[int]
+    entities: frozenset[tuple[str, Cell]]
+
+
+def active_cases(user: User, dataset: Dataset) -> list[Case]:
+    """Newest first."""
+    return list(cases_for(user).filter(dataset=dataset).active().only("title", "version").order_by("-pk"))
+
+
+def overlaps_of(alert: Alert, cases: list[Case]) -> list[Overlap]:
+    """Of these cases, the one that shares most comes first."""
+    if not cases:
+        return []
+    contents = _contents(Snapshot.of(alert.dataset), tuple((case.pk, case.version) for case in cases))
+    entities, overlaps = alert.dataset.roles.entities, []
+    for case in cases:
+        held = contents[case.pk]
+        columns = [name for name in entities if (name, alert.cells.get(name)) in held.entities]
+        if columns or alert.key in held.keys:
+            overlaps.append(Overlap(case, alert.key in held.keys, columns))
+    return sorted(overlaps, key=lambda overlap: (not overlap.has_row, -len(overlap.columns)))
+
+
+@lru_cache(maxsize=16)
+def _contents(snapshot: Snapshot, versions: tuple[tuple[int, int], ...]) -> dict[int, _Contents]:
+    """Kept until the rows or the cases change, so that the next alert reads no file."""
+    keys: dict[int, list[int]] = {pk: [] for pk, _ in versions}
+    for case, key in CaseRow.objects.filter(case__id__among=keys).values_list("case", "key"):
+        keys[case].append(key)
+    stored = read_keys(snapshot.dataset, [key for own in keys.values() for key in own], snapshot.roles.entities)
+    rows = dict(zip(stored.keys.tolist(), stored.values.to_pylist(), strict=False))
+
+    def entities(own: list[int]) -> frozenset[tuple[str, Cell]]:
+        return frozenset(cell for key in own for cell in rows.get(key, {}).items() if cell[1] is not None)
+
+    return {pk: _Contents(frozenset(own), entities(own)) for pk, own in keys.items()}

@@ -1,0 +1,1 @@
+"""Cards, users, hosts and the like: finding one, and all that the stored rows say about it."""

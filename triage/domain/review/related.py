@@ -1,0 +1,119 @@
+"""Settling the unreviewed rows that belong with a confirmed alert. They are flagged, and taken back, together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+
+from triage.domain.browsing import ListedRow, list_rows
+from triage.domain.entities.peers import personal_columns
+from triage.domain.errors import Conflict
+from triage.domain.locks import locked
+from triage.domain.permissions import Permission, require
+from triage.domain.review.bulk import BulkResult
+from triage.domain.review.claims import is_lead_of, reread
+from triage.domain.review.flags import flag_rows
+from triage.domain.review.precedents import cited_keys
+from triage.domain.review.recording import reopen
+from triage.domain.review.standing import standings_of
+from triage.domain.review.versions import Version
+from triage.domain.storage.rows import read_entity, read_keys
+from triage.models import Alert, AlertSlot, Decision, User
+
+MAX_RELATED = 200
+CANDIDATES = 2000
+"""The closest rows, among which the unreviewed ones are looked for."""
+NEAR = timedelta(days=14)
+"""A stolen card's older payments were its holder's. Longer ticks more of a slow fraud, and more of those too."""
+
+
+@dataclass(frozen=True)
+class RelatedRow:
+    listed: ListedRow
+    shares: list[str]
+    """The entity columns in which it has the alert's value."""
+    is_suggested: bool
+
+
+def related_rows(user: User, alert: Alert) -> list[RelatedRow]:
+    """Suggested rows come first.
+
+    Those are the ones that its reasons name, and those near in time that share a card, a user or any two entities.
+    """
+    dataset = alert.dataset
+    shares, distance = _sharing(alert)
+    is_tied = shares[shares.columns.intersection(personal_columns(dataset))].any(axis=1) | (shares.sum(axis=1) > 1)
+    is_suggested = (is_tied & (distance <= NEAR.total_seconds())) | shares.index.isin(cited_keys(alert))
+    order = pd.DataFrame({"is_loose": ~is_suggested, "distance": distance})
+    closest = order.sort_values(["is_loose", "distance"], kind="stable").index[:CANDIDATES].tolist()
+    free = [key for key, standing in standings_of(user, dataset, closest).items() if not standing.obstacle]
+    return [
+        RelatedRow(each, shares.columns[shares.loc[each.key]].tolist(), not order.is_loose[each.key])
+        for each in list_rows(user, dataset, free[:MAX_RELATED])
+    ]
+
+
+def settle_related(user: User, alert: Alert, keys: Sequence[int], seen: Version | None = None) -> BulkResult:
+    """Confirm these rows with the alert. The result lists them by key."""
+    dataset = alert.dataset
+    require(user, Permission.REVIEW, dataset)
+    shares, _ = _sharing(alert)
+    with locked(dataset):
+        alert = _still_confirmed(user, alert, seen)
+        result = flag_rows(user, dataset, [key for key in keys if key in shares.index])
+        result.skipped |= {key: "This row shares no entity with the alert." for key in keys if key not in shares.index}
+        settled = dataset.alerts.first_reviews().filter(key__among=result.changed, decision=Decision.CONFIRM)
+        settled.update(settled_with=alert, second_review_due=False)
+    return result
+
+
+def take_back_related(user: User, alert: Alert, seen: int | None = None) -> int:
+    """Reopen the rows that were confirmed with the alert, of which the user has `seen` so many. It stays confirmed."""
+    dataset = alert.dataset
+    require(user, Permission.REVIEW, dataset)
+    with locked(dataset):
+        related = list(settled_by(user, reread(user, alert)))
+        if related and seen not in (None, len(related)):
+            raise Conflict("The rows confirmed with this alert have changed since you looked. Look at them again.")
+        reopen(user, dataset, related)
+    return len(related)
+
+
+def settled_by(user: User, alert: Alert) -> list[Alert]:
+    """The rows confirmed with the alert that this person may take back: their own, and for a lead anyone's."""
+    related = list(alert.related.defer("cells", "reasons").select_related("queue"))
+    if related and is_lead_of(user, alert.dataset):
+        return related
+    return [each for each in related if each.decided_by_id == user.pk]
+
+
+def may_settle(alert: Alert) -> bool:
+    return alert.decision == Decision.CONFIRM and alert.slot != AlertSlot.SECOND and bool(alert.dataset.roles.entities)
+
+
+def _still_confirmed(user: User, alert: Alert, seen: Version | None) -> Alert:
+    alert = reread(user, alert)
+    if not may_settle(alert) or (seen and not seen.has_verdict_of(alert)):
+        raise Conflict("Related rows are settled from a confirmed alert, and this one's verdict is not what you saw.")
+    return alert
+
+
+def _sharing(alert: Alert) -> tuple[pd.DataFrame, pd.Series]:
+    """For each other row with one of the alert's entities, by key: which it shares, and how many seconds away it is."""
+    dataset, roles = alert.dataset, alert.dataset.roles
+    times = [roles.time] if roles.time else []
+    own = next(iter(read_keys(dataset, [alert.key], [*roles.entities, *times]).values.to_pylist()), {})
+    found = {
+        name: read_entity(dataset, name, [own[name]], times) for name in roles.entities if own.get(name) is not None
+    }
+    keys = np.setdiff1d(np.concatenate([np.empty(0, np.int64), *(rows.keys for rows in found.values())]), alert.keys)
+    shares = pd.DataFrame({name: np.isin(keys, rows.keys) for name, rows in found.items()}, keys, dtype=bool)
+    if roles.series:  # A series is all of its entities together.
+        shares = shares[shares.all(axis=1)]
+    distance = pd.Series(0.0, shares.index)
+    for rows in found.values() if roles.time and own[roles.time] else ():
+        moments = rows.values[roles.time].to_pandas().set_axis(rows.keys)
+        distance.update((moments - own[roles.time]).abs().dt.total_seconds())
+    return shares, distance

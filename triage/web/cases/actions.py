@@ -1,0 +1,92 @@
+"""What the buttons of a case's page do. Each goes back to that page."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST, require_safe
+
+from detection.errors import InputError
+from triage.domain.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
+from triage.domain.cases.comments import add_comment
+from triage.domain.cases.contents import remove_rows
+from triage.domain.cases.finding import get_case
+from triage.domain.cases.lifecycle import close_case, merge_case, reopen_case
+from triage.domain.errors import NotFound
+from triage.domain.permissions import Permission
+from triage.downloads import attachment_response
+from triage.models import Case, Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.cases.forms import CloseForm, MergeForm
+from triage.web.desk.inputs import RowsForm, cleaned, id_in
+
+
+@require_POST
+@dataset_view(Permission.REVIEW)
+def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResponse:
+    case = get_case(request.user, dataset, case_id)
+    if step not in STEPS:
+        raise NotFound("A case has no such action.")
+    messages.success(request, STEPS[step](request, case))
+    return redirect("case", dataset.pk, case.merged_into_id or case.pk)
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def download(request: Request, dataset: Dataset, case_id: int, attachment_id: int) -> FileResponse:
+    attachment = get_attachment(get_case(request.user, dataset, case_id), attachment_id)
+    return attachment_response(open_attachment(request.user, attachment), attachment.name)
+
+
+def _comment(request: Request, case: Case) -> str:
+    comment = add_comment(request.user, case, request.POST.get("text", ""))
+    told = ", ".join(comment.mentions.values_list("user__username", flat=True))
+    if told:
+        return f"Your comment is in the inbox of {told}."
+    return "Your comment was added." + (" It names no other member, so nobody was told." if "@" in comment.text else "")
+
+
+def _attach(request: Request, case: Case) -> str:
+    if "file" not in request.FILES:
+        raise InputError("Choose a file first.")
+    attach(request.user, case, request.FILES.getlist("file")[0])
+    return "The file is attached."
+
+
+def _detach(request: Request, case: Case) -> str:
+    remove_attachment(request.user, get_attachment(case, id_in(request.POST, "attachment") or 0))
+    return "The attachment was removed."
+
+
+def _remove_rows(request: Request, case: Case) -> str:
+    count = remove_rows(request.user, case, cleaned(RowsForm(request.POST))["key"])
+    return f"{count:,} row{pluralize(count, ' was,s were')} taken out of the case."
+
+
+def _close(request: Request, case: Case) -> str:
+    close_case(request.user, case, **cleaned(CloseForm(request.POST)), seen=id_in(request.POST, "version"))
+    return "The case is closed."
+
+
+def _reopen(request: Request, case: Case) -> str:
+    reopen_case(request.user, case, id_in(request.POST, "version"))
+    return "The case is open again."
+
+
+def _merge(request: Request, case: Case) -> str:
+    into = get_case(request.user, case.dataset, cleaned(MergeForm(request.POST))["into"])
+    merge_case(request.user, case, into, id_in(request.POST, "version"))
+    return f"{case} was merged into this one."
+
+
+STEPS: dict[str, Callable[[Request, Case], str]] = {
+    "comment": _comment,
+    "attach": _attach,
+    "detach": _detach,
+    "remove-rows": _remove_rows,
+    "close": _close,
+    "reopen": _reopen,
+    "merge": _merge,
+}

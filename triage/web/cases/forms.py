@@ -1,0 +1,81 @@
+"""The forms of the case pages."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+
+from triage.domain.cases.finding import ACTIVE, CaseSearch
+from triage.domain.permissions import reviewers_of
+from triage.domain.privacy.masks import mask_of
+from triage.domain.review.notes import tidied
+from triage.models import Case, CaseOutcome, CaseStatus, Dataset, Priority, User
+from triage.models.cases import validate_amount
+from triage.web.desk.inputs import IdField
+
+
+class TextField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, widget=forms.Textarea({"rows": 3, "maxlength": 10_000}), **options)
+
+    def to_python(self, value: str | None) -> str:
+        return tidied(value or "", "This")
+
+
+class CaseSearchForm(forms.Form):
+    text = forms.CharField(label="Search", required=False, max_length=200, widget=forms.SearchInput)
+    status = forms.ChoiceField(
+        required=False, choices=[("", "Open or waiting"), *CaseStatus.choices, ("any", "Any but merged")]
+    )
+    owner = forms.CharField(required=False, widget=forms.Select)
+    priority = forms.ChoiceField(required=False, choices=[("", "Any"), *Priority.choices])
+
+    def __init__(self, dataset: Dataset, data: Any) -> None:
+        super().__init__(data)
+        self.fields["owner"].widget.choices = [
+            ("", "Anyone"),
+            *reviewers_of(dataset).values_list("username", "username"),
+        ]
+
+    @property
+    def search(self) -> CaseSearch:
+        self.full_clean()
+        status = self.cleaned_data.get("status") or ACTIVE
+        return CaseSearch(**self.cleaned_data | {"status": "" if status == "any" else status})
+
+
+class DetailsForm(forms.ModelForm):
+    summary = TextField(help_text="What happened. It opens the report.")
+    status = forms.ChoiceField(
+        choices=[(status.value, status.label) for status in (CaseStatus.OPEN, CaseStatus.WAITING)]
+    )
+
+    class Meta:
+        model = Case
+        fields = ["title", "summary", "owner", "status", "priority", "due", "amount_at_stake", "amount_recovered"]
+        widgets = {"due": forms.DateInput({"type": "date"})}
+
+    def __init__(self, case: Case, data: Any = None) -> None:
+        """It never writes to the case: the domain does, under the lock."""
+        mask = mask_of(case.dataset)
+        initial = forms.model_to_dict(case, self.Meta.fields)
+        initial |= {name: mask.text(initial[name]) for name in ("title", "summary")}
+        super().__init__(data, initial=initial)
+        owners = User.objects.filter(Q(pk__in=reviewers_of(case.dataset).values("pk")) | Q(pk=case.owner_id or 0))
+        self.fields["owner"] = forms.ModelChoiceField(owners.order_by("username"), required=False, empty_label="Nobody")
+        if case.closed_at:
+            self.fields = {"amount_recovered": self.fields["amount_recovered"]}
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class CloseForm(forms.Form):
+    outcome = forms.ChoiceField(choices=CaseOutcome.choices, widget=forms.RadioSelect)
+    amount_recovered = forms.FloatField(required=False, min_value=0, validators=[validate_amount])
+    note = TextField(label="Conclusion", help_text="It is printed in the report.")
+
+
+class MergeForm(forms.Form):
+    into = IdField(error_messages={"required": "Choose the case to merge it into."})

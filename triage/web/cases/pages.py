@@ -1,0 +1,102 @@
+"""The list of cases, one case, and its report."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from triage.domain.browsing import list_rows
+from triage.domain.cases.attachments import MAX_MEGABYTES
+from triage.domain.cases.comments import mark_read
+from triage.domain.cases.dossier import Dossier
+from triage.domain.cases.figures import case_figures
+from triage.domain.cases.finding import find_cases, get_case
+from triage.domain.cases.lifecycle import open_case, update_case
+from triage.domain.cases.overlaps import active_cases
+from triage.domain.errors import Conflict
+from triage.domain.permissions import Permission, permissions_of, require, reviewers_of
+from triage.models import Case, Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.cases.forms import CaseSearchForm, CloseForm, DetailsForm
+from triage.web.desk.inputs import id_in
+from triage.web.desk.rows import RowLayout
+from triage.web.desk.searching import PAGE_SIZE
+
+PRINTED_COLUMNS = 9
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def cases(request: Request, dataset: Dataset) -> HttpResponse:
+    form = CaseSearchForm(dataset, request.GET)
+    page = Paginator(find_cases(request.user, dataset, form.search), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "cases/list.html", {"form": form, "page": page, "case_figures": case_figures(dataset)})
+
+
+@dataset_view(Permission.REVIEW)
+def new_case(request: Request, dataset: Dataset) -> HttpResponse:
+    form = DetailsForm(Case(dataset=dataset, owner=request.user), request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        return redirect("case", dataset.pk, open_case(request.user, dataset, **form.cleaned_data).pk)
+    return render(request, "cases/new.html", {"form": form})
+
+
+@never_cache
+@dataset_view(Permission.VIEW)
+def one_case(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
+    """Its details post here, so that a refusal keeps what was typed."""
+    case = get_case(request.user, dataset, case_id)
+    if request.method == "POST":
+        require(request.user, Permission.REVIEW, dataset)
+    if case.merged_into_id:
+        messages.info(request, f"{case} was merged into this one.")
+        return redirect("case", dataset.pk, case.merged_into_id)
+    form = DetailsForm(case, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            is_changed = update_case(request.user, case, id_in(request.POST, "version"), **form.changes)
+            messages.success(request, "Saved." if is_changed else "Nothing was changed.")
+            return redirect(request.path)
+        except Conflict as conflict:
+            form.add_error(None, str(conflict))
+    mark_read(request.user, case)
+    return render(request, "cases/case.html", _case_context(request, case) | {"form": form})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def report(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
+    """What the team said among themselves is left out unless it is asked for."""
+    dossier, layout = Dossier(request.user, get_case(request.user, dataset, case_id)), RowLayout(dataset)
+    context = {
+        "case": dossier.case,
+        "dossier": dossier,
+        "layout": layout,
+        "table": layout.table(list_rows(request.user, dataset, dossier.keys), layout.leading(PRINTED_COLUMNS)),
+        "with_comments": "comments" in request.GET,
+        "now": timezone.now(),
+    }
+    return render(request, "cases/report.html", context)
+
+
+def _case_context(request: Request, case: Case) -> dict[str, Any]:
+    dataset = case.dataset
+    dossier, layout = Dossier(request.user, case), RowLayout(dataset)
+    page = Paginator(dossier.keys, PAGE_SIZE).get_page(request.GET.get("page"))
+    return {
+        "case": case,
+        "dossier": dossier,
+        "layout": layout,
+        "can_tick": case.is_active and Permission.REVIEW in permissions_of(request.user, dataset),
+        "page": page,
+        "table": layout.table(list_rows(request.user, dataset, list(page))),
+        "close_form": CloseForm(initial={"amount_recovered": case.amount_recovered}, auto_id="close_%s"),
+        "other_cases": [other for other in active_cases(request.user, dataset) if other != case],
+        "people": reviewers_of(dataset),
+        "max_megabytes": MAX_MEGABYTES,
+    }

@@ -1,0 +1,73 @@
+"""The row browser, and what can be done to ticked rows wherever they are listed."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST, require_safe
+
+from detection.errors import InputError
+from triage.domain.browsing import RowSearch, export_rows, find_rows, list_rows
+from triage.domain.cases.overlaps import active_cases
+from triage.domain.permissions import Permission
+from triage.domain.review.flags import flag_rows
+from triage.downloads import file_response
+from triage.models import Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.cases.filing import file_rows
+from triage.web.conditions import ConditionEditor
+from triage.web.desk.inputs import RowsForm, cleaned, report
+from triage.web.desk.rows import RowLayout
+from triage.web.desk.searching import PAGE_SIZE
+from triage.web.refusals import go_back
+
+
+class RowSearchForm(forms.Form):
+    text = forms.CharField(label="Search every cell", required=False, max_length=200, widget=forms.SearchInput)
+    sort = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
+    ascending = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def rows(request: Request, dataset: Dataset) -> HttpResponse:
+    form, editor = RowSearchForm(request.GET), ConditionEditor(dataset, request.GET)
+    context = {"form": form, "editor": editor, "cases": active_cases(request.user, dataset)}
+    try:
+        search = _search(form, editor)
+        page = Paginator(find_rows(dataset, search), PAGE_SIZE).get_page(request.GET.get("page"))
+    except InputError as error:
+        return render(request, "entities/rows.html", context | {"error": None if editor.error else str(error)})
+    table = RowLayout(dataset).table(list_rows(request.user, dataset, page.object_list))
+    context |= {"page": page, "table": table, "search": search, "sorted_by": search.sort or dataset.roles.time}
+    return render(request, "entities/rows.html", context)
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def export(request: Request, dataset: Dataset, suffix: str) -> FileResponse:
+    search = _search(RowSearchForm(request.GET), ConditionEditor(dataset, request.GET))
+    return file_response(dataset, "rows", suffix, export_rows(request.user, dataset, search))
+
+
+@require_POST
+@dataset_view(Permission.REVIEW)
+def act_on_ticked(request: Request, dataset: Dataset) -> HttpResponse:
+    form = cleaned(RowsForm(request.POST))
+    keys = form["key"]
+    if request.POST.get("action") == "flag":
+        result = flag_rows(request.user, dataset, keys, request.POST.get("note", ""))
+        report(request, result, "row", "flagged as confirmed")
+        return go_back(request)
+    case = file_rows(request, keys, request.POST.get("title") or f"{len(keys):,} row{pluralize(len(keys))}")
+    messages.success(request, f"The ticked row{pluralize(len(keys), ' is,s are')} in this case.")
+    return redirect("case", dataset.pk, case.pk)
+
+
+def _search(form: RowSearchForm, editor: ConditionEditor) -> RowSearch:
+    if editor.error:
+        raise InputError(editor.error)
+    typed = cleaned(form)
+    return RowSearch(typed["text"], editor.conditions, typed["sort"], not typed["ascending"])

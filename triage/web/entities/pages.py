@@ -1,0 +1,110 @@
+"""Finding an entity, and its page."""
+
+from collections.abc import Iterable
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from detection.ledger.benford import FEWEST_AMOUNTS, FirstDigits
+from detection.tables.conditions import Condition, Operator
+from triage.domain.browsing import list_rows
+from triage.domain.cases.overlaps import active_cases
+from triage.domain.entities.links import links_of
+from triage.domain.entities.peers import compare_with_peers
+from triage.domain.entities.profile import Profile, get_entity
+from triage.domain.entities.search import MAX_MATCHES, find_entities
+from triage.domain.permissions import Permission, datasets_of
+from triage.domain.review.notes import WITH_VERDICTS
+from triage.models import Dataset, RuleKind
+from triage.web.access import Request, dataset_view
+from triage.web.conditions import condition_query
+from triage.web.desk.rows import RowLayout, entity_url
+from triage.web.desk.rules import rule_query
+from triage.web.entities.graph import graph_of
+from triage.web.entities.timeline import timeline_of
+from triage.web.ledger import benford_chart
+
+ROWS_A_PAGE = 25
+LATEST = 25
+
+
+class EntitySearchForm(forms.Form):
+    q = forms.CharField(label="Value, or a part of it", required=False, max_length=200, widget=forms.SearchInput)
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def search(request: Request, dataset: Dataset) -> HttpResponse:
+    return _results(request, [dataset])
+
+
+@require_safe
+def search_everywhere(request: Request) -> HttpResponse:
+    return _results(request, datasets_of(request.user))
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse:
+    profile, layout = _profile(request, row_key), RowLayout(dataset)
+    entity = profile.entity
+    page = Paginator(profile.newest_first, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    cells = layout.references({entity.column: entity.value})
+    context = {
+        "profile": profile,
+        "field": layout.entity(entity),
+        "own_cells": {entity.column: entity.value},
+        "layout": layout,
+        "timeline": timeline_of(profile),
+        "page": page,
+        "table": layout.table(list_rows(request.user, dataset, page.object_list)),
+        "alerts": profile.alerts.filter(settled_with=None).prefetch_related(WITH_VERDICTS)[:LATEST],
+        "notes": profile.notes[:LATEST],
+        "own_cases": profile.cases[:LATEST],
+        "cases": active_cases(request.user, dataset),
+        "mute_query": rule_query(cells),
+        "watch_query": rule_query(cells, RuleKind.WATCHLIST),
+        "rows_query": condition_query([Condition(entity.column, Operator.IS, str(entity.value))], dataset).urlencode(),
+    }
+    digits = FirstDigits.of(profile.amounts) if profile.amounts is not None else None
+    if digits and digits.amounts >= FEWEST_AMOUNTS:
+        context |= {"digits": digits, "benford": benford_chart(digits)}
+    return render(request, "entities/entity.html", context)
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def peers(request: Request, dataset: Dataset, row_key: int) -> HttpResponse:
+    profile = _profile(request, row_key)
+    return render(request, "entities/_peers.html", {"profile": profile, "comparisons": compare_with_peers(profile)})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def links(request: Request, dataset: Dataset, row_key: int) -> HttpResponse:
+    profile, layout = _profile(request, row_key), RowLayout(dataset)
+    found = links_of(profile)
+    context = {"links": found, "layout": layout, "graph": graph_of(profile, found, layout)}
+    return render(request, "entities/_links.html", context)
+
+
+def _profile(request: Request, key: int) -> Profile:
+    return Profile(request.user, request.dataset, get_entity(request.dataset, key, request.GET.get("column", "")))
+
+
+def _results(request: Request, datasets: Iterable[Dataset]) -> HttpResponse:
+    """A search that finds one entity opens it."""
+    form = EntitySearchForm(request.GET)
+    text = form.cleaned_data["q"] if form.is_valid() else ""
+    found = [
+        (dataset, match, entity_url(dataset.pk, match.key, match.column))
+        for dataset in (datasets if text else ())
+        for match in find_entities(request.user, dataset, text)
+    ]
+    if len(found) == 1:
+        return redirect(found[0][2])
+    context = {"form": form, "text": text, "found": found, "is_cut": len(found) >= MAX_MATCHES}
+    return render(request, "entities/search.html", context)

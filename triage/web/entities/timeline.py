@@ -1,0 +1,35 @@
+"""An entity's rows over time, as a chart."""
+
+import numpy as np
+import pandas as pd
+
+from triage.domain.entities.profile import Profile
+from triage.web.charts import Axis, Chart, Series
+
+MOST_DOTS = 1000
+BARS = 60
+
+
+def timeline_of(profile: Profile) -> Chart | None:
+    """A dot for each row, or bars of how many there were if they are too many or have nothing to measure."""
+    if not (profile.time and profile.first_seen):
+        return None
+    times = profile.stored.values[profile.time].to_pandas()
+    is_dated = times.notna().to_numpy()
+    kinds = [("Other rows", "accent", ~profile.is_confirmed), ("Confirmed", "bad", profile.is_confirmed)]
+    kinds = [(name, tone, is_kind & is_dated) for name, tone, is_kind in kinds if (is_kind & is_dated).any()]
+    if profile.measure and profile.rows <= MOST_DOTS:
+        values = profile.stored.values[profile.measure].to_pandas().astype(float)
+        dots = [
+            Series(name, list(zip(times[shown], values[shown], strict=True)), "dots", tone)
+            for name, tone, shown in kinds
+        ]
+        return Chart(f"{profile.measure} of its rows over time", dots, Axis("time"), Axis(title=profile.measure))
+    step = max((times.max() - times.min()) / BARS, pd.Timedelta(minutes=1))
+    places = ((times - times.min()) // step).fillna(0).to_numpy(int)
+    bars = [Series(name, _bars(places[shown], times.min(), step), "bar", tone, True) for name, tone, shown in kinds]
+    return Chart("Its number of rows over time", bars, Axis("time"), Axis(title="Rows", whole=True))
+
+
+def _bars(places: np.ndarray, start: pd.Timestamp, step: pd.Timedelta) -> list[tuple]:
+    return [(start + place * step, int(rows)) for place, rows in enumerate(np.bincount(places, minlength=BARS + 1))]
