@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from detection.errors import InputError
 from detection.signals.settings import SignalSettings
+from detection.tables.roles import Roles
 
 
 class RankBy(StrEnum):
@@ -18,3 +20,7 @@ class RankingSettings(SignalSettings):
     group_by: str | None = None
     """An entity column whose rows of one day make one alert."""
     rank_by: RankBy = RankBy.CHANCE
+
+    def check_amount(self, roles: Roles) -> None:
+        if self.rank_by == RankBy.VALUE and not roles.has_stakes:
+            raise InputError("Ranking by value needs a column with the role of amount, in rows that are not a series.")

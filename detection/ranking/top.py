@@ -1,7 +1,7 @@
 """A whole file's first queue, in bounded memory."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from detection.tables.table import Table
 @dataclass(frozen=True)
 class Top:
     picks: tuple[Pick, ...]
-    """By falling score, and keyed by row number."""
+    """By falling score, or score times amount, and keyed by row number."""
     notes: dict[str, str]
 
 
@@ -43,19 +43,30 @@ def rank_table(
     # Labels teach across blocks. Without them, each block of a large file is forgotten once its best rows are known.
     for group in [list(blocks)] if len(feedback.keys) or assessor.is_small else ([block] for block in blocks):
         lineup, notes = Lineup(group), group[-1].notes
-        picks += lineup.pick(feedback, settings, eligible=lineup.keys, slots=count, state=state, source=source).picks
+        selection = lineup.pick(feedback, settings, eligible=lineup.keys, slots=count, state=state, source=source)
+        picks += _falling(selection.picks)
         done += len(lineup.keys)
         if progress:
             progress(done / len(table))
         del lineup, group
-    return Top(tuple(sorted(picks, key=lambda each: -each.score)[:count]), notes)
+    return Top(tuple(sorted(picks, key=lambda each: -each.score * each.stake)[:count]), notes)
+
+
+def _falling(picks: Sequence[Pick]) -> Iterator[Pick]:
+    """None is worth more than the one before it, so sorting keeps their order and a short list starts a long one."""
+    ceiling = np.inf
+    for pick in picks:
+        if pick.score * pick.stake > ceiling:
+            pick = replace(pick, score=float(np.nextafter(ceiling / pick.stake, 0)))
+        ceiling = pick.score * pick.stake
+        yield pick
 
 
 def _outside(maintenance: Sequence[str], rows: pd.DataFrame, roles: Roles) -> QueueState:
     if not maintenance:
-        return QueueState()
+        return QueueState(is_final=True)
     is_during = during_any(rows[roles.time], list(maintenance))
-    return QueueState(hidden=rows.index[is_during].to_numpy(), maintenance=maintenance)
+    return QueueState(is_final=True, hidden=rows.index[is_during].to_numpy(), maintenance=maintenance)
 
 
 def _known(table: Table, roles: Roles) -> Feedback:

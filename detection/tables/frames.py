@@ -17,7 +17,7 @@ def to_frame(values: pa.Table, roles: Roles, keys: NDArray[np.int64]) -> pd.Data
     columns: dict[str, pd.Series] = {}
     for name in roles.ranked_columns:
         column = values[name]
-        if name == roles.time:
+        if name in roles.times:
             columns[name] = column.cast(pa.timestamp("us", "UTC")).to_pandas().dt.tz_convert(roles.timezone)
         elif name in roles.entities:
             columns[name] = _entities(column.cast(pa.string()))

@@ -12,6 +12,7 @@ from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ","}
 NEEDED_TYPES = {
     Role.TIME: ColumnType.TIME,
+    Role.OTHER_TIME: ColumnType.TIME,
     Role.ENTITY: ColumnType.TEXT,
     Role.TEXT: ColumnType.TEXT,
     Role.REFERENCE: ColumnType.TEXT,

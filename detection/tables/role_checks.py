@@ -32,8 +32,9 @@ def check_roles(roles: Roles, types: Mapping[str, ColumnType]) -> None:
     for name in filter(None, (*roles.numbers, roles.score)):
         if types[name] not in (ColumnType.NUMBER, ColumnType.BOOLEAN):
             raise InputError(f'Column "{name}" is read as {types[name]}. Make it a number, or give it another role.')
-    if roles.time and (kind := types[roles.time]) is not ColumnType.TIME:
-        raise InputError(f'Column "{roles.time}" is read as {kind}. Make it a time, or give it another role.')
+    for name in roles.times:
+        if types[name] is not ColumnType.TIME:
+            raise InputError(f'Column "{name}" is read as {types[name]}. Make it a time, or give it another role.')
     if roles.series and not (roles.time and roles.numbers):
         raise InputError("A series needs a time column and at least one column of numbers. Name them, or drop series.")
     if not (roles.numbers or roles.categories or roles.entities or roles.texts or roles.score):

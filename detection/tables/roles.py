@@ -8,6 +8,7 @@ from typing import Any
 
 class Role(StrEnum):
     TIME = "time"
+    OTHER_TIME = "other_time"
     ENTITY = "entity"
     AMOUNT = "amount"
     MEASURE = "measure"
@@ -22,7 +23,13 @@ class Role(StrEnum):
 
 ONE_COLUMN_ROLES = (Role.TIME, Role.AMOUNT, Role.REFERENCE, Role.ROW_ID, Role.LABEL, Role.SCORE)
 """Each is also the name of the field of Roles that holds its column."""
-MANY_COLUMN_ROLES = {Role.ENTITY: "entities", Role.MEASURE: "measures", Role.CATEGORY: "categories", Role.TEXT: "texts"}
+MANY_COLUMN_ROLES = {
+    Role.ENTITY: "entities",
+    Role.MEASURE: "measures",
+    Role.CATEGORY: "categories",
+    Role.TEXT: "texts",
+    Role.OTHER_TIME: "other_times",
+}
 
 
 @dataclass(frozen=True)
@@ -48,10 +55,20 @@ class Roles:
     """The number of the document behind a payment, such as an invoice. One that comes twice is a finding."""
     texts: tuple[str, ...] = ()
     """Messages, requests and the like, which are judged by their words and characters."""
+    other_times: tuple[str, ...] = ()
+    """Such as a sign-up or a due date. The ranking reads how far they lie from the time and from each other."""
+
+    @property
+    def times(self) -> tuple[str, ...]:
+        return (self.time, *self.other_times) if self.time else self.other_times
 
     @property
     def numbers(self) -> tuple[str, ...]:
         return (self.amount, *self.measures) if self.amount else self.measures
+
+    @property
+    def has_stakes(self) -> bool:
+        return bool(self.amount and not self.series)
 
     @property
     def are_payments(self) -> bool:
@@ -60,7 +77,7 @@ class Roles:
     @property
     def ranked_columns(self) -> tuple[str, ...]:
         """Every column that the ranking may read, which never includes the label or the row id."""
-        names = (self.time, *self.entities, *self.numbers, *self.categories, *self.texts, self.reference, self.score)
+        names = (*self.times, *self.entities, *self.numbers, *self.categories, *self.texts, self.reference, self.score)
         return tuple(name for name in names if name)
 
     def columns_with(self, role: Role) -> tuple[str, ...]:

@@ -63,6 +63,21 @@ def are_serial_numbers(profile: Profile) -> bool:
     return 10 <= profile.distinct < (high - low) / 100 and profile.distinct_share < 0.5 and np.mean(some % 5 == 0) < 0.6
 
 
+def are_codes(profile: Profile) -> bool:
+    """Closely packed whole numbers, some far commoner than both of their neighbours, and not for being round."""
+    some = sample(profile.column).to_numpy()
+    if profile.distinct < 8 or len(some) < 200 or not 0 <= some.min() <= np.median(some) <= some.max() < 10_000:
+        return False
+    values = some.astype(np.int64)
+    counts = np.bincount(values + 1, minlength=values.max() + 3)
+    # The lowest value of a count is often its commonest, and proves nothing.
+    is_peak = (counts[values + 1] > 3 * np.maximum(counts[values], counts[values + 2]) + 5) & (values > values.min())
+    peaks = values[is_peak]
+    is_jagged = is_peak.mean() > 0.15 and len(np.unique(peaks)) >= 2
+    is_packed = profile.distinct > 0.1 * np.ptp(values)
+    return bool(is_jagged and is_packed and all(np.mean(peaks % step == 0) < 0.8 for step in (2, 5)))
+
+
 def counts_from_the_start(column: pa.ChunkedArray) -> bool:
     """Whether a column is 0, 1, 2… or 1, 2, 3…, as line numbers are."""
     head = column[:1000].cast(pa.string()).to_pylist()

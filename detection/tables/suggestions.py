@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import pyarrow as pa
 
@@ -18,7 +19,7 @@ from detection.tables.names import (
 from detection.tables.outcomes import find_outcomes
 from detection.tables.references import find_reference
 from detection.tables.roles import Role, Roles
-from detection.tables.shapes import Profile, are_serial_numbers, is_running_number, repeats, series_keys
+from detection.tables.shapes import Profile, are_codes, are_serial_numbers, is_running_number, repeats, series_keys
 from detection.tables.text_columns import holds_addresses, is_free_text, is_prose, names_a_process
 
 MOST_CATEGORIES = 50
@@ -32,6 +33,9 @@ COMPARED_COLUMNS = 20
 _EVENT_WORDS = {"transaction", "tx", "txn", "trans", "event", "row", "line", "record", "log", "payment", "order"}
 _BANK_WORDS = {"bank", "iban", "account", "acct", "konto", "compte", "cuenta"}
 _LATE_WORDS = {"birth", "dob", "expiry", "expires", "due", "updated", "modified", "closed", "resolved", "end", "signup"}
+_AFTERMATH_WORDS = {"updated", "modified", "closed", "resolved", "reviewed", "reported", "refunded", "disputed", "last"}
+"""Such a time may have been written because of what the row turned out to be."""
+_QUANTITY_WORDS = {"quantity", "qty", "quant", "units", "items"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,12 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
             by_role[Role.CATEGORY] = [name for name in by_role[Role.IGNORED] if _is_short_list(profiles[name])]
     time = given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None)
     amount = given.amount or _find_amount(by_role[Role.MEASURE])
+    if time and (by_role[Role.ENTITY] or given.entities) and not given.series:
+        # Among events, numbers often stand for kinds of thing. In a plain table such shapes come by chance.
+        for name in [name for name in by_role[Role.MEASURE] if name != amount and _holds_codes(profiles[name])]:
+            by_role[Role.MEASURE].remove(name)
+            by_role[Role.ENTITY if profiles[name].distinct > MOST_CATEGORIES else Role.CATEGORY].append(name)
+    other_times = [name for name in by_role[Role.TIME] if name != time and not _AFTERMATH_WORDS & {*words(name)}]
     reference = given.reference
     if time and amount and not reference:
         reference = find_reference((profile for name, profile in profiles.items() if name != amount), values[time])
@@ -80,6 +90,7 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     roles = replace(
         given,
         time=time,
+        other_times=(*given.other_times, *other_times),
         reference=reference,
         row_id=given.row_id or max(ids, key=_id_merit, default=None),
         entities=(*given.entities, *entities),
@@ -99,7 +110,7 @@ def _role_of(profile: Profile) -> tuple[Role, str]:
     if not filled_count(column):
         return Role.IGNORED, "empty"
     if pa.types.is_timestamp(column.type):
-        return Role.TIME, "another column is the time"
+        return Role.TIME, "another column is the time, and this one may be set afterwards"
     if names_a_process(name):
         return Role.IGNORED, "a process number"
     if pa.types.is_boolean(column.type):
@@ -136,6 +147,12 @@ def _role_of_text(profile: Profile) -> tuple[Role, str]:
     if profile.distinct_share > 0.95:
         return Role.IGNORED, "different in most rows"
     return Role.CATEGORY if is_sentence or last_word(name) in {*CODE_WORDS, "program", "thread"} else Role.ENTITY, ""
+
+
+def _holds_codes(profile: Profile) -> bool:
+    is_quantity = {*_QUANTITY_WORDS, *AMOUNT_WORDS, "count", "bytes", "size", "length", "age"} & {*words(profile.name)}
+    is_number = not pa.types.is_boolean(profile.column.type)
+    return is_number and not is_quantity and profile.is_whole and are_codes(profile)
 
 
 def _is_short_list(profile: Profile) -> bool:
@@ -182,7 +199,11 @@ def _choose_entities(candidates: list[str], given: Roles) -> list[str]:
 
 def _find_amount(measures: list[str]) -> str | None:
     exact = (name for word in AMOUNT_WORDS for name in measures if last_word(name) == word)
-    return next(exact, None) or next((name for name in measures if {"amount", "amt"} & {*words(name)}), None)
+    loose = (name for name in measures if {"amount", "amt"} & {*words(name)})
+    # Alone, a value is any reading. Beside a quantity it is what that was worth.
+    has_quantity = any(last_word(name) in _QUANTITY_WORDS for name in measures)
+    worth = (name for name in measures if has_quantity and last_word(name) in ("value", "val"))
+    return next(chain(exact, loose, worth), None)
 
 
 def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:
@@ -200,4 +221,6 @@ def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:
     if not given.series and (is_payment or set(others) & set(roles.entities) or has_messages):
         return roles
     categories = tuple(name for name in groups if name not in keys)
-    return replace(roles, series=True, entities=keys, categories=categories, texts=given.texts)
+    return replace(
+        roles, series=True, entities=keys, categories=categories, texts=given.texts, other_times=given.other_times
+    )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class OddnessTuning:
-    consensus: float = 2.0
+    consensus: float = 0.5
     """What the mean of the views adds to the highest. More trusts agreement, and overlooks what one alone can see."""
     ceiling: float = 0.5
     """Oddness alone makes a row an even bet at best, so that scores mean about the same once there is a learner."""
-    halfway: float = 9.0
+    halfway: float = 11.0
     """The surprise at which half of the ceiling is reached."""
     steepness: float = 3.0
     """Until then the score grows by this power of the surprise."""

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from detection.glossary import LONGEST_NAME, LONGEST_UNIT
-from detection.ranking.settings import RankingSettings
+from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.table import ColumnType
 from triage.api.base import Endpoint
 from triage.api.roles import RolesSerializer, set_columns
@@ -33,6 +33,7 @@ class RankingSerializer(serializers.Serializer):
     detectors = serializers.DictField(child=serializers.DictField(child=serializers.FloatField()), required=False)
     outside_score_only = Switch(required=False)
     learn = Switch(required=False)
+    rank_by = serializers.ChoiceField([choice.value for choice in RankBy], required=False)
     group_by = serializers.CharField(allow_null=True, required=False)
     display_names = serializers.DictField(child=serializers.CharField(max_length=LONGEST_NAME), required=False)
     units = serializers.DictField(child=serializers.CharField(max_length=LONGEST_UNIT), required=False)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from detection.tables.roles import Roles
+from detection.tables.roles import Role, Roles
 from triage.cli.main import printable
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ _ROLES = (
     click.option("--time", metavar="COL", help="When each row happened."),
     click.option("--entity", "entities", multiple=True, metavar="COL", help="A card, user or host. Repeatable."),
     click.option("--amount", metavar="COL", help="The money or quantity at stake."),
+    click.option("--measure", "measures", multiple=True, metavar="COL", help="A number to judge. Repeatable."),
+    click.option("--category", "categories", multiple=True, metavar="COL", help="A kind of thing. Repeatable."),
     click.option("--text", "texts", multiple=True, metavar="COL", help="A message, request or the like. Repeatable."),
     click.option("--ignore", multiple=True, metavar="COL", help="Keep a column from the ranking. Repeatable."),
     click.option("--series", is_flag=True, help="The rows are regular readings, one series for each entity."),
@@ -67,6 +69,8 @@ class Source:
     time: str | None = None
     entities: tuple[str, ...] = ()
     amount: str | None = None
+    measures: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     series: bool = False
@@ -105,6 +109,7 @@ class Source:
         from detection.tables.table import ColumnType, DateOrder, DecimalMark
 
         types = dict.fromkeys(self.ignore, ColumnType.TEXT)  # So that an ignored column raises no question.
+        types |= dict.fromkeys(self.categories, ColumnType.TEXT) | dict.fromkeys(self.measures, ColumnType.NUMBER)
         for pair in self.types:
             name, _, kind = pair.rpartition("=")
             if not name or kind not in _TYPES:
@@ -123,8 +128,17 @@ class Source:
         )
 
     def _given(self) -> Roles:
-        zone = self.timezone or "UTC"
-        return Roles(self.time, self.entities, self.amount, texts=self.texts, series=self.series, timezone=zone)
+        columns = self.time, self.entities, self.amount, self.measures, self.categories
+        return Roles(*columns, texts=self.texts, series=self.series, timezone=self.timezone or "UTC")
+
+
+def print_roles(roles: Roles, names: Sequence[str]) -> None:
+    """On standard error, so that a wrong guess can be seen and corrected with an option."""
+    from detection.tables.names import listed
+
+    by_role = {role: [name for name in names if roles.role_of(name) is role] for role in Role}
+    parts = [f"{role.replace('_', ' ')}: {listed(columns)}" for role, columns in by_role.items() if columns]
+    click.echo(printable(f"Roles{' of a series' * roles.series}. {'; '.join(parts)}"), err=True)
 
 
 def reading_options(command: Command) -> Command:

@@ -20,6 +20,13 @@ seed_option = click.option(
     metavar="N",
     help="The same file and seed give the same result.",
 )
+rank_by_option = click.option(
+    "--rank-by",
+    type=click.Choice(["chance", "value"]),
+    default="chance",
+    show_default=True,
+    help="Value is the chance of an incident times the amount.",
+)
 
 
 @contextmanager

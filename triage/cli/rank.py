@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from detection.errors import InputError
-from detection.ranking.settings import RankingSettings
+from detection.ranking.settings import RankBy, RankingSettings
 from triage.cli.main import printable
-from triage.cli.options import Source, file_and_role_options, incident_value_option
-from triage.cli.output import check_output, output_path, progress_bar, seed_option, write_csv
+from triage.cli.options import Source, file_and_role_options, incident_value_option, print_roles
+from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -44,6 +44,7 @@ CELLS_SHOWN = 4
 @click.option("--detector", default="", metavar="NAME", help="Rank by this one.  [default: the automatic ensemble]")
 @click.option("--label", metavar="COL", help="Known outcomes to learn from. Rows that have one are not listed.")
 @incident_value_option
+@rank_by_option
 @seed_option
 @click.option("--out", type=output_path, metavar="CSV", help="Write every cell here, instead of showing a table.")
 def rank(
@@ -55,6 +56,7 @@ def rank(
     detector: str,
     label: str | None,
     incident_values: tuple[str, ...],
+    rank_by: str,
     seed: int,
     out: Path | None,
 ) -> None:
@@ -63,11 +65,15 @@ def rank(
     from detection.ranking.top import rank_table
     from detection.tables.matching.recurring import parse_window
 
-    settings = RankingSettings(seed, {detector: check_parameters(detector, {})} if detector else {})
+    settings = RankingSettings(
+        seed, {detector: check_parameters(detector, {})} if detector else {}, rank_by=RankBy(rank_by)
+    )
     for window in maintenance:
         parse_window(window)
     check_output(out, source.file)
     table, roles = source.load(label, incident_values)
+    print_roles(roles, table.names)
+    settings.check_amount(roles)
     if maintenance and not roles.time:
         raise InputError("A maintenance window needs a column of times. Name it with --time.")
     with progress_bar("Ranking") as progress:
@@ -81,7 +87,9 @@ def rank(
     elif picks:
         _show(picks, table, roles)
     if best.picks and not picks:
-        click.echo(f"Nothing unusual: the highest score is {best.picks[0].score:.3f}.", err=bool(out))
+        click.echo(
+            f"Nothing unusual: the highest score is {max(pick.score for pick in best.picks):.3f}.", err=bool(out)
+        )
     if exit_code and picks:
         click.get_current_context().exit(ALERTS_FOUND)
 

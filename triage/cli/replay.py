@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from detection.errors import InputError
-from detection.ranking.settings import RankingSettings
+from detection.ranking.settings import RankBy, RankingSettings
 from triage.cli.figures import finite, print_table
 from triage.cli.options import Source, file_and_role_options, incident_value_option
-from triage.cli.output import check_output, output_path, progress_bar, seed_option, write_csv
+from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -46,6 +46,7 @@ MOST_DAYS = 36_500
     metavar="SHARE",
     help="The share of slots that are random audits.  [default: 0.05]",
 )
+@rank_by_option
 @seed_option
 @click.option("--picks", type=output_path, metavar="CSV", help="Write day,row here, and skip the comparison.")
 def replay(
@@ -57,6 +58,7 @@ def replay(
     arrival: str | None,
     backlog: int | None,
     audit: float | None,
+    rank_by: str,
     seed: int,
     picks: Path | None,
 ) -> None:
@@ -69,7 +71,9 @@ def replay(
     check_output(picks, source.file)
     table, recording = read_recording(source, label, incident_values, arrival)
     plan = ReplayPlan(capacity, days, backlog, DEFAULT_SHARE if audit is None else audit)
-    settings = RankingSettings(seed)
+    settings = RankingSettings(seed, rank_by=RankBy(rank_by))
+    if settings.rank_by == RankBy.VALUE:
+        settings.check_amount(recording.roles(len(table)))
     strategies: dict[str, Strategy] = (
         {LEARNING: Ranker(recording, settings)} if picks else usual_strategies(recording, settings)
     )

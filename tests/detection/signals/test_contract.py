@@ -16,7 +16,7 @@ from detection.signals.settings import SignalSettings
 from detection.tables.roles import Roles
 from tests.detection.records import PAYMENTS, payments, typed
 
-ROLES = replace(PAYMENTS, measures=("items",), score="risk", texts=("note",))
+ROLES = replace(PAYMENTS, measures=("items",), score="risk", other_times=("joined",), texts=("note",))
 SETTINGS = SignalSettings(detectors={"iqr": {}})
 NOBODY = np.empty(0, np.int64)
 
@@ -28,6 +28,7 @@ def data():
     """Something for every role, and some blanks in each column. Add here what a new family needs."""
     rows, rng = payments(1200, cards=40), np.random.default_rng(0)
     rows["items"] = np.ceil(rows["amount"] / 20)
+    rows["joined"] = rows["time"] - pd.to_timedelta(rng.lognormal(5, 1, len(rows)), unit="D").round("s")
     rows["risk"] = rng.random(len(rows))
     rows["note"] = [f"paid {amount} at till {n % 7}" for n, amount in enumerate(rows["amount"])]
     rows.loc[5, "note"] = "ERROR: the till <b>refused</b> 4 cards"

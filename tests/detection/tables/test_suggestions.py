@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from detection.errors import InputError
@@ -167,3 +168,21 @@ def test_suggesting_roles_does_not_load_scikit_learn():
 def test_a_few_rows_of_distinct_words_are_categories_when_nothing_else_is_there(suggest):
     assert suggest(colour=["red", "green", "blue"]).roles.categories == ("colour",)
     assert suggest(colour=["red", "green", "blue"], load=[1.5, 7, 2]).roles.categories == ()
+
+
+def test_among_events_numbers_that_stand_for_kinds_are_no_measures():
+    rng = np.random.default_rng(0)
+    popularity = rng.pareto(0.7, 40)
+    values = pa.table(
+        {
+            "time": pa.array(rng.integers(10**9, 10**9 + 10**6, 3000), pa.timestamp("s")),
+            "user": [f"u{number}" for number in rng.integers(200, size=3000)],
+            "screen": rng.choice(40, 3000, p=popularity / popularity.sum()).astype(float),
+            "retries": rng.poisson(3, 3000).astype(float),
+            "pack": rng.choice([5, 10, 15, 20, 25, 30, 40, 50, 60], 3000).astype(float),
+        }
+    )
+
+    roles = suggest_roles(values).roles
+
+    assert (roles.categories, roles.measures) == (("screen",), ("retries", "pack"))

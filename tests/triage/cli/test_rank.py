@@ -2,10 +2,12 @@ import csv
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from tests.detection.records import noise
+from tests.detection.records import START, noise, payments
 from triage.cli.main import main
 
 HOSTILE = "=1+1 [bold]\x1b[2J"
@@ -111,3 +113,49 @@ def test_a_replay_waits_for_rows_that_give_it_something_to_rank_by(tmp_path):
 
     assert {"day": "2", "row": "32"} in written(tmp_path / "picks.csv")
     assert "No column is left" in run(*replay, "--days", 1).stderr
+
+
+@pytest.fixture
+def paid(tmp_path):
+    data = payments(1500).assign(fraud=[1, 1, 0, 0, 0] + [None] * 1495)
+    data.to_csv(tmp_path / "paid.csv", index=False)
+    return tmp_path / "paid.csv"
+
+
+@pytest.mark.parametrize("options", [[], ["--label", "fraud"], ["--rank-by", "value"]])
+def test_a_short_list_is_the_start_of_a_long_one(paid, tmp_path, options):
+    lists = []
+    for top in (3, 14, 40):
+        run("rank", paid, "--top", top, *options, "--out", tmp_path / "top.csv")
+        lists.append(written(tmp_path / "top.csv"))
+
+    worth = [float(line["score"]) * (float(line["amount"]) if "value" in options else 1) for line in lists[-1]]
+    assert [lists[-1][:3], lists[-1][:14]] == lists[:2]
+    assert worth == pytest.approx(sorted(worth, reverse=True), rel=1e-3)
+
+
+def test_rank_says_which_roles_it_chose_and_takes_others(file):
+    said = run("rank", file, "--category", "b", "--measure", "a", "--ignore", "c").stderr
+
+    assert 'Roles. entity: "card"; measure: "a", "d"; category: "b"; ignored: "c", "fraud"' in said
+
+
+@pytest.mark.parametrize("command", [["rank"], ["replay", "--label", "fraud", "--capacity", 5]])
+def test_ranking_by_value_without_an_amount_is_refused(file, command):
+    result = run(command[0], file, *command[1:], "--rank-by", "value")
+
+    assert result.exit_code == 1
+    assert "needs a column with the role of amount" in result.stderr
+
+
+def test_a_brand_new_account_is_raised_by_its_age(tmp_path):
+    data = noise(1000).round(2).assign(time=START + pd.to_timedelta(np.arange(1000) ** 1.5, unit="min").round("s"))
+    data["signup"] = data["time"] - pd.to_timedelta(np.random.default_rng(0).integers(100, 900, 1000), unit="D")
+    data.loc[77, "signup"] = data["time"][77] - pd.Timedelta(hours=2)
+    data.to_csv(tmp_path / "rows.csv", index=False)
+
+    run("rank", tmp_path / "rows.csv", "--top", 1, "--out", tmp_path / "top.csv")
+
+    [first] = written(tmp_path / "top.csv")
+    assert first["row"] == "78"
+    assert first["reasons"].startswith("signup is 2 hours before time (usually from ")

@@ -97,6 +97,8 @@ def _check(dataset: Dataset) -> None:
         raise InputError(f'Rows can be grouped only by an entity column, and "{ranking.group_by}" is not one.')
     if ranking.outside_score_only and not roles.score:
         raise InputError("To rank by an outside score alone, first give a column that role.")
+    if dataset.columns:
+        ranking.check_amount(roles)
     if dataset.normal_from and dataset.normal_until and dataset.normal_from > dataset.normal_until:
         raise InputError("The known-normal dates end before they begin.")
     if (dataset.normal_from or dataset.normal_until) and not roles.time:

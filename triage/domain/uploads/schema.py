@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pydantic import TypeAdapter
 
+from detection.ranking.settings import RankBy
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType, Table
 from triage.models import Dataset
@@ -129,5 +130,6 @@ def adopt(dataset: Dataset, schema: Schema, roles: Roles) -> None:
         ranking,
         group_by=ranking.group_by if ranking.group_by in roles.entities else None,
         outside_score_only=ranking.outside_score_only and bool(roles.score),
+        rank_by=ranking.rank_by if roles.has_stakes else RankBy.CHANCE,
     )
     dataset.save(update_fields=["columns", "read_options", "stored_roles", "chosen", "stored_ranking"])

@@ -7,11 +7,18 @@ from typing import Any
 from django import forms
 
 from detection.detectors.registry import DETECTORS, DetectorInfo, Parameter
-from detection.ranking.settings import RankingSettings
+from detection.ranking.settings import RankBy, RankingSettings
 from triage.models import Dataset
 
 
 class RankingForm(forms.Form):
+    rank_by = forms.TypedChoiceField(
+        choices=[(RankBy.CHANCE, "Chance of an incident"), (RankBy.VALUE, "Value: the chance times the amount")],
+        coerce=RankBy,
+        required=False,
+        empty_value=RankBy.CHANCE,
+        help_text="By chance finds the most incidents, and by value the most money.",
+    )
     learn = forms.BooleanField(label="Learn from verdicts", required=False)
     outside_score_only = forms.BooleanField(
         label="Rank by the outside score alone",

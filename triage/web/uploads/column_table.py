@@ -22,11 +22,13 @@ EXAMPLES = 3
 
 ROLE_NAMES = {
     Role.TIME: "Time",
+    Role.OTHER_TIME: "Other time",
     Role.ENTITY: "Entity",
     Role.AMOUNT: "Amount",
     Role.MEASURE: "Measure",
     Role.CATEGORY: "Category",
     Role.TEXT: "Text",
+    Role.REFERENCE: "Reference",
     Role.ROW_ID: "Row id",
     Role.LABEL: "Known label",
     Role.SCORE: "Outside score",

@@ -1,0 +1,60 @@
+"""The time between a row's times, such as an account's age or the days from an invoice to its payment."""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Scores
+from detection.reasons import Reason
+from detection.scaling import Scale
+from detection.signals.batch import Batch
+from detection.signals.facts import RowFacts
+from detection.signals.family import Family
+from detection.signals.signal import Signal, SignalKind, Signals
+from detection.wording import duration
+
+INTERVAL = SignalKind("interval")
+
+MOST_INTERVALS = 10
+"""Those with the main time come first."""
+USUAL = (0.05, 0.95)
+
+
+def interval_signals(batch: Batch) -> Signals:
+    roles, signals = batch.roles, Signals()
+    times = [*filter(None, [roles.time]), *sorted(roles.other_times)]
+    for columns in islice(combinations(times, 2), MOST_INTERVALS):
+        days = _days_between(batch.known, *columns)
+        # In logarithms, an account that is an hour old is as far from a month as a month is from two years.
+        sizes = np.arcsinh(days * 24)
+        spreads = Scale.of(sizes[batch.sample, None]).apply(sizes[:, None])[:, 0]
+        signals.features[INTERVAL.of(*columns)] = batch.own(sizes)
+        signals.views[INTERVAL.of(*columns)] = batch.view(np.abs(spreads))
+    return signals
+
+
+def _days_between(rows: pd.DataFrame, first: str, second: str) -> Scores:
+    return ((rows[second] - rows[first]) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+
+
+def _explain_interval(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    first, second = signal.about
+    [own], usual = _days_between(facts.row, first, second), _days_between(facts.background.reference, first, second)
+    if np.isnan(own) or np.isnan(usual).all():
+        return
+    low, high = np.nanquantile(usual, USUAL, method="nearest")
+    if not low <= own <= high:
+        span = _told(low) if low == high else f"from {_told(low)} to {_told(high)}"
+        text = f"{facts.glossary.name(second)} is {_told(own)} {facts.glossary.name(first)} (usually {span} it)"
+        yield Reason(text, (second, first))
+
+
+def _told(days: float) -> str:
+    if not days:
+        return "the same as"
+    return f"{duration(abs(days) * 86_400)} {'after' if days > 0 else 'before'}"
+
+
+FAMILY = Family(interval_signals, {INTERVAL: _explain_interval})
