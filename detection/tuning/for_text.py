@@ -11,8 +11,12 @@ class TextTuning:
     """How loudly a rare template speaks, against a rare category."""
     short_text: int = 30
     """Odd characters count in full from this many on. Lower puts odd names and codes before odd sentences."""
-    trouble_weight: float = 1.0
+    characters_in_logs: float = 0.5
+    """What is left of the views of characters in a log, where every seldom template is spelt oddly."""
+    trouble_weight: float = 3.0
     """What the log of its repeats adds to a message of trouble. At 0 one error counts as much as a hundred."""
+    most_repeats: int = 50
+    """More add nothing, or a large log's errors would drown every other finding."""
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def text_signals(batch: Batch) -> Signals:
             if corpus.is_filled.any():
                 signals.update(rarity.template_rarity(batch, about, corpus, templates))
                 signals.update(rarity.word_rarity(batch, about, corpus, templates))
-                signals.update(characters.character_signals(batch, about, corpus))
+                signals.update(characters.character_signals(batch, about, corpus, templates))
                 signals.update(severity.trouble_signals(batch, about, corpus, templates))
         signals.details[TEXT_IDENTITY.of(column)] = as_detail(identity)
     for column in batch.roles.categories:

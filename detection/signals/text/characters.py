@@ -16,6 +16,7 @@ from detection.signals.surprise import surprise
 from detection.signals.text.corpus import Corpus, in_pieces
 from detection.signals.text.ngrams import BUCKETS, Ngrams
 from detection.signals.text.rarity import RARE_TEMPLATE, explain_template
+from detection.signals.text.templates import Templates
 from detection.signals.text.wording import LONGEST_QUOTE, name_of, quote_around, text_of
 from detection.tables.cells import text_bytes
 from detection.wording import counted
@@ -31,7 +32,7 @@ _COUNTED = {DIGITS: b"0", CAPITALS: bytes(range(65, 91)), SYMBOLS: b"\"#$%&'()*+
 _NOUNS = {LENGTH: "character", DIGITS: "digit", CAPITALS: "capital letter", SYMBOLS: "symbol"}
 
 
-def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus) -> Signals:
+def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templates: Templates) -> Signals:
     signals = Signals()
     counts = {LENGTH: corpus.lengths} | {
         kind: _count(corpus.shapes, members)[corpus.codes] for kind, members in _COUNTED.items()
@@ -51,6 +52,8 @@ def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus) -> S
     signals.features[signal] = batch.own(oddness)
     signals.views[signal] = surprise(batch.own(oddness), oddness[usual]) * batch.own(corpus.is_filled)
     signals.details[signal] = batch.own(places)
+    if templates.are_of_a_log:
+        signals.views = {signal: tuning.text.characters_in_logs * view for signal, view in signals.views.items()}
     return signals
 
 
@@ -93,7 +96,7 @@ def explain_count(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 
 
 def explain_spelling(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    if (text := text_of(facts, signal)) and facts.views[signal] > np.log(10):
+    if (text := text_of(facts, signal)) and facts.views[signal] > 1:
         is_quoted = any(explain_template(facts, RARE_TEMPLATE.of(*signal.about))) and len(text) <= LONGEST_QUOTE
         oddest = "" if is_quoted else f", above all in {quote_around(text, int(facts.details[signal]))}"
         yield _told(facts, signal, f"is spelt unlike most others{oddest}")

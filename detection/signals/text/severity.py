@@ -24,8 +24,6 @@ _TROUBLE = (
     r"(?i)\b(?:errors?|fail(?:ed|ure|ing|s)?|fatal|panic|crash(?:ed)?|denied|refused|abort(?:ed)?|corrupt(?:ed)?"
     r"|killed|terminated|interrupt(?:ed)?|timeout|timed out|unable|cannot|segfault)\b|\wException\b"
 )
-TEMPLATED_SHARE = 0.5
-"""With fewer lines than this in templates that repeat, people wrote the text, and "failed" is just a word."""
 
 
 def level_signals(batch: Batch, column: str) -> Signals:
@@ -45,11 +43,12 @@ def level_signals(batch: Batch, column: str) -> Signals:
 
 
 def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templates: Templates) -> Signals:
-    repeats = np.bincount(templates.of_row)[templates.of_row]
-    if np.mean(repeats[corpus.is_filled] > 2) < TEMPLATED_SHARE or not (tells := corpus.rows_matching(_TROUBLE)).any():
+    """Nothing for what people wrote, in which "failed" is just a word."""
+    if not templates.are_of_a_log or not (tells := corpus.rows_matching(_TROUBLE)).any():
         return Signals()
+    repeats = np.bincount(templates.of_row)[templates.of_row]
     # Trouble that repeats matters more, up to where it is simply what this log says all day.
-    weight = np.log(np.minimum(repeats, np.maximum(len(repeats) / repeats, 1)))
+    weight = np.log(np.minimum(repeats, len(repeats) / repeats).clip(max=tuning.text.most_repeats))
     signal = TROUBLE.of(*about)
     return Signals(
         features={signal: batch.own(tells)},

@@ -35,13 +35,17 @@ class Templates:
     skeletons: pa.StringArray
     """The distinct texts with their numbers masked. A template is one or more of them."""
     skeleton_of_row: Codes
+    are_of_a_log: bool
+    """Whether most lines are of templates that repeat. If not, people wrote them."""
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         coded = pc.dictionary_encode(masked(corpus.shapes))
         codes, hashes = pd.factorize(_generalised(coded.dictionary))
         skeleton_of_row = coded.indices.to_numpy()[corpus.codes].astype(np.int64)
-        return cls(codes[skeleton_of_row], hashes, coded.dictionary, skeleton_of_row)
+        of_row = codes[skeleton_of_row]
+        rows = np.bincount(of_row[corpus.is_filled])
+        return cls(of_row, hashes, coded.dictionary, skeleton_of_row, bool(2 * rows[rows > 2].sum() > rows.sum()))
 
 
 def masked(shapes: pa.StringArray) -> pa.StringArray:
