@@ -19,7 +19,7 @@ VARIED_LENGTH = 0.4
 """Ids are all about as long. Text is not: its lengths spread by this share of their mean."""
 _TEXT_WORDS = {"message", "msg", "content", "text", "body", "payload", "cmdline", "commandline", "useragent"}
 _REQUEST_WORDS = {"url", "uri", "query", "referrer", "referer", "path", "stem", "request"}
-_PROCESS_NAMES = {"pid", "ppid", "tid", "procid", "processid", "threadid"}
+_PROCESS_NAMES = {"pid", "ppid", "tid", "procid", "processid", "thread", "threadid"}
 
 
 def is_free_text(profile: Profile, most_categories: int) -> bool:

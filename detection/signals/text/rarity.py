@@ -18,13 +18,15 @@ from detection.signals.text.templates import Templates, masked
 from detection.signals.text.wording import name_of, quote, text_of
 from detection.wording import counted
 
-RARE_TEMPLATE = SignalKind("rare template", Picture.TEXT)
+RARE_TEMPLATE = SignalKind("rare template", Picture.TEXT, is_finding=True)
 RARE_WORD = SignalKind("rare word", Picture.TEXT)
 WORD_PLACE = SignalKind("word place")
 EARLIER_LINES = SignalKind("earlier lines")
 
 TOLD_SHARE = 0.02
 """What more lines have is not called rare."""
+TOLD_SURPRISE = 3.0
+"""Nor is a template, where many others are as rare."""
 _BETWEEN_WORDS = r"[^\pL]+"
 
 
@@ -76,7 +78,7 @@ def _lines_with_each_word(words: Codes, line: Codes, rows: Codes) -> Codes:
 def explain_template(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     text, alike, lines = text_of(facts, signal), facts.details[signal], facts.norms[signal]
     earlier = facts.details[EARLIER_LINES.of(*signal.about)]
-    if not text or not facts.views[signal] or (alike > max(TOLD_SHARE * lines, 1) and not earlier):
+    if not text or facts.views[signal] < TOLD_SURPRISE or (alike > max(TOLD_SHARE * lines, 1) and not earlier):
         return
     if alike == 1:
         when = f"comes for the first time in {counted(lines, 'line')}"

@@ -40,6 +40,7 @@ _FIELDS = (
     rf"(?P<program>[A-Za-z][\w.$/@()-]*)(?:\[\d+\])?(?::\d*\]?{_GAP}| +[-:] +|\||  +|\t)",
     rf"(?P<program>[A-Za-z]\w*(?:\.[\w$]+)+){_GAP}",
     rf"\[client (?P<address>[^\]]+?)(?::\d+)?\]{_GAP}",
+    rf"\[(?P<thread>.*?):(?P<program>[\w$]+)@\d+\]{_GAP}",
     rf"\[(?P<thread>.*?)\]:?{_GAP}",
 )
 _LEVEL_AFTER_WORDS = rf"(?:[^\s|]+[\s|]+){{1,8}}{_LEVEL}{_GAP}"
@@ -111,7 +112,7 @@ def _with_fields(pattern: str, lines: pa.Array) -> str:
     """Adds, one at a time, the fields that most lines have before their message."""
     for _ in range(12):
         rests = rest_of(lines, split_lines(lines, pattern))
-        fields = [field for field in _FIELDS if re.findall(r"\?P<\w+>", field)[0] not in pattern]
+        fields = [field for field in _FIELDS if not any(name in pattern for name in re.findall(r"\?P<\w+>", field))]
         if "?P<level>" not in pattern and _share(rests, _LEVEL_AFTER_WORDS) >= FIELD_SHARE:
             fields.append(rf"(?P<{_name_of_word(pattern, rests)}>[^\s|]+){_GAP}")
         # What leaves no message was the message.

@@ -42,7 +42,7 @@ TIME = datetime(2025, 1, 31, 9, 5, 7, tzinfo=UTC)
         ),
         ("type=LOGIN msg=audit(1738314307.000:9): uid=0 msg='acct=\"ann\" res=failed'", {"res": "failed"}),
         ("25/01/31 09:05:07 INFO store.Blocks: Found it", {"level": "INFO", "program": "store.Blocks"}),
-        ("2025-01-31 09:05:07,000 - WARN  [Peer[id=1]:Vote@7] - Timed out", {"program": "Peer[id=1]:Vote@7"}),
+        ("2025-01-31 09:05:07,000 - WARN  [Peer[id=1]:Vote@7] - Timed out", {"program": "Vote"}),
         ("2025-01-31 09:05:07,000 - shop.db - ERROR - Lost it", {"program": "shop.db", "message": "Lost it"}),
         ("[Fri Jan 31 09:05:07 2025] [error] [client 192.0.2.7] No file", {"level": "error", "address": "192.0.2.7"}),
         ("\x1b[31mERROR\x1b[0m [main] 2025/01/31 09:05:07 Lost it", {"level": "ERROR", "message": "Lost it"}),

@@ -28,7 +28,7 @@ def test_a_log_goes_from_upload_to_an_alert_among_its_lines(
     log = syslog(*sign_ins(200), (100_000, HOSTILE)).encode()
     page.get_by_label("File").set_input_files({"name": "auth.log", "mimeType": "text/plain", "buffer": log})
     page.get_by_role("button", name="Preview").click()
-    expect(page.get_by_label("Role of message")).to_have_value("text")
+    expect(page.get_by_label("Role of message").locator("option:checked")).to_have_text("Text")
     page.get_by_role("button", name="Create the dataset").click()
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
     run_jobs()
