@@ -59,6 +59,8 @@ class EpisodeTuning:
     """Blocks over which that fades by e. More also hides incidents that come close together."""
     explore_every: int = 6
     """One slot in so many may go to a kind of departure without a verdict, if it is odder than the next in rank."""
+    lift_halved_at: float = 3.0
+    """Verdicts lift an episode of this strength by half, since what a weak one is made of is mostly chance."""
     together_above: float = 3.0
     """Episodes this strong that begin together in different series are one alert. Lower joins more by chance."""
     together_steps: float = 2.0

@@ -124,7 +124,8 @@ class SeriesPool(Pool):
         hit_rows = (among(self.assessment.keys, keys) for keys in context.state.rule_hits.values())
         hits = [np.isin(self._numbers, self._numbers[rows]) for rows in hit_rows]
         compositions = composition(self._views, self.assessment.features.fillna(0), hits)
-        return learned_lift(self._unlearned, compositions, self._series, judged, context.feedback.confirmed)
+        lift = learned_lift(self._unlearned, compositions, self._series, judged, context.feedback.confirmed)
+        return np.where(lift > 0, lift * chance(self._unlearned - np.log(tuning.episodes.lift_halved_at)), lift)
 
     def _without_known_gaps(self, views: pd.DataFrame, served: Places, maintenance: Sequence[str]) -> pd.DataFrame:
         """A gap is no news in a maintenance window, or if it was raised while it lasted, on the row before it."""

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
 from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.ranking.picks import Reason
-from detection.tables.conditions import in_words
-from detection.tables.matching.rows import columns_needed, meets_all
+from detection.tables.conditions import Operator, in_words
 from triage.domain.privacy.masks import Mask
-from triage.domain.queues.matching import check_against, context_of, matching_among
+from triage.domain.queues.matching import check_against, matching_among
 from triage.models import Dataset, Rule, RuleKind
 
 
@@ -39,6 +37,15 @@ class RuleHits:
     def hints(self) -> dict[str, Keys]:
         """What the learner may weigh: the hits of each rule that hides nothing."""
         return {f"rule {rule.pk}": keys for rule, keys in self.by_rule.items() if not rule.hides}
+
+    @property
+    def maintenance(self) -> list[str]:
+        """The windows of the rules that hide every row during them. A silence has no row to meet more conditions."""
+        whole = [rule for rule in self.by_rule if rule.hides and len(rule.conditions) == 1]
+        conditions = [rule.conditions[0] for rule in whole if rule.conditions[0].column == rule.dataset.roles.time]
+        return [
+            text for condition in conditions if condition.operator is Operator.IS_DURING for text in condition.texts
+        ]
 
     def hidden_counts(self, open_keys: Keys) -> dict[int, int]:
         """How many of these rows each rule keeps out, by the rule's id."""
@@ -103,11 +110,3 @@ def _columns_of(rule: Rule) -> tuple[str, ...]:
     """Those that a picture may show. A masked one would take the rule's name out of its reason."""
     names = (name for condition in rule.conditions for name in condition.columns)
     return tuple(dict.fromkeys(name for name in names if name not in rule.dataset.masked_columns))
-
-
-def columns_of(rule: Rule) -> list[str]:
-    return columns_needed(rule.conditions, rule.dataset.roles.time)
-
-
-def matches(rule: Rule, values: pa.Table, timezone: str) -> np.ndarray:
-    return meets_all(rule.conditions, values, context_of(rule.dataset, rule.conditions))
