@@ -6,6 +6,7 @@ from django.db import transaction
 
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.outgoing.routine import announce_routine
+from triage.domain.queues.live_feeds import look_for_silence
 from triage.domain.queues.today import request_rerank
 from triage.domain.sources.runs import start_due_pulls
 from triage.domain.uploads.drafts import discard_stale_drafts
@@ -23,4 +24,5 @@ def tick() -> None:
                 request_rerank(dataset)  # First, so that the line is drawn through today's scores.
                 enqueue("recalibrate", dataset)
     for dataset in datasets:
+        look_for_silence(dataset)
         announce_routine(dataset)

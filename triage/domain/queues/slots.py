@@ -12,6 +12,7 @@ from detection.arrays import among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
 from triage.domain.locks import locked
+from triage.domain.queues.live_feeds import complete_until
 from triage.domain.queues.pool import Pool, gather_pool
 from triage.domain.queues.pool_profiles import record_pool
 from triage.domain.scoring.stored_history import rows_for_reasons
@@ -83,6 +84,8 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         hidden=pool.hits.hidden,
         rule_hits=pool.hits.hints,
         waiting=best_so_far,
+        now=complete_until(dataset),
+        maintenance=pool.hits.maintenance,
     )
     eligible, source = pool.eligible[~among(pool.eligible, _covered(kept))], rows_for_reasons(dataset)
     return pool.lineup.pick(pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state, source=source)
