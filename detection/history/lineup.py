@@ -69,6 +69,7 @@ class Lineup:
             state,
             pending=self._places_of(state.pending),
             watchlist=self._places_of(state.watchlist),
+            urgent=self._places_of(state.urgent),
             waiting=self._places_of(state.waiting),
             hidden=self._places_of(state.hidden),
             rule_hits={name: self._places_of(keys) for name, keys in state.rule_hits.items()},
@@ -84,7 +85,10 @@ class Lineup:
             source=source and self._by_place(source),
         )
         picks = tuple(map(self._keyed, chosen.picks))
-        return replace(chosen, picks=picks, pool_keys=self._keys_by_place[chosen.pool_keys])
+        urgent_scores = {int(self._keys_by_place[place]): score for place, score in chosen.urgent_scores.items()}
+        return replace(
+            chosen, picks=picks, pool_keys=self._keys_by_place[chosen.pool_keys], urgent_scores=urgent_scores
+        )
 
     def _by_place(self, source: RowSource) -> RowSource:
         def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:

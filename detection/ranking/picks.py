@@ -105,6 +105,10 @@ class QueueState:
     """Rows that were served and have no outcome yet."""
     watchlist: Keys | Sequence[int] = ()
     """Rows that lead the queue."""
+    urgent: Keys | Sequence[int] = ()
+    """Those of them that come before the others."""
+    urgent_from: float = np.inf
+    """Whatever scores this much is urgent too."""
     waiting: Keys | Sequence[int] = ()
     """Rows that the last ranking chose. In a very large pool they stay among the candidates."""
     is_final: bool = False
@@ -137,6 +141,7 @@ class Pick:
     """What the score was multiplied by for the ranking: the size of the amount, when ranking by value."""
     kind: EpisodeKind | None = None
     """Of an episode or a silence. It comes with the reasons."""
+    is_urgent: bool = False
 
 
 @dataclass(frozen=True)
@@ -148,3 +153,5 @@ class Selection:
     """Every eligible row (or episode) with its score, picked or not."""
     pool_weights: Scores | None = None
     """How many rows each of them stands for, when the pool was too large to score whole."""
+    urgent_scores: Mapping[int, float] = field(default_factory=dict)
+    """By key, the scores that reach `QueueState.urgent_from`, picked or not."""

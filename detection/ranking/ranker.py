@@ -58,7 +58,10 @@ def pick(
             else:
                 explained = iter(explain_records(pool, bare, feedback, settings, source or blocks.as_source()))
             picks = [each if each.reasons else next(explained) for each in picks]
-        return Selection(tuple(picks), pool.keys, pool.scores, pool.weights)
+        urgent = _with_urgent_scores(pool, state)
+        urgent_scores = dict(zip(pool.keys[urgent].tolist(), pool.scores[urgent].tolist(), strict=True))
+        urgent_scores |= {each.key: each.score for each in silences if each.score >= state.urgent_from}
+        return Selection(tuple(picks), pool.keys, pool.scores, pool.weights, urgent_scores)
 
 
 def _pool(context: RankingContext) -> RecordPool | SeriesPool:
@@ -68,13 +71,16 @@ def _pool(context: RankingContext) -> RecordPool | SeriesPool:
 def _fill(
     pool: RecordPool | SeriesPool, silences: list[Pick], slots: int, state: QueueState, rng: np.random.Generator
 ) -> list[Pick]:
-    watched = pool.places_of(np.asarray(state.watchlist, np.int64))
-    watched = watched[best_first(pool.scores[watched], slots)]
-    picks = [replace(pool.pick_at(place), slot=Slot.WATCHLIST) for place in watched]
+    leaders = _leaders(pool, slots, state)
+    watched, picks = np.array(list(leaders), np.int64), list(leaders.values())
 
     room = max(slots - len(picks) - state.audits, 0)
     chosen = pool.choose(room, state.floor, watched)
-    silences = [each for each in silences if each.score >= (state.floor or 0)]
+    silences = [
+        replace(each, is_urgent=each.score >= state.urgent_from)
+        for each in silences
+        if each.score >= (state.floor or 0)
+    ]
     picks += islice(heapq.merge(silences, (choice for _, choice in chosen), key=lambda each: -each.score), room)
 
     picked = {each.key for each in picks}
@@ -84,7 +90,30 @@ def _fill(
     for place, probability in zip(rest[audited.positions], audited.probabilities, strict=True):
         audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=float(probability))
         picks.insert(int(rng.integers(len(watched), len(picks) + 1)), audit)
-    return picks
+    return sorted(picks, key=lambda each: not each.is_urgent)
+
+
+def _leaders(pool: RecordPool | SeriesPool, slots: int, state: QueueState) -> dict[int, Pick]:
+    """The picks that go before the ranked ones, by place: urgent rules' hits, urgent scores, then the watchlist."""
+    urgent, watched = (pool.places_of(np.asarray(keys, np.int64)) for keys in (state.urgent, state.watchlist))
+    leaders: dict[int, Pick] = {}
+
+    def lead(places: Keys, up_to: int, *, is_urgent: bool) -> None:
+        places = places[~among(places, list(leaders))]
+        for place in places[best_first(pool.scores[places], max(up_to - len(leaders), 0))].tolist():
+            slot = Slot.WATCHLIST if place in watched else Slot.RANKED
+            leaders[place] = replace(pool.pick_at(place), slot=slot, is_urgent=is_urgent)
+
+    lead(urgent, slots, is_urgent=True)
+    lead(_with_urgent_scores(pool, state), slots - state.audits, is_urgent=True)
+    lead(watched, slots, is_urgent=False)
+    return leaders
+
+
+def _with_urgent_scores(pool: RecordPool | SeriesPool, state: QueueState) -> Keys:
+    places = np.flatnonzero(pool.scores >= state.urgent_from)
+    # A proxy stands for other rows, and is never ranked.
+    return places if pool.weights is None else places[pool.weights[places] <= 1]
 
 
 def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:

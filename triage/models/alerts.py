@@ -120,6 +120,7 @@ class Alert(models.Model):
     slot = models.CharField(max_length=10, choices=AlertSlot)
     source = models.CharField(max_length=100, help_text="The detector or learner that put it forward.")
     reasons = models.JSONField(default=list)
+    is_urgent = models.BooleanField(default=False)
     audit_probability = models.FloatField(null=True)
     repeats = models.ForeignKey("self", models.CASCADE, null=True, related_name="second_reviews")
     settled_with = models.ForeignKey(

@@ -90,6 +90,14 @@ class Dataset(Rota):
     stop_at_line = models.BooleanField(
         "stop at the threshold", default=False, help_text="Otherwise spare slots are filled from below it."
     )
+    urgent_chance = models.FloatField(
+        "urgent above this chance",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.01), MaxValueValidator(1)],
+        help_text="Such as 0.9. A row that is this likely to be real is announced at once, and heads the queue. "
+        "Chances are known once the threshold has enough verdicts.",
+    )
     normal_from = models.DateField("known normal from", null=True, blank=True)
     normal_until = models.DateField("known normal until", null=True, blank=True)
 

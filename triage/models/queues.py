@@ -28,3 +28,13 @@ class Queue(models.Model):
     @property
     def size(self) -> int:
         return self.capacity + self.extra
+
+
+class UrgentRows(models.Model):
+    """The rows that have been announced as urgent and still wait, so that no ranking announces them again."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
+    keys = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Urgent rows of dataset {self.dataset_id}"

@@ -173,9 +173,10 @@ def _claim_from(queue: Queue, user: User) -> Alert | None:
         alerts = queue.alerts.select_related("dataset")
         alert = alerts.held_by(user).first()
         if alert is None:
-            order = (F("assignee").asc(nulls_last=True), F("rank").asc(nulls_last=True), "position")
+            order = ("-is_urgent", F("assignee").asc(nulls_last=True), F("rank").asc(nulls_last=True), "position")
             alert = alerts.available_to(user).order_by(*order).first()
-        if (alert is None or alert.is_waiting) and (second := add_second_review(queue, user)):
+        may_wait = alert is None or (alert.is_waiting and not alert.is_urgent)
+        if may_wait and (second := add_second_review(queue, user)):
             alert = lease(second, user)
             trim_to_size(queue)
             return alert

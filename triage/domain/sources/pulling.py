@@ -22,7 +22,7 @@ from triage.domain.jobs.lifecycle import JobStopped, report_progress
 from triage.domain.locks import locked
 from triage.domain.sources import files, queries, runs
 from triage.domain.sources.outcomes import read_outcomes, store_or_keep
-from triage.domain.sources.pushes import WRITTEN_BY_A_PROGRAM
+from triage.domain.sources.pushes import queue_records
 from triage.domain.uploads.receiving import queue_upload, received
 from triage.models import Feeds, Job, Pull, Source, Upload
 
@@ -67,7 +67,7 @@ def _pull_query(source: Source, job: Job) -> bool:
         if answer.rows:
             taken = Pull(source=source, cursor=answer.bookmark.cursor, seen=answer.bookmark.seen)
             name = f"{source.name} {now().astimezone(source.dataset.zone):%Y-%m-%d %H.%M}.jsonl"
-            _hand_over(taken, path, name, WRITTEN_BY_A_PROGRAM, job)
+            _hand_over(taken, path, name, job)
         else:
             runs.record_success(source)
     return answer.has_more
@@ -106,14 +106,17 @@ def _pull_file(source: Source, place: files.Folder | files.Bucket, entry: files.
             with _recording(taken, job):  # It was only touched, renamed or copied.
                 runs.mark_stored(taken)
         else:
-            _hand_over(taken, path, PurePosixPath(entry.name).name, ReadOptions(), job)
+            _hand_over(taken, path, PurePosixPath(entry.name).name, job)
 
 
-def _hand_over(taken: Pull, path: Path, name: str, options: ReadOptions, job: Job) -> None:
+def _hand_over(taken: Pull, path: Path, name: str, job: Job) -> None:
     source = taken.source
     if source.feeds == Feeds.ROWS:
         with path.open("rb") as file, received(File(file, name)) as fields, _recording(taken, job):
-            taken.upload = queue_upload(None, source.dataset, options, None, **fields)
+            if source.connection.holds_files:
+                taken.upload = queue_upload(None, source.dataset, ReadOptions(), None, **fields)
+            else:
+                taken.upload = queue_records(None, source.dataset, fields)
             taken.save()
         return
     try:
@@ -140,7 +143,7 @@ def _recording(taken: Pull, job: Job) -> Iterator[None]:
         if not Source.objects.filter(pk=source.pk, started_at=source.started_at).exists():
             raise JobStopped  # The source was removed, or now reads something else.
         for failed in source.pulls.filter(state=Pull.State.FAILED, name=taken.name).select_related("upload"):
-            if failed.upload and failed.upload.status == Upload.Status.FAILED:
+            if failed.upload and failed.upload.status == Upload.Status.FAILED and not failed.upload.is_live:
                 failed.upload.delete()
             failed.delete()
         yield

@@ -1,6 +1,7 @@
 """Rows that a program sends as JSON."""
 
 import json
+from dataclasses import asdict
 from hashlib import sha256
 from typing import Any
 
@@ -13,11 +14,10 @@ from detection.tables.table import DecimalMark
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
+from triage.domain.uploads.merging import Answers
 from triage.domain.uploads.receiving import queue_upload, received
+from triage.domain.uploads.schema import chosen_in
 from triage.models import Dataset, Upload, User
-
-WRITTEN_BY_A_PROGRAM = ReadOptions(decimal=DecimalMark.POINT)
-"""Nobody is there to be asked whether 1.001 is a thousand and one."""
 
 
 def push_rows(user: User, dataset: Dataset, rows: Any, idempotency_key: str = "") -> Upload:
@@ -27,7 +27,7 @@ def push_rows(user: User, dataset: Dataset, rows: Any, idempotency_key: str = ""
     key, digest = sha256(idempotency_key.encode()).hexdigest(), sha256(lines).hexdigest()
     try:
         with received(ContentFile(lines, "pushed rows.jsonl")) as fields, locked(dataset):
-            upload = queue_upload(user, dataset, WRITTEN_BY_A_PROGRAM, None, **fields)
+            upload = queue_records(user, dataset, fields)
             if idempotency_key:
                 dataset.pushes.create(key=key, digest=digest, upload=upload)
             return upload
@@ -36,6 +36,22 @@ def push_rows(user: User, dataset: Dataset, rows: Any, idempotency_key: str = ""
     if earlier.digest != digest:
         raise Conflict("This Idempotency-Key was used for other rows. Give each push a key of its own.")
     return earlier.upload
+
+
+def queue_records(user: User | None, dataset: Dataset, fields: dict[str, Any]) -> Upload:
+    """Add rows that come straight from a system, with nobody there to answer a question.
+
+    Its numbers have a decimal point, and what it says now is its latest word.
+    """
+    answers = Answers(same_rows=_are_doubtful_rows_the_same(dataset), replace_outcomes=True)
+    return queue_upload(user, dataset, ReadOptions(decimal=DecimalMark.POINT), None, answers=asdict(answers), **fields)
+
+
+def _are_doubtful_rows_the_same(dataset: Dataset) -> bool | None:
+    """An id that a person chose names one row for good. Without an id, values that differ were not rounded."""
+    if row_id := dataset.roles.row_id:
+        return True if row_id in chosen_in(dataset).columns else None
+    return False if dataset.columns else None
 
 
 def _as_lines(rows: Any) -> bytes:

@@ -19,10 +19,10 @@ import sqlalchemy as sql
 from django.utils.timezone import now
 from numpy.typing import NDArray
 
-from detection.tables.names import listed
+from detection.tables.names import listed, match_names
 from triage.domain.sources import databases
 from triage.domain.sources.access import Access
-from triage.models import Source
+from triage.models import Feeds, Source
 from triage.outbound import CallFailed
 
 Cursor = datetime | Decimal
@@ -83,7 +83,9 @@ def _rows(
     """Each row with its cursor value. Rows that have none are read every time, or they would never be."""
     with databases.opened(Access.of(source.connection), seconds) as database:
         is_sqlite, everything = database.dialect.name == "sqlite", databases.select_from(source.query)
-        name = _cursor_name(source, list(database.execute(everything.limit(0)).keys()))
+        names = list(database.execute(everything.limit(0)).keys())
+        _check_ranked_columns(source, names)
+        name = _cursor_name(source, names)
         column: Any = sql.column(sql.quoted_name(name, quote=True))
         bound: Any = int(since) if isinstance(since, Decimal) else since
         if is_sqlite:
@@ -94,6 +96,15 @@ def _rows(
         statement = statement.order_by(column) if in_order else statement
         with closing(databases.stream(database, statement.limit(limit), seconds)) as rows:
             yield ((_cursor_value(row[name], name, may_be_text=is_sqlite), row) for row in rows)
+
+
+def _check_ranked_columns(source: Source, names: list[str]) -> None:
+    """JSON Lines may lack a key, so a column that was renamed in the database would arrive as blanks."""
+    ranked = source.dataset.roles.ranked_columns if source.feeds == Feeds.ROWS else ()
+    found = match_names([*ranked, *(name.partition(".")[0] for name in ranked)], names)
+    # The fields of a JSON column are named like column.field.
+    if missing := [name for name in ranked if name not in found and name.partition(".")[0] not in found]:
+        raise CallFailed(f"The query has no column {listed(missing)}, which this dataset is ranked by.")
 
 
 def _cursor_name(source: Source, names: list[str]) -> str:

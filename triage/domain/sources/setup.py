@@ -21,6 +21,7 @@ from triage.domain.permissions import Permission, require, require_dataset_creat
 from triage.domain.privacy.masks import Mask
 from triage.domain.sources import files, queries
 from triage.domain.sources.runs import request_pull
+from triage.domain.uploads.schema import choose, chosen_in
 from triage.models import AuditAction, Feeds, Pull, Source, User
 
 WHAT_IS_READ = ("connection", "feeds", "query", "cursor_column")
@@ -113,14 +114,18 @@ def _check(source: Source) -> None:
 
 
 def _adopt_row_id(source: Source) -> None:
-    dataset = source.dataset
-    dataset.refresh_from_db()
-    if source.feeds != Feeds.ROWS or source.id_column.casefold() in ("", (dataset.roles.row_id or "").casefold()):
+    """Naming the id column chooses it as the dataset's row id."""
+    dataset, name = source.dataset, source.id_column
+    if source.feeds != Feeds.ROWS or not name:
         return
-    if dataset.columns:
-        raise InputError(f'"{source.id_column}" is not this dataset\'s row id. Give it that role on the columns page.')
-    dataset.roles = replace(dataset.roles, row_id=source.id_column)
-    dataset.save(update_fields=["stored_roles"])
+    dataset.refresh_from_db()
+    if dataset.columns and name != dataset.roles.row_id:
+        raise InputError(f'"{name}" is not this dataset\'s row id. Give it that role on the columns page.')
+    chosen = chosen_in(dataset)
+    others = [column for column in chosen.columns if column != dataset.roles.row_id]
+    choose(dataset, replace(chosen, columns=(*others, name)))
+    dataset.roles = replace(dataset.roles, row_id=name)
+    dataset.save(update_fields=["stored_roles", "chosen"])
 
 
 def _update(user: User, before: Source, source: Source) -> None:

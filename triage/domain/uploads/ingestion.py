@@ -22,7 +22,7 @@ from triage.domain.uploads.reading import check_columns, check_fit
 from triage.domain.uploads.rebuilding import rebuild
 from triage.domain.uploads.schema import Schema, adopt, schema_of
 from triage.domain.uploads.suggesting import describe_changes, wishes_of
-from triage.models import Dataset, EventType, Job, Upload
+from triage.models import Dataset, EventType, Job, Upload, User
 from triage.models.jobs import Lane
 
 READ, STORED, ASSESSED = 0.2, 0.3, 0.9
@@ -131,4 +131,5 @@ def _finish(dataset: Dataset) -> None:
 
 def _announce(upload: Upload, kind: EventType, facts: dict[str, Any], once: str = "") -> None:
     link = reverse("upload", args=[upload.dataset_id, upload.pk])
-    record_event(upload.dataset, kind, {"upload": upload.pk, **facts}, link=link, once=once)
+    to: list[User] | None = [] if upload.pulls.exists() else None  # People hear of a pull from its source.
+    record_event(upload.dataset, kind, {"upload": upload.pk, **facts}, link=link, to=to, once=once)

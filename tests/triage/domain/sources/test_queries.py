@@ -171,13 +171,19 @@ def test_pulls_add_and_update_rows_and_an_idle_one_adds_no_upload(saved, sqlite_
 def test_rows_whose_upload_failed_are_pulled_again(saved, sqlite_shop, run_jobs):
     pull(saved, run_jobs)
     sqlite_shop.insert("payments", payment_rows("2024-03-05"))
-    sqlite_shop.run("ALTER TABLE payments RENAME amount TO total")
+    sqlite_shop.run("UPDATE payments SET amount = 'unpaid' WHERE paid_at > '2024-03-05'")
     for _ in range(2):
         assert [upload.status for upload in pull(saved, run_jobs)] == ["failed"]
     assert (saved.failures, saved.dataset.uploads.filter(status="failed").count()) == (2, 1)
-    sqlite_shop.run("ALTER TABLE payments RENAME total TO amount")
+    sqlite_shop.run("UPDATE payments SET amount = 5 WHERE amount = 'unpaid'")
     pull(saved, run_jobs)
     assert (count_rows(saved.dataset), saved.error) == (80, "")
+
+
+def test_a_column_that_the_database_renames_stops_the_pull(saved, sqlite_shop, run_jobs):
+    pull(saved, run_jobs)
+    sqlite_shop.run("ALTER TABLE payments RENAME amount TO total")
+    assert (pull(saved, run_jobs), 'no column "amount"' in saved.error) == ([], True)
 
 
 def test_a_failing_pull_is_retried_soon_and_the_lead_is_told_its_cause_once(
