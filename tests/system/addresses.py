@@ -35,6 +35,7 @@ def records_of(dataset):
         "case_id": _first(dataset.cases),
         "connection_id": _first(Connection.objects),
         "dataset_id": dataset.pk,
+        "derived_id": _first(dataset.derived_columns),
         "draft_id": _first(dataset.drafts),
         "import_id": _first(dataset.outcome_imports),
         "invitation_id": _first(dataset.invitations),

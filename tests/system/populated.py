@@ -15,7 +15,7 @@ from triage.domain.cases.lifecycle import open_case
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.outgoing import notifications, webhooks
-from triage.domain.queues import named_lists, rulebook
+from triage.domain.queues import deriving, named_lists, rulebook
 from triage.domain.review import claims, verdicts
 from triage.domain.review.notes import Words
 from triage.domain.sources.access import Access
@@ -62,6 +62,7 @@ def populate(run_jobs):
         lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], name=MARKUP, note=MARKUP)
     )
     named_lists.save_list(lead, dataset, MARKUP, [MARKUP])
+    deriving.save_derived(lead, dataset, f"lower {MARKUP}", f"lower(`country {MARKUP}`)", "ignored")
     recalibration.update_policy(lead, dataset, target_precision=0.5)
     import_outcomes(lead, dataset, _file(_rows(part=0)[["payment_id", "fraud"]]))
     start_study(lead, dataset, "report")

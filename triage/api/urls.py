@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("triage.api.row_search")),
     path("", include("triage.api.rules")),
     path("", include("triage.api.named_lists")),
+    path("", include("triage.api.derived_columns")),
     path("", include("triage.api.studies")),
     path("", include("triage.api.outcomes")),
     path("", include("triage.api.reports")),

@@ -18,7 +18,7 @@ from triage.models.events import Attempt, Clearance, Delivery, Event, EventType,
 from triage.models.jobs import Job, Worker
 from triage.models.outcomes import OutcomeImport
 from triage.models.queues import Queue
-from triage.models.rules import NamedList, Rule, RuleKind
+from triage.models.rules import DerivedColumn, DerivedRole, NamedList, Rule, RuleKind
 from triage.models.segments import Scoring, Segment
 from triage.models.sources import Connection, ConnectionKind, Feeds, Pull, Push, Source
 from triage.models.studies import Study
@@ -47,6 +47,8 @@ __all__ = [
     "Dataset",
     "Decision",
     "Delivery",
+    "DerivedColumn",
+    "DerivedRole",
     "Draft",
     "DriftCheck",
     "EntryKind",

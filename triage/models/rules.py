@@ -5,6 +5,7 @@ from django.utils.timezone import now
 from pydantic import TypeAdapter
 
 from detection.tables.conditions import Condition, in_words
+from detection.tables.formulas import LONGEST_FORMULA
 from triage.models.accounts import User
 from triage.models.datasets import Dataset
 
@@ -68,3 +69,25 @@ class NamedList(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class DerivedRole(models.TextChoices):
+    MEASURE = "measure", "A measure"
+    CATEGORY = "category", "A category"
+    IGNORED = "ignored", "Not at all: it is for rules only"
+
+
+class DerivedColumn(models.Model):
+    """Worked out from other cells whenever it is read, so it is never stale and takes no room."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="derived_columns")
+    name = models.CharField(max_length=100)
+    formula = models.CharField(max_length=LONGEST_FORMULA)
+    role = models.CharField(max_length=10, choices=DerivedRole, help_text="How the ranker reads it.")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_derived_column_a_name")]
+
+    def __str__(self) -> str:
+        return f"{self.name} = {self.formula}"

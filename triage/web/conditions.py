@@ -11,6 +11,7 @@ from django.http import QueryDict
 
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator, Subject
+from triage.domain.derived_columns import column_types
 from triage.domain.privacy.masks import Mask
 from triage.domain.queues.matching import MAX_CONDITIONS, check_against
 from triage.models import Dataset
@@ -61,7 +62,7 @@ class ConditionEditor:
     def __init__(self, dataset: Dataset, data: QueryDict | None, without: Sequence[str | None] = ()) -> None:
         """The columns in `without` are not offered."""
         self._dataset = dataset
-        columns = [column["name"] for column in dataset.columns if column["name"] not in without]
+        columns = [name for name in column_types(dataset) if name not in without]
         lists = list(dataset.lists.values_list("name", flat=True))
         numbers = {int(match[1]) for key in data or () if (match := re.fullmatch(r"([0-9]{1,4})-operator", key))}
         # One more than may be, so that the refusal comes, and none is dropped in silence.

@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("triage.web.entities.urls")),
     path("", include("triage.web.desk.rules")),
     path("", include("triage.web.desk.named_lists")),
+    path("", include("triage.web.desk.derived_columns")),
     path("", include("triage.web.uploads.drafts")),
     path("", include("triage.web.uploads.uploads")),
     path("", include("triage.web.uploads.columns")),

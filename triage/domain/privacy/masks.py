@@ -14,6 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from detection.account_numbers import DOTS, SHORTEST, is_account_number, mask_account_numbers
 from triage.domain.audit import audit
+from triage.domain.derived_columns import derived_from
 from triage.domain.permissions import Permission, permissions_of
 from triage.domain.storage.rows import read_newest
 from triage.domain.visits import current_visit
@@ -35,7 +36,8 @@ class Mask:
     def __init__(self, dataset: Dataset, *, reveals: bool = False) -> None:
         self._dataset = dataset
         self.reveals = reveals
-        self.columns = frozenset(() if reveals else dataset.masked_columns)
+        masked = [] if reveals else dataset.masked_columns
+        self.columns = frozenset([*masked, *derived_from(dataset, masked)])
 
     def value(self, column: str, value: Any) -> Any:
         """The value itself, or a text in its place."""

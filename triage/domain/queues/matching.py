@@ -10,7 +10,7 @@ from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.tables.conditions import Condition
 from detection.tables.matching.rows import MatchContext, check_conditions, columns_needed, longest_window, meets_all
-from detection.tables.table import ColumnType
+from triage.domain.derived_columns import column_types
 from triage.domain.storage.rows import StoredRows, read_keys, read_rows, read_span, scan_rows
 from triage.models import Dataset
 
@@ -28,8 +28,7 @@ def context_of(dataset: Dataset, conditions: Sequence[Condition]) -> MatchContex
 def check_against(dataset: Dataset, conditions: Sequence[Condition]) -> None:
     if len(conditions) > MAX_CONDITIONS:
         raise InputError(f'Use at most {MAX_CONDITIONS} conditions. "is one of" or a list holds many values in one.')
-    types = {column["name"]: ColumnType(column["type"]) for column in dataset.columns}
-    check_conditions(conditions, types, context_of(dataset, conditions))
+    check_conditions(conditions, column_types(dataset), context_of(dataset, conditions))
 
 
 def matching_keys(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:

@@ -12,6 +12,7 @@ import pandas as pd
 from detection.reasons import Reason
 from detection.series.stretch import Stretch, stretch
 from detection.tables.roles import Roles
+from triage.domain.derived_columns import ranked_roles
 from triage.domain.review.surroundings import Surroundings
 from triage.models import Alert
 
@@ -53,7 +54,7 @@ class Plot:
 
 def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     """A picture for each reason in turn, then those that suit any alert of the dataset."""
-    roles = alert.dataset.roles
+    roles = ranked_roles(alert.dataset)
     topics = [reason["columns"] for reason in alert.reasons]
     topics += [[name] for name in (*roles.entities, *roles.numbers[:3], *roles.categories[:1])]
     wanted = dict.fromkeys(subject for columns in topics for subject in _subjects(columns, roles))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
+from triage.domain.derived_columns import ranked_roles
 from triage.domain.storage.filters import between
 from triage.domain.storage.rows import StoredRows, read_keys, read_newest
 from triage.domain.storage.segments import KEY
@@ -75,7 +76,7 @@ def surroundings_of(alert: Alert) -> Surroundings | None:
     """The newest rows, or for an older alert those up to its own. None if its row is no longer stored."""
     dataset, time = alert.dataset, alert.dataset.roles.time
     version = Dataset.objects.values_list("rows_version", flat=True).get(pk=dataset.pk)
-    recent = _Source(dataset, dataset.roles, version)
+    recent = _Source(dataset, ranked_roles(dataset), version)
     if found := _locate(recent, alert.key):
         return found
     if not time:

@@ -12,6 +12,7 @@ from detection.arrays import Keys, among
 from detection.history.assessor import Assessor, Span, keys_of
 from detection.history.periods import periods_of
 from detection.ranking.assessment import Assessment
+from triage.domain.derived_columns import ranked_roles, stored_behind
 from triage.domain.jobs.lifecycle import enqueue, lane_for
 from triage.domain.locks import locked
 from triage.domain.scoring.eligibility import (
@@ -145,7 +146,8 @@ class _Work:
             since, rows = merged.since_upload or since, rows + merged.rows
 
         updates = dataset.uploads.live().filter(pk__gte=since).values_list("updated_columns", flat=True)
-        is_corrected = any(name in updated for updated in updates for name in dataset.roles.ranked_columns)
+        ranked = stored_behind(dataset, ranked_roles(dataset).ranked_columns)
+        is_corrected = any(name in updated for updated in updates for name in ranked)
         arrivals = self._history.read(between(ORIGIN if is_corrected else KEY, since * KEYS_AN_UPLOAD, None))
         if time := dataset.roles.time:
             keys = arrivals.index.to_numpy()

@@ -10,6 +10,7 @@ from pathlib import Path
 import detection
 from detection.signals.settings import SignalSettings
 from detection.tables.roles import Role
+from triage.domain.derived_columns import formulas_among, ranked_roles
 from triage.models import Dataset
 
 LIBRARIES = ("numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
@@ -17,10 +18,11 @@ ASSESSOR = "detection.history.assessor"
 
 
 def recipe_of(dataset: Dataset) -> str:
-    roles, ranking = dataset.roles, dataset.ranking
+    roles, ranking = ranked_roles(dataset), dataset.ranking
     for name in filter(None, [roles.label, roles.row_id]):
         roles = roles.with_role(name, Role.IGNORED)
-    return digest_of(_code(), roles, [getattr(ranking, field.name) for field in fields(SignalSettings)])
+    formulas = formulas_among(dataset, roles.ranked_columns)
+    return digest_of(_code(), roles, formulas, [getattr(ranking, field.name) for field in fields(SignalSettings)])
 
 
 def digest_of(*parts: object) -> str:

@@ -16,6 +16,7 @@ from detection.stacking import stack
 from detection.tables.fingerprints import fingerprints
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
+from triage.domain.derived_columns import ranked_roles, stored_behind
 from triage.domain.scoring.recipes import digest_of
 from triage.domain.storage.filters import Filter, between, blank
 from triage.domain.storage.rows import (
@@ -38,7 +39,7 @@ class StoredHistory:
     """Where rows have no time, a row's period is the id of the upload that first brought it."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset, self.roles = dataset, dataset.roles
+        self._dataset, self.roles = dataset, ranked_roles(dataset)
 
     @cached_property
     def periods(self) -> pd.DataFrame:
@@ -95,14 +96,12 @@ class StoredHistory:
 
     def _periods_in(self, segments: Sequence[Segment]) -> list[list[int]]:
         """Each segment is counted once for a set of roles, and its record keeps the result."""
-        roles = self.roles
-        basis = digest_of(roles.time, roles.timezone, roles.ranked_columns)
+        roles, columns = self.roles, stored_behind(self._dataset, self.roles.ranked_columns)
+        basis = digest_of(roles.time, roles.timezone, columns)
         known = dict(Segment.objects.filter(dataset=self._dataset, periods__basis=basis).values_list("pk", "periods"))
         for segment in (segment for segment in segments if segment.pk not in known):
-            stored = as_stored_rows(
-                OpenSegment(segment).read(roles.ranked_columns), roles.ranked_columns, self._dataset
-            )
-            prints = pd.util.hash_array(fingerprints(stored.values, roles.ranked_columns) + stored.keys.view(np.uint64))
+            stored = as_stored_rows(OpenSegment(segment).read(columns), columns, self._dataset)
+            prints = pd.util.hash_array(fingerprints(stored.values, columns) + stored.keys.view(np.uint64))
             # Sums of 32 bits add up across segments without overflowing.
             totals = pd.Series((prints >> 32).astype(np.int64)).groupby(self._periods_of(stored)).agg(["size", "sum"])
             known[segment.pk] = {"basis": basis, "counts": totals.reset_index().to_numpy().tolist()}

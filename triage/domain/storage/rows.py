@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from django.db.models import Sum
 from numpy.typing import ArrayLike
 
 from detection.arrays import Keys
 from detection.tables.table import ARROW_TYPES, ColumnType
+from triage.domain.derived_columns import formulas_among, stored_behind
 from triage.domain.storage import segments
 from triage.domain.storage.filters import Filter, between, one_of
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, OpenSegment, joined, may_hold
@@ -39,7 +41,7 @@ class Row:
 
 
 def read_rows(dataset: Dataset, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
-    return as_stored_rows(select(dataset, columns, where), columns, dataset)
+    return as_stored_rows(select(dataset, stored_behind(dataset, columns), where), columns, dataset)
 
 
 def read_keys(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> StoredRows:
@@ -49,6 +51,11 @@ def read_keys(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> Stor
 
 def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
     """The rows that have one of these values in the column. Values may be given as text."""
+    if formulas_among(dataset, [column]):
+        wanted = pa.array(values).cast(pa.string())
+        parts = scan_rows(dataset, [column])
+        keys = [part.keys[pc.is_in(part.values[column].cast(pa.string()), wanted).to_numpy()] for part in parts]
+        return read_keys(dataset, np.concatenate([np.empty(0, np.int64), *keys]), columns)
     return read_rows(dataset, columns, one_of(column, pa.array(values).cast(_type_of(dataset, column), safe=False)))
 
 
@@ -59,16 +66,16 @@ def read_span(dataset: Dataset, since: datetime | None, until: datetime | None, 
 
 def read_newest(dataset: Dataset, count: int, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
     """The last so many rows: by their time where the dataset has one, and else by arrival."""
-    rows = at_one_moment(
-        dataset, lambda stored: segments.read_newest(stored, count, dataset.roles.time, columns, where)
-    )
+    names, time = stored_behind(dataset, columns), dataset.roles.time
+    rows = at_one_moment(dataset, lambda stored: segments.read_newest(stored, count, time, names, where))
     return as_stored_rows(rows, columns, dataset)
 
 
 def scan_rows(dataset: Dataset, columns: Sequence[str]) -> Iterator[StoredRows]:
     """Every row, in parts that fit in memory, the newest part first."""
+    names = stored_behind(dataset, columns)
     for part in _open_all(dataset):
-        yield as_stored_rows(part.read(columns), columns, dataset)
+        yield as_stored_rows(part.read(names), columns, dataset)
 
 
 def fetch_rows(dataset: Dataset, keys: ArrayLike) -> dict[int, Row]:
@@ -151,8 +158,14 @@ def _with_keys(keys: ArrayLike) -> Filter:
 def as_stored_rows(rows: pa.Table, columns: Sequence[str], dataset: Dataset) -> StoredRows:
     """The one place where column names become a table. A column that the rows lack is blank."""
     rows = segments.in_key_order(rows)
-    held = set(rows.column_names)
-    values = {name: rows[name] if name in held else pa.nulls(len(rows), _type_of(dataset, name)) for name in columns}
+    held, formulas = set(rows.column_names), formulas_among(dataset, columns)
+
+    def column(name: str) -> pa.Array | pa.ChunkedArray:
+        if name in formulas:
+            return formulas[name].apply(pa.table({each: column(each) for each in formulas[name].columns}))
+        return rows[name] if name in held else pa.nulls(len(rows), _type_of(dataset, name))
+
+    values = {name: column(name) for name in columns}
     return StoredRows(rows[KEY].to_numpy(), pa.table(values) if values else rows.select([]))
 
 

@@ -1,0 +1,73 @@
+"""The page of the columns that are worked out from others."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from detection.errors import InputError
+from detection.tables.formulas import FUNCTIONS, LONGEST_FORMULA
+from triage.domain.derived_columns import why_unusable
+from triage.domain.errors import Conflict
+from triage.domain.permissions import Permission, require
+from triage.domain.privacy.masks import mask_of
+from triage.domain.queues.deriving import remove_derived, save_derived
+from triage.domain.storage.rows import read_newest
+from triage.models import Dataset, DerivedColumn, DerivedRole
+from triage.web.access import Request, dataset_view
+
+EXAMPLES = 3
+
+
+class DerivedForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="One that is already here is replaced.")
+    formula = forms.CharField(
+        max_length=LONGEST_FORMULA,
+        help_text="Such as left(card, 6), or `Torque [Nm]` * speed. Backticks go round a name with spaces or signs.",
+    )
+    role = forms.ChoiceField(label="The ranker reads it as", choices=DerivedRole.choices)
+
+
+@dataset_view(Permission.VIEW)
+def derived_columns(request: Request, dataset: Dataset) -> HttpResponse:
+    edited = dataset.derived_columns.filter(name=request.GET.get("name", "").replace("\0", "")).values().first()
+    form = DerivedForm(request.POST or None, initial=dict(edited or {}))
+    if request.method == "POST":
+        require(request.user, Permission.MANAGE, dataset)
+    if form.is_valid():
+        try:
+            save_derived(request.user, dataset, **form.cleaned_data)
+            messages.success(request, "Saved. The rows are being ranked again.")
+            return redirect("derived-columns", dataset.pk)
+        except (InputError, Conflict) as error:
+            form.add_error("formula", str(error))
+    context = {
+        "form": form,
+        "lines": [(column, why_unusable(column) or _examples(column)) for column in dataset.derived_columns.all()],
+        "functions": [f"{name}({usage})" for name, (usage, _) in FUNCTIONS.items()],
+    }
+    return render(request, "desk/derived_columns.html", context)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def remove(request: Request, dataset: Dataset, derived_id: int) -> HttpResponse:
+    remove_derived(request.user, get_object_or_404(dataset.derived_columns, pk=derived_id))
+    messages.success(request, "The column is removed.")
+    return redirect("derived-columns", dataset.pk)
+
+
+def _examples(column: DerivedColumn) -> str:
+    mask, newest = mask_of(column.dataset), read_newest(column.dataset, EXAMPLES, [column.name])
+    shown = (mask.value(column.name, value) for value in newest.values[column.name].to_pylist())
+    return ", ".join(
+        f"{value:.6g}" if isinstance(value, float) else "blank" if value is None else str(value) for value in shown
+    )
+
+
+urlpatterns = [
+    path("datasets/<int:dataset_id>/rules/columns/", derived_columns, name="derived-columns"),
+    path("datasets/<int:dataset_id>/rules/columns/<int:derived_id>/remove/", remove, name="derived-column-remove"),
+]
