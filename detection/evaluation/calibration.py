@@ -1,74 +1,105 @@
-"""The chance that an alert is real, learned from verdicts on scores as they were served."""
+"""The chance that an alert is real, learned from verdicts and outcomes on scores as they were served."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from detection.arrays import Mask, Scores
 from detection.evaluation.intervals import Estimate, proportion
-from detection.evaluation.pool import ScoreProfile
-from detection.evaluation.rate_curve import fit_rate_curve
+from detection.evaluation.rate_curve import RateCurve, fit_rate_curve
 
 MIN_DECIDED = 30
 MIN_CONFIRMED = 5
-HALF_LIFE_VERDICTS = 75
-HALF_LIFE_DAYS = 1.5
-"""A verdict's weight halves in this many review days, or as many as the team usually needs for that many verdicts.
-Longer is steadier, and slower to follow a shift."""
-COVERING_VERDICTS = 3
-"""So many must lie at or below a line. Fewer lets one stray audit vouch for the whole pool."""
+HALF_LIFE_VERDICTS = 50
+"""A verdict's weight halves with each review day, or in as many as the team usually needs for this many verdicts.
+More is steadier, and slower to follow a shift."""
+LOWEST_VERDICTS = 3
+"""So many must score at or below a line."""
+VERDICTS_A_DOUBLING = 10
+"""So many must lie between a depth and its double to cover that stretch. Fewer lets stray audits vouch for the pool."""
+REACH = 2
+"""The curve is trusted down to so many times the depth that is covered."""
 RELIABILITY_BINS = 8
 VERDICTS_PER_BIN = 15
 """Fewer to a bin make its interval too wide to read."""
 
 
+class Source(IntEnum):
+    RANKED = 0
+    EXPLORING = 1
+    """Chosen for something other than its score, so it says nothing of the other rows that score so."""
+    AUDIT = 2
+    OUTCOME = 3
+    """A row that a day's ranking held beyond its queue, and that has been settled since."""
+
+
 @dataclass(frozen=True)
 class Evidence:
-    """Alerts that were confirmed or rejected, one entry each."""
+    """Ranked rows that are known to have been real or not, one entry each."""
 
     scores: Scores
-    confirmed: Mask
-    audit: Mask
+    depths: Scores
+    """The place in its own day's ranking."""
+    real: Mask
+    sources: NDArray[np.int64]
     days: NDArray[np.int64]
     """Any numbers that grow with the date of the queue."""
 
     @property
+    def decided(self) -> int:
+        return int(np.sum(self.sources != Source.OUTCOME))
+
+    @property
+    def confirmed(self) -> int:
+        return int(np.sum(self.real[self.sources != Source.OUTCOME]))
+
+    @property
     def shortfall(self) -> str | None:
         """Why this is too little to calibrate on, if it is."""
-        if len(self.scores) >= MIN_DECIDED and self.confirmed.sum() >= MIN_CONFIRMED:
+        if self.decided >= MIN_DECIDED and self.confirmed >= MIN_CONFIRMED:
             return None
         return (
             f"Calibration needs {MIN_DECIDED} decided verdicts, {MIN_CONFIRMED} of them confirmed. "
-            f"It had {len(self.scores)} decided, {self.confirmed.sum()} confirmed."
+            f"It had {self.decided} decided, {self.confirmed} confirmed."
         )
 
     @property
-    def weights(self) -> Scores:
-        """Audits are few and alone speak for low scores, so they fade at their own, slower pace."""
-        weights = np.empty(len(self.scores))
-        for kind in (self.audit, ~self.audit):
-            days, days_ago = np.unique(-self.days[kind], return_inverse=True)
-            half_life = max(HALF_LIFE_DAYS, HALF_LIFE_VERDICTS * len(days) / max(kind.sum(), 1))
-            weights[kind] = 0.5 ** (days_ago / half_life)
-        return weights
+    def passed_over(self) -> Mask:
+        """The entries that speak for rows which the queue did not reach."""
+        return np.isin(self.sources, (Source.AUDIT, Source.OUTCOME))
 
-    def depths(self, pool: ScoreProfile, capacity: int) -> Scores:
-        """The rank in the pool that each verdict speaks for.
+    @property
+    def covered_depth(self) -> float:
+        """How far down a ranking the evidence can speak."""
+        depth, deeper = self._queue_depth, self.depths[self.passed_over]
+        while np.sum((deeper > depth) & (deeper <= 2 * depth)) >= min(VERDICTS_A_DOUBLING, depth):
+            depth *= 2
+        return REACH * depth
 
-        Only an audit speaks for rows beyond its day's queue. Any other alert was among the ranker's best choices,
-        however low it scored: it was exploring, or was served before the learner raised the scores.
-        """
-        _, day = np.unique(self.days, return_inverse=True)
-        reach = np.maximum(np.bincount(day, ~self.audit)[day], capacity)
-        # Equal scores share the rank of their last row.
-        reach = np.take(pool.counts, np.searchsorted(pool.counts, reach), mode="clip")
-        ranks = pool.above(self.scores)
-        return np.where(self.audit, ranks, np.minimum(ranks, reach))
+    @property
+    def lowest_score(self) -> float:
+        return float(np.sort(self.scores)[:LOWEST_VERDICTS][-1])
 
-    def lowest_covered_score(self, pool: ScoreProfile, capacity: int) -> float:
-        depth = np.sort(self.depths(pool, capacity))[-COVERING_VERDICTS:][0]
-        return float(max(pool.score_at(depth), self.scores.min()))
+    def fit(self) -> RateCurve:
+        importance = np.zeros(len(self.scores))
+        # Audits are few and speak for low scores, so they fade at their own, slower pace.
+        for source in (Source.RANKED, Source.AUDIT, Source.OUTCOME):
+            own = self.sources == source
+            days, days_ago = np.unique(-self.days[own], return_inverse=True)
+            half_life = max(1, HALF_LIFE_VERDICTS * len(days) / max(own.sum(), 1))
+            importance[own] = 0.5 ** (days_ago / half_life)
+        # Each doubling of the depth weighs alike, or the thousands of known rows far down would bend the top.
+        listed = self.sources == Source.OUTCOME
+        importance[listed] *= np.minimum(self._queue_depth / self.depths[listed], 1)
+        return fit_rate_curve(self.scores, self.depths, self.real, importance)
+
+    @property
+    def _queue_depth(self) -> float:
+        """How deep the queue is worked. A few alerts that were picked from far down a list do not set it."""
+        queued = np.sort(self.depths[~self.passed_over])
+        return float(queued[-LOWEST_VERDICTS:][0] + LOWEST_VERDICTS - 1) if len(queued) else 1
 
 
 @dataclass(frozen=True)
@@ -87,13 +118,6 @@ class ReliabilityBin:
     predicted: float
     observed: Estimate
     verdicts: int
-
-
-def fit_probability_map(evidence: Evidence, pool: ScoreProfile, capacity: int) -> ProbabilityMap:
-    """Fit along the rank that each score has in a typical pool, so that the shape of the score's scale is no matter."""
-    weights, ranks = evidence.weights, evidence.depths(pool, capacity)
-    curve = fit_rate_curve(ranks, weights * evidence.confirmed, weights * ~evidence.confirmed, deepest=pool.size)
-    return ProbabilityMap(pool.scores[::-1], tuple(curve.at(pool.counts[::-1]).tolist()))
 
 
 def reliability(predicted: Scores, confirmed: Mask) -> list[ReliabilityBin]:

@@ -1,4 +1,4 @@
-"""Notices that the feed, the scores or the verdicts no longer behave as they did."""
+"""Notices that the feed or the verdicts no longer behave as they did."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,6 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
 
-import numpy as np
-
-from detection.evaluation.pool import ScoreProfile
 from detection.evaluation.precision import Tally, pooled
 from detection.wording import counted
 
@@ -16,9 +13,8 @@ RECENT_DAYS = 5
 USUAL_DAYS = 20
 LEAST_USUAL_DAYS = 3
 """Review days that count as now, as usual, and as enough to call anything usual."""
-VOLUME_FACTOR = 2
-SCORE_SHIFT = 0.2
-"""The share of the pool that must have crossed some score. Each of these two gives more notices when lower."""
+PRECISION_FALL = 0.5
+"""Precision must surely have fallen below this share of the usual. Learning alone moves it by less."""
 LATE_FACTOR = 1.5
 """How far past its longest usual gap a feed is late."""
 ONE_DELIVERY = timedelta(hours=1)
@@ -26,8 +22,6 @@ ONE_DELIVERY = timedelta(hours=1)
 
 
 class Drift(StrEnum):
-    VOLUME = "volume"
-    SCORES = "scores"
     COLUMN = "column"
     PRECISION = "precision"
     LATE_FEED = "late_feed"
@@ -38,38 +32,9 @@ class Drift(StrEnum):
 class Notice:
     kind: Drift
     text: str
-
-
-def volume_drift(pools: Sequence[ScoreProfile], threshold: float) -> Notice | None:
-    """The newest pool, which comes first, against the days before it."""
-    if len(pools) <= LEAST_USUAL_DAYS:
-        return None
-    latest, *earlier = (float(pool.above(threshold)) for pool in pools)
-    usual = np.median(earlier)
-    smaller, larger = sorted((latest, usual))
-    within_chance = larger - smaller <= 3 * np.sqrt(larger)
-    if min(earlier) <= latest <= max(earlier) or larger < VOLUME_FACTOR * smaller or within_chance:
-        return None
-    direction = "rose" if latest > usual else "fell"
-    return Notice(Drift.VOLUME, f"Volume above the threshold {direction} to {latest:,.0f} from a usual {usual:,.0f}.")
-
-
-def score_drift(pools: Sequence[ScoreProfile]) -> Notice | None:
-    """The newest pool, which comes first, against the days before it."""
-    if len(pools) <= LEAST_USUAL_DAYS:
-        return None
-    usual = ScoreProfile.typical(pools[1:])
-    usual_shares = np.array(usual.counts) / usual.size
-    latest, *earlier = (pool.above(usual.scores) / pool.size - usual_shares for pool in pools)
-    at = np.abs(latest).argmax()
-    chance = 2 * np.sqrt(1 / pools[0].size + 1 / usual.size)
-    if abs(latest[at]) <= max(SCORE_SHIFT, chance, np.abs(earlier).max()):
-        return None
-    return Notice(
-        Drift.SCORES,
-        f"Scores moved {'up' if latest[at] > 0 else 'down'}: {usual_shares[at] + latest[at]:.0%} of the pool scores "
-        f"{usual.scores[at]:.3g} or more, against a usual {usual_shares[at]:.0%}.",
-    )
+    column: str = ""
+    figures: tuple[tuple[str, str, str], ...] = ()
+    """Each is a name, its value before, and its value after."""
 
 
 def precision_drift(days: Sequence[Tally]) -> Notice | None:
@@ -77,11 +42,12 @@ def precision_drift(days: Sequence[Tally]) -> Notice | None:
     days = [day for day in days if day.reviewed]
     recent = pooled(days[:RECENT_DAYS]).precision
     usual = pooled(days[RECENT_DAYS : RECENT_DAYS + USUAL_DAYS]).precision
-    if not recent or not usual or recent.high >= usual.low:
+    if not recent or not usual or recent.high >= PRECISION_FALL * usual.low:
         return None
     return Notice(
         Drift.PRECISION,
         f"Precision fell to {recent.value:.0%} over the last {RECENT_DAYS} review days, from {usual.value:.0%} before.",
+        figures=(("Precision", f"{usual.value:.0%}", f"{recent.value:.0%}"),),
     )
 
 

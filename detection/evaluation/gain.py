@@ -28,6 +28,17 @@ class Run:
     def found(self) -> int:
         return self.finds[-1] if self.finds else 0
 
+    @property
+    def unknown(self) -> int:
+        """Reviews of rows that have no known outcome, which end as unsure."""
+        return sum(review.outcome is Outcome.UNKNOWN for review in self.reviews)
+
+    @property
+    def precision(self) -> float | None:
+        """Finds for each review that could be decided."""
+        decided = len(self.reviews) - self.unknown
+        return self.found / decided if decided else None
+
 
 @dataclass(frozen=True)
 class Gain:

@@ -42,7 +42,7 @@ def judge_in_hindsight(
     """By default the operating point is as many rows as the capacity covers on the dates that have labels."""
     data, notes = data.at_most(MAX_ROWS, MAX_CELLS, settings.seed)
     roles = data.roles
-    days = max(data.rows[roles.time][data.known].dt.normalize().nunique(), 1) if roles.time else 1
+    days = max(data.rows[roles.time][data.known].dt.tz_localize(None).dt.normalize().nunique(), 1) if roles.time else 1
     ks = list(dict.fromkeys([k or max(capacity * days, 1), *USUAL_KS]))
     assessment = assess(data.rows, None, roles, settings, progress=progress)
     scores = row_scores(assessment, Feedback.none(), settings, data.keys)

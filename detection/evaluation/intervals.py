@@ -4,9 +4,15 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+import numpy as np
+
+from detection.arrays import Scores
+
 CONFIDENCE = 0.90
 TAIL = (1 - CONFIDENCE) / 2
 Z = NormalDist().inv_cdf(1 - TAIL)
+DRAWS = 2000
+"""Of a figure that is worked out by simulation. More make its interval steadier, and each page slower."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +20,43 @@ class Estimate:
     value: float
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class Range:
+    """An interval that has a best guess only if it is narrow enough to act on."""
+
+    low: float
+    high: float
+    value: float | None = None
+
+    @classmethod
+    def of(cls, estimate: Estimate, *, widest: float) -> "Range":
+        return cls(estimate.low, estimate.high, estimate.value if estimate.high - estimate.low <= widest else None)
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return None if self.value is None else Estimate(self.value, self.low, self.high)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.low == self.high
+
+    def scaled(self, factor: float, plus: float = 0) -> "Range":
+        low, high = sorted((self.low * factor + plus, self.high * factor + plus))
+        return Range(low, high, None if self.value is None else self.value * factor + plus)
+
+
+def central(draws: Scores) -> Estimate:
+    low, median, high = np.quantile(draws, [TAIL, 0.5, 1 - TAIL]).tolist()
+    return Estimate(median, low, high)
+
+
+def shortest(draws: Scores) -> Estimate:
+    """Unlike the central interval, this one starts at zero where zero is the likeliest value."""
+    rising, inside = np.sort(draws), math.ceil(CONFIDENCE * len(draws))
+    start = int(np.argmin(rising[inside - 1 :] - rising[: len(rising) - inside + 1]))
+    return Estimate(float(np.median(rising)), float(rising[start]), float(rising[start + inside - 1]))
 
 
 def proportion(hits: float, trials: float) -> Estimate | None:

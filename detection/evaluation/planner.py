@@ -1,22 +1,31 @@
-"""What more or fewer reviews a day would find."""
+"""What more or fewer reviews a day would have found in a period, and what the line asks of the team now."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import exprel
 
 from detection.arrays import Mask, Scores
-from detection.evaluation.calibration import MIN_DECIDED
-from detection.evaluation.precision import Tally, pooled
-from detection.evaluation.rate_curve import fit_rate_curve
+from detection.evaluation.intervals import DRAWS, Estimate, Range, central
 
 MORE_REVIEWS = 10
 WORKING_WEEK = 5
-REACH = 3
-"""The plan runs to this many times the capacity. Further out it would be mostly assumption."""
-STEPS = 60
-ROUTINE_SHARE = 0.25
-"""A place counts as observed when it has at least this share of the verdicts that the most reviewed place has."""
+MILESTONES = (0.5, 1, 2, 4)
+"""Times the capacity. Further out, the plan would be all assumption."""
+STEPS = 24
+TOLERANCE = 0.13
+"""Finds are stated when their interval lies within this share of the figure, either way."""
+LAST_STRETCH = 0.25
+"""The share of the reviews whose precision the next ones start from. Less is nearer the edge, and noisier."""
+FALLS = (-0.5, 2.5)
+"""Beyond the reviews that were made, precision falls with a power of their number, anywhere between these. It can
+even rise, since more verdicts teach the learner sooner."""
+LUCK, PATH_LUCK = 2.2, 0.035
+"""Another capacity takes the learner along another path. Its finds vary by so many times the binomial variance, and
+by this share besides. Both are set from replays: less gives narrower intervals that hold less often."""
 
 
 @dataclass(frozen=True)
@@ -26,32 +35,49 @@ class Economics:
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """An ordinary day with this many reviews."""
+class Reviews:
+    """A period's reviews, unsure ones included, one entry each."""
 
-    reviews: int
-    finds: float
-    false_alarms: float
-    precision: float
-    value: float | None
-    """Of the finds, less the cost of the reviews if that is known."""
-    share_caught: float | None
-    extrapolated: bool
+    days: NDArray[np.int64]
+    """The review day, from 0."""
+    arrivals: NDArray[np.int64]
+    """The review day from which its row could have been served."""
+    places: NDArray[np.int64]
+    found: Mask
+    unsure: Mask
 
 
 @dataclass(frozen=True)
-class Plan:
-    outlooks: tuple[Outlook, ...]
-    milestones: tuple[Outlook, ...]
-    """A few of them, for a table."""
-    now: Outlook
-    extra_finds: float
-    """What MORE_REVIEWS more reviews a day would add."""
+class Leftovers:
+    """The rows that a queue could have held, and that got no review."""
+
+    rows: int
+    incidents: Scores
+    """Equally likely counts of the incidents among them."""
+    known_places: NDArray[np.int64]
+    """The best place of each that is known to be an incident, where that was recorded."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """An average day of the period, had it had this many reviews."""
+
+    reviews: int
+    finds: Range
+    false_alarms: Range
+    precision: Range
+    value: Range | None
+    """Of the finds, less the cost of the reviews if that is known."""
+    share_caught: Range | None
+    extrapolated: bool
 
 
 @dataclass(frozen=True)
 class Overflow:
     above_threshold: int
+    """In the latest pool: the standing backlog."""
+    arriving: float
+    """New rows above the threshold on an average recent day."""
     capacity: int
 
     @property
@@ -60,64 +86,122 @@ class Overflow:
         return max(self.above_threshold - self.capacity, 0)
 
     @property
-    def to_clear_in_a_week(self) -> int:
-        """More reviews a day."""
-        return math.ceil(self.rows / WORKING_WEEK)
+    def days_to_clear(self) -> int | None:
+        """At this capacity. None if new rows come as fast as they are reviewed."""
+        spare = self.capacity - self.arriving
+        return math.ceil(self.rows / spare) if spare > 0 else None
 
 
-def plan_capacity(
-    by_place: dict[int, Tally],
-    audit_ranks: Scores,
-    audit_confirmed: Mask,
-    *,
-    capacity: int,
-    economics: Economics,
-    incidents_a_day: float | None,
-) -> Plan | None:
-    """Smooth the precision of each place in the queue, anchored far down by audits. None with too few verdicts."""
-    total = pooled(by_place.values())
-    if total.reviewed < MIN_DECIDED or capacity < 1:
-        return None
-    places, confirmed, rejected = np.array([(place, t.confirmed, t.rejected) for place, t in by_place.items()]).T
-    observed = places[confirmed + rejected >= ROUTINE_SHARE * (confirmed + rejected).max()].max()
-    furthest = max(REACH * capacity, capacity + MORE_REVIEWS)
-    curve = fit_rate_curve(
-        np.append(places, audit_ranks),
-        np.append(confirmed, audit_confirmed),
-        np.append(rejected, ~audit_confirmed),
-        deepest=audit_ranks.max(initial=furthest),
-    )
-    ranked_finds = np.append(0, np.cumsum(curve.at(np.arange(1, furthest + 1))))
-    reviews_so_far = total.reviewed + total.unsure + len(audit_ranks)
-    ranked_share = 1 - len(audit_ranks) / reviews_so_far
-    decided_share = total.reviewed / (total.reviewed + total.unsure)
+class Plan:
+    def __init__(
+        self, reviews: Reviews, leftovers: Leftovers, *, capacity: int, economics: Economics, incidents: Scores | None
+    ) -> None:
+        """`incidents` are draws of all the period's incidents, paired with those of the leftovers, if measured."""
+        self._reviews, self._leftovers, self._economics, self._incidents = reviews, leftovers, economics, incidents
+        self.days = int(reviews.days.max()) + 1
+        self.reviews_a_day = len(reviews.days) / self.days
+        self.most = math.ceil((len(reviews.days) + leftovers.rows) / self.days)
+        """The reviews a day that would have left no row."""
+        self._capacity = capacity
 
-    def outlook(reviews: int) -> Outlook:
-        ranked = reviews * ranked_share
-        finds = decided_share * np.interp(ranked, np.arange(furthest + 1), ranked_finds)
-        finds = min(finds + reviews * audit_confirmed.sum() / reviews_so_far, incidents_a_day or np.inf)
-        decided = reviews - ranked * (1 - decided_share)
+    @cached_property
+    def now(self) -> Outlook:
+        return self.outlook(min(self._capacity, self.most))
+
+    @cached_property
+    def milestones(self) -> list[Outlook]:
+        """A few outlooks, for a table."""
+        wanted = {math.ceil(self._capacity * factor) for factor in MILESTONES} | {self._capacity + MORE_REVIEWS}
+        return [self.outlook(reviews) for reviews in sorted({min(reviews, self.most) for reviews in wanted})]
+
+    @cached_property
+    def outlooks(self) -> list[Outlook]:
+        marked = [outlook.reviews for outlook in self.milestones]
+        steps = {*marked, *(round(step) for step in np.linspace(1, marked[-1], STEPS))}
+        return [self.outlook(reviews) for reviews in sorted(steps)]
+
+    @cached_property
+    def extra_finds(self) -> Range:
+        """What MORE_REVIEWS more reviews a day would have added to a day's finds."""
+        added = self.gain(self.now.reviews, self.now.reviews + MORE_REVIEWS)
+        return Range.of(added, widest=added.value)
+
+    def gain(self, fewer: int, more: int) -> Estimate:
+        """The finds a day that lie between two capacities."""
+        return central((self._expected(more) - self._expected(fewer)) / self.days)
+
+    def outlook(self, reviews: int) -> Outlook:
+        totals = self._with_luck(reviews)
+        middle = central(totals / self.days)
+        is_narrow = max(middle.value - middle.low, middle.high - middle.value) <= TOLERANCE * middle.value
+        finds = Range(middle.low, middle.high, middle.value if is_narrow else None)
+        made = self._share(reviews) * self.reviews_a_day
+        decided = max(made * float(np.mean(~self._reviews.unsure)), finds.high)
+        worth, cost = self._economics.find_value, self._economics.review_cost or 0
         return Outlook(
             reviews=reviews,
-            finds=float(finds),
-            false_alarms=float(decided - finds),
-            precision=float(finds / decided),
-            value=_value(float(finds), reviews, economics),
-            share_caught=float(finds / incidents_a_day) if incidents_a_day else None,
-            extrapolated=bool(ranked > observed + 1),
+            finds=finds,
+            false_alarms=finds.scaled(-1, plus=decided),
+            precision=finds.scaled(1 / decided),
+            value=None if worth is None else finds.scaled(worth, plus=-made * cost),
+            share_caught=self._share_caught(totals, is_narrow),
+            extrapolated=reviews > math.ceil(self.reviews_a_day),
         )
 
-    milestones = {math.ceil(capacity * factor) for factor in (0.5, 1, 1.5, 2, REACH)} | {capacity + MORE_REVIEWS}
-    steps = milestones | {round(step) for step in np.linspace(1, furthest, STEPS)}
-    return Plan(
-        outlooks=tuple(map(outlook, sorted(steps))),
-        milestones=tuple(map(outlook, sorted(milestones))),
-        now=outlook(capacity),
-        extra_finds=outlook(capacity + MORE_REVIEWS).finds - outlook(capacity).finds,
-    )
+    def _share_caught(self, totals: Scores, is_narrow: bool) -> Range | None:
+        if self._incidents is None or not self._incidents.all():
+            return None
+        share = central(np.minimum(totals / self._incidents, 1))
+        return Range.of(share, widest=2 * TOLERANCE if is_narrow else 0)
 
+    def _share(self, reviews: int) -> float:
+        """Of the reviews that were made."""
+        made = len(self._reviews.days)
+        return min(reviews * self.days, made + self._leftovers.rows) / made
 
-def _value(finds: float, reviews: int, economics: Economics) -> float | None:
-    if economics.find_value is None:
-        return None
-    return finds * economics.find_value - reviews * (economics.review_cost or 0)
+    def _with_luck(self, reviews: int) -> Scores:
+        """Equally likely finds over the whole period. At the reviews that were made, they are the count itself."""
+        expected, share = self._expected(reviews), self._share(reviews)
+        made, found = len(self._reviews.days), self._reviews.found.sum()
+        slots = share * made
+        variance = LUCK * (expected + 1) * np.abs(1 - expected / (slots + 1)) + (PATH_LUCK * expected) ** 2
+        distance = min(abs(math.log2(share)), 1)
+        totals = expected + np.sqrt(distance * variance) * np.random.default_rng(1).standard_normal(DRAWS)
+        if share <= 1:
+            return totals.clip(0, min(found, slots))
+        most = found + np.minimum(self._leftovers.incidents, slots - made)
+        return most if slots >= made + self._leftovers.rows - 0.5 else totals.clip(found, most)
+
+    def _expected(self, reviews: int) -> Scores:
+        share = self._share(reviews)
+        if share <= 1:
+            return np.full(DRAWS, float(self._reviews.found[self._served_with(share)].sum()))
+        return self._reviews.found.sum() + self._beyond(share)
+
+    def _served_with(self, share: float) -> Mask:
+        """The reviews that a shorter queue would have reached. A row that it leaves waits for the next day."""
+        reviews = self._reviews
+        slots_by_then = np.round(share * np.cumsum(np.bincount(reviews.days)))
+        depths = (reviews.days - reviews.arrivals) * self.reviews_a_day + reviews.places
+        waiting, served = np.argsort(depths, kind="stable"), np.zeros(len(depths), bool)
+        for day, slots in enumerate(np.diff(slots_by_then, prepend=0).astype(int)):
+            served[waiting[reviews.arrivals[waiting] <= day][:slots]] = True
+            waiting = waiting[~served[waiting]]
+        return served
+
+    @cached_property
+    def _last_stretch(self) -> Mask:
+        """Whether each of the reviews that a shorter queue would have dropped first was a find."""
+        return self._reviews.found[~self._served_with(1 - LAST_STRETCH)]
+
+    def _beyond(self, share: float) -> Scores:
+        """The further finds, which start at the precision of the last reviews, fall off, and run out."""
+        rng, last, left = np.random.default_rng(0), self._last_stretch, self._leftovers
+        edge = rng.beta(last.sum() + 0.5, (~last).sum() + 0.5, DRAWS)
+        fall, reach = rng.uniform(*FALLS, DRAWS), math.log(share)
+        unlimited = len(self._reviews.days) * np.minimum(edge * reach * exprel((1 - fall) * reach), share - 1)
+        # The last incidents may be as easy to find as the others, or ever harder.
+        hard = unlimited * left.incidents / np.hypot(unlimited, left.incidents + 1e-9)
+        limited = np.where(rng.random(DRAWS) < 0.5, hard, np.minimum(unlimited, left.incidents))
+        ranked_within = (left.known_places > self.reviews_a_day) & (left.known_places <= share * self.reviews_a_day)
+        return np.maximum(limited, ranked_within.sum())

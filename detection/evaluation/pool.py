@@ -1,6 +1,5 @@
 """A small summary of the rows that a day's queue was chosen from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,12 +25,6 @@ class ScoreProfile:
         return cls._thinned(distinct[::-1], np.cumsum(np.bincount(places, weights)[::-1]))
 
     @classmethod
-    def typical(cls, profiles: Sequence["ScoreProfile"], weights: Scores | None = None) -> "ScoreProfile":
-        """The average of several days, none of them empty."""
-        scores = np.unique(np.concatenate([profile.scores for profile in profiles]))[::-1]
-        return cls._thinned(scores, np.average([profile.above(scores) for profile in profiles], 0, weights))
-
-    @classmethod
     def _thinned(cls, scores: Scores, counts: Scores) -> "ScoreProfile":
         if len(scores) > PROFILE_POINTS:
             ranks = np.geomspace(counts[0], counts[-1], PROFILE_POINTS)
@@ -47,6 +40,8 @@ class ScoreProfile:
 
     def above(self, scores: ArrayLike) -> Scores:
         """How many rows score at least this much."""
+        if not self.scores:
+            return np.zeros(np.shape(scores))
         return np.interp(np.asarray(scores), self.scores[::-1], self.counts[::-1], right=0)
 
     def score_at(self, ranks: ArrayLike) -> Scores:

@@ -1,51 +1,57 @@
-"""How the share of real incidents falls with depth in a ranking."""
+"""How the share of real incidents falls with an alert's score, and with its depth in the ranking."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from detection.arrays import Matrix, Scores, chance
+from detection.arrays import Mask, Matrix, Scores, chance
+from detection.evaluation.intervals import DRAWS
 
-STIFFNESS = 8.0
-"""Resistance to bending. More ignores the noise in few verdicts; less follows a sharp drop sooner."""
-USUAL_FALL = 0.5
-"""Log-odds lost each time the rank doubles, assumed where verdicts say nothing. Less promises more finds."""
-DOUBT = 0.3
-"""The pull towards even odds and the usual fall, which keeps the fit finite when all verdicts agree."""
+USUAL = np.array([0, 0.7, 0.2])
+DOUBT = np.array([1.2, 0.3, 0.15])
+"""What is believed before any verdict, and its standard deviation: the log odds of an even score at the usual depth,
+those gained with each of the score's own, and those lost each time the depth doubles. Set from replays."""
+USUAL_DEPTH = 20
+DAY_TO_DAY = 0.5
+"""How far the log odds of a day's queue stray from the days before, as the learner changes and the pool drains."""
+SUREST_SCORE = 0.999
 
 
 @dataclass(frozen=True)
 class RateCurve:
-    """Log-odds that start at `top` and lose one of `falls` each time the rank doubles."""
+    weights: Scores
+    covariance: Matrix
 
-    top: float
-    falls: Scores
+    def at(self, scores: ArrayLike, depths: ArrayLike) -> Scores:
+        return chance(_terms(scores, depths) @ self.weights)
 
-    def at(self, ranks: ArrayLike) -> Scores:
-        return chance(self.top - _doublings(ranks, len(self.falls)) @ self.falls)
+    def draws(self, scores: ArrayLike, depths: ArrayLike) -> Matrix:
+        """A line of chances for each of many equally likely days. Every call draws the same days."""
+        rng = np.random.default_rng(0)
+        weights = rng.multivariate_normal(self.weights, self.covariance, DRAWS, method="cholesky")
+        weights[:, 0] += rng.normal(0, DAY_TO_DAY, DRAWS)
+        return chance(weights @ _terms(scores, depths).T)
 
 
-def fit_rate_curve(ranks: Scores, confirmed: Scores, rejected: Scores, *, deepest: float) -> RateCurve:
-    """Fit a smooth curve that never rises to weighted counts of verdicts by rank, reaching down to `deepest`."""
+def fit_rate_curve(scores: Scores, depths: Scores, real: Mask, importance: Scores) -> RateCurve:
+    """A logistic regression that never rises with depth nor falls with the score, and its Laplace approximation."""
     from scipy.optimize import minimize  # Slow to import, and every process that loads the models comes this way.
 
-    segments = int(np.log2(max(deepest, 1))) + 1
-    design = np.column_stack([np.ones(len(ranks)), -_doublings(ranks, segments)])
-    bends = np.diff(np.eye(segments + 1)[1:], axis=0)
-    usual = np.array([0, *[USUAL_FALL] * segments])
-    penalty = STIFFNESS * bends.T @ bends + DOUBT * np.diag([0.1, *[1] * segments])
+    terms = _terms(scores, depths)
 
-    def loss_and_gradient(parameters: Scores) -> tuple[float, Scores]:
-        log_odds = design @ parameters
-        pull = penalty @ (parameters - usual)
-        loss = confirmed @ np.logaddexp(0, -log_odds) + rejected @ np.logaddexp(0, log_odds)
-        gradient = design.T @ ((confirmed + rejected) * chance(log_odds) - confirmed)
-        return loss + pull @ (parameters - usual) / 2, gradient + pull
+    def loss_and_gradient(weights: Scores) -> tuple[float, Scores]:
+        log_odds, surprise = terms @ weights, (weights - USUAL) / DOUBT
+        loss = importance @ (np.logaddexp(0, log_odds) - real * log_odds) + surprise @ surprise / 2
+        return loss, terms.T @ (importance * (chance(log_odds) - real)) + surprise / DOUBT
 
-    fitted = minimize(loss_and_gradient, usual, jac=True, bounds=[(None, None), *[(0, None)] * segments]).x
-    return RateCurve(fitted[0], fitted[1:])
+    weights = minimize(loss_and_gradient, USUAL, jac=True, bounds=[(None, None), (0, None), (0, None)]).x
+    fitted = chance(terms @ weights)
+    curvature = (terms.T * importance * fitted * (1 - fitted)) @ terms + np.diag(DOUBT**-2)
+    return RateCurve(weights, np.linalg.inv(curvature))
 
 
-def _doublings(ranks: ArrayLike, segments: int) -> Matrix:
-    return (np.log2(np.maximum(np.asarray(ranks), 1))[..., None] - np.arange(segments)).clip(0, 1)
+def _terms(scores: ArrayLike, depths: ArrayLike) -> Matrix:
+    bounded = np.asarray(scores, float).clip(1 - SUREST_SCORE, SUREST_SCORE)
+    doublings = np.log2(np.maximum(np.asarray(depths, float), 1) / USUAL_DEPTH)
+    return np.column_stack([np.ones(len(bounded)), np.log(bounded / (1 - bounded)), -doublings])

@@ -1,14 +1,23 @@
 """Where to draw the line through the ranking, by the policy that the lead chose."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
 from detection.arrays import Mask, Scores
-from detection.evaluation.calibration import HALF_LIFE_DAYS, Evidence, ProbabilityMap, fit_probability_map
+from detection.evaluation.calibration import LOWEST_VERDICTS, REACH, Evidence, ProbabilityMap
+from detection.evaluation.intervals import DRAWS, Range, central
 from detection.evaluation.pool import ScoreProfile
+from detection.evaluation.rate_curve import RateCurve
+
+WIDEST_PRECISION = 0.5
+"""A line's precision is stated when its interval is no wider than this."""
+DEPTHS_AVERAGED = 60
+ALIKE = 0.25
+"""The share by which two lines' volumes may differ."""
 
 
 class Goal(StrEnum):
@@ -30,15 +39,40 @@ class Policy:
     false_positive_rate: float = 0.01
     anomaly_rate: float = 0.01
 
+    @property
+    def aim(self) -> str:
+        """Equal for policies that differ only in settings which their goal does not read."""
+        settings = {
+            Goal.PRECISION: [self.target_precision],
+            Goal.COST: [self.review_cost, self.find_value],
+            Goal.F_BETA: [self.beta],
+            Goal.FALSE_POSITIVE_RATE: [self.false_positive_rate],
+            Goal.ANOMALY_RATE: [self.anomaly_rate],
+        }
+        return " ".join(map(str, [self.goal, *settings.get(self.goal, [])]))
+
 
 @dataclass(frozen=True)
 class Line:
     threshold: float | None
     """None when capacity sets it."""
     volume: float
-    """Rows at or above it on a typical recent day."""
-    precision: float | None
-    """Of those rows together, as the map expects it."""
+    """Rows at or above it in the latest pool."""
+    precision: float | None = None
+    """Of those rows together. None if its interval is too wide to act on, or there is none."""
+    precision_low: float | None = None
+    precision_high: float | None = None
+
+    def is_like(self, other: "Line") -> bool:
+        """Whether it is not worth a person's time to choose between the two."""
+        is_same_kind = (self.threshold is None) == (other.threshold is None)
+        return is_same_kind and abs(self.volume - other.volume) <= ALIKE * max(self.volume, other.volume)
+
+    @property
+    def precision_range(self) -> Range | None:
+        if self.precision_low is None or self.precision_high is None:
+            return None
+        return Range(self.precision_low, self.precision_high, self.precision)
 
 
 @dataclass(frozen=True)
@@ -71,61 +105,84 @@ class _Candidates:
         return np.cumsum(self.chance * np.diff(self.volume, prepend=0))
 
     def lowest(self, acceptable: Mask, reason: str, failure: str) -> tuple[float, str]:
-        """The lowest acceptable line that verdicts cover, and why. One that a typical day does not reach is no line."""
+        """The lowest acceptable line that verdicts cover, and why. One that no row reaches is no line."""
         lines = self.scores[acceptable & self.covered & (self.volume >= 1)]
         if not len(lines):
-            raise _Unsupported(failure)
+            raise _Unsupported("Verdicts cover none of the scores that would do." if acceptable.any() else failure)
         if (acceptable & ~self.covered).any():
             reason += " It goes no lower than the scores that verdicts cover."
         return float(lines[-1]), reason
 
 
-def recalibrate(
-    evidence: Evidence, pools: Sequence[ScoreProfile], policy: Policy, *, threshold: float | None, capacity: int
-) -> Recalibration:
-    """Refit the map and move the line from `threshold`. `pools` are the latest days', newest first, none empty."""
-    pool = _typical(pools)
-    chances = None if evidence.shortfall else fit_probability_map(evidence, pool, capacity)
-    before = line_at(threshold, chances, pools, capacity)
-    try:
-        chosen, reason = _choose(policy, pool, chances, evidence, capacity)
-    except _Unsupported as lack:
-        return Recalibration(chances, before, before, f"{lack} The line stays.", held=True)
-    return Recalibration(chances, before, line_at(chosen, chances, pools, capacity), reason)
+@dataclass(frozen=True)
+class Ranking:
+    """The latest pool, with all that is known about it. Every figure about a line comes from here."""
 
+    pool: ScoreProfile
+    evidence: Evidence
+    day: int
+    """The pool's, numbered as the evidence's are."""
+    capacity: int
 
-def line_at(
-    threshold: float | None, chances: ProbabilityMap | None, pools: Sequence[ScoreProfile], capacity: int
-) -> Line:
-    pool = _typical(pools)
-    volume = float(min(capacity, pool.size) if threshold is None else pool.above(threshold))
-    if chances is None or volume == 0:
-        return Line(threshold, volume, None)
-    lines = _candidates(pool, chances, floor=pool.scores[-1])
-    return Line(threshold, volume, float(np.interp(volume, lines.volume, lines.finds / lines.volume)))
+    def recalibrate(self, policy: Policy, threshold: float | None) -> Recalibration:
+        """Refit the map and move the line from `threshold`."""
+        before = self.line_at(threshold)
+        try:
+            chosen, reason = self._choose(policy)
+        except _Unsupported as lack:
+            return Recalibration(self.probability_map, before, before, f"{lack} The line stays.", held=True)
+        return Recalibration(self.probability_map, before, self.line_at(chosen), reason)
 
+    def line_at(self, threshold: float | None) -> Line:
+        rows = round(min(self.capacity, self.pool.size) if threshold is None else float(self.pool.above(threshold)))
+        if self._curve is None or not rows:
+            return Line(threshold, rows)
+        is_covered = rows <= self.evidence.covered_depth
+        precision = Range.of(central(self._finds(self._curve, rows) / rows), widest=WIDEST_PRECISION * is_covered)
+        return Line(threshold, rows, precision.value, precision.low, precision.high)
 
-def _typical(pools: Sequence[ScoreProfile]) -> ScoreProfile:
-    return ScoreProfile.typical(pools, 0.5 ** (np.arange(len(pools)) / HALF_LIFE_DAYS))
+    @cached_property
+    def probability_map(self) -> ProbabilityMap | None:
+        if self._curve is None or not self.pool.size:
+            return None
+        scores = np.union1d(self.pool.scores, self.evidence.scores.max())
+        return ProbabilityMap(tuple(scores.tolist()), tuple(self._curve.at(scores, self.pool.above(scores)).tolist()))
 
+    @cached_property
+    def _curve(self) -> RateCurve | None:
+        return None if self.evidence.shortfall else self.evidence.fit()
 
-def _candidates(pool: ScoreProfile, chances: ProbabilityMap, *, floor: float) -> _Candidates:
-    scores = np.union1d(pool.scores, [min(floor, pool.scores[0])])[::-1]
-    return _Candidates(scores, pool.above(scores), chances.at(scores), scores >= floor)
+    def _finds(self, curve: RateCurve, rows: int) -> Scores:
+        """Equally likely counts of the incidents among the top rows. Those that have a verdict are counted."""
+        evidence, rng = self.evidence, np.random.default_rng(0)
+        depths = (np.arange(DEPTHS_AVERAGED) + 0.5) * rows / DEPTHS_AVERAGED + 0.5
+        chances = curve.draws(self.pool.score_at(depths), depths)
+        # Where no evidence reaches, the curve is only an upper bound.
+        chances[:, depths > evidence.covered_depth] *= rng.random((DRAWS, 1))
+        above = (evidence.days == self.day) & (evidence.scores >= self.pool.score_at(rows)) & ~evidence.passed_over
+        decided = np.flatnonzero(above)[np.argsort(-evidence.scores[above], kind="stable")][:rows]
+        is_open = depths > min(len(decided), depths[-1] - 1e-6)
+        unseen = rng.binomial(rows - len(decided), chances[:, is_open].mean(axis=1))
+        return evidence.real[decided].sum() + unseen
 
-
-def _choose(
-    policy: Policy, pool: ScoreProfile, chances: ProbabilityMap | None, evidence: Evidence, capacity: int
-) -> tuple[float | None, str]:
-    if policy.goal is Goal.CAPACITY:
-        return None, "Capacity sets the line."
-    if policy.goal is Goal.ANOMALY_RATE:
-        score = float(pool.score_at(policy.anomaly_rate * pool.size))
-        return score, f"The top {_percent(policy.anomaly_rate)} of the pool lies above the line."
-    if chances is None:
-        raise _Unsupported(evidence.shortfall)
-    lines = _candidates(pool, chances, floor=evidence.lowest_covered_score(pool, capacity))
-    return _BY_VERDICTS[policy.goal](policy, lines, evidence)
+    def _choose(self, policy: Policy) -> tuple[float | None, str]:
+        pool = self.pool
+        if policy.goal is Goal.CAPACITY:
+            return None, "Capacity sets the line."
+        if not pool.size:
+            raise _Unsupported("No row is waiting.")
+        if policy.goal is Goal.ANOMALY_RATE:
+            score = float(pool.score_at(policy.anomaly_rate * pool.size))
+            return score, f"The top {_percent(policy.anomaly_rate)} of the pool lies above the line."
+        if self.probability_map is None:
+            raise _Unsupported(self.evidence.shortfall)
+        scores, volume = np.array(pool.scores), np.array(pool.counts)
+        depth = self.evidence.covered_depth
+        # Equal scores cannot be parted, and verdicts on the first of them are a sample of all.
+        is_within_reach = (volume <= depth) | (np.r_[0, volume[:-1]] < depth / REACH - LOWEST_VERDICTS)
+        covered = (scores >= self.evidence.lowest_score) & is_within_reach
+        lines = _Candidates(scores, volume, self.probability_map.at(scores), covered)
+        return _BY_VERDICTS[policy.goal](policy, lines, self.evidence)
 
 
 def _by_precision(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
@@ -146,8 +203,8 @@ def _by_cost(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[fl
 
 
 def _by_f_beta(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
-    if not evidence.confirmed[evidence.audit].any():
-        raise _Unsupported("F-beta needs recall, which is unknown until a random audit finds an incident.")
+    if not evidence.real[evidence.passed_over].any():
+        raise _Unsupported("F-beta needs recall, which is unknown until an audit or an outcome shows a miss.")
     f_beta = (1 + policy.beta**2) * lines.finds / (policy.beta**2 * lines.finds[-1] + lines.volume)
     best = f_beta.max(where=lines.covered & (lines.volume >= 1), initial=0)
     reason = f"Set for the best expected F{policy.beta:g}, {best:.2f}."
@@ -155,8 +212,8 @@ def _by_f_beta(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[
 
 
 def _by_false_positive_rate(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
-    if not evidence.audit.any():
-        raise _Unsupported("A false-positive rate needs the number of normal rows, which only random audits can tell.")
+    if not evidence.passed_over.any():
+        raise _Unsupported("A false-positive rate needs the number of normal rows, which only audits or outcomes tell.")
     false_alarms, limit = lines.volume - lines.finds, _percent(policy.false_positive_rate)
     return lines.lowest(
         false_alarms <= policy.false_positive_rate * false_alarms[-1],

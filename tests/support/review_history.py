@@ -30,7 +30,8 @@ def make_history(dataset, analyst, *, days=4, rows_a_day=1000, base_rate=0.02, b
     for day in range(days):
         queue = make_queue(dataset, dataset.today - timedelta(days - 1 - day))
         morning = datetime.combine(queue.date, time(), dataset.zone)
-        uploads.append(dataset.uploads.create(name=f"{queue.date}.csv", created_at=morning))
+        counts = {"is_live": True, "rows": rows_a_day, "new_rows": rows_a_day}
+        uploads.append(dataset.uploads.create(name=f"{queue.date}.csv", created_at=morning, **counts))
         pool = np.flatnonzero(~reviewed & (arrival <= day) & (arrival >= day - backlog))
         pool = pool[np.argsort(-scores[pool])]
         audits = audits_due(day * queue.size, audited, queue.size, dataset.audit_share)

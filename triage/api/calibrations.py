@@ -10,11 +10,13 @@ from rest_framework.response import Response
 
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.api.report_serializers import EstimateSerializer
+from triage.api.report_serializers import AdviceSerializer, EstimateSerializer
 from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission
+from triage.domain.reports.advice import threshold_advice
+from triage.domain.reports.report import Report
 from triage.domain.threshold import recalibration
-from triage.domain.threshold.calibrations import current_calibration, policy_of, proposed_calibration, reliability_of
+from triage.domain.threshold.calibrations import policy_of, reliability_of
 from triage.models import Calibration, ThresholdPolicy
 
 
@@ -26,8 +28,10 @@ class PolicySerializer(serializers.ModelSerializer):
 
 class LineSerializer(serializers.Serializer):
     threshold = serializers.FloatField(allow_null=True, help_text="Null when capacity sets the line.")
-    volume = serializers.FloatField(help_text="Rows at or above it on a typical recent day.")
-    precision = serializers.FloatField(allow_null=True, help_text="Expected of those rows together.")
+    volume = serializers.FloatField(help_text="Rows at or above it in the latest pool.")
+    precision = serializers.FloatField(allow_null=True, help_text="Of those rows together, if it can be stated.")
+    precision_low = serializers.FloatField(allow_null=True, help_text="Of its 90% interval.")
+    precision_high = serializers.FloatField(allow_null=True)
 
 
 class MoveSerializer(serializers.Serializer):
@@ -40,7 +44,19 @@ class MoveSerializer(serializers.Serializer):
 class CalibrationSerializer(MoveSerializer, serializers.ModelSerializer):
     class Meta:
         model = Calibration
-        fields = ["version", "created_at", "state", "goal", "before", "after", "reason", "held", "decided", "confirmed"]
+        fields = [
+            "version",
+            "created_at",
+            "state",
+            "goal",
+            "before",
+            "after",
+            "reason",
+            "held",
+            "pinned",
+            "decided",
+            "confirmed",
+        ]
 
 
 class ReliabilityBinSerializer(serializers.Serializer):
@@ -57,6 +73,8 @@ class ReliabilitySerializer(serializers.Serializer):
 class ThresholdSerializer(serializers.Serializer):
     current = CalibrationSerializer(allow_null=True)
     proposed = CalibrationSerializer(allow_null=True)
+    line = LineSerializer(allow_null=True, help_text="The line in force, judged by all that is known now.")
+    advice = AdviceSerializer()
     reliability = ReliabilitySerializer()
 
 
@@ -64,9 +82,22 @@ class Threshold(Endpoint):
     @extend_schema(responses=ThresholdSerializer)
     def get(self, request: Request, dataset_id: int) -> Response:
         """The version in force, any that waits for approval, and how well the chances have held."""
-        dataset = self.dataset()
-        versions = {"current": current_calibration(dataset), "proposed": proposed_calibration(dataset)}
-        return Response(ThresholdSerializer(versions | {"reliability": reliability_of(dataset)}).data)
+        report = Report(self.dataset())
+        threshold = {
+            "current": report.calibration,
+            "proposed": report.dataset.calibrations.proposed(),
+            "line": report.line,
+            "advice": threshold_advice(report),
+            "reliability": reliability_of(report.dataset, report.outcomes),
+        }
+        return Response(ThresholdSerializer(threshold).data)
+
+
+class Apply(Endpoint):
+    @extend_schema(request=None, responses=CalibrationSerializer)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Put the line that the policy gives now in force, without waiting for a worker or an approval."""
+        return Response(CalibrationSerializer(recalibration.apply_line(self.user, self.dataset())).data)
 
 
 class Policy(Endpoint):
@@ -116,7 +147,7 @@ class Versions(ListModelMixin, Endpoint):
 class Settle(Endpoint):
     @extend_schema(request=None, responses=CalibrationSerializer)
     def post(self, request: Request, dataset_id: int, version: int, action: str) -> Response:
-        """Approve or decline a proposed version, or roll back to one that was in force. Safe to send twice."""
+        """Approve or decline a proposal, roll back to a version, or release a rollback. Safe to send twice."""
         return Response(CalibrationSerializer(recalibration.ACTIONS[action](self.user, self.dataset(), version)).data)
 
 
@@ -124,6 +155,7 @@ urlpatterns = [
     path("datasets/<int:dataset_id>/threshold/", Threshold.as_view(), name="api-threshold"),
     path("datasets/<int:dataset_id>/threshold/policy/", Policy.as_view(), name="api-threshold-policy"),
     path("datasets/<int:dataset_id>/threshold/preview/", Preview.as_view(), name="api-threshold-preview"),
+    path("datasets/<int:dataset_id>/threshold/apply/", Apply.as_view(), name="api-threshold-apply"),
     path("datasets/<int:dataset_id>/calibrations/", Versions.as_view(), name="api-calibrations"),
     *(
         path(

@@ -1,11 +1,26 @@
 """The live figures as the API writes them."""
 
-from rest_framework.serializers import BooleanField, CharField, DateField, FloatField, IntegerField, Serializer
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework.serializers import (
+    BooleanField,
+    CharField,
+    DateField,
+    DictField,
+    FloatField,
+    IntegerField,
+    JSONField,
+    ListField,
+    Serializer,
+    SerializerMethodField,
+)
 
 from detection.evaluation.basis import Counting
 from detection.evaluation.drift import Drift
 from detection.evaluation.planner import MORE_REVIEWS
-from triage.domain.reports.report import DEFAULT_DAYS, MAX_K
+from triage.domain.reports.advice import Action, overview_advice
+from triage.domain.reports.report import DEFAULT_DAYS, MAX_K, Report
 
 
 class PeriodSerializer(Serializer):
@@ -36,6 +51,7 @@ class TallySerializer(Serializer):
 class TotalsSerializer(Serializer):
     tally = TallySerializer()
     amount_confirmed = FloatField()
+    amount_a_review = FloatField(allow_null=True)
     seconds_a_review = FloatField(allow_null=True)
 
 
@@ -51,37 +67,79 @@ class BasisSerializer(Serializer):
     counts = CharField(help_text=" or ".join(Counting))
 
 
+class IntervalSerializer(Serializer):
+    """A 90% interval, which is given even where it is too wide for a value."""
+
+    low = FloatField()
+    high = FloatField()
+
+
+class AdviceSerializer(Serializer):
+    text = CharField()
+    action = CharField(help_text=", ".join(Action))
+    value = JSONField(allow_null=True, help_text="The capacity, share, version or entrant that the action takes.")
+
+
 class MissesSerializer(Serializer):
-    audits = IntegerField()
+    audits = IntegerField(help_text="Of rows that have no known outcome.")
     audit_finds = IntegerField()
-    rows = IntegerField(help_text="Distinct rows that were eligible in the period.")
-    found = IntegerField()
+    rows = IntegerField(source="census.rows", help_text="Those that waited or arrived in the period.")
+    found = IntegerField(source="census.found", help_text="Flagged rows included, and known false alarms not.")
+    wrongly_rejected = IntegerField(source="census.wrongly_rejected")
+    known = IntegerField(source="census.known_misses", help_text="The period's known misses, which `missed` includes.")
+    unknown = IntegerField(source="census.unknown", help_text="Rows with neither a verdict nor an outcome.")
     missed_at_most = FloatField(allow_null=True)
-    missed = EstimateSerializer(allow_null=True)
-    base_rate = EstimateSerializer(allow_null=True)
-    recall = EstimateSerializer(allow_null=True)
+    missed = EstimateSerializer(source="missed.estimate", allow_null=True)
+    missed_interval = IntervalSerializer(source="missed")
+    base_rate = EstimateSerializer(source="base_rate.estimate", allow_null=True)
+    base_rate_interval = IntervalSerializer(source="base_rate", allow_null=True)
+    recall = EstimateSerializer(source="recall.estimate", allow_null=True)
+    recall_interval = IntervalSerializer(source="recall", allow_null=True)
+    more_audits = IntegerField(allow_null=True, help_text="About how many would narrow `missed` enough to state it.")
+
+
+class DisagreementSerializer(Serializer):
+    confirmed = IntegerField()
+    confirmed_but_normal = IntegerField()
+    rejected = IntegerField()
+    rejected_but_incident = IntegerField()
+    share = FloatField(allow_null=True)
+
+
+class KnownMissSerializer(Serializer):
+    upload = IntegerField()
+    row = IntegerField()
+    place = IntegerField(allow_null=True, help_text="Its best in any of the period's rankings.")
+    date = DateField(allow_null=True)
+    cells = DictField()
 
 
 class OutlookSerializer(Serializer):
     reviews = IntegerField(help_text="A day, as are the finds, false alarms and value.")
-    finds = FloatField()
-    false_alarms = FloatField()
-    precision = FloatField()
-    value = FloatField(allow_null=True)
-    share_caught = FloatField(allow_null=True)
+    finds = FloatField(source="finds.value", allow_null=True, help_text="Null where the planner cannot tell.")
+    finds_interval = IntervalSerializer(source="finds")
+    false_alarms = FloatField(source="false_alarms.value", allow_null=True)
+    precision = FloatField(source="precision.value", allow_null=True)
+    value = FloatField(source="value.value", allow_null=True)
+    share_caught = FloatField(source="share_caught.value", allow_null=True)
     extrapolated = BooleanField()
 
 
 class PlanSerializer(Serializer):
+    days = IntegerField(help_text="The period's review days, over which each outlook is averaged.")
     now = OutlookSerializer()
-    extra_finds = FloatField(help_text=f"What {MORE_REVIEWS} more reviews a day would add.")
+    extra_finds = FloatField(
+        source="extra_finds.value", allow_null=True, help_text=f"What {MORE_REVIEWS} more reviews a day would add."
+    )
     outlooks = OutlookSerializer(many=True)
 
 
 class OverflowSerializer(Serializer):
-    above_threshold = IntegerField()
+    above_threshold = IntegerField(help_text="In the period's last pool.")
+    arriving = FloatField(help_text="New rows above the threshold on an average recent day.")
     capacity = IntegerField()
     rows = IntegerField(help_text="Those above the threshold that do not fit.")
+    days_to_clear = IntegerField(allow_null=True)
 
 
 class FiguresSerializer(Serializer):
@@ -89,14 +147,23 @@ class FiguresSerializer(Serializer):
     until = DateField()
     basis = BasisSerializer()
     sentence = CharField()
+    advice = SerializerMethodField()
     totals = TotalsSerializer(help_text="Audits included.")
     k = IntegerField()
-    deepest = IntegerField(help_text="The most alerts that a date served, audits aside. A larger k adds nothing.")
+    deepest = IntegerField(help_text="The deepest place that a date served. A larger k adds nothing.")
     at_k = TallySerializer(help_text="Each date's first k alerts, audits aside.")
     days = DaySerializer(many=True)
+    known_misses = IntegerField(
+        source="rows.known_misses_ever", help_text="Rows of any date known to be incidents, with no confirm or reject."
+    )
     misses = MissesSerializer()
+    disagreement = DisagreementSerializer(source="rows.disagreement", help_text="Verdicts against later outcomes.")
     plan = PlanSerializer(allow_null=True)
     overflow = OverflowSerializer(allow_null=True)
+
+    @extend_schema_field(AdviceSerializer)
+    def get_advice(self, report: Report) -> dict[str, Any]:
+        return AdviceSerializer(overview_advice(report)).data
 
 
 class GroupSerializer(Serializer):
@@ -119,5 +186,9 @@ class BreakdownSerializer(Serializer):
 
 
 class NoticeSerializer(Serializer):
+    id = IntegerField(allow_null=True, help_text="Null for a late feed, whose notice goes when rows come.")
     kind = CharField(help_text=", ".join(Drift))
     text = CharField()
+    column = CharField()
+    upload = IntegerField(source="upload_id", allow_null=True)
+    figures = ListField(child=ListField(child=CharField()), help_text="Each is a name, its value before, and after.")

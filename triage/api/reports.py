@@ -2,20 +2,24 @@
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
+from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.api.report_serializers import (
     BreakdownSerializer,
     FiguresSerializer,
+    KnownMissSerializer,
     NoticeSerializer,
     PeriodSerializer,
     TallySerializer,
 )
 from triage.domain.reports.breakdown import breakdown_of
 from triage.domain.reports.counts import tally_of
-from triage.domain.reports.drift import notices_of
+from triage.domain.reports.drift import dismiss_notice, notices_of
+from triage.domain.reports.misses import describe_misses
 from triage.domain.reports.report import Report
 
 
@@ -47,7 +51,28 @@ class Notices(Endpoint):
         return Response(NoticeSerializer(notices_of(self.dataset()), many=True).data)
 
 
+class OneNotice(Endpoint):
+    @extend_schema(summary="Dismiss a drift notice", responses={204: None})
+    def delete(self, request: Request, dataset_id: int, notice_id: int) -> Response:
+        dismiss_notice(self.user, self.dataset(), notice_id)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class KnownMisses(Endpoint):
+    pagination_class = Pages
+
+    @extend_schema(parameters=[PeriodSerializer], responses=KnownMissSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """The period's known incidents that got no confirm or reject, the best placed first."""
+        report = Report(self.dataset(), **self.query(PeriodSerializer))
+        misses = report.rows.known_misses
+        page = misses.loc[self.paginate_queryset(misses.index.tolist())]
+        return self.get_paginated_response(KnownMissSerializer(describe_misses(report.dataset, page), many=True).data)
+
+
 urlpatterns = [
+    path("datasets/<int:dataset_id>/report/misses/", KnownMisses.as_view(), name="api-known-misses"),
+    path("datasets/<int:dataset_id>/report/drift/<int:notice_id>/", OneNotice.as_view(), name="api-drift-notice"),
     path("datasets/<int:dataset_id>/report/", AllDates.as_view(), name="api-report"),
     path("datasets/<int:dataset_id>/report/figures/", Figures.as_view(), name="api-figures"),
     path("datasets/<int:dataset_id>/report/breakdown/", Breakdown.as_view(), name="api-breakdown"),

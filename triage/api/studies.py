@@ -16,9 +16,10 @@ from triage.api.base import Endpoint
 from triage.api.dataclass_schemas import schema_of
 from triage.domain.permissions import Permission, datasets_of
 from triage.domain.studies.actions import remove_study, start_study
+from triage.domain.studies.adoption import adopt
 from triage.domain.studies.base_rate import Expectation, expect
 from triage.domain.studies.findings import Findings
-from triage.models import Study
+from triage.models import Study, User
 from triage.models.jobs import JobState
 from triage.models.studies import OPTIONS
 
@@ -59,6 +60,10 @@ class StudyFindingsSerializer(StudySerializer):
         return study.findings
 
 
+class EntrantSerializer(serializers.Serializer):
+    entrant = serializers.CharField(help_text="Its name in the findings.")
+
+
 class RatesSerializer(serializers.Serializer):
     tpr = serializers.FloatField(min_value=0, max_value=1, help_text="The share of incidents that are flagged.")
     fpr = serializers.FloatField(min_value=0, max_value=1, help_text="The share of normal rows that are flagged.")
@@ -90,15 +95,26 @@ class OneStudy(Endpoint):
     @extend_schema(summary="Follow a study, and read its findings")
     def get(self, request: Request, study_id: int) -> Response:
         """A figure that the labels cannot support is null."""
-        return Response(StudyFindingsSerializer(self._study(study_id)).data)
+        return Response(StudyFindingsSerializer(_study(self.user, study_id)).data)
 
     @extend_schema(summary="Remove a finished study", responses={204: None})
     def delete(self, request: Request, study_id: int) -> Response:
-        remove_study(self.user, self._study(study_id))
+        remove_study(self.user, _study(self.user, study_id))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    def _study(self, study_id: int) -> Study:
-        return get_object_or_404(Study.objects.select_related("job"), pk=study_id, dataset__in=datasets_of(self.user))
+
+class Adopt(Endpoint):
+    @extend_schema(
+        summary="Let the queue run one of a study's entrants", request=EntrantSerializer, responses={204: None}
+    )
+    def post(self, request: Request, study_id: int) -> Response:
+        """Changes the dataset's ranking settings and roles to the entrant's. Safe to send twice."""
+        adopt(self.user, _study(self.user, study_id), **self.body(EntrantSerializer))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+def _study(user: User, study_id: int) -> Study:
+    return get_object_or_404(Study.objects.select_related("job"), pk=study_id, dataset__in=datasets_of(user))
 
 
 class BaseRate(Endpoint):
@@ -112,5 +128,6 @@ class BaseRate(Endpoint):
 urlpatterns = [
     path("datasets/<int:dataset_id>/studies/", Studies.as_view(), name="api-studies"),
     path("studies/<int:study_id>/", OneStudy.as_view(), name="api-study"),
+    path("studies/<int:study_id>/adopt/", Adopt.as_view(), name="api-study-adopt"),
     path("base-rate/", BaseRate.as_view(), name="api-base-rate"),
 ]

@@ -90,21 +90,28 @@ class Calibration(models.Model):
     created_at = models.DateTimeField(default=now)
     state = models.CharField(max_length=10, choices=CalibrationState)
     applied_at = models.DateTimeField(null=True)
+    declined_at = models.DateTimeField(null=True)
     settled_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     goal = models.CharField(max_length=20, choices=GOAL_LABELS)
+    aim = models.CharField(max_length=100, blank=True, help_text="The goal with its settings.")
     reason = models.TextField()
+    pinned = models.BooleanField(default=False, help_text="A rollback, which holds until a person releases it.")
     held = models.BooleanField(default=False, help_text="The policy could not be followed, so the line stayed.")
     decided = models.PositiveIntegerField(help_text="The verdicts that it rests on.")
     confirmed = models.PositiveIntegerField()
     stored_map = models.JSONField(null=True)
 
     threshold = models.FloatField(null=True, help_text="Null when capacity sets the line.")
-    volume = models.FloatField(help_text="Expected rows at or above the line on a day.")
+    volume = models.FloatField(help_text="Rows at or above the line when it was drawn.")
     precision = models.FloatField(null=True, help_text="Expected of those rows together.")
+    precision_low = models.FloatField(null=True)
+    precision_high = models.FloatField(null=True)
     threshold_before = models.FloatField(null=True)
     volume_before = models.FloatField()
     precision_before = models.FloatField(null=True)
+    precision_low_before = models.FloatField(null=True)
+    precision_high_before = models.FloatField(null=True)
 
     objects = CalibrationQuerySet.as_manager()
 
@@ -117,11 +124,11 @@ class Calibration(models.Model):
 
     @property
     def before(self) -> Line:
-        return Line(self.threshold_before, self.volume_before, self.precision_before)
+        return Line(*(getattr(self, f"{field.name}_before") for field in fields(Line)))
 
     @property
     def after(self) -> Line:
-        return Line(self.threshold, self.volume, self.precision)
+        return Line(*(getattr(self, field.name) for field in fields(Line)))
 
     @property
     def probability_map(self) -> ProbabilityMap | None:
@@ -134,10 +141,35 @@ class Calibration(models.Model):
 
 
 class DriftCheck(models.Model):
-    """The notices that take too long to work out while a page loads."""
+    """How far the checks have come, so that nothing is raised twice."""
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="drift_check")
-    notices = models.JSONField(default=list)
+    last_upload = models.BigIntegerField(default=0, help_text="The id of the newest upload that has been checked.")
 
     def __str__(self) -> str:
         return f"Drift check of {self.dataset}"
+
+
+class DriftNotice(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="drift_notices")
+    upload = models.ForeignKey("Upload", models.CASCADE, null=True, related_name="drift_notices")
+    created_at = models.DateTimeField(default=now)
+    kind = models.CharField(max_length=20)
+    column = models.TextField(blank=True)
+    text = models.TextField()
+    figures = models.JSONField(default=list, help_text="Each is a name, its value before, and its value after.")
+    dismissed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class RankedRows(models.Model):
+    """Where a day's ranking put its best rows, kept to judge it by when their outcomes come."""
+
+    queue = models.OneToOneField("Queue", models.CASCADE, related_name="ranked_rows")
+    keys = models.JSONField()
+    places = models.JSONField(help_text="From 1, one for each key.")
+
+    def __str__(self) -> str:
+        return f"Ranking of queue {self.queue_id}"

@@ -81,9 +81,10 @@ class Study(models.Model):
     )
     days = models.PositiveSmallIntegerField(
         "days to replay",
-        default=30,
+        null=True,
+        blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(MAX_REPLAY_DAYS)],
-        help_text="With a time column, the newest dates that have outcomes.",
+        help_text="Counted from the first date. If blank, every date, or 10 days without a time column.",
     )
 
     plan = models.JSONField(null=True, blank=True, help_text="What a comparison fixed before it scored any row.")

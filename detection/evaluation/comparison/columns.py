@@ -42,16 +42,7 @@ def _with(roles: Roles, name: str, kind: pa.DataType) -> Roles:
 def _without(roles: Roles, name: str) -> Roles:
     if roles.series and name in (roles.time, *roles.entities):
         raise InputError(f'Column "{name}" tells which series a reading is in, or when. Choose a measure.')
-    rest = replace(
-        roles,
-        time=None if roles.time == name else roles.time,
-        amount=None if roles.amount == name else roles.amount,
-        score=None if roles.score == name else roles.score,
-        entities=tuple(other for other in roles.entities if other != name),
-        measures=tuple(other for other in roles.measures if other != name),
-        categories=tuple(other for other in roles.categories if other != name),
-        texts=tuple(other for other in roles.texts if other != name),
-    )
+    rest = roles.with_role(name, Role.IGNORED)
     if not (rest.numbers if roles.series else rest.ranked_columns):
         raise InputError(f'Without column "{name}" there is nothing left to rank by. Choose another.')
     return rest

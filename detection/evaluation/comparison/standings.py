@@ -18,7 +18,7 @@ from detection.evaluation.hindsight import RANKING
 from detection.evaluation.intervals import Estimate, proportion
 from detection.evaluation.scorecard import Scorecard
 from detection.ranking.settings import RankingSettings
-from detection.tables.roles import Roles
+from detection.tables.roles import Role, Roles
 
 LEARNER = "Triage's learner"
 
@@ -27,6 +27,21 @@ class Group(StrEnum):
     DETECTORS = "detectors"
     RANKING = "ranking"
     SUPERVISED = "supervised"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What to change so that the queue runs an entrant. None leaves a setting as it is."""
+
+    learn: bool | None = None
+    detectors: dict[str, dict[str, float]] | None = None
+    column: str | None = None
+    role: Role | None = None
+
+    def applied_to(self, settings: RankingSettings) -> RankingSettings:
+        if self.detectors is not None:
+            settings = replace(settings, detectors=self.detectors, outside_score_only=False)
+        return settings if self.learn is None else replace(settings, learn=self.learn)
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,8 @@ class Standing:
     average_precision: Estimate
     """On the reported part. The interval is rough: it treats the figure as a share of that part's incidents."""
     scorecard: Scorecard
+    setup: Setup | None = None
+    """None for a model that is there for reference, and that the queue cannot run."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +64,7 @@ class Comparison:
     standings: tuple[Standing, ...]
     """By average precision on the reported part, best first."""
     chosen: str
-    """The best on validation. The best on test is flattered by having been picked there."""
+    """The best on validation that the queue can run. The best on test is flattered by having been picked there."""
     stepped_aside: dict[str, str]
 
 
@@ -56,6 +73,7 @@ class _Entrant:
     name: str
     group: Group
     score: Callable[..., Scores]
+    setup: Setup | None = None
     choices: tuple[dict[str, float], ...] = ({},)
     """The keyword arguments of `score` to try on validation."""
 
@@ -71,7 +89,12 @@ def compare(
 ) -> Comparison:
     """Judge the ranking beside these detectors, beside itself under other roles, and beside the supervised entrants."""
     settings = replace(settings, seed=trial.plan.seed, learn=True)
-    entrants = [*_rankings(trial, settings, variants or {}, supervised), *_detectors(trial, detectors)]
+    # An entrant that uses no labels switches learning off only by having beaten the learner.
+    unlearned = Setup(learn=False if supervised else None)
+    entrants = [
+        *_rankings(trial, settings, variants or {}, supervised, unlearned),
+        *_detectors(trial, detectors, unlearned),
+    ]
     standings, stepped_aside = [], {}
     for done, entrant in enumerate(entrants, 1):
         try:
@@ -79,16 +102,19 @@ def compare(
         except NotApplicable as reason:
             stepped_aside[entrant.name] = str(reason)
         progress(done / len(entrants))
+    if LEARNER in stepped_aside:
+        standings = [replace(each, setup=each.setup and replace(each.setup, learn=None)) for each in standings]
+    contenders = [standing for standing in standings if standing.setup]
     return Comparison(
         plan=trial.plan,
         standings=tuple(sorted(standings, key=lambda standing: -standing.average_precision.value)),
-        chosen=max(standings, key=lambda standing: standing.validation_average_precision).name,
+        chosen=max(contenders, key=lambda standing: standing.validation_average_precision).name,
         stepped_aside=stepped_aside,
     )
 
 
 def _rankings(
-    trial: Trial, settings: RankingSettings, variants: Mapping[str, Roles], supervised: bool
+    trial: Trial, settings: RankingSettings, variants: Mapping[str, Roles], supervised: bool, unlearned: Setup
 ) -> Iterator[_Entrant]:
     supervision = lru_cache(maxsize=1)(lambda roles: Supervision.prepare(trial, roles, settings))
 
@@ -102,17 +128,22 @@ def _rankings(
         for remedy in Remedy:
             yield _Entrant(f"Boosted trees, {remedy}", Group.SUPERVISED, partial(remedy_scores, remedy))
     for change, roles in {"": trial.data.roles, **{f", {name}": roles for name, roles in variants.items()}}.items():
-        yield _Entrant(RANKING + change, Group.RANKING, partial(ranking_scores, trial, roles, settings))
+        column = next(iter({*roles.ranked_columns} ^ {*trial.data.roles.ranked_columns}), None)
+        setup = replace(unlearned, column=column, role=roles.role_of(column) if column else None)
         if supervised:
-            yield _Entrant(LEARNER + change, Group.SUPERVISED, partial(learner_scores, roles))
+            yield _Entrant(
+                LEARNER + change, Group.SUPERVISED, partial(learner_scores, roles), replace(setup, learn=True)
+            )
+        yield _Entrant(RANKING + change, Group.RANKING, partial(ranking_scores, trial, roles, settings), setup)
 
 
-def _detectors(trial: Trial, names: Collection[str]) -> Iterator[_Entrant]:
+def _detectors(trial: Trial, names: Collection[str], unlearned: Setup) -> Iterator[_Entrant]:
     for name in dict.fromkeys(names):
         check_parameters(name, {})
         detector = DETECTORS[name]
         score = partial(detector_scores, trial, detector.name)
-        yield _Entrant(detector.title, Group.DETECTORS, score, tuple(parameter_choices(detector)))
+        setup = replace(unlearned, detectors={detector.name: {}})
+        yield _Entrant(detector.title, Group.DETECTORS, score, setup, tuple(parameter_choices(detector)))
 
 
 def _standing(trial: Trial, entrant: _Entrant) -> Standing:
@@ -130,4 +161,7 @@ def _standing(trial: Trial, entrant: _Entrant) -> Standing:
     incidents = reported.count_incidents()
     estimate = proportion((card.average_precision or 0) * incidents, incidents)
     assert estimate, "a split always has incidents to report on"
-    return Standing(entrant.name, entrant.group, parameters, tuned, estimate, card)
+    setup = entrant.setup
+    if setup and setup.detectors:
+        setup = replace(setup, detectors=dict.fromkeys(setup.detectors, parameters))
+    return Standing(entrant.name, entrant.group, parameters, tuned, estimate, card, setup)

@@ -1,3 +1,4 @@
+import calendar
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -5,44 +6,36 @@ import pandas as pd
 import pytest
 
 from detection.evaluation.column_drift import column_drift, stale_reference
-from detection.evaluation.drift import late_feed, precision_drift, score_drift, volume_drift
-from detection.evaluation.pool import ScoreProfile
+from detection.evaluation.drift import late_feed, precision_drift
 from detection.evaluation.precision import Tally
 from detection.tables.roles import Roles
 
-ROLES = Roles(amount="amount", measures=("fee", "empty"), categories=("country",))
+ROLES = Roles(amount="amount", measures=("fee", "heat", "empty"), categories=("country", "when"), entities=("card",))
 
 
-def pools(*powers):
-    rng = np.random.default_rng(0)
-    return [ScoreProfile.of(rng.random(2000) ** power) for power in powers]
+def rows(day, count=500):
+    rng = np.random.default_rng(day)
+    columns = {
+        "amount": rng.lognormal(3, 1, count),
+        "fee": (rng.random(count) < 0.03) * 2.5,
+        "heat": rng.normal(20, 2, count),
+        "empty": np.nan,
+        "country": rng.choice(["FR", "DE", "ES"], count),
+        "when": calendar.day_name[day % 7],
+        "card": rng.integers(40, size=count).astype(str),
+    }
+    return pd.DataFrame(columns).astype(dict.fromkeys(["country", "when", "card"], "category"))
 
 
-def rows(seed, count=500):
-    rng = np.random.default_rng(seed)
-    country = pd.Categorical(rng.choice(["FR", "DE", "ES"], count))
-    fee = (rng.random(count) < 0.03) * 2.5
-    return pd.DataFrame({"amount": rng.lognormal(3, 1, count), "fee": fee, "empty": np.nan, "country": country})
+def drift(recent, *days, **options):
+    earlier = pd.concat(days, ignore_index=True).astype(dict.fromkeys(["country", "when", "card"], "category"))
+    deliveries = pd.Series(np.repeat(range(len(days)), [len(day) for day in days]))
+    return column_drift(recent, earlier, deliveries, ROLES, **options)
 
 
-def test_steady_pools_raise_no_notice():
-    assert volume_drift(pools(*[4] * 8), 0.9) is None
-    assert score_drift(pools(*[4] * 8)) is None
-
-
-@pytest.mark.parametrize(("power", "volume", "scores"), [(1, "rose", "up"), (20, "fell", "down")])
-def test_a_changed_pool_is_named_with_its_direction(power, volume, scores):
-    assert volume in volume_drift(pools(power, *[4] * 7), 0.9).text
-    assert f"moved {scores}" in score_drift(pools(power, *[4] * 7)).text
-
-
-def test_two_days_are_too_few_to_call_usual():
-    assert volume_drift(pools(1, 4, 4), 0.9) is None
-
-
-def test_precision_must_fall_by_more_than_chance():
+def test_precision_must_fall_by_more_than_learning_moves_it():
     usual = [Tally(20, 30)] * 10
-    assert precision_drift([Tally(18, 32)] * 5 + usual) is None
+    assert precision_drift([Tally(12, 38)] * 5 + usual) is None
     assert "fell to 10% over the last 5 review days, from 40%" in precision_drift([Tally(5, 45)] * 5 + usual).text
 
 
@@ -57,25 +50,44 @@ def test_files_loaded_in_one_sitting_are_no_feed():
     assert late_feed(sitting, datetime(2026, 6, 1)) is None
 
 
-@pytest.mark.parametrize("count", [10, 60, 2000])
-def test_samples_of_one_feed_raise_no_notice(count):
-    assert not any(column_drift(rows(seed, count), rows(99), ROLES) for seed in range(5))
+@pytest.mark.parametrize("count", [10, 25, 2000])
+def test_ordinary_days_raise_no_notice_however_short_and_whatever_their_weekday(count):
+    assert not any(drift(rows(day, count), rows(0)) for day in range(1, 8))
 
 
 @pytest.mark.parametrize(
     ("column", "change", "words"),
     [
-        ("amount", lambda values: values * 5, "or more, against 10% before"),
-        ("amount", lambda values: values.mask(values.index % 2 == 0), "50% of new rows are blank, against 0%"),
-        ("fee", lambda values: values + 2.5, "100% of new rows are"),
-        ("empty", lambda values: values.fillna(1), "100% of new rows are filled"),
-        ("country", lambda values: values.cat.rename_categories({"FR": "BR"}), '"BR", against 0% before'),
+        ("amount", lambda values: values * 20, "times larger"),
+        ("amount", lambda values: values / 100, "times smaller"),
+        ("amount", lambda values: values.mask(values.index % 2 == 0), "blank in 50%"),
+        ("heat", lambda values: values * 1.8 + 32, "above all its earlier values"),
+        ("country", lambda values: values.cat.rename_categories({"FR": "BR"}), 'a new value, "BR"'),
+        ("card", lambda values: values.where(values.isna()), "blank in 100%"),
+        ("card", lambda values: values.where(values.index < 100, "7"), 'is "7" in 8'),
+        ("card", lambda values: values.cat.rename_categories("C-{}".format), "not seen before"),
     ],
 )
-def test_a_notice_names_the_column_and_what_moved(column, change, words):
+def test_a_notice_names_the_column_and_shows_before_and_after(column, change, words):
     recent = rows(1)
     recent[column] = change(recent[column])
-    (notice,) = column_drift(recent, rows(0), ROLES)
-    assert notice.text.startswith(f'Column "{column}" moved')
-    assert words in notice.text
+
+    (notice,) = drift(recent, rows(0))
+
+    assert (notice.column, words in notice.text) == (column, True), notice
+    assert all(before != after for _, before, after in notice.figures[:1])
     assert column in stale_reference(recent, rows(0), ROLES).text
+
+
+def test_what_every_weekend_brings_is_no_drift():
+    def day(number):
+        return rows(number).assign(country="XX") if number % 7 > 4 else rows(number)
+
+    assert drift(day(12), *map(day, range(12))) == []
+
+
+def test_a_day_that_was_wrong_does_not_become_usual():
+    days = [rows(0), rows(1).eval("amount = amount * 100"), rows(2)]
+
+    assert drift(rows(3), *days) == []
+    assert len(drift(rows(3).eval("amount = amount * 100"), *days, set_aside={"amount": [1]})) == 1

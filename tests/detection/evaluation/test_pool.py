@@ -15,8 +15,3 @@ def test_a_profile_counts_the_rows_above_any_of_their_scores_closely_even_with_t
     for score in np.sort(scores)[::-1][np.geomspace(1, size, 20).astype(int) - 1]:
         assert profile.above(score) == pytest.approx((scores >= score).sum(), rel=0.09)
     assert profile.above(scores.max() + 0.01) == 0
-
-
-def test_a_typical_day_is_the_weighted_average():
-    days = [ScoreProfile.of(np.array([0.9, 0.9, 0.1])), ScoreProfile.of(np.array([0.1]))]
-    assert ScoreProfile.typical(days, [3, 1]) == ScoreProfile((0.9, 0.1), (1.5, 2.5))

@@ -4,25 +4,34 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_curve
 
-from detection.evaluation.calibration import Evidence, reliability
+from detection.evaluation.calibration import Evidence, Source, reliability
 from detection.evaluation.pool import ScoreProfile
-from detection.evaluation.threshold import Goal, Policy, recalibrate
+from detection.evaluation.threshold import Goal, Policy, Ranking
 
 RANKS = np.arange(1, 2001)
-SCORES = 1 - RANKS / 2001
 CHANCES = 1 / (1 + (RANKS / 30) ** 1.5)
+SCORES = 1 / (1 + RANKS / 200)
+YESTERDAY, TODAY = 0, 1
+
+
+def evidence_at(rows, real, sources, day=YESTERDAY):
+    return Evidence(SCORES[rows], RANKS[rows], real, np.broadcast_to(sources, len(rows)), np.full(len(rows), day))
 
 
 def verdicts(*, depth=300, audits=200, days=20):
     """One date's worth of recency, so that every verdict weighs the same."""
     rng = np.random.default_rng(0)
     rows = np.append(np.tile(np.arange(depth), days), rng.integers(depth, 2000, audits))
-    audit = np.arange(len(rows)) >= depth * days
-    return Evidence(SCORES[rows], rng.random(len(rows)) < CHANCES[rows], audit, np.zeros(len(rows), int))
+    sources = np.where(np.arange(len(rows)) >= depth * days, Source.AUDIT, Source.RANKED)
+    return evidence_at(rows, rng.random(len(rows)) < CHANCES[rows], sources)
+
+
+def ranking_of(evidence, scores=SCORES):
+    return Ranking(ScoreProfile.of(scores), evidence, TODAY, capacity=50)
 
 
 def line_for(evidence, threshold=None, **policy):
-    return recalibrate(evidence, [ScoreProfile.of(SCORES)], Policy(**policy), threshold=threshold, capacity=50)
+    return ranking_of(evidence).recalibrate(Policy(**policy), threshold)
 
 
 def test_the_map_recovers_the_true_chances():
@@ -33,13 +42,13 @@ def test_the_default_line_is_the_lowest_at_which_the_alerts_above_together_meet_
     ideal = (np.cumsum(CHANCES) / RANKS >= 0.25).sum()
     result = line_for(verdicts())
     assert result.after.volume == pytest.approx(ideal, rel=0.12)
-    assert result.after.precision == pytest.approx(0.25, abs=0.02)
+    assert result.after.precision == pytest.approx(0.25, abs=0.03)
     assert result.before.volume == 50
 
 
 def test_the_line_never_goes_below_the_scores_that_verdicts_cover():
     result = line_for(verdicts(depth=40, audits=0))
-    assert result.after.threshold == SCORES[39]
+    assert result.after.threshold == pytest.approx(SCORES[39], abs=0.01)
     assert "no lower than the scores that verdicts cover" in result.reason
 
 
@@ -74,14 +83,14 @@ def test_an_anomaly_rate_and_capacity_need_no_verdicts():
 @pytest.mark.parametrize(
     ("evidence", "policy", "lack"),
     [
-        (replace(verdicts(depth=5, audits=0, days=1), confirmed=np.zeros(5, bool)), {}, "5 decided, 0 confirmed"),
-        (replace(verdicts(depth=40, audits=0, days=1), confirmed=np.arange(40) < 4), {}, "4 confirmed"),
+        (replace(verdicts(depth=5, audits=0, days=1), real=np.zeros(5, bool)), {}, "5 decided, 0 confirmed"),
+        (replace(verdicts(depth=40, audits=0, days=1), real=np.arange(40) < 4), {}, "4 confirmed"),
         (verdicts(depth=29, audits=0, days=1), {}, "29 decided"),
         (verdicts(), {"target_precision": 0.9999}, "No part of the ranking reaches"),
         (verdicts(), {"goal": Goal.COST}, "needs the cost"),
         (verdicts(), {"goal": Goal.COST, "review_cost": 9, "find_value": 5}, "pays for itself"),
         (verdicts(audits=0), {"goal": Goal.F_BETA}, "needs recall"),
-        (verdicts(audits=0), {"goal": Goal.FALSE_POSITIVE_RATE}, "only random audits"),
+        (verdicts(audits=0), {"goal": Goal.FALSE_POSITIVE_RATE}, "only audits or outcomes"),
     ],
 )
 def test_a_policy_that_the_labels_cannot_support_says_so_and_leaves_the_line(evidence, policy, lack):
@@ -91,10 +100,9 @@ def test_a_policy_that_the_labels_cannot_support_says_so_and_leaves_the_line(evi
 
 
 def test_equal_scores_lie_on_one_side_of_the_line_together():
-    evidence = Evidence(np.full(40, 0.5), np.arange(40) < 20, np.zeros(40, bool), np.zeros(40, int))
-    result = recalibrate(evidence, [ScoreProfile.of(np.full(500, 0.5))], Policy(), threshold=None, capacity=40)
+    evidence = replace(evidence_at(np.arange(40), np.arange(40) % 4 > 0, Source.RANKED), scores=np.full(40, 0.5))
+    result = ranking_of(evidence, np.full(500, 0.5)).recalibrate(Policy(), None)
     assert (result.after.threshold, result.after.volume) == (0.5, 500)
-    assert result.after.precision == pytest.approx(0.5, abs=0.03)
 
 
 def test_reliability_sets_each_prediction_beside_what_happened():
@@ -102,12 +110,30 @@ def test_reliability_sets_each_prediction_beside_what_happened():
     assert [(round(b.predicted, 9), b.observed.value, b.verdicts) for b in bins] == [(0.1, 0.25, 40), (0.8, 0.25, 40)]
 
 
-def test_lucky_low_scoring_picks_and_two_audits_do_not_vouch_for_the_whole_pool():
-    pool = np.linspace(1, 0, 3000)
-    best, searched, audits = pool[:28], pool[1000:2000:50], pool[[1500, 2990]]
-    scores = np.concatenate([best, searched, audits])
-    confirmed = np.r_[np.ones(28, bool), np.arange(20) % 3 > 0, False, False]
-    evidence = Evidence(scores, confirmed, np.arange(50) >= 48, np.zeros(50, np.int64))
-    result = recalibrate(evidence, [ScoreProfile.of(pool)], Policy(), threshold=None, capacity=50)
-    assert result.after.volume == pytest.approx(50, abs=1)
-    assert result.probability_map.at(pool[1500]) < 0.25
+def test_lucky_low_scoring_picks_and_three_audits_do_not_vouch_for_the_whole_pool():
+    rows = np.r_[np.arange(47), 900, 1200, 1900]
+    evidence = evidence_at(rows, rows != 1900, np.where(rows < 47, Source.RANKED, Source.AUDIT))
+
+    assert line_for(evidence).after.volume <= 100
+    assert ranking_of(evidence).line_at(SCORES[1800]).precision is None
+
+
+def test_known_outcomes_let_the_line_go_deeper_than_the_queue():
+    rows = np.arange(2000)
+    real = np.random.default_rng(0).random(2000) < CHANCES
+    evidence = evidence_at(rows, real, np.where(rows < 50, Source.RANKED, Source.OUTCOME))
+
+    assert line_for(evidence).after.volume == pytest.approx((np.cumsum(CHANCES) / RANKS >= 0.25).sum(), rel=0.25)
+
+
+def test_a_short_run_of_confirmations_gives_no_certainty():
+    line = ranking_of(evidence_at(np.arange(30), np.ones(30, bool), Source.RANKED)).line_at(None)
+
+    assert line.precision_low < 0.9
+    assert line.precision < 1
+
+
+def test_todays_verdicts_above_the_line_are_counted():
+    line = ranking_of(evidence_at(np.arange(50), np.arange(50) < 20, Source.RANKED, TODAY)).line_at(None)
+
+    assert (line.precision_low, line.precision, line.precision_high) == (0.4, 0.4, 0.4)

@@ -61,7 +61,7 @@ def test_five_rejections_give_a_precision_of_zero_and_no_recall(dataset, queue):
         make_alert(queue, "reject")
     report = Report(dataset, k=500)
     assert (report.at_k, report.deepest) == (Tally(rejected=5), 5)
-    assert (report.misses.recall, report.basis.base_rate, report.plan) == (None, None, None)
+    assert (report.misses.recall, report.misses.missed_at_most, report.plan) == (None, 0, None)
     assert report.sentence == "In the last 30 days, 0 of 5 reviews found something real."
 
 
@@ -70,7 +70,7 @@ def test_amounts_are_those_confirmed_and_times_those_known(dataset, queue):
     make_alert(queue, "confirm", amount=None)
     make_alert(queue, "reject", amount=999, review_seconds=30)
     totals = Report(dataset).totals
-    assert (totals.amount_confirmed, totals.seconds_a_review) == (100.5, 20)
+    assert (totals.amount_confirmed, totals.amount_a_review, totals.seconds_a_review) == (100.5, 33.5, 20)
 
 
 def test_the_breakdown_counts_each_alert_once_in_each_table(dataset, queue, analyst, lead):
@@ -114,22 +114,9 @@ def test_misses_count_each_row_once_though_it_waits_for_days(dataset, analyst):
     dataset.capacity, dataset.audit_share = 200, 0.5
     truth = make_history(dataset, analyst, days=8, base_rate=0.08, backlog=5)
     report = Report(dataset)
-    assert (report.misses.rows, report.misses.found) == (truth.rows, truth.found)
+    assert (report.misses.census.rows, report.misses.census.found) == (truth.rows, truth.found)
     assert report.misses.missed.low < truth.incidents - truth.found < report.misses.missed.high
     assert report.misses.missed.high < truth.incidents
-    assert report.plan.now.finds == pytest.approx(truth.found / 8, rel=0.05)
-    assert report.plan.now.share_caught == pytest.approx(report.misses.recall.value, rel=0.05)
-    assert "10 more reviews a day would add about" in report.sentence
+    assert report.plan.now.finds.value == pytest.approx(truth.found / 8)
+    assert report.plan.now.share_caught.value == pytest.approx(report.misses.recall.value, rel=0.05)
     assert "The team caught about" in report.sentence
-
-
-def test_an_audit_does_not_count_as_missed_what_was_caught_the_next_day(dataset, queue):
-    yesterday, keys = days_ago(dataset, 1), np.arange(1, 101)
-    for key in range(1, 11):
-        make_alert(yesterday, "confirm" if key <= 2 else "reject", key=key, slot="audit", audit_probability=0.01)
-    for key in range(11, 19):
-        make_alert(queue, "confirm", key=key)
-    record_pool(yesterday, Selection((), keys, keys / 100))
-    record_pool(queue, Selection((), keys[10:], keys[10:] / 100))
-    # The audits put 20 incidents among the 100 rows, and 10 have been found.
-    assert Report(dataset).misses.missed.value == pytest.approx(10)

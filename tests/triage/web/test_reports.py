@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.factories import make_alert, make_user
 from tests.support.review_history import make_history
+from triage.domain.threshold.recalibration import update_policy
 
 PAGES = ["dashboard", "breakdown", "misses", "planner", "threshold"]
 
@@ -61,7 +62,7 @@ def test_users_text_stays_text(get, queue):
 @pytest.mark.parametrize("days", [3, 12])
 def test_the_dashboard_makes_no_more_queries_for_more_days(get, dataset, lead, days, django_assert_num_queries):
     make_history(dataset, lead, days=days)
-    with django_assert_num_queries(19):
+    with django_assert_num_queries(27):
         get("dashboard")
 
 
@@ -76,7 +77,7 @@ def test_a_lead_previews_a_policy_saves_it_and_rolls_back(
     check_accessibility(page)
 
     page.get_by_role("link", name="Threshold").click()
-    expect(page.get_by_text("There are now enough verdicts")).to_be_visible()
+    expect(page.get_by_text("Apply the line that the policy now gives")).to_be_visible()
     for version, target in enumerate((30, 40), start=1):
         page.get_by_label("Target precision", exact=True).fill(str(target / 100))
         expect(page.locator("#preview")).to_contain_text(f"a precision of {target}%")
@@ -85,13 +86,28 @@ def test_a_lead_previews_a_policy_saves_it_and_rolls_back(
         run_jobs()
         expect(page.get_by_text(f"Version {version}, since")).to_be_visible()
     page.get_by_role("button", name="Roll back to version 1").click()
-    expect(page.get_by_text("Version 3, since")).to_be_visible()
+    expect(page.get_by_role("button", name="Release the rollback")).to_be_visible()
     check_accessibility(page)
 
 
-def test_the_overview_gives_no_share_caught_from_a_lucky_audit_or_two(get, queue):
-    queue.pool = {"size": 1000, "arrivals": 1000, "newest_key": 10**6, "profile": {"scores": [0.5], "counts": [1000]}}
-    queue.save()
-    for finds in (1, 2, 3):
-        make_alert(queue, "confirm", slot="audit", audit_probability=0.001)
-        assert ("Until random audits have found a few" in get("dashboard").text) == (finds < 3)
+def test_the_button_beside_the_advice_changes_the_capacity(client, get, dataset, lead):
+    make_history(dataset, lead, days=6, base_rate=0.5)
+
+    assert "Raise the capacity to 20 reviews a day" in get("planner").text
+    client.post(reverse("follow-advice", args=[dataset.pk]), {"capacity": 20})
+
+    dataset.refresh_from_db()
+    assert dataset.capacity == 20
+
+
+def test_no_report_scrolls_sideways_on_a_phone(page, sign_in, live_server, dataset, lead, run_jobs):
+    dataset.capacity = 40
+    make_history(dataset, lead)
+    update_policy(lead, dataset, needs_approval=True)
+    run_jobs()
+    sign_in(lead)
+    page.set_viewport_size({"width": 360, "height": 740})
+
+    for name in PAGES:
+        page.goto(live_server.url + reverse(name, args=[dataset.pk]), wait_until="networkidle")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, name

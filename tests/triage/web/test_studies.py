@@ -82,6 +82,7 @@ def test_a_lead_imports_chargebacks_and_watches_a_replay_finish(
     page.get_by_label("File", exact=True).set_input_files(
         {"name": "c.csv", "mimeType": "text/csv", "buffer": chargebacks}
     )
+    expect(page.get_by_text("It is not clear which column")).to_be_visible()
     page.get_by_label("Every row of the file is an incident").check()
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Imported.")).to_be_visible()
@@ -116,3 +117,17 @@ def test_the_page_asks_what_an_unclear_value_means_before_it_imports(
 
     expect(page.get_by_role("button", name="Remove late.csv")).to_be_visible()
     assert dataset.outcomes.count() == 2
+
+
+def test_a_failure_that_needs_the_tick_box_offers_it_in_place_of_another_try(client, lead, dataset, run_jobs):
+    load(lead, dataset, run_jobs, payments(60).replace({"fraud": {0: None}}))
+    study = start_study(lead, dataset, "report")
+    run_jobs()
+    client.force_login(lead)
+    url = reverse("study", args=[dataset.pk, study.pk])
+
+    assert "Try again" not in client.get(url).text
+    client.post(reverse("study-action", args=[dataset.pk, study.pk, "retry"]), {"blank_is_normal": ""})
+    run_jobs()
+
+    assert "Rows without an outcome count as normal" in client.get(url).text

@@ -38,6 +38,7 @@ def test_a_file_is_previewed_corrected_and_added(page, sign_in, live_server, adm
     expect(page.get_by_text("It is not clear which")).to_be_visible()
     check_accessibility(page)
     page.get_by_label("Meaning of A").select_option("Normal")
+    expect(page.get_by_text('("B") mean an incident')).to_be_visible()
     page.get_by_label("Meaning of B").select_option("Incident")
     expect(page.get_by_text("It is not clear which")).to_be_hidden()
     page.get_by_label("Role of <b>shop</b>").select_option("Entity")

@@ -1,43 +1,113 @@
 """What each day's queue was chosen from, kept for the reports and the threshold."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, fields
 from datetime import date
 
 import numpy as np
+import pandas as pd
+from django.db.models import QuerySet
 
-from detection.arrays import among
+from detection.arrays import Keys, Scores, among
 from detection.evaluation.pool import ScoreProfile
 from detection.ranking.picks import Selection
-from triage.models import Dataset, Queue
+from triage.models import AlertSlot, Dataset, Queue
+from triage.models.calibrations import RankedRows
 
-RECENT_POOLS = 15
-"""Two weeks and a day: enough to have seen each weekday twice."""
+RANKED_ROWS = 2000
+"""The places that are kept of each day's ranking. More tell of deeper misses, and take about 15 bytes a row."""
+RECENT_POOLS = 7
+
+
+@dataclass(frozen=True)
+class PoolSize:
+    date: date
+    size: int
+    arrivals: int
+    """Those that no earlier pool held."""
+    newest_key: int
+    oldest_key: int
+    flagged: int
+    """Rows that left it that day because a person flagged them."""
 
 
 def record_pool(queue: Queue, selection: Selection) -> None:
     """Summarise the day's whole pool: what this ranking chose from, and the alerts that had their slots already."""
+    keys, scores, weights = _with_slotted(queue, selection)
+    flagged = np.array(queue.alerts.filter(slot=AlertSlot.FLAGGED).decided().values_list("key", flat=True), np.int64)
+    earlier = _with_pools(queue.dataset).filter(date__lt=queue.date)
+    seen_up_to = earlier.values_list("pool__newest_key", flat=True).last()
+    seen_up_to = -1 if seen_up_to is None else seen_up_to
+    is_new, previous = keys > seen_up_to, queue.pool or {}
+    queue.pool = {
+        "size": round(weights.sum()),
+        "arrivals": round(weights[is_new].sum() + np.sum(flagged > seen_up_to)),
+        "newest_key": int(np.append(keys, flagged).max(initial=seen_up_to)),
+        "oldest_key": int(keys.min()) if len(keys) else seen_up_to + 1,
+        "flagged": len(flagged),
+        "profile": asdict(ScoreProfile.of(scores, weights)),
+        # A dataset's first rows are a backlog, and say nothing of what a day brings.
+        "arrived": None if seen_up_to < 0 else asdict(ScoreProfile.of(scores[is_new], weights[is_new])),
+    }
+    Queue.objects.filter(pk=queue.pk).update(pool=queue.pool)
+    if queue.pool["newest_key"] > previous.get("newest_key", -1):
+        _record_places(queue, keys, scores, weights)
+
+
+def pool_sizes(dataset: Dataset, since: date, until: date) -> list[PoolSize]:
+    queues = _with_pools(dataset).filter(date__range=(since, until))
+    records = queues.values_list("date", *(f"pool__{field.name}" for field in fields(PoolSize)[1:]))
+    return [PoolSize(day, *(count or 0 for count in counts)) for day, *counts in records]
+
+
+def newest_key_before(dataset: Dataset, day: date) -> int | None:
+    return _with_pools(dataset).filter(date__lt=day).values_list("pool__newest_key", flat=True).last()
+
+
+def recent_profiles(dataset: Dataset, until: date, count: int) -> dict[date, ScoreProfile]:
+    """Of the latest pools, newest first."""
+    queues = _with_pools(dataset).filter(date__lte=until).reverse()[:count]
+    return {day: ScoreProfile(**profile) for day, profile in queues.values_list("date", "pool__profile")}
+
+
+def arriving_above(dataset: Dataset, until: date, threshold: float) -> float:
+    """New rows at or above this score, on an average recent day."""
+    queues = _with_pools(dataset).filter(date__lte=until).reverse()[:RECENT_POOLS]
+    profiles = [ScoreProfile(**profile) for profile in queues.values_list("pool__arrived", flat=True) if profile]
+    return float(np.mean([profile.above(threshold) for profile in profiles])) if profiles else 0
+
+
+def ranked_places(dataset: Dataset, since: date, until: date, keys: Keys) -> pd.DataFrame:
+    """The `key`, `date` and `place` of each time that one of these rows stood in a day's best places."""
+    days = RankedRows.objects.filter(queue__dataset=dataset, queue__date__range=(since, until))
+    parts = [pd.DataFrame({"key": np.empty(0, np.int64), "place": np.empty(0, np.int64), "date": since})]
+    for day, ranked, places in days.values_list("queue__date", "keys", "places") if len(keys) else ():
+        whole = pd.DataFrame({"key": np.array(ranked, np.int64), "place": np.array(places, np.int64), "date": day})
+        parts.append(whole[among(whole["key"].to_numpy(), keys)])
+    return pd.concat(parts, ignore_index=True)
+
+
+def _with_pools(dataset: Dataset) -> QuerySet[Queue]:
+    return dataset.queues.filter(pool__isnull=False).order_by("date")
+
+
+def _with_slotted(queue: Queue, selection: Selection) -> tuple[Keys, Scores, Scores]:
+    """Keys, scores, and how many rows each stands for."""
     slotted = list(queue.alerts.in_slots().first_reviews().values_list("key", "score"))
     slotted_keys = np.array([key for key, _ in slotted], np.int64)
     weights = np.ones(len(selection.pool_keys)) if selection.pool_weights is None else selection.pool_weights
     weights = weights - among(selection.pool_keys, slotted_keys)
     rest = weights > 0
-    keys = np.append(selection.pool_keys[rest], slotted_keys)
-    scores = np.append(selection.pool_scores[rest], [score for _, score in slotted])
-    weights = np.append(weights[rest], np.ones(len(slotted)))
-
-    earlier = Queue.objects.filter(dataset=queue.dataset_id, date__lt=queue.date, pool__isnull=False)
-    seen_up_to = earlier.order_by("-date").values_list("pool__newest_key", flat=True).first()
-    seen_up_to = -1 if seen_up_to is None else seen_up_to
-    queue.pool = {
-        "size": round(weights.sum()),
-        "arrivals": round(weights[keys > seen_up_to].sum()),
-        "newest_key": int(keys.max(initial=seen_up_to)),
-        "profile": asdict(ScoreProfile.of(scores, weights)),
-    }
-    Queue.objects.filter(pk=queue.pk).update(pool=queue.pool)
+    return (
+        np.append(selection.pool_keys[rest], slotted_keys),
+        np.append(selection.pool_scores[rest], [score for _, score in slotted]),
+        np.append(weights[rest], np.ones(len(slotted))),
+    )
 
 
-def recent_profiles(dataset: Dataset, until: date) -> list[ScoreProfile]:
-    """Of the latest pools that held anything, newest first."""
-    queues = dataset.queues.filter(date__lte=until, pool__size__gt=0).order_by("-date")[:RECENT_POOLS]
-    return [ScoreProfile(**profile) for profile in queues.values_list("pool__profile", flat=True)]
+def _record_places(queue: Queue, keys: Keys, scores: Scores, weights: Scores) -> None:
+    """Of the day's first ranking and of each that brings new rows. A row keeps the first place that it was given."""
+    order = np.lexsort((keys, -scores))[:RANKED_ROWS]
+    places = dict(zip(keys[order].tolist(), np.cumsum(weights[order]).round().astype(int).tolist(), strict=True))
+    if earlier := RankedRows.objects.filter(queue=queue).first():
+        places |= dict(zip(earlier.keys, earlier.places, strict=True))
+    RankedRows.objects.update_or_create(queue=queue, defaults={"keys": list(places), "places": list(places.values())})

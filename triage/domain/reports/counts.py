@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from django.db.models import Aggregate, Count, Min, Q, QuerySet, Sum
+from django.db.models import Aggregate, Count, Q, QuerySet, Sum
 
 from detection.evaluation.precision import Tally
 from triage.models import NO_DECISION, Alert, Dataset, Decision
@@ -38,19 +38,12 @@ class Totals:
         )
 
     @property
+    def amount_a_review(self) -> float | None:
+        return self.amount_confirmed / self.tally.reviewed if self.tally.reviewed else None
+
+    @property
     def seconds_a_review(self) -> float | None:
         return self.seconds / self.timed if self.timed else None
-
-
-@dataclass(frozen=True)
-class Part:
-    """One queue's alerts from one upload, either within its first k or not."""
-
-    queue_id: int
-    in_first_k: bool
-    lowest_key: int
-    """Tells since when these rows had been in the pool."""
-    totals: Totals
 
 
 def served_between(dataset: Dataset, since: date, until: date) -> QuerySet[Alert]:
@@ -68,13 +61,6 @@ def tallies_by(alerts: QuerySet[Alert], name: str) -> dict[Any, Tally]:
 def totals_by(alerts: QuerySet[Alert], *names: str) -> dict[tuple, Totals]:
     rows = alerts.values(*names).annotate(**_sums())
     return {tuple(row[name] for name in names): _totals(row) for row in rows}
-
-
-def parts_of(alerts: QuerySet[Alert], in_first_k: Q) -> list[Part]:
-    """One pass gives both the daily figures and what the audits need."""
-    groups = alerts.annotate(first=in_first_k).values("queue", "upload", "first")
-    rows = groups.annotate(lowest_key=Min("key"), **_sums())
-    return [Part(row["queue"], row["first"], row["lowest_key"], _totals(row)) for row in rows]
 
 
 def _tally_counts() -> dict[str, Aggregate]:

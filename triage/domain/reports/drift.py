@@ -1,66 +1,170 @@
-"""What has moved lately in a dataset's feed, scores and verdicts."""
+"""Noticing what has moved in a dataset's feed and verdicts, and dismissing the notices."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from datetime import datetime, time, timedelta
 
+import numpy as np
 import pandas as pd
+from django.urls import reverse
 from django.utils.timezone import now
 
-from detection.evaluation.column_drift import column_drift, stale_reference
-from detection.evaluation.drift import Drift, Notice, late_feed, precision_drift, score_drift, volume_drift
-from detection.ranking.assessment import HISTORY_ROWS
+from detection.arrays import Keys
+from detection.evaluation.column_drift import DAYS_COMPARED, LEAST_ROWS, column_drift, stale_reference
+from detection.evaluation.drift import RECENT_DAYS, Drift, Notice, late_feed, precision_drift
+from detection.tables.frames import to_frame
+from triage.domain.errors import NotFound
 from triage.domain.jobs.lifecycle import report_progress
-from triage.domain.queues.pool_profiles import recent_profiles
+from triage.domain.locks import locked
+from triage.domain.outgoing.events import record_event
+from triage.domain.permissions import Permission, require
+from triage.domain.privacy.masks import mask_of
+from triage.domain.queues.pool_profiles import pool_sizes
 from triage.domain.reports.report import Report
-from triage.domain.scoring.eligibility import normal_keys
-from triage.domain.scoring.stored_history import StoredHistory
-from triage.domain.storage.filters import between
-from triage.domain.storage.rows import from_upload
-from triage.domain.storage.segments import KEYS_AN_UPLOAD, ORIGIN
-from triage.domain.threshold.calibrations import current_calibration
-from triage.models import Dataset, DriftCheck, Job
+from triage.domain.storage.rows import KEYS_AN_UPLOAD, read_keys, read_span
+from triage.models import Dataset, DriftCheck, EventType, Job, Upload, User
+from triage.models.calibrations import DriftNotice
 
 RECENT_UPLOADS = 30
-SAMPLE_ROWS = 10_000
+SAMPLE_ROWS, SAMPLE_CELLS = 10_000, 1_000_000
 """Compared from each side. More would only be slower: the shifts that earn a notice are large."""
+NAMED_COLUMNS = 5
+SHOWN_NOTICES = 20
 
 
-def notices_of(dataset: Dataset) -> list[Notice]:
-    pools, calibration = recent_profiles(dataset, dataset.today), current_calibration(dataset)
-    threshold = calibration.threshold if calibration else None
+def notices_of(dataset: Dataset) -> list[DriftNotice]:
+    """Newest first. A late feed's notice is not stored, and goes when rows come."""
+    standing = dataset.drift_notices.filter(dismissed_by=None).select_related("upload")
+    notices = list(standing.order_by("-pk")[:SHOWN_NOTICES])
+    masked = mask_of(dataset).columns
+    for notice in (notice for notice in notices if notice.column in masked):
+        notice.text, notice.figures = f'Column "{notice.column}", which is masked, has moved.', []
+    late = late_feed_notice(dataset)
+    return [DriftNotice(kind=late.kind, text=late.text), *notices] if late else notices
+
+
+def late_feed_notice(dataset: Dataset) -> Notice | None:
     arrivals = dataset.uploads.live().order_by("-pk").values_list("created_at", flat=True)[:RECENT_UPLOADS]
-    live = [
-        late_feed(list(arrivals), now()),
-        None if threshold is None else volume_drift(pools, threshold),
-        score_drift(pools),
-    ]
-    checked = DriftCheck.objects.filter(dataset=dataset).values_list("notices", flat=True).first() or []
-    return [*filter(None, live), *(Notice(Drift(notice["kind"]), notice["text"]) for notice in checked)]
+    return late_feed(list(arrivals), now())
+
+
+def dismiss_notice(user: User, dataset: Dataset, notice_id: int) -> None:
+    require(user, Permission.MANAGE, dataset)
+    if not dataset.drift_notices.filter(pk=notice_id).update(dismissed_by=user):
+        raise NotFound("There is no such notice.")
+
+
+def check_again(dataset: Dataset, removed: Upload) -> None:
+    """The uploads after a removed one were judged against it."""
+    DriftCheck.objects.filter(dataset=dataset, last_upload__gt=removed.pk).update(last_upload=removed.pk)
 
 
 def check_drift(job: Job) -> None:
+    """Check each upload that has come since the last check, and then the verdicts."""
     dataset = job.dataset
-    falling = precision_drift([day.first_k for day in reversed(Report(dataset).days)])
-    notices = [asdict(notice) for notice in (falling, *_moved_columns(dataset)) if notice]
-    report_progress(job, 0.9)
-    DriftCheck.objects.update_or_create(dataset=dataset, defaults={"notices": notices})
+    check = DriftCheck.objects.get_or_create(dataset=dataset)[0]
+    for uploads in list(_deliveries_after(dataset, check.last_upload))[-RECENT_UPLOADS:]:
+        recent = _sample(dataset, uploads)
+        moved, stale = _moved_columns(dataset, recent, uploads[0]), _stale_reference(dataset, recent, uploads[0])
+        report_progress(job, 0.5)
+        with locked(dataset):
+            # Another run may have got there first, or the upload may have been removed.
+            is_due = DriftCheck.objects.filter(dataset=dataset, last_upload__lt=uploads[-1].pk)
+            if dataset.uploads.filter(pk=uploads[-1].pk).exists() and is_due.update(last_upload=uploads[-1].pk):
+                _raise(dataset, moved, uploads[-1])
+                _follow(dataset, Drift.STALE_REFERENCE, stale, uploads[-1])
+    falling = _falling_precision(dataset)
+    with locked(dataset):
+        _follow(dataset, Drift.PRECISION, falling)
 
 
-def _moved_columns(dataset: Dataset) -> list[Notice | None]:
-    """The newest upload, against those before it and against the known-normal rows."""
-    newest = dataset.uploads.live().filter(stored_rows__gt=0).last()
-    if newest is None:
+def _deliveries_after(dataset: Dataset, upload_id: int) -> Iterator[list[Upload]]:
+    """Uploads too small to judge wait, and are judged together with the next."""
+    waiting: list[Upload] = []
+    for upload in dataset.uploads.live().filter(pk__gt=upload_id, new_rows__gt=0):
+        waiting = [upload] if upload.new_rows >= LEAST_ROWS else [*waiting, upload]
+        if sum(each.new_rows for each in waiting) >= LEAST_ROWS:
+            yield waiting
+            waiting = []
+
+
+def _moved_columns(dataset: Dataset, recent: pd.DataFrame, first: Upload) -> list[Notice]:
+    before = dataset.uploads.live().filter(pk__lt=first.pk, new_rows__gt=0).only("rows", "new_rows", "created_at")
+    if not (latest := before.last()):
         return []
-    history = StoredHistory(dataset)
-    recent = history.read(from_upload(newest.pk), HISTORY_ROWS)
-    earlier = history.read(between(ORIGIN, None, newest.pk * KEYS_AN_UPLOAD), HISTORY_ROWS)
-    normal, recent = history.known_normal(normal_keys(dataset)), _sample(recent)
-    notices: list[Notice | None] = []
-    if len(earlier):
-        notices += column_drift(recent, _sample(earlier), dataset.roles)
-    if normal is not None:
-        notices.append(stale_reference(recent, _sample(normal), dataset.roles))
+    # Spread over five weeks, so that an hourly feed's reference holds weekends too.
+    lately = list(before.filter(created_at__gte=latest.created_at - timedelta(DAYS_COMPARED)))
+    spread = np.unique(np.linspace(len(lately) - 1, 0, RECENT_UPLOADS).round().astype(int))
+    earlier = _sample(dataset, [lately[place] for place in spread])
+    # The latest stays in, so that a change which lasts is raised once.
+    noticed = dataset.drift_notices.filter(kind=Drift.COLUMN, upload__gte=lately[0].pk).exclude(upload=latest)
+    set_aside = defaultdict(list)
+    for column, upload_id in noticed.values_list("column", "upload"):
+        set_aside[column].append(upload_id)
+    deliveries = pd.Series(earlier.index // KEYS_AN_UPLOAD, earlier.index)
+    notices = column_drift(recent, earlier, deliveries, dataset.roles, set_aside)
+    if others := len(notices[NAMED_COLUMNS:]):
+        notices[NAMED_COLUMNS:] = [Notice(Drift.COLUMN, f"Further columns that moved: {others:,}.")]
     return notices
 
 
-def _sample(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.sample(min(len(rows), SAMPLE_ROWS), random_state=0)
+def _stale_reference(dataset: Dataset, recent: pd.DataFrame, first: Upload) -> Notice | None:
+    roles, start, end = dataset.roles, dataset.normal_from, dataset.normal_until
+    if roles.time and (start or end):
+        since = datetime.combine(start, time(), dataset.zone) if start else None
+        until = datetime.combine(end, time.max, dataset.zone) if end else None
+        normal = _frame(dataset, _some_of(read_span(dataset, since, until, []).keys, _sample_size(dataset)))
+    else:
+        marked = dataset.uploads.live().filter(known_normal=True, pk__lt=first.pk, new_rows__gt=0)
+        normal = _sample(dataset, list(marked.reverse()[:RECENT_UPLOADS]))
+    return stale_reference(recent, normal, roles)
+
+
+def _falling_precision(dataset: Dataset) -> Notice | None:
+    """A backlog that gets no rows drains, and precision falls with it as it should."""
+    report = Report(dataset)
+    if not any(pool.arrivals for pool in pool_sizes(dataset, report.since, report.until)[1:][-RECENT_DAYS:]):
+        return None
+    return precision_drift([day.first_k for day in reversed(report.days)])
+
+
+def _follow(dataset: Dataset, kind: Drift, notice: Notice | None, upload: Upload | None = None) -> None:
+    """A lasting condition is raised when it begins, and its notice goes when it ends."""
+    standing = dataset.drift_notices.filter(kind=kind)
+    if notice is None:
+        standing.delete()
+    elif not standing.exists():
+        _raise(dataset, [notice], upload)
+
+
+def _raise(dataset: Dataset, notices: Sequence[Notice], upload: Upload | None) -> None:
+    raised = set(upload.drift_notices.values_list("kind", "column")) if upload else set()
+    new = [notice for notice in notices if (notice.kind, notice.column) not in raised]
+    for notice in new:
+        dataset.drift_notices.create(upload=upload, **asdict(notice))
+    if new:
+        record_event(dataset, EventType.DRIFT_NOTICED, {}, link=reverse("dashboard", args=[dataset.pk]))
+
+
+def _sample(dataset: Dataset, uploads: Sequence[Upload]) -> pd.DataFrame:
+    """Of the rows that these uploads added. A row that one only repeats or updates keeps its earlier key."""
+    keys = [np.empty(0, np.int64)]
+    for upload in uploads:
+        wanted = _sample_size(dataset) / len(uploads) * upload.rows / upload.new_rows
+        keys.append(upload.pk * KEYS_AN_UPLOAD + _some_of(np.arange(1, upload.rows + 1), round(wanted)))
+    return _frame(dataset, np.concatenate(keys))
+
+
+def _frame(dataset: Dataset, keys: Keys) -> pd.DataFrame:
+    stored = read_keys(dataset, keys, dataset.roles.ranked_columns)
+    return to_frame(stored.values, dataset.roles, stored.keys)
+
+
+def _sample_size(dataset: Dataset) -> int:
+    return min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(dataset.roles.ranked_columns), 1))
+
+
+def _some_of(keys: Keys, count: int) -> Keys:
+    """At random, since every nth row of a file of n series would be a single series."""
+    return np.sort(np.random.default_rng(0).choice(keys, min(count, len(keys)), replace=False))

@@ -5,21 +5,24 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 
-import numpy as np
+import pandas as pd
 from django.db.models import Q, QuerySet
 
 from detection.errors import InputError
 from detection.evaluation.basis import Basis, Counting
+from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.misses import Misses
-from detection.evaluation.planner import Economics, Overflow, Plan, plan_capacity
-from detection.evaluation.pool import ScoreProfile
+from detection.evaluation.planner import Economics, Overflow, Plan
 from detection.evaluation.precision import Tally, at_every_k, pooled
 from detection.evaluation.summary import summarise
-from triage.domain.queues.pool_profiles import recent_profiles
-from triage.domain.reports.counts import Part, Totals, parts_of, served_between, tallies_by
-from triage.domain.reports.misses import AuditResults, audit_results
-from triage.domain.threshold.calibrations import current_calibration, policy_of, usual_capacity
-from triage.models import Alert, Calibration, Dataset
+from detection.evaluation.threshold import Line, Ranking
+from triage.domain.outcomes.known import outcomes_by_key
+from triage.domain.queues.pool_profiles import arriving_above, recent_profiles
+from triage.domain.reports.counts import Totals, served_between, tallies_by, totals_by
+from triage.domain.reports.period_rows import PeriodRows
+from triage.domain.threshold.calibrations import policy_of, usual_capacity
+from triage.domain.threshold.evidence import ranking_of
+from triage.models import NO_DECISION, Alert, Calibration, Dataset
 
 DEFAULT_DAYS = 30
 MAX_K = 1_000_000
@@ -49,7 +52,7 @@ class Report:
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        return current_calibration(self.dataset)
+        return self.dataset.calibrations.in_force()
 
     @cached_property
     def k(self) -> int:
@@ -57,7 +60,7 @@ class Report:
 
     @property
     def deepest(self) -> int:
-        """The most alerts that any date served, audits aside."""
+        """The deepest place that any date served, audits aside."""
         return max(self._by_place, default=0)
 
     @cached_property
@@ -77,10 +80,11 @@ class Report:
         """The dates on which anything was served."""
         all_alerts: dict[int, Totals] = defaultdict(Totals)
         first_k: dict[int, Tally] = defaultdict(Tally)
-        for part in self._parts:
-            all_alerts[part.queue_id] += part.totals
-            if part.in_first_k:
-                first_k[part.queue_id] += part.totals.tally
+        parts = totals_by(self._served.annotate(first=self._in_first_k), "queue", "first")
+        for (queue, is_in_first_k), totals in parts.items():
+            all_alerts[queue] += totals
+            if is_in_first_k:
+                first_k[queue] += totals.tally
         dates = self.dataset.queues.order_by("date").values_list("pk", "date")
         return [Day(day, all_alerts[queue], first_k[queue]) for queue, day in dates if queue in all_alerts]
 
@@ -89,9 +93,34 @@ class Report:
         """Audits included."""
         return sum((day.all_alerts for day in self.days), Totals())
 
+    @cached_property
+    def outcomes(self) -> pd.Series:
+        return outcomes_by_key(self.dataset)
+
+    @cached_property
+    def rows(self) -> PeriodRows:
+        return PeriodRows(self.dataset, self.since, self.until, self.outcomes)
+
     @property
     def misses(self) -> Misses:
-        return self._audits.misses
+        return self.rows.misses
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        """Today's, whatever the period."""
+        return ranking_of(self.dataset, self.outcomes, usual_capacity(self.dataset))
+
+    @cached_property
+    def line(self) -> Line | None:
+        """The line in force, judged by all that is known now."""
+        return self.ranking.line_at(self._threshold) if self.ranking else None
+
+    @cached_property
+    def waiting(self) -> int:
+        """Rows of the latest pool that have no verdict."""
+        latest = recent_profiles(self.dataset, self.dataset.today, 1)
+        decided = self.dataset.alerts.measured().filter(queue__date__in=latest).exclude(decision=NO_DECISION)
+        return max(round(sum(pool.size for pool in latest.values())) - decided.count(), 0)
 
     @cached_property
     def economics(self) -> Economics:
@@ -102,32 +131,30 @@ class Report:
 
     @cached_property
     def plan(self) -> Plan | None:
-        missed, audits = self.misses.missed, self._audits
-        review_days = sum(day.all_alerts.tally.reviewed > 0 for day in self.days)
-        return plan_capacity(
-            self._by_place,
-            ScoreProfile.typical(self._profiles).above(audits.scores) if self._profiles else np.empty(0),
-            audits.confirmed,
-            capacity=self.capacity,
-            economics=self.economics,
-            incidents_a_day=(self.misses.found + missed.value) / review_days if missed else None,
-        )
+        """None with too few verdicts."""
+        if self.totals.tally.reviewed < MIN_DECIDED or self.capacity < 1:
+            return None
+        rows, misses = self.rows, self.misses
+        # Outcomes count the rows of an episode or group, and the plan counts its alerts.
+        is_comparable = misses.is_measured and (not self._in_ranges or self.outcomes.empty)
+        incidents = misses.census.incidents + rows.unseen if is_comparable else None
+        return Plan(rows.reviews, rows.leftovers, capacity=self.capacity, economics=self.economics, incidents=incidents)
 
     @cached_property
     def overflow(self) -> Overflow | None:
         """In the period's last pool. None while capacity sets the line."""
-        if self._threshold is None or not self._profiles:
+        if self._threshold is None or not (pools := recent_profiles(self.dataset, self.until, 1)):
             return None
-        return Overflow(round(float(self._profiles[0].above(self._threshold))), self.capacity)
+        above = round(float(pools[max(pools)].above(self._threshold)))
+        return Overflow(above, arriving_above(self.dataset, self.until, self._threshold), self.capacity)
 
     @cached_property
     def basis(self) -> Basis:
         line = "capacity sets the threshold" if self._threshold is None else f"threshold {self._threshold:.4g}"
-        in_ranges = self.dataset.roles.series or self.dataset.ranking.group_by
         return Basis(
             base_rate=self.misses.base_rate.value if self.misses.base_rate else None,
             operating_point=f"{self.capacity:,} reviews a day; {line}",
-            counts=Counting.RANGES if in_ranges else Counting.POINTS,
+            counts=Counting.RANGES if self._in_ranges else Counting.POINTS,
         )
 
     @cached_property
@@ -137,7 +164,11 @@ class Report:
             when = f"From {self.since} to {self.until}"
         else:
             when = "Today" if days == 1 else f"In the last {days:,} days"
-        return summarise(when, self.totals.tally, self.plan, self.misses)
+        return summarise(when, self.totals.tally, self.misses)
+
+    @property
+    def _in_ranges(self) -> bool:
+        return bool(self.dataset.roles.series or self.dataset.ranking.group_by)
 
     @property
     def _served(self) -> QuerySet[Alert]:
@@ -152,17 +183,5 @@ class Report:
         return self.calibration.threshold if self.calibration else None
 
     @cached_property
-    def _parts(self) -> list[Part]:
-        return parts_of(self._served, self._in_first_k)
-
-    @cached_property
     def _by_place(self) -> dict[int, Tally]:
         return tallies_by(self._served.filter(place__isnull=False), "place")
-
-    @cached_property
-    def _audits(self) -> AuditResults:
-        return audit_results(self.dataset, self.since, self.until, self._parts)
-
-    @cached_property
-    def _profiles(self) -> list[ScoreProfile]:
-        return recent_profiles(self.dataset, self.until)

@@ -12,6 +12,7 @@ from detection.evaluation.comparison.columns import column_variants
 from detection.tables.roles import Roles
 from detection.tables.table import ARROW_TYPES
 from triage.domain.errors import Conflict
+from triage.domain.jobs.controls import retry_job
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.permissions import Permission, require
 from triage.domain.studies.material import NO_LABELS, has_labels
@@ -43,6 +44,13 @@ def start_study(user: User, dataset: Dataset, kind: str, **options: Any) -> Stud
     study.job = enqueue("study", dataset, nonce=uuid4().hex)
     study.save()
     return study
+
+
+@transaction.atomic
+def retry_study(user: User, study: Study, *, blank_is_normal: bool = False) -> None:
+    retry_job(user, study.job)
+    if blank_is_normal:
+        Study.objects.filter(pk=study.pk).update(blank_is_normal=True)
 
 
 def remove_study(user: User, study: Study) -> None:

@@ -35,6 +35,8 @@ class Replay:
     incidents: int
     queues: tuple[ReplayedQueue, ...]
     """Triage, then Triage without learning, then a plain Isolation Forest."""
+    command: str = ""
+    """The `triage replay` that gives the same on a file of these rows."""
 
 
 @dataclass(frozen=True)

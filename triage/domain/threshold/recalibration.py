@@ -1,25 +1,29 @@
 """Moving the threshold: by policy, by approval, or back to an earlier version."""
 
 from dataclasses import asdict
+from datetime import timedelta
 from operator import attrgetter
 from typing import Any
 
-from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from django.utils.timezone import now
 
-from detection.evaluation.calibration import Evidence
-from detection.evaluation.threshold import Recalibration, line_at, recalibrate
+from detection.evaluation.threshold import Line, Ranking, Recalibration
 from triage.domain.changes import record_change
-from triage.domain.errors import Conflict
+from triage.domain.errors import Conflict, NotFound
 from triage.domain.jobs.lifecycle import enqueue, report_progress
 from triage.domain.locks import locked
+from triage.domain.outcomes.known import outcomes_by_key
+from triage.domain.outgoing.events import record_event
 from triage.domain.permissions import Permission, require
-from triage.domain.queues.pool_profiles import recent_profiles
 from triage.domain.queues.today import request_rerank
-from triage.domain.threshold.calibrations import current_calibration, evidence_of, policy_of, usual_capacity
-from triage.models import Calibration, Dataset, Job, ThresholdPolicy, User
+from triage.domain.threshold.calibrations import policy_of, usual_capacity
+from triage.domain.threshold.evidence import ranking_of
+from triage.models import Calibration, Dataset, EventType, Job, ThresholdPolicy, User
 
 State = Calibration.State
+DECLINE_HOLDS = timedelta(days=7)
+"""How long no line is proposed after one was declined, unless the policy changes."""
 
 
 def update_policy(user: User, dataset: Dataset, **fields: Any) -> ThresholdPolicy:
@@ -46,7 +50,8 @@ def policy_with(dataset: Dataset, **fields: Any) -> ThresholdPolicy:
 
 def preview(dataset: Dataset, policy: ThresholdPolicy) -> Recalibration | None:
     """What recalibrating now would do. None until a queue has been ranked."""
-    return _recalibration(dataset, policy, evidence_of(dataset), current_calibration(dataset))
+    ranking, current = _latest_ranking(dataset), dataset.calibrations.in_force()
+    return ranking.recalibrate(policy.policy, current.threshold if current else None) if ranking else None
 
 
 def request_recalibration(user: User, dataset: Dataset) -> Job:
@@ -56,24 +61,44 @@ def request_recalibration(user: User, dataset: Dataset) -> Job:
 
 def recalibrate_job(job: Job) -> None:
     dataset = job.dataset
-    policy, evidence, current = policy_of(dataset), evidence_of(dataset), current_calibration(dataset)
-    result = _recalibration(dataset, policy, evidence, current)
+    policy, current = policy_of(dataset), dataset.calibrations.in_force()
+    ranking = None if current and current.pinned else _latest_ranking(dataset)
+    calibration = _next_version(dataset, ranking, policy, current) if ranking else None
     report_progress(job, 0.9)
     with locked(dataset):
         # If a lead approved or rolled back meanwhile, that is the later word.
-        if result and current == current_calibration(dataset):
-            waits = policy.needs_approval and result.after.threshold != result.before.threshold
-            calibration = _unsaved(
-                result,
-                dataset,
-                state=State.PROPOSED if waits else State.APPLIED,
-                goal=policy.goal,
-                decided=len(evidence.scores),
-                confirmed=evidence.confirmed.sum(),
-            )
-            if not _repeats(calibration, dataset.calibrations.first()):
+        if ranking and calibration and current == dataset.calibrations.in_force():
+            if policy.needs_approval and calibration.threshold != calibration.threshold_before:
+                calibration.state = State.PROPOSED
+            waits = calibration.state == State.PROPOSED
+            is_refused = waits and was_declined(dataset, ranking, policy, calibration.after)
+            if not (is_refused or _repeats(calibration, dataset.calibrations.first())):
                 _add(calibration)
         enqueue("check_drift", dataset)
+
+
+def apply_line(user: User, dataset: Dataset) -> Calibration:
+    """Put the line that the policy gives now in force, at once. Asking for it is the approval."""
+    require(user, Permission.MANAGE, dataset)
+    if not (ranking := _latest_ranking(dataset)):
+        raise Conflict("There is no line to apply until a queue has been ranked.")
+    with locked(dataset):
+        current = dataset.calibrations.in_force()
+        if current and current.pinned:
+            raise Conflict(f"{current} is a rollback, which holds until it is released. Release it first.")
+        calibration = _next_version(dataset, ranking, policy_of(dataset), current)
+        if current and _repeats(calibration, current):
+            return current
+        _add(calibration, user)
+    return calibration
+
+
+def was_declined(dataset: Dataset, ranking: Ranking, policy: ThresholdPolicy, line: Line) -> bool:
+    """Whether the latest version is a declined one of this policy, that is either recent or much like this line."""
+    latest = dataset.calibrations.first()
+    if latest is None or latest.declined_at is None or latest.aim != policy.policy.aim:
+        return False
+    return now() - latest.declined_at < DECLINE_HOLDS or line.is_like(ranking.line_at(latest.threshold))
 
 
 def approve(user: User, dataset: Dataset, version: int) -> Calibration:
@@ -90,52 +115,68 @@ def decline(user: User, dataset: Dataset, version: int) -> Calibration:
     with locked(dataset):
         calibration = _proposal(dataset, version, settled_as=State.DECLINED)
         if calibration.state == State.PROPOSED:
-            calibration.state, calibration.settled_by = State.DECLINED, user
+            calibration.state, calibration.declined_at, calibration.settled_by = State.DECLINED, now(), user
             calibration.save()
     return calibration
 
 
 def roll_back(user: User, dataset: Dataset, version: int) -> Calibration:
-    """Put an earlier version back in force, as a new one, so that the history only grows."""
+    """Put an earlier version back in force until it is released, as a new one, so that the history only grows."""
     require(user, Permission.MANAGE, dataset)
+    ranking = _latest_ranking(dataset)
     with locked(dataset):
-        earlier, current = get_object_or_404(dataset.calibrations, version=version), current_calibration(dataset)
-        if earlier.state != State.APPLIED or current is None:
+        earlier, current = _version(dataset, version), dataset.calibrations.in_force()
+        if earlier.state != State.APPLIED or current is None or ranking is None:
             raise Conflict(f"Version {version} was never in force, so there is nothing to go back to.")
-        if (earlier.threshold, earlier.stored_map) == (current.threshold, current.stored_map):
+        if current.pinned and (earlier.threshold, earlier.stored_map) == (current.threshold, current.stored_map):
             return current
-        pools, capacity = recent_profiles(dataset, dataset.today), usual_capacity(dataset)
-        before, after = (line_at(c.threshold, current.probability_map, pools, capacity) for c in (current, earlier))
+        before, after = ranking.line_at(current.threshold), ranking.line_at(earlier.threshold)
         result = Recalibration(earlier.probability_map, before, after, f"Rolled back to version {version}.")
-        restored = _unsaved(
-            result,
-            dataset,
-            state=State.APPLIED,
-            goal=earlier.goal,
-            decided=earlier.decided,
-            confirmed=earlier.confirmed,
-        )
+        restored = _unsaved(dataset, result, ranking, goal=earlier.goal, aim=earlier.aim, pinned=True)
         _add(restored, user)
     return restored
 
 
-ACTIONS = {"approve": approve, "decline": decline, "roll-back": roll_back}
+def release(user: User, dataset: Dataset, version: int) -> Calibration:
+    """Let the policy move the line again after a rollback."""
+    require(user, Permission.MANAGE, dataset)
+    with locked(dataset):
+        calibration, current = _version(dataset, version), dataset.calibrations.in_force()
+        if current and current.pinned and current != calibration:
+            raise Conflict(f"{current} has replaced version {version}, and is the one that holds the line.")
+        if calibration.pinned and calibration == current:
+            calibration.pinned = False
+            calibration.save()
+            record_change(dataset, user, "Threshold", f"held at version {version}", "released")
+            enqueue("recalibrate", dataset)
+    return calibration
 
 
-def _recalibration(
-    dataset: Dataset, policy: ThresholdPolicy, evidence: Evidence, current: Calibration | None
-) -> Recalibration | None:
-    if not (pools := recent_profiles(dataset, dataset.today)):
-        return None
-    threshold = current.threshold if current else None
-    return recalibrate(evidence, pools, policy.policy, threshold=threshold, capacity=usual_capacity(dataset))
+ACTIONS = {"approve": approve, "decline": decline, "roll-back": roll_back, "release": release}
 
 
-def _unsaved(result: Recalibration, dataset: Dataset, **fields: object) -> Calibration:
+def _latest_ranking(dataset: Dataset) -> Ranking | None:
+    return ranking_of(dataset, outcomes_by_key(dataset), usual_capacity(dataset))
+
+
+def _next_version(
+    dataset: Dataset, ranking: Ranking, policy: ThresholdPolicy, current: Calibration | None
+) -> Calibration:
+    result = ranking.recalibrate(policy.policy, current.threshold if current else None)
+    calibration = _unsaved(dataset, result, ranking, goal=policy.goal, aim=policy.policy.aim)
+    if current and not ranking.pool.size:
+        calibration.stored_map = current.stored_map  # The next rows need their chances before the next recalibration.
+    return calibration
+
+
+def _unsaved(dataset: Dataset, result: Recalibration, ranking: Ranking, **fields: object) -> Calibration:
     return Calibration(
         dataset=dataset,
+        state=State.APPLIED,
         reason=result.reason,
         held=result.held,
+        decided=ranking.evidence.decided,
+        confirmed=ranking.evidence.confirmed,
         stored_map=asdict(result.probability_map) if result.probability_map else None,
         **asdict(result.after),
         **{f"{name}_before": value for name, value in asdict(result.before).items()},
@@ -145,7 +186,7 @@ def _unsaved(result: Recalibration, dataset: Dataset, **fields: object) -> Calib
 
 def _repeats(new: Calibration, latest: Calibration | None) -> bool:
     """Whether it says nothing that the latest version does not, as when a job runs twice."""
-    gist = attrgetter("state", "threshold", "reason", "decided", "confirmed")
+    gist = attrgetter("state", "threshold", "aim", "reason", "decided", "confirmed")
     return latest is not None and gist(new) == gist(latest)
 
 
@@ -157,10 +198,18 @@ def _add(calibration: Calibration, user: User | None = None) -> None:
         _apply(calibration, user)
     else:
         calibration.save()
+        link, data = reverse("threshold", args=[calibration.dataset_id]), {"version": calibration.version}
+        record_event(calibration.dataset, EventType.THRESHOLD_PROPOSED, data, link=link)
+
+
+def _version(dataset: Dataset, version: int) -> Calibration:
+    if calibration := dataset.calibrations.filter(version=version).first():
+        return calibration
+    raise NotFound(f"There is no version {version}.")
 
 
 def _proposal(dataset: Dataset, version: int, *, settled_as: str) -> Calibration:
-    calibration = get_object_or_404(dataset.calibrations, version=version)
+    calibration = _version(dataset, version)
     if calibration.state not in (State.PROPOSED, settled_as):
         raise Conflict(f"Version {version} is not waiting for approval: it was {calibration.state}.")
     return calibration

@@ -13,13 +13,14 @@ from triage.domain.errors import Conflict
 from triage.domain.jobs.lifecycle import enqueue, lane_for, report_progress
 from triage.domain.permissions import Permission, require
 from triage.domain.queues.today import assess_and_rank
+from triage.domain.reports.drift import check_again
 from triage.domain.scoring.assessments import BYTES_A_CELL
 from triage.domain.storage.compaction import request_compaction
 from triage.domain.storage.filters import one_of
 from triage.domain.storage.rows import keys_sent_in, select
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.uploads.rebuilding import Change, rebuild
-from triage.models import NO_DECISION, Dataset, DriftCheck, Job, Segment, Upload, User
+from triage.models import NO_DECISION, Dataset, Job, Segment, Upload, User
 
 QUICK_UPLOADS = 20
 """Each later upload is read again. With more of them, a removal would hold up the quick lane."""
@@ -102,7 +103,8 @@ def remake(job: Job, change: Change) -> None:
 
     def on_commit() -> None:
         change.on_commit()
-        DriftCheck.objects.filter(dataset=dataset).delete()
+        if change.without:
+            check_again(dataset, change.without)
         request_compaction(dataset)
         if dataset.columns:
             enqueue("recalibrate", dataset)

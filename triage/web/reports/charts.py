@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from detection.evaluation.intervals import Estimate
+from detection.evaluation.intervals import Estimate, Range
 from detection.evaluation.planner import Outlook, Plan
 from detection.evaluation.precision import Tally
 from triage.domain.reports.report import Report
@@ -54,19 +54,22 @@ def plan_charts(plan: Plan) -> list[Chart]:
         x = Axis(title="Reviews a day", whole=True, high=last)
         return Chart(label, series, x=x, y=y, marks=[Mark("Now", x=plan.now.reviews, tone="accent")], spans=spans)
 
-    def line(name: str, tone: Tone, figure: Callable[[Outlook], float | None]) -> Series:
-        return Series(name, [(outlook.reviews, figure(outlook)) for outlook in plan.outlooks], tone=tone)
+    def drawn(name: str, tone: Tone, figure: Callable[[Outlook], Range | None]) -> list[Series]:
+        """The line has a gap where the planner cannot tell."""
+        ranges = [(outlook.reviews, each) for outlook in plan.outlooks if (each := figure(outlook))]
+        return [
+            Series(name, [(reviews, each.value) for reviews, each in ranges], tone=tone),
+            Series("90% interval", [(reviews, each.low, each.high) for reviews, each in ranges], "band", tone),
+        ]
 
-    shares = [line("Precision", "accent", lambda outlook: outlook.precision)]
-    if plan.now.share_caught is not None:
-        shares.append(line("Share of incidents caught", "other", lambda outlook: outlook.share_caught))
     charts = [
-        chart("Finds a day", Axis(), line("Finds", "good", lambda outlook: outlook.finds)),
-        chart("False alarms a day", Axis(), line("False alarms", "warn", lambda outlook: outlook.false_alarms)),
-        chart("Precision and the share caught" if shares[1:] else "Precision", SHARE, *shares),
+        chart("Finds a day", Axis(), *drawn("Finds", "good", lambda outlook: outlook.finds)),
+        chart("Precision", SHARE, *drawn("Precision", "accent", lambda outlook: outlook.precision)),
     ]
-    if plan.now.value is not None:
-        charts.append(chart("Value a day", Axis(), line("Value", "other", lambda outlook: outlook.value)))
+    if plan.now.share_caught and plan.now.share_caught.value is not None:
+        charts.append(chart("Share caught", SHARE, *drawn("Caught", "warn", lambda outlook: outlook.share_caught)))
+    if plan.now.value:
+        charts.append(chart("Value a day", Axis(), *drawn("Value", "other", lambda outlook: outlook.value)))
     return charts
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpResponseBase
 
 from detection.evaluation.basis import Basis
-from detection.evaluation.intervals import Estimate
+from detection.evaluation.intervals import Estimate, Range
 from detection.tables.export import Cell, Format
 from triage.downloads import table_response
 
@@ -23,8 +23,8 @@ def _cells(row: Any, prefix: str = "") -> dict[str, Cell]:
     cells: dict[str, Cell] = {}
     for name, value in (row if isinstance(row, Mapping) else vars(row)).items():
         column = prefix + name
-        if isinstance(value, Estimate):
-            cells |= {column: value.value, f"{column}_low": value.low, f"{column}_high": value.high}
+        if isinstance(value, Estimate | Range):
+            cells |= _cells({name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}, prefix)
         elif is_dataclass(value):
             cells |= _cells(value, f"{column}_")
         else:

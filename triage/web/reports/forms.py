@@ -30,3 +30,8 @@ class PolicyForm(forms.ModelForm):
     class Meta:
         model = ThresholdPolicy
         fields = ThresholdPolicy.CHOSEN
+
+
+class AdviceForm(forms.Form):
+    capacity = forms.IntegerField(required=False)
+    audit_share = forms.FloatField(required=False)

@@ -4,25 +4,33 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
 
+from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpResponseBase
-from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
 
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.precision import Tally
+from triage.domain.datasets.settings import update_dataset
 from triage.domain.permissions import Permission
+from triage.domain.queues.pool_profiles import RANKED_ROWS
+from triage.domain.reports import advice
 from triage.domain.reports.breakdown import Group, breakdown_of
 from triage.domain.reports.counts import Totals
-from triage.domain.reports.drift import notices_of
+from triage.domain.reports.drift import dismiss_notice, notices_of
+from triage.domain.reports.misses import describe_misses
 from triage.domain.reports.report import Report
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.reports import charts
 from triage.web.reports.download import figures_csv
-from triage.web.reports.forms import PeriodForm
+from triage.web.reports.forms import AdviceForm, PeriodForm
 
 Tables = dict[str, Iterable[Any]]
 PRESET_DAYS = (7, 30, 90)
+MISSES_A_PAGE, MISSES_DOWNLOADED = 25, 10_000
+SHOWN_COLUMNS = 6
 
 
 @require_safe
@@ -30,6 +38,7 @@ PRESET_DAYS = (7, 30, 90)
 def overview(request: Request, dataset: Dataset) -> HttpResponseBase:
     def context(report: Report) -> dict[str, Any]:
         return {
+            "advice": advice.overview_advice(report),
             "notices": notices_of(dataset),
             "at_k_chart": charts.precision_at_k(report),
             "by_day_chart": charts.precision_by_day(report),
@@ -43,7 +52,7 @@ def overview(request: Request, dataset: Dataset) -> HttpResponseBase:
             "every k": [{"k": k} | _tally(tally) for k, tally in report.at_every_k.items()],
             "first k by day": [{"date": day.date, "k": report.k} | _tally(day.first_k) for day in report.days],
             "all alerts by day": [{"date": day.date} | _totals(day.all_alerts) for day in report.days],
-            "notices": notices_of(dataset),
+            "notices": [{"kind": notice.kind, "text": notice.text} for notice in notices_of(dataset)],
         }
 
     return _respond(request, "overview", context, tables)
@@ -61,22 +70,54 @@ def breakdown(request: Request, dataset: Dataset) -> HttpResponseBase:
             "hidden by rules": parts.hidden_by_rules,
         }
 
-    return _respond(request, "breakdown", lambda report: {"breakdown": breakdown_of(report)}, tables)
+    def context(report: Report) -> dict[str, Any]:
+        parts = breakdown_of(report)
+        return {"advice": advice.breakdown_advice(report, parts), "breakdown": parts}
+
+    return _respond(request, "breakdown", context, tables)
 
 
 @require_safe
 @dataset_view(Permission.VIEW)
 def misses(request: Request, dataset: Dataset) -> HttpResponseBase:
-    return _respond(
-        request, "misses", lambda report: {"misses": report.misses}, lambda report: {"misses": [report.misses]}
-    )
+    roles = dataset.roles
+    named = (roles.row_id, roles.time, roles.amount, *roles.entities, *roles.ranked_columns)
+    columns = list(dict.fromkeys(filter(None, named)))[:SHOWN_COLUMNS]
+
+    def context(report: Report) -> dict[str, Any]:
+        page = Paginator(report.rows.known_misses, MISSES_A_PAGE).get_page(request.GET.get("page"))
+        known = describe_misses(dataset, page.object_list)
+        return {
+            "advice": advice.misses_advice(report),
+            "misses": report.misses,
+            "disagreement": report.rows.disagreement,
+            "page": page,
+            "columns": columns,
+            "known": [(miss, [miss.cells.get(column) for column in columns]) for miss in known],
+            "ranked_rows": RANKED_ROWS,
+        }
+
+    def tables(report: Report) -> Tables:
+        known = describe_misses(dataset, report.rows.known_misses[:MISSES_DOWNLOADED])
+        return {
+            "misses": [report.misses],
+            "verdicts with an outcome": [report.rows.disagreement],
+            "known misses": [
+                {"place": miss.place, "date": miss.date, "upload": miss.upload, "row": miss.row}
+                | {f"cell {column}": miss.cells.get(column) for column in columns}
+                for miss in known
+            ],
+        }
+
+    return _respond(request, "misses", context, tables)
 
 
 @require_safe
 @dataset_view(Permission.VIEW)
 def planner(request: Request, dataset: Dataset) -> HttpResponseBase:
     def context(report: Report) -> dict[str, Any]:
-        return {"charts": charts.plan_charts(report.plan) if report.plan else [], "needed": MIN_DECIDED}
+        pictures = charts.plan_charts(report.plan) if report.plan else []
+        return {"advice": advice.capacity_advice(report), "charts": pictures, "needed": MIN_DECIDED}
 
     def tables(report: Report) -> Tables:
         overflow = report.overflow
@@ -87,6 +128,24 @@ def planner(request: Request, dataset: Dataset) -> HttpResponseBase:
         }
 
     return _respond(request, "planner", context, tables)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def follow_advice(request: Request, dataset: Dataset) -> HttpResponseBase:
+    form = AdviceForm(request.POST)
+    changes = {name: value for name, value in form.cleaned_data.items() if value is not None} if form.is_valid() else {}
+    if changes:
+        update_dataset(request.user, dataset, **changes)
+        messages.success(request, "The setting is changed, and today's queue follows it.")
+    return redirect("misses" if "audit_share" in changes else "planner", dataset.pk)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def dismiss(request: Request, dataset: Dataset, notice_id: int) -> HttpResponseBase:
+    dismiss_notice(request.user, dataset, notice_id)
+    return redirect("dashboard", dataset.pk)
 
 
 def _respond(
@@ -119,6 +178,7 @@ def _tally(tally: Tally) -> dict[str, Any]:
 def _totals(totals: Totals) -> dict[str, Any]:
     return _tally(totals.tally) | {
         "amount_confirmed": totals.amount_confirmed,
+        "amount_a_review": totals.amount_a_review,
         "seconds_a_review": totals.seconds_a_review,
     }
 

@@ -1,5 +1,8 @@
 """The threshold's page: its policy, its evidence and its history."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
@@ -7,11 +10,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from detection.evaluation.threshold import Recalibration
 from triage.domain.permissions import Permission
+from triage.domain.reports.advice import threshold_advice
 from triage.domain.reports.report import Report
 from triage.domain.threshold import recalibration
-from triage.domain.threshold.calibrations import evidence_of, policy_of, proposed_calibration, reliability_of
-from triage.models import Dataset
+from triage.domain.threshold.calibrations import policy_of, reliability_of
+from triage.models import Calibration, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.reports import charts
 from triage.web.reports.download import figures_csv
@@ -26,6 +31,8 @@ EXPORTED = (
     "threshold",
     "volume",
     "precision",
+    "precision_low",
+    "precision_high",
     "decided",
     "confirmed",
     "reason",
@@ -36,8 +43,13 @@ EXPORTED = (
 @dataset_view(Permission.VIEW)
 def page(request: Request, dataset: Dataset) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
-        tables = {"versions": dataset.calibrations.values(*EXPORTED), "reliability": reliability_of(dataset).bins}
-        return figures_csv(f"{dataset.name} threshold", Report(dataset).basis, tables)
+        report = Report(dataset)
+        tables: dict[str, Iterable[Any]] = {
+            "now": filter(None, [report.line]),
+            "versions": dataset.calibrations.values(*EXPORTED),
+            "reliability": reliability_of(dataset, report.outcomes).bins,
+        }
+        return figures_csv(f"{dataset.name} threshold", report.basis, tables)
     if request.htmx:
         return HttpResponse(status=204) if _is_recalibrating(dataset) else HttpResponseClientRefresh()
     return _render(request, dataset, PolicyForm(instance=policy_of(dataset)))
@@ -50,7 +62,7 @@ def save_policy(request: Request, dataset: Dataset) -> HttpResponseBase:
     if not form.is_valid():
         return _render(request, dataset, form, status=400)
     recalibration.update_policy(request.user, dataset, **form.cleaned_data)
-    messages.success(request, "The policy is saved.")
+    messages.success(request, f"The policy is saved. {_while_held(dataset)}")
     return redirect("threshold", dataset.pk)
 
 
@@ -66,7 +78,7 @@ def preview_policy(request: Request, dataset: Dataset) -> HttpResponseBase:
 @dataset_view(Permission.MANAGE)
 def recalibrate(request: Request, dataset: Dataset) -> HttpResponseBase:
     recalibration.request_recalibration(request.user, dataset)
-    messages.success(request, "Recalibration was asked for. It adds a version if anything has changed.")
+    messages.success(request, _while_held(dataset) or "Recalibration adds a version if anything has changed.")
     return redirect("threshold", dataset.pk)
 
 
@@ -76,8 +88,26 @@ def settle(request: Request, dataset: Dataset, version: int, action: str) -> Htt
     if action not in recalibration.ACTIONS:
         raise Http404
     calibration = recalibration.ACTIONS[action](request.user, dataset, version)
-    messages.success(request, f"{calibration} is {calibration.state}.")
+    messages.success(request, f"{calibration} is {'released' if action == 'release' else calibration.state}.")
     return redirect("threshold", dataset.pk)
+
+
+@require_POST
+@dataset_view(Permission.MANAGE)
+def apply(request: Request, dataset: Dataset) -> HttpResponseBase:
+    messages.success(request, f"{recalibration.apply_line(request.user, dataset)} is in force.")
+    return redirect("threshold", dataset.pk)
+
+
+def _while_held(dataset: Dataset) -> str:
+    current = dataset.calibrations.in_force()
+    return "The line stays until the rollback is released." if current and current.pinned else ""
+
+
+def _judged_now(report: Report, proposal: Calibration | None) -> Recalibration | None:
+    if not (proposal and report.ranking and report.line):
+        return None
+    return Recalibration(None, report.line, report.ranking.line_at(proposal.threshold), proposal.reason)
 
 
 def _is_recalibrating(dataset: Dataset) -> bool:
@@ -85,15 +115,17 @@ def _is_recalibrating(dataset: Dataset) -> bool:
 
 
 def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 200) -> HttpResponseBase:
-    report, reliability = Report(dataset), reliability_of(dataset)
+    report, proposal = Report(dataset), dataset.calibrations.proposed()
+    reliability = reliability_of(dataset, report.outcomes)
     versions = dataset.calibrations.defer("stored_map").select_related("settled_by")
     history = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "form": form,
         "report": report,
         "current": report.calibration,
-        "proposal": proposed_calibration(dataset),
-        "is_first_due": not ((report.calibration and report.calibration.stored_map) or evidence_of(dataset).shortfall),
+        "advice": threshold_advice(report),
+        "proposal": proposal,
+        "proposed_move": _judged_now(report, proposal),
         "is_recalibrating": _is_recalibrating(dataset),
         "reliability": reliability,
         "reliability_chart": charts.reliability_chart(reliability),

@@ -1,6 +1,6 @@
 """The picture that leads each kind of study."""
 
-from detection.evaluation.comparison.standings import Comparison
+from detection.evaluation.comparison.standings import LEARNER, Comparison
 from detection.evaluation.hindsight import RANKING
 from detection.evaluation.scorecard import Scorecard
 from triage.domain.studies.findings import Findings, Replay
@@ -34,9 +34,9 @@ def _finds_against_reviews(replay: Replay) -> Chart:
 
 
 def _worth_drawing(comparison: Comparison) -> dict[str, Scorecard]:
-    """The best of each group, and the ranking as it is."""
-    best = {standing.group: standing.name for standing in reversed(comparison.standings)}
-    return {each.name: each.scorecard for each in comparison.standings if each.name in (*best.values(), RANKING)}
+    """The winner first, then the ranking as it is, before and after it has learned."""
+    cards = {each.name: each.scorecard for each in comparison.standings}
+    return {name: cards[name] for name in (comparison.chosen, LEARNER, RANKING) if name in cards}
 
 
 def _precision_against_recall(cards: dict[str, Scorecard]) -> Chart:

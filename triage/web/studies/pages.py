@@ -1,5 +1,8 @@
 """The list of studies, the form that starts one, and its page. With `format=csv`, that gives the figures instead."""
 
+from typing import Any
+
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,11 +10,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django_htmx.http import HttpResponseClientRefresh
 
 from detection.errors import InputError
-from triage.domain.jobs.controls import cancel_job, retry_job
+from triage.domain.jobs.controls import cancel_job
 from triage.domain.permissions import Permission
-from triage.domain.studies.actions import remove_study, start_study
+from triage.domain.studies.actions import remove_study, retry_study, start_study
+from triage.domain.studies.adoption import adopt, is_in_use, setups_of, study_advice
 from triage.domain.studies.findings import findings_of
-from triage.domain.studies.material import has_labels
+from triage.domain.studies.material import ONLY_INCIDENTS, has_labels
 from triage.models import Dataset
 from triage.models.jobs import Job
 from triage.models.studies import StudyKind
@@ -66,10 +70,14 @@ def study_page(request: Request, dataset: Dataset, study_id: int) -> HttpRespons
         return HttpResponseClientRefresh()
     findings = findings_of(study) if study.job.state == Job.State.DONE else None
     if not findings:
-        return render(request, "studies/unfinished.html", {"study": study})
+        return render(
+            request, "studies/unfinished.html", {"study": study, "needs_tick": study.job.error == ONLY_INCIDENTS}
+        )
     if request.GET.get("format") == "csv":
         return figures_csv(f"{study.kind}-{study.pk}", findings.basis, tables_of(findings))
-    context = {"study": study, "findings": findings, "picture": chart_of(findings)}
+    context: dict[str, Any] = {"study": study, "findings": findings, "picture": chart_of(findings)}
+    context["advice"] = study_advice(dataset, findings)
+    context["unused"] = [name for name, setup in setups_of(findings).items() if not is_in_use(dataset, setup)]
     return render(request, f"studies/{study.kind}.html", context)
 
 
@@ -81,7 +89,10 @@ def act(request: Request, dataset: Dataset, study_id: int, action: str) -> HttpR
         case "cancel":
             cancel_job(request.user, study.job)
         case "retry":
-            retry_job(request.user, study.job)
+            retry_study(request.user, study, blank_is_normal="blank_is_normal" in request.POST)
+        case "adopt":
+            adopt(request.user, study, request.POST.get("entrant", ""))
+            messages.success(request, "The ranking is changed, and today's queue is being made again.")
         case "remove":
             remove_study(request.user, study)
             return redirect("studies", dataset.pk)

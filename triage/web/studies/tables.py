@@ -15,7 +15,7 @@ def tables_of(findings: Findings) -> Tables:
     if comparison := findings.comparison:
         tables["plan"] = [_fields(comparison.plan, but=("notes",)) | {"best_on_validation": comparison.chosen}]
         tables["standings"] = [
-            _fields(each, but=("scorecard", "parameters")) | each.parameters for each in comparison.standings
+            _fields(each, but=("scorecard", "parameters", "setup")) | each.parameters for each in comparison.standings
         ]
         tables["stepped aside"] = [{"name": name, "note": why} for name, why in comparison.stepped_aside.items()]
         tables |= _scorecards({each.name: each.scorecard for each in comparison.standings})

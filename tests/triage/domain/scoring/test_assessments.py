@@ -9,7 +9,8 @@ from django.utils import timezone
 from detection import tuning
 from detection.ranking.replay import Recording, ReplayPlan, play
 from detection.ranking.strategies import Ranker
-from detection.tables.outcomes import known_outcomes
+from detection.tables.outcomes import label_outcomes
+from detection.tables.roles import Roles
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
 from triage.domain.queues.today import refill_queue
@@ -44,7 +45,7 @@ def test_the_app_and_the_replay_pick_the_same_rows(dataset, lead, run_jobs, time
     everything = pd.concat(days, ignore_index=True)
     values = pa.Table.from_pandas(everything.assign(time=everything.time.dt.tz_localize("UTC")))
     arrivals = (everything.index // 200 + 1).to_numpy()
-    recording = Recording(values, known_outcomes(values["fraud"]), lambda _: dataset.roles, arrivals)
+    recording = Recording(values, label_outcomes(values, Roles(label="fraud")), lambda _: dataset.roles, arrivals)
     replayed = play(recording, ReplayPlan(dataset.capacity, audit_share=0.1), Ranker(recording, dataset.ranking))
     assert len(in_app) == 40
     assert in_app == [(review.day, review.position) for review in replayed]

@@ -1,17 +1,20 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.core.exceptions import PermissionDenied
 from django.utils.timezone import now
 
 from tests.support.review_history import make_history
 from triage.domain.errors import Conflict
 from triage.domain.reports.report import Report
-from triage.domain.threshold.calibrations import current_calibration, proposed_calibration, reliability_of
+from triage.domain.threshold.calibrations import reliability_of
 from triage.domain.threshold.recalibration import (
     ACTIONS,
+    apply_line,
     approve,
     decline,
+    release,
     request_recalibration,
     roll_back,
     update_policy,
@@ -48,8 +51,9 @@ def test_a_dataset_without_a_ranking_gets_no_version(recalibrate):
 
 def test_verdicts_move_the_line_and_give_each_score_a_chance(dataset, history, recalibrate):
     version = recalibrate()
-    assert version == current_calibration(dataset)
-    assert version.precision == pytest.approx(0.25, abs=0.02)
+    assert version == dataset.calibrations.in_force()
+    above = dataset.alerts.filter(queue__date=dataset.today, score__gte=version.threshold)
+    assert version.precision == above.filter(decision="confirm").count() / above.count()
     assert 0 < version.probability(0.1) < version.probability(0.9) < 1
     assert dataset.changes.get(subject="Threshold").before == "capacity"
 
@@ -71,17 +75,17 @@ def test_rows_above_the_line_that_do_not_fit_are_the_overflow(dataset, history, 
 
 def test_with_approval_on_the_line_waits_for_the_lead(dataset, lead, history, recalibrate):
     proposal = recalibrate(needs_approval=True)
-    assert (current_calibration(dataset), proposed_calibration(dataset)) == (None, proposal)
+    assert (dataset.calibrations.in_force(), dataset.calibrations.proposed()) == (None, proposal)
     for _ in range(2):
         approve(lead, dataset, proposal.version)
-    assert (current_calibration(dataset), proposed_calibration(dataset)) == (proposal, None)
+    assert (dataset.calibrations.in_force(), dataset.calibrations.proposed()) == (proposal, None)
     assert dataset.changes.get(subject="Threshold").user == lead
 
 
 def test_a_waiting_proposal_applies_once_approval_is_switched_off(dataset, history, recalibrate):
     proposal = recalibrate(needs_approval=True)
     recalibrate(needs_approval=False)
-    assert current_calibration(dataset).threshold == proposal.threshold
+    assert dataset.calibrations.in_force().threshold == proposal.threshold
 
 
 def test_a_declined_or_overtaken_proposal_can_never_be_put_in_force(dataset, lead, history, recalibrate):
@@ -91,7 +95,7 @@ def test_a_declined_or_overtaken_proposal_can_never_be_put_in_force(dataset, lea
         for version in (overtaken, declined):
             with pytest.raises(Conflict):
                 action(lead, dataset, version.version)
-    assert current_calibration(dataset) is None
+    assert dataset.calibrations.in_force() is None
 
 
 def test_a_rollback_restores_the_line_and_the_map_as_one_new_version(dataset, lead, history, recalibrate):
@@ -99,8 +103,34 @@ def test_a_rollback_restores_the_line_and_the_map_as_one_new_version(dataset, le
     assert second.threshold > first.threshold
     for _ in range(2):
         roll_back(lead, dataset, first.version)
-    restored = current_calibration(dataset)
+    restored = dataset.calibrations.in_force()
     assert (restored.version, restored.threshold, restored.stored_map) == (3, first.threshold, first.stored_map)
+
+
+def test_a_rollback_holds_until_a_person_releases_it(dataset, lead, history, recalibrate, run_jobs):
+    first, second = recalibrate(), recalibrate(target_precision=0.4)
+    held = roll_back(lead, dataset, first.version)
+
+    with time_machine.travel(now() + timedelta(days=1)):
+        assert recalibrate(review_cost=5) == held
+    with pytest.raises(Conflict, match="Release it first"):
+        apply_line(lead, dataset)
+    assert Report(dataset).line == first.after == held.after
+
+    for _ in range(2):
+        release(lead, dataset, held.version)
+    run_jobs()
+    assert dataset.calibrations.in_force().threshold == second.threshold
+
+
+def test_a_declined_proposal_comes_back_only_with_another_policy_or_when_asked_for(dataset, lead, history, recalibrate):
+    declined = decline(lead, dataset, recalibrate(needs_approval=True).version)
+
+    assert recalibrate(review_cost=5) == declined
+    with time_machine.travel(now() + timedelta(days=30)):
+        assert recalibrate() == declined
+    assert recalibrate(target_precision=0.4).state == "proposed"
+    assert apply_line(lead, dataset) == apply_line(lead, dataset) == dataset.calibrations.in_force()
 
 
 def test_a_moved_line_reranks_a_queue_that_stops_at_it(dataset, lead, history, run_jobs):
@@ -114,15 +144,15 @@ def test_only_a_lead_may_move_the_line(dataset, analyst):
     for action in ACTIONS.values():
         with pytest.raises(PermissionDenied):
             action(analyst, dataset, 1)
-    for action in (update_policy, request_recalibration):
+    for action in (update_policy, request_recalibration, apply_line):
         with pytest.raises(PermissionDenied):
             action(analyst, dataset)
 
 
 def test_reliability_prefers_chances_that_were_given_before_the_verdict(dataset, history, recalibrate):
-    assert reliability_of(dataset).bins == []
+    assert reliability_of(dataset, Report(dataset).outcomes).bins == []
     recalibrate()
-    assert not reliability_of(dataset).forecast
+    assert not reliability_of(dataset, Report(dataset).outcomes).forecast
     dataset.alerts.filter(queue__date=dataset.today).update(served_at=now() + timedelta(minutes=1))
-    reliability = reliability_of(dataset)
+    reliability = reliability_of(dataset, Report(dataset).outcomes)
     assert (reliability.forecast, sum(each.verdicts for each in reliability.bins)) == (True, 40)

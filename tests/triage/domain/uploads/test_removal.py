@@ -12,7 +12,6 @@ from triage.domain.review.search import Search, find_verdicts
 from triage.domain.scoring.feedback import gather_feedback
 from triage.domain.storage.revisions import rewrite_rows
 from triage.domain.uploads.removal import loss_from_removing
-from triage.models import DriftCheck
 
 pytestmark = pytest.mark.usefixtures("any_storage")
 
@@ -33,14 +32,14 @@ def test_wrong_amounts_leave_no_trace_in_the_queue_the_figures_or_the_learner(
     (decided,) = review(analyst, dataset, 1)
     claim_next(analyst, dataset)
     assign(lead, dataset, [dataset.alerts.waiting().last().pk], lead)
-    DriftCheck.objects.update_or_create(dataset=dataset, defaults={"notices": [{"kind": "column", "text": "Moved"}]})
+    dataset.drift_notices.create(upload=wrong, kind="column", text="Moved")
     assert loss_from_removing(wrong).verdicts == 1
 
     remove(wrong)
 
     assert waiting(dataset) == waiting(twin)
     assert (dataset.alerts.served().count(), len(gather_feedback(dataset).keys)) == (0, 0)
-    assert not DriftCheck.objects.filter(dataset=dataset, notices__0__text="Moved").exists()
+    assert not dataset.drift_notices.exists()
     undo, given = find_verdicts(lead, dataset, Search())
     assert (given.decision, given.alert.withdrawn) == (decided.decision, True)
     assert undo.note == "No longer counts: rows.csv was removed."

@@ -1,0 +1,91 @@
+"""Work labelled files through the app with their labels hidden, and print how often its estimates hold the truth.
+
+    uv run python -m benchmarks.figures CASES [--seeds N]
+
+Each line of CASES holds a kind, the column to group alerts by or "-", and the arguments of one `triage replay`, such as
+`events - payments.csv --label fraud --capacity 20 --days 10`.
+"""
+
+import logging
+import os
+import shlex
+import tempfile
+from dataclasses import fields
+from pathlib import Path
+
+import click
+import django
+import pandas as pd
+from django.core.management import call_command
+
+from detection.ranking.replay import ReplayPlan
+from detection.ranking.settings import RankingSettings
+from triage.cli.options import Source
+from triage.cli.replay import read_recording, replay
+
+NEAR = 0.15
+
+
+def run_cases(cases: Path, seeds: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A line for each estimate that was judged, and one for each upload or change that drift was judged on."""
+    from benchmarks.figures.trial import Trial
+    from triage.models import User
+
+    lead, estimates, drift = User.objects.create(username="lead", role="lead"), [], []
+    for kind, group_by, *words in filter(None, (shlex.split(line, True) for line in cases.read_text().splitlines())):
+        arguments = replay.make_context("replay", words).params
+        source = Source(**{field.name: arguments[field.name] for field in fields(Source)})
+        _, recording = read_recording(source, arguments["label"], arguments["incident_values"], arguments["arrival"])
+        days = ReplayPlan(arguments["capacity"], arguments["days"]).length(recording)
+        for seed in range(seeds):
+            settings = RankingSettings(seed=seed, group_by=None if group_by == "-" else group_by)
+            trial = Trial(lead, recording, arguments["capacity"], days, settings)
+            judged = trial.run()
+            estimates += [{"kind": kind, "holds": each.holds, **vars(each), **vars(each.estimate)} for each in judged]
+            drift += [("ordinary upload", raised) for raised in trial.uploads_with_a_notice]
+            drift += trial.changes_noticed.items()
+            wrong = [each for each in judged if not each.holds]
+            click.echo(f"{source.file.stem}, seed {seed}: {trial.changes_noticed}; outside: {wrong}", err=True)
+    return pd.DataFrame(estimates), pd.DataFrame(drift, columns=["sent", "raised a notice"])
+
+
+def summary_of(estimates: pd.DataFrame) -> pd.DataFrame:
+    is_share = estimates["figure"].str.contains("recall|precision")
+    width = (estimates["high"] - estimates["low"]) / estimates["truth"].where(estimates["truth"] > 0).mask(is_share, 1)
+    value = estimates["value"].astype(float)
+    is_near = (value - estimates["truth"]).abs() <= NEAR * estimates["truth"]
+    return (
+        estimates.assign(width=width, stated=value.notna(), near=is_near)
+        .groupby("figure")
+        .agg(
+            estimates=("holds", "size"),
+            coverage=("holds", "mean"),
+            median_width=("width", "median"),
+            stated=("stated", "sum"),
+            within_15_percent=("near", "sum"),
+        )
+    )
+
+
+@click.command(help=__doc__)
+@click.argument("cases", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--seeds", type=click.IntRange(1), default=2, show_default=True)
+def main(cases: Path, seeds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        # The trial must not reach an installation that the shell points at.
+        for name in [name for name in os.environ if name.startswith("TRIAGE_")]:
+            del os.environ[name]
+        os.environ.update(TRIAGE_DATA_DIR=folder, DATABASE_URL="", REDIS_URL="")
+        os.environ["DJANGO_SETTINGS_MODULE"] = "triage.settings"
+        django.setup()
+        logging.disable(logging.INFO)
+        call_command("migrate", verbosity=0)
+        estimates, drift = run_cases(cases, seeds)
+    click.echo("Widths are in shares for recall and precision, and else in multiples of the truth.")
+    click.echo(summary_of(estimates).round(2).to_string())
+    click.echo(estimates.pivot_table("holds", "figure", "kind").round(2).to_string())
+    click.echo(drift.groupby("sent")["raised a notice"].agg(["sum", "size"]).to_string())
+
+
+if __name__ == "__main__":
+    main()
