@@ -72,15 +72,13 @@ def _fill(
     pool: RecordPool | SeriesPool, silences: list[Pick], slots: int, state: QueueState, rng: np.random.Generator
 ) -> list[Pick]:
     leaders = _leaders(pool, slots, state)
-    watched, picks = np.array(list(leaders), np.int64), list(leaders.values())
+    silences = [_with_precedence(each, state) for each in silences]
+    leading = [*leaders.values(), *filter(_leads, silences)]
+    picks = sorted(leading, key=lambda each: not each.is_urgent)[:slots]
 
-    room = max(slots - len(picks) - state.audits, 0)
+    watched, room = np.array(list(leaders), np.int64), max(slots - len(picks) - state.audits, 0)
     chosen = pool.choose(room, state.floor, watched)
-    silences = [
-        replace(each, is_urgent=each.score >= state.urgent_from)
-        for each in silences
-        if each.score >= (state.floor or 0)
-    ]
+    silences = [each for each in silences if not _leads(each) and each.score >= (state.floor or 0)]
     picks += islice(heapq.merge(silences, (choice for _, choice in chosen), key=lambda each: -each.score), room)
 
     picked = {each.key for each in picks}
@@ -89,8 +87,20 @@ def _fill(
     audited = draw_audits(pool.scores[rest], min(state.audits, slots - len(picks)), rng, weights)
     for place, probability in zip(rest[audited.positions], audited.probabilities, strict=True):
         audit = replace(pool.pick_at(place), slot=Slot.AUDIT, audit_probability=float(probability))
-        picks.insert(int(rng.integers(len(watched), len(picks) + 1)), audit)
-    return sorted(picks, key=lambda each: not each.is_urgent)
+        picks.insert(int(rng.integers(len(leading), len(picks) + 1)), audit)
+    return picks
+
+
+def _with_precedence(silence: Pick, state: QueueState) -> Pick:
+    """A silence has taken its rows out of the pool, so it leads the queue wherever one of them would."""
+    keys = [silence.key, *silence.covers]
+    slot = Slot.WATCHLIST if among(keys, state.watchlist).any() else silence.slot
+    is_urgent = silence.score >= state.urgent_from or bool(among(keys, state.urgent).any())
+    return replace(silence, slot=slot, is_urgent=is_urgent)
+
+
+def _leads(choice: Pick) -> bool:
+    return choice.is_urgent or choice.slot == Slot.WATCHLIST
 
 
 def _leaders(pool: RecordPool | SeriesPool, slots: int, state: QueueState) -> dict[int, Pick]:

@@ -24,6 +24,7 @@ class ProgressSerializer(serializers.Serializer):
     total = serializers.IntegerField()
     done = serializers.IntegerField()
     confirmed = serializers.IntegerField()
+    urgent_left_out = serializers.IntegerField(help_text="Urgent rows that wait for a slot.")
     is_being_made = serializers.BooleanField(
         help_text="A job is assessing the rows, and will then rank the queue again."
     )
@@ -51,7 +52,8 @@ class AssignedSerializer(serializers.Serializer):
 
 
 def _progress(queue: Queue) -> dict[str, object]:
-    return ProgressSerializer(asdict(progress_of(queue)) | {"is_being_made": is_being_made(queue.dataset)}).data
+    state = {"urgent_left_out": queue.urgent_left_out, "is_being_made": is_being_made(queue.dataset)}
+    return ProgressSerializer(asdict(progress_of(queue)) | state).data
 
 
 class TodaysQueue(Endpoint):

@@ -18,6 +18,7 @@ class Queue(models.Model):
 
     pool = models.JSONField(null=True, help_text="A summary of the scores of all that was eligible.")
     hidden = models.JSONField(default=dict, help_text="How many rows each rule kept out, by the rule's id.")
+    urgent_left_out = models.PositiveIntegerField(default=0, help_text="How many urgent rows found no slot.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "date"], name="one_queue_a_date")]

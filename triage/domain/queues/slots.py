@@ -15,13 +15,14 @@ from triage.domain.locks import locked
 from triage.domain.queues.live_feeds import complete_until
 from triage.domain.queues.pool import Pool, gather_pool
 from triage.domain.queues.pool_profiles import record_pool
+from triage.domain.queues.urgency import announce_urgent, urgent_score
 from triage.domain.scoring.stored_history import rows_for_reasons
 from triage.domain.storage.rows import Row, fetch_rows, storable
 from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Queue
 
 ROW_FIELDS = ["upload", "row", "cells", "amount", "category"]
 PICKED_FIELDS = [*ROW_FIELDS, "covers", "start", "end"]
-PICKED_FIELDS += ["score", "slot", "source", "reasons", "audit_probability", "position"]
+PICKED_FIELDS += ["score", "slot", "source", "reasons", "is_urgent", "audit_probability", "position"]
 
 
 def fill_slots(queue: Queue) -> None:
@@ -36,8 +37,11 @@ def fill_slots(queue: Queue) -> None:
     selection = _select(queue, pool, kept)
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
     alerts = [_from_pick(queue, choice, rows[choice.key], pool) for choice in selection.picks if choice.key in rows]
-    if _apply(queue, alerts, {alert.pk for alert in kept}, pool.hidden):
-        record_pool(queue, selection)
+    with locked(dataset):
+        if not _apply(queue, alerts, {alert.pk for alert in kept}, pool.hidden):
+            return
+        announce_urgent(queue, pool, selection.urgent_scores)
+    record_pool(queue, selection)
 
 
 def alert_for_row(queue: Queue, key: int, row: Row, **fields: object) -> Alert:
@@ -81,6 +85,8 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         floor=calibration.threshold if calibration else None,
         pending=taken,
         watchlist=pool.hits.watched,
+        urgent=pool.hits.urgent,
+        urgent_from=urgent_score(dataset),
         hidden=pool.hits.hidden,
         rule_hits=pool.hits.hints,
         waiting=best_so_far,
@@ -133,6 +139,7 @@ def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
         slot=choice.slot.value,
         source=choice.source,
         reasons=[asdict(reason) | {"text": storable(reason.text)} for reason in reasons],
+        is_urgent=choice.is_urgent,
         audit_probability=choice.audit_probability,
     )
 
@@ -149,8 +156,8 @@ def _apply(started: Queue, picked: Sequence[Alert], kept_ids: set[int], hidden: 
         _replace_waiting(queue, picked, kept_ids)
         trim_to_size(queue)
         queue.ranking_applied, queue.hidden = started.rankings_started, hidden
-        queue.is_filled = queue.size <= started.size
-        queue.save(update_fields=["ranking_applied", "hidden", "is_filled"])
+        queue.is_filled, queue.urgent_left_out = queue.size <= started.size, 0
+        queue.save(update_fields=["ranking_applied", "hidden", "is_filled", "urgent_left_out"])
     return True
 
 

@@ -19,7 +19,7 @@ from triage.domain.review.search import AlertState, find_alerts
 from triage.domain.review.second_reviews import agreement, disagreements
 from triage.domain.review.verdicts import record_verdicts
 from triage.domain.review.versions import Version
-from triage.models import Dataset, Decision
+from triage.models import Dataset, Decision, Queue
 from triage.web.access import Request, dataset_view
 from triage.web.desk.inputs import IdsField, cleaned, report
 from triage.web.desk.rows import RowLayout
@@ -37,8 +37,8 @@ class BulkForm(forms.Form):
 
 @dataset_view(Permission.VIEW)
 def today(request: Request, dataset: Dataset) -> HttpResponse:
-    date = todays_queue(dataset).date
-    return _alert_list(request, dataset, "today", since=date, until=date)
+    queue = todays_queue(dataset)
+    return _alert_list(request, dataset, "today", queue, since=queue.date, until=queue.date)
 
 
 @dataset_view(Permission.VIEW)
@@ -58,7 +58,7 @@ def second_reviews(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "desk/second_reviews.html", context)
 
 
-def _alert_list(request: Request, dataset: Dataset, tab: str, **fixed: Any) -> HttpResponse:
+def _alert_list(request: Request, dataset: Dataset, tab: str, queue: Queue | None = None, **fixed: Any) -> HttpResponse:
     if request.method == "POST":
         _act_on_ticked(request, dataset)
         return redirect(request.get_full_path())
@@ -68,6 +68,7 @@ def _alert_list(request: Request, dataset: Dataset, tab: str, **fixed: Any) -> H
     prefetch_related_objects(list(page), WITH_VERDICTS)
     context = {
         "tab": tab,
+        "queue": queue,
         "form": form,
         "page": page,
         "layout": RowLayout(dataset),

@@ -125,6 +125,7 @@ def _next_screen(request: Request, dataset: Dataset) -> HttpResponse:
     else:
         context["snoozed"] = queue.alerts.filter(snoozed_until__gt=timezone.now()).count()
         context["has_rows"] = dataset.uploads.live().exists()
+        context["queue"] = queue
         context["is_busy"] = dataset.jobs.unfinished().exists()
         context["is_all_known"] = not progress.total and has_only_known_rows(dataset)
     return render(request, "desk/_desk.html" if request.htmx else "desk/review.html", context)
