@@ -37,6 +37,7 @@ def records_of(dataset):
         "dataset_id": dataset.pk,
         "derived_id": _first(dataset.derived_columns),
         "draft_id": _first(dataset.drafts),
+        "erasure_id": _first(dataset.erasures),
         "import_id": _first(dataset.outcome_imports),
         "invitation_id": _first(dataset.invitations),
         "job_id": _first(dataset.jobs),

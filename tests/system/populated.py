@@ -15,6 +15,7 @@ from triage.domain.cases.lifecycle import open_case
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.outgoing import notifications, webhooks
+from triage.domain.privacy.erasures import request_erasure
 from triage.domain.queues import deriving, named_lists, rulebook
 from triage.domain.review import claims, verdicts
 from triage.domain.review.notes import Words
@@ -66,6 +67,8 @@ def populate(run_jobs):
     recalibration.update_policy(lead, dataset, target_precision=0.5)
     import_outcomes(lead, dataset, _file(_rows(part=0)[["payment_id", "fraud"]]))
     start_study(lead, dataset, "report")
+    request_erasure(lead, dataset, "card", "somebody who was never here")
+    run_jobs()
     drafts.start_draft(lead, rows_file(part=2), dataset)
     run_jobs()
     assert list(dataset.jobs.exclude(state="done").values_list("kind", "error")) == []

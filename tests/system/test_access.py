@@ -34,6 +34,7 @@ ADMINS_ONLY = {
 }
 # Members may read the rest, and only leads may change it.
 LEADS_READ = {
+    *("dataset-privacy", "api-erasures", "api-erasure"),
     *("dataset-words",),
     *("dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "dataset-new", "preview"),
     *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),

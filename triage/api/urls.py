@@ -6,6 +6,7 @@ urlpatterns = [
     path("", include("triage.api.datasets")),
     path("", include("triage.api.people")),
     path("", include("triage.api.audit")),
+    path("", include("triage.api.erasures")),
     path("", include("triage.api.queues")),
     path("", include("triage.api.verdicts")),
     path("", include("triage.api.docs")),

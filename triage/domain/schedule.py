@@ -6,6 +6,7 @@ from django.db import transaction
 
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.outgoing.routine import announce_routine
+from triage.domain.privacy.retention import start_due_expiries
 from triage.domain.queues.live_feeds import look_for_silence
 from triage.domain.queues.today import request_rerank
 from triage.domain.sources.runs import start_due_pulls
@@ -16,6 +17,7 @@ from triage.models import Dataset, Upload
 def tick() -> None:
     discard_stale_drafts()
     start_due_pulls()
+    start_due_expiries()
     datasets = Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset"))
     for dataset in datasets:
         midnight = datetime.combine(dataset.today, time(), dataset.zone)

@@ -14,6 +14,7 @@ from triage.models.cases import (
     Priority,
 )
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
+from triage.models.erasures import Erasure
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
 from triage.models.outcomes import OutcomeImport
@@ -52,6 +53,7 @@ __all__ = [
     "Draft",
     "DriftCheck",
     "EntryKind",
+    "Erasure",
     "Event",
     "EventType",
     "Feeds",

@@ -13,6 +13,7 @@ from triage.domain.changes import record_change
 from triage.domain.jobs.lifecycle import enqueue, report_progress
 from triage.domain.locks import locked
 from triage.domain.outgoing.events import record_event
+from triage.domain.privacy.erasures import request_cleaning
 from triage.domain.queues.today import assess_and_rank
 from triage.domain.storage.compaction import request_compaction
 from triage.domain.storage.revisions import revising
@@ -54,6 +55,7 @@ def mark_failed(job: Job) -> None:
     upload.status, upload.error = Upload.Status.FAILED, job.error or "It was cancelled."
     upload.save(update_fields=["status", "error"])
     _announce(upload, EventType.UPLOAD_FAILED, {})
+    request_cleaning(upload)
     if upload.is_live:
         enqueue("take_back", dataset, lane=job.lane, upload=upload.pk)
     elif upload.roles and not dataset.uploads.live().exists():
@@ -125,6 +127,7 @@ def _finish(dataset: Dataset) -> None:
         for upload in uploads:
             counts = {"rows": upload.rows, "new_rows": upload.new_rows, "updated_rows": upload.updated_rows}
             _announce(upload, EventType.UPLOAD_FINISHED, counts, once=str(upload.pk))
+            request_cleaning(upload)
         request_compaction(dataset)
         enqueue("check_drift", dataset)
 

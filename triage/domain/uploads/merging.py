@@ -17,6 +17,7 @@ from detection.tables.table import ColumnType, Table, take_rows
 from triage.domain.matching.overlap import Overlap, find_overlap
 from triage.domain.matching.row_ids import names_several_rows
 from triage.domain.matching.updates import Updates, find_updates, newest_time, updated_rows
+from triage.domain.privacy.eraser import Eraser
 from triage.domain.storage.filters import one_of
 from triage.domain.storage.revisions import Revision
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, REPLACED_BY, joined
@@ -77,6 +78,7 @@ class Merger:
         self.schema = replace(schema, roles=wishes.granted(schema))
         self._saved_schema: Schema | None = schema if schema.columns else None
         self._newest: dict[int, datetime | None] = {}
+        self._eraser = Eraser.of(dataset)
         revision.roles = self.schema.roles
 
     @property
@@ -96,7 +98,7 @@ class Merger:
 
     def read(self, source: str, options: ReadOptions, most_rows: int | None = None) -> Table:
         """The one place where a dataset's file becomes a table."""
-        return read_source(source, options, self.schema, self._wishes.chosen.types, most_rows)
+        return self._eraser.table(read_source(source, options, self.schema, self._wishes.chosen.types, most_rows))
 
     def examine(
         self, table: Table, options: dict[str, object], answers: Answers, first: Roles | None = None

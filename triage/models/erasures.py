@@ -1,0 +1,37 @@
+"""A person whom a dataset has been told to forget."""
+
+from django.db import models
+from django.utils.timezone import now
+
+from triage.models.accounts import User
+from triage.models.datasets import Dataset
+
+
+class Erasure(models.Model):
+    """Holds a digest of the value and never the value, which is enough to know it again in a later upload."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="erasures")
+    column = models.TextField()
+    salt = models.CharField(max_length=32, help_text="The same throughout a dataset, so that a cell is hashed once.")
+    digest = models.CharField(max_length=32)
+    length = models.PositiveIntegerField(help_text="Of the value. Zero if it is too plain to look for in other text.")
+    is_account_number = models.BooleanField(default=False)
+    kept_columns = models.JSONField(null=True, help_text="What stays of the person's rows. Set when the job begins.")
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=now)
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    rows = models.PositiveIntegerField(default=0)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "column", "digest"], name="one_erasure_a_value")]
+
+    def __str__(self) -> str:
+        return f"Erasure {self.pk}"
+
+    @property
+    def status(self) -> str:
+        if self.finished_at:
+            return "done"
+        return self.job.state if self.job and self.job.state in ("queued", "running") else "failed"
