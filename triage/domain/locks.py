@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
 
+from triage.domain.errors import get_or_not_found
 from triage.models import Dataset
 
 
@@ -14,5 +14,5 @@ def locked(dataset: Dataset) -> Iterator[None]:
     """A transaction that others on this dataset wait for, so keep it short. SQLite locks at BEGIN IMMEDIATE instead."""
     with transaction.atomic():
         # no_key lets PostgreSQL go on inserting rows that point at the dataset.
-        get_object_or_404(Dataset.objects.select_for_update(no_key=True).only("pk"), pk=dataset.pk)
+        get_or_not_found(Dataset.objects.select_for_update(no_key=True).only("pk"), pk=dataset.pk)
         yield

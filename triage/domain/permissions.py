@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 
+from triage.domain.errors import get_or_not_found
 from triage.domain.visits import current_visit
 from triage.models import ApiToken, Dataset, MemberRole, TokenScope, User, UserRole
 
@@ -81,7 +81,7 @@ def datasets_of(user: User) -> QuerySet[Dataset]:
 
 def get_dataset(user: User, dataset_id: int, permission: Permission = Permission.VIEW) -> Dataset:
     """Someone who is not a member is told that it does not exist."""
-    dataset = get_object_or_404(datasets_of(user), pk=dataset_id)
+    dataset = get_or_not_found(datasets_of(user), pk=dataset_id)
     if permission != Permission.VIEW:
         require(user, permission, dataset)
     return dataset

@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from detection.errors import InputError
@@ -13,7 +12,7 @@ from triage.domain.accounts.tokens import digest_of, new_secret
 from triage.domain.accounts.users import add_user
 from triage.domain.audit import audit
 from triage.domain.datasets.members import save_membership
-from triage.domain.errors import Conflict
+from triage.domain.errors import Conflict, get_or_not_found
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, granted_to, require, require_admin
 from triage.models import AuditAction, Dataset, Invitation, MemberRole, User, UserRole
@@ -51,7 +50,7 @@ def pending_invitations(dataset: Dataset | None) -> QuerySet[Invitation]:
 @transaction.atomic
 def withdraw_invitation(user: User, invitation_id: int, dataset: Dataset | None = None) -> None:
     _require_inviter(user, dataset)
-    invitation = get_object_or_404(pending_invitations(dataset), pk=invitation_id)
+    invitation = get_or_not_found(pending_invitations(dataset), pk=invitation_id)
     audit(AuditAction.INVITATION, user, f"Withdrew an invitation as {invitation.role}", invitation.dataset)
     invitation.delete()
 

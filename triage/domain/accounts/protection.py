@@ -6,17 +6,16 @@ from axes.models import AccessAttempt
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Sum
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from triage.domain.accounts.leavers import end_sessions
 from triage.domain.audit import audit
+from triage.domain.errors import get_or_not_found
 from triage.domain.permissions import require_admin
 from triage.models import AuditAction, SignInPolicy, User
 
 
-def name_tried(request: HttpRequest, credentials: dict[str, str] | None) -> str:
+def name_tried(request: object, credentials: dict[str, str] | None) -> str:
     """What failures are counted under. Names match in any case, so counting must too."""
     return ((credentials or {}).get("username") or "").lower()
 
@@ -70,7 +69,7 @@ def sessions_of(user: User) -> list[UserSession]:
 def end_session(user: User, session_id: int) -> User:
     """An admin can end anyone's. Returns whose it was."""
     sessions = UserSession.objects.all() if user.is_admin else UserSession.objects.filter(user=user)
-    session = get_object_or_404(sessions, pk=session_id)
+    session = get_or_not_found(sessions, pk=session_id)
     audit(AuditAction.SIGN_OUT, user, f"Ended the session of {session.user} at {session.ip}")
     session.end()
     return session.user

@@ -7,10 +7,10 @@ from datetime import timedelta
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from triage.domain.audit import audit
+from triage.domain.errors import get_or_not_found
 from triage.domain.permissions import require_admin
 from triage.models import ApiToken, AuditAction, Dataset, TokenScope, User
 
@@ -64,7 +64,7 @@ def record_use(token: ApiToken) -> None:
 
 def revoke_token(user: User, token_id: int) -> ApiToken:
     """An admin can revoke anyone's."""
-    token = get_object_or_404(ApiToken.objects.all() if user.is_admin else user.tokens, pk=token_id)
+    token = get_or_not_found(ApiToken.objects.all() if user.is_admin else user.tokens, pk=token_id)
     revoke_tokens(ApiToken.objects.filter(pk=token.pk), by=user)
     return token
 

@@ -5,10 +5,9 @@ from functools import partial
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
-from django.shortcuts import get_object_or_404
 
 from triage.celery import wake
-from triage.domain.errors import Conflict
+from triage.domain.errors import Conflict, get_or_not_found
 from triage.domain.jobs.kinds import ROUTINE_KINDS
 from triage.domain.jobs.lifecycle import CANCELLED, give_up, this_attempt
 from triage.domain.permissions import Permission, datasets_of, require
@@ -24,7 +23,7 @@ def list_jobs(dataset: Dataset) -> QuerySet[Job]:
 
 
 def get_job(user: User, job_id: int) -> Job:
-    return get_object_or_404(Job, pk=job_id, dataset__in=datasets_of(user))
+    return get_or_not_found(Job.objects, pk=job_id, dataset__in=datasets_of(user))
 
 
 def cancel_job(user: User, job: Job) -> None:

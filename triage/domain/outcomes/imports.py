@@ -12,13 +12,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from django.core.files import File
-from django.shortcuts import get_object_or_404
 
 from detection.errors import InputError
 from detection.evaluation.outcome_file import TOO_LARGE, OutcomeFile, OutcomeLayout, read_outcome_file
 from detection.tables.names import listed
 from detection.tables.outcomes import Outcome as Meaning
 from triage.domain.changes import record_change
+from triage.domain.errors import get_or_not_found
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
@@ -105,7 +105,7 @@ def remove_import(user: User, dataset: Dataset, import_id: int) -> OutcomeImport
     """Leave each of its rows with the outcome that the other imports give it."""
     require(user, Permission.MANAGE, dataset)
     with locked(dataset):
-        record = get_object_or_404(dataset.outcome_imports, pk=import_id)
+        record = get_or_not_found(dataset.outcome_imports, pk=import_id)
         record.delete()
         said = {key: int(Meaning.UNKNOWN) for key, _ in record.said}
         for pairs in dataset.outcome_imports.order_by("pk").values_list("said", flat=True).iterator(chunk_size=10):

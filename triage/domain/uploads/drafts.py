@@ -8,7 +8,6 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from detection.errors import InputError
@@ -19,7 +18,7 @@ from detection.tables.roles import Roles
 from detection.tables.suggestions import Suggestion, suggest_roles
 from detection.tables.table import Table
 from triage.domain.datasets.settings import create_dataset
-from triage.domain.errors import Conflict
+from triage.domain.errors import Conflict, get_or_not_found
 from triage.domain.permissions import Permission, datasets_of, may_create_datasets, require
 from triage.domain.storage.revisions import Revision
 from triage.domain.uploads.merging import Answers, Arrival, Merger
@@ -71,7 +70,7 @@ def reopen_as_draft(user: User, upload: Upload) -> Draft:
 
 def get_draft(user: User, draft_id: int, dataset: Dataset | None) -> Draft:
     _require_may_add(user, dataset)
-    return get_object_or_404(Draft, pk=draft_id, user=user, dataset=dataset)
+    return get_or_not_found(Draft.objects, pk=draft_id, user=user, dataset=dataset)
 
 
 def discard_stale_drafts() -> None:

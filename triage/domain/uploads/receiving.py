@@ -11,12 +11,12 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.shortcuts import get_object_or_404
 
 from detection.errors import InputError
 from detection.tables.options import ReadOptions
 from detection.tables.roles import Roles
 from triage.domain.changes import record_change
+from triage.domain.errors import get_or_not_found
 from triage.domain.jobs.lifecycle import enqueue, lane_for
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, datasets_of, require
@@ -75,7 +75,7 @@ def queue_upload(
 
 def get_upload(user: User, upload_id: int, permission: Permission = Permission.VIEW) -> Upload:
     uploads = Upload.objects.filter(dataset__in=datasets_of(user)).select_related("dataset", "job")
-    upload = get_object_or_404(uploads, pk=upload_id)
+    upload = get_or_not_found(uploads, pk=upload_id)
     require(user, permission, upload.dataset)
     return upload
 

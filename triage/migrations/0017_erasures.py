@@ -8,7 +8,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("triage", "0013_derived_columns"),
+        ("triage", "0016_urgent_rows_left_out"),
     ]
 
     operations = [
