@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
+from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
 from detection.ledger.benford import DIGITS, EXPECTED_SHARES, FirstDigits
@@ -45,6 +46,7 @@ def benford_chart(digits: FirstDigits) -> Chart:
     )
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def checks(request: Request, dataset: Dataset) -> HttpResponse:
     form = DatesForm(request.GET)
@@ -58,6 +60,7 @@ def checks(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "ledger/checks.html", context)
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def check_hits(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     period, chosen, layout = DatesForm(request.GET).period(dataset), find_check(check), RowLayout(dataset)
@@ -67,6 +70,7 @@ def check_hits(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     return render(request, "ledger/hits.html", {"check": chosen, "page": page, "hits": hits})
 
 
+@require_safe
 @dataset_view(Permission.VIEW)
 def download(request: Request, dataset: Dataset, check: str, suffix: str) -> HttpResponseBase:
     return table_response(*workpaper(request.user, DatesForm(request.GET).period(dataset), check, suffix))

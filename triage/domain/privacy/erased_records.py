@@ -28,7 +28,7 @@ TEXTS = {
     "CaseEntry": ("case__dataset", ["text"]),
     "Attachment": ("case__dataset", ["name"]),
     "OutcomeImport": ("dataset", ["name"]),
-    "DriftCheck": ("dataset", ["notices"]),
+    "DriftNotice": ("dataset", ["text", "figures"]),
     "Study": ("dataset", ["findings"]),
     "Source": ("dataset", ["name", "query", "error"]),
     "Pull": ("source__dataset", ["name", "error"]),
