@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,12 @@ import pyarrow as pa
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted
+from detection.tables.envelopes import Record, is_page, largest_table, tables_in
 from detection.tables.grid import Grid
 from detection.tables.losses import REPORTED_ROWS, report_left_out
 from detection.tables.options import ReadOptions
 from detection.tables.records import tabulate
 from detection.tables.table import Format, Layout
-
-Record = dict[str, Any]
 
 _REMARKS = ("//", "#", "```")
 _GAP = re.compile(r"(?:[\s,\x1e]|(?://|#|```).*)*+")
@@ -68,8 +68,9 @@ def _has_a_record_a_line(head: str) -> bool:
     starts = [line for line in lines if re.match(r'\s?\{\s*["}]', line)]
     if len(starts) < 2 or not lines[0].lstrip().startswith("{") or not any(map(_is_closed, lines[:2])):
         return False
-    # Pages of an export may also stand one on each line.
-    return not all(re.match(r'\s*\{\s*"[^"]*"\s*:\s*\[\s*\{.*\]\s*\}\s*$', line) for line in starts[:2])
+    with suppress(ValueError, RecursionError):  # A broken line is reported with the others.
+        return not all(is_page(_decoder.raw_decode(line.strip())[0]) for line in starts[:2])
+    return True
 
 
 def _is_closed(line: str) -> bool:
@@ -117,28 +118,28 @@ def _documents(text: str) -> Iterator[Any]:
 
 def _records_in(documents: Iterator[Any], options: ReadOptions, notices: list[str]) -> Iterator[Record]:
     first = list(islice(documents, 2))
-    known = {column.name for column in options.known}
-    for document in chain(first, documents):
-        records = document
-        if isinstance(document, dict):
-            name, records = max(_lists_of_records(document), key=lambda found: len(found[1]), default=("", []))
-            # A record may hold a list too, such as an order's items.
-            is_record = name in known or (len(first) > 1 and len(document) > 1 and len(records) <= len(document))
-            if not name or is_record:
-                records = [document]
-            elif not notices:
-                notices.append(f"Read the records under {quoted(name)}.")
-        if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+    name = _envelope_name(first, options)
+    if name:
+        notices.append(f"Read the records under {quoted(name)}.")
+    for number, document in enumerate(chain(first, documents), 1):
+        if name is None and isinstance(document, dict):
+            yield document
+        elif (records := dict(tables_in(document)).get(name or "")) is not None:
+            yield from records
+        elif name:
+            raise InputError(f"Part {number:,} of the JSON has no records under {quoted(name)}. Export it again.")
+        else:
             raise InputError("The JSON holds something other than objects. Export one object for each row.")
-        yield from records
 
 
-def _lists_of_records(envelope: Record, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
-    for key, value in envelope.items():
-        if isinstance(value, dict):
-            yield from _lists_of_records(value, _name(prefix, key) + ".")
-        elif isinstance(value, list) and (isinstance(value[0], dict) if value else len(envelope) == 1):
-            yield prefix + key, value
+def _envelope_name(first: list[Any], options: ReadOptions) -> str | None:
+    """Under which the documents keep their records, or None if each is a record itself."""
+    document = first[0]
+    if not isinstance(document, dict) or (len(first) > 1 and not is_page(document)):
+        return None
+    name, records = largest_table(document) or (None, [])
+    is_column = any(column.name == name for column in options.known)
+    return None if is_column or not (records or len(document) == 1) else name
 
 
 def _flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, str]:

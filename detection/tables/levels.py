@@ -9,8 +9,8 @@ SYSLOG_LEVELS = ("emergency", "alert", "critical", "error", "warning", "notice",
 
 _BY_SEVERITY = (
     ("trace", "verbose", "finest", "finer", "fine", "debug", "dbg", "v", "d"),
-    ("info", "inf", "information", "informational", "log", "config", "low", "i"),
-    ("notice",),
+    ("info", "inf", "information", "informational", "log", "config", "system", "statement", "detail", "low", "i"),
+    ("notice", "note"),
     ("warning", "warn", "wrn", "medium", "w"),
     ("error", "err", "severe", "failure", "high", "e"),
     ("critical", "crit", "fatal", "ftl", "alert", "emergency", "emerg", "panic", "f"),

@@ -15,12 +15,17 @@ ENTITY_WORDS = {
     *("employee", "patient", "terminal", "device", "host", "hostname", "server", "node", "machine", "sensor"),
     *("store", "shop", "seller", "buyer", "sender", "receiver", "payee", "payer", "product", "sku", "series"),
     *("ip", "email", "address", "phone", "iban", "pan", "session", "order", "invoice", "meter", "station"),
-    *("actor", "principal", "acct", "addr"),
+    *("actor", "principal", "acct", "addr", "suser", "duser", "auid", "euid"),
     *("kunde", "konto", "karte", "cliente", "cuenta", "tarjeta", "usuario", "compte", "carte", "klant"),
 }
 AMOUNT_WORDS = ("amount", "amt", "betrag", "montant", "importe", "total", "price", "cost", "spend", "revenue", "paid")
 """Likeliest first."""
-CODE_WORDS = {"code", "zip", "zipcode", "postcode", "mcc", "port", "status", "type", "category"}
+CODE_WORDS = {
+    *("code", "zip", "zipcode", "postcode", "mcc", "status", "type", "category"),
+    *("port", "dpt", "dport", "protocol", "signature"),
+}
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=\b(?:src|dst))(?=[a-z])")
+"""Where words are joined, as in cardId, HTTPStatus and srcport."""
 
 
 def name_key(name: str) -> str:
@@ -32,9 +37,7 @@ def name_key(name: str) -> str:
 def words(name: str) -> tuple[str, ...]:
     """The words of a name such as "cardID" or "Total_amount (EUR)", without its unit."""
     bare = re.sub(r"[(\[].*[)\]]", "", name)
-    return tuple(
-        re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", bare).lower())
-    )
+    return tuple(re.findall(r"[^\W\d_]+", _BETWEEN_WORDS.sub(" ", bare).lower()))
 
 
 def last_word(name: str) -> str:

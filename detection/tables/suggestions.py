@@ -20,7 +20,7 @@ from detection.tables.outcomes import find_outcomes
 from detection.tables.references import find_reference
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, are_codes, are_serial_numbers, is_running_number, repeats, series_keys
-from detection.tables.text_columns import holds_addresses, is_free_text, is_prose, names_a_process
+from detection.tables.text_columns import holds_addresses, is_free_text, is_prose, names_a_process, names_a_source_port
 
 MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
@@ -113,6 +113,8 @@ def _role_of(profile: Profile) -> tuple[Role, str]:
         return Role.TIME, "another column is the time, and this one may be set afterwards"
     if names_a_process(name):
         return Role.IGNORED, "a process number"
+    if names_a_source_port(name) and profile.distinct > MOST_CATEGORIES:
+        return Role.IGNORED, "picked at random for each connection"
     if pa.types.is_boolean(column.type):
         return Role.MEASURE, ""
     if pa.types.is_string(column.type):

@@ -20,6 +20,7 @@ VARIED_LENGTH = 0.4
 _TEXT_WORDS = {"message", "msg", "content", "text", "body", "payload", "cmdline", "commandline", "useragent"}
 _REQUEST_WORDS = {"url", "uri", "query", "referrer", "referer", "path", "stem", "request"}
 _PROCESS_NAMES = {"pid", "ppid", "tid", "procid", "processid", "thread", "threadid"}
+_SOURCE_PORTS = {("spt",), ("src", "port"), ("source", "port"), ("client", "port"), ("orig", "p")}
 
 
 def is_free_text(profile: Profile, most_categories: int) -> bool:
@@ -50,6 +51,11 @@ def holds_addresses(profile: Profile) -> bool:
 def names_a_process(name: str) -> bool:
     """Its number changes with every start, and says nothing by its size."""
     return last_word(name) in _PROCESS_NAMES or "".join(words(name)[-2:]) in _PROCESS_NAMES
+
+
+def names_a_source_port(name: str) -> bool:
+    """A client picks it at random for each connection."""
+    return words(name)[-2:] in _SOURCE_PORTS
 
 
 def _is_seldom_a_path(profile: Profile) -> bool:

@@ -56,7 +56,7 @@ _SPREADSHEET_DAY_OF_1970 = 25_569
 _DATE_WORDS = {"date", "datetime", "timestamp", "ts", "epoch", "datum", "fecha", "when", "dt", "unixtime"}
 _CLOCK_WORDS = {"time", "hour", "zeit", "uhrzeit", "hora", "heure", "tijd"}
 _DURATION_WORDS = {"elapsed", "taken", "spent", "total", "wait", "response", "lap", "handle", "talk", "run"}
-_TIME_WORDS = {"time", "at", "created", "updated", "day", *_DATE_WORDS}
+_TIME_WORDS = {"time", "at", "created", "updated", "day", "start", "end", *_DATE_WORDS}
 
 
 @dataclass(frozen=True)

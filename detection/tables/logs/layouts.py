@@ -33,9 +33,10 @@ _CEF_FIELDS = ("vendor", "product", "version", "signature", "message", "level")
 
 SYSLOG_3164 = LogLayout(
     "syslog",
-    rf"{_SYSLOG_START} (?P<host>[\w.:-]*\w) +(?:(?P<program>[^\s\[:]+)(?:\[(?P<pid>\d+)\](?: \(\S+\))?)?: ?)?",
+    rf"{_SYSLOG_START} (?P<host>[\w.:-]*\w) +(?:: )?(?:(?P<program>[^\s\[:]+)(?:\[(?P<pid>\d+)\](?: \(\S+\))?)?: ?)?",
 )
 KEY_VALUE = LogLayout("key=value", r"(?:<(?P<priority>\d{1,3})>)?", pairs=logfmt_pairs)
+PLAIN_LINES = LogLayout("lines of text", "")
 NAMED_LAYOUTS = (
     LogLayout(
         "CEF",
@@ -62,12 +63,13 @@ NAMED_LAYOUTS = (
 )
 
 
-def declared_layout(fields: list[str]) -> LogLayout:
-    """A log whose "#Fields:" line names its columns, as those of IIS and CloudFront do."""
+def declared_layout(name: str, fields: list[str], remark: str, gap: str = r"\s") -> LogLayout:
+    """A log that names its own columns in a line at its top."""
     names = [re.sub(r"\W+", "_", field, flags=re.ASCII).strip("_") or "field" for field in fields]
-    groups = [rf"(?P<{name}>\S+)" if name not in names[:place] else r"\S+" for place, name in enumerate(names)]
-    pattern = r"\s".join(groups).replace(r"(?P<date>\S+)\s(?P<time>\S+)", r"(?P<time>\S+\s\S+)")
-    return LogLayout("W3C log", pattern, rest="other", remark="#")
+    cell = f"[^{gap}]+"
+    groups = [cell if field in names[:place] else f"(?P<{field}>{cell})" for place, field in enumerate(names)]
+    pattern = gap.join(groups).replace(f"(?P<date>{cell}){gap}(?P<time>{cell})", f"(?P<time>{cell}{gap}{cell})")
+    return LogLayout(name, pattern, rest="other", remark=remark)
 
 
 def custom_layout(pattern: str) -> LogLayout:

@@ -11,7 +11,7 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 
 def logfmt_pairs(text: str) -> dict[str, str]:
     """A value with spaces is in quotes."""
-    return {key: _unescaped(quoted) or bare.rstrip(",;'") for key, quoted, bare in _LOGFMT.findall(text)}
+    return {key: _unescaped(quoted) or _bare(bare) for key, quoted, bare in _LOGFMT.findall(text)}
 
 
 def outside_pairs(text: str) -> str:
@@ -27,6 +27,12 @@ def cef_pairs(text: str) -> dict[str, str]:
             value = pairs.pop(key)
             pairs[pairs.pop(f"{key}Label")[:100]] = value
     return pairs
+
+
+def _bare(value: str) -> str:
+    """Without the punctuation around it. Mail servers write to=<ann@example.org>."""
+    value = value.rstrip(",;'")
+    return value[1:-1] if value.startswith("<") and value.endswith(">") else value
 
 
 def _unescaped(text: str) -> str:

@@ -17,6 +17,7 @@ from detection.tables.logs.entries import continues, rest_of, without_colours
 from detection.tables.logs.layouts import (
     KEY_VALUE,
     NAMED_LAYOUTS,
+    PLAIN_LINES,
     SYSLOG_3164,
     LogLayout,
     custom_layout,
@@ -32,11 +33,12 @@ FITTING_SHARE = 0.5
 FIELD_SHARE = 0.8
 """A field is part of the layout when this share of the lines has it."""
 
-_GAP = r"(?:[\s|]+(?:-+ +)?|$)"
+_GAP = r"(?:[\s|]+(?:-+ +(?:: )?)?|$)"
 _LEVEL = rf"[\[<(]? *(?:[\w.]+[:.])?(?P<level>{LEVEL_PATTERN}|[VDIWEF]) *[\]>)]?:?"
 _FIELDS = (
+    r"(?P<stream>stdout|stderr) [FP] ",  # A container's runtime marks a line as full or partial.
     _LEVEL + _GAP,
-    rf"\[?(?:pid )?(?P<pid>\d+)(?:[#:]\w+(?: \d+)?)?\]?:?{_GAP}",
+    rf"\[?(?:pid |#)?(?P<pid>\d+)(?:[#:]\w+(?: \d+)?)?\]?:?{_GAP}",
     rf"(?P<program>[A-Za-z][\w.$/@()-]*)(?:\[\d+\])?(?::\d*\]?{_GAP}| +[-:] +|\||  +|\t)",
     rf"(?P<program>[A-Za-z]\w*(?:\.[\w$]+)+){_GAP}",
     rf"\[client (?P<address>[^\]]+?)(?::\d+)?\]{_GAP}",
@@ -44,6 +46,16 @@ _FIELDS = (
     rf"\[(?P<thread>.*?)\]:?{_GAP}",
 )
 _LEVEL_AFTER_WORDS = rf"(?:[^\s|]+[\s|]+){{1,8}}{_LEVEL}{_GAP}"
+_BEFORE_TIME = (
+    "",
+    rf"{_LEVEL}\s*(?:\[(?P<thread>[^\]]*)\] +)??",
+    r"[DIWEF], ",  # Ruby, which spells the level out later
+    r"\d+: [*.]?",  # Cisco's number of the line
+    r"(?P<source>[\w.-]+) +\| +",  # Docker Compose
+    r'(?P<source>[^\s,;|"]+(?: +[^\s,;|"]+){0,3}?) +',
+)
+_WHOLE_TIME = f"(?:{'|'.join((*stamps.SHAPES, stamps.UNDATED))})$"
+_SENTENCE = r'[^\s"]+(?: +\S+){3}'
 
 
 def recognise_log(head: str, options: ReadOptions) -> LogLayout | None:
@@ -53,11 +65,11 @@ def recognise_log(head: str, options: ReadOptions) -> LogLayout | None:
         return _checked(custom_layout(options.pattern), lines)
     if options.separator or options.header_row is not None or not len(lines):
         return None
-    if declared := re.search(r"^#Fields: (.*\S)", head[:5000], re.MULTILINE):
-        return declared_layout(declared[1].split())
+    if declared := _declared_layout(head, lines):
+        return declared
     starts = lines.filter(pc.invert(continues(lines)))
     layout = next((layout for layout in NAMED_LAYOUTS if _share(starts, layout.pattern) >= FITTING_SHARE), None)
-    layout = layout or _key_value_layout(starts) or _timed_layout(starts)
+    layout = layout or _key_value_layout(starts) or _timed_layout(starts) or _untimed_layout(starts)
     if not layout or _is_table(head, layout):
         return None
     return layout if layout.pairs or layout.rest != "message" else _with_pairs(layout, starts)
@@ -78,6 +90,24 @@ def _checked(layout: LogLayout, lines: pa.Array) -> LogLayout:
     return layout
 
 
+def _declared_layout(head: str, lines: pa.Array) -> LogLayout | None:
+    if fields := re.search(r"^#Fields: (.*\S)", head[:5000], re.MULTILINE):
+        return declared_layout("W3C log", fields[1].split(), "#")
+    if fields := re.search(r"^#fields\t(.*\S)", head[:5000], re.MULTILINE):
+        return declared_layout("Zeek", fields[1].split("\t"), "#", gap=r"\t")
+    return None if any(separator in head for separator in SEPARATORS.values()) else _spaced_layout(lines)
+
+
+def _spaced_layout(lines: pa.Array) -> LogLayout | None:
+    """A header and rows with only spaces between their fields, as in a flow log."""
+    header = lines[0].as_py()
+    if not re.fullmatch(r"[A-Za-z][\w-]*(?: [A-Za-z][\w-]*){3,}", header):
+        return None
+    layout = declared_layout("fields between spaces", header.split(), header)
+    rows = lines.filter(pc.not_equal(lines, header))
+    return layout if min(_share(rows, f"{layout.pattern}$"), _share(rows, r".*\d")) >= FIELD_SHARE else None
+
+
 def _key_value_layout(lines: pa.Array) -> LogLayout | None:
     two_pairs = r'(?:<\d+>)?[A-Za-z_@][\w.-]*=(?:"(?:[^"\\]|\\.)*"|\S*),?\s+[\w.-]+='
     return KEY_VALUE if _share(lines, two_pairs) >= FITTING_SHARE else None
@@ -95,8 +125,7 @@ def _timed_layout(lines: pa.Array) -> LogLayout | None:
     has_no_level = _share(lines, rf"(?:{stamps.SYSLOG}|{stamps.ISO}) +{_LEVEL}\s") < FITTING_SHARE
     if has_no_level and _share(lines, SYSLOG_3164.pattern.removesuffix("?")) >= FITTING_SHARE:
         return SYSLOG_3164
-    leads = ("", rf"{_LEVEL}\s*(?:\[(?P<thread>[^\]]*)\] +)??", r'(?P<source>[^\s,;|"]+(?: +[^\s,;|"]+){0,3}?) +')
-    for lead in leads:
+    for lead in _BEFORE_TIME:
         shapes = [shape for shape in stamps.SHAPES if _share(lines, rf"{lead}\[?{shape}")]
         start = rf"{lead}\[?(?P<time>{'|'.join(shapes)})\]?[,:;]?{_GAP}"
         # Output between the lines of a log may outnumber them, but then the file starts with one.
@@ -106,6 +135,15 @@ def _timed_layout(lines: pa.Array) -> LogLayout | None:
             if _share(rest_of(lines, split_lines(lines, start)), r".*\pL") >= FITTING_SHARE:
                 return LogLayout("timed lines", _with_fields(start, lines))
     return None
+
+
+def _untimed_layout(lines: pa.Array) -> LogLayout | None:
+    """Lines without a date. The first is like the others, or it would be a header."""
+    for start in (rf"\[?(?P<clock>{stamps.UNDATED})\]?{_GAP}", rf"{_LEVEL}(?:(?P<program>[\w.]+):|\s+)"):
+        if _share(lines[:1], start) and _share(lines, rf"{start}.*\pL") >= FIELD_SHARE:
+            return LogLayout("lines without a date", _with_fields(start, lines))
+    is_prose = len(lines) > 1 and _share(lines[:1], _SENTENCE) and _share(lines, _SENTENCE) >= FITTING_SHARE
+    return PLAIN_LINES if is_prose else None
 
 
 def _with_fields(pattern: str, lines: pa.Array) -> str:
@@ -139,11 +177,12 @@ def _is_table(head: str, layout: LogLayout) -> bool:
             continue
         full = [row for row in rows if len(row) == width]
         lines = pa.array([separator.join(row) for row in full[:2]])
-        if not _share(lines[:1], layout.pattern) and not count(continues(lines[:1])):
+        has_header = not _share(lines[:1], layout.pattern) and not count(continues(lines[:1]))
+        if has_header or layout is PLAIN_LINES:
             return True
         first_cells = pa.array([row[0] for row in full])
         is_prose = sum(row[-1].strip().count(" ") for row in full) >= len(full)
-        has_time_cell = _share(first_cells, f"(?:{'|'.join(stamps.SHAPES)})$") >= FIELD_SHARE
+        has_time_cell = _share(first_cells, _WHOLE_TIME) >= FIELD_SHARE
         is_fraction = separator == "," and _share(lines, r"[^,]*,\d{3}[\s|\]]") == 1
         is_log_like = is_fraction or (is_prose and (separator in "|\t" or full[0][1].startswith(" ")))
         if has_time_cell and alike == len(rows) and not is_log_like:

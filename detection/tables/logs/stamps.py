@@ -15,7 +15,7 @@ from detection.tables.times import ZONE_NAMES
 _MONTH = "[A-Za-z][a-zA-Zäéû]{2}"
 _CLOCK = r"\d\d?[:.]\d\d?(?:[:.]\d\d?(?:[.,:]\d{1,9})?)?(?: [AP]M\b)?"
 _ZONE = rf"(?:Z| ?[-+]\d\d:?\d\d\b|[-+]\d\d\b| (?:{ZONE_NAMES})\b)?"
-ISO = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?[T _-]{_CLOCK}{_ZONE}"
+ISO = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:[T _-]| - ){_CLOCK}{_ZONE}"
 SYSLOG = rf"(?:{_MONTH},? )?{_MONTH} +\d\d?,?(?: \d{{4}})? +{_CLOCK}{_ZONE}(?: (?:19|20)\d\d\b)?"
 APACHE = rf"(?:{_MONTH}, )?\d\d?[-/ ]{_MONTH}[-/ ]\d{{4}}[: ]{_CLOCK}{_ZONE}"
 SHAPES = (
@@ -24,11 +24,13 @@ SHAPES = (
     SYSLOG,
     rf"\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d),?[ -]{_CLOCK}{_ZONE}",
     rf"(?:\d\d)?\d\d[01]\d[0-3]\d[T _-]+(?:\d{{6}}(?:\.\d+)?\b|{_CLOCK}){_ZONE}",  # 081109 203615
-    rf"[01]\d[-./]?[0-3]\d {_CLOCK}",  # 03-17 16:13:38.811, as Android and Kubernetes write it
+    rf"[01]\d[-./]?[0-3]\d[ -]{_CLOCK}",  # 03-17 16:13:38.811, as Android, Kubernetes and Snort write it
     r"1\d{9}(?:\d{3}|\.\d+)?\b",
 )
+UNDATED = rf"{_CLOCK}|\[ *\d+\.\d+\]"
+"""A time of day alone, or the seconds since a machine started."""
 _PARTS = (
-    r"^(?P<date>\d{8}|\d{6}|\d+[-/.]\w+[-/.]\d+|[\d./-]*\d|.*?\d(?:,? \d{4})?),?[T _:-]+"
+    r"^(?P<date>\d{8}|\d{6}|\d\d/\d\d|\d+[-/.]\w+[-/.]\d+|[\d./-]*\d|.*?\d(?:,? \d{4})?),?[T _:-]+"
     r"(?P<clock>\d{6}|\d\d?[:.]\d\d?(?:[:.]\d\d?)?)(?:[.,:](?P<fraction>\d{1,6})\d*)?"
     r"(?P<half> [AP]M)?(?: ?(?P<zone>[-+][\d:]+|[A-Z]+))?(?: (?P<year>\d{4}))?$"
 )

@@ -30,9 +30,39 @@ def test_records_read_back_equal_from_any_form(read, records, form):
     assert read(form(records)).values.to_pylist() == expected
 
 
+ROWS = [{"who": f"w{row % 3}", "size": row * 7 % 11} for row in range(12)]
+CELLS = [list(row.values()) for row in ROWS]
+
+
+@pytest.mark.parametrize(
+    "documents",
+    [
+        [[["who", "size"], *CELLS]],
+        [{"columns": ["who", "size"], "data": CELLS}],
+        [{"tables": [{"name": "result", "columns": [{"name": "who"}, {"name": "size"}], "rows": CELLS}]}],
+        [{"results": [{"query": "all", "events": ROWS}]}],
+        [{f"id{place}": row for place, row in enumerate(ROWS)}],
+        [{name: [row[name] for row in ROWS] for name in ("who", "size")}],
+        [{name: {place: row[name] for place, row in enumerate(ROWS)} for name in ("who", "size")}],
+        [{"next": "b", "items": ROWS[:6]}, {"next": "c", "items": ROWS[6:11]}, {"items": ROWS[11:]}, {"items": []}],
+    ],
+    ids=range(8),
+)
+def test_an_export_s_table_is_found_in_whatever_form_it_has(read, documents):
+    assert read("\n".join(map(json.dumps, documents))).values.select(["who", "size"]).to_pylist() == ROWS
+
+
+def test_a_page_without_its_records_is_refused(read):
+    pages = [{"items": ROWS}, {"items": ROWS}, {"error": "too many requests"}]
+    with pytest.raises(InputError, match='Part 3 of the JSON has no records under "items"'):
+        read("\n".join(map(json.dumps, pages)))
+
+
 def test_a_record_with_a_list_is_no_envelope(read):
     order = json.dumps({"order": "a", "items": [{"sku": 1}, {"sku": 2}]})
     assert read(f"{order}\n{order}").names == ["order", "items"]
+    longer = json.dumps({"order": "b", "items": [{"sku": 1}] * 5}, indent=1)
+    assert read(f"{longer}\n{order}").names == ["order", "items"]
     assert read(order, known=(Column("items", ColumnType.TEXT),)).names == ["order", "items"]
 
 

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from detection.errors import InputError
 from detection.tables.logs import entries
+from detection.tables.suggestions import suggest_roles
 from detection.tables.table import Column, ColumnType, Format
 
 WRITTEN = date(2025, 2, 1)
@@ -50,8 +52,26 @@ TIME = datetime(2025, 1, 31, 9, 5, 7, tzinfo=UTC)
         ("E0131 09:05:07.000000       1 pods.go:12] No pod", {"level": "E", "program": "pods.go"}),
         ("20250131-9:5:7:000|Steps|300|counted 12 steps", {"program": "Steps", "message": "counted 12 steps"}),
         ("01/31/2025 09:05:07 AM the service started", {"message": "the service started"}),
+        ("I, [2025-01-31T09:05:07.000000 #41]  INFO -- : Paid, in full", {"pid": 41, "message": "Paid, in full"}),
+        ("web-1  | 2025-01-31 09:05:07 WARN Slow today", {"source": "web-1", "level": "WARN"}),
+        ("2025-01-31T09:05:07Z stdout F INFO Up again", {"stream": "stdout", "level": "INFO"}),
+        ("2025-01-31T09:05:07Z 8 [Note] Ready for more", {"level": "Note"}),
+        ("12: *Jan 31 09:05:07.000: %LINK-3-UPDOWN: Gi0/1, now down", {"message": "%LINK-3-UPDOWN: Gi0/1, now down"}),
+        ("Jan 31 2025 09:05:07 wall : %ASA-6-302013: Built it", {"host": "wall", "program": "%ASA-6-302013"}),
+        ("01/31-09:05:07.000000 A scan from 192.0.2.7:80", {"address": "192.0.2.7"}),
+        ("Jan 31 09:05:07 mx smtp[4]: to=<ann@example.org>, status=sent", {"to": "ann@example.org"}),
+        (
+            "Jan 31 09:05:07 gate useradd[4]: new user: name=support, UID=0 by a script of some kind",
+            {"user": "support"},
+        ),
+        ("#fields\tts\tid.orig_h\tnote\n1738314307.0\t192.0.2.7\ta b", {"time": None, "ts": TIME, "note": "a b"}),
+        ("srcaddr dstport start action\n192.0.2.7 22 1738314307 DROP", {"time": None, "start": TIME, "dstport": "22"}),
+        ("09:05:07,120 [main] WARN a.b.Shop - Slow today", {"time": None, "clock": "09:05:07,120", "level": "WARN"}),
+        ("[   12.500000] eth0: link is up", {"time": None, "program": "eth0", "message": "link is up"}),
+        ("WARNING:shop.db:Slow", {"time": None, "level": "WARNING", "program": "shop.db", "message": "Slow"}),
+        ("Connection from 192.0.2.7 closed", {"time": None, "address": "192.0.2.7"}),
     ],
-    ids=range(19),
+    ids=count(),
 )
 def test_a_line_s_fields_become_columns(read, line, cells):
     row = read(f"{line}\n" * 3, written_by=WRITTEN).values.to_pylist()[2]
@@ -66,10 +86,13 @@ def test_a_line_s_fields_become_columns(read, line, cells):
         "2025-01-31 09:05:07,123,shop\n" * 9,
         "time\n" + "2025-01-31 09:05:07 UTC\n" * 9,
         "line,size\n" + "Jan 31 09:05:07 gate sshd[41]: Bye now,5\n" * 9,
+        "09:05:07;5;all is well\n" * 9,
+        "complaint\n" + "the parcel came far too late\n" * 9,
+        "what the caller said,minutes on the line\n" + "the parcel came far too late,5\n" * 9,
     ],
-    ids=range(5),
+    ids=count(),
 )
-def test_a_table_whose_rows_begin_with_a_time_is_still_a_table(read, content):
+def test_a_table_whose_rows_look_like_log_lines_is_still_a_table(read, content):
     assert read(content).layout.format is Format.DELIMITED
 
 
@@ -83,6 +106,12 @@ def test_a_stack_trace_stays_with_its_line_and_a_stray_line_is_kept(read, monkey
     assert table.values["message"].to_pylist() == [java, python, "Fine", "*** restarted ***", "Done"]
     assert table.values["time"].to_pylist() == [TIME] * 5
     assert "kept as text: 1 in all" in table.notices[1]
+
+
+def test_a_firewall_s_ports_are_no_measures(read):
+    lines = (f"src=192.0.2.{line % 9} srcport={40_000 + line * 7 % 99} dpt={22 + line % 2}\n" for line in range(200))
+    roles = suggest_roles(read("".join(lines)).values).roles
+    assert (roles.entities, roles.categories, roles.measures) == (("src",), ("dpt",), ())
 
 
 def test_a_very_long_trace_goes_on_in_further_rows(read):
