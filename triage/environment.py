@@ -170,7 +170,7 @@ def file_storage() -> dict[str, Any]:
     if not (bucket := read("TRIAGE_S3_BUCKET")):
         return {"BACKEND": "triage.disk.DiskStorage"}
     if not find_spec("storages"):
-        raise ImproperlyConfigured('TRIAGE_S3_BUCKET needs the s3 extra. Start Triage with ./run, or with: uv run --extra s3 triage')
+        raise ImproperlyConfigured("TRIAGE_S3_BUCKET needs the s3 extra. Use ./run, or: uv run --extra s3 triage")
     endpoint = read_url("TRIAGE_S3_ENDPOINT_URL", "https", "http")
     return {
         "BACKEND": "storages.backends.s3.S3Storage",

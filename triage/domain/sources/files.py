@@ -79,7 +79,7 @@ class Bucket:
         if not (access.key_id and access.secret):
             raise CallFailed("A bucket needs an access key id and its secret.")
         if not find_spec("boto3"):
-            raise CallFailed('S3 needs the s3 extra. Start Triage with ./run, or with: uv run --extra s3 triage')
+            raise CallFailed("S3 needs the s3 extra. Use ./run, or: uv run --extra s3 triage")
         folder = url.path.strip("/")
         self._access, self._seconds = access, seconds
         self._bucket, self._root = url.netloc, f"{folder}/" if folder else ""
