@@ -3,25 +3,35 @@
 At a release, store its own with: uv run pytest tests/system/test_stored_installation.py -m release
 """
 
+import json
+from contextlib import suppress
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
+from tests.support.uploads import stored_files
 from tests.system.addresses import addresses
 from tests.system.populated import populate, rows_file
+from triage.disk import DiskStorage
+from triage.domain.accounts.tokens import create_token
 from triage.domain.backups import zip_files
 from triage.domain.review import claims, verdicts
+from triage.domain.storage import tidying
+from triage.domain.storage.rows import count_rows, fetch_rows
 from triage.domain.uploads import receiving
+from triage.migrating import migrate_to_latest
 from triage.models import Dataset, User
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 STORED = Path(__file__).with_name("stored")
 CACHES = {"records/batch.jsonl"}
-POST_ONLY = 405
 
 
 @pytest.mark.release
@@ -44,13 +54,63 @@ def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jo
     dataset, lead = Dataset.objects.get(), User.objects.get(username="lead")
     reviewed = set(dataset.alerts.decided().values_list("key", flat=True))
     client.force_login(lead)
-    pages = [address for address in addresses(dataset) if "dataset_id" in address.records and not address.is_api]
-    statuses = {page: client.get(page.path, follow=True).status_code for page in pages}
-    assert {page.path: status for page, status in statuses.items() if status not in (200, POST_ONLY)} == {}
-    assert list(statuses.values()).count(200) > len(pages) / 2
+    headers = {"Authorization": f"Token {create_token(lead, 'walk')}"}
+    places = [address for address in addresses(dataset) if "dataset_id" in address.records]
+    answers = {place.path: client.get(place.path, follow=True, headers=headers) for place in places}
+    readable = {path: answer.status_code for path, answer in answers.items() if "GET" in answer.get("Allow", "GET")}
+    assert {path: status for path, status in readable.items() if status != 200} == {}
+    assert len(readable) > len(places) / 2
 
     again, new = (receiving.add_upload(lead, dataset, rows_file(part)) for part in (0, 2))
     assert {job.state for job in run_jobs()} == {"done"}
     assert [dataset.uploads.get(pk=upload.pk).new_rows for upload in (again, new)] == [0, 300]
     alert = verdicts.record_verdict(lead, claims.claim_next(lead, dataset), "reject")
     assert set(dataset.alerts.decided().values_list("key", flat=True)) - reviewed == {alert.key}
+
+
+class Killed(BaseException):
+    """As after a kill, whatever was not committed is lost."""
+
+
+@pytest.mark.stress
+def test_an_upgrade_can_be_killed_at_every_step_and_run_again(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(zip_files, "migrate_to_latest", lambda: None)
+        patch.setattr(zip_files, "audit", lambda *_: None)
+        patch.setattr(zip_files.clearance, "pause", lambda: None)
+        zip_files.restore(STORED / "0.1.0.zip")
+    released = MigrationLoader(None).project_state(("triage", "0001_initial")).apps
+    for alert in released.get_model("triage", "Alert").objects.all():
+        alert.cells["time"] = alert.cells["time"].replace("+00:00", "+09:00")  # As a change of zone left them.
+        alert.save()
+    killed_at = set()
+
+    def kill_once(owner, name, step_of):
+        def step(self, *arguments, **options):
+            if (place := (name, step_of(*arguments))) not in killed_at:
+                killed_at.add(place)
+                raise Killed
+            return original(self, *arguments, **options)
+
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, step)
+
+    kill_once(MigrationRecorder, "record_applied", lambda app, migration: migration)
+    kill_once(DiskStorage, "save", lambda *_: None)
+    kill_once(DiskStorage, "delete", lambda name: None)
+    while True:
+        with suppress(Killed):
+            migrate_to_latest()
+            break
+
+    assert {name for name, _ in killed_at} == {"record_applied", "save", "delete"}
+    with ZipFile(STORED / "0.1.0.zip") as archive:
+        alerts = [json.loads(line) for line in archive.open("records/alert.jsonl")]
+    dataset = Dataset.objects.get()
+    rows = fetch_rows(dataset, [alert["key"] for alert in alerts])
+    assert [rows[alert["key"]].cells for alert in alerts] == [alert["cells"] for alert in alerts]
+    assert dict(dataset.alerts.values_list("pk", "cells")) == {alert["id"]: alert["cells"] for alert in alerts}
+    assert (count_rows(dataset), dataset.alerts.decided().count()) == (600, 35)
+    monkeypatch.setattr(tidying, "GRACE", timedelta(0))
+    tidying.delete_unnamed_files()
+    assert sorted(stored_files("datasets/")) == sorted(dataset.segments.values_list("path", flat=True))

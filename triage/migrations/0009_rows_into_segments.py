@@ -6,7 +6,9 @@ code, which will go on changing.
 
 import io
 import json
+from datetime import datetime
 from uuid import uuid4
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -41,6 +43,7 @@ def move_dataset(apps, dataset):
         timezone, upload.absent_columns = contents["timezone"], sorted(set(names).difference(contents["columns"]))
         upload.newest = pc.max(rows[time]).as_py() if time in rows.column_names else None
         filled.update(name for name in rows.column_names if rows[name].null_count < len(rows))
+        follow_rereading(upload, rows, ZoneInfo(dataset.timezone))
         is_fresh = rows[FRESH].to_numpy()
         rows = rows.append_column(ORIGIN, [upload.pk * KEYS_AN_UPLOAD + rows[ROW].to_numpy()])
         rows = rows.drop_columns([ROW, FRESH, FINGERPRINT]).replace_schema_metadata()
@@ -72,6 +75,25 @@ def move_dataset(apps, dataset):
 def read(name, columns=None):
     with default_storage.open(name) as file:
         return pq.read_table(pa.BufferReader(file.read()), columns=columns)
+
+
+def follow_rereading(upload, rows, zone):
+    """A new zone or type did not reach the alerts' cells. A removal would take them for values that have gone."""
+    alerts = list(upload.alerts.only("row", "cells"))
+    found = rows.filter(pc.is_in(rows[ROW], pa.array([alert.row for alert in alerts], rows[ROW].type)))
+    by_number, changed = {row[ROW]: row for row in found.to_pylist()}, []
+    for alert in alerts:
+        cells = dict(alert.cells)
+        for name, shown in alert.cells.items():
+            cell = by_number.get(alert.row, {}).get(name)
+            if isinstance(cell, datetime):
+                cells[name] = cell.astimezone(zone).isoformat()
+            elif None not in (cell, shown) and isinstance(cell, str) != isinstance(shown, str):
+                cells[name] = cell
+        if cells != alert.cells:
+            alert.cells = cells
+            changed.append(alert)
+    upload.alerts.bulk_update(changed, ["cells"], batch_size=200)
 
 
 def successors_in(uploads):

@@ -4,11 +4,11 @@ import os
 
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from detection.errors import InputError
+from triage.migrating import migrate_to_latest
 
 
 def set_up_django() -> None:
@@ -36,7 +36,7 @@ def open_installation(*, migrate: bool = True) -> None:
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         if not migrate:
             raise InputError("The database is not ready for this version of Triage. Run `triage migrate` first.")
-        call_command("migrate", verbosity=0)
+        migrate_to_latest()
 
     from triage.celery import prepare_file_broker
     from triage.models.jobs import Lane

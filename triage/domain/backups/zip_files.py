@@ -28,6 +28,7 @@ from triage.domain import clearance
 from triage.domain.audit import audit
 from triage.domain.backups import records
 from triage.domain.storage.files import CACHE
+from triage.migrating import migrate_to_latest
 from triage.models import AuditAction, Dataset, User
 
 FORMAT = 1
@@ -96,7 +97,7 @@ def restore(path: Path) -> Contents:
         cause = "it has no manifest of Triage's" if isinstance(error, InvalidManifest) else error
         raise InputError(f"{path} is not a whole Triage backup ({cause}). Nothing was restored.") from error
     finally:
-        call_command("migrate", verbosity=0)
+        migrate_to_latest()
     clearance.pause()
     audit(AuditAction.RESTORE, None, f"Restored {contents} from {path.resolve()}")
     return contents
