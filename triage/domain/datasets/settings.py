@@ -10,14 +10,14 @@ from django.db import transaction
 from detection.detectors.registry import check_parameters
 from detection.errors import InputError
 from triage.domain.changes import record_change
+from triage.domain.datasets.choices import confirm_roles
+from triage.domain.datasets.rebuilds import lane_to_rebuild
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, may_create_datasets, require
 from triage.domain.queues.today import follow_settings
 from triage.domain.storage.files import delete_folder
 from triage.domain.storage.rows import count_rows
-from triage.domain.uploads.removal import lane_to_rebuild
-from triage.domain.uploads.schema import confirm_roles
 from triage.models import Dataset, MemberRole, User, Verdict
 
 USUAL_REASONS = ["Known and harmless", "Data error", "Checked with the owner", "Duplicate"]

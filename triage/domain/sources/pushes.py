@@ -11,12 +11,12 @@ from django.db import IntegrityError
 from detection.errors import InputError
 from detection.tables.options import ReadOptions
 from detection.tables.table import DecimalMark
+from triage.domain.datasets.choices import chosen_in
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
 from triage.domain.uploads.merging import Answers
 from triage.domain.uploads.receiving import queue_upload, received
-from triage.domain.uploads.schema import chosen_in
 from triage.models import Dataset, Upload, User
 
 

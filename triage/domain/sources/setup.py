@@ -15,13 +15,13 @@ from detection.tables.reading import draft_table
 from triage.domain.audit import audit
 from triage.domain.changes import record_change
 from triage.domain.clearance import refuse_while_paused
+from triage.domain.datasets.choices import choose, chosen_in
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require, require_dataset_creator
 from triage.domain.privacy.masks import Mask
 from triage.domain.sources import files, queries
 from triage.domain.sources.runs import request_pull
-from triage.domain.uploads.schema import choose, chosen_in
 from triage.models import AuditAction, Feeds, Pull, Source, User
 
 WHAT_IS_READ = ("connection", "feeds", "query", "cursor_column")

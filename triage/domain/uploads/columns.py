@@ -10,6 +10,8 @@ from detection.tables.role_checks import match_roles
 from detection.tables.roles import Roles
 from detection.tables.table import ColumnType
 from triage.domain.changes import record_change
+from triage.domain.datasets.choices import Chosen, choose, chosen_in
+from triage.domain.datasets.rebuilds import lane_to_rebuild
 from triage.domain.datasets.settings import update_dataset
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.permissions import Permission, require
@@ -17,8 +19,8 @@ from triage.domain.queues.today import follow_settings
 from triage.domain.storage.rows import read_newest, read_rows
 from triage.domain.uploads.reading import check_columns
 from triage.domain.uploads.rebuilding import Change
-from triage.domain.uploads.removal import lane_to_rebuild, remake
-from triage.domain.uploads.schema import Chosen, choose, chosen_in, columns_of, schema_of
+from triage.domain.uploads.removal import remake
+from triage.domain.uploads.schema import columns_of, schema_of
 from triage.domain.uploads.suggesting import Wishes, describe_changes
 from triage.models import Dataset, Job, User
 from triage.models.datasets import ROLES

@@ -17,6 +17,7 @@ from detection.tables.outcomes import Outcome, label_outcomes
 from detection.tables.roles import Roles
 from detection.tables.suggestions import Suggestion, suggest_roles
 from detection.tables.table import Table
+from triage.domain.datasets.choices import Chosen, choose
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.errors import Conflict, get_or_not_found
 from triage.domain.permissions import Permission, datasets_of, may_create_datasets, require
@@ -24,7 +25,7 @@ from triage.domain.storage.revisions import Revision
 from triage.domain.uploads.merging import Answers, Arrival, Merger
 from triage.domain.uploads.reading import check_columns, check_fit, dump_options, read_source
 from triage.domain.uploads.receiving import queue_upload, received
-from triage.domain.uploads.schema import Chosen, Schema, choose, schema_of
+from triage.domain.uploads.schema import Schema, schema_of
 from triage.domain.uploads.suggesting import wishes_of
 from triage.models import Dataset, Draft, Upload, User
 

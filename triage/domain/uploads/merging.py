@@ -14,6 +14,7 @@ from detection.tables.options import ReadOptions
 from detection.tables.role_checks import match_roles
 from detection.tables.roles import Role, Roles
 from detection.tables.table import ColumnType, Table, take_rows
+from triage.domain.datasets.choices import named_in
 from triage.domain.matching.overlap import Overlap, find_overlap
 from triage.domain.matching.row_ids import names_several_rows
 from triage.domain.matching.updates import Updates, find_updates, newest_time, updated_rows
@@ -23,7 +24,7 @@ from triage.domain.storage.revisions import Revision
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, REPLACED_BY, joined
 from triage.domain.uploads import suggesting
 from triage.domain.uploads.reading import OPTIONS, column_notices, read_source
-from triage.domain.uploads.schema import SCHEMA, Schema, named_in, only, with_blanks, with_file
+from triage.domain.uploads.schema import SCHEMA, Schema, only, with_blanks, with_file
 from triage.domain.uploads.suggesting import Wishes
 from triage.models import Dataset, Upload
 from triage.models.datasets import ROLES

@@ -5,25 +5,21 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from django.db.models import Sum
 
 from detection.arrays import among
 from triage.domain.changes import record_change
+from triage.domain.datasets.rebuilds import lane_to_rebuild
 from triage.domain.errors import Conflict
-from triage.domain.jobs.lifecycle import enqueue, lane_for, report_progress
+from triage.domain.jobs.lifecycle import enqueue, report_progress
 from triage.domain.permissions import Permission, require
 from triage.domain.queues.today import assess_and_rank
 from triage.domain.reports.drift import check_again
-from triage.domain.scoring.assessments import BYTES_A_CELL
 from triage.domain.storage.compaction import request_compaction
 from triage.domain.storage.filters import one_of
 from triage.domain.storage.rows import keys_sent_in, select
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.uploads.rebuilding import Change, rebuild
 from triage.models import NO_DECISION, Dataset, Job, Segment, Upload, User
-
-QUICK_UPLOADS = 20
-"""Each later upload is read again. With more of them, a removal would hold up the quick lane."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +58,6 @@ def remove_upload(user: User, upload: Upload) -> Job | None:
         upload.delete()
         return None
     return enqueue("remove_upload", dataset, lane=lane_to_rebuild(dataset, upload.pk), upload=upload.pk, user=user.pk)
-
-
-def lane_to_rebuild(dataset: Dataset, since: int = 0) -> str:
-    uploads = dataset.uploads.live()
-    if uploads.filter(pk__gt=since).count() > QUICK_UPLOADS:
-        return "long"
-    return lane_for(uploads.aggregate(rows=Sum("rows", default=0))["rows"] * len(dataset.columns) * BYTES_A_CELL)
 
 
 def uploads_being_removed(dataset: Dataset) -> set[int]:

@@ -1,4 +1,4 @@
-"""What a dataset has learned from its files, and what people have chosen, which outlasts any file."""
+"""What a dataset has learned from its files."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from detection.ranking.settings import RankBy
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType, Table
+from triage.domain.datasets.choices import Chosen, choose, chosen_in
 from triage.models import Dataset
 
 REMEMBERED_OPTIONS = ("encoding", "separator", "header_row", "sheet", "pattern")
@@ -35,35 +36,11 @@ class Schema:
         return {column.name: column.type for column in self.columns}
 
 
-@dataclass(frozen=True)
-class Chosen:
-    columns: tuple[str, ...] = ()
-    """Those whose role a person has set or confirmed."""
-    series: bool | None = None
-    types: dict[str, ColumnType] = field(default_factory=dict)
-
-
-SCHEMA, CHOSEN, COLUMNS = TypeAdapter(Schema), TypeAdapter(Chosen), TypeAdapter(tuple[Column, ...])
+SCHEMA, COLUMNS = TypeAdapter(Schema), TypeAdapter(tuple[Column, ...])
 
 
 def columns_of(dataset: Dataset) -> tuple[Column, ...]:
     return COLUMNS.validate_python(dataset.columns)
-
-
-def chosen_in(dataset: Dataset) -> Chosen:
-    return CHOSEN.validate_python(dataset.chosen)
-
-
-def choose(dataset: Dataset, chosen: Chosen) -> None:
-    dataset.chosen = CHOSEN.dump_python(chosen, mode="json")
-
-
-def confirm_roles(dataset: Dataset) -> None:
-    """Stop suggesting roles for the columns that there are now. The dataset is left unsaved."""
-    roles = dataset.roles
-    names = [column["name"] for column in dataset.columns] or named_in(roles)
-    series = roles.series if dataset.columns else roles.series or None
-    choose(dataset, replace(chosen_in(dataset), columns=tuple(names), series=series))
 
 
 def schema_of(dataset: Dataset) -> Schema:
@@ -95,10 +72,6 @@ def with_file(schema: Schema, table: Table, given: dict[str, Any]) -> Schema:
         blank=tuple(sorted({*schema.blank, *(sent - known)} - filled)),
         set_aside=tuple(sorted({*schema.set_aside, *is_partial})),
     )
-
-
-def named_in(roles: Roles) -> list[str]:
-    return [name for role in Role for name in roles.columns_with(role)]
 
 
 def only(roles: Roles, names: set[str]) -> Roles:

@@ -10,7 +10,8 @@ from detection.tables.role_checks import check_roles
 from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Role, Roles
 from detection.tables.shapes import counts_from_the_start
 from detection.tables.suggestions import suggest_roles
-from triage.domain.uploads.schema import Chosen, Schema, chosen_in, named_in, only
+from triage.domain.datasets.choices import Chosen, chosen_in, named_in
+from triage.domain.uploads.schema import Schema, only
 from triage.models import Dataset
 
 SETTLED_ROWS = 5_000

@@ -8,9 +8,10 @@ from django.views.decorators.http import require_http_methods
 
 from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
+from triage.domain.datasets.choices import chosen_in
 from triage.domain.permissions import Permission
 from triage.domain.uploads.columns import change_columns, sample_of
-from triage.domain.uploads.schema import chosen_in, columns_of
+from triage.domain.uploads.schema import columns_of
 from triage.domain.uploads.suggesting import SUGGESTED_ROLES
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view

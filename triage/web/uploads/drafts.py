@@ -11,7 +11,6 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from detection.tables.roles import Role
 from detection.tables.table import Layout
-from triage.domain.datasets.sample import create_sample
 from triage.domain.permissions import Permission, may_create_datasets
 from triage.domain.uploads.drafts import (
     PREVIEW_ROWS,
@@ -23,6 +22,7 @@ from triage.domain.uploads.drafts import (
     upload_made_from,
 )
 from triage.domain.uploads.merging import Answers
+from triage.domain.uploads.samples import create_sample
 from triage.models import Dataset, Draft
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
