@@ -207,6 +207,9 @@ SPECTACULAR_SETTINGS = {
         "triage.api.error_schema.describe_errors",
     ],
     "ENUM_NAME_OVERRIDES": {
+        "CaseStatus": "triage.models.cases.CaseStatus",
+        "ColumnRole": "detection.tables.roles.Role",
+        "MemberRole": "triage.models.datasets.MemberRole",
         "RuleKind": "triage.models.rules.RuleKind",
         "StudyKind": "triage.models.studies.StudyKind",
     },

@@ -4,7 +4,7 @@ from django.core.files.base import ContentFile
 
 from detection.tables.roles import Roles
 from triage.domain.uploads.receiving import add_upload
-from triage.domain.uploads.schema import confirm_roles
+from triage.domain.uploads.schema import Chosen, choose
 
 
 def as_file(frame):
@@ -15,7 +15,7 @@ def load(lead, dataset, run_jobs, frame, **more_roles):
     """Upload the payments, with `fraud` as the known label unless another is named."""
     usual = {"time": "time", "amount": "amount", "measures": ("noise",), "row_id": "payment_id", "label": "fraud"}
     dataset.roles = Roles(**usual | more_roles)
-    confirm_roles(dataset)
+    choose(dataset, Chosen(tuple(frame.columns)))
     dataset.save()
     add_upload(lead, dataset, as_file(frame))
     assert not any(job.error for job in run_jobs())

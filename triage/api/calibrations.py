@@ -7,16 +7,18 @@ from rest_framework import serializers, status
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
+from detection.evaluation.threshold import Line
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.api.report_serializers import AdviceSerializer, EstimateSerializer
+from triage.api.report_serializers import AdviceSerializer
 from triage.domain.errors import Conflict
 from triage.domain.permissions import Permission
 from triage.domain.reports.advice import threshold_advice
 from triage.domain.reports.report import Report
 from triage.domain.threshold import recalibration
-from triage.domain.threshold.calibrations import policy_of, reliability_of
+from triage.domain.threshold.calibrations import Reliability, policy_of, reliability_of
 from triage.models import Calibration, ThresholdPolicy
 
 
@@ -26,12 +28,15 @@ class PolicySerializer(serializers.ModelSerializer):
         fields = ThresholdPolicy.CHOSEN
 
 
-class LineSerializer(serializers.Serializer):
-    threshold = serializers.FloatField(allow_null=True, help_text="Null when capacity sets the line.")
-    volume = serializers.FloatField(help_text="Rows at or above it in the latest pool.")
-    precision = serializers.FloatField(allow_null=True, help_text="Of those rows together, if it can be stated.")
-    precision_low = serializers.FloatField(allow_null=True, help_text="Of its 90% interval.")
-    precision_high = serializers.FloatField(allow_null=True)
+class LineSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Line
+        extra_kwargs = {
+            "threshold": {"help_text": "Null when capacity sets the line."},
+            "volume": {"help_text": "Rows at or above it in the latest pool."},
+            "precision": {"help_text": "Of those rows together, if it can be stated."},
+            "precision_low": {"help_text": "Of its 90% interval."},
+        }
 
 
 class MoveSerializer(serializers.Serializer):
@@ -59,15 +64,10 @@ class CalibrationSerializer(MoveSerializer, serializers.ModelSerializer):
         ]
 
 
-class ReliabilityBinSerializer(serializers.Serializer):
-    predicted = serializers.FloatField()
-    observed = EstimateSerializer()
-    verdicts = serializers.IntegerField()
-
-
-class ReliabilitySerializer(serializers.Serializer):
-    bins = ReliabilityBinSerializer(many=True)
-    forecast = serializers.BooleanField(help_text="False while the map is judged on the verdicts that it learned from.")
+class ReliabilitySerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Reliability
+        extra_kwargs = {"forecast": {"help_text": "False while the map is judged on the verdicts that taught it."}}
 
 
 class ThresholdSerializer(serializers.Serializer):

@@ -1,6 +1,6 @@
 """The ledger checks."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from django.http import FileResponse
 from django.urls import path
@@ -9,11 +9,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.export import Format
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.api.dataclass_schemas import schema_of
 from triage.domain.ledger.hits import LedgerPeriod, find_check
 from triage.domain.ledger.workpaper import workpaper
 from triage.downloads import table_response
@@ -48,19 +48,24 @@ class CheckCounts:
     first_digits: list[int] | None
 
 
+class CheckCountsSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = CheckCounts
+
+
 class LedgerEndpoint(Endpoint):
     def period(self) -> LedgerPeriod:
         return LedgerPeriod(self.dataset(), **self.query(DatesSerializer))
 
 
 class Checks(LedgerEndpoint):
-    @extend_schema(operation_id="checks_list", parameters=[DatesSerializer], responses={200: schema_of(CheckCounts)})
+    @extend_schema(operation_id="checks_list", parameters=[DatesSerializer], responses=CheckCountsSerializer)
     def get(self, request: Request, dataset_id: int) -> Response:
         """How many hits each check has, none if the rows are no ledger, and how many amounts begin with 1 to 9."""
         period = self.period()
         checks = [CheckCount(check.slug, check.description, len(found)) for check, found in period.findings.items()]
         digits = period.first_digits
-        return Response(asdict(CheckCounts(checks, list(digits.counts) if digits else None)))
+        return Response(CheckCountsSerializer(CheckCounts(checks, list(digits.counts) if digits else None)).data)
 
 
 class Hits(LedgerEndpoint):

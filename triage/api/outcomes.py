@@ -1,6 +1,6 @@
 """Importing what rows turned out to be."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -8,11 +8,11 @@ from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.api.dataclass_schemas import schema_of
 from triage.domain.outcomes.imports import (
     ImportResult,
     import_outcomes,
@@ -49,21 +49,30 @@ class OutcomeImportSerializer(serializers.ModelSerializer):
 @dataclass(frozen=True)
 class OutcomePreview:
     values: list[LabelValue]
-    """A meaning is 1 for an incident, 0 for normal, -1 for unknown, and null if it must be named."""
     result: ImportResult | None
     problem: str
+
+
+class ImportResultSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = ImportResult
+
+
+class OutcomePreviewSerializer(DataclassSerializer):
+    """A value's meaning is 1 for an incident, 0 for normal, -1 for unknown, and null if it must be named."""
+
+    class Meta:
+        dataclass = OutcomePreview
 
 
 class Outcomes(Endpoint):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(
-        summary="Import outcomes by row id", request=OutcomeFileSerializer, responses={200: schema_of(ImportResult)}
-    )
+    @extend_schema(summary="Import outcomes by row id", request=OutcomeFileSerializer, responses=ImportResultSerializer)
     def post(self, request: Request, dataset_id: int) -> Response:
         """Safe to send twice. Ids that match no row, or several, are listed and not stored."""
         result = import_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body(OutcomeFileSerializer))
-        return Response(asdict(result))
+        return Response(ImportResultSerializer(result).data)
 
     @extend_schema(summary="Remove every imported outcome", responses={204: None})
     def delete(self, request: Request, dataset_id: int) -> Response:
@@ -75,13 +84,13 @@ class Preview(Endpoint):
     parser_classes = [MultiPartParser]
 
     @extend_schema(
-        summary="Preview a file of outcomes", request=OutcomeFileSerializer, responses={200: schema_of(OutcomePreview)}
+        summary="Preview a file of outcomes", request=OutcomeFileSerializer, responses=OutcomePreviewSerializer
     )
     def post(self, request: Request, dataset_id: int) -> Response:
         """How each value would be read, and what importing would do. Nothing is stored."""
         preview = preview_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body(OutcomeFileSerializer))
         values = preview.file.values[:MOST_LABEL_VALUES] if preview.file else []
-        return Response(asdict(OutcomePreview(values, preview.result, preview.problem)))
+        return Response(OutcomePreviewSerializer(OutcomePreview(values, preview.result, preview.problem)).data)
 
 
 class Imports(Endpoint):

@@ -15,11 +15,16 @@ from rest_framework.serializers import (
     Serializer,
     SerializerMethodField,
 )
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from detection.evaluation.basis import Counting
+from detection.evaluation.basis import Basis
 from detection.evaluation.drift import Drift
+from detection.evaluation.intervals import Estimate
 from detection.evaluation.planner import MORE_REVIEWS
+from triage.api.case_serializers import CaseFiguresSerializer
 from triage.domain.reports.advice import Action, overview_advice
+from triage.domain.reports.breakdown import Hidden
+from triage.domain.reports.period_rows import Disagreement
 from triage.domain.reports.report import DEFAULT_DAYS, MAX_K, Report
 
 
@@ -29,12 +34,11 @@ class PeriodSerializer(Serializer):
     k = IntegerField(required=False, min_value=1, max_value=MAX_K, help_text="By default, whole queues.")
 
 
-class EstimateSerializer(Serializer):
+class EstimateSerializer(DataclassSerializer):
     """A value with its 90% interval."""
 
-    value = FloatField()
-    low = FloatField()
-    high = FloatField()
+    class Meta:
+        dataclass = Estimate
 
 
 class TallySerializer(Serializer):
@@ -61,10 +65,9 @@ class DaySerializer(Serializer):
     first_k = TallySerializer()
 
 
-class BasisSerializer(Serializer):
-    base_rate = FloatField(allow_null=True)
-    operating_point = CharField()
-    counts = CharField(help_text=" or ".join(Counting))
+class BasisSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Basis
 
 
 class IntervalSerializer(Serializer):
@@ -98,12 +101,12 @@ class MissesSerializer(Serializer):
     more_audits = IntegerField(allow_null=True, help_text="About how many would narrow `missed` enough to state it.")
 
 
-class DisagreementSerializer(Serializer):
-    confirmed = IntegerField()
-    confirmed_but_normal = IntegerField()
-    rejected = IntegerField()
-    rejected_but_incident = IntegerField()
+class OutcomeDisagreementSerializer(DataclassSerializer):
     share = FloatField(allow_null=True)
+
+    class Meta:
+        dataclass = Disagreement
+        ref_name = "OutcomeDisagreement"
 
 
 class KnownMissSerializer(Serializer):
@@ -157,7 +160,10 @@ class FiguresSerializer(Serializer):
         source="rows.known_misses_ever", help_text="Rows of any date known to be incidents, with no confirm or reject."
     )
     misses = MissesSerializer()
-    disagreement = DisagreementSerializer(source="rows.disagreement", help_text="Verdicts against later outcomes.")
+    disagreement = OutcomeDisagreementSerializer(
+        source="rows.disagreement", help_text="Verdicts against later outcomes."
+    )
+    cases = CaseFiguresSerializer()
     plan = PlanSerializer(allow_null=True)
     overflow = OverflowSerializer(allow_null=True)
 
@@ -171,11 +177,9 @@ class GroupSerializer(Serializer):
     totals = TotalsSerializer()
 
 
-class HiddenSerializer(Serializer):
-    rule = CharField()
-    days = IntegerField()
-    rows_on_last_day = IntegerField()
-    most_rows_on_a_day = IntegerField()
+class HiddenSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Hidden
 
 
 class BreakdownSerializer(Serializer):

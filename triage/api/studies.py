@@ -1,29 +1,49 @@
 """Studies of a dataset's known labels, and the base-rate calculator."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
+from detection.evaluation.comparison.standings import Comparison, Standing
 from detection.evaluation.comparison.trial import Plan
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.api.dataclass_schemas import schema_of
 from triage.domain.permissions import Permission, datasets_of
 from triage.domain.studies.actions import remove_study, start_study
 from triage.domain.studies.adoption import adopt
 from triage.domain.studies.base_rate import Expectation, expect
-from triage.domain.studies.findings import Findings
+from triage.domain.studies.findings import Findings, findings_of
 from triage.models import Study, User
 from triage.models.jobs import JobState
 from triage.models.studies import OPTIONS
 
 OPTION_FIELDS = list(dict.fromkeys(name for names in OPTIONS.values() for name in names))
+
+
+# The schema has one namespace, in which other answers have these names.
+for kind in (Comparison, Plan, Standing):
+    extend_schema_serializer(component_name=f"Study{kind.__name__}")(kind)
+
+
+class StudyPlanSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Plan
+
+
+class FindingsSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Findings
+
+
+class ExpectationSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Expectation
 
 
 class StudySerializer(serializers.ModelSerializer):
@@ -45,19 +65,18 @@ class StudySerializer(serializers.ModelSerializer):
 
 
 class StudyFindingsSerializer(StudySerializer):
-    plan = serializers.SerializerMethodField(help_text="What a comparison fixed before it scored any row.")
+    plan = StudyPlanSerializer(
+        read_only=True, allow_null=True, help_text="What a comparison fixed before it scored any row."
+    )
     findings = serializers.SerializerMethodField(help_text="Null until the status is done.")
 
     class Meta(StudySerializer.Meta):
         fields = [*StudySerializer.Meta.fields, "planned_at", "plan", "findings"]
 
-    @extend_schema_field(schema_of(Plan | None))
-    def get_plan(self, study: Study) -> Any:
-        return study.plan
-
-    @extend_schema_field(schema_of(Findings | None))
-    def get_findings(self, study: Study) -> Any:
-        return study.findings
+    @extend_schema_field(FindingsSerializer(allow_null=True))
+    def get_findings(self, study: Study) -> dict[str, Any] | None:
+        findings = findings_of(study)
+        return FindingsSerializer(findings).data if findings else None
 
 
 class EntrantSerializer(serializers.Serializer):
@@ -119,10 +138,10 @@ def _study(user: User, study_id: int) -> Study:
 
 class BaseRate(Endpoint):
     @extend_schema(
-        summary="Work out precision from rates", parameters=[RatesSerializer], responses={200: schema_of(Expectation)}
+        summary="Work out precision from rates", parameters=[RatesSerializer], responses=ExpectationSerializer
     )
     def get(self, request: Request) -> Response:
-        return Response(asdict(expect(**self.query(RatesSerializer))))
+        return Response(ExpectationSerializer(expect(**self.query(RatesSerializer))).data)
 
 
 urlpatterns = [

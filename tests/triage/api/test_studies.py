@@ -3,8 +3,7 @@ import pytest
 from tests.support.factories import api_for, make_user
 from tests.support.labelled_dataset import as_file, load
 from tests.support.labelled_payments import payments
-from triage.api.dataclass_schemas import schema_of
-from triage.domain.studies.findings import Findings
+from triage.models import Study
 
 
 @pytest.fixture
@@ -24,6 +23,7 @@ def test_a_comparison_is_started_followed_listed_and_removed(lead, viewer, studi
     study = api_for(viewer).get(url).json()
     assert (study["status"], study["error"], study["plan"]["k"]) == ("done", None, 5)
     names = {standing["name"].rpartition(", ")[2] for standing in study["findings"]["comparison"]["standings"]}
+    assert study["findings"] == Study.objects.get().findings
     assert names == {"Triage before any verdict", "IQR fences", "without amount", "with shop"}
     assert api_for(make_user()).get(url).status_code == 404
     assert (
@@ -72,11 +72,3 @@ def test_the_calculator_gives_precision_from_rates(viewer):
 
     assert round(api.get("/api/v1/base-rate/", rates).json()["confusion"]["precision"], 3) == 0.09
     assert api.get("/api/v1/base-rate/", rates | {"tpr": 99}).status_code == 400
-
-
-def test_the_schema_of_findings_is_self_contained_and_marks_unknown_figures_as_nullable():
-    schema = schema_of(Findings)
-
-    figures = schema["properties"]["report"]["properties"]["scorecard"]["properties"]
-    assert figures["roc_auc"] == {"type": "number", "nullable": True}
-    assert "$ref" not in str(schema)

@@ -16,6 +16,7 @@ from detection.evaluation.planner import Economics, Overflow, Plan
 from detection.evaluation.precision import Tally, at_every_k, pooled
 from detection.evaluation.summary import summarise
 from detection.evaluation.threshold import Line, Ranking
+from triage.domain.cases.figures import CaseFigures, case_figures
 from triage.domain.outcomes.known import outcomes_by_key
 from triage.domain.queues.pool_profiles import arriving_above, recent_profiles
 from triage.domain.reports.counts import Totals, served_between, tallies_by, totals_by
@@ -92,6 +93,10 @@ class Report:
     def totals(self) -> Totals:
         """Audits included."""
         return sum((day.all_alerts for day in self.days), Totals())
+
+    @cached_property
+    def cases(self) -> CaseFigures:
+        return case_figures(self.dataset, self.since, self.until)
 
     @cached_property
     def outcomes(self) -> pd.Series:
