@@ -1,12 +1,16 @@
 import csv
 import io
+from datetime import timedelta
 
 import pytest
+import time_machine
 from django.urls import reverse
+from django.utils.timezone import now
 from playwright.sync_api import expect
 
 from tests.support.factories import make_alert, make_user
 from tests.support.review_history import make_history
+from triage.domain.cases.lifecycle import close_case, open_case
 from triage.domain.threshold.recalibration import update_policy
 
 PAGES = ["dashboard", "breakdown", "misses", "planner", "threshold"]
@@ -53,6 +57,20 @@ def test_a_bad_period_shows_the_form_and_no_figures(get, query):
     assert (response.status_code, "Base rate" in response.text) == (400, False)
 
 
+def test_the_dashboard_counts_the_periods_cases_and_their_time_to_close(get, dataset, lead):
+    with time_machine.travel(now() - timedelta(days=40)):
+        close_case(lead, open_case(lead, dataset, title="Old"), "incident")
+    with time_machine.travel(now() - timedelta(hours=5)):
+        closed, _ = (open_case(lead, dataset, title=title) for title in ("Closed", "Open"))
+    close_case(lead, closed, "incident")
+
+    [cases] = [row for row in rows_of(get("dashboard", format="csv")) if row["table"] == "cases"]
+
+    assert [cases[name] for name in ("opened", "closed", "open_now", "outcomes_incident")] == ["2", "1", "1", "1"]
+    assert float(cases["median_hours_to_close"]) == pytest.approx(5, abs=0.1)
+    assert "2 opened in this period" in get("dashboard").text
+
+
 def test_users_text_stays_text(get, queue):
     make_alert(queue, "confirm", source="=<b>x</b>")
     assert "<b>x</b>" not in get("breakdown").text
@@ -62,7 +80,7 @@ def test_users_text_stays_text(get, queue):
 @pytest.mark.parametrize("days", [3, 12])
 def test_the_dashboard_makes_no_more_queries_for_more_days(get, dataset, lead, days, django_assert_num_queries):
     make_history(dataset, lead, days=days)
-    with django_assert_num_queries(27):
+    with django_assert_num_queries(31):
         get("dashboard")
 
 

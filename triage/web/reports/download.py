@@ -25,7 +25,7 @@ def _cells(row: Any, prefix: str = "") -> dict[str, Cell]:
         column = prefix + name
         if isinstance(value, Estimate | Range):
             cells |= _cells({name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}, prefix)
-        elif is_dataclass(value):
+        elif is_dataclass(value) or isinstance(value, Mapping):
             cells |= _cells(value, f"{column}_")
         else:
             cells[column] = "unknown" if value is None else value

@@ -52,6 +52,7 @@ def overview(request: Request, dataset: Dataset) -> HttpResponseBase:
             "every k": [{"k": k} | _tally(tally) for k, tally in report.at_every_k.items()],
             "first k by day": [{"date": day.date, "k": report.k} | _tally(day.first_k) for day in report.days],
             "all alerts by day": [{"date": day.date} | _totals(day.all_alerts) for day in report.days],
+            "cases": [report.cases],
             "notices": [{"kind": notice.kind, "text": notice.text} for notice in notices_of(dataset)],
         }
 
