@@ -13,7 +13,7 @@ from triage.domain.locks import locked
 from triage.domain.outgoing.audiences import subscribers
 from triage.models import AlertSlot, Dataset, Delivery, Event, EventType, Subscription, User, Verdict, Webhook
 
-COME_IN_STORMS = (EventType.ALERT_URGENT, EventType.UPLOAD_FAILED)
+COME_IN_STORMS = (EventType.ALERT_URGENT, EventType.UPLOAD_FAILED, EventType.DRIFT_NOTICED)
 STORM_PAUSE = timedelta(minutes=10)
 """The least time between two such notifications. Longer sends fewer, and holds back news of a second incident."""
 

@@ -5,6 +5,7 @@ import time_machine
 from django.core.exceptions import PermissionDenied
 from django.utils.timezone import now
 
+from tests.support.receivers import deliver
 from tests.support.review_history import make_history
 from triage.domain.errors import Conflict
 from triage.domain.reports.report import Report
@@ -80,6 +81,16 @@ def test_with_approval_on_the_line_waits_for_the_lead(dataset, lead, history, re
         approve(lead, dataset, proposal.version)
     assert (dataset.calibrations.in_force(), dataset.calibrations.proposed()) == (proposal, None)
     assert dataset.changes.get(subject="Threshold").user == lead
+
+
+def test_the_lead_is_told_once_of_a_proposal(lead, history, recalibrate, mailbox):
+    lead.email = "lead@example.test"
+    lead.save()
+    proposal = recalibrate(needs_approval=True)
+    recalibrate()
+    deliver()
+    [mail] = mailbox
+    assert f"Version {proposal.version} awaits your approval" in mail.get_content()
 
 
 def test_a_waiting_proposal_applies_once_approval_is_switched_off(dataset, history, recalibrate):
