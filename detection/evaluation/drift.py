@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
 
@@ -18,7 +18,9 @@ PRECISION_FALL = 0.5
 LATE_FACTOR = 1.5
 """How far past its longest usual gap a feed is late."""
 ONE_DELIVERY = timedelta(hours=1)
-"""Uploads closer together than this say nothing about the feed's rhythm."""
+"""No feed is expected to deliver more often than this."""
+RHYTHM_DAYS = 30
+"""The latest days with a delivery, which show what is usual."""
 
 
 class Drift(StrEnum):
@@ -52,7 +54,7 @@ def precision_drift(days: Sequence[Tally]) -> Notice | None:
 
 
 def late_feed(arrivals: Sequence[datetime], now: datetime) -> Notice | None:
-    gaps = [gap for before, after in pairwise(sorted(arrivals)) if (gap := after - before) >= ONE_DELIVERY]
+    gaps = _longest_gap_of_each_day(sorted(arrivals))[-RHYTHM_DAYS:]
     if len(gaps) < LEAST_USUAL_DAYS:
         return None
     # All but the rarest gaps are usual, so a weekend is not late, and one outage does not hide the next.
@@ -64,6 +66,15 @@ def late_feed(arrivals: Sequence[datetime], now: datetime) -> Notice | None:
         Drift.LATE_FEED,
         f"The feed is late: no upload for {_span(silence)}, where the usual wait is at most {_span(longest)}.",
     )
+
+
+def _longest_gap_of_each_day(arrivals: Sequence[datetime]) -> list[timedelta]:
+    """So that a feed's nights and weekends count alike, whether it delivers once a day or every minute."""
+    longest: dict[date, timedelta] = {}
+    for before, after in pairwise(arrivals):
+        if (day := after.date()) != arrivals[0].date():
+            longest[day] = max(longest.get(day, ONE_DELIVERY), after - before)
+    return list(longest.values())
 
 
 def _span(length: timedelta) -> str:

@@ -45,6 +45,13 @@ def test_a_feed_is_late_after_more_than_its_usual_weekend():
     assert "no upload for 6 days" in late_feed(weekdays, datetime(2026, 3, 26)).text
 
 
+def test_a_feed_of_office_hours_is_late_only_after_more_than_its_weekend():
+    moments = pd.date_range("2026-03-02", "2026-03-21", freq="5min")
+    office_hours = list(moments[(moments.day_of_week < 5) & (moments.hour >= 8) & (moments.hour < 20)].to_pydatetime())
+    assert late_feed(office_hours, datetime(2026, 3, 23, 9)) is None
+    assert late_feed(office_hours, datetime(2026, 3, 26))
+
+
 def test_files_loaded_in_one_sitting_are_no_feed():
     sitting = [datetime(2026, 3, 2) + timedelta(minutes=minute) for minute in range(9)]
     assert late_feed(sitting, datetime(2026, 6, 1)) is None

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
+from django.db.models import Max
+from django.db.models.functions import TruncHour
 from django.urls import reverse
 from django.utils.timezone import now
 
 from detection.arrays import Keys
 from detection.evaluation.column_drift import DAYS_COMPARED, LEAST_ROWS, column_drift, stale_reference
-from detection.evaluation.drift import RECENT_DAYS, Drift, Notice, late_feed, precision_drift
+from detection.evaluation.drift import ONE_DELIVERY, RECENT_DAYS, Drift, Notice, late_feed, precision_drift
 from detection.tables.frames import to_frame
 from triage.domain.errors import NotFound
 from triage.domain.jobs.lifecycle import report_progress
@@ -31,6 +33,8 @@ SAMPLE_ROWS, SAMPLE_CELLS = 10_000, 1_000_000
 """Compared from each side. More would only be slower: the shifts that earn a notice are large."""
 NAMED_COLUMNS = 5
 SHOWN_NOTICES = 20
+LONGEST_RHYTHM = timedelta(days=180)
+"""How far back a feed's deliveries are read. It must hold several of a monthly feed."""
 
 
 def notices_of(dataset: Dataset) -> list[DriftNotice]:
@@ -45,8 +49,12 @@ def notices_of(dataset: Dataset) -> list[DriftNotice]:
 
 
 def late_feed_notice(dataset: Dataset) -> Notice | None:
-    arrivals = dataset.uploads.live().order_by("-pk").values_list("created_at", flat=True)[:RECENT_UPLOADS]
-    return late_feed(list(arrivals), now())
+    last = dataset.uploads.live().values_list("created_at", flat=True).last()
+    if last is None or now() - last <= ONE_DELIVERY:
+        return None
+    recent = dataset.uploads.live().filter(created_at__gte=last - LONGEST_RHYTHM)
+    hours = recent.values(hour=TruncHour("created_at", tzinfo=UTC)).annotate(last=Max("created_at")).order_by()
+    return late_feed([hour["last"] for hour in hours], now())
 
 
 def dismiss_notice(user: User, dataset: Dataset, notice_id: int) -> None:
