@@ -133,6 +133,8 @@ def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
     """By its name and its few values, or by values such as "fraud" under any name."""
     named = words(name)
     is_text = pa.types.is_string(column.type)
+    if _OUTCOME_WORDS.intersection(named) == {"fault"} and is_text and _names_parties(name, column):
+        return False
     if _OUTCOME_WORDS.intersection(named):
         # "failure_count" or "target_temperature" is a measure, and "target_host" an entity.
         is_last = named[-1] in {*_OUTCOME_WORDS, "type", "cat", "category", "kind", "reason", "scenario", "status"}
@@ -144,6 +146,16 @@ def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
         said = {spelling(value) for value in pc.unique(column).drop_null().to_pylist()}
         return bool(said & {"fraud", "fraudulent", "anomaly", "attack", "malicious", "outlier", "benign", "legit"})
     return False
+
+
+def _names_parties(name: str, column: pa.ChunkedArray) -> bool:
+    """A fault is also what someone is at. Then no value says that all was well, and none is rare."""
+    counts = pc.value_counts(sample(column))
+    meanings = certain_meanings([spelling(value) for value in counts.field("values").to_pylist()], name)
+    return (
+        all(meaning is None for meaning in meanings)
+        and pc.min(counts.field("counts")).as_py() > len(sample(column)) / 5
+    )
 
 
 def is_flag(column: pa.ChunkedArray) -> bool:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Mask, Matrix, Scores
+from detection.logistic import fit_logistic
 from detection.series.timeline import Places
 from detection.series.views import VIEWS
 from detection.signals.series.describe import view_signal
@@ -31,27 +32,16 @@ def learned_lift(log_odds: Scores, compositions: Matrix, series: Places, judged:
 
     `judged` rows are oldest first. Their mean lift is zero, which keeps scores on one scale from day to day.
     """
-    from scipy.optimize import minimize
-    from scipy.special import expit
+    from scipy import sparse
 
-    centre = compositions[judged].mean(axis=0)
-    design = np.column_stack(
-        [compositions[judged] - centre, np.full(len(judged), tuning.series_learner.base_rate_prior)]
+    tuned, count, width = tuning.series_learner, len(judged), compositions.shape[1]
+    centred = compositions[judged] - compositions[judged].mean(axis=0)
+    own_series = sparse.csr_array((np.ones(count), (np.arange(count), series[judged])), (count, series.max() + 1))
+    base_rate = np.full((count, 1), tuned.base_rate_prior)
+    design = sparse.hstack([centred, tuned.series_prior * own_series, base_rate], "csr")
+    recency = 0.5 ** (np.arange(count)[::-1] / max(tuned.half_life, count / 4))
+    weights = fit_logistic(
+        design, recency * confirmed, recency * ~confirmed, penalty=np.ones(design.shape[1]), offsets=log_odds[judged]
     )
-    width, own = design.shape[1], series[judged]
-    recency = 0.5 ** (np.arange(len(judged))[::-1] / max(tuning.series_learner.half_life, len(judged) / 4))
-
-    def loss(weights: Scores) -> tuple[float, Scores]:
-        logits = log_odds[judged] + design @ weights[:width] + tuning.series_learner.series_prior * weights[width:][own]
-        errors = recency * (expit(logits) - confirmed)
-        slope = np.r_[
-            errors @ design, tuning.series_learner.series_prior * np.bincount(own, errors, len(weights) - width)
-        ]
-        return recency @ (np.logaddexp(0, logits) - confirmed * logits) + weights @ weights / 2, slope + weights
-
-    weights = minimize(loss, np.zeros(width + series.max() + 1), jac=True, method="L-BFGS-B").x
-    lift = (
-        compositions @ weights[: width - 1].astype(np.float32)
-        + tuning.series_learner.series_prior * weights[width:][series]
-    )
+    lift = compositions @ weights[:width].astype(np.float32) + tuned.series_prior * weights[width:][series]
     return lift - lift[judged].mean()
