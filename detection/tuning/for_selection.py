@@ -99,6 +99,10 @@ class CandidateTuning:
     """Few, since the learner takes the pool for mostly ordinary."""
     related: int = 50_000
     """Rows that share an entity with a confirmed one. Few, for the same reason."""
+    lookalikes: int = 100_000
+    """Rows that a cheap model finds most like the confirmed ones."""
+    telling_columns: int = 8
+    """That model reads so many numbers and features. Each costs a pass over the pool."""
     drawn: int = 150_000
     """Rows drawn afresh for each ranking."""
     proxies: int = 50_000

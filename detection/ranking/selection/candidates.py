@@ -10,6 +10,7 @@ from detection.arrays import Keys, Mask, Scores, among, best_first
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, QueueState
+from detection.ranking.selection.lookalikes import Lookalikes
 from detection.ranking.selection.pool import Proxies
 from detection.ranking.settings import RankingSettings
 
@@ -38,7 +39,13 @@ def find_candidates(
     confirmed = blocks.take(feedback.keys[feedback.confirmed])
     is_certain[np.flatnonzero(blocks.gather(partial(_shares_an_entity, confirmed))[rows])[-tuned.related :]] = True
 
-    others, rng = keys[~is_certain], np.random.default_rng([settings.seed, state.day, state.served, len(keys)])
+    rng = np.random.default_rng([settings.seed, state.day, state.served, len(keys)])
+    if len(confirmed.rows):
+        ordinary = blocks.take(rng.choice(keys, tuning.encoding.sample_rows))
+        likeness = blocks.gather(Lookalikes.fit(confirmed, ordinary).scores)[rows]
+        is_certain[best_first(likeness, tuned.lookalikes)] = True
+
+    others = keys[~is_certain]
     drawn = rng.choice(others, min(tuned.drawn + tuned.proxies, len(others)), replace=False)
     seen, proxies = np.sort(np.r_[keys[is_certain], drawn]), drawn[tuned.drawn :]
     return Candidates(

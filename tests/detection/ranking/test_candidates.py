@@ -9,14 +9,14 @@ from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback, QueueState, Slot
 from detection.ranking.ranker import pick
 from detection.ranking.selection.candidates import find_candidates
-from tests.detection.records import AUTOMATIC, PAYMENTS, payments, typed, verdicts
+from tests.detection.records import AUTOMATIC, PAYMENTS, assessed, noise, payments, typed, verdicts
 
 ROWS, NOBODY = 6000, np.empty(0, np.int64)
 
 
 @pytest.fixture(autouse=True)
 def small_limits(tune):
-    tune("candidates", whole_up_to=2000, newest=400, oddest=100, related=100, drawn=400, proxies=300)
+    tune("candidates", whole_up_to=2000, newest=400, oddest=100, related=100, lookalikes=200, drawn=400, proxies=300)
 
 
 @pytest.fixture(scope="module")
@@ -51,9 +51,18 @@ def test_the_newest_the_oddest_the_related_and_the_needed_rows_are_always_seen(b
 
     seen = thinned(blocks, verdicts([9], [10]), needed=np.array([11]))
 
-    assert len(seen.eligible) <= 1301
+    assert len(seen.eligible) <= 1501
     assert {5, 11, *range(ROWS - 400, ROWS), *same_card} <= set(seen.eligible) - set(seen.proxies.keys)
     assert set(seen.assessment.keys) == {9, 10, *seen.eligible}
+
+
+def test_old_rows_like_the_confirmed_ones_are_seen_though_they_are_not_odd():
+    rows = noise(ROWS)
+    alike = rows.index[rows["a"].between(53, 55) & rows["b"].between(45, 47)]
+
+    seen = thinned(AssessedBlocks([assessed(rows)]), verdicts(alike[:20]))
+
+    assert np.isin(alike[20:], np.setdiff1d(seen.eligible, seen.proxies.keys)).mean() >= 0.9
 
 
 def test_every_row_gets_its_turn(blocks):
