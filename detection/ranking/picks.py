@@ -8,7 +8,7 @@ from enum import IntEnum, StrEnum
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from detection.arrays import Keys, Mask, Scores, last_of_each
+from detection.arrays import Keys, Mask, Scores, among, last_of_each
 from detection.reasons import EpisodeKind, Reason
 
 LEARNER = "learner"
@@ -80,10 +80,23 @@ class Feedback:
 
     @classmethod
     def combine(cls, parts: Sequence["Feedback"]) -> "Feedback":
-        """By rising key. On one row the highest origin counts, and of that the latest."""
+        """By rising key. On one row the highest origin counts, and of that the latest.
+
+        An outcome that overrides a verdict keeps that pick's source and time, so it counts in the source's record.
+        """
         whole = cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
         whole = whole.at(np.lexsort((whole.times, whole.origins)))
-        return whole.at(last_of_each(whole.keys))
+        picked = whole.at(whole.picked_by != "")
+        picked = picked.at(last_of_each(picked.keys))
+        whole = whole.at(last_of_each(whole.keys))
+        places = np.searchsorted(whole.keys, picked.keys)
+        whole.picked_by[places], whole.times[places] = picked.picked_by, picked.times
+        return whole
+
+    def of_rows(self, keys: Keys) -> "Feedback":
+        """What is known of these rows, by rising key."""
+        known = np.flatnonzero(among(self.keys, keys))
+        return self.at(known[np.argsort(self.keys[known])])
 
     def at(self, index: Keys | Mask | slice) -> "Feedback":
         return Feedback(*(getattr(self, each.name)[index] for each in fields(self)))

@@ -7,14 +7,12 @@ from itertools import islice
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from detection import tuning
 from detection.arrays import Keys, Scores, among, best_first
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
 from detection.ranking.audit import draw_audits
 from detection.ranking.explain.records import explain_records
 from detection.ranking.explain.series import explain_episodes
-from detection.ranking.learning.embedding import Embedding
 from detection.ranking.picks import Feedback, Pick, QueueState, Selection, Slot
 from detection.ranking.selection.candidates import find_candidates
 from detection.ranking.selection.pool import RankingContext
@@ -76,10 +74,11 @@ def _fill(
     leading = [*leaders.values(), *filter(_leads, silences)]
     picks = sorted(leading, key=lambda each: not each.is_urgent)[:slots]
 
-    watched, room = np.array(list(leaders), np.int64), max(slots - len(picks) - state.audits, 0)
-    chosen = pool.choose(room, state.floor, watched)
+    watched = np.array(list(leaders), np.int64)
+    free_slots = max(slots - len(picks) - state.audits, 0)
+    chosen = pool.choose(free_slots, state.floor, watched)
     silences = [each for each in silences if not _leads(each) and each.score >= (state.floor or 0)]
-    picks += islice(heapq.merge(silences, (choice for _, choice in chosen), key=lambda each: -each.score), room)
+    picks += islice(heapq.merge(silences, (choice for _, choice in chosen), key=lambda each: -each.score), free_slots)
 
     picked = {each.key for each in picks}
     rest = np.delete(np.arange(len(pool.keys)), [*watched, *(place for place, each in chosen if each.key in picked)])
@@ -130,18 +129,3 @@ def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSett
     """Each of these rows' own score, whatever its group or episode, and NaN for one that the feedback settles."""
     pool = _pool(RankingContext.of(assessment, feedback, replace(settings, group_by=None), keys, _FIRST_QUEUE))
     return np.where(among(keys, feedback.keys), np.nan, pool.row_scores().reindex(keys))
-
-
-def similar(assessment: Assessment, key: int, others: Keys, count: int) -> Keys:
-    """The rows of `others` that are most like the row `key`, nearest first."""
-    rows = assessment.positions(others[others != key])
-    own = assessment.positions([key])
-    if not (len(rows) and len(own)):
-        return np.empty(0, np.int64)
-    stride = max(len(assessment.keys) // tuning.encoding.sample_rows, 1)
-    embedding = Embedding(assessment, np.arange(0, len(assessment.keys), stride))
-    distances = ((embedding.at(rows) - embedding.at(own)) ** 2).sum(axis=0)
-    for entity in assessment.roles.entities:
-        codes = assessment.rows[entity].array.codes
-        distances += (codes[rows] != codes[own]) | (codes[own] < 0)
-    return assessment.keys[rows[best_first(-distances, count)]]

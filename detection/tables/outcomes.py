@@ -150,12 +150,10 @@ def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
 
 def _names_parties(name: str, column: pa.ChunkedArray) -> bool:
     """A fault is also what someone is at. Then no value says that all was well, and none is rare."""
-    counts = pc.value_counts(sample(column))
-    meanings = certain_meanings([spelling(value) for value in counts.field("values").to_pylist()], name)
-    return (
-        all(meaning is None for meaning in meanings)
-        and pc.min(counts.field("counts")).as_py() > len(sample(column)) / 5
-    )
+    cells = sample(column)
+    values, counts = pc.value_counts(cells).flatten()
+    meanings = certain_meanings([spelling(value) for value in values.to_pylist()], name)
+    return all(meaning is None for meaning in meanings) and (pc.min(counts).as_py() or 0) > len(cells) / 5
 
 
 def is_flag(column: pa.ChunkedArray) -> bool:

@@ -21,6 +21,7 @@ from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
 from triage.domain.review.claims import get_alert
 from triage.domain.review.flags import flag_row
+from triage.domain.review.second_looks import second_looks
 from triage.domain.review.second_reviews import agreement, disagreements
 from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
 
@@ -50,11 +51,18 @@ class DisagreementSerializer(serializers.Serializer):
     second = AlertSerializer(source="*")
 
 
+class SecondLookSerializer(serializers.Serializer):
+    alert = AlertSerializer()
+    similar = serializers.IntegerField(help_text="How many of the most similar decided alerts it was compared with.")
+    opposed = serializers.IntegerField(help_text="How many of those got the other verdict.")
+
+
 class AgreementSerializer(serializers.Serializer):
     pairs = serializers.IntegerField(source="agreement.pairs")
     agreed = serializers.IntegerField(source="agreement.agreed")
     rate = serializers.FloatField(source="agreement.rate", allow_null=True)
     disagreements = DisagreementSerializer(many=True, help_text=f"The newest {MAX_BULK:,}.")
+    second_looks = SecondLookSerializer(many=True, help_text="Verdicts that go against those on similar alerts.")
 
 
 class GiveVerdict(Endpoint):
@@ -100,10 +108,12 @@ class Flag(Endpoint):
 class SecondReviews(Endpoint):
     @extend_schema(responses=AgreementSerializer)
     def get(self, request: Request, dataset_id: int) -> Response:
-        """How often a blind second review agreed with the first."""
+        """How often a blind second review agreed with the first, and which verdicts are worth a second look."""
         dataset = self.dataset(Permission.MANAGE)
         newest = disagreements(dataset).select_related("queue", "repeats__queue")[:MAX_BULK]
-        return Response(AgreementSerializer({"agreement": agreement(dataset), "disagreements": newest}).data)
+        looks = second_looks(self.user, dataset)
+        found = {"agreement": agreement(dataset), "disagreements": newest, "second_looks": looks}
+        return Response(AgreementSerializer(found).data)
 
 
 urlpatterns = [

@@ -47,8 +47,7 @@ class RankingContext:
         proxies: Proxies | None = None,
     ) -> Self:
         keys = assessment.keys
-        assessed = np.flatnonzero(among(feedback.keys, keys))
-        feedback = feedback.at(assessed[np.argsort(feedback.keys[assessed])])
+        feedback = feedback.of_rows(keys)
         is_decided, is_served = among(keys, feedback.keys), among(keys, state.pending)
         is_open = among(keys, eligible) & ~is_decided & ~is_served & ~among(keys, state.hidden)
         if settings.learn:

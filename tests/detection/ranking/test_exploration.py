@@ -58,3 +58,12 @@ def test_the_learner_tells_rows_apart_in_the_bulk_of_a_very_skewed_column():
 @pytest.mark.parametrize("share", [0, 0.02, 0.3, 1])
 def test_turns_come_as_often_as_their_share(share):
     assert sum(is_turn(number, share) for number in range(1, 201)) == pytest.approx(200 * share, abs=2)
+
+
+def test_an_outcome_that_overrides_a_verdict_counts_in_the_record_of_its_pick():
+    judged = Feedback.of([3, 5], [True, True], Origin.VERDICT, [7, 8], [VIEW, LEARNER])
+
+    both = Feedback.combine([Feedback.of([5, 4], [False, True], Origin.OUTCOME), judged])
+
+    assert both.confirmed.tolist() == [True, True, False]
+    assert (both.picked_by.tolist(), both.times.tolist()) == ([VIEW, "", LEARNER], [7, 0, 8])

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from detection.ranking.likeness import similar
 from detection.ranking.picks import Feedback, Slot
-from detection.ranking.ranker import pick, row_scores, similar
+from detection.ranking.ranker import pick, row_scores
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 from tests.detection.records import AUTOMATIC, PAYMENTS, START, assessed, keys_of, noise, payments, queue, verdicts

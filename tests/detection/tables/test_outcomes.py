@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from detection.errors import InputError
-from detection.tables.outcomes import Outcome, label_outcomes, stored_outcomes, with_meanings
+from detection.tables.outcomes import Outcome, find_outcomes, label_outcomes, stored_outcomes, with_meanings
 from detection.tables.roles import Roles
 
 INCIDENT, NORMAL, UNKNOWN = Outcome.INCIDENT, Outcome.NORMAL, Outcome.UNKNOWN
@@ -60,3 +60,11 @@ def test_answers_settle_the_values_that_they_name_and_no_later_one():
     with pytest.raises(InputError, match="amber"):
         label_outcomes(later, roles)
     assert stored_outcomes(later, roles).tolist() == [INCIDENT, NORMAL, UNKNOWN]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [(["Driver", "Driver", "Other party"], []), (["none", "leak"], ["fault"]), (["dry"] * 9 + ["leak"], ["fault"])],
+)
+def test_who_was_at_fault_is_no_outcome_but_what_broke_is(cells, expected):
+    assert find_outcomes(pa.table({"fault": cells}), ["fault"]) == expected

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from detection.ranking.ranker import similar
-from triage.domain.scoring.working_set import load_beside
+from detection.ranking.likeness import similar
+from triage.domain.scoring.working_set import load_rows
 from triage.models import Alert
 
 # More would find a closer match now and then, and take longer.
@@ -15,7 +15,7 @@ def similar_alerts(alert: Alert, count: int) -> list[Alert]:
     reviewed = alert.dataset.alerts.first_reviews().decided().order_by("-pk")
     ids = dict(reviewed.values_list("key", "pk")[:CANDIDATES])
     keys = np.array(list(ids), np.int64)
-    assessment = load_beside(alert.dataset, alert.key, keys)
+    assessment = load_rows(alert.dataset, np.append(keys, alert.key))
     nearest = [ids[int(key)] for key in similar(assessment, alert.key, keys, count)] if assessment else []
     found = Alert.objects.select_related("decided_by").in_bulk(nearest)
     return [found[pk] for pk in nearest if pk in found]

@@ -3,7 +3,6 @@
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
-import numpy as np
 import pyarrow as pa
 from django.db import transaction
 
@@ -31,14 +30,14 @@ def load_lineup(scoring: Scoring) -> Lineup | None:
         raise NotAssessed from error
 
 
-def load_beside(dataset: Dataset, key: int, others: Keys) -> Assessment | None:
-    """One row with those of the others that are assessed. None while the rows are being assessed."""
+def load_rows(dataset: Dataset, keys: Keys) -> Assessment | None:
+    """Those of these rows that are assessed. None while the rows are being assessed."""
     scoring = current_scoring(dataset)
     try:
         lineup = load_lineup(scoring) if scoring else None
     except NotAssessed:
         return None
-    return lineup.take(np.append(others, key)) if lineup else None
+    return lineup.take(keys) if lineup else None
 
 
 class _Unreadable(Exception):

@@ -16,6 +16,7 @@ from triage.domain.queues.today import todays_queue
 from triage.domain.review.claims import assign
 from triage.domain.review.notes import WITH_VERDICTS
 from triage.domain.review.search import AlertState, find_alerts
+from triage.domain.review.second_looks import second_looks
 from triage.domain.review.second_reviews import agreement, disagreements
 from triage.domain.review.verdicts import record_verdicts
 from triage.domain.review.versions import Version
@@ -54,7 +55,12 @@ def every_date(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.MANAGE)
 def second_reviews(request: Request, dataset: Dataset) -> HttpResponse:
     page = Paginator(disagreements(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {"agreement": agreement(dataset), "page": page, "layout": RowLayout(dataset)}
+    context = {
+        "agreement": agreement(dataset),
+        "page": page,
+        "second_looks": second_looks(request.user, dataset),
+        "layout": RowLayout(dataset),
+    }
     return render(request, "desk/second_reviews.html", context)
 
 
