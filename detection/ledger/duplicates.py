@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys
@@ -51,9 +50,8 @@ def near_duplicates(ledger: Ledger) -> Iterator[Finding]:
 
     def is_near(pair: Pair) -> bool:
         references = _references(ledger, pair)
-        is_told_already = _is_same(*references) or is_retyped(*references)
         days = ledger.days[pair[1]] - ledger.days[pair[0]]
-        return not is_told_already and days <= tuning.ledger.near_days
+        return days <= tuning.ledger.near_days and not (_is_same(*references) or is_retyped(*references))
 
     pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if is_near(pair)])
     if ledger.is_customary(len(pairs)):
@@ -89,7 +87,8 @@ def _repeats(ledger: Ledger) -> list[Pair]:
     for lag in range(1, COMPARED_PAYMENTS + 1):
         earlier, later = order[:-lag], order[lag:]
         is_equal = ledger.same_payments[earlier] == ledger.same_payments[later]
-        is_repeat = is_equal & ~_is_due(ledger, earlier, later)
+        earlier, later = earlier[is_equal], later[is_equal]
+        is_repeat = ~_is_due(ledger, earlier, later)
         pairs += zip(earlier[is_repeat].tolist(), later[is_repeat].tolist(), strict=True)
     return pairs
 
@@ -98,11 +97,7 @@ def _is_due(ledger: Ledger, earlier: Keys, later: Keys) -> np.ndarray:
     """A regular payment is a repeat if it comes far too soon, or under a reference that it does not always have."""
     gaps, usual = ledger.days[later] - ledger.days[earlier], ledger.usual_gaps[later]
     is_due = ~np.isnan(usual) & ((gaps >= tuning.ledger.too_soon_share * usual) | (usual <= tuning.ledger.near_days))
-    if not ledger.roles.reference:
-        return is_due
-    references = pd.factorize(ledger.rows[ledger.roles.reference])[0]
-    distinct = pd.Series(references).groupby(ledger.same_payments).transform("nunique").to_numpy()
-    is_reused = (references[earlier] == references[later]) & (references[later] >= 0) & (distinct[later] > 2)
+    is_reused = (ledger.references[earlier] == ledger.references[later]) & ledger.has_changing_reference[later]
     return is_due & ~is_reused
 
 
@@ -112,9 +107,7 @@ def _first_for_each_repeat(pairs: list[Pair]) -> list[Pair]:
 
 
 def _references(ledger: Ledger, pair: Pair) -> tuple[str, str]:
-    column = ledger.roles.reference
-    first, second = (ledger.cell(column, position) if column else None for position in pair)
-    return first if isinstance(first, str) else "", second if isinstance(second, str) else ""
+    return ledger.references[pair[0]], ledger.references[pair[1]]
 
 
 def _is_same(first: str, second: str) -> bool:

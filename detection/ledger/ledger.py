@@ -13,9 +13,9 @@ from detection.bands import top_band_starts
 from detection.clock import DAY, Clock
 from detection.glossary import Glossary
 from detection.tables.names import words
+from detection.tables.references import PAYEE_WORDS
 from detection.tables.roles import Roles
 
-PAYEE_WORDS = {"vendor", "supplier", "payee", "creditor", "beneficiary", "lieferant", "fournisseur", "proveedor"}
 WEEK = 7
 LARGEST_AMOUNT = 1e13
 """Beyond this a float no longer holds the cents."""
@@ -88,6 +88,18 @@ class Ledger:
         return pd.factorize(self.payees * (amounts.max() + 1) + amounts)[0]
 
     @cached_property
+    def references(self) -> np.ndarray:
+        """Each row's, or "" where it has none."""
+        column = self.roles.reference
+        return self.rows[column].to_numpy(object, na_value="") if column else np.full(len(self), "", object)
+
+    @cached_property
+    def has_changing_reference(self) -> Mask:
+        """Whether the row's payee gets this amount under several references, and not under one contract's number."""
+        codes = pd.Series(pd.factorize(self.references)[0])
+        return (codes.groupby(self.same_payments).transform("nunique").to_numpy() > 2) & (self.references != "")
+
+    @cached_property
     def usual_gaps(self) -> Scores:
         """For a regular payment, such as rent or a fixed price, the days between two. NaN for any other."""
         gaps = pd.Series(self.days).groupby(self.same_payments).diff()
@@ -100,6 +112,20 @@ class Ledger:
     @property
     def is_regular(self) -> Mask:
         return ~np.isnan(self.usual_gaps)
+
+    @cached_property
+    def may_be_regular(self) -> Mask:
+        """The first payments of what may prove to be rent, since a month is judged against its past alone.
+
+        They are a payee's only amount, and whole. It came again weeks later, or the ledger is too young for that.
+        """
+        by_payee = pd.DataFrame({"payment": self.same_payments, "day": self.days}).groupby(self.payees)
+        is_fixed = (by_payee["payment"].transform("nunique").to_numpy() == 1) & (self.amounts % 1 == 0)
+        came_again = (by_payee["day"].transform("max") - by_payee["day"].transform("min")).to_numpy() >= WEEK
+        is_young = np.ptp(self.days) < tuning.ledger.new_after_days
+        is_large = self.amounts > np.quantile(self.amounts, tuning.ledger.rent_quantile)
+        found = is_fixed & (self.payees > 0) & ~self.is_regular & (came_again | (is_young & ~is_large))
+        return found & (not self.is_customary(len(np.unique(self.payees[found]))))
 
     @cached_property
     def band_starts(self) -> dict[str, Scores]:

@@ -36,7 +36,7 @@ def round_amounts(ledger: Ledger) -> Iterator[Finding]:
             others = ledger.glossary.rows(rows[payee] - round_rows[payee])
             text += f", where {ledger.payee_at(position)} has {others} that are not round"
             text += f" (up to {ledger.date_at(len(ledger) - 1)})"
-        surprise = ledger.rarity(len(hits)) + tuning.ledger.likely_bonus
+        surprise = _surprise(ledger, position, len(hits))
         yield ledger.finding(position, NO_ROWS, surprise, text, ledger.amount, ledger.payee)
 
 
@@ -48,7 +48,7 @@ def weekend_postings(ledger: Ledger) -> Iterator[Finding]:
         kind = "at the weekend" if ledger.weekdays[position] >= 5 else "on a day off"
         same_day = int((ledger.weekdays[is_off] == ledger.weekdays[position]).sum())
         text = f"Posted {kind}, on {day} {ledger.date_at(position)}: {day}s have {ledger.among_all(same_day)}"
-        surprise = ledger.rarity(len(hits)) + tuning.ledger.likely_bonus
+        surprise = _surprise(ledger, position, len(hits))
         yield ledger.finding(position, NO_ROWS, surprise, text, ledger.time)
 
 
@@ -70,8 +70,14 @@ def holiday_postings(ledger: Ledger) -> Iterator[Finding]:
             f"Posted on a holiday, it seems: {ledger.date_at(position)} has {ledger.glossary.rows(np.ptp(booked))}, "
             f"where a working day has about {usual:,}"
         )
-        surprise = ledger.rarity(len(hits)) + tuning.ledger.likely_bonus
+        surprise = _surprise(ledger, position, len(hits))
         yield ledger.finding(position, NO_ROWS, surprise, text, ledger.time)
+
+
+def _surprise(ledger: Ledger, position: int, hits: int) -> float:
+    """Rent is round, and is paid on its day whatever day that is."""
+    weight = tuning.reference.routine_weight if ledger.may_be_regular[position] else 1
+    return weight * (ledger.rarity(hits) + tuning.ledger.likely_bonus)
 
 
 def same_person(ledger: Ledger) -> Iterator[Finding]:

@@ -115,7 +115,8 @@ class Batch:
         codes = self.codes(column)
         is_explained = np.zeros(codes.max() + 1, bool)
         if self.roles.amount:
-            starts = top_band_starts(codes[self.sample], self.reference[self.roles.amount].to_numpy())
+            # Two rows are enough: if they are incidents, their amounts still stand out.
+            starts = top_band_starts(codes[self.sample], self.reference[self.roles.amount].to_numpy(), fewest_rows=2)
             is_explained[: len(starts)] = ~np.isnan(starts)
         return is_explained
 

@@ -1,7 +1,9 @@
-"""Finds the column that holds the number of the document behind each payment, such as an invoice number."""
+"""Finds a ledger's columns: the number of the document behind each payment, what was booked, and on which account."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,6 +13,11 @@ from detection.tables.shapes import Profile
 
 INVOICE_WORDS = {"invoice", "inv", "bill", "rechnung", "rechnungsnummer", "facture", "factura", "fattura", "factuur"}
 DOCUMENT_WORDS = {"document", "doc", "reference", "ref", "voucher", "receipt", "beleg", "belegnummer", "belegnr"}
+PAYEE_WORDS = {"vendor", "supplier", "payee", "creditor", "beneficiary", "lieferant", "fournisseur", "proveedor"}
+MONEY_WORDS = ("gross", "brutto", "value", "sum", "summe", "debit", "net", "netto", "valor", "importo", "bedrag")
+"""In a ledger these name the amount, likeliest first. Elsewhere they may name anything."""
+_BOOKING_WORDS = (PAYEE_WORDS | INVOICE_WORDS | DOCUMENT_WORDS) - {"reference", "ref", "inv"}
+"""A sensor has a reference too, and an inverter is an inv."""
 _KEY_WORDS = {"id", "uid", "uuid", "guid", "key"}
 
 
@@ -21,6 +28,28 @@ def find_reference(profiles: Iterable[Profile], times: pa.ChunkedArray) -> str |
     are_dates = len(pc.unique(clock)) <= 2
     candidates = [profile for profile in profiles if _is_reference(profile, are_dates)]
     return max(candidates, key=_merit).name if candidates else None
+
+
+def find_booked_amount(measures: Sequence[Profile], names: Iterable[str]) -> str | None:
+    """Beside a payee's or a document's name: a column named as money, or the most varied of those in cents."""
+    if not any(_BOOKING_WORDS.intersection(words(name)) for name in names):
+        return None
+    named = (profile.name for word in MONEY_WORDS for profile in measures if word in words(profile.name))
+    in_cents = sorted(filter(_is_in_cents, measures), key=lambda profile: -profile.distinct)
+    return next(chain(named, (profile.name for profile in in_cents)), None)
+
+
+def holds_account_codes(profile: Profile) -> bool:
+    """In a ledger, whole numbers of one length that come again and again name accounts or cost centres."""
+    some = sample(profile.column).to_numpy()
+    if pa.types.is_boolean(profile.column.type) or not profile.is_whole or profile.distinct_share > 0.2:
+        return False
+    return some.min() >= 100 and len(str(int(some.min()))) == len(str(int(some.max())))
+
+
+def _is_in_cents(profile: Profile) -> bool:
+    cents = 100 * sample(profile.column).to_numpy().astype(float)
+    return bool(np.allclose(cents, cents.round(), rtol=0, atol=1e-3) and (cents.round() % 10 != 0).mean() > 0.3)
 
 
 def _is_reference(profile: Profile, are_dates: bool) -> bool:

@@ -17,7 +17,7 @@ from detection.tables.names import (
     words,
 )
 from detection.tables.outcomes import find_outcomes
-from detection.tables.references import find_reference
+from detection.tables.references import find_booked_amount, find_reference, holds_account_codes
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, are_codes, are_serial_numbers, is_running_number, repeats, series_keys
 from detection.tables.text_columns import holds_addresses, is_free_text, is_prose, names_a_process, names_a_source_port
@@ -69,6 +69,9 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
             by_role[Role.CATEGORY] = [name for name in by_role[Role.IGNORED] if _is_short_list(profiles[name])]
     time = given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None)
     amount = given.amount or _find_amount(by_role[Role.MEASURE])
+    if time and not (amount or given.series):
+        labels = [name for name in values.column_names if name not in by_role[Role.MEASURE] or names_an_id(name)]
+        amount = find_booked_amount([profiles[name] for name in by_role[Role.MEASURE]], labels)
     if time and (by_role[Role.ENTITY] or given.entities) and not given.series:
         # Among events, numbers often stand for kinds of thing. In a plain table such shapes come by chance.
         for name in [name for name in by_role[Role.MEASURE] if name != amount and _holds_codes(profiles[name])]:
@@ -79,6 +82,10 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     if time and amount and not reference:
         reference = find_reference((profile for name, profile in profiles.items() if name != amount), values[time])
         by_role = {role: [name for name in names if name != reference] for role, names in by_role.items()}
+    if reference:
+        accounts = [name for name in by_role[Role.MEASURE] if name != amount and holds_account_codes(profiles[name])]
+        by_role[Role.MEASURE] = [name for name in by_role[Role.MEASURE] if name not in accounts]
+        by_role[Role.CATEGORY] += accounts
     ids = [name for name in by_role[Role.ROW_ID] if name not in by_role[Role.MEASURE]]
     copies = _find_copies(values, (*given.entities, *given.categories), by_role[Role.ENTITY] + by_role[Role.CATEGORY])
     if amount:

@@ -35,6 +35,8 @@ class LedgerTuning:
     """A payee is dormant after so long. Less would flag quarterly bills."""
     large_quantile: float = 0.9
     """An amount above this share of the others is large."""
+    rent_quantile: float = 0.99
+    """A first payment above this share of the others is not taken for rent. More would play down a large one-off."""
     customary_share: float = 0.02
     """What more rows than this do is the office's custom, and no finding."""
     never_customary: int = 5

@@ -23,7 +23,7 @@ def ledger_signals(batch: Batch) -> Signals:
     if ledger is None:
         return signals
     own_keys = batch.known.index[batch.earlier :]
-    signals.routine = own_keys.isin(ledger.keys[ledger.usual_gaps >= WEEK - 1])
+    signals.routine = own_keys.isin(ledger.keys[(ledger.usual_gaps >= WEEK - 1) | ledger.may_be_regular])
     for kind, check in _CHECKS.items():
         findings = [finding for finding in check.findings(ledger) if finding.key in own_keys]
         if findings:

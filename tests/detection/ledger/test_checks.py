@@ -10,6 +10,7 @@ from detection.ledger.checks import CHECKS
 from detection.ledger.duplicates import is_retyped
 from detection.ledger.ledger import Ledger
 from detection.ranking.assessment import assess
+from detection.ranking.top import rank_table
 from detection.tables.reading import read_table
 from detection.tables.suggestions import suggest_roles
 from tests.detection.books import BOOKS, PLANTED, on, purchases, with_rows
@@ -146,6 +147,28 @@ def test_a_document_number_that_never_repeats_is_no_row_id(name, tmp_path):
 
     assert (roles.reference, roles.row_id) == (name, None)
     assert "iban" in roles.ranked_columns
+
+
+@pytest.mark.parametrize("name", ["gross", "Wert"])
+def test_a_ledgers_amount_and_accounts_are_known_under_other_names(name, tmp_path):
+    data = HONEST.assign(booked=HONEST["booked"].dt.date, centre=4000 + 10 * (HONEST.index % 7)).rename(
+        columns={"gross": name}
+    )
+    data.to_csv(tmp_path / "books.csv", index=False)
+
+    roles = suggest_roles(read_table(tmp_path / "books.csv").values).roles
+
+    assert (roles.amount, roles.reference, roles.measures) == (name, "doc", ())
+    assert "centre" in roles.categories
+
+
+def test_the_first_rents_stay_out_although_each_month_is_judged_against_its_past(tmp_path):
+    EVERYTHING.assign(booked=EVERYTHING["booked"].dt.date).to_csv(tmp_path / "books.csv", index=False)
+    table = read_table(tmp_path / "books.csv")
+
+    picks = rank_table(table, suggest_roles(table.values).roles, AUTOMATIC, 30).picks
+
+    assert "firm landlord" not in set(EVERYTHING["creditor"][[pick.key - 1 for pick in picks]])
 
 
 def test_benfords_test_tells_invented_amounts_from_natural_ones():
