@@ -11,6 +11,8 @@ import pandas as pd
 from detection.arrays import Codes, Mask
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
+REGULAR_SHARE = 0.8
+"""The share of a series' steps that must be its usual step. The rest may be gaps and repeats."""
 _THURSDAY = 3
 """The weekday of 1 January 1970, with Monday as 0."""
 
@@ -73,3 +75,13 @@ def seconds_of(times: pd.Series) -> Codes:
     """Since 1970, and 0 for a blank."""
     ticks = times.array.asi8 * times.notna().to_numpy()
     return ticks // (np.timedelta64(1, "s") // np.timedelta64(1, times.dt.unit))
+
+
+def are_regular(steps: np.ndarray) -> bool:
+    """Whether nearly all of these seconds between rows are one step. A daily one may skip weekends."""
+    if not len(steps) or (usual := np.median(steps)) <= 0:
+        return False
+    # A tenth either way allows for jitter, and for months of 28 to 31 days.
+    is_usual = np.abs(steps - usual) <= 0.11 * usual
+    skips_a_weekend = (abs(usual - DAY) <= HOUR) & (np.abs(steps - 3 * DAY) <= 0.11 * DAY)
+    return bool(np.mean(is_usual | skips_a_weekend) >= REGULAR_SHARE)

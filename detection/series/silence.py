@@ -6,11 +6,14 @@ import numpy as np
 
 from detection import tuning
 from detection.arrays import Scores
+from detection.clock import are_regular
 from detection.series.pauses import Schedule
 from detection.series.timeline import Places, Timeline
 
 ROUTINE_GAPS = 4
 """A feed's gaps are measured against the one that ranks here, so that a few outages do not hide each other."""
+JUDGED_STEPS = 2_000
+"""So many of the newest rows tell whether they come at regular times."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def silence_size(missed: Scores, steps: Scores) -> Scores:
 
 
 def find_stoppages(local: Scores) -> Stoppages:
-    """Among events at these rising times on the wall clock."""
+    """Among events at these rising times on the wall clock. Of regular ones, such as a job's runs, each is due."""
     tuned, gaps = tuning.silence, np.diff(local)
     positive = gaps[gaps > 0]
     if len(positive) < tuned.least_events:
@@ -56,11 +59,14 @@ def find_stoppages(local: Scores) -> Stoppages:
     # The mean is stretched by nightly pauses, and the median by times that are only dates.
     median = np.median(positive[:: max(len(positive) // 10_000, 1)])
     usual_gap = min(gaps.mean(), median / np.log(2))
-    long = np.flatnonzero(gaps > max(tuned.candidate_gap * usual_gap, 1.5 * median))
+    shortest, least_missed = max(tuned.candidate_gap * usual_gap, 1.5 * median), float(tuned.least_events)
+    if are_regular(gaps[-JUDGED_STEPS:]):
+        shortest, least_missed = 1.5 * median, min(least_missed, tuned.least_overdue / median)
+    long = np.flatnonzero(gaps > shortest)
     series, schedule = np.zeros(len(long), np.intp), Schedule(np.zeros(len(local), np.intp), local)
     usual_rows = schedule.usual_rows(series, local[long] + median / 2, local[long + 1] - median / 2)
     missed = np.where(np.isnan(usual_rows), gaps[long] / gaps.mean(), usual_rows)
     routine = np.sort(np.r_[missed, np.zeros(ROUTINE_GAPS)])[-ROUTINE_GAPS]
-    strengths = missed / max(tuned.least_events, tuned.beyond_routine * routine)
+    strengths = missed / max(least_missed, tuned.beyond_routine * routine)
     found = strengths > 1
     return Stoppages(long[found] + 1, usual_rows[found], strengths[found])

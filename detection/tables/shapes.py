@@ -8,14 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from detection.clock import are_regular
 from detection.tables.cells import filled_count, sample
 from detection.tables.names import names_an_index
 
 PROFILE_ROWS = 50_000
 """Variety and regularity are judged on this many rows. More would cost time and seldom change a role."""
 FEWEST_READINGS = 20
-REGULAR_SHARE = 0.8
-"""The share of a series' steps that must be its usual step. The rest may be gaps and repeats."""
 
 
 class Profile:
@@ -102,7 +101,7 @@ def series_keys(
     head = head.filter(head[time].is_valid())
     if len(head) < FEWEST_READINGS:
         return None
-    times = head[time].cast(pa.int64()).to_numpy()
+    times = head[time].to_numpy().astype("datetime64[us]").astype(np.int64) / 1e6
     codes = {name: _codes(head[name]) for name in candidates}
     optional = [name for name in candidates if name not in required and codes[name].max() < len(head) / 5][:6]
     for size in range(3):
@@ -119,10 +118,7 @@ def _are_regular(times: np.ndarray, keys: list[np.ndarray]) -> bool:
     for codes in keys:
         same_series &= np.diff(codes[order]) == 0
     steps = np.diff(times[order])[same_series]
-    if len(steps) < 0.8 * len(times) or (usual := np.median(steps)) <= 0:
-        return False
-    # A tenth either way allows for jitter, and for months of 28 to 31 days.
-    return bool(np.mean(np.abs(steps - usual) <= 0.11 * usual) >= REGULAR_SHARE)
+    return len(steps) >= 0.8 * len(times) and are_regular(steps)
 
 
 def _codes(column: pa.ChunkedArray) -> np.ndarray:

@@ -88,6 +88,8 @@ class SilenceTuning:
     """Seconds. A missed reading of a slower series counts as so many of these. Less makes each one a stronger alert."""
     least_events: int = 20
     """A gap between events must lack this many. Fewer would alert on quiet hours."""
+    least_overdue: float = 1800.0
+    """Or, where they are regular, those of so many seconds. Less would alert on one lost heartbeat."""
     candidate_gap: float = 10.0
     """Only a gap of so many usual ones is compared with other days. Less takes longer."""
     beyond_routine: float = 4.0

@@ -74,12 +74,13 @@ def _ended_stoppages(blocks: AssessedBlocks, served: Keys, settings: RankingSett
     if not is_end.any():
         return
     ends, time = blocks.take(blocks.keys[is_end]), str(blocks.roles.time)
-    told = np.floor(seconds_of(blocks.take(served).rows[time]))
+    told, glossary = np.floor(seconds_of(blocks.take(served).rows[time])), settings.glossary(blocks.roles)
     facts = (ends.detail(signal) for signal in (stoppages.STRENGTH, stoppages.SECONDS, stoppages.USUAL_ROWS))
     for (key, end), strength, seconds, usual_rows in zip(ends.rows[time].items(), *facts, strict=True):
         start = (end - timedelta(seconds=seconds)).floor("s", ambiguous=bool(end.dst()))
         if start.timestamp() not in told:
-            yield _pick(key, strength, missed_events(settings.glossary(blocks.roles), seconds, usual_rows), start, end)
+            reason = missed_events(glossary, seconds, usual_rows, _job_of(ends, key, glossary))
+            yield _pick(key, strength, reason, start, end)
 
 
 def _lasting_stoppage(
@@ -91,16 +92,30 @@ def _lasting_stoppage(
     local = blocks.gather(lambda batch: seconds_of(batch.rows[time].dt.tz_localize(None)))
     # Of older rows only the judged ones are here, which would make the past look quiet.
     earliest = np.fmin.reduce(local[among(blocks.keys, eligible)], initial=np.inf)
-    recent, until = np.sort(local[local >= earliest]), now.tz_localize(None).timestamp()
-    if not len(recent) or until <= recent[-1]:
-        return
-    found = find_stoppages(np.r_[recent, until])
-    if len(recent) in found.ends:
-        last = blocks.take(blocks.keys[local == recent[-1]][-1:])
-        start = last.rows[time].iloc[0]
-        seconds = (now - start).total_seconds()
-        reason = missed_events(settings.glossary(blocks.roles), seconds, found.usual_rows[-1], lasts=True)
-        yield _pick(last.keys[0], found.strengths[-1], reason, start, now)
+    until, glossary = now.tz_localize(None).timestamp(), settings.glossary(blocks.roles)
+    recent = np.flatnonzero(local >= earliest)
+    recent = recent[np.argsort(local[recent], kind="stable")]
+    jobs = blocks.gather(lambda batch: batch.detail(stoppages.JOB))[recent]
+    # Rows from before the jobs could be told apart belong to none.
+    for job in np.unique(jobs[jobs != 0]) if jobs[-1:].any() else [None]:
+        feed = recent if job is None else recent[jobs == job]
+        if not len(feed) or until <= local[feed[-1]]:
+            continue
+        found = find_stoppages(np.r_[local[feed], until])
+        if len(feed) in found.ends:
+            last = blocks.take(blocks.keys[feed[-1:]])
+            key, start = last.keys[0], last.rows[time].iloc[0]
+            seconds, name = (now - start).total_seconds(), _job_of(last, key, glossary)
+            reason = missed_events(glossary, seconds, found.usual_rows[-1], name, lasts=True)
+            yield _pick(key, found.strengths[-1], reason, start, now)
+
+
+def _job_of(rows: Assessment, key: int, glossary: Glossary) -> str:
+    place = int(rows.detail(stoppages.JOB_COLUMN)[np.searchsorted(rows.keys, key)])
+    if not place:
+        return ""
+    column = stoppages.labels_of(rows.roles)[place - 1]
+    return glossary.label(column, rows.rows.loc[key, column])
 
 
 def _silent_series(assessment: Assessment, is_open: Mask, settings: RankingSettings, state: QueueState) -> list[Pick]:

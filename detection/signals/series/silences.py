@@ -17,10 +17,14 @@ def missed_readings(glossary: Glossary, seconds: float, step: float, missed: flo
     return Reason(f"{silent}: {due}, and {missed:,.0f} {'is' if missed == 1 else 'are'} missing", _about(glossary))
 
 
-def missed_events(glossary: Glossary, seconds: float, usual_rows: float, *, lasts: bool = False) -> Reason:
-    silent = f"No {glossary.row_noun} has come since this one, for {duration(seconds)}"
+def missed_events(
+    glossary: Glossary, seconds: float, usual_rows: float, job: str = "", *, lasts: bool = False
+) -> Reason:
+    """`job` names whose rows they are, where each of several keeps its own times."""
+    subject = f"{glossary.row_noun} of {job}" if job else glossary.row_noun
+    silent = f"No {subject} has come since this one, for {duration(seconds)}"
     if not lasts:
-        silent = f"No {glossary.row_noun} came for {duration(seconds)} before this one"
+        silent = f"No {subject} came for {duration(seconds)} before this one"
     if not usual_rows > 0:
         return Reason(f"{silent}, far longer than the feed's routine pauses", _about(glossary))
     return Reason(f"{silent}: such a stretch of other days usually has {glossary.rows(usual_rows)}", _about(glossary))

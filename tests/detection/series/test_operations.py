@@ -142,3 +142,25 @@ def test_events_that_have_stopped_are_raised_while_they_are_silent():
     first = queue(frame, ORDERS, now=last + pd.Timedelta(hours=4))[0]
     assert (first.key, first.kind) == (len(frame) - 1, "gap")
     assert first.reasons[0].text.startswith("No order has come since this one, for 4 hours")
+
+
+def runs(*steps):
+    """Jobs that log nothing but their name, for 60 days."""
+    starts = (pd.Timestamp("2024-01-01", tz="UTC") + pd.Timedelta(minutes=70 * job) for job in range(len(steps)))
+    times = [pd.date_range(start, "2024-03-01T00:00Z", freq=step) for start, step in zip(starts, steps, strict=True)]
+    frame = pd.concat(pd.DataFrame({"time": own, "job": f"job-{job}"}) for job, own in enumerate(times))
+    return frame.sort_values("time", ignore_index=True).astype({"job": "category"})
+
+
+@pytest.mark.parametrize(("steps", "whose"), [(["B"], ""), (["D", "6h", "B"], ' of job "job-0"')])
+def test_a_job_that_logs_no_number_is_missed_too_also_while_it_is_overdue(steps, whose):
+    frame, roles = runs(*steps), Roles("time", categories=("job",))
+    assert gaps(queue(frame, roles, now=pd.Timestamp("2024-03-01T01:00Z"))) == []
+
+    missed = (frame["job"] == "job-0") & frame["time"].between("2024-02-07T00:00Z", "2024-02-07T23:00Z")
+    (gap,) = gaps(queue(frame[~missed].reset_index(drop=True), roles))
+    assert gap.reasons[0].text.startswith(f"No row{whose} came for 2 days before this one")
+
+    stopped = frame[(frame["job"] != "job-0") | (frame["time"] < "2024-02-28T00:00Z")].reset_index(drop=True)
+    (gap,) = gaps(queue(stopped, roles, now=pd.Timestamp("2024-03-01T01:00Z")))
+    assert gap.reasons[0].text.startswith(f"No row{whose} has come since this one, for 3 days")
