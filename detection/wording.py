@@ -35,7 +35,7 @@ def duration(seconds: float) -> str:
     for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if seconds >= 1.99 * size or abs(seconds - size) <= size / 100:
             return counted(round(seconds / size), unit)
-    return counted(round(seconds), "second") if seconds >= 1 else f"{number(seconds)} seconds"
+    return counted(round(seconds), "second") if seconds >= 1 else f"{number(float(f'{seconds:.2g}'))} seconds"
 
 
 def quoted(label: object) -> str:

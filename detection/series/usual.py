@@ -18,6 +18,8 @@ FEWEST_BEFORE, FEWEST = 24, 5
 """With fewer before the span, those after it are used if they are more. With fewer than the last, nothing is usual."""
 TAIL = 0.025
 """The share of them, at either end, that the usual range leaves out."""
+FAR_OUT = 3
+"""A figure so many times the width of the middle eight in ten beyond them was an episode itself, and is not usual."""
 MOST_ROUNDS, FEWEST_ROUNDS = 7, 2
 
 _ROUND_LENGTHS = {
@@ -43,7 +45,8 @@ class Usual:
         figures = figures[np.isfinite(figures)]
         if len(figures) < FEWEST_ROUNDS:
             return None
-        low, high = np.quantile(figures, TAIL, method="lower"), np.quantile(figures, 1 - TAIL, method="higher")
+        calm = _without_far_out(figures)
+        low, high = np.quantile(calm, TAIL, method="lower"), np.quantile(calm, 1 - TAIL, method="higher")
         return cls(float(np.median(figures)), float(low), float(high), float(figures.min()), float(figures.max()))
 
     def excess(self, figure: float, best_of: int = 1) -> float:
@@ -81,6 +84,12 @@ class Nearby:
         width = max(min(width, len(self.places) // 4), 1)
         runs = pd.Series(values[self.places]).rolling(width, min_periods=(width + 1) // 2)
         return values[self.places] if width == 1 else runs.mean().to_numpy()[width - 1 :]
+
+
+def _without_far_out(figures: Scores) -> Scores:
+    low, high = np.quantile(figures, 0.1, method="lower"), np.quantile(figures, 0.9, method="higher")
+    reach = FAR_OUT * (high - low)
+    return figures[(figures >= low - reach) & (figures <= high + reach)] if reach else figures
 
 
 def other_rounds(excerpt: Excerpt, values: Scores, span: range, cycle: Cycle) -> Matrix:

@@ -28,7 +28,8 @@ def interval_signals(batch: Batch) -> Signals:
     for columns in islice(combinations(times, 2), MOST_INTERVALS):
         days = _days_between(batch.known, *columns)
         # In logarithms, an account that is an hour old is as far from a month as a month is from two years.
-        sizes = np.arcsinh(days * 24)
+        # Three digits are kept, so that a few milliseconds never set eight hours apart from eight hours.
+        sizes = np.arcsinh(days * 24).astype(np.float16).astype(float)
         spreads = Scale.of(sizes[batch.sample, None]).apply(sizes[:, None])[:, 0]
         signals.features[INTERVAL.of(*columns)] = batch.own(sizes)
         signals.views[INTERVAL.of(*columns)] = batch.view(np.abs(spreads))
@@ -45,7 +46,7 @@ def _explain_interval(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if np.isnan(own) or np.isnan(usual).all():
         return
     low, high = np.nanquantile(usual, USUAL, method="nearest")
-    if not low <= own <= high:
+    if not low <= own <= high and _told(own) not in (_told(low), _told(high)):
         span = _told(low) if low == high else f"from {_told(low)} to {_told(high)}"
         text = f"{facts.glossary.name(second)} is {_told(own)} {facts.glossary.name(first)} (usually {span} it)"
         yield Reason(text, (second, first))

@@ -13,6 +13,7 @@ from detection.signals.text.actors import actors_of, wider_actor
 from detection.signals.text.attempts import find_attempts
 from detection.signals.text.corpus import Corpus, cells_of, parts_of
 from detection.signals.text.templates import Templates, as_detail
+from detection.signals.text.wording import LAST_COUNTED
 
 
 def text_signals(batch: Batch) -> Signals:
@@ -35,6 +36,8 @@ def text_signals(batch: Batch) -> Signals:
         signals.update(severity.level_signals(batch, column))
     for actor in filter(None, (wider_actor(batch, entity) for entity in batch.roles.entities)):
         signals.update(networks.network_signals(batch, actor))
+    if batch.clock:
+        signals.norms[LAST_COUNTED] = float(batch.clock.local.max())
     if batch.clock and batch.clock.has_time_of_day:
         signals.update(_run_signals(batch, batch.clock, corpora))
     return signals

@@ -20,6 +20,8 @@ from detection.wording import counted, duration
 
 BRIEF = 2
 """An episode that owes its average to this many readings is a spike."""
+SHORT = 4
+"""So is one of up to this many readings after which the level comes back."""
 FEWEST_BESIDE = 6
 """The level before or after an episode is the median of as many readings as it has, and at least of so many."""
 ALIKE_SHARE = 0.2
@@ -105,19 +107,23 @@ class Departure:
     def _step(self, mean: float, comparison: Comparison) -> Account:
         usual, before = comparison.usual, self._level_beside(after=False)
         ranged = f"{self._range(usual, mean)} {comparison.words}"
+        after = self._level_beside(after=True)
+        is_spike = len(self._span) <= SHORT and abs(after - before) < abs(mean - before) / 2
+        kind = EpisodeKind.SPIKE if is_spike else EpisodeKind.STEP
         if comparison.is_seasonal or not abs(before - usual.median) < abs(mean - usual.median) / 2:
             side = "above" if mean > usual.median else "below"
             text = f"{self._name} {self._was(mean, usual.median)}, {side} its usual averages of {ranged}"
-            return self._account(EpisodeKind.STEP, text, mean, usual)
-        stayed = " and stayed there" * (abs(self._level_beside(after=True) - mean) < abs(mean - before) / 2)
-        moved = f"{'went up' if mean > before else 'fell'} from about {self._figure(before, mean)}"
+            return self._account(kind, text, mean, usual)
+        stayed = " and stayed there" * (abs(after - mean) < abs(mean - before) / 2)
+        up, down = ("spiked", "dropped") if is_spike else ("went up", "fell")
+        moved = f"{up if mean > before else down} from about {self._figure(before, mean)}"
         moved += f" to an average of {self._figure(mean, usual.high if mean > before else usual.low)}"
         moved += f"{self._lasting}{stayed}"
         spike = self._spike()
         if spike and (float(spike.reason.actual or 0) > before) != (mean > before):
             joined = "then" if spike.reason.actual in self._own[: BRIEF + 1] else "and"
-            return Account(EpisodeKind.STEP, replace(spike.reason, text=f"{spike.reason.text}, {joined} {moved}"))
-        return self._account(EpisodeKind.STEP, f"{self._name} {moved} (averages were usually {ranged})", mean, usual)
+            return Account(kind, replace(spike.reason, text=f"{spike.reason.text}, {joined} {moved}"))
+        return self._account(kind, f"{self._name} {moved} (averages were usually {ranged})", mean, usual)
 
     def _spike(self) -> Account | None:
         found = []

@@ -11,6 +11,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.families.categories import rarities
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.text.actors import Actor, named
+from detection.signals.text.wording import up_to
 
 NETWORK = SignalKind("rare network", Picture.TIMELINE)
 
@@ -34,6 +35,5 @@ def explain_network(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     rows, total = facts.details[signal], facts.norms[signal]
     if facts.views[signal] and 0 < rows <= max(TOLD_SHARE * total, 1):
         when = "for the first time in" if rows == 1 else f"as in only {rows:,.0f} of"
-        yield Reason(
-            f"It comes from {named(facts, signal.about)}, {when} {facts.glossary.rows(total)}", signal.about[:1]
-        )
+        text = f"It comes from {named(facts, signal.about)}, {when} {facts.glossary.rows(total)}"
+        yield Reason(text + up_to(facts, total), signal.about[:1])

@@ -15,7 +15,7 @@ from detection.signals.families.categories import rarities
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates, masked
-from detection.signals.text.wording import name_of, quote, text_of
+from detection.signals.text.wording import name_of, quote, text_of, up_to
 from detection.wording import counted
 
 RARE_TEMPLATE = SignalKind("rare template", Picture.TEXT, is_finding=True)
@@ -83,10 +83,10 @@ def explain_template(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if alike == 1:
         when = f"comes for the first time in {counted(lines, 'line')}"
     elif earlier:
-        when = f"is new: none in {counted(earlier, 'earlier line')}, and now {alike:,.0f}"
+        when = f"is new: none in {counted(earlier, 'earlier line')}, and then {alike:,.0f}"
     else:
         when = f"is rare: {alike:,.0f} in {counted(lines, 'line')}"
-    yield Reason(f"A {name_of(facts, signal)} like {quote(text)} {when}", signal.about[:1])
+    yield Reason(f"A {name_of(facts, signal)} like {quote(text)} {when}{up_to(facts, lines)}", signal.about[:1])
 
 
 def explain_word(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
@@ -98,4 +98,4 @@ def explain_word(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     word = pc.split_pattern_regex(skeleton, _BETWEEN_WORDS)[0][int(facts.details[WORD_PLACE.of(*signal.about)])].as_py()
     when = "for the first time in" if alike == 1 else f"as in only {alike:,.0f} of"
     told = f"The {name_of(facts, signal)} has the word {quote(word)}, {when} {counted(lines, 'line')}"
-    yield Reason(told, signal.about[:1])
+    yield Reason(told + up_to(facts, lines), signal.about[:1])

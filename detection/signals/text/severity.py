@@ -13,7 +13,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates
-from detection.signals.text.wording import name_of, quote, text_of
+from detection.signals.text.wording import name_of, quote, text_of, up_to
 from detection.tables.levels import WARNING, severities
 from detection.wording import counted, quoted, share
 
@@ -69,4 +69,4 @@ def explain_trouble(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if found := re.search(rf"(?i)\w*(?:{_TROUBLE.removeprefix('(?i)')})", text_of(facts, signal)):
         how_often = f"{facts.details[signal]:,.0f} of {counted(facts.norms[signal], 'line')}"
         text = f"The {name_of(facts, signal)} reports trouble, {quote(found[0])}, and is of a kind seen in {how_often}"
-        yield Reason(text, signal.about[:1])
+        yield Reason(text + up_to(facts, facts.norms[signal]), signal.about[:1])

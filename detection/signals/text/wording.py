@@ -2,14 +2,17 @@
 
 import re
 
+import pandas as pd
 import pyarrow as pa
 
 from detection.account_numbers import mask_account_numbers
 from detection.signals.facts import RowFacts
-from detection.signals.signal import Signal
+from detection.signals.signal import Signal, SignalKind
 from detection.signals.text.corpus import part_of
 
 LONGEST_QUOTE = 80
+LAST_COUNTED = SignalKind("last counted").of()
+"""A norm: the local time of the last row that the counts of text include, in seconds from 1970."""
 
 
 def text_of(facts: RowFacts, signal: Signal) -> str:
@@ -22,6 +25,13 @@ def name_of(facts: RowFacts, signal: Signal) -> str:
     column, *part = signal.about
     name = facts.glossary.name(column)
     return f"{part[0]} of {name}" if part else name
+
+
+def up_to(facts: RowFacts, counted_rows: float) -> str:
+    """Dates a count, unless it is of all the rows that there are now."""
+    if counted_rows == facts.background.known.count or LAST_COUNTED not in facts.norms:
+        return ""
+    return f" up to {facts.glossary.date(pd.Timestamp(facts.norms[LAST_COUNTED], unit='s'))}"
 
 
 def quote(text: str) -> str:

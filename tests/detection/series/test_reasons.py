@@ -131,6 +131,9 @@ def is_rounded_from(written, value):
 
 
 def range_of(figures):
+    low, high = figures.quantile(0.1, "lower"), figures.quantile(0.9, "higher")
+    if high > low:
+        figures = figures[figures.between(low - 3 * (high - low), high + 3 * (high - low))]
     return figures.quantile(0.025, "lower"), figures.quantile(0.975, "higher")
 
 

@@ -104,7 +104,7 @@ def test_a_page_that_loads_is_no_success_after_refused_passwords(top):
 def test_a_template_that_floods_a_later_upload_is_still_new():
     rows = typed(pd.DataFrame({"text": ["door opened", "door closed"] * 200 + ["window broken"] * 60}), TEXT)
     [best] = queue(assess(rows[380:], rows[:380], TEXT, RankingSettings()), 1)
-    assert "is new: none in 380 earlier lines, and now 60" in best.reasons[0].text
+    assert "is new: none in 380 earlier lines, and then 60" in best.reasons[0].text
 
 
 def test_a_grave_level_comes_before_a_mild_one_that_is_rarer():

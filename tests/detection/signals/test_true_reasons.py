@@ -13,27 +13,10 @@ from detection.ranking.picks import Feedback, Origin
 from detection.ranking.settings import RankingSettings
 from tests.detection.books import BOOKS, PLANTED, purchases, with_rows
 from tests.detection.records import PAYMENTS, assessed, payments, queue, verdicts
+from tests.detection.signals.sentences import NUMBER, PARTS, Sentences, same, same_time
 
 ROLES = replace(PAYMENTS, measures=("items", "weight"))
-NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
-PARTS = {
-    "N": f"({NUMBER})",
-    "RANGE": f"({NUMBER}(?: to {NUMBER})?)",
-    "COLUMN": r"(\w+(?: per \w+)?)",
-    "LABEL": r'(\w+ "[^"]*")',
-    "DATE": r"(\d+ \w+ \d{4})",
-    "TIME": r"(\d+ (?:second|minute|hour|day)s?)",
-    "ROWS": r"rows?",
-}
-SENTENCES = {}
-
-
-def sentence(pattern):
-    def register(check):
-        SENTENCES[re.sub(r"\b[A-Z]+\b", lambda word: PARTS.get(word[0], word[0]), pattern)] = check
-        return check
-
-    return register
+sentence = Sentences()
 
 
 class Rows:
@@ -58,18 +41,6 @@ class Rows:
 def values(rows, name):
     first, *per = name.split(" per ")
     return rows[first] / rows[per[0]] if per else rows[first]
-
-
-def same(written, *truths):
-    """To the last digit that is written."""
-    texts = written.split(" to ")
-    for text, truth in zip(texts * (len(truths) // len(texts)), truths, strict=True):
-        assert abs(float(text.replace(",", "")) - truth) <= 0.5001 * 10.0 ** -len(text.partition(".")[2]), written
-
-
-def same_time(written, span):
-    count, unit = written.split()
-    same(count, span / pd.Timedelta(1, unit))
 
 
 def usual(rows, column, where):
@@ -296,11 +267,7 @@ def recompute(data, roles, picks, confirmed=()):
     for pick in picks:
         for reason in pick.reasons:
             text = re.sub(r"\. \d+ confirmed alerts? had much the same$", "", reason.text)
-            matches = ((re.fullmatch(pattern, text), check) for pattern, check in SENTENCES.items())
-            match, check = next(((match, check) for match, check in matches if match), (None, None))
-            assert match, f"No recomputation for: {text}"
-            print(pick.key, text)
-            check(Rows(data, roles, pick.key, confirmed), *match.groups())
+            sentence.check(text, Rows(data, roles, pick.key, confirmed))
 
 
 def eventful_payments(seed, cards):
