@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.services",  # Before the two that import it.
     "tests.support.databases",
     "tests.support.receivers",
+    "tests.support.ring",
     "tests.support.tuning",
     "tests.support.uploads",
 ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import commands, logs, server
+from benchmarks.speed import commands, desk, logs, server
 from benchmarks.speed.inputs import Inputs
 
 SUITES = {
@@ -18,7 +18,8 @@ SUITES = {
     "start": server.start,
     "upload": server.upload,
     "append": server.append,
-    "desk": server.desk,
+    "desk": desk.desk,
+    "entities": desk.entities,
 }
 
 

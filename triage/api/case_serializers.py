@@ -7,6 +7,7 @@ from rest_framework import serializers
 from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
 from triage.domain.cases.dossier import Dossier
 from triage.domain.cases.finding import ACTIVE
+from triage.domain.cases.masking import case_text, shown_name
 from triage.domain.privacy.masks import mask_of
 from triage.models import Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
 from triage.models.cases import validate_amount
@@ -83,7 +84,7 @@ class CaseSerializer(serializers.ModelSerializer):
 
     def to_representation(self, case: Case) -> dict[str, Any]:
         shown, mask = super().to_representation(case), mask_of(case.dataset)
-        return shown | {name: mask.text(shown[name]) for name in ("title", "summary", "closing_note")}
+        return shown | {name: case_text(mask, case, shown[name]) for name in ("title", "summary", "closing_note")}
 
 
 class CaseEntrySerializer(serializers.ModelSerializer):
@@ -93,6 +94,10 @@ class CaseEntrySerializer(serializers.ModelSerializer):
         model = CaseEntry
         fields = ["id", "case", "user", "created_at", "kind", "text"]
 
+    def to_representation(self, entry: CaseEntry) -> dict[str, Any]:
+        text = case_text(mask_of(entry.case.dataset), entry.case, entry.text)
+        return super().to_representation(entry) | {"text": text}
+
 
 class AttachmentSerializer(serializers.ModelSerializer):
     user = serializers.CharField()
@@ -100,6 +105,9 @@ class AttachmentSerializer(serializers.ModelSerializer):
     class Meta:
         model = Attachment
         fields = ["id", "name", "size", "sha256", "user", "created_at"]
+
+    def to_representation(self, attachment: Attachment) -> dict[str, Any]:
+        return super().to_representation(attachment) | {"name": shown_name(attachment)}
 
 
 class DossierSerializer(CaseSerializer):
@@ -122,13 +130,19 @@ class DossierSerializer(CaseSerializer):
         }
 
 
+class CaseOutcomesSerializer(serializers.Serializer):
+    incident = serializers.IntegerField()
+    harmless = serializers.IntegerField()
+    inconclusive = serializers.IntegerField()
+
+
 class CaseFiguresSerializer(serializers.Serializer):
     opened = serializers.IntegerField()
     closed = serializers.IntegerField()
     open_now = serializers.IntegerField()
     overdue_now = serializers.IntegerField()
     median_hours_to_close = serializers.FloatField(allow_null=True)
-    outcomes = serializers.DictField(child=serializers.IntegerField())
+    outcomes = CaseOutcomesSerializer()
     amount_at_stake = serializers.FloatField()
     amount_recovered = serializers.FloatField()
 

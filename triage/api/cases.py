@@ -23,6 +23,7 @@ from triage.domain.cases.dossier import Dossier
 from triage.domain.cases.figures import case_figures
 from triage.domain.cases.finding import CaseSearch, find_cases, get_case
 from triage.domain.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
+from triage.domain.cases.masking import shown_name
 from triage.domain.cases.overlaps import active_cases, overlaps_of
 from triage.domain.inbox import inbox_of
 from triage.domain.permissions import Permission, reviewers_of
@@ -144,7 +145,7 @@ class OneAttachment(CaseEndpoint, FileEndpoint):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> FileResponse:
         attachment = get_attachment(self.case(Permission.VIEW), attachment_id)
-        return attachment_response(open_attachment(self.user, attachment), attachment.name)
+        return attachment_response(open_attachment(self.user, attachment), shown_name(attachment))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> Response:

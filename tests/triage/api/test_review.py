@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from tests.support.factories import api_for, make_alert, make_user
 from tests.support.feeds import payments, upload
@@ -31,9 +32,20 @@ def test_a_dataset_without_rows_has_nothing_to_serve(dataset, analyst):
     assert api_for(analyst).post(f"/api/v1/datasets/{dataset.pk}/next/").status_code == 204
 
 
-def test_an_audit_looks_like_any_other_alert(dataset, queue, analyst):
-    make_alert(queue, slot="audit", audit_probability=0.01)
-    assert "audit" not in api_for(analyst).post(f"/api/v1/datasets/{dataset.pk}/next/").text
+def test_an_audit_looks_like_any_other_alert(dataset, queue, analyst, time_machine):
+    api, alert, base = api_for(analyst), make_alert(queue, cells={"amount": 5}), f"/api/v1/datasets/{dataset.pk}/"
+    time_machine.move_to(timezone.now(), tick=False)
+
+    def answers(**fields):
+        dataset.alerts.update(rank=None, place=None, served_at=None, holder=None, lease_until=None, **fields)
+        reads = [f"/api/v1/alerts/{alert.pk}/", base + "alerts/", base + "exports/alerts.csv", base + "queue/"]
+        waiting = [api.get(address) for address in reads]
+        served = [api.post(base + "next/"), *map(api.get, reads)]
+        assert {answer.status_code for answer in waiting + served} == {200}
+        return [answer.getvalue() for answer in waiting + served]
+
+    ranked = answers(slot="ranked", score=0.9, source="learner")
+    assert answers(slot="audit", score=0.001, source="audit", audit_probability=0.01) == ranked
 
 
 def test_a_verdict_on_someone_elses_alert_is_a_conflict(dataset, queue, analyst, lead):

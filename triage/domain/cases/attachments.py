@@ -10,19 +10,21 @@ from django.core.files.storage import default_storage
 from detection.errors import InputError
 from triage.domain.audit import audit
 from triage.domain.cases.history import changing, require_active
-from triage.domain.errors import NotFound
+from triage.domain.errors import Conflict, NotFound
 from triage.domain.permissions import Permission, require
 from triage.models import Attachment, AuditAction, Case, EntryKind, User
 
 MAX_MEGABYTES = 25
+MAX_BYTES = MAX_MEGABYTES * 2**20
+TOO_LARGE = f"An attachment is at most {MAX_MEGABYTES} MB. Compress or split this one."
 MAX_FILES = 100
 
 
 def attach(user: User, case: Case, file: File) -> Attachment:
     """The same file sent again under the same name adds nothing."""
     require(user, Permission.REVIEW, case.dataset)
-    if file.size > MAX_MEGABYTES * 2**20:
-        raise InputError(f"An attachment is at most {MAX_MEGABYTES} MB. Compress or split this one.")
+    if file.size > MAX_BYTES:
+        raise InputError(TOO_LARGE)
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
@@ -52,6 +54,8 @@ def get_attachment(case: Case, attachment_id: int) -> Attachment:
 def open_attachment(user: User, attachment: Attachment) -> IO[bytes]:
     case = attachment.case
     audit(AuditAction.EXPORT, user, f"Attachment {attachment.pk} of case {case.pk}", case.dataset)
+    if not default_storage.exists(attachment.path):
+        raise Conflict("This attachment's file is missing from the storage. An admin can bring it back from a backup.")
     return default_storage.open(attachment.path)
 
 

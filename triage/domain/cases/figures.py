@@ -6,7 +6,14 @@ from datetime import date
 from statistics import median
 
 from triage.domain.review.search import local_period
-from triage.models import CaseOutcome, CaseStatus, Dataset
+from triage.models import CaseStatus, Dataset
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    incident: int = 0
+    harmless: int = 0
+    inconclusive: int = 0
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,7 @@ class CaseFigures:
     overdue_now: int
     median_hours_to_close: float | None
     """From its opening to its last closing. This and the rest are about the cases that closed in the period."""
-    outcomes: dict[str, int]
+    outcomes: Outcomes
     amount_at_stake: float
     amount_recovered: float
 
@@ -27,14 +34,13 @@ def case_figures(dataset: Dataset, since: date | None = None, until: date | None
     fields = ("created_at", "closed_at", "outcome", "closing_stake", "amount_recovered")
     closed = list(cases.filter(closed_at__range=period).values(*fields))
     hours = [(case["closed_at"] - case["created_at"]).total_seconds() / 3600 for case in closed]
-    outcomes = Counter(case["outcome"] for case in closed)
     return CaseFigures(
         opened=cases.filter(created_at__range=period).count(),
         closed=len(closed),
         open_now=cases.active().count(),
         overdue_now=cases.active().filter(due__lt=dataset.today).count(),
         median_hours_to_close=median(hours) if hours else None,
-        outcomes={outcome: outcomes[outcome] for outcome in CaseOutcome.values},
+        outcomes=Outcomes(**Counter(case["outcome"] for case in closed)),
         amount_at_stake=sum(case["closing_stake"] or 0 for case in closed),
         amount_recovered=sum(case["amount_recovered"] for case in closed),
     )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
+from triage.domain.cases.masking import case_text
 from triage.domain.errors import NotFound
-from triage.domain.review.needles import Needle
+from triage.domain.privacy.masks import Mask, mask_of
 from triage.models import Alert, Case, CaseEntry, CaseRow, CaseStatus, Dataset, User
 from triage.models.alerts import BLIND_FOR
 
@@ -55,12 +56,18 @@ def find_cases(user: User, dataset: Dataset, search: CaseSearch) -> QuerySet[Cas
     if search.priority:
         cases = cases.filter(priority=search.priority)
     if search.text:
-        needle = Needle(search.text, dataset)
-        texts = [*cases.values_list("pk", "title", "summary")]
-        entries = CaseEntry.objects.filter(Q(case__in=cases) | Q(case__merged_into__in=cases)).exclude(text="")
-        texts += [(into or pk, text, "") for pk, into, text in entries.values_list("case", "case__merged_into", "text")]
-        cases = cases.filter(pk__among={pk for pk, *words in texts if any(map(needle.is_in_words, words))})
+        cases = cases.filter(pk__among=_saying(search.text.casefold(), cases, mask_of(dataset)))
     return in_order(cases)
+
+
+def _saying(folded: str, cases: QuerySet[Case], mask: Mask) -> set[int]:
+    """The ids of those that show this text. What a mask hides is not found, or it could be spelled out."""
+    texts = [(pk, text) for pk, *both in cases.values_list("pk", "title", "summary") for text in both]
+    entries = CaseEntry.objects.filter(Q(case__in=cases) | Q(case__merged_into__in=cases)).exclude(text="")
+    texts += [(into or pk, text) for pk, into, text in entries.values_list("case", "case__merged_into", "text")]
+    hits = [(pk, text) for pk, text in texts if folded in text.casefold()]
+    found = cases.select_related("dataset").in_bulk({pk for pk, _ in hits})
+    return {pk for pk, text in hits if pk in found and folded in case_text(mask, found[pk], text).casefold()}
 
 
 def in_order(cases: QuerySet[Case]) -> QuerySet[Case]:

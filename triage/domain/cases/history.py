@@ -23,9 +23,13 @@ def changing(user: User, case: Case, seen: int | None = None) -> Iterator[None]:
         case.refresh_from_db()
         if case.status == CaseStatus.MERGED:
             raise Conflict(f"This case has been merged into case {case.merged_into_id}. Go on there.")
-        if seen not in (None, case.version):
-            raise Conflict("This case has changed since you looked, so nothing was saved. Check it, then try again.")
+        require_seen(case, seen)
         yield
+
+
+def require_seen(case: Case, seen: int | None) -> None:
+    if seen not in (None, case.version):
+        raise Conflict("This case has changed since you looked, so nothing was saved. Check it, then try again.")
 
 
 def require_active(case: Case) -> None:
@@ -53,7 +57,7 @@ def save_change(user: User, case: Case, kind: EntryKind, text: str = "") -> None
 def history_of(case: Case) -> QuerySet[CaseEntry]:
     """Oldest first, with that of the cases which were merged into it."""
     entries = CaseEntry.objects.filter(Q(case=case) | Q(case__in=case.merged.all()))
-    return entries.select_related("user").order_by("pk")
+    return entries.select_related("user", "case__dataset").order_by("pk")
 
 
 def link_to(case: Case) -> str:

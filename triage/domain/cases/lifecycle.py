@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from detection.errors import InputError
 from triage.domain.cases.contents import add_rows, amount_at_stake, check_room, keys_in
-from triage.domain.cases.history import changing, link_to, require_active, save_change
+from triage.domain.cases.finding import cases_for
+from triage.domain.cases.history import changing, link_to, require_active, require_seen, save_change
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.outgoing.events import record_event
@@ -32,10 +33,9 @@ def open_case(user: User, dataset: Dataset, keys: Sequence[int] = (), **details:
 def case_for_rows(user: User, dataset: Dataset, keys: Sequence[int], title: str) -> Case:
     """A new case, unless the user has an open one of just these rows: then the request was sent twice."""
     with locked(dataset):
-        own = dataset.cases.active().filter(owner=user, rows__key=keys[0])
-        return next((case for case in own if set(keys_in(case)) == set(keys)), None) or open_case(
-            user, dataset, keys, title=title
-        )
+        own = cases_for(user).active().filter(dataset=dataset, owner=user, rows__key=keys[0])
+        same = next((case for case in own if set(keys_in(case)) == set(keys)), None)
+        return same or open_case(user, dataset, keys, title=title)
 
 
 def update_case(user: User, case: Case, seen: int | None = None, **details: Any) -> bool:
@@ -62,16 +62,15 @@ def close_case(
     if outcome not in CaseOutcome.values:
         raise InputError("A case closes as incident, harmless or inconclusive.")
     note = tidied(note, "A conclusion")
-    with changing(user, case, seen):
+    with changing(user, case):
         if not case.is_active:
-            if (case.outcome, case.closing_note) == (outcome, note) and amount_recovered in (
-                None,
-                case.amount_recovered,
-            ):
+            is_same_amount = amount_recovered in (None, case.amount_recovered)
+            if is_same_amount and (case.outcome, case.closing_note) == (outcome, note):
                 return
             raise Conflict("This case is already closed. To close it differently, reopen it first.")
-        case.status, case.closed_at, case.outcome, case.closing_note = CaseStatus.CLOSED, timezone.now(), outcome, note
+        require_seen(case, seen)
         case.closing_stake = amount_at_stake(case)
+        case.status, case.closed_at, case.outcome, case.closing_note = CaseStatus.CLOSED, timezone.now(), outcome, note
         if amount_recovered is not None:
             case.amount_recovered = amount_recovered
         lines = [case.get_outcome_display(), f"Amount recovered: {_in_words(case, 'amount_recovered')}", note]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from triage.domain.cases.finding import cases_for
+from triage.domain.entities.peers import personal_columns
 from triage.domain.entities.snapshots import Snapshot
 from triage.domain.storage.rows import Cell, read_keys
 from triage.models import Alert, Case, CaseRow, Dataset, User
@@ -25,7 +26,7 @@ class _Contents:
 
 def active_cases(user: User, dataset: Dataset) -> list[Case]:
     """Newest first."""
-    return list(cases_for(user).filter(dataset=dataset).active().only("title", "version").order_by("-pk"))
+    return list(cases_for(user).filter(dataset=dataset).active().defer("summary").order_by("-pk"))
 
 
 def overlaps_of(alert: Alert, cases: list[Case]) -> list[Overlap]:
@@ -40,6 +41,12 @@ def overlaps_of(alert: Alert, cases: list[Case]) -> list[Overlap]:
         if columns or alert.key in held.keys:
             overlaps.append(Overlap(case, alert.key in held.keys, columns))
     return sorted(overlaps, key=lambda overlap: (not overlap.has_row, -len(overlap.columns)))
+
+
+def likely_case(dataset: Dataset, overlaps: list[Overlap]) -> Case | None:
+    """Where the alert probably belongs. Sharing only a busy merchant is worth a mention, and no more."""
+    tied = (each for each in overlaps if each.has_row or set(each.columns).intersection(personal_columns(dataset)))
+    return next((overlap.case for overlap in tied), None)
 
 
 @lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ from detection.arrays import Keys, among
 from triage.domain.entities.peers import personal_columns
 from triage.domain.entities.profile import Entity, Profile
 from triage.domain.review.standing import confirmed_keys
-from triage.domain.storage.rows import StoredRows, read_entity
+from triage.domain.storage.rows import StoredRows, recall_entity
 
 LINKS_A_COLUMN = 50
 FURTHER_LINKS = 50
@@ -42,7 +42,7 @@ def links_of(profile: Profile) -> list[Link]:
     for between in personal:
         steps = {link.entity.value: link.entity for link in direct if link.entity.column == between}
         if steps:
-            rows = read_entity(dataset, between, list(steps), entities)
+            rows = recall_entity(dataset, between, list(steps), entities)
             for link in _beyond(rows, steps, [name for name in personal if name != between], profile, confirmed):
                 further.setdefault((link.entity.column, link.entity.value), link)
     return sorted(direct, key=_weight) + sorted(further.values(), key=_weight)[:FURTHER_LINKS]

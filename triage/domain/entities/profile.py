@@ -15,7 +15,7 @@ from triage.domain.entities.amounts import Amounts, amounts_in, shown_role, tota
 from triage.domain.errors import NotFound
 from triage.domain.review.standing import alerts_about, confirmed_keys, of_rows
 from triage.domain.scoring.feedback import known_outcomes
-from triage.domain.storage.rows import Cell, StoredRows, read_entity, read_keys
+from triage.domain.storage.rows import Cell, StoredRows, read_keys, recall_entity
 from triage.models import Alert, AlertSlot, Case, CaseRow, Dataset, Note, User
 
 
@@ -45,7 +45,7 @@ class Profile:
         self.time = shown_role(dataset, roles.time)
         self.measure = shown_role(dataset, roles.amount or next(iter(roles.numbers), None))
         columns = dict.fromkeys(name for name in (*roles.entities, roles.time, roles.amount, self.measure) if name)
-        self.stored: StoredRows = read_entity(dataset, entity.column, [entity.value], list(columns))
+        self.stored: StoredRows = recall_entity(dataset, entity.column, [entity.value], list(columns))
 
     @property
     def rows(self) -> int:

@@ -13,7 +13,7 @@ from detection.tables.table import as_text
 from triage.domain.entities.amounts import shown_role, total
 from triage.domain.privacy.masks import mask_of
 from triage.domain.review.standing import confirmed_keys
-from triage.domain.storage.rows import count_by_value, read_entity
+from triage.domain.storage.rows import count_by_value, recall_entity
 from triage.models import Dataset, User
 
 MAX_MATCHES = 50
@@ -63,7 +63,7 @@ def _hits(dataset: Dataset, column: str, text: str) -> Iterator[_Hit]:
 def _described(dataset: Dataset, hits: list[_Hit], confirmed: Keys) -> dict[_Hit, Match]:
     """Of one column."""
     column, mask, has_amounts = hits[0].column, mask_of(dataset), bool(shown_role(dataset, dataset.roles.amount))
-    stored = read_entity(dataset, column, [hit.value for hit in hits], [column])
+    stored = recall_entity(dataset, column, [hit.value for hit in hits], [column])
     values = as_text(stored.values[column])
     confirmed_rows = Counter(values.filter(among(stored.keys, confirmed)).to_pylist())
     places = pc.index_in([hit.value for hit in hits], values).to_pylist()

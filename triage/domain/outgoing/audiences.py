@@ -23,6 +23,7 @@ NOTIFICATIONS = {
     EventType.QUEUE_READY: Permission.VIEW,
     EventType.ASSIGNED: Permission.REVIEW,
     EventType.MENTIONED: Permission.VIEW,
+    EventType.CASE_DUE: Permission.REVIEW,
     EventType.FEED_LATE: Permission.MANAGE,
     EventType.PULL_FAILED: Permission.MANAGE,
     EventType.UPLOAD_FAILED: Permission.MANAGE,

@@ -16,6 +16,7 @@ WORDING = {
     EventType.QUEUE_READY: ("Today's queue is ready", "{count:,} alert{s} to review on {date}."),
     EventType.ASSIGNED: ("Assigned to you", "{by} assigned {work} to you."),
     EventType.MENTIONED: ("You were mentioned", "{by} mentioned you in {work}."),
+    EventType.CASE_DUE: ("A case is due", "Case {case} is due on {due}."),
     EventType.UPLOAD_FAILED: ("An upload failed", "{count:,} upload{s} failed. The page gives the cause."),
     EventType.PULL_FAILED: ("A pull failed", 'The pull from "{name}" failed. {cause}'),
     EventType.FEED_LATE: ("A feed is late", "{text}"),

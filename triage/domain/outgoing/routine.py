@@ -6,10 +6,11 @@ from django.urls import reverse
 from django.utils.timezone import now
 
 from detection.evaluation.drift import late_feed
+from triage.domain.cases.history import link_to
 from triage.domain.outgoing.events import record_event
 from triage.domain.reports.drift import RECENT_UPLOADS
 from triage.domain.reports.report import Report
-from triage.models import Dataset, EventType
+from triage.models import Dataset, EventType, MemberRole, User
 
 SUMMARY_TIME = time(7)
 """On Monday, in the dataset's zone."""
@@ -18,6 +19,7 @@ SUMMARY_TIME = time(7)
 def announce_routine(dataset: Dataset) -> None:
     _todays_queue(dataset)
     _late_feed(dataset)
+    _due_cases(dataset)
     _weekly_summary(dataset)
 
 
@@ -36,6 +38,16 @@ def _late_feed(dataset: Dataset) -> None:
     if notice := late_feed(list(arrivals), now()):
         link, last = reverse("uploads", args=[dataset.pk]), dataset.uploads.live().latest("pk")
         record_event(dataset, EventType.FEED_LATE, {"text": notice.text}, link=link, once=str(last.pk))
+
+
+def _due_cases(dataset: Dataset) -> None:
+    """On the day, to its owner, or to the leads if it has none."""
+    told = set(dataset.events.filter(type=EventType.CASE_DUE).values_list("once", flat=True))
+    leads = User.objects.filter(memberships__dataset=dataset, memberships__role=MemberRole.LEAD)
+    for case in dataset.cases.active().filter(due=dataset.today).select_related("owner"):
+        if (occasion := f"{case.pk} {case.due}") not in told:
+            news, people = {"case": case.pk, "due": str(case.due)}, [case.owner] if case.owner else list(leads)
+            record_event(dataset, EventType.CASE_DUE, news, link=link_to(case), to=people, once=occasion)
 
 
 def _weekly_summary(dataset: Dataset) -> None:

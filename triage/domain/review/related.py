@@ -18,8 +18,8 @@ from triage.domain.review.flags import flag_rows
 from triage.domain.review.precedents import cited_keys
 from triage.domain.review.recording import reopen
 from triage.domain.review.standing import standings_of
-from triage.domain.review.versions import Version
-from triage.domain.storage.rows import read_entity, read_keys
+from triage.domain.review.versions import Version, check_related
+from triage.domain.storage.rows import read_keys, recall_entity
 from triage.models import Alert, AlertSlot, Decision, User
 
 MAX_RELATED = 200
@@ -75,8 +75,7 @@ def take_back_related(user: User, alert: Alert, seen: int | None = None) -> int:
     require(user, Permission.REVIEW, dataset)
     with locked(dataset):
         related = list(settled_by(user, reread(user, alert)))
-        if related and seen not in (None, len(related)):
-            raise Conflict("The rows confirmed with this alert have changed since you looked. Look at them again.")
+        check_related(related, seen)
         reopen(user, dataset, related)
     return len(related)
 
@@ -106,7 +105,7 @@ def _sharing(alert: Alert) -> tuple[pd.DataFrame, pd.Series]:
     times = [roles.time] if roles.time else []
     own = next(iter(read_keys(dataset, [alert.key], [*roles.entities, *times]).values.to_pylist()), {})
     found = {
-        name: read_entity(dataset, name, [own[name]], times) for name in roles.entities if own.get(name) is not None
+        name: recall_entity(dataset, name, [own[name]], times) for name in roles.entities if own.get(name) is not None
     }
     keys = np.setdiff1d(np.concatenate([np.empty(0, np.int64), *(rows.keys for rows in found.values())]), alert.keys)
     shares = pd.DataFrame({name: np.isin(keys, rows.keys) for name, rows in found.items()}, keys, dtype=bool)

@@ -13,7 +13,7 @@ from triage.domain.review.bulk import BulkResult, find_many
 from triage.domain.review.claims import is_lead_of, lease, obstacle_to, reread
 from triage.domain.review.notes import Words, check_reason, standing_verdicts
 from triage.domain.review.recording import add_verdicts, reopen
-from triage.domain.review.versions import Version, already_decided
+from triage.domain.review.versions import Version, already_decided, check_related
 from triage.models import DECIDED, Alert, AlertSlot, Dataset, Decision, User, Verdict
 from triage.models.alerts import BLIND_FOR
 
@@ -71,7 +71,7 @@ def record_verdicts(
     return result
 
 
-def undo_verdict(user: User, alert: Alert, seen: Version | None = None) -> Alert:
+def undo_verdict(user: User, alert: Alert, seen: Version | None = None, related_seen: int | None = None) -> Alert:
     """Take back the alert's verdict. One that it overruled counts again.
 
     Otherwise the alert reopens, and so do the related rows that its author confirmed with it. If it is in today's queue
@@ -92,7 +92,9 @@ def undo_verdict(user: User, alert: Alert, seen: Version | None = None) -> Alert
         if overruled := standing_verdicts(history)[:-1]:
             _restore(user, alert, overruled[-1])
             return reread(user, alert)
-        reopen(user, dataset, [alert, *alert.related.filter(decided_by=alert.decided_by)])
+        related = list(alert.related.filter(decided_by=alert.decided_by))
+        check_related(related, related_seen)
+        reopen(user, dataset, [alert, *related])
         alert = reread(user, alert)
         is_in_queue = alert.queue.date == dataset.today and alert.slot != AlertSlot.FLAGGED
         return lease(alert, user) if is_in_queue else alert

@@ -1,12 +1,14 @@
 """The state in which someone saw an alert. An action carries it, so that it cannot undo what its author never saw."""
 
 import re
+from collections.abc import Sized
 from dataclasses import astuple, dataclass
 from typing import Self
 
 from django.utils.timezone import localtime
 
 from detection.errors import InputError
+from triage.domain.errors import Conflict
 from triage.models import Alert
 
 
@@ -39,6 +41,12 @@ class Version:
     def has_hands_of(self, alert: Alert) -> bool:
         current = self.of(alert)
         return (self.holder, self.assignee) == (current.holder, current.assignee)
+
+
+def check_related(related: Sized, seen: int | None) -> None:
+    """Before taking back the rows that were confirmed with an alert, of which the user has `seen` so many."""
+    if related and seen not in (None, len(related)):
+        raise Conflict("The rows confirmed with this alert have changed since you looked. Look at them again.")
 
 
 def already_decided(alert: Alert) -> str:

@@ -16,6 +16,7 @@ from detection.tables.table import ARROW_TYPES, ColumnType
 from triage.domain.derived_columns import formulas_among, stored_behind
 from triage.domain.storage import segments
 from triage.domain.storage.filters import Filter, between, one_of
+from triage.domain.storage.kept_columns import read_kept
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, OpenSegment, joined, may_hold
 from triage.domain.storage.value_counts import counts_in
 from triage.models import Dataset, Segment
@@ -56,7 +57,14 @@ def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: 
         parts = scan_rows(dataset, [column])
         keys = [part.keys[pc.is_in(part.values[column].cast(pa.string()), wanted).to_numpy()] for part in parts]
         return read_keys(dataset, np.concatenate([np.empty(0, np.int64), *keys]), columns)
-    return read_rows(dataset, columns, one_of(column, pa.array(values).cast(_type_of(dataset, column), safe=False)))
+    return read_rows(dataset, columns, _with_values(dataset, column, values))
+
+
+def recall_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
+    """Like read_entity, for pages: the columns stay in memory, so ask for few."""
+    where = _with_values(dataset, column, values)
+    rows = at_one_moment(dataset, lambda stored: joined(read_kept(segment, columns, where) for segment in stored))
+    return as_stored_rows(rows, columns, dataset)
 
 
 def read_span(dataset: Dataset, since: datetime | None, until: datetime | None, columns: Sequence[str]) -> StoredRows:
@@ -104,7 +112,8 @@ def count_rows(dataset: Dataset) -> int:
 
 def count_by_value(dataset: Dataset, column: str, containing: str = "") -> pa.Table:
     """Each `value` of the column that contains this text in any case, its number of `rows` and their `amount`."""
-    parts = [counts_in(part, column, dataset.roles.amount, containing) for part in _open_all(dataset)]
+    amount = dataset.roles.amount
+    parts = at_one_moment(dataset, lambda stored: [counts_in(each, column, amount, containing) for each in stored])
     empty = pa.schema({"value": pa.string(), "rows": pa.int64(), "amount": pa.float64()}).empty_table()
     totals = pa.concat_tables([empty, *parts]).group_by("value").aggregate([("rows", "sum"), ("amount", "sum")])
     return totals.select(["value", "rows_sum", "amount_sum"]).rename_columns(empty.column_names)
@@ -149,6 +158,10 @@ def at_one_moment(dataset: Dataset, read: Callable[[list[Segment]], T], logs: It
 
 def _open_all(dataset: Dataset) -> list[OpenSegment]:
     return at_one_moment(dataset, lambda stored: [*map(OpenSegment, segments.newest_first(stored, dataset.roles.time))])
+
+
+def _with_values(dataset: Dataset, column: str, values: Sequence[Cell]) -> Filter:
+    return one_of(column, pa.array(values).cast(_type_of(dataset, column), safe=False))
 
 
 def _with_keys(keys: ArrayLike) -> Filter:

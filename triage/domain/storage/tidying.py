@@ -7,15 +7,17 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from triage.domain.storage.files import CACHE, delete_files
-from triage.models import Dataset, Draft, Job, Scoring, Upload
+from triage.models import Attachment, Dataset, Draft, Job, Scoring, Upload
 
+FOLDERS = ("rows", CACHE, "batches", "attachments")
 GRACE = timedelta(days=1)
 """A file is written before the record that names it, so a young one may yet be named."""
 
 
 def delete_unnamed_files() -> None:
     for dataset in Dataset.objects.exclude(jobs__state=Job.State.RUNNING).only("pk"):
-        found = {name for folder in ("rows", CACHE, "batches") for name in _files_in(f"datasets/{dataset.pk}/{folder}")}
+        found = {name for folder in FOLDERS for name in _files_in(f"datasets/{dataset.pk}/{folder}")}
+        found.difference_update(Attachment.objects.filter(case__dataset=dataset).values_list("path", flat=True))
         found.difference_update(dataset.segments.values_list("path", flat=True))
         found.difference_update(*(scoring.paths for scoring in Scoring.objects.filter(dataset=dataset)))
         _delete_old(found)

@@ -8,12 +8,13 @@ from cachetools import LRUCache, cached
 
 from detection.tables.table import as_text
 from triage.domain.storage.segments import OpenSegment
+from triage.models import Segment
 
 KEPT_BYTES = 256 * 2**20
 
 
-def counts_in(part: OpenSegment, column: str, amount: str | None, containing: str) -> pa.Table:
-    counts = _counts(part, column, amount)
+def counts_in(segment: Segment, column: str, amount: str | None, containing: str) -> pa.Table:
+    counts = _counts(segment, column, amount)
     if containing:
         counts = counts.filter(pc.match_substring(counts["folded"], pc.utf8_lower(containing).as_py()))
     return counts.select(["value", "rows", "amount"])
@@ -21,11 +22,11 @@ def counts_in(part: OpenSegment, column: str, amount: str | None, containing: st
 
 @cached(
     LRUCache(KEPT_BYTES, lambda counts: counts.nbytes + 1),
-    key=lambda part, column, amount: (part.record.path, column, amount),
+    key=lambda segment, column, amount: (segment.path, column, amount),
     lock=Lock(),
 )
-def _counts(part: OpenSegment, column: str, amount: str | None) -> pa.Table:
-    rows = part.read([column, amount or column])
+def _counts(segment: Segment, column: str, amount: str | None) -> pa.Table:
+    rows = OpenSegment(segment).read([column, amount or column])
     blank = pa.chunked_array([pa.nulls(len(rows))])
     values, amounts = (rows[name] if name in rows.column_names else blank for name in (column, amount))
     cells = pa.table({"value": as_text(values), "amount": amounts.cast(pa.float64(), safe=False)})

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
@@ -14,12 +14,14 @@ from triage.domain.cases.comments import add_comment
 from triage.domain.cases.contents import remove_rows
 from triage.domain.cases.finding import get_case
 from triage.domain.cases.lifecycle import close_case, merge_case, reopen_case
-from triage.domain.errors import NotFound
+from triage.domain.cases.masking import shown_name
+from triage.domain.errors import Conflict, NotFound
 from triage.domain.permissions import Permission
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.cases.forms import CloseForm, MergeForm
+from triage.web.cases.pages import case_page
 from triage.web.desk.inputs import RowsForm, cleaned, id_in
 
 
@@ -29,7 +31,13 @@ def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResp
     case = get_case(request.user, dataset, case_id)
     if step not in STEPS:
         raise NotFound("A case has no such action.")
-    messages.success(request, STEPS[step](request, case))
+    try:
+        messages.success(request, STEPS[step](request, case))
+    except (Conflict, InputError) as refusal:
+        if step not in ("comment", "close"):
+            raise
+        messages.error(request, str(refusal))
+        return _with_what_was_typed(request, step, case.merged_into_id or case.pk)
     return redirect("case", dataset.pk, case.merged_into_id or case.pk)
 
 
@@ -37,7 +45,17 @@ def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResp
 @dataset_view(Permission.VIEW)
 def download(request: Request, dataset: Dataset, case_id: int, attachment_id: int) -> FileResponse:
     attachment = get_attachment(get_case(request.user, dataset, case_id), attachment_id)
-    return attachment_response(open_attachment(request.user, attachment), attachment.name)
+    return attachment_response(open_attachment(request.user, attachment), shown_name(attachment))
+
+
+def _with_what_was_typed(request: Request, step: str, case_id: int) -> HttpResponse:
+    """A conclusion for a case that someone else has closed or merged meanwhile is offered as a comment."""
+    case = get_case(request.user, request.dataset, case_id)
+    if step == "close" and case.is_active:
+        typed: dict[str, object] = {"close_form": CloseForm(request.POST, auto_id="close_%s")}
+    else:
+        typed = {"comment": request.POST.get("text") or request.POST.get("note", "")}
+    return render(request, "cases/case.html", case_page(request, case) | typed)
 
 
 def _comment(request: Request, case: Case) -> str:

@@ -6,6 +6,7 @@ from django import forms
 from django.db.models import Q
 
 from triage.domain.cases.finding import ACTIVE, CaseSearch
+from triage.domain.cases.masking import case_text
 from triage.domain.permissions import reviewers_of
 from triage.domain.privacy.masks import mask_of
 from triage.domain.review.notes import tidied
@@ -59,12 +60,15 @@ class DetailsForm(forms.ModelForm):
         """It never writes to the case: the domain does, under the lock."""
         mask = mask_of(case.dataset)
         initial = forms.model_to_dict(case, self.Meta.fields)
-        initial |= {name: mask.text(initial[name]) for name in ("title", "summary")}
+        initial |= {name: case_text(mask, case, initial[name]) if case.pk else "" for name in ("title", "summary")}
         super().__init__(data, initial=initial)
         owners = User.objects.filter(Q(pk__in=reviewers_of(case.dataset).values("pk")) | Q(pk=case.owner_id or 0))
         self.fields["owner"] = forms.ModelChoiceField(owners.order_by("username"), required=False, empty_label="Nobody")
         if case.closed_at:
             self.fields = {"amount_recovered": self.fields["amount_recovered"]}
+        # So that a form which is sent again after a refusal changes only what its author changed.
+        for field in self.fields.values():
+            field.show_hidden_initial = bool(case.pk)
 
     @property
     def changes(self) -> dict[str, Any]:

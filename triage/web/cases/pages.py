@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from triage.domain.browsing import list_rows
-from triage.domain.cases.attachments import MAX_MEGABYTES
+from triage.domain.cases.attachments import MAX_BYTES, MAX_MEGABYTES, TOO_LARGE
 from triage.domain.cases.comments import mark_read
 from triage.domain.cases.dossier import Dossier
 from triage.domain.cases.figures import case_figures
@@ -65,7 +65,7 @@ def one_case(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
         except Conflict as conflict:
             form.add_error(None, str(conflict))
     mark_read(request.user, case)
-    return render(request, "cases/case.html", _case_context(request, case) | {"form": form})
+    return render(request, "cases/case.html", case_page(request, case) | {"form": form})
 
 
 @require_safe
@@ -84,7 +84,7 @@ def report(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
     return render(request, "cases/report.html", context)
 
 
-def _case_context(request: Request, case: Case) -> dict[str, Any]:
+def case_page(request: Request, case: Case) -> dict[str, Any]:
     dataset = case.dataset
     dossier, layout = Dossier(request.user, case), RowLayout(dataset)
     page = Paginator(dossier.keys, PAGE_SIZE).get_page(request.GET.get("page"))
@@ -92,11 +92,12 @@ def _case_context(request: Request, case: Case) -> dict[str, Any]:
         "case": case,
         "dossier": dossier,
         "layout": layout,
+        "form": DetailsForm(case),
         "can_tick": case.is_active and Permission.REVIEW in permissions_of(request.user, dataset),
         "page": page,
         "table": layout.table(list_rows(request.user, dataset, list(page))),
         "close_form": CloseForm(initial={"amount_recovered": case.amount_recovered}, auto_id="close_%s"),
         "other_cases": [other for other in active_cases(request.user, dataset) if other != case],
         "people": reviewers_of(dataset),
-        "max_megabytes": MAX_MEGABYTES,
+        "file_limit": {"megabytes": MAX_MEGABYTES, "bytes": MAX_BYTES, "refusal": TOO_LARGE},
     }

@@ -93,7 +93,7 @@ def _act(request: Request, alert_id: int, unless_stated: Version | None = None) 
         case "snooze":
             snooze(user, alert, words=words)
         case "undo":
-            return Version.of(undo_verdict(user, alert, seen)) != Version.of(alert)
+            return Version.of(undo_verdict(user, alert, seen, form["settled"])) != Version.of(alert)
         case "settle":
             result = settle_related(user, alert, form["key"], seen)
             report(request, result, "related row", "confirmed")

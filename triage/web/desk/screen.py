@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from triage.domain.browsing import list_rows
 from triage.domain.cases.contents import keys_of_alerts
-from triage.domain.cases.overlaps import active_cases, overlaps_of
+from triage.domain.cases.overlaps import active_cases, likely_case, overlaps_of
 from triage.domain.errors import NotFound
 from triage.domain.permissions import Permission
 from triage.domain.review.bulk import GONE
@@ -94,7 +94,8 @@ def case_context(user: User, alert: Alert) -> dict[str, Any]:
     overlaps = overlaps_of(alert, cases)
     choices = dict.fromkeys([*(overlap.case for overlap in overlaps), *cases[:CASES_OFFERED]])
     own = next((overlap.case for overlap in overlaps if overlap.has_row), None)
-    return {"overlaps": overlaps, "own_case": own, "cases": list(choices)}
+    likely = likely_case(alert.dataset, overlaps)
+    return {"overlaps": overlaps, "own_case": own, "likely_case": likely, "cases": list(choices)}
 
 
 def undo_context(user: User, last: Alert | None) -> dict[str, Any]:

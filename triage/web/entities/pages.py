@@ -53,6 +53,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
     entity = profile.entity
     page = Paginator(profile.newest_first, ROWS_A_PAGE).get_page(request.GET.get("page"))
     cells = layout.references({entity.column: entity.value})
+    own_cases = list(profile.cases[:LATEST])
     context = {
         "profile": profile,
         "field": layout.entity(entity),
@@ -63,7 +64,8 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "table": layout.table(list_rows(request.user, dataset, page.object_list)),
         "alerts": profile.alerts.filter(settled_with=None).prefetch_related(WITH_VERDICTS)[:LATEST],
         "notes": profile.notes[:LATEST],
-        "own_cases": profile.cases[:LATEST],
+        "own_cases": own_cases,
+        "likely_case": next((case for case in own_cases if case.is_active), None),
         "cases": active_cases(request.user, dataset),
         "mute_query": rule_query(cells),
         "watch_query": rule_query(cells, RuleKind.WATCHLIST),

@@ -1,0 +1,69 @@
+import pytest
+
+from triage.domain.errors import Conflict
+from triage.domain.queues.today import progress_of
+from triage.domain.review.claims import claim
+from triage.domain.review.related import settle_related, take_back_related
+from triage.domain.review.verdicts import record_verdict, undo_verdict
+from triage.domain.review.versions import Version
+from triage.domain.scoring.feedback import gather_feedback
+
+
+@pytest.fixture
+def confirmed(ring, analyst):
+    return record_verdict(analyst, ring.alert(1), "confirm")
+
+
+def taught(ring):
+    feedback = gather_feedback(ring.dataset)
+    return sorted(feedback.keys[feedback.confirmed].tolist())
+
+
+def test_unreviewed_rows_of_the_same_person_at_the_same_time_are_suggested(ring, confirmed, analyst):
+    record_verdict(analyst, ring.alert(7), "reject")
+    related = ring.api(analyst, "get", f"/alerts/{confirmed.pk}/related/").json()["results"]
+    assert [(each["row"]["row"], each["shares"], each["suggested"]) for each in related] == [
+        (2, ["user", "device", "shop"], True),
+        (3, ["user"], True),
+        (6, ["shop"], False),
+        (5, ["user"], False),
+    ]
+
+
+def test_settled_rows_teach_and_leave_the_queue_but_use_no_slot_and_raise_no_precision(ring, confirmed, analyst):
+    record_verdict(analyst, ring.alert(7), "reject")
+    ring.alert(2)
+    for _ in range(2):
+        answer = ring.api(analyst, "post", f"/alerts/{confirmed.pk}/related/", {"keys": ring.keys(2, 3, 7, 10)}).json()
+        assert (answer["done"], sorted(map(int, answer["skipped"]))) == (2, ring.keys(7, 10))
+
+    report, progress = ring.api(analyst, "get", "report/").json(), progress_of(confirmed.queue)
+    assert taught(ring) == ring.keys(1, 2, 3)
+    assert (report["reviewed"], report["precision"]) == (2, 0.5)
+    assert (progress.total, progress.done, progress.confirmed) == (2, 2, 1)
+
+
+def test_one_undo_takes_it_all_back(ring, confirmed, analyst):
+    settle_related(analyst, confirmed, ring.keys(2, 3))
+    assert ring.api(analyst, "delete", f"/alerts/{confirmed.pk}/related/").json() == {"reopened": 2}
+    assert taught(ring) == ring.keys(1)
+    settle_related(analyst, confirmed, ring.keys(2, 3))
+    undo_verdict(analyst, confirmed)
+    assert taught(ring) == []
+
+
+def test_a_row_that_a_colleague_holds_is_left_to_them(ring, confirmed, analyst, lead):
+    claim(lead, ring.alert(2))
+    assert settle_related(analyst, confirmed, ring.keys(2, 3)).changed == ring.keys(3)
+
+
+def test_nothing_is_settled_or_taken_back_from_a_stale_page(ring, confirmed, analyst, lead):
+    seen = Version.of(confirmed)
+    settle_related(analyst, confirmed, ring.keys(2, 3), seen)
+    with pytest.raises(Conflict, match="changed since you looked"):
+        take_back_related(lead, confirmed, seen=1)
+    with pytest.raises(Conflict, match="changed since you looked"):
+        undo_verdict(lead, confirmed, seen, related_seen=0)
+    record_verdict(lead, confirmed, "reject")
+    with pytest.raises(Conflict, match="not what you saw"):
+        settle_related(analyst, confirmed, ring.keys(5), seen)

@@ -1,0 +1,102 @@
+import re
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from triage.domain.cases.attachments import attach
+from triage.domain.cases.comments import add_comment
+from triage.domain.cases.contents import add_rows, keys_in
+from triage.domain.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
+from triage.domain.review.verdicts import record_verdict
+
+
+@pytest.fixture
+def case(ring, client, analyst):
+    client.force_login(analyst)
+    return open_case(analyst, ring.dataset, ring.keys(1, 2), title="Stolen phone")
+
+
+def details_on(page):
+    """What the browser would send from the form for the case's details."""
+    form = page.context["form"]
+    hidden = re.findall(r'<input type="hidden" name="(initial-\w+|version)"(?: value="([^"]*)")?', page.text)
+    return {field.name: "" if field.value() is None else field.value() for field in form} | dict(hidden)
+
+
+def test_details_sent_again_after_a_refusal_leave_a_colleagues_change_in_place(ring, client, case, lead):
+    address = ring.page("case", case.pk)
+    stale = details_on(client.get(address))
+    update_case(lead, case, owner=lead, priority="urgent")
+
+    refused = client.post(address, stale | {"title": "Ring"})
+    assert "has changed since you looked" in refused.text
+    client.post(address, details_on(refused))
+    case.refresh_from_db()
+    assert (case.title, case.owner, case.priority) == ("Ring", lead, "urgent")
+
+
+def test_a_refused_conclusion_or_comment_stays_on_the_page(ring, client, case, lead):
+    closing = {"outcome": "incident", "note": "A long conclusion", "version": case.version}
+    add_rows(lead, case, ring.keys(3))
+    refused = client.post(ring.page("case-step", case.pk, "close"), closing)
+    assert "has changed since you looked" in refused.text
+    assert "A long conclusion</textarea>" in refused.text
+
+    merge_case(lead, case, open_case(lead, ring.dataset, title="Ring"))
+    refused = client.post(ring.page("case-step", case.pk, "comment"), {"text": "A long comment"})
+    assert refused.context["case"].title == "Ring"
+    assert "A long comment</textarea>" in refused.text
+
+
+def test_the_report_leaves_out_what_was_said_or_withdrawn_unless_it_is_asked_for(ring, client, case, analyst):
+    record_verdict(analyst, ring.alert(1), "confirm", note="own note")
+    add_comment(analyst, case, "own comment")
+    update_case(analyst, case, summary="own first guess")
+    close_case(analyst, case, "harmless", "own mistake")
+    reopen_case(analyst, case)
+    update_case(analyst, case, summary="What happened")
+    close_case(analyst, case, "incident", "The conclusion")
+
+    outside, inside = (client.get(ring.page("case-report", case.pk) + query).text for query in ("", "?comments=on"))
+    assert all(text in outside for text in ("What happened", "The conclusion", "mallory", "300.00"))
+    for text in ("own note", "own comment", "own first guess", "own mistake"):
+        assert (text in outside, text in inside) == (False, True)
+
+
+def test_ticked_rows_are_flagged_or_filed_once(ring, client, case, analyst):
+    record_verdict(analyst, ring.alert(7), "reject")
+    ticked = {"key": ring.keys(6, 7), "case": "new"}
+    said = client.post(ring.page("rows-ticked"), ticked | {"action": "flag"}, follow=True).text
+    assert "1 row flagged as confirmed." in said
+    assert "1 left unchanged. This row is already decided" in said
+    for _ in range(2):
+        client.post(ring.page("rows-ticked"), ticked | {"action": "case"})
+    assert sorted(keys_in(ring.dataset.cases.exclude(pk=case.pk).get())) == ring.keys(6, 7)
+
+
+def test_the_key_adds_to_the_case_of_the_same_user_and_not_of_the_same_shop(ring, client, case):
+    same_user, same_shop = (client.get(ring.page("alert", ring.alert(row).pk)).text for row in (3, 6))
+    assert "Same user as an open case" in same_user
+    assert "Same shop as an open case" in same_shop
+    assert [f'value="{case.pk}" selected' in page for page in (same_user, same_shop)] == [True, False]
+
+
+def test_a_viewer_is_offered_no_action(ring, client, case, viewer):
+    client.force_login(viewer)
+    for page in (ring.page("case", case.pk), ring.page("rows"), ring.page("entity", ring.key(1))):
+        content = client.get(page).text.partition("<main")[2]
+        assert "mallory" in content
+        assert not re.search(r"data-tick |<textarea|Flag as|Mute|Close it", content)
+
+
+def test_a_search_from_any_page_opens_its_only_match(ring, client, case):
+    assert client.get("/entities/", {"q": "trudy"}).url == ring.page("entity", ring.key(4)) + "?column=user"
+    assert len(client.get(ring.page("entities"), {"q": "dev-"}).context["found"]) == 7
+
+
+def test_a_lost_attachment_says_so(ring, client, case, analyst):
+    attachment = attach(analyst, case, ContentFile(b"x", "receipt.txt"))
+    default_storage.delete(attachment.path)
+    answer = client.get(ring.page("case-attachment", case.pk, attachment.pk), follow=True)
+    assert "file is missing from the storage" in answer.text
