@@ -18,11 +18,11 @@ import pandas as pd
 
 from benchmarks.peers import peer_models
 from detection.evaluation.gain import LEARNING, compare_strategies, incident_numbers
+from detection.evaluation.strategies import Notebook, Ranker
 from detection.ranking.audit import DEFAULT_SHARE
 from detection.ranking.picks import Pick, Slot
 from detection.ranking.replay import Recording, ReplayPlan, ReviewDay, Strategy
 from detection.ranking.settings import RankingSettings
-from detection.ranking.strategies import Notebook, Ranker
 from triage.cli.options import Source
 from triage.cli.replay import read_recording, replay
 

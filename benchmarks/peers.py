@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from detection.arrays import Keys, Matrix, Scores
+from detection.evaluation.strategies import Model, isolation_forest
 from detection.ranking.picks import Feedback
-from detection.ranking.strategies import Model, isolation_forest
 
 ADENGINE_HISTORY = 5_000
 """It scores only the rows that it is fitted on, and slowly, so it gets the eligible ones and so many others."""

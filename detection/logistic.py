@@ -12,15 +12,14 @@ def fit_logistic(
     positives: Scores,
     negatives: Scores,
     *,
-    penalty: Scores | Matrix,
+    penalty: Scores,
     prior: Scores | None = None,
     offsets: Scores | float = 0,
     bounds: Sequence[tuple[float | None, float | None]] | None = None,
 ) -> Scores:
     """The weights of the design's columns, given each row's weight as a positive and as a negative.
 
-    `penalty` holds them to the prior: one number for each, or a matrix. `offsets` are log odds that are not learned.
-    The design may be sparse.
+    `penalty` holds each to its prior, and `offsets` are log odds that are not learned. The design may be sparse.
     """
     from scipy.optimize import minimize  # Slow to import, and every process that loads the models comes this way.
 
@@ -28,7 +27,7 @@ def fit_logistic(
 
     def loss_and_gradient(weights: Scores) -> tuple[float, Scores]:
         log_odds, change = offsets + design @ weights, weights - start
-        pull = penalty @ change if penalty.ndim == 2 else penalty * change
+        pull = penalty * change
         loss = positives @ np.logaddexp(0, -log_odds) + negatives @ np.logaddexp(0, log_odds)
         errors = (positives + negatives) * chance(log_odds) - positives
         return loss + pull @ change / 2, errors @ design + pull

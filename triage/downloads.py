@@ -9,7 +9,7 @@ from typing import IO
 from django.http import FileResponse, Http404
 from django.utils.text import slugify
 
-from detection.tables.export import Cell, Format, write_table
+from detection.tables.export import Cell, ExportFormat, write_table
 from triage.domain.audit import audit
 from triage.domain.privacy.last_check import checked
 from triage.domain.review.exports import EXPORTS, Export
@@ -18,10 +18,12 @@ from triage.domain.visits import current_visit
 from triage.models import AuditAction, Dataset, User
 
 
-def table_response(name: str, format: Format, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> FileResponse:
+def table_response(
+    name: str, format: ExportFormat, header: Sequence[str], rows: Iterable[Sequence[Cell]]
+) -> FileResponse:
     """Written whole before it is sent, so that a failure is an error and never a file cut short."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    if format is Format.CSV:
+    if format is ExportFormat.CSV:
         file.write(codecs.BOM_UTF8)  # Without it, Excel reads UTF-8 as the local code page.
     write_table(file, format, header, map(checked, rows))
     file.seek(0)
@@ -38,9 +40,9 @@ def export_response(user: User, dataset: Dataset, table: str, suffix: str, searc
 
 
 def file_response(dataset: Dataset, table: str, suffix: str, export: Export) -> FileResponse:
-    if suffix not in list(Format):
+    if suffix not in list(ExportFormat):
         raise Http404
-    return table_response(f"{dataset.name} {table} {dataset.today}", Format(suffix), export.header, export.rows)
+    return table_response(f"{dataset.name} {table} {dataset.today}", ExportFormat(suffix), export.header, export.rows)
 
 
 def attachment_response(file: IO[bytes], name: str) -> FileResponse:

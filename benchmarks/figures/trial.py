@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from detection.evaluation.gain import incident_numbers
 from detection.evaluation.intervals import Range
+from detection.evaluation.strategies import Ranker
 from detection.ranking.replay import Recording, ReplayPlan, play
 from detection.ranking.settings import RankingSettings
-from detection.ranking.strategies import Ranker
 from detection.tables.outcomes import Outcome
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.jobs import runs

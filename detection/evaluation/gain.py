@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detection.evaluation.ranges import number_runs
+from detection.evaluation.strategies import Notebook, Ranker, isolation_forest
 from detection.ranking.replay import Recording, ReplayPlan, Review, Strategy, play
 from detection.ranking.settings import RankingSettings
-from detection.ranking.strategies import Notebook, Ranker, isolation_forest
 from detection.tables.frames import to_frame
 from detection.tables.outcomes import Outcome
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from detection.arrays import Mask, Matrix, Scores, chance
 from detection.evaluation.intervals import DRAWS
+from detection.logistic import fit_logistic
 
 USUAL = np.array([0, 0.7, 0.2])
 DOUBT = np.array([1.2, 0.3, 0.15])
@@ -36,16 +37,9 @@ class RateCurve:
 
 def fit_rate_curve(scores: Scores, depths: Scores, real: Mask, importance: Scores) -> RateCurve:
     """A logistic regression that never rises with depth nor falls with the score, and its Laplace approximation."""
-    from scipy.optimize import minimize  # Slow to import, and every process that loads the models comes this way.
-
     terms = _terms(scores, depths)
-
-    def loss_and_gradient(weights: Scores) -> tuple[float, Scores]:
-        log_odds, surprise = terms @ weights, (weights - USUAL) / DOUBT
-        loss = importance @ (np.logaddexp(0, log_odds) - real * log_odds) + surprise @ surprise / 2
-        return loss, terms.T @ (importance * (chance(log_odds) - real)) + surprise / DOUBT
-
-    weights = minimize(loss_and_gradient, USUAL, jac=True, bounds=[(None, None), (0, None), (0, None)]).x
+    bounds = [(None, None), (0, None), (0, None)]
+    weights = fit_logistic(terms, importance * real, importance * ~real, penalty=DOUBT**-2, prior=USUAL, bounds=bounds)
     fitted = chance(terms @ weights)
     curvature = (terms.T * importance * fitted * (1 - fitted)) @ terms + np.diag(DOUBT**-2)
     return RateCurve(weights, np.linalg.inv(curvature))

@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from detection.ledger import duplicates, payees, postings, splits
-from detection.ledger.ledger import Finding, Ledger
+from detection.ledger.ledger import Ledger, LedgerFinding
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
     description: str
-    find: Callable[[Ledger], Iterable[Finding]]
+    find: Callable[[Ledger], Iterable[LedgerFinding]]
 
     @property
     def slug(self) -> str:
         return self.name.replace(" ", "-")
 
-    def findings(self, ledger: Ledger) -> list[Finding]:
+    def findings(self, ledger: Ledger) -> list[LedgerFinding]:
         """The strongest first, and one for a row at most."""
         strongest = {found.key: found for found in sorted(self.find(ledger), key=lambda found: found.surprise)}
         return sorted(strongest.values(), key=lambda found: (-found.surprise, found.key))

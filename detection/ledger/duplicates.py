@@ -8,7 +8,7 @@ import numpy as np
 from detection import tuning
 from detection.arrays import Keys
 from detection.clock import DAY
-from detection.ledger.ledger import Finding, Ledger
+from detection.ledger.ledger import Ledger, LedgerFinding
 from detection.wording import duration, quoted
 
 COMPARED_PAYMENTS = 3
@@ -18,7 +18,7 @@ Pair = tuple[int, int]
 """The positions of an earlier payment and of its repeat."""
 
 
-def exact_duplicates(ledger: Ledger) -> Iterator[Finding]:
+def exact_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
     reference = ledger.roles.reference
     if not reference:
         return
@@ -30,7 +30,7 @@ def exact_duplicates(ledger: Ledger) -> Iterator[Finding]:
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
 
 
-def retyped_duplicates(ledger: Ledger) -> Iterator[Finding]:
+def retyped_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
     reference = ledger.roles.reference
     if not reference:
         return
@@ -45,7 +45,7 @@ def retyped_duplicates(ledger: Ledger) -> Iterator[Finding]:
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
 
 
-def near_duplicates(ledger: Ledger) -> Iterator[Finding]:
+def near_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
     """Only the payee, the amount and a near date tie these together."""
 
     def is_near(pair: Pair) -> bool:

@@ -22,7 +22,7 @@ LARGEST_AMOUNT = 1e13
 
 
 @dataclass(frozen=True)
-class Finding:
+class LedgerFinding:
     """One hit of a check."""
 
     key: int
@@ -140,9 +140,9 @@ class Ledger:
         """What this many rows do is how the office works."""
         return hits > max(tuning.ledger.customary_share * len(self), tuning.ledger.never_customary)
 
-    def finding(self, position: int, related: Keys, surprise: float, text: str, *columns: str) -> Finding:
+    def finding(self, position: int, related: Keys, surprise: float, text: str, *columns: str) -> LedgerFinding:
         shown = self.keys[related[related != position][-tuning.ledger.related_rows :]]
-        return Finding(int(self.keys[position]), tuple(shown.tolist()), surprise, text, columns)
+        return LedgerFinding(int(self.keys[position]), tuple(shown.tolist()), surprise, text, columns)
 
     def cell(self, column: str, position: int) -> object:
         return self.rows[column].array[position]

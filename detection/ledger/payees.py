@@ -8,16 +8,16 @@ import pandas as pd
 
 from detection import tuning
 from detection.clock import DAY
-from detection.ledger.ledger import Finding, Ledger
+from detection.ledger.ledger import Ledger, LedgerFinding
 from detection.wording import duration, quoted
 
 
-def changed_details(ledger: Ledger) -> Iterator[Finding]:
+def changed_details(ledger: Ledger) -> Iterator[LedgerFinding]:
     for column in ledger.other_labels:
         yield from _changes(ledger, column)
 
 
-def _changes(ledger: Ledger, column: str) -> Iterator[Finding]:
+def _changes(ledger: Ledger, column: str) -> Iterator[LedgerFinding]:
     codes = ledger.codes(column)
     # A label that the amount explains, such as the approver of large invoices, is no change.
     is_telling = (codes > 0) & np.isnan(ledger.band_starts[column])[codes]
@@ -46,7 +46,7 @@ def _changes(ledger: Ledger, column: str) -> Iterator[Finding]:
             yield ledger.finding(position, before[-3:], surprise, text, column, ledger.payee)
 
 
-def large_to_stranger(ledger: Ledger) -> Iterator[Finding]:
+def large_to_stranger(ledger: Ledger) -> Iterator[LedgerFinding]:
     order, settings = ledger.by_payee, tuning.ledger
     is_first = np.diff(ledger.payees[order], prepend=-1) != 0
     last_seen = np.where(is_first, ledger.days[0], np.roll(ledger.days[order], 1))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes
-from detection.ledger.ledger import Finding, Ledger
+from detection.ledger.ledger import Ledger, LedgerFinding
 from detection.tables.names import words
 from detection.wording import quoted
 
@@ -19,7 +19,7 @@ PERSON_WORDS = {"by", "approver", "user", "clerk", "employee", "preparer", "revi
 COMPARED_COLUMNS = 12
 
 
-def round_amounts(ledger: Ledger) -> Iterator[Finding]:
+def round_amounts(ledger: Ledger) -> Iterator[LedgerFinding]:
     typical = np.median(np.abs(ledger.amounts))
     step = max(10 ** np.floor(np.log10(max(typical, 1))) / 2, 50)
     is_round = (ledger.amounts % step == 0) & (np.abs(ledger.amounts) >= max(typical, 2 * step))
@@ -40,7 +40,7 @@ def round_amounts(ledger: Ledger) -> Iterator[Finding]:
         yield ledger.finding(position, NO_ROWS, surprise, text, ledger.amount, ledger.payee)
 
 
-def weekend_postings(ledger: Ledger) -> Iterator[Finding]:
+def weekend_postings(ledger: Ledger) -> Iterator[LedgerFinding]:
     is_off = ledger.is_day_off
     hits = np.flatnonzero(is_off & ~ledger.is_regular)
     for position in hits:
@@ -52,7 +52,7 @@ def weekend_postings(ledger: Ledger) -> Iterator[Finding]:
         yield ledger.finding(position, NO_ROWS, surprise, text, ledger.time)
 
 
-def holiday_postings(ledger: Ledger) -> Iterator[Finding]:
+def holiday_postings(ledger: Ledger) -> Iterator[LedgerFinding]:
     """A working day on which the office was all but shut. The first and the last day may only be cut short."""
     is_counted = ~ledger.is_day_off & ~ledger.is_regular
     days, rows = np.unique(ledger.days[is_counted], return_counts=True)
@@ -80,7 +80,7 @@ def _surprise(ledger: Ledger, position: int, hits: int) -> float:
     return weight * (ledger.rarity(hits) + tuning.ledger.likely_bonus)
 
 
-def same_person(ledger: Ledger) -> Iterator[Finding]:
+def same_person(ledger: Ledger) -> Iterator[LedgerFinding]:
     columns = [ledger.payee, *ledger.other_labels][:COMPARED_COLUMNS]
     for first, second in combinations(columns, 2):
         one, other = _shared_codes(ledger, first, second)

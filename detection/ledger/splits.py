@@ -7,13 +7,13 @@ import numpy as np
 
 from detection import tuning
 from detection.arrays import Keys
-from detection.ledger.ledger import Finding, Ledger
+from detection.ledger.ledger import Ledger, LedgerFinding
 
 LEADING_DIGITS = (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)
 """Limits are round numbers that begin like this."""
 
 
-def split_payments(ledger: Ledger) -> Iterator[Finding]:
+def split_payments(ledger: Ledger) -> Iterator[LedgerFinding]:
     known = _approval_limits(ledger)
     candidates = [
         found for limit in sorted({*_round_limits(ledger), *known}) for found in _splits(ledger, limit, known)

@@ -5,7 +5,7 @@ import numpy as np
 from detection.arrays import Mask, Scores
 from detection.series.excerpt import Excerpt
 from detection.series.findings import Finding
-from detection.series.usual import FEWEST_BEFORE, FEWEST_ROUNDS, Nearby, Usual, other_rounds
+from detection.series.usual import FEWEST_BEFORE, FEWEST_ROUNDS, Nearby, UsualReading, other_rounds
 from detection.series.views import ViewKind
 
 _OF_LEVEL = (ViewKind.SEASON, ViewKind.SHIFT, ViewKind.JUMP)
@@ -37,7 +37,7 @@ def _run_around(place: int, holds: Mask) -> range:
 def _off_level(excerpt: Excerpt, values: Scores, finding: Finding, leader: int, rough: range, whole: range) -> range:
     """The stretch that is nearer to the episode's level than to the usual one, with any reading that is far out."""
     nearby = Nearby.of(excerpt, range(rough.start, rough.start + 1) if rough.start >= FEWEST_BEFORE else rough)
-    usual = nearby and Usual.of(values[nearby.places])
+    usual = nearby and UsualReading.of(values[nearby.places])
     if not usual:
         return rough
     rounds = np.ma.masked_invalid(other_rounds(excerpt, values, whole, finding.cycle))

@@ -32,7 +32,7 @@ _ROUND_LENGTHS = {
 
 
 @dataclass(frozen=True)
-class Usual:
+class UsualReading:
     median: float
     low: float
     high: float

@@ -3,7 +3,7 @@
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Scores, in_pieces
+from detection.arrays import Codes, Scores, in_pieces
 
 
 def surprise(scores: Scores, reference: Scores) -> Scores:
@@ -28,3 +28,13 @@ def surprise(scores: Scores, reference: Scores) -> Scores:
         # A last small term keeps the order of the rows that are too ordinary to have a height.
         piece[:] = np.maximum(heights, 0) + np.float32(0.01) / (1 - below)
     return surprises
+
+
+def rarities(counts: Codes) -> Scores:
+    """Between each value's own surprise and that of all values as rare: where many stand once, a new one is no news."""
+    ascending, rows, least_one = np.sort(counts), counts.sum() + 1, np.maximum(counts, 1)
+    up_to = np.r_[0, np.cumsum(ascending)]
+    as_rare = up_to[np.searchsorted(ascending, least_one, side="right")] + (counts == 0)
+    rarities = np.sqrt(np.log(rows / as_rare) * np.log(rows / least_one))
+    typical = ascending[np.searchsorted(up_to[1:], up_to[-1] / 2)]
+    return np.minimum(rarities, tuning.categories.contrast * np.log(np.maximum(typical / np.maximum(counts, 0.5), 1)))

@@ -27,13 +27,13 @@ _HARMLESS = re.compile(r"\s*[+-][0-9.,]*[0-9]\.?([eE][+-]?[0-9]+)?\s*|-+")
 """A signed number, or the dashes that stand for a missing value."""
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     CSV = "csv"
     XLSX = "xlsx"
 
     @property
     def content_type(self) -> str:
-        if self is Format.CSV:
+        if self is ExportFormat.CSV:
             return "text/csv; charset=utf-8"
         return "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -45,9 +45,9 @@ class Moment(datetime):
         return self.isoformat()
 
 
-def write_table(file: IO[bytes], format: Format, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+def write_table(file: IO[bytes], format: ExportFormat, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Write the rows one at a time, leaving the file open. Blank and infinite numbers become empty cells."""
-    write = _write_csv if format is Format.CSV else _write_xlsx
+    write = _write_csv if format is ExportFormat.CSV else _write_xlsx
     write(file, ([_finite(cell) for cell in row] for row in chain([_distinct(header)], rows)))
 
 

@@ -10,7 +10,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from detection.tables.export import Format
+from detection.tables.export import ExportFormat
 from triage.api.alert_serializers import AlertSerializer
 from triage.api.base import Endpoint
 from triage.domain.review.exports import EXPORTS
@@ -75,9 +75,9 @@ class Download(FileEndpoint):
         parameters=[
             SearchSerializer,
             OpenApiParameter("table", location="path", enum=list(EXPORTS)),
-            OpenApiParameter("suffix", location="path", enum=[format.value for format in Format]),
+            OpenApiParameter("suffix", location="path", enum=[format.value for format in ExportFormat]),
         ],
-        responses={(200, format.content_type): OpenApiTypes.BINARY for format in Format},
+        responses={(200, format.content_type): OpenApiTypes.BINARY for format in ExportFormat},
     )
     def get(self, request: Request, dataset_id: int, table: str, suffix: str) -> FileResponse:
         """Alerts with their latest verdicts, or every verdict given, with the rows' own cells."""

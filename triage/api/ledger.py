@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from detection.tables.export import Format
+from detection.tables.export import ExportFormat
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.domain.ledger.hits import LedgerPeriod, find_check
@@ -81,7 +81,8 @@ class Hits(LedgerEndpoint):
 
 class Workpaper(LedgerEndpoint):
     @extend_schema(
-        parameters=[DatesSerializer], responses={(200, format.content_type): OpenApiTypes.BINARY for format in Format}
+        parameters=[DatesSerializer],
+        responses={(200, format.content_type): OpenApiTypes.BINARY for format in ExportFormat},
     )
     def get(self, request: Request, dataset_id: int, check: str, suffix: str) -> FileResponse:
         """The check's hits and verdicts, with the files' hashes, row counts and totals, as csv or xlsx."""

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from detection.tables.export import Format
+from detection.tables.export import ExportFormat
 from triage.api.alert_serializers import MAX_ID, BulkResultSerializer, VersionSerializer
 from triage.api.alerts import FileEndpoint, Pages
 from triage.api.base import Endpoint
@@ -97,9 +97,9 @@ class RowsDownload(FileEndpoint):
     @extend_schema(
         parameters=[
             RowSearchSerializer,
-            OpenApiParameter("suffix", location="path", enum=[each.value for each in Format]),
+            OpenApiParameter("suffix", location="path", enum=[each.value for each in ExportFormat]),
         ],
-        responses={(200, format.content_type): OpenApiTypes.BINARY for format in Format},
+        responses={(200, format.content_type): OpenApiTypes.BINARY for format in ExportFormat},
     )
     def get(self, request: Request, dataset_id: int, suffix: str) -> FileResponse:
         """All the rows that a search finds."""

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.evaluation.comparison.standings import Comparison, Standing
-from detection.evaluation.comparison.trial import Plan
+from detection.evaluation.comparison.trial import TrialPlan
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission, datasets_of
@@ -27,13 +27,13 @@ OPTION_FIELDS = list(dict.fromkeys(name for names in OPTIONS.values() for name i
 
 
 # The schema has one namespace, in which other answers have these names.
-for kind in (Comparison, Plan, Standing):
+for kind in (Comparison, TrialPlan, Standing):
     extend_schema_serializer(component_name=f"Study{kind.__name__}")(kind)
 
 
 class StudyPlanSerializer(DataclassSerializer):
     class Meta:
-        dataclass = Plan
+        dataclass = TrialPlan
 
 
 class FindingsSerializer(DataclassSerializer):

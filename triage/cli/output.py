@@ -45,7 +45,7 @@ def check_output(path: Path | None, source: Path) -> None:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    from detection.tables.export import Format, write_table
+    from detection.tables.export import ExportFormat, write_table
 
     with path.open("wb") as file:
-        write_table(file, Format.CSV, header, rows)
+        write_table(file, ExportFormat.CSV, header, rows)

@@ -62,7 +62,7 @@ def rank(
 ) -> None:
     """List the rows of FILE that are most worth a look, with reasons."""
     from detection.detectors.registry import check_parameters
-    from detection.ranking.top import rank_table
+    from detection.history.top import rank_table
     from detection.tables.matching.recurring import parse_window
 
     settings = RankingSettings(

@@ -64,9 +64,9 @@ def replay(
 ) -> None:
     """Play the daily loop on FILE, revealing only the labels of the rows that it picks."""
     from detection.evaluation.gain import LEARNING, compare_strategies, usual_strategies
+    from detection.evaluation.strategies import Ranker
     from detection.ranking.audit import DEFAULT_SHARE
     from detection.ranking.replay import ReplayPlan
-    from detection.ranking.strategies import Ranker
 
     check_output(picks, source.file)
     table, recording = read_recording(source, label, incident_values, arrival)

@@ -12,7 +12,7 @@ from detection.detectors.base import NotApplicable
 from detection.detectors.registry import DETECTORS, check_parameters
 from detection.evaluation.comparison.entrants import Supervision, detector_scores, parameter_choices, ranking_scores
 from detection.evaluation.comparison.imbalance import Remedy
-from detection.evaluation.comparison.trial import Plan, Trial
+from detection.evaluation.comparison.trial import Trial, TrialPlan
 from detection.evaluation.curves import kth_score
 from detection.evaluation.hindsight import RANKING
 from detection.evaluation.intervals import Estimate, proportion
@@ -60,7 +60,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Comparison:
-    plan: Plan
+    plan: TrialPlan
     standings: tuple[Standing, ...]
     """By average precision on the reported part, best first."""
     chosen: str

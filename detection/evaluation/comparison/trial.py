@@ -13,7 +13,7 @@ MAX_ROWS, MAX_CELLS = 100_000, 2_000_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrialPlan:
     """Record this before running the trial, so that nothing in it can be chosen to suit the results."""
 
     assumed_rate: float
@@ -33,7 +33,7 @@ class Plan:
 class Trial:
     data: LabelledRows
     split: Split
-    plan: Plan
+    plan: TrialPlan
 
 
 def plan_trial(data: LabelledRows, *, assumed_rate: float | None = None, k: int | None = None, seed: int = 0) -> Trial:
@@ -57,7 +57,7 @@ def plan_trial(data: LabelledRows, *, assumed_rate: float | None = None, k: int 
             "Without a time column all incidents go to the last 40% of the rows. The base rate there is higher than "
             f"the {np.nanmean(data.labels):.2%} of the whole, and precision is higher with it.",
         )
-    plan = Plan(
+    plan = TrialPlan(
         assumed_rate=assumed_rate,
         k=k or max(round(assumed_rate * (test or validation)), 1),
         seed=seed,

@@ -13,6 +13,8 @@ from detection.signals.signal import VALUE, Signal
 
 KERNEL_WIDTH = 0.1
 """A confirmed row speaks for this share of a column's rows on either side of its own value."""
+LEAST_GAIN = 0.25
+"""A column that tells less than this share of what the best one does would add mostly noise."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Lookalikes:
             log_ratios = _log_ratios(bins, np.searchsorted(edges, usual[signal]), len(edges) + 1)
             tables[signal], gains[signal] = (edges, log_ratios), log_ratios[bins].sum()
         best = sorted(gains, key=lambda signal: -gains[signal])[: tuning.candidates.telling_columns]
-        return cls({signal: tables[signal] for signal in best})
+        return cls({signal: tables[signal] for signal in best if gains[signal] >= LEAST_GAIN * gains[best[0]]})
 
     def scores(self, batch: Assessment) -> Scores:
         columns, total = _columns(batch), np.zeros(len(batch.rows), np.float32)

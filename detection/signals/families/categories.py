@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Scores
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import LEVEL, Signal, SignalKind, Signals
+from detection.signals.surprise import rarities
 from detection.wording import quoted, share
 
 RARE = SignalKind("rare category", Picture.SHARES)
@@ -60,16 +60,6 @@ def _stranger(batch: Batch, entity: str) -> Signals:
     rarity = rarities(np.bincount(codes)).astype(np.float32)
     rarity[0] = 0
     return Signals(views={STRANGER.of(entity): tuning.categories.rarity_weight * rarity[codes[-batch.size :]]})
-
-
-def rarities(counts: Codes) -> Scores:
-    """Between each value's own surprise and that of all values as rare: where many stand once, a new one is no news."""
-    ascending, rows, least_one = np.sort(counts), counts.sum() + 1, np.maximum(counts, 1)
-    up_to = np.r_[0, np.cumsum(ascending)]
-    as_rare = up_to[np.searchsorted(ascending, least_one, side="right")] + (counts == 0)
-    rarities = np.sqrt(np.log(rows / as_rare) * np.log(rows / least_one))
-    typical = ascending[np.searchsorted(up_to[1:], up_to[-1] / 2)]
-    return np.minimum(rarities, tuning.categories.contrast * np.log(np.maximum(typical / np.maximum(counts, 0.5), 1)))
 
 
 def _blanks(batch: Batch, column: str) -> Signals:

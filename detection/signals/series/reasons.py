@@ -14,7 +14,7 @@ from detection.series.excerpt import Excerpt
 from detection.series.findings import Finding
 from detection.series.predictions import LAGS
 from detection.series.seasons import Cycle
-from detection.series.usual import MOST_NEARBY, Nearby, Usual, other_rounds
+from detection.series.usual import MOST_NEARBY, Nearby, UsualReading, other_rounds
 from detection.series.views import ViewKind
 from detection.wording import counted, duration
 
@@ -37,8 +37,8 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    usual: Usual
+class Contrast:
+    usual: UsualReading
     words: str
     """Where the usual figures are from, as in "in the 3 days before"."""
     is_seasonal: bool = False
@@ -104,7 +104,7 @@ class Departure:
                 return self._step(mean, comparison)
         return None
 
-    def _step(self, mean: float, comparison: Comparison) -> Account:
+    def _step(self, mean: float, comparison: Contrast) -> Account:
         usual, before = comparison.usual, self._level_beside(after=False)
         ranged = f"{self._range(usual, mean)} {comparison.words}"
         after = self._level_beside(after=True)
@@ -177,7 +177,7 @@ class Departure:
             return None
         now, then = float(np.nanmean(values[self._span])), nearby.means(values, width)
         alike = np.argsort(np.abs(then - now), kind="stable")[: int(ALIKE_SHARE * len(then))]
-        usual, mean = Usual.of(nearby.means(self._values, width)[alike]), float(np.nanmean(self._own))
+        usual, mean = UsualReading.of(nearby.means(self._values, width)[alike]), float(np.nanmean(self._own))
         if not (usual and usual.excess(mean) and then[alike].min() <= now <= then[alike].max()):
             return None
         text = f"{self._name} {self._was(mean, usual.median)}, which does not go with {self._glossary.name(other)}"
@@ -197,18 +197,18 @@ class Departure:
         length = f" for {len(self._span):,} readings in a row" * (len(self._span) > 1)
         return self._account(EpisodeKind.GAP, f"{self._name} is blank{length}")
 
-    def _comparisons(self, span: range) -> Iterator[Comparison]:
+    def _comparisons(self, span: range) -> Iterator[Contrast]:
         """With the readings nearby, which is plainer, and then with the same time of other days."""
         if comparison := self._compare(self._nearby, self._values, len(span)):
             yield comparison
         rounds = other_rounds(self._excerpt, self._values, span, self._finding.cycle)
-        if len(rounds) and (usual := Usual.of(np.nanmean(rounds, axis=1))):
+        if len(rounds) and (usual := UsualReading.of(np.nanmean(rounds, axis=1))):
             start = self._excerpt.times.iloc[span.start]
-            yield Comparison(usual, _same_time(self._finding.cycle, start, len(rounds), len(span)), is_seasonal=True)
+            yield Contrast(usual, _same_time(self._finding.cycle, start, len(rounds), len(span)), is_seasonal=True)
 
-    def _compare(self, nearby: Nearby | None, values: Scores, width: int) -> Comparison | None:
-        usual = nearby and Usual.of(nearby.means(values, width))
-        return Comparison(usual, self._where(nearby)) if nearby and usual else None
+    def _compare(self, nearby: Nearby | None, values: Scores, width: int) -> Contrast | None:
+        usual = nearby and UsualReading.of(nearby.means(values, width))
+        return Contrast(usual, self._where(nearby)) if nearby and usual else None
 
     def _where(self, nearby: Nearby) -> str:
         length = duration(nearby.seconds(self._excerpt)).removeprefix("1 ")
@@ -241,11 +241,11 @@ class Departure:
     def _figure(self, value: float, beside: float | None = None) -> str:
         return self._glossary.value(self._column, float(value), beside)
 
-    def _range(self, usual: Usual, beside: float) -> str:
+    def _range(self, usual: UsualReading, beside: float) -> str:
         return self._glossary.range(self._column, usual.low, usual.high, beside)
 
     def _account(
-        self, kind: EpisodeKind, text: str, actual: float | None = None, usual: Usual | None = None
+        self, kind: EpisodeKind, text: str, actual: float | None = None, usual: UsualReading | None = None
     ) -> Account:
         picture = Picture.RATE if self._finding.is_counter else Picture.SERIES
         reason = Reason(text, (self._column,), None if actual is None else float(actual), picture=picture)

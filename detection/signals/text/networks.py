@@ -8,8 +8,8 @@ from detection import tuning
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
-from detection.signals.families.categories import rarities
 from detection.signals.signal import Signal, SignalKind, Signals
+from detection.signals.surprise import rarities
 from detection.signals.text.actors import Actor, named
 from detection.signals.text.wording import up_to
 

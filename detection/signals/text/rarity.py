@@ -11,8 +11,8 @@ from detection.arrays import Codes
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
-from detection.signals.families.categories import rarities
 from detection.signals.signal import Signal, SignalKind, Signals
+from detection.signals.surprise import rarities
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates, masked
 from detection.signals.text.wording import name_of, quote, text_of, up_to

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from detection.ranking.top import rank_table
 
 from detection.glossary import Glossary
 from detection.ledger.benford import FirstDigits
@@ -10,7 +11,6 @@ from detection.ledger.checks import CHECKS
 from detection.ledger.duplicates import is_retyped
 from detection.ledger.ledger import Ledger
 from detection.ranking.assessment import assess
-from detection.ranking.top import rank_table
 from detection.tables.reading import read_table
 from detection.tables.suggestions import suggest_roles
 from tests.detection.books import BOOKS, PLANTED, on, purchases, with_rows

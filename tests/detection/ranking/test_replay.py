@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 from detection.evaluation.gain import FOREST, LEARNING, NOT_LEARNING, compare_strategies, usual_strategies
+from detection.evaluation.strategies import Ranker
 from detection.ranking.picks import Slot
 from detection.ranking.replay import Recording, ReplayPlan, arrivals_by_date, play
-from detection.ranking.strategies import Ranker
 from detection.tables.outcomes import Outcome
 from detection.tables.roles import Roles
 from detection.tables.suggestions import suggest_roles

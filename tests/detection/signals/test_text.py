@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from detection.history.top import rank_table
 from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback
 from detection.ranking.settings import RankingSettings
-from detection.ranking.top import rank_table
 from detection.signals.text.actors import DOMAIN, SUBNET, widened
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detection.tables.export import Format, write_table
+from detection.tables.export import ExportFormat, write_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "{=1+1}", " =1+1", "\t=1+1"]
 
@@ -20,11 +20,11 @@ def written(format, header, *rows):
 
 
 def as_csv(header, *rows):
-    return list(csv.reader(io.StringIO(written(Format.CSV, header, *rows).decode(), newline="")))
+    return list(csv.reader(io.StringIO(written(ExportFormat.CSV, header, *rows).decode(), newline="")))
 
 
 def as_sheet(header, *rows):
-    return list(openpyxl.load_workbook(io.BytesIO(written(Format.XLSX, header, *rows))).active.iter_rows())
+    return list(openpyxl.load_workbook(io.BytesIO(written(ExportFormat.XLSX, header, *rows))).active.iter_rows())
 
 
 @pytest.mark.parametrize("text", [text for text in FORMULAS if not text.startswith("{")])

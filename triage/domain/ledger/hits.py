@@ -10,7 +10,7 @@ import pandas as pd
 from detection.errors import InputError
 from detection.ledger.benford import FirstDigits
 from detection.ledger.checks import CHECKS, Check
-from detection.ledger.ledger import Finding, Ledger
+from detection.ledger.ledger import Ledger, LedgerFinding
 from detection.tables.frames import to_frame
 from triage.domain.errors import NotFound
 from triage.domain.privacy.masks import mask_of
@@ -66,10 +66,10 @@ class LedgerPeriod:
         return Ledger.of(self.rows, self.dataset.ranking.glossary(self.dataset.roles.only(set(self.rows))))
 
     @cached_property
-    def findings(self) -> dict[Check, list[Finding]]:
+    def findings(self) -> dict[Check, list[LedgerFinding]]:
         return {check: self.findings_of(check) for check in CHECKS} if self.ledger else {}
 
-    def findings_of(self, check: Check) -> list[Finding]:
+    def findings_of(self, check: Check) -> list[LedgerFinding]:
         return check.findings(self.ledger) if self.ledger else []
 
     @property
@@ -81,7 +81,7 @@ class LedgerPeriod:
     def first_digits(self) -> FirstDigits | None:
         return None if self._amounts is None else FirstDigits.of(self._amounts.to_numpy())
 
-    def hits(self, user: User, findings: Sequence[Finding]) -> list[Hit]:
+    def hits(self, user: User, findings: Sequence[LedgerFinding]) -> list[Hit]:
         keys, mask = [finding.key for finding in findings], mask_of(self.dataset)
         rows = fetch_rows(self.dataset, keys)
         seen = self.dataset.alerts.first_reviews().blind_for(user).filter(key__in=keys, served_at__isnull=False)

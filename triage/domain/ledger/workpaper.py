@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from detection.errors import InputError
 from detection.ledger.checks import Check
-from detection.tables.export import Cell, Format, Moment
+from detection.tables.export import Cell, ExportFormat, Moment
 from triage.domain.errors import NotFound
 from triage.domain.ledger.hits import LedgerPeriod, find_check
 from triage.domain.storage.rows import KEYS_AN_UPLOAD
@@ -21,15 +21,15 @@ NOT_A_LEDGER = "These rows are no ledger: the checks need payments that an offic
 
 def workpaper(
     user: User, period: LedgerPeriod, slug: str, suffix: str
-) -> tuple[str, Format, list[str], Iterator[Sequence[Cell]]]:
+) -> tuple[str, ExportFormat, list[str], Iterator[Sequence[Cell]]]:
     """The file's name and format, its heading, and three tables one below the other."""
     check = find_check(slug)
-    if suffix not in list(Format):
+    if suffix not in list(ExportFormat):
         raise NotFound("A workpaper is csv or xlsx.")
     if not period.ledger:
         raise InputError(NOT_A_LEDGER)
     name = f"{period.dataset.name} {check.name} {period.dataset.today}"
-    return name, Format(suffix), ["Workpaper", check.name], _lines(user, period, check)
+    return name, ExportFormat(suffix), ["Workpaper", check.name], _lines(user, period, check)
 
 
 def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[Cell]]:

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from detection.tables.export import Format
+from detection.tables.export import ExportFormat
 from triage.domain.audit import AuditSearch, find_events
 from triage.downloads import table_response
 from triage.models import AuditAction, AuditEvent
@@ -41,9 +41,9 @@ def log(request: Request) -> HttpResponseBase:
 @require_safe
 def export(request: Request, suffix: str) -> HttpResponseBase:
     events = _events(request, AuditForm(request.GET))
-    if suffix not in list(Format):
+    if suffix not in list(ExportFormat):
         raise Http404
-    return table_response("audit log", Format(suffix), COLUMNS, events.reverse().values_list(*COLUMNS).iterator())
+    return table_response("audit log", ExportFormat(suffix), COLUMNS, events.reverse().values_list(*COLUMNS).iterator())
 
 
 urlpatterns = [

@@ -8,7 +8,7 @@ from django.http import HttpResponseBase
 
 from detection.evaluation.basis import Basis
 from detection.evaluation.intervals import Estimate, Range
-from detection.tables.export import Cell, Format
+from detection.tables.export import Cell, ExportFormat
 from triage.downloads import table_response
 
 
@@ -16,7 +16,7 @@ def figures_csv(name: str, basis: Basis, tables: Mapping[str, Iterable[Any]]) ->
     """Rows are dataclasses or dicts. The first column names each row's table, and the basis comes first."""
     rows = [{"table": table} | _cells(row) for table, body in {"basis": [basis], **tables}.items() for row in body]
     header = list(dict.fromkeys(column for row in rows for column in row))
-    return table_response(name, Format.CSV, header, ([row.get(column) for column in header] for row in rows))
+    return table_response(name, ExportFormat.CSV, header, ([row.get(column) for column in header] for row in rows))
 
 
 def _cells(row: Any, prefix: str = "") -> dict[str, Cell]:

@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 
 from detection import tuning
+from detection.evaluation.strategies import Ranker
 from detection.ranking.replay import Recording, ReplayPlan, play
-from detection.ranking.strategies import Ranker
 from detection.tables.outcomes import label_outcomes
 from detection.tables.roles import Roles
 from tests.support.feeds import payments, upload
