@@ -19,7 +19,10 @@ def are_few(lost: int, total: int) -> bool:
 def ask_about_loss(lost: int, total: int, fault: str) -> Question | None:
     if are_few(lost, total):
         return None
-    text = f"{fault} Otherwise {lost:,} of {total:,} would be lost."
+    return ask_to_go_on(f"{fault} Otherwise {lost:,} of {total:,} would be lost.")
+
+
+def ask_to_go_on(text: str) -> Question:
     return Question(text, _OPTION, {"skip": "Go on without what cannot be read"})
 
 

@@ -110,12 +110,12 @@ def _plain_characters(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _signed_by_side(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As in a ledger, an amount marked Dr is positive and one marked Cr is negative."""
+    """As in a ledger, an amount marked Dr is positive and one marked Cr is negative. "db1" is a name."""
     if not count(matches(cells, "(?i)[cd]r|db")):
         return cells
     for side, sign in (("cr", "-"), ("d[rb]", "")):
         cells = pc.replace_substring_regex(cells, rf"(?i)^(.*[\d\p{{Sc}}]) ?\(?{side}\.?\)?$", rf"{sign}\1")
-        cells = pc.replace_substring_regex(cells, rf"(?i)^{side}\.? ?([\d\p{{Sc}}].*)$", rf"{sign}\1")
+        cells = pc.replace_substring_regex(cells, rf"(?i)^{side}(?:\. ?| )([\d\p{{Sc}}].*)$", rf"{sign}\1")
     return cells
 
 

@@ -10,10 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.errors import InputError
-from detection.tables.cells import positions, sample
+from detection.tables.cells import filled_count, positions, sample
 from detection.tables.names import listed, words
 from detection.tables.outcome_words import INCIDENT_WORDS, Outcome, certain_meanings, spelling
 from detection.tables.roles import Roles
+from detection.tables.shapes import Profile
+from detection.tables.text_columns import holds_addresses
 
 MOST_LABEL_VALUES = 50
 ANY_OTHER_VALUE = "*"
@@ -25,6 +27,7 @@ _OUTCOME_WORDS = {
 }
 _OUTCOME_NAMES = {"class", "y", "default", "result", "event", "bad"}
 """Outcomes only as a whole name, and with two values: a cabin class or a y coordinate is a feature."""
+_ACTOR_WORDS = {"user", "username", "actor", "principal"}
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,8 @@ def known_outcomes(label: pa.ChunkedArray, incident_values: Sequence[str] = ()) 
 def find_outcomes(values: pa.Table, among: Sequence[str], label: str | None = None) -> list[str]:
     """Those of these columns that look like an outcome, likeliest first. The label's own values are not looked at."""
     found = [name for name in among if _looks_like_outcome(name, values[name])]
+    if any(_tells_who(name, values[name]) for name in values.column_names if found):
+        found = [name for name in found if not _tells_how_attempts_ended(name, values[name])]
     found.sort(key=lambda name: not is_flag(values[name]))
     place = {name: index for index, name in enumerate(values.column_names)}
     for anchor in [*found, *filter(None, [label])]:
@@ -117,6 +122,17 @@ def find_outcomes(values: pa.Table, among: Sequence[str], label: str | None = No
             if anchor == label or any(_foretells(values[name], values[anchor]) for name in flags):
                 found += flags
     return found
+
+
+def _tells_who(name: str, column: pa.ChunkedArray) -> bool:
+    is_text = pa.types.is_string(column.type) and filled_count(column) > 0
+    return is_text and (bool(_ACTOR_WORDS.intersection(words(name))) or holds_addresses(Profile(name, column)))
+
+
+def _tells_how_attempts_ended(name: str, column: pa.ChunkedArray) -> bool:
+    """An audit record's success or failure is part of the event, and no verdict on it."""
+    said = {spelling(value) for value in pc.unique(column).drop_null().to_pylist()}
+    return bool({"outcome", "result"}.intersection(words(name)) and said & {"success", "succeeded", "successful"})
 
 
 def _is_rare_flag(column: pa.ChunkedArray) -> bool:

@@ -1,5 +1,6 @@
 """From a file to a typed table: its cells, the rows and columns that count, and their types."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +10,15 @@ from numpy.typing import NDArray
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.cells import positions, quoted, trimmed, without_nul
+from detection.tables.cells import filled_count, positions, quoted, trimmed, without_nul
 from detection.tables.files import read_grid
 from detection.tables.grid import Grid
 from detection.tables.grid_typing import type_grid
-from detection.tables.losses import REPORTED_ROWS
-from detection.tables.names import match_names, tidy_names
+from detection.tables.losses import FEW, REPORTED_ROWS, ask_to_go_on
+from detection.tables.names import AMOUNT_WORDS, last_word, listed, match_names, tidy_names
 from detection.tables.options import ReadOptions
-from detection.tables.table import Format, Table, take_rows
+from detection.tables.table import ColumnType, Format, Question, Table, take_rows
+from detection.tables.times import names_a_time
 from detection.tables.totals import find_totals
 
 
@@ -38,7 +40,19 @@ def parse_table(path: Path, options: ReadOptions, most_rows: int | None = None) 
             grid.notices.append(f"{len(totals) - len(shown):,} more subtotals were left out.")
         # Their cells may have swayed the types.
         table = type_grid(grid, names, rows[_drop_rows(grid, totals)], options)
-    return table
+    return replace(table, questions=(*table.questions, *_ask_if_hollow(table, options)))
+
+
+def _ask_if_hollow(table: Table, options: ReadOptions) -> list[Question]:
+    """An export that went wrong may have neither times nor amounts. A dataset's later files are held to its roles."""
+    if options.known or options.unreadable or len(table) <= FEW:
+        return []
+    blank = [name for name in table.names if not filled_count(table.values[name])]
+    times = [name for name in table.names if table.types[name] is ColumnType.TIME or names_a_time(name)]
+    amounts = [name for name in table.names if last_word(name) in AMOUNT_WORDS]
+    if not (times and amounts and {*times, *amounts} <= {*blank}):
+        return []
+    return [ask_to_go_on(f"Every row is blank in {listed([*times, *amounts])}. Export the file again.")]
 
 
 def _drop_empty_rows(grid: Grid) -> NDArray[np.int64]:

@@ -43,6 +43,7 @@ def test_numbers_are_read_however_they_are_spelled(read_column, cells, numbers):
         ["192.168.100.200", "192.168.100.201"],
         ["1.2.10", "1.3.11", "2.1.12"],
         ["12A", "12B", "14C", "3D"],
+        ["db1", "db2", "cr3"],
         ["1st", "2nd", "3rd"],
         ["+442071234567", "+14155550123"],
         ["F", "F"],

@@ -33,3 +33,10 @@ def test_a_file_whose_times_and_amounts_are_blank_is_refused():
     with pytest.raises(InputError, match='Every row is blank in "time", "amount"'):
         check_filled(Roles("time", amount="amount"), values)
     check_filled(Roles(amount="amount"), values[:1])
+
+
+def test_a_first_file_without_times_or_amounts_is_asked_about(read):
+    with pytest.raises(InputError, match='Every row is blank in "date", "amount"'):
+        read("date,shop,amount\n" + ",a,\n" * 9)
+    assert len(read("date,shop,amount\n" + ",a,\n" * 9, unreadable="skip")) == 9
+    assert len(read("date,shop,amount\n" + ",a,5\n" * 9)) == 9

@@ -68,3 +68,8 @@ def test_answers_settle_the_values_that_they_name_and_no_later_one():
 )
 def test_who_was_at_fault_is_no_outcome_but_what_broke_is(cells, expected):
     assert find_outcomes(pa.table({"fault": cells}), ["fault"]) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [(["192.0.2.1", "192.0.2.2"], []), (["drill", "saw"], ["outcome"])])
+def test_how_somebody_s_attempt_ended_is_no_outcome(other, expected):
+    assert find_outcomes(pa.table({"source": other, "outcome": ["success", "failure"]}), ["outcome"]) == expected
