@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class TextTuning:
     variants: int = 5
     """So many lines that differ in one word make that word a variable. Fewer merge "started" with "stopped"."""
+    variants_when_short: int = 30
+    """The same in a line of two words, such as /product/red-hat. Fewer merge the pages of a small site."""
     template_weight: float = 1.3
     """How loudly a rare template speaks, against a rare category."""
     short_text: int = 30

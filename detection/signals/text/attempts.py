@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from detection.arrays import Mask
+from detection.arrays import Codes, Mask
 from detection.signals.batch import Batch
 from detection.signals.text.corpus import Corpus
 from detection.tables.cells import matches
@@ -14,11 +14,16 @@ from detection.tables.names import words
 _ENTERING = r"(?:password|publickey|log[- ]?(?:in|on)|sign[- ]?in|auth(?:entication)?\b|credentials?)"
 _REFUSING = r"(?:fail|invalid|incorrect|wrong|bad|unsuccessful|rejected|denied)"
 SIGN_IN = rf"(?i){_ENTERING}|\b(?:invalid|illegal|unknown) user"
-_REFUSED_TEXT = (
-    rf"(?i){_REFUSING}\w*\W+(?:\w+\W+){{0,2}}{_ENTERING}|{_ENTERING}\W+(?:\S+\s+){{0,4}}{_REFUSING}"
-    r"|\b(?:invalid|illegal|unknown) user|\b(?:access|permission) denied|\bunauthori[sz]ed"
+_REFUSALS = (
+    rf"(?i){_REFUSING}\w*\W+(?:\w+\W+){{0,2}}{_ENTERING}",
+    rf"(?i){_ENTERING}\W+(?:\S+\s+){{0,4}}{_REFUSING}",
+    r"(?i)\b(?:invalid|illegal|unknown) user",
+    r"(?i)\b(?:access|permission) denied|\bunauthori[sz]ed",
 )
-_ACCEPTED_TEXT = rf"(?i)(?:accepted|succe)\w*\W+(?:\w+\W+){{0,2}}{_ENTERING}|{_ENTERING}\W+(?:\S+\s+){{0,4}}(?:succe|ok\b)|\b(?:logged|signed) (?:in|on)\b"  # noqa: E501
+_ACCEPTED_TEXT = (
+    rf"(?i)(?:accepted|succe)\w*\W+(?:\w+\W+){{0,2}}{_ENTERING}|{_ENTERING}\W+(?:\S+\s+){{0,4}}(?:succe|ok\b)"
+    r"|\b(?:logged|signed) (?:in|on)\b"
+)
 _RESULT_WORDS = {"status", "result", "outcome", "res", "response", "action", "event", "act", "login", "errorcode"}
 _REFUSED_VALUE = r"(?i)^(?:401|403|407)$|fail|denied|declined|unauthori[sz]ed|^(?:deny|invalid|rejected)$"
 _MISSED_VALUE = r"^4\d\d$"
@@ -37,6 +42,8 @@ class Attempts:
     is_sign_in: Mask
     by_status: Mask
     """Told by a column's value and not by the line's words."""
+    wordings: Codes
+    """How a refusal is put, or 0. A server may report one attempt in several lines, each in other words."""
 
 
 def find_attempts(batch: Batch, corpora: list[Corpus]) -> Attempts:
@@ -50,9 +57,12 @@ def find_attempts(batch: Batch, corpora: list[Corpus]) -> Attempts:
                 found |= np.asarray(matches(values, pattern))[codes]
             is_sign_in |= np.asarray(matches(values, SIGN_IN))[codes]
     by_status = refused | missed | accepted
+    wordings = np.zeros(len(batch.known), np.int64)
     for corpus in corpora:
-        refused |= corpus.rows_matching(_REFUSED_TEXT) & ~by_status
+        for wording, pattern in enumerate(_REFUSALS, 1):
+            wordings[corpus.rows_matching(pattern) & ~by_status & (wordings == 0)] = wording
         accepted |= corpus.rows_matching(_ACCEPTED_TEXT) & ~by_status
         is_sign_in |= corpus.rows_matching(SIGN_IN)
+    refused |= wordings > 0
     failed = refused | missed
-    return Attempts(refused, failed, accepted & ~failed, is_sign_in, by_status)
+    return Attempts(refused, failed, accepted & ~failed, is_sign_in, by_status, wordings)

@@ -22,6 +22,7 @@ BREAKTHROUGH = SignalKind("success after failures", Picture.TIMELINE, is_finding
 SECONDS = SignalKind("seconds of failures")
 SIGN_INS = SignalKind("failed sign-ins")
 MEMBERS = SignalKind("failing addresses")
+ECHOES = SignalKind("failures in several wordings")
 
 FEWEST_MEMBERS = 3
 """A subnet leads a run when so many of its addresses take part, and none of them does half."""
@@ -47,6 +48,8 @@ def failure_signals(batch: Batch, clock: Clock, actors: list[Actor], attempts: A
         signals.details[SECONDS.of(*actor.about)] = batch.own(runs.spread(runs.durations, known))
         are_sign_ins = runs.total(attempts.is_sign_in & attempts.refused) == runs.sizes
         signals.details[SIGN_INS.of(*actor.about)] = batch.own(runs.spread(are_sign_ins, known))
+        wordings, _ = runs.variety(attempts.wordings)
+        signals.details[ECHOES.of(*actor.about)] = batch.own(runs.spread(wordings > 1, known))
     return signals, run_ids
 
 
@@ -71,6 +74,8 @@ def breakthrough_signals(batch: Batch, clock: Clock, actor: Actor, attempts: Att
     firsts = np.maximum.accumulate(places * starts_streak)
     streaks = (places - firsts) * is_success
     is_through = streaks >= tuning.runs.failures_before_success
+    lasts = np.maximum(places - 1, 0)
+    changes_of_wording = np.cumsum(np.diff(attempts.wordings[runs.rows], prepend=0) != 0)
     others = np.cumsum(np.r_[0, ~attempts.is_sign_in[runs.rows]])
 
     def own(values: np.ndarray) -> np.ndarray:
@@ -83,8 +88,9 @@ def breakthrough_signals(batch: Batch, clock: Clock, actor: Actor, attempts: Att
         features={signal: np.log1p(own(streaks))},
         views={signal: own(surprise_of_runs(np.maximum(streaks, 1), is_through) + BREAKTHROUGH_LEAD)},
         details={
-            SECONDS.of(*actor.about, "before"): own(runs.seconds[np.maximum(places - 1, 0)] - runs.seconds[firsts]),
+            SECONDS.of(*actor.about, "before"): own(runs.seconds[lasts] - runs.seconds[firsts]),
             SIGN_INS.of(*actor.about, "before"): own(others[places] == others[firsts]),
+            ECHOES.of(*actor.about, "before"): own(changes_of_wording[lasts] > changes_of_wording[firsts]),
         },
     )
 
@@ -109,4 +115,5 @@ def _failures(facts: RowFacts, signal: Signal, *when: str) -> str:
         return ""
     noun = "sign-ins" if facts.details[SIGN_INS.of(*signal.about, *when)] else "attempts"
     period = within(facts.details[SECONDS.of(*signal.about, *when)])
-    return f"{failures:,} failed {noun} from {named(facts, signal.about)} {period}"
+    lines = "lines of " if facts.details[ECHOES.of(*signal.about, *when)] else ""
+    return f"{failures:,} {lines}failed {noun} from {named(facts, signal.about)} {period}"

@@ -63,10 +63,10 @@ class Runs:
         spread[self.rows] = np.repeat(values, self.sizes)
         return spread
 
-    def ids(self, batch: Batch, salt: int = 0) -> Scores:
+    def ids(self, batch: Batch) -> Scores:
         """By the key of its first row, so that a run which goes on in the next upload keeps its id."""
         firsts: Hashes = batch.known.index.to_numpy()[self.rows[self.starts]].astype(np.uint64)
-        return as_detail(pd.util.hash_array(firsts) + np.uint64(salt))
+        return as_detail(pd.util.hash_array(firsts))
 
 
 def in_order(batch: Batch, codes: Codes, among: Mask) -> Keys:

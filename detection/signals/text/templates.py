@@ -16,7 +16,7 @@ from detection.signals.text.corpus import Corpus
 Hashes = NDArray[np.uint64]
 
 FEWEST_WORDS = 3
-"""In a shorter line, one word is too much of it to be a variable."""
+"""In a shorter line one word is much of it, and needs more variants to be a variable."""
 _MASKS = (
     (r"(?s)\n.*", ""),  # A stack trace
     (r"(\S\s+[^\s/][^/]*[\s(=]|\w\()/[^\s/)]+/[^\s):]*", r"\1/"),  # A file's path in a sentence, but not in "GET /a/b"
@@ -64,15 +64,18 @@ def _generalised(skeletons: pa.StringArray) -> Hashes:
     word_hashes = pd.util.hash_array(words.dictionary.to_numpy(zero_copy_only=False), categorize=False)
     terms = pd.util.hash_array(word_hashes[words.indices.to_numpy()] + place * _MIX)
     blanks = pd.util.hash_array(place)
-    # The first word says what happened, and is never a variable.
-    may_vary = (place > 0) & (lengths[line] >= FEWEST_WORDS + (split.values.take(starts).to_numpy(False) == "")[line])
+    # The first word says what happened, and is never a variable. A path has an empty one before it.
+    first = (split.values.take(starts).to_numpy(False) == "").astype(np.uint64)
+    is_short = lengths < FEWEST_WORDS + first
+    fewest_variants = np.where(is_short, tuning.text.variants_when_short, tuning.text.variants)[line]
+    may_vary = place > (first * is_short)[line]
 
     for _ in range(2):  # The second pass finds lines with two variables.
         hashes = np.add.reduceat(terms, starts)
         is_first = ~pd.Series(hashes).duplicated().to_numpy()
         siblings, _ = pd.factorize(hashes[line] - terms + blanks)
         variants = np.bincount(siblings, is_first[line])[siblings]
-        terms = np.where(may_vary & (variants >= tuning.text.variants), blanks, terms)
+        terms = np.where(may_vary & (variants >= fewest_variants), blanks, terms)
     return np.add.reduceat(terms, starts)
 
 

@@ -28,6 +28,8 @@ THREADS = 4
 _STRAY = " stray"
 """Marks the entries that fit nothing. No field can have this name."""
 _MESSAGES = ("message", "msg")
+_TIMES = ("time", "rt")
+"""CEF without a syslog header has its time among its fields."""
 _BLANKS = pa.array(["", "-"])
 _NULL = pa.scalar(None, pa.string())
 
@@ -37,21 +39,33 @@ def read_log(path: Path, layout: LogLayout, options: ReadOptions, most_rows: int
     columns = dict(zip(table.column_names, table.columns, strict=True))
     strays = columns.pop(_STRAY)
     notices = [f"Read as a log ({layout.name})."]
-    if count := filled_count(strays):
-        example = quoted(strays.drop_null()[0].as_py())
-        notices.append(f"Lines that do not fit that layout were kept as text: {count:,} in all, such as {example}.")
-        message = next((name for name in _MESSAGES if layout is KEY_VALUE and name in columns), layout.rest)
-        columns[message] = pc.coalesce(strays, columns.get(message, strays))
-    # CEF without a syslog header has its time among its fields.
-    if time := next((name for name in ("time", "rt") if name in columns and filled_count(columns[name])), None):
-        columns[time], assumptions = standard_times(columns[time], options.written_by or date.max)
-        columns[time] = pc.if_else(strays.is_valid(), pc.fill_null_forward(columns[time]), columns[time])
-        notices += assumptions
+    notices += _keep_strays(columns, strays, layout)
+    notices += _complete_times(columns, strays, options.written_by or date.max)
     known = {column.name for column in options.known}
     columns = {name: cells for name, cells in columns.items() if filled_count(cells) or name in known}
     columns = columns or {layout.rest: strays}
     where = Layout(format=Format.LOG, log=layout.name)
     return Grid(list(columns), list(columns.values()), where, notices, decimal=DecimalMark.POINT)
+
+
+def _keep_strays(columns: dict[str, pa.ChunkedArray], strays: pa.ChunkedArray, layout: LogLayout) -> list[str]:
+    """Puts the lines that fit nothing among the messages, and returns a notice of them."""
+    if not (count := filled_count(strays)):
+        return []
+    message = "msg" if layout is KEY_VALUE and "msg" in columns and "message" not in columns else layout.rest
+    columns[message] = pc.coalesce(strays, columns.get(message, strays))
+    example = quoted(strays.drop_null()[0].as_py())
+    return [f"Lines that do not fit that layout were kept as text: {count:,} in all, such as {example}."]
+
+
+def _complete_times(columns: dict[str, pa.ChunkedArray], strays: pa.ChunkedArray, written_by: date) -> list[str]:
+    """Gives each time its year, and each stray line the time before it. Returns notices of what was assumed."""
+    name = next((name for name in _TIMES if name in columns and filled_count(columns[name])), None)
+    if not name:
+        return []
+    times, assumptions = standard_times(columns[name], written_by)
+    columns[name] = pc.if_else(strays.is_valid(), pc.fill_null_forward(times), times)
+    return assumptions
 
 
 def _parts(path: Path, layout: LogLayout, most_rows: int | None) -> Iterator[pa.Table]:

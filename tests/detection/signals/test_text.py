@@ -56,6 +56,19 @@ def test_lines_that_differ_in_numbers_ids_names_and_paths_have_one_template():
     assert templates_of(lines) == [0] * 6 + [1, 1, 2, 3]
 
 
+def test_a_short_path_needs_many_variants_to_have_a_variable():
+    products = [f"/shop/{first}-{second}" for first in "ghijkl" for second in "ghijkl"]
+    assert set(templates_of(products)) == {0}
+    assert templates_of(products[:6]) == list(range(6))
+
+
+def test_an_attempt_that_is_reported_twice_is_not_told_as_two(top):
+    echoes = [(second, "Invalid user admin from 192.0.2.9") for second, _ in guesses(30)]
+    success = 100_070, "Accepted password for root from 192.0.2.9 port 4 ssh2"
+    alerts = top(syslog(*sign_ins(), *guesses(30), *echoes, success))
+    assert sorted(rows_told(alerts, '60 lines of failed sign-ins from address "192.0.2.9"')) == [1, 60]
+
+
 def test_guessing_takes_one_slot_and_the_success_after_it_another(top):
     success = 100_200, "Accepted password for root from 192.0.2.9 port 4 ssh2"
     alerts = top(syslog(*sign_ins(), *guesses(90), success))
