@@ -41,7 +41,7 @@ def announce_urgent(queue: Queue, pool: Pool, scores: Mapping[int, float]) -> No
     urgent = list(dict.fromkeys([*by_rule, *sorted(scores, key=lambda key: -scores[key])]))
     if not urgent:
         return
-    todays = queue.alerts.first_reviews().only("queue", "key", "covers")
+    todays = queue.alerts.in_slots().first_reviews().only("queue", "key", "covers")
     alerts = {key: alert for alert in todays for key in alert.keys}
     Queue.objects.filter(pk=queue.pk).update(urgent_left_out=sum(key not in alerts for key in urgent))
     if news := _take_news(dataset, urgent, pool, alerts):
