@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import commands, desk, logs, server
+from benchmarks.speed import commands, desk, logs, server, unattended
 from benchmarks.speed.inputs import Inputs
 
 SUITES = {
@@ -20,6 +20,8 @@ SUITES = {
     "append": server.append,
     "desk": desk.desk,
     "entities": desk.entities,
+    "pulls": unattended.pulls,
+    "pushes": unattended.pushes,
 }
 
 
