@@ -128,10 +128,10 @@ def print_gain(gain: Gain) -> None:
             run.name,
             f"{len(run.reviews):,}",
             f"{run.found:,}",
-            run.found / len(run.reviews) if run.reviews else None,
+            run.precision,
             run.found / gain.incidents if gain.incidents else None,
         )
         for run in gain.runs
     ]
     title = f"Review days: {gain.days:,}. Incidents that arrived: {gain.incidents:,}."
-    print_table(title, ("Queue", "Reviews", "Finds", "Finds per review", "Share of incidents"), rows)
+    print_table(title, ("Queue", "Reviews", "Finds", "Precision", "Share of incidents"), rows)

@@ -12,7 +12,7 @@ from detection.evaluation.curves import CURVE_POINTS
 from detection.evaluation.gain import Run, compare_strategies, usual_strategies
 from detection.ranking.audit import DEFAULT_SHARE
 from detection.ranking.replay import USUAL_BACKLOG, Recording, ReplayPlan, arrivals_by_date
-from detection.ranking.settings import RankingSettings
+from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.outcomes import Outcome
 from detection.tables.role_checks import check_filled
 from detection.tables.roles import Roles
@@ -112,6 +112,7 @@ def _command(dataset: Dataset, plan: ReplayPlan, role_options: list[str]) -> str
         ("--days", plan.days, None),
         ("--backlog", plan.backlog or USUAL_BACKLOG, USUAL_BACKLOG),
         ("--audit", plan.audit_share, DEFAULT_SHARE),
+        ("--rank-by", dataset.ranking.rank_by, RankBy.CHANCE),
         ("--seed", dataset.ranking.seed, 0),
         ("--timezone", roles.timezone, "UTC"),
     ]
