@@ -190,7 +190,7 @@ class BreakdownSerializer(Serializer):
 
 
 class NoticeSerializer(Serializer):
-    id = IntegerField(allow_null=True, help_text="Null for a late feed, whose notice goes when rows come.")
+    id = IntegerField()
     kind = CharField(help_text=", ".join(Drift))
     text = CharField()
     column = CharField()

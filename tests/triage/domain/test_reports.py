@@ -120,3 +120,12 @@ def test_misses_count_each_row_once_though_it_waits_for_days(dataset, analyst):
     assert report.plan.now.finds.value == pytest.approx(truth.found / 8)
     assert report.plan.now.share_caught.value == pytest.approx(report.misses.recall.value, rel=0.05)
     assert "The team caught about" in report.sentence
+
+
+def test_moving_the_period_by_a_day_hardly_moves_the_plan(dataset, analyst):
+    dataset.capacity = 50
+    make_history(dataset, analyst, days=8, base_rate=0.1)
+
+    gains = [Report(dataset, since=dataset.today - timedelta(days)).plan.extra_finds.value for days in (7, 6, 5)]
+
+    assert max(gains) < 1.25 * min(gains)

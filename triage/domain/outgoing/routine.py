@@ -5,10 +5,9 @@ from datetime import datetime, time, timedelta
 from django.urls import reverse
 from django.utils.timezone import now
 
-from detection.evaluation.drift import late_feed
 from triage.domain.cases.history import link_to
 from triage.domain.outgoing.events import record_event
-from triage.domain.reports.drift import RECENT_UPLOADS
+from triage.domain.reports.drift import follow_late_feed
 from triage.domain.reports.report import Report
 from triage.models import Dataset, EventType, MemberRole, User
 
@@ -34,8 +33,7 @@ def _todays_queue(dataset: Dataset) -> None:
 
 def _late_feed(dataset: Dataset) -> None:
     """Once for each silence, which is known by the upload before it."""
-    arrivals = dataset.uploads.live().order_by("-pk").values_list("created_at", flat=True)[:RECENT_UPLOADS]
-    if notice := late_feed(list(arrivals), now()):
+    if notice := follow_late_feed(dataset):
         link, last = reverse("uploads", args=[dataset.pk]), dataset.uploads.live().latest("pk")
         record_event(dataset, EventType.FEED_LATE, {"text": notice.text}, link=link, once=str(last.pk))
 

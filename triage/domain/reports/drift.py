@@ -38,17 +38,26 @@ LONGEST_RHYTHM = timedelta(days=180)
 
 
 def notices_of(dataset: Dataset) -> list[DriftNotice]:
-    """Newest first. A late feed's notice is not stored, and goes when rows come."""
+    """Newest first."""
     standing = dataset.drift_notices.filter(dismissed_by=None).select_related("upload")
     notices = list(standing.order_by("-pk")[:SHOWN_NOTICES])
     masked = mask_of(dataset).columns
     for notice in (notice for notice in notices if notice.column in masked):
         notice.text, notice.figures = f'Column "{notice.column}", which is masked, has moved.', []
-    late = late_feed_notice(dataset)
-    return [DriftNotice(kind=late.kind, text=late.text), *notices] if late else notices
+    return notices
 
 
-def late_feed_notice(dataset: Dataset) -> Notice | None:
+def follow_late_feed(dataset: Dataset) -> Notice | None:
+    """Keep one notice for each silence, with its length up to date, until rows come."""
+    notice, standing = _late_feed(dataset), dataset.drift_notices.filter(kind=Drift.LATE_FEED)
+    if notice is None:
+        standing.delete()
+    elif not standing.update(text=notice.text):
+        dataset.drift_notices.create(**asdict(notice))
+    return notice
+
+
+def _late_feed(dataset: Dataset) -> Notice | None:
     last = dataset.uploads.live().values_list("created_at", flat=True).last()
     if last is None or now() - last <= ONE_DELIVERY:
         return None

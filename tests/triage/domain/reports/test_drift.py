@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.urls import reverse
 from django.utils.timezone import now
 
@@ -8,7 +9,7 @@ from tests.support.factories import api_for
 from tests.support.feeds import payments
 from tests.support.review_history import make_history
 from triage.domain.datasets.settings import update_dataset
-from triage.domain.reports.drift import dismiss_notice, notices_of
+from triage.domain.reports.drift import dismiss_notice, follow_late_feed, notices_of
 from triage.domain.threshold.recalibration import request_recalibration
 
 
@@ -96,7 +97,19 @@ def test_falling_precision_is_noticed_once_and_the_notice_goes_when_it_recovers(
     assert after("confirm") == []
 
 
-def test_a_daily_feed_that_stopped_is_noticed(dataset):
+def test_a_daily_feed_that_stopped_is_noticed_until_it_is_dismissed_or_rows_come(dataset, lead):
+    def follow():
+        follow_late_feed(dataset)
+        return raised(dataset)
+
     for days in range(7, 2, -1):
         dataset.uploads.create(name="rows.csv", is_live=True, created_at=now() - timedelta(days))
-    assert raised(dataset) == [("late_feed", "")]
+    assert follow() == follow() == [("late_feed", "")]
+
+    dismiss_notice(lead, dataset, notices_of(dataset)[0].pk)
+    assert follow() == []
+
+    dataset.uploads.create(name="rows.csv", is_live=True)
+    assert follow() == []
+    with time_machine.travel(now() + timedelta(days=10)):
+        assert follow() == [("late_feed", "")]

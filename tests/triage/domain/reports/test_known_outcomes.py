@@ -15,6 +15,7 @@ from tests.support.labelled_payments import payments
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.queues.today import refill_queue
 from triage.domain.reports.advice import Action, capacity_advice
+from triage.domain.reports.drift import notices_of
 from triage.domain.reports.report import Report
 from triage.domain.review.claims import claim_next
 from triage.domain.review.flags import flag_row
@@ -38,6 +39,12 @@ def review(user, dataset, mistakes=0):
         is_real, mistakes = bool(alert.cells["fraud"]) != (mistakes > 0), mistakes - 1
         record_verdict(user, alert, "confirm" if is_real else "reject")
     return {alert.cells["payment_id"] for alert in dataset.alerts.decided()}
+
+
+def review_at_once(user, dataset):
+    waiting = list(dataset.alerts.waiting().filter(queue__date=dataset.today))
+    for decision, is_real in (("confirm", True), ("reject", False)):
+        record_verdicts(user, dataset, [each.pk for each in waiting if each.cells["fraud"] == is_real], decision)
 
 
 def send(lead, dataset, run_jobs, rows=ROWS):
@@ -119,6 +126,27 @@ def test_a_backlog_is_no_daily_volume_and_its_line_has_one_precision(lead, hidde
         assert report.overflow.arriving == 0
         assert report.line == preview(hidden, policy_of(hidden)).before
         assert report.line.volume <= 60
+
+
+def test_learning_and_an_import_of_outcomes_are_no_drift(lead, hidden, run_jobs):
+    for day in range(3):
+        with time_machine.travel(now() + timedelta(days=day)):
+            refill_queue(hidden)
+            review_at_once(lead, hidden)
+            send(lead, hidden, run_jobs, ROWS[40 * day : 40 * day + 40])
+
+    assert notices_of(hidden) == []
+
+
+def test_the_planner_promises_nothing_from_an_empty_pool(lead, dataset, run_jobs):
+    dataset.capacity = 60
+    load(lead, dataset, run_jobs, ROWS[:60], label=None)
+    review_at_once(lead, dataset)
+
+    report = Report(dataset)
+
+    assert [(outlook.reviews, outlook.finds.high) for outlook in report.plan.milestones][-1] == (60, 15)
+    assert (report.plan.extra_finds.high, capacity_advice(report).action) == (0, Action.ADD_ROWS)
 
 
 def test_precision_at_k_does_not_follow_the_order_of_clicks(lead, hidden):
