@@ -30,6 +30,12 @@ def written(path):
         return list(csv.DictReader(lines))
 
 
+def test_a_column_named_like_a_fixed_one_gets_a_header_of_its_own(tmp_path):
+    noise(50).rename(columns={"a": "score"}).to_csv(tmp_path / "rows.csv", index=False)
+    run("rank", tmp_path / "rows.csv", "--top", 1, "--out", tmp_path / "top.csv")
+    assert list(written(tmp_path / "top.csv")[0])[:5] == ["rank", "row", "score", "reasons", "score (2)"]
+
+
 def test_rank_writes_the_fixed_columns_then_the_cells_as_written(file, tmp_path):
     run("rank", file, "--top", 5, "--detector", "", "--out", tmp_path / "top.csv")
 

@@ -8,7 +8,7 @@ from triage.domain.entities.amounts import amounts_in, total
 from triage.domain.errors import Conflict
 from triage.domain.review.bulk import NOT_THERE
 from triage.domain.storage.rows import fetch_rows, read_keys
-from triage.models import Case, CaseRow, Dataset, EntryKind, User
+from triage.models import Alert, Case, CaseRow, Dataset, EntryKind, User
 
 MAX_ROWS = 5000
 ROWS_NAMED = 20
@@ -46,6 +46,16 @@ def remove_rows(user: User, case: Case, keys: Sequence[int]) -> int:
             case.rows.filter(key__among=gone).delete()
             save_change(user, case, EntryKind.REMOVED, _named(case.dataset, gone))
     return len(gone)
+
+
+def withdraw_related(user: User, alert: Alert, related: Sequence[Alert]) -> None:
+    """Before these confirmations are undone, their rows leave the open cases that they followed the alert into."""
+    confirmed_at = {each.key: each.decided_at for each in related if each.decided_at}
+    if not confirmed_at:
+        return
+    for case in alert.dataset.cases.active().filter(rows__key=alert.key):
+        rows = case.rows.filter(key__among=confirmed_at).values_list("key", "added_at")
+        remove_rows(user, case, [key for key, added_at in rows if added_at >= confirmed_at[key]])
 
 
 def check_room(case: Case, more: int) -> None:

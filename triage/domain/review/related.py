@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from triage.domain.browsing import ListedRow, list_rows
+from triage.domain.cases.contents import withdraw_related
 from triage.domain.entities.peers import personal_columns
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
@@ -76,6 +77,7 @@ def take_back_related(user: User, alert: Alert, seen: int | None = None) -> int:
     with locked(dataset):
         related = list(settled_by(user, reread(user, alert)))
         check_related(related, seen)
+        withdraw_related(user, alert, related)
         reopen(user, dataset, related)
     return len(related)
 

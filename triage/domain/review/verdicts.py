@@ -6,6 +6,7 @@ from itertools import takewhile
 from django.utils import timezone
 
 from detection.errors import InputError
+from triage.domain.cases.contents import withdraw_related
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
@@ -94,6 +95,7 @@ def undo_verdict(user: User, alert: Alert, seen: Version | None = None, related_
             return reread(user, alert)
         related = list(alert.related.filter(decided_by=alert.decided_by))
         check_related(related, related_seen)
+        withdraw_related(user, alert, related)
         reopen(user, dataset, [alert, *related])
         alert = reread(user, alert)
         is_in_queue = alert.queue.date == dataset.today and alert.slot != AlertSlot.FLAGGED

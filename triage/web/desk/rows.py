@@ -121,11 +121,12 @@ class RowLayout:
         return sorted(self.names, key=lambda name: (name not in leading, name not in self._in_use))
 
     def beside(self, entity: Sequence[str], named: Sequence[str]) -> list[str]:
-        """The columns that best tell one of an entity's rows from another, in the file's order."""
+        """The columns that best tell one of an entity's rows from another. The first are those that fit a phone."""
         roles = self.roles
         names = (roles.time, roles.amount, *named, *roles.entities, *roles.categories, *roles.measures)
         chosen = list(dict.fromkeys(name for name in names if name not in (None, *entity)))[:NEIGHBOUR_COLUMNS]
-        return [name for name in self.names if name in chosen]
+        in_file_order = [name for name in self.names if name in chosen]
+        return sorted(in_file_order, key=lambda name: name not in (roles.time, roles.amount))
 
     def _figure(self, alert: Alert) -> tuple[str, str]:
         """The row's amount, or for an episode the figure that its first reason tells, with its column's label."""

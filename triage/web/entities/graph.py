@@ -26,6 +26,8 @@ class Graph:
     """SVG paths."""
     width: int
     height: int
+    is_deep: bool
+    """It has a second step, and so is too wide for a phone."""
     node_width: int = NODE_WIDTH
     node_height: int = NODE_HEIGHT
 
@@ -48,7 +50,7 @@ def graph_of(profile: Profile, links: list[Link], layout: RowLayout) -> Graph:
             x, y = depth * COLUMN_PITCH + 1, top + place * ROW_PITCH + 3
             nodes[link.entity] = Node(layout.entity(link.entity), x, y, link.confirmed > 0)
     edges = [_curve(nodes[link.through or profile.entity], nodes[link.entity]) for link in direct + further]
-    return Graph(list(nodes.values()), edges, (len(columns) - 1) * COLUMN_PITCH + NODE_WIDTH + 2, height)
+    return Graph(list(nodes.values()), edges, (len(columns) - 1) * COLUMN_PITCH + NODE_WIDTH + 2, height, bool(further))
 
 
 def _curve(start: Node, end: Node) -> str:

@@ -1,5 +1,7 @@
 import pytest
 
+from triage.domain.cases.contents import add_rows, keys_in, keys_of_alerts
+from triage.domain.cases.lifecycle import open_case
 from triage.domain.errors import Conflict
 from triage.domain.queues.today import progress_of
 from triage.domain.review.claims import claim
@@ -50,6 +52,16 @@ def test_one_undo_takes_it_all_back(ring, confirmed, analyst):
     settle_related(analyst, confirmed, ring.keys(2, 3))
     undo_verdict(analyst, confirmed)
     assert taught(ring) == []
+
+
+@pytest.mark.parametrize("undo", [take_back_related, undo_verdict])
+def test_an_undo_takes_out_of_a_case_only_the_rows_that_came_in_as_settled(ring, confirmed, analyst, undo):
+    case = open_case(analyst, ring.dataset, ring.keys(1, 2), title="Ring")
+    settle_related(analyst, confirmed, ring.keys(2, 3))
+    add_rows(analyst, case, keys_of_alerts(analyst, ring.dataset, [confirmed.pk]))
+    assert sorted(keys_in(case)) == ring.keys(1, 2, 3)
+    undo(analyst, confirmed)
+    assert sorted(keys_in(case)) == ring.keys(1, 2)
 
 
 def test_a_row_that_a_colleague_holds_is_left_to_them(ring, confirmed, analyst, lead):

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.support.factories import api_for, make_alert, make_user
+from tests.support.feeds import payments, upload
+from triage.domain.datasets.settings import update_dataset
 from triage.domain.errors import Conflict
 from triage.domain.review.claims import assign, claim, claim_next, hand_back
 from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict
@@ -60,6 +62,15 @@ def test_assigning_takes_no_alert_from_its_holder_or_from_an_unseen_assignee(dat
     result = assign(lead, dataset, [alert.pk, waiting.pk], other, {waiting.pk: Version.of(waiting)})
     assert (result.done, dataset.alerts.held_by(analyst).get()) == (0, alert)
     assert not dataset.alerts.filter(assignee=other).exists()
+
+
+def test_a_lower_capacity_drops_assigned_alerts_last(dataset, lead, analyst, run_jobs):
+    upload(lead, dataset, payments(60), run_jobs)
+    last = dataset.alerts.latest("position")
+    assign(lead, dataset, [last.pk], analyst)
+    update_dataset(lead, dataset, capacity=2)
+    run_jobs()
+    assert (dataset.alerts.count(), dataset.alerts.get(assignee=analyst).key) == (2, last.key)
 
 
 def test_a_lead_hands_back_only_from_the_holder_that_they_saw(dataset, alert, analyst, lead):
