@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from triage.domain.review.exports import EXPORTS
 from triage.domain.threshold.recalibration import ACTIONS
-from triage.models import ApiToken, Attachment, Connection, User
+from triage.models import ApiToken, Attachment, Connection, Draft, User
 from triage.models.studies import StudyKind
 from triage.web.accounts.people import REMEDIES
 from triage.web.cases.actions import STEPS
@@ -42,6 +42,7 @@ def records_of(dataset):
         "invitation_id": _first(dataset.invitations),
         "job_id": _first(dataset.jobs),
         "list_id": _first(dataset.lists),
+        "notice_id": _first(dataset.drift_notices),
         "row_key": dataset.alerts.decided().earliest("pk").key,
         "rule_id": _first(dataset.rules),
         "session_id": UserSession.objects.get_or_create(user=lead, session_key="elsewhere", ip="::1")[0].pk,
@@ -62,7 +63,8 @@ def _first(records):
 
 def addresses(dataset, **other_records):
     """Leaves out those that name a kind of record which the dataset lacks."""
-    records = records_of(dataset) | other_records
+    usual = records_of(dataset) | other_records
+    by_name = {"first-preview": {"draft_id": _first(Draft.objects.filter(dataset=None))}}
     words = {
         "action": ["cancel", "retry", "remove", *ACTIONS],
         "check": ["duplicate"],
@@ -78,6 +80,7 @@ def addresses(dataset, **other_records):
     }
     for name, arguments in _patterns(get_resolver().url_patterns):
         assert name, "Give every URL pattern a name"
+        records = usual | by_name.get(name, {})
         if any(records.get(each, "") is None for each in arguments):
             continue
         for values in product(*([records[each]] if each in records else words[each] for each in arguments)):

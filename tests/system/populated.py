@@ -33,7 +33,8 @@ MARKUP = f'"><{SECRET}>'
 """Stands in every text that people choose, so that a test can see one leak or turn into markup."""
 
 
-def populate(run_jobs):
+def populate(run_jobs, change=lambda rows, part: rows):
+    """`change` may alter each file's rows before they are sent."""
     admin = users.add_user("admin", "admin", PASSWORD)
     lead = users.add_user("lead", "lead", PASSWORD)
     dataset = create_dataset(lead, name=f"Payments {MARKUP}", capacity=50, guidelines=MARKUP, verdict_reasons=[MARKUP])
@@ -47,7 +48,7 @@ def populate(run_jobs):
     tokens.create_token(lead, MARKUP)
 
     for part in (0, 1):
-        receiving.add_upload(lead, dataset, rows_file(part))
+        receiving.add_upload(lead, dataset, _file(change(rows_of(part), part)))
     run_jobs()
     dataset.refresh_from_db()
 
@@ -65,11 +66,12 @@ def populate(run_jobs):
     named_lists.save_list(lead, dataset, MARKUP, [MARKUP])
     deriving.save_derived(lead, dataset, f"lower {MARKUP}", f"lower(`country {MARKUP}`)", "ignored")
     recalibration.update_policy(lead, dataset, target_precision=0.5)
-    import_outcomes(lead, dataset, _file(_rows(part=0)[["payment_id", "fraud"]]))
+    import_outcomes(lead, dataset, _file(rows_of(part=0)[["payment_id", "fraud"]]))
     start_study(lead, dataset, "report")
     request_erasure(lead, dataset, "card", "somebody who was never here")
     run_jobs()
-    drafts.start_draft(lead, rows_file(part=2), dataset)
+    for to in (dataset, None):
+        drafts.start_draft(lead, _file(change(rows_of(2), 2)), to)
     run_jobs()
     assert list(dataset.jobs.exclude(state="done").values_list("kind", "error")) == []
     return dataset
@@ -97,12 +99,14 @@ def _automate(admin, lead, dataset):
 
 
 def rows_file(part):
-    return _file(_rows(part))
+    return _file(rows_of(part))
 
 
-def _rows(part):
+def rows_of(part):
     rows = payments(start=f"2024-03-0{part + 1}", seed=part)
     rows.insert(0, "payment_id", [f"P{part}-{number:04}" for number in rows.index])
+    if part == 1:
+        rows["country"] = rows["country"].replace(["FR", "NL"], "ES")  # For a notice of drift.
     rows[["card", "country"]] += MARKUP
     return rows.rename(columns={"country": f"country {MARKUP}"})
 

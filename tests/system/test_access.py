@@ -1,18 +1,15 @@
 """Walks every address as every kind of person. A new view gets the strictest rule until it is listed here."""
 
 import pytest
-from django.db import transaction
-from django.test import Client
 
 from tests.support.factories import make_user
 from tests.system.addresses import addresses, records_of
 from tests.system.populated import SECRET, populate
-from triage.domain.accounts.tokens import create_token
+from tests.system.walking import walk
 from triage.domain.datasets.settings import create_dataset
 from triage.models import User
 
-PAGE_METHODS = ("GET", "POST")
-API_METHODS = (*PAGE_METHODS, "PUT", "PATCH", "DELETE")
+ROLES = ["viewer", "analyst", "lead", "admin"]
 REFUSED = (403, 404, 405)
 
 PUBLIC = {
@@ -32,18 +29,19 @@ ADMINS_ONLY = {
     *("sign-in-policy", "service-account-new", "audit", "audit-export", "api-audit"),
     *("connections", "connection-new", "connection", "api-connection"),
 }
+ADMINS_CHANGE = {"api-connections"}
 # Members may read the rest, and only leads may change it.
 LEADS_READ = {
     *("dataset-privacy", "api-erasures", "api-erasure"),
     *("dataset-words",),
-    *("dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "dataset-new", "preview"),
+    *("dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "dataset-new"),
+    *("preview", "first-preview"),
     *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),
     *("rule-new", "rule-edit", "list-new", "list", "api-list"),
     *("sources", "source-new", "source", "dataset-from-source", "webhooks", "webhook", "api-webhooks"),
     *("api-deliveries", "api-block-list", "api-block-list-text", "api-sources", "api-connections"),
 }
 ANALYSTS_READ = {"review", "case-new"}
-FOR_ITS_HOLDER = {"api-hand-back"}
 ANALYSTS_CHANGE = {
     *("review", "review-more", "decide", "alert", "alerts", "alerts-all", "alerts-unsure", "alert-entity"),
     *("api-next", "api-more", "api-claim", "api-hand-back", "api-snooze"),
@@ -52,29 +50,18 @@ ANALYSTS_CHANGE = {
     *("api-case-remove", "api-case-close", "api-case-reopen", "api-case-merge", "api-case-comments"),
     "api-case-attachments",
 }
+# Those that name one person's record, which others with the same role do not get.
+FOR_ITS_OWNER = {"api-hand-back", "preview", "first-preview"}
+# The walk has no second factor, provider or secret link. The tests of accounts and of metrics go there.
+NEED_A_SECRET_OR_A_STATE = {
+    *("join", "metrics", "mfa_deactivate_totp", "mfa_download_recovery_codes", "mfa_view_recovery_codes"),
+    *("openid_connect_login", "openid_connect_callback", "openid_connect_backchannel_logout"),
+}
 
 
 @pytest.fixture
 def used(run_jobs):
     return populate(run_jobs)
-
-
-def walk(user, places, methods=None, *, checks_csrf=False):
-    """Each request meets the same database. A view that fails gives its 500, so that one run shows them all."""
-    client = Client(checks_csrf, raise_request_exception=False)
-    token = {"Authorization": f"Token {create_token(user, 'walk')}"} if user else {}
-    if user:
-        client.force_login(user)
-    session = client.cookies.output(header="", attrs=[], sep=";")
-    for address in places:
-        headers, body = (token, '{"name": "Walk"}') if address.is_api else ({}, "")
-        for method in methods or (API_METHODS if address.is_api else PAGE_METHODS):
-            client.cookies.load(session)
-            with transaction.atomic():
-                response = client.generic(method, address.path, body, "application/json", headers=headers)
-                response.body = response.getvalue().decode(errors="replace")
-                transaction.set_rollback(True)
-            yield address, method, response
 
 
 def breaches(visits, is_right):
@@ -87,29 +74,30 @@ def breaches(visits, is_right):
 
 def test_only_those_with_the_right_to_it_get_anything(used):
     """One test, because filling the installation takes longer than walking it."""
-    assert None not in records_of(used).values()
+    assert [name for name, record in records_of(used).items() if record is None] == []
     everywhere = list(addresses(used))
-    assert (PUBLIC | OWN | ADMINS_ONLY | LEADS_READ | ANALYSTS_CHANGE) - {
-        address.name for address in everywhere
-    } == set()
-    admin, lead, analyst, viewer = (User.objects.get(username=name) for name in ("admin", "lead", "analyst", "viewer"))
+    listed = PUBLIC | OWN | ADMINS_ONLY | LEADS_READ | ANALYSTS_CHANGE
+    assert listed - {address.name for address in everywhere} == set()
+    people = {role: User.objects.get(username=role) for role in ROLES}
     outsider = make_user("lead")
     theirs = create_dataset(outsider, name="Theirs")
     through_theirs = [address for address in addresses(used, dataset_id=theirs.pk) if address.records > {"dataset_id"}]
 
-    as_lead = list(walk(lead, everywhere))
-    served = {(address, method) for address, method, response in as_lead if response.status_code < 400}
-    assert len(served) > len(everywhere) / 3
+    visits = {role: list(walk(user, everywhere)) for role, user in people.items()}
+    offered = {
+        (address, method): response.status_code
+        for address, method, response in visits["lead"] + visits["admin"]
+        if not is_refused(response)
+    }
+    never_served = {address.name for address in everywhere} - {address.name for address, _ in offered}
 
     found = {
+        "nobody is served": sorted(never_served ^ NEED_A_SECRET_OR_A_STATE),
         "anonymous": breaches(walk(None, everywhere), is_sent_to_sign_in),
         "outsider": breaches(walk(outsider, everywhere), is_kept_out),
         "outsider, through their own dataset": breaches(walk(outsider, through_theirs), is_kept_out),
-        "viewer": breaches(walk(viewer, everywhere), may_do_only(served, set(), set())),
-        "analyst": breaches(walk(analyst, everywhere), may_do_only(served, ANALYSTS_READ, ANALYSTS_CHANGE)),
-        "lead": breaches(as_lead, is_served_safely_but_for(ADMINS_ONLY)),
-        "admin": breaches(walk(admin, everywhere, ["GET"]), is_served_safely_but_for(set())),
-        "another site": breaches(walk(admin, everywhere, ["POST"], checks_csrf=True), is_refused_as_forged),
+        "another site": breaches(walk(people["admin"], everywhere, ["POST"], checks_csrf=True), is_refused_as_forged),
+        **{role: breaches(visits[role], gets_all_and_only_what_is_open(role, offered)) for role in ROLES},
     }
     report = "\n".join(f"{who}: {line}" for who, lines in found.items() for line in lines)
     if report:
@@ -129,24 +117,28 @@ def is_kept_out(address, method, response):
     return SECRET not in response.body and (response.status_code in REFUSED or not is_closed)
 
 
-def may_do_only(served_to_lead, also_reads, changes):
-    """They are refused what is closed to them, and get as much of the rest as a lead does."""
-    unreadable = (ADMINS_ONLY | LEADS_READ | ANALYSTS_READ) - also_reads
+def is_refused(response):
+    return response.status_code in (401, *REFUSED) or response.get("Location", "").startswith("/login/?next=")
+
+
+def least_role(name, method):
+    if name in ADMINS_ONLY or (name in ADMINS_CHANGE and method != "GET"):
+        return "admin"
+    if method == "GET":
+        return "lead" if name in LEADS_READ else "analyst" if name in ANALYSTS_READ else "viewer"
+    return "viewer" if name in PUBLIC | OWN else "analyst" if name in ANALYSTS_CHANGE else "lead"
+
+
+def gets_all_and_only_what_is_open(role, offered):
+    """`offered` has the status of each request that a lead or an admin was not refused."""
 
     def is_right(address, method, response):
-        is_open = address.name not in unreadable if method == "GET" else address.name in PUBLIC | OWN | changes
-        if response.status_code in REFUSED:
-            return not (is_open and (address, method) in served_to_lead) or address.name in FOR_ITS_HOLDER
-        return is_open and is_safe_to_show(address, response)
-
-    return is_right
-
-
-def is_served_safely_but_for(names):
-    def is_right(address, method, response):
-        if address.name in names:
-            return response.status_code in REFUSED
-        return response.status_code != 403 and is_safe_to_show(address, response)
+        if ROLES.index(role) < ROLES.index(least_role(address.name, method)):
+            return is_refused(response)
+        if (address, method) not in offered or address.name in FOR_ITS_OWNER:
+            return is_safe_to_show(address, response)
+        is_as_theirs = method != "GET" or response.status_code == offered[address, method]
+        return is_as_theirs and not is_refused(response) and is_safe_to_show(address, response)
 
     return is_right
 

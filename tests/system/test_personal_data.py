@@ -9,66 +9,24 @@ from zipfile import ZipFile, is_zipfile
 
 import pytest
 from django.urls import Resolver404, resolve
-from stdnum import iban, luhn
 
-from tests.system import populated
+from tests.support.factories import api_for
+from tests.support.receivers import deliver
+from tests.support.traces import traces_of
 from tests.system.addresses import Address, addresses
-from tests.system.test_access import walk
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.queues import rulebook
-from triage.domain.review import claims, verdicts
-from triage.models import AuditEvent, Rule, User
+from tests.system.planted import MARKS, plant
+from tests.system.walking import walk
+from triage.models import Attachment, AuditEvent, User
 
-CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"
-MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}|{EMAIL_MARK}|{SALARY_MARK}")
+pytestmark = [pytest.mark.stress, pytest.mark.django_db(transaction=True)]
+
 LINKS_A_VIEW = 4
-
-
-def card_of(number):
-    start = f"{CARD_MARK}{number:07}"
-    return start + luhn.calc_check_digit(start)
-
-
-def iban_of(number):
-    account = f"{IBAN_MARK}{number:010}"
-    return f"DE{iban.calc_check_digits(f'DE00{account}')}{account}"
-
-
-def with_planted_values(rows):
-    people = rows["card"].str.extract(r"(\d+)")[0].astype(int)
-    return rows.assign(
-        card=people.map(card_of),
-        account=(people // 2).map(iban_of),
-        email=people.map(f"{EMAIL_MARK}{{}}@example.org".format),
-        salary=int(SALARY_MARK) * 100 + people + 60 * (rows["fraud"] & (people < 40)),
-        message=[
-            f"refund number {number % 7} was asked for on the card {card_of(person)} today"
-            for number, person in enumerate(people)
-        ],
-    )
-
-
-@pytest.fixture
-def planted(run_jobs, monkeypatch):
-    usual_rows = populated._rows
-    monkeypatch.setattr(populated, "_rows", lambda part: with_planted_values(usual_rows(part)))
-    dataset = populated.populate(run_jobs)
-    lead, analyst = (User.objects.get(username=name) for name in ("lead", "analyst"))
-    update_dataset(lead, dataset, masked_columns=["email", "salary"])
-    alert = dataset.alerts.decided().earliest("pk")
-    note = f"Rang {alert.cells['email']} about {alert.cells['card']} and {iban.format(alert.cells['account'])}"
-    verdicts.record_verdict(analyst, alert, "confirm", note=note)
-    for column in ("card", "email"):
-        condition = {"column": column, "operator": "is", "value": alert.cells[column]}
-        rulebook.add_rule(lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition]))
-    run_jobs()
-    claims.claim_next(analyst, dataset)
-    return dataset
+SEARCHES = ("entities", "api-entities", "search", "alerts-all", "api-alerts", "history", "rows", "api-rows", "cases")
 
 
 def text_of(response):
     """All that the answer holds, unpacked, and without the separators that a long number is written with."""
-    content = response.content_bytes
+    content = response.data
     if is_zipfile(io.BytesIO(content)):
         with ZipFile(io.BytesIO(content)) as archive:
             content = b"".join(map(archive.read, archive.namelist()))
@@ -105,17 +63,48 @@ def leaks_to(user, places):
             yield f"{user}: {method} {address.path}: {text[max(found.start() - 70, 0) : found.end() + 20]!r}"
 
 
-@pytest.mark.stress
-def test_no_role_is_shown_a_masked_value_anywhere(planted):
-    everywhere = list(addresses(planted))
+def everywhere_in(dataset):
+    """The planted case, list and rule come after the first of their kind, and so does the failed upload."""
+    planted = {
+        "attachment_id": Attachment.objects.latest("pk").pk,
+        "case_id": dataset.cases.latest("pk").pk,
+        "list_id": dataset.lists.latest("pk").pk,
+        "rule_id": dataset.rules.latest("pk").pk,
+        "source_id": dataset.sources.latest("pk").pk,
+        "upload_id": dataset.uploads.filter(status="failed").earliest("pk").pk,
+    }
+    places = list(dict.fromkeys([*addresses(dataset), *addresses(dataset, **planted)]))
     searches = [
         Address(each.name, f"{each.path}?q={query}", each.records)
-        for each in everywhere
-        if each.name
-        in ("entities", "api-entities", "search", "alerts-all", "api-alerts", "history", "rows", "api-rows")
+        for each in places
+        if each.name in SEARCHES
         for query in ("0", "example")
     ]
-    people = User.objects.filter(username__in=["viewer", "analyst", "lead", "admin"])
-    if leaks := [leak for user in people for leak in leaks_to(user, everywhere + searches)]:
+    return places + searches
+
+
+def test_a_masked_value_is_shown_and_sent_to_nobody_and_an_erased_one_is_gone(run_jobs, receiver, mailbox, tmp_path):
+    dataset, person = plant(run_jobs, receiver, tmp_path)
+    people = {role: User.objects.get(username=role) for role in ("viewer", "analyst", "lead", "admin")}
+
+    deliver()
+    posted = [each.body.decode() for each in receiver.received]
+    mailed = [f"{each['Subject']} {each.get_content()}" for each in mailbox]
+    assert "u2022" in "".join(posted) or "••••" in "".join(posted)
+    assert "••••" in "".join(mailed)
+    leaks = [f"Sent: {text}" for text in posted + mailed if MARKS.search(text)]
+    everywhere = everywhere_in(dataset)
+    leaks += [leak for user in people.values() for leak in leaks_to(user, everywhere)]
+    leaks += [
+        f"Audit log: {text}" for text in AuditEvent.objects.values_list("detail", flat=True) if MARKS.search(text)
+    ]
+
+    assert len(traces_of(person["card"])) > 15
+    erasure = {"column": "card", "value": person["card"]}
+    assert api_for(people["lead"]).post(f"/api/v1/datasets/{dataset.pk}/erasures/", erasure).status_code == 202
+    assert {job.state for job in run_jobs()} == {"done"}
+    leaks += [f"Not erased: {place}" for place in traces_of(person["card"], person["email"])]
+    after = walk(people["lead"], list(addresses(dataset)), ["GET"])
+    leaks += [f"Fails once erased: {address.path}" for address, _, response in after if response.status_code == 500]
+    if leaks:
         pytest.fail("\n".join(leaks))
-    assert not MARKS.search(str(list(AuditEvent.objects.values_list("detail"))))

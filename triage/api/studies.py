@@ -14,7 +14,7 @@ from detection.evaluation.comparison.standings import Comparison, Standing
 from detection.evaluation.comparison.trial import TrialPlan
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.domain.permissions import Permission, datasets_of
+from triage.domain.permissions import Permission, datasets_of, require
 from triage.domain.studies.actions import remove_study, start_study
 from triage.domain.studies.adoption import adopt
 from triage.domain.studies.base_rate import Expectation, expect
@@ -128,7 +128,9 @@ class Adopt(Endpoint):
     )
     def post(self, request: Request, study_id: int) -> Response:
         """Changes the dataset's ranking settings and roles to the entrant's. Safe to send twice."""
-        adopt(self.user, _study(self.user, study_id), **self.body(EntrantSerializer))
+        study = _study(self.user, study_id)
+        require(self.user, Permission.MANAGE, study.dataset)
+        adopt(self.user, study, **self.body(EntrantSerializer))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

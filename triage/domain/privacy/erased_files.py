@@ -19,8 +19,11 @@ from triage.models import Draft, Upload
 
 
 def erase_from_file(upload: Upload, eraser: Eraser) -> None:
-    """A file that holds an erased value, or may hide one, gives way to a Parquet file of its rows without it."""
-    if not (eraser and upload.source):
+    """A file that holds an erased value, or may hide one, gives way to a Parquet file of its rows without it.
+
+    One that failed is deleted instead: it would pass for the whole file, without the lines that made it fail.
+    """
+    if not (eraser and upload.source and upload.is_finished):
         return
     try:
         table = _read(upload, upload.source)
@@ -29,7 +32,7 @@ def erase_from_file(upload: Upload, eraser: Eraser) -> None:
         return
     cleaned = eraser.table(table)
     if cleaned is not table or _has_unread_parts(table) or any(eraser.text(each) != each for each in table.notices):
-        replace_file(upload, _store(upload, cleaned))
+        replace_file(upload, _store(upload, cleaned) if upload.is_live else "")
 
 
 def replace_file(upload: Upload, source: str) -> None:

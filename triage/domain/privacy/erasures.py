@@ -93,7 +93,7 @@ def erase(job: Job) -> None:
     uploads = list(dataset.uploads.exclude(source="").order_by("pk"))
     for done, upload in enumerate(uploads):
         report_progress(job, FILES_DONE * done / len(uploads))
-        upload.refresh_from_db(fields=["source"])
+        upload.refresh_from_db(fields=["source", "status", "is_live"])
         erase_from_file(upload, in_rows)
     rewrite_rows(dataset, in_rows.rows)
     if dataset.columns:

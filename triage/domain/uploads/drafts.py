@@ -23,7 +23,7 @@ from triage.domain.errors import Conflict, get_or_not_found
 from triage.domain.permissions import Permission, datasets_of, may_create_datasets, require
 from triage.domain.storage.revisions import Revision
 from triage.domain.uploads.merging import Answers, Arrival, Merger
-from triage.domain.uploads.reading import check_columns, check_fit, dump_options, read_source
+from triage.domain.uploads.reading import FILE_GONE, check_columns, check_fit, dump_options, read_source
 from triage.domain.uploads.receiving import queue_upload, received
 from triage.domain.uploads.schema import Schema, schema_of
 from triage.domain.uploads.suggesting import wishes_of
@@ -65,6 +65,8 @@ def reopen_as_draft(user: User, upload: Upload) -> Draft:
     require(user, Permission.MANAGE, upload.dataset)
     if upload.status != Upload.Status.FAILED:
         raise Conflict("Only a file that could not be added can be previewed again.")
+    if not upload.source:
+        raise Conflict(FILE_GONE)
     fields = {name: getattr(upload, name) for name in ("dataset", "name", "source", "size", "options")}
     return Draft.objects.create(user=user, **fields)
 

@@ -26,6 +26,7 @@ from triage.domain.uploads.schema import Schema, columns_of
 from triage.models import Segment, Upload
 
 OPTIONS = TypeAdapter(ReadOptions)
+FILE_GONE = "Its file is no longer kept, after an erasure or the retention period. Send the file again."
 
 
 def dump_options(options: ReadOptions) -> dict[str, object]:
@@ -36,6 +37,8 @@ def read_source(
     source: str, given: ReadOptions, schema: Schema, chosen: Mapping[str, ColumnType], most_rows: int | None = None
 ) -> Table:
     """Read a stored file as the dataset's earlier files were read or, if it is laid out otherwise, afresh."""
+    if not source:
+        raise InputError(FILE_GONE)
     known = {column.name: column for column in schema.columns if column.name not in schema.blank}
     known |= {name: replace(known.get(name, Column(name, kind)), type=kind) for name, kind in chosen.items()}
     options = replace(given, known=tuple(known.values()), timezone=schema.timezone)

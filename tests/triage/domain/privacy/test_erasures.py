@@ -1,20 +1,19 @@
 import io
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from django.apps import apps
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.db import connection
 
 from tests.support.factories import api_for
-from tests.support.uploads import counts, stored, stored_files
+from tests.support.traces import traces_of
+from tests.support.uploads import counts, stored
 from triage.domain.cases import attachments, comments, lifecycle
+from triage.domain.errors import Conflict
 from triage.domain.privacy.erasures import request_erasure
 from triage.domain.queues import named_lists, rulebook
 from triage.domain.review import claims, verdicts
 from triage.domain.storage.rows import count_rows
+from triage.domain.uploads.drafts import reopen_as_draft
 from triage.domain.uploads.rebuilding import rebuild
 from triage.domain.uploads.receiving import add_upload
 from triage.models import Rule
@@ -45,16 +44,7 @@ def rows(first=0, last=120, *, with_ids=True):
 
 
 def traces(marks=(PERSON, CARD, STREET)):
-    """Where the marks can still be read: in a record, in a stored file, packed or not, or in the database's files."""
-    places = {model.__name__: str(list(model._base_manager.values())) for model in apps.get_models()}
-    for name in stored_files():
-        with default_storage.open(name) as file:
-            content = file.read()
-        places[name] = str(pd.read_parquet(io.BytesIO(content)).to_csv() if content.startswith(b"PAR1") else content)
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        database = Path(connection.settings_dict["NAME"])
-        places |= {path.name: str(path.read_bytes()) for path in database.parent.glob(f"{database.name}*")}
-    return sorted(name for name, text in places.items() if any(mark.lower() in text.lower() for mark in marks))
+    return traces_of(*marks)
 
 
 @pytest.fixture
@@ -113,6 +103,22 @@ def test_a_later_upload_brings_nothing_back_and_doubles_nothing(add, erase, data
     assert add(rows(150, 170).drop(columns="amount")).status == "failed"
     assert traces() == []
     assert stored(dataset, "country").count(None) == 0
+
+
+def test_a_file_that_waits_behind_an_erasure_is_judged_as_it_was_sent(add, lead, dataset):
+    add(rows(0, 40))
+    request_erasure(lead, dataset, "user", PERSON)
+    dear = rows(40, 80).assign(amount=lambda table: table["amount"].astype(str).mask(table.index == 5, PERSON))
+    failed = add(dear)
+    assert (failed.status, "row 6" in failed.error, count_rows(dataset), traces()) == ("failed", True, 40, [])
+    with pytest.raises(Conflict, match="no longer kept"):
+        reopen_as_draft(lead, failed)
+
+
+def test_a_person_named_like_a_field_leaves_other_records_whole(add, erase, lead, dataset):
+    add(rows().replace(PERSON, "text"))
+    erase("user", "text")
+    assert all(reason["text"] for alert in dataset.alerts.all() for reason in alert.reasons)
 
 
 def test_a_rebuild_from_the_cleaned_files_gives_the_same_rows(add, erase, lead, dataset, run_jobs):

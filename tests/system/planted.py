@@ -1,0 +1,107 @@
+"""Card numbers, IBANs and masked columns with a mark in each value, put wherever a value can get."""
+
+import re
+
+import pandas as pd
+from django.core.files.base import ContentFile
+from stdnum import iban, luhn
+
+from tests.support.sources import add_source, connect, pull
+from tests.system import populated
+from triage.domain.cases.attachments import attach
+from triage.domain.cases.comments import add_comment
+from triage.domain.cases.lifecycle import open_case
+from triage.domain.datasets.settings import update_dataset
+from triage.domain.outcomes.imports import import_outcomes
+from triage.domain.outgoing import audiences, notifications, webhooks
+from triage.domain.queues import deriving, named_lists, rulebook
+from triage.domain.review import claims, verdicts
+from triage.domain.review.notes import Words
+from triage.domain.uploads.receiving import add_upload
+from triage.models import Rule, User
+
+CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"
+MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}|{EMAIL_MARK}|{SALARY_MARK}", re.IGNORECASE)
+
+
+def card_of(number):
+    start = f"{CARD_MARK}{number:07}"
+    return start + luhn.calc_check_digit(start)
+
+
+def iban_of(number):
+    account = f"{IBAN_MARK}{number:010}"
+    return f"DE{iban.calc_check_digits(f'DE00{account}')}{account}"
+
+
+def with_planted_values(rows, part):
+    """`settled to` and `desk` change with each part, for notices of drift. Some payments are made twice."""
+    rows.loc[1::50, ["card", "amount"]] = rows.loc[::50, ["card", "amount"]].to_numpy()
+    people = rows["card"].str.extract(r"(\d+)")[0].astype(int)
+    halves = pd.Series(rows.index % 2 + 2 * part)
+    return rows.assign(
+        card=people.map(card_of),
+        account=(people // 2).map(iban_of),
+        email=people.map(f"{EMAIL_MARK}{{:02}}@example.org".format),
+        salary=int(SALARY_MARK) * 100 + people + 60 * (rows["fraud"] & (people < 40)),
+        desk=halves.map(f"{EMAIL_MARK} desk {{}}".format),
+        message=[
+            f"refund number {number % 7} was asked for on the card {card_of(person)} today"
+            for number, person in enumerate(people)
+        ],
+        **{"settled to": (halves + 100).map(iban_of)},
+    )
+
+
+def plant(run_jobs, receiver, folder):
+    """Returns the dataset, and the cells of the person whom everyone writes about."""
+    dataset = populated.populate(run_jobs, with_planted_values)
+    admin, lead, analyst = (User.objects.get(username=name) for name in ("admin", "lead", "analyst"))
+    update_dataset(lead, dataset, masked_columns=["email", "salary", "desk"])
+    _ask_for_messages(lead, dataset, receiver)
+    alert = dataset.alerts.decided().earliest("pk")
+    _write_about(alert, lead, analyst)
+    _make_rules(alert.cells, lead, dataset)
+    _send_files(alert.cells, lead, dataset, folder)
+    pull(add_source(lead, dataset, connect(admin, "folder", folder), quiet_minutes=0), run_jobs)
+    claims.claim_next(analyst, dataset)
+    return dataset, alert.cells
+
+
+def _ask_for_messages(lead, dataset, receiver):
+    webhooks.remove_webhook(lead, dataset.webhooks.get())
+    webhooks.add_webhook(lead, dataset, receiver.url, audiences.WEBHOOK_EVENTS, with_cells=True)
+    User.objects.filter(pk=lead.pk).update(email="lead@example.org")
+    notifications.subscribe(lead, dataset, list(audiences.NOTIFICATIONS), with_cells=True)
+
+
+def _write_about(alert, lead, analyst):
+    dataset, cells = alert.dataset, alert.cells
+    text = f"Rang {cells['email']} about {cells['card']} and {iban.format(cells['account'])}"
+    verdicts.record_verdict(analyst, alert, "confirm", note=text)
+    claims.snooze(analyst, claims.claim_next(analyst, dataset), words=Words("", f"Like {cells['card']}"))
+    case = open_case(lead, dataset, [alert.key], title=f"Card {cells['card']}", summary=text)
+    add_comment(analyst, case, f"@lead {text}")
+    attach(lead, case, ContentFile(b"A statement", name=f"{cells['card']}.txt"))
+
+
+def _make_rules(cells, lead, dataset):
+    deriving.save_derived(lead, dataset, "lower email", "lower(email)", "category")
+    deriving.save_derived(lead, dataset, "lower account", "lower(account)", "ignored")
+    named_lists.save_list(lead, dataset, "Cards", [cells["card"], card_of(3)])
+    for column in ("card", "email"):
+        conditions = [{"column": column, "operator": "is", "value": cells[column]}]
+        note = f"As on {cells['card']}"
+        rule = Rule(dataset=dataset, kind="watchlist", stored_conditions=conditions, note=note, urgent=True)
+        rulebook.add_rule(lead, rule)
+
+
+def _send_files(cells, lead, dataset, folder):
+    """A good one and a bad one, from a source and by hand. An error quotes the cell that it is about."""
+    good, bad = (with_planted_values(populated.rows_of(part), part) for part in (3, 4))
+    bad["amount"] = bad["amount"].astype(str).mask(bad.index == 9, f"as {cells['card']}")
+    good.to_csv(folder / "good.csv", index=False)
+    bad.to_csv(folder / f"{cells['card']}.csv", index=False)
+    add_upload(lead, dataset, ContentFile(bad.to_csv(index=False).encode(), f"{cells['card']}.csv"))
+    outcomes = f"payment_id,fraud\nP1-0001,1\n{cells['card']},1\n"
+    import_outcomes(lead, dataset, ContentFile(outcomes.encode(), f"{cells['card']}.csv"))
