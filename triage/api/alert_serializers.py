@@ -59,7 +59,7 @@ class AlertSerializer(MaskingSerializer):
     class Meta:
         model = Alert
         fields = ["id", "dataset", "date", "upload", "row", "key", "rank", "score", "reasons", "details", "cells"]
-        fields += ["is_urgent", "covers", "start", "end", "lease_until", "verdict", "version"]
+        fields += ["is_urgent", "covers", "start", "end", "kind", "lease_until", "verdict", "version"]
 
     def to_representation(self, alert: Alert) -> dict[str, Any]:
         mask, shown = self.mask_for(alert), super().to_representation(alert)

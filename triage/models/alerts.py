@@ -115,6 +115,7 @@ class Alert(models.Model):
     covers = models.JSONField(null=True, help_text="Keys of the other rows of its episode or group.")
     start = models.DateTimeField(null=True)
     end = models.DateTimeField(null=True)
+    kind = models.CharField(max_length=10, blank=True, help_text="Of an episode: spike, step, stuck or gap.")
 
     score = models.FloatField(null=True)
     slot = models.CharField(max_length=10, choices=AlertSlot)

@@ -21,7 +21,7 @@ from triage.domain.storage.rows import Row, fetch_rows, storable
 from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Queue
 
 ROW_FIELDS = ["upload", "row", "cells", "amount", "category"]
-PICKED_FIELDS = [*ROW_FIELDS, "covers", "start", "end"]
+PICKED_FIELDS = [*ROW_FIELDS, "covers", "start", "end", "kind"]
 PICKED_FIELDS += ["score", "slot", "source", "reasons", "is_urgent", "audit_probability", "position"]
 
 
@@ -135,6 +135,7 @@ def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
         covers=list(choice.covers) or None,
         start=choice.start,
         end=choice.end,
+        kind=choice.kind or "",
         score=choice.score,
         slot=choice.slot.value,
         source=choice.source,

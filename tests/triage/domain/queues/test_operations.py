@@ -97,6 +97,7 @@ def test_the_picture_shows_the_reasons_own_figure_span_and_range(dataset, lead, 
     band, _, average = chart.series
 
     assert (alert.start, alert.end, len(alert.keys)) == (frame["time"][600], frame["time"][623], 24)
+    assert api_for(lead).get(f"/api/v1/alerts/{alert.pk}/").json()["kind"] == "step"
     assert reason["actual"] == pytest.approx(frame["load"][600:624].mean())
     assert average.points == [(alert.start, reason["actual"]), (alert.end, reason["actual"])]
     assert {point[1:] for point in band.points} == {(reason["low"], reason["high"])}
