@@ -54,7 +54,7 @@ def label_outcomes(values: pa.Table, roles: Roles) -> NDArray[np.int8]:
     if unclear := [str(value) for value, meaning in meanings.items() if meaning is None]:
         raise InputError(
             f'It is not clear which values of column "{roles.label}" ({listed(unclear)}) mean an incident. '
-            "Say how each is read on the page, or name those that do with --incident-value or incident_values."
+            'Say how each is read on the page, or name those that do with the option "incident_values".'
         )
     return _by_row(label, meanings)
 

@@ -50,7 +50,7 @@ class LazyGroup(click.Group):
 
 
 def _with_flags(message: str) -> str:
-    """The reader and the server name a reading option in words that also suit a page. Here it is a flag."""
+    """The reader and the server name an option in words that also suit a page. Here it is a flag."""
 
     def flag(found: re.Match[str]) -> str:
         name = "--" + found[1].replace("_", "-")
@@ -58,6 +58,7 @@ def _with_flags(message: str) -> str:
         return f"{name} {answers}".strip()
 
     named = re.sub(r'the reading option "(\w+)"(?: to ([^.]+))?', flag, message)
+    named = named.replace('the option "incident_values"', "--incident-value")
     return named.replace("Set --", "Give --").replace("set --", "give --")
 
 

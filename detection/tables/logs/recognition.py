@@ -91,9 +91,10 @@ def _checked(layout: LogLayout, lines: pa.Array) -> LogLayout:
 
 
 def _declared_layout(head: str, lines: pa.Array) -> LogLayout | None:
-    if fields := re.search(r"^#Fields: (.*\S)", head[:5000], re.MULTILINE):
+    top = "\n".join(lines[:20].to_pylist())
+    if fields := re.search(r"^#Fields: (.*\S)", top, re.MULTILINE):
         return declared_layout("W3C log", fields[1].split(), "#")
-    if fields := re.search(r"^#fields\t(.*\S)", head[:5000], re.MULTILINE):
+    if fields := re.search(r"^#fields\t(.*\S)", top, re.MULTILINE):
         return declared_layout("Zeek", fields[1].split("\t"), "#", gap=r"\t")
     return None if any(separator in head for separator in SEPARATORS.values()) else _spaced_layout(lines)
 

@@ -108,6 +108,12 @@ def test_a_stack_trace_stays_with_its_line_and_a_stray_line_is_kept(read, monkey
     assert "kept as text: 1 in all" in table.notices[1]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_log_s_own_list_of_fields_is_found_below_its_other_remarks(read, ending):
+    table = read(ending.join(["#Version: 1.0", "#Fields: c-ip sc-status", "192.0.2.7 200"]))
+    assert table.values.to_pylist() == [{"c_ip": "192.0.2.7", "sc_status": "200"}]
+
+
 def test_a_firewall_s_ports_are_no_measures(read):
     lines = (f"src=192.0.2.{line % 9} srcport={40_000 + line * 7 % 99} dpt={22 + line % 2}\n" for line in range(200))
     roles = suggest_roles(read("".join(lines)).values).roles

@@ -48,7 +48,7 @@ def test_a_label_says_incident_normal_or_unknown(cells, incident_values):
     ],
 )
 def test_a_value_whose_meaning_is_not_certain_is_named_and_never_guessed(cells, column, named):
-    with pytest.raises(InputError, match="--incident-value") as refusal:
+    with pytest.raises(InputError, match="incident_values") as refusal:
         outcomes_of(cells, column)
     assert f'"{named}"' in str(refusal.value)
 
