@@ -77,7 +77,8 @@ def test_a_large_dataset_does_so_by_the_next_day_and_with_its_verdicts(add, data
     assert len(Scoring.objects.get(dataset=dataset).blocks) > 2
 
 
-def test_a_row_is_judged_against_what_happened_before_it_whenever_that_came(add, dataset, twin):
+def test_a_row_is_judged_against_what_happened_before_it_whenever_that_came(add, dataset, twin, lead):
+    update_dataset(lead, dataset, eligible_days=90)
     november, december = (payments(300, start, days=30, seed=1).query("not fraud") for start in ("2023-11", "2023-12"))
     december.loc[december["card"] == "card-07", "amount"] *= 100
     november.loc[november.index[november["card"] == "card-07"][-1], "amount"] = 2000
