@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -92,3 +93,19 @@ def test_half_a_character_is_replaced(read):
 def test_each_kind_of_bad_json_has_its_own_message(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+KEYS = st.sampled_from(["", "a", "b", "columns", "rows", "name", "next"])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 9) | KEYS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.dictionaries(KEYS, VALUES, max_size=3) | st.lists(VALUES, max_size=3), min_size=1, max_size=3))
+def test_any_json_is_either_read_or_refused_with_a_message(read, documents):
+    with suppress(InputError):
+        table = read("\n".join(map(json.dumps, documents)))
+        assert len(table.cells(table.rows)) == len(table) > 0
