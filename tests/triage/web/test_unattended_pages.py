@@ -4,14 +4,16 @@ from prometheus_client.parser import text_string_to_metric_families
 from standardwebhooks import Webhook as Verifier
 
 from tests.support.factories import make_alert
+from tests.support.feeds import payments
 from tests.support.receivers import deliver
 from tests.support.sources import create_payments, payment_rows
 from triage.domain import clearance
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.outgoing.webhooks import add_webhook
+from triage.domain.queues.rulebook import add_rule
 from triage.domain.review.claims import claim_next
 from triage.domain.review.verdicts import record_verdict
-from triage.models import Dataset
+from triage.models import Dataset, Rule
 
 
 @pytest.mark.django_db(transaction=True)
@@ -73,6 +75,24 @@ def test_a_feed_is_set_up_from_its_connection_to_its_webhook(
     check_accessibility(page)
     message = receiver.received[-1]
     assert Verifier(secret).verify(message.body, message.headers)["data"]["row_id"].startswith("P2024-03-01")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_urgent_rows_are_marked_and_those_without_a_slot_can_be_given_one(
+    page, sign_in, live_server, lead, dataset, add, run_jobs, check_accessibility
+):
+    add(payments(60).assign(card=["stolen"] * 12 + [f"card-{number % 9}" for number in range(48)]))
+    condition = {"column": "card", "operator": "is", "value": "stolen"}
+    add_rule(lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], urgent=True))
+    run_jobs()
+    sign_in(lead)
+    page.goto(f"{live_server.url}/datasets/{dataset.pk}/alerts/")
+    expect(page.locator("tbody").get_by_text("Urgent", exact=True)).to_have_count(10)
+    expect(page.get_by_text("2 urgent rows have no slot today")).to_be_visible()
+    check_accessibility(page)
+    page.get_by_role("button", name="Add ten slots").click()
+    expect(page.locator(".screen-head").get_by_text("Urgent", exact=True)).to_be_visible()
+    assert dataset.queues.get().urgent_left_out == 0
 
 
 def test_every_page_of_a_restored_copy_says_so_until_an_admin_resumes(client, admin):

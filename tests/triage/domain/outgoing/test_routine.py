@@ -5,6 +5,7 @@ from django.utils.timezone import now
 
 from tests.support.factories import make_alert, make_queue
 from triage.domain.outgoing.routine import announce_routine
+from triage.models import Upload
 
 FRIDAY = datetime(2024, 3, 1, 9, tzinfo=UTC)
 
@@ -27,3 +28,12 @@ def test_each_queue_silence_and_week_is_announced_once(dataset, analyst):
     [late], [summary] = recorded(dataset, "feed.late"), recorded(dataset, "summary.weekly")
     assert late["text"].startswith("The feed is late")
     assert summary["text"].startswith("2024-02-26 to 2024-03-03. ")
+
+
+def test_a_feed_that_delivers_every_few_minutes_is_late_within_hours(dataset):
+    moments = [FRIDAY - timedelta(minutes=minutes) for minutes in range(5 * 24 * 60, -1, -10)]
+    Upload.objects.bulk_create(Upload(dataset=dataset, is_live=True, created_at=moment) for moment in moments)
+    for minutes, announced in ((80, 0), (120, 1)):
+        with time_machine.travel(FRIDAY + timedelta(minutes=minutes)):
+            announce_routine(dataset)
+        assert len(recorded(dataset, "feed.late")) == announced
