@@ -43,7 +43,7 @@ def check_roles(roles: Roles, types: Mapping[str, ColumnType]) -> None:
 
 def check_filled(roles: Roles, values: pa.Table) -> None:
     """Raise InputError if the time or the amount is blank throughout, as in an export that went wrong."""
-    needed = [name for name in (roles.time, roles.amount) if name in values.column_names]
+    needed = [name for name in (roles.time, roles.amount) if name and name in values.column_names]
     blank = [name for name in needed if values[name].null_count == len(values)]
     if blank and (len(values) > FEW or len(blank) > 1):
         raise InputError(f"Every row is blank in {listed(blank)}. Export the file again, or ignore what is blank.")

@@ -45,7 +45,8 @@ def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, temp
         signals.features[signal] = np.log1p(batch.own(values))
         signals.norms[signal] = float(np.quantile(values[usual], 0.95, method="higher"))
         is_high = batch.own(values > signals.norms[signal])
-        signals.views[signal] = surprise(batch.own(np.sqrt(values)), np.sqrt(values[usual])) * is_high
+        roots: Scores = np.sqrt(values)
+        signals.views[signal] = surprise(batch.own(roots), roots[usual]) * is_high
 
     oddness, places = (values[corpus.codes] for values in _spelling(corpus, corpus.count_rows(batch.is_usual)))
     signal = SPELLING.of(*about)

@@ -106,7 +106,7 @@ def _day(text: str, order: str, months: dict[str, int | None]) -> date | None:
 def _with_years(days: np.ndarray, written_by: date) -> np.ndarray:
     """The lines are in order, oldest or newest first, and the newest is as late as it can be."""
     steps = np.diff(days, prepend=days[0]).astype(int)
-    if np.sum(steps < 0) > max(1, 2 * np.sum(steps > 0)):
+    if np.count_nonzero(steps < 0) > max(1, 2 * int(np.count_nonzero(steps > 0))):
         return _with_years(days[::-1], written_by)[::-1]
     years = np.cumsum((steps < -NEW_YEAR_DAYS).astype(int) - (steps > OLD_YEAR_DAYS))
     months = days.astype("datetime64[M]")
