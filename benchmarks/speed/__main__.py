@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import commands, desk, logs, server, unattended
+from benchmarks.speed import commands, desk, ledger, logs, server, unattended
 from benchmarks.speed.inputs import Inputs
 
 SUITES = {
@@ -14,6 +14,7 @@ SUITES = {
     "growth": commands.growth,
     "logs": logs.logs,
     "log-growth": logs.log_growth,
+    "ledger": ledger.check_growth,
     "commands": commands.other_commands,
     "start": server.start,
     "upload": server.upload,

@@ -12,6 +12,7 @@ from triage.domain.datasets.settings import update_dataset
 from triage.domain.ledger import hits
 from triage.domain.review.claims import claim_next
 from triage.domain.review.verdicts import record_verdict
+from triage.web.desk.pictures import gallery_for
 
 BOOKS = with_rows(purchases(600), *(row for rows in PLANTED.values() for row in rows))
 BOOKS = BOOKS.assign(booked=BOOKS["booked"].dt.date).rename(columns={"gross": "amount"})
@@ -38,11 +39,17 @@ def test_a_workpaper_names_its_file_its_totals_and_each_hit_with_its_verdict(boo
 
     lines = list(csv.reader(io.StringIO(answer.getvalue().decode("utf-8-sig"))))
     facts = dict(line for line in lines if len(line) == 2)
-    assert (facts["Rows tested"], facts["Hits"], facts["Amount of the hits"]) == (str(len(BOOKS)), "1", "1234.56")
+    assert (facts["Rows tested"], facts["Hits"], facts["Amount of the rows listed"]) == (
+        str(len(BOOKS)),
+        "1",
+        "1234.56",
+    )
     assert float(facts["Total amount"]) == pytest.approx(BOOKS["amount"].sum())
     digest = hashlib.sha256(BOOKS.to_csv(index=False).encode()).hexdigest()
     assert ["rows.csv", digest, str(len(BOOKS))] in [line[1:4] for line in lines]
     assert [lines[-1][1], *lines[-1][3:5]] == [str(REPEAT), "confirm", lead.username]
+    assert lines[-1][5].endswith(f" row {REPEAT - 1}")
+    assert "2025-04-15" in lines[-1]
 
 
 def test_the_api_lists_the_hits_of_a_period_and_refuses_one_that_is_too_long(books, lead, monkeypatch):
@@ -102,4 +109,6 @@ def test_a_lead_names_a_column_and_reads_the_hits_in_those_words(
 
     expect(page.get_by_text('€1,234.56 to supplier "firm 3"')).to_be_visible()
     books.refresh_from_db()
-    assert '€1,234.56 to supplier "firm 3"' in serve_duplicate(lead, books).reasons[0]["text"]
+    alert = serve_duplicate(lead, books)
+    assert '€1,234.56 to supplier "firm 3"' in alert.reasons[0]["text"]
+    assert gallery_for(alert).titles[0] == "amount (€) within supplier"

@@ -73,6 +73,10 @@ class LedgerPeriod:
         return check.findings(self.ledger) if self.ledger else []
 
     @property
+    def payee_name(self) -> str:
+        return self.ledger.glossary.name(self.ledger.payee) if self.ledger else ""
+
+    @property
     def total(self) -> float | None:
         """Of the amounts, unless they are masked."""
         return None if self._amounts is None else round(float(self._amounts.sum()), 2)

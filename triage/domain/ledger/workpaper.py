@@ -12,7 +12,8 @@ from detection.ledger.checks import Check
 from detection.tables.export import Cell, ExportFormat, Moment
 from triage.domain.errors import NotFound
 from triage.domain.ledger.hits import LedgerPeriod, find_check
-from triage.domain.storage.rows import KEYS_AN_UPLOAD
+from triage.domain.privacy.masks import mask_of
+from triage.domain.storage.rows import KEYS_AN_UPLOAD, fetch_rows
 from triage.models import Upload, User
 
 HITS_AT_ONCE = 5_000
@@ -37,6 +38,7 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[
     assert ledger
     times, is_masked = ledger.rows[ledger.time], period.total is None
     hit_amounts = ledger.rows[ledger.amount].loc[[finding.key for finding in findings]]
+    are_dates = (times == times.dt.normalize()).all() and ledger.time not in mask_of(dataset).columns
     yield "Test", check.description
     yield "Dataset", dataset.name
     yield "Prepared by", user.username
@@ -46,7 +48,7 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[
     yield "Rows tested", len(ledger)
     yield "Total amount", period.total
     yield "Hits", len(findings)
-    yield "Amount of the hits", None if is_masked else round(float(hit_amounts.sum()), 2)
+    yield "Amount of the rows listed", None if is_masked else round(float(hit_amounts.sum()), 2)
 
     yield ()
     yield "upload", "file", "sha256", "rows", "new rows", "updated rows"
@@ -56,10 +58,17 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[
 
     yield ()
     names = [column["name"] for column in dataset.columns]
-    yield "upload", "row", "finding", "verdict", "decided by", *names
+    yield "upload", "row", "finding", "verdict", "decided by", "related rows", *names
     for start in range(0, len(findings), HITS_AT_ONCE):
-        for hit in period.hits(user, findings[start : start + HITS_AT_ONCE]):
-            yield hit.upload, hit.row, hit.text, hit.verdict, hit.decided_by, *map(hit.cells.get, names)
+        hits = period.hits(user, findings[start : start + HITS_AT_ONCE])
+        related = fetch_rows(dataset, [key for hit in hits for key in hit.related])
+        for hit in hits:
+            others = [related[key] for key in hit.related if key in related]
+            places = "; ".join(f"upload {other.upload_id} row {other.row}" for other in others)
+            cells: dict[str, Cell] = dict(hit.cells)
+            if are_dates:
+                cells[ledger.time] = times[hit.key].date()
+            yield hit.upload, hit.row, hit.text, hit.verdict, hit.decided_by, places, *map(cells.get, names)
 
 
 def _sha256(upload: Upload) -> str:
