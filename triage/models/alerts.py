@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.timezone import now
 
+from detection.reasons import EpisodeKind
 from triage.models import lookups  # noqa: F401 (registers `among`)
 from triage.models.accounts import User
 from triage.models.datasets import Dataset
@@ -171,6 +172,11 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return f"Alert {self.pk}"
+
+    @property
+    def is_outage(self) -> bool:
+        """It is about events that did not come. Its row only marks the place, and is under no suspicion."""
+        return self.kind == EpisodeKind.GAP and not self.dataset.roles.series
 
     @property
     def keys(self) -> list[int]:

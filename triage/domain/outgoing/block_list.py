@@ -7,6 +7,7 @@ from datetime import datetime
 from django.core.exceptions import PermissionDenied
 
 from detection.errors import InputError
+from detection.reasons import EpisodeKind
 from detection.tables.names import listed
 from triage.domain.audit import audit
 from triage.domain.permissions import Permission, granted_to, require
@@ -64,6 +65,7 @@ def _confirmed_rows(user: User, dataset: Dataset, since: datetime | None) -> dic
     # Only the reviewer is kept blind. If everyone were, a card would be unblocked during its second review.
     under_review = dataset.alerts.filter(holder=user, slot=AlertSlot.SECOND).values("repeats")
     alerts = dataset.alerts.first_reviews().filter(decision=Decision.CONFIRM).exclude(pk__in=under_review)
+    alerts = alerts.exclude(kind=EpisodeKind.GAP)  # Whoever came next did not cause the silence.
     if since:
         alerts = alerts.filter(decided_at__gte=since)
     cleared = set(dataset.outcomes.filter(incident=False).values_list("key", flat=True))

@@ -23,6 +23,9 @@ SAMPLED_ROWS = 50_000
 SERIES_ROWS = 12_000
 BINS = 50
 CATEGORIES = 12
+VOLUME_STEPS = [pd.Timedelta(step) for step in ("1s", "1min", "10min", "1h", "6h", "1D", "7D")]
+VOLUME_BARS = 150
+"""At most, on either side of an outage. Its step is the longest of which three fit into it."""
 
 Point = tuple[datetime | float | str, float]
 
@@ -33,6 +36,7 @@ class Kind(Enum):
     DISTRIBUTION = auto()
     RELATION = auto()
     SHARES = auto()
+    VOLUME = auto()
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class Plot:
 
 def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     """A picture for each reason in turn, then those that suit any alert of the dataset."""
+    if alert.is_outage:
+        return [Subject(Kind.VOLUME, "")]
     roles = ranked_roles(alert.dataset)
     topics = [reason["columns"] for reason in alert.reasons]
     topics += [[name] for name in (*roles.entities, *roles.numbers[:3], *roles.categories[:1])]
@@ -112,6 +118,16 @@ def timeline(alert: Alert, rows: Surroundings, subject: Subject) -> Plot:
     values = rows.column(column).iloc[near] if column else pd.Series(np.arange(1.0, len(near) + 1), times.index)
     is_own = times.index.isin(alert.keys)
     return Plot(_points(times[~is_own], values[~is_own]), _points(times[is_own], values[is_own]), len(everything))
+
+
+def volume(alert: Alert, rows: Surroundings) -> tuple[list[Point], pd.Timedelta]:
+    """The number of rows in each step of time around an outage, and that step."""
+    start, end = pd.Timestamp(alert.start), pd.Timestamp(alert.end)
+    step = max((step for step in VOLUME_STEPS if 3 * step <= end - start), default=VOLUME_STEPS[0])
+    around = min(VOLUME_BARS * step, 6 * (end - start))
+    times = rows.times[rows.times.between(start - around, end + around)]
+    counts = np.bincount((times - times.min()) // step, minlength=(end - times.min()) // step)
+    return [(times.min() + place * step, float(count)) for place, count in enumerate(counts)], step
 
 
 def relation(rows: Surroundings, subject: Subject) -> Plot:

@@ -50,6 +50,8 @@ def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[
     """The one that the alert is most about comes first."""
     if roles.series:
         return [roles.entities]
+    if alert.is_outage:
+        return []
     names = dict.fromkeys(
         name for name in (group_by or "", *named_columns(alert), *roles.entities) if name in roles.entities
     )

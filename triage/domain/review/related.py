@@ -91,7 +91,8 @@ def settled_by(user: User, alert: Alert) -> list[Alert]:
 
 
 def may_settle(alert: Alert) -> bool:
-    return alert.decision == Decision.CONFIRM and alert.slot != AlertSlot.SECOND and bool(alert.dataset.roles.entities)
+    is_confirmed = alert.decision == Decision.CONFIRM and alert.slot != AlertSlot.SECOND
+    return is_confirmed and bool(alert.dataset.roles.entities) and not alert.is_outage
 
 
 def _still_confirmed(user: User, alert: Alert, seen: Version | None) -> Alert:

@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from detection.arrays import Keys, among
+from detection.reasons import EpisodeKind
 from triage.domain.review.claims import obstacle_to
 from triage.domain.scoring.feedback import known_outcomes
 from triage.domain.storage.rows import count_rows
@@ -79,8 +80,9 @@ def of_rows(records: Records, keys: Keys) -> Records:
 
 
 def confirmed_keys(user: User, dataset: Dataset) -> Keys:
-    """The rows that a verdict confirms, as far as the user may know."""
+    """The rows that a verdict confirms, as far as the user may know. A confirmed gap says nothing against a row."""
     confirmed = dataset.alerts.first_reviews().blind_for(user).filter(decision=Decision.CONFIRM)
+    confirmed = confirmed.exclude(kind=EpisodeKind.GAP)
     return np.array(
         [each for key, covers in confirmed.values_list("key", "covers") for each in (key, *(covers or ()))], np.int64
     )

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from detection.arrays import Keys
 from detection.ranking.picks import Feedback, Origin
+from detection.reasons import EpisodeKind
 from detection.tables.outcomes import Outcome, stored_outcomes
 from triage.domain.outcomes.settling import is_unsettled
 from triage.domain.storage.rows import read_keys, read_rows
@@ -30,9 +31,11 @@ def remembered_keys(feedback: Feedback) -> Keys:
 
 def _verdicts(dataset: Dataset) -> Feedback:
     decided = dataset.alerts.first_reviews().decided().order_by("decided_at")
-    found = list(decided.values_list("key", "decision", "queue__date", "source"))
-    keys, decisions, dates, sources = zip(*found, strict=True) if found else ((), (), (), ())
-    confirmed = [decision == Decision.CONFIRM for decision in decisions]
+    found = list(decided.values_list("key", "decision", "queue__date", "source", "kind"))
+    keys, decisions, dates, sources, kinds = zip(*found, strict=True) if found else ((), (), (), (), ())
+    confirmed = np.array(decisions, str) == Decision.CONFIRM.value
+    if not dataset.roles.series:
+        confirmed &= np.array(kinds, str) != EpisodeKind.GAP.value  # The event after an outage is an ordinary one.
     # By the queue's date, so that the order in which a day's verdicts were given changes nothing.
     return Feedback.of(keys, confirmed, Origin.VERDICT, [date.toordinal() for date in dates], sources)
 

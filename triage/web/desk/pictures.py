@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from detection.reasons import Picture
+from detection.wording import duration
 from triage.domain.review import pictures
 from triage.domain.review.pictures import Kind, Subject
 from triage.domain.review.surroundings import Surroundings, surroundings_of
 from triage.models import Alert
 from triage.web.charts import Axis, Chart, Mark, Series, Span
+from triage.web.desk.rows import label_of
 
 OWN = "This alert"
 
@@ -26,10 +28,19 @@ def gallery_for(alert: Alert, index: int = 0) -> Gallery | None:
     if not (rows and subjects):
         return None
     index %= len(subjects)
-    return Gallery([*map(_title, subjects)], index, DRAW[subjects[index].kind](alert, rows, subjects[index]))
+    titles = [_title(_worded(alert, subject)) for subject in subjects]
+    return Gallery(titles, index, DRAW[subjects[index].kind](alert, rows, subjects[index]))
+
+
+def _worded(alert: Alert, subject: Subject) -> Subject:
+    """With the team's names for its columns."""
+    words = alert.dataset.ranking
+    return Subject(subject.kind, label_of(words, subject.column), label_of(words, subject.against))
 
 
 def _title(subject: Subject) -> str:
+    if subject.kind is Kind.VOLUME:
+        return "Number of rows"
     if subject.kind is Kind.TIMELINE:
         return f"This {subject.against}"
     if subject.kind is Kind.RELATION:
@@ -40,7 +51,7 @@ def _title(subject: Subject) -> str:
 def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
     reason = pictures.series_reason(alert, subject.column)
     stretch = pictures.series_stretch(alert, rows, reason)
-    name = f"Increase of {subject.column}" if reason.picture == Picture.RATE else subject.column
+    name = "Increase of " * (reason.picture == Picture.RATE) + _worded(alert, subject).column
     lines = [Series(name, list(zip(stretch.times, stretch.values, strict=True)), tone="accent")]
     if reason.low is not None:
         lines.insert(0, Series("Usual range", [(at, reason.low, reason.high) for at in stretch.band], "band", "muted"))
@@ -60,9 +71,10 @@ def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
 
 
 def _timeline(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
-    plot, measured = pictures.timeline(alert, rows, subject), subject.column or "Rows so far"
+    plot, names = pictures.timeline(alert, rows, subject), _worded(alert, subject)
+    measured = names.column or "Rows so far"
     return Chart(
-        f"{measured} over time for this {subject.against}, which has {plot.rows:,} rows",
+        f"{measured} over time for this {names.against}, which has {plot.rows:,} rows",
         [Series("Its other rows", plot.others, "dots", "accent"), Series(OWN, plot.own, "highlight", "bad")],
         x=Axis("time"),
         y=Axis(title=measured),
@@ -70,30 +82,30 @@ def _timeline(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
 
 
 def _relation(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
-    plot = pictures.relation(rows, subject)
+    plot, names = pictures.relation(rows, subject), _worded(alert, subject)
     return Chart(
-        f"{_title(subject)}, for this alert and a sample of {plot.rows:,} rows",
+        f"{_title(names)}, for this alert and a sample of {plot.rows:,} rows",
         [Series("Other rows", plot.others, "dots", "accent"), Series(OWN, plot.own, "highlight", "bad")],
-        x=Axis(title=subject.against, from_zero=False),
-        y=Axis(title=subject.column, from_zero=False),
+        x=Axis(title=names.against, from_zero=False),
+        y=Axis(title=names.column, from_zero=False),
     )
 
 
 def _distribution(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
-    plot = pictures.distribution(rows, subject)
+    plot, names = pictures.distribution(rows, subject), _worded(alert, subject)
     return Chart(
-        f"Where this alert's {subject.column} falls among {plot.rows:,} rows",
+        f"Where this alert's {names.column} falls among {plot.rows:,} rows",
         [Series("Share of rows", plot.others, "bar", "accent")],
-        x=Axis(title=subject.column, from_zero=False),
+        x=Axis(title=names.column, from_zero=False),
         y=Axis("percent", title="Share of rows"),
         marks=[Mark(OWN, x=plot.own[0][0], tone="bad")],
     )
 
 
 def _shares(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
-    plot = pictures.shares(rows, subject)
+    plot, names = pictures.shares(rows, subject), _worded(alert, subject)
     return Chart(
-        f"How common this alert's {subject.column} is among {plot.rows:,} rows",
+        f"How common this alert's {names.column} is among {plot.rows:,} rows",
         [Series("Other values", plot.others, "bar", "accent", stacked=True), Series(OWN, plot.own, "bar", "bad", True)],
         x=Axis("category"),
         y=Axis("percent", title="Share of rows"),
@@ -101,7 +113,20 @@ def _shares(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
     )
 
 
+def _volume(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
+    bars, step = pictures.volume(alert, rows)
+    name = f"Rows per {duration(step.total_seconds()).removeprefix('1 ')}"
+    return Chart(
+        f"{name} around the silence",
+        [Series(name, bars, "bar", "accent")],
+        x=Axis("time"),
+        y=Axis(title=name, whole=True),
+        spans=[Span("Silence", alert.start, alert.end)],
+    )
+
+
 DRAW = {
+    Kind.VOLUME: _volume,
     Kind.SERIES: _series,
     Kind.TIMELINE: _timeline,
     Kind.RELATION: _relation,

@@ -9,6 +9,8 @@ from django.urls import reverse
 from django.utils.dateformat import format as format_time
 from django.utils.timezone import localtime
 
+from detection.ranking.settings import RankingSettings
+from detection.reasons import Picture
 from detection.tables.table import ColumnType
 from detection.wording import number
 from triage.domain.browsing import ListedRow
@@ -80,6 +82,8 @@ class RowLayout:
             when = _span(localtime(alert.start), localtime(alert.end))
         else:
             when = self._text(roles.time, cells) if roles.time else ""
+        if alert.is_outage:
+            return Summary("Rows stopped coming", [], when, "", "")
         linked = self.fields(cells, [name for entity in entities for name in entity], alert.key)
         return Summary(who or f"Row {alert.row:,}", linked, when, *self._figure(alert))
 
@@ -96,8 +100,7 @@ class RowLayout:
         return Field(name, self.label(name), self._text(name, {name: value}), name in self._numbers, link)
 
     def label(self, name: str) -> str:
-        unit = self._ranking.units.get(name)
-        return self._ranking.display_names.get(name, name) + (f" ({unit})" if unit else "")
+        return label_of(self._ranking, name)
 
     def entity(self, entity: Entity) -> Field:
         return self.field(entity.key, entity.column, entity.value)
@@ -136,7 +139,8 @@ class RowLayout:
         first = next(iter(self.reasons(alert)), {})
         if first.get("actual") is None or not first["columns"]:
             return "", ""
-        return number(first["actual"], first.get("expected")), self.label(first["columns"][0])
+        label = "Increase of " * (first.get("picture") == Picture.RATE) + self.label(first["columns"][0])
+        return number(first["actual"], first.get("expected")), label
 
     def _stand_in(self, alert: Alert) -> tuple[str, ...]:
         """What names a row that has no entity: a lone series' odd measure, or else the row's id."""
@@ -156,6 +160,12 @@ class RowLayout:
             return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
         grouping = "," if name in self._numbers else ""
         return f"{value:{grouping}}" if isinstance(value, int) else f"{value:{grouping}.{SHOWN_DIGITS}g}"
+
+
+def label_of(words: RankingSettings, name: str) -> str:
+    """What the team calls a column, with its unit."""
+    unit = words.units.get(name)
+    return words.display_names.get(name, name) + (f" ({unit})" if unit else "")
 
 
 def entity_url(dataset_id: int, key: int, column: str) -> str:

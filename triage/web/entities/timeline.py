@@ -5,6 +5,7 @@ import pandas as pd
 
 from triage.domain.entities.profile import Profile
 from triage.web.charts import Axis, Chart, Series
+from triage.web.desk.rows import label_of
 
 MOST_DOTS = 1000
 BARS = 60
@@ -24,7 +25,8 @@ def timeline_of(profile: Profile) -> Chart | None:
             Series(name, list(zip(times[shown], values[shown], strict=True)), "dots", tone)
             for name, tone, shown in kinds
         ]
-        return Chart(f"{profile.measure} of its rows over time", dots, Axis("time"), Axis(title=profile.measure))
+        name = label_of(profile.dataset.ranking, profile.measure)
+        return Chart(f"{name} of its rows over time", dots, Axis("time"), Axis(title=name))
     step = max((times.max() - times.min()) / BARS, pd.Timedelta(minutes=1))
     places = ((times - times.min()) // step).fillna(0).to_numpy(int)
     bars = [Series(name, _bars(places[shown], times.min(), step), "bar", tone, True) for name, tone, shown in kinds]

@@ -8,10 +8,11 @@ import pytest
 import time_machine
 
 from tests.support.factories import api_for
-from tests.support.feeds import upload
+from tests.support.feeds import payments, upload
 from triage.domain.queues.live_feeds import complete_until, look_for_silence
 from triage.domain.review.claims import claim_next
 from triage.domain.review.verdicts import record_verdict
+from triage.domain.scoring.feedback import gather_feedback
 from triage.web.desk.pictures import gallery_for
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)
@@ -61,6 +62,21 @@ def test_files_that_come_in_bulk_are_never_silent(dataset, lead, run_jobs):
     for part in range(3):
         upload(lead, dataset, metrics()[300 * part : 300 * (part + 1)], run_jobs)
     assert complete_until(dataset) is None
+
+
+def test_an_outage_is_shown_as_one_and_is_not_held_against_whoever_came_next(dataset, lead, client, run_jobs):
+    frame = payments(1500, days=10).drop(columns="fraud")
+    upload(lead, dataset, frame[~frame["time"].between("2024-03-07 08:00", "2024-03-07 20:00")], run_jobs)
+    alert = ranked(dataset).get(kind="gap")
+    client.force_login(lead)
+
+    assert "Rows stopped coming" in client.get(f"/datasets/{dataset.pk}/alerts/{alert.pk}/").text
+    (bars,) = gallery_for(alert).chart.series
+    assert {rows for at, rows in bars.points if alert.start < at < alert.end - timedelta(hours=1)} == {0}
+
+    record_verdict(lead, alert, "confirm")
+    assert not gather_feedback(dataset).confirmed.any()
+    assert api_for(lead).get(f"/api/v1/datasets/{dataset.pk}/blocklist.txt").content.strip() == b""
 
 
 def test_a_mute_hides_the_episodes_that_its_preview_counted(dataset, lead, run_jobs, add_rule):
