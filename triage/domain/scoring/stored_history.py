@@ -24,10 +24,10 @@ from triage.domain.storage.rows import (
     as_stored_rows,
     at_one_moment,
     count_rows,
-    read_entity,
     read_keys,
     read_newest,
     read_rows,
+    recall_entity,
 )
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, OpenSegment
 from triage.models import Dataset, Segment
@@ -111,7 +111,7 @@ class StoredHistory:
 
 def rows_for_reasons(dataset: Dataset) -> RowSource:
     def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
-        stored = read_entity(dataset, column, values, roles.ranked_columns)
+        stored = recall_entity(dataset, column, values, roles.ranked_columns)
         return to_frame(stored.values, roles, stored.keys)
 
     return RowSource(count_rows(dataset), having)

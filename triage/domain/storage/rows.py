@@ -61,9 +61,11 @@ def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: 
 
 
 def recall_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
-    """Like read_entity, for pages: the columns stay in memory, so ask for few."""
-    where = _with_values(dataset, column, values)
-    rows = at_one_moment(dataset, lambda stored: joined(read_kept(segment, columns, where) for segment in stored))
+    """Like read_entity, for pages and reasons: the columns stay in memory, so ask for few."""
+    if formulas_among(dataset, [column]):
+        return read_entity(dataset, column, values, columns)
+    names, where = stored_behind(dataset, columns), _with_values(dataset, column, values)
+    rows = at_one_moment(dataset, lambda stored: joined(read_kept(segment, names, where) for segment in stored))
     return as_stored_rows(rows, columns, dataset)
 
 
