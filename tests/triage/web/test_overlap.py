@@ -6,6 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from tests.support.feeds import payments
+from triage.domain.jobs import lifecycle
 from triage.domain.storage.rows import count_rows
 from triage.domain.uploads.drafts import start_draft
 from triage.domain.uploads.receiving import add_upload
@@ -64,3 +65,15 @@ def test_a_packed_file_takes_the_lane_of_its_unpacked_size(lead, dataset, rows, 
     pd.DataFrame({"load": [1.5] * rows}).to_parquet(parquet)
     for content in (parquet.getvalue(), gzip.compress(b"load\n" + b"10.25\n" * rows)):
         assert add_upload(lead, dataset, ContentFile(content, "rows")).job.lane == lane
+
+
+def test_a_small_file_that_has_a_large_dataset_assessed_again_leaves_that_to_the_long_lane(add, monkeypatch):
+    add(ROWS[:60])
+    monkeypatch.setattr(lifecycle, "QUICK_FILE_BYTES", 2000)
+
+    plain, known_normal = add(ROWS[60:70]), add(ROWS[70:], known_normal=True)
+
+    assert [(upload.status, upload.job.lane) for upload in (plain, known_normal)] == [
+        ("done", "quick"),
+        ("done", "long"),
+    ]

@@ -31,6 +31,7 @@ from triage.domain.storage.filters import between
 from triage.domain.storage.rows import count_rows
 from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.models import Dataset, Scoring
+from triage.models.jobs import Lane
 
 Progress = Callable[[float], None]
 BYTES_A_CELL = 8
@@ -66,7 +67,13 @@ def is_settled(dataset: Dataset) -> bool:
 
 
 def request_reassessment(dataset: Dataset) -> None:
-    enqueue("reassess", dataset, lane=lane_for(count_rows(dataset) * len(dataset.columns) * BYTES_A_CELL))
+    enqueue("reassess", dataset, lane=_lane_for_all(dataset))
+
+
+def needs_long_assessment(dataset: Dataset) -> bool:
+    """Whether all rows must be assessed again, and are too many for the quick lane."""
+    is_valid = Scoring.objects.filter(dataset=dataset, basis=_basis(dataset)).exists()
+    return not is_valid and _lane_for_all(dataset) == Lane.LONG
 
 
 def outdate_scoring(dataset: Dataset) -> None:
@@ -176,6 +183,10 @@ class _Work:
             if expected:
                 self._progress(rows / expected)
         return Block(paths, rows, notes, digest, since_upload)
+
+
+def _lane_for_all(dataset: Dataset) -> Lane:
+    return lane_for(count_rows(dataset) * len(dataset.columns) * BYTES_A_CELL)
 
 
 def _basis(dataset: Dataset) -> str:

@@ -15,6 +15,7 @@ from triage.domain.locks import locked
 from triage.domain.outgoing.events import record_event
 from triage.domain.privacy.erasures import request_cleaning
 from triage.domain.queues.today import assess_and_rank
+from triage.domain.scoring.assessments import needs_long_assessment
 from triage.domain.storage.compaction import request_compaction
 from triage.domain.storage.revisions import revising
 from triage.domain.storage.segments import KEY
@@ -42,7 +43,9 @@ def ingest(job: Job) -> None:
         if dataset.uploads.live().filter(pk__gt=upload.pk).exists():
             raise InputError("Newer files have been added since this one. Add it again from the uploads page.")
         _store(upload, job)
-    if not _next_upload_will_finish(dataset):
+    if job.lane == Lane.QUICK and needs_long_assessment(dataset):
+        _finish_later(upload, Lane.LONG)
+    elif not _next_upload_will_finish(dataset):
         assess_and_rank(dataset, lambda fraction: report_progress(job, STORED + fraction * (ASSESSED - STORED)))
         _finish(dataset)
 
@@ -61,7 +64,11 @@ def mark_failed(job: Job) -> None:
     elif upload.roles and not dataset.uploads.live().exists():
         adopt(dataset, Schema(dataset.timezone), dataset.roles)
     if unfinished := dataset.uploads.live().filter(status=Upload.Status.RUNNING).last():
-        Upload.objects.filter(pk=unfinished.pk).update(job=enqueue("ingest", dataset, upload=unfinished.pk))
+        _finish_later(unfinished, Lane.QUICK)
+
+
+def _finish_later(upload: Upload, lane: Lane) -> None:
+    Upload.objects.filter(pk=upload.pk).update(job=enqueue("ingest", upload.dataset, lane=lane, upload=upload.pk))
 
 
 def _store(upload: Upload, job: Job) -> None:

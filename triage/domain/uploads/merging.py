@@ -177,7 +177,7 @@ class Merger:
 
     def _reach(self, upload_ids: set[int]) -> datetime | None:
         merged = [self._newest[pk] for pk in upload_ids if pk in self._newest]
-        others = self._dataset.uploads.filter(pk__in=sorted(upload_ids.difference(self._newest))[-500:])
+        others = self._dataset.uploads.filter(id__among=upload_ids.difference(self._newest))
         return max(filter(None, [*merged, others.aggregate(newest=Max("newest"))["newest"]]), default=None)
 
     def _stray_notices(self, table: Table) -> list[str]:
