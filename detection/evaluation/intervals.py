@@ -54,9 +54,21 @@ def central(draws: Scores) -> Estimate:
 
 def shortest(draws: Scores) -> Estimate:
     """Unlike the central interval, this one starts at zero where zero is the likeliest value."""
-    rising, inside = np.sort(draws), math.ceil(CONFIDENCE * len(draws))
+    rising = np.sort(draws)
+    return Estimate(float(np.median(rising)), *rising[_shortest_ends(rising)].tolist())
+
+
+def share_of(parts: Scores, wholes: Scores) -> Estimate:
+    """Of paired draws. It leaves out the same tails as `shortest(wholes)`, so that the two agree."""
+    falling = np.sort(np.minimum(parts / wholes, 1))[::-1]
+    high, low = falling[_shortest_ends(np.sort(wholes))].tolist()
+    return Estimate(float(np.median(falling)), low, high)
+
+
+def _shortest_ends(rising: Scores) -> list[int]:
+    inside = math.ceil(CONFIDENCE * len(rising))
     start = int(np.argmin(rising[inside - 1 :] - rising[: len(rising) - inside + 1]))
-    return Estimate(float(np.median(rising)), float(rising[start]), float(rising[start + inside - 1]))
+    return [start, start + inside - 1]
 
 
 def proportion(hits: float, trials: float) -> Estimate | None:

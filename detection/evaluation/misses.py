@@ -105,7 +105,7 @@ def estimate_misses(census: Census, audits: Audits, unseen: Scores) -> Misses:
     if census.incidents:
         shares = (census.found / (census.incidents + count) for count in (hidden.value, hidden.high, hidden.low))
         caught = Estimate(*shares)
-        recall = Range.of(caught, widest=min(WIDEST_RECALL, WIDEST_COUNT * caught.value) if audited else 0)
+        recall = Range.of(caught, widest=widest_recall(caught) if audited else 0)
     missed = beside_the_known(census.known_misses)
     return Misses(
         census,
@@ -116,6 +116,10 @@ def estimate_misses(census: Census, audits: Audits, unseen: Scores) -> Misses:
         base_rate=beside_the_known(census.incidents, out_of=census.rows) if census.rows else None,
         more_audits=_more_audits(census, audited, float(np.median(unseen))) if missed.value is None else None,
     )
+
+
+def widest_recall(caught: Estimate) -> float:
+    return min(WIDEST_RECALL, WIDEST_COUNT * caught.value)
 
 
 def _more_audits(census: Census, audited: int, unseen: float) -> int:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import exprel
 
 from detection.arrays import Mask, Scores
-from detection.evaluation.intervals import DRAWS, Estimate, Range, central
+from detection.evaluation.intervals import DRAWS, Estimate, Range, central, share_of
+from detection.evaluation.misses import widest_recall
 
 MORE_REVIEWS = 10
 WORKING_WEEK = 5
@@ -151,8 +152,8 @@ class Plan:
     def _share_caught(self, totals: Scores, is_narrow: bool) -> Range | None:
         if self._incidents is None or not self._incidents.all():
             return None
-        share = central(np.minimum(totals / self._incidents, 1))
-        return Range.of(share, widest=2 * TOLERANCE if is_narrow else 0)
+        share = share_of(totals, self._incidents)
+        return Range.of(share, widest=widest_recall(share) if is_narrow else 0)
 
     def _share(self, reviews: int) -> float:
         """Of the reviews that were made."""

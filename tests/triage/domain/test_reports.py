@@ -129,3 +129,12 @@ def test_moving_the_period_by_a_day_hardly_moves_the_plan(dataset, analyst):
     gains = [Report(dataset, since=dataset.today - timedelta(days)).plan.extra_finds.value for days in (7, 6, 5)]
 
     assert max(gains) < 1.25 * min(gains)
+
+
+def test_the_planners_share_caught_at_todays_capacity_is_the_recall(dataset, analyst):
+    dataset.capacity = 40
+    make_history(dataset, analyst, base_rate=0.1)
+
+    report = Report(dataset)
+
+    assert report.plan.now.share_caught == report.misses.recall

@@ -21,6 +21,7 @@ from triage.domain.studies.adoption import adopt, study_advice
 from triage.domain.studies.findings import findings_of
 from triage.domain.studies.material import gather_material
 from triage.domain.studies.running import run_study
+from triage.web.studies.charts import chart_of
 
 
 @pytest.fixture
@@ -145,6 +146,7 @@ def test_whatever_can_win_a_comparison_can_be_put_in_charge(lead, dataset, run_j
     findings = findings_of(study)
     standings = {each.name: each for each in findings.comparison.standings}
 
+    assert chart_of(findings).series[0].name == findings.comparison.chosen
     adopt(lead, study, findings.comparison.chosen)
     assert study_advice(study.dataset, findings).text.endswith("is in use.")
 
