@@ -30,6 +30,9 @@ class Scale:
         centre, spread = np.reshape([_centre_and_spread(c[np.isfinite(c)]) for c in columns], (-1, 2)).T
         return cls(centre, spread)
 
+    def of_columns(self, columns: slice) -> "Scale":
+        return Scale(self.centre[columns], self.spread[columns])
+
     def apply(self, rows: Matrix) -> Matrix:
         """Spreads from the centre, in float64. A blank or infinite cell lands on the centre."""
         offset = _offset(np.asarray(rows, np.float64) / 2, self.centre)
@@ -50,8 +53,9 @@ def _offset(values: Matrix, centre: Matrix | float) -> Matrix:
 def _centre_and_spread(values: Matrix) -> tuple[float, float]:
     if not len(values):
         return np.nan, 0.0
-    centre = float(np.median(values))
-    offset = np.sort(_offset(values, centre))
+    rising = np.sort(values)
+    centre = float(rising[(len(rising) - 1) // 2] + rising[len(rising) // 2]) / 2
+    offset = _offset(rising, centre)
     cut = min(int(np.ceil(TAIL * len(offset))), (len(offset) - 1) // 2)
     for kept in (np.clip(offset, offset[cut], offset[-1 - cut]), offset):
         if kept[0] < kept[-1]:

@@ -21,7 +21,8 @@ def late_strays(times: pd.Series, gap: timedelta) -> Mask:
 
 
 def strays(times: pd.Series, gap: timedelta) -> Mask:
-    return _beyond_gap(_seconds(times), gap) | _beyond_gap(-_seconds(times), gap)
+    seconds = _seconds(times)
+    return _beyond_gap(seconds, gap) | _beyond_gap(-seconds, gap)
 
 
 def newest_time(times: pd.Series, gap: timedelta, now: datetime) -> datetime | None:
@@ -33,7 +34,7 @@ def newest_time(times: pd.Series, gap: timedelta, now: datetime) -> datetime | N
 
 
 def _seconds(times: pd.Series) -> Scores:
-    return (times - times.min()).dt.total_seconds().to_numpy()
+    return (times - times.min()).to_numpy() / np.timedelta64(1, "s")
 
 
 def _beyond_gap(seconds: Scores, gap: timedelta) -> Mask:

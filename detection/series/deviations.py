@@ -33,9 +33,10 @@ class Deviation:
 class Context:
     """What all measures on a timeline share, each part worked out when it is first needed."""
 
-    def __init__(self, timeline: Timeline, measures: int = 1) -> None:
+    def __init__(self, timeline: Timeline, measures: int = 1, share: float = 1.0) -> None:
+        """The timeline holds this share of the batch's readings."""
         self.timeline = timeline
-        self._pairs = SHAPE_PAIRS * SHAPE_MEASURES // max(measures, SHAPE_MEASURES)
+        self._pairs = int(share * SHAPE_PAIRS * SHAPE_MEASURES / max(measures, SHAPE_MEASURES))
         self._searches: dict[int, WindowSearch] = {}
 
     @cached_property

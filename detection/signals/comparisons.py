@@ -10,9 +10,10 @@ import pandas as pd
 from detection.arrays import Mask, Matrix
 from detection.glossary import Glossary
 from detection.reasons import Reason
+from detection.signals.covariance import BlockDiagonal, residual_weights
 from detection.signals.ranks import Ranks
 from detection.signals.signal import VALUE
-from detection.signals.space import Space, commonest, residual_weights
+from detection.signals.space import Cloud, Space, commonest
 from detection.signals.usual import Usual
 from detection.wording import quoted
 
@@ -35,8 +36,8 @@ class Comparisons:
     ) -> None:
         self._reference, self._space, self._keys, self._glossary = reference, space, rows.index, glossary
         self._which = "other" if len(reference) >= count else "sampled"
-        self._spreads = space.spreads(rows)
-        self._own_points = space.points(rows, self._spreads)
+        self._spreads = Cloud(space, rows).spreads(slice(None))
+        self._own_points = space.points(rows)
 
     def against_column(self, row: pd.DataFrame, column: str) -> Reason | None:
         """None for a value within the usual range."""
@@ -75,7 +76,8 @@ class Comparisons:
         own = own_scores[:, self._place(row)]
         errors = weights @ (own - scores.mean(axis=1))
         line = int(np.abs(errors).argmax())
-        pulls = np.abs(weights[line]) / weights[line, line]
+        [predictors] = weights[np.array([line])]
+        pulls = np.abs(predictors) / predictors[line]
         pulls[line] = 0
         if abs(errors[line]) <= beyond or pulls.max() < LEAST_PULL:
             return
@@ -182,7 +184,7 @@ class Comparisons:
         return self._space.points(self._reference)
 
     @cached_property
-    def _relations(self) -> tuple[Matrix, Matrix, Matrix]:
+    def _relations(self) -> tuple[Matrix, Matrix, BlockDiagonal]:
         numbers = self._points[: len(self._space.numbers)]
         ranks = Ranks(numbers)
         scores = ranks.normal_scores(numbers)

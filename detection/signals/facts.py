@@ -115,6 +115,7 @@ def each_row(
     """The tables are these rows' features, views and details."""
     # In one block, taking a row is a slice, and no longer a visit to every column.
     features, views, details = (pd.DataFrame(table.to_numpy(), columns=table.columns) for table in tables)
+    rows = rows.copy()
     for place in range(len(rows)):
         own = features.iloc[place], views.iloc[place], details.iloc[place]
-        yield RowFacts(background, rows.iloc[[place]], *own, norms[place])
+        yield RowFacts(background, rows.iloc[place : place + 1], *own, norms[place])

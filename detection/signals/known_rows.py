@@ -74,4 +74,4 @@ class KnownRows:
         rows = self._source.having(column, values, roles).sort_index()
         if roles.time:
             rows = rows.sort_values(roles.time, kind="stable", na_position="first")
-        return rows, rows.groupby(rows[column].astype("str")).indices
+        return rows, rows.groupby(column, observed=True, sort=False).indices

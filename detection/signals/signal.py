@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Mask, Scores
+from detection.arrays import Keys, Mask, Scores
 from detection.reasons import Picture
 
 
@@ -68,6 +68,16 @@ class Signals:
             getattr(self, name).update(getattr(other, name))
         if other.routine is not None:
             self.routine = other.routine if self.routine is None else self.routine | other.routine
+
+    def fill(self, part: "Signals", positions: Keys, rows: int) -> None:
+        """Take over the signals of some of so many rows. Rows that no part gives a signal get 0."""
+        for name in ("features", "views", "details"):
+            whole = getattr(self, name)
+            for signal, values in getattr(part, name).items():
+                if signal not in whole:
+                    whole[signal] = np.zeros(rows, values.dtype)
+                whole[signal][positions] = values
+        self.notes.update(part.notes)
 
     def mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> "Signals":
         """With every array changed in the same way."""

@@ -1,16 +1,20 @@
 """Rows as points: numbers on one scale, and the commonest categories as flags."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import PIECE_CELLS, Matrix, in_pieces, soften
+from detection.arrays import PIECE_CELLS, Keys, Matrix, in_pieces, soften
 from detection.scaling import Scale
 from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.tables.roles import Roles
+
+CLOUD_PIECE_CELLS = 2**19
 
 
 @dataclass(frozen=True)
@@ -34,32 +38,59 @@ class Space:
     def signals(self) -> list[Signal]:
         return [*map(VALUE.of, self.numbers), *(LEVEL.of(*level) for level in self.levels)]
 
-    def spreads(self, rows: pd.DataFrame) -> Matrix:
+    def points(self, rows: pd.DataFrame) -> Matrix:
+        return Cloud(self, rows).points(slice(None))
+
+
+class Cloud:
+    """Rows in a space. Their points are made as they are asked for, since all at once would outweigh the rows."""
+
+    def __init__(self, space: Space, rows: pd.DataFrame) -> None:
+        self._scale, self._rows = space.scale, len(rows)
+        self._numbers = [rows[name].to_numpy(float) for name in space.numbers]
+        self._labels = [rows[name].array for name in dict(space.levels)]
+        levels = [[level for _, level in group] for _, group in groupby(space.levels, itemgetter(0))]
+        self._flagged = list(map(_codes_of_levels, self._labels, levels))
+        self.dimensions = len(space.numbers) + len(space.levels)
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def pieces(self, rows: int) -> list[slice]:
+        """Runs of so many rows in all, each small enough that its points stay in the processor's cache."""
+        step = max(CLOUD_PIECE_CELLS // self.dimensions, 512)
+        return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+    def spreads(self, at: Keys | slice) -> Matrix:
         """How far each number is from its column's centre."""
-        spreads = np.empty((len(self.numbers), len(rows)), np.float32)
-        columns = [rows[name].to_numpy(float) for name in self.numbers]
-        step = max(PIECE_CELLS // max(len(columns), 1), 512)
-        for start in range(0, len(rows) if columns else 0, step):
-            spreads[:, start : start + step] = self.scale.apply(
-                np.array([c[start : start + step] for c in columns]).T
-            ).T
+        count = len(range(self._rows)[at] if isinstance(at, slice) else at)
+        spreads = np.empty((len(self._numbers), count), np.float32)
+        step = max(PIECE_CELLS // max(count, 1), 1)
+        for start in range(0, len(spreads), step):
+            lines = slice(start, start + step)
+            values = np.array([column[at] for column in self._numbers[lines]])
+            spreads[lines] = self._scale.of_columns(lines).apply(values.T).T
         return spreads
 
-    def points(self, rows: pd.DataFrame, spreads: Matrix | None = None) -> Matrix:
-        points = np.empty((len(self.numbers) + len(self.levels), len(rows)), np.float32)
-        points[: len(self.numbers)] = self.spreads(rows) if spreads is None else spreads
-        for piece in in_pieces(points[: len(self.numbers)].reshape(-1)):
-            piece[:] = tuning.geometry.logarithmic_from * soften(piece / tuning.geometry.logarithmic_from)
-        labels = {name: rows[name].array for name in dict(self.levels)}
-        for line, (name, level) in enumerate(self.levels, len(self.numbers)):
-            values = labels[name].categories
-            np.multiply(
-                level in values and labels[name].codes == values.get_loc(level),
-                tuning.geometry.flag_size,
-                out=points[line],
-                casting="unsafe",
-            )
+    def points(self, at: Keys | slice, spreads: Matrix | None = None) -> Matrix:
+        tuned = tuning.geometry
+        spreads = self.spreads(at) if spreads is None else spreads
+        points = np.empty((self.dimensions, spreads.shape[1]), np.float32)
+        line = len(spreads)
+        points[:line] = spreads
+        for piece in in_pieces(points[:line].reshape(-1)):
+            piece[:] = tuned.logarithmic_from * soften(piece / tuned.logarithmic_from)
+        for labels, flagged in zip(self._labels, self._flagged, strict=True):
+            has_level = labels.codes[at] == flagged[:, None]
+            np.multiply(has_level, np.float32(tuned.flag_size), out=points[line : line + len(flagged)])
+            line += len(flagged)
         return points
+
+
+def _codes_of_levels(labels: pd.Categorical, levels: list[str]) -> np.ndarray:
+    """A level that these rows lack gets a code that no row has, not even a blank."""
+    known = labels.categories
+    return np.array([known.get_loc(level) if level in known else -2 for level in levels], labels.codes.dtype)
 
 
 def commonest(labels: pd.Series, count: int) -> list[str]:
@@ -76,20 +107,3 @@ def squared_distances(some: Matrix, others: Matrix) -> Matrix:
     squares += np.einsum("ij,ij->j", others, others)
     squares += np.einsum("ij,ij->j", some, some)[:, None]
     return np.maximum(squares, 0, out=squares)
-
-
-def residual_weights(reference: Matrix) -> Matrix:
-    """Turns centred points into each dimension's error, in spreads, when it is predicted from the others."""
-    covariance = np.cov(reference, dtype=float)
-    precision = np.linalg.inv(covariance + tuning.geometry.ridge * np.eye(len(reference)))
-    spread = np.sqrt(np.einsum("ij,ij->i", precision @ covariance, precision).clip(min=0))
-    return (precision / np.maximum(spread, 0.3 * np.sqrt(np.diag(precision)))[:, None]).astype(np.float32)
-
-
-def whitening(reference: Matrix) -> Matrix:
-    """Turns points so that their dimensions are uncorrelated, and equally spread."""
-    if min(reference.shape) < 2:
-        return np.eye(len(reference), dtype=np.float32)
-    variances, axes = np.linalg.eigh(np.cov(reference, dtype=float))
-    scale = np.sqrt(variances.clip(min=0) + tuning.geometry.whitening_ridge * max(variances.mean(), 1e-3))
-    return (axes / scale).T.astype(np.float32)

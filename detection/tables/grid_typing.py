@@ -27,7 +27,7 @@ T = TypeVar("T")
 PARKED_BYTES = 2**25
 """A typed column's text moves to a temporary file when it is this large: few of its cells are looked at again."""
 SHORT_LIST = 20
-THREADS, THREADED_ROWS = 4, 50_000
+THREADS, THREADED_ROWS = 4, 20_000
 """Shorter columns are typed mostly in Python, where threads only get in each other's way."""
 
 

@@ -38,9 +38,9 @@ class Text:
 
 def as_utf8(path: Path, chosen: str | None, folder: Path) -> Text:
     """The file itself if it is valid UTF-8, or else a copy in the folder that is."""
-    raw = path.read_bytes()
-    if not chosen and raw.isascii() and b"\0" not in raw:
+    if not chosen and _is_plain_ascii(path):
         return Text(path, "utf-8")
+    raw = path.read_bytes()
     encoding, questions = (_codec(chosen), []) if chosen else _detect(raw)
     text = raw.decode(encoding, "replace").removeprefix("\ufeff")
     _check_is_text(text, encoding, is_guess=bool(questions))
@@ -54,6 +54,11 @@ def as_utf8(path: Path, chosen: str | None, folder: Path) -> Text:
     line = text.count("\n", 0, text.index("\ufffd")) + 1
     notice = f"Bytes that are not {encoding} were read as \ufffd: {broken:,} in all, the first in line {line:,}."
     return Text(copy, encoding, [notice], questions)
+
+
+def _is_plain_ascii(path: Path) -> bool:
+    with path.open("rb") as file:
+        return all(block.isascii() and b"\0" not in block for block in iter(lambda: file.read(2**16), b""))
 
 
 def _codec(name: str) -> str:

@@ -35,8 +35,18 @@ class GeometryTuning:
     """This share of the usual distance is added to a neighbour's, so that duplicates do not make all near them odd."""
     refined_rows: int = 8_192
     """In a large batch only so many of the oddest rows meet every draw of neighbours. More is slower."""
+    refined_cells: int = 1_000_000
+    """In a wide batch, fewer rows do."""
     rough_share: float = 1 / 6
-    """The share of the draws that every row meets. Less is faster, and lets more odd rows slip past."""
+    """The share of the draws that the other rows meet. Less is faster, and lets more odd rows slip past."""
+    screened_cells: int = 5_000_000
+    """In a batch larger than this, rows are first screened with a few neighbours. Less is faster, and cruder."""
+    screening_neighbours: int = 32
+    """A row that is near one of these is in no gap. More tell it more surely, and slow every row."""
+    suspect_share: float = 0.1
+    """The share of the screened rows that go on. Less is faster, and lets more odd rows slip past."""
+    related_dimensions: int = 512
+    """Columns are related within groups of at most so many. The cost for each column grows with it."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ import numpy as np
 from detection import tuning
 from detection.arrays import Matrix, Scores
 from detection.ranking.learning.training_set import TrainingSet
-from detection.signals.space import squared_distances, whitening
+from detection.signals.covariance import whitening
+from detection.signals.space import squared_distances
 
 _FAR = 1e4
 

@@ -7,7 +7,7 @@ from sklearn.tree import ExtraTreeRegressor
 from detection import tuning
 from detection.arrays import Matrix, Scores
 from detection.ranking.learning.training_set import TrainingSet
-from detection.signals.space import residual_weights
+from detection.signals.covariance import residual_weights
 
 
 class TreeModel:

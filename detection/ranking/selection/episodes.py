@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Mask, Scores
+from detection.arrays import Mask, Scores, grouped_order
 from detection.series.timeline import Places
 
 
@@ -84,22 +84,26 @@ def unsettled(rows: Places, numbers: Places, strengths: Scores, *, rejected: Pla
 
 @dataclass(frozen=True)
 class Episodes:
-    """Rows grouped by episode, the highest-scoring row of each first. Between equal scores the earlier row leads."""
+    """Rows grouped by episode. Each is led by its highest-scoring row, and between equal scores by the earlier."""
 
     rows: Places
     starts: Places
+    leaders: Places
+    scores: Scores
 
     @classmethod
     def of(cls, rows: Places, numbers: Places, scores: Scores) -> Self:
-        order = np.lexsort((-scores[rows], numbers[rows]))
-        return cls(rows[order], np.flatnonzero(np.diff(numbers[rows[order]], prepend=-1)))
-
-    @property
-    def leaders(self) -> Places:
-        return self.rows[self.starts]
+        rows = rows[grouped_order(numbers[rows])]
+        starts = np.flatnonzero(np.diff(numbers[rows], prepend=-1))
+        own = scores[rows]
+        highest = np.repeat(np.maximum.reduceat(own, starts), np.diff(starts, append=len(rows)))
+        peaks = np.flatnonzero(own == highest)
+        return cls(rows, starts, rows[peaks[np.searchsorted(peaks, starts)]], scores)
 
     def members(self, place: int) -> Places:
-        return self.rows[self.starts[place] : self.starts[place + 1] if place + 1 < len(self.starts) else None]
+        """By falling score."""
+        rows = self.rows[self.starts[place] : self.starts[place + 1] if place + 1 < len(self.starts) else None]
+        return rows[np.argsort(-self.scores[rows], kind="stable")]
 
     def as_leader(self, values: Scores) -> Scores:
         """The same values, with each row of an episode given its leader's."""

@@ -1,21 +1,23 @@
 """Where a row lies among the others. Each view sees what the rest miss, and all are linear in the rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from detection import tuning
-from detection.arrays import THREADS, Keys, Matrix, Scores
+from detection.arrays import THREADS, Matrix, Scores
 from detection.reasons import Reason
 from detection.signals.batch import Batch
 from detection.signals.comparisons import CLASSIC_Z, PLAINLY_EXTREME
+from detection.signals.covariance import residual_weights, whitening
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
-from detection.signals.nearest import Nearest
+from detection.signals.nearest import Draws, Nearest, Transform
 from detection.signals.ranks import Ranks
 from detection.signals.signal import VALUE, Signal, SignalKind, Signals
-from detection.signals.space import Space, residual_weights, whitening
+from detection.signals.space import Cloud, Space
 
 EXTREME = SignalKind("extreme value")
 RELATION = SignalKind("broken relation")
@@ -24,45 +26,70 @@ GAP = SignalKind("in a gap", is_vague=True)
 ISOLATED = SignalKind("locally isolated", is_vague=True)
 OFF_PATTERN = SignalKind("off the pattern", is_vague=True)
 
-COARSE, FINE, LOCAL = Nearest(16, 16), Nearest(128, 8), Nearest(256, 6, is_relative=True)
+COARSE, FINE, LOCAL = Draws(16, 16), Draws(8, 128), Draws(6, 256)
 
 
 def geometric_signals(batch: Batch) -> Signals:
     space = Space.of(batch.reference, batch.roles)
     if not space.signals:
         return Signals()
-    spreads = space.spreads(batch.scored)
-    points = space.points(batch.scored, spreads)
-    sample, numbers = batch.sample_among_scored, len(space.numbers)
-    ranks = Ranks(points[:numbers, sample])
-    rngs = np.random.default_rng(batch.settings.seed).spawn(4)
+    cloud, sample, numbers = Cloud(space, batch.scored), batch.sample_among_scored, len(space.numbers)
+    sampled = space.points(batch.reference)
+    ranks = Ranks(sampled[:numbers])
+    searches = _searches(batch, cloud, sampled, partial(_evenly_spread, ranks, numbers)) if len(sample) > 2 else {}
+    relations = _Relations(ranks, sampled[:numbers]) if searches and numbers > 1 else None
+    kinds = [*[EXTREME] * bool(numbers), *searches, *[RELATION] * bool(relations)]
+    scores = {kind: np.empty(len(cloud), np.float32) for kind in kinds}
 
-    tasks: dict[SignalKind, Callable[[], Scores]] = {}
-    if numbers:
-        tasks[EXTREME] = lambda: np.maximum(spreads.max(axis=0), -spreads.min(axis=0))
-    if len(sample) > 2:
-        tasks[ISOLATED] = lambda: LOCAL.scores(points, sample, rngs[0])
-        tasks[GAP] = lambda: FINE.scores(_evenly_spread(points, ranks, numbers), sample, rngs[1])
-        tasks[OFF_PATTERN] = lambda: FINE.scores(whitening(points[:, sample]) @ points, sample, rngs[2])
-        tasks[DISTANT] = lambda: COARSE.scores(points, sample, rngs[3])
-        if numbers > 1:
-            tasks[RELATION] = lambda: _worst_residual(ranks.normal_scores(points[:numbers]), sample)
+    def look_at(piece: slice) -> None:
+        spreads = cloud.spreads(piece)
+        points = cloud.points(piece, spreads)
+        if numbers:
+            scores[EXTREME][piece] = np.abs(spreads).max(axis=0)
+        if relations:
+            scores[RELATION][piece] = relations.worst_residual(points[:numbers])
+        for kind, search in searches.items():
+            scores[kind][piece] = search.first_look(points, np.arange(piece.start, piece.stop))
+
+    def view(kind: SignalKind) -> Scores:
+        if kind in searches:
+            searches[kind].refine(scores[kind])
+        return batch.view(scores.pop(kind))
+
     with ThreadPoolExecutor(THREADS) as threads:
-        views = threads.map(lambda task: batch.view(task()), tasks.values())
-        return Signals(views={kind.of(): view for kind, view in zip(tasks, views, strict=True)})
+        list(threads.map(look_at, cloud.pieces(len(cloud))))
+        return Signals(views={kind.of(): each for kind, each in zip(kinds, threads.map(view, kinds), strict=True)})
 
 
-def _evenly_spread(points: Matrix, ranks: Ranks, numbers: int) -> Matrix:
+def _searches(batch: Batch, cloud: Cloud, sampled: Matrix, spread_evenly: Transform) -> dict[SignalKind, Nearest]:
+    sample, whiten = batch.sample_among_scored, whitening(sampled).__matmul__
+    rngs = np.random.default_rng(batch.settings.seed).spawn(4)
+    return {
+        ISOLATED: Nearest(cloud, sample, LOCAL, rngs[0], is_relative=True),
+        GAP: Nearest(cloud, sample, FINE, rngs[1], transform=spread_evenly),
+        OFF_PATTERN: Nearest(cloud, sample, FINE, rngs[2], transform=whiten),
+        DISTANT: Nearest(cloud, sample, COARSE, rngs[3]),
+    }
+
+
+def _evenly_spread(ranks: Ranks, numbers: int, points: Matrix) -> Matrix:
     """Each number as its share of the reference, over the range of two flags."""
     even = ranks.shares(points)
     even[:numbers] *= 2 * tuning.geometry.flag_size
     return even
 
 
-def _worst_residual(points: Matrix, sample: Keys) -> Scores:
-    points -= points[:, sample].mean(axis=1, keepdims=True)
-    residuals = residual_weights(points[:, sample]) @ points
-    return np.abs(residuals, out=residuals).max(axis=0)
+class _Relations:
+    """Each number as the others predict it."""
+
+    def __init__(self, ranks: Ranks, sampled: Matrix) -> None:
+        reference = ranks.normal_scores(sampled)
+        self._ranks, self._centre = ranks, reference.mean(axis=1, keepdims=True)
+        self._weights = residual_weights(reference)
+
+    def worst_residual(self, points: Matrix) -> Scores:
+        residuals = self._weights @ (self._ranks.normal_scores(points) - self._centre)
+        return np.abs(residuals, out=residuals).max(axis=0)
 
 
 def _explain_value(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

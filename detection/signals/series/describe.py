@@ -8,7 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from detection import tuning
-from detection.arrays import Keys, Scores
+from detection.arrays import THREADS, Keys, Scores
 from detection.series.baseline import Baseline
 from detection.series.deviations import Context, Deviation, Deviations
 from detection.series.extents import extents
@@ -28,6 +28,8 @@ MEASURE = SignalKind("measure")
 """The part of a row's oddness that one measure brings."""
 EXPECTED = SignalKind("expected")
 """A detail of events that are read as a series: a measure's level plus its season."""
+PART_READINGS = 65_536
+"""Series are judged apart, so a few at a time fit the processor's cache and leave little in memory."""
 
 
 def view_signal(view: View) -> Signal:
@@ -45,9 +47,24 @@ def describe_series(
     """A row's oddness is the sum of its views. Its features are the same oddness, split by measure."""
     if rows[roles.time].isna().all():
         return Signals()
-    timeline = Timeline.of(rows, history, roles, normal, confirmed)
-    places, positions = timeline.locate(rows)
-    context = Context(timeline, len(roles.numbers))
+    whole = Timeline.of(rows, history, roles, normal, confirmed)
+    # A chosen detector learns from all series together.
+    parts = [whole] if settings.detectors or roles.score else whole.split(PART_READINGS)
+    located = [part.locate(rows) for part in parts]
+
+    def describe(part: Timeline, places: Places) -> Signals:
+        return _describe(Context(part, len(roles.numbers), len(part) / len(whole)), places, roles, settings)
+
+    signals = Signals()
+    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as threads:
+        described = threads.map(describe, parts, [places for places, _ in located])
+        for part_signals, (_, positions) in zip(described, located, strict=True):
+            signals.fill(part_signals, positions, len(rows))
+    return signals
+
+
+def _describe(context: Context, places: Places, roles: Roles, settings: SignalSettings) -> Signals:
+    timeline = context.timeline
     measures = [Measure.of(timeline, timeline.frame[name].to_numpy(), may_count=roles.series) for name in roles.numbers]
     chosen, notes = chosen_strengths(context, measures, roles, settings)
     detectors = [name for name in chosen if name in settings.detectors]
@@ -65,7 +82,7 @@ def describe_series(
         signals.views[SignalKind(name).of()] = strengths[places]
         blurs[strengths > tuning.episodes.odd_above] = 0
     signals.details.update((tally.findings.as_details() | _episode_details(timeline, blurs, totals, places)).items())
-    return _in_row_order(signals, positions, len(rows))
+    return signals
 
 
 def _views_for(detectors: list[str]) -> Sequence[View]:
@@ -85,7 +102,7 @@ def _tally_measures(
         return [(view, deviation) for view in views if (deviation := deviations.under(view))], deviations.baseline
 
     # The next measure is looked at while this one is counted. Running further ahead would only take memory.
-    with threadpool_limits(1), ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(look_at, 0)
         for column, (name, measure) in enumerate(zip(roles.numbers, measures, strict=True)):
             seen, baseline = coming.result()
@@ -116,14 +133,3 @@ def _episode_details(timeline: Timeline, blurs: np.ndarray, strengths: Scores, p
         "step": timeline.steps[series].astype(np.float32),
         "block": timeline.block_lengths[series].astype(np.int8),
     }
-
-
-def _in_row_order(signals: Signals, positions: Places, rows: int) -> Signals:
-    """A row without a time has no place in its series, and gets zeros."""
-
-    def spread(values: np.ndarray) -> np.ndarray:
-        in_order = np.zeros(rows, values.dtype)
-        in_order[positions] = values
-        return in_order
-
-    return signals.mapped(spread)
