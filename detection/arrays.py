@@ -72,7 +72,7 @@ def best_first(scores: Scores, count: int) -> Keys:
 
 def codes_of(labels: pd.Series) -> Codes:
     """Each label as a number from 1, and 0 for a blank."""
-    return labels.array.codes.astype(np.int64) + 1
+    return np.add(labels.array.codes, 1, dtype=np.int64)
 
 
 def grouped_order(codes: Codes) -> Keys:

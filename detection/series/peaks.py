@@ -3,7 +3,7 @@
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Scores
+from detection.arrays import Scores, grouped_order
 from detection.series.timeline import Timeline
 
 
@@ -32,7 +32,8 @@ class Peaks:
         What is not learned from the series, such as that no reading should be missing, needs no history to be sure.
         """
         peaks = np.maximum.reduceat(sizes, self._starts).astype(np.float64) * self._usable
-        ordered = peaks[np.lexsort((peaks, self._series))]
+        by_size = np.argsort(peaks)
+        ordered = peaks[by_size[grouped_order(self._series[by_size])]]
         median = ordered[self._stop - (self._counts + 1) // 2]
         high = np.maximum(ordered[np.maximum(self._stop - self._high_ranks, self._first)], median)
         # Where most blocks are flat the quantile is 0, and the mean remembers the few that were not.

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from detection import tuning
-from detection.arrays import Mask, Scores
+from detection.arrays import Mask, Matrix, Scores
 from detection.clock import DAY, HOUR
 from detection.series.timeline import Places, Timeline
 
@@ -40,17 +39,27 @@ class _Peers:
     """The readings that have two peers or more. The other fields go with these."""
     starts: Places
     masks: Mask
-    counts: np.ndarray
+    """One line for each place in the window."""
+    counts: Places
 
     def middles(self, values: Scores) -> tuple[Scores, Scores]:
         """The lower and upper median of each reading's peers."""
-        windows = sliding_window_view(
-            np.pad(values[self.rounds], (0, tuning.series.season_rounds + 1)), tuning.series.season_rounds + 1
-        )[self.starts]
+        padded = np.pad(values[self.rounds], (0, len(self.masks)))
+        windows = np.stack([padded[offset:].take(self.starts) for offset in range(len(self.masks))])
         np.putmask(windows, self.masks, np.inf)
-        windows.sort(axis=1)
-        rows = np.arange(0, windows.size, tuning.series.season_rounds + 1)
-        return windows.take(rows + (self.counts - 1) // 2), windows.take(rows + self.counts // 2)
+        _sort_columns(windows)
+        readings = np.arange(len(self.starts))
+        low, high = (self.counts - 1) // 2, self.counts // 2
+        return windows.take(low * len(readings) + readings), windows.take(high * len(readings) + readings)
+
+
+def _sort_columns(lines: Matrix) -> None:
+    """In place, by odd-even transposition. For a few long lines that is three times as fast as `numpy.sort`."""
+    for turn in range(len(lines)):
+        upper, lower = lines[turn % 2 : -1 : 2], lines[turn % 2 + 1 :: 2]
+        smaller = np.minimum(upper, lower)
+        np.maximum(upper, lower, out=lower)
+        upper[:] = smaller
 
 
 class Calendar:
@@ -100,12 +109,10 @@ class Calendar:
         starts = np.maximum(own - tuning.series.season_rounds, np.r_[0, stops][cell])
         sizes = np.minimum(stops[cell] - starts, tuning.series.season_rounds + 1).astype(np.int8)
         kept = np.flatnonzero(sizes - has_own >= 2)
-        offsets, own_offsets = (
-            np.arange(tuning.series.season_rounds + 1, dtype=np.int8),
-            np.where(has_own, own - starts, -1).astype(np.int8),
-        )
-        masks = (offsets >= sizes[kept, None]) | (offsets == own_offsets[kept, None])
-        return _Peers(places[stands], places[kept], starts[kept], masks, (sizes - has_own)[kept])
+        offsets = np.arange(tuning.series.season_rounds + 1, dtype=np.int8)[:, None]
+        own_offsets = np.where(has_own, own - starts, -1).astype(np.int8)
+        masks = (offsets >= sizes[kept]) | (offsets == own_offsets[kept])
+        return _Peers(places[stands], places[kept], starts[kept], masks, (sizes - has_own)[kept].astype(np.intp))
 
 
 def _slots(timeline: Timeline) -> tuple[Scores, Scores]:

@@ -7,8 +7,8 @@ from detection.series.timeline import Places, Timeline
 
 TILE = 64
 """Windows of one series that are compared together. More wastes work on short series."""
-BLOCK_PAIRS = 2_000_000
-"""Distances held at a time."""
+BLOCK_PAIRS = 200_000
+"""Distances held at a time: so many fit the processor's cache."""
 LEAST_CANDIDATES = 48
 
 
@@ -43,15 +43,19 @@ class WindowSearch:
         batch = max(1, BLOCK_PAIRS // (TILE * self._candidates.shape[1]))
         for low in range(0, len(self._tiles), batch):
             starts, others = self._tiles[low : low + batch], self._candidates[self._tile_owner[low : low + batch]]
-            windows, candidates = (means[places[..., None] + self._offsets] for places in (starts, others))
+            windows, candidates = (means.take(places[..., None] + self._offsets) for places in (starts, others))
             squares = (-2 * candidates) @ windows.transpose(0, 2, 1)
-            squares += (candidates**2).sum(axis=2)[..., None]
+            squares += _squared_lengths(candidates)[..., None]
             # Few candidates lie within a tile's own stretch, so only those are checked for overlap.
             tile, other = np.nonzero((others > starts[:, :1] - self._length) & (others < starts[:, -1:] + self._length))
             overlaps = np.abs(others[tile, other, None] - starts[tile]) < self._length
             squares[tile, other] = np.where(overlaps, np.inf, squares[tile, other])
-            nearest[starts] = squares.min(axis=1) + (windows**2).sum(axis=2)
+            nearest[starts] = squares.min(axis=1) + _squared_lengths(windows)
         return np.sqrt(np.nan_to_num(nearest, posinf=0).clip(min=0) / len(self._offsets))[self._window_of]
+
+
+def _squared_lengths(windows: Scores) -> Scores:
+    return np.einsum("ijk,ijk->ij", windows, windows)
 
 
 def _tiles(places: Places, series: Places, width: int) -> tuple[Places, Places]:

@@ -53,9 +53,8 @@ class Batch:
         known = with_mild_levels_as_one(known, roles)
         is_usual |= not is_usual.any()
         usual = np.flatnonzero(is_usual)
-        sample = np.random.default_rng(settings.seed).choice(
-            usual, min(len(usual), tuning.reference.sample_rows), replace=False
-        )
+        most = min(tuning.reference.sample_rows, tuning.reference.sample_cells // max(len(known.columns), 1))
+        sample = np.random.default_rng(settings.seed).choice(usual, min(len(usual), most), replace=False)
         sample = sample[~_repeat_an_event(known.iloc[sample], roles)]
         return cls(_telling(roles, known), settings, known, len(rows), is_usual, sample)
 
@@ -112,11 +111,11 @@ class Batch:
 
     def explained_by_amount(self, column: str) -> Mask:
         """For each code, whether that label simply comes with large amounts, as a director's approval does."""
-        codes = self.codes(column)
-        is_explained = np.zeros(codes.max() + 1, bool)
+        is_explained = np.zeros(int(self.known[column].array.codes.max()) + 2, bool)
         if self.roles.amount:
             # Two rows are enough: if they are incidents, their amounts still stand out.
-            starts = top_band_starts(codes[self.sample], self.reference[self.roles.amount].to_numpy(), fewest_rows=2)
+            amounts = self.reference[self.roles.amount].to_numpy()
+            starts = top_band_starts(codes_of(self.reference[column]), amounts, fewest_rows=2)
             is_explained[: len(starts)] = ~np.isnan(starts)
         return is_explained
 

@@ -10,6 +10,7 @@ from detection.arrays import Keys, Matrix, Scores
 from detection.signals.space import Cloud
 
 CHUNK_CELLS = 262_144
+GAUGE_ROWS = 512
 
 Transform = Callable[[Matrix], Matrix]
 
@@ -38,7 +39,7 @@ class Nearest:
         is_relative: bool = False,
     ) -> None:
         tuned, size = tuning.geometry, min(draws.size, len(sample))
-        self._cloud, self._sample, self._transform = cloud, np.sort(sample), transform
+        self._cloud, self._gauge, self._transform = cloud, np.sort(sample[:GAUGE_ROWS]), transform
         self._all = Draws(draws.count, size)
         self._rough = Draws(int(tuned.rough_share * draws.count), size)
         self._screen = Draws(1, min(tuned.screening_neighbours, size))
@@ -63,11 +64,9 @@ class Nearest:
     def refine(self, scores: Scores) -> None:
         if self._first is self._screen:
             suspects = _highest(scores, max(int(tuning.geometry.suspect_share * len(scores)), self._refined_rows))
-            of_sample = self._look_again(self._sample, self._rough)
             # The nearest of fewer rows is farther, so those that are screened out are brought to the others' scale.
-            scores *= of_sample.mean() / max(scores[self._sample].mean(), 1e-9)
+            scores *= self._look_again(self._gauge, self._rough).mean() / max(scores[self._gauge].mean(), 1e-9)
             scores[suspects] = self._look_again(suspects, self._rough)
-            scores[self._sample] = of_sample
         if self._first is not self._all:
             oddest = _highest(scores, self._refined_rows)
             scores[oddest] = self._look_again(oddest, self._all)

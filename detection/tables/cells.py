@@ -17,6 +17,7 @@ MISSING = frozenset(
 _MISSING = pa.array(sorted(MISSING))
 _NULL = pa.scalar(None, pa.string())
 
+SHORT_CHUNK = 4_096
 SAMPLE_RUNS, RUN_LENGTH = 20, 25
 """A column's type is chosen on this many cells, then checked on all of them."""
 
@@ -31,6 +32,13 @@ def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING), _NULL, text)
+
+
+def defragmented(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A wide file comes in many short chunks, and every later step would pay for each."""
+    if cells.num_chunks > 1 and len(cells) < SHORT_CHUNK * cells.num_chunks:
+        return pa.table([cells], ["cells"]).combine_chunks()[0]
+    return cells
 
 
 def without_nul(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -118,5 +118,5 @@ def _arrow_options(dialect: Dialect) -> tuple[arrow_csv.ReadOptions, arrow_csv.P
     return (
         arrow_csv.ReadOptions(block_size=block_size, skip_rows=dialect.skipped_lines, column_names=list(types)),
         arrow_csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
-        arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False),
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.cells import filled_count, positions, quoted, trimmed, without_nul
+from detection.tables.cells import defragmented, filled_count, positions, quoted, trimmed, without_nul
 from detection.tables.files import read_grid
 from detection.tables.grid import Grid
 from detection.tables.grid_typing import type_grid
@@ -24,7 +24,8 @@ from detection.tables.totals import find_totals
 
 def parse_table(path: Path, options: ReadOptions, most_rows: int | None = None) -> Table:
     grid = read_grid(path, options, most_rows)
-    grid.columns = [without_nul(column) for column in grid.columns]
+    for index, column in enumerate(grid.columns):
+        grid.columns[index] = without_nul(defragmented(column))
     rows = _drop_empty_rows(grid)
     if not len(rows):
         raise InputError("The file has a header but no rows. Check the export's filters and dates.")

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class ReferenceTuning:
     sample_rows: int = 8_192
     """Reference rows that set the scales. More would steady them a little, and slow every small upload."""
+    sample_cells: int = 2_000_000
+    """A wide table gets fewer of them. More would steady the relations between its columns, and slow it."""
     routine_weight: float = 0.3
     """What is left of a routine row's oddness. Less would hide a rent payment that is odd in another way."""
     trusted_rows: int = 100

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Matrix, Scores, soften
+from detection.arrays import Codes, Matrix, Scores, codes_of, soften
 from detection.clock import Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -59,10 +59,10 @@ def raw_values(rows: pd.DataFrame, columns: tuple[str, ...]) -> Scores:
 
 def baseline_signals(batch: Batch) -> Signals:
     roles, signals = batch.roles, Signals()
-    contexts = {
-        name: batch.codes(name) for name in (*roles.entities, *roles.categories)[: tuning.baselines.most_contexts]
-    }
-    contexts |= batch.clock.seasons() if batch.clock else {}
+    labelled = (*roles.entities, *roles.categories)[: tuning.baselines.most_contexts]
+    seasons = batch.clock.seasons() if batch.clock else {}
+    contexts = {name: codes_of(batch.reference[name]) for name in labelled}
+    contexts |= {name: codes[batch.sample] for name, codes in seasons.items()}
     ratios = _ratios(batch)
     quantities = {columns: Quantity.of(batch, columns) for columns in ratios}
     for columns, quantity in quantities.items():
@@ -74,7 +74,10 @@ def baseline_signals(batch: Batch) -> Signals:
     ):
         if columns not in quantities:
             quantities[columns] = Quantity.of(batch, columns)
-        codes = contexts[context] if context else np.ones(len(batch.known), np.int64)
+        if context in seasons:
+            codes = seasons[context]
+        else:
+            codes = batch.codes(context) if context else np.ones(len(batch.known), np.int64)
         signals.update(_against_context(batch, quantities[columns], context, codes))
     return signals
 
@@ -99,11 +102,12 @@ def _ratios(batch: Batch) -> list[tuple[str, ...]]:
 def _telling_contexts(
     batch: Batch, quantities: list[tuple[str, ...]], contexts: dict[str, Codes]
 ) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The contexts are given as codes of the reference rows."""
     if not quantities or not contexts:
         return
     table = pd.DataFrame(np.column_stack([raw_values(batch.reference, columns) for columns in quantities]))
     ranks = (table.rank(pct=True) - table.rank(pct=True).mean()).fillna(0).to_numpy(np.float32)
-    ties = np.column_stack([_likeness(ranks, codes[batch.sample]) for codes in contexts.values()])
+    ties = np.column_stack([_likeness(ranks, codes) for codes in contexts.values()])
     amount = batch.roles.amount
     # The amount's contexts come first, and its entities' always count: that is the question an analyst asks.
     ties[[columns[0] == amount for columns in quantities]] *= 2

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
+from detection.arrays import codes_of
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
@@ -76,7 +77,7 @@ def _blanks(batch: Batch, column: str) -> Signals:
 
 def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
     names = batch.roles.categories[: tuning.categories.paired_columns]
-    codes = {name: np.unique(batch.codes(name)[batch.sample], return_inverse=True)[1] for name in names}
+    codes = {name: np.unique(codes_of(batch.reference[name]), return_inverse=True)[1] for name in names}
     ties = {}
     for first, second in combinations(names, 2):
         shape = codes[first].max() + 1, codes[second].max() + 1
@@ -90,16 +91,19 @@ def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
 
 def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
     one, other, signal = batch.codes(first), batch.codes(second), PAIR.of(first, second)
-    pairs = one * (other.max() + 1) + other
+    width = other.max() + 1
+    pairs = one * width + other
     if pairs.max() > MOST_PAIR_CELLS:
-        pairs = np.unique(pairs, return_inverse=True)[1]
-    seen, ones, others = (batch.count_usual(codes)[codes[-batch.size :]] for codes in (pairs, one, other))
-    expected = ones * others / batch.is_usual.sum()
+        cells, pairs = np.unique(pairs, return_inverse=True)
+    else:
+        cells = np.arange(pairs.max() + 1)
+    seen, ones, others = batch.count_usual(pairs), batch.count_usual(one)[cells // width], batch.count_usual(other)
+    expected = ones * others[cells % width] / batch.is_usual.sum()
     shortfall = np.log(np.maximum(expected / np.maximum(seen, 0.5), 1), dtype=np.float32)
+    share = (np.maximum(seen, 1) / np.maximum(ones, 1)).astype(np.float32)
+    own = pairs[-batch.size :]
     return Signals(
-        features={signal: shortfall},
-        views={signal: 2 * shortfall},
-        details={signal: (np.maximum(seen, 1) / np.maximum(ones, 1)).astype(np.float32)},
+        features={signal: shortfall[own]}, views={signal: (2 * shortfall)[own]}, details={signal: share[own]}
     )
 
 
