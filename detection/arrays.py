@@ -19,7 +19,7 @@ PIECE_CELLS = 65_536
 """Several steps of arithmetic run much faster on pieces that fit the processor's cache."""
 
 
-def in_pieces(values: Scores) -> list[Scores]:
+def in_pieces(values: np.ndarray) -> list[np.ndarray]:
     """Views of a flat array, to be changed in place."""
     return [values[start : start + PIECE_CELLS] for start in range(0, len(values), PIECE_CELLS)]
 

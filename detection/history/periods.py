@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys
+from detection.clock import DAY, seconds_of
 from detection.tables.roles import Roles
 
 UNDATED = 2**24
@@ -19,8 +20,9 @@ MONTH_ROWS = 100
 
 
 def periods_of(times: pd.Series) -> Keys:
-    days = times.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
-    return np.where(np.isnat(days), UNDATED, days.astype(np.int64))
+    days = seconds_of(times.dt.tz_localize(None)) // DAY
+    days[times.isna()] = UNDATED
+    return days
 
 
 def cut_into_spans(rows: pd.Series, roles: Roles) -> list[pd.Series]:

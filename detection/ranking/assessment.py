@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from detection.arrays import Keys, Scores, last_of_each, places_among
+from detection.arrays import Keys, Scores, among, last_of_each, places_among
 from detection.ranking.blocks import split_into_blocks
 from detection.signals.records import describe_records
 from detection.signals.series.describe import describe_series
@@ -136,7 +136,7 @@ def assess(
 ) -> Assessment:
     """Describe `rows` against the reference: `normal` if given, else the history and the rows, less `confirmed`."""
     rows = rows.sort_index()
-    history = rows.iloc[:0] if history is None else history[~history.index.isin(rows.index)].iloc[-HISTORY_ROWS:]
+    history = rows.iloc[:0] if history is None else history[~among(history.index, rows.index)].iloc[-HISTORY_ROWS:]
     confirmed = np.empty(0, np.int64) if confirmed is None else confirmed
     parts = []
     for block in split_into_blocks(len(rows), roles):

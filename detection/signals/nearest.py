@@ -10,7 +10,8 @@ from detection.arrays import Keys, Matrix, Scores
 from detection.signals.space import Cloud
 
 CHUNK_CELLS = 262_144
-GAUGE_ROWS = 512
+GAUGE_ROWS = 1_024
+"""Reference rows on which a screen is set."""
 
 Transform = Callable[[Matrix], Matrix]
 
@@ -22,8 +23,18 @@ class Draws:
     """Rows in a draw. The nearest of a few sees whole outlying clumps, and the nearest of many sees thin gaps."""
 
 
+@dataclass(frozen=True)
+class Screen:
+    """The nearest of part of a draw is no nearer than that of all of it, so a row that is close already is ordinary."""
+
+    draws: Draws
+    bar: float
+    shrink: float
+    """Brings the distances of the ordinary rows to the scale of the others."""
+
+
 class Nearest:
-    """In a large cloud every row gets a `first_look` with a few neighbours, and `refine` gives the oddest more.
+    """In a large cloud every row gets a `first_look` with a few draws, and `refine` gives the oddest all of them.
 
     A relative distance is divided by the same distance of the neighbours themselves, as in the local outlier factor.
     """
@@ -39,41 +50,48 @@ class Nearest:
         is_relative: bool = False,
     ) -> None:
         tuned, size = tuning.geometry, min(draws.size, len(sample))
-        self._cloud, self._gauge, self._transform = cloud, np.sort(sample[:GAUGE_ROWS]), transform
+        self._cloud, self._transform = cloud, transform
         self._all = Draws(draws.count, size)
-        self._rough = Draws(int(tuned.rough_share * draws.count), size)
-        self._screen = Draws(1, min(tuned.screening_neighbours, size))
         self._refined_rows = min(tuned.refined_rows, tuned.refined_cells // cloud.dimensions)
-        if len(cloud) <= self._refined_rows:
-            self._first = self._all
-        else:
-            self._first = self._screen if len(cloud) * cloud.dimensions > tuned.screened_cells else self._rough
+        is_small = len(cloud) <= self._refined_rows
+        self._first = self._all if is_small else Draws(int(tuned.rough_share * draws.count), size)
 
         self._neighbours = np.stack([rng.choice(sample, size, replace=False) for _ in range(draws.count)])
-        points = transform(cloud.points(self._neighbours.ravel()))
+        points = self._points(self._neighbours.ravel())
         self._factors = np.vstack([-2 * points, (points**2).sum(axis=0)]).T.reshape(draws.count, size, -1)
         self._units: Matrix | None = None
         if is_relative:
             drawn, firsts, places = np.unique(self._neighbours, return_index=True, return_inverse=True)
             distances = self._distances(points[:, firsts], drawn, self._all)
             self._units = (distances + tuned.softening * distances.mean() + 1e-3)[places]
+        is_screened = len(cloud) > tuned.screened_rows and size > tuned.screening_neighbours
+        self._screen = self._fit_screen(np.sort(sample[:GAUGE_ROWS])) if is_screened else None
 
     def first_look(self, points: Matrix, rows: Keys) -> Scores:
-        return self._distances(self._transform(points), rows, self._first)
+        points = self._transform(points)
+        if not self._screen:
+            return self._distances(points, rows, self._first)
+        scores = self._distances(points, rows, self._screen.draws)
+        suspects = np.flatnonzero(scores > self._screen.bar)
+        scores *= self._screen.shrink
+        if len(suspects):
+            scores[suspects] = self._distances(points.take(suspects, axis=1), rows[suspects], self._first)
+        return scores
 
     def refine(self, scores: Scores) -> None:
-        if self._first is self._screen:
-            suspects = _highest(scores, max(int(tuning.geometry.suspect_share * len(scores)), self._refined_rows))
-            # The nearest of fewer rows is farther, so those that are screened out are brought to the others' scale.
-            scores *= self._look_again(self._gauge, self._rough).mean() / max(scores[self._gauge].mean(), 1e-9)
-            scores[suspects] = self._look_again(suspects, self._rough)
         if self._first is not self._all:
-            oddest = _highest(scores, self._refined_rows)
-            scores[oddest] = self._look_again(oddest, self._all)
+            oddest = np.sort(np.argpartition(scores, -self._refined_rows)[-self._refined_rows :])
+            scores[oddest] = self._distances(self._points(oddest), oddest, self._all)
 
-    def _look_again(self, rows: Keys, draws: Draws) -> Scores:
-        pieces = [rows[piece] for piece in self._cloud.pieces(len(rows))]
-        return np.concatenate([self._distances(self._transform(self._cloud.points(at)), at, draws) for at in pieces])
+    def _points(self, rows: Keys) -> Matrix:
+        return self._transform(self._cloud.points(rows))
+
+    def _fit_screen(self, gauge: Keys) -> Screen:
+        points, draws = self._points(gauge), Draws(self._first.count, tuning.geometry.screening_neighbours)
+        quick, proper = (self._distances(points, gauge, each) for each in (draws, self._first))
+        bar = float(np.quantile(proper, tuning.geometry.screening_quantile))
+        is_cleared = quick <= bar
+        return Screen(draws, bar, float(proper[is_cleared].sum() / max(quick[is_cleared].sum(), 1e-9)))
 
     def _distances(self, points: Matrix, rows: Keys, draws: Draws) -> Scores:
         """The rising rows' mean distance to each draw's nearest row, other than themselves."""
@@ -102,7 +120,3 @@ class Nearest:
             least += np.einsum("ij,ij->j", chunk, chunk)
             scores[start : start + width] = np.sqrt(least.clip(min=0)).sum(axis=0) / unit
         return scores
-
-
-def _highest(scores: Scores, count: int) -> Keys:
-    return np.sort(np.argpartition(scores, -count)[-count:])

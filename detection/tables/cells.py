@@ -34,6 +34,11 @@ def without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING), _NULL, text)
 
 
+def finite(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    usable = pc.is_finite(values)
+    return values if pc.all(usable).as_py() else pc.if_else(usable, values, None)
+
+
 def defragmented(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """A wide file comes in many short chunks, and every later step would pay for each."""
     if cells.num_chunks > 1 and len(cells) < SHORT_CHUNK * cells.num_chunks:

@@ -10,11 +10,21 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.errors import InputError
-from detection.tables.cells import count, filled_count, matches, positions, quoted, sample, trimmed, without_missing
+from detection.tables.cells import (
+    count,
+    filled_count,
+    finite,
+    matches,
+    positions,
+    quoted,
+    sample,
+    trimmed,
+    without_missing,
+)
 from detection.tables.ids import are_addresses, are_too_long, is_named_id, spells_long_ids, zero_padded
 from detection.tables.losses import ask_about_loss
 from detection.tables.names import AMOUNT_WORDS, last_word
-from detection.tables.numbers import finite, narrowed, parse_numbers
+from detection.tables.numbers import narrowed, parse_numbers
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Question, as_text
 from detection.tables.times import are_times, counts_time, names_a_time, on_timeline, parse_times, times_from_numbers
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.tables.cells import count, filled_count, first_where, matches, sample, without_missing
+from detection.tables.cells import count, filled_count, finite, first_where, matches, sample, without_missing
 from detection.tables.table import DecimalMark
 
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|RUB|TRY|KRW"
@@ -43,11 +43,6 @@ def parse_numbers(cells: pa.ChunkedArray, assumed: DecimalMark | None = None) ->
     if plain is not None and (plain.ambiguous is None or assumed is not DecimalMark.COMMA):
         return plain
     return _parse_formatted(cells, assumed)
-
-
-def finite(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    usable = pc.is_finite(values)
-    return values if pc.all(usable).as_py() else pc.if_else(usable, values, None)
 
 
 def narrowed(values: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -41,12 +41,12 @@ class GeometryTuning:
     """In a wide batch, fewer rows do."""
     rough_share: float = 1 / 6
     """The share of the draws that the other rows meet. Less is faster, and lets more odd rows slip past."""
-    screened_cells: int = 5_000_000
-    """In a batch larger than this, rows are first screened with a few neighbours. Less is faster, and cruder."""
+    screened_rows: int = 100_000
+    """In a larger batch, rows first meet a part of a draw. In a smaller one that would cost more than it saves."""
     screening_neighbours: int = 32
-    """A row that is near one of these is in no gap. More tell it more surely, and slow every row."""
-    suspect_share: float = 0.1
-    """The share of the screened rows that go on. Less is faster, and lets more odd rows slip past."""
+    """The size of that part. More clear more rows, and slow every one."""
+    screening_quantile: float = 0.95
+    """A row is cleared if it is then no odder than this share of the reference. More would clear odd ones too."""
     related_dimensions: int = 512
     """Columns are related within groups of at most so many. The cost for each column grows with it."""
 

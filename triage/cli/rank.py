@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import click
 
 from detection.errors import InputError
-from detection.ranking.settings import RankBy, RankingSettings
 from triage.cli.main import printable
 from triage.cli.options import Source, file_and_role_options, incident_value_option, print_roles
 from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
@@ -63,6 +62,7 @@ def rank(
     """List the rows of FILE that are most worth a look, with reasons."""
     from detection.detectors.registry import check_parameters
     from detection.history.top import rank_table
+    from detection.ranking.settings import RankBy, RankingSettings
     from detection.tables.matching.recurring import parse_window
 
     settings = RankingSettings(

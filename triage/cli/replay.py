@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 from detection.errors import InputError
-from detection.ranking.settings import RankBy, RankingSettings
 from triage.cli.figures import finite, print_table
 from triage.cli.options import Source, file_and_role_options, incident_value_option
 from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
@@ -67,6 +66,7 @@ def replay(
     from detection.evaluation.strategies import Ranker
     from detection.ranking.audit import DEFAULT_SHARE
     from detection.ranking.replay import ReplayPlan
+    from detection.ranking.settings import RankBy, RankingSettings
 
     check_output(picks, source.file)
     table, recording = read_recording(source, label, incident_values, arrival)

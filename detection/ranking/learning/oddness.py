@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Keys, Matrix, Scores
+from detection.arrays import Keys, Matrix, Scores, in_pieces
 from detection.signals.families.geometry import EXTREME
 from detection.signals.signal import SignalKind
 
@@ -31,7 +31,10 @@ class Oddness:
 
     def scores(self, rows: Keys) -> Scores:
         """Slow to reach the ceiling, so that the oddest rows keep their order."""
-        tuned, surprises = tuning.oddness, self.surprises.take(rows, axis=1)
-        highest, mean = surprises.max(axis=0), surprises.mean(axis=0, dtype=float)
-        surprise = (highest + tuned.consensus * mean) / (1 + tuned.consensus)
-        return tuned.ceiling / (1 + (tuned.halfway / (surprise + 1e-9)) ** tuned.steepness)
+        tuned, scores = tuning.oddness, np.empty(len(rows))
+        for piece, own in zip(in_pieces(scores), in_pieces(rows), strict=True):
+            surprises = self.surprises.take(own, axis=1)
+            highest, mean = surprises.max(axis=0), surprises.mean(axis=0, dtype=float)
+            surprise = (highest + tuned.consensus * mean) / (1 + tuned.consensus)
+            piece[:] = tuned.ceiling / (1 + (tuned.halfway / (surprise + 1e-9)) ** tuned.steepness)
+        return scores

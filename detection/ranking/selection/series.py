@@ -29,7 +29,7 @@ class SeriesPool(Pool):
         groups = context.open, whole.positions(state.hidden), context.pending, whole.positions(context.feedback.keys)
         is_involved = np.zeros(len(whole.keys), bool)
         is_involved[np.concatenate(groups)] = True
-        opened, hidden, pending, judged = ((is_involved.cumsum() - 1)[group] for group in groups)
+        opened, hidden, pending, judged = map((is_involved.cumsum() - 1).take, groups)
         self.confirmed, rejected = judged[context.feedback.confirmed], judged[~context.feedback.confirmed]
         self._involved = np.flatnonzero(is_involved)
         self.assessment = about = whole.take(whole.keys[is_involved])
@@ -43,7 +43,8 @@ class SeriesPool(Pool):
 
         self._views = self._without_known_gaps(about.views.fillna(0), np.r_[pending, judged], state.maintenance)
         # Many measures add up to more than one does, on ordinary days too.
-        strengths = self._views.to_numpy().sum(axis=1, dtype=np.float64) / np.sqrt(len(about.roles.numbers))
+        strengths = sum((view.to_numpy() for _, view in self._views.items()), np.zeros(len(self._views)))
+        strengths /= np.sqrt(len(about.roles.numbers))
         self._unlearned = np.log(strengths + 1e-12)
         self.lift = self._learn(judged, context)
 
@@ -57,6 +58,7 @@ class SeriesPool(Pool):
         # Verdicts lift an episode as a whole. Row by row, they would draw its leading row away from the event itself.
         self.lift = self._episodes.as_leader(self.lift)
         self._leaders = self._episodes.leaders
+        self._leader_series = self._series[self._leaders]
         self._penalties = self._penalties_near(np.r_[pending, judged])
         self._is_new_kind = ~np.isin(self._kinds(self._leaders), self._kinds(judged))
         self._parts_by_key: dict[int, list[Part]] = {}
@@ -144,15 +146,14 @@ class SeriesPool(Pool):
 
     def _penalties_near(self, rows: Places) -> Scores:
         """By episode, what it loses for being near one of these rows in its series."""
-        leaders, penalties = self._leaders, np.zeros(len(self._leaders))
-        if len(rows) and len(leaders):
+        penalties = np.zeros(len(self._leaders))
+        places = np.flatnonzero(np.isin(self._leader_series, self._series[rows]))
+        if len(places):
             # Episode numbers rise with the series and with time, so the nearest row is on one side or the other.
-            rows = rows[np.argsort(self._numbers[rows])]
+            leaders, rows = self._leaders[places], rows[np.argsort(self._numbers[rows])]
             after = np.searchsorted(self._numbers[rows], self._numbers[leaders])
-            reach = self._reaches[leaders]
             for near in (rows.take(after, mode="clip"), rows.take(after - 1, mode="clip")):
-                penalty = tuning.episodes.proximity_penalty * np.exp(
-                    -np.abs(self._seconds[near] - self._seconds[leaders]) / reach
-                )
-                penalties = np.fmax(penalties, penalty * (self._series[near] == self._series[leaders]))
+                apart = np.abs(self._seconds[near] - self._seconds[leaders]) / self._reaches[leaders]
+                penalty = tuning.episodes.proximity_penalty * np.exp(-apart)
+                penalties[places] = np.fmax(penalties[places], penalty * (self._series[near] == self._series[leaders]))
         return penalties
