@@ -12,6 +12,8 @@ class Check:
     name: str
     description: str
     find: Callable[[Ledger], Iterable[LedgerFinding]]
+    is_joint: bool = False
+    """A finding is as true of its related rows as of the one that it is listed under."""
 
     @property
     def slug(self) -> str:
@@ -31,7 +33,12 @@ CHECKS = (
         duplicates.retyped_duplicates,
     ),
     Check("near duplicate", "The same payee and amount again within days.", duplicates.near_duplicates),
-    Check("split", "Several amounts to one payee within days, each under a round limit.", splits.split_payments),
+    Check(
+        "split",
+        "Several amounts to one payee within days, each under a round limit.",
+        splits.split_payments,
+        is_joint=True,
+    ),
     Check("round amount", "A large round amount that is no regular payment.", postings.round_amounts),
     Check("weekend", "Posted on a day of the week when next to nothing is.", postings.weekend_postings),
     Check("holiday", "Posted on a working day when the office was all but shut.", postings.holiday_postings),

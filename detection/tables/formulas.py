@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +18,7 @@ from detection.tables.table import ARROW_TYPES, ColumnType, as_text
 LONGEST_FORMULA = 300
 MICROSECONDS_AN_HOUR = 3600e6
 
-Value = pa.ChunkedArray | float | str
+Value: TypeAlias = pa.ChunkedArray | float | str
 
 
 @dataclass(frozen=True)

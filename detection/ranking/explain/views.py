@@ -39,5 +39,7 @@ def views_by_strength(facts: RowFacts) -> dict[Signal, float]:
     views = {
         signal: value * (VAGUE_WEIGHT if signal.kind.is_vague else 1) for signal, value in facts.views.dropna().items()
     }
-    order = sorted(views, key=lambda signal: (not (signal.kind.is_finding and views[signal]), -views[signal], signal))
+    findings = [signal for signal in views if signal.kind.is_finding]
+    found = {signal for signal in findings if views[signal] or isinstance(facts.details.get(signal), str)}
+    order = sorted(views, key=lambda signal: (signal not in found, -views[signal], signal))
     return {signal: views[signal] for signal in order}

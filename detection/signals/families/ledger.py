@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
 
 from detection.ledger.checks import CHECKS
-from detection.ledger.ledger import WEEK, Ledger
+from detection.ledger.ledger import WEEK, Ledger, LedgerFinding
 from detection.reasons import Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
@@ -25,7 +25,9 @@ def ledger_signals(batch: Batch) -> Signals:
     own_keys = batch.known.index[batch.earlier :]
     signals.routine = own_keys.isin(ledger.keys[(ledger.usual_gaps >= WEEK - 1) | ledger.may_be_regular])
     for kind, check in _CHECKS.items():
-        findings = [finding for finding in check.findings(ledger) if finding.key in own_keys]
+        findings = check.findings(ledger)
+        findings += [part for finding in findings if check.is_joint for part in _other_parts(finding)]
+        findings = [finding for finding in findings if finding.key in own_keys]
         if findings:
             keys = [finding.key for finding in findings]
             surprises = pd.Series([finding.surprise for finding in findings], keys, np.float32)
@@ -33,6 +35,13 @@ def ledger_signals(batch: Batch) -> Signals:
             signals.views[kind.of()] = surprises.reindex(own_keys, fill_value=0).to_numpy()
             signals.details[kind.of()] = written.reindex(own_keys).array
     return signals
+
+
+def _other_parts(finding: LedgerFinding) -> Iterator[LedgerFinding]:
+    """They get its words and none of its surprise, so that the whole takes one slot."""
+    for key in finding.related:
+        others = tuple(other for other in (*finding.related, finding.key) if other != key)
+        yield replace(finding, key=key, related=others, surprise=0)
 
 
 def _explain_finding(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from detection.ranking.top import rank_table
 
 from detection.glossary import Glossary
+from detection.history.top import rank_table
 from detection.ledger.benford import FirstDigits
 from detection.ledger.checks import CHECKS
 from detection.ledger.duplicates import is_retyped
@@ -129,6 +129,17 @@ def test_a_duplicate_of_a_row_in_an_earlier_batch_is_found_and_shows_that_row():
 
     assert pick.reasons[0].text.startswith("Duplicate")
     assert pick.reasons[0].related == (len(HONEST),)
+
+
+def test_every_part_of_a_split_is_told_as_one_but_only_the_last_is_raised_for_it():
+    assessment = assessed(with_rows(HONEST, *PLANTED["split"]), BOOKS)
+    first, second, last = range(len(HONEST), len(HONEST) + 3)
+
+    [part] = queue(assessment, 1, eligible=np.array([first]))
+
+    assert part.reasons[0].text.startswith("Possible split: 3 rows")
+    assert part.reasons[0].related == (second, last)
+    assert [pick.key for pick in queue(assessment, 5) if pick.source == "split"] == [last]
 
 
 def test_card_payments_around_the_clock_are_no_ledger():

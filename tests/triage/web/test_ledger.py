@@ -52,6 +52,18 @@ def test_a_workpaper_names_its_file_its_totals_and_each_hit_with_its_verdict(boo
     assert "2025-04-15" in lines[-1]
 
 
+def test_a_split_has_its_verdict_whichever_of_its_rows_was_reviewed(books, lead):
+    hits_of_split = f"/api/v1/datasets/{books.pk}/checks/split/"
+    listed = api_for(lead).get(hits_of_split).json()["results"][0]
+    alert = next(each for each in books.alerts.all() if each.reasons[0]["text"] == listed["text"])
+    alert.key, alert.reasons[0]["related"] = listed["related"][0], [listed["key"]]
+    alert.save()
+
+    record_verdict(lead, alert, "confirm")
+
+    assert api_for(lead).get(hits_of_split).json()["results"][0]["verdict"] == "confirm"
+
+
 def test_the_api_lists_the_hits_of_a_period_and_refuses_one_that_is_too_long(books, lead, monkeypatch):
     api, checks = api_for(lead), f"/api/v1/datasets/{books.pk}/checks/"
 

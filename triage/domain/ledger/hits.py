@@ -15,7 +15,7 @@ from detection.tables.frames import to_frame
 from triage.domain.errors import NotFound
 from triage.domain.privacy.masks import mask_of
 from triage.domain.storage.rows import Cell, count_rows, fetch_rows, read_span
-from triage.models import Dataset, User
+from triage.models import Alert, Dataset, User
 
 MOST_ROWS = 500_000
 """A longer period is refused, since the checks run while the page is made."""
@@ -88,7 +88,8 @@ class LedgerPeriod:
     def hits(self, user: User, findings: Sequence[LedgerFinding]) -> list[Hit]:
         keys, mask = [finding.key for finding in findings], mask_of(self.dataset)
         rows = fetch_rows(self.dataset, keys)
-        seen = self.dataset.alerts.first_reviews().blind_for(user).filter(key__in=keys, served_at__isnull=False)
+        seen = self.dataset.alerts.first_reviews().blind_for(user).filter(served_at__isnull=False)
+        seen = seen.filter(key__among=[*keys, *(key for finding in findings for key in finding.related)])
         # A row that came back to the pool has several alerts, and the one with a verdict counts.
         ordered = sorted(seen.select_related("decided_by"), key=lambda alert: (bool(alert.decision), alert.pk))
         alerts = {alert.key: alert for alert in ordered}
@@ -96,7 +97,7 @@ class LedgerPeriod:
         for finding in findings:
             if (row := rows.get(finding.key)) is None:
                 continue  # Removed a moment ago.
-            alert = alerts.get(finding.key)
+            alert = _alert_on(finding, alerts)
             hits.append(
                 Hit(
                     finding.key,
@@ -121,6 +122,19 @@ class LedgerPeriod:
         if day is None or not 1 < day.year < date.max.year:
             return None
         return datetime.combine(day + timedelta(days=days_later), time(), self.dataset.zone)
+
+
+def _alert_on(finding: LedgerFinding, alerts: dict[int, Alert]) -> Alert | None:
+    """Of one day's rows, the queue may have raised another, with this one beside it."""
+    if finding.key in alerts:
+        return alerts[finding.key]
+    others = (alerts[key] for key in finding.related if key in alerts)
+    return next((alert for alert in others if _tells(alert, finding)), None)
+
+
+def _tells(alert: Alert, finding: LedgerFinding) -> bool:
+    about_it = (reason for reason in alert.reasons if finding.key in reason.get("related", ()))
+    return any(tuple(reason["columns"]) == finding.columns for reason in about_it)
 
 
 def find_check(slug: str) -> Check:

@@ -129,7 +129,7 @@ def _shown(value: object) -> str:
     """As it was read, in a form that shows a misreading: months by name, numbers with their grouping."""
     match value:
         case datetime():
-            return f"{localtime(value).day} {localtime(value):%b %Y %H:%M}"
+            return f"{localtime(value).day} {localtime(value):%b %Y %H:%M}".removesuffix(" 00:00")
         case bool():
             return "yes" if value else "no"
         case int() | float():
