@@ -19,7 +19,9 @@ def follow_rows(dataset: Dataset, since: int, former_keys: Keys, removed: Upload
     """`since` is the id of the first upload that was merged again. Call it under the lock, with the new rows in."""
     dataset.alerts.waiting().filter(queue__date=dataset.today).delete()
     dataset.queues.filter(date=dataset.today).update(is_filled=False)
-    alerts = list(dataset.alerts.filter(upload__gte=since).defer("reasons", "covers").order_by("pk"))
+    # The verdict on a row that had passed the retention period stays, unless its own upload is removed.
+    affected = Q(key__among=former_keys) | Q(upload=removed.pk if removed else 0)
+    alerts = list(dataset.alerts.filter(affected, upload__gte=since).defer("reasons", "covers").order_by("pk"))
     stale = _point_at_rows(dataset, alerts, is_removal=bool(removed))
     if removed:
         # Their reasons were worked out with the removed rows in view.

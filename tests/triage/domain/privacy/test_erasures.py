@@ -108,9 +108,8 @@ def test_a_later_upload_brings_nothing_back_and_doubles_nothing(add, erase, data
 def test_a_file_that_waits_behind_an_erasure_is_judged_as_it_was_sent(add, lead, dataset):
     add(rows(0, 40))
     request_erasure(lead, dataset, "user", PERSON)
-    dear = rows(40, 80).assign(amount=lambda table: table["amount"].astype(str).mask(table.index == 5, PERSON))
-    failed = add(dear)
-    assert (failed.status, "row 6" in failed.error, count_rows(dataset), traces()) == ("failed", True, 40, [])
+    failed = add(rows(40, 80).drop(columns="amount"))
+    assert (failed.status, "amount" in failed.error, count_rows(dataset), traces()) == ("failed", True, 40, [])
     with pytest.raises(Conflict, match="no longer kept"):
         reopen_as_draft(lead, failed)
 

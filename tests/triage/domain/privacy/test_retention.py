@@ -43,6 +43,7 @@ def test_old_rows_and_their_files_go_and_the_figures_stay(add, lead, dataset, pa
 
     old = add(day(1).assign(fraud=[None] * 90 + [1] * 4 + [0] * 6))
     update_dataset(lead, dataset, retention_days=30, roles=dataset.roles.with_role("fraud", Role.LABEL))
+    pass_days(0)
     for decision in ("confirm", "reject", "reject", "reject"):
         alert = verdicts.record_verdict(lead, claims.claim_next(lead, dataset), decision)
     pass_days(20)
@@ -55,8 +56,9 @@ def test_old_rows_and_their_files_go_and_the_figures_stay(add, lead, dataset, pa
     assert (count_rows(dataset), figures(), alert.cells) == (100, (4, 0.25, 4), {})
     assert old.source not in stored_files()
     assert {name[:2] for name in stored(dataset, "payment_id")} == {"D2"}
+    roles = dataset.roles
     rebuild(dataset)
-    assert (count_rows(dataset), figures()) == (100, (4, 0.25, 4))
+    assert (count_rows(dataset), figures(), dataset.roles) == (100, (4, 0.25, 4), roles)
 
     pass_days(30)
     assert (count_rows(dataset), figures(), stored_files()) == (0, (4, 0.25, 4), [])
