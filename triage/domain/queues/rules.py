@@ -109,4 +109,5 @@ def title_of(rule: Rule) -> str:
 def _columns_of(rule: Rule) -> tuple[str, ...]:
     """Those that a picture may show. A masked one would take the rule's name out of its reason."""
     names = (name for condition in rule.conditions for name in condition.columns)
-    return tuple(dict.fromkeys(name for name in names if name not in rule.dataset.masked_columns))
+    masked = Mask(rule.dataset).columns
+    return tuple(dict.fromkeys(name for name in names if name not in masked))
