@@ -87,6 +87,19 @@ def test_a_file_that_arrives_just_before_the_moment_is_copied_too(tmp_path, monk
         assert archive.read("files/late") == b"rows"
 
 
+def test_a_file_that_leaves_a_bucket_meanwhile_does_not_stop_the_backup(tmp_path, monkeypatch, bucket):
+    for name in ("sources/leaves", "sources/stays"):
+        default_storage.save(name, ContentFile(b"rows"))
+    copy_files = zip_files._copy_files
+
+    def delete_first(archive, names):
+        default_storage.delete("sources/leaves")
+        return copy_files(archive, names)
+
+    monkeypatch.setattr(zip_files, "_copy_files", delete_first)
+    assert zip_files.back_up(tmp_path / "backup.zip").files == 1
+
+
 def test_neither_an_earlier_backup_nor_an_installation_in_use_is_overwritten(backup):
     with pytest.raises(InputError, match="already exists"):
         zip_files.back_up(backup)

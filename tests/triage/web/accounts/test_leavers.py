@@ -4,8 +4,10 @@ from django.urls import reverse
 from detection.errors import InputError
 from tests.support.accounts import PASSWORD, client_of, is_signed_in, signs_in
 from tests.support.factories import api_for, make_alert, make_user
+from triage.domain.accounts.tokens import create_token
 from triage.domain.accounts.users import add_user, change_account
 from triage.domain.datasets.members import remove_member, set_member
+from triage.domain.outgoing.notifications import subscribe
 from triage.domain.review.claims import claim
 from triage.models import Alert
 
@@ -30,6 +32,16 @@ def test_a_leavers_alerts_are_freed_and_their_verdicts_stay(admin, dataset, queu
     change_account(admin, leaver, **{"role": role, "is_active": True} | change)
     assert set(Alert.objects.values_list("holder", "assignee")) == {(None, None)}
     assert decided.verdicts.get().user == leaver
+
+
+def test_removing_a_member_ends_their_subscriptions_cases_and_tokens_for_that_dataset(dataset, lead, analyst):
+    subscribe(analyst, dataset, ["alert.urgent"])
+    create_token(analyst, "here", dataset=dataset)
+    create_token(analyst, "anywhere")
+    case = dataset.cases.create(title="Theirs", owner=analyst)
+    remove_member(lead, dataset, analyst)
+    case.refresh_from_db()
+    assert (dataset.subscriptions.count(), case.owner, analyst.tokens.get().name) == (0, None, "anywhere")
 
 
 def test_a_lead_demoted_on_people_no_longer_leads_and_the_page_says_so(admin, dataset, lead):
