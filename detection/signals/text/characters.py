@@ -45,10 +45,11 @@ def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, temp
         signals.features[signal] = np.log1p(batch.own(values))
         signals.norms[signal] = float(np.quantile(values[usual], 0.95, method="higher"))
         is_high = batch.own(values > signals.norms[signal])
-        roots: Scores = np.sqrt(values)
+        roots = np.sqrt(values)
         signals.views[signal] = surprise(batch.own(roots), roots[usual]) * is_high
 
-    oddness, places = (values[corpus.codes] for values in _spelling(corpus, corpus.count_rows(batch.is_usual)))
+    oddness, places = _spelling(corpus, corpus.count_rows(batch.is_usual))
+    oddness, places = oddness[corpus.codes], places[corpus.codes]
     signal = SPELLING.of(*about)
     signals.features[signal] = batch.own(oddness)
     signals.views[signal] = surprise(batch.own(oddness), oddness[usual]) * batch.own(corpus.is_filled)
