@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from detection.arrays import Mask, Scores
-from detection.evaluation.calibration import LOWEST_VERDICTS, REACH, Evidence, ProbabilityMap
+from detection.evaluation.calibration import LOWEST_VERDICTS, REACH, Evidence, ProbabilityMap, Source
 from detection.evaluation.intervals import DRAWS, Range, central
 from detection.evaluation.pool import ScoreProfile
 from detection.evaluation.rate_curve import RateCurve
@@ -159,7 +159,8 @@ class Ranking:
         chances = curve.draws(self.pool.score_at(depths), depths)
         # Where no evidence reaches, the curve is only an upper bound.
         chances[:, depths > evidence.covered_depth] *= rng.random((DRAWS, 1))
-        above = (evidence.days == self.day) & (evidence.scores >= self.pool.score_at(rows)) & ~evidence.passed_over
+        served_today = (evidence.days == self.day) & (evidence.sources != Source.OUTCOME)
+        above = served_today & (evidence.scores >= self.pool.score_at(rows))
         decided = np.flatnonzero(above)[np.argsort(-evidence.scores[above], kind="stable")][:rows]
         is_open = depths > min(len(decided), depths[-1] - 1e-6)
         unseen = rng.binomial(rows - len(decided), chances[:, is_open].mean(axis=1))

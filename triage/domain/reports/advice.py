@@ -105,7 +105,7 @@ def threshold_advice(report: Report) -> Advice:
         return Advice(text, Action.RELEASE, current.version)
     if proposal := dataset.calibrations.proposed():
         return Advice(f"Approve or decline the new line, version {proposal.version}.", Action.APPROVE, proposal.version)
-    if ranking is None or not ranking.pool.size:
+    if ranking is None or not report.waiting:
         return Advice("Add rows: none is waiting, so there is nothing to draw a line through.", Action.ADD_ROWS)
     policy = policy_of(dataset)
     move = ranking.recalibrate(policy.policy, current.threshold if current else None)

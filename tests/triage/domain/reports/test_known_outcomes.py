@@ -14,7 +14,7 @@ from tests.support.labelled_dataset import as_file, load
 from tests.support.labelled_payments import payments
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.queues.today import refill_queue
-from triage.domain.reports.advice import Action, capacity_advice
+from triage.domain.reports.advice import Action, capacity_advice, threshold_advice
 from triage.domain.reports.drift import notices_of
 from triage.domain.reports.report import Report
 from triage.domain.review.claims import claim_next
@@ -146,7 +146,9 @@ def test_the_planner_promises_nothing_from_an_empty_pool(lead, dataset, run_jobs
     report = Report(dataset)
 
     assert [(outlook.reviews, outlook.finds.high) for outlook in report.plan.milestones][-1] == (60, 15)
-    assert (report.plan.extra_finds.high, capacity_advice(report).action) == (0, Action.ADD_ROWS)
+    assert report.plan.extra_finds.high == 0
+    assert capacity_advice(report).action == threshold_advice(report).action == Action.ADD_ROWS
+    assert report.line.precision_range == Range(0.25, 0.25, 0.25), "audits above the line are counted too"
 
 
 def test_precision_at_k_does_not_follow_the_order_of_clicks(lead, hidden):
