@@ -16,6 +16,8 @@ from detection.tables.roles import Roles
 
 MOST_ROWS = 50_000
 """The rows of a value that has more than about so many are not read. More would slow each ranking."""
+SPARE_CATEGORIES = 4
+"""So many categories are read before a reason asks for them, which costs less than finding the rows again."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class KnownRows:
     def __init__(self, source: RowSource, roles: Roles, alerts: pd.DataFrame, reference: pd.DataFrame) -> None:
         self.count = source.count
         self._source, self._roles, self._alerts, self._reference = source, roles, alerts, reference
-        self._read: dict[tuple[str, Roles], tuple[pd.DataFrame, dict[str, Keys]]] = {}
+        self._read: dict[str, tuple[pd.DataFrame, dict[str, Keys]]] = {}
 
     def sharing(self, column: str, value: object, also: Sequence[str] = ()) -> pd.DataFrame | None:
         """In order of time, with the time, the amount, the entities and the columns in `also`.
@@ -58,10 +60,11 @@ class KnownRows:
         None for a blank, and for a value so common that its rows are not read.
         """
         roles = self._roles
-        wanted = roles.only({column, *also, *roles.entities, *filter(None, (roles.time, roles.amount))})
-        if (column, wanted) not in self._read:
-            self._read[column, wanted] = self._read_groups(column, wanted)
-        rows, groups = self._read[column, wanted]
+        held = set(self._read[column][0]) if column in self._read else set()
+        if not held.issuperset([column, *also]):
+            usual = [*roles.entities, *roles.categories[:SPARE_CATEGORIES], *filter(None, (roles.time, roles.amount))]
+            self._read[column] = self._read_groups(column, roles.only({column, *also, *usual, *held}))
+        rows, groups = self._read[column]
         return rows.iloc[groups[value]] if isinstance(value, str) and value in groups else None
 
     def _read_groups(self, column: str, roles: Roles) -> tuple[pd.DataFrame, dict[str, Keys]]:
