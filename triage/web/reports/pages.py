@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.precision import Tally
+from triage.domain.browsing import list_rows
 from triage.domain.datasets.settings import update_dataset
 from triage.domain.permissions import Permission
 from triage.domain.queues.pool_profiles import RANKED_ROWS
@@ -23,6 +24,7 @@ from triage.domain.reports.misses import describe_misses
 from triage.domain.reports.report import Report
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
+from triage.web.desk.rows import RowLayout
 from triage.web.reports import charts
 from triage.web.reports.download import figures_csv
 from triage.web.reports.forms import AdviceForm, PeriodForm
@@ -87,14 +89,15 @@ def misses(request: Request, dataset: Dataset) -> HttpResponseBase:
 
     def context(report: Report) -> dict[str, Any]:
         page = Paginator(report.rows.known_misses, MISSES_A_PAGE).get_page(request.GET.get("page"))
-        known = describe_misses(dataset, page.object_list)
+        known = {miss.key: miss for miss in describe_misses(dataset, page.object_list)}
+        table = RowLayout(dataset).table(list_rows(request.user, dataset, list(known)), columns)
         return {
             "advice": advice.misses_advice(report),
             "misses": report.misses,
             "disagreement": report.rows.disagreement,
             "page": page,
-            "columns": columns,
-            "known": [(miss, [miss.cells.get(column) for column in columns]) for miss in known],
+            "header": table.header,
+            "known": [(known[listed.key], fields) for listed, fields in table.lines],
             "ranked_rows": RANKED_ROWS,
         }
 
