@@ -18,7 +18,6 @@ SUITES = {
     "commands": commands.other_commands,
     "start": server.start,
     "upload": server.upload,
-    "append": server.append,
     "desk": desk.desk,
     "entities": desk.entities,
     "pulls": unattended.pulls,

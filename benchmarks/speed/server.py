@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 
 from benchmarks.speed.commands import TOP, time_rank
-from benchmarks.speed.inputs import ROWS_A_DAY, Inputs, narrow, series
-from benchmarks.speed.timing import Result, Timing, clock
+from benchmarks.speed.inputs import Inputs, narrow, series
+from benchmarks.speed.timing import Result, clock
 from tests.support.installation import Installation
 
 PASSWORD = "only for the benchmark"
@@ -80,17 +80,3 @@ def upload(inputs: Inputs) -> Iterator[Result]:
             timing = clock(lambda file=file: site.upload(site.new_dataset(), file), repeats=3)
             site.wait_until_idle()
             yield Result(work, timing, "`triage rank`", time_rank(file))
-
-
-def append(inputs: Inputs) -> Iterator[Result]:
-    work = f"Adding {inputs.count(ROWS_A_DAY):,} rows to {inputs.count(5_000_000):,}"
-    yield Result(work, _time_append(inputs, 5_000_000), "A tenth of the history", _time_append(inputs, 500_000))
-
-
-def _time_append(inputs: Inputs, history: int) -> Timing:
-    files = iter([inputs.file(narrow, ROWS_A_DAY, after=history + day * ROWS_A_DAY) for day in range(3)])
-    with running_site() as site:
-        dataset = site.new_dataset()
-        site.upload(dataset, inputs.file(narrow, history))
-        site.wait_until_idle()
-        return clock(lambda: site.upload(dataset, next(files)), repeats=3)
