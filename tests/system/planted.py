@@ -97,11 +97,12 @@ def _make_rules(cells, lead, dataset):
 
 
 def _send_files(cells, lead, dataset, folder):
-    """A good one and a bad one, from a source and by hand. An error quotes the cell that it is about."""
+    """From a source and by hand. A notice or an error quotes the cell that it is about."""
     good, bad = (with_planted_values(populated.rows_of(part), part) for part in (3, 4))
     bad["amount"] = bad["amount"].astype(str).mask(bad.index == 9, f"as {cells['card']}")
     good.to_csv(folder / "good.csv", index=False)
     bad.to_csv(folder / f"{cells['card']}.csv", index=False)
-    add_upload(lead, dataset, ContentFile(bad.to_csv(index=False).encode(), f"{cells['card']}.csv"))
+    worse = bad.assign(amount=f"as {cells['card']}")
+    add_upload(lead, dataset, ContentFile(worse.to_csv(index=False).encode(), f"{cells['card']}.csv"))
     outcomes = f"payment_id,fraud\nP1-0001,1\n{cells['card']},1\n"
     import_outcomes(lead, dataset, ContentFile(outcomes.encode(), f"{cells['card']}.csv"))
