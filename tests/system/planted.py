@@ -21,6 +21,7 @@ from triage.domain.uploads.receiving import add_upload
 from triage.models import Rule, User
 
 CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"
+ACCOUNT_MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}")
 MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}|{EMAIL_MARK}|{SALARY_MARK}", re.IGNORECASE)
 
 

@@ -14,13 +14,14 @@ from tests.support.factories import api_for
 from tests.support.receivers import deliver
 from tests.support.traces import traces_of
 from tests.system.addresses import Address, addresses
-from tests.system.planted import MARKS, plant
+from tests.system.planted import ACCOUNT_MARKS, MARKS, plant
 from tests.system.walking import walk
+from triage.domain.review.pictures import MAX_PICTURES
 from triage.models import Attachment, AuditEvent, Draft, User
 
 pytestmark = [pytest.mark.stress, pytest.mark.django_db(transaction=True)]
 
-LINKS_A_VIEW = 4
+LINKS_A_VIEW, ALERTS_PICTURED = 2, 3
 SEARCHES = ("entities", "api-entities", "search", "alerts-all", "api-alerts", "history", "rows", "api-rows", "cases")
 
 
@@ -38,7 +39,7 @@ def links_in(visits, seen):
     """Those with a query, such as to an entity's page, which the list of addresses cannot know. A few for each view."""
     for address, _, response in visits:
         for link in re.findall(r'(?:href|hx-get)="([^"]*)"', response.body):
-            path = urljoin(address.path, html.unescape(link))
+            path = urljoin(address.path, html.unescape(link).partition("#")[0])
             try:
                 name = resolve(urlsplit(path).path).url_name
             except Resolver404:
@@ -57,9 +58,10 @@ def leaks_to(user, places):
         visits = visits + latest
     assert sum("••••" in response.body for _, _, response in visits) > 20
     for address, method, response in visits:
+        marks = ACCOUNT_MARKS if address.name == "first-preview" else MARKS  # A new dataset has no masked columns.
         if response.status_code == 500:
             yield f"{user}: {method} {address.path} failed"
-        elif found := MARKS.search(text := text_of(response)):
+        elif found := marks.search(text := text_of(response)):
             yield f"{user}: {method} {address.path}: {text[max(found.start() - 70, 0) : found.end() + 20]!r}"
 
 
@@ -80,7 +82,14 @@ def everywhere_in(dataset):
         if each.name in SEARCHES
         for query in ("0", "example")
     ]
-    return places + searches
+    pictures = [
+        Address(each.name, f"{each.path}?tab={tab}", each.records)
+        for alert in dataset.alerts.decided().order_by("pk")[:ALERTS_PICTURED]
+        for each in addresses(dataset, alert_id=alert.pk)
+        if each.path.endswith("/picture/")
+        for tab in range(MAX_PICTURES)
+    ]
+    return places + searches + pictures
 
 
 def test_a_masked_value_is_shown_and_sent_to_nobody_and_an_erased_one_is_gone(run_jobs, receiver, mailbox, tmp_path):

@@ -11,8 +11,9 @@ import pandas as pd
 
 from detection.reasons import Reason
 from detection.series.stretch import Stretch, stretch
-from detection.tables.roles import Roles
+from detection.tables.roles import Role, Roles
 from triage.domain.derived_columns import ranked_roles
+from triage.domain.privacy.masks import Mask, mask_of
 from triage.domain.review.surroundings import Surroundings
 from triage.models import Alert
 
@@ -61,6 +62,8 @@ def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     if alert.is_outage:
         return [Subject(Kind.VOLUME, "")]
     roles = ranked_roles(alert.dataset)
+    for name in mask_of(alert.dataset).columns.intersection([*roles.numbers, roles.score]):
+        roles = roles.with_role(name, Role.IGNORED)  # A picture of a masked number would give it away.
     topics = [reason["columns"] for reason in alert.reasons]
     topics += [[name] for name in (*roles.entities, *roles.numbers[:3], *roles.categories[:1])]
     wanted = dict.fromkeys(subject for columns in topics for subject in _subjects(columns, roles))
@@ -154,13 +157,16 @@ def distribution(rows: Surroundings, subject: Subject) -> Plot:
     return Plot(bars, [(own, 0)], len(values))
 
 
-def shares(rows: Surroundings, subject: Subject) -> Plot:
+def shares(rows: Surroundings, subject: Subject, mask: Mask) -> Plot:
     """The commonest values, and the alert's own."""
     values = rows.column(subject.column)
     codes, names = values.array.codes.astype(np.intp) + 1, ["(blank)", *values.array.categories]
     counts, own = np.bincount(codes), codes[rows.position]
     common = [code for code in np.argsort(-counts, kind="stable")[:CATEGORIES] if code != own and counts[code]]
-    bars: list[Point] = [(names[code], float(counts[code] / len(codes))) for code in [*common, own]]
+    bars: list[Point] = [
+        (mask.value(subject.column, names[code]) if code else names[code], float(counts[code] / len(codes)))
+        for code in [*common, own]
+    ]
     return Plot(bars[:-1], bars[-1:], len(codes))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from detection.reasons import Picture
 from detection.wording import duration
+from triage.domain.privacy.masks import mask_of
 from triage.domain.review import pictures
 from triage.domain.review.pictures import Kind, Subject
 from triage.domain.review.surroundings import Surroundings, surroundings_of
@@ -103,7 +104,7 @@ def _distribution(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
 
 
 def _shares(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
-    plot, names = pictures.shares(rows, subject), _worded(alert, subject)
+    plot, names = pictures.shares(rows, subject, mask_of(alert.dataset)), _worded(alert, subject)
     return Chart(
         f"How common this alert's {names.column} is among {plot.rows:,} rows",
         [Series("Other values", plot.others, "bar", "accent", stacked=True), Series(OWN, plot.own, "bar", "bad", True)],

@@ -80,7 +80,8 @@ def new_rule(request: Request, dataset: Dataset) -> HttpResponse:
 def edit_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     rule = get_object_or_404(dataset.rules, pk=rule_id, removed_at=None)
     stored = condition_query(rule.conditions, dataset)
-    stored.update({name: str(value) for name in RuleForm.base_fields if (value := getattr(rule, name))})
+    mask = mask_of(dataset)
+    stored.update({name: mask.text(str(value)) for name in RuleForm.base_fields if (value := getattr(rule, name))})
     return _edit(request, rule, request.POST or stored)
 
 
@@ -107,7 +108,9 @@ def _edit(request: Request, rule: Rule, data: QueryDict | None) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "editor": editor, "rule": rule}
     if form.is_valid() and editor.is_valid():
         for name, value in form.cleaned_data.items():
-            setattr(rule, name, value)
+            is_unchanged_text = name in ("name", "note") and value == mask_of(dataset).text(getattr(rule, name))
+            if not is_unchanged_text:  # It was shown masked, and must not be stored so.
+                setattr(rule, name, value)
         rule.version, rule.conditions = rule.version or 1, editor.conditions
         effect = _digest_of_effect(rule)
         try:

@@ -14,6 +14,7 @@ from detection.tables.names import name_key
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue, label_values
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType
+from triage.domain.privacy.masks import Mask
 from triage.web.uploads.meanings import read_meanings
 
 SHOWN_COLUMNS = 100
@@ -87,7 +88,13 @@ def read_choices(data: QueryDict) -> Choices:
 
 
 def column_table(
-    columns: Sequence[Column], values: pa.Table, roles: Roles, choices: Choices, notes: Mapping[str, str], search: str
+    columns: Sequence[Column],
+    values: pa.Table,
+    roles: Roles,
+    choices: Choices,
+    notes: Mapping[str, str],
+    search: str,
+    mask: Mask,
 ) -> ColumnTable:
     found = [(i, c) for i, c in enumerate(columns) if not search.strip() or name_key(search) in name_key(c.name)]
     if len(found) > SHOWN_COLUMNS:
@@ -96,13 +103,14 @@ def column_table(
     for position, column in found[:SHOWN_COLUMNS]:
         name, role = column.name, roles.role_of(column.name)
         kind = choices.needed_types.get(name, column.type)
+        examples = pc.unique(values[name].drop_null()[:200])[:EXAMPLES].to_pylist()
         lines.append(
             Line(
                 position,
                 name,
                 _menu(f"type:{name}", TYPE_NAMES, kind, name in choices.types),
                 _menu(f"role:{name}", ROLE_NAMES, choices.roles.get(name, role), name in choices.roles),
-                [_shown(value) for value in pc.unique(values[name].drop_null()[:200])[:EXAMPLES].to_pylist()],
+                [_shown(mask.value(name, value)) for value in examples],
                 values[name].null_count / max(len(values), 1),
                 notes.get(name, "") if role is Role.IGNORED else "",
                 role is Role.IGNORED,

@@ -10,6 +10,7 @@ from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
 from triage.domain.datasets.choices import chosen_in
 from triage.domain.permissions import Permission
+from triage.domain.privacy.masks import mask_of
 from triage.domain.uploads.columns import change_columns, sample_of
 from triage.domain.uploads.schema import columns_of
 from triage.domain.uploads.suggesting import SUGGESTED_ROLES
@@ -34,7 +35,8 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
             return redirect("jobs" if job else "dataset-columns", dataset.pk)
     outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label], roles.label)
     notes = dict.fromkeys(outcomes, "looks like an outcome")
-    table = column_table(columns_of(dataset), values, roles, choices, notes, request.POST.get("find", ""))
+    search = request.POST.get("find", "")
+    table = column_table(columns_of(dataset), values, roles, choices, notes, search, mask_of(dataset))
     context = {
         "columns": table,
         "problem": problem,

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from detection.tables.roles import Role
 from detection.tables.table import Layout
 from triage.domain.permissions import Permission, may_create_datasets
+from triage.domain.privacy.masks import Mask, mask_of
 from triage.domain.uploads.drafts import (
     PREVIEW_ROWS,
     Preview,
@@ -107,13 +108,14 @@ def _describe(shown: Preview, draft: Draft, reading: ReadingForm, data: QueryDic
     reading.show(table.layout, list(questions))
     notes = shown.suggestion.reasons if shown.suggestion else {}
     roles = roles if roles.label in table.names else roles.with_role(roles.label or "", Role.IGNORED)
+    mask = mask_of(draft.dataset) if draft.dataset else Mask(Dataset())
     return {
         "questions": list(questions.values()),
         "arrival": shown.arrival,
         "rows": len(table),
         "is_partial": len(table) >= PREVIEW_ROWS,
         "columns": column_table(
-            table.columns, table.values, roles, read_choices(data), notes, str(data.get("find", ""))
+            table.columns, table.values, roles, read_choices(data), notes, str(data.get("find", "")), mask
         ),
         "outcomes": shown.suggestion.outcomes if shown.suggestion and not roles.label else (),
     }
