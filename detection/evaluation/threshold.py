@@ -42,7 +42,7 @@ class Policy:
     @property
     def aim(self) -> str:
         """Equal for policies that differ only in settings which their goal does not read."""
-        settings = {
+        settings: dict[Goal, list[float | None]] = {
             Goal.PRECISION: [self.target_precision],
             Goal.COST: [self.review_cost, self.find_value],
             Goal.F_BETA: [self.beta],
