@@ -2,11 +2,13 @@
 
 import django.db.models.deletion
 import django.utils.timezone
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def gather_earlier_outcomes(apps, schema_editor):
+def gather_earlier_outcomes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Which file brought an outcome was not recorded, so each dataset's outcomes become one import."""
     for dataset in apps.get_model("triage", "Dataset").objects.filter(outcomes__isnull=False).distinct():
         said = [[key, int(incident)] for key, incident in dataset.outcomes.values_list("key", "incident")]
