@@ -58,7 +58,7 @@ def large_to_stranger(ledger: Ledger) -> Iterator[LedgerFinding]:
     hits = np.flatnonzero((silence >= least_silence) & is_large & ~ledger.is_regular[order])
     if ledger.is_customary(len(hits)):
         return
-    typical = np.quantile(ledger.amounts, 0.5, method="nearest")
+    typical = float(np.quantile(ledger.amounts, 0.5, method="nearest"))
     for place in hits:
         position = order[place]
         large = f"{ledger.money(ledger.amounts[position])}, where {ledger.money(typical)} is typical"

@@ -29,7 +29,7 @@ def round_amounts(ledger: Ledger) -> Iterator[LedgerFinding]:
     hits = np.flatnonzero(is_round & ~ledger.is_regular & ~is_habit[ledger.payees])
     if ledger.is_customary(len(hits)):
         return
-    for position in hits:
+    for position in hits.tolist():
         text = f"Round amount: exactly {ledger.money(ledger.amounts[position])}"
         payee = ledger.payees[position]
         if payee and rows[payee] - round_rows[payee] > 1:
@@ -43,7 +43,7 @@ def round_amounts(ledger: Ledger) -> Iterator[LedgerFinding]:
 def weekend_postings(ledger: Ledger) -> Iterator[LedgerFinding]:
     is_off = ledger.is_day_off
     hits = np.flatnonzero(is_off & ~ledger.is_regular)
-    for position in hits:
+    for position in hits.tolist():
         day = f"{ledger.cell(ledger.time, position):%A}"
         kind = "at the weekend" if ledger.weekdays[position] >= 5 else "on a day off"
         same_day = int((ledger.weekdays[is_off] == ledger.weekdays[position]).sum())
@@ -64,7 +64,7 @@ def holiday_postings(ledger: Ledger) -> Iterator[LedgerFinding]:
     is_shut = is_inner & (rows <= tuning.ledger.quiet_share * np.quantile(rows, 0.1))
     is_holiday = is_shut | (is_common & (rows <= usual / 3))
     hits = np.flatnonzero(is_counted & np.isin(ledger.days, days[is_holiday]))
-    for position in hits:
+    for position in hits.tolist():
         booked = np.searchsorted(ledger.days, ledger.days[position] + np.arange(2))
         text = (
             f"Posted on a holiday, it seems: {ledger.date_at(position)} has {ledger.glossary.rows(np.ptp(booked))}, "
@@ -88,7 +88,7 @@ def same_person(ledger: Ledger) -> Iterator[LedgerFinding]:
         is_person = bool(PERSON_WORDS.intersection(words(first) + words(second)))
         if ledger.is_customary(len(hits)):
             continue
-        for position in hits:
+        for position in hits.tolist():
             value = str(ledger.cell(first, position))
             # Two short codes can be equal by chance.
             if is_person or not value.isdigit():

@@ -57,8 +57,8 @@ def find_stoppages(local: Scores) -> Stoppages:
     if len(positive) < tuned.least_events:
         return Stoppages(np.empty(0, np.intp), np.empty(0), np.empty(0))
     # The mean is stretched by nightly pauses, and the median by times that are only dates.
-    median = np.median(positive[:: max(len(positive) // 10_000, 1)])
-    usual_gap = min(gaps.mean(), median / np.log(2))
+    median = float(np.median(positive[:: max(len(positive) // 10_000, 1)]))
+    usual_gap = float(min(gaps.mean(), median / np.log(2)))
     shortest, least_missed = max(tuned.candidate_gap * usual_gap, 1.5 * median), float(tuned.least_events)
     if are_regular(gaps[-JUDGED_STEPS:]):
         shortest, least_missed = 1.5 * median, min(least_missed, tuned.least_overdue / median)

@@ -40,6 +40,12 @@ def column_types(dataset: Dataset) -> dict[str, ColumnType]:
     return _stored_types(dataset) | {column.name: type_of_derived(column) for column in usable_columns(dataset)}
 
 
+def types_covering(dataset: Dataset, names: Sequence[str]) -> dict[str, ColumnType]:
+    """At least those of these names that are columns. Stored ones cost no query."""
+    stored = _stored_types(dataset)
+    return stored if set(names) <= set(stored) else column_types(dataset)
+
+
 def ranked_roles(dataset: Dataset) -> Roles:
     """The roles of the files' columns, with those of the derived ones."""
     roles = dataset.roles

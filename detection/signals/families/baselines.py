@@ -178,7 +178,7 @@ def _explain_baseline(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     # Too few rows to call anything usual, so say what they hold.
     earlier = raw_values(facts.before(peers), columns)
     text = f"{name} is {glossary.value(columns[0], actual)}"
-    if np.isfinite(earlier).any() and 0 < FAR * (highest := np.nanmax(earlier)) <= actual:
+    if np.isfinite(earlier).any() and 0 < FAR * (highest := float(np.nanmax(earlier))) <= actual:
         text += f", {multiple(actual / highest)} the earlier highest{where}, {glossary.value(columns[0], highest)}"
         yield Reason(text, about, actual)
     elif values.min() > 0 and not values.min() / FAR < actual < values.max() * FAR:

@@ -79,7 +79,7 @@ class Departure:
         if is_sure and view is ViewKind.NOISE and (account := self._variation(nearby)):
             return account
         if is_sure and view is ViewKind.SHAPE and len(self._span) > BRIEF:
-            ends = self._glossary.range(self._column, np.nanmin(self._own), np.nanmax(self._own))
+            ends = self._glossary.range(self._column, float(np.nanmin(self._own)), float(np.nanmax(self._own)))
             return self._account(kind, f"{self._name} ranged from {ends}{self._lasting}, in a pattern rare for it")
         last = self._values[: self._span.start][-LAGS:]
         if is_sure and view is ViewKind.JUMP and len(last) == LAGS and np.isfinite(last).all():

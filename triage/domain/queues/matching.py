@@ -10,7 +10,7 @@ from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.tables.conditions import Condition
 from detection.tables.matching.rows import MatchContext, check_conditions, columns_needed, longest_window, meets_all
-from triage.domain.derived_columns import column_types
+from triage.domain.derived_columns import types_covering
 from triage.domain.storage.rows import StoredRows, read_keys, read_rows, read_span, scan_rows
 from triage.models import Dataset
 
@@ -28,7 +28,8 @@ def context_of(dataset: Dataset, conditions: Sequence[Condition]) -> MatchContex
 def check_against(dataset: Dataset, conditions: Sequence[Condition]) -> None:
     if len(conditions) > MAX_CONDITIONS:
         raise InputError(f'Use at most {MAX_CONDITIONS} conditions. "is one of" or a list holds many values in one.')
-    check_conditions(conditions, column_types(dataset), context_of(dataset, conditions))
+    types = types_covering(dataset, [name for condition in conditions for name in condition.columns])
+    check_conditions(conditions, types, context_of(dataset, conditions))
 
 
 def matching_keys(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
