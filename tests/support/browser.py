@@ -59,3 +59,11 @@ def check_accessibility():
         assert results.violations_count == 0, results.generate_report()
 
     return check
+
+
+def create_first_admin(page, installation):
+    page.goto(installation.setup_link)
+    page.locator("[name=username]").fill("owner")
+    for field in ("password1", "password2"):
+        page.locator(f"[name={field}]").fill("correct horse battery")
+    page.keyboard.press("Enter")

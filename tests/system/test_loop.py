@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.support.browser import create_first_admin
 from tests.support.desk import press_when_ready
 from tests.support.feeds import payments
 
@@ -14,11 +15,7 @@ def test_a_new_user_goes_from_an_empty_installation_to_a_calibrated_threshold(in
     rows.drop(columns="fraud").to_csv(tmp_path / "payments.csv", index=False)
     installation.serve()
 
-    page.goto(installation.setup_link)
-    page.locator("[name=username]").fill("owner")
-    for field in ("password1", "password2"):
-        page.locator(f"[name={field}]").fill("correct horse battery")
-    page.keyboard.press("Enter")
+    create_first_admin(page, installation)
 
     page.get_by_role("link", name="Upload a file").click()
     page.locator("[type=file]").set_input_files(tmp_path / "payments.csv")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import create_first_admin
 from tests.support.desk import press_when_ready
 from tests.support.feeds import payments
 
@@ -47,11 +48,7 @@ def test_overlapping_exports_add_each_row_once_and_a_wrong_one_is_undone(install
     rows, amount, files = feed
     cuts = np.linspace(0, len(rows), files + 1).astype(int)
     installation.serve()
-    page.goto(installation.setup_link)
-    page.locator("[name=username]").fill("owner")
-    for field in ("password1", "password2"):
-        page.locator(f"[name={field}]").fill("correct horse battery")
-    page.keyboard.press("Enter")
+    create_first_admin(page, installation)
     page.get_by_role("link", name="Upload a file").click()
     preview(page, rows[: cuts[1]], "1.csv")
     page.get_by_role("button", name="Create the dataset").click()
