@@ -83,5 +83,24 @@ def grouped_order(codes: Codes) -> Keys:
     return packed & (2**bits - 1)
 
 
+def count_equal(codes: Codes) -> Codes:
+    """For each code, how many are equal to it. Codes too large for a table of counts are sorted."""
+    if codes.max(initial=0) < len(codes):
+        return np.bincount(codes)[codes]
+    order = grouped_order(codes)
+    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+    sizes = np.diff(starts, append=len(order))
+    counts = np.empty_like(order)
+    counts[order] = np.repeat(sizes, sizes)
+    return counts
+
+
+def windows_around(rising: Codes, reach: int) -> tuple[Keys, Keys]:
+    """For each value, where those that lie within reach of it start and stop."""
+    starts = np.searchsorted(rising, rising - reach)
+    # Being within reach is mutual, so a window stops after the last value whose own window holds it.
+    return starts, np.cumsum(np.bincount(starts, minlength=len(rising)))
+
+
 def _is_rising(keys: Keys) -> bool:
     return bool((keys[1:] > keys[:-1]).all())

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detection.arrays import among, last_of_each, places_among, soften
+from detection.arrays import among, count_equal, last_of_each, places_among, soften, windows_around
 
 keys = st.lists(st.integers(0, 30).map(lambda number: number * 10**9)).map(lambda some: np.array(some, np.int64))
 
@@ -21,6 +21,23 @@ def test_the_last_of_a_repeated_key_wins(some):
     places = {key: place for place, key in enumerate(some)}
 
     assert np.arange(len(some))[last_of_each(some)].tolist() == [places[key] for key in sorted(places)]
+
+
+@given(keys)
+def test_equal_codes_are_counted_whatever_their_size(some):
+    counts = [list(some).count(key) for key in some]
+
+    assert count_equal(some).tolist() == counts
+    assert count_equal(np.unique(some, return_inverse=True)[1]).tolist() == counts
+
+
+@given(keys, st.integers(0, 5))
+def test_a_window_holds_the_values_within_reach(some, steps):
+    rising, reach = np.sort(some), steps * 10**9
+    starts, stops = windows_around(rising, reach)
+
+    assert starts.tolist() == [sum(rising < value - reach) for value in rising]
+    assert stops.tolist() == [sum(rising <= value + reach) for value in rising]
 
 
 def test_softening_is_the_inverse_hyperbolic_sine():

@@ -12,6 +12,7 @@ from detection.signals.text import characters, failures, floods, networks, rarit
 from detection.signals.text.actors import actors_of, wider_actor
 from detection.signals.text.attempts import find_attempts
 from detection.signals.text.corpus import Corpus, cells_of, parts_of
+from detection.signals.text.runs import alert_ids
 from detection.signals.text.templates import Templates, as_detail
 from detection.signals.text.wording import LAST_COUNTED
 
@@ -64,8 +65,9 @@ def _run_signals(batch: Batch, clock: Clock, corpora: dict[tuple[str, ...], tupl
         flood_signals, flood_ids = floods.flood_signals(batch, clock, main[0], kinds, actors, is_free)
         signals.update(flood_signals)
         run_ids += flood_ids
-    own_ids = as_detail(pd.util.hash_array(batch.known.index.to_numpy()[-batch.size :] + 1))
-    signals.details[RUN.of()] = np.where(got_in, own_ids, batch.own(run_ids))
+    successes = batch.earlier + np.flatnonzero(got_in)
+    run_ids[successes] = alert_ids(batch, successes, failures.BREAKTHROUGH)
+    signals.details[RUN.of()] = batch.own(run_ids)
     return signals
 
 

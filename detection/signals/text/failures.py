@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Mask
+from detection.arrays import Codes, Keys, Mask, Scores
 from detection.clock import Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -32,67 +32,91 @@ BREAKTHROUGH_LEAD = 6.0
 
 def failure_signals(batch: Batch, clock: Clock, actors: list[Actor], attempts: Attempts) -> tuple[Signals, np.ndarray]:
     """Also each known row's run, or 0. A row belongs to the first actor that has a run with it."""
-    signals, run_ids, known = Signals(), np.zeros(len(batch.known), np.float32), len(batch.known)
+    signals, run_ids = Signals(), np.zeros(len(batch.known), np.float32)
     for actor in actors:
-        runs = Runs.of(batch, clock, actor.codes, attempts.failed & (actor.codes > 0) & (run_ids == 0))
-        tries = runs.sizes + _successes_during(runs, batch, clock, actor.codes, attempts.accepted)
-        is_run = (runs.sizes >= tuning.runs.fewest_failures) & (runs.sizes >= tuning.runs.failing_share * tries)
-        if actor.members is not None:
-            members, busiest = runs.variety(actor.members)
-            is_run &= (members >= FEWEST_MEMBERS) & (2 * busiest < runs.sizes)
-            signals.details[MEMBERS.of(*actor.about)] = batch.own(runs.spread(members, known))
-        signal = FAILURES.of(*actor.about)
-        run_ids += runs.spread(runs.ids(batch) * is_run, known)
-        signals.features[signal] = np.log1p(batch.own(runs.spread(runs.sizes * is_run, known)))
-        signals.views[signal] = batch.own(runs.spread(surprise_of_runs(runs.sizes, is_run), known))
-        signals.details[SECONDS.of(*actor.about)] = batch.own(runs.spread(runs.durations, known))
-        are_sign_ins = runs.total(attempts.is_sign_in & attempts.refused) == runs.sizes
-        signals.details[SIGN_INS.of(*actor.about)] = batch.own(runs.spread(are_sign_ins, known))
-        wordings, _ = runs.variety(attempts.wordings)
-        signals.details[ECHOES.of(*actor.about)] = batch.own(runs.spread(wordings > 1, known))
+        runs = _runs_of_failures(batch, clock, actor, attempts, is_free=run_ids == 0)
+        run_ids += runs.spread(runs.ids(batch, FAILURES), len(run_ids))
+        signals.update(_describe(runs, batch, actor, attempts))
     return signals, run_ids
+
+
+def _runs_of_failures(batch: Batch, clock: Clock, actor: Actor, attempts: Attempts, is_free: Mask) -> Runs:
+    runs = Runs.of(batch, clock, actor.codes, attempts.failed & (actor.codes > 0) & is_free)
+    runs = runs.only(runs.sizes >= tuning.runs.fewest_failures)
+    tries = runs.sizes + _successes_during(runs, batch, clock, actor.codes, attempts.accepted)
+    runs = runs.only(runs.sizes >= tuning.runs.failing_share * tries)
+    if actor.members is None:
+        return runs
+    members, busiest = runs.variety(actor.members)
+    return runs.only((members >= FEWEST_MEMBERS) & (2 * busiest < runs.sizes))
 
 
 def _successes_during(runs: Runs, batch: Batch, clock: Clock, codes: Codes, accepted: Mask) -> Codes:
     rows = in_order(batch, codes, accepted & clock.is_timed)
     axis = codes[rows] * (clock.span + 1) + clock.seconds[rows]
     base = codes[runs.rows[runs.starts]] * (clock.span + 1)
-    return np.searchsorted(axis, base + runs.seconds[runs.ends]) - np.searchsorted(
-        axis, base + runs.seconds[runs.starts]
+    before_start = np.searchsorted(axis, base + runs.seconds[runs.starts])
+    return np.searchsorted(axis, base + runs.seconds[runs.ends]) - before_start
+
+
+def _describe(runs: Runs, batch: Batch, actor: Actor, attempts: Attempts) -> Signals:
+    def own(values: np.ndarray) -> Scores:
+        return batch.own(runs.spread(values, len(batch.known)))
+
+    wordings, _ = runs.variety(attempts.wordings)
+    signal = FAILURES.of(*actor.about)
+    signals = Signals(
+        features={signal: own(np.log1p(runs.sizes))},
+        views={signal: own(surprise_of_runs(runs.sizes))},
+        details={
+            SECONDS.of(*actor.about): own(runs.durations),
+            SIGN_INS.of(*actor.about): own(runs.total(attempts.is_sign_in & attempts.refused) == runs.sizes),
+            ECHOES.of(*actor.about): own(wordings > 1),
+        },
     )
+    if actor.members is not None:
+        members, _ = runs.variety(actor.members)
+        signals.details[MEMBERS.of(*actor.about)] = own(members)
+    return signals
 
 
 def breakthrough_signals(batch: Batch, clock: Clock, actor: Actor, attempts: Attempts, targets: Codes) -> Signals:
     """`targets` tells what was asked for, since a page that loads says nothing of a password that was refused."""
     codes = pd.factorize(actor.codes * (targets.max() + 1) + targets)[0] if targets.any() else actor.codes
-    was_refused = np.bincount(codes, attempts.refused)[codes] >= tuning.runs.failures_before_success
-    runs = Runs.of(batch, clock, codes, (attempts.refused | attempts.accepted) & (actor.codes > 0) & was_refused)
-    places, is_success = np.arange(len(runs.rows)), attempts.accepted[runs.rows]
-    # A streak of failures starts with its run, or after a success.
-    starts_streak = np.r_[False, is_success[:-1]][: len(places)]
-    starts_streak[runs.starts] = True
-    firsts = np.maximum.accumulate(places * starts_streak)
-    streaks = (places - firsts) * is_success
-    is_through = streaks >= tuning.runs.failures_before_success
-    lasts = np.maximum(places - 1, 0)
+    runs = Runs.of(batch, clock, codes, (attempts.refused | attempts.accepted) & (actor.codes > 0))
+    runs = runs.only(runs.sizes > tuning.runs.failures_before_success)
+    runs = runs.with_ties_last(batch.known[batch.roles.time], attempts.accepted)
+    firsts, successes = _streaks_before_success(runs, attempts.accepted[runs.rows])
+    streaks, lasts = successes - firsts, successes - 1
     changes_of_wording = np.cumsum(np.diff(attempts.wordings[runs.rows], prepend=0) != 0)
     others = np.cumsum(np.r_[0, ~attempts.is_sign_in[runs.rows]])
 
-    def own(values: np.ndarray) -> np.ndarray:
+    def own(values: np.ndarray) -> Scores:
         spread = np.zeros(len(batch.known), np.float32)
-        spread[runs.rows] = values * is_through
+        spread[runs.rows[successes]] = values
         return batch.own(spread)
 
     signal = BREAKTHROUGH.of(*actor.about)
     return Signals(
-        features={signal: np.log1p(own(streaks))},
-        views={signal: own(surprise_of_runs(np.maximum(streaks, 1), is_through) + BREAKTHROUGH_LEAD)},
+        features={signal: own(np.log1p(streaks))},
+        views={signal: own(surprise_of_runs(streaks) + BREAKTHROUGH_LEAD)},
         details={
             SECONDS.of(*actor.about, "before"): own(runs.seconds[lasts] - runs.seconds[firsts]),
-            SIGN_INS.of(*actor.about, "before"): own(others[places] == others[firsts]),
+            SIGN_INS.of(*actor.about, "before"): own(others[successes] == others[firsts]),
             ECHOES.of(*actor.about, "before"): own(changes_of_wording[lasts] > changes_of_wording[firsts]),
         },
     )
+
+
+def _streaks_before_success(runs: Runs, is_success: Mask) -> tuple[Keys, Keys]:
+    """Among the runs' rows, where each long streak of failures starts, and the success that ends it."""
+    places = np.arange(len(runs.rows))
+    # A streak starts with its run, or after a success.
+    starts_streak = np.roll(is_success, 1)
+    starts_streak[runs.starts] = True
+    firsts = np.maximum.accumulate(places * starts_streak)
+    successes = np.flatnonzero(is_success & (places - firsts >= tuning.runs.failures_before_success))
+    return firsts[successes], successes
 
 
 def explain_failures(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

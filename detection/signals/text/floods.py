@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Codes, Mask
+from detection.arrays import Codes, Mask, windows_around
 from detection.clock import Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -43,10 +43,11 @@ def flood_signals(
             # Among many who each do a little, none leads.
             is_run &= 5 * runs.sizes >= flood_sizes[runs.rows[runs.starts]]
             signals.details[LED_BY.of(*actor.about)] = batch.own(runs.spread(is_run, known))
-        run_ids += runs.spread(runs.ids(batch) * is_run, known)
-        sizes += runs.spread(runs.sizes * is_run, known)
-        seconds += runs.spread(runs.durations * is_run, known)
-        surprises += runs.spread(surprise_of_runs(runs.sizes, is_run), known)
+        runs = runs.only(is_run)
+        run_ids += runs.spread(runs.ids(batch, FLOOD), known)
+        sizes += runs.spread(runs.sizes, known)
+        seconds += runs.spread(runs.durations, known)
+        surprises += runs.spread(surprise_of_runs(runs.sizes), known)
     signals.features[signal] = np.log1p(batch.own(sizes))
     signals.views[signal] = batch.own(np.maximum(surprises - 2, 0))
     signals.details[SECONDS.of(column)] = batch.own(seconds)
@@ -58,25 +59,27 @@ def flood_signals(
 def _is_flooding(batch: Batch, clock: Clock, kinds: Codes) -> Mask:
     """Against the kind's own pace, and against its share of the other lines, which follow the working day."""
     reach, is_flooding = tuning.runs.pause_seconds // 2, np.zeros(len(kinds), bool)
-    totals = np.bincount(kinds)
+    timed = batch.by_time[clock.is_timed[batch.by_time]]
+    totals = np.bincount(kinds[timed], minlength=kinds.max() + 1)
     rows = in_order(batch, kinds, clock.is_timed & (totals >= tuning.runs.flood_lines)[kinds])
     if clock.span < 8 * reach:
         reach = max(clock.span // 20, 1)  # A busy server writes a whole file in minutes.
-    seconds, all_seconds = clock.seconds[rows], clock.seconds[batch.by_time]
-    near = _count_near(kinds[rows] * (clock.span + 4 * reach) + seconds, reach)
+    near = _count_near(kinds[rows] * (clock.span + 4 * reach) + clock.seconds[rows], reach)
     lines_near = np.empty(len(kinds), np.int64)
-    lines_near[batch.by_time] = _count_near(all_seconds, reach)
+    lines_near[timed] = _count_near(clock.seconds[timed], reach)
 
-    far = totals[kinds[rows]] - near + 1
+    alike = totals[kinds[rows]]
+    far = alike - near + 1
     others_near = lines_near[rows] - near
-    others_far = len(kinds) - totals[kinds[rows]] - others_near
+    others_far = len(timed) - alike - others_near
     expected = far * np.maximum(2 * reach / max(clock.span - 2 * reach, 1), others_near / (others_far + 1))
     is_flooding[rows] = (near >= tuning.runs.flood_lines) & (near >= tuning.runs.flood_ratio * expected)
     return is_flooding
 
 
 def _count_near(axis: Codes, reach: int) -> Codes:
-    return np.searchsorted(axis, axis + reach, "right") - np.searchsorted(axis, axis - reach)
+    starts, stops = windows_around(axis, reach)
+    return stops - starts
 
 
 def explain_flood(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

@@ -1,6 +1,6 @@
 """Rows of one actor or one template that follow each other closely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,8 @@ from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Scores, grouped_order
 from detection.clock import Clock
 from detection.signals.batch import Batch
-from detection.signals.text.templates import Hashes, as_detail
+from detection.signals.signal import SignalKind
+from detection.signals.text.templates import as_detail
 from detection.wording import duration
 
 
@@ -29,6 +30,16 @@ class Runs:
         seconds = clock.seconds[rows]
         is_start = (np.diff(codes[rows], prepend=-1) != 0) | (np.diff(seconds, prepend=0) > tuning.runs.pause_seconds)
         return cls(rows, np.flatnonzero(is_start), seconds)
+
+    def only(self, is_kept: Mask) -> Self:
+        sizes, has_row = self.sizes[is_kept], np.repeat(is_kept, self.sizes)
+        return replace(self, rows=self.rows[has_row], starts=np.cumsum(sizes) - sizes, seconds=self.seconds[has_row])
+
+    def with_ties_last(self, times: pd.Series, comes_last: Mask) -> Self:
+        """Among a run's rows of one time, which have no order of their own, those in the mask come last."""
+        is_later = np.diff(times.array.asi8[self.rows], prepend=0) != 0
+        is_later[self.starts] = True
+        return replace(self, rows=self.rows[grouped_order(2 * np.cumsum(is_later) + comes_last[self.rows])])
 
     @property
     def sizes(self) -> Codes:
@@ -63,10 +74,18 @@ class Runs:
         spread[self.rows] = np.repeat(values, self.sizes)
         return spread
 
-    def ids(self, batch: Batch) -> Scores:
-        """By the key of its first row, so that a run which goes on in the next upload keeps its id."""
-        firsts: Hashes = batch.known.index.to_numpy()[self.rows[self.starts]].astype(np.uint64)
-        return as_detail(pd.util.hash_array(firsts))
+    def ids(self, batch: Batch, kind: SignalKind) -> Scores:
+        """By its first row, so that a run which goes on in the next upload keeps its id."""
+        return alert_ids(batch, self.rows[self.starts], kind)
+
+
+def alert_ids(batch: Batch, rows: Keys, kind: SignalKind) -> Scores:
+    """From the rows' cells and from what was found there. A row's position differs from batch to batch."""
+    if not len(rows):
+        return np.empty(0, np.float32)
+    cells = batch.known[[batch.roles.time, *batch.roles.entities, *sorted(batch.roles.texts)]].iloc[rows]
+    spelled = [f"{kind.name} {row}" for row in cells.to_numpy(object).tolist()]
+    return as_detail(pd.util.hash_array(np.array(spelled, object)))
 
 
 def in_order(batch: Batch, codes: Codes, among: Mask) -> Keys:
@@ -75,10 +94,10 @@ def in_order(batch: Batch, codes: Codes, among: Mask) -> Keys:
     return rows[grouped_order(codes[rows])]
 
 
-def surprise_of_runs(sizes: Codes, is_run: Mask) -> Scores:
+def surprise_of_runs(sizes: Codes) -> Scores:
     """Long ones stand out, and less so where many are as long, as on a server that the whole world probes."""
-    as_long = is_run.sum() - np.searchsorted(np.sort(sizes[is_run]), sizes)
-    return (tuning.runs.least_surprise + 1.5 * np.log(sizes) - 0.5 * np.log(np.maximum(as_long, 1))).clip(0) * is_run
+    as_long = len(sizes) - np.searchsorted(np.sort(sizes), sizes)
+    return (tuning.runs.least_surprise + 1.5 * np.log(sizes) - 0.5 * np.log(as_long)).clip(0)
 
 
 def within(seconds: float) -> str:

@@ -11,6 +11,7 @@ from detection.history.top import rank_table
 from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback
 from detection.ranking.settings import RankingSettings
+from detection.signals.signal import RUN
 from detection.signals.text.actors import DOMAIN, SUBNET, widened
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates
@@ -76,6 +77,32 @@ def test_guessing_takes_one_slot_and_the_success_after_it_another(top):
     told = '90 failed sign-ins from address "192.0.2.9" in 3 minutes'
     assert rows_told(alerts, f"{told}, then this one, which succeeded") == [1]
     assert rows_told(alerts, f"{told}, such as") == [90]
+
+
+def test_a_success_follows_the_failures_of_its_own_second(top):
+    burst = [(100_000, message) for _, message in guesses(12)]
+    success = 100_000, "Accepted password for root from 192.0.2.9 port 4 ssh2"
+    alerts = top(syslog(*sign_ins(), *burst, success))
+    assert rows_told(alerts, '12 failed sign-ins from address "192.0.2.9" at the same moment, then this one') == [1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_line_without_a_time_is_no_part_of_a_flood(top):
+    ticks = syslog(*((60 * n, f"tick {n} done") for n in range(120)))
+    assert not rows_told(top(ticks + "2025-02-30T01:00:00Z gate sshd[70]: tick 1 done\n"), "lines like")
+
+
+def test_a_run_stays_one_alert_while_old_rows_leave_the_history(tmp_path):
+    (tmp_path / "log").write_text(syslog(*sign_ins(), *guesses(90, start=SPAN)))
+    table = read_table(tmp_path / "log")
+    roles = suggest_roles(table.values).roles
+    rows = table.frame(roles)
+
+    def last_run(known):
+        numbered = known.reset_index(drop=True)
+        return assess(numbered[-45:], numbered[:-45], roles, RankingSettings()).detail(RUN.of())[-1]
+
+    assert last_run(rows[:-45]) == last_run(rows[45:]) != 0
 
 
 def test_a_few_mistyped_passwords_are_no_pattern(top):
