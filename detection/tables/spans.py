@@ -5,27 +5,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from detection.arrays import Mask, in_pieces
 from detection.tables.cells import text_bytes
-
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def zeroed(texts: pa.StringArray) -> pa.StringArray:
     """With 0 for every digit. A blank comes back empty."""
     data, offsets = text_bytes(texts.fill_null(""))
-    return pa.StringArray.from_buffers(
-        len(texts), pa.py_buffer(offsets), pa.py_buffer(data.tobytes().translate(_ZEROS))
-    )
+    data = data.copy()
+    for piece in in_pieces(data):
+        digits = piece - ord("0")  # Lower bytes wrap round to high numbers.
+        piece -= digits * (digits < 10)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(data))
 
 
-def cut(texts: pa.StringArray, starts: NDArray[np.int32], lengths: NDArray[np.int32]) -> pa.StringArray:
+def cut(
+    texts: pa.StringArray, starts: NDArray[np.int32], lengths: NDArray[np.int32], is_null: Mask | None = None
+) -> pa.StringArray:
     """So many bytes of each text from its own start, which Arrow cannot do in one call."""
     data, offsets = text_bytes(texts)
-    bounds = np.column_stack([offsets[:-1] + starts, offsets[:-1] + starts + lengths]).astype(np.int32).ravel()
-    pieces = pa.StringArray.from_buffers(
-        max(len(bounds) - 1, 0), pa.py_buffer(np.r_[bounds, np.int32(0)]), pa.py_buffer(data)
-    )
-    return pieces.take(np.arange(0, len(pieces), 2))
+    # Every other piece is a wanted one. Those between them are what is left over.
+    bounds = np.zeros(2 * len(texts) + 1, np.int32)
+    bounds[:-1:2] = offsets[:-1] + starts
+    bounds[1::2] = bounds[:-1:2] + lengths
+    bounds[-1] = offsets[-1]
+    pieces = pa.StringArray.from_buffers(2 * len(texts), pa.py_buffer(bounds), pa.py_buffer(data))
+    return pieces.take(pa.array(np.arange(0, len(pieces), 2), mask=is_null))
 
 
 class Extractor:
@@ -34,13 +39,13 @@ class Extractor:
     def __init__(self, texts: pa.StringArray) -> None:
         self._texts, self._shapes = texts, pc.dictionary_encode(zeroed(texts))
 
-    def groups(self, pattern: str) -> dict[str, pa.StringArray]:
-        """Each named group, null where a text does not match."""
-        found = pc.extract_regex_span(self._shapes.dictionary, pattern)
+    def groups(self, *patterns: str) -> dict[str, pa.StringArray]:
+        """Each named group of the first pattern that matches, or null. All patterns name the same groups."""
+        found = pc.coalesce(*(pc.extract_regex_span(self._shapes.dictionary, pattern) for pattern in patterns))
         codes = self._shapes.indices.to_numpy()
-        is_found = pa.array(np.asarray(found.is_valid())[codes])
+        is_null = np.asarray(found.is_null())[codes]
         groups = {}
         for name, spans in zip(found.type.names, found.flatten(), strict=True):
             starts, lengths = spans.fill_null([0, 0]).flatten().to_numpy().reshape(-1, 2).T
-            groups[name] = pc.if_else(is_found, cut(self._texts, starts[codes], lengths[codes]), None)
+            groups[name] = cut(self._texts, starts[codes], lengths[codes], is_null)
         return groups

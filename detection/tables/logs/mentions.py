@@ -17,7 +17,7 @@ _NAME = r"[\w$](?:[\w.@$\\-]*[\w$])?"
 _MENTIONS = {
     "address": (rf"(?:^|[^\w.])(?P<found>{_IPV4}|{_IPV6})(?:[^\w.]|\.?$|\.\s)",),
     "user": (
-        rf"\b(?:[Uu]ser(?:name)?|acct|login)(?:=|: ?)(?:name=)?[\"'<]?(?P<found>{_NAME})",
+        rf"\b(?:(?:[Uu]ser(?:name)?|acct)(?:=|: ?)|login=)(?:name=)?[\"'<]?(?P<found>{_NAME})",
         rf"\b(?:for|[Ii]nvalid|[Ii]llegal|authenticating|of|from|by) user [\"']?(?P<found>{_NAME})",
         rf"\b(?:for|[Uu]ser) [\"']?(?P<found>{_NAME})[\"']? (?:from|logged|signed|failed)\b",
         rf"^ *(?P<found>{_NAME}) : .*TTY=",  # sudo
@@ -30,7 +30,7 @@ KINDS = tuple(_MENTIONS)
 def mentions_in(messages: pa.StringArray, kinds: Iterable[str]) -> dict[str, pa.StringArray]:
     """The first of each kind in each message, or null."""
     extractor = Extractor(messages)
-    found = {kind: pc.coalesce(*(extractor.groups(each)["found"] for each in _MENTIONS[kind])) for kind in kinds}
+    found = {kind: extractor.groups(*_MENTIONS[kind])["found"] for kind in kinds}
     if "address" in found:
         coded = pc.dictionary_encode(found["address"])
         real = pc.if_else(matches(coded.dictionary, _REAL_ADDRESS), coded.dictionary, None)
