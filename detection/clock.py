@@ -42,7 +42,7 @@ class Clock:
         seconds = seconds_of(filled)
         return cls(seconds - seconds.min(), seconds_of(filled.dt.tz_localize(None)), is_timed)
 
-    @property
+    @cached_property
     def span(self) -> int:
         return int(self.seconds.max())
 

@@ -90,8 +90,8 @@ class Batch:
         return np.r_[np.sort(self.sample[self.sample < self.earlier]), self.earlier : len(self.known)]
 
     def own(self, values: np.ndarray) -> Scores:
-        """The batch's part of values for the known or the scored rows."""
-        return values[-self.size :].astype(np.float32)
+        """The batch's part of values for the known or the scored rows. It may share their memory."""
+        return values[-self.size :].astype(np.float32, copy=len(values) > self.size)
 
     def view(self, scores: Scores) -> Scores:
         """The batch's surprise, from scores for the known or the scored rows."""

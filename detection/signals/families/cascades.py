@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Keys, Scores
+from detection.arrays import Codes, Keys, Scores, windows_around
 from detection.clock import HOUR, Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -74,7 +74,7 @@ def _numbered(codes: Codes) -> tuple[Codes, Keys]:
 
 def _sum_of_others_within(rising: Codes, weights: Scores, reach: int) -> Scores:
     so_far = np.r_[0, np.cumsum(weights)]
-    starts, stops = np.searchsorted(rising, rising - reach), np.searchsorted(rising, rising + reach, side="right")
+    starts, stops = windows_around(rising, reach)
     return (so_far[stops] - so_far[starts] - weights).clip(min=0)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.clock import DAY, Clock
+from detection.arrays import Codes
+from detection.clock import DAY
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
@@ -30,16 +31,17 @@ def hour_signals(batch: Batch) -> Signals:
     signals.features[CLOCK.of("hour")] = batch.own(clock.hours)
     signals.features[CLOCK.of("weekday")] = batch.own(clock.weekdays)
     if clock.span > 2 * DAY and clock.has_time_of_day:
+        parts = clock.local // (DAY // PARTS_OF_A_DAY)
+        parts_of_day = parts % PARTS_OF_A_DAY
         for entity in batch.roles.entities:
-            signals.update(_odd_hours(batch, clock, entity))
+            signals.update(_odd_hours(batch, entity, parts, parts_of_day))
     return signals
 
 
-def _odd_hours(batch: Batch, clock: Clock, entity: str) -> Signals:
+def _odd_hours(batch: Batch, entity: str, parts: Codes, parts_of_day: Codes) -> Signals:
     """An entity's rows within one part of one day are one occasion, so that a burst does not make its hour usual."""
     codes, order = batch.timeline_of(entity)
-    parts = clock.local // (DAY // PARTS_OF_A_DAY)
-    cells = codes * PARTS_OF_A_DAY + parts % PARTS_OF_A_DAY
+    cells = codes * PARTS_OF_A_DAY + parts_of_day
     usual = order[batch.is_usual[order]]
     begins_occasion = (np.diff(parts[usual], prepend=0) != 0) | (np.diff(codes[usual], prepend=-1) != 0)
     by_cell = np.bincount(cells[usual[begins_occasion]], minlength=(codes.max() + 1) * PARTS_OF_A_DAY)
@@ -50,7 +52,7 @@ def _odd_hours(batch: Batch, clock: Clock, entity: str) -> Signals:
     others = np.maximum(counts.sum(axis=1)[codes] - batch.is_usual, 0)
     at_this_hour = np.maximum(near.ravel()[cells] - batch.is_usual, 0)
     borrowed = tuning.entities.borrowed_rows
-    share = (at_this_hour + borrowed * overall_shares[cells % PARTS_OF_A_DAY]) / (others + borrowed)
+    share = (at_this_hour + borrowed * overall_shares[parts_of_day]) / (others + borrowed)
     rarity = -np.log(share) * (codes > 0)
     signal = ODD_HOUR.of(entity)
     return Signals(

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Codes, grouped_order
+from detection.arrays import Codes, count_equal
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
@@ -37,12 +37,7 @@ def partner_signals(batch: Batch) -> Signals:
 def _rows_together(one: Codes, other: Codes) -> Codes:
     """How many rows have each row's pair of values, and 0 if one of them is blank."""
     pairs = (one * (other.max() + 1) + other) * ((one > 0) & (other > 0))
-    order = grouped_order(pairs)
-    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-    sizes = np.diff(starts, append=len(order))
-    together = np.empty_like(order)
-    together[order] = np.repeat(sizes, sizes)
-    return together * (pairs > 0)
+    return count_equal(pairs) * (pairs > 0)
 
 
 def _habits(batch: Batch, entity: str, partner: str, codes: Codes, together: Codes) -> Signals:

@@ -18,7 +18,7 @@ from detection.tables.text_columns import URL
 
 JUDGED_CHARACTERS = 2_000
 """The rest of a longer text counts only for its length."""
-PIECE_BYTES = 2**22
+PIECE_BYTES = 2**19
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def part_of(texts: pa.ChunkedArray, part: str) -> pa.ChunkedArray:
 
 
 def in_pieces(shapes: pa.StringArray) -> Iterator[tuple[slice, pa.StringArray]]:
-    """A few megabytes at a time, since work on characters takes many times their size."""
+    """A piece at a time, since work on characters takes many times their size."""
     ends = text_bytes(shapes)[1][1:]
     cuts = [0, *(np.flatnonzero(np.diff(ends // PIECE_BYTES)) + 1).tolist(), len(shapes)]
     for start, stop in pairwise(cuts):

@@ -44,20 +44,21 @@ NEW_YEAR_DAYS, OLD_YEAR_DAYS = 183, 300
 
 def standard_times(cells: pa.ChunkedArray, written_by: date) -> tuple[pa.ChunkedArray, list[str]]:
     """The times in ISO 8601, and notices of what was assumed. What stays unclear is left as it was written."""
-    coded = pc.dictionary_encode(cells.combine_chunks())
-    parts = Extractor(coded.dictionary).groups(_PARTS)
+    # Lines in a row often share their time, which is then read once.
+    stamps = pc.run_end_encode(cells.combine_chunks())
+    parts = Extractor(stamps.values).groups(_PARTS)
     spellings = pc.dictionary_encode(pc.binary_join_element_wise(parts["date"], parts["year"], " "))
-    days, notices = _read_days(spellings.dictionary.to_pylist(), written_by)
-    day_of_row = np.append(days, np.datetime64("NaT"))[spellings.indices.take(coded.indices).fill_null(-1).to_numpy()]
-    if (lacks_year := day_of_row < np.datetime64("1000")).any():
-        yearless = day_of_row[lacks_year]
+    spelled_days, notices = _read_days(spellings.dictionary.to_pylist(), written_by)
+    days = np.append(spelled_days, np.datetime64("NaT"))[spellings.indices.fill_null(-1).to_numpy()]
+    if (lacks_year := days < np.datetime64("1000")).any():
+        yearless = days[lacks_year]
         changes = np.flatnonzero(np.r_[True, yearless[1:] != yearless[:-1]])
-        day_of_row[lacks_year] = np.repeat(
-            _with_years(yearless[changes], written_by), np.diff(changes, append=len(yearless))
-        )
-        notices.append(f"The times have no year. The last was taken to be in {str(day_of_row[lacks_year].max())[:4]}.")
-    times = pc.binary_join_element_wise(pa.array(day_of_row).cast(pa.string()), _clocks(parts).take(coded.indices), " ")
-    return pa.chunked_array([pc.coalesce(times, coded.dictionary.take(coded.indices))]), notices
+        repeats = np.diff(changes, append=len(yearless))
+        days[lacks_year] = np.repeat(_with_years(yearless[changes], written_by), repeats)
+        notices.append(f"The times have no year. The last was taken to be in {str(days[lacks_year].max())[:4]}.")
+    times = pc.binary_join_element_wise(pa.array(days).cast(pa.string()), _clocks(parts), " ")
+    times = pa.RunEndEncodedArray.from_arrays(stamps.run_ends, pc.coalesce(times, stamps.values))
+    return pa.chunked_array([pc.run_end_decode(times)]), notices
 
 
 def _clocks(parts: dict[str, pa.Array]) -> pa.Array:

@@ -26,6 +26,7 @@ from triage.domain.uploads.reading import dump_options
 from triage.domain.uploads.sizes import unpacked_size
 from triage.models import Dataset, Upload, User
 from triage.models.datasets import ROLES
+from triage.upload_limit import too_large
 
 
 def add_upload(
@@ -48,8 +49,7 @@ def add_upload(
 def received(file: File) -> Iterator[dict[str, Any]]:
     """Store a file and give the fields that describe it. It is deleted again unless the block succeeds."""
     if file.size > settings.MAX_UPLOAD_BYTES:
-        limit = settings.MAX_UPLOAD_BYTES / 2**30
-        raise InputError(f"The file is larger than the limit of {limit:g} GiB. Compress it with gzip, or split it.")
+        raise InputError(too_large(settings.MAX_UPLOAD_BYTES))
     name = "".join(char for char in PureWindowsPath(file.name or "").name if char.isprintable())[-255:]
     size, source = file.size, f"sources/{uuid4().hex}"
     try:
