@@ -1,5 +1,6 @@
 """Creating a dataset, changing its settings, and removing it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import partial
 from typing import Any
@@ -9,6 +10,8 @@ from django.db import transaction
 
 from detection.detectors.registry import check_parameters
 from detection.errors import InputError
+from detection.tables.names import find_column
+from triage.domain.audit import audit
 from triage.domain.changes import record_change
 from triage.domain.datasets.choices import confirm_roles
 from triage.domain.datasets.rebuilds import lane_to_rebuild
@@ -18,9 +21,10 @@ from triage.domain.permissions import Permission, may_create_datasets, require
 from triage.domain.queues.today import follow_settings
 from triage.domain.storage.files import delete_folder
 from triage.domain.storage.rows import count_rows
-from triage.models import Dataset, MemberRole, User, Verdict
+from triage.models import AuditAction, Dataset, MemberRole, User, Verdict
 
 USUAL_REASONS = ["Known and harmless", "Data error", "Checked with the owner", "Duplicate"]
+AUDITED = ("masked_columns", "retention_days")
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,9 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
             setattr(dataset, name, value)
         if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
             dataset.stored_ranking["group_by"] = None
+        if "masked_columns" in fields and dataset.columns:
+            names = [column["name"] for column in dataset.columns]
+            dataset.masked_columns = [find_column(name, names) for name in dataset.masked_columns]
         if "roles" in fields:
             confirm_roles(dataset)
         if dataset.timezone != zone and dataset.queues.exists():
@@ -63,6 +70,8 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
         changed = {name: value for name, value in _settings(dataset, fields).items() if value != before[name]}
         for name, value in changed.items():
             record_change(dataset, user, name, before[name], value)
+            if name in _settings(dataset, AUDITED):
+                audit(AuditAction.SETTING, user, f"{name}: {before[name] or 'none'} to {value or 'none'}", dataset)
         # Times without an offset now mean other moments, or other rows are the same.
         if dataset.columns and (dataset.timezone != zone or dataset.roles.row_id != row_id):
             enqueue("reread", dataset, lane=lane_to_rebuild(dataset), rematch=dataset.roles.row_id != row_id)
@@ -85,6 +94,7 @@ def remove_dataset(user: User, dataset: Dataset) -> None:
     require(user, Permission.MANAGE, dataset)
     with locked(dataset):
         transaction.on_commit(partial(delete_folder, f"datasets/{dataset.pk}"))
+        audit(AuditAction.SETTING, user, "Removed the dataset, with all that it held", dataset)
         dataset.delete()
 
 
@@ -105,7 +115,7 @@ def _check(dataset: Dataset) -> None:
         raise InputError("Known-normal dates need a time column. Mark an upload as known normal instead.")
 
 
-def _settings(dataset: Dataset, names: dict[str, Any]) -> dict[str, Any]:
+def _settings(dataset: Dataset, names: Iterable[str]) -> dict[str, Any]:
     """The named settings by their titles in the history, one for each part of the roles and the ranking."""
     settings: dict[str, Any] = {}
     for name in names:
