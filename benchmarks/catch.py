@@ -1,11 +1,12 @@
 """Replay labelled files with Triage and its peers, and print each one's catch.
 
-    uv run --group peers python -m benchmarks.catch CASES [--seeds N] [--no-peers]
+    uv run --group peers python -m benchmarks.catch CASES [--seeds N] [--no-peers] [--vary search.fatigue=0]...
 
 Each line of CASES holds the arguments of one `triage replay`, such as
 `payments.csv --label fraud --capacity 20 --backlog 0 --audit 0`.
 """
 
+import ast
 import shlex
 from collections.abc import Callable
 from dataclasses import fields
@@ -17,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.peers import peer_models
+from detection import tuning
 from detection.evaluation.gain import LEARNING, compare_strategies, incident_numbers
 from detection.evaluation.strategies import Notebook, Ranker
 from detection.ranking.audit import DEFAULT_SHARE
@@ -64,7 +66,14 @@ def catches(arguments: dict[str, Any], seeds: int, with_peers: bool) -> pd.Serie
 @click.argument("cases", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--seeds", type=click.IntRange(1), default=3, show_default=True)
 @click.option("--peers/--no-peers", "with_peers", default=True)
-def main(cases: Path, seeds: int, with_peers: bool) -> None:
+@click.option(
+    "--vary", "changes", multiple=True, metavar="SECTION.NAME=VALUE", help="Change a tuned value. Repeatable."
+)
+def main(cases: Path, seeds: int, with_peers: bool, changes: tuple[str, ...]) -> None:
+    for change in changes:
+        path, value = change.split("=")
+        section, name = path.split(".")
+        click.get_current_context().with_resource(tuning.varied(section, **{name: ast.literal_eval(value)}))
     rows = []
     for words in filter(None, (shlex.split(line, comments=True) for line in cases.read_text().splitlines())):
         arguments = replay.make_context("replay", words).params
