@@ -27,6 +27,10 @@ class EncodingTuning:
     """In the distance between two rows, what a derived feature counts beside a column of the data."""
     verdict_share_scale: float = 4.0
     """A share has no spread to scale by. This makes one verdict on an entity count as two spreads."""
+    common_label_shrinkage: float = 100
+    """A label that every row has needs so many verdicts to be half believed. More ignores a busy bad actor."""
+    suspect_from: float = 0.3
+    """With more than this of a confirmed entity's feature, a row is no pseudo-negative. Less leaves too few."""
     fading_days: float = 14
     """A verdict's say on its entity falls by e over so long. More remembers a bad actor; less forgives a new card."""
 
@@ -57,6 +61,10 @@ class TreeTuning:
     """More finds a lone decisive column sooner; fewer spreads the trees' bets."""
     most_examples: int = 600
     """Of each outcome, for each tree. More is slower."""
+    leaf_growth: float = 1.8
+    """The largest leaves hold this many rows times the root of the confirmations. More blurs sharp edges."""
+    largest_leaf: int = 12
+    """And never more, so that a rare pattern among many confirmations is still learned."""
     pseudo_negatives: int = 40
     """Fresh for each tree. More would fence the confirmed rows in so closely that their like fall outside."""
     pseudo_negative_weight: float = 0.5
@@ -87,7 +95,7 @@ class NeighbourTuning:
     """Of each outcome. Every scored row is compared with each."""
     pseudo_negatives: int = 64
     """More draw the line closer around the confirmed rows."""
-    halved_at: int = 80
+    halved_at: int = 50
     """Verdicts at which its say is halved: a nearest neighbour learns fastest from few, and trees from many."""
     softening: float = 0.05
     """A share of the usual distance that is added to both, so that an exact copy is not infinitely near."""

@@ -27,8 +27,6 @@ class SearchTuning:
     """But for at least this share of itself."""
     reward: float = 3
     """Each of a view's confirmed picks makes up for so many of its turns."""
-    stake_power: float = 0.5
-    """When ranking by value, a row's claim grows by this power of its amount. More searches only the largest."""
     moment_discount: float = 0.7
     """What is left of a row's claim beside a queued one of the same entity and moment. Less spreads over more steps."""
     moment_seconds: float = 20
@@ -53,7 +51,7 @@ class QueueTuning:
     """The learner diversifies its queue among so many rows for each slot."""
     most_choices: int = 1_500
     """And among so many in all. The cost grows with the square."""
-    diversity: float = 1.5
+    diversity: float = 0.75
     """Log odds lost by the twin of a hopeless pick. More learns faster, and finds less today."""
     alike_share: float = 0.1
     """The share of the choices that count as alike."""
@@ -73,18 +71,22 @@ class ExplorationTuning:
     """What that expectation counts for, in picks."""
     views_prior: float = 0.15
     """The hit rate that the views are expected to have."""
-    coverage_prior: float = 0.03
+    coverage_prior: float = 0.08
     """The same for going where no review has been. More finds ordinary-looking incidents sooner, and odd ones later."""
     prior_picks: float = 10
     """What those two count for, in picks."""
     best_search: float = 0.1
     """The search has used up its best rows, so it is never expected to do better than this."""
-    greed: float = 2
+    greed: float = 3
     """The odds of a slot follow the ratio of the hit rates to this power. More explores less."""
     least_share: float = 1 / 80
     """Of the slots look for a new kind of incident, however well the known kinds pay."""
-    most_share: float = 2 / 3
+    most_share: float = 0.85
     """The learner keeps the rest, so that it can prove itself again."""
+    good_bet: float = 0.1
+    """The learner's picks below this score give way to rows of a sort never seen. More spends more on false news."""
+    least_news_share: float = 0.2
+    """Such rows may always have this share of the slots."""
     first_queue_share: float = 1 / 3
     """The least share while the first queue is being reviewed."""
 

@@ -77,6 +77,9 @@ def _verdict_shares(assessment: Assessment, judged: Keys, confirmed: Mask) -> di
     times = rows[roles.time] if roles.time else None
     entities, most_flags = sorted(roles.entities), tuning.geometry.levels_a_column
     many_valued = [name for name in sorted(roles.categories) if assessment.reference[name].nunique() > most_flags]
-    shares = {name: verdict_shares(rows[name], times, judged, confirmed) for name in (*entities, *many_valued)}
+    shares = {
+        name: verdict_shares(rows[name], assessment.reference[name], times, judged, confirmed)
+        for name in (*entities, *many_valued)
+    }
     confirming = {CONFIRMED.of(name): both[0] for name, both in shares.items()}
     return confirming | {REJECTED.of(name): shares[name][1] for name in entities}

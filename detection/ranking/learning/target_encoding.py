@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Keys, Mask, Matrix, codes_of
+from detection.arrays import Keys, Mask, Matrix, Scores, codes_of
 from detection.clock import DAY, seconds_of
 from detection.signals.signal import SignalKind
 
@@ -15,11 +15,14 @@ _FADED = 600
 """Beyond this many fadings the exponential would underflow."""
 
 
-def verdict_shares(labels: pd.Series, times: pd.Series | None, judged: Keys, confirmed: Mask) -> Matrix:
+def verdict_shares(
+    labels: pd.Series, reference: pd.Series, times: pd.Series | None, judged: Keys, confirmed: Mask
+) -> Matrix:
     """Two lines: for each row, the share of verdicts on its label that confirmed, and the share that rejected.
 
-    Both are shrunk toward 0 by one verdict's weight. A judged row sees only the verdicts on earlier rows, as a new row
-    would: given all but its own, a learner could work out its own.
+    Both are shrunk toward 0, the more so for a common label: a few verdicts say much about a card, and little about
+    a browser. A judged row sees only the verdicts on earlier rows, as a new row would: given all but its own, a learner
+    could work out its own.
     """
     codes = codes_of(labels)
     moments = np.zeros(len(labels)) if times is None else seconds_of(times) / (tuning.encoding.fading_days * DAY)
@@ -32,4 +35,11 @@ def verdict_shares(labels: pd.Series, times: pd.Series | None, judged: Keys, con
     order = np.argsort(own_moments, kind="stable")
     so_far = pd.DataFrame(cast.T[order], order).groupby(own_codes[order]).cumsum().sort_index().to_numpy().T
     votes[:, judged] = (so_far - cast).clip(min=0) / weights[judged]
-    return (votes / (votes.sum(axis=0) + 1)).astype(np.float32)
+    shrinkage = 1 + tuning.encoding.common_label_shrinkage * _commonness(labels, reference)
+    return (votes / (votes.sum(axis=0) + shrinkage[codes])).astype(np.float32)
+
+
+def _commonness(labels: pd.Series, reference: pd.Series) -> Scores:
+    """For each code of the labels, the share of the reference rows that repeat it."""
+    counts = reference.astype(object).value_counts().reindex(labels.cat.categories, fill_value=0).to_numpy()
+    return np.r_[0, np.maximum(counts - 1, 0)] / max(len(reference), 1)

@@ -44,7 +44,7 @@ class TrainingSet:
 
         unreviewed = encoding.at(sample)
         # A row on a confirmed entity is the last that should pass for ordinary.
-        is_clear = ~(unreviewed[encoding.is_entity_share] > 0).any(axis=0)
+        is_clear = ~(unreviewed[encoding.is_entity_share] > tuning.encoding.suspect_from).any(axis=0)
         if is_clear.mean() > 0.1:
             unreviewed = unreviewed[:, is_clear]
         rows = encoding.at(judged[kept]).T.copy()

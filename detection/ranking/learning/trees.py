@@ -18,9 +18,11 @@ class TreeModel:
         # In a small pool, the pseudo-negatives would too often be the very rows that are being scored.
         pseudo_negatives = min(tuned.pseudo_negatives, len(training.unreviewed) // 10 + 1)
         with sklearn.config_context(skip_parameter_validation=True):
-            for _ in range(tuned.count):
+            for leaf in _leaf_sizes(int(training.confirmed.sum())):
                 sample = training.draw(tuned.most_examples, pseudo_negatives, tuned.pseudo_negative_weight, rng)
-                tree = ExtraTreeRegressor(max_features=tuned.features_a_split, random_state=state)
+                tree = ExtraTreeRegressor(
+                    max_features=tuned.features_a_split, min_samples_leaf=leaf, random_state=state
+                )
                 self._trees.append(
                     tree.fit(self._rows(sample.rows.T), sample.targets, sample.weights, check_input=False)
                 )
@@ -52,11 +54,21 @@ class TreeModel:
         return np.vstack([lines, self._projections @ lines[: self._projections.shape[1]]]).T
 
 
+def _leaf_sizes(confirmed: int) -> list[int]:
+    """One for each tree, rising. Small leaves follow a single confirmation, and large ones overlook a wrong verdict."""
+    tuned = tuning.trees
+    largest = min(tuned.leaf_growth * np.sqrt(confirmed), tuned.largest_leaf)
+    return [1 + int(largest * tree / tuned.count) for tree in range(tuned.count)]
+
+
 def _projections(lines: Matrix, weights: Scores) -> Matrix:
     """Weighted sums of the numbers. On their nearly logarithmic scale, these stand for products and ratios too."""
     numbers = lines[: len(weights)]
     if min(numbers.shape) < 2:
         return np.empty((0, len(numbers)), np.float32)
-    axes = np.linalg.eigh(np.cov(numbers))[1].T[::-1][: tuning.trees.principal_axes]
-    weightiest = np.argsort(-np.abs(weights), kind="stable")[: tuning.trees.residuals]
-    return np.vstack([axes, residual_weights(numbers)[weightiest]], dtype=np.float32)
+    by_weight = np.argsort(-np.abs(weights), kind="stable")
+    related = np.sort(by_weight[: tuning.geometry.related_dimensions])
+    axes = np.zeros((min(tuning.trees.principal_axes, len(related)), len(numbers)))
+    axes[:, related] = np.linalg.eigh(np.cov(numbers[related]))[1].T[::-1][: len(axes)]
+    residuals = residual_weights(numbers)[by_weight[: tuning.trees.residuals]]
+    return np.vstack([axes, residuals], dtype=np.float32)

@@ -152,7 +152,7 @@ class RecordPool(Pool):
             rows = self._rows[best]
             best = best[diversify(self.scores[best], self._stakes[rows], self.embedding.at(rows), count)]
 
-        share = self._searching_share(self._rows[is_free], count)
+        share = self._searching_share(self._rows[is_free], self.scores[best], count)
         turns = [is_turn(turn, share) for turn in islice(self._turns(count), count)]
         explored = min(sum(turns), tuned.searched_slots)
         ranked = best[: count - explored]
@@ -163,15 +163,16 @@ class RecordPool(Pool):
         queue = ((explores and next(exploring, None)) or next(learned, None) for explores in turns)
         return [choice for choice in queue if choice]
 
-    def _searching_share(self, rows: Keys, slots: int) -> float:
+    def _searching_share(self, rows: Keys, learned: Scores, slots: int) -> float:
         tuned, state, share = tuning.exploration, self._context.state, self._shares.searching
         if state.day == 1 and state.served:
             # When verdicts come during the first queue, its first find must not end the search for other kinds.
             share = max(share, tuned.first_queue_share)
         if self._times is not None and len(rows) and slots:
-            # No record speaks against new rows of a sort that was never seen.
+            # No record speaks against new rows of a sort that was never seen, but the learner keeps its good bets.
             news = is_news(self._oddness, rows, self._judged, len(rows)).sum()
-            share = max(share, min(news / slots, tuned.most_share))
+            spare = np.clip(1 - (learned >= tuned.good_bet).sum() / slots, tuned.least_news_share, tuned.most_share)
+            share = max(share, min(news / slots, spare))
         return share
 
     @cached_property

@@ -32,7 +32,7 @@ class Search:
         typical_distance = _typical_distance(embedding.at(among[:: max(len(among) // 200, 1)]))
         self._redundancy = Redundancy(assessment, rows, points, judged, typical_distance)
 
-        self._appeal = stakes[rows] ** tuned.stake_power
+        self._appeal = stakes[rows]
         self._suspicion = oddness.scores(rows) * self._appeal
         if len(judged):
             novelty = np.sqrt(squared_distances(embedding.at(judged), points).min(axis=0)) + 0.01

@@ -60,7 +60,9 @@ def _bursts(batch: Batch, clock: Clock, entity: str) -> Signals:
         signals.features[burst] = np.log(batch.own(near) + 1)
         if clock.span > 4 * seconds:
             expected = (other_rows - near + 1) * np.float32(2 * seconds / (clock.span - 2 * seconds))
-            signals.views[burst] = batch.view(_poisson_excess(near, expected))
+            excess = _poisson_excess(near, expected)
+            # Where hardly any row has company, the sample's scale would make a chance pair look like a storm.
+            signals.views[burst] = np.minimum(batch.view(excess), batch.own(excess) + LEAST_BURST)
     return signals
 
 

@@ -64,8 +64,11 @@ def geometric_signals(batch: Batch) -> Signals:
 def _searches(batch: Batch, cloud: Cloud, sampled: Matrix, spread_evenly: Transform) -> dict[SignalKind, Nearest]:
     sample, whiten = batch.sample_among_scored, whitening(sampled).__matmul__
     rngs = np.random.default_rng(batch.settings.seed).spawn(4)
-    return {
-        ISOLATED: Nearest(cloud, sample, LOCAL, rngs[0], is_relative=True),
+    searches = {}
+    # Among categories alone most neighbours are copies, beside which any other row would seem far off.
+    if batch.roles.numbers:
+        searches[ISOLATED] = Nearest(cloud, sample, LOCAL, rngs[0], is_relative=True)
+    return searches | {
         GAP: Nearest(cloud, sample, FINE, rngs[1], transform=spread_evenly),
         OFF_PATTERN: Nearest(cloud, sample, FINE, rngs[2], transform=whiten),
         DISTANT: Nearest(cloud, sample, COARSE, rngs[3]),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from detection.ranking.learning.target_encoding import verdict_shares
 from detection.ranking.picks import LEARNER, Feedback, Origin, Slot
 from detection.ranking.selection.exploration import COVERAGE, Shares, is_turn
 from tests.detection.records import assessed, keys_of, noise, queue, verdicts
@@ -67,3 +68,12 @@ def test_an_outcome_that_overrides_a_verdict_counts_in_the_record_of_its_pick():
 
     assert both.confirmed.tolist() == [True, True, False]
     assert (both.picked_by.tolist(), both.times.tolist()) == ([VIEW, "", LEARNER], [7, 0, 8])
+
+
+def test_a_verdict_says_much_about_a_rare_label_and_little_about_a_common_one():
+    labels = pd.Series(["common"] * 998 + ["rare"] * 2, dtype="category")
+
+    confirmed, _ = verdict_shares(labels, labels, None, np.array([0, 998]), np.array([True, True]))
+
+    assert confirmed[1] < 0.02
+    assert confirmed[999] > 0.4
