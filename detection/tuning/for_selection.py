@@ -79,7 +79,7 @@ class ExplorationTuning:
     """The search has used up its best rows, so it is never expected to do better than this."""
     greed: float = 3
     """The odds of a slot follow the ratio of the hit rates to this power. More explores less."""
-    least_share: float = 1 / 80
+    least_share: float = 1 / 64
     """Of the slots look for a new kind of incident, however well the known kinds pay."""
     most_share: float = 0.85
     """The learner keeps the rest, so that it can prove itself again."""
