@@ -96,4 +96,4 @@ def test_a_form_encoded_body_leaves_the_same_defaults_as_json(admin):
 @pytest.mark.parametrize("period", ["eligible_days", "settling_days", "lease_minutes"])
 def test_a_period_that_would_leave_the_calendar_is_refused(dataset, lead, period):
     answer = api_for(lead).patch(f"/api/v1/datasets/{dataset.pk}/", {period: 9_999_999_999})
-    assert (answer.status_code, list(answer.json())) == (400, [period])
+    assert (answer.status_code, list(answer.json())) == (400, [period, "detail"])
