@@ -28,7 +28,7 @@ class ReasonSerializer(serializers.Serializer):
 class VersionField(serializers.Field):
     def __init__(self, **options: Any) -> None:
         about = "The alert's version as you saw it. If the action would overwrite a later change, it is refused."
-        super().__init__(**{"required": False, "help_text": about} | options)
+        super().__init__(required=False, help_text=about, **options)
 
     def to_internal_value(self, data: object) -> Version:
         return Version.parse(str(data))

@@ -30,10 +30,10 @@ class ColumnSerializer(serializers.Serializer):
 
 class EntitySerializer(serializers.Serializer):
     column = serializers.CharField()
-    value = serializers.SerializerMethodField()
+    value = serializers.SerializerMethodField("shown_value")
     key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
 
-    def get_value(self, entity: Entity) -> str:
+    def shown_value(self, entity: Entity) -> str:
         return str(self.context["mask"].value(entity.column, entity.value))
 
 

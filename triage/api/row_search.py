@@ -86,8 +86,8 @@ class StoredRows(Endpoint):
     def get(self, request: Request, dataset_id: int) -> Response:
         """Search, filter and sort all stored rows."""
         dataset = self.dataset()
-        keys = self.paginate_queryset(find_rows(dataset, _search(self, dataset)))  # type: ignore[arg-type]
-        rows = list_rows(self.user, dataset, keys or [])
+        found: Any = find_rows(dataset, _search(self, dataset))  # Any sequence can be cut into pages.
+        rows = list_rows(self.user, dataset, self.paginate_queryset(found) or [])
         return self.get_paginated_response(
             StoredRowSerializer(rows, many=True, context={"mask": mask_of(dataset)}).data
         )

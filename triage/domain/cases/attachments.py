@@ -28,7 +28,7 @@ def attach(user: User, case: Case, file: File) -> Attachment:
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
-    identity = {"name": file.name, "sha256": digest.hexdigest()}
+    identity = {"name": str(file.name), "sha256": digest.hexdigest()}
     path = default_storage.save(f"datasets/{case.dataset_id}/attachments/{uuid4().hex}", file)
     try:
         with changing(user, case):

@@ -10,6 +10,7 @@ from triage.domain.errors import NotFound
 from triage.domain.privacy.masks import Mask, mask_of
 from triage.models import Alert, Case, CaseEntry, CaseRow, CaseStatus, Dataset, User
 from triage.models.alerts import BLIND_FOR
+from triage.models.cases import CaseQuerySet
 
 ACTIVE = "active"
 
@@ -25,7 +26,7 @@ class CaseSearch:
     priority: str = ""
 
 
-def cases_for(user: User) -> QuerySet[Case]:
+def cases_for(user: User) -> CaseQuerySet:
     """Of any dataset. A case that already held the row which the user is reviewing blind would tell its verdict."""
     seconds = Alert.objects.open().filter(holder=user, repeats__gt=0, served_at__gt=timezone.now() - BLIND_FOR)
     cases = Case.objects.all()

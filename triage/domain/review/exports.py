@@ -102,7 +102,7 @@ class _RowCells:
 
     def __call__(self, alert: Alert) -> list[Cell]:
         covers = self._in_words(alert.keys) if alert.covers else None
-        return [self._uploads.get(alert.upload_id), alert.row, covers, *self._cells(alert.cells)]
+        return [self._uploads.get(alert.upload_id or 0), alert.row, covers, *self._cells(alert.cells)]
 
     def _in_words(self, keys: list[int]) -> str:
         """As in "a.csv rows 3, 7-9; b.csv rows 1", by the file in which each row first arrived."""

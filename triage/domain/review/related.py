@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -106,7 +107,8 @@ def _sharing(alert: Alert) -> tuple[pd.DataFrame, pd.Series]:
     """For each other row with one of the alert's entities, by key: which it shares, and how many seconds away it is."""
     dataset, roles = alert.dataset, alert.dataset.roles
     times = [roles.time] if roles.time else []
-    own = next(iter(read_keys(dataset, [alert.key], [*roles.entities, *times]).values.to_pylist()), {})
+    stored = read_keys(dataset, [alert.key], [*roles.entities, *times])
+    own: dict[str, Any] = next(iter(stored.values.to_pylist()), {})
     found = {
         name: recall_entity(dataset, name, [own[name]], times) for name in roles.entities if own.get(name) is not None
     }

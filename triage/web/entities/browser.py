@@ -40,7 +40,7 @@ def rows(request: Request, dataset: Dataset) -> HttpResponse:
         page = Paginator(find_rows(dataset, search), PAGE_SIZE).get_page(request.GET.get("page"))
     except InputError as error:
         return render(request, "entities/rows.html", context | {"error": None if editor.error else str(error)})
-    table = RowLayout(dataset).table(list_rows(request.user, dataset, page.object_list))
+    table = RowLayout(dataset).table(list_rows(request.user, dataset, list(page)))
     context |= {"page": page, "table": table, "search": search, "sorted_by": search.sort or dataset.roles.time}
     return render(request, "entities/rows.html", context)
 

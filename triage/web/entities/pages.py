@@ -61,7 +61,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "layout": layout,
         "timeline": timeline_of(profile),
         "page": page,
-        "table": layout.table(list_rows(request.user, dataset, page.object_list)),
+        "table": layout.table(list_rows(request.user, dataset, list(page))),
         "alerts": profile.alerts.filter(settled_with=None).prefetch_related(WITH_VERDICTS)[:LATEST],
         "notes": profile.notes[:LATEST],
         "own_cases": own_cases,

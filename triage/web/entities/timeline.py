@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from triage.domain.entities.profile import Profile
-from triage.web.charts import Axis, Chart, Series
+from triage.web.charts import Axis, Chart, Series, Tone
 from triage.web.desk.rows import label_of
 
 MOST_DOTS = 1000
@@ -17,7 +17,10 @@ def timeline_of(profile: Profile) -> Chart | None:
         return None
     times = profile.stored.values[profile.time].to_pandas()
     is_dated = times.notna().to_numpy()
-    kinds = [("Other rows", "accent", ~profile.is_confirmed), ("Confirmed", "bad", profile.is_confirmed)]
+    kinds: list[tuple[str, Tone, np.ndarray]] = [
+        ("Other rows", "accent", ~profile.is_confirmed),
+        ("Confirmed", "bad", profile.is_confirmed),
+    ]
     kinds = [(name, tone, is_kind & is_dated) for name, tone, is_kind in kinds if (is_kind & is_dated).any()]
     if profile.measure and profile.rows <= MOST_DOTS:
         values = profile.stored.values[profile.measure].to_pandas().astype(float)
