@@ -7,6 +7,7 @@ code, which will go on changing.
 import io
 import json
 from datetime import datetime
+from typing import Any
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
@@ -25,7 +26,7 @@ SEGMENT_ROWS, SEGMENT_CELLS, GROUP_ROWS = 250_000, 10_000_000, 8192
 ROLES = ("time", "entities", "amount", "measures", "categories", "row_id", "label", "score")
 
 
-def move_rows(apps, schema_editor):
+def move_rows(apps: Any, schema_editor: object) -> None:
     for dataset in apps.get_model("triage", "Dataset").objects.order_by("pk"):
         move_dataset(apps, dataset)
     # Blocks are no longer assessed by jobs of their own.
@@ -33,9 +34,10 @@ def move_rows(apps, schema_editor):
     jobs.update(kind="reassess", state="done", arguments={})
 
 
-def move_dataset(apps, dataset):
+def move_dataset(apps: Any, dataset: Any) -> None:
     uploads = list(dataset.uploads.filter(is_live=True).exclude(path="").order_by("pk"))
-    writer, filled, timezone = SegmentWriter(apps.get_model("triage", "Segment"), dataset), set(), dataset.timezone
+    writer = SegmentWriter(apps.get_model("triage", "Segment"), dataset)
+    filled, timezone = set[str](), dataset.timezone
     time, names = dataset.stored_roles.get("time"), [column["name"] for column in dataset.columns]
     for upload, successors in zip(uploads, successors_in(uploads), strict=True):
         rows = read(upload.path)
@@ -72,12 +74,12 @@ def move_dataset(apps, dataset):
         default_storage.delete(name)
 
 
-def read(name, columns=None):
+def read(name: str, columns: list[str] | None = None) -> pa.Table:
     with default_storage.open(name) as file:
         return pq.read_table(pa.BufferReader(file.read()), columns=columns)
 
 
-def follow_rereading(upload, rows, zone):
+def follow_rereading(upload: Any, rows: pa.Table, zone: ZoneInfo) -> None:
     """A new zone or type did not reach the alerts' cells. A removal would take them for values that have gone."""
     alerts = list(upload.alerts.only("row", "cells"))
     found = rows.filter(pc.is_in(rows[ROW], pa.array([alert.row for alert in alerts], rows[ROW].type)))
@@ -96,7 +98,7 @@ def follow_rereading(upload, rows, zone):
     upload.alerts.bulk_update(changed, ["cells"], batch_size=200)
 
 
-def successors_in(uploads):
+def successors_in(uploads: list[Any]) -> list[np.ndarray]:
     """For each version that each upload brought, the id of the upload that replaced it, or 0."""
     marks = (read(upload.path, [KEY, FRESH]) for upload in uploads)
     keys = [table[KEY].to_numpy()[table[FRESH].to_numpy()] for table in marks]
@@ -111,7 +113,7 @@ def successors_in(uploads):
     return np.split(successors, np.cumsum([len(part) for part in keys])[:-1])
 
 
-def schema_of(dataset, filled, timezone):
+def schema_of(dataset: Any, filled: set[str], timezone: str) -> dict[str, Any]:
     names = [column["name"] for column in dataset.columns]
     given = [dataset.stored_roles.get(role) or [] for role in ROLES]
     with_role = {name for held in given for name in ([held] if isinstance(held, str) else held)}
@@ -125,7 +127,7 @@ def schema_of(dataset, filled, timezone):
     }
 
 
-def choices_in(dataset, filled):
+def choices_in(dataset: Any, filled: set[str]) -> dict[str, Any]:
     """Types stay as they are. So do the roles, if a person has ever seen to them."""
     types = {column["name"]: column["type"] for column in dataset.columns if column["name"] in filled}
     was_previewed = dataset.uploads.filter(roles__isnull=False).exists()
@@ -136,25 +138,25 @@ def choices_in(dataset, filled):
 
 
 class SegmentWriter:
-    def __init__(self, model, dataset):
-        self.model, self.dataset, self.segments = model, dataset, []
+    def __init__(self, model: Any, dataset: Any) -> None:
+        self.model, self.dataset, self.segments = model, dataset, list[Any]()
         self.most_rows = max(min(SEGMENT_ROWS, SEGMENT_CELLS // (len(dataset.columns) + 3)), 1)
-        self.held = {"current": [], "replaced": [], "repeated": []}
+        self.held: dict[str, list[pa.Table]] = {"current": [], "replaced": [], "repeated": []}
 
-    def add(self, log, rows):
+    def add(self, log: str, rows: pa.Table) -> None:
         if len(rows):
             self.held[log].append(without_blank_columns(rows))
         if sum(map(len, self.held[log])) >= self.most_rows:
             self.write(log)
 
-    def flush(self):
+    def flush(self) -> None:
         for log in self.held:
             self.write(log)
 
-    def save(self):
+    def save(self) -> None:
         self.model.objects.bulk_create(self.segments)
 
-    def write(self, log):
+    def write(self, log: str) -> None:
         tables, self.held[log] = self.held[log], []
         rows = pa.concat_tables(tables, promote_options="permissive") if tables else []
         for start in range(0, len(rows), self.most_rows):
@@ -167,11 +169,11 @@ class SegmentWriter:
             )
 
 
-def without_blank_columns(rows):
+def without_blank_columns(rows: pa.Table) -> pa.Table:
     return rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
 
 
-def bounds(rows):
+def bounds(rows: pa.Table) -> dict[str, list[int]]:
     times = [field.name for field in rows.schema if pa.types.is_timestamp(field.type)]
     names = [name for name in (KEY, ORIGIN, REPLACED_BY, *times) if name in rows.column_names]
     return {name: [bound.as_py() for bound in pc.min_max(rows[name].cast(pa.int64())).values()] for name in names}

@@ -170,7 +170,7 @@ def _is_no_accident(pairing: Pairing, alike: Pairs, roles: Roles) -> bool:
         return True
     if roles.time not in pairing.arriving.column_names:
         return False
-    labels = [name for name in (roles.time, *roles.entities) if name in pairing.arriving.column_names]
+    labels = [name for name in (str(roles.time), *roles.entities) if name in pairing.arriving.column_names]
     moments = fingerprints(pa.table({name: coarsest(pairing.stored[name]) for name in labels}), labels)
     return len(alike) >= SEVERAL and len(np.unique(moments)) >= 0.9 * len(moments)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -98,7 +99,8 @@ class StoredHistory:
         """Each segment is counted once for a set of roles, and its record keeps the result."""
         roles, columns = self.roles, stored_behind(self._dataset, self.roles.ranked_columns)
         basis = digest_of(roles.time, roles.timezone, columns)
-        known = dict(Segment.objects.filter(dataset=self._dataset, periods__basis=basis).values_list("pk", "periods"))
+        counted = Segment.objects.filter(dataset=self._dataset, periods__basis=basis)
+        known: dict[int, Any] = dict(counted.values_list("pk", "periods"))
         for segment in (segment for segment in segments if segment.pk not in known):
             stored = as_stored_rows(OpenSegment(segment).read(columns), columns, self._dataset)
             prints = pd.util.hash_array(fingerprints(stored.values, columns) + stored.keys.view(np.uint64))
