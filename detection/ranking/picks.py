@@ -156,6 +156,10 @@ class Pick:
     """Of an episode or a silence. It comes with the reasons."""
     is_urgent: bool = False
 
+    @property
+    def keys(self) -> list[int]:
+        return [self.key, *self.covers]
+
 
 @dataclass(frozen=True)
 class Selection:

@@ -41,13 +41,24 @@ def pick(
     Reasons count the rows of `source`, and by default those that were assessed.
     """
     blocks = assessment if isinstance(assessment, AssessedBlocks) else AssessedBlocks([assessment])
+
+    def pool_beside(silences: list[Pick]) -> RecordPool | SeriesPool:
+        rest = eligible[~among(eligible, [key for each in silences for key in each.keys])] if silences else eligible
+        found = find_candidates(blocks, feedback, settings, rest, state)
+        return _pool(RankingContext.of(found.assessment, feedback, settings, found.eligible, state, found.proxies))
+
     # On matrices this small, more threads only take cores from those who wait for a page.
     with threadpool_limits(1):
         silences = find_silences(blocks, feedback, settings, eligible, state)
-        if silences:
-            eligible = eligible[~among(eligible, [key for each in silences for key in (each.key, *each.covers)])]
-        found = find_candidates(blocks, feedback, settings, eligible, state)
-        pool = _pool(RankingContext.of(found.assessment, feedback, settings, found.eligible, state, found.proxies))
+        urgent_scores = {each.key: each.score for each in silences if each.score >= state.urgent_from}
+        # A silence takes its row's place, unless that row is a suspect in its own right.
+        suspects = [] if blocks.roles.series else list(state.watchlist)
+        if silences and np.isfinite(state.urgent_from):
+            suspects += _urgent_scores(pool_beside([]), state)
+        beside_suspects = [each for each in silences if among(each.keys, suspects).any()]
+        silences = [each for each in silences if each not in beside_suspects]
+
+        pool = pool_beside(silences)
         picks = _fill(pool, silences, slots, state, np.random.default_rng([settings.seed, state.day, state.served]))
         # A silence comes with its reason.
         if explain and (bare := [each for each in picks if not each.reasons]):
@@ -56,10 +67,11 @@ def pick(
             else:
                 explained = iter(explain_records(pool, bare, feedback, settings, source or blocks.as_source()))
             picks = [each if each.reasons else next(explained) for each in picks]
-        urgent = _with_urgent_scores(pool, state)
-        urgent_scores = dict(zip(pool.keys[urgent].tolist(), pool.scores[urgent].tolist(), strict=True))
-        urgent_scores |= {each.key: each.score for each in silences if each.score >= state.urgent_from}
-        return Selection(tuple(picks), pool.keys, pool.scores, pool.weights, urgent_scores)
+        for silence in beside_suspects:
+            picks = [_telling_of(silence, each, state) for each in picks]
+        return Selection(
+            tuple(picks), pool.keys, pool.scores, pool.weights, urgent_scores | _urgent_scores(pool, state)
+        )
 
 
 def _pool(context: RankingContext) -> RecordPool | SeriesPool:
@@ -92,10 +104,17 @@ def _fill(
 
 def _with_precedence(silence: Pick, state: QueueState) -> Pick:
     """A silence has taken its rows out of the pool, so it leads the queue wherever one of them would."""
-    keys = [silence.key, *silence.covers]
-    slot = Slot.WATCHLIST if among(keys, state.watchlist).any() else silence.slot
-    is_urgent = silence.score >= state.urgent_from or bool(among(keys, state.urgent).any())
+    slot = Slot.WATCHLIST if among(silence.keys, state.watchlist).any() else silence.slot
+    is_urgent = silence.score >= state.urgent_from or bool(among(silence.keys, state.urgent).any())
     return replace(silence, slot=slot, is_urgent=is_urgent)
+
+
+def _telling_of(silence: Pick, choice: Pick, state: QueueState) -> Pick:
+    """A pick that holds a row of the silence gives the silence's reasons after its own."""
+    if set(silence.keys).isdisjoint(choice.keys):
+        return choice
+    is_urgent = choice.is_urgent or silence.score >= state.urgent_from
+    return replace(choice, reasons=(*choice.reasons, *silence.reasons), is_urgent=is_urgent)
 
 
 def _leads(choice: Pick) -> bool:
@@ -123,6 +142,11 @@ def _with_urgent_scores(pool: RecordPool | SeriesPool, state: QueueState) -> Key
     places = np.flatnonzero(pool.scores >= state.urgent_from)
     # A proxy stands for other rows, and is never ranked.
     return places if pool.weights is None else places[pool.weights[places] <= 1]
+
+
+def _urgent_scores(pool: RecordPool | SeriesPool, state: QueueState) -> dict[int, float]:
+    places = _with_urgent_scores(pool, state)
+    return dict(zip(pool.keys[places].tolist(), pool.scores[places].tolist(), strict=True))
 
 
 def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:

@@ -164,3 +164,14 @@ def test_a_job_that_logs_no_number_is_missed_too_also_while_it_is_overdue(steps,
     stopped = frame[(frame["job"] != "job-0") | (frame["time"] < "2024-02-28T00:00Z")].reset_index(drop=True)
     (gap,) = gaps(queue(stopped, roles, now=pd.Timestamp("2024-03-01T01:00Z")))
     assert gap.reasons[0].text.startswith(f"No row{whose} has come since this one, for 3 days")
+
+
+def test_a_row_that_is_urgent_itself_is_not_hidden_behind_the_silence_before_it():
+    frame = without(orders(), "2024-01-17 09:00Z", "2024-01-17 10:30Z")
+    (silence,) = gaps(queue(frame, ORDERS))
+    frauds = list(range(100, 6000, 500))
+    frame.loc[[*frauds, silence.key], "order_total"] = 1e6
+    known = verdicts(confirmed=frauds, rejected=list(range(101, 6000, 200)))
+    first = queue(frame, ORDERS, known, urgent_from=silence.score + 0.05)[0]
+    assert (first.key, first.kind, first.is_urgent) == (silence.key, None, True)
+    assert first.reasons[-1] == silence.reasons[0] != first.reasons[0]

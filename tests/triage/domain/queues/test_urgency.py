@@ -6,9 +6,11 @@ from tests.support.feeds import payments, review, upload
 from tests.support.receivers import deliver
 from triage.domain.datasets.settings import update_dataset
 from triage.domain.outgoing import notifications, webhooks
+from triage.domain.outgoing.block_list import block_list
 from triage.domain.queues import rulebook
 from triage.domain.queues.today import add_slots, request_rerank
 from triage.domain.review.claims import claim_next, hand_back
+from triage.domain.review.verdicts import record_verdict
 from triage.domain.threshold.recalibration import request_recalibration
 from triage.models import Rule
 
@@ -51,6 +53,10 @@ def test_a_hit_is_announced_once_and_goes_before_the_watchlist_and_a_hand_back(l
     alert, [news] = claim_next(lead, dataset), heard()
     assert (alert.cells["card"], alert.is_urgent, news["count"]) == ("stolen", True, 1)
     assert news["rows"][0].items() >= {"alert": alert.pk, "rule": rule.pk, "entities": {"card": "stolen"}}.items()
+    assert alert.reasons[-1]["text"].startswith("No ")
+    record_verdict(lead, alert, "confirm")
+    dataset.refresh_from_db()
+    assert [entity.value for entity in block_list(lead, dataset)] == ["stolen"]
 
 
 def test_a_storm_on_a_full_day_is_one_message_and_takes_the_next_slots(lead, dataset, heard, mailbox, client, run_jobs):
