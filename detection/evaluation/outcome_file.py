@@ -52,6 +52,25 @@ class OutcomeFile:
 
     def outcomes(self) -> pd.Series:
         """An Outcome for each id as written, rows with a blank aside. Raises InputError if anything is in doubt."""
+        said = self._said()
+        if said.empty:
+            raise InputError(
+                "No row of the file has both an id and an outcome. Check that the right columns are named."
+            )
+        return _one_for_each_id(said)
+
+    def latest_outcomes(self) -> pd.Series:
+        """For rows in the order of their changes: an id's last word counts, and there may be none yet."""
+        return self._said().groupby("id", sort=False)["outcome"].last()
+
+    def count_blank(self) -> int:
+        """Rows that lack an id or a known outcome."""
+        lacking = self.table.values[self.roles.row_id].is_null().to_numpy()
+        if not self.layout.all_incidents:
+            lacking = lacking | (label_outcomes(self.table.values, self.roles) == Outcome.UNKNOWN)
+        return int(lacking.sum())
+
+    def _said(self) -> pd.DataFrame:
         cells = self.table.values
         ids = cells[find_column(self.roles.row_id or "", self.table.names)]
         said = pd.DataFrame({"id": ids.to_pandas(), "row": self.table.rows, "outcome": Outcome.INCIDENT})
@@ -61,19 +80,7 @@ class OutcomeFile:
             self._check_outcome_column()
             said["outcome"] = label_outcomes(cells, self.roles)
             said = said[cells[self.roles.label].is_valid().to_numpy()]
-        said = said.dropna(subset="id")
-        if said.empty:
-            raise InputError(
-                "No row of the file has both an id and an outcome. Check that the right columns are named."
-            )
-        return _one_for_each_id(said)
-
-    def count_blank(self) -> int:
-        """Rows that lack an id or a known outcome."""
-        lacking = self.table.values[self.roles.row_id].is_null().to_numpy()
-        if not self.layout.all_incidents:
-            lacking = lacking | (label_outcomes(self.table.values, self.roles) == Outcome.UNKNOWN)
-        return int(lacking.sum())
+        return said.dropna(subset="id")
 
     def _check_all_are_incidents(self) -> None:
         if denying := [each.value for each in self.values if each.meaning in (Outcome.NORMAL, Outcome.UNKNOWN)]:

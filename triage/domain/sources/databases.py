@@ -19,6 +19,10 @@ DRIVERS = {
     "mariadb": "mysql+pymysql",
     "sqlite": "sqlite",
 }
+TLS_OPTIONS = {
+    "postgresql": ("sslmode", "sslrootcert", "sslcrl", "sslcert", "sslkey", "sslpassword"),
+    "mysql": ("ssl_ca", "ssl_capath", "ssl_cert", "ssl_key", "ssl_check_hostname", "ssl_verify_cert"),
+}
 CONNECT_SECONDS = 10
 GRACE_SECONDS = 5
 """For the server to stop a query by itself, before its connection is cut."""
@@ -34,11 +38,12 @@ def url_of(access: Access) -> sql.URL:
         # An unescaped @ in the password would put its rest into the host's name, and so into messages.
         is_whole = url.database and (url.drivername == "sqlite" or (url.host and "@" not in url.host))
         # Other options could lead to another host, or let the server read this machine's files.
-        if is_whole and all(option.startswith("ssl") for option in url.query):
+        if is_whole and set(url.query) <= set(TLS_OPTIONS.get(url.get_backend_name(), ())):
             return url
+    options = "; ".join(f"for {name} {', '.join(options)}" for name, options in TLS_OPTIONS.items())
     raise CallFailed(
         "Write the address like postgresql://user@host/database, mysql://user@host/database or "
-        "sqlite:////path/to/file.db. Only options that begin with ssl may follow."
+        f"sqlite:////path/to/file.db. Only these options may follow: {options}."
     )
 
 
@@ -112,12 +117,19 @@ def _postgresql(url: sql.URL, seconds: int) -> Iterator[sql.Connection]:
 @contextmanager
 def _mysql(url: sql.URL, seconds: int) -> Iterator[sql.Connection]:
     engine = _engine(url, connect_args={"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4"})
-    with guarded(str(url.host), seconds + GRACE_SECONDS), engine.connect() as database:
+    with guarded(str(url.host), seconds + GRACE_SECONDS), _connect_to_mysql(engine) as database:
         is_mariadb = getattr(database.dialect, "is_mariadb", False)
         limit = f"max_statement_time = {seconds}" if is_mariadb else f"max_execution_time = {seconds * 1000}"
         database.exec_driver_sql(f"SET SESSION {limit}")
         database.exec_driver_sql("START TRANSACTION READ ONLY")
         yield database
+
+
+def _connect_to_mysql(engine: sql.Engine) -> sql.Connection:
+    try:
+        return engine.connect()
+    except OSError as error:  # PyMySQL has errors of its own for the network, but not for these files.
+        raise CallFailed(f"A certificate or key cannot be read: {error.strerror}.") from None
 
 
 @contextmanager

@@ -15,7 +15,14 @@ LONGEST_WAIT = timedelta(days=30)
 
 def read_outcomes(source: Source, path: Path) -> dict[str, int]:
     layout = OutcomeLayout(source.id_column, source.outcome_column, all_incidents=source.all_incidents)
-    return read_outcome_file(path, source.dataset.roles, layout).outcomes().to_dict()
+    file = read_outcome_file(path, source.dataset.roles, layout)
+    if source.connection.holds_files:
+        return file.outcomes().to_dict()
+    outcomes = file.latest_outcomes().to_dict()
+    if not source.all_incidents:
+        # The few rows of a later pull may not show which column it is.
+        Source.objects.filter(pk=source.pk, outcome_column="").update(outcome_column=file.roles.label)
+    return outcomes
 
 
 def store_or_keep(source: Source, by_id: dict[str, int]) -> None:

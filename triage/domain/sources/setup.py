@@ -26,7 +26,9 @@ from triage.models import AuditAction, Feeds, Pull, Source, User
 
 WHAT_IS_READ = ("connection", "feeds", "query", "cursor_column")
 """A change to one of these makes the source start from the beginning."""
-SETTINGS = [*WHAT_IS_READ, "name", "id_column", "outcome_column", "all_incidents", "look_back", "time_limit"]
+HOW_OUTCOMES_ARE_READ = ("id_column", "outcome_column", "all_incidents")
+"""So does a change to one of these, in a source of outcomes."""
+SETTINGS = [*WHAT_IS_READ, "name", *HOW_OUTCOMES_ARE_READ, "look_back", "time_limit"]
 SETTINGS += ["pattern", "quiet_minutes", "every_minutes", "counted_from", "is_active"]
 PREVIEW_ROWS = 10
 PREVIEW_SECONDS = 20
@@ -134,7 +136,7 @@ def _update(user: User, before: Source, source: Source) -> None:
     for name in changed:
         subject = f"Source {source}: {name.replace('_', ' ')}"
         record_change(source.dataset, user, subject, getattr(before, name), getattr(source, name))
-    if set(changed) & set(WHAT_IS_READ):
+    if set(changed) & {*WHAT_IS_READ, *(HOW_OUTCOMES_ARE_READ if source.feeds == Feeds.OUTCOMES else ())}:
         _forget_pulls(source)
 
 

@@ -135,6 +135,12 @@ def test_an_address_that_could_lead_elsewhere_is_refused(admin, network, url):
         check_connection(admin, "sql", Access(url))
 
 
+def test_a_mistake_in_the_tls_options_is_named(admin, network, tmp_path):
+    for option, cause in {"sslmode=require": "for mysql ssl_ca", f"ssl_ca={tmp_path}/none.pem": "No such file"}.items():
+        with pytest.raises(InputError, match=cause):
+            check_connection(admin, "sql", Access(f"mysql://shop.test/a?{option}"))
+
+
 def test_triage_does_not_read_its_own_data(admin, settings):
     for kind, address in {"sql": f"sqlite:///{settings.DATA_DIR}/test.sqlite3", "folder": settings.DATA_DIR}.items():
         with pytest.raises(InputError, match="own data"):
@@ -230,6 +236,26 @@ def test_an_outcome_that_comes_before_its_row_waits_for_it(saved, sqlite_shop, l
     pull(saved, run_jobs)
     pull(chargebacks, run_jobs)
     assert (saved.dataset.outcomes.filter(incident=True).count(), chargebacks.unmatched) == (2, {})
+
+
+def test_a_table_of_outcomes_may_reverse_one_or_leave_it_open(saved, sqlite_shop, lead, run_jobs):
+    pull(saved, run_jobs)
+    sqlite_shop.run("CREATE TABLE disputes (number INTEGER PRIMARY KEY, id TEXT, is_fraud INTEGER, won INTEGER)")
+    fields = {"feeds": "outcomes", "query": "SELECT * FROM disputes", "cursor_column": "number"}
+    disputes = add_source(lead, saved.dataset, saved.connection, **fields)
+
+    def incidents_after(*news):
+        for number, is_fraud in news:
+            sqlite_shop.insert("disputes", [{"id": f"P2024-03-01-00{number}", "is_fraud": is_fraud, "won": 1}])
+        pull(disputes, run_jobs)
+        assert [each.error for each in disputes.pulls.all()] == [""]
+        return list(saved.dataset.outcomes.order_by("key").values_list("incident", flat=True))
+
+    assert incidents_after((1, 1), (2, 1), (1, 0)) == [False, True]
+    assert incidents_after((3, None)) == [False, True]
+    disputes.outcome_column = "won"
+    save_source(lead, disputes)
+    assert incidents_after() == [True, True, True]
 
 
 @pytest.mark.parametrize(
