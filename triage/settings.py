@@ -230,5 +230,7 @@ LOGGING = {
         # Below ERROR, Django logs the path of each refused request, and Waitress each moment of queueing.
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
+        # Its warnings quote parts of its URLs, which are secrets.
+        "apprise": {"propagate": False},
     },
 }

@@ -36,6 +36,7 @@ class Receiver:
 
     def __init__(self):
         self.received, self.status, self.location = [], 200, None
+        self.answer = b"ok"
         self.may_answer = threading.Event()
         self.may_answer.set()
         receiver = self
@@ -48,9 +49,9 @@ class Receiver:
                 self.send_response(status)
                 if receiver.location:
                     self.send_header("Location", receiver.location)
-                self.send_header("Content-Length", "2")
+                self.send_header("Content-Length", str(len(receiver.answer)))
                 self.end_headers()
-                self.wfile.write(b"ok")
+                self.wfile.write(receiver.answer)
 
             def log_message(self, *_):
                 pass

@@ -18,7 +18,7 @@ from triage.models import Attempt, Delivery, Webhook
 
 class WebhookSerializer(serializers.Serializer):
     id = serializers.IntegerField(read_only=True)
-    url = serializers.CharField(source="label", max_length=2000, help_text="Shown without its password and query.")
+    url = serializers.CharField(source="label", max_length=2000, help_text="Only its host is shown again.")
     events = serializers.ListField(child=serializers.ChoiceField([type.value for type in WEBHOOK_EVENTS]))
     with_cells = serializers.BooleanField(default=False, help_text="Also send whole rows, notes and errors.")
 

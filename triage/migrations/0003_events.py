@@ -165,7 +165,7 @@ class Migration(migrations.Migration):
             name="Webhook",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("label", models.TextField(help_text="The URL without its password and query.")),
+                ("label", models.TextField(help_text="The scheme, host and port of the URL.")),
                 ("sealed_url", models.TextField()),
                 ("sealed_secret", models.TextField()),
                 ("events", models.JSONField()),

@@ -52,7 +52,7 @@ class Event(models.Model):
 
 class Webhook(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="webhooks")
-    label = models.TextField(help_text="The URL without its password and query.")
+    label = models.TextField(help_text="The scheme, host and port of the URL.")
     sealed_url = models.TextField()
     sealed_secret = models.TextField()
     events = models.JSONField()

@@ -47,6 +47,8 @@ def payload_of(event: Event, *, with_cells: bool) -> dict[str, Any]:
             verdicts = Verdict.objects.select_related("alert")
             verdict = verdicts.filter(pk=data["id"], alert=data["alert"]).first()
             data |= _about_row(dataset, verdict.alert.cells if verdict else {}, with_cells=with_cells)
+            if verdict and verdict.alert.is_outage:
+                data |= {"row_id": None, "entities": {}}  # The receiver would block whoever came next.
             data["reason"] = verdict.reason if verdict else ""
             if with_cells:
                 data["note"] = Mask(dataset).text(verdict.note, verdict.alert.cells) if verdict else ""

@@ -1,6 +1,8 @@
 """Slack, Teams, PagerDuty and the other services that Apprise reaches."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from detection.errors import InputError
@@ -24,7 +26,7 @@ def service_name(url: str) -> str:
 
 def send_through(url: str, notification: Notification) -> None:
     service = _service(url)
-    with guarded(service.host or "", ANSWER_SECONDS):
+    with guarded(service.host or "", ANSWER_SECONDS), _signing_out(service):
         # Called directly, the service sends on this thread, which is the one that the guard watches.
         was_taken = service.notify(
             title=notification.title,
@@ -34,6 +36,18 @@ def send_through(url: str, notification: Notification) -> None:
         )
         if not was_taken:
             raise CallFailed(f"{service.service_name} could not be reached, or refused the message.")
+
+
+@contextmanager
+def _signing_out(service: "NotifyBase") -> Iterator[None]:
+    """Matrix and a few others sign out in their destructors. That call is made here, and never after the guard ends."""
+    kind = type(service)
+    service.__class__ = type(kind.__name__, (kind,), {"__del__": lambda _: None})
+    try:
+        yield
+    finally:
+        if sign_out := getattr(kind, "__del__", None):
+            sign_out(service)
 
 
 def _service(url: str) -> "NotifyBase":

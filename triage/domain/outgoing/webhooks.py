@@ -43,7 +43,8 @@ def add_webhook(
     """Returns the signing secret too, which is never shown again."""
     require(user, Permission.MANAGE, dataset)
     check_events(events, WEBHOOK_EVENTS, at_least_one=True)
-    label = str(_checked(url).copy_with(userinfo=b"", query=None, fragment=None))
+    # Many receivers put their secret in the path.
+    label = str(_checked(url).copy_with(userinfo=b"", raw_path=b"/", fragment=None))
     secret = SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
     with locked(dataset):
         if dataset.webhooks.count() >= MAX_WEBHOOKS:

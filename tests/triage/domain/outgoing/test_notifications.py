@@ -1,5 +1,9 @@
+import gc
 import json
+import logging
+from contextlib import suppress
 from datetime import timedelta
+from io import StringIO
 
 import pytest
 import time_machine
@@ -128,3 +132,29 @@ def test_an_address_cannot_send_a_file_of_the_server(dataset, lead, receiver, tm
     with pytest.raises(InputError):
         notifications.send_test(notifications.subscribe(lead, dataset, [], url=url))
     assert receiver.received == []
+
+
+def test_a_service_that_signs_out_when_it_is_dropped_is_still_guarded(dataset, lead, network, receiver, monkeypatch):
+    from apprise.plugins.emby import NotifyEmby
+
+    private = network.receiver(allowed=False)
+    receiver.answer = b'{"AccessToken": "token", "Id": "1"}'
+
+    def sign_in_and_be_redirected(service, *_, **__):
+        is_signed_in = service.login()
+        receiver.status, receiver.location = 307, private.url
+        return is_signed_in
+
+    monkeypatch.setattr(NotifyEmby, "send", sign_in_and_be_redirected)
+    notifications.send_test(notifications.subscribe(lead, dataset, [], url=f"emby://ada:x@127.0.0.1:{receiver.port}"))
+    gc.collect()
+    assert (receiver.received[-1].path, private.received) == ("/Sessions/Logout", [])
+
+
+def test_no_part_of_an_address_reaches_the_log(dataset, lead, receiver, monkeypatch):
+    monkeypatch.setattr(logging.getLogger(), "handlers", [logging.StreamHandler(log := StringIO())])
+    receiver.status = 500
+    for url in (f"ntfy://127.0.0.1:{receiver.port}/hushtopic?mode=private", "slack://hush/hush!/hush?mode=hush"):
+        with suppress(InputError):
+            notifications.send_test(notifications.subscribe(lead, dataset, [], url=url))
+    assert (len(receiver.received), "hush" in log.getvalue()) == (1, False)

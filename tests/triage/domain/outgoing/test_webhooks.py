@@ -33,14 +33,14 @@ def webhook(lead, dataset, receiver):
 
 
 def test_a_verdict_arrives_signed_with_its_entities_and_no_other_cell(lead, dataset, alert, receiver):
-    body = {"url": f"{receiver.url}?key=hush", "events": ["verdict.created"]}
+    body = {"url": f"{receiver.url}/hush?key=hush", "events": ["verdict.created"]}
     created = api_for(lead).post(f"/api/v1/datasets/{dataset.pk}/webhooks/", body)
     record_verdict(lead, alert, "confirm", note="Called the owner")
     deliver()
 
     [message] = receiver.received
     payload = Verifier(created.json()["secret"]).verify(message.body, message.headers)
-    assert (created.status_code, message.path, payload["type"]) == (201, "/hook?key=hush", "verdict.created")
+    assert (created.status_code, message.path, payload["type"]) == (201, "/hook/hush?key=hush", "verdict.created")
     expected = {"alert": alert.pk, "verdict": "confirm", "row_id": "P1", "entities": {"card": "card-07"}}
     assert payload["data"].items() >= expected.items()
     assert b"Corner shop" not in message.body
@@ -58,6 +58,12 @@ def test_whole_rows_are_sent_when_asked_for_with_card_numbers_masked(lead, datas
     data = receiver.received[0].json["data"]
     assert (data["cells"]["merchant"], data["note"]) == ("Corner shop", "Known")
     assert b"4111111111111111" not in receiver.received[0].body
+
+
+def test_a_confirmed_outage_names_nobody_to_block(lead, alert, queue, webhook, receiver):
+    record_verdict(lead, make_alert(queue, cells=CELLS, kind="gap"), "confirm")
+    deliver()
+    assert receiver.received[0].json["data"].items() >= {"verdict": "confirm", "row_id": None, "entities": {}}.items()
 
 
 def test_a_repeat_sends_nothing_and_an_undo_is_sent(lead, alert, webhook, receiver):
