@@ -48,6 +48,7 @@ def records_of(dataset):
         "session_id": UserSession.objects.get_or_create(user=lead, session_key="elsewhere", ip="::1")[0].pk,
         "source_id": _first(dataset.sources),
         "study_id": _first(dataset.studies),
+        "subscription_id": _first(lead.subscriptions),
         "token_id": _first(ApiToken.objects),
         "upload_id": _first(dataset.uploads),
         "user_id": User.objects.get(username="analyst").pk,

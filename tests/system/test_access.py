@@ -20,7 +20,7 @@ PUBLIC = {
 }
 # Those that any account may send to. They reach only what is its own, and nothing of a dataset.
 OWN = {
-    *("notifications", "api-case-read"),
+    *("notifications", "api-notifications", "api-notification", "api-notification-test", "api-case-read"),
     *("account", "account-email", "account_change_password", "account_reauthenticate", "token-new"),
     *("mfa_activate_totp", "mfa_reauthenticate", "mfa_generate_recovery_codes", "home", "base-rate"),
 }
@@ -51,7 +51,7 @@ ANALYSTS_CHANGE = {
     "api-case-attachments",
 }
 # Those that name one person's record, which others with the same role do not get.
-FOR_ITS_OWNER = {"api-hand-back", "preview", "first-preview"}
+FOR_ITS_OWNER = {"api-hand-back", "api-notification", "api-notification-test", "preview", "first-preview"}
 # The walk has no second factor, provider or secret link. The tests of accounts and of metrics go there.
 NEED_A_SECRET_OR_A_STATE = {
     *("join", "metrics", "mfa_deactivate_totp", "mfa_download_recovery_codes", "mfa_view_recovery_codes"),

@@ -26,5 +26,6 @@ urlpatterns = [
     path("", include("triage.api.sources")),
     path("", include("triage.api.pushes")),
     path("", include("triage.api.webhooks")),
+    path("", include("triage.api.notifications")),
     path("", include("triage.api.block_list")),
 ]

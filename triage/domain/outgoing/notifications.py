@@ -30,7 +30,8 @@ def subscriptions_of(user: User, dataset: Dataset) -> list[Subscription]:
     if saved and saved[0].is_mail:
         return list(saved)
     # An admin sees every dataset, and gets mail unasked only from those that they are a member of.
-    usual = MAILED_UNASKED if dataset.memberships.filter(user=user).exists() else []
+    offered = notifications_for(user, dataset) if dataset.memberships.filter(user=user).exists() else []
+    usual = [type for type in MAILED_UNASKED if type in offered]
     return [Subscription(dataset=dataset, user=user, events=usual), *saved]
 
 
