@@ -13,7 +13,10 @@ _IPV6 = r"[\dfF][\da-fA-F]{3}(?::[\da-fA-F]{0,4}){2,7}"
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _REAL_ADDRESS = rf"^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]\d?)(?:\.{_BYTE}){{3}}|[23fF].*::.*|[23fF](?:[^:]*:){{7}}.*)$"
 """0.0.0.0 is nobody's, and 2024:10:15 is a time."""
-_NAME = r"[\w$](?:[\w.@$\\-]*[\w$])?"
+_WORD = r"\w\x{c0}-\x{1fff}\x{3041}-\x{d7ff}"
+"""RE2's word characters are ASCII. These ranges add other letters, and match far faster than its class of them all."""
+_NAME = rf"[{_WORD}$](?:[{_WORD}.@$\\-]*[{_WORD}$])?"
+_PATH = rf"(?:/[{_WORD}.@%+~-]+)+/[{_WORD}.@%+~-]*[{_WORD}]"
 _MENTIONS = {
     "address": (rf"(?:^|[^\w.])(?P<found>{_IPV4}|{_IPV6})(?:[^\w.]|\.?$|\.\s)",),
     "user": (
@@ -22,7 +25,7 @@ _MENTIONS = {
         rf"\b(?:for|[Uu]ser) [\"']?(?P<found>{_NAME})[\"']? (?:from|logged|signed|failed)\b",
         rf"^ *(?P<found>{_NAME}) : .*TTY=",  # sudo
     ),
-    "path": (r"""(?:^|[\s="'(\[])(?P<found>(?:/[\w.@%+~-]+)+/[\w.@%+~-]*\w|[A-Za-z]:\\[^\s"',;]+)""",),
+    "path": (rf"""(?:^|[\s="'(\[])(?P<found>{_PATH}|[A-Za-z]:\\[^\s"',;]+)""",),
 }
 KINDS = tuple(_MENTIONS)
 

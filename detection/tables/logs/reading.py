@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from detection.arrays import Mask
 from detection.tables import limits
 from detection.tables.cells import filled_count, matches, quoted
 from detection.tables.grid import Grid
@@ -91,7 +92,7 @@ def _entries(lines: pa.Array, layout: LogLayout) -> pa.Table:
     columns = {name: _or_null(cells) for name, cells in fields}
     if (priorities := columns.pop("priority", None)) is not None and "level" not in columns and layout is not KEY_VALUE:
         columns["level"] = _levels(priorities)
-    strays, rests = pc.if_else(fits[starts], _NULL, rests), pc.if_else(fits[starts], rests, _NULL)
+    strays, rests = _strays_apart(rests, fits[starts])
     if layout is not KEY_VALUE:
         # A pattern's own message goes on with the trace. The rest of a line of CEF is its fields.
         own = columns.get(layout.rest)
@@ -102,6 +103,13 @@ def _entries(lines: pa.Array, layout: LogLayout) -> pa.Table:
         wanted = [kind for kind in mentions.KINDS if kind not in columns]
         columns |= mentions.mentions_in(columns[message], wanted)
     return pa.table(columns | {_STRAY: strays})
+
+
+def _strays_apart(texts: pa.Array, fits: Mask) -> tuple[pa.Array, pa.Array]:
+    """The texts that fit nothing, and the others. Each is null where the other is filled."""
+    if fits.all():
+        return pa.nulls(len(texts), texts.type), texts
+    return pc.if_else(fits, _NULL, texts), pc.if_else(fits, texts, _NULL)
 
 
 def _or_null(cells: pa.Array) -> pa.Array:

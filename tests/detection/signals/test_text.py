@@ -105,6 +105,16 @@ def test_a_run_stays_one_alert_while_old_rows_leave_the_history(tmp_path):
     assert last_run(rows[:-45]) == last_run(rows[45:]) != 0
 
 
+def test_a_busy_client_that_fails_now_and_then_makes_no_run(top):
+    verbs = ["Failed", "Accepted", "Accepted"] * 12
+    busy = [(100_000 + 40 * n, f"{verb} password for robot from 192.0.2.9") for n, verb in enumerate(verbs)]
+    assert not rows_told(top(syslog(*sign_ins(), *busy), 10), "failed sign-ins")
+
+
+def test_a_line_that_comes_often_all_the_time_is_no_flood(top):
+    assert not rows_told(top(syslog(*((10 * n, f"tick {n} done") for n in range(900)))), "lines like")
+
+
 def test_a_few_mistyped_passwords_are_no_pattern(top):
     success = 100_010, "Accepted password for root from 192.0.2.9 port 4 ssh2"
     assert not rows_told(top(syslog(*sign_ins(), *guesses(3), success)), "failed sign-ins")

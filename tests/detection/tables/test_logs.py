@@ -65,6 +65,11 @@ TIME = datetime(2025, 1, 31, 9, 5, 7, tzinfo=UTC)
             {"user": "support"},
         ),
         ("Jan 31 09:05:07 gate mail: imap-login: Login: user=<ann> has come in from far away", {"user": "ann"}),
+        (
+            "Jan 31 09:05:07 gate ftp: écrit for user müller in /home/müller/отчёт。",
+            {"user": "müller", "path": "/home/müller/отчёт"},
+        ),
+        ("Jan 31 09:05:07 gate sshd: Listening on 0.0.0.0 since 2024:10:15:09", {"address": None}),
         ("#fields\tts\tid.orig_h\tnote\n1738314307.0\t192.0.2.7\ta b", {"time": None, "ts": TIME, "note": "a b"}),
         ("srcaddr dstport start action\n192.0.2.7 22 1738314307 DROP", {"time": None, "start": TIME, "dstport": "22"}),
         ("09:05:07,120 [main] WARN a.b.Shop - Slow today", {"time": None, "clock": "09:05:07,120", "level": "WARN"}),
