@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, Scores
+from detection.arrays import Scores, windows_around
 from detection.clock import DAY, HOUR, MINUTE, Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -39,24 +39,27 @@ def activity_signals(batch: Batch) -> Signals:
 
 def _bursts(batch: Batch, clock: Clock, entity: str) -> Signals:
     codes, order = batch.timeline_of(entity)
+    order = order[np.count_nonzero(codes == 0) :]  # The rows of nobody come first.
     sorted_codes = codes[order]
-    is_named = sorted_codes > 0
     # One axis on which the entities follow each other, too far apart to share a window.
     axis = sorted_codes * (clock.span + 2 * DAY) + clock.seconds[order]
-    unsorted = np.empty_like(order)
-    unsorted[order] = np.arange(len(order))
 
-    pauses = np.diff(axis, prepend=-DAY - clock.span).clip(max=min(clock.span, 7 * DAY))
-    is_first = np.diff(sorted_codes, prepend=-1) > 0
-    pauses[is_first | ~is_named] = pauses.max()
-    signals = Signals(features={PAUSE.of(entity): np.log(pauses[unsorted[-batch.size :]] + 1, dtype=np.float32)})
+    def unsorted(values: np.ndarray, for_nobody: float) -> Scores:
+        by_row = np.full(len(codes), for_nobody, np.float32)
+        by_row[order] = values
+        return by_row
+
+    longest, is_first = min(clock.span, 7 * DAY), np.diff(sorted_codes, prepend=0) > 0
+    pauses = np.where(is_first, longest, np.diff(axis, prepend=0).clip(max=longest))
+    signals = Signals(features={PAUSE.of(entity): np.log(batch.own(unsorted(pauses, longest)) + 1)})
 
     other_rows = (np.bincount(codes) - 1).astype(np.float32)[codes]
     for window, seconds in WINDOWS.items():
         if seconds < DAY and not clock.has_time_of_day:
             continue
         burst = BURST.of(entity, window)
-        near = (_others_within(axis, seconds) * is_named).astype(np.float32)[unsorted]
+        starts, stops = windows_around(axis, seconds)
+        near = unsorted(stops - starts - 1, 0)
         signals.features[burst] = np.log(batch.own(near) + 1)
         if clock.span > 4 * seconds:
             expected = (other_rows - near + 1) * np.float32(2 * seconds / (clock.span - 2 * seconds))
@@ -64,12 +67,6 @@ def _bursts(batch: Batch, clock: Clock, entity: str) -> Signals:
             # Where hardly any row has company, the sample's scale would make a chance pair look like a storm.
             signals.views[burst] = np.minimum(batch.view(excess), batch.own(excess) + LEAST_BURST)
     return signals
-
-
-def _others_within(axis: Keys, reach: int) -> Keys:
-    firsts = np.searchsorted(axis, axis - reach)
-    ends = np.cumsum(np.bincount(firsts, minlength=len(axis)))
-    return ends - firsts - 1
 
 
 def _poisson_excess(seen: Scores, expected: Scores) -> Scores:
