@@ -99,8 +99,8 @@ def _can_draw(subject: Subject, rows: Surroundings) -> bool:
 
 def series_reason(alert: Alert, column: str) -> Reason:
     """The first of the alert's reasons that is about this measure, or else one that says nothing."""
-    stored = next((reason for reason in alert.reasons if list(reason["columns"][:1]) == [column]), {})
-    figures = {name: stored.get(name) for name in ("actual", "expected", "low", "high", "picture")}
+    stored: dict = next((reason for reason in alert.reasons if list(reason["columns"][:1]) == [column]), {})
+    figures: dict = {name: stored.get(name) for name in ("actual", "expected", "low", "high", "picture")}
     return Reason("", (column,), **figures)
 
 

@@ -117,7 +117,8 @@ def _sharing(alert: Alert) -> tuple[pd.DataFrame, pd.Series]:
     if roles.series:  # A series is all of its entities together.
         shares = shares[shares.all(axis=1)]
     distance = pd.Series(0.0, shares.index)
-    for rows in found.values() if roles.time and own[roles.time] else ():
-        moments = rows.values[roles.time].to_pandas().set_axis(rows.keys)
-        distance.update((moments - own[roles.time]).abs().dt.total_seconds())
+    if roles.time and own.get(roles.time):
+        for rows in found.values():
+            moments = rows.values[roles.time].to_pandas().set_axis(rows.keys)
+            distance.update((moments - own[roles.time]).abs().dt.total_seconds())
     return shares, distance
