@@ -17,6 +17,7 @@ from detection.evaluation.strategies import Ranker
 from detection.ranking.replay import Recording, ReplayPlan, play
 from detection.ranking.settings import RankingSettings
 from detection.tables.outcomes import Outcome
+from triage.domain.datasets.choices import confirm_roles
 from triage.domain.datasets.settings import create_dataset
 from triage.domain.jobs import runs
 from triage.domain.outcomes.imports import import_outcomes
@@ -27,7 +28,6 @@ from triage.domain.review.verdicts import record_verdicts
 from triage.domain.storage.rows import KEYS_AN_UPLOAD
 from triage.domain.threshold.recalibration import request_recalibration
 from triage.domain.uploads.receiving import add_upload
-from triage.domain.uploads.schema import confirm_roles
 from triage.models import Upload, User
 from triage.models.jobs import Lane
 
