@@ -77,7 +77,7 @@ class Eraser:
     def cells(self, cells: Mapping[str, Any]) -> dict[str, Any]:
         """One row, as an alert holds it."""
         own = [each for each in self._erasures if each.digest == self._digest(_spelled(cells.get(each.column)))]
-        kept = {name: cell for name, cell in cells.items() if all(name in each.kept_columns for each in own)}
+        kept = {name: cell for name, cell in cells.items() if all(name in (each.kept_columns or ()) for each in own)}
         return dict.fromkeys(cells) | {name: self._cell(name, cell) for name, cell in kept.items()}
 
     def table(self, table: Table) -> Table:
@@ -96,7 +96,7 @@ class Eraser:
             if name in OWN_COLUMNS:
                 continue
             cells = before = rows.column(place)
-            if lost := [is_own for erasure, is_own in owners if name not in erasure.kept_columns]:
+            if lost := [is_own for erasure, is_own in owners if name not in (erasure.kept_columns or ())]:
                 cells = pc.if_else(np.any(lost, axis=0), None, cells)
             if pa.types.is_string(cells.type):
                 cells = self._without_mentions(name, cells)
