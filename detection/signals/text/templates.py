@@ -17,9 +17,12 @@ Hashes = NDArray[np.uint64]
 
 FEWEST_WORDS = 3
 """In a shorter line one word is much of it, and needs more variants to be a variable."""
+_HARDWARE_ADDRESS = r"[0a-fA-F]{2}(?:[:-][0a-fA-F]{2}){5,}"
+_NAMED_DAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:0+ )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _MASKS = (
     (r"(?s)\n.*", ""),  # A stack trace
     (r"(\S\s+[^\s/][^/]*[\s(=]|\w\()/[^\s/)]+/[^\s):]*", r"\1/"),  # A file's path in a sentence, but not in "GET /a/b"
+    (rf"\b(?:{_HARDWARE_ADDRESS}|{_NAMED_DAY})\b", "0"),
     (r"\b(?:0x[0a-fA-F]+|[0a-fA-F]*0[0a-fA-F]*|[a-fA-F]{8,})\b|0+", "0"),
     (r"\w*0[A-Za-z]+0[A-Za-z]+0\w*", "0"),  # A random id
     (r"-?0(?:[-.:,_]+(?:0|[a-f]{4}\b))*", "0"),
