@@ -6,6 +6,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from triage.domain.derived_columns import DerivedCells
 from triage.domain.privacy.masks import Mask, mask_of
 from triage.domain.review.search import disclosed_score
 from triage.domain.review.versions import Version
@@ -65,7 +66,14 @@ class AlertSerializer(MaskingSerializer):
         mask, shown = self.mask_for(alert), super().to_representation(alert)
         details = [mask.reason(reason, alert.cells) for reason in shown["details"]]
         reasons = [reason["text"] for reason in details]
-        return shown | {"cells": mask.cells(alert.cells), "details": details, "reasons": reasons}
+        if alert.dataset_id not in self._derived:
+            self._derived[alert.dataset_id] = DerivedCells(alert.dataset)
+        cells = mask.cells(self._derived[alert.dataset_id].added_to(alert.cells))
+        return shown | {"cells": cells, "details": details, "reasons": reasons}
+
+    @cached_property
+    def _derived(self) -> dict[int, DerivedCells]:
+        return {}
 
     def get_score(self, alert: Alert) -> float | None:
         return disclosed_score(alert)

@@ -1,11 +1,14 @@
 """Which of a dataset's derived columns can be worked out today, and what they add to its columns and roles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
 
 from detection.errors import InputError
 from detection.tables.formulas import Formula
 from detection.tables.roles import Role, Roles
-from detection.tables.table import ColumnType
+from detection.tables.table import ARROW_TYPES, ColumnType
 from triage.models import Dataset, DerivedColumn
 
 
@@ -73,6 +76,30 @@ def derived_from(dataset: Dataset, names: Sequence[str]) -> list[str]:
     """The derived columns that read any of these."""
     columns = dataset.derived_columns.all() if names else ()
     return [column.name for column in columns if set(Formula(column.formula).columns) & set(names)]
+
+
+class DerivedCells:
+    """Works them out from an alert's own cells when it is shown, so that no copy outlives a formula or an erasure."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._types = _stored_types(dataset)
+        self._formulas = {column.name: Formula(column.formula) for column in usable_columns(dataset)}
+        self.names = list(self._formulas)
+
+    def added_to(self, cells: Mapping[str, Any]) -> dict[str, Any]:
+        return {**cells, **{name: self._result(formula, cells) for name, formula in self._formulas.items()}}
+
+    def _result(self, formula: Formula, cells: Mapping[str, Any]) -> Any:
+        try:
+            row = pa.table({name: self._as_column(name, cells.get(name)) for name in formula.columns})
+            return formula.apply(row)[0].as_py()
+        except pa.ArrowException:  # The alert was served before a column was read as this type.
+            return None
+
+    def _as_column(self, name: str, cell: Any) -> pa.Array:
+        is_whole = isinstance(cell, int) and self._types[name] is ColumnType.NUMBER
+        # A float would lose a long id's last digits.
+        return pa.array([cell]).cast(pa.int64() if is_whole else ARROW_TYPES[self._types[name]])
 
 
 def _stored_types(dataset: Dataset) -> dict[str, ColumnType]:

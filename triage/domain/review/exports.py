@@ -1,7 +1,7 @@
 """Alerts and verdicts as tables, each line followed by the row's own cells."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +10,7 @@ import numpy as np
 
 from detection.tables.export import Cell, Moment
 from detection.tables.table import ColumnType
+from triage.domain.derived_columns import DerivedCells
 from triage.domain.privacy.masks import mask_of
 from triage.domain.review.notes import WITH_VERDICTS, standing_notes
 from triage.domain.review.search import Search, disclosed_score, disclosed_slot, find_alerts, find_verdicts
@@ -78,9 +79,9 @@ EXPORTS = {"alerts": export_alerts, "verdicts": export_verdicts}
 class ExportedCells:
     """A row's own cells in the file's order: masked, and with times as times."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, derived: Sequence[str] = ()) -> None:
         self.mask = mask_of(dataset)
-        self.names = [column["name"] for column in dataset.columns]
+        self.names = [*(column["name"] for column in dataset.columns), *derived]
         self._times = [column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME]
 
     def __call__(self, cells: Mapping[str, Cell]) -> list[Cell]:
@@ -95,14 +96,16 @@ class _RowCells:
     """Where an alert's row came from, which rows its verdict covers, and the row itself."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._cells = ExportedCells(dataset)
+        self._derived = DerivedCells(dataset)
+        self._cells = ExportedCells(dataset, self._derived.names)
         self.mask = self._cells.mask
         self._uploads = dict(dataset.uploads.values_list("pk", "name"))
         self.header = ["upload", "row", "covers", *self._cells.names]
 
     def __call__(self, alert: Alert) -> list[Cell]:
         covers = self._in_words(alert.keys) if alert.covers else None
-        return [self._uploads.get(alert.upload_id or 0), alert.row, covers, *self._cells(alert.cells)]
+        cells = self._cells(self._derived.added_to(alert.cells))
+        return [self._uploads.get(alert.upload_id or 0), alert.row, covers, *cells]
 
     def _in_words(self, keys: list[int]) -> str:
         """As in "a.csv rows 3, 7-9; b.csv rows 1", by the file in which each row first arrived."""

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from triage.domain.browsing import list_rows
 from triage.domain.cases.contents import keys_of_alerts
 from triage.domain.cases.overlaps import active_cases, likely_case, overlaps_of
+from triage.domain.derived_columns import DerivedCells
 from triage.domain.errors import NotFound
 from triage.domain.permissions import Permission
 from triage.domain.review.bulk import GONE
@@ -66,13 +67,14 @@ def find_alert(request: Request, alert_id: int) -> Alert:
 def alert_context(user: User, alert: Alert) -> dict[str, Any]:
     """What is needed to read the alert. Pictures and other rows load after it, so that they never hold it up."""
     layout, named, entries = RowLayout(alert.dataset), named_columns(alert), entries_on(alert)
-    reasons = layout.reasons(alert)
+    reasons, derived = layout.reasons(alert), DerivedCells(alert.dataset)
+    names = [*layout.in_reading_order(named), *derived.names]
     return {
         "alert": alert,
         "layout": layout,
         "summary": layout.summary(alert),
         "roles": layout.roles,
-        "fields": layout.fields(alert.cells, layout.in_reading_order(named), alert.key),
+        "fields": layout.fields(derived.added_to(alert.cells), names, alert.key),
         "named": named,
         "reasons": reasons,
         "has_figures": any(reason.get("actual") is not None for reason in reasons),

@@ -6,6 +6,9 @@ import pytest
 
 from tests.support.factories import api_for
 from tests.support.feeds import upload
+from triage.domain.derived_columns import DerivedCells
+from triage.domain.review.exports import export_alerts
+from triage.domain.review.search import Search
 
 
 @pytest.fixture
@@ -89,3 +92,41 @@ def test_what_is_derived_from_a_masked_column_is_masked(dataset, api, client, le
     assert b"ab-0" in client.get(page).content
     type(dataset).objects.update(masked_columns=["serial"])
     assert b"ab-0" not in client.get(page).content
+
+
+def test_derived_cells_are_shown_and_exported_while_their_column_lasts(dataset, api, client, lead):
+    column = derive(api, "maker", "lower(serial)").json()
+    alert = first_alert(dataset)
+    client.force_login(lead)
+    api("next/")
+
+    def places():
+        maker = alert.cells["serial"].lower()
+        cells = api_for(lead).get(f"/api/v1/alerts/{alert.pk}/").json()["cells"]
+        page = client.get(f"/datasets/{dataset.pk}/alerts/{alert.pk}/").content.decode()
+        exported = [cell for row in export_alerts(lead, dataset, Search()).rows for cell in row]
+        return [cells.get("maker") == maker, maker in page, maker in exported]
+
+    assert places() == [True] * 3
+    dataset.masked_columns = ["serial"]
+    dataset.save(update_fields=["masked_columns"])
+    assert places() == [False] * 3
+    dataset.masked_columns = []
+    dataset.save(update_fields=["masked_columns"])
+    api(f"derived-columns/{column['id']}/", method="delete")
+    assert places() == [False] * 3
+
+
+@pytest.mark.parametrize(
+    ("formula", "cells", "result"),
+    [
+        ("right(card, 4)", {"card": 2**62 + 1}, "7905"),
+        ("right(card, 4)", {}, None),
+        ("card * 2", {"card": "read as text once"}, None),
+        ("hours_between(opened, paid)", {"opened": "2026-03-01T10:00:00+01:00", "paid": "2026-03-01T12:00:00Z"}, 3),
+    ],
+)
+def test_a_derived_cell_is_worked_out_from_cells_as_an_alert_holds_them(dataset, formula, cells, result):
+    dataset.columns = [{"name": "card", "type": "number"}, *({"name": n, "type": "time"} for n in ("opened", "paid"))]
+    dataset.derived_columns.create(name="new", formula=formula, role="ignored")
+    assert DerivedCells(dataset).added_to(cells) == cells | {"new": result}
