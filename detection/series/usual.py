@@ -20,6 +20,8 @@ TAIL = 0.025
 """The share of them, at either end, that the usual range leaves out."""
 FAR_OUT = 3
 """A figure so many times the width of the middle eight in ten beyond them was an episode itself, and is not usual."""
+SLIGHT_EXCESS = 0.25
+"""As a share of the usual range's width. Plain noise goes so far beyond it about once in 300 figures."""
 MOST_ROUNDS, FEWEST_ROUNDS = 7, 2
 
 _ROUND_LENGTHS = {
@@ -56,6 +58,10 @@ class UsualReading:
         excess = max(self.low - figure, figure - self.high)
         # What only rounding sets apart is within.
         return excess if excess > 1e-9 * abs(figure) else 0.0
+
+    def is_near(self, figure: float) -> bool:
+        """Within the range, or so little beyond it that the figure is a weak argument."""
+        return self.excess(figure) < SLIGHT_EXCESS * (self.high - self.low)
 
 
 @dataclass(frozen=True)

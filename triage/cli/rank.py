@@ -82,8 +82,9 @@ def rank(
         raise InputError(f'Detector "{detector}" cannot rank this file. {best.notes[detector]}')
     picks = [pick for pick in best.picks if pick.score >= min_score]
     if out:
-        header = (*HEADER, *table.names, *EPISODE_HEADER * roles.series)
-        write_csv(out, header, _lines(picks, table, roles))
+        has_episodes = roles.series or any(pick.kind for pick in picks)
+        header = (*HEADER, *table.names, *EPISODE_HEADER * has_episodes)
+        write_csv(out, header, _lines(picks, table, has_episodes))
     elif picks:
         _show(picks, table, roles)
     if best.picks and not picks:
@@ -94,11 +95,11 @@ def rank(
         click.get_current_context().exit(ALERTS_FOUND)
 
 
-def _lines(picks: Sequence[Pick], table: Table, roles: Roles) -> list[list[str | float]]:
+def _lines(picks: Sequence[Pick], table: Table, has_episodes: bool) -> list[list[str | float]]:
     lines: list[list[str | float]] = []
     for place, (pick, cells) in enumerate(zip(picks, table.cells([pick.key for pick in picks]), strict=True), 1):
         reasons = "; ".join(reason.text for reason in pick.reasons)
-        lines.append([place, pick.key, pick.score, reasons, *cells, *_episode(pick) * roles.series])
+        lines.append([place, pick.key, pick.score, reasons, *cells, *_episode(pick) * has_episodes])
     return lines
 
 

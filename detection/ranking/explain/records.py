@@ -68,7 +68,11 @@ def _distinct(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
 
 
 def _repeats(reason: Reason, earlier: Reason) -> bool:
-    """Whether it is about columns, a number or a set of rows that were told already."""
+    """Whether it is about columns, a label, a number or a set of rows that were told already."""
+    # After "changed bank account", it is no news that the account is rare.
+    is_bare_label = reason.actual is None and not reason.related
+    if is_bare_label and earlier.actual is None and set(reason.columns[:1]).intersection(earlier.columns):
+        return True
     is_same_subject = reason.columns[:1] == earlier.columns[:1]
     is_same_number = reason.actual is not None and reason.actual == earlier.actual
     is_same_rows = bool(reason.related) and reason.related == earlier.related

@@ -35,8 +35,10 @@ def _explained(pool: SeriesPool, pick: Pick, glossary: Glossary) -> Pick:
         blank = Reason(f"{glossary.name(time)} is blank, so the row has no place in its series", (time,))
         return replace(pick, reasons=(blank,))
 
-    first, *others = list(_clear_accounts(parts[0], glossary)) or [_modest_account(parts[0], cells, glossary)]
-    reasons = [first.reason, *together(glossary, rows.loc[[pick.key, *pick.covers]])]
+    accounts = list(_clear_accounts(parts[0], glossary)) or [_modest_account(parts[0], cells, glossary)]
+    first, *others = [account for account in accounts if not account.is_slight] or accounts
+    text = f"Only slightly unusual: {first.reason.text}" if first.is_slight else first.reason.text
+    reasons = [replace(first.reason, text=text), *together(glossary, rows.loc[[pick.key, *pick.covers]])]
     reasons += [account.reason for account in others]
     if pick.source == OUTSIDE.name and (name := roles.score) and pd.notna(cells[name]):
         text = f"The outside score {glossary.name(name)} is {glossary.value(name, cells[name])}"

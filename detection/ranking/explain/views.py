@@ -1,9 +1,11 @@
 """The reasons that a row's ways of being odd give."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from detection.reasons import Reason
 from detection.signals.facts import RowFacts
+from detection.signals.families.partners import NEW_PARTNER, SHARED
 from detection.signals.registry import explain_signal
 from detection.signals.signal import OUTSIDE, Signal, SignalKind
 
@@ -11,6 +13,8 @@ WORTH_TELLING, SHARE_OF_THE_FIRST = 4.0, 0.4
 """A further view is told if it has this surprise, about one row in fifty, and this share of the strongest one's."""
 WORTH_TRYING = 2.0
 """A view with less surprise than this, about one row in seven, is not told even as the only one."""
+SELDOM_SHARED = 3.0
+"""From this surprise, about one row in twenty, a newcomer is told where an entity typically has one partner."""
 VAGUE_WEIGHT = 0.6
 """A distance grows whatever the cause, so a view that names one comes first unless it is much the weaker."""
 
@@ -33,6 +37,15 @@ def reasons_from_views(facts: RowFacts, source: str) -> Iterator[Reason]:
             for reason in explain_signal(facts, signal):
                 told.add(signal.kind)
                 yield reason
+    if not told & {SHARED, NEW_PARTNER}:
+        yield from islice(_newcomers(facts, views), 1)
+
+
+def _newcomers(facts: RowFacts, views: dict[Signal, float]) -> Iterator[Reason]:
+    """A second user on a card adds little to the score, and is the first thing that an analyst wants to know."""
+    for signal, surprise in views.items():
+        if signal.kind == SHARED and surprise >= SELDOM_SHARED and facts.norms[signal] == 1:
+            yield from explain_signal(facts, NEW_PARTNER.of(*signal.about))
 
 
 def views_by_strength(facts: RowFacts) -> dict[Signal, float]:

@@ -24,6 +24,8 @@ BLANK = SignalKind("missing value")
 MOST_PAIR_CELLS = 1_000_000
 TOLD_SHARE = 0.05
 """A value that more rows have is not called rare."""
+STRANGER_SHARE = 0.01
+"""The same for an entity, of which there are many."""
 
 
 def category_signals(batch: Batch) -> Signals:
@@ -115,7 +117,7 @@ def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     text, seen = f"{name} is {quoted(facts.cell(column))}", facts.details[RARE.of(column)]
     if facts.views.get(RARE.of(column)) == 0:
         return
-    if rows is not None and _are_few(facts, rows):
+    if rows is not None and _are_few(facts, rows, TOLD_SHARE):
         yield Reason(f"{text}, {_how_seldom(facts, rows)}", (column,))
     elif not seen:
         first = rows[facts.roles.time].min() if rows is not None and facts.time else None
@@ -128,13 +130,13 @@ def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 def _explain_stranger(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
     rows = facts.sharing(entity)
-    if rows is not None and facts.views[signal] > 0 and _are_few(facts, rows):
+    if rows is not None and facts.views[signal] > 0 and _are_few(facts, rows, STRANGER_SHARE):
         text = f"{facts.glossary.name(entity)} is {quoted(facts.cell(entity))}, {_how_seldom(facts, rows)}"
         yield Reason(text, (entity,))
 
 
-def _are_few(facts: RowFacts, rows: pd.DataFrame) -> bool:
-    return len(rows) <= max(TOLD_SHARE * facts.background.known.count, 1)
+def _are_few(facts: RowFacts, rows: pd.DataFrame, most_share: float) -> bool:
+    return len(rows) <= max(most_share * facts.background.known.count, 1)
 
 
 def _how_seldom(facts: RowFacts, rows: pd.DataFrame) -> str:

@@ -13,6 +13,7 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
+from detection.signals.usual import FEWEST_ROWS
 from detection.wording import duration
 
 INTERVAL = SignalKind("interval")
@@ -41,15 +42,24 @@ def _days_between(rows: pd.DataFrame, first: str, second: str) -> Scores:
 
 
 def _explain_interval(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+    """An interval that later became the usual one, as after a change of clocks, is told against the earlier rows."""
+    reference = facts.background.reference
+    reason = _against(facts, signal, reference, "usually")
+    if reason := reason or _against(facts, signal, facts.before(reference), "until then usually"):
+        yield reason
+
+
+def _against(facts: RowFacts, signal: Signal, peers: pd.DataFrame, usually: str) -> Reason | None:
     first, second = signal.about
-    [own], usual = _days_between(facts.row, first, second), _days_between(facts.background.reference, first, second)
-    if np.isnan(own) or np.isnan(usual).all():
-        return
+    [own], usual = _days_between(facts.row, first, second), _days_between(peers, first, second)
+    if np.isnan(own) or np.isfinite(usual).sum() < FEWEST_ROWS:
+        return None
     low, high = np.nanquantile(usual, USUAL, method="nearest")
-    if not low <= own <= high and _told(own) not in (_told(low), _told(high)):
-        span = _told(low) if low == high else f"from {_told(low)} to {_told(high)}"
-        text = f"{facts.glossary.name(second)} is {_told(own)} {facts.glossary.name(first)} (usually {span} it)"
-        yield Reason(text, (second, first))
+    if low <= own <= high or _told(own) in (_told(low), _told(high)):
+        return None
+    span = _told(low) if _told(low) == _told(high) else f"from {_told(low)} to {_told(high)}"
+    text = f"{facts.glossary.name(second)} is {_told(own)} {facts.glossary.name(first)} ({usually} {span} it)"
+    return Reason(text, (second, first))
 
 
 def _told(days: float) -> str:

@@ -28,12 +28,16 @@ ALIKE_SHARE = 0.2
 """Of the nearby readings, those at which another measure was most as it is now."""
 RELATED_ABOVE = 0.5
 """The correlation from which one measure is said to go with another."""
+STRONG_RATIO = 3.0
+"""What the detectors put at so many times its usual peak is not called slight, however plain its figures look."""
 
 
 @dataclass(frozen=True)
 class Account:
     kind: EpisodeKind
     reason: Reason
+    is_slight: bool = False
+    """True, but too weak to argue for an alert."""
 
 
 @dataclass(frozen=True)
@@ -80,16 +84,21 @@ class Departure:
             return account
         if is_sure and view is ViewKind.SHAPE and len(self._span) > BRIEF:
             ends = self._glossary.range(self._column, float(np.nanmin(self._own)), float(np.nanmax(self._own)))
-            return self._account(kind, f"{self._name} ranged from {ends}{self._lasting}, in a pattern rare for it")
+            text = f"{self._name} ranged from {ends}{self._lasting}, in a pattern rare for it"
+            return self._slight_if(True, self._account(kind, text))
         last = self._values[: self._span.start][-LAGS:]
         if is_sure and view is ViewKind.JUMP and len(last) == LAGS and np.isfinite(last).all():
             text = f"{self._name} {self._was(mean)}, which breaks the rhythm of the readings just before"
-            return self._account(kind, f"{text} ({', '.join(map(self._figure, last))})", mean)
+            return self._slight_if(True, self._account(kind, f"{text} ({', '.join(map(self._figure, last))})", mean))
         text = f"{self._name} {self._was(mean, usual.median)}, against a median of {self._figure(usual.median, mean)}"
         text = f"{text} {comparison.words}"
-        if not (is_sure and abs(mean - usual.median) > (usual.high - usual.low) / 4):
+        is_apart = is_sure and abs(mean - usual.median) > (usual.high - usual.low) / 4
+        if not is_apart:
             text = f"Nothing is clearly unusual, and this is among the least ordinary of what is left: {text}"
-        return Account(kind, replace(self._account(kind, text, mean).reason, expected=usual.median))
+        account = Account(kind, replace(self._account(kind, text, mean).reason, expected=usual.median))
+        # After a step the new level is the usual one nearby, and the old median lies far outside that.
+        lately = self._compare(self._nearby, self._values, len(self._span)) or comparison
+        return self._slight_if(is_apart and lately.usual.is_near(usual.median), account)
 
     def _level(self) -> Account | None:
         lasting = self._own[np.isfinite(self._own)]
@@ -122,7 +131,8 @@ class Departure:
         spike = self._spike()
         if spike and (float(spike.reason.actual or 0) > before) != (mean > before):
             joined = "then" if spike.reason.actual in self._own[: BRIEF + 1] else "and"
-            return Account(kind, replace(spike.reason, text=f"{spike.reason.text}, {joined} {moved}"))
+            both = Account(kind, replace(spike.reason, text=f"{spike.reason.text}, {joined} {moved}"))
+            return self._slight_if(spike.is_slight and usual.is_near(mean), both)
         return self._account(kind, f"{self._name} {moved} (averages were usually {ranged})", mean, usual)
 
     def _spike(self) -> Account | None:
@@ -150,7 +160,8 @@ class Departure:
         text = f"{self._name} {'jumped' if new > old else 'fell'} from {self._figure(old, new)}"
         text += f" to {self._figure(new, old)} in one reading"
         text += f" (it usually moved by up to {self._figure(most, self._moves[at])} {comparison.words})"
-        return Account(EpisodeKind.SPIKE, replace(self._account(EpisodeKind.SPIKE, text, new).reason, expected=old))
+        reason = replace(self._account(EpisodeKind.SPIKE, text, new).reason, expected=old)
+        return self._slight_if(comparison.usual.is_near(self._moves[at]), Account(EpisodeKind.SPIKE, reason))
 
     def _variation(self, nearby: Nearby | None = None) -> Account | None:
         moves = self._moves[self._span][1:]
@@ -164,7 +175,9 @@ class Departure:
         text = f"{self._name} was {'more erratic' if is_erratic else 'steadier'} than usual{self._lasting}:"
         text += f" it moved by {self._figure(mean, usual.high if is_erratic else usual.low)} a reading on average"
         text += f" (usually {self._range(usual, mean)} {comparison.words})"
-        return self._account(EpisodeKind.SPIKE if is_erratic else EpisodeKind.STEP, text)
+        account = self._account(EpisodeKind.SPIKE if is_erratic else EpisodeKind.STEP, text)
+        # Moves are never below 0, so a calm may be deep and still lie close to a wide range.
+        return self._slight_if(usual.is_near(mean) and mean > usual.low / 2, account)
 
     def _relation(self) -> Account | None:
         """Against the nearby times at which the measure that it goes with most was as it is now."""
@@ -184,14 +197,15 @@ class Departure:
         text += f" at {self._glossary.value(other, now)} (usually {self._range(usual, mean)} at such times"
         kind = EpisodeKind.SPIKE if width <= BRIEF else EpisodeKind.STEP
         account = self._account(kind, f"{text} {self._where(nearby)})", mean, usual)
-        return Account(kind, replace(account.reason, columns=(self._column, other)))
+        return replace(account, reason=replace(account.reason, columns=(self._column, other)))
 
     def _stuck(self) -> Account | None:
         if len(self._own) <= BRIEF or not (self._own == self._own[0]).all():
             return None
         length = f"{counted(len(self._own), 'reading')} in a row ({duration(self._excerpt.seconds_across(self._span))})"
         text = f"{self._name} stayed at {self._figure(self._own[0])} for {length}"
-        return self._account(EpisodeKind.STUCK, text, self._own[0])
+        repeats_often = self._nearby is not None and (self._moves[self._nearby.places] == 0).mean() > 0.5
+        return self._slight_if(repeats_often, self._account(EpisodeKind.STUCK, text, self._own[0]))
 
     def _blank(self) -> Account:
         length = f" for {len(self._span):,} readings in a row" * (len(self._span) > 1)
@@ -232,7 +246,10 @@ class Departure:
 
     @property
     def _lasting(self) -> str:
-        seconds = self._excerpt.seconds_across(self._span)
+        seconds, readings = self._excerpt.seconds_across(self._span), len(self._span)
+        # Across a night's pause, two hours of readings would otherwise be told as sixteen.
+        if seconds > 2 * readings * self._excerpt.step or readings == BRIEF:
+            return f" over {counted(readings, 'reading')}"
         return f" for {duration(seconds)}" if seconds else ""
 
     def _was(self, mean: float, beside: float | None = None) -> str:
@@ -249,9 +266,13 @@ class Departure:
     ) -> Account:
         picture = Picture.RATE if self._finding.is_counter else Picture.SERIES
         reason = Reason(text, (self._column,), None if actual is None else float(actual), picture=picture)
-        return Account(
-            kind, replace(reason, expected=usual.median, low=usual.low, high=usual.high) if usual else reason
-        )
+        if usual is None or actual is None:
+            return Account(kind, reason)
+        reason = replace(reason, expected=usual.median, low=usual.low, high=usual.high)
+        return self._slight_if(usual.is_near(actual), Account(kind, reason))
+
+    def _slight_if(self, looks_plain: bool, account: Account) -> Account:
+        return replace(account, is_slight=looks_plain and self._finding.ratio < STRONG_RATIO)
 
 
 def _most_related(values: Scores, others: pd.DataFrame) -> str | None:

@@ -181,3 +181,23 @@ def test_any_readings_give_a_queue_that_holds_no_row_twice(data, count, detector
     covered = [key for alert in found for key in (alert.key, *alert.covers)]
     assert len(set(covered)) == len(covered) > 0
     assert all(0 <= alert.score <= 1 and 1 <= len(alert.reasons) <= 3 for alert in found)
+
+
+def test_a_weak_departure_says_so_and_a_clear_one_does_not():
+    frame = steady()
+    frame.loc[900, "load"] = 62
+    clear, *noise_only = (alert.reasons[0] for alert in alerts(frame, 20))
+    barely_outside = [
+        reason
+        for reason in noise_only
+        if reason.low and max(reason.low - reason.actual, reason.actual - reason.high) < (reason.high - reason.low) / 5
+    ]
+    assert clear.text.startswith("load spiked to 62")
+    assert {reason.text.partition(":")[0] for reason in barely_outside} == {"Only slightly unusual"}
+
+
+def test_a_nightly_pause_is_no_part_of_how_long_an_episode_lasted():
+    frame = readings(load=50 + noise(24 * 60))
+    frame = frame[frame["time"].dt.hour.between(8, 16)].reset_index(drop=True)
+    frame.loc[9 * 40 - 3 : 9 * 40 + 2, "load"] += 9
+    assert " over 6 readings" in alerts(frame)[0].reasons[0].text

@@ -103,6 +103,7 @@ class Recount:
                 rf"{verb} to # \(usually # to #",
                 lambda find=find: (own[at := getattr(own, find)()], *self.usual(values, own[[at]])),
             )
+        self.figure("over # readings", lambda: [len(own)])
         self.figure("from about #", lambda: [before.tail(max(len(own), 6)).median()])
         self.figure("(?:averaged|was|an average of) #", lambda: [own.mean()])
         self.figure("(?:averages were usually|usual averages of) # to #", lambda: self.usual(values, own))

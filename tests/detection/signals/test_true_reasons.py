@@ -322,3 +322,31 @@ def test_a_known_label_is_not_called_an_alert():
 
     assert 'Like 4 known incidents with device "farm"' in told
     assert "alert" not in told
+
+
+def test_a_second_user_on_a_card_is_told_beside_its_amount():
+    data = payments(1000, cards=250)
+    data["user"] = "of " + data["card"]
+    data.loc[:3, ["card", "device"]] = "shared"
+    data.loc[:3, "user"] = ["owner", "owner", "other", "other"]
+    data.loc[:3, "time"] = data["time"].min() + pd.to_timedelta([1, 4, 7, 10], unit="D")
+    data.loc[:3, "amount"] = [20, 30, 9000, 40]
+    for row in range(10, 50, 8):  # Second users are seldom, and not unheard of.
+        data.loc[data.index[data["card"] == data["card"][row]][0], "user"] = f"guest {row}"
+    roles = replace(PAYMENTS, entities=("card", "user"), categories=())
+
+    [pick] = [pick for pick in queue(assessed(data, roles), 10) if pick.key == 2]
+
+    assert 'user "other" is new for card "shared", whose 2 earlier rows had "owner"' in texts(pick)
+
+
+def test_a_changed_bank_account_is_not_told_again_as_a_rare_one():
+    data = with_rows(purchases(1500, 0), *(row for rows in PLANTED.values() for row in rows))
+
+    [pick] = [pick for pick in queue(assessed(data, BOOKS), 35) if texts(pick)[0].startswith("Changed")]
+
+    assert [reason.columns[0] for reason in pick.reasons].count(pick.reasons[0].columns[0]) == 1
+
+
+def texts(pick):
+    return [reason.text for reason in pick.reasons]

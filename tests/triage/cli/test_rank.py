@@ -165,3 +165,17 @@ def test_a_brand_new_account_is_raised_by_its_age(tmp_path):
     [first] = written(tmp_path / "top.csv")
     assert first["row"] == "78"
     assert first["reasons"].startswith("signup is 2 hours before time (usually from ")
+
+
+def test_a_gap_in_events_is_written_with_its_start_end_and_kind(tmp_path):
+    seconds = np.random.default_rng(0).integers(14 * 86_400, size=3000)
+    times = pd.Series(START + pd.to_timedelta(np.sort(seconds[seconds // 36_000 != 25]), unit="s"))
+    pd.DataFrame({"time": times, "user": [f"u{row % 97}" for row in times.index]}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    run("rank", tmp_path / "a.csv", "--top", 2, "--out", tmp_path / "top.csv")
+
+    gap, other = written(tmp_path / "top.csv")
+    after = times.diff().idxmax()
+    assert [pd.Timestamp(gap["start"]), pd.Timestamp(gap["end"]), gap["kind"]] == [*times[[after - 1, after]], "gap"]
+    assert other["kind"] == ""
