@@ -7,8 +7,10 @@ from django.core.files.base import ContentFile
 
 from tests.support.feeds import payments
 from triage.domain.jobs import lifecycle
+from triage.domain.storage.revisions import rewrite_rows
 from triage.domain.storage.rows import count_rows
 from triage.domain.uploads.drafts import start_draft
+from triage.domain.uploads.merging import Merger
 from triage.domain.uploads.receiving import add_upload
 
 ROWS = payments(80).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
@@ -41,6 +43,19 @@ def test_the_preview_asks_about_rows_in_doubt_and_adds_nothing_until_it_is_answe
     run_jobs()
 
     assert count_rows(dataset) == 62
+
+
+def test_a_preview_outlasts_a_job_that_replaces_the_files_of_rows(
+    preview, client, dataset, monkeypatch, django_capture_on_commit_callbacks
+):
+    def read_while_a_job_runs(*arguments):
+        monkeypatch.undo()
+        with django_capture_on_commit_callbacks(execute=True):
+            rewrite_rows(dataset, lambda rows: rows[1:])
+        return Merger.read(*arguments)
+
+    monkeypatch.setattr(Merger, "read", read_while_a_job_runs)
+    assert client.get(preview(ROWS)).context["arrival"].new_rows == 21
 
 
 def test_a_second_click_on_the_button_leads_where_the_first_did(preview, client, dataset):

@@ -22,6 +22,7 @@ from triage.domain.datasets.settings import create_dataset
 from triage.domain.errors import Conflict, get_or_not_found
 from triage.domain.permissions import Permission, datasets_of, may_create_datasets, require
 from triage.domain.storage.revisions import Revision
+from triage.domain.storage.rows import at_one_moment
 from triage.domain.uploads.merging import Answers, Arrival, Merger
 from triage.domain.uploads.reading import FILE_GONE, check_columns, check_fit, dump_options, read_source
 from triage.domain.uploads.receiving import queue_upload, received
@@ -139,8 +140,8 @@ def _keep_choices(dataset: Dataset, roles: Roles, suggested: Roles, names: list[
 
 
 def _preview(draft: Draft, options: ReadOptions, choices: Choices, answers: Answers) -> Preview:
-    if draft.dataset and draft.dataset.columns:
-        return _preview_later_file(draft.dataset, draft, options, answers)
+    if (dataset := draft.dataset) and dataset.columns:
+        return at_one_moment(dataset, lambda _: _preview_later_file(dataset, draft, options, answers))
     table = read_source(draft.source, options, Schema(options.timezone), {}, PREVIEW_ROWS)
     suggestion = suggest_roles(table.values, Roles(timezone=options.timezone))
     roles = choices.applied_to(suggestion.roles, table.values)
