@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from django.urls import reverse
 
+from detection.ranking.settings import RankingSettings
 from tests.support.feeds import payments, review, upload
 from tests.support.receivers import deliver
 from triage.domain.datasets.settings import update_dataset
@@ -57,6 +58,16 @@ def test_a_hit_is_announced_once_and_goes_before_the_watchlist_and_a_hand_back(l
     record_verdict(lead, alert, "confirm")
     dataset.refresh_from_db()
     assert [entity.value for entity in block_list(lead, dataset)] == ["stolen"]
+
+
+def test_a_group_that_grows_is_not_announced_again(lead, dataset, heard, run_jobs):
+    upload(lead, dataset, payments(60), run_jobs)
+    update_dataset(lead, dataset, ranking=RankingSettings(group_by="card"))
+    add_rule(lead, dataset, "stolen", urgent=True)
+    hits = on_the_stolen_card(2)
+    upload(lead, dataset, hits[:1], run_jobs)
+    upload(lead, dataset, hits[1:], run_jobs)
+    assert (len(claim_next(lead, dataset).keys), len(heard())) == (2, 1)
 
 
 def test_a_storm_on_a_full_day_is_one_message_and_takes_the_next_slots(lead, dataset, heard, mailbox, client, run_jobs):

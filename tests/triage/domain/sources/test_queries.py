@@ -14,7 +14,7 @@ from triage.domain import clearance
 from triage.domain.sources import queries, runs
 from triage.domain.sources.access import Access
 from triage.domain.sources.connections import check_connection
-from triage.domain.sources.setup import preview_source, save_source
+from triage.domain.sources.setup import preview_source, save_source, start_over
 from triage.domain.storage.rows import count_rows, read_rows
 from triage.models import Connection, Dataset, Source
 
@@ -212,6 +212,22 @@ def test_a_changed_query_starts_over_and_doubles_nothing(saved, sqlite_shop, lea
     saved.query += " WHERE amount > 0"
     save_source(lead, saved)
     assert [(upload.rows, upload.new_rows) for upload in pull(saved, run_jobs)] == [(43, 3)]
+
+
+def test_starting_over_during_a_pull_is_not_undone_by_it(saved, sqlite_shop, lead, run_jobs, monkeypatch):
+    pull(saved, run_jobs)
+    sqlite_shop.insert("payments", payment_rows("2024-01-15", 3) + payment_rows("2024-03-02", 5))
+    fetch = queries.fetch
+
+    def fetch_while_the_lead_starts_over(*arguments):
+        monkeypatch.setattr(queries, "fetch", fetch)
+        start_over(lead, saved)
+        return fetch(*arguments)
+
+    monkeypatch.setattr(queries, "fetch", fetch_while_the_lead_starts_over)
+    pull(saved, run_jobs)
+    pull(saved, run_jobs)
+    assert count_rows(saved.dataset) == 48
 
 
 def test_a_restored_copy_pulls_nothing(saved, admin, run_jobs):
