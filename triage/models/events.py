@@ -57,6 +57,7 @@ class Webhook(models.Model):
     sealed_secret = models.TextField()
     events = models.JSONField()
     with_cells = models.BooleanField(default=False)
+    is_gone = models.BooleanField(default=False, help_text="It answered 410, and no person has resent since.")
     created_at = models.DateTimeField(default=now)
 
     def __str__(self) -> str:

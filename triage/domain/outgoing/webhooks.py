@@ -34,7 +34,7 @@ MAX_WEBHOOKS = 10
 
 
 class Gone(CallFailed):
-    """The receiver's way to ask for no further attempts."""
+    """The receiver's way to ask for no further messages."""
 
 
 def add_webhook(
@@ -82,12 +82,15 @@ def log_of(webhook: Webhook) -> QuerySet[Delivery]:
 def resend(user: User, webhook: Webhook, delivery_id: int | None = None) -> int:
     """Send one message again under its id, or else all that are not delivered. Returns how many."""
     require(user, Permission.MANAGE, webhook.dataset)
+    Webhook.objects.filter(pk=webhook.pk).update(is_gone=False)
     chosen = ~Q(state=Delivery.State.DELIVERED) if delivery_id is None else Q(pk=delivery_id)
     return webhook.deliveries.filter(chosen).update(state=Delivery.State.WAITING, due_at=now(), tries=0)
 
 
 def post(webhook: Webhook, delivery: Delivery) -> None:
     """Raises InputError unless the receiver answers with a 2xx. A redirect is a failure, and is not followed."""
+    if webhook.is_gone:
+        raise Gone("Not sent, because the receiver has answered 410. Resend a message to start again.")
     url = httpx.URL(unseal(webhook.sealed_url))
     body = json.dumps(payload_of(delivery.event, with_cells=webhook.with_cells)).encode()
     headers = _signed_headers(unseal(webhook.sealed_secret), str(delivery.message_id), body)
@@ -103,8 +106,11 @@ def post(webhook: Webhook, delivery: Delivery) -> None:
         raise CallFailed(f"Could not connect: {error}") from None
     except httpx.HTTPError as error:
         raise CallFailed(f"The receiver gave no proper answer ({type(error).__name__}).") from None
+    if status == HTTPStatus.GONE:
+        Webhook.objects.filter(pk=webhook.pk).update(is_gone=True)
+        raise Gone(f"The receiver answered {status}.")
     if not response.is_success:
-        raise (Gone if status == HTTPStatus.GONE else CallFailed)(f"The receiver answered {status}.")
+        raise CallFailed(f"The receiver answered {status}.")
 
 
 def _signed_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:

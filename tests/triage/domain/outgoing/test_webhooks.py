@@ -116,6 +116,18 @@ def test_a_message_whose_sender_died_is_sent_within_a_minute(lead, alert, webhoo
     assert len(receiver.received) == 1
 
 
+def test_a_receiver_that_is_gone_is_sent_nothing_until_a_lead_resends(lead, alert, webhook, receiver):
+    receiver.status = 410
+    for verdict in ("confirm", "reject"):
+        record_verdict(lead, alert, verdict)
+        deliver()
+    assert (len(receiver.received), webhook.deliveries.filter(state="failed").count()) == (1, 2)
+    receiver.status = 200
+    webhooks.resend(lead, webhook)
+    deliver()
+    assert [message.json["data"]["verdict"] for message in receiver.received[1:]] == ["confirm", "reject"]
+
+
 def test_a_redirect_is_not_followed_and_gone_is_not_retried(lead, alert, webhook, receiver, network):
     elsewhere = network.receiver()
     receiver.status, receiver.location = 307, elsewhere.url
