@@ -179,3 +179,14 @@ def test_a_gap_in_events_is_written_with_its_start_end_and_kind(tmp_path):
     after = times.diff().idxmax()
     assert [pd.Timestamp(gap["start"]), pd.Timestamp(gap["end"]), gap["kind"]] == [*times[[after - 1, after]], "gap"]
     assert other["kind"] == ""
+
+
+def test_an_interval_that_later_became_usual_is_told_against_the_earlier_rows(tmp_path):
+    sent = pd.Series(START + pd.to_timedelta(np.sort(np.random.default_rng(0).integers(59 * 86_400, size=600)), "s"))
+    is_later = sent >= sent[0].replace(day=27) + pd.Timedelta(days=1)
+    rows = pd.DataFrame({"sent": sent, "logged": sent + pd.to_timedelta(7 + is_later, "h")})
+    rows.assign(user=[f"u{row % 9}" for row in rows.index]).to_csv(tmp_path / "a.csv", index=False)
+    run("rank", tmp_path / "a.csv", "--time", "sent", "--out", tmp_path / "top.csv")
+
+    told = " ".join(line["reasons"] for line in written(tmp_path / "top.csv"))
+    assert "logged is 8 hours after sent (until then usually 7 hours after it)" in told
