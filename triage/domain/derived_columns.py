@@ -1,6 +1,7 @@
 """Which of a dataset's derived columns can be worked out today, and what they add to its columns and roles."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -92,9 +93,10 @@ class DerivedCells:
     def _result(self, formula: Formula, cells: Mapping[str, Any]) -> Any:
         try:
             row = pa.table({name: self._as_column(name, cells.get(name)) for name in formula.columns})
-            return formula.apply(row)[0].as_py()
+            result = formula.apply(row)[0].as_py()
         except pa.ArrowException:  # The alert was served before a column was read as this type.
             return None
+        return result.isoformat() if isinstance(result, datetime) else result
 
     def _as_column(self, name: str, cell: Any) -> pa.Array:
         is_whole = isinstance(cell, int) and self._types[name] is ColumnType.NUMBER

@@ -13,8 +13,9 @@ from django.core.exceptions import PermissionDenied
 from django.utils.crypto import salted_hmac
 
 from detection.account_numbers import DOTS, SHORTEST, is_account_number, mask_account_numbers
+from detection.tables.table import ColumnType
 from triage.domain.audit import audit
-from triage.domain.derived_columns import derived_from
+from triage.domain.derived_columns import column_types, derived_from
 from triage.domain.permissions import Permission, permissions_of
 from triage.domain.storage.rows import read_newest
 from triage.domain.visits import current_visit
@@ -73,7 +74,7 @@ class Mask:
 
     def reason(self, reason: Mapping[str, Any], cells: Mapping[str, Any]) -> dict[str, Any]:
         """One of an alert's stored reasons. It may quote other rows' values of a masked column, or give its figures."""
-        masked = [column for column in reason.get("columns", ()) if column in self.columns]
+        masked = [column for column in reason.get("columns", ()) if self._may_be_masked(column)]
         if measured := [column for column in masked if column not in self._texts]:
             text = f"Stands out by {' and '.join(measured)}, which is masked"
             return {**reason, **dict.fromkeys(FIGURES), "text": text}
@@ -104,6 +105,14 @@ class Mask:
             return True
         shown, whole, query = str(self.value(column, value)).casefold(), _text_of(value).casefold(), query.casefold()
         return query in shown or query == whole or (is_account_number(query) and query in whole)
+
+    def _may_be_masked(self, column: str) -> bool:
+        """A reason outlives a derived column, and then nothing says whether that read a masked one."""
+        return column in self.columns or (bool(self.columns) and column not in self._types)
+
+    @cached_property
+    def _types(self) -> dict[str, ColumnType]:
+        return column_types(self._dataset)
 
     @cached_property
     def _texts(self) -> set[str]:

@@ -7,6 +7,7 @@ import pytest
 from tests.support.factories import api_for
 from tests.support.feeds import upload
 from triage.domain.derived_columns import DerivedCells
+from triage.domain.privacy.masks import Mask
 from triage.domain.review.exports import export_alerts
 from triage.domain.review.search import Search
 
@@ -130,3 +131,14 @@ def test_a_derived_cell_is_worked_out_from_cells_as_an_alert_holds_them(dataset,
     dataset.columns = [{"name": "card", "type": "number"}, *({"name": n, "type": "time"} for n in ("opened", "paid"))]
     dataset.derived_columns.create(name="new", formula=formula, role="ignored")
     assert DerivedCells(dataset).added_to(cells) == cells | {"new": result}
+
+
+def test_a_reason_stays_masked_after_its_derived_column_is_removed(dataset):
+    dataset.columns = [{"name": "email", "type": "text"}, {"name": "shop", "type": "text"}]
+    dataset.masked_columns = ["email"]
+
+    def shown(column):
+        return Mask(dataset).reason({"text": f'{column} is "ada"', "columns": [column]}, {})["text"]
+
+    assert "ada" not in shown("mailbox")
+    assert "ada" in shown("shop")
