@@ -30,6 +30,6 @@ def fit_logistic(
         pull = penalty * change
         loss = positives @ np.logaddexp(0, -log_odds) + negatives @ np.logaddexp(0, log_odds)
         errors = (positives + negatives) * chance(log_odds) - positives
-        return loss + pull @ change / 2, errors @ design + pull
+        return float(loss + pull @ change / 2), errors @ design + pull
 
     return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
