@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from triage.api.alert_serializers import AlertSerializer
 from triage.api.base import Endpoint
+from triage.domain.cases.overlaps import cases_about
 from triage.domain.entities.links import links_of
 from triage.domain.entities.peers import compare_with_peers
 from triage.domain.entities.profile import Entity, Profile, get_entity
@@ -122,7 +123,7 @@ class OneEntity(Endpoint):
             "links": links_of(profile),
             "alerts": alerts,
             "notes": [*(note for alert in alerts for note in standing_notes(alert)), *profile.notes[:LATEST]],
-            "cases": profile.cases.values_list("pk", flat=True),
+            "cases": cases_about(profile).values_list("pk", flat=True),
         }
         return Response(EntityPageSerializer(page, context={"mask": mask_of(dataset)}).data)
 

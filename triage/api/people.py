@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from triage.api.base import Endpoint
 from triage.domain.accounts.invitations import invite
-from triage.domain.datasets.members import remove_member, set_member
+from triage.domain.accounts.members import remove_member, set_member
 from triage.domain.permissions import Permission
 from triage.models import MemberRole, Membership, User
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from tests.support.accounts import client_of
 from tests.support.factories import api_for
-from triage.domain.datasets.members import set_member
+from triage.domain.accounts.members import set_member
 from triage.domain.datasets.settings import update_dataset
 from triage.domain.review.claims import claim_next
 from triage.domain.review.pictures import MAX_PICTURES

@@ -1,1 +1,1 @@
-"""Accounts, and everything that lets a person or a program in."""
+"""Accounts, the teams of datasets, and everything that lets a person or a program in."""

@@ -8,10 +8,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from detection.errors import InputError
+from triage.domain.accounts.members import save_membership
 from triage.domain.accounts.tokens import digest_of, new_secret
 from triage.domain.accounts.users import add_user
 from triage.domain.audit import audit
-from triage.domain.datasets.members import save_membership
 from triage.domain.errors import Conflict, get_or_not_found
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, granted_to, require, require_admin

@@ -1,11 +1,15 @@
-"""Which open cases an alert has to do with: they hold its row, or rows of one of its entities."""
+"""Which cases an alert or an entity has to do with: they hold its row, or rows of one of its entities."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
+from django.db.models import QuerySet
+
 from triage.domain.cases.finding import cases_for
 from triage.domain.entities.peers import personal_columns
+from triage.domain.entities.profile import Profile
 from triage.domain.entities.snapshots import Snapshot
+from triage.domain.review.standing import of_rows
 from triage.domain.storage.rows import Cell, read_keys
 from triage.models import Alert, Case, CaseRow, Dataset, User
 
@@ -22,6 +26,12 @@ class Overlap:
 class _Contents:
     keys: frozenset[int]
     entities: frozenset[tuple[str, Cell]]
+
+
+def cases_about(profile: Profile) -> QuerySet[Case]:
+    """Those that hold any of the entity's rows, newest first."""
+    rows = of_rows(CaseRow.objects.filter(case__dataset=profile.dataset), profile.stored.keys)
+    return cases_for(profile.user).filter(pk__in=rows.values("case")).order_by("-pk")
 
 
 def active_cases(user: User, dataset: Dataset) -> list[Case]:

@@ -1,1 +1,1 @@
-"""Datasets, their settings and their teams."""
+"""Datasets and their settings."""

@@ -10,13 +10,12 @@ from django.db.models import QuerySet
 
 from detection.arrays import Keys, Mask, among
 from triage.domain.browsing import in_order
-from triage.domain.cases.finding import cases_for
 from triage.domain.entities.amounts import Amounts, amounts_in, shown_role, total
 from triage.domain.errors import NotFound
 from triage.domain.review.standing import alerts_about, confirmed_keys, of_rows
 from triage.domain.scoring.feedback import known_outcomes
 from triage.domain.storage.rows import Cell, StoredRows, read_keys, recall_entity
-from triage.models import Alert, AlertSlot, Case, CaseRow, Dataset, Note, User
+from triage.models import Alert, AlertSlot, Dataset, Note, User
 
 
 @dataclass(frozen=True)
@@ -108,8 +107,3 @@ class Profile:
         notes = of_rows(self.dataset.notes.exclude(alert__slot=AlertSlot.SECOND), self.stored.keys)
         hidden = self.dataset.alerts.hidden_from(self.user).values("key")
         return notes.exclude(key__in=hidden).exclude(reason="", note="").select_related("user").order_by("-pk")
-
-    @property
-    def cases(self) -> QuerySet[Case]:
-        rows = of_rows(CaseRow.objects.filter(case__dataset=self.dataset), self.stored.keys)
-        return cases_for(self.user).filter(pk__in=rows.values("case")).order_by("-pk")

@@ -1,1 +1,1 @@
-"""Personal data: masking it, and letting go of it."""
+"""Keeps personal data out of sight: masks on the way out, and erased values on the way in."""

@@ -14,17 +14,17 @@ from detection.errors import InputError
 from detection.tables.names import find_column
 from triage.domain.audit import audit
 from triage.domain.changes import record_change
-from triage.domain.jobs.lifecycle import enqueue, lane_for, report_progress
+from triage.domain.erasure.erased_files import erase_from_file
+from triage.domain.erasure.erased_records import erase_from_records, erase_from_upload, wipe_free_space
+from triage.domain.jobs.lifecycle import enqueue, report_progress
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
-from triage.domain.privacy.erased_files import erase_from_file
-from triage.domain.privacy.erased_records import erase_from_records, erase_from_upload, wipe_free_space
 from triage.domain.privacy.eraser import LONGEST_VALUE, Eraser, digest_of, searchable_length
 from triage.domain.privacy.masks import Mask
 from triage.domain.queues.today import assess_and_rank
 from triage.domain.storage.revisions import rewrite_rows
 from triage.domain.storage.rows import read_keys, scan_rows
-from triage.models import AuditAction, Dataset, Erasure, Job, Upload, User
+from triage.models import AuditAction, Dataset, Erasure, Job, User
 
 FILES_DONE = 0.7
 """How far the progress bar stands once the original files are clean."""
@@ -104,12 +104,6 @@ def erase(job: Job) -> None:
 
     dataset.erasures.filter(pk=erasure.pk).update(finished_at=timezone.now())
     audit(AuditAction.ERASURE, None, f"Finished erasure {erasure.pk}, of {erasure.rows:,} rows", dataset)
-
-
-def request_cleaning(upload: Upload) -> None:
-    """Its rows were cleaned as they were read. Its file, and what was said of it, may still hold an erased person."""
-    if upload.dataset.erasures.exists():
-        enqueue("clean_upload", upload.dataset, lane=lane_for(upload.size), upload=upload.pk)
 
 
 def clean_upload(job: Job) -> None:

@@ -10,9 +10,9 @@ from django.utils import timezone
 from detection.arrays import Keys, among
 from detection.reasons import Reason
 from triage.domain.audit import audit
+from triage.domain.erasure.erased_files import replace_file
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.locks import locked
-from triage.domain.privacy.erased_files import replace_file
 from triage.domain.queues.today import assess_and_rank
 from triage.domain.scoring.feedback import known_outcomes
 from triage.domain.storage.filters import between

@@ -11,10 +11,10 @@ from django.db.models import Count, F, Q
 
 from detection.errors import InputError
 from triage.domain.changes import record_change
-from triage.domain.datasets.capacity import capacity_today
 from triage.domain.jobs.lifecycle import enqueue, report_progress
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
+from triage.domain.queues.capacity import capacity_today
 from triage.domain.queues.slots import fill_slots, trim_to_size
 from triage.domain.scoring.assessments import assess_dataset, is_assessed, is_settled, request_reassessment
 from triage.domain.scoring.working_set import NotAssessed

@@ -7,7 +7,7 @@ from detection.arrays import Keys
 from detection.ranking.picks import Feedback, Origin
 from detection.reasons import EpisodeKind
 from detection.tables.outcomes import Outcome, stored_outcomes
-from triage.domain.outcomes.settling import is_unsettled
+from triage.domain.scoring.settling import is_unsettled
 from triage.domain.storage.rows import read_keys, read_rows
 from triage.models import Dataset, Decision
 

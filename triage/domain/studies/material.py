@@ -11,8 +11,8 @@ from detection.errors import InputError
 from detection.evaluation.labelled import LabelledRows
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
-from triage.domain.outcomes.settling import is_unsettled
 from triage.domain.scoring.feedback import known_outcomes
+from triage.domain.scoring.settling import is_unsettled
 from triage.domain.storage.rows import read_keys, read_rows
 from triage.models import Dataset
 

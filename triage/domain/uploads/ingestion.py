@@ -10,10 +10,9 @@ from detection.errors import InputError
 from detection.tables.names import listed
 from detection.tables.reading import settled
 from triage.domain.changes import record_change
-from triage.domain.jobs.lifecycle import enqueue, report_progress
+from triage.domain.jobs.lifecycle import enqueue, lane_for, report_progress
 from triage.domain.locks import locked
 from triage.domain.outgoing.events import record_event
-from triage.domain.privacy.erasures import request_cleaning
 from triage.domain.queues.today import assess_and_rank
 from triage.domain.scoring.assessments import needs_long_assessment
 from triage.domain.storage.compaction import request_compaction
@@ -58,7 +57,7 @@ def mark_failed(job: Job) -> None:
     upload.status, upload.error = Upload.Status.FAILED, job.error or "It was cancelled."
     upload.save(update_fields=["status", "error"])
     _announce(upload, EventType.UPLOAD_FAILED, {})
-    request_cleaning(upload)
+    _request_cleaning(upload)
     if upload.is_live:
         enqueue("take_back", dataset, lane=job.lane, upload=upload.pk)
     elif upload.roles and not dataset.uploads.live().exists():
@@ -134,9 +133,15 @@ def _finish(dataset: Dataset) -> None:
         for upload in uploads:
             counts = {"rows": upload.rows, "new_rows": upload.new_rows, "updated_rows": upload.updated_rows}
             _announce(upload, EventType.UPLOAD_FINISHED, counts, once=str(upload.pk))
-            request_cleaning(upload)
+            _request_cleaning(upload)
         request_compaction(dataset)
         enqueue("check_drift", dataset)
+
+
+def _request_cleaning(upload: Upload) -> None:
+    """Its rows were cleaned as they were read. Its file, and what was said of it, may still hold an erased person."""
+    if upload.dataset.erasures.exists():
+        enqueue("clean_upload", upload.dataset, lane=lane_for(upload.size), upload=upload.pk)
 
 
 def _announce(upload: Upload, kind: EventType, facts: dict[str, Any], once: str = "") -> None:

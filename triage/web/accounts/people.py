@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 from detection.errors import InputError
 from triage.domain.accounts import protection, reset_links
 from triage.domain.accounts.invitations import invite, pending_invitations, withdraw_invitation
+from triage.domain.accounts.members import datasets_without_lead
 from triage.domain.accounts.users import add_service_account, change_account, change_email
-from triage.domain.datasets.members import datasets_without_lead
 from triage.domain.permissions import require_admin
 from triage.models import Dataset, User, UserRole
 from triage.web.access import Request

@@ -11,9 +11,9 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from triage.domain.accounts.invitations import pending_invitations, withdraw_invitation
-from triage.domain.datasets.capacity import capacity_today, shares_today
-from triage.domain.datasets.members import remove_member, set_member
+from triage.domain.accounts.members import remove_member, set_member
 from triage.domain.permissions import Permission
+from triage.domain.queues.capacity import capacity_today, shares_today
 from triage.models import Dataset, MemberRole, Membership, User
 from triage.web.access import Request, dataset_view
 from triage.web.accounts.people import send_invitation

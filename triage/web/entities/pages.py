@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from detection.ledger.benford import FEWEST_AMOUNTS, FirstDigits
 from detection.tables.conditions import Condition, Operator
 from triage.domain.browsing import list_rows
-from triage.domain.cases.overlaps import active_cases
+from triage.domain.cases.overlaps import active_cases, cases_about
 from triage.domain.entities.links import links_of
 from triage.domain.entities.peers import compare_with_peers
 from triage.domain.entities.profile import Profile, get_entity
@@ -53,7 +53,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
     entity = profile.entity
     page = Paginator(profile.newest_first, ROWS_A_PAGE).get_page(request.GET.get("page"))
     cells = layout.references({entity.column: entity.value})
-    own_cases = list(profile.cases[:LATEST])
+    own_cases = list(cases_about(profile)[:LATEST])
     context = {
         "profile": profile,
         "field": layout.entity(entity),

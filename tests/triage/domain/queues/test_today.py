@@ -8,7 +8,7 @@ from detection.history import lineup
 from detection.ranking.settings import RankingSettings
 from tests.support.factories import make_user
 from tests.support.feeds import payments, review, upload
-from triage.domain.datasets.members import set_member
+from triage.domain.accounts.members import set_member
 from triage.domain.datasets.settings import update_dataset
 from triage.domain.queues.today import add_slots, capacity_today, refill_queue, todays_queue
 from triage.domain.review.claims import assign, claim_next

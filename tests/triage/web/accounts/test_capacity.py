@@ -3,8 +3,8 @@ import re
 from django.urls import reverse
 
 from tests.support.accounts import client_of, join, secret_from
+from triage.domain.accounts.members import set_member
 from triage.domain.accounts.users import change_account
-from triage.domain.datasets.members import set_member
 from triage.domain.datasets.settings import update_dataset
 from triage.models import User
 
