@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import count
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from detection.arrays import among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
 from triage.domain.locks import locked
+from triage.domain.queues.audit_places import place_audits
 from triage.domain.queues.live_feeds import complete_until
 from triage.domain.queues.pool import Pool, gather_pool
 from triage.domain.queues.pool_profiles import record_pool
@@ -30,7 +32,7 @@ def fill_slots(queue: Queue) -> None:
     dataset = queue.dataset
     pool = gather_pool(dataset)
     if pool is None:
-        _apply(queue, [], set(), {})
+        _apply(queue, [], [], {})
         return
     _drop_ineligible_assignments(queue, pool)
     kept = _kept_alerts(queue, pool)
@@ -38,7 +40,7 @@ def fill_slots(queue: Queue) -> None:
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
     alerts = [_from_pick(queue, choice, rows[choice.key], pool) for choice in selection.picks if choice.key in rows]
     with locked(dataset):
-        if not _apply(queue, alerts, {alert.pk for alert in kept}, pool.hidden):
+        if not _apply(queue, alerts, kept, pool.hidden):
             return
         announce_urgent(queue, pool, selection.urgent_scores)
     record_pool(queue, selection)
@@ -72,6 +74,7 @@ def trim_to_size(queue: Queue) -> None:
 def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
     dataset, slots = queue.dataset, max(queue.size - len(kept), 0)
     audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
+    spares = sum(map(_is_movable_audit, kept))  # One for each audit that may lose its companion.
     calibration = dataset.calibrations.in_force() if dataset.stop_at_line else None
     day = 1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count()
     served = sum(alert.rank is not None for alert in kept)
@@ -81,7 +84,7 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
     state = QueueState(
         day=day,
         served=served,
-        audits=min(max(audits, 0), slots),
+        audits=min(max(audits, 0), slots) + spares,
         floor=calibration.threshold if calibration else None,
         pending=taken,
         watchlist=pool.hits.watched,
@@ -94,6 +97,7 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         maintenance=pool.hits.maintenance,
     )
     eligible, source = pool.eligible[~among(pool.eligible, _covered(kept))], rows_for_reasons(dataset)
+    slots += spares
     return pool.lineup.pick(pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state, source=source)
 
 
@@ -105,7 +109,7 @@ def _drop_ineligible_assignments(queue: Queue, pool: Pool) -> None:
 
 
 def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:
-    """Served alerts stay. So do assigned ones, and once the day has begun the audits, or they would not be random."""
+    """Served and assigned alerts, and once the day has begun the audits: promoting one would make them less random."""
     alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank", "assignee"))
     has_begun = any(alert.rank for alert in alerts)
     eligible = among([alert.key for alert in alerts], pool.eligible)
@@ -145,7 +149,7 @@ def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
     )
 
 
-def _apply(started: Queue, picked: Sequence[Alert], kept_ids: set[int], hidden: dict[int, int]) -> bool:
+def _apply(started: Queue, picked: Sequence[Alert], kept: Sequence[Alert], hidden: dict[int, int]) -> bool:
     with locked(started.dataset):
         queue = Queue.objects.select_related("dataset").get(pk=started.pk)
         # The job that changed the rows ranks the queue again.
@@ -154,7 +158,7 @@ def _apply(started: Queue, picked: Sequence[Alert], kept_ids: set[int], hidden: 
             or queue.dataset.rows_version != started.dataset.rows_version
         ):
             return False
-        _replace_waiting(queue, picked, kept_ids)
+        _replace_waiting(queue, picked, kept)
         trim_to_size(queue)
         queue.ranking_applied, queue.hidden = started.rankings_started, hidden
         queue.is_filled, queue.urgent_left_out = queue.size <= started.size, 0
@@ -162,13 +166,11 @@ def _apply(started: Queue, picked: Sequence[Alert], kept_ids: set[int], hidden: 
     return True
 
 
-def _replace_waiting(queue: Queue, picked: Sequence[Alert], kept_ids: set[int]) -> None:
-    """A row that is picked again keeps its alert's id, so that an open list of alerts stays good."""
+def _replace_waiting(queue: Queue, picked: Sequence[Alert], kept: Sequence[Alert]) -> None:
     undone_flag = Q(slot=AlertSlot.FLAGGED, decision=NO_DECISION)
-    present = list(
-        queue.alerts.exclude(undone_flag).only("queue", "key", "covers", "slot", "rank", "position", "assignee")
-    )
-    loose = {alert.key: alert.pk for alert in present if _is_loose(alert, kept_ids)}
+    in_order = queue.alerts.exclude(undone_flag).order_by("position")
+    present = list(in_order.only("queue", "key", "covers", "slot", "rank", "position", "assignee"))
+    kept_ids = {alert.pk for alert in kept}
     fixed = [alert for alert in present if not _is_loose(alert, kept_ids)]
 
     # What was served or decided while the ranking ran must not come up again, even under another row of its group.
@@ -177,11 +179,29 @@ def _replace_waiting(queue: Queue, picked: Sequence[Alert], kept_ids: set[int]) 
     gone.update(decided.exclude(decision=NO_DECISION).values_list("key", flat=True))
     fresh = [alert for alert in picked if gone.isdisjoint(alert.keys)]
 
-    used = {alert.position for alert in fixed}
-    for alert, position in zip(fresh, (place for place in count(1) if place not in used), strict=False):
-        alert.pk, alert.position = loose.pop(alert.key, None), position
-    Alert.objects.filter(pk__in=loose.values()).delete()
-    Alert.objects.bulk_create(fresh, update_conflicts=True, unique_fields=["id"], update_fields=PICKED_FIELDS)
+    audit_ids = {alert.pk for alert in kept if _is_movable_audit(alert)}
+    pinned_ids = kept_ids - audit_ids
+    movable = [alert for alert in present if _is_loose(alert, pinned_ids)]
+    if audit_ids:
+        random = Random(f"{queue.dataset.ranking.seed} {queue.date} {queue.rankings_started}")
+        fresh = place_audits(movable, audit_ids, fresh, random)
+    used = {alert.position for alert in fixed if not _is_loose(alert, pinned_ids)}
+    _store(fresh, movable, (place for place in count(1) if place not in used))
+
+
+def _store(waiting: Sequence[Alert], before: Sequence[Alert], positions: Iterable[int]) -> None:
+    """A row that is picked again keeps its alert's id, so that an open list of alerts stays good."""
+    moved, picked = [alert for alert in waiting if alert.pk], [alert for alert in waiting if not alert.pk]
+    ids = {alert.key: alert.pk for alert in before}
+    for alert, position in zip(waiting, positions, strict=False):
+        alert.pk, alert.position = ids.pop(alert.key, None), position
+    Alert.objects.filter(pk__in=ids.values()).delete()
+    Alert.objects.bulk_update(moved, ["position"])
+    Alert.objects.bulk_create(picked, update_conflicts=True, unique_fields=["id"], update_fields=PICKED_FIELDS)
+
+
+def _is_movable_audit(alert: Alert) -> bool:
+    return alert.slot == AlertSlot.AUDIT and not (alert.rank or alert.assignee_id)
 
 
 def _is_loose(alert: Alert, kept_ids: set[int]) -> bool:
