@@ -78,6 +78,15 @@ class AlertQuerySet(models.QuerySet["Alert"]):
             .blind_for(user)
         )
 
+    def open_second_reviews(self) -> Self:
+        """Those whose first review is still hidden."""
+        # SQLite uses the index for "> 0", and scans every alert for "is not null".
+        return self.open().filter(repeats__gt=0, served_at__gt=now() - BLIND_FOR)
+
+    def blind_for_holder(self, user: User) -> Self:
+        """Like `blind_for`, but only for the second review that the user holds."""
+        return self.exclude(_is_repeated_by(Alert.objects.open_second_reviews().filter(holder=user)))
+
     def blind_for(self, user: User) -> Self:
         """Leave out other people's first reviews, and the rows settled with them, while a second review is open."""
         return self.exclude(_is_hidden_from(user))
@@ -87,9 +96,11 @@ class AlertQuerySet(models.QuerySet["Alert"]):
 
 
 def _is_hidden_from(user: User) -> Q:
-    # SQLite uses the index for "> 0", and scans every alert for "is not null".
-    seconds = Alert.objects.open().filter(repeats__gt=0, served_at__gt=now() - BLIND_FOR)
-    firsts = seconds.exclude(repeats__verdicts__user=user).values("repeats")
+    return _is_repeated_by(Alert.objects.open_second_reviews().exclude(repeats__verdicts__user=user))
+
+
+def _is_repeated_by(seconds: AlertQuerySet) -> Q:
+    firsts = seconds.values("repeats")
     return Q(pk__in=firsts) | Q(settled_with__in=firsts)
 
 

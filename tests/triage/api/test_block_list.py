@@ -2,9 +2,11 @@ from collections import Counter
 
 import pytest
 
-from tests.support.factories import api_for
+from tests.support.factories import api_for, make_user
 from tests.support.feeds import payments, review, upload
-from triage.domain.review.verdicts import undo_verdict
+from triage.domain.review.claims import claim_next
+from triage.domain.review.related import settle_related
+from triage.domain.review.verdicts import record_verdict, undo_verdict
 
 CARD = "4111111111111111"
 
@@ -35,3 +37,13 @@ def test_the_list_follows_verdicts_undos_and_outcomes(lead, analyst, dataset, co
     undo_verdict(lead, confirmed[0])
     dataset.outcomes.create(key=confirmed[1].key, incident=False)
     assert listed() == Counter(cards[2:])
+
+
+def test_only_the_second_reviewer_misses_the_first_verdict_and_its_related_rows(ring, analyst, lead):
+    ring.change(second_review_share=1)
+    settle_related(analyst, record_verdict(analyst, ring.alert(1), "confirm"), ring.keys(2, 3))
+    assert claim_next(lead, ring.dataset).repeats
+
+    people = (lead, make_user("lead", ring.dataset))
+    lists = [ring.api(person, "get", "blocklist.txt", {"column": "user"}).text for person in people]
+    assert lists == ["", "mallory\n"]

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 from django.db.models import Count, F, Q, QuerySet
-from django.utils import timezone
 
 from triage.domain.cases.masking import case_text
 from triage.domain.errors import NotFound
 from triage.domain.privacy.masks import Mask, mask_of
 from triage.models import Alert, Case, CaseEntry, CaseRow, CaseStatus, Dataset, User
-from triage.models.alerts import BLIND_FOR
 from triage.models.cases import CaseQuerySet
 
 ACTIVE = "active"
@@ -28,7 +26,7 @@ class CaseSearch:
 
 def cases_for(user: User) -> CaseQuerySet:
     """Of any dataset. A case that already held the row which the user is reviewing blind would tell its verdict."""
-    seconds = Alert.objects.open().filter(holder=user, repeats__gt=0, served_at__gt=timezone.now() - BLIND_FOR)
+    seconds = Alert.objects.open_second_reviews().filter(holder=user)
     cases = Case.objects.all()
     for dataset, key, served_at in seconds.values_list("dataset", "key", "served_at"):
         telling = CaseRow.objects.filter(case__dataset=dataset, key=key, added_at__lt=served_at).values("case")

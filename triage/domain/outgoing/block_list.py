@@ -13,7 +13,7 @@ from triage.domain.audit import audit
 from triage.domain.permissions import Permission, granted_to, require
 from triage.domain.privacy.masks import mask_of
 from triage.domain.storage.rows import read_keys
-from triage.models import AlertSlot, AuditAction, Dataset, Decision, User
+from triage.models import AuditAction, Dataset, Decision, User
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,7 @@ def as_lines(blocked: list[Blocked]) -> str:
 
 def _confirmed_rows(user: User, dataset: Dataset, since: datetime | None) -> dict[int, datetime]:
     # Only the reviewer is kept blind. If everyone were, a card would be unblocked during its second review.
-    under_review = dataset.alerts.filter(holder=user, slot=AlertSlot.SECOND).values("repeats")
-    alerts = dataset.alerts.first_reviews().filter(decision=Decision.CONFIRM).exclude(pk__in=under_review)
+    alerts = dataset.alerts.first_reviews().blind_for_holder(user).filter(decision=Decision.CONFIRM)
     alerts = alerts.exclude(kind=EpisodeKind.GAP)  # Whoever came next did not cause the silence.
     if since:
         alerts = alerts.filter(decided_at__gte=since)

@@ -13,7 +13,7 @@ from triage.domain.queues.today import open_queue
 from triage.domain.review.bulk import BulkResult
 from triage.domain.review.notes import Words
 from triage.domain.review.recording import add_verdicts, free_slots
-from triage.domain.review.standing import standings_of
+from triage.domain.review.standing import UNDER_REVIEW, standings_of
 from triage.domain.storage.rows import fetch_rows
 from triage.models import Alert, AlertSlot, Dataset, Decision, User, Verdict
 
@@ -41,8 +41,8 @@ def flag_rows(user: User, dataset: Dataset, keys: Sequence[int], note: str = "")
             alert = standing.alert
             if alert and alert.key == key and alert.decision == Decision.CONFIRM:
                 result.unchanged.append(key)
-            elif standing.obstacle:
-                result.skipped[key] = standing.obstacle
+            elif standing.obstacle or standing.is_disguised:
+                result.skipped[key] = standing.obstacle or UNDER_REVIEW
             elif alert and not alert.is_waiting:
                 served.append(alert)
             else:

@@ -16,6 +16,7 @@ from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Decision, User
 from triage.models.alerts import AlertQuerySet
 
 KEYS_IN_A_QUERY = 10_000
+UNDER_REVIEW = "Someone is reviewing this row."
 Records = TypeVar("Records", bound=QuerySet)
 
 
@@ -27,6 +28,8 @@ class Standing:
     """By its known label or an imported outcome."""
     is_hidden: bool = False
     """Its verdict is being reviewed blind."""
+    is_disguised: bool = False
+    """It was settled with such a verdict. Only a confirmation has related rows, so it must look unreviewed."""
     obstacle: str | None = None
     """Why the user cannot flag it."""
 
@@ -51,6 +54,9 @@ def standings_of(user: User, dataset: Dataset, keys: Sequence[int]) -> dict[int,
     for alert in sorted(alerts, key=lambda alert: (bool(alert.decision), alert.pk)):  # A verdict has the last word.
         for key in standings.keys() & alert.keys:
             standing = standings[key]
+            if alert.pk in hidden and alert.settled_with_id:
+                standing.is_disguised = True
+                continue
             standing.is_hidden = alert.pk in hidden
             standing.alert = None if standing.is_hidden else alert
             standing.obstacle = _obstacle(user, standing.alert) or standing.obstacle
@@ -90,7 +96,7 @@ def confirmed_keys(user: User, dataset: Dataset) -> Keys:
 
 def _obstacle(user: User, alert: Alert | None) -> str | None:
     if alert is None:
-        return "Someone is reviewing this row."
+        return UNDER_REVIEW
     if alert.decision:
         return f"This row is already decided: it is marked {alert.get_decision_display().lower()}."
     if alert.covers and not alert.is_waiting:

@@ -4,7 +4,8 @@ from triage.domain.cases.contents import add_rows, keys_in, keys_of_alerts
 from triage.domain.cases.lifecycle import open_case
 from triage.domain.errors import Conflict
 from triage.domain.queues.today import progress_of
-from triage.domain.review.claims import claim
+from triage.domain.review.claims import claim, claim_next
+from triage.domain.review.flags import flag_rows
 from triage.domain.review.related import settle_related, take_back_related
 from triage.domain.review.verdicts import record_verdict, undo_verdict
 from triage.domain.review.versions import Version
@@ -79,3 +80,20 @@ def test_nothing_is_settled_or_taken_back_from_a_stale_page(ring, confirmed, ana
     record_verdict(lead, confirmed, "reject")
     with pytest.raises(Conflict, match="not what you saw"):
         settle_related(analyst, confirmed, ring.keys(5), seen)
+
+
+def test_settled_rows_look_unreviewed_to_a_second_reviewer_but_keep_their_verdicts(ring, client, analyst, lead):
+    ring.change(second_review_share=1)
+    first = record_verdict(analyst, ring.alert(1), "confirm")
+    claim_next(lead, ring.dataset)
+
+    def rows_as_seen():
+        table = client.get(ring.page("rows")).text.partition("<tbody>")[2].partition("</tbody>")[0]
+        assert "mallory" in table
+        return table, ring.api(lead, "get", "rows/search/").json()
+
+    client.force_login(lead)
+    before = rows_as_seen()
+    assert settle_related(analyst, first, ring.keys(2, 3)).done == 2
+    assert rows_as_seen() == before
+    assert flag_rows(lead, ring.dataset, ring.keys(2, 3)).done == 0
