@@ -4,7 +4,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from triage.domain.cases.attachments import attach
+from triage.domain.cases.attachments import attach, remove_attachment
 from triage.domain.cases.comments import add_comment
 from triage.domain.cases.contents import add_rows, keys_in
 from triage.domain.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
@@ -52,6 +52,7 @@ def test_a_refused_conclusion_or_comment_stays_on_the_page(ring, client, case, l
 def test_the_report_leaves_out_what_was_said_or_withdrawn_unless_it_is_asked_for(ring, client, case, analyst):
     record_verdict(analyst, ring.alert(1), "confirm", note="own note")
     add_comment(analyst, case, "own comment")
+    remove_attachment(analyst, attach(analyst, case, ContentFile(b"x", "own wrong file.pdf")))
     update_case(analyst, case, summary="own first guess")
     close_case(analyst, case, "harmless", "own mistake")
     reopen_case(analyst, case)
@@ -60,7 +61,7 @@ def test_the_report_leaves_out_what_was_said_or_withdrawn_unless_it_is_asked_for
 
     outside, inside = (client.get(ring.page("case-report", case.pk) + query).text for query in ("", "?comments=on"))
     assert all(text in outside for text in ("What happened", "The conclusion", "mallory", "300.00"))
-    for text in ("own note", "own comment", "own first guess", "own mistake"):
+    for text in ("own note", "own comment", "own wrong file", "own first guess", "own mistake"):
         assert (text in outside, text in inside) == (False, True)
 
 
