@@ -80,6 +80,8 @@ class Overflow:
     arriving: float
     """New rows above the threshold on an average recent day."""
     capacity: int
+    refills: bool = False
+    """The line will be drawn lower as these rows are reviewed, so that others take their place."""
 
     @property
     def rows(self) -> int:
@@ -88,9 +90,9 @@ class Overflow:
 
     @property
     def days_to_clear(self) -> int | None:
-        """At this capacity. None if new rows come as fast as they are reviewed."""
+        """At this capacity. None if it refills, or new rows come as fast as they are reviewed."""
         spare = self.capacity - self.arriving
-        return math.ceil(self.rows / spare) if spare > 0 else None
+        return math.ceil(self.rows / spare) if spare > 0 and not self.refills else None
 
 
 class Plan:

@@ -84,6 +84,15 @@ class Recalibration:
     reason: str
     held: bool = False
     """The policy could not be followed, and the line was left alone."""
+    cut_short: bool = False
+    """The policy would go lower than the evidence reaches."""
+
+
+@dataclass(frozen=True)
+class _Choice:
+    threshold: float | None
+    reason: str
+    cut_short: bool = False
 
 
 class _Unsupported(Exception):
@@ -104,14 +113,14 @@ class _Candidates:
     def finds(self) -> Scores:
         return np.cumsum(self.chance * np.diff(self.volume, prepend=0))
 
-    def lowest(self, acceptable: Mask, reason: str, failure: str) -> tuple[float, str]:
+    def lowest(self, acceptable: Mask, reason: str, failure: str) -> _Choice:
         """The lowest acceptable line that verdicts cover, and why. One that no row reaches is no line."""
         lines = self.scores[acceptable & self.covered & (self.volume >= 1)]
         if not len(lines):
             raise _Unsupported("Verdicts cover none of the scores that would do." if acceptable.any() else failure)
-        if (acceptable & ~self.covered).any():
+        if cut_short := bool((acceptable & ~self.covered).any()):
             reason += " It goes no lower than the scores that verdicts cover."
-        return float(lines[-1]), reason
+        return _Choice(float(lines[-1]), reason, cut_short)
 
 
 @dataclass(frozen=True)
@@ -128,10 +137,11 @@ class Ranking:
         """Refit the map and move the line from `threshold`."""
         before = self.line_at(threshold)
         try:
-            chosen, reason = self._choose(policy)
+            choice = self._choose(policy)
         except _Unsupported as lack:
             return Recalibration(self.probability_map, before, before, f"{lack} The line stays.", held=True)
-        return Recalibration(self.probability_map, before, self.line_at(chosen), reason)
+        after = self.line_at(choice.threshold)
+        return Recalibration(self.probability_map, before, after, choice.reason, cut_short=choice.cut_short)
 
     def line_at(self, threshold: float | None) -> Line:
         rows = round(min(self.capacity, self.pool.size) if threshold is None else float(self.pool.above(threshold)))
@@ -166,15 +176,15 @@ class Ranking:
         unseen = rng.binomial(rows - len(decided), chances[:, is_open].mean(axis=1))
         return evidence.real[decided].sum() + unseen
 
-    def _choose(self, policy: Policy) -> tuple[float | None, str]:
+    def _choose(self, policy: Policy) -> _Choice:
         pool = self.pool
         if policy.goal is Goal.CAPACITY:
-            return None, "Capacity sets the line."
+            return _Choice(None, "Capacity sets the line.")
         if not pool.size:
             raise _Unsupported("No row is waiting.")
         if policy.goal is Goal.ANOMALY_RATE:
             score = float(pool.score_at(policy.anomaly_rate * pool.size))
-            return score, f"The top {_percent(policy.anomaly_rate)} of the pool lies above the line."
+            return _Choice(score, f"The top {_percent(policy.anomaly_rate)} of the pool lies above the line.")
         if self.probability_map is None:
             raise _Unsupported(self.evidence.shortfall)
         scores, volume = np.array(pool.scores), np.array(pool.counts)
@@ -186,7 +196,7 @@ class Ranking:
         return _BY_VERDICTS[policy.goal](policy, lines, self.evidence)
 
 
-def _by_precision(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
+def _by_precision(policy: Policy, lines: _Candidates, evidence: Evidence) -> _Choice:
     target = _percent(policy.target_precision)
     return lines.lowest(
         lines.finds >= policy.target_precision * lines.volume,
@@ -195,7 +205,7 @@ def _by_precision(policy: Policy, lines: _Candidates, evidence: Evidence) -> tup
     )
 
 
-def _by_cost(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
+def _by_cost(policy: Policy, lines: _Candidates, evidence: Evidence) -> _Choice:
     if not policy.review_cost or not policy.find_value:
         raise _Unsupported("This policy needs the cost of a review and the value of a find.")
     break_even = policy.review_cost / policy.find_value
@@ -203,16 +213,16 @@ def _by_cost(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[fl
     return lines.lowest(lines.chance >= break_even, f"Set at {condition}.", f"No part of the ranking has {condition}.")
 
 
-def _by_f_beta(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
+def _by_f_beta(policy: Policy, lines: _Candidates, evidence: Evidence) -> _Choice:
     if not evidence.real[evidence.passed_over].any():
         raise _Unsupported("F-beta needs recall, which is unknown until an audit or an outcome shows a miss.")
     f_beta = (1 + policy.beta**2) * lines.finds / (policy.beta**2 * lines.finds[-1] + lines.volume)
     best = f_beta.max(where=lines.covered & (lines.volume >= 1), initial=0)
     reason = f"Set for the best expected F{policy.beta:g}, {best:.2f}."
-    return lines.lowest(f_beta == best, reason, "Verdicts cover none of the scores in the pool.")
+    return lines.lowest(f_beta >= best, reason, "Verdicts cover none of the scores in the pool.")
 
 
-def _by_false_positive_rate(policy: Policy, lines: _Candidates, evidence: Evidence) -> tuple[float, str]:
+def _by_false_positive_rate(policy: Policy, lines: _Candidates, evidence: Evidence) -> _Choice:
     if not evidence.passed_over.any():
         raise _Unsupported("A false-positive rate needs the number of normal rows, which only audits or outcomes tell.")
     false_alarms, limit = lines.volume - lines.finds, _percent(policy.false_positive_rate)
@@ -227,7 +237,7 @@ def _percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
-_BY_VERDICTS: dict[Goal, Callable[[Policy, _Candidates, Evidence], tuple[float, str]]] = {
+_BY_VERDICTS: dict[Goal, Callable[[Policy, _Candidates, Evidence], _Choice]] = {
     Goal.PRECISION: _by_precision,
     Goal.COST: _by_cost,
     Goal.F_BETA: _by_f_beta,

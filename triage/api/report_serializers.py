@@ -142,7 +142,8 @@ class OverflowSerializer(Serializer):
     arriving = FloatField(help_text="New rows above the threshold on an average recent day.")
     capacity = IntegerField()
     rows = IntegerField(help_text="Those above the threshold that do not fit.")
-    days_to_clear = IntegerField(allow_null=True)
+    refills = BooleanField(help_text="The line will be drawn lower as these rows are reviewed.")
+    days_to_clear = IntegerField(allow_null=True, help_text="Null if it refills, or new rows fill the capacity.")
 
 
 class FiguresSerializer(Serializer):

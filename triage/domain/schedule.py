@@ -9,6 +9,7 @@ from triage.domain.outgoing.routine import announce_routine
 from triage.domain.privacy.retention import start_due_expiries
 from triage.domain.queues.live_feeds import look_for_silence
 from triage.domain.queues.today import request_rerank
+from triage.domain.scoring.assessments import request_reassessment
 from triage.domain.sources.runs import start_due_pulls
 from triage.domain.uploads.drafts import discard_stale_drafts
 from triage.models import Dataset, Upload
@@ -21,10 +22,11 @@ def tick() -> None:
     datasets = Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset"))
     for dataset in datasets:
         midnight = datetime.combine(dataset.today, time(), dataset.zone)
-        if not dataset.jobs.filter(kind="recalibrate", created_at__gte=midnight).exists():
+        if not dataset.jobs.filter(kind="recalibrate_daily", created_at__gte=midnight).exists():
             with transaction.atomic():
-                request_rerank(dataset)  # First, so that the line is drawn through today's scores.
-                enqueue("recalibrate", dataset)
+                request_rerank(dataset)  # So that a long reassessment does not keep the queue waiting.
+                request_reassessment(dataset)  # It shifts the scores, so the line is drawn after it.
+                enqueue("recalibrate_daily", dataset)
     for dataset in datasets:
         look_for_silence(dataset)
         announce_routine(dataset)

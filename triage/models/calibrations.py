@@ -98,6 +98,7 @@ class Calibration(models.Model):
     reason = models.TextField()
     pinned = models.BooleanField(default=False, help_text="A rollback, which holds until a person releases it.")
     held = models.BooleanField(default=False, help_text="The policy could not be followed, so the line stayed.")
+    cut_short = models.BooleanField(default=False, help_text="The policy would go lower than the evidence reaches.")
     decided = models.PositiveIntegerField(help_text="The verdicts that it rests on.")
     confirmed = models.PositiveIntegerField()
     stored_map = models.JSONField(null=True)
@@ -129,6 +130,12 @@ class Calibration(models.Model):
     @property
     def after(self) -> Line:
         return Line(*(getattr(self, field.name) for field in fields(Line)))
+
+    @property
+    def sinks_with_reviews(self) -> bool:
+        """Whether the next line will take in lower rows once those above this one are reviewed."""
+        is_share_of_pool = self.goal in (Goal.ANOMALY_RATE, Goal.FALSE_POSITIVE_RATE)
+        return not (self.pinned or self.held) and (self.cut_short or is_share_of_pool)
 
     @property
     def probability_map(self) -> ProbabilityMap | None:

@@ -50,6 +50,13 @@ KINDS: dict[str, JobKind] = {
     "recalibrate": JobKind(
         "Recalibrate", "triage.domain.threshold.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"
     ),
+    "recalibrate_daily": JobKind(
+        "Start the daily recalibration",
+        "triage.domain.threshold.recalibration.recalibrate_after_scoring",
+        Lane.QUICK,
+        "rows",
+        is_routine=True,
+    ),
     "check_drift": JobKind("Check for drift", "triage.domain.reports.drift.check_drift", Lane.LONG),
     "pull": JobKind(
         "Pull from a source",

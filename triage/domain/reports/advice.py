@@ -120,8 +120,9 @@ def threshold_advice(report: Report) -> Advice:
 
 
 def _more_reviews(report: Report, plan: Plan) -> Advice | None:
-    """The largest milestone up to which every step surely pays, unless all that lies above the line fits already."""
-    if report.overflow and not report.overflow.rows:
+    """The largest milestone up to which every step surely pays, unless all that the policy wants fits already."""
+    is_cut_short = report.calibration is not None and report.calibration.cut_short
+    if report.overflow and not (report.overflow.rows or is_cut_short):
         return None
     now = best = plan.now.reviews
     steps = [outlook.reviews for outlook in plan.milestones if now <= outlook.reviews <= report.waiting]

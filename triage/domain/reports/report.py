@@ -148,10 +148,12 @@ class Report:
     @cached_property
     def overflow(self) -> Overflow | None:
         """In the period's last pool. None while capacity sets the line."""
-        if self._threshold is None or not (pools := recent_profiles(self.dataset, self.until, 1)):
+        current, pools = self.calibration, recent_profiles(self.dataset, self.until, 1)
+        if current is None or current.threshold is None or not pools:
             return None
-        above = round(float(pools[max(pools)].above(self._threshold)))
-        return Overflow(above, arriving_above(self.dataset, self.until, self._threshold), self.capacity)
+        above = round(float(pools[max(pools)].above(current.threshold)))
+        arriving = arriving_above(self.dataset, self.until, current.threshold)
+        return Overflow(above, arriving, self.capacity, refills=current.sinks_with_reviews)
 
     @cached_property
     def basis(self) -> Basis:

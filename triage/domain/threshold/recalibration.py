@@ -59,6 +59,11 @@ def request_recalibration(user: User, dataset: Dataset) -> Job:
     return enqueue("recalibrate", dataset)
 
 
+def recalibrate_after_scoring(job: Job) -> None:
+    """Holds a place behind the day's scoring. Recalibration has another sequence, so that leads need not wait."""
+    enqueue("recalibrate", job.dataset)
+
+
 def recalibrate_job(job: Job) -> None:
     dataset = job.dataset
     policy, current = policy_of(dataset), dataset.calibrations.in_force()
@@ -175,6 +180,7 @@ def _unsaved(dataset: Dataset, result: Recalibration, ranking: Ranking, **fields
         state=State.APPLIED,
         reason=result.reason,
         held=result.held,
+        cut_short=result.cut_short,
         decided=ranking.evidence.decided,
         confirmed=ranking.evidence.confirmed,
         stored_map=asdict(result.probability_map) if result.probability_map else None,

@@ -8,7 +8,9 @@ from django.utils.timezone import now
 from tests.support.receivers import deliver
 from tests.support.review_history import make_history
 from triage.domain.errors import Conflict
+from triage.domain.reports.advice import Action, capacity_advice
 from triage.domain.reports.report import Report
+from triage.domain.schedule import tick
 from triage.domain.threshold.calibrations import reliability_of
 from triage.domain.threshold.recalibration import (
     ACTIONS,
@@ -20,6 +22,7 @@ from triage.domain.threshold.recalibration import (
     roll_back,
     update_policy,
 )
+from triage.models.jobs import Lane
 
 
 @pytest.fixture
@@ -72,6 +75,35 @@ def test_rows_above_the_line_that_do_not_fit_are_the_overflow(dataset, history, 
     recalibrate(goal="anomaly_rate", anomaly_rate=0.05)
     overflow = Report(dataset).overflow
     assert overflow.rows == overflow.above_threshold - 40 == pytest.approx(0.05 * 3880 - 40, rel=0.25)
+
+
+def test_an_overflow_that_refills_has_no_day_on_which_it_is_cleared(dataset, lead, analyst, recalibrate):
+    dataset.capacity = 40
+    make_history(dataset, analyst, days=1, base_rate=0.3)
+    first = recalibrate()
+    assert (first.cut_short, Report(dataset).overflow.days_to_clear) == (True, None)
+
+    recalibrate(goal="anomaly_rate", anomaly_rate=0.1)
+    assert (Report(dataset).overflow.rows, Report(dataset).overflow.days_to_clear) == (60, None)
+
+    roll_back(lead, dataset, first.version + 1)
+    recalibrate()
+    assert Report(dataset).overflow.days_to_clear == 2
+
+
+def test_a_line_that_ends_with_the_verdicts_is_no_reason_to_keep_the_capacity(dataset, analyst, recalibrate):
+    dataset.capacity, dataset.audit_share = 40, 0
+    make_history(dataset, analyst, days=1, base_rate=0.3)
+    recalibrate()
+    report = Report(dataset)
+    assert (report.overflow.rows, capacity_advice(report).action) == (0, Action.SET_CAPACITY)
+
+
+def test_the_daily_line_is_drawn_after_the_rows_are_scored_again(dataset, history, run_jobs, monkeypatch):
+    monkeypatch.setattr("triage.domain.scoring.assessments.lane_for", lambda size: Lane.LONG)
+    tick()
+    kinds = [job.kind for job in run_jobs()]
+    assert kinds.index("reassess") < kinds.index("recalibrate")
 
 
 def test_with_approval_on_the_line_waits_for_the_lead(dataset, lead, history, recalibrate):
