@@ -5,9 +5,11 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.domain.derived_columns import DerivedCells
 from triage.domain.privacy.masks import Mask, mask_of
+from triage.domain.review.bulk import BulkResult
 from triage.domain.review.search import disclosed_score
 from triage.domain.review.versions import Version
 from triage.models import Alert, AlertSlot, Decision, Verdict
@@ -109,10 +111,14 @@ class NewVerdictSerializer(DecisionSerializer, VersionSerializer):
     pass
 
 
-class BulkResultSerializer(serializers.Serializer):
+class BulkResultSerializer(DataclassSerializer):
     done = serializers.IntegerField(help_text="Those that were changed, and those that were already as asked.")
     unchanged = serializers.ListField(child=serializers.IntegerField(), help_text="Those that were already as asked.")
     skipped = serializers.DictField(child=serializers.CharField(), help_text="Why each of the rest was left alone.")
+
+    class Meta:
+        dataclass = BulkResult
+        exclude = ["changed"]
 
 
 class VerdictSerializer(MaskingSerializer):

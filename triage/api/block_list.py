@@ -10,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.base import Endpoint
 from triage.domain.outgoing.block_list import Blocked, as_lines, block_list
@@ -21,12 +22,11 @@ class BlockListQuerySerializer(serializers.Serializer):
     at_least = serializers.IntegerField(min_value=1, default=1, help_text="Confirmed rows that an entity needs.")
 
 
-class BlockedSerializer(serializers.Serializer):
-    column = serializers.CharField()
-    value = serializers.CharField()
+class BlockedSerializer(DataclassSerializer):
     masked = serializers.BooleanField(help_text="If so, `reveal=true` gives the value itself.")
-    confirmed = serializers.IntegerField()
-    last_confirmed_at = serializers.DateTimeField()
+
+    class Meta:
+        dataclass = Blocked
 
 
 class BlockListSerializer(serializers.Serializer):

@@ -3,11 +3,15 @@
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
 from triage.domain.cases.dossier import Dossier
+from triage.domain.cases.figures import CaseFigures, Outcomes
 from triage.domain.cases.finding import ACTIVE
 from triage.domain.cases.masking import case_text, shown_name
+from triage.domain.cases.overlaps import Overlap
+from triage.domain.inbox import Inbox
 from triage.domain.privacy.masks import mask_of
 from triage.models import Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
 from triage.models.cases import validate_amount
@@ -130,21 +134,21 @@ class DossierSerializer(CaseSerializer):
         }
 
 
-class CaseOutcomesSerializer(serializers.Serializer):
+class CaseOutcomesSerializer(DataclassSerializer):
     incident = serializers.IntegerField()
     harmless = serializers.IntegerField()
     inconclusive = serializers.IntegerField()
 
+    class Meta:
+        dataclass = Outcomes
+        ref_name = "CaseOutcomes"
 
-class CaseFiguresSerializer(serializers.Serializer):
-    opened = serializers.IntegerField()
-    closed = serializers.IntegerField()
-    open_now = serializers.IntegerField()
-    overdue_now = serializers.IntegerField()
-    median_hours_to_close = serializers.FloatField(allow_null=True)
+
+class CaseFiguresSerializer(DataclassSerializer):
     outcomes = CaseOutcomesSerializer()
-    amount_at_stake = serializers.FloatField()
-    amount_recovered = serializers.FloatField()
+
+    class Meta:
+        dataclass = CaseFigures
 
 
 class CasePeriodSerializer(serializers.Serializer):
@@ -152,10 +156,12 @@ class CasePeriodSerializer(serializers.Serializer):
     until = serializers.DateField(required=False, help_text="The last local date.")
 
 
-class OverlapSerializer(serializers.Serializer):
+class OverlapSerializer(DataclassSerializer):
     case = serializers.IntegerField(source="case.pk")
-    has_row = serializers.BooleanField()
     columns = serializers.ListField(child=serializers.CharField(), help_text="Where the case has the alert's value.")
+
+    class Meta:
+        dataclass = Overlap
 
 
 class OverlapsSerializer(serializers.Serializer):
@@ -167,9 +173,12 @@ class MentionSerializer(serializers.Serializer):
     comment = CaseEntrySerializer(source="entry")
 
 
-class InboxSerializer(serializers.Serializer):
+class InboxSerializer(DataclassSerializer):
     assigned = AlertSerializer(many=True)
     mentions = MentionSerializer(many=True)
     unsure = AlertSerializer(many=True)
     due = CaseSerializer(many=True)
     cases = CaseSerializer(many=True, help_text="The other open cases that you own.")
+
+    class Meta:
+        dataclass = Inbox

@@ -7,14 +7,15 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import AlertSerializer
 from triage.api.base import Endpoint
 from triage.domain.cases.overlaps import cases_about
-from triage.domain.entities.links import links_of
-from triage.domain.entities.peers import compare_with_peers
+from triage.domain.entities.links import Link, links_of
+from triage.domain.entities.peers import Comparison, compare_with_peers
 from triage.domain.entities.profile import Entity, Profile, get_entity
-from triage.domain.entities.search import MAX_MATCHES, find_entities
+from triage.domain.entities.search import MAX_MATCHES, Match, find_entities
 from triage.domain.privacy.masks import mask_of
 from triage.domain.review.notes import WITH_VERDICTS, standing_notes
 
@@ -29,22 +30,23 @@ class ColumnSerializer(serializers.Serializer):
     column = serializers.CharField(default="", trim_whitespace=False, help_text="By default, the row's first entity.")
 
 
-class EntitySerializer(serializers.Serializer):
-    column = serializers.CharField()
+class EntitySerializer(DataclassSerializer):
     value = serializers.SerializerMethodField("shown_value")
     key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
+
+    class Meta:
+        dataclass = Entity
 
     def shown_value(self, entity: Entity) -> str:
         return str(self.context["mask"].value(entity.column, entity.value))
 
 
-class MatchSerializer(serializers.Serializer):
-    column = serializers.CharField()
-    value = serializers.CharField()
-    rows = serializers.IntegerField()
-    amount = serializers.FloatField(allow_null=True)
+class MatchSerializer(DataclassSerializer):
     confirmed = serializers.IntegerField(help_text="Its rows that a verdict confirms.")
     key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
+
+    class Meta:
+        dataclass = Match
 
 
 class MatchesSerializer(serializers.Serializer):
@@ -53,19 +55,21 @@ class MatchesSerializer(serializers.Serializer):
     )
 
 
-class ComparisonSerializer(serializers.Serializer):
+class ComparisonSerializer(DataclassSerializer):
     measure = serializers.CharField(help_text="rows, total or average")
-    own = serializers.FloatField()
     median = serializers.FloatField(help_text="Of the column's other values.")
-    share_below = serializers.FloatField()
-    peers = serializers.IntegerField()
+
+    class Meta:
+        dataclass = Comparison
 
 
-class EntityLinkSerializer(serializers.Serializer):
+class EntityLinkSerializer(DataclassSerializer):
     entity = EntitySerializer()
     through = EntitySerializer(allow_null=True, help_text="For one that is two steps away, the entity in between.")
-    rows = serializers.IntegerField()
-    confirmed = serializers.IntegerField()
+
+    class Meta:
+        dataclass = Link
+        ref_name = "EntityLink"
 
 
 class EntityNoteSerializer(serializers.Serializer):

@@ -14,7 +14,7 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 from detection.tables.export import ExportFormat
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.domain.ledger.hits import LedgerPeriod, find_check
+from triage.domain.ledger.hits import Hit, LedgerPeriod, find_check
 from triage.domain.ledger.workpaper import workpaper
 from triage.downloads import table_response
 
@@ -24,15 +24,14 @@ class DatesSerializer(serializers.Serializer):
     until = serializers.DateField(required=False)
 
 
-class HitSerializer(serializers.Serializer):
-    key = serializers.IntegerField()
-    upload = serializers.IntegerField()
-    row = serializers.IntegerField()
-    text = serializers.CharField()
+class HitSerializer(DataclassSerializer):
     cells = serializers.DictField()
     related = serializers.ListField(child=serializers.IntegerField())
-    alert = serializers.IntegerField(allow_null=True)
     verdict = serializers.CharField(allow_blank=True)
+
+    class Meta:
+        dataclass = Hit
+        exclude = ["decided_by"]
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,15 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.base import Endpoint
 from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.permissions import Permission
 from triage.domain.privacy.masks import mask_of
 from triage.domain.queues import rulebook
+from triage.domain.queues.rule_previews import Preview
+from triage.domain.queues.rulebook import Standing
 from triage.models import Rule
 
 
@@ -33,22 +36,24 @@ class RuleSerializer(serializers.ModelSerializer):
         return super().to_representation(rule) | {"conditions": [asdict(condition) for condition in conditions]}
 
 
-class StandingSerializer(serializers.Serializer):
+class StandingSerializer(DataclassSerializer):
     rule = RuleSerializer()
     why_inactive = serializers.CharField(allow_null=True, help_text="Null while the rule is in force.")
-    hidden_today = serializers.IntegerField()
+
+    class Meta:
+        dataclass = Standing
 
 
-class RulePreviewSerializer(serializers.Serializer):
-    rows = serializers.IntegerField()
-    matching_rows = serializers.IntegerField()
+class RulePreviewSerializer(DataclassSerializer):
     watched_rows = serializers.IntegerField(help_text="Matching rows that a watchlist keeps it from hiding.")
     incidents = serializers.IntegerField(help_text="Matching rows that are known incidents.")
     normal = serializers.IntegerField(help_text="Matching rows that are known to be normal.")
-    all_incidents = serializers.IntegerField()
     precision = serializers.FloatField(source="precision.value", allow_null=True)
     alerts = serializers.IntegerField(help_text="Alerts served so far that it would have hidden or brought forward.")
-    confirmed = serializers.IntegerField()
+
+    class Meta:
+        dataclass = Preview
+        ref_name = "RulePreview"
 
 
 class RuleEndpoint(Endpoint):

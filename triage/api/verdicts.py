@@ -5,6 +5,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import (
     MAX_BULK,
@@ -21,7 +22,7 @@ from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
 from triage.domain.review.claims import get_alert
 from triage.domain.review.flags import flag_row
-from triage.domain.review.second_looks import second_looks
+from triage.domain.review.second_looks import SecondLook, second_looks
 from triage.domain.review.second_reviews import agreement, disagreements
 from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
 
@@ -51,10 +52,13 @@ class DisagreementSerializer(serializers.Serializer):
     second = AlertSerializer(source="*")
 
 
-class SecondLookSerializer(serializers.Serializer):
+class SecondLookSerializer(DataclassSerializer):
     alert = AlertSerializer()
     similar = serializers.IntegerField(help_text="How many of the most similar decided alerts it was compared with.")
     opposed = serializers.IntegerField(help_text="How many of those got the other verdict.")
+
+    class Meta:
+        dataclass = SecondLook
 
 
 class AgreementSerializer(serializers.Serializer):
