@@ -19,12 +19,12 @@ from detection.ranking.settings import RankingSettings
 from detection.tables.outcomes import Outcome
 from triage.domain.datasets.choices import confirm_roles
 from triage.domain.datasets.settings import create_dataset
+from triage.domain.deciding.verdicts import record_verdicts
 from triage.domain.jobs import runs
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.outcomes.known import decided_keys
 from triage.domain.queues.today import request_rerank
 from triage.domain.reports.report import Report
-from triage.domain.review.verdicts import record_verdicts
 from triage.domain.storage.rows import KEYS_AN_UPLOAD
 from triage.domain.threshold.recalibration import request_recalibration
 from triage.domain.uploads.receiving import add_upload

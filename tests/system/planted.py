@@ -12,10 +12,11 @@ from triage.domain.cases.attachments import attach
 from triage.domain.cases.comments import add_comment
 from triage.domain.cases.lifecycle import open_case
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding import verdicts
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.outgoing import audiences, notifications, webhooks
 from triage.domain.queues import deriving, named_lists, rulebook
-from triage.domain.review import claims, verdicts
+from triage.domain.review import claims
 from triage.domain.review.notes import Words
 from triage.domain.uploads.receiving import add_upload
 from triage.models import Rule, User

@@ -13,11 +13,12 @@ from triage.domain.cases.attachments import attach
 from triage.domain.cases.comments import add_comment
 from triage.domain.cases.lifecycle import open_case
 from triage.domain.datasets.settings import create_dataset
+from triage.domain.deciding import verdicts
+from triage.domain.erasure.erasures import request_erasure
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.outgoing import notifications, webhooks
-from triage.domain.privacy.erasures import request_erasure
 from triage.domain.queues import deriving, named_lists, rulebook
-from triage.domain.review import claims, verdicts
+from triage.domain.review import claims
 from triage.domain.review.notes import Words
 from triage.domain.sources.access import Access
 from triage.domain.sources.connections import save_connection

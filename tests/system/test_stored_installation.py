@@ -21,7 +21,8 @@ from tests.system.populated import populate, rows_file
 from triage.disk import DiskStorage
 from triage.domain.accounts.tokens import create_token
 from triage.domain.backups import zip_files
-from triage.domain.review import claims, verdicts
+from triage.domain.deciding import verdicts
+from triage.domain.review import claims
 from triage.domain.storage import tidying
 from triage.domain.storage.rows import count_rows, fetch_rows
 from triage.domain.uploads import receiving

@@ -16,10 +16,10 @@ from standardwebhooks import Webhook as Verifier
 
 from tests.support.receivers import deliver
 from tests.support.sources import QUERY, add_source, connect, create_payments, payment_rows
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.jobs.runs import sweep
 from triage.domain.outgoing.webhooks import add_webhook
 from triage.domain.review.claims import claim_next
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.schedule import tick
 from triage.domain.storage.rows import read_rows
 from triage.models import Delivery, Verdict

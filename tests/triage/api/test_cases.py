@@ -9,8 +9,8 @@ from triage.domain.accounts.members import remove_member
 from triage.domain.cases import attachments
 from triage.domain.cases.comments import add_comment
 from triage.domain.cases.lifecycle import close_case, merge_case, open_case
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.review.claims import assign, claim_next
-from triage.domain.review.verdicts import record_verdict
 from triage.models import Attachment, Dataset
 
 

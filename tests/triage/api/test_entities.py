@@ -4,9 +4,9 @@ from io import BytesIO
 import pandas as pd
 import pytest
 
+from triage.domain.deciding.related import settle_related
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.review.claims import claim_next
-from triage.domain.review.related import settle_related
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.storage.rows import read_entity, recall_entity
 
 

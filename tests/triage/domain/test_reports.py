@@ -9,10 +9,10 @@ from detection.ranking.picks import Selection
 from detection.tables.roles import Roles
 from tests.support.factories import make_alert, make_queue
 from tests.support.review_history import make_history
+from triage.domain.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.queues.pool_profiles import record_pool
 from triage.domain.reports.breakdown import LISTED, breakdown_of
 from triage.domain.reports.report import Report
-from triage.domain.review.verdicts import record_verdict, undo_verdict
 
 
 def days_ago(dataset, days):

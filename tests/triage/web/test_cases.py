@@ -8,7 +8,7 @@ from triage.domain.cases.attachments import attach, remove_attachment
 from triage.domain.cases.comments import add_comment
 from triage.domain.cases.contents import add_rows, keys_in
 from triage.domain.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
-from triage.domain.review.verdicts import record_verdict
+from triage.domain.deciding.verdicts import record_verdict
 
 
 @pytest.fixture

@@ -66,15 +66,15 @@ KINDS: dict[str, JobKind] = {
         "triage.domain.sources.pulling.pull_failed",
         is_routine=True,
     ),
-    "erase": JobKind("Erase a person", "triage.domain.privacy.erasures.erase", Lane.LONG, "rows"),
+    "erase": JobKind("Erase a person", "triage.domain.erasure.erasures.erase", Lane.LONG, "rows"),
     "clean_upload": JobKind(
         "Take erased people out of a file",
-        "triage.domain.privacy.erasures.clean_upload",
+        "triage.domain.erasure.erasures.clean_upload",
         Lane.QUICK,
         "rows",
         is_routine=True,
     ),
-    "expire": JobKind("Delete old rows", "triage.domain.privacy.retention.expire", Lane.LONG, "rows", is_routine=True),
+    "expire": JobKind("Delete old rows", "triage.domain.erasure.retention.expire", Lane.LONG, "rows", is_routine=True),
     "study": JobKind("Carry out a study", "triage.domain.studies.running.run_study", Lane.LONG),
 }
 ROUTINE_KINDS = [name for name, kind in KINDS.items() if kind.is_routine]

@@ -1,1 +1,1 @@
-"""What analysts do with alerts, and what they see of them."""
+"""How analysts get alerts, and what they see of them."""

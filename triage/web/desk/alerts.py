@@ -11,6 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
+from triage.domain.deciding.verdicts import record_verdicts
 from triage.domain.permissions import Permission, require, reviewers_of
 from triage.domain.queues.today import todays_queue
 from triage.domain.review.claims import assign
@@ -18,7 +19,6 @@ from triage.domain.review.notes import WITH_VERDICTS
 from triage.domain.review.search import AlertState, find_alerts
 from triage.domain.review.second_looks import second_looks
 from triage.domain.review.second_reviews import agreement, disagreements
-from triage.domain.review.verdicts import record_verdicts
 from triage.domain.review.versions import Version
 from triage.models import Dataset, Decision, Queue
 from triage.web.access import Request, dataset_view

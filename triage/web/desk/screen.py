@@ -11,12 +11,13 @@ from django.views.decorators.http import require_POST, require_safe
 from triage.domain.browsing import list_rows
 from triage.domain.cases.contents import keys_of_alerts
 from triage.domain.cases.overlaps import active_cases, likely_case, overlaps_of
+from triage.domain.deciding.flags import flag_row
+from triage.domain.deciding.related import MAX_RELATED, may_settle, related_rows, settled_by
 from triage.domain.derived_columns import DerivedCells
 from triage.domain.errors import NotFound
 from triage.domain.permissions import Permission
 from triage.domain.review.bulk import GONE
 from triage.domain.review.chances import chance_of
-from triage.domain.review.flags import flag_row
 from triage.domain.review.notes import entries_on, last_words
 from triage.domain.review.precedents import (
     cited_keys,
@@ -26,7 +27,6 @@ from triage.domain.review.precedents import (
     records_of,
     similar_verdicts,
 )
-from triage.domain.review.related import MAX_RELATED, may_settle, related_rows, settled_by
 from triage.domain.review.search import disclosed_slot
 from triage.domain.review.surroundings import surroundings_of
 from triage.models import Alert, Dataset, Note, User

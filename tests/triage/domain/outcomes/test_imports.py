@@ -5,10 +5,10 @@ from django.core.files.base import ContentFile
 from detection.errors import InputError
 from tests.support.labelled_dataset import load
 from tests.support.labelled_payments import payments
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.outcomes.imports import import_outcomes, remove_import, remove_outcomes
 from triage.domain.reports.counts import tally_of
 from triage.domain.review.claims import claim_next
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.scoring.feedback import gather_feedback
 
 

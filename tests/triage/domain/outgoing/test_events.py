@@ -9,11 +9,11 @@ from tests.support.feeds import payments
 from tests.support.receivers import deliver
 from triage.domain.cases.comments import add_comment
 from triage.domain.cases.lifecycle import close_case, open_case, reopen_case
+from triage.domain.deciding.related import related_rows, settle_related, take_back_related
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook
 from triage.domain.review.claims import assign, claim_next
-from triage.domain.review.related import related_rows, settle_related, take_back_related
-from triage.domain.review.verdicts import record_verdict
 
 
 @pytest.fixture

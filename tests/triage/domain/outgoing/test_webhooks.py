@@ -12,8 +12,8 @@ from tests.support.factories import api_for, make_alert
 from tests.support.receivers import deliver
 from tests.support.waiting import wait_for
 from triage.domain import clearance
+from triage.domain.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.outgoing import deliveries, webhooks
-from triage.domain.review.verdicts import record_verdict, undo_verdict
 from triage.models import Delivery, Event, Webhook
 from triage.server.courier import delivering
 

@@ -9,9 +9,9 @@ import time_machine
 
 from tests.support.factories import api_for
 from tests.support.feeds import payments, upload
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.queues.live_feeds import complete_until, look_for_silence
 from triage.domain.review.claims import claim_next
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.scoring.feedback import gather_feedback
 from triage.web.desk.pictures import gallery_for
 

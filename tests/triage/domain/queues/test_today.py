@@ -10,10 +10,10 @@ from tests.support.factories import make_user
 from tests.support.feeds import payments, review, upload
 from triage.domain.accounts.members import set_member
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding.flags import flag_row
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.queues.today import add_slots, capacity_today, refill_queue, todays_queue
 from triage.domain.review.claims import assign, claim_next
-from triage.domain.review.flags import flag_row
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.schedule import tick
 from triage.domain.storage.rows import read_rows
 

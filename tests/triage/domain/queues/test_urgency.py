@@ -6,12 +6,12 @@ from detection.ranking.settings import RankingSettings
 from tests.support.feeds import payments, review, upload
 from tests.support.receivers import deliver
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.outgoing import notifications, webhooks
 from triage.domain.outgoing.block_list import block_list
 from triage.domain.queues import rulebook
 from triage.domain.queues.today import add_slots, request_rerank
 from triage.domain.review.claims import claim_next, hand_back
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.threshold.recalibration import request_recalibration
 from triage.models import Rule
 

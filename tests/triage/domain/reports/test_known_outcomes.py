@@ -12,14 +12,14 @@ from detection.evaluation.precision import Tally
 from tests.support.factories import api_for
 from tests.support.labelled_dataset import as_file, load
 from tests.support.labelled_payments import payments
+from triage.domain.deciding.flags import flag_row
+from triage.domain.deciding.verdicts import record_verdict, record_verdicts
 from triage.domain.outcomes.imports import import_outcomes
 from triage.domain.queues.today import refill_queue
 from triage.domain.reports.advice import Action, capacity_advice, threshold_advice
 from triage.domain.reports.drift import notices_of
 from triage.domain.reports.report import Report
 from triage.domain.review.claims import claim_next
-from triage.domain.review.flags import flag_row
-from triage.domain.review.verdicts import record_verdict, record_verdicts
 from triage.domain.storage.rows import read_rows
 from triage.domain.threshold.calibrations import policy_of
 from triage.domain.threshold.recalibration import apply_line, preview

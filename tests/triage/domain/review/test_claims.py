@@ -7,9 +7,9 @@ from django.utils import timezone
 from detection.errors import InputError
 from tests.support.factories import make_alert, make_user
 from triage.domain.accounts.members import remove_member
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.errors import Conflict
 from triage.domain.review.claims import assign, claim, claim_next, hand_back, snooze
-from triage.domain.review.verdicts import record_verdict
 
 
 @pytest.fixture

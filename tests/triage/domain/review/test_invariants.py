@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.django import TestCase
 
 from tests.support.factories import make_alert, make_queue, make_user
+from triage.domain.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.errors import Conflict
 from triage.domain.review.claims import claim, claim_next, hand_back, snooze
-from triage.domain.review.verdicts import record_verdict, undo_verdict
 from triage.models import Dataset
 
 CAPACITY = 4

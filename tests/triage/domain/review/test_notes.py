@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tests.support.factories import api_for, make_alert, make_queue
+from triage.domain.deciding.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
 from triage.domain.review.claims import claim_next, hand_back, snooze
 from triage.domain.review.notes import Words, entries_on
-from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
 from triage.domain.review.versions import Version
 
 

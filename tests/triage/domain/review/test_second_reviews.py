@@ -5,10 +5,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tests.support.factories import api_for, make_alert, make_user
+from triage.domain.deciding.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
 from triage.domain.errors import Conflict
 from triage.domain.review.claims import claim_next
 from triage.domain.review.second_reviews import agreement, disagreements
-from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
 from triage.domain.scoring.feedback import gather_feedback
 
 

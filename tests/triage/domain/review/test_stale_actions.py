@@ -3,9 +3,9 @@ import pytest
 from tests.support.factories import api_for, make_alert, make_user
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding.verdicts import record_verdict, record_verdicts, undo_verdict
 from triage.domain.errors import Conflict
 from triage.domain.review.claims import assign, claim, claim_next, hand_back
-from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict
 from triage.domain.review.versions import Version
 
 

@@ -13,9 +13,9 @@ from detection.tables.outcomes import label_outcomes
 from detection.tables.roles import Roles
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.queues.today import refill_queue
 from triage.domain.review.claims import claim_next, snooze
-from triage.domain.review.verdicts import record_verdict
 
 
 @pytest.fixture(params=["whole", "thinned"])

@@ -21,9 +21,9 @@ from detection.tables.table import ColumnType
 from tests.support.factories import make_user
 from tests.support.feeds import payments
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.jobs.lifecycle import enqueue
 from triage.domain.review.claims import claim_next
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.scoring.feedback import gather_feedback
 from triage.domain.storage import segments
 from triage.domain.storage.rows import count_rows, fetch_rows, read_rows

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.factories import api_for, make_alert, make_queue, make_user
 from triage.domain.changes import record_change
-from triage.domain.review.verdicts import record_verdict
+from triage.domain.deciding.verdicts import record_verdict
 from triage.models import Verdict
 
 CELLS = {"=id": "007", "account": 1234567890123456789, "shop": "<b>Café</b>", "formula": "=1+1", "amount": -5}

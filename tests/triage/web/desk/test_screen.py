@@ -14,10 +14,10 @@ from detection.ranking.settings import RankingSettings
 from tests.support.factories import api_for, make_user
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding.flags import flag_row
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.review.claims import claim_next
-from triage.domain.review.flags import flag_row
 from triage.domain.review.similar import similar_alerts
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, Segment, Verdict
 from triage.models.calibrations import CalibrationQuerySet

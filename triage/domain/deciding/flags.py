@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from detection.errors import InputError
+from triage.domain.deciding.recording import add_verdicts, free_slots
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
@@ -12,7 +13,6 @@ from triage.domain.queues.slots import alert_for_row
 from triage.domain.queues.today import open_queue
 from triage.domain.review.bulk import BulkResult
 from triage.domain.review.notes import Words
-from triage.domain.review.recording import add_verdicts, free_slots
 from triage.domain.review.standing import UNDER_REVIEW, standings_of
 from triage.domain.storage.rows import fetch_rows
 from triage.models import Alert, AlertSlot, Dataset, Decision, User, Verdict

@@ -8,7 +8,8 @@ from tests.support.factories import api_for
 from tests.support.feeds import payments
 from tests.support.uploads import counts, stored, stored_files
 from triage.domain.datasets.settings import update_dataset
-from triage.domain.review import claims, verdicts
+from triage.domain.deciding import verdicts
+from triage.domain.review import claims
 from triage.domain.schedule import tick
 from triage.domain.storage.rows import count_rows
 from triage.domain.uploads.rebuilding import rebuild

@@ -7,11 +7,11 @@ from detection.errors import InputError
 from detection.ranking.settings import RankingSettings
 from tests.support.feeds import payments, upload
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.deciding.flags import flag_row
+from triage.domain.deciding.verdicts import record_verdict
 from triage.domain.errors import Conflict
 from triage.domain.queues.today import refill_queue
 from triage.domain.review.claims import claim_next
-from triage.domain.review.flags import flag_row
-from triage.domain.review.verdicts import record_verdict
 from triage.domain.storage.rows import read_rows
 
 

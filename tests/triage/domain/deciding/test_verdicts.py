@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from detection.errors import InputError
 from tests.support.factories import make_alert, make_queue, make_user
+from triage.domain.deciding.verdicts import record_verdict, record_verdicts, undo_verdict
 from triage.domain.errors import Conflict
 from triage.domain.review.claims import claim_next
-from triage.domain.review.verdicts import record_verdict, record_verdicts, undo_verdict
 
 
 @pytest.fixture

@@ -10,15 +10,15 @@ import pandas as pd
 
 from triage.domain.browsing import ListedRow, list_rows
 from triage.domain.cases.contents import withdraw_related
+from triage.domain.deciding.flags import flag_rows
+from triage.domain.deciding.recording import reopen
 from triage.domain.entities.peers import personal_columns
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
 from triage.domain.review.bulk import BulkResult
 from triage.domain.review.claims import is_lead_of, reread
-from triage.domain.review.flags import flag_rows
 from triage.domain.review.precedents import cited_keys
-from triage.domain.review.recording import reopen
 from triage.domain.review.standing import standings_of
 from triage.domain.review.versions import Version, check_related
 from triage.domain.storage.rows import read_keys, recall_entity

@@ -8,10 +8,11 @@ from tests.support.factories import api_for
 from tests.support.traces import traces_of
 from tests.support.uploads import counts, stored
 from triage.domain.cases import attachments, comments, lifecycle
+from triage.domain.deciding import verdicts
+from triage.domain.erasure.erasures import request_erasure
 from triage.domain.errors import Conflict
-from triage.domain.privacy.erasures import request_erasure
 from triage.domain.queues import named_lists, rulebook
-from triage.domain.review import claims, verdicts
+from triage.domain.review import claims
 from triage.domain.storage.rows import count_rows
 from triage.domain.uploads.drafts import reopen_as_draft
 from triage.domain.uploads.rebuilding import rebuild

@@ -2,12 +2,12 @@ import pytest
 
 from triage.domain.cases.contents import add_rows, keys_in, keys_of_alerts
 from triage.domain.cases.lifecycle import open_case
+from triage.domain.deciding.flags import flag_rows
+from triage.domain.deciding.related import settle_related, take_back_related
+from triage.domain.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.errors import Conflict
 from triage.domain.queues.today import progress_of
 from triage.domain.review.claims import claim, claim_next
-from triage.domain.review.flags import flag_rows
-from triage.domain.review.related import settle_related, take_back_related
-from triage.domain.review.verdicts import record_verdict, undo_verdict
 from triage.domain.review.versions import Version
 from triage.domain.scoring.feedback import gather_feedback
 

@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from detection.errors import InputError
 from triage.domain.cases.contents import withdraw_related
+from triage.domain.deciding.recording import add_verdicts, reopen
 from triage.domain.errors import Conflict
 from triage.domain.locks import locked
 from triage.domain.permissions import Permission, require
 from triage.domain.review.bulk import BulkResult, find_many
 from triage.domain.review.claims import is_lead_of, lease, obstacle_to, reread
 from triage.domain.review.notes import Words, check_reason, standing_verdicts
-from triage.domain.review.recording import add_verdicts, reopen
 from triage.domain.review.versions import Version, already_decided, check_related
 from triage.models import DECIDED, Alert, AlertSlot, Dataset, Decision, User, Verdict
 from triage.models.alerts import BLIND_FOR
