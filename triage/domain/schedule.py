@@ -4,9 +4,9 @@ from datetime import datetime, time
 
 from django.db import transaction
 
+from triage.domain.announcements import announce_routine
 from triage.domain.erasure.retention import start_due_expiries
 from triage.domain.jobs.lifecycle import enqueue
-from triage.domain.outgoing.routine import announce_routine
 from triage.domain.queues.live_feeds import look_for_silence
 from triage.domain.queues.today import request_rerank
 from triage.domain.scoring.assessments import request_reassessment

@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 from tests.support.receivers import deliver
+from triage.domain.announcements import announce_routine
 from triage.domain.cases.comments import add_comment
 from triage.domain.cases.lifecycle import close_case, open_case, reopen_case, update_case
 from triage.domain.outgoing.contents import notification_of
-from triage.domain.outgoing.routine import announce_routine
 from triage.domain.outgoing.webhooks import add_webhook
 from triage.models import Delivery
 

@@ -4,7 +4,7 @@ import time_machine
 from django.utils.timezone import now
 
 from tests.support.factories import make_alert, make_queue
-from triage.domain.outgoing.routine import announce_routine
+from triage.domain.announcements import announce_routine
 from triage.models import Upload
 
 FRIDAY = datetime(2024, 3, 1, 9, tzinfo=UTC)
