@@ -59,7 +59,9 @@ def shortest(draws: Scores) -> Estimate:
 
 
 def share_of(parts: Scores, wholes: Scores) -> Estimate:
-    """Of paired draws. It leaves out the same tails as `shortest(wholes)`, so that the two agree."""
+    """Of paired draws. Its tails are those of `central(parts)` or `shortest(wholes)`, whichever is less sure."""
+    if parts.std() * wholes.mean() >= wholes.std() * parts.mean():
+        return central(np.minimum(parts / wholes, 1))
     falling = np.sort(np.minimum(parts / wholes, 1))[::-1]
     high, low = falling[_shortest_ends(np.sort(wholes))].tolist()
     return Estimate(float(np.median(falling)), low, high)

@@ -38,6 +38,14 @@ def test_a_wide_interval_has_no_point_estimate():
     assert 34 <= finds.low < finds.high
 
 
+@pytest.mark.parametrize("reviews", [50, 200])
+def test_where_the_incidents_are_counted_the_share_caught_is_the_finds_over_that_count(reviews):
+    outlook = plan_for(BEST_FIRST).outlook(reviews)
+    expected = outlook.finds.scaled(10 / 1400)
+
+    assert (outlook.share_caught.low, outlook.share_caught.high) == pytest.approx((expected.low, expected.high))
+
+
 def test_no_more_reviews_are_planned_than_there_are_rows():
     plan = plan_for(BEST_FIRST[:1, :50], rows_left=10, incidents_left=3)
 

@@ -58,7 +58,8 @@ def _comparison_advice(dataset: Dataset, comparison: Comparison) -> Advice:
     if winner.setup is None:
         return Advice("Run this comparison again to be able to use its winner.", Action.COMPARE)
     if is_in_use(dataset, winner.setup):
-        return Advice(f"Keep the ranking as it is: “{winner.name}” did best, and is in use.", Action.REVIEW)
+        text = f"Keep the ranking as it is: “{winner.name}” did best of all that the queue can run, and is in use."
+        return Advice(text, Action.REVIEW)
     if winner is not usual and winner.average_precision.value <= usual.average_precision.value:
         return Advice(f"Keep the ranking as it is: “{winner.name}” lost its lead on the test part.", Action.REVIEW)
     verb = {None: f"Use “{winner.name}”", Role.IGNORED: f"Drop the column “{winner.setup.column}”"}

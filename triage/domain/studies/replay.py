@@ -49,19 +49,19 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
     plan = ReplayPlan(capacity, study.days, dataset.eligible_days if roles.time else None, dataset.audit_share)
     gain = compare_strategies(recording, plan, usual_strategies(recording, dataset.ranking), progress)
 
+    played = outcomes[recording.positions[: recording.arrived_by(gain.days)]]
+    known = played[played != Outcome.UNKNOWN]
     notes = material.notes
-    if not data.known.all():
-        notes += (
-            f"Rows without a known outcome: {(~data.known).sum():,}. A review of one uses a slot, and is unsure.",
-        )
+    if unknown := len(played) - len(known):
+        notes += (f"Rows without a known outcome: {unknown:,}. A review of one uses a slot, and is unsure.",)
     if roles.series:
         notes += ("A run of labelled rows is one incident, so a second review inside it finds nothing.",)
-    if capacity * gain.days >= len(data):
+    if capacity * gain.days >= len(played):
         notes += ("There are as many review slots as rows, so the queues differ mostly in how soon they find.",)
     if roles.score or _beyond_the_command(dataset.ranking):
         notes += ("The command lacks some of this dataset's ranking settings, so its finds can differ.",)
     basis = Basis(
-        float(np.nanmean(data.labels)),
+        float(np.mean(known == Outcome.INCIDENT)) if len(known) else None,
         f"{capacity:,} reviews a day",
         Counting.RANGES if roles.series or dataset.ranking.group_by else Counting.POINTS,
     )

@@ -103,6 +103,13 @@ def test_a_replay_plays_three_queues_from_the_first_date(lead, dataset, run_jobs
     assert replay.queues[0].finds >= 4
 
 
+def test_a_replays_base_rate_is_that_of_the_days_that_it_played(lead, dataset, run_jobs, carry_out):
+    rows = payments(96).assign(time=pd.date_range("2024-03-01", periods=96, freq="h"), fraud=[1] * 12 + [0] * 84)
+    load(lead, dataset, run_jobs, rows)
+
+    assert findings_of(carry_out("replay", days=1, capacity=2)).basis.base_rate == 0.5
+
+
 def test_each_waiting_study_has_its_own_job_and_stays_until_it_ends(lead, dataset, run_jobs):
     load(lead, dataset, run_jobs, payments(60))
 
