@@ -97,3 +97,11 @@ def test_settled_rows_look_unreviewed_to_a_second_reviewer_but_keep_their_verdic
     assert settle_related(analyst, first, ring.keys(2, 3)).done == 2
     assert rows_as_seen() == before
     assert flag_rows(lead, ring.dataset, ring.keys(2, 3)).done == 0
+
+
+def test_a_served_alert_that_is_settled_gets_no_second_review_of_its_own(ring, confirmed, analyst, lead):
+    ring.change(second_review_share=1)
+    confirmed.dataset.refresh_from_db()
+    claim(analyst, ring.alert(2))
+    assert settle_related(analyst, confirmed, ring.keys(2)).done == 1
+    assert claim_next(lead, ring.dataset) is None
