@@ -210,6 +210,7 @@ SPECTACULAR_SETTINGS = {
         "CaseStatus": "triage.models.cases.CaseStatus",
         "ColumnRole": "detection.tables.roles.Role",
         "MemberRole": "triage.models.datasets.MemberRole",
+        "NotificationType": "triage.api.notifications.NOTIFICATION_TYPES",
         "RuleKind": "triage.models.rules.RuleKind",
         "StudyKind": "triage.models.studies.StudyKind",
     },

@@ -15,9 +15,11 @@ from triage.domain.outgoing.audiences import NOTIFICATIONS, notifications_for
 from triage.domain.outgoing.notifications import choose, send_test, subscribe, subscriptions_of, unsubscribe
 from triage.models import ApiToken, Subscription, TokenScope
 
+NOTIFICATION_TYPES = [type.value for type in NOTIFICATIONS]
+
 
 class ChoiceSerializer(serializers.Serializer):
-    events = serializers.ListField(child=serializers.ChoiceField([type.value for type in NOTIFICATIONS]))
+    events = serializers.ListField(child=serializers.ChoiceField(NOTIFICATION_TYPES))
     with_cells = serializers.BooleanField(default=False, help_text="Otherwise a message carries a link and no cells.")
 
 

@@ -20,12 +20,15 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 from detection.evaluation.basis import Basis
 from detection.evaluation.drift import Drift
 from detection.evaluation.intervals import Estimate
-from detection.evaluation.planner import MORE_REVIEWS
+from detection.evaluation.planner import MORE_REVIEWS, Outlook, Overflow
+from detection.evaluation.precision import Tally
 from triage.api.case_serializers import CaseFiguresSerializer
-from triage.domain.reports.advice import Action, overview_advice
-from triage.domain.reports.breakdown import Hidden
+from triage.domain.reports.advice import Action, Advice, overview_advice
+from triage.domain.reports.breakdown import Breakdown, Group, Hidden
+from triage.domain.reports.counts import Totals
+from triage.domain.reports.misses import KnownMiss
 from triage.domain.reports.period_rows import Disagreement
-from triage.domain.reports.report import DEFAULT_DAYS, MAX_K, Report
+from triage.domain.reports.report import DEFAULT_DAYS, MAX_K, Day, Report
 
 
 class PeriodSerializer(Serializer):
@@ -41,7 +44,7 @@ class EstimateSerializer(DataclassSerializer):
         dataclass = Estimate
 
 
-class TallySerializer(Serializer):
+class TallySerializer(DataclassSerializer):
     reviewed = IntegerField(help_text="Confirmed or rejected.")
     confirmed = IntegerField()
     precision = FloatField(source="precision.value", allow_null=True)
@@ -51,18 +54,27 @@ class TallySerializer(Serializer):
     unsure = IntegerField()
     unreviewed = IntegerField(help_text="Served, and without a verdict.")
 
+    class Meta:
+        dataclass = Tally
 
-class TotalsSerializer(Serializer):
+
+class TotalsSerializer(DataclassSerializer):
     tally = TallySerializer()
     amount_confirmed = FloatField()
     amount_a_review = FloatField(allow_null=True)
     seconds_a_review = FloatField(allow_null=True)
 
+    class Meta:
+        dataclass = Totals
+        exclude = ["seconds", "timed"]
 
-class DaySerializer(Serializer):
-    date = DateField()
+
+class DaySerializer(DataclassSerializer):
     all_alerts = TotalsSerializer()
     first_k = TallySerializer()
+
+    class Meta:
+        dataclass = Day
 
 
 class BasisSerializer(DataclassSerializer):
@@ -77,10 +89,12 @@ class IntervalSerializer(Serializer):
     high = FloatField()
 
 
-class AdviceSerializer(Serializer):
-    text = CharField()
+class AdviceSerializer(DataclassSerializer):
     action = CharField(help_text=", ".join(Action))
     value = JSONField(allow_null=True, help_text="The capacity, share, version or entrant that the action takes.")
+
+    class Meta:
+        dataclass = Advice
 
 
 class MissesSerializer(Serializer):
@@ -109,15 +123,16 @@ class OutcomeDisagreementSerializer(DataclassSerializer):
         ref_name = "OutcomeDisagreement"
 
 
-class KnownMissSerializer(Serializer):
-    upload = IntegerField()
-    row = IntegerField()
+class KnownMissSerializer(DataclassSerializer):
     place = IntegerField(allow_null=True, help_text="Its best in any of the period's rankings.")
-    date = DateField(allow_null=True)
     cells = DictField()
 
+    class Meta:
+        dataclass = KnownMiss
+        exclude = ["key"]
 
-class OutlookSerializer(Serializer):
+
+class OutlookSerializer(DataclassSerializer):
     reviews = IntegerField(help_text="A day, as are the finds, false alarms and value.")
     finds = FloatField(source="finds.value", allow_null=True, help_text="Null where the planner cannot tell.")
     finds_interval = IntervalSerializer(source="finds")
@@ -125,7 +140,9 @@ class OutlookSerializer(Serializer):
     precision = FloatField(source="precision.value", allow_null=True)
     value = FloatField(source="value.value", allow_null=True)
     share_caught = FloatField(source="share_caught.value", allow_null=True)
-    extrapolated = BooleanField()
+
+    class Meta:
+        dataclass = Outlook
 
 
 class PlanSerializer(Serializer):
@@ -137,13 +154,15 @@ class PlanSerializer(Serializer):
     outlooks = OutlookSerializer(many=True)
 
 
-class OverflowSerializer(Serializer):
+class OverflowSerializer(DataclassSerializer):
     above_threshold = IntegerField(help_text="In the period's last pool.")
     arriving = FloatField(help_text="New rows above the threshold on an average recent day.")
-    capacity = IntegerField()
     rows = IntegerField(help_text="Those above the threshold that do not fit.")
     refills = BooleanField(help_text="The line will be drawn lower as these rows are reviewed.")
     days_to_clear = IntegerField(allow_null=True, help_text="Null if it refills, or new rows fill the capacity.")
+
+    class Meta:
+        dataclass = Overflow
 
 
 class FiguresSerializer(Serializer):
@@ -173,9 +192,11 @@ class FiguresSerializer(Serializer):
         return AdviceSerializer(overview_advice(report)).data
 
 
-class GroupSerializer(Serializer):
-    name = CharField()
+class GroupSerializer(DataclassSerializer):
     totals = TotalsSerializer()
+
+    class Meta:
+        dataclass = Group
 
 
 class HiddenSerializer(DataclassSerializer):
@@ -183,11 +204,14 @@ class HiddenSerializer(DataclassSerializer):
         dataclass = Hidden
 
 
-class BreakdownSerializer(Serializer):
+class BreakdownSerializer(DataclassSerializer):
     by_detector = GroupSerializer(many=True)
     by_category = GroupSerializer(many=True)
     by_analyst = GroupSerializer(many=True)
     hidden_by_rules = HiddenSerializer(many=True)
+
+    class Meta:
+        dataclass = Breakdown
 
 
 class NoticeSerializer(Serializer):
