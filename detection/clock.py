@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Codes, Mask
+from detection.arrays import Codes, Mask, Scores
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
 REGULAR_SHARE = 0.8
@@ -39,8 +39,8 @@ class Clock:
         if not is_timed.any():
             return None
         filled = times if is_timed.all() else times.fillna(times.min())
-        seconds = seconds_of(filled)
-        return cls(seconds - seconds.min(), seconds_of(filled.dt.tz_localize(None)), is_timed)
+        seconds = whole_seconds(filled)
+        return cls(seconds - seconds.min(), whole_seconds(filled.dt.tz_localize(None)), is_timed)
 
     @cached_property
     def span(self) -> int:
@@ -71,10 +71,30 @@ class Clock:
         return {season: (codes + 1) * self.is_timed for season, codes in seasons.items()}
 
 
-def seconds_of(times: pd.Series) -> Codes:
+def whole_seconds(times: pd.Series) -> Codes:
     """Since 1970, and 0 for a blank."""
     ticks = times.array.asi8 * times.notna().to_numpy()
     return ticks // (np.timedelta64(1, "s") // np.timedelta64(1, times.dt.unit))
+
+
+def exact_seconds(times: pd.Series) -> Scores:
+    """Since 1970, and NaN for a blank. Times without a zone count as they read."""
+    return ((times - pd.Timestamp(0, tz=times.dt.tz)) / pd.Timedelta(seconds=1)).to_numpy(np.float64)
+
+
+def local_seconds(times: pd.Series) -> Scores:
+    """Since 1970 on the local clock, and NaN for a blank."""
+    return exact_seconds(times.dt.tz_localize(None))
+
+
+def local_dates(times: pd.Series) -> pd.Series:
+    """Each time's date on the local clock, as a midnight without a zone."""
+    return times.dt.tz_localize(None).dt.normalize()
+
+
+def local_days(times: pd.Series) -> Codes:
+    """Each time's local date in days since 1970, and 0 for a blank."""
+    return whole_seconds(times.dt.tz_localize(None)) // DAY
 
 
 def are_regular(steps: np.ndarray) -> bool:

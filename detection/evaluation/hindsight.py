@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from detection.clock import local_dates
 from detection.evaluation.labelled import LabelledRows
 from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Scorecard
 from detection.ranking.assessment import assess
@@ -42,7 +43,7 @@ def judge_in_hindsight(
     """By default the operating point is as many rows as the capacity covers on the dates that have labels."""
     data, notes = data.at_most(MAX_ROWS, MAX_CELLS, settings.seed)
     roles = data.roles
-    days = max(data.rows[roles.time][data.known].dt.tz_localize(None).dt.normalize().nunique(), 1) if roles.time else 1
+    days = max(local_dates(data.rows[roles.time][data.known]).nunique(), 1) if roles.time else 1
     ks = list(dict.fromkeys([k or max(capacity * days, 1), *USUAL_KS]))
     assessment = assess(data.rows, None, roles, settings, progress=progress)
     scores = row_scores(assessment, Feedback.none(), settings, data.keys)

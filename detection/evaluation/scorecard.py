@@ -19,6 +19,7 @@ from detection.evaluation.curves import (
     recall_at_false_positive_rate,
 )
 from detection.evaluation.ranges import POINT_ADJUSTED_WARNING, RangeFigures, range_figures
+from detection.wording import counted
 
 Labels = NDArray[np.floating]
 """1 for an incident, 0 for a normal row and NaN where the outcome is unknown."""
@@ -128,16 +129,12 @@ def _notes(card: Scorecard) -> Iterator[str]:
         yield "Every labelled row is an incident, so the false-positive rate and ROC AUC are unknown."
     for blank, count in {"label": card.blank_labels, "score": card.blank_scores}.items():
         if count:
-            yield f"Left out for a blank {blank}: {_rows(count)}."
+            yield f"Left out for a blank {blank}: {counted(count, 'row')}."
     for top in card.at_k:
         if top.rows < top.k:
-            yield f"k = {top.k:,} is beyond the {_rows(top.rows)} judged, so its figures cover only those."
+            yield f"k = {top.k:,} is beyond the {counted(top.rows, 'row')} judged, so its figures cover only those."
     point = card.operating_point
     if point.k and point.flagged > point.k:
-        yield f"Scores tie at place {point.k:,}, so the confusion matrix flags {_rows(point.flagged)}."
+        yield f"Scores tie at place {point.k:,}, so the confusion matrix flags {counted(point.flagged, 'row')}."
     if card.ranges:
         yield POINT_ADJUSTED_WARNING
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"

@@ -17,7 +17,6 @@ from detection.ranking.settings import RankingSettings
 from detection.signals.known_rows import RowSource
 from detection.tables.roles import Roles
 
-_TABLES = ("rows", "features", "views", "details")
 _OUT_OF_LINE = 2**62
 """A row that is history has no place in the line. It stands before all that do, by this much less than its key."""
 
@@ -28,18 +27,20 @@ class Lineup:
     def __init__(self, blocks: Sequence[Assessment]) -> None:
         keys = np.concatenate([keys_of(block) for block in blocks])
         latest = np.arange(len(keys))[last_of_each(keys)]
-        counts = np.zeros(len(keys), bool)
-        counts[latest] = True
+        is_latest = np.zeros(len(keys), bool)
+        is_latest[latest] = True
 
         self.roles = blocks[-1].roles
         self.keys: Keys = keys[latest]
         """Rising."""
-        self._places = (counts.cumsum() - 1)[latest]
-        self._keys_by_place = keys[counts]
+        self._places = (is_latest.cumsum() - 1)[latest]
+        self._keys_by_place = keys[is_latest]
         numbered, start = [], 0
-        for block, mask in zip(blocks, np.split(counts, np.cumsum([len(b.rows) for b in blocks])), strict=False):
+        block_ends = np.cumsum([len(block.rows) for block in blocks])
+        for block, mask in zip(blocks, np.split(is_latest, block_ends[:-1]), strict=True):
             kept = block if mask.all() else block.take(block.keys[mask])
-            numbered.append(_indexed(kept, pd.RangeIndex(start, start := start + len(kept.rows))))
+            numbered.append(_indexed(kept, pd.RangeIndex(start, start + len(kept.rows))))
+            start += len(kept.rows)
         self.blocks, self._blocks = numbered, AssessedBlocks(numbered)
 
     def gather(self, values_of: Callable[[Assessment], np.ndarray]) -> np.ndarray:
@@ -119,4 +120,4 @@ class Lineup:
 
 def _indexed(block: Assessment, index: pd.Index, order: Keys | slice = slice(None)) -> Assessment:
     index = index.rename(block.rows.index.name)
-    return replace(block, **{name: getattr(block, name).set_axis(index).iloc[order] for name in _TABLES})
+    return block.map_tables(lambda table: table.set_axis(index).iloc[order])

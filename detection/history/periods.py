@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys
-from detection.clock import DAY, seconds_of
+from detection.clock import local_days
 from detection.tables.roles import Roles
 
 UNDATED = 2**24
@@ -20,7 +20,7 @@ MONTH_ROWS = 100
 
 
 def periods_of(times: pd.Series) -> Keys:
-    days = seconds_of(times.dt.tz_localize(None)) // DAY
+    days = local_days(times)
     days[times.isna()] = UNDATED
     return days
 

@@ -64,7 +64,10 @@ class Assessment:
         return self if len(positions) == len(self.rows) else self._at(positions)
 
     def _at(self, positions: Keys | slice) -> "Assessment":
-        return replace(self, **{name: getattr(self, name).iloc[positions] for name in _TABLES})
+        return self.map_tables(lambda table: table.iloc[positions])
+
+    def map_tables(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Assessment":
+        return replace(self, **{name: change(getattr(self, name)) for name in _TABLES})
 
     @staticmethod
     def combine(parts: Sequence["Assessment"]) -> "Assessment":

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from detection.arrays import Keys
+from detection.clock import local_dates
 from detection.errors import InputError
 from detection.ranking.audit import DEFAULT_SHARE, audits_due
 from detection.ranking.picks import Feedback, Origin, Pick, Slot
@@ -63,7 +64,7 @@ def arrivals_by_date(values: pa.Table, roles: Roles) -> NDArray[np.int64] | None
     if not roles.time:
         return None
     times = to_frame(values, Roles(roles.time, timezone=roles.timezone), np.arange(len(values)))[roles.time]
-    return pd.factorize(times.dt.tz_localize(None).dt.normalize(), sort=True)[0].clip(min=0) + 1
+    return pd.factorize(local_dates(times), sort=True)[0].clip(min=0) + 1
 
 
 @dataclass(frozen=True)

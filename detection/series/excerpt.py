@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Scores
+from detection.clock import exact_seconds, local_seconds
 from detection.series.counters import rates
-from detection.series.timeline import seconds_of
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Excerpt:
 
     @cached_property
     def seconds(self) -> Scores:
-        return seconds_of(self.times)
+        return exact_seconds(self.times)
 
     @cached_property
     def local(self) -> Scores:
-        return seconds_of(self.times.dt.tz_localize(None))
+        return local_seconds(self.times)
 
     def values(self, column: str, *, is_counter: bool = False) -> Scores:
         """NaN for a blank. Of a counter, its increase in each step."""

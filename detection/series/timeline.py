@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from detection.arrays import Keys, Mask, Scores
+from detection.clock import exact_seconds, local_seconds
 from detection.stacking import stack
 from detection.tables.roles import Roles
 
@@ -26,11 +27,6 @@ def series_numbers(frame: pd.DataFrame, roles: Roles) -> Places:
     if not (roles.series and roles.entities):
         return np.zeros(len(frame), np.intp)
     return frame.groupby(list(roles.entities), observed=True, dropna=False, sort=False).ngroup().to_numpy(np.intp)
-
-
-def seconds_of(times: pd.Series) -> Scores:
-    """Seconds since 1970, NaN for a blank. Times without a zone count as they read."""
-    return ((times - pd.Timestamp(0, tz=times.dt.tz)) / pd.Timedelta(seconds=1)).to_numpy(np.float64)
 
 
 @dataclass(frozen=True)
@@ -59,7 +55,7 @@ class Timeline:
         assert roles.time
         frame = stack([history, rows] if normal is None else [normal, history, rows])
         frame = frame[~frame.index.duplicated(keep="last") & frame[roles.time].notna()].sort_index()
-        series, seconds = series_numbers(frame, roles), seconds_of(frame[roles.time])
+        series, seconds = series_numbers(frame, roles), exact_seconds(frame[roles.time])
         order = np.lexsort((seconds, series))
         order = order[np.isin(series[order], series[frame.index.isin(rows.index)])]
         frame, series = frame.iloc[order], pd.factorize(series[order])[0]
@@ -68,7 +64,7 @@ class Timeline:
             is_reference &= frame.index.isin(normal.index)
         # A series with no reference of its own is compared with itself.
         is_reference |= np.bincount(series, is_reference)[series] == 0
-        local = seconds_of(frame[roles.time].dt.tz_localize(None))
+        local = local_seconds(frame[roles.time])
         return cls(frame, series, seconds[order], local, is_reference, normal is not None)
 
     def __len__(self) -> int:

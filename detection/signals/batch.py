@@ -10,7 +10,7 @@ import pandas as pd
 from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
 from detection.bands import top_band_starts
-from detection.clock import HOUR, Clock, seconds_of
+from detection.clock import HOUR, Clock, whole_seconds
 from detection.signals.mild_levels import with_mild_levels_as_one
 from detection.signals.settings import SignalSettings
 from detection.signals.surprise import surprise
@@ -141,7 +141,7 @@ def _repeat_an_event(rows: pd.DataFrame, roles: Roles) -> Mask:
         return np.zeros(len(rows), bool)
     return (
         rows[list(roles.ranked_columns)]
-        .assign(**{roles.time: seconds_of(rows[roles.time]) // HOUR})
+        .assign(**{roles.time: whole_seconds(rows[roles.time]) // HOUR})
         .duplicated()
         .to_numpy()
     )

@@ -1,12 +1,10 @@
 """The daily work. The scheduler asks every minute, so each dataset's day begins in its own time zone."""
 
-from datetime import datetime, time
-
 from django.db import transaction
 
 from triage.domain.announcements import announce_routine
 from triage.domain.erasure.retention import start_due_expiries
-from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.jobs.lifecycle import enqueue, was_enqueued_today
 from triage.domain.queues.live_feeds import look_for_silence
 from triage.domain.queues.today import request_rerank
 from triage.domain.scoring.assessments import request_reassessment
@@ -21,8 +19,7 @@ def tick() -> None:
     start_due_expiries()
     datasets = Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset"))
     for dataset in datasets:
-        midnight = datetime.combine(dataset.today, time(), dataset.zone)
-        if not dataset.jobs.filter(kind="recalibrate_daily", created_at__gte=midnight).exists():
+        if not was_enqueued_today("recalibrate_daily", dataset):
             with transaction.atomic():
                 request_rerank(dataset)  # So that a long reassessment does not keep the queue waiting.
                 request_reassessment(dataset)  # It shifts the scores, so the line is drawn after it.

@@ -1,7 +1,7 @@
 """A feed of rows, its team, and the record of changes to its settings."""
 
 from dataclasses import asdict, replace
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
@@ -126,6 +126,13 @@ class Dataset(Rota):
     def today(self) -> date:
         """It never goes back, even in a new zone where it is still yesterday."""
         return max(localdate(timezone=self.zone), self.earliest_today or date.min)
+
+    def start_of(self, day: date) -> datetime:
+        return datetime.combine(day, time.min, self.zone)
+
+    def end_of(self, day: date) -> datetime:
+        """The local date's last instant."""
+        return datetime.combine(day, time.max, self.zone)
 
     @property
     def stray_gap(self) -> timedelta:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys, Mask, Matrix, Scores, codes_of
-from detection.clock import DAY, seconds_of
+from detection.clock import DAY, whole_seconds
 from detection.signals.signal import SignalKind
 
 CONFIRMED = SignalKind("confirmed before")
@@ -25,7 +25,7 @@ def verdict_shares(
     could work out its own.
     """
     codes = codes_of(labels)
-    moments = np.zeros(len(labels)) if times is None else seconds_of(times) / (tuning.encoding.fading_days * DAY)
+    moments = np.zeros(len(labels)) if times is None else whole_seconds(times) / (tuning.encoding.fading_days * DAY)
     own_codes, own_moments = codes[judged], moments[judged]
     latest = np.full(codes.max() + 1, own_moments.min())
     np.maximum.at(latest, own_codes, own_moments)

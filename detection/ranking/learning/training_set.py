@@ -8,7 +8,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys, Mask, Matrix, Scores
-from detection.clock import DAY, seconds_of
+from detection.clock import DAY, whole_seconds
 from detection.ranking.learning.encoding import Encoding
 from detection.ranking.picks import Feedback
 
@@ -34,7 +34,7 @@ class TrainingSet:
     @classmethod
     def of(cls, encoding: Encoding, judged: Keys, feedback: Feedback, times: pd.Series | None, sample: Keys) -> Self:
         tuned, confirmed = tuning.learner, feedback.confirmed
-        seconds = np.zeros(len(judged)) if times is None else seconds_of(times)[judged]
+        seconds = np.zeros(len(judged)) if times is None else whole_seconds(times)[judged]
         by_age = np.argsort(seconds, kind="stable")
         newest = [by_age[side[by_age]][-tuned.remembered :] for side in (confirmed, ~confirmed)]
         kept = np.sort(np.concatenate(newest))

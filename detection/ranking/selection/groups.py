@@ -7,7 +7,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes, Keys, Scores, codes_of
-from detection.clock import DAY, seconds_of
+from detection.clock import local_days
 from detection.ranking.assessment import Assessment
 from detection.signals.signal import RUN, TEXT_IDENTITY, Signal
 
@@ -20,7 +20,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 def group_numbers(assessment: Assessment, group_by: str | None) -> Codes:
     """For each assessed row, a number that the rows of its group share. Groups never span two local dates."""
     roles, rows = assessment.roles, assessment.rows
-    dates = [seconds_of(rows[roles.time].dt.tz_localize(None)) // DAY] if roles.time else []
+    dates = [local_days(rows[roles.time])] if roles.time else []
     if group_by in roles.entities:
         codes = codes_of(rows[group_by])
         return np.where(codes > 0, hashed([codes, *dates], len(rows)), ALONE)

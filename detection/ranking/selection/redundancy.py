@@ -4,7 +4,7 @@ import numpy as np
 
 from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Matrix, Scores, codes_of
-from detection.clock import HOUR, seconds_of
+from detection.clock import HOUR, whole_seconds
 from detection.ranking.assessment import Assessment
 from detection.ranking.selection.groups import hashed, text_identities
 from detection.signals.signal import RUN
@@ -20,7 +20,7 @@ class Redundancy:
     def __init__(self, assessment: Assessment, rows: Keys, points: Matrix, judged: Keys, typical: float) -> None:
         roles, cells = assessment.roles, assessment.rows.iloc[rows]
         self._points, self._typical_distance = points, typical
-        self._seconds = seconds_of(cells[roles.time]) if roles.time else None
+        self._seconds = whole_seconds(cells[roles.time]) if roles.time else None
         self._entities = np.reshape([codes_of(cells[name]) for name in roles.entities], (-1, len(rows)))
         self._categories = _categories(assessment, rows)
         # A run is one alert already, and a success that follows it is another story.

@@ -8,13 +8,14 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys, Scores, among, chance
+from detection.clock import exact_seconds
 from detection.ranking.learning.series import composition, learned_lift
 from detection.ranking.picks import Pick, Slot
 from detection.ranking.selection.episode_parts import Part, Parts
 from detection.ranking.selection.episodes import Episodes, join_episodes, number_episodes, unmuted, unsettled
 from detection.ranking.selection.pool import Pool, RankingContext
 from detection.ranking.selection.silences import in_maintenance
-from detection.series.timeline import Places, seconds_of, series_numbers
+from detection.series.timeline import Places, series_numbers
 from detection.series.views import SILENCE, VIEWS, ViewKind
 from detection.signals.series.describe import view_signal
 
@@ -33,7 +34,7 @@ class SeriesPool(Pool):
         self.confirmed, rejected = judged[context.feedback.confirmed], judged[~context.feedback.confirmed]
         self._involved = np.flatnonzero(is_involved)
         self.assessment = about = whole.take(whole.keys[is_involved])
-        series, seconds = series_numbers(whole.rows, whole.roles), seconds_of(whole.rows[whole.roles.time])
+        series, seconds = series_numbers(whole.rows, whole.roles), exact_seconds(whole.rows[whole.roles.time])
         self._parts = Parts(whole, series, seconds, whole.positions(state.watchlist))
         self._series, self._seconds = series[is_involved], np.nan_to_num(seconds[is_involved])
         # Counting from the day's number lets a queue of a few slots explore on some days.

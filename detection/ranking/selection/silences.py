@@ -13,6 +13,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys, Mask, Scores, among
+from detection.clock import exact_seconds, local_seconds
 from detection.glossary import Glossary
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
@@ -23,7 +24,7 @@ from detection.reasons import EpisodeKind, Reason
 from detection.series.pauses import Schedule
 from detection.series.silence import find_stoppages, missed_between, silence_size
 from detection.series.tally import weighted_strength
-from detection.series.timeline import Places, seconds_of, series_numbers
+from detection.series.timeline import Places, series_numbers
 from detection.series.views import SILENCE
 from detection.signals.families import stoppages
 from detection.signals.series.silences import missed_events, missed_readings, together
@@ -74,7 +75,7 @@ def _ended_stoppages(blocks: AssessedBlocks, served: Keys, settings: RankingSett
     if not is_end.any():
         return
     ends, time = blocks.take(blocks.keys[is_end]), str(blocks.roles.time)
-    told, glossary = np.floor(seconds_of(blocks.take(served).rows[time])), settings.glossary(blocks.roles)
+    told, glossary = np.floor(exact_seconds(blocks.take(served).rows[time])), settings.glossary(blocks.roles)
     facts = (ends.detail(signal) for signal in (stoppages.STRENGTH, stoppages.SECONDS, stoppages.USUAL_ROWS))
     for (key, end), strength, seconds, usual_rows in zip(ends.rows[time].items(), *facts, strict=True):
         start = (end - timedelta(seconds=seconds)).floor("s", ambiguous=bool(end.dst()))
@@ -89,7 +90,7 @@ def _lasting_stoppage(
     if state.now is None:
         return
     time, now = str(blocks.roles.time), pd.Timestamp(state.now).tz_convert(blocks.roles.timezone)
-    local = blocks.gather(lambda batch: seconds_of(batch.rows[time].dt.tz_localize(None)))
+    local = blocks.gather(lambda batch: local_seconds(batch.rows[time]))
     # Of older rows only the judged ones are here, which would make the past look quiet.
     earliest = np.fmin.reduce(local[among(blocks.keys, eligible)], initial=np.inf)
     until, glossary = now.tz_localize(None).timestamp(), settings.glossary(blocks.roles)
@@ -121,7 +122,7 @@ def _job_of(rows: Assessment, key: int, glossary: Glossary) -> str:
 def _silent_series(assessment: Assessment, is_open: Mask, settings: RankingSettings, state: QueueState) -> list[Pick]:
     """Series that stopped together are one alert."""
     times = assessment.rows[assessment.roles.time]
-    series, seconds = series_numbers(assessment.rows, assessment.roles), seconds_of(times)
+    series, seconds = series_numbers(assessment.rows, assessment.roles), exact_seconds(times)
     timed = np.flatnonzero(np.isfinite(seconds))[::-1]
     lasts = pd.Series(seconds[timed], timed).groupby(series[timed]).idxmax().to_numpy()
     lasts = lasts[assessment.detail("step")[lasts] > 0]
@@ -163,7 +164,7 @@ def _was_left_behind(series: Places, seconds: Scores, lasts: Places, steps: Scor
 
 
 def _missed_since(times: pd.Series, series: Places, lasts: Places, steps: Scores, now: pd.Timestamp) -> Scores:
-    local = seconds_of(times.dt.tz_localize(None))
+    local = local_seconds(times)
     own = np.isin(series, series[lasts]) & np.isfinite(local)
     stops = np.full(len(lasts), now.tz_localize(None).timestamp())
     return missed_between(Schedule(series[own], local[own]), series[lasts], local[lasts], stops, steps)

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys
-from detection.clock import DAY, HOUR
+from detection.clock import DAY, HOUR, local_seconds
 from detection.detectors.base import NotApplicable
 from detection.reasons import Reason
 from detection.series.seasons import Cycle
-from detection.series.timeline import seconds_of
 from detection.signals.series.chosen import surprise_of
 from detection.signals.series.describe import EXPECTED, describe_series
 from detection.signals.settings import SignalSettings
@@ -96,7 +95,7 @@ def _with_figures(signals: Signals, measures: pd.DataFrame, period: float) -> Si
 
 def _volume(rows: pd.DataFrame, history: pd.DataFrame, time: str, settings: SignalSettings) -> Signals:
     """Signals for the series of counts by local period, handed down to each period's rows."""
-    seconds = seconds_of(stack([history[[time]], rows[[time]]])[time].dt.tz_localize(None))
+    seconds = local_seconds(stack([history[[time]], rows[[time]]])[time])
     span, most = np.nanmax(seconds) - np.nanmin(seconds), max(len(seconds) / ROWS_PER_PERIOD, PERIODS)
     period = next((size for size in (60, HOUR, DAY) if span / size <= most), DAY * np.ceil(span / most / DAY))
     first, is_timed = np.nanmin(seconds) // period, ~np.isnan(seconds)

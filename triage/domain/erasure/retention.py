@@ -1,7 +1,7 @@
 """Lets rows and their files go once a dataset's retention period has passed. What figures count stays."""
 
 from dataclasses import asdict
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 from django.db.models import Max, Q
@@ -11,7 +11,7 @@ from detection.arrays import Keys, among
 from detection.reasons import Reason
 from triage.domain.audit import audit
 from triage.domain.erasure.erased_files import replace_file
-from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.jobs.lifecycle import enqueue, was_enqueued_today
 from triage.domain.locks import locked
 from triage.domain.queues.today import assess_and_rank
 from triage.domain.scoring.feedback import known_outcomes
@@ -26,8 +26,7 @@ Log = Segment.Log
 
 def start_due_expiries() -> None:
     for dataset in Dataset.objects.filter(retention_days__isnull=False):
-        midnight = datetime.combine(dataset.today, time(), dataset.zone)
-        if not dataset.jobs.filter(kind="expire", created_at__gte=midnight).exists():
+        if not was_enqueued_today("expire", dataset):
             enqueue("expire", dataset)
 
 

@@ -23,6 +23,10 @@ class JobStopped(BaseException):
     """The job was cancelled, or handed to another worker. Not an `Exception`, so that no handler swallows it."""
 
 
+def was_enqueued_today(kind: str, dataset: Dataset) -> bool:
+    return dataset.jobs.filter(kind=kind, created_at__gte=dataset.start_of(dataset.today)).exists()
+
+
 def lane_for(file_bytes: int) -> Lane:
     return Lane.QUICK if file_bytes <= QUICK_FILE_BYTES else Lane.LONG
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 
 import pandas as pd
@@ -121,7 +121,7 @@ class LedgerPeriod:
     def _midnight(self, day: date | None, days_later: int) -> datetime | None:
         if day is None or not 1 < day.year < date.max.year:
             return None
-        return datetime.combine(day + timedelta(days=days_later), time(), self.dataset.zone)
+        return self.dataset.start_of(day + timedelta(days=days_later))
 
 
 def _alert_on(finding: LedgerFinding, alerts: dict[int, Alert]) -> Alert | None:

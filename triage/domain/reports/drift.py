@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, timedelta
 
 import numpy as np
 import pandas as pd
@@ -129,8 +129,8 @@ def _moved_columns(dataset: Dataset, recent: pd.DataFrame, first: Upload) -> lis
 def _stale_reference(dataset: Dataset, recent: pd.DataFrame, first: Upload) -> Notice | None:
     roles, start, end = dataset.roles, dataset.normal_from, dataset.normal_until
     if roles.time and (start or end):
-        since = datetime.combine(start, time(), dataset.zone) if start else None
-        until = datetime.combine(end, time.max, dataset.zone) if end else None
+        since = dataset.start_of(start) if start else None
+        until = dataset.end_of(end) if end else None
         normal = _frame(dataset, _some_of(read_span(dataset, since, until, []).keys, _sample_size(dataset)))
     else:
         marked = dataset.uploads.live().filter(known_normal=True, pk__lt=first.pk, new_rows__gt=0)

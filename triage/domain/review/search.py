@@ -1,7 +1,7 @@
 """Finding alerts, verdicts and changes. Nothing here shows anyone a verdict that they are to review blind."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime
 
 from django.db.models import F, Q, QuerySet, TextChoices
 from django.utils import timezone
@@ -111,7 +111,7 @@ def _saying(needle: Needle, entries: QuerySet[Verdict] | QuerySet[Note]) -> dict
 def local_period(dataset: Dataset, since: date | None, until: date | None) -> tuple[datetime, datetime]:
     """The first and last instant of these local dates. None leaves that end open."""
     first, last = (min(max(day, FIRST_DATE), LAST_DATE) for day in (since or FIRST_DATE, until or LAST_DATE))
-    return datetime.combine(first, time.min, dataset.zone), datetime.combine(last, time.max, dataset.zone)
+    return dataset.start_of(first), dataset.end_of(last)
 
 
 def _by_and_when(search: Search, dataset: Dataset) -> Q:

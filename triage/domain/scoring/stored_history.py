@@ -1,7 +1,7 @@
 """A dataset's stored rows, as the source that assessments read their rows and their history from."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -87,7 +87,7 @@ class StoredHistory:
         """None for a period beyond the calendar, which leaves that end of a span open."""
         if not (date.min - EPOCH).days + 1 < period < (date.max - EPOCH).days:
             return None
-        return datetime.combine(EPOCH + timedelta(days=period), time(), self._dataset.zone)
+        return self._dataset.start_of(EPOCH + timedelta(days=period))
 
     def _periods_of(self, stored: StoredRows) -> Keys:
         if not self.roles.time:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from detection.arrays import among
+from detection.clock import local_dates
 from detection.errors import InputError
 from detection.evaluation.labelled import LabelledRows
 from detection.tables.frames import to_frame
@@ -90,7 +91,7 @@ def _settled(outline: LabelledRows, dataset: Dataset) -> tuple[LabelledRows, tup
 
 
 def _newest_dates(outline: LabelledRows, count: int) -> tuple[LabelledRows, tuple[str, ...]]:
-    dates = outline.rows[outline.roles.time].dt.tz_localize(None).dt.normalize()
+    dates = local_dates(outline.rows[outline.roles.time])
     if dates.nunique() <= count:
         return outline, ()
     newest = dates[dates <= dates[outline.known].max()].drop_duplicates().nlargest(count)
