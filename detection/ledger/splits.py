@@ -58,7 +58,8 @@ def _splits(ledger: Ledger, limit: float, known: set[float]) -> Iterator[tuple[f
             expected = rates[ledger.payees[run[0]]] * (np.ptp(ledger.days[run]) + 1)
             surprise = lgamma(len(run)) - (len(run) - 1) * np.log(expected)
             # The closer they all come to the limit, the less is it chance.
-            surprise -= (len(run) - 1) * np.log(max((limit - amounts.min()) / (limit - share * limit), 0.1))
+            band_used = (limit - amounts.min()) / (limit - share * limit)
+            surprise -= (len(run) - 1) * np.log(max(band_used, 0.1))
             surprise += settings.likely_bonus * (limit in known)
             if surprise >= settings.least_split_surprise:
                 yield min(float(surprise), ledger.rarity(1) + settings.certain_bonus), limit, run

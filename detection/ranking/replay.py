@@ -127,7 +127,8 @@ def play(
                 if roles_from or day == days or arrived == len(outcomes):
                     raise
                 continue  # The first rows give nothing to rank by, and later ones may.
-        backlog = plan.backlog if plan.backlog is not None else USUAL_BACKLOG if roles.time else days
+        usual_backlog = USUAL_BACKLOG if roles.time else days
+        backlog = usual_backlog if plan.backlog is None else plan.backlog
         expired = recording.arrived_by(day - backlog - 1)
         decided = np.flatnonzero(reviewed & (outcomes != Outcome.UNKNOWN))
         audited = sum(review.slot is Slot.AUDIT for review in reviews)

@@ -88,7 +88,8 @@ class Findings:
         fields, held = self._fields, self._fields["strength"]
         weakest = held.min(axis=0)
         # A further measure that is within its usual peak would never be named.
-        rows = np.flatnonzero((strengths > weakest) & ((sightings.ratios > 1) | (strengths > held.max(axis=0))))
+        would_be_named = (sightings.ratios > 1) | (strengths > held.max(axis=0))
+        rows = np.flatnonzero((strengths > weakest) & would_be_named)
         cells = (held[:, rows] == weakest[rows]).argmax(axis=0) * len(strengths) + rows
         views, places = sightings.views[rows], self._places[rows]
         found = {"strength": strengths[rows], "view": views, "ratio": sightings.ratios[rows]}

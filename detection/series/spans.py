@@ -30,7 +30,9 @@ def hull(*spans: range) -> range:
 
 def _run_around(place: int, holds: Mask) -> range:
     before, after = np.flatnonzero(~holds[:place]), np.flatnonzero(~holds[place + 1 :])
-    return range(before[-1] + 1 if len(before) else 0, place + 1 + after[0] if len(after) else len(holds))
+    start = before[-1] + 1 if len(before) else 0
+    stop = place + 1 + after[0] if len(after) else len(holds)
+    return range(start, stop)
 
 
 @np.errstate(all="ignore")  # Sums of enormous readings overflow.

@@ -152,7 +152,7 @@ class Timeline:
         return [by_series.quantile(share, "higher" if share < 0.5 else "lower").to_numpy() for share in shares]
 
     def smooth(self, values: Scores | Mask, width: int) -> Scores:
-        """The mean of the `width` readings around each. Past a series' ends they count as 0, which is no details."""
+        """The mean of the `width` readings around each. Past a series' ends they count as 0, which is no evidence."""
         if width == 1:
             return values.astype(np.float32, copy=False)
         sums, means = np.zeros(len(self) + 1), np.empty(len(self), np.float32)

@@ -17,7 +17,8 @@ def surprise(scores: Scores, reference: Scores) -> Scores:
     near = ordered[int(near_share * (len(ordered) - 1))]
     above = ordered[ordered > near + 1e-6 * abs(near)]
     # Where the bulk is all one score it shows no scale, and the step to the next score counts as 1 at most.
-    far = max(ordered[int(far_share * (len(ordered) - 1))], above.min(initial=near + max(1, 1e-3 * abs(near))))
+    next_score = above.min(initial=near + max(1, 1e-3 * abs(near)))
+    far = max(ordered[int(far_share * (len(ordered) - 1))], next_score)
     near_height = np.log(len(ordered) / (ordered >= near).sum())
     far_height = np.log(len(ordered) / max((ordered >= far).sum(), 0.5))
     slope = np.float32((far_height - near_height) / (far - near))

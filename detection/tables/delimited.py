@@ -66,8 +66,11 @@ def _likely_separator(head: str) -> str:
     if not alike:
         return _NO_SEPARATOR
     # Under a header of one cell, the separators are part of the values: 1,5 or "Smith, Ann".
-    lone = len(rows[0]) == 1 and (2 * alike < len(rows) - 10 or (width <= 3 and not find_header(rows, None).row))
-    return _NO_SEPARATOR if lone else separator
+    if len(rows[0]) == 1:
+        is_ragged = 2 * alike < len(rows) - 10
+        if is_ragged or (width <= 3 and not find_header(rows, None).row):
+            return _NO_SEPARATOR
+    return separator
 
 
 def split_head(head: str, separator: str) -> tuple[list[list[str]], list[int]]:

@@ -87,7 +87,8 @@ class _Body:
 
     def __init__(self, rows: list[list[str]]) -> None:
         self.width = common_width(rows)[0]
-        later = [row for row in rows[len(rows) // 2 :] if len(row) == self.width][-(30 if self.width < 500 else 5) :]
+        judged_rows = 30 if self.width < 500 else 5
+        later = [row for row in rows[len(rows) // 2 :] if len(row) == self.width][-judged_rows:]
         filled = [[cell for cell in column if cell.lower() not in MISSING] for column in zip(*later, strict=True)]
         self._used = sum(map(bool, filled))
         self._typed = [i for i, cells in enumerate(filled) if 2 * sum(map(_is_value, cells)) > len(cells)]
@@ -131,13 +132,16 @@ class _Body:
         cells = [row[i] if i < len(row) else "" for i in self._typed]
         return len(cells) > 1 and not any(_UNIT.fullmatch(cell) or cell.lower() in MISSING for cell in cells)
 
+    def _typed_cells(self, row: list[str]) -> list[str]:
+        return [row[i] for i in self._typed if i < len(row) and row[i]]
+
     def _value_share(self, row: list[str]) -> float:
-        cells = [row[i] for i in self._typed if i < len(row) and row[i]]
+        cells = self._typed_cells(row)
         return sum(map(_is_value, cells)) / max(len(cells), 1)
 
     def _counts_up(self, row: list[str]) -> bool:
         """Headers such as 0, 1, 2 or 2023, 2024."""
-        numbers = [int(row[i]) for i in self._typed if i < len(row) and row[i].isdecimal() and len(row[i]) < 5]
+        numbers = [int(cell) for cell in self._typed_cells(row) if cell.isdecimal() and len(cell) < 5]
         return len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from detection.tables.cells import filled_count, sample
 from detection.tables.names import ENTITY_WORDS, ID_WORDS, last_word, words
-from detection.tables.shapes import Profile
+from detection.tables.shapes import Profile, have_one_length
 
 INVOICE_WORDS = {"invoice", "inv", "bill", "rechnung", "rechnungsnummer", "facture", "factura", "fattura", "factuur"}
 DOCUMENT_WORDS = {"document", "doc", "reference", "ref", "voucher", "receipt", "beleg", "belegnummer", "belegnr"}
@@ -44,7 +44,7 @@ def holds_account_codes(profile: Profile) -> bool:
     some = sample(profile.column).to_numpy()
     if pa.types.is_boolean(profile.column.type) or not profile.is_whole or profile.distinct_share > 0.2:
         return False
-    return some.min() >= 100 and len(str(int(some.min()))) == len(str(int(some.max())))
+    return some.min() >= 100 and have_one_length(some)
 
 
 def _is_in_cents(profile: Profile) -> bool:

@@ -56,10 +56,16 @@ def is_running_number(name: str, column: pa.ChunkedArray) -> bool:
 def are_serial_numbers(profile: Profile) -> bool:
     """Long whole numbers of one length that come again and again, scattered over a wide range and seldom round."""
     some = sample(profile.column).to_numpy()
-    low, high = some.min(), some.max()
-    if low < 100_000 or len(str(int(low))) != len(str(int(high))) or np.mean(some % 2 == 0) > 0.8:
+    if some.min() < 100_000 or not have_one_length(some):
         return False
-    return 10 <= profile.distinct < (high - low) / 100 and profile.distinct_share < 0.5 and np.mean(some % 5 == 0) < 0.6
+    is_scattered = 10 <= profile.distinct < (some.max() - some.min()) / 100
+    is_seldom_round = np.mean(some % 2 == 0) <= 0.8 and np.mean(some % 5 == 0) < 0.6
+    return is_scattered and is_seldom_round and profile.distinct_share < 0.5
+
+
+def have_one_length(numbers: np.ndarray) -> bool:
+    """Whether these positive whole numbers all have as many digits."""
+    return len(str(int(numbers.min()))) == len(str(int(numbers.max())))
 
 
 def are_codes(profile: Profile) -> bool:
@@ -69,8 +75,9 @@ def are_codes(profile: Profile) -> bool:
         return False
     values = some.astype(np.int64)
     counts = np.bincount(values + 1, minlength=values.max() + 3)
-    # The lowest value of a count is often its commonest, and proves nothing.
-    is_peak = (counts[values + 1] > 3 * np.maximum(counts[values], counts[values + 2]) + 5) & (values > values.min())
+    below, own, above = counts[values], counts[values + 1], counts[values + 2]
+    is_peak = own > 3 * np.maximum(below, above) + 5
+    is_peak &= values > values.min()  # The lowest value of a count is often its commonest, and proves nothing.
     peaks = values[is_peak]
     is_jagged = is_peak.mean() > 0.15 and len(np.unique(peaks)) >= 2
     is_packed = profile.distinct > 0.1 * np.ptp(values)

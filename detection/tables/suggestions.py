@@ -7,35 +7,38 @@ from itertools import chain
 import pyarrow as pa
 
 from detection.tables.cells import filled_count
+from detection.tables.column_roles import (
+    EVENT_WORDS,
+    MOST_CATEGORIES,
+    QUANTITY_WORDS,
+    holds_codes,
+    is_short_list,
+    likely_role,
+)
 from detection.tables.names import (
     AMOUNT_WORDS,
-    CODE_WORDS,
     last_word,
     names_an_entity,
     names_an_id,
-    names_an_index,
     words,
 )
 from detection.tables.outcomes import find_outcomes
 from detection.tables.references import find_booked_amount, find_reference, holds_account_codes
 from detection.tables.roles import Role, Roles
-from detection.tables.shapes import Profile, are_codes, are_serial_numbers, is_running_number, repeats, series_keys
-from detection.tables.text_columns import holds_addresses, is_free_text, is_prose, names_a_process, names_a_source_port
+from detection.tables.shapes import Profile, repeats, series_keys
 
-MOST_CATEGORIES = 50
-"""Text with more distinct values than this names things (entities) rather than kinds (categories)."""
 MOST_ENTITIES = 6
 """Features grow with the pairs of entities. Further ones are ranked as categories."""
 MOST_TEXTS = 5
 """Each costs a pass over its characters. Further ones are ignored."""
 COMPARED_COLUMNS = 20
 """Comparing each text column with every other would be slow in a wide file."""
-_EVENT_WORDS = {"transaction", "tx", "txn", "trans", "event", "row", "line", "record", "log", "payment", "order"}
 _BANK_WORDS = {"bank", "iban", "account", "acct", "konto", "compte", "cuenta"}
 _LATE_WORDS = {"birth", "dob", "expiry", "expires", "due", "updated", "modified", "closed", "resolved", "end", "signup"}
 _AFTERMATH_WORDS = {"updated", "modified", "closed", "resolved", "reviewed", "reported", "refunded", "disputed", "last"}
 """Such a time may have been written because of what the row turned out to be."""
-_QUANTITY_WORDS = {"quantity", "qty", "quant", "units", "items"}
+
+ByRole = dict[Role, list[str]]
 
 
 @dataclass(frozen=True)
@@ -54,38 +57,27 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     outcomes = find_outcomes(values, free, given.label)
     reasons = dict.fromkeys(outcomes, "looks like an outcome")
     profiles = {name: Profile(name, values[name]) for name in free if name not in outcomes}
-    by_role: dict[Role, list[str]] = {role: [] for role in Role}
+    by_role: ByRole = {role: [] for role in Role}
     for name, profile in profiles.items():
-        role, reason = _role_of(profile)
+        role, reasons[name] = likely_role(profile)
         by_role[role].append(name)
-        reasons[name] = reason
+    _find_something_to_rank(by_role, profiles, given)
 
-    ranked = (Role.MEASURE, Role.CATEGORY, Role.ENTITY, Role.TEXT)
-    if not any(by_role[role] for role in ranked) and not (given.numbers or given.texts):
-        # With nothing else to rank, numbers that count up must be the data.
-        by_role[Role.MEASURE] = [name for name in by_role[Role.ROW_ID] if not pa.types.is_string(values[name].type)]
-        if not (by_role[Role.MEASURE] or given.entities or given.categories):
-            # Or else text that is too short a list for any value to have come twice.
-            by_role[Role.CATEGORY] = [name for name in by_role[Role.IGNORED] if _is_short_list(profiles[name])]
     time = given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None)
+    other_times = [name for name in by_role[Role.TIME] if name != time and not _AFTERMATH_WORDS & {*words(name)}]
     amount = given.amount or _find_amount(by_role[Role.MEASURE])
     if time and not (amount or given.series):
         labels = [name for name in values.column_names if name not in by_role[Role.MEASURE] or names_an_id(name)]
         amount = find_booked_amount([profiles[name] for name in by_role[Role.MEASURE]], labels)
     if time and (by_role[Role.ENTITY] or given.entities) and not given.series:
-        # Among events, numbers often stand for kinds of thing. In a plain table such shapes come by chance.
-        for name in [name for name in by_role[Role.MEASURE] if name != amount and _holds_codes(profiles[name])]:
-            by_role[Role.MEASURE].remove(name)
-            by_role[Role.ENTITY if profiles[name].distinct > MOST_CATEGORIES else Role.CATEGORY].append(name)
-    other_times = [name for name in by_role[Role.TIME] if name != time and not _AFTERMATH_WORDS & {*words(name)}]
+        _take_out_codes(by_role, profiles, amount)
     reference = given.reference
     if time and amount and not reference:
         reference = find_reference((profile for name, profile in profiles.items() if name != amount), values[time])
         by_role = {role: [name for name in names if name != reference] for role, names in by_role.items()}
     if reference:
-        accounts = [name for name in by_role[Role.MEASURE] if name != amount and holds_account_codes(profiles[name])]
-        by_role[Role.MEASURE] = [name for name in by_role[Role.MEASURE] if name not in accounts]
-        by_role[Role.CATEGORY] += accounts
+        _take_out_accounts(by_role, profiles, amount)
+
     ids = [name for name in by_role[Role.ROW_ID] if name not in by_role[Role.MEASURE]]
     copies = _find_copies(values, (*given.entities, *given.categories), by_role[Role.ENTITY] + by_role[Role.CATEGORY])
     if amount:
@@ -111,61 +103,30 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     return Suggestion(roles, tuple(outcomes), ignored)
 
 
-def _role_of(profile: Profile) -> tuple[Role, str]:
-    """The role that a column could take, and the reason to give if it ends up ignored."""
-    name, column = profile.name, profile.column
-    if not filled_count(column):
-        return Role.IGNORED, "empty"
-    if pa.types.is_timestamp(column.type):
-        return Role.TIME, "another column is the time, and this one may be set afterwards"
-    if names_a_process(name):
-        return Role.IGNORED, "a process number"
-    if names_a_source_port(name) and profile.distinct > MOST_CATEGORIES:
-        return Role.IGNORED, "picked at random for each connection"
-    if pa.types.is_boolean(column.type):
-        return Role.MEASURE, ""
-    if pa.types.is_string(column.type):
-        return _role_of_text(profile)
-    if is_running_number(name, column):
-        return Role.ROW_ID, "a running number"
-    if profile.is_whole and names_an_index(name) and profile.is_unique:
-        return Role.IGNORED, "an index"
-    if profile.is_whole and are_serial_numbers(profile):
-        return Role.ENTITY, ""
-    return Role.MEASURE, ""
+def _find_something_to_rank(by_role: ByRole, profiles: dict[str, Profile], given: Roles) -> None:
+    """With nothing else, numbers that count up are the data, or else text too short for a value to have come twice."""
+    ranked = (Role.MEASURE, Role.CATEGORY, Role.ENTITY, Role.TEXT)
+    if any(by_role[role] for role in ranked) or given.numbers or given.texts:
+        return
+    ids = by_role[Role.ROW_ID]
+    by_role[Role.MEASURE] = [name for name in ids if not pa.types.is_string(profiles[name].column.type)]
+    if not (by_role[Role.MEASURE] or given.entities or given.categories):
+        by_role[Role.CATEGORY] = [name for name in by_role[Role.IGNORED] if is_short_list(profiles[name])]
 
 
-def _role_of_text(profile: Profile) -> tuple[Role, str]:
-    name = profile.name
-    if is_free_text(profile, MOST_CATEGORIES):
-        return Role.TEXT, "enough other columns are text"
-    is_sentence = is_prose(profile)
-    is_its_name = names_an_id(name) or last_word(name) == "name"
-    # Among few rows, no card need have come twice yet.
-    is_party = names_an_entity(name) or (is_its_name and names_an_entity(" ".join(words(name)[:-1])))
-    is_party = (is_party and not _EVENT_WORDS.intersection(words(name))) or holds_addresses(profile)
-    if profile.is_unique and not (is_party and len(profile.column) < 1000):
-        if names_an_id(name) and not is_party and not profile.column.null_count:
-            return Role.ROW_ID, "different in every row"
-        if profile.distinct > 2:
-            return Role.IGNORED, "different in every row"
-    if is_party or (names_an_id(name) and not is_sentence and profile.distinct_share < 0.98):
-        return Role.ENTITY, ""
-    if profile.distinct <= MOST_CATEGORIES:
-        return Role.CATEGORY, ""
-    if profile.distinct_share > 0.95:
-        return Role.IGNORED, "different in most rows"
-    return Role.CATEGORY if is_sentence or last_word(name) in {*CODE_WORDS, "program", "thread"} else Role.ENTITY, ""
+def _take_out_codes(by_role: ByRole, profiles: dict[str, Profile], amount: str | None) -> None:
+    """Among events, numbers often stand for kinds of thing. In a plain table such shapes come by chance."""
+    codes = [name for name in by_role[Role.MEASURE] if name != amount and holds_codes(profiles[name])]
+    for name in codes:
+        by_role[Role.MEASURE].remove(name)
+        by_role[Role.ENTITY if profiles[name].distinct > MOST_CATEGORIES else Role.CATEGORY].append(name)
 
 
-def _holds_codes(profile: Profile) -> bool:
-    is_quantity = {*_QUANTITY_WORDS, *AMOUNT_WORDS, "count", "bytes", "size", "length", "age"} & {*words(profile.name)}
-    is_number = not pa.types.is_boolean(profile.column.type)
-    return is_number and not is_quantity and profile.is_whole and are_codes(profile)
-
-
-def _is_short_list(profile: Profile) -> bool:
-    return pa.types.is_string(profile.column.type) and 0 < profile.distinct <= MOST_CATEGORIES
+def _take_out_accounts(by_role: ByRole, profiles: dict[str, Profile], amount: str | None) -> None:
+    """A ledger's account numbers are categories."""
+    accounts = [name for name in by_role[Role.MEASURE] if name != amount and holds_account_codes(profiles[name])]
+    by_role[Role.MEASURE] = [name for name in by_role[Role.MEASURE] if name not in accounts]
+    by_role[Role.CATEGORY] += accounts
 
 
 def _is_named(name: str) -> bool:
@@ -183,16 +144,15 @@ def _time_merit(profile: Profile) -> tuple[bool, bool, int, str]:
 
 
 def _id_merit(name: str) -> tuple[bool, bool]:
-    return bool(_EVENT_WORDS.intersection(words(name))), names_an_id(name)
+    return bool(EVENT_WORDS.intersection(words(name))), names_an_id(name)
 
 
 def _find_copies(values: pa.Table, given: Sequence[str], candidates: list[str]) -> dict[str, str]:
     """Each candidate that groups the rows as another column does, with that column. The plainer name is kept."""
     kept, copies = list(given), {}
     for name in sorted(candidates, key=lambda name: (not _is_named(name), len(name), name.lower())):
-        if original := next(
-            (other for other in kept[-COMPARED_COLUMNS:] if repeats(values[name], values[other])), None
-        ):
+        alike = (other for other in kept[-COMPARED_COLUMNS:] if repeats(values[name], values[other]))
+        if original := next(alike, None):
             copies[name] = original
         else:
             kept.append(name)
@@ -210,7 +170,7 @@ def _find_amount(measures: list[str]) -> str | None:
     exact = (name for word in AMOUNT_WORDS for name in measures if last_word(name) == word)
     loose = (name for name in measures if {"amount", "amt"} & {*words(name)})
     # Alone, a value is any reading. Beside a quantity it is what that was worth.
-    has_quantity = any(last_word(name) in _QUANTITY_WORDS for name in measures)
+    has_quantity = any(last_word(name) in QUANTITY_WORDS for name in measures)
     worth = (name for name in measures if has_quantity and last_word(name) in ("value", "val"))
     return next(chain(exact, loose, worth), None)
 

@@ -122,7 +122,8 @@ def _telling_contexts(
 def _likeness(ranks: Matrix, codes: Codes) -> Scores:
     """How much two rows of one context correlate in each quantity, less what chance could give."""
     order = np.argsort(codes, kind="stable")
-    pairs = np.flatnonzero((codes[order][1:] == codes[order][:-1]) & (codes[order][1:] > 0))
+    ordered = codes[order]
+    pairs = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] > 0))
     if not len(pairs):
         return np.zeros(ranks.shape[1])
     covariance = (ranks[order[pairs]] * ranks[order[pairs + 1]]).mean(axis=0)
@@ -194,7 +195,9 @@ def _sampled_peers(facts: RowFacts, context: str) -> pd.DataFrame:
         return reference
     clock = Clock.of(pd.concat([facts.row[facts.roles.time], reference[facts.roles.time]]))
     seasons = clock.seasons().get(context) if clock else None
-    return reference.iloc[:0] if seasons is None else reference[(seasons[1:] == seasons[0]) & (seasons[0] > 0)]
+    if seasons is None or not seasons[0]:
+        return reference.iloc[:0]
+    return reference[seasons[1:] == seasons[0]]
 
 
 def _explain_ratio(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

@@ -36,8 +36,9 @@ def partner_signals(batch: Batch) -> Signals:
 
 def _rows_together(one: Codes, other: Codes) -> Codes:
     """How many rows have each row's pair of values, and 0 if one of them is blank."""
-    pairs = (one * (other.max() + 1) + other) * ((one > 0) & (other > 0))
-    return count_equal(pairs) * (pairs > 0)
+    has_both = (one > 0) & (other > 0)
+    pairs = one * (other.max() + 1) + other
+    return count_equal(pairs * has_both) * has_both
 
 
 def _habits(batch: Batch, entity: str, partner: str, codes: Codes, together: Codes) -> Signals:

@@ -13,15 +13,13 @@ from detection.reasons import EpisodeKind, Picture, Reason
 from detection.series.excerpt import Excerpt
 from detection.series.findings import Finding
 from detection.series.predictions import LAGS
-from detection.series.seasons import Cycle
 from detection.series.usual import MOST_NEARBY, Nearby, UsualReading, other_rounds
 from detection.series.views import ViewKind
+from detection.signals.series.phrases import BRIEF, Phrases, same_time
 from detection.wording import counted, duration
 
-BRIEF = 2
-"""An episode that owes its average to this many readings is a spike."""
 SHORT = 4
-"""So is one of up to this many readings after which the level comes back."""
+"""An episode of up to this many readings, after which the level comes back, is a spike."""
 FEWEST_BESIDE = 6
 """The level before or after an episode is the median of as many readings as it has, and at least of so many."""
 ALIKE_SHARE = 0.2
@@ -55,6 +53,7 @@ class Departure:
         self._excerpt, self._span, self._finding, self._glossary = excerpt, span, finding, glossary
         self._column = glossary.roles.numbers[finding.column]
         self._values = excerpt.values(self._column, is_counter=finding.is_counter)
+        self._say = Phrases(excerpt, span, self._column, glossary, is_counter=finding.is_counter)
         self._own = self._values[span]
         self._nearby = Nearby.of(excerpt, span)
 
@@ -73,25 +72,29 @@ class Departure:
         """For a span that is within every usual range, which says so unless the detectors are sure of it."""
         kind = EpisodeKind.SPIKE if len(self._span) <= BRIEF else EpisodeKind.STEP
         if np.isnan(self._own).all():
-            return self._account(kind, f"Nothing stands out: {self._name} is unknown here, as after a restart")
+            return self._account(kind, f"Nothing stands out: {self._say.name} is unknown here, as after a restart")
         nearby, view = Nearby.of(self._excerpt, self._span, MOST_NEARBY), self._finding.view.kind
         mean = float(np.nanmean(self._own))
         comparison = self._compare(nearby, self._values, len(self._span))
         if not comparison:
-            return self._account(kind, f"{self._name} {self._was(mean)}, with too few readings to compare", mean)
+            return self._account(
+                kind, f"{self._say.name} {self._say.was(mean)}, with too few readings to compare", mean
+            )
         usual, is_sure = comparison.usual, self._finding.ratio > 1
         if is_sure and view is ViewKind.NOISE and (account := self._variation(nearby)):
             return account
         if is_sure and view is ViewKind.SHAPE and len(self._span) > BRIEF:
             ends = self._glossary.range(self._column, float(np.nanmin(self._own)), float(np.nanmax(self._own)))
-            text = f"{self._name} ranged from {ends}{self._lasting}, in a pattern rare for it"
+            text = f"{self._say.name} ranged from {ends}{self._say.lasting}, in a pattern rare for it"
             return self._slight_if(True, self._account(kind, text))
         last = self._values[: self._span.start][-LAGS:]
         if is_sure and view is ViewKind.JUMP and len(last) == LAGS and np.isfinite(last).all():
-            text = f"{self._name} {self._was(mean)}, which breaks the rhythm of the readings just before"
-            return self._slight_if(True, self._account(kind, f"{text} ({', '.join(map(self._figure, last))})", mean))
-        text = f"{self._name} {self._was(mean, usual.median)}, against a median of {self._figure(usual.median, mean)}"
-        text = f"{text} {comparison.words}"
+            text = f"{self._say.name} {self._say.was(mean)}, which breaks the rhythm of the readings just before"
+            return self._slight_if(
+                True, self._account(kind, f"{text} ({', '.join(map(self._say.figure, last))})", mean)
+            )
+        text = f"{self._say.name} {self._say.was(mean, usual.median)}"
+        text += f", against a median of {self._say.figure(usual.median, mean)} {comparison.words}"
         is_apart = is_sure and abs(mean - usual.median) > (usual.high - usual.low) / 4
         if not is_apart:
             text = f"Nothing is clearly unusual, and this is among the least ordinary of what is left: {text}"
@@ -115,25 +118,25 @@ class Departure:
 
     def _step(self, mean: float, comparison: Contrast) -> Account:
         usual, before = comparison.usual, self._level_beside(after=False)
-        ranged = f"{self._range(usual, mean)} {comparison.words}"
+        ranged = f"{self._say.range(usual, mean)} {comparison.words}"
         after = self._level_beside(after=True)
         is_spike = len(self._span) <= SHORT and abs(after - before) < abs(mean - before) / 2
         kind = EpisodeKind.SPIKE if is_spike else EpisodeKind.STEP
         if comparison.is_seasonal or not abs(before - usual.median) < abs(mean - usual.median) / 2:
             side = "above" if mean > usual.median else "below"
-            text = f"{self._name} {self._was(mean, usual.median)}, {side} its usual averages of {ranged}"
+            text = f"{self._say.name} {self._say.was(mean, usual.median)}, {side} its usual averages of {ranged}"
             return self._account(kind, text, mean, usual)
         stayed = " and stayed there" * (abs(after - mean) < abs(mean - before) / 2)
         up, down = ("spiked", "dropped") if is_spike else ("went up", "fell")
-        moved = f"{up if mean > before else down} from about {self._figure(before, mean)}"
-        moved += f" to an average of {self._figure(mean, usual.high if mean > before else usual.low)}"
-        moved += f"{self._lasting}{stayed}"
+        moved = f"{up if mean > before else down} from about {self._say.figure(before, mean)}"
+        moved += f" to an average of {self._say.figure(mean, usual.high if mean > before else usual.low)}"
+        moved += f"{self._say.lasting}{stayed}"
         spike = self._spike()
         if spike and (float(spike.reason.actual or 0) > before) != (mean > before):
             joined = "then" if spike.reason.actual in self._own[: BRIEF + 1] else "and"
             both = Account(kind, replace(spike.reason, text=f"{spike.reason.text}, {joined} {moved}"))
             return self._slight_if(spike.is_slight and usual.is_near(mean), both)
-        return self._account(kind, f"{self._name} {moved} (averages were usually {ranged})", mean, usual)
+        return self._account(kind, f"{self._say.name} {moved} (averages were usually {ranged})", mean, usual)
 
     def _spike(self) -> Account | None:
         found = []
@@ -143,8 +146,8 @@ class Departure:
             for comparison in self._comparisons(range(at, at + 1)):
                 usual = comparison.usual
                 if sign * (peak - usual.median) > 0 and (excess := usual.excess(peak, len(self._span))):
-                    text = f"{self._name} {verb} to {self._figure(peak, usual.high if sign > 0 else usual.low)}"
-                    text += f" (usually {self._range(usual, peak)} {comparison.words})"
+                    text = f"{self._say.name} {verb} to {self._say.figure(peak, usual.high if sign > 0 else usual.low)}"
+                    text += f" (usually {self._say.range(usual, peak)} {comparison.words})"
                     found.append((excess, self._account(EpisodeKind.SPIKE, text, peak, usual)))
                     break
         return max(found, key=lambda each: each[0])[1] if found else None
@@ -157,9 +160,9 @@ class Departure:
         old, new, most = self._values[at - 1], self._values[at], comparison.usual.high
         if self._moves[at] <= most or not comparison.usual.excess(self._moves[at], len(self._span)):
             return None
-        text = f"{self._name} {'jumped' if new > old else 'fell'} from {self._figure(old, new)}"
-        text += f" to {self._figure(new, old)} in one reading"
-        text += f" (it usually moved by up to {self._figure(most, self._moves[at])} {comparison.words})"
+        text = f"{self._say.name} {'jumped' if new > old else 'fell'} from {self._say.figure(old, new)}"
+        text += f" to {self._say.figure(new, old)} in one reading"
+        text += f" (it usually moved by up to {self._say.figure(most, self._moves[at])} {comparison.words})"
         reason = replace(self._account(EpisodeKind.SPIKE, text, new).reason, expected=old)
         return self._slight_if(comparison.usual.is_near(self._moves[at]), Account(EpisodeKind.SPIKE, reason))
 
@@ -172,9 +175,9 @@ class Departure:
         if not usual.excess(mean):
             return None
         is_erratic = mean > usual.high
-        text = f"{self._name} was {'more erratic' if is_erratic else 'steadier'} than usual{self._lasting}:"
-        text += f" it moved by {self._figure(mean, usual.high if is_erratic else usual.low)} a reading on average"
-        text += f" (usually {self._range(usual, mean)} {comparison.words})"
+        text = f"{self._say.name} was {'more erratic' if is_erratic else 'steadier'} than usual{self._say.lasting}:"
+        text += f" it moved by {self._say.figure(mean, usual.high if is_erratic else usual.low)} a reading on average"
+        text += f" (usually {self._say.range(usual, mean)} {comparison.words})"
         account = self._account(EpisodeKind.SPIKE if is_erratic else EpisodeKind.STEP, text)
         # Moves are never below 0, so a calm may be deep and still lie close to a wide range.
         return self._slight_if(usual.is_near(mean) and mean > usual.low / 2, account)
@@ -193,23 +196,25 @@ class Departure:
         usual, mean = UsualReading.of(nearby.means(self._values, width)[alike]), float(np.nanmean(self._own))
         if not (usual and usual.excess(mean) and then[alike].min() <= now <= then[alike].max()):
             return None
-        text = f"{self._name} {self._was(mean, usual.median)}, which does not go with {self._glossary.name(other)}"
-        text += f" at {self._glossary.value(other, now)} (usually {self._range(usual, mean)} at such times"
+        text = (
+            f"{self._say.name} {self._say.was(mean, usual.median)}, which does not go with {self._glossary.name(other)}"
+        )
+        text += f" at {self._glossary.value(other, now)} (usually {self._say.range(usual, mean)} at such times"
         kind = EpisodeKind.SPIKE if width <= BRIEF else EpisodeKind.STEP
-        account = self._account(kind, f"{text} {self._where(nearby)})", mean, usual)
+        account = self._account(kind, f"{text} {self._say.where(nearby)})", mean, usual)
         return replace(account, reason=replace(account.reason, columns=(self._column, other)))
 
     def _stuck(self) -> Account | None:
         if len(self._own) <= BRIEF or not (self._own == self._own[0]).all():
             return None
         length = f"{counted(len(self._own), 'reading')} in a row ({duration(self._excerpt.seconds_across(self._span))})"
-        text = f"{self._name} stayed at {self._figure(self._own[0])} for {length}"
+        text = f"{self._say.name} stayed at {self._say.figure(self._own[0])} for {length}"
         repeats_often = self._nearby is not None and (self._moves[self._nearby.places] == 0).mean() > 0.5
         return self._slight_if(repeats_often, self._account(EpisodeKind.STUCK, text, self._own[0]))
 
     def _blank(self) -> Account:
         length = f" for {len(self._span):,} readings in a row" * (len(self._span) > 1)
-        return self._account(EpisodeKind.GAP, f"{self._name} is blank{length}")
+        return self._account(EpisodeKind.GAP, f"{self._say.name} is blank{length}")
 
     def _comparisons(self, span: range) -> Iterator[Contrast]:
         """With the readings nearby, which is plainer, and then with the same time of other days."""
@@ -218,15 +223,11 @@ class Departure:
         rounds = other_rounds(self._excerpt, self._values, span, self._finding.cycle)
         if len(rounds) and (usual := UsualReading.of(np.nanmean(rounds, axis=1))):
             start = self._excerpt.times.iloc[span.start]
-            yield Contrast(usual, _same_time(self._finding.cycle, start, len(rounds), len(span)), is_seasonal=True)
+            yield Contrast(usual, same_time(self._finding.cycle, start, len(rounds), len(span)), is_seasonal=True)
 
     def _compare(self, nearby: Nearby | None, values: Scores, width: int) -> Contrast | None:
         usual = nearby and UsualReading.of(nearby.means(values, width))
-        return Contrast(usual, self._where(nearby)) if nearby and usual else None
-
-    def _where(self, nearby: Nearby) -> str:
-        length = duration(nearby.seconds(self._excerpt)).removeprefix("1 ")
-        return f"in the {length} {'before' if nearby.is_before else 'after'}"
+        return Contrast(usual, self._say.where(nearby)) if nearby and usual else None
 
     def _level_beside(self, *, after: bool) -> float:
         count, span = max(len(self._span), FEWEST_BESIDE), self._span
@@ -237,29 +238,6 @@ class Departure:
     @cached_property
     def _moves(self) -> Scores:
         return np.abs(np.diff(self._values, prepend=np.nan))
-
-    @property
-    def _name(self) -> str:
-        name = self._glossary.name(self._column)
-        per = duration(self._excerpt.step).removeprefix("1 ")
-        return f"The increase of {name} per {per}" if self._finding.is_counter else name
-
-    @property
-    def _lasting(self) -> str:
-        seconds, readings = self._excerpt.seconds_across(self._span), len(self._span)
-        # Across a night's pause, two hours of readings would otherwise be told as sixteen.
-        if seconds > 2 * readings * self._excerpt.step or readings == BRIEF:
-            return f" over {counted(readings, 'reading')}"
-        return f" for {duration(seconds)}" if seconds else ""
-
-    def _was(self, mean: float, beside: float | None = None) -> str:
-        return f"{'averaged' if len(self._span) > 1 else 'was'} {self._figure(mean, beside)}{self._lasting}"
-
-    def _figure(self, value: float, beside: float | None = None) -> str:
-        return self._glossary.value(self._column, float(value), beside)
-
-    def _range(self, usual: UsualReading, beside: float) -> str:
-        return self._glossary.range(self._column, usual.low, usual.high, beside)
 
     def _account(
         self, kind: EpisodeKind, text: str, actual: float | None = None, usual: UsualReading | None = None
@@ -278,16 +256,3 @@ class Departure:
 def _most_related(values: Scores, others: pd.DataFrame) -> str | None:
     correlations = others.reset_index(drop=True).corrwith(pd.Series(values)).abs().fillna(0)
     return str(correlations.idxmax()) if correlations.max() > RELATED_ABOVE else None
-
-
-def _same_time(cycle: Cycle, start: pd.Timestamp, rounds: int, readings: int) -> str:
-    when = "at these hours " if readings > 1 else f"at {start:%H:%M} "
-    if not (start.hour or start.minute or cycle is Cycle.DAY):
-        when = ""
-    return {
-        Cycle.DAY: f"{when}on {rounds} other days",
-        Cycle.WORKING_WEEK: f"{when}on {rounds} other {'weekend days' if start.day_of_week >= 5 else 'weekdays'}",
-        Cycle.WEEK: f"{when}on {rounds} other {start:%A}s",
-        Cycle.MONTH: f"{when}on day {start.day} of {rounds} other months",
-        Cycle.YEAR: f"at this time of {start:%B} in {rounds} other years",
-    }[cycle]

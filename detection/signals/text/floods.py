@@ -29,7 +29,7 @@ def flood_signals(
     is_flooding = _is_flooding(batch, clock, kinds) & is_free
     signals, run_ids = Signals(), np.zeros(known, np.float32)
     sizes, seconds, surprises = (np.zeros(known, np.float32) for _ in range(3))
-    leaders = [actor for actor in actors if actor.members is None] + [a for a in actors if a.members is not None]
+    leaders = sorted(actors, key=lambda actor: actor.members is not None)
     floods = Runs.of(batch, clock, kinds, is_flooding)
     flood_sizes = floods.spread(floods.sizes, known)
     for actor in (*leaders, None) if is_flooding.any() else ():
@@ -72,7 +72,9 @@ def _is_flooding(batch: Batch, clock: Clock, kinds: Codes) -> Mask:
     far = alike - near + 1
     others_near = lines_near[rows] - near
     others_far = len(timed) - alike - others_near
-    expected = far * np.maximum(2 * reach / max(clock.span - 2 * reach, 1), others_near / (others_far + 1))
+    share_by_time = 2 * reach / max(clock.span - 2 * reach, 1)
+    share_by_traffic = others_near / (others_far + 1)
+    expected = far * np.maximum(share_by_time, share_by_traffic)
     is_flooding[rows] = (near >= tuning.runs.flood_lines) & (near >= tuning.runs.flood_ratio * expected)
     return is_flooding
 

@@ -34,10 +34,11 @@ def level_signals(batch: Batch, column: str) -> Signals:
     severity: Codes = np.array([0, *by_value])[batch.codes(column)]
     as_grave = np.cumsum(batch.count_usual(severity)[::-1])[::-1]
     shares = np.maximum(as_grave, 1)[severity] / batch.is_usual.sum()
+    surprises = -np.log(shares) * (1 + 0.2 * (severity - WARNING))
     signal = SEVERITY.of(column)
     return Signals(
         features={signal: batch.own(severity)},
-        views={signal: batch.own(-np.log(shares) * (1 + 0.2 * (severity - WARNING)) * (severity >= WARNING))},
+        views={signal: batch.own(surprises * (severity >= WARNING))},
         details={signal: batch.own(shares)},
     )
 

@@ -77,8 +77,9 @@ def _read_days(spellings: list[str], written_by: date) -> tuple[np.ndarray, list
 
     def merit(order: str) -> tuple[int, int, date]:
         """A log is all readable, lies in the past, spans little time, and is recent."""
-        days = [day for day in readings[order] if day and day <= written_by + SLACK] or [date.min]
-        return len(days) - (days == [date.min]), -(max(days) - min(days)).days // 366, max(days)
+        days = [day for day in readings[order] if day and day <= written_by + SLACK]
+        first, last = min(days, default=date.min), max(days, default=date.min)
+        return len(days), (first - last).days // 366, last
 
     order = max(readings, key=merit)
     days, notices = readings[order], []
@@ -100,7 +101,8 @@ def _day(text: str, order: str, months: dict[str, int | None]) -> date | None:
         numbers, order = [f"{_NO_YEAR:04}", *numbers], "ymd"
     with suppress(ValueError, KeyError, OverflowError):
         part = dict(zip("ymd" if len(numbers[0]) == 4 else order, numbers, strict=True))
-        return date(int(part["y"]) + 2000 * (len(part["y"]) == 2), int(part["m"]), int(part["d"]))
+        century = 2000 if len(part["y"]) == 2 else 0
+        return date(century + int(part["y"]), int(part["m"]), int(part["d"]))
     return None
 
 

@@ -190,7 +190,9 @@ def _one_to_one(best_first: Pairs) -> Pairs:
     left = pd.DataFrame({"here": best_first.here, "there": best_first.there})
     chosen = [left[:0]]
     while len(left):
-        chosen.append(left.drop_duplicates("here").drop_duplicates("there"))
-        left = left[~left["here"].isin(chosen[-1]["here"]) & ~left["there"].isin(chosen[-1]["there"])]
+        best = left.drop_duplicates("here").drop_duplicates("there")
+        chosen.append(best)
+        is_taken = left["here"].isin(best["here"]) | left["there"].isin(best["there"])
+        left = left[~is_taken]
     pairs = pd.concat(chosen)
     return Pairs(pairs["here"].to_numpy(), pairs["there"].to_numpy())
