@@ -42,7 +42,7 @@ class ListedRow:
 
 def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
     """The keys of the rows that contain the text and meet the conditions, in the order asked for."""
-    names = [column["name"] for column in dataset.columns]
+    names = dataset.column_names
     if search.sort not in ("", *names):
         raise InputError(f'This dataset has no column "{search.sort}" to sort by.')
     if search.sort in mask_of(dataset).columns:

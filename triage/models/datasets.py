@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
+from detection.tables.table import ColumnType
 from triage.models.accounts import User
 from triage.models.validators import MAX_CAPACITY, validate_dates, validate_texts, validate_timezone, validate_week
 
@@ -133,6 +134,13 @@ class Dataset(Rota):
     def end_of(self, day: date) -> datetime:
         """The local date's last instant."""
         return datetime.combine(day, time.max, self.zone)
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column["name"] for column in self.columns]
+
+    def columns_of_type(self, *types: ColumnType) -> list[str]:
+        return [column["name"] for column in self.columns if column["type"] in types]
 
     @property
     def stray_gap(self) -> timedelta:

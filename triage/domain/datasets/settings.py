@@ -59,7 +59,7 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
         if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
             dataset.stored_ranking["group_by"] = None
         if "masked_columns" in fields and dataset.columns:
-            names = [column["name"] for column in dataset.columns]
+            names = dataset.column_names
             dataset.masked_columns = [find_column(name, names) for name in dataset.masked_columns]
         if "roles" in fields:
             confirm_roles(dataset)

@@ -12,6 +12,7 @@ from detection.account_numbers import is_account_number
 from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.tables.names import find_column
+from detection.tables.table import ColumnType
 from triage.domain.audit import audit
 from triage.domain.changes import record_change
 from triage.domain.erasure.erased_files import erase_from_file
@@ -41,15 +42,13 @@ def erasable_columns(dataset: Dataset) -> list[str]:
     """Those that can name a person. Figures rest on the others."""
     roles = dataset.roles
     counted = {roles.amount, roles.label, roles.score}
-    return [
-        each["name"] for each in dataset.columns if each["type"] in ("text", "number") and each["name"] not in counted
-    ]
+    return [name for name in dataset.columns_of_type(ColumnType.TEXT, ColumnType.NUMBER) if name not in counted]
 
 
 def request_erasure(user: User, dataset: Dataset, column: str, value: str) -> Erasure:
     """Asking again does no harm, and looks everywhere once more."""
     require(user, Permission.MANAGE, dataset)
-    column = find_column(column, [each["name"] for each in dataset.columns])
+    column = find_column(column, dataset.column_names)
     if column not in erasable_columns(dataset):
         raise InputError(f'"{column}" cannot name a person. Give a column such as their card or their user id.')
     value = Mask(dataset).resolve(column, value).strip()
@@ -118,7 +117,7 @@ def _find_person(dataset: Dataset, erasure: Erasure) -> Person:
     for part in scan_rows(dataset, [erasure.column]):
         found += [part.keys[is_own] for _, is_own in eraser.owners(part.values)]
     keys, roles = np.concatenate(found), dataset.roles
-    texts = [each["name"] for each in dataset.columns if each["type"] == "text"]
+    texts = dataset.columns_of_type(ColumnType.TEXT)
     texts = [name for name in texts if name not in (roles.row_id, roles.label)]
     own = read_keys(dataset, keys, texts).values
     values = {name: pc.unique(own[name]).drop_null() for name in texts}

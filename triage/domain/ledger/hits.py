@@ -53,7 +53,7 @@ class LedgerPeriod:
         span = self._midnight(self.since, 0), self._midnight(self.until, 1)
         if count_rows(dataset) > MOST_ROWS and len(read_span(dataset, *span, []).keys) > MOST_ROWS:
             raise InputError(f"The checks take up to {MOST_ROWS:,} rows at a time. Choose a shorter period.")
-        stored_names = {column["name"] for column in dataset.columns}
+        stored_names = set(dataset.column_names)
         roles = roles.only(stored_names - set(roles.measures))
         stored = read_span(dataset, *span, roles.ranked_columns)
         return to_frame(stored.values, roles, stored.keys)

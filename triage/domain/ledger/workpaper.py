@@ -57,7 +57,7 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[
         yield upload.pk, upload.name, _sha256(upload), upload.rows, upload.new_rows, upload.updated_rows
 
     yield ()
-    names = [column["name"] for column in dataset.columns]
+    names = dataset.column_names
     yield "upload", "row", "finding", "verdict", "decided by", "related rows", *names
     for start in range(0, len(findings), HITS_AT_ONCE):
         hits = period.hits(user, findings[start : start + HITS_AT_ONCE])

@@ -81,8 +81,8 @@ class ExportedCells:
 
     def __init__(self, dataset: Dataset, derived: Sequence[str] = ()) -> None:
         self.mask = mask_of(dataset)
-        self.names = [*(column["name"] for column in dataset.columns), *derived]
-        self._times = [column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME]
+        self.names = [*dataset.column_names, *derived]
+        self._times = dataset.columns_of_type(ColumnType.TIME)
 
     def __call__(self, cells: Mapping[str, Cell]) -> list[Cell]:
         shown = self.mask.cells(cells)

@@ -35,7 +35,7 @@ class Needle:
         self._text, self._folded = text, text.casefold()
         self._digits = text.replace(",", "") if _NUMBER.fullmatch(text) else None
         self._period = _period(self._folded, dataset)
-        self._times = {column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME}
+        self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._mask = mask_of(dataset)
 
     def is_in_words(self, text: str, cells: Mapping[str, Cell] | None = None) -> bool:

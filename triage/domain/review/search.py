@@ -97,7 +97,7 @@ def _about(needle: Needle, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int
     found.update(pk for pk, cells, reasons, _ in records if any(needle.is_in_reason(each, cells) for each in reasons))
     if groups := {pk: covers for pk, _, _, covers in records if covers}:
         covered = [key for covers in groups.values() for key in covers]
-        keys = set(needle.find_rows(read_keys(dataset, covered, [each["name"] for each in dataset.columns])).tolist())
+        keys = set(needle.find_rows(read_keys(dataset, covered, dataset.column_names)).tolist())
         found.update(pk for pk, covers in groups.items() if not keys.isdisjoint(covers))
     return found
 

@@ -90,7 +90,7 @@ def scan_rows(dataset: Dataset, columns: Sequence[str]) -> Iterator[StoredRows]:
 
 def fetch_rows(dataset: Dataset, keys: ArrayLike) -> dict[int, Row]:
     """Like read_keys, with every column, for showing a few rows."""
-    names = [column["name"] for column in dataset.columns]
+    names = dataset.column_names
     return rows_to_show(read_keys(dataset, keys, [ORIGIN, *names]), dataset)
 
 

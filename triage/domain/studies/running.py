@@ -11,6 +11,7 @@ from detection.evaluation.basis import Basis
 from detection.evaluation.comparison import trial
 from detection.evaluation.comparison.columns import every_column
 from detection.evaluation.comparison.standings import compare
+from detection.wording import counted
 from triage.domain.jobs.lifecycle import report_progress
 from triage.domain.studies.actions import variants_of
 from triage.domain.studies.findings import FINDINGS, Findings
@@ -51,7 +52,7 @@ def _report(study: Study, progress: Callable[[float], None]) -> Findings:
     card = report.scorecard
     point = f"the top {card.at_k[0].rows:,} rows"
     if not study.k:
-        point += f": {report.capacity:,} reviews a day for {report.days:,} day{'s' if report.days > 1 else ''}"
+        point += f": {report.capacity:,} reviews a day for {counted(report.days, 'day')}"
     return Findings(Basis(card.base_rate, point), material.notes + card.notes, report=report)
 
 

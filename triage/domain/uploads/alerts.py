@@ -58,7 +58,7 @@ def _point_at_rows(dataset: Dataset, alerts: Sequence[Alert], *, is_removal: boo
     sent = select(dataset, [ORIGIN], one_of(ORIGIN, pa.array(origins, pa.int64())), Segment.Log)
     key_at = dict(zip(sent[ORIGIN].to_pylist(), sent[KEY].to_pylist(), strict=True))
     keys = [key_at.get(origin, alert.key) for alert, origin in zip(alerts, origins, strict=True)]
-    rows, names = fetch_rows(dataset, keys), {column["name"] for column in dataset.columns}
+    rows, names = fetch_rows(dataset, keys), set(dataset.column_names)
     gone, moved = set[Alert](), list[Alert]()
     for alert, origin, key in zip(alerts, origins, keys, strict=True):
         row = rows.get(key)

@@ -34,7 +34,7 @@ LONGEST_DELAY = timedelta(seconds=20)
 
 def ingest(job: Job) -> None:
     dataset = job.dataset
-    upload = dataset.uploads.filter(pk=job.arguments["upload"]).exclude(status=Upload.Status.DONE).first()
+    upload = _unfinished_upload(job)
     if upload is None:
         return
     Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.RUNNING, error="")
@@ -51,7 +51,7 @@ def ingest(job: Job) -> None:
 
 def mark_failed(job: Job) -> None:
     dataset = job.dataset
-    upload = dataset.uploads.filter(pk=job.arguments["upload"]).exclude(status=Upload.Status.DONE).first()
+    upload = _unfinished_upload(job)
     if upload is None:
         return
     upload.status, upload.error = Upload.Status.FAILED, job.error or "It was cancelled."
@@ -136,6 +136,10 @@ def _finish(dataset: Dataset) -> None:
             _request_cleaning(upload)
         request_compaction(dataset)
         enqueue("check_drift", dataset)
+
+
+def _unfinished_upload(job: Job) -> Upload | None:
+    return job.dataset.uploads.filter(pk=job.arguments["upload"]).exclude(status=Upload.Status.DONE).first()
 
 
 def _request_cleaning(upload: Upload) -> None:

@@ -26,7 +26,7 @@ class PrivacyForm(forms.ModelForm):
     def __init__(self, data: Any, dataset: Dataset) -> None:
         super().__init__(data, initial=forms.model_to_dict(dataset, ["masked_columns", "retention_days"]))
         self.fields["masked_columns"] = forms.MultipleChoiceField(
-            choices=[(column["name"], column["name"]) for column in dataset.columns],
+            choices=[(name, name) for name in dataset.column_names],
             widget=forms.CheckboxSelectMultiple,
             required=False,
             help_text="Card numbers and IBANs are masked in every column, without being chosen here.",

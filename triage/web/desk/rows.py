@@ -60,8 +60,8 @@ class RowLayout:
     def __init__(self, dataset: Dataset) -> None:
         self.roles = dataset.roles
         self.mask = mask_of(dataset)
-        self.names = [column["name"] for column in dataset.columns]
-        self._times = {column["name"] for column in dataset.columns if column["type"] == ColumnType.TIME}
+        self.names = dataset.column_names
+        self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._numbers = set(self.roles.numbers)
         self._in_use = {*self.roles.ranked_columns, self.roles.row_id}
         self._dataset_id = dataset.pk

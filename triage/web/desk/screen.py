@@ -31,7 +31,7 @@ from triage.domain.review.search import disclosed_slot
 from triage.domain.review.surroundings import surroundings_of
 from triage.models import Alert, Dataset, Note, User
 from triage.web.access import Request, dataset_view
-from triage.web.cases.filing import file_rows
+from triage.web.desk.filing import file_rows
 from triage.web.desk.inputs import IdField
 from triage.web.desk.pictures import gallery_for
 from triage.web.desk.rows import RowLayout

@@ -16,8 +16,8 @@ from triage.domain.permissions import Permission
 from triage.downloads import file_response
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
-from triage.web.cases.filing import file_rows
 from triage.web.conditions import ConditionEditor
+from triage.web.desk.filing import file_rows
 from triage.web.desk.inputs import RowsForm, cleaned, report
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.searching import PAGE_SIZE
