@@ -31,7 +31,6 @@ class Quantity:
     columns: tuple[str, ...]
     values: Scores
     unit: float
-    is_logged: bool
 
     @classmethod
     def of(cls, batch: Batch, columns: tuple[str, ...]) -> "Quantity":
@@ -39,13 +38,13 @@ class Quantity:
         usual = values[batch.sample]
         sizes = np.abs(usual[np.isfinite(usual) & (usual != 0)])
         if not len(sizes):
-            return cls(columns, values, 1.0, False)
+            return cls(columns, values, 1.0)
         low, middle, high = np.quantile(sizes, [0.05, 0.5, 0.95])
         is_logged = bool(high - middle > 1.5 * (middle - low)) and (usual < 0).mean() < 0.1
         unit = float(low / 100 if len(columns) > 1 else low if is_logged else middle)
         with np.errstate(over="ignore"):
             scaled = (values / unit).clip(-1e30, 1e30)
-        return cls(columns, np.arcsinh(scaled) if is_logged else scaled, unit, is_logged)
+        return cls(columns, np.arcsinh(scaled) if is_logged else scaled, unit)
 
 
 def raw_values(rows: pd.DataFrame, columns: tuple[str, ...]) -> Scores:
