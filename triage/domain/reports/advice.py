@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
+from statistics import fmean
 
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.planner import WORKING_WEEK, Plan
 from detection.wording import counted
 from triage.domain.reports.breakdown import Breakdown
 from triage.domain.reports.report import Report
-from triage.domain.threshold.calibrations import policy_of
+from triage.domain.threshold.calibrations import planned_capacity, policy_of
 from triage.domain.threshold.recalibration import was_declined
 from triage.models.validators import MAX_CAPACITY
 
@@ -59,8 +60,12 @@ def capacity_advice(report: Report) -> Advice:
     if plan is None:
         lacking = counted(max(MIN_DECIDED - report.totals.tally.reviewed, 1), "more alert")
         return Advice(f"Review {lacking}, and the figures can say whether the capacity is right.", Action.REVIEW)
-    if plan.reviews_a_day * plan.days < WORKED_SHARE * capacity * (plan.days - 1):
-        worked = f"{plan.reviews_a_day:,.0f} of its {capacity:,} slots a day"
+    if (planned := planned_capacity(report.dataset)) != capacity:
+        text = f"Try the new capacity of {counted(planned, 'review')} a day: these figures are of {capacity:,}."
+        return Advice(text, Action.REVIEW)
+    # The last day may still be under way.
+    if plan.reviews_a_day * plan.days < WORKED_SHARE * sum(report.capacities[:-1]):
+        worked = f"{plan.reviews_a_day:,.0f} of its {fmean(report.capacities):,.0f} slots a day"
         return Advice(f"Work the queue to its end before changing it: the team has used {worked}.", Action.REVIEW)
     if overflow and overflow.arriving > capacity:
         return _set_capacity("Raise", math.ceil(overflow.arriving), "so many new rows a day lie above the line")

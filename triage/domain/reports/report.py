@@ -90,6 +90,12 @@ class Report:
         return [Day(day, all_alerts[queue], first_k[queue]) for queue, day in dates if queue in all_alerts]
 
     @cached_property
+    def capacities(self) -> list[int]:
+        """Of each date on which something was reviewed, oldest first."""
+        worked = [day.date for day in self.days if day.all_alerts.tally.reviewed]
+        return list(self.dataset.queues.filter(date__in=worked).order_by("date").values_list("capacity", flat=True))
+
+    @cached_property
     def totals(self) -> Totals:
         """Audits included."""
         return sum((day.all_alerts for day in self.days), Totals())

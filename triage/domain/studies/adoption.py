@@ -10,7 +10,7 @@ from triage.domain.errors import Conflict, NotFound
 from triage.domain.permissions import Permission, require
 from triage.domain.reports.advice import Action, Advice
 from triage.domain.studies.findings import Findings, Replay, findings_of
-from triage.domain.threshold.calibrations import usual_capacity
+from triage.domain.threshold.calibrations import planned_capacity
 from triage.domain.uploads.columns import change_columns
 from triage.models import Dataset, Study, User
 
@@ -74,7 +74,7 @@ def _replay_advice(dataset: Dataset, replay: Replay) -> Advice:
         switch = "off" if dataset.ranking.learn else "on"
         text = f"Switch learning {switch}: that found {other.finds:,} in place of {used.finds:,}."
         return Advice(text, Action.ADOPT, other.name)
-    if replay.capacity != usual_capacity(dataset):
+    if replay.capacity != planned_capacity(dataset):
         gain = f"{counted(used.finds, 'find')} in {counted(replay.days, 'day')}"
         text = f"Set the capacity to {replay.capacity:,} if {gain} would be worth it."
         return Advice(text, Action.SET_CAPACITY, replay.capacity)

@@ -31,6 +31,11 @@ def usual_capacity(dataset: Dataset, until: date | None = None) -> int:
     return median_high(list(queues.values_list("capacity", flat=True)[:WORKING_WEEK]) or [dataset.capacity])
 
 
+def planned_capacity(dataset: Dataset) -> int:
+    """As it is set now, where that is one number. The usual capacity follows a change only after some days."""
+    return usual_capacity(dataset) if dataset.capacity_per_analyst or dataset.weekday_capacity else dataset.capacity
+
+
 def reliability_of(dataset: Dataset, outcomes: pd.Series) -> Reliability:
     """The chance that was in force when each alert was served, beside what the alert turned out to be."""
     verdicts = scored_verdicts(dataset, outcomes)

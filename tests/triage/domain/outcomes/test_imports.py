@@ -54,6 +54,15 @@ def test_removing_one_file_leaves_what_the_others_say(lead, unlabelled, removed,
     assert list(unlabelled.outcomes.order_by("key").values_list("incident", flat=True)) == left
 
 
+def test_after_a_removal_the_latest_of_the_other_files_counts(lead, unlabelled):
+    for outcome in ("yes", "no", "pending"):
+        send(lead, unlabelled, f"00001,{outcome}")
+
+    remove_import(lead, unlabelled, unlabelled.outcome_imports.latest("pk").pk)
+
+    assert not unlabelled.outcomes.get().incident
+
+
 def test_a_refused_file_stores_none_of_its_rows(lead, unlabelled):
     with pytest.raises(InputError, match="opposite"):
         send(lead, unlabelled, "00001,yes", "00002,yes", "00002,no")

@@ -73,6 +73,17 @@ def test_with_every_outcome_known_each_figure_is_a_count(lead, hidden, run_jobs,
     assert listed[0]["cells"]["payment_id"] in client.get(reverse("misses", args=[hidden.pk])).text
 
 
+def test_a_confirmation_that_an_outcome_overturns_is_no_find(lead, hidden, run_jobs):
+    record_verdict(lead, claim_next(lead, hidden), "confirm")
+    send(lead, hidden, run_jobs, ROWS.assign(fraud=0))
+
+    report = Report(hidden)
+
+    assert (report.misses.census.found, report.rows.disagreement.confirmed_but_normal) == (0, 1)
+    assert (report.ranking.evidence.decided, report.ranking.evidence.confirmed) == (1, 0)
+    assert report.totals.tally.confirmed == 1
+
+
 def test_a_list_of_some_incidents_is_the_least_that_was_missed(lead, hidden, run_jobs):
     reviewed = ROWS["payment_id"].isin(review(lead, hidden))
     send(lead, hidden, run_jobs, ROWS[~reviewed].query("fraud == 1").head(5))
