@@ -7,6 +7,7 @@ from stdnum import iban, luhn
 
 DOTS = "••••"
 DIGITS_SHOWN = 4
+ISSUER_DIGITS = 6
 SHORTEST = 13
 
 _CANDIDATE = re.compile(
@@ -45,6 +46,16 @@ def mask_account_numbers(text: str, but_for: Container[str] = ()) -> str:
             parts += [text[done:start], f"{DOTS} {compact(number)[-DIGITS_SHOWN:]}"]
             done = end
     return "".join([*parts, text[done:]])
+
+
+def without_middles(text: str) -> str:
+    """As long as the text, with dots for all but the first six and last four characters of each card and IBAN."""
+    characters = list(text)
+    for start, end in find_account_numbers(text):
+        places = [place for place in range(start, end) if text[place].isalnum()]
+        for place in places[ISSUER_DIGITS:-DIGITS_SHOWN]:
+            characters[place] = DOTS[0]
+    return "".join(characters)
 
 
 def find_account_numbers(text: str) -> Iterator[tuple[int, int]]:

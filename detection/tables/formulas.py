@@ -10,6 +10,7 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from detection.account_numbers import DIGITS_SHOWN, ISSUER_DIGITS, SHORTEST, is_account_number, without_middles
 from detection.errors import InputError
 from detection.tables.cells import quoted
 from detection.tables.matching.comparisons import type_of
@@ -17,6 +18,7 @@ from detection.tables.table import ARROW_TYPES, ColumnType, as_text
 
 LONGEST_FORMULA = 300
 MICROSECONDS_AN_HOUR = 3600e6
+_MAY_HOLD_AN_ACCOUNT = r"(?:\d[ \xa0.-]?){13}|[A-Za-z]{2}\d\d(?:[ \xa0-]?[A-Za-z0-9]){11}"
 
 Value: TypeAlias = pa.ChunkedArray | float | str
 
@@ -108,13 +110,38 @@ def _of_type(value: Value, kind: ColumnType) -> pa.ChunkedArray:
 
 
 def _number(value: Value) -> Value:
-    return value if isinstance(value, float) else _of_type(value, ColumnType.NUMBER).cast(pa.float64(), safe=False)
+    """A card that was read as a number counts as blank, since `card + 1` would pass the mask."""
+    if isinstance(value, float):
+        return value
+    numbers = _of_type(value, ColumnType.NUMBER)
+    floats = numbers.cast(pa.float64(), safe=False)
+    long = pc.unique(numbers.filter(pc.and_(pc.is_finite(floats), pc.greater_equal(floats, 10.0 ** (SHORTEST - 1)))))
+    cards = [number for number in long.to_pylist() if is_account_number(str(int(number)))]
+    return pc.if_else(pc.is_in(numbers, pa.array(cards, numbers.type)), None, floats) if cards else floats
 
 
 def _text(value: Value) -> pa.ChunkedArray:
     if not isinstance(value, pa.ChunkedArray):
         raise TypeError(value)
     return as_text(value)
+
+
+def _text_to_cut(value: Value) -> pa.ChunkedArray:
+    """The mask knows only a whole card number or IBAN, so their middles are hidden before a cut can bare them."""
+    cells = _text(value)
+    suspects = pc.unique(cells.filter(pc.match_substring_regex(cells, _MAY_HOLD_AN_ACCOUNT)))
+    hidden = pa.array(map(without_middles, suspects.to_pylist()), cells.type)
+    return pc.coalesce(hidden.take(pc.index_in(cells, suspects)), cells) if len(suspects) else cells
+
+
+def _left(column: Value, count: Value) -> Value:
+    cells = _text(column) if _count(count) <= ISSUER_DIGITS else _text_to_cut(column)
+    return pc.utf8_slice_codeunits(cells, 0, _count(count))
+
+
+def _right(column: Value, count: Value) -> Value:
+    cells = _text(column) if _count(count) <= DIGITS_SHOWN else _text_to_cut(column)
+    return pc.utf8_slice_codeunits(cells, -_count(count))
 
 
 def _count(value: Value) -> int:
@@ -126,7 +153,7 @@ def _count(value: Value) -> int:
 def _part(column: Value, separator: Value, pattern: str) -> Value:
     if not isinstance(separator, str):
         raise TypeError(separator)
-    return pc.struct_field(pc.extract_regex(_text(column), pattern.format(re.escape(separator))), "part")
+    return pc.struct_field(pc.extract_regex(_text_to_cut(column), pattern.format(re.escape(separator))), "part")
 
 
 def _join(first: Value, *others: Value) -> Value:
@@ -140,8 +167,8 @@ def _hours_between(earlier: Value, later: Value) -> Value:
 
 _SIGNS = {ast.Add: pc.add, ast.Sub: pc.subtract, ast.Mult: pc.multiply, ast.Div: _divide, ast.Pow: pc.power}
 FUNCTIONS: dict[str, tuple[str, Callable[..., Value]]] = {
-    "left": ("column, 6", lambda column, count: pc.utf8_slice_codeunits(_text(column), 0, _count(count))),
-    "right": ("column, 4", lambda column, count: pc.utf8_slice_codeunits(_text(column), -_count(count))),
+    "left": ("column, 6", _left),
+    "right": ("column, 4", _right),
     "before": ('column, "@"', lambda column, separator: _part(column, separator, "(?s)^(?P<part>.*?){}")),
     "after": ('column, "@"', lambda column, separator: _part(column, separator, "(?s)^.*{}(?P<part>.*)$")),
     "lower": ("column", lambda column: pc.utf8_lower(_text(column))),

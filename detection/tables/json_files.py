@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from detection.account_numbers import mask_account_numbers
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted
@@ -110,7 +111,8 @@ def _documents(text: str) -> Iterator[Any]:
         except json.JSONDecodeError as error:
             if error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated"):
                 raise InputError(f"The file is cut off in line {error.lineno:,}. Export or copy it again.") from None
-            fault = f"The JSON is broken in line {error.lineno:,}, at {quoted(text[error.pos : error.pos + 20])}."
+            rest = mask_account_numbers(text[error.pos : error.pos + 200])  # Before the cut, which could halve a card.
+            fault = f"The JSON is broken in line {error.lineno:,}, at {quoted(rest[:20])}."
             raise InputError(f"{fault} Fix it there, or export the file again.") from None
         yield document
         place = _after_gap(text, end)

@@ -52,3 +52,24 @@ def test_a_formula_gives_a_column_with_blanks_where_it_has_no_answer(text, cells
 def test_a_formula_that_cannot_work_is_refused_with_its_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         Formula(text).type_given(TYPES)
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("left(card, 6)", "448527"),
+        ("right(card, 4)", "0005"),
+        ("left(card, 15)", "448527••••••000"),
+        ("right(number, 10)", "••••••0005"),
+        ('before(card, "5")', "448"),
+        ('after(memo, "4485")', " 27•• •••• 0005 paid"),
+        ("right(left(join(card, card), 12), 6)", "••••••"),
+        ("left(iban, 12)", "DE8937••••••"),
+        ("left(order, 12)", "448527000000"),
+        ("number + 1", None),
+    ],
+)
+def test_no_formula_bares_the_middle_of_a_card_or_an_iban(text, cell):
+    row = {"card": "4485270000000005", "number": 4485270000000005, "memo": "by 4485 2700 0000 0005 paid"}
+    row |= {"iban": "DE89370400440532013000", "order": "4485270000000006"}
+    assert Formula(text).apply(pa.Table.from_pylist([row, {}])).to_pylist() == [cell, None]
