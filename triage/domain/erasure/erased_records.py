@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from django.apps import apps
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
 from detection.arrays import Keys
 from detection.reasons import Reason
 from triage.domain.privacy.eraser import ERASED, Eraser
-from triage.models import Alert, Attachment, Dataset, Rule, Upload, Verdict
+from triage.models import Alert, Attachment, Dataset, NamedList, Rule, Upload, Verdict
 
 TEXTS = {
     "Dataset": ("pk", ["guidelines", "verdict_reasons"]),
@@ -24,6 +24,7 @@ TEXTS = {
     "Note": ("dataset", ["reason", "note"]),
     "Rule": ("dataset", ["name", "note"]),
     "NamedList": ("dataset", ["entries"]),
+    "DerivedColumn": ("dataset", ["formula"]),
     "Case": ("dataset", ["title", "summary", "closing_note"]),
     "CaseEntry": ("case__dataset", ["text"]),
     "Attachment": ("case__dataset", ["name"]),
@@ -102,17 +103,29 @@ def _erase_fields(record: Model, fields: list[str], eraser: Eraser) -> None:
         type(record)._base_manager.filter(pk=record.pk).update(**changes)
 
 
+@transaction.atomic
 def _erase_conditions(dataset: Dataset, eraser: Eraser) -> None:
     """A condition says which column it is about, so even a value that is too plain to search for is found."""
 
     def cleaned(column: str, text: str) -> str:
         return ERASED if eraser.is_erased(column, text) else eraser.text(text)
 
+    renamed = _rename_lists(dataset, eraser)
     for rule in Rule.objects.filter(dataset=dataset):
         conditions = [each.with_texts(cleaned) for each in rule.conditions]
+        conditions = [replace(each, list_name=renamed.get(each.list_name, each.list_name)) for each in conditions]
         if conditions != rule.conditions:
             rule.conditions = conditions
             rule.save(update_fields=["stored_conditions"])
+
+
+def _rename_lists(dataset: Dataset, eraser: Eraser) -> dict[str, str]:
+    """Rules find a list by its name, so each gets a new one of its own. Returns the new names by the old."""
+    lists = NamedList.objects.filter(dataset=dataset)
+    renamed = {name: f"{ERASED} {pk}" for pk, name in lists.values_list("pk", "name") if eraser.text(name) != name}
+    for old, new in renamed.items():
+        lists.filter(name=old).update(name=new)
+    return renamed
 
 
 def _erase_waiting_outcomes(dataset: Dataset, eraser: Eraser) -> None:

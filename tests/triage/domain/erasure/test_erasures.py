@@ -12,12 +12,13 @@ from triage.domain.deciding import verdicts
 from triage.domain.erasure.erasures import request_erasure
 from triage.domain.errors import Conflict
 from triage.domain.queues import named_lists, rulebook
+from triage.domain.queues.deriving import save_derived
 from triage.domain.review import claims
 from triage.domain.storage.rows import count_rows
 from triage.domain.uploads.drafts import reopen_as_draft
 from triage.domain.uploads.rebuilding import rebuild
 from triage.domain.uploads.receiving import add_upload
-from triage.models import Rule
+from triage.models import NamedList, Rule
 
 # Files are deleted on commit, so these tests must commit.
 pytestmark = [pytest.mark.usefixtures("any_storage"), pytest.mark.django_db(transaction=True)]
@@ -72,7 +73,11 @@ def test_an_erased_person_is_nowhere_and_no_figure_changes(add, lead, dataset, r
     theirs = dataset.alerts.filter(decision="confirm").first()
     condition = {"column": "card", "operator": "is", "value": CARD}
     rulebook.add_rule(lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], note=PERSON))
-    named_lists.save_list(lead, dataset, "Suspects", [PERSON, "user1"])
+    named_lists.save_list(lead, dataset, f"Friends of {PERSON}", [PERSON, "user1"])
+    condition = {"column": "user", "operator": "is_one_of", "list_name": f"Friends of {PERSON}"}
+    listed = Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition])
+    rulebook.add_rule(lead, listed)
+    save_derived(lead, dataset, "gift", f'after(memo, "{PERSON}")', "ignored")
     case = lifecycle.open_case(lead, dataset, title=f"Ring around {PERSON}", keys=[theirs.key])
     comments.add_comment(lead, case, f"Lives at {STREET}")
     attachments.attach(lead, case, ContentFile(b"a picture of them", "passport.png"))
@@ -85,6 +90,7 @@ def test_an_erased_person_is_nowhere_and_no_figure_changes(add, lead, dataset, r
     assert (asked.status_code, {job.state for job in run_jobs()}) == (202, {"done"})
 
     assert traces((PERSON, CARD, "4485 2700", STREET, "Rang them", "picture of them")) == []
+    assert Rule.objects.get(pk=listed.pk).conditions[0].list_name == NamedList.objects.get().name
     done = api.get(f"{address}erasures/{asked.json()['id']}/").json()
     assert (done["status"], done["rows"]) == ("done", 15)
     assert (api.get(f"{address}report/").json(), api.get(address).json()["rows"]) == (report, 150)
