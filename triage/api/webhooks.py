@@ -21,6 +21,9 @@ class WebhookSerializer(serializers.Serializer):
     url = serializers.CharField(source="label", max_length=2000, help_text="Only its host is shown again.")
     events = serializers.ListField(child=serializers.ChoiceField([type.value for type in WEBHOOK_EVENTS]))
     with_cells = serializers.BooleanField(default=False, help_text="Also send whole rows, notes and errors.")
+    is_paused = serializers.BooleanField(
+        read_only=True, help_text="Its owner left, or it answered 410. Resend starts it."
+    )
 
 
 class NewWebhookSerializer(WebhookSerializer):

@@ -58,10 +58,17 @@ class Webhook(models.Model):
     events = models.JSONField()
     with_cells = models.BooleanField(default=False)
     is_gone = models.BooleanField(default=False, help_text="It answered 410, and no person has resent since.")
+    owner = models.ForeignKey(
+        User, models.SET_NULL, null=True, related_name="+", help_text="The lead who answers for its address."
+    )
     created_at = models.DateTimeField(default=now)
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def is_paused(self) -> bool:
+        return self.is_gone or self.owner_id is None
 
 
 class Subscription(models.Model):

@@ -62,7 +62,17 @@ def follow_role(user: User, dataset: Dataset, *, by: User | None) -> None:
         dataset.subscriptions.filter(user=user).delete()
     if Permission.MANAGE not in granted:
         dataset.invitations.filter(invited_by=user).delete()
+        _pause_webhooks(user, dataset, by)
     if Permission.REVIEW not in granted:
         dataset.alerts.filter(holder=user).update(**NOT_HELD)
         dataset.alerts.filter(assignee=user).update(assignee=None)
         release_cases(user, dataset, by or user)
+
+
+def _pause_webhooks(user: User, dataset: Dataset, by: User | None) -> None:
+    """The address may be their own, or one that the company relies on: another lead decides which."""
+    for webhook in dataset.webhooks.filter(owner=user):
+        webhook.owner = None
+        webhook.save(update_fields=["owner"])
+        record_change(dataset, by, f"Webhook {webhook.pk}", f"owned by {user}", "paused")
+        audit(AuditAction.SETTING, by, f"Webhook {webhook.pk} of {user} paused", dataset)

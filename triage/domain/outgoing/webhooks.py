@@ -34,7 +34,7 @@ MAX_WEBHOOKS = 10
 
 
 class Gone(CallFailed):
-    """The receiver's way to ask for no further messages."""
+    """Trying again is no use until a lead asks for it."""
 
 
 def add_webhook(
@@ -47,9 +47,11 @@ def add_webhook(
     label = str(_checked(url).copy_with(userinfo=b"", raw_path=b"/", fragment=None))
     secret = SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
     with locked(dataset):
+        require(user, Permission.MANAGE, dataset)  # They may have left while the address was looked up.
         if dataset.webhooks.count() >= MAX_WEBHOOKS:
             raise InputError(f"A dataset can have {MAX_WEBHOOKS} webhooks. Remove one first.")
         webhook = dataset.webhooks.create(
+            owner=user,
             label=label,
             sealed_url=seal(url),
             sealed_secret=seal(secret),
@@ -80,15 +82,23 @@ def log_of(webhook: Webhook) -> QuerySet[Delivery]:
 
 
 def resend(user: User, webhook: Webhook, delivery_id: int | None = None) -> int:
-    """Send one message again under its id, or else all that are not delivered. Returns how many."""
-    require(user, Permission.MANAGE, webhook.dataset)
-    Webhook.objects.filter(pk=webhook.pk).update(is_gone=False)
+    """Send one message again under its id, or else all that are not delivered. Returns how many.
+
+    It starts a paused webhook again, and takes over a leaver's.
+    """
+    with locked(webhook.dataset):
+        require(user, Permission.MANAGE, webhook.dataset)
+        Webhook.objects.filter(pk=webhook.pk).update(is_gone=False)
+        if Webhook.objects.filter(pk=webhook.pk, owner=None).update(owner=user):
+            audit(AuditAction.SETTING, user, f"Webhook {webhook.pk} taken over", webhook.dataset)
     chosen = ~Q(state=Delivery.State.DELIVERED) if delivery_id is None else Q(pk=delivery_id)
     return webhook.deliveries.filter(chosen).update(state=Delivery.State.WAITING, due_at=now(), tries=0)
 
 
 def post(webhook: Webhook, delivery: Delivery) -> None:
     """Raises InputError unless the receiver answers with a 2xx. A redirect is a failure, and is not followed."""
+    if webhook.owner_id is None:
+        raise Gone("Not sent, because whoever chose this address no longer leads the dataset. Resend to take it over.")
     if webhook.is_gone:
         raise Gone("Not sent, because the receiver has answered 410. Resend a message to start again.")
     url = httpx.URL(unseal(webhook.sealed_url))

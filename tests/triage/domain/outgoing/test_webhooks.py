@@ -12,6 +12,7 @@ from tests.support.factories import api_for, make_alert
 from tests.support.receivers import deliver
 from tests.support.waiting import wait_for
 from triage.domain import clearance
+from triage.domain.accounts.users import change_account
 from triage.domain.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.outgoing import deliveries, webhooks
 from triage.models import Delivery, Event, Webhook
@@ -126,6 +127,20 @@ def test_a_receiver_that_is_gone_is_sent_nothing_until_a_lead_resends(lead, aler
     webhooks.resend(lead, webhook)
     deliver()
     assert [message.json["data"]["verdict"] for message in receiver.received[1:]] == ["confirm", "reject"]
+
+
+@pytest.mark.parametrize("change", [{"is_active": False}, {"role": "analyst"}], ids=["deactivated", "demoted"])
+def test_a_leavers_webhook_sends_nothing_until_a_lead_takes_it_over(admin, lead, alert, webhook, receiver, change):
+    record_verdict(admin, alert, "confirm")
+    change_account(admin, lead, **{"role": "lead", "is_active": True} | change)
+    change_account(admin, lead, role="lead", is_active=True)
+    record_verdict(admin, alert, "reject")
+    deliver()
+    [listed] = api_for(admin).get(f"/api/v1/datasets/{alert.dataset_id}/webhooks/").json()
+    assert (receiver.received, listed["is_paused"]) == ([], True)
+    webhooks.resend(admin, webhook)
+    deliver()
+    assert [message.json["data"]["verdict"] for message in receiver.received] == ["confirm", "reject"]
 
 
 def test_a_redirect_is_not_followed_and_gone_is_not_retried(lead, alert, webhook, receiver, network):
