@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from triage.api.base import Endpoint
 from triage.api.formats import JSONParser
 from triage.domain.permissions import Permission, require_admin, require_dataset_creator
+from triage.domain.privacy.masks import mask_of
 from triage.domain.sources import setup
 from triage.domain.sources.access import Access
 from triage.domain.sources.connections import remove_connection, save_connection
@@ -40,6 +41,9 @@ class SourceSerializer(serializers.ModelSerializer):
         model = Source
         read_only_fields = ["id", "last_run_at", "last_success_at", "next_run_at", "failures", "error"]
         fields = [*read_only_fields, *setup.SETTINGS]
+
+    def to_representation(self, source: Source) -> dict[str, Any]:
+        return super().to_representation(source) | {"error": mask_of(source.dataset).message(source.error)}
 
 
 class Connections(Endpoint):

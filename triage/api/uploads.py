@@ -11,6 +11,7 @@ from detection.tables.table import ColumnType, DateOrder, DecimalMark
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.domain.permissions import Permission
+from triage.domain.privacy.masks import mask_of
 from triage.domain.uploads.merging import Answers
 from triage.domain.uploads.reading import OPTIONS
 from triage.domain.uploads.receiving import add_upload, get_upload, mark_known_normal
@@ -48,7 +49,7 @@ class UploadSerializer(serializers.ModelSerializer):
     error = serializers.SerializerMethodField()
     progress = serializers.SerializerMethodField()
     updated_columns = serializers.DictField(child=serializers.IntegerField(), read_only=True)
-    notices = serializers.ListField(child=serializers.CharField(), read_only=True)
+    notices = serializers.SerializerMethodField()
     updated_rows = serializers.IntegerField(read_only=True)
     repeated_rows = serializers.IntegerField(read_only=True)
 
@@ -62,7 +63,10 @@ class UploadSerializer(serializers.ModelSerializer):
         return 1 if upload.status == Upload.Status.DONE else upload.job.progress if upload.job else 0
 
     def get_error(self, upload: Upload) -> str | None:
-        return upload.error or None
+        return mask_of(upload.dataset).message(upload.error) or None
+
+    def get_notices(self, upload: Upload) -> list[str]:
+        return list(map(mask_of(upload.dataset).message, upload.notices))
 
 
 class Uploads(Endpoint):

@@ -18,5 +18,11 @@ def shown_text(context: template.Context, text: str, cells: dict[str, Any] | Non
 
 
 @register.simple_tag(takes_context=True)
+def shown_message(context: template.Context, text: str) -> str:
+    """The preview of a first file has no dataset yet, and so no masked column."""
+    return context["mask"].message(text) if "mask" in context else text
+
+
+@register.simple_tag(takes_context=True)
 def reference(context: template.Context, column: str, value: Any) -> str:
     return context["mask"].reference(column, value)

@@ -54,3 +54,32 @@ def test_pictures_and_examples_show_no_masked_value(staff, lead):
     assert shown() == (True, True)
     update_dataset(lead, staff, masked_columns=["desk", "salary"])
     assert shown() == (False, False)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        pytest.param([f"{CARD},desk,765432 gross"], id="an unreadable cell"),
+        pytest.param([f"{CARD},desk,about 765432 or so"] * 70, id="a column that fails the file"),
+        pytest.param([f'{CARD},"desk",765432,"and more"'], id="a line that is too long"),
+    ],
+)
+def test_what_is_said_of_a_file_quotes_no_masked_cell(staff, add, lead, analyst, lines):
+    upload = add(
+        "\n".join(["card,desk,salary", *(f"{CARD},desk,{pay}" for pay in range(60)), *lines, f"{CARD},desk,1"])
+    )
+    addresses = [reverse("upload", args=[staff.pk, upload.pk]), f"/api/v1/uploads/{upload.pk}/"]
+
+    def shown(user, **query):
+        answers = [client_of(user).get(addresses[0], query), api_for(user).get(addresses[1], query)]
+        return ["765432" in answer.text for answer in answers]
+
+    assert shown(analyst) == [True, True]
+    update_dataset(lead, staff, masked_columns=["salary"])
+    assert (shown(analyst), shown(lead, reveal="true")) == ([False, False], [True, True])
+    assert "765432" not in client_of(lead).get(reverse("jobs", args=[staff.pk])).text
+
+
+def test_broken_json_is_not_quoted_up_to_the_middle_of_a_card(add):
+    error = add(f'[{{"a": 1 "card": "{CARD}"}}, {{"a": 2}}]').error
+    assert ("JSON is broken" in error, CARD[:7] in error) == (True, False)

@@ -106,4 +106,5 @@ def _cells_by_key(dataset: Dataset, rows: list[dict[str, Any]]) -> dict[int, Cel
 
 
 def _upload_error(event: Event) -> str:
-    return event.dataset.uploads.filter(pk=event.data["upload"]).values_list("error", flat=True).first() or ""
+    error = event.dataset.uploads.filter(pk=event.data["upload"]).values_list("error", flat=True).first()
+    return Mask(event.dataset).message(error or "")

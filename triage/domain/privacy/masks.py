@@ -84,6 +84,18 @@ class Mask:
             text = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0] in plain else f'"{DOTS}"', text)
         return {**reason, "text": text}
 
+    def message(self, text: str) -> str:
+        """A notice or an error about a file. It may quote a whole line, in which the columns cannot be told apart."""
+        if not self.columns:
+            return self.text(text)
+        for column in self.columns:
+            if place := re.search(rf'Column "{re.escape(column)}"(, row [\d,]+)?', text):
+                return f"{place[0]}: a masked cell could not be read for certain. Reveal says more."
+        names = {f'"{column["name"]}"' for column in self._dataset.columns}
+        # A quoted line has quotes of its own, so what is not a column's name runs to the last one.
+        quotes = re.compile("|".join([*map(re.escape, names), '".*"']))
+        return self.text(quotes.sub(lambda quoted: quoted[0] if quoted[0] in names else f'"{DOTS}"', text))
+
     def reference(self, column: str, value: Any) -> str:
         """Stands for the value in a link or a form field. It is the value's own text, unless that is masked."""
         text = str(value)

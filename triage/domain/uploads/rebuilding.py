@@ -82,7 +82,7 @@ def _rebuild(dataset: Dataset, change: Change, start: Schema, since: int) -> Non
             Upload.objects.bulk_update(result.merged, MERGED_FIELDS, batch_size=100)
             for upload in result.refused:
                 take_out(upload)
-                record_change(dataset, change.user, f"Upload {upload.name}", after=f"taken out: {upload.error}")
+                record_change(dataset, change.user, f"Upload {upload.name}", after="taken out: its page says why")
             if change.without:
                 take_out(change.without)
             follow_rows(dataset, since, np.unique(former_keys), change.without, change.user)
