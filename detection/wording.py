@@ -16,10 +16,10 @@ def number(value: float, beside: float | None = None) -> str:
     decimals = max(3 - math.floor(math.log10(abs(value))), 2)
     if beside is not None and 0 < abs(value - beside) < math.inf:
         decimals = max(decimals, min(1 - math.floor(math.log10(abs(value - beside))), 12))
+    if abs(value) < 1:
+        return f"{value:.{decimals}f}".rstrip("0")
     whole, fraction = f"{value:,.{decimals}f}".split(".")
-    return (
-        f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}" if abs(value) >= 1 else f"{value:.{decimals}f}".rstrip("0")
-    )
+    return f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}"
 
 
 def counted(count: float, noun: str) -> str:

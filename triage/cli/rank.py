@@ -88,9 +88,8 @@ def rank(
     elif picks:
         _show(picks, table, roles)
     if best.picks and not picks:
-        click.echo(
-            f"Nothing unusual: the highest score is {max(pick.score for pick in best.picks):.3f}.", err=bool(out)
-        )
+        highest = max(pick.score for pick in best.picks)
+        click.echo(f"Nothing unusual: the highest score is {highest:.3f}.", err=bool(out))
     if exit_code and picks:
         click.get_current_context().exit(ALERTS_FOUND)
 
@@ -123,8 +122,7 @@ def _show(picks: Sequence[Pick], table: Table, roles: Roles) -> None:
         reasons = "\n".join(reason.text for reason in pick.reasons)
         if pick.kind:
             start, end, kind = _episode(pick)
-            reasons += (
-                f"\n{kind.capitalize()} at {start}" if start == end else f"\n{kind.capitalize()} from {start} to {end}"
-            )
+            when = f"at {start}" if start == end else f"from {start} to {end}"
+            reasons += f"\n{kind.capitalize()} {when}"
         grid.add_row(str(place), str(pick.key), f"{pick.score:.3f}", *map(printable, (reasons, *own)))
     Console(markup=False, emoji=False, highlight=False).print(grid)

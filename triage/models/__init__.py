@@ -1,5 +1,5 @@
 from triage.models.accounts import ApiToken, Invitation, ResetLink, SignInPolicy, TokenScope, User, UserRole
-from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Note, Outcome, Verdict
+from triage.models.alerts import DECIDED, NO_DECISION, Alert, AlertSlot, Decision, Note, Verdict
 from triage.models.audit import AuditAction, AuditEvent
 from triage.models.calibrations import Calibration, DriftCheck, ThresholdPolicy
 from triage.models.cases import (
@@ -17,7 +17,7 @@ from triage.models.datasets import Change, Dataset, MemberRole, Membership
 from triage.models.erasures import Erasure
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
-from triage.models.outcomes import OutcomeImport
+from triage.models.outcomes import Outcome, OutcomeImport
 from triage.models.queues import Queue
 from triage.models.rules import DerivedColumn, DerivedRole, NamedList, Rule, RuleKind
 from triage.models.segments import Scoring, Segment

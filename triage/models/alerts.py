@@ -234,18 +234,3 @@ class Note(models.Model):
 
     def __str__(self) -> str:
         return "Note"
-
-
-class Outcome(models.Model):
-    """What a row turned out to be, imported later. For learning, it overrides a verdict and a label."""
-
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="outcomes")
-    key = models.BigIntegerField()
-    incident = models.BooleanField()
-    imported_at = models.DateTimeField(default=now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_outcome_a_row")]
-
-    def __str__(self) -> str:
-        return f"Outcome of row {self.key}"

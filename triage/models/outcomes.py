@@ -1,4 +1,4 @@
-"""One file of outcomes, as it was read. `Outcome` holds each row's latest."""
+"""What rows turned out to be, learned apart from any review."""
 
 from django.db import models
 from django.utils.timezone import now
@@ -7,7 +7,24 @@ from triage.models.accounts import User
 from triage.models.datasets import Dataset
 
 
+class Outcome(models.Model):
+    """What a row turned out to be, imported later. For learning, it overrides a verdict and a label."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="outcomes")
+    key = models.BigIntegerField()
+    incident = models.BooleanField()
+    imported_at = models.DateTimeField(default=now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_outcome_a_row")]
+
+    def __str__(self) -> str:
+        return f"Outcome of row {self.key}"
+
+
 class OutcomeImport(models.Model):
+    """One file of outcomes, as it was read. `Outcome` holds each row's latest."""
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="outcome_imports")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     name = models.CharField(max_length=255)
