@@ -7,7 +7,7 @@ from allauth.usersessions.models import UserSession
 from django.urls import URLResolver, get_resolver, reverse
 
 from triage.domain.review.exports import EXPORTS
-from triage.domain.threshold.recalibration import ACTIONS
+from triage.domain.threshold.versions import ACTIONS
 from triage.models import ApiToken, Attachment, Connection, Draft, User
 from triage.models.studies import StudyKind
 from triage.web.accounts.people import REMEDIES

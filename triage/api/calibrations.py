@@ -19,6 +19,7 @@ from triage.domain.reports.advice import threshold_advice
 from triage.domain.reports.report import Report
 from triage.domain.threshold import recalibration
 from triage.domain.threshold.calibrations import Reliability, policy_of, reliability_of
+from triage.domain.threshold.versions import ACTIONS
 from triage.models import Calibration, ThresholdPolicy
 
 
@@ -148,7 +149,7 @@ class Settle(Endpoint):
     @extend_schema(request=None, responses=CalibrationSerializer)
     def post(self, request: Request, dataset_id: int, version: int, action: str) -> Response:
         """Approve or decline a proposal, roll back to a version, or release a rollback. Safe to send twice."""
-        return Response(CalibrationSerializer(recalibration.ACTIONS[action](self.user, self.dataset(), version)).data)
+        return Response(CalibrationSerializer(ACTIONS[action](self.user, self.dataset(), version)).data)
 
 
 urlpatterns = [
@@ -164,6 +165,6 @@ urlpatterns = [
             {"action": action},
             name=f"api-calibration-{action}",
         )
-        for action in recalibration.ACTIONS
+        for action in ACTIONS
     ),
 ]

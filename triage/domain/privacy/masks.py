@@ -128,7 +128,7 @@ class Mask:
 
     @cached_property
     def _texts(self) -> set[str]:
-        return {column["name"] for column in self._dataset.columns if column["type"] == "text"}
+        return set(self._dataset.columns_of_type(ColumnType.TEXT))
 
     @property
     def _purpose(self) -> str:

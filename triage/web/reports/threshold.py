@@ -16,6 +16,7 @@ from triage.domain.reports.advice import threshold_advice
 from triage.domain.reports.report import Report
 from triage.domain.threshold import recalibration
 from triage.domain.threshold.calibrations import policy_of, reliability_of
+from triage.domain.threshold.versions import ACTIONS
 from triage.models import Calibration, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.reports import charts
@@ -85,9 +86,9 @@ def recalibrate(request: Request, dataset: Dataset) -> HttpResponseBase:
 @require_POST
 @dataset_view(Permission.MANAGE)
 def settle(request: Request, dataset: Dataset, version: int, action: str) -> HttpResponseBase:
-    if action not in recalibration.ACTIONS:
+    if action not in ACTIONS:
         raise Http404
-    calibration = recalibration.ACTIONS[action](request.user, dataset, version)
+    calibration = ACTIONS[action](request.user, dataset, version)
     messages.success(request, f"{calibration} is {'released' if action == 'release' else calibration.state}.")
     return redirect("threshold", dataset.pk)
 

@@ -13,15 +13,11 @@ from triage.domain.reports.report import Report
 from triage.domain.schedule import tick
 from triage.domain.threshold.calibrations import reliability_of
 from triage.domain.threshold.recalibration import (
-    ACTIONS,
     apply_line,
-    approve,
-    decline,
-    release,
     request_recalibration,
-    roll_back,
     update_policy,
 )
+from triage.domain.threshold.versions import ACTIONS, approve, decline, release, roll_back
 from triage.models.jobs import Lane
 
 
