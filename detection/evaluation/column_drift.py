@@ -21,6 +21,8 @@ LEAST_ROWS = 20
 LEAST_DOMINANT_ROWS = 30
 """An entity's burst on a quiet day is the ranking's business, and no drift."""
 BLANK_RISE = 0.4
+BLANK_DAYS = 14
+"""A column that has been filled for so many days is relied on, whatever it was before. Fewer could hold no weekend."""
 UNIT_FACTOR = 4
 """How far the median must move, and the quartiles by half as much. Lower also catches a sale, or a quiet Sunday."""
 DOMINANT_SHARE, NEW_CATEGORY_SHARE = 0.5, 0.25
@@ -44,6 +46,9 @@ class Past:
 
     def highest(self, figure: Callable[[pd.Series], float]) -> float:
         return float(np.nanmax([figure(part) for part in (self.values, *self.days)]))
+
+    def last(self, count: int) -> "Past":
+        return self if len(self.days) <= count else Past(pd.concat(self.days[-count:]), self.days[-count:])
 
 
 Check = Callable[[pd.Series, Past], Notice | None]
@@ -121,8 +126,9 @@ def _is_calm(check: Check, past: Past) -> bool:
 
 
 def _gone_blank(now: pd.Series, past: Past) -> Notice | None:
-    blank, usual = now.isna().mean(), past.values.isna().mean()
-    highest = past.highest(lambda part: part.isna().mean())
+    lately = past.last(BLANK_DAYS)
+    blank, usual = now.isna().mean(), lately.values.isna().mean()
+    highest = lately.highest(lambda part: part.isna().mean())
     is_all_gone = blank == 1 and highest < 1 and usual**LEAST_ROWS < 0.001
     if blank < highest + BLANK_RISE and not is_all_gone:
         return None

@@ -93,6 +93,14 @@ def test_what_every_weekend_brings_is_no_drift():
     assert drift(day(12), *map(day, range(12))) == []
 
 
+def test_a_column_that_was_filled_only_lately_can_go_blank_again():
+    days = [rows(day, 40).assign(heat=np.nan) if day < 3 else rows(day, 40) for day in range(17)]
+
+    (notice,) = drift(rows(17).assign(heat=np.nan), *days)
+
+    assert (notice.column, notice.figures) == ("heat", (("Blank", "0%", "100%"),))
+
+
 def test_a_day_that_was_wrong_does_not_become_usual():
     days = [rows(0), rows(1).eval("amount = amount * 100"), rows(2)]
 
