@@ -53,4 +53,4 @@ def test_a_new_user_goes_from_an_empty_installation_to_a_calibrated_threshold(in
 
     page.get_by_role("link", name="Review", exact=True).click()
     page.get_by_role("button", name="Give me ten more").click()
-    expect(page.get_by_text("Chance it is real")).to_be_visible()
+    expect(page.get_by_text("Chance at this place in the queue")).to_be_visible()

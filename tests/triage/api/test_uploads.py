@@ -32,7 +32,7 @@ def test_an_ambiguous_file_fails_with_the_column_and_the_field_that_settles_it(l
 
 
 def test_a_bad_option_is_refused_at_once(lead, dataset):
-    assert set(send(lead, dataset, AMBIGUOUS, decimal="dot", type=["code"]).json()) == {"decimal", "type"}
+    assert set(send(lead, dataset, AMBIGUOUS, decimal="dot", type=["code"]).json()) == {"decimal", "type", "detail"}
     assert not dataset.uploads.exists()
 
 
