@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from detection.clock import local_dates
 from detection.evaluation.labelled import LabelledRows
 from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Scorecard
-from detection.ranking.assessment import assess
+from detection.history.assessor import Assessor
+from detection.history.lineup import Lineup
+from detection.history.sources import RowsInMemory
 from detection.ranking.picks import Feedback
-from detection.ranking.ranker import row_scores
 from detection.ranking.settings import RankingSettings
 
 RANKING = "Triage before any verdict"
@@ -45,9 +46,18 @@ def judge_in_hindsight(
     roles = data.roles
     days = max(local_dates(data.rows[roles.time][data.known]).nunique(), 1) if roles.time else 1
     ks = list(dict.fromkeys([k or max(capacity * days, 1), *USUAL_KS]))
-    assessment = assess(data.rows, None, roles, settings, progress=progress)
-    scores = row_scores(assessment, Feedback.none(), settings, data.keys)
+    scores = _assess(data, settings, progress).row_scores(Feedback.none(), settings)
     outside = None
     if roles.score and data.rows[roles.score][data.known].notna().any():
         outside = data.judge(data.rows[roles.score].to_numpy(), ks, false_positive_rate=false_positive_rate)
     return Hindsight(data.judge(scores, ks, false_positive_rate=false_positive_rate), outside, capacity, days, notes)
+
+
+def _assess(data: LabelledRows, settings: RankingSettings, progress: Callable[[float], None] | None) -> Lineup:
+    assessor = Assessor(RowsInMemory(data.roles, data.rows), settings, confirmed=Feedback.none().keys)
+    blocks = []
+    for block in assessor.assess_all():
+        blocks.append(block)
+        if progress:
+            progress(sum(len(each.rows) for each in blocks) / len(data))
+    return Lineup(blocks)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from detection.arrays import Keys, among, last_of_each, places_among
+from detection.arrays import Keys, Scores, among, last_of_each, places_among
 from detection.history.assessor import keys_of
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, Pick, QueueState, Selection
-from detection.ranking.ranker import pick
+from detection.ranking.ranker import pick, row_scores
 from detection.ranking.settings import RankingSettings
 from detection.signals.known_rows import RowSource
 from detection.tables.roles import Roles
@@ -63,9 +63,6 @@ class Lineup:
         source: RowSource | None = None,
     ) -> Selection:
         """As `ranker.pick`, by key. Reasons count the rows of `source`, and without one none are given."""
-        feedback = feedback.at(among(feedback.keys, self.keys))
-        places = self._places[np.searchsorted(self.keys, feedback.keys)]
-        feedback = replace(feedback, keys=places).at(np.argsort(places))
         state = replace(
             state,
             pending=self._places_of(state.pending),
@@ -77,13 +74,13 @@ class Lineup:
         )
         chosen = pick(
             self._blocks,
-            feedback,
+            self._feedback_by_place(feedback),
             settings,
             eligible=self._places_of(eligible),
             slots=slots,
             state=state,
             explain=source is not None,
-            source=source and self._by_place(source),
+            source=source and self._source_by_place(source),
         )
         picks = tuple(map(self._keyed, chosen.picks))
         urgent_scores = {int(self._keys_by_place[place]): score for place, score in chosen.urgent_scores.items()}
@@ -91,7 +88,16 @@ class Lineup:
             chosen, picks=picks, pool_keys=self._keys_by_place[chosen.pool_keys], urgent_scores=urgent_scores
         )
 
-    def _by_place(self, source: RowSource) -> RowSource:
+    def row_scores(self, feedback: Feedback, settings: RankingSettings) -> Scores:
+        """As `ranker.row_scores`, for each of `keys`."""
+        return row_scores(self._blocks.whole, self._feedback_by_place(feedback), settings, self._places)
+
+    def _feedback_by_place(self, feedback: Feedback) -> Feedback:
+        feedback = feedback.at(among(feedback.keys, self.keys))
+        places = self._places[np.searchsorted(self.keys, feedback.keys)]
+        return replace(feedback, keys=places).at(np.argsort(places))
+
+    def _source_by_place(self, source: RowSource) -> RowSource:
         def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
             rows = source.having(column, values, roles)
             keys = rows.index.to_numpy(np.int64)

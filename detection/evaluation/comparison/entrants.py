@@ -11,12 +11,14 @@ from detection.detectors.base import NotApplicable
 from detection.detectors.registry import DetectorInfo
 from detection.evaluation.comparison.imbalance import BoostedTrees, Remedy
 from detection.evaluation.comparison.trial import Trial
-from detection.ranking.assessment import Assessment, assess
+from detection.history.assessor import Assessor
+from detection.history.lineup import Lineup
+from detection.history.sources import RowsInMemory
+from detection.ranking.assessment import Assessment
 from detection.ranking.learning.embedding import Embedding
 from detection.ranking.learning.encoding import Encoding
 from detection.ranking.learning.oddness import Oddness
 from detection.ranking.picks import Feedback
-from detection.ranking.ranker import row_scores
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 
@@ -42,7 +44,7 @@ def parameter_choices(detector: DetectorInfo) -> list[dict[str, float]]:
 def detector_scores(trial: Trial, name: str, **parameters: float) -> Scores:
     """One detector, as the ranking runs it when a lead chooses it, fitted on the normal training rows."""
     settings = RankingSettings(seed=trial.plan.seed, detectors={name: parameters})
-    assessment = _assess_against_normal(trial, trial.data.roles, settings)
+    assessment = _assess_against_normal(trial, trial.data.roles, settings).take(trial.data.keys)
     if name in assessment.notes:
         raise NotApplicable(assessment.notes[name])
     return assessment.detector_view(name).reindex(trial.data.keys).to_numpy(float)
@@ -50,13 +52,26 @@ def detector_scores(trial: Trial, name: str, **parameters: float) -> Scores:
 
 def ranking_scores(trial: Trial, roles: Roles, settings: RankingSettings) -> Scores:
     """The ranking before any verdict, fitted on the normal training rows."""
-    assessment = _assess_against_normal(trial, roles, settings)
-    return row_scores(assessment, Feedback.none(), settings, trial.data.keys)
+    lineup = _assess_against_normal(trial, roles, settings)
+    scores = pd.Series(lineup.row_scores(Feedback.none(), settings), lineup.keys)
+    return scores.reindex(trial.data.keys).to_numpy()
 
 
-def _assess_against_normal(trial: Trial, roles: Roles, settings: RankingSettings) -> Assessment:
+def _assess_against_normal(trial: Trial, roles: Roles, settings: RankingSettings) -> Lineup:
     rows, split = trial.data.rows[list(roles.ranked_columns)], trial.split
-    return assess(rows[~split.first], rows[split.first], roles, settings, normal=rows[split.training])
+    return Lineup(_assess(rows[~split.first], rows, roles, settings, normal=rows[split.training]))
+
+
+def _assess(
+    arrivals: pd.DataFrame,
+    known: pd.DataFrame,
+    roles: Roles,
+    settings: RankingSettings,
+    normal: pd.DataFrame | None = None,
+) -> list[Assessment]:
+    """As an upload that brings a dataset up to the `known` rows, before any verdict."""
+    assessor = Assessor(RowsInMemory(roles, known), settings, confirmed=Feedback.none().keys, normal=normal)
+    return list(assessor.assess_arrivals(arrivals))
 
 
 @dataclass(frozen=True)
@@ -65,7 +80,7 @@ class Supervision:
 
     trial: Trial
     settings: RankingSettings
-    assessment: Assessment
+    lineup: Lineup
     folds: tuple[Mask, ...]
 
     @classmethod
@@ -74,9 +89,10 @@ class Supervision:
         rows, first = trial.data.rows[list(roles.ranked_columns)], trial.split.first
         # No label may shape the features: a learner would read from them which rows had been the normal reference.
         if trial.plan.by_time:
-            parts = [assess(rows[first], None, roles, settings), assess(rows[~first], rows[first], roles, settings)]
-            return cls(trial, settings, Assessment.combine(parts), folds)
-        return cls(trial, settings, assess(rows, None, roles, settings), folds)
+            blocks = _assess(rows[first], rows[first], roles, settings) + _assess(rows[~first], rows, roles, settings)
+        else:
+            blocks = _assess(rows, rows, roles, settings)
+        return cls(trial, settings, Lineup(blocks), folds)
 
     def learner_scores(self) -> Scores:
         """The learner that ranks the queue."""
@@ -84,7 +100,7 @@ class Supervision:
 
         def learn(fold: Mask) -> Scores:
             feedback = Feedback(data.keys[fold], data.incident[fold])
-            return row_scores(self.assessment, feedback, self.settings, data.keys)
+            return self.lineup.row_scores(feedback, self.settings)
 
         return self._out_of_fold(learn)
 
@@ -98,7 +114,7 @@ class Supervision:
         return self._out_of_fold(learn)
 
     def _as_the_learner_reads(self, fold: Mask) -> Matrix:
-        assessment, judged = self.assessment, np.flatnonzero(fold)
+        assessment, judged = self.lineup.take(self.lineup.keys), np.flatnonzero(fold)
         embedding, oddness = Embedding(assessment, judged), Oddness.of(assessment.views)
         encoding = Encoding(assessment, embedding, oddness, judged, judged, self.trial.data.incident[fold])
         return encoding.at(np.arange(len(fold))).T

@@ -26,6 +26,13 @@ def test_the_ranking_never_sees_the_labels_that_judge_it():
     assert flipped.roc_auc == pytest.approx(1 - honest.roc_auc)
 
 
+def test_the_order_of_a_files_rows_changes_no_figure():
+    frame = payments(1500).assign(fraud=np.arange(1500) % 7 == 0)
+
+    for timed in (True, False):
+        assert report(frame[::-1], timed=timed).scorecard.roc_auc == report(frame, timed=timed).scorecard.roc_auc
+
+
 def test_an_outside_score_is_judged_beside_the_ranking():
     frame = payments(240)
 
