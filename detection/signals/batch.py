@@ -20,7 +20,11 @@ from detection.tables.roles import Roles
 
 @dataclass(frozen=True)
 class Batch:
-    """Signals are worked out for every `known` row or for the `scored` ones, and kept for the batch."""
+    """What a family is given.
+
+    Work out one number for every `known` row, or for the fewer `scored` ones where that is costly. Then `own` makes
+    a feature of those numbers, and `view` makes a view of them if higher means odder.
+    """
 
     roles: Roles
     settings: SignalSettings

@@ -14,7 +14,10 @@ Explanation = Callable[[RowFacts, Signal], Iterable[Reason]]
 @dataclass(frozen=True)
 class Family:
     compute: Callable[[Batch], Signals]
-    """Gives finite values for the batch's own rows, and empty `Signals` at once where the roles do not fit."""
+    """Gives values for the batch's own rows, and empty `Signals` at once where the roles do not fit.
+
+    A feature may be NaN where a row lacks it. A view is always finite.
+    """
     explanations: Mapping[SignalKind, Explanation]
     """For each kind among its features and views. One may give no reason, where the row shows nothing."""
     has_features: bool = True

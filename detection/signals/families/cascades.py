@@ -10,7 +10,7 @@ import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes, Keys, Scores, windows_around
-from detection.clock import HOUR, Clock
+from detection.clock import HOUR, Clock, whole_seconds
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
@@ -22,6 +22,8 @@ CASCADE = SignalKind("rare events together", Picture.TIMELINE, is_finding=True)
 RARE_EVENT = SignalKind("rare event", Picture.TIMELINE)
 
 MOST_SHOWN = 10
+TOLD_SHARE_OF_ROWS, TOLD_SHARE_OF_OCCASIONS = 0.01, 0.1
+"""A kind is called rare for its entity only below both, since a storm makes every other kind rare among the rows."""
 
 
 def cascade_signals(batch: Batch) -> Signals:
@@ -81,7 +83,7 @@ def _sum_of_others_within(rising: Codes, weights: Scores, reach: int) -> Scores:
 def _explain_cascade(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     entity, kind = signal.about
     rows, time = facts.sharing(entity, kind), str(facts.roles.time)
-    if rows is None or not facts.time or facts.is_blank(kind):
+    if rows is None or not facts.time:
         return
     is_near = (rows[time] - facts.time).abs() <= pd.Timedelta(hours=1)
     earlier = facts.before(rows[~is_near])
@@ -89,8 +91,10 @@ def _explain_cascade(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         return
     new = rows[is_near & ~rows[kind].isin(earlier[kind]) & rows[kind].notna()].drop_duplicates(kind)
     others = new[new[kind] != facts.cell(kind)]
-    seen = int((earlier[kind] == facts.cell(kind)).sum())
-    if seen <= len(earlier) / 100:
+    is_same_kind = earlier[kind].isna() if facts.is_blank(kind) else earlier[kind] == facts.cell(kind)
+    is_new_occasion = ~earlier[[kind]].assign(**{time: whole_seconds(earlier[time]) // HOUR}).duplicated()
+    if is_same_kind.mean() <= TOLD_SHARE_OF_ROWS and is_same_kind[is_new_occasion].mean() <= TOLD_SHARE_OF_OCCASIONS:
+        seen = int(is_same_kind.sum())
         had = f"had {facts.named(kind)} in only {seen:,} of" if seen else f"never had {facts.named(kind)} in"
         text = f"Until an hour before, {facts.named(entity)} {had} its {facts.glossary.rows(len(earlier))}"
         yield Reason(text, (kind, entity))

@@ -40,6 +40,17 @@ def test_thousands_of_copies_are_one_alert_and_the_rare_one_beside_them_is_seen(
     assert any({"host", "rule"} == set(reason.columns) and '"shell"' in reason.text for reason in rare.reasons)
 
 
+def test_a_storm_does_not_make_a_reason_call_a_hosts_everyday_event_rare():
+    hours = START + pd.to_timedelta(np.arange(60), unit="h")
+    everyday = {"time": hours, "host": "web", "rule": np.resize(["login", "logout", "update"], 60)}
+    storm = {"time": hours[50] + pd.to_timedelta(np.arange(STORM), unit="s"), "host": "web", "rule": "scan"}
+    alerts = assessed(pd.concat(map(pd.DataFrame, (everyday, storm)), ignore_index=True), ALERTS)
+
+    [login] = queue(alerts, 1, eligible=np.array([57]))
+
+    assert not any('rule "login" in only' in reason.text for reason in login.reasons)
+
+
 @pytest.mark.parametrize("feedback", [verdicts([ROUTINE]), verdicts([], [ROUTINE])])
 def test_copies_that_come_after_the_verdict_raise_no_second_alert(alerts, feedback):
     eligible = np.r_[:ROUTINE, ROUTINE + STORM + 1]

@@ -17,10 +17,16 @@ from detection.tables.roles import Roles
 from tests.detection.records import PAYMENTS, payments, typed
 
 ROLES = replace(PAYMENTS, measures=("items",), score="risk", other_times=("joined",), texts=("note",))
+ROLE_SETS = {
+    "payments": ROLES,
+    "ledger": replace(PAYMENTS, reference="invoice"),
+    "events without an amount": replace(PAYMENTS, amount=None),
+}
 SETTINGS = SignalSettings(detectors={"iqr": {}})
 NOBODY = np.empty(0, np.int64)
 
 each_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.compute.__name__)
+each_role_set = pytest.mark.parametrize("roles", ROLE_SETS.values(), ids=ROLE_SETS)
 
 
 @pytest.fixture(scope="module")
@@ -33,18 +39,37 @@ def data():
     rows["note"] = [f"paid {amount} at till {n % 7}" for n, amount in enumerate(rows["amount"])]
     rows.loc[5, "note"] = "ERROR: the till <b>refused</b> 4 cards"
     rows.loc[:4, "time"] += pd.Timedelta(hours=12)
+    rows["invoice"] = [f"INV-{n}" for n in range(len(rows))]
+    rows.loc[7] = rows.loc[6]
+    rows.loc[8, "shop"] = "casino"
+    after_a_stoppage = rows["time"] > rows["time"].median()
+    rows.loc[after_a_stoppage, ["time", "joined"]] += pd.Timedelta(days=3)
     return rows.mask(rng.random(rows.shape) < 0.02)
 
 
-def computed(family, data, roles=ROLES, earlier=0):
+@pytest.fixture(scope="module", params=ROLE_SETS.values(), ids=ROLE_SETS)
+def whole(request, data):
+    return assess(typed(data, request.param), None, request.param, SignalSettings())
+
+
+def computed(family, data, roles, earlier=0):
     rows = typed(data, roles)
     return family.compute(Batch.of(rows[earlier:], rows[:earlier], roles, SETTINGS, None, NOBODY))
 
 
 @each_family
+def test_the_data_gives_it_something_to_work_on(family, data):
+    """Otherwise every test below would pass for want of a signal."""
+    results = [computed(family, data, roles) for roles in ROLE_SETS.values()]
+
+    assert any(each.features or each.views or each.details for each in results), "Add to `data` or `ROLE_SETS`"
+
+
+@each_family
+@each_role_set
 @pytest.mark.parametrize(("rows", "earlier"), [(1200, 0), (1200, 1199), (1, 0), (3, 1)])
-def test_it_gives_one_finite_value_for_each_row_of_the_batch(family, data, rows, earlier):
-    signals = computed(family, data[:rows], earlier=earlier)
+def test_it_gives_one_finite_value_for_each_row_of_the_batch(family, data, roles, rows, earlier):
+    signals = computed(family, data[:rows], roles, earlier)
 
     assert {len(values) for values in signals.details.values()} <= {rows - earlier}
     assert all(values.shape == (rows - earlier,) for values in (*signals.features.values(), *signals.views.values()))
@@ -63,20 +88,21 @@ def test_it_reads_only_the_roles_that_there_are(family, data, roles):
 
 
 @each_family
-def test_the_order_of_columns_changes_nothing(family, data):
-    turned = replace(ROLES, entities=ROLES.entities[::-1], categories=ROLES.categories[::-1])
+@each_role_set
+def test_the_order_of_columns_changes_nothing(family, data, roles):
+    turned = replace(roles, entities=roles.entities[::-1], categories=roles.categories[::-1])
 
-    first, second = computed(family, data), computed(family, data, turned)
+    first, second = computed(family, data, roles), computed(family, data, turned)
 
     for part in ("features", "views"):
         pd.testing.assert_frame_equal(pd.DataFrame(getattr(first, part)), pd.DataFrame(getattr(second, part)))
 
 
 @each_family
-def test_it_can_explain_every_signal_and_gives_a_reason_for_the_oddest_row(family, data):
-    signals, rows = computed(family, data), typed(data, ROLES)
-    whole = assess(rows, None, ROLES, SignalSettings())
-    background = Background.of(rows, rows, RowSource.of_frames([rows]), ROLES, SETTINGS, NOBODY)
+def test_it_can_explain_every_signal_and_gives_a_reason_for_the_oddest_row(family, data, whole):
+    rows, roles = whole.rows, whole.roles
+    signals = computed(family, data, roles)
+    background = Background.of(rows, rows, RowSource.of_frames([rows]), roles, SETTINGS, NOBODY)
     views = pd.DataFrame(signals.views)
 
     assert {signal.kind for signal in (*signals.features, *signals.views)} <= set(family.explanations)
@@ -94,11 +120,11 @@ def test_no_two_families_share_a_kind():
     assert len(kinds) == len(set(kinds))
 
 
-def test_signals_survive_being_stored(data):
-    assessment, file = assess(typed(data, ROLES), None, ROLES, SignalSettings()), io.BytesIO()
-    assessment.save(file)
+def test_signals_survive_being_stored(whole):
+    file = io.BytesIO()
+    whole.save(file)
 
     loaded = Assessment.load(io.BytesIO(file.getvalue()))
 
-    assert list(map(repr, loaded.views)) == list(map(repr, assessment.views))
-    assert loaded.norms == assessment.norms
+    assert list(map(repr, loaded.views)) == list(map(repr, whole.views))
+    assert loaded.norms == whole.norms
