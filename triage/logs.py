@@ -13,7 +13,8 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{name}: {error.strerror}"
     if isinstance(error, OperationalError):
-        return f"{name}: {str(error).splitlines()[0]}"
+        first_line = str(error).partition("\n")[0]
+        return f"{name}: {first_line}"
     return name
 
 

@@ -15,7 +15,15 @@ from detection.tables.shapes import counts_from_the_start
 from detection.tables.table import Table
 from triage.domain.matching.pairing import Pairing, Pairs
 from triage.domain.matching.precision import are_damaged_ids, coarsest
-from triage.domain.matching.row_ids import MANY, REPEATED_ID_SHARE, SEVERAL, Namesakes, judge_namesakes, superseded
+from triage.domain.matching.row_ids import (
+    MANY,
+    REPEATED_ID_SHARE,
+    SEVERAL,
+    Namesakes,
+    judge_namesakes,
+    strangers,
+    superseded,
+)
 from triage.domain.storage.filters import blank, in_minutes_of, one_of
 from triage.domain.storage.revisions import Revision
 from triage.domain.storage.segments import KEY, in_key_order, joined
@@ -38,8 +46,10 @@ class Overlap:
     """Why it is unclear whether some rows are the same. They are then taken for different rows."""
 
 
-def find_overlap(table: Table, roles: Roles, stored: Revision, same_rows: bool | None = None) -> Overlap:
-    """`same_rows` is a person's answer to the doubt."""
+def find_overlap(
+    table: Table, roles: Roles, stored: Revision, same_rows: bool | None, *, is_id_chosen: bool
+) -> Overlap:
+    """`same_rows` is a person's answer to the doubt. An id that no person chose drops no plainly different row."""
     row_id = roles.row_id if roles.row_id in table.names else None
     lasting = _lasting_columns(table, roles) if len(stored) else []
     candidates = _candidates(table.values, roles, stored, lasting)
@@ -53,6 +63,8 @@ def find_overlap(table: Table, roles: Roles, stored: Revision, same_rows: bool |
         why = f'"{row_id}" repeats too often in this file to be a row id'
         return _because(why, _by_values(table, candidates, roles, [*lasting, row_id], same_rows))
 
+    if not is_id_chosen:
+        replaced = replaced & ~strangers(table.values, roles, replaced)
     overlap = _without(replaced, table, candidates, row_id)
     pairing, has_id = overlap.pairing, overlap.table.values[row_id].is_valid().to_numpy()
     pairing.accept(pairing.equal([*lasting, row_id], *pairing.free(has_id)))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from detection.arrays import Mask
+from detection.arrays import Codes, Mask
 from detection.tables.fingerprints import fingerprints
 from detection.tables.roles import Roles
 from detection.tables.shapes import counts_from_the_start
@@ -42,14 +42,20 @@ def names_several_rows(values: pa.Table, roles: Roles) -> bool:
     """Whether rows of this file that share a row id are plainly different events, as the lines of an order are."""
     if not roles.row_id or roles.row_id not in values.column_names or are_damaged_ids(values[roles.row_id]):
         return False
-    earlier = np.flatnonzero(superseded(values, roles.row_id))
-    if len(earlier) < SEVERAL:
+    replaced = superseded(values, roles.row_id)
+    if replaced.sum() < SEVERAL:
         return False
-    ids = pd.Series(np.arange(len(values))).groupby(fingerprints(values, [roles.row_id]))
-    these, those = take_rows(values, earlier), take_rows(values, ids.transform("last").to_numpy()[earlier])
     names = [name for name in roles.ranked_columns if name in values.column_names]
-    differing = np.sum([fingerprints(these, [name]) != fingerprints(those, [name]) for name in names], axis=0)
+    differing = _differences_from_last(values, roles.row_id, replaced, names)
     return bool(np.sum(differing >= max(2, len(_telling(roles, names)) / 2)) >= SEVERAL)
+
+
+def strangers(values: pa.Table, roles: Roles, replaced: Mask) -> Mask:
+    """Of the superseded rows, those that have nothing in common with the last row of their id."""
+    telling, found = _telling(roles, values.column_names), np.zeros(len(values), bool)
+    if replaced.any() and len(telling) >= SEVERAL:
+        found[replaced] = _differences_from_last(values, str(roles.row_id), replaced, telling) == len(telling)
+    return found
 
 
 def judge_namesakes(pairing: Pairing, namesakes: Pairs, roles: Roles, lasting: Sequence[str]) -> Namesakes:
@@ -79,6 +85,13 @@ def judge_namesakes(pairing: Pairing, namesakes: Pairs, roles: Roles, lasting: S
     if has_nothing_in_common.any() or is_plain.sum() >= MANY:
         return Namesakes.UNCLEAR
     return Namesakes.UNCLEAR if share >= REUSED_SHARE and (differences > 1).sum() >= MANY else Namesakes.CORRECTIONS
+
+
+def _differences_from_last(values: pa.Table, row_id: str, rows: Mask, names: Sequence[str]) -> Codes:
+    """For each of these rows, in how many of the columns it differs from the last row that has its id."""
+    last = pd.Series(np.arange(len(values))).groupby(fingerprints(values, [row_id])).transform("last").to_numpy()
+    these, those = take_rows(values, np.flatnonzero(rows)), take_rows(values, last[rows])
+    return np.sum([fingerprints(these, [name]) != fingerprints(those, [name]) for name in names], axis=0)
 
 
 def _telling(roles: Roles, names: Sequence[str]) -> list[str]:

@@ -17,11 +17,10 @@ from triage.domain.queues.today import assess_and_rank
 from triage.domain.scoring.assessments import needs_long_assessment
 from triage.domain.storage.compaction import request_compaction
 from triage.domain.storage.revisions import revising
-from triage.domain.storage.segments import KEY
 from triage.domain.uploads.merging import MERGED_FIELDS, Arrival, Merger, answers_of, first_roles_of
 from triage.domain.uploads.reading import check_columns, check_fit
 from triage.domain.uploads.rebuilding import rebuild
-from triage.domain.uploads.schema import Schema, adopt, schema_of
+from triage.domain.uploads.schema import Schema, adopt, schema_before, schema_of
 from triage.domain.uploads.suggesting import describe_changes, wishes_of
 from triage.models import Dataset, EventType, Job, Upload, User
 from triage.models.jobs import Lane
@@ -42,6 +41,8 @@ def ingest(job: Job) -> None:
         if dataset.uploads.live().filter(pk__gt=upload.pk).exists():
             raise InputError("Newer files have been added since this one. Add it again from the uploads page.")
         _store(upload, job)
+    if _has_cost_the_row_id(upload):
+        rebuild(dataset)  # Rows that shared the id in earlier files were taken for one.
     if job.lane == Lane.QUICK and needs_long_assessment(dataset):
         _finish_later(upload, Lane.LONG)
     elif not _next_upload_will_finish(dataset):
@@ -83,9 +84,7 @@ def _store(upload: Upload, job: Job) -> None:
         arrival = merger.examine(table, upload.options, answers_of(upload), first_roles_of(upload))
         _check(arrival)
         merger.merge(upload, arrival)
-        corrected = arrival.overlap.pairing.stored[KEY].to_numpy()[
-            arrival.updates.pairs.there[arrival.updates.is_updated]
-        ]
+        corrected = arrival.updated_keys
         del table, arrival
         revision.flush()
         report_progress(job, STORED)
@@ -93,10 +92,14 @@ def _store(upload: Upload, job: Job) -> None:
             _go_live(upload, dataset, before, merger.schema)
             # They show the row as it was, and the ranking that follows would keep the assigned ones and the audits.
             dataset.alerts.waiting().filter(queue__date=dataset.today, key__among=corrected).delete()
-    if merger.schema.former_ids != before.former_ids and before.columns:
-        rebuild(dataset)  # Rows that shared the id in earlier files were taken for one.
-    if before.timezone != dataset.timezone:
-        enqueue("reread", dataset)
+            if before.timezone != dataset.timezone:
+                enqueue("reread", dataset)
+
+
+def _has_cost_the_row_id(upload: Upload) -> bool:
+    """Read from the records, so that a job that was stopped before its rebuild does it when it runs again."""
+    before = schema_before(upload.dataset, upload.pk)
+    return before is not None and before.former_ids != schema_of(upload.dataset).former_ids
 
 
 def _check(arrival: Arrival) -> None:

@@ -66,6 +66,11 @@ class Arrival:
         return int(self.updates.is_updated.sum())
 
     @property
+    def updated_keys(self) -> Keys:
+        updated = self.updates.pairs.where(self.updates.is_updated)
+        return self.overlap.pairing.stored[KEY].to_numpy()[updated.there]
+
+    @property
     def repeated_rows(self) -> int:
         return len(self.updates.pairs) - self.updated_rows
 
@@ -110,10 +115,11 @@ class Merger:
         schema = self._with_first_roles(schema, table, first) if not self.schema.columns else schema
         schema = replace(schema, roles=self._wishes.granted(schema))
         row_id = schema.roles.row_id
-        if row_id and row_id not in self._wishes.chosen.columns and names_several_rows(table.values, schema.roles):
+        is_id_chosen = row_id in self._wishes.chosen.columns
+        if row_id and not is_id_chosen and names_several_rows(table.values, schema.roles):
             roles = schema.roles.with_role(row_id, Role.IGNORED)
             schema = replace(schema, roles=roles, former_ids=(*schema.former_ids, row_id))
-        overlap = find_overlap(table, schema.roles, self._revision, answers.same_rows)
+        overlap = find_overlap(table, schema.roles, self._revision, answers.same_rows, is_id_chosen=is_id_chosen)
         updates = find_updates(overlap, schema.roles, self._reach, replace_outcomes=answers.replace_outcomes)
         return Arrival(schema, overlap, updates, [*notices, *overlap.notices, *updates.notices])
 

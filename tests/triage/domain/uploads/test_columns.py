@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import OperationalError
 
 from detection.tables.roles import Role
 from detection.tables.table import ColumnType
@@ -12,9 +13,12 @@ from tests.support.feeds import payments, review
 from tests.support.uploads import counts, stored
 from triage.domain.datasets.overview import overview
 from triage.domain.datasets.settings import update_dataset
+from triage.domain.jobs import runs
 from triage.domain.jobs.controls import cancel_job
 from triage.domain.storage.rows import count_rows
+from triage.domain.uploads import ingestion
 from triage.domain.uploads.columns import change_columns
+from triage.domain.uploads.rebuilding import rebuild
 
 ROWS = payments(90).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
 ORDERS = payments(200).assign(order_id=[f"A{n if n < 100 else n - n % 4}" for n in range(200)])
@@ -35,6 +39,31 @@ def test_a_suggested_id_that_turns_out_to_repeat_loses_its_role_and_no_rows(add,
     assert (count_rows(dataset), dataset.roles.row_id) == (200, None)
     assert '"order_id" went from row id to' in dataset.changes.filter(subject="Suggested roles").get().after
     assert counts(upload) == (190, 0, 0)
+
+
+def test_rows_that_a_suggested_id_merged_come_back_even_if_the_job_is_interrupted(add, dataset, monkeypatch):
+    def fail_once(dataset):
+        monkeypatch.setattr(ingestion, "rebuild", rebuild)
+        raise OperationalError
+
+    add(ORDERS[:10])
+    add(ORDERS[:1].assign(amount=1))
+    assert count_rows(dataset) == 10
+    monkeypatch.setattr(ingestion, "rebuild", fail_once)
+    monkeypatch.setattr(runs, "close_old_connections", lambda: None)
+
+    assert add(ORDERS[10:]).status == "done"
+    assert count_rows(dataset) == 201
+
+
+def test_a_suggested_id_that_two_unlike_rows_of_a_file_share_drops_neither(add, dataset):
+    add(ROWS[:40])
+    reused = ROWS[40:].replace({"P80": "P50"})
+    corrected = pd.concat([reused, ROWS[60:61].assign(amount=1)])
+
+    assert counts(add(corrected)) == (50, 0, 0)
+    assert counts(add(corrected)) == (0, 0, 50)
+    assert (stored(dataset, "payment_id").count("P50"), dataset.roles.row_id) == (2, "payment_id")
 
 
 def test_taking_the_row_id_away_brings_back_the_rows_that_it_merged(add, dataset, lead, analyst, run_jobs):
