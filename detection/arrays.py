@@ -102,5 +102,10 @@ def windows_around(rising: Codes, reach: int) -> tuple[Keys, Keys]:
     return starts, np.cumsum(np.bincount(starts, minlength=len(rising)))
 
 
+def is_one_run(keys: Keys) -> bool:
+    """Whether there are some, and each is one more than the one before."""
+    return len(keys) > 0 and keys[-1] - keys[0] == len(keys) - 1 and _is_rising(keys)
+
+
 def _is_rising(keys: Keys) -> bool:
     return bool((keys[1:] > keys[:-1]).all())

@@ -46,7 +46,7 @@ class Assessor:
 
     @property
     def is_small(self) -> bool:
-        return self._counts.sum() <= SMALL_ROWS
+        return self.source.count <= SMALL_ROWS
 
     def spans(self) -> list[Span]:
         periods, confirmed = self.source.periods, self.source.periods_at(self.confirmed).sort_index()
@@ -68,7 +68,7 @@ class Assessor:
     def assess_arrivals(self, rows: pd.DataFrame) -> Iterator[Assessment]:
         """Against the other rows up to the date of their last, whenever those came."""
         time = self.source.roles.time
-        if len(rows) == self._counts.sum():
+        if len(rows) == self.source.count:
             yield from self._blocks(rows, rows.iloc[:0])
         elif len(rows):
             last = int(periods_of(rows[time]).max()) if time else int(self._counts.index[-1])

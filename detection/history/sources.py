@@ -19,6 +19,10 @@ class History(Protocol):
     def roles(self) -> Roles: ...
 
     @property
+    def count(self) -> int:
+        """Of all rows. Unlike `periods`, it reads none."""
+
+    @property
     def periods(self) -> pd.DataFrame:
         """By rising period: how many `rows` it has, and a `digest` that changes whenever they do."""
 
@@ -36,6 +40,10 @@ class RowsInMemory:
     roles: Roles
     rows: pd.DataFrame
     deliveries: Keys | None = None
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
 
     @cached_property
     def periods(self) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from detection.arrays import is_one_run
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
 
@@ -147,6 +148,8 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def take_rows(table: pa.Table, positions: NDArray[np.int64]) -> pa.Table:
     """Like Table.take, which would first copy every chunk of a text column into one."""
+    if is_one_run(positions):
+        return table.slice(int(positions[0]), len(positions))
     order = np.argsort(positions, kind="stable")
     ascending, batches = positions[order], table.to_batches()
     starts = np.cumsum([0, *(len(batch) for batch in batches)])

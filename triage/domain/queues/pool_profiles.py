@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from django.db.models import QuerySet
 
-from detection.arrays import Keys, Scores, among
+from detection.arrays import Keys, Scores, among, best_first
 from detection.evaluation.pool import ScoreProfile
 from detection.ranking.picks import Selection
 from triage.models import AlertSlot, Dataset, Queue
@@ -106,7 +106,8 @@ def _with_slotted(queue: Queue, selection: Selection) -> tuple[Keys, Scores, Sco
 
 def _record_places(queue: Queue, keys: Keys, scores: Scores, weights: Scores) -> None:
     """Of the day's first ranking and of each that brings new rows. A row keeps the first place that it was given."""
-    order = np.lexsort((keys, -scores))[:RANKED_ROWS]
+    by_key = np.argsort(keys, kind="stable")
+    order = by_key[best_first(scores[by_key], RANKED_ROWS)]
     places = dict(zip(keys[order].tolist(), np.cumsum(weights[order]).round().astype(int).tolist(), strict=True))
     if earlier := RankedRows.objects.filter(queue=queue).first():
         places |= dict(zip(earlier.keys, earlier.places, strict=True))

@@ -13,7 +13,7 @@ from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
 from triage.domain.derived_columns import ranked_roles
 from triage.domain.storage.filters import between
-from triage.domain.storage.rows import StoredRows, read_keys, read_newest
+from triage.domain.storage.rows import StoredRows, read_keys, recall_newest
 from triage.domain.storage.segments import KEY
 from triage.models import Alert, Dataset
 
@@ -103,9 +103,12 @@ def _column(source: _Source, name: str) -> pd.Series:
         alone = Roles(time=name, timezone=roles.timezone)
     else:
         alone = Roles(categories=(name,)) if name in roles.entities + roles.categories else Roles(measures=(name,))
-    return to_frame(_read(source, [name]).values, alone, _keys(source))[name]
+    stored, keys = _read(source, [name]), _keys(source)
+    column = to_frame(stored.values, alone, stored.keys)[name]
+    # An upload may have come since the keys were read.
+    return column if np.array_equal(stored.keys, keys) else column.reindex(keys)
 
 
 def _read(source: _Source, columns: list[str]) -> StoredRows:
     where = between(source.roles.time or KEY, None, source.until) if source.until else None
-    return read_newest(source.dataset, RECENT_ROWS, columns, where)
+    return recall_newest(source.dataset, RECENT_ROWS, columns, where)

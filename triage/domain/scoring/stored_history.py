@@ -43,6 +43,10 @@ class StoredHistory:
         self._dataset, self.roles = dataset, ranked_roles(dataset)
 
     @cached_property
+    def count(self) -> int:
+        return count_rows(self._dataset)
+
+    @cached_property
     def periods(self) -> pd.DataFrame:
         counted = at_one_moment(self._dataset, self._periods_in)
         table = pd.DataFrame(np.array(counted, np.int64).reshape(-1, 3), columns=["period", "rows", "digest"])

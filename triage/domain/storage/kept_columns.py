@@ -1,4 +1,4 @@
-"""A segment's columns, kept in memory. An entity's rows are scattered, so reading them would decode most of a file."""
+"""A segment's columns, kept in memory, so that after an upload pages and reasons decode only the new files."""
 
 from collections.abc import Sequence
 from threading import Lock
@@ -17,14 +17,18 @@ KEPT_BYTES = 512 * 2**20
 _PLACE = " place"
 
 
-def read_kept(segment: Segment, columns: Sequence[str], where: Filter) -> pa.Table:
-    """Like `OpenSegment.read`, for a filter that no blank passes."""
+def read_kept(segment: Segment, columns: Sequence[str], where: Filter | None) -> pa.Table:
+    """Like `read_file`, for a filter that no blank passes."""
+    if where is None:
+        return _decoded(_kept_table(segment, columns))
     searched = _kept(segment, where.column)
     found = _passing(searched, where) if searched is not None else ()
-    if not len(found):
-        return pa.table({})
+    return _decoded(_kept_table(segment, columns).take(found)) if len(found) else pa.table({})
+
+
+def _kept_table(segment: Segment, columns: Sequence[str]) -> pa.Table:
     kept = {name: _kept(segment, name) for name in (KEY, *columns)}
-    return pa.table({name: _decoded(cells.take(found)) for name, cells in kept.items() if cells is not None})
+    return pa.table({name: cells for name, cells in kept.items() if cells is not None})
 
 
 def _passing(cells: pa.Array, where: Filter) -> NDArray[np.int64]:
@@ -35,8 +39,9 @@ def _passing(cells: pa.Array, where: Filter) -> NDArray[np.int64]:
     return where.applied_to(pa.table({where.column: cells, _PLACE: np.arange(len(cells))}))[_PLACE].to_numpy()
 
 
-def _decoded(cells: pa.Array) -> pa.Array:
-    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+def _decoded(rows: pa.Table) -> pa.Table:
+    columns = [cells.cast(pa.string()) if pa.types.is_dictionary(cells.type) else cells for cells in rows.columns]
+    return pa.table(columns, names=rows.column_names)
 
 
 @cached(

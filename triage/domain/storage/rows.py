@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from django.db.models import Sum
 from numpy.typing import ArrayLike
 
-from detection.arrays import Keys
+from detection.arrays import Keys, is_one_run
 from detection.tables.table import ARROW_TYPES, ColumnType
 from triage.domain.derived_columns import formulas_among, stored_behind
 from triage.domain.storage import segments
@@ -81,6 +81,13 @@ def read_newest(dataset: Dataset, count: int, columns: Sequence[str], where: Fil
     return as_stored_rows(rows, columns, dataset)
 
 
+def recall_newest(dataset: Dataset, count: int, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
+    """Like read_newest, for pages: the columns stay in memory, so ask for few."""
+    names, time = stored_behind(dataset, columns), dataset.roles.time
+    rows = at_one_moment(dataset, lambda stored: segments.read_newest(stored, count, time, names, where, read_kept))
+    return as_stored_rows(rows, columns, dataset)
+
+
 def scan_rows(dataset: Dataset, columns: Sequence[str]) -> Iterator[StoredRows]:
     """Every row, in parts that fit in memory, the newest part first."""
     names = stored_behind(dataset, columns)
@@ -141,7 +148,7 @@ def select(
     """Rows as the segments hold them: in no order, with KEY, and without the columns that are blank throughout."""
 
     def read(stored: list[Segment]) -> pa.Table:
-        return joined(OpenSegment(segment).read(columns, where) for segment in stored if may_hold(segment, where))
+        return joined(segments.read_file(segment, columns, where) for segment in stored if may_hold(segment, where))
 
     return at_one_moment(dataset, read, logs)
 
@@ -167,7 +174,9 @@ def _with_values(dataset: Dataset, column: str, values: Sequence[Cell]) -> Filte
 
 
 def _with_keys(keys: ArrayLike) -> Filter:
-    return one_of(KEY, pa.array(np.asarray(keys, np.int64)))
+    keys = np.asarray(keys, np.int64)
+    # An upload's keys are mostly one run, which is far quicker to test for than a set of millions.
+    return between(KEY, int(keys[0]), int(keys[-1]) + 1) if is_one_run(keys) else one_of(KEY, pa.array(keys))
 
 
 def as_stored_rows(rows: pa.Table, columns: Sequence[str], dataset: Dataset) -> StoredRows:

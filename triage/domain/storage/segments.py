@@ -1,6 +1,6 @@
 """The Parquet files that hold a dataset's rows, each with a record that says what is in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from uuid import uuid4
 
@@ -61,6 +61,10 @@ class OpenSegment:
         return near if len(near) == len(found) else take_rows(near, places * size + found % size)
 
 
+def read_file(segment: Segment, columns: Sequence[str] | None, where: Filter | None) -> pa.Table:
+    return OpenSegment(segment).read(columns, where)
+
+
 def may_hold(segment: Segment, where: Filter | None) -> bool:
     return where is None or where.column not in segment.bounds or where.may_match(*segment.bounds[where.column])
 
@@ -78,6 +82,7 @@ def read_newest(
     time: str | None,
     columns: Sequence[str] | None,
     where: Filter | None = None,
+    read: Callable[..., pa.Table] = read_file,
 ) -> pa.Table:
     """The last so many rows, by time or else by arrival, from no more segments than can hold them."""
     order = time or KEY
@@ -87,7 +92,8 @@ def read_newest(
         if len(rows) >= count and high <= reached:
             break
         reached = min(reached, low) if len(rows) < count else reached
-        rows = joined([rows, OpenSegment(segment).read(None if columns is None else [*columns, order], where)])
+        # Older rows go in front, which mostly leaves them in order of key and spares a sort.
+        rows = joined([read(segment, None if columns is None else [*columns, order], where), rows])
     return newest_rows(rows, count, time)
 
 
