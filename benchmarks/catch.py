@@ -8,7 +8,6 @@ Each line of CASES holds the arguments of one `triage replay`, such as
 
 import ast
 import shlex
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -31,7 +30,7 @@ from triage.cli.replay import read_recording, replay
 PERFECT = "Perfect"
 
 
-def all_knowing(recording: Recording) -> Callable[[ReviewDay], list[Pick]]:
+def all_knowing(recording: Recording) -> Strategy:
     """Takes one row of each incident, first of those whose last row comes soonest."""
     numbers = pd.Series(incident_numbers(recording)[recording.positions])
     last_days = pd.Series(recording.days).groupby(numbers).transform("max")
