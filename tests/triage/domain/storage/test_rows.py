@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from tests.support.feeds import payments
+from triage.domain.errors import Conflict
+from triage.domain.storage.revisions import revising
 from triage.domain.storage.rows import read_keys, read_newest, read_rows, recall_newest
 
 ROWS = payments(60, days=3)
@@ -22,3 +24,18 @@ def test_reads_give_exactly_the_rows_asked_for_in_order_of_key(dataset, keys):
     for read in (read_newest, recall_newest):
         assert read(dataset, 25, ["card"]).values["card"].to_pylist() == ROWS["card"][35:].tolist()
         assert read(dataset, 99, []).keys.tolist() == keys.tolist()
+
+
+def test_a_revision_that_another_overtook_is_refused_and_doubles_no_row(add, dataset):
+    add(ROWS[:20])
+    parts = list(dataset.segments.all())
+
+    with revising(dataset) as slow, revising(dataset) as quick:
+        slow.merge(parts)
+        quick.merge(parts)
+        with quick.commit():
+            pass
+        with pytest.raises(Conflict), slow.commit():
+            pass
+
+    assert len(read_rows(dataset, []).keys) == 20

@@ -11,6 +11,7 @@ from triage.domain.review.claims import assign, claim_next
 from triage.domain.review.search import Search, find_verdicts
 from triage.domain.scoring.feedback import gather_feedback
 from triage.domain.storage.revisions import rewrite_rows
+from triage.domain.storage.rows import read_keys, read_rows
 from triage.domain.uploads.removal import loss_from_removing
 
 pytestmark = pytest.mark.usefixtures("any_storage")
@@ -133,3 +134,16 @@ def test_rewriting_rows_reaches_the_versions_that_a_removal_brings_back(add, rem
     rewrite_rows(dataset, lambda rows: rows.drop_columns("card"))
     remove(update)
     assert (set(stored(dataset, "card")), stored(dataset)) == ({None}, ROWS["amount"].tolist())
+
+
+def test_an_imported_outcome_stays_for_as_long_as_its_row_does(add, remove, dataset):
+    wrong = add(ROWS[:40])
+    add(ROWS[20:60])
+    gone, sent_again, later = read_rows(dataset, []).keys[[10, 30, 50]].tolist()
+    for key in (gone, sent_again, later):
+        dataset.outcomes.create(key=key, incident=True)
+
+    remove(wrong)
+
+    assert sorted(gather_feedback(dataset).keys) == [sent_again, later]
+    assert read_keys(dataset, [sent_again, later], ["payment_id"]).values[0].to_pylist() == ["P30", "P50"]
