@@ -213,6 +213,7 @@ SPECTACULAR_SETTINGS = {
         "NotificationType": "triage.api.notifications.NOTIFICATION_TYPES",
         "RuleKind": "triage.models.rules.RuleKind",
         "StudyKind": "triage.models.studies.StudyKind",
+        "WebhookEventType": "triage.api.webhooks.EVENT_TYPES",
     },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

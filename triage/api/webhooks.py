@@ -15,11 +15,13 @@ from triage.domain.outgoing.webhooks import add_webhook, log_of, remove_webhook,
 from triage.domain.permissions import Permission
 from triage.models import Attempt, Delivery, Webhook
 
+EVENT_TYPES = [type.value for type in WEBHOOK_EVENTS]
+
 
 class WebhookSerializer(serializers.Serializer):
     id = serializers.IntegerField(read_only=True)
     url = serializers.CharField(source="label", max_length=2000, help_text="Only its host is shown again.")
-    events = serializers.ListField(child=serializers.ChoiceField([type.value for type in WEBHOOK_EVENTS]))
+    events = serializers.ListField(child=serializers.ChoiceField(EVENT_TYPES))
     with_cells = serializers.BooleanField(default=False, help_text="Also send whole rows, notes and errors.")
     is_paused = serializers.BooleanField(
         read_only=True, help_text="Its owner left, or it answered 410. Resend starts it."
