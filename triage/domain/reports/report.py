@@ -34,6 +34,7 @@ class Day:
     date: date
     all_alerts: Totals
     first_k: Tally
+    capacity: int
 
 
 class Report:
@@ -86,14 +87,13 @@ class Report:
             all_alerts[queue] += totals
             if is_in_first_k:
                 first_k[queue] += totals.tally
-        dates = self.dataset.queues.order_by("date").values_list("pk", "date")
-        return [Day(day, all_alerts[queue], first_k[queue]) for queue, day in dates if queue in all_alerts]
+        queues = self.dataset.queues.order_by("date").values_list("pk", "date", "capacity")
+        return [Day(day, all_alerts[pk], first_k[pk], capacity) for pk, day, capacity in queues if pk in all_alerts]
 
     @cached_property
     def capacities(self) -> list[int]:
         """Of each date on which something was reviewed, oldest first."""
-        worked = [day.date for day in self.days if day.all_alerts.tally.reviewed]
-        return list(self.dataset.queues.filter(date__in=worked).order_by("date").values_list("capacity", flat=True))
+        return [day.capacity for day in self.days if day.all_alerts.tally.reviewed]
 
     @cached_property
     def totals(self) -> Totals:
