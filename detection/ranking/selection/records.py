@@ -24,6 +24,7 @@ from detection.ranking.selection.diversity import diversify
 from detection.ranking.selection.exploration import COVERAGE, Shares, is_turn
 from detection.ranking.selection.groups import ALONE, Groups, group_numbers
 from detection.ranking.selection.pool import Pool, RankingContext
+from detection.ranking.selection.redundancy import repeats_a_text
 from detection.ranking.selection.search import Search, is_news
 from detection.ranking.selection.stakes import stakes_of
 from detection.signals.signal import OUTSIDE
@@ -140,7 +141,9 @@ class RecordPool(Pool):
         rest = [place for place in self._best(allowed, length).tolist() if place not in found]
         queue = np.array([*found, *rest][:length], np.int64)
         if is_first:
-            queue = queue[np.lexsort((queue, -self._priorities[queue], np.arange(len(queue)) // tuned.sorted_round))]
+            rounds = np.arange(len(queue)) // tuned.sorted_round
+            is_repeat = repeats_a_text(self.assessment, self._rows[queue])
+            queue = queue[np.lexsort((queue, -self._priorities[queue], is_repeat, rounds))]
         return [(place, found.get(place) or self.pick_at(place)) for place in queue[:count].tolist()]
 
     def _learned_queue(self, count: int, is_free: Mask, may_rank: Mask, served: Keys) -> list[Choice]:

@@ -1,6 +1,7 @@
 """What is left of a row's claim to a slot once rows that tell the same story are in the queue."""
 
 import numpy as np
+import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Matrix, Scores, codes_of
@@ -55,6 +56,12 @@ class Redundancy:
             shares_an_entity &= ~self._is_run
             self.repeats *= tuned.moment_discount ** (shares_an_entity * np.exp(-apart / tuned.moment_seconds))
         self.repeats[in_same_burst] *= tuned.burst_discount
+
+
+def repeats_a_text(assessment: Assessment, rows: Keys) -> Mask:
+    """For each row, whether one before it says the same. A run is a story of its own."""
+    texts = _texts(assessment, rows)
+    return pd.Index(texts).duplicated() & (texts > 0) & ~_is_in_a_run(assessment, rows)
 
 
 def _same_as(numbers: Codes, place: int) -> Mask:

@@ -197,3 +197,8 @@ def test_any_text_is_ranked_with_reasons(texts):
     picks = queue(assessed(pd.DataFrame({"text": pd.array(texts, "str")}), TEXT), 3)
     assert picks
     assert all(pick.reasons and np.isfinite(pick.score) for pick in picks)
+
+
+def test_a_message_that_repeats_an_alert_waits_behind_one_that_is_new(top):
+    alerts = top(syslog(*sign_ins(200), (100_000, "Server listening on a new port")), count=2)
+    assert rows_told(alerts, "Server listening") == [1]

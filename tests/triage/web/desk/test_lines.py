@@ -25,7 +25,8 @@ def test_a_log_goes_from_upload_to_an_alert_among_its_lines(
 ):
     sign_in(admin)
     page.goto(live_server.url + reverse("dataset-new"))
-    log = syslog(*sign_ins(200), (100_000, HOSTILE)).encode()
+    accepted = [line for line in sign_ins(200) if "Accepted" in line[1]]
+    log = syslog(*accepted, (100_000, HOSTILE)).encode()
     page.get_by_label("File").set_input_files({"name": "auth.log", "mimeType": "text/plain", "buffer": log})
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_label("Role of message").locator("option:checked")).to_have_text("Text")
