@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import chain
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from detection.tables.cells import filled_count
 from detection.tables.column_roles import (
@@ -63,7 +65,7 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         by_role[role].append(name)
     _find_something_to_rank(by_role, profiles, given)
 
-    time = given.time or max(by_role[Role.TIME], key=lambda name: _time_merit(profiles[name]), default=None)
+    time = given.time or _event_time([profiles[name] for name in by_role[Role.TIME]])
     other_times = [name for name in by_role[Role.TIME] if name != time and not _AFTERMATH_WORDS & {*words(name)}]
     amount = given.amount or _find_amount(by_role[Role.MEASURE])
     if time and not (amount or given.series):
@@ -137,10 +139,28 @@ def _is_payees_account(name: str, other: str) -> bool:
     return bool(_BANK_WORDS.intersection(words(name))) != bool(_BANK_WORDS.intersection(words(other)))
 
 
-def _time_merit(profile: Profile) -> tuple[bool, bool, int, str]:
-    """When the event happened: a complete column, not a birth or due date, and the finest such."""
+def _event_time(times: list[Profile]) -> str | None:
+    """The finest of the plausible columns, unless it reaches far further back, as the dates of accounts do."""
+    if len(times) < 2:
+        return times[0].name if times else None
+    best = max(map(_time_merit, times))
+    plausible = [each for each in times if _time_merit(each) == best]
+    finest = max(plausible, key=lambda each: (each.distinct, each.name.lower()))
+    as_fine = [each for each in plausible if 2 * each.distinct >= finest.distinct]
+    # Times within one day may be those of a bulk load.
+    narrower = [each for each in as_fine if timedelta(days=1) < _span(each) < _span(finest) / 3]
+    return min(narrower, key=_span, default=finest).name
+
+
+def _time_merit(profile: Profile) -> tuple[bool, bool]:
+    """A complete column, and no birth or due date."""
     complete = filled_count(profile.column) > 0.9 * len(profile.column)
-    return complete, not _LATE_WORDS.intersection(words(profile.name)), profile.distinct, profile.name.lower()
+    return complete, not _LATE_WORDS.intersection(words(profile.name))
+
+
+def _span(profile: Profile) -> timedelta:
+    ends = pc.min_max(profile.column).as_py()
+    return ends["max"] - ends["min"] if ends["max"] else timedelta(0)
 
 
 def _id_merit(name: str) -> tuple[bool, bool]:

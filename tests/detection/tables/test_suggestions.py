@@ -186,3 +186,11 @@ def test_among_events_numbers_that_stand_for_kinds_are_no_measures():
     roles = suggest_roles(values).roles
 
     assert (roles.categories, roles.measures) == (("screen",), ("retries", "pack"))
+
+
+def test_the_time_is_the_events_and_not_when_its_account_was_opened_or_its_row_was_loaded(suggest):
+    random = np.random.default_rng(1)
+    paid = pd.Timestamp("2026-03-01") + pd.to_timedelta(random.integers(0, 10 * 1440, N), "min")
+    opened = paid - pd.to_timedelta(random.integers(0, 900 * 86_400, N), "s")
+    loaded = pd.Timestamp("2026-04-01") + pd.to_timedelta(random.integers(0, 600, N), "s")
+    assert suggest(paid=paid, opened=opened, loaded=loaded, amount=LOAD).roles.time == "paid"
