@@ -26,6 +26,8 @@ ALIKE_SHARE = 0.2
 """Of the nearby readings, those at which another measure was most as it is now."""
 RELATED_ABOVE = 0.5
 """The correlation from which one measure is said to go with another."""
+CALM_SHARE = 1 / 3
+"""A stretch is one spike, and not erratic, if without its two largest moves their average falls to this share."""
 STRONG_RATIO = 3.0
 """What the detectors put at so many times its usual peak is not called slight, however plain its figures look."""
 
@@ -63,7 +65,11 @@ class Departure:
         kind = self._finding.view.kind
         if np.isnan(self._own).all():
             return self._blank() if not self._finding.is_counter or kind is ViewKind.BLANK else None
-        first = {ViewKind.STUCK: self._stuck, ViewKind.NOISE: self._variation, ViewKind.RELATION: self._relation}
+        # A frozen sensor also leaves its season, and that may be the view that saw it.
+        if self._has_frozen and (stuck := self._stuck()):
+            return stuck
+        noise = self._spike if self._is_one_excursion else self._variation
+        first = {ViewKind.STUCK: self._stuck, ViewKind.NOISE: noise, ViewKind.RELATION: self._relation}
         ways = (first.get(kind, self._level), self._level, self._spike, self._jump, self._variation, self._relation)
         return next(filter(None, (way() for way in dict.fromkeys(ways))), None)
 
@@ -209,8 +215,7 @@ class Departure:
             return None
         length = f"{counted(len(self._own), 'reading')} in a row ({duration(self._excerpt.seconds_across(self._span))})"
         text = f"{self._say.name} stayed at {self._say.figure(self._own[0])} for {length}"
-        repeats_often = self._nearby is not None and (self._moves[self._nearby.places] == 0).mean() > 0.5
-        return self._slight_if(repeats_often, self._account(EpisodeKind.STUCK, text, self._own[0]))
+        return self._slight_if(self._repeats_often, self._account(EpisodeKind.STUCK, text, self._own[0]))
 
     def _blank(self) -> Account:
         length = f" for {len(self._span):,} readings in a row" * (len(self._span) > 1)
@@ -234,6 +239,20 @@ class Departure:
         beside = self._values[span.stop : span.stop + count] if after else self._values[: span.start][-count:]
         beside = beside[np.isfinite(beside)]
         return float(np.median(beside)) if len(beside) >= FEWEST_BESIDE else np.nan
+
+    @property
+    def _repeats_often(self) -> bool:
+        return self._nearby is not None and bool((self._moves[self._nearby.places] == 0).mean() > 0.5)
+
+    @property
+    def _has_frozen(self) -> bool:
+        """It kept the value that it had before the span, which it seldom does."""
+        return not self._moves[self._span].any() and not self._repeats_often
+
+    @property
+    def _is_one_excursion(self) -> bool:
+        moves = np.sort(self._moves[self._span][1:])
+        return len(moves) > BRIEF and bool(moves[:-2].mean() < CALM_SHARE * moves.mean())
 
     @cached_property
     def _moves(self) -> Scores:

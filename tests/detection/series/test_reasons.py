@@ -1,13 +1,16 @@
 """Every number in a series' reason is worked out again here, from the rows and the alert's span alone."""
 
 import re
+from datetime import datetime
 from itertools import starmap
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from detection.samples.metrics import server_metrics
 from detection.series.stretch import stretch
 from detection.wording import duration
 from tests.detection.readings import alerts, readings
@@ -153,3 +156,14 @@ def test_every_number_is_that_of_the_rows_and_the_span_is_what_the_verdict_cover
                 assert not reason.low <= reason.actual <= reason.high
                 shown = stretch(frame, "time", reason, covered.min(), covered.max())
                 assert {value for _, value in shown.told} == {reason.actual}
+
+
+@pytest.mark.parametrize("hour", [2, 6, 12, 18])
+@pytest.mark.parametrize(("host", "kind", "told"), [("db-1", "stuck", "stayed at"), ("web-1", "spike", "spiked")])
+def test_a_fault_is_told_as_what_it_is_at_any_time_of_day(hour, host, kind, told):
+    rows = server_metrics(datetime(2024, 3, 1, hour, 40)).query("host == @host")
+
+    (alert,) = alerts(readings("10min", rows["time"].iloc[0], cpu=rows["cpu_percent"]), 1)
+
+    assert alert.kind == kind
+    assert told in alert.reasons[0].text
