@@ -28,7 +28,9 @@ MAX_RELATED = 200
 CANDIDATES = 2000
 """The closest rows, among which the unreviewed ones are looked for."""
 NEAR = timedelta(days=14)
-"""A stolen card's older payments were its holder's. Longer ticks more of a slow fraud, and more of those too."""
+"""An entity with no row further than this from the alert may have been made for the incident, so all its rows count."""
+SAME_SPREE = timedelta(hours=3)
+"""A long-standing card's other payments are mostly its holder's. Longer ticks more of a slow fraud, and of those."""
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,10 @@ class RelatedRow:
 
 
 def related_rows(user: User, alert: Alert) -> list[RelatedRow]:
-    """Suggested rows come first.
-
-    Those are the ones that its reasons name, and those near in time that share a card, a user or any two entities.
-    """
+    """Suggested rows come first: those that its reasons name, and those that seem to belong with it."""
     dataset = alert.dataset
     shares, distance = _sharing(alert)
-    is_tied = shares[shares.columns.intersection(personal_columns(dataset))].any(axis=1) | (shares.sum(axis=1) > 1)
-    is_suggested = (is_tied & (distance <= NEAR.total_seconds())) | shares.index.isin(cited_keys(alert))
+    is_suggested = seem_to_belong(shares, distance, personal_columns(dataset)) | shares.index.isin(cited_keys(alert))
     order = pd.DataFrame({"is_loose": ~is_suggested, "distance": distance})
     closest = order.sort_values(["is_loose", "distance"], kind="stable").index[:CANDIDATES].tolist()
     free = [key for key, standing in standings_of(user, dataset, closest).items() if not standing.obstacle]
@@ -55,6 +53,14 @@ def related_rows(user: User, alert: Alert) -> list[RelatedRow]:
         RelatedRow(each, shares.columns[shares.loc[each.key]].tolist(), not order.is_loose[each.key])
         for each in list_rows(user, dataset, free[:MAX_RELATED])
     ]
+
+
+def seem_to_belong(shares: pd.DataFrame, seconds_away: pd.Series, personal: Sequence[str]) -> pd.Series:
+    """Rows that share a card, a user or any two entities, and either a short-lived entity or the alert's hours."""
+    is_tied = shares[shares.columns.intersection(list(personal))].any(axis=1) | (shares.sum(axis=1) > 1)
+    is_long_standing = shares[seconds_away > NEAR.total_seconds()].any()
+    shares_short_lived = shares.loc[:, ~is_long_standing].any(axis=1)
+    return is_tied & (shares_short_lived | (seconds_away <= SAME_SPREE.total_seconds()))
 
 
 def settle_related(user: User, alert: Alert, keys: Sequence[int], seen: Version | None = None) -> BulkResult:

@@ -1,9 +1,10 @@
+import pandas as pd
 import pytest
 
 from triage.domain.cases.contents import add_rows, keys_in, keys_of_alerts
 from triage.domain.cases.lifecycle import open_case
 from triage.domain.deciding.flags import flag_rows
-from triage.domain.deciding.related import settle_related, take_back_related
+from triage.domain.deciding.related import seem_to_belong, settle_related, take_back_related
 from triage.domain.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.errors import Conflict
 from triage.domain.queues.today import progress_of
@@ -31,6 +32,14 @@ def test_unreviewed_rows_of_the_same_person_at_the_same_time_are_suggested(ring,
         (6, ["shop"], False),
         (5, ["user"], False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("hours_away", "belong"), [([1, 48, 240], [True, True, True]), ([1, 48, 720], [True, False, False])]
+)
+def test_all_rows_of_a_new_card_belong_but_only_the_spree_of_a_long_standing_one(hours_away, belong):
+    shares = pd.DataFrame({"card": [True] * 3, "shop": False})
+    assert seem_to_belong(shares, pd.Series(hours_away) * 3600, ["card"]).tolist() == belong
 
 
 def test_settled_rows_teach_and_leave_the_queue_but_use_no_slot_and_raise_no_precision(ring, confirmed, analyst):
