@@ -160,7 +160,7 @@ def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout = find_alert(request, alert_id), RowLayout(dataset)
     rows = list_rows(request.user, dataset, sorted({alert.key, *cited_keys(alert)[:CITED]}))
     table = layout.table(rows, layout.beside((), named_columns(alert)))
-    return render(request, "desk/_cited.html", {"table": table, "own_key": alert.key})
+    return render(request, "desk/_cited.html", {"table": table, "own_key": alert.key, "own_keys": set(alert.keys)})
 
 
 @require_safe

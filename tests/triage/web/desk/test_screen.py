@@ -229,6 +229,9 @@ def test_a_groups_verdict_says_which_rows_it_covers(client, fed, lead, url, run_
 
     table = client.get(url("alert-entity", alert.pk)).context["table"]
     assert [neighbour.row.row for neighbour, _ in table if neighbour.is_covered] == rows
+    alert.reasons = [alert.reasons[0] | {"related": alert.covers[:1]}]
+    alert.save()
+    assert client.get(url("alert-cited", alert.pk)).text.count("Covered") == 1
     inside = payments().time[alert.covers[0] % KEYS_AN_UPLOAD - 1]
     assert list(client.get(url("alerts"), {"text": str(inside)}).context["page"]) == [alert]
     (covers,) = pd.read_csv(BytesIO(client.get(url("export", "verdicts", "csv")).getvalue())).covers
