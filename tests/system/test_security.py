@@ -7,7 +7,7 @@ from tests.system.team import Team
 
 
 def test_a_token_works_but_is_stored_nowhere(server):
-    token = server.run("adduser", "robot", "--role", "viewer", "--token").stdout.splitlines()[-1]
+    token = server.run("adduser", "robot", "--role", "viewer", "--token").stdout.strip()
     assert server.client_with(token).get("datasets/").status_code == 200
     assert token not in str(server.query("SELECT * FROM triage_apitoken")) + server.log
 

@@ -5,7 +5,7 @@ import click
 @click.argument("name")
 @click.option("--role", type=click.Choice(["admin", "lead", "analyst", "viewer"]), default="analyst", show_default=True)
 @click.option("--email", default="", help="Where a password reset is sent.")
-@click.option("--token", is_flag=True, help="Print an API token as the last line, instead of asking for a password.")
+@click.option("--token", is_flag=True, help="Print an API token, instead of asking for a password.")
 @click.option("--service", is_flag=True, help="An account for a program, which can never sign in. Implies --token.")
 @click.option("--scope", type=click.Choice(["all", "read", "upload", "review"]), default="all", help="The token's.")
 @click.option("--days", type=click.IntRange(1, 3650), help="Days until the token expires.  [default: never]")
@@ -20,7 +20,7 @@ def adduser(name: str, role: str, email: str, token: bool, service: bool, scope:
 
     password = None if token or service else _ask_for_password(name, email)
     user = add_user(name, role, password, email, is_service=service)
-    click.echo(f"Created {user} as {role}.")
+    click.echo(f"Created {user} as {role}.", err=True)
     if password is None:
         click.echo(create_token(user, "triage adduser", scope=scope, days=days))
 
