@@ -34,7 +34,7 @@ MARKUP = f'"><{SECRET}>'
 """Stands in every text that people choose, so that a test can see one leak or turn into markup."""
 
 
-def populate(run_jobs, change=lambda rows, part: rows):
+def populate(run_jobs, change=lambda rows, part: rows, webhook_url=None):
     """`change` may alter each file's rows before they are sent."""
     admin = users.add_user("admin", "admin", PASSWORD)
     lead = users.add_user("lead", "lead", PASSWORD)
@@ -53,7 +53,7 @@ def populate(run_jobs, change=lambda rows, part: rows):
     run_jobs()
     dataset.refresh_from_db()
 
-    _automate(admin, lead, dataset)
+    _automate(admin, lead, dataset, webhook_url or f"http://127.0.0.1:{free_port()}")
 
     for _ in range(35):
         alert = claims.claim_next(analyst, dataset)
@@ -88,10 +88,10 @@ def _investigate(lead, analyst, dataset):
     attach(lead, case, ContentFile(b"A receipt", name=f"{MARKUP}.html"))
 
 
-def _automate(admin, lead, dataset):
-    """Nothing is ever sent: no courier runs, and the receiver's port is closed."""
+def _automate(admin, lead, dataset, webhook_url):
+    """Nothing is sent, since no courier runs."""
     with override_settings(OUTBOUND_ALLOW=[Allowed.parse("127.0.0.1")]):
-        webhooks.add_webhook(lead, dataset, f"http://127.0.0.1:{free_port()}/{SECRET}", ["verdict.created"])
+        webhooks.add_webhook(lead, dataset, f"{webhook_url}/{SECRET}", ["verdict.created"])
     notifications.subscribe(lead, dataset, [])
     folder = Connection(name="Exports", kind="folder")
     with TemporaryDirectory() as path:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import psutil
@@ -54,7 +54,10 @@ def full_disk(process, room):
     before = process.rlimit(psutil.RLIMIT_FSIZE)
     process.rlimit(psutil.RLIMIT_FSIZE, (room, before[1]))
     yield
-    process.rlimit(psutil.RLIMIT_FSIZE, before)
+    # A child that it started meanwhile has inherited the limit.
+    for each in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            each.rlimit(psutil.RLIMIT_FSIZE, before)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Every version must open the installations that earlier ones made.
 
-At a release, store its own with: uv run pytest tests/system/test_stored_installation.py -m release
+At a release, store its own with: ./test tests/system/test_stored_installation.py -m release
 """
 
 import json
@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 import pytest
@@ -15,42 +16,62 @@ from django.apps import apps
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from tests.support.receivers import deliver
+from tests.support.sources import add_source, connect, pull
 from tests.support.uploads import stored_files
 from tests.system.addresses import addresses
-from tests.system.populated import populate, rows_file
+from tests.system.populated import populate, rows_file, rows_of
 from triage.disk import DiskStorage
+from triage.domain import clearance
 from triage.domain.accounts.tokens import create_token
 from triage.domain.backups import zip_files
 from triage.domain.deciding import verdicts
+from triage.domain.queues import rulebook
 from triage.domain.review import claims
+from triage.domain.sources.pushes import push_rows
 from triage.domain.storage import tidying
 from triage.domain.storage.rows import count_rows, fetch_rows
 from triage.domain.uploads import receiving
 from triage.migrating import migrate_to_latest
-from triage.models import Dataset, User
+from triage.models import Dataset, Rule, User
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 STORED = Path(__file__).with_name("stored")
 CACHES = {"records/batch.jsonl"}
+LOGS_THE_RESTORE = "records/auditevent.jsonl"
 
 
 @pytest.mark.release
-def test_this_version_stores_a_record_of_every_kind(run_jobs):
-    populate(run_jobs)
+def test_this_version_stores_a_record_of_every_kind(run_jobs, receiver):
+    with TemporaryDirectory() as folder:
+        run_unattended(populate(run_jobs, webhook_url=receiver.url), run_jobs, Path(folder))
     unused = {model.__name__ for model in apps.get_app_config("triage").get_models() if not model.objects.exists()}
     assert unused == {"Worker"}
     path = STORED / f"{version('anomaly-triage')}.zip"
     path.unlink(missing_ok=True)
+    clearance.pause()  # Otherwise the backup would name the database's path.
     zip_files.back_up(path)
+
+
+def run_unattended(dataset, run_jobs, folder):
+    admin, lead = (User.objects.get(username=name) for name in ("admin", "lead"))
+    is_pushed = {"column": "payment_id", "operator": "is", "value": "P3-0000"}
+    rulebook.add_rule(lead, Rule(dataset=dataset, kind="watchlist", urgent=True, stored_conditions=[is_pushed]))
+    push_rows(lead, dataset, rows_of(3).head(5).astype({"time": str}).to_dict("records"), "first")
+    rows_of(4).head(5).to_csv(folder / "export.csv", index=False)
+    pull(add_source(lead, dataset, connect(admin, "folder", folder), quiet_minutes=0), run_jobs)
+    deliver()
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jobs):
     zip_files.restore(path)
+    models = {model._meta.model_name: model for model in apps.get_models()}
     with ZipFile(path) as archive:
         for table in (name for name in archive.namelist() if name.startswith("records/") and name not in CACHES):
-            assert apps.get_model("triage", Path(table).stem).objects.count() == archive.read(table).count(b"\n")
+            stored = archive.read(table).count(b"\n") + (table == LOGS_THE_RESTORE)
+            assert models[Path(table).stem].objects.count() == stored
 
     dataset, lead = Dataset.objects.get(), User.objects.get(username="lead")
     reviewed = set(dataset.alerts.decided().values_list("key", flat=True))
