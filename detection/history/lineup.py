@@ -26,7 +26,7 @@ class Lineup:
 
     def __init__(self, blocks: Sequence[Assessment]) -> None:
         keys = np.concatenate([keys_of(block) for block in blocks])
-        latest = np.arange(len(keys))[last_of_each(keys)]
+        latest = last_of_each(keys)
         is_latest = np.zeros(len(keys), bool)
         is_latest[latest] = True
 
@@ -34,7 +34,7 @@ class Lineup:
         self.keys: Keys = keys[latest]
         """Rising."""
         self._places = (is_latest.cumsum() - 1)[latest]
-        self._keys_by_place = keys[is_latest]
+        self._keys_by_place = keys if is_latest.all() else keys[is_latest]
         numbered, start = [], 0
         block_ends = np.cumsum([len(block.rows) for block in blocks])
         for block, mask in zip(blocks, np.split(is_latest, block_ends[:-1]), strict=True):

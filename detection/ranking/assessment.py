@@ -50,11 +50,12 @@ class Assessment:
     def norms_at(self, position: int) -> dict[Signal, float]:
         return self.norms[int(self.details["batch"].iloc[position])]
 
-    def detail(self, name: Signal | str) -> Scores:
-        """0 for the rows whose batch lacked it."""
+    def detail(self, name: Signal | str, at: Keys | slice = slice(None)) -> Scores:
+        """At these positions, and 0 for the rows whose batch lacked it."""
         if name not in self.details:
-            return np.zeros(len(self.details))
-        return np.nan_to_num(self.details[name].to_numpy(np.float64))
+            return np.zeros(len(self.details))[at]
+        values = self.details[name].to_numpy()[at].astype(np.float64)
+        return values if np.isfinite(values).all() else np.nan_to_num(values)
 
     def detector_view(self, name: str) -> pd.Series:
         return self.views[SignalKind(name).of()]

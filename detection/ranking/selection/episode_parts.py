@@ -49,8 +49,7 @@ class Parts:
     def __init__(self, assessment: Assessment, series: Places, seconds: Scores, watched: Places) -> None:
         """`series` and `seconds` are of each of the assessment's rows. A part never leaves out a `watched` row."""
         self._assessment, self._series, self._seconds, self._watched = assessment, series, seconds, watched
-        self._gaps, self._blurs = assessment.detail("gap"), assessment.detail("blur")
-        self._columns, self._steps = assessment.detail("column 0"), assessment.detail("step")
+        self._detail = assessment.detail
         self._in_order: dict[int, Places] = {}
         self._excerpts: dict[int, Excerpt] = {}
 
@@ -64,7 +63,7 @@ class Parts:
         span = range(max(span.start, places[0] - 1), min(span.stop, places[-1] + 1))
         gap = None
         if any(each.view.kind is ViewKind.SILENCE and each.is_worth_telling(findings[0]) for each in findings):
-            gap = Gap(float(self._gaps[members[0]]), float(self._assessment.detail("missed")[members[0]]))
+            gap = Gap(self._detail("gap", members[:1]).item(), self._detail("missed", members[:1]).item())
             span = range(leader, span.stop)
         watched = places[np.isin(rows[places], self._watched)]
         span = hull(span, range(watched.min(initial=leader), watched.max(initial=leader) + 1))
@@ -72,12 +71,12 @@ class Parts:
 
     def _span(self, excerpt: Excerpt, rows: Places, places: Places, leader: int, finding: Finding) -> range:
         """The leading measure's own stretch, and any at which something else is odd."""
-        blurs, half = self._blurs[rows[places]].astype(np.intp), finding.view.width // 2
+        blurs, half = self._detail("blur", rows[places]).astype(np.intp), finding.view.width // 2
         first, last = min(leader - half, (places + blurs).min()), max(leader + half, (places - blurs).max())
         rough = range(max(first, places[0]), min(last, places[-1]) + 1)
         values = excerpt.values(self._assessment.roles.numbers[finding.column], is_counter=finding.is_counter)
         span = sharpened(excerpt, values, finding, leader, rough, range(places[0], places[-1] + 1))
-        is_other = self._columns[rows[places]] != finding.column
+        is_other = self._detail("column 0", rows[places]) != finding.column
         first = (places + blurs)[is_other].min(initial=leader)
         last = (places - blurs)[is_other].max(initial=leader)
         return hull(span, range(first, last + 1))
@@ -89,9 +88,10 @@ class Parts:
             own = np.flatnonzero((self._series == series) & np.isfinite(self._seconds))
             self._in_order[series] = own[np.argsort(self._seconds[own], kind="stable")]
         rows = self._in_order[series]
-        runs = (np.diff(self._seconds[rows], prepend=-np.inf) > self._gaps[rows] + 1e-3).cumsum()
+        runs = (np.diff(self._seconds[rows], prepend=-np.inf) > self._detail("gap", rows) + 1e-3).cumsum()
         rows = rows[runs == runs[rows == row][0]]
         if rows[0] not in self._excerpts:
             time = str(self._assessment.roles.time)
-            self._excerpts[rows[0]] = Excerpt(self._assessment.rows.iloc[rows], time, float(self._steps[rows[-1]]))
+            step = self._detail("step", rows[-1:]).item()
+            self._excerpts[rows[0]] = Excerpt(self._assessment.rows.iloc[rows], time, step)
         return rows, self._excerpts[rows[0]]

@@ -26,7 +26,7 @@ def group_numbers(assessment: Assessment, group_by: str | None) -> Codes:
         return np.where(codes > 0, hashed([codes, *dates], len(rows)), ALONE)
 
     if not roles.time:
-        return np.full(len(rows), ALONE)
+        return np.broadcast_to(np.int64(ALONE), len(rows))
     labels = [codes_of(rows[name]) for name in (*roles.entities, *roles.categories)]
     numbers = [_as_codes(rows[name]) for name in roles.numbers]
     texts = text_identities(assessment.details)

@@ -118,7 +118,7 @@ class SeriesPool(Pool):
 
     def _kinds(self, rows: Places) -> np.ndarray:
         """What sort of departure each row is: its source together with its oddest measure."""
-        return np.char.add(self.sources(rows), self.assessment.detail("column 0")[rows].astype(str))
+        return np.char.add(self.sources(rows), self.assessment.detail("column 0", rows).astype(str))
 
     def _learn(self, judged: Places, context: RankingContext) -> Scores:
         if not len(judged):

@@ -94,7 +94,8 @@ def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
 def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
     one, other, signal = batch.codes(first), batch.codes(second), PAIR.of(first, second)
     width = other.max() + 1
-    pairs = one * width + other
+    pairs = one * width
+    pairs += other
     if pairs.max() > MOST_PAIR_CELLS:
         cells, pairs = np.unique(pairs, return_inverse=True)
     else:
@@ -111,12 +112,10 @@ def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
 
 def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     column = signal.about[0]
-    if not facts.has(RARE.of(column)):
+    if not facts.has(RARE.of(column)) or facts.views.get(RARE.of(column)) == 0:
         return
     rows, name = facts.sharing(column), facts.glossary.name(column)
     text, seen = f"{name} is {quoted(facts.cell(column))}", facts.details[RARE.of(column)]
-    if facts.views.get(RARE.of(column)) == 0:
-        return
     if rows is not None and _are_few(facts, rows, TOLD_SHARE):
         yield Reason(f"{text}, {_how_seldom(facts, rows)}", (column,))
     elif not seen:
