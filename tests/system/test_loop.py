@@ -51,6 +51,6 @@ def test_a_new_user_goes_from_an_empty_installation_to_a_calibrated_threshold(in
     in_force = page.get_by_role("row").filter(has_text="In force")
     expect(in_force.get_by_role("cell", name=str(CAPACITY), exact=True).last).to_be_visible()
 
-    page.get_by_role("link", name="Review", exact=True).click()
+    page.get_by_role("navigation").get_by_role("link", name="Review", exact=True).click()
     page.get_by_role("button", name="Give me ten more").click()
     expect(page.get_by_text("Chance at this place in the queue")).to_be_visible()
