@@ -81,6 +81,7 @@ def test_a_backup_moves_all_from_sqlite_and_disk_to_postgresql_and_s3_and_on(tmp
         page.goto(f"{again.url}/datasets/{team.dataset}/review/")
         page.get_by_role("button", name="Confirm").first.click()
         wait_for(lambda: again.query("SELECT count(*) FROM triage_verdict") == [(len(team.verdicts) + 1,)])
+        page.close()  # Before the server stops, since the next alert may still be loading.
 
 
 def test_a_backup_taken_amid_uploads_and_verdicts_holds_one_moment(tmp_path_factory, installation):
