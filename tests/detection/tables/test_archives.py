@@ -10,7 +10,9 @@ FIRST, SECOND = "card,amount\n007,1.5\n", "Amount,Card\n2.5,8\n"
 
 
 @pytest.mark.parametrize(
-    "member", [FIRST, gzip.compress(FIRST.encode()), workbook(A=[["card", "amount"], ["007", 1.5]])]
+    "member",
+    [FIRST, gzip.compress(FIRST.encode()), workbook(A=[["card", "amount"], ["007", 1.5]])],
+    ids=["csv", "gzip", "workbook"],  # The bytes hold the time, and every test process must collect the same names.
 )
 def test_a_zip_of_one_file_is_read_as_that_file(read, member):
     content = zipped({"export/rows": member, "__MACOSX/._rows": "x", "export/.DS_Store": "x", "export/": ""})
