@@ -36,8 +36,9 @@ class Comparisons:
     ) -> None:
         self._reference, self._space, self._keys, self._glossary = reference, space, rows.index, glossary
         self._which = "other" if len(reference) >= count else "sampled"
-        self._spreads = Cloud(space, rows).spreads(slice(None))
-        self._own_points = space.points(rows)
+        cloud = Cloud(space, rows)
+        self._spreads = cloud.spreads(slice(None))
+        self._own_points = cloud.points(slice(None), self._spreads)
 
     def against_column(self, row: pd.DataFrame, column: str) -> Reason | None:
         """None for a value within the usual range."""

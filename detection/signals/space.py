@@ -56,10 +56,10 @@ class Cloud:
     def __len__(self) -> int:
         return self._rows
 
-    def pieces(self, rows: int) -> list[slice]:
-        """Runs of so many rows in all, each small enough that its points stay in the processor's cache."""
+    def pieces(self) -> list[slice]:
+        """Runs of rows, each small enough that its points stay in the processor's cache."""
         step = max(CLOUD_PIECE_CELLS // self.dimensions, 512)
-        return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+        return [slice(start, min(start + step, self._rows)) for start in range(0, self._rows, step)]
 
     def spreads(self, at: Keys | slice) -> Matrix:
         """How far each number is from its column's centre."""

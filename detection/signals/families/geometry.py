@@ -57,7 +57,7 @@ def geometric_signals(batch: Batch) -> Signals:
         return batch.view(scores.pop(kind))
 
     with ThreadPoolExecutor(THREADS) as threads:
-        list(threads.map(look_at, cloud.pieces(len(cloud))))
+        list(threads.map(look_at, cloud.pieces()))
         return Signals(views={kind.of(): each for kind, each in zip(kinds, threads.map(view, kinds), strict=True)})
 
 

@@ -58,10 +58,11 @@ def record_verdicts(
             current = alert.verdicts.latest("pk") if alert.decision else None
             verdict = _drafted(Verdict(alert=alert, user=user, decision=decision), words, current)
             is_stale = asked.pk in seen and not seen[asked.pk].has_verdict_of(asked)
-            is_news = alert is not asked and not _is_settled(asked)
+            is_settled = alert is not asked and _is_settled(asked)
+            is_news = alert is not asked and not is_settled
             if not is_news and _adds_nothing(verdict, current, is_stale=is_stale):
                 result.unchanged.append(asked.pk)
-            elif is_stale or (alert is not asked and _is_settled(asked)):
+            elif is_stale or is_settled:
                 result.skipped[asked.pk] = _what_changed(alert)
             elif obstacle := _obstacle(user, alert, is_lead=is_lead):
                 result.skipped[asked.pk] = obstacle
