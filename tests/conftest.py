@@ -3,7 +3,7 @@ import os
 import hypothesis
 import pytest
 
-from triage.domain.jobs import runs
+from triage.domain.core.jobs import runs
 from triage.models.jobs import Lane
 
 pytest_plugins = [

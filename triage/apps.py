@@ -7,4 +7,4 @@ class TriageConfig(AppConfig):
     name = "triage"
 
     def ready(self) -> None:
-        import_module("triage.domain.accounts.sign_in_events")
+        import_module("triage.domain.upkeep.accounts.sign_in_events")

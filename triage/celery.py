@@ -12,7 +12,7 @@ from celery import Celery
 from django.conf import settings
 from kombu.transport import sqlalchemy
 
-from triage.logs import describe
+from triage.infrastructure.logs import describe
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "triage.settings")
 logger = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ from django.http import FileResponse, Http404
 from django.utils.text import slugify
 
 from detection.tables.export import Cell, ExportFormat, write_table
-from triage.domain.audit import audit
-from triage.domain.privacy.last_check import checked
-from triage.domain.review.exports import EXPORTS, Export
-from triage.domain.review.search import Search
-from triage.domain.visits import current_visit
+from triage.domain.core.audit import audit
+from triage.domain.core.visits import current_visit
+from triage.domain.desk.review.exports import EXPORTS, Export
+from triage.domain.desk.review.search import Search
+from triage.domain.store.privacy.last_check import checked
 from triage.models import AuditAction, Dataset, User
 
 

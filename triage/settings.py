@@ -6,7 +6,7 @@ from pathlib import Path
 
 from csp.constants import NONE, SELF
 
-from triage import environment, upload_limit
+from triage.infrastructure import environment, upload_limit
 
 # The installation
 
@@ -140,7 +140,7 @@ LONGEST_SESSION = timedelta(hours=12)
 
 ACCOUNT_ADAPTER = "triage.web.accounts.adapters.AccountAdapter"
 ACCOUNT_FORMS = {"reset_password": "triage.web.accounts.sign_in.ForgotForm"}
-ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "triage.domain.accounts.reset_links.ResetKeys"
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "triage.domain.upkeep.accounts.reset_links.ResetKeys"
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_SESSION_REMEMBER = False
 ACCOUNT_EMAIL_VERIFICATION = "none"  # An address never identifies anyone here, and mail is optional.
@@ -165,7 +165,7 @@ OIDC_ONLY: bool = _sso["OIDC_ONLY"]
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-AXES_USERNAME_CALLABLE = "triage.domain.accounts.protection.name_tried"
+AXES_USERNAME_CALLABLE = "triage.domain.upkeep.accounts.protection.name_tried"
 AXES_LOCKOUT_TEMPLATE = "429.html"
 AXES_DISABLE_ACCESS_LOG = True  # The audit log has it.
 AXES_RESET_ON_SUCCESS = True
@@ -223,7 +223,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "discreet": {"class": "triage.logs.DiscreetFormatter", "format": "%(asctime)s %(levelname)s %(message)s"}
+        "discreet": {
+            "class": "triage.infrastructure.logs.DiscreetFormatter",
+            "format": "%(asctime)s %(levelname)s %(message)s",
+        }
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},

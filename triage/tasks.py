@@ -4,7 +4,7 @@ import logging
 import os
 
 from triage.celery import WORK_TASK, app
-from triage.domain.jobs import runs
+from triage.domain.core.jobs import runs
 from triage.models.jobs import Lane
 
 logger = logging.getLogger(__name__)

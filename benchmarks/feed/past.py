@@ -6,11 +6,11 @@ import pyarrow as pa
 from django.utils import timezone
 
 from benchmarks.speed.inputs import START
-from triage.domain.queues.today import assess_and_rank
-from triage.domain.storage.compaction import compact
-from triage.domain.storage.revisions import revising
-from triage.domain.storage.rows import read_newest
-from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, joined
+from triage.domain.ranking.queues.today import assess_and_rank
+from triage.domain.store.storage.compaction import compact
+from triage.domain.store.storage.revisions import revising
+from triage.domain.store.storage.rows import read_newest
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, joined
 from triage.models import Change, Dataset, Job, Upload
 
 ROWS_AN_HOUR = 40

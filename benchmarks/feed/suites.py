@@ -16,11 +16,11 @@ from benchmarks.feed import past
 from benchmarks.speed.inputs import ROWS_A_DAY, Inputs, narrow
 from benchmarks.speed.timing import Result, Timing
 from detection.tables.roles import Roles
-from triage.domain.accounts.tokens import create_token
-from triage.domain.accounts.users import add_user
-from triage.domain.datasets.settings import create_dataset, update_dataset
-from triage.domain.jobs import runs
-from triage.domain.uploads.receiving import add_upload
+from triage.domain.core.jobs import runs
+from triage.domain.intake.datasets.settings import create_dataset, update_dataset
+from triage.domain.intake.uploads.receiving import add_upload
+from triage.domain.upkeep.accounts.tokens import create_token
+from triage.domain.upkeep.accounts.users import add_user
 from triage.models.jobs import Lane
 
 EARLY, LATE = 20, 2_000

@@ -17,17 +17,17 @@ from detection.evaluation.strategies import Ranker
 from detection.ranking.replay import Recording, ReplayPlan, play
 from detection.ranking.settings import RankingSettings
 from detection.tables.outcomes import Outcome
-from triage.domain.datasets.choices import confirm_roles
-from triage.domain.datasets.settings import create_dataset
-from triage.domain.deciding.verdicts import record_verdicts
-from triage.domain.jobs import runs
-from triage.domain.outcomes.imports import import_outcomes
-from triage.domain.outcomes.known import decided_keys
-from triage.domain.queues.today import request_rerank
-from triage.domain.reports.report import Report
-from triage.domain.storage.rows import KEYS_AN_UPLOAD
-from triage.domain.threshold.recalibration import request_recalibration
-from triage.domain.uploads.receiving import add_upload
+from triage.domain.core.jobs import runs
+from triage.domain.desk.deciding.verdicts import record_verdicts
+from triage.domain.figures.reports.report import Report
+from triage.domain.figures.threshold.recalibration import request_recalibration
+from triage.domain.intake.datasets.choices import confirm_roles
+from triage.domain.intake.datasets.settings import create_dataset
+from triage.domain.intake.outcomes.imports import import_outcomes
+from triage.domain.intake.outcomes.known import decided_keys
+from triage.domain.intake.uploads.receiving import add_upload
+from triage.domain.ranking.queues.today import request_rerank
+from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Upload, User
 from triage.models.jobs import Lane
 

@@ -6,8 +6,8 @@ import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
-from triage.domain.queues.slots import alert_for_row
-from triage.domain.storage.rows import fetch_rows, read_rows
+from triage.domain.ranking.queues.slots import alert_for_row
+from triage.domain.store.storage.rows import fetch_rows, read_rows
 from triage.models import Alert, Dataset, Decision, User, Verdict
 
 VERDICTS_A_DAY = 500

@@ -12,7 +12,7 @@ import time_machine
 
 def main(moment, doomed):
     django.setup()
-    from triage.domain.jobs import runs
+    from triage.domain.core.jobs import runs
     from triage.domain.outgoing.deliveries import deliver_next, receivers_with_work
     from triage.models.jobs import Lane
 

@@ -8,7 +8,7 @@ from django.contrib.auth.signals import user_logged_in
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from triage.domain.accounts.tokens import create_token
+from triage.domain.upkeep.accounts.tokens import create_token
 from triage.models import Alert, Dataset, Queue, Upload, User
 
 _numbers = count(1)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tests.support.factories import api_for
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.review.claims import claim_next
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
 
 
 def payments(rows=300, start="2024-03-01", days=1, seed=0):

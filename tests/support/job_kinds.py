@@ -2,7 +2,7 @@
 
 import pytest
 
-from triage.domain.jobs.kinds import KINDS, JobKind
+from triage.domain.core.jobs.kinds import KINDS, JobKind
 from triage.models.jobs import Lane
 
 

@@ -14,7 +14,7 @@ from aiosmtpd.controller import Controller
 
 from tests.support.services import free_port
 from triage.domain.outgoing.deliveries import deliver_next, receivers_with_work
-from triage.outbound import Allowed
+from triage.infrastructure.outbound import Allowed
 
 LOOPBACK = "127.0.0.1"
 

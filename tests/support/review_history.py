@@ -9,7 +9,7 @@ from scipy.special import expit
 from detection.ranking.audit import audits_due, draw_audits
 from detection.ranking.picks import Selection
 from tests.support.factories import make_queue
-from triage.domain.queues.pool_profiles import record_pool
+from triage.domain.ranking.queues.pool_profiles import record_pool
 from triage.models import Alert
 
 

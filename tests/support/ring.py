@@ -8,9 +8,9 @@ from django.urls import reverse
 
 from detection.tables.roles import Roles
 from tests.support.factories import api_for, make_queue
-from triage.domain.queues.slots import alert_for_row
-from triage.domain.storage.rows import fetch_rows
-from triage.domain.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, write_segments
+from triage.domain.ranking.queues.slots import alert_for_row
+from triage.domain.store.storage.rows import fetch_rows
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, write_segments
 from triage.models import Segment
 
 COLUMNS = {"time": "time", "user": "text", "device": "text", "shop": "text", "amount": "number", "city": "text"}

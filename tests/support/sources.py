@@ -1,10 +1,10 @@
 """A table of payments that grows, and sources that read it."""
 
 from tests.support.feeds import payments
-from triage.domain.sources import runs
-from triage.domain.sources.access import Access
-from triage.domain.sources.connections import save_connection
-from triage.domain.sources.setup import save_source
+from triage.domain.intake.sources import runs
+from triage.domain.intake.sources.access import Access
+from triage.domain.intake.sources.connections import save_connection
+from triage.domain.intake.sources.setup import save_source
 from triage.models import Connection, Source
 
 TABLE = """CREATE TABLE payments (

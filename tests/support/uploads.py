@@ -7,10 +7,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from detection.tables.options import ReadOptions
-from triage.domain.storage.rows import read_rows
-from triage.domain.uploads.merging import Answers
-from triage.domain.uploads.receiving import add_upload
-from triage.domain.uploads.removal import remove_upload
+from triage.domain.intake.uploads.merging import Answers
+from triage.domain.intake.uploads.receiving import add_upload
+from triage.domain.intake.uploads.removal import remove_upload
+from triage.domain.store.storage.rows import read_rows
 from triage.models import Dataset
 
 

@@ -6,8 +6,8 @@ from itertools import product
 from allauth.usersessions.models import UserSession
 from django.urls import URLResolver, get_resolver, reverse
 
-from triage.domain.review.exports import EXPORTS
-from triage.domain.threshold.versions import ACTIONS
+from triage.domain.desk.review.exports import EXPORTS
+from triage.domain.figures.threshold.versions import ACTIONS
 from triage.models import ApiToken, Attachment, Connection, Draft, User
 from triage.models.studies import StudyKind
 from triage.web.accounts.people import REMEDIES

@@ -8,17 +8,17 @@ from stdnum import iban, luhn
 
 from tests.support.sources import add_source, connect, pull
 from tests.system import populated
-from triage.domain.cases.attachments import attach
-from triage.domain.cases.comments import add_comment
-from triage.domain.cases.lifecycle import open_case
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.deciding import verdicts
-from triage.domain.outcomes.imports import import_outcomes
+from triage.domain.desk.cases.attachments import attach
+from triage.domain.desk.cases.comments import add_comment
+from triage.domain.desk.cases.lifecycle import open_case
+from triage.domain.desk.deciding import verdicts
+from triage.domain.desk.review import claims
+from triage.domain.desk.review.notes import Words
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.intake.outcomes.imports import import_outcomes
+from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.outgoing import audiences, notifications, webhooks
-from triage.domain.queues import deriving, named_lists, rulebook
-from triage.domain.review import claims
-from triage.domain.review.notes import Words
-from triage.domain.uploads.receiving import add_upload
+from triage.domain.ranking.queues import deriving, named_lists, rulebook
 from triage.models import Rule, User
 
 CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"

@@ -8,26 +8,26 @@ from django.test import override_settings
 from tests.support.accounts import PASSWORD
 from tests.support.feeds import payments
 from tests.support.services import free_port
-from triage.domain.accounts import invitations, protection, reset_links, tokens, users
-from triage.domain.cases.attachments import attach
-from triage.domain.cases.comments import add_comment
-from triage.domain.cases.lifecycle import open_case
-from triage.domain.datasets.settings import create_dataset
-from triage.domain.deciding import verdicts
-from triage.domain.erasure.erasures import request_erasure
-from triage.domain.outcomes.imports import import_outcomes
+from triage.domain.desk.cases.attachments import attach
+from triage.domain.desk.cases.comments import add_comment
+from triage.domain.desk.cases.lifecycle import open_case
+from triage.domain.desk.deciding import verdicts
+from triage.domain.desk.review import claims
+from triage.domain.desk.review.notes import Words
+from triage.domain.figures.studies.actions import start_study
+from triage.domain.figures.threshold import recalibration
+from triage.domain.intake.datasets.settings import create_dataset
+from triage.domain.intake.outcomes.imports import import_outcomes
+from triage.domain.intake.sources.access import Access
+from triage.domain.intake.sources.connections import save_connection
+from triage.domain.intake.sources.setup import save_source
+from triage.domain.intake.uploads import drafts, receiving
 from triage.domain.outgoing import notifications, webhooks
-from triage.domain.queues import deriving, named_lists, rulebook
-from triage.domain.review import claims
-from triage.domain.review.notes import Words
-from triage.domain.sources.access import Access
-from triage.domain.sources.connections import save_connection
-from triage.domain.sources.setup import save_source
-from triage.domain.studies.actions import start_study
-from triage.domain.threshold import recalibration
-from triage.domain.uploads import drafts, receiving
+from triage.domain.ranking.queues import deriving, named_lists, rulebook
+from triage.domain.upkeep.accounts import invitations, protection, reset_links, tokens, users
+from triage.domain.upkeep.erasure.erasures import request_erasure
+from triage.infrastructure.outbound import Allowed
 from triage.models import Connection, Rule, Source
-from triage.outbound import Allowed
 
 SECRET = "s3cr3t"
 MARKUP = f'"><{SECRET}>'

@@ -6,7 +6,7 @@ from tests.support.factories import make_user
 from tests.system.addresses import addresses, records_of
 from tests.system.populated import SECRET, populate
 from tests.system.walking import walk
-from triage.domain.datasets.settings import create_dataset
+from triage.domain.intake.datasets.settings import create_dataset
 from triage.models import User
 
 ROLES = ["viewer", "analyst", "lead", "admin"]

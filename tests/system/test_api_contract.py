@@ -12,7 +12,7 @@ from schemathesis import GenerationMode
 
 from tests.system.addresses import records_of
 from tests.system.populated import populate
-from triage.domain.accounts.tokens import create_token
+from triage.domain.upkeep.accounts.tokens import create_token
 from triage.models import User
 from triage.wsgi import application
 

@@ -24,7 +24,7 @@ for model in apps.get_app_config("triage").get_models():
 DELETED_ONCE_OPENED = """
 from pathlib import Path
 from django.core.files.storage import storages
-from triage.domain.backups.zip_files import back_up
+from triage.domain.upkeep.backups.zip_files import back_up
 storage = storages["default"]
 def open_and_lose(name, open=storage.open):
     file = open(name)

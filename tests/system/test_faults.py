@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.waiting import wait_for
 from tests.system.team import Team, payments_file
-from triage.domain.jobs.runs import MAX_CRASHES
+from triage.domain.core.jobs.runs import MAX_CRASHES
 
 pytestmark = pytest.mark.stress
 
@@ -43,7 +43,7 @@ def busy_worker(installation, attempt=1):
 
 def retry_failed_jobs(installation):
     installation.shell(
-        "from triage.domain.jobs.controls import retry_job; from triage.models import Job, User\n"
+        "from triage.domain.core.jobs.controls import retry_job; from triage.models import Job, User\n"
         "for job in Job.objects.filter(state='failed').order_by('pk'): retry_job(User.objects.get(), job)"
     )
 

@@ -17,7 +17,8 @@ LARGE = 1_000_000
 
 def hire_analysts(installation, dataset):
     tokens = installation.shell(
-        "from triage.domain.accounts.users import add_user; from triage.domain.accounts.tokens import create_token\n"
+        "from triage.domain.upkeep.accounts.users import add_user\n"
+        "from triage.domain.upkeep.accounts.tokens import create_token\n"
         f"for number in range({ANALYSTS}):\n"
         "    user = add_user(f'analyst{number}', 'analyst')\n"
         f"    user.memberships.create(dataset_id={dataset}, role='analyst')\n"

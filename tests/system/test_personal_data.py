@@ -16,7 +16,7 @@ from tests.support.traces import traces_of
 from tests.system.addresses import Address, addresses
 from tests.system.planted import ACCOUNT_MARKS, MARKS, plant
 from tests.system.walking import walk
-from triage.domain.review.pictures import MAX_PICTURES
+from triage.domain.desk.review.pictures import MAX_PICTURES
 from triage.models import Attachment, AuditEvent, Draft, User
 
 pytestmark = [pytest.mark.stress, pytest.mark.django_db(transaction=True)]

@@ -21,18 +21,18 @@ from tests.support.sources import add_source, connect, pull
 from tests.support.uploads import stored_files
 from tests.system.addresses import addresses
 from tests.system.populated import populate, rows_file, rows_of
-from triage.disk import DiskStorage
-from triage.domain import clearance
-from triage.domain.accounts.tokens import create_token
-from triage.domain.backups import zip_files
-from triage.domain.deciding import verdicts
-from triage.domain.queues import rulebook
-from triage.domain.review import claims
-from triage.domain.sources.pushes import push_rows
-from triage.domain.storage import tidying
-from triage.domain.storage.rows import count_rows, fetch_rows
-from triage.domain.uploads import receiving
-from triage.migrating import migrate_to_latest
+from triage.domain.core import clearance
+from triage.domain.desk.deciding import verdicts
+from triage.domain.desk.review import claims
+from triage.domain.intake.sources.pushes import push_rows
+from triage.domain.intake.uploads import receiving
+from triage.domain.ranking.queues import rulebook
+from triage.domain.store.storage import tidying
+from triage.domain.store.storage.rows import count_rows, fetch_rows
+from triage.domain.upkeep.accounts.tokens import create_token
+from triage.domain.upkeep.backups import zip_files
+from triage.infrastructure.disk import DiskStorage
+from triage.infrastructure.migrating import migrate_to_latest
 from triage.models import Dataset, Rule, User
 
 pytestmark = pytest.mark.django_db(transaction=True)

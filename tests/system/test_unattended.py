@@ -16,12 +16,12 @@ from standardwebhooks import Webhook as Verifier
 
 from tests.support.receivers import deliver
 from tests.support.sources import QUERY, add_source, connect, create_payments, payment_rows
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.jobs.runs import sweep
+from triage.domain.core.jobs.runs import sweep
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
 from triage.domain.outgoing.webhooks import add_webhook
-from triage.domain.review.claims import claim_next
-from triage.domain.schedule import tick
-from triage.domain.storage.rows import read_rows
+from triage.domain.store.storage.rows import read_rows
+from triage.domain.upkeep.schedule import tick
 from triage.models import Delivery, Verdict
 
 pytestmark = [pytest.mark.stress, pytest.mark.django_db(transaction=True)]
@@ -31,9 +31,9 @@ DAYS = 30
 DATABASE_AWAY = {5, 6, 20}
 RECEIVER_FAILING = {3, 10, 11, 20}
 KILLED_AFTER = {
-    2: "triage.domain.sources.pulling.queue_records",  # Within the transaction that records the pull.
-    8: "triage.domain.sources.pulling._hand_over",  # Just after it.
-    14: "triage.domain.uploads.ingestion.report_progress",
+    2: "triage.domain.intake.sources.pulling.queue_records",  # Within the transaction that records the pull.
+    8: "triage.domain.intake.sources.pulling._hand_over",  # Just after it.
+    14: "triage.domain.intake.uploads.ingestion.report_progress",
 }
 SENDER_KILLED = 17
 

@@ -9,7 +9,7 @@ from detection.ranking import assessment
 from tests.system.addresses import addresses
 from tests.system.populated import populate
 from tests.system.test_access import walk
-from triage.domain.scoring import recipes
+from triage.domain.ranking.scoring import recipes
 from triage.models import User
 
 pytestmark = pytest.mark.stress

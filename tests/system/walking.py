@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.test import Client
 
-from triage.domain.accounts.tokens import create_token
+from triage.domain.upkeep.accounts.tokens import create_token
 
 PAGE_METHODS = ("GET", "POST")
 API_METHODS = (*PAGE_METHODS, "PUT", "PATCH", "DELETE")

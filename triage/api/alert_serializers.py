@@ -7,11 +7,11 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from triage.domain.derived_columns import DerivedCells
-from triage.domain.privacy.masks import Mask, mask_of
-from triage.domain.review.bulk import BulkResult
-from triage.domain.review.search import disclosed_score
-from triage.domain.review.versions import Version
+from triage.domain.desk.review.bulk import BulkResult
+from triage.domain.desk.review.search import disclosed_score
+from triage.domain.desk.review.versions import Version
+from triage.domain.store.derived_columns import DerivedCells
+from triage.domain.store.privacy.masks import Mask, mask_of
 from triage.models import Alert, AlertSlot, Decision, Verdict
 
 MAX_ID = 2**63 - 1

@@ -13,8 +13,8 @@ from rest_framework.response import Response
 from detection.tables.export import ExportFormat
 from triage.api.alert_serializers import AlertSerializer
 from triage.api.base import Endpoint
-from triage.domain.review.exports import EXPORTS
-from triage.domain.review.search import AlertState, Search, find_alerts, find_changes
+from triage.domain.desk.review.exports import EXPORTS
+from triage.domain.desk.review.search import AlertState, Search, find_alerts, find_changes
 from triage.downloads import export_response
 from triage.models import Change
 

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import Endpoint
-from triage.domain.audit import AuditSearch, find_events
+from triage.domain.core.audit import AuditSearch, find_events
 from triage.models import AuditAction, AuditEvent
 
 EVENTS_AT_ONCE = 1000

@@ -5,8 +5,8 @@ from typing import Any
 from rest_framework import authentication, exceptions, permissions
 from rest_framework.request import Request
 
-from triage.domain.accounts.tokens import find_token, record_use
-from triage.domain.visits import current_visit
+from triage.domain.core.visits import current_visit
+from triage.domain.upkeep.accounts.tokens import find_token, record_use
 from triage.models import ApiToken, TokenScope, User
 
 UPLOADING = {

@@ -6,7 +6,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.serializers import Serializer
 
 from triage.api.formats import refuse_unstorable
-from triage.domain.permissions import Permission, get_dataset
+from triage.domain.core.permissions import Permission, get_dataset
 from triage.models import Dataset, User
 
 

@@ -13,13 +13,13 @@ from detection.evaluation.threshold import Line
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.api.report_serializers import AdviceSerializer
-from triage.domain.errors import Conflict
-from triage.domain.permissions import Permission
-from triage.domain.reports.advice import threshold_advice
-from triage.domain.reports.report import Report
-from triage.domain.threshold import recalibration
-from triage.domain.threshold.calibrations import Reliability, policy_of, reliability_of
-from triage.domain.threshold.versions import ACTIONS
+from triage.domain.core.errors import Conflict
+from triage.domain.core.permissions import Permission
+from triage.domain.figures.reports.advice import threshold_advice
+from triage.domain.figures.reports.report import Report
+from triage.domain.figures.threshold import recalibration
+from triage.domain.figures.threshold.calibrations import Reliability, policy_of, reliability_of
+from triage.domain.figures.threshold.versions import ACTIONS
 from triage.models import Calibration, ThresholdPolicy
 
 

@@ -6,13 +6,13 @@ from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
-from triage.domain.cases.dossier import Dossier
-from triage.domain.cases.figures import CaseFigures, Outcomes
-from triage.domain.cases.finding import ACTIVE
-from triage.domain.cases.masking import case_text, shown_name
-from triage.domain.cases.overlaps import Overlap
-from triage.domain.inbox import Inbox
-from triage.domain.privacy.masks import mask_of
+from triage.domain.desk.cases.dossier import Dossier
+from triage.domain.desk.cases.figures import CaseFigures, Outcomes
+from triage.domain.desk.cases.finding import ACTIVE
+from triage.domain.desk.cases.masking import case_text, shown_name
+from triage.domain.desk.cases.overlaps import Overlap
+from triage.domain.desk.inbox import Inbox
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
 from triage.models.cases import validate_amount
 

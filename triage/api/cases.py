@@ -16,18 +16,18 @@ from detection.errors import InputError
 from triage.api import case_serializers as shapes
 from triage.api.alerts import FileEndpoint, Pages
 from triage.api.base import Endpoint
-from triage.domain.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
-from triage.domain.cases.comments import add_comment, mark_read
-from triage.domain.cases.contents import add_rows, keys_of_alerts, remove_rows
-from triage.domain.cases.dossier import Dossier
-from triage.domain.cases.figures import case_figures
-from triage.domain.cases.finding import CaseSearch, find_cases, get_case
-from triage.domain.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
-from triage.domain.cases.masking import shown_name
-from triage.domain.cases.overlaps import active_cases, overlaps_of
-from triage.domain.inbox import inbox_of
-from triage.domain.permissions import Permission, reviewers_of
-from triage.domain.review.claims import get_alert
+from triage.domain.core.permissions import Permission, reviewers_of
+from triage.domain.desk.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
+from triage.domain.desk.cases.comments import add_comment, mark_read
+from triage.domain.desk.cases.contents import add_rows, keys_of_alerts, remove_rows
+from triage.domain.desk.cases.dossier import Dossier
+from triage.domain.desk.cases.figures import case_figures
+from triage.domain.desk.cases.finding import CaseSearch, find_cases, get_case
+from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
+from triage.domain.desk.cases.masking import shown_name
+from triage.domain.desk.cases.overlaps import active_cases, overlaps_of
+from triage.domain.desk.inbox import inbox_of
+from triage.domain.desk.review.claims import get_alert
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 

@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import serializers
 
 from detection.tables.conditions import Condition, Operator, Subject
-from triage.domain.privacy.masks import Mask
+from triage.domain.store.privacy.masks import Mask
 from triage.models import Dataset
 from triage.models.rules import CONDITIONS
 

@@ -16,9 +16,9 @@ from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.table import ColumnType
 from triage.api.base import Endpoint
 from triage.api.roles import RolesSerializer, set_columns
-from triage.domain.datasets.settings import create_dataset, remove_dataset, update_dataset
-from triage.domain.permissions import Permission, datasets_of
-from triage.domain.storage.rows import count_rows
+from triage.domain.core.permissions import Permission, datasets_of
+from triage.domain.intake.datasets.settings import create_dataset, remove_dataset, update_dataset
+from triage.domain.store.storage.rows import count_rows
 from triage.models import Dataset
 
 

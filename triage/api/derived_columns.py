@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import Endpoint
-from triage.domain.derived_columns import why_unusable
-from triage.domain.permissions import Permission
-from triage.domain.queues.deriving import remove_derived, save_derived
+from triage.domain.core.permissions import Permission
+from triage.domain.ranking.queues.deriving import remove_derived, save_derived
+from triage.domain.store.derived_columns import why_unusable
 from triage.models import DerivedColumn
 
 

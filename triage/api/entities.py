@@ -11,13 +11,13 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import AlertSerializer
 from triage.api.base import Endpoint
-from triage.domain.cases.overlaps import cases_about
-from triage.domain.entities.links import Link, links_of
-from triage.domain.entities.peers import Comparison, compare_with_peers
-from triage.domain.entities.profile import Entity, Profile, get_entity
-from triage.domain.entities.search import MAX_MATCHES, Match, find_entities
-from triage.domain.privacy.masks import mask_of
-from triage.domain.review.notes import WITH_VERDICTS, standing_notes
+from triage.domain.desk.cases.overlaps import cases_about
+from triage.domain.desk.entities.links import Link, links_of
+from triage.domain.desk.entities.peers import Comparison, compare_with_peers
+from triage.domain.desk.entities.profile import Entity, Profile, get_entity
+from triage.domain.desk.entities.search import MAX_MATCHES, Match, find_entities
+from triage.domain.desk.review.notes import WITH_VERDICTS, standing_notes
+from triage.domain.store.privacy.masks import mask_of
 
 LATEST = 200
 

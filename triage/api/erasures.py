@@ -8,8 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import Endpoint
-from triage.domain.erasure.erasures import request_erasure
-from triage.domain.permissions import Permission
+from triage.domain.core.permissions import Permission
+from triage.domain.upkeep.erasure.erasures import request_erasure
 from triage.models import Erasure
 
 

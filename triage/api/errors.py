@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from detection.errors import InputError
-from triage.domain.errors import Conflict, NotFound
+from triage.domain.core.errors import Conflict, NotFound
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import parsers, renderers
 from rest_framework.exceptions import ParseError
 
-from triage.domain.privacy.last_check import checked
+from triage.domain.store.privacy.last_check import checked
 
 DEEPEST = 50
 TOO_DEEP = f"The body is nested more than {DEEPEST} levels deep."

@@ -14,8 +14,8 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 from detection.tables.export import ExportFormat
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.domain.ledger.hits import Hit, LedgerPeriod, find_check
-from triage.domain.ledger.workpaper import workpaper
+from triage.domain.desk.ledger.hits import Hit, LedgerPeriod, find_check
+from triage.domain.desk.ledger.workpaper import workpaper
 from triage.downloads import table_response
 
 

@@ -9,8 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import Endpoint
-from triage.domain.permissions import Permission
-from triage.domain.queues import named_lists
+from triage.domain.core.permissions import Permission
+from triage.domain.ranking.queues import named_lists
 from triage.models import NamedList
 
 

@@ -13,14 +13,14 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.domain.outcomes.imports import (
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.outcomes.imports import (
     ImportResult,
     import_outcomes,
     preview_outcomes,
     remove_import,
     remove_outcomes,
 )
-from triage.domain.permissions import Permission
 from triage.models import OutcomeImport
 
 

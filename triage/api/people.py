@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import Endpoint
-from triage.domain.accounts.invitations import invite
-from triage.domain.accounts.members import remove_member, set_member
-from triage.domain.permissions import Permission
+from triage.domain.core.permissions import Permission
+from triage.domain.upkeep.accounts.invitations import invite
+from triage.domain.upkeep.accounts.members import remove_member, set_member
 from triage.models import MemberRole, Membership, User
 
 

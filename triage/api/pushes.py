@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from triage.api.base import Endpoint
 from triage.api.formats import JSONParser, refuse_unstorable
 from triage.api.uploads import UploadSerializer
-from triage.domain.permissions import Permission
-from triage.domain.sources.pushes import push_rows
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.sources.pushes import push_rows
 
 KEY = "Idempotency-Key"
 

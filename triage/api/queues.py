@@ -11,10 +11,10 @@ from rest_framework.response import Response
 
 from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer, VersionSerializer, WordsSerializer
 from triage.api.base import Endpoint
-from triage.domain.permissions import Permission, reviewers_of
-from triage.domain.queues.today import add_slots, is_being_made, progress_of, todays_queue
-from triage.domain.review.claims import assign, claim, claim_next, get_alert, hand_back, snooze
-from triage.domain.review.notes import Words
+from triage.domain.core.permissions import Permission, reviewers_of
+from triage.domain.desk.review.claims import assign, claim, claim_next, get_alert, hand_back, snooze
+from triage.domain.desk.review.notes import Words
+from triage.domain.ranking.queues.today import add_slots, is_being_made, progress_of, todays_queue
 from triage.models import Queue
 from triage.models.validators import MAX_CAPACITY
 

@@ -23,12 +23,12 @@ from detection.evaluation.intervals import Estimate
 from detection.evaluation.planner import MORE_REVIEWS, Outlook, Overflow
 from detection.evaluation.precision import Tally
 from triage.api.case_serializers import CaseFiguresSerializer
-from triage.domain.reports.advice import Action, Advice, overview_advice
-from triage.domain.reports.breakdown import Breakdown, Group, Hidden
-from triage.domain.reports.counts import Totals
-from triage.domain.reports.misses import KnownMiss
-from triage.domain.reports.period_rows import Disagreement
-from triage.domain.reports.report import DEFAULT_DAYS, MAX_K, Day, Report
+from triage.domain.figures.reports.advice import Action, Advice, overview_advice
+from triage.domain.figures.reports.breakdown import Breakdown, Group, Hidden
+from triage.domain.figures.reports.counts import Totals
+from triage.domain.figures.reports.misses import KnownMiss
+from triage.domain.figures.reports.period_rows import Disagreement
+from triage.domain.figures.reports.report import DEFAULT_DAYS, MAX_K, Day, Report
 
 
 class PeriodSerializer(Serializer):

@@ -16,11 +16,11 @@ from triage.api.report_serializers import (
     PeriodSerializer,
     TallySerializer,
 )
-from triage.domain.reports.breakdown import breakdown_of
-from triage.domain.reports.counts import tally_of
-from triage.domain.reports.drift import dismiss_notice, notices_of
-from triage.domain.reports.misses import describe_misses
-from triage.domain.reports.report import Report
+from triage.domain.figures.reports.breakdown import breakdown_of
+from triage.domain.figures.reports.counts import tally_of
+from triage.domain.figures.reports.drift import dismiss_notice, notices_of
+from triage.domain.figures.reports.misses import describe_misses
+from triage.domain.figures.reports.report import Report
 
 
 class AllDates(Endpoint):

@@ -10,9 +10,9 @@ from detection.tables.choices import Choices
 from detection.tables.names import find_column
 from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Role, Roles
 from detection.tables.table import ColumnType
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.uploads.columns import change_columns
-from triage.domain.uploads.schema import columns_of
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.intake.uploads.columns import change_columns
+from triage.domain.intake.uploads.schema import columns_of
 from triage.models import Dataset, User
 
 ROLE_FIELDS = {role.value: role for role in ONE_COLUMN_ROLES} | {name: role for role, name in MANY_COLUMN_ROLES.items()}

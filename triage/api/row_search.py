@@ -15,12 +15,12 @@ from triage.api.alert_serializers import MAX_ID, BulkResultSerializer, VersionSe
 from triage.api.alerts import FileEndpoint, Pages
 from triage.api.base import Endpoint
 from triage.api.conditions import ConditionSerializer, conditions_from
-from triage.domain.browsing import ListedRow, RowSearch, export_rows, find_rows, list_rows
-from triage.domain.deciding.flags import MAX_FLAGS
-from triage.domain.deciding.related import related_rows, settle_related, take_back_related
-from triage.domain.permissions import Permission
-from triage.domain.privacy.masks import mask_of
-from triage.domain.review.claims import get_alert
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.browsing import ListedRow, RowSearch, export_rows, find_rows, list_rows
+from triage.domain.desk.deciding.flags import MAX_FLAGS
+from triage.domain.desk.deciding.related import related_rows, settle_related, take_back_related
+from triage.domain.desk.review.claims import get_alert
+from triage.domain.store.privacy.masks import mask_of
 from triage.downloads import file_response
 from triage.models import Dataset
 

@@ -13,11 +13,11 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.base import Endpoint
 from triage.api.conditions import ConditionSerializer, conditions_from
-from triage.domain.permissions import Permission
-from triage.domain.privacy.masks import mask_of
-from triage.domain.queues import rulebook
-from triage.domain.queues.rule_previews import Preview
-from triage.domain.queues.rulebook import Standing
+from triage.domain.core.permissions import Permission
+from triage.domain.ranking.queues import rulebook
+from triage.domain.ranking.queues.rule_previews import Preview
+from triage.domain.ranking.queues.rulebook import Standing
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Rule
 
 

@@ -11,12 +11,12 @@ from rest_framework.response import Response
 
 from triage.api.base import Endpoint
 from triage.api.formats import JSONParser
-from triage.domain.permissions import Permission, require_admin, require_dataset_creator
-from triage.domain.privacy.masks import mask_of
-from triage.domain.sources import setup
-from triage.domain.sources.access import Access
-from triage.domain.sources.connections import remove_connection, save_connection
-from triage.domain.sources.runs import settled_sources
+from triage.domain.core.permissions import Permission, require_admin, require_dataset_creator
+from triage.domain.intake.sources import setup
+from triage.domain.intake.sources.access import Access
+from triage.domain.intake.sources.connections import remove_connection, save_connection
+from triage.domain.intake.sources.runs import settled_sources
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Connection, Source
 
 

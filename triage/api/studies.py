@@ -14,11 +14,11 @@ from detection.evaluation.comparison.standings import Comparison, Standing
 from detection.evaluation.comparison.trial import TrialPlan
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.domain.permissions import Permission, datasets_of, require
-from triage.domain.studies.actions import remove_study, start_study
-from triage.domain.studies.adoption import adopt
-from triage.domain.studies.base_rate import Expectation, expect
-from triage.domain.studies.findings import Findings, findings_of
+from triage.domain.core.permissions import Permission, datasets_of, require
+from triage.domain.figures.studies.actions import remove_study, start_study
+from triage.domain.figures.studies.adoption import adopt
+from triage.domain.figures.studies.base_rate import Expectation, expect
+from triage.domain.figures.studies.findings import Findings, findings_of
 from triage.models import Study, User
 from triage.models.jobs import JobState
 from triage.models.studies import OPTIONS

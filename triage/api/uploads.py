@@ -10,12 +10,12 @@ from rest_framework.response import Response
 from detection.tables.table import ColumnType, DateOrder, DecimalMark
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.domain.permissions import Permission
-from triage.domain.privacy.masks import mask_of
-from triage.domain.uploads.merging import Answers
-from triage.domain.uploads.reading import OPTIONS
-from triage.domain.uploads.receiving import add_upload, get_upload, mark_known_normal
-from triage.domain.uploads.removal import remove_upload
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.uploads.merging import Answers
+from triage.domain.intake.uploads.reading import OPTIONS
+from triage.domain.intake.uploads.receiving import add_upload, get_upload, mark_known_normal
+from triage.domain.intake.uploads.removal import remove_upload
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Upload
 
 

@@ -19,12 +19,12 @@ from triage.api.alert_serializers import (
     VersionSerializer,
 )
 from triage.api.base import Endpoint
-from triage.domain.deciding.flags import flag_row
-from triage.domain.deciding.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
-from triage.domain.permissions import Permission
-from triage.domain.review.claims import get_alert
-from triage.domain.review.second_looks import SecondLook, second_looks
-from triage.domain.review.second_reviews import agreement, disagreements
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.deciding.flags import flag_row
+from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
+from triage.domain.desk.review.claims import get_alert
+from triage.domain.desk.review.second_looks import SecondLook, second_looks
+from triage.domain.desk.review.second_reviews import agreement, disagreements
 
 
 class BulkVerdictSerializer(AlertIdsSerializer, DecisionSerializer):

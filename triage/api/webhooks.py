@@ -10,9 +10,9 @@ from rest_framework.response import Response
 from triage.api.alert_serializers import MAX_ID
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
+from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook, log_of, remove_webhook, resend
-from triage.domain.permissions import Permission
 from triage.models import Attempt, Delivery, Webhook
 
 EVENT_TYPES = [type.value for type in WEBHOOK_EVENTS]

@@ -15,8 +15,8 @@ def adduser(name: str, role: str, email: str, token: bool, service: bool, scope:
 
     open_installation()
 
-    from triage.domain.accounts.tokens import create_token
-    from triage.domain.accounts.users import add_user
+    from triage.domain.upkeep.accounts.tokens import create_token
+    from triage.domain.upkeep.accounts.users import add_user
 
     password = None if token or service else _ask_for_password(name, email)
     user = add_user(name, role, password, email, is_service=service)

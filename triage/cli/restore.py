@@ -11,7 +11,7 @@ def restore(file: Path) -> None:
 
     open_installation()
 
-    from triage.domain.backups import zip_files
+    from triage.domain.upkeep.backups import zip_files
 
     click.echo(f"Restored {zip_files.restore(file)}.")
     click.echo("It pulls and sends nothing until an admin resumes on the Connections page.")

@@ -13,8 +13,8 @@ def unlock(name: str, second_factor: bool, reset_link: bool) -> None:
 
     from django.conf import settings
 
-    from triage.domain.accounts import protection
-    from triage.domain.accounts.reset_links import make_reset_path
+    from triage.domain.upkeep.accounts import protection
+    from triage.domain.upkeep.accounts.reset_links import make_reset_path
     from triage.models import User
 
     user = User.objects.filter(username__iexact=name).first()

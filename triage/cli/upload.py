@@ -12,7 +12,7 @@ import click
 from detection.errors import InputError
 from triage.cli.main import printable
 from triage.cli.options import Source, reading_options
-from triage.upload_limit import MAX_UPLOAD_BYTES, too_large
+from triage.infrastructure.upload_limit import MAX_UPLOAD_BYTES, too_large
 
 if TYPE_CHECKING:
     import httpx

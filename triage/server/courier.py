@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.db import connection
 
-from triage.domain.jobs.repeating import repeating
+from triage.domain.core.jobs.repeating import repeating
 from triage.domain.outgoing.deliveries import Receiver, deliver_next, receivers_with_work
 
 logger = logging.getLogger(__name__)

@@ -9,12 +9,12 @@ from django.contrib.sessions.models import Session
 from django.core.files.storage import storages
 from django.core.management import call_command
 
-from triage.disk import DiskStorage
-from triage.domain.jobs.repeating import repeating
-from triage.domain.jobs.runs import forget_routine_jobs, sweep
+from triage.domain.core.jobs.repeating import repeating
+from triage.domain.core.jobs.runs import forget_routine_jobs, sweep
 from triage.domain.outgoing.deliveries import forget_old_events
-from triage.domain.schedule import tick
-from triage.domain.storage.tidying import delete_unnamed_files
+from triage.domain.store.storage.tidying import delete_unnamed_files
+from triage.domain.upkeep.schedule import tick
+from triage.infrastructure.disk import DiskStorage
 from triage.server.courier import delivering
 
 TICK_INTERVAL = timedelta(minutes=1)

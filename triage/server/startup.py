@@ -8,7 +8,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from detection.errors import InputError
-from triage.migrating import migrate_to_latest
+from triage.infrastructure.migrating import migrate_to_latest
 
 
 def set_up_django() -> None:
@@ -27,7 +27,7 @@ def open_installation(*, migrate: bool = True) -> None:
     except (DatabaseError, ImproperlyConfigured) as error:
         raise InputError(f"Cannot open the database: {error}\nCheck DATABASE_URL, and that its server runs.") from error
 
-    from triage.bucket import check_bucket
+    from triage.infrastructure.bucket import check_bucket
 
     check_bucket()
     unknown = executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys()

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from django.db import DatabaseError, close_old_connections
 
-from triage.domain.jobs.repeating import repeating
-from triage.domain.jobs.runs import release_worker, worker_name
+from triage.domain.core.jobs.repeating import repeating
+from triage.domain.core.jobs.runs import release_worker, worker_name
 from triage.server.worker import work
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from django.urls import reverse
 from waitress import create_server
 
 from detection.errors import InputError
-from triage.domain.accounts.invitations import first_admin_secret
+from triage.domain.upkeep.accounts.invitations import first_admin_secret
 from triage.server.spooling import Channel
 from triage.wsgi import application
 

@@ -29,10 +29,10 @@ def work(lane: str, scratch: str) -> None:
     from django.utils.module_loading import import_string
 
     from triage.celery import app
-    from triage.domain.jobs.health import record_heartbeat
-    from triage.domain.jobs.kinds import KINDS
-    from triage.domain.jobs.repeating import repeating
-    from triage.domain.jobs.runs import worker_name
+    from triage.domain.core.jobs.health import record_heartbeat
+    from triage.domain.core.jobs.kinds import KINDS
+    from triage.domain.core.jobs.repeating import repeating
+    from triage.domain.core.jobs.runs import worker_name
     from triage.models.jobs import HEARTBEAT_INTERVAL, Lane
 
     name = worker_name(os.getpid())

@@ -1,6 +1,6 @@
 from django import template
 
-from triage.domain.clearance import is_paused
+from triage.domain.core.clearance import is_paused
 from triage.models import User
 
 register = template.Library()

@@ -4,9 +4,9 @@ from django import template
 from django.utils.html import format_html
 
 from detection.wording import duration
-from triage.domain.cases.masking import case_text
-from triage.domain.review.notes import standing_notes
-from triage.domain.review.versions import Version
+from triage.domain.desk.cases.masking import case_text
+from triage.domain.desk.review.notes import standing_notes
+from triage.domain.desk.review.versions import Version
 from triage.models import Case
 from triage.web.desk.rows import Field, RowLayout, written_time
 

@@ -1,7 +1,7 @@
 from django import template
 
-from triage.domain.jobs.health import lanes_without_worker
-from triage.domain.scoring.assessments import is_assessed
+from triage.domain.core.jobs.health import lanes_without_worker
+from triage.domain.ranking.scoring.assessments import is_assessed
 from triage.models import Dataset
 from triage.models.jobs import Lane
 

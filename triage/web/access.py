@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django_htmx.middleware import HtmxDetails
 
-from triage.domain.permissions import Permission, get_dataset, may_create_datasets, permissions_of
-from triage.domain.privacy.masks import mask_of
+from triage.domain.core.permissions import Permission, get_dataset, may_create_datasets, permissions_of
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Dataset, User
 
 View = Callable[..., HttpResponseBase]

@@ -11,9 +11,9 @@ from django.http import QueryDict
 
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator, Subject
-from triage.domain.derived_columns import column_types
-from triage.domain.privacy.masks import Mask
-from triage.domain.queues.matching import MAX_CONDITIONS, check_against
+from triage.domain.ranking.queues.matching import MAX_CONDITIONS, check_against
+from triage.domain.store.derived_columns import column_types
+from triage.domain.store.privacy.masks import Mask
 from triage.models import Dataset
 
 OPERANDS = {"value": "a value", "other_column": "another column", "list_name": "a list"}

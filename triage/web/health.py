@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponsePermanentRedirect, JsonResponse
 from django.middleware import common
 from django.views.decorators.http import require_safe
 
-from triage.domain.jobs import health
+from triage.domain.core.jobs import health
 
 
 class CommonMiddleware(common.CommonMiddleware):

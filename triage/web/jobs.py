@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.domain.jobs.controls import cancel_job, dismiss_job, file_names, get_job, list_jobs, retry_job
-from triage.domain.jobs.kinds import KINDS
-from triage.domain.permissions import Permission
+from triage.domain.core.jobs.controls import cancel_job, dismiss_job, file_names, get_job, list_jobs, retry_job
+from triage.domain.core.jobs.kinds import KINDS
+from triage.domain.core.permissions import Permission
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 

@@ -11,9 +11,9 @@ from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
 from detection.ledger.benford import DIGITS, EXPECTED_SHARES, FirstDigits
-from triage.domain.ledger.hits import LedgerPeriod, find_check
-from triage.domain.ledger.workpaper import workpaper
-from triage.domain.permissions import Permission
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.ledger.hits import LedgerPeriod, find_check
+from triage.domain.desk.ledger.workpaper import workpaper
 from triage.downloads import table_response
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from triage.domain.privacy.last_check import checked, checked_html
-from triage.domain.visits import current_visit
+from triage.domain.core.visits import current_visit
+from triage.domain.store.privacy.last_check import checked, checked_html
 
 CHECKS = {"text/html": checked_html, "text/plain": checked}
 

@@ -7,7 +7,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from triage.domain.metrics import exposition
+from triage.domain.upkeep.metrics import exposition
 
 
 @login_not_required

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.views import defaults
 
-from triage.bucket import is_bucket_outage
+from triage.infrastructure.bucket import is_bucket_outage
 
 logger = logging.getLogger(__name__)
 

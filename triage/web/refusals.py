@@ -7,7 +7,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from detection.errors import InputError
-from triage.domain.errors import Conflict, NotFound
+from triage.domain.core.errors import Conflict, NotFound
 from triage.web.access import Request
 
 STATUSES = {InputError: 400, NotFound: 404, Conflict: 409}

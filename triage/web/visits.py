@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponseBase
 
-from triage.domain.visits import Visit, visiting
+from triage.domain.core.visits import Visit, visiting
 
 
 class VisitMiddleware:

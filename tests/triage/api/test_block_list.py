@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.factories import api_for, make_user
 from tests.support.feeds import payments, review, upload
-from triage.domain.deciding.related import settle_related
-from triage.domain.deciding.verdicts import record_verdict, undo_verdict
-from triage.domain.review.claims import claim_next
+from triage.domain.desk.deciding.related import settle_related
+from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
+from triage.domain.desk.review.claims import claim_next
 
 CARD = "4111111111111111"
 

@@ -5,12 +5,12 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from tests.support.factories import make_user
-from triage.domain.accounts.members import remove_member
-from triage.domain.cases import attachments
-from triage.domain.cases.comments import add_comment
-from triage.domain.cases.lifecycle import close_case, merge_case, open_case
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.review.claims import assign, claim_next
+from triage.domain.desk.cases import attachments
+from triage.domain.desk.cases.comments import add_comment
+from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import assign, claim_next
+from triage.domain.upkeep.accounts.members import remove_member
 from triage.models import Attachment, Dataset
 
 

@@ -4,10 +4,10 @@ from io import BytesIO
 import pandas as pd
 import pytest
 
-from triage.domain.deciding.related import settle_related
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.review.claims import claim_next
-from triage.domain.storage.rows import read_entity, recall_entity
+from triage.domain.desk.deciding.related import settle_related
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.store.storage.rows import read_entity, recall_entity
 
 
 def found(ring, user, text):

@@ -1,7 +1,7 @@
 from rest_framework.test import APIClient
 
 from tests.support.factories import api_for
-from triage.domain.accounts.tokens import create_token
+from triage.domain.upkeep.accounts.tokens import create_token
 
 
 def test_a_person_chooses_tests_and_removes_their_own_addresses(analyst, lead, dataset, receiver):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.factories import api_for
 from tests.support.sources import payment_rows
-from triage.domain.storage.rows import count_rows, read_rows
+from triage.domain.store.storage.rows import count_rows, read_rows
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 from tests.support.factories import api_for
 from tests.support.sources import QUERY, create_payments, payment_rows
-from triage.domain.storage.rows import count_rows
+from triage.domain.store.storage.rows import count_rows
 
 
 def test_an_admin_connects_and_a_lead_pulls(admin, lead, dataset, sqlite_shop, run_jobs):

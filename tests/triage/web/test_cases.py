@@ -4,11 +4,11 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from triage.domain.cases.attachments import attach, remove_attachment
-from triage.domain.cases.comments import add_comment
-from triage.domain.cases.contents import add_rows, keys_in
-from triage.domain.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
-from triage.domain.deciding.verdicts import record_verdict
+from triage.domain.desk.cases.attachments import attach, remove_attachment
+from triage.domain.desk.cases.comments import add_comment
+from triage.domain.desk.cases.contents import add_rows, keys_in
+from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
+from triage.domain.desk.deciding.verdicts import record_verdict
 
 
 @pytest.fixture

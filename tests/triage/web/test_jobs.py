@@ -3,8 +3,8 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from detection.errors import InputError
-from triage.domain.jobs.health import record_heartbeat
-from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.core.jobs.health import record_heartbeat
+from triage.domain.core.jobs.lifecycle import enqueue
 from triage.models.jobs import SILENCE_LIMIT, Lane, Worker
 
 

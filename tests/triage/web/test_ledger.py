@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 from tests.detection.books import PLANTED, purchases, with_rows
 from tests.support.factories import api_for
 from tests.support.feeds import payments, upload
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.ledger import hits
-from triage.domain.review.claims import claim_next
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.ledger import hits
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.intake.datasets.settings import update_dataset
 from triage.web.desk.pictures import gallery_for
 
 BOOKS = with_rows(purchases(600), *(row for rows in PLANTED.values() for row in rows))

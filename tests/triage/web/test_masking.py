@@ -4,10 +4,10 @@ from django.urls import reverse
 
 from tests.support.accounts import client_of
 from tests.support.factories import api_for
-from triage.domain.accounts.members import set_member
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.review.claims import claim_next
-from triage.domain.review.pictures import MAX_PICTURES
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.desk.review.pictures import MAX_PICTURES
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.upkeep.accounts.members import set_member
 from triage.models import AuditEvent
 
 CARD = "4485270000000005"

@@ -6,12 +6,12 @@ import pytest
 from django.core.files.base import ContentFile
 
 from tests.support.feeds import payments
-from triage.domain.jobs import lifecycle
-from triage.domain.storage.revisions import rewrite_rows
-from triage.domain.storage.rows import count_rows
-from triage.domain.uploads.drafts import start_draft
-from triage.domain.uploads.merging import Merger
-from triage.domain.uploads.receiving import add_upload
+from triage.domain.core.jobs import lifecycle
+from triage.domain.intake.uploads.drafts import start_draft
+from triage.domain.intake.uploads.merging import Merger
+from triage.domain.intake.uploads.receiving import add_upload
+from triage.domain.store.storage.revisions import rewrite_rows
+from triage.domain.store.storage.rows import count_rows
 
 ROWS = payments(80).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
 

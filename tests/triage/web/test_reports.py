@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from tests.support.factories import make_alert, make_user
 from tests.support.review_history import make_history
-from triage.domain.cases.lifecycle import close_case, open_case
-from triage.domain.threshold.recalibration import update_policy
+from triage.domain.desk.cases.lifecycle import close_case, open_case
+from triage.domain.figures.threshold.recalibration import update_policy
 
 PAGES = ["dashboard", "breakdown", "misses", "planner", "threshold"]
 

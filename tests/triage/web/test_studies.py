@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.labelled_dataset import load
 from tests.support.labelled_payments import payments
-from triage.domain.studies.actions import start_study
+from triage.domain.figures.studies.actions import start_study
 
 
 def download(client, url):

@@ -7,12 +7,12 @@ from tests.support.factories import make_alert
 from tests.support.feeds import payments
 from tests.support.receivers import deliver
 from tests.support.sources import create_payments, payment_rows
-from triage.domain import clearance
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.jobs.lifecycle import enqueue
+from triage.domain.core import clearance
+from triage.domain.core.jobs.lifecycle import enqueue
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
 from triage.domain.outgoing.webhooks import add_webhook
-from triage.domain.queues.rulebook import add_rule
-from triage.domain.review.claims import claim_next
+from triage.domain.ranking.queues.rulebook import add_rule
 from triage.models import Dataset, Rule
 
 

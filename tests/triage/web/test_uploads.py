@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from tests.support.factories import make_user
 from tests.support.feeds import payments, upload
-from triage.domain.uploads.drafts import discard_stale_drafts
-from triage.domain.uploads.receiving import add_upload
+from triage.domain.intake.uploads.drafts import discard_stale_drafts
+from triage.domain.intake.uploads.receiving import add_upload
 from triage.models import Dataset, Draft
 
 FILE = "Sales\n\nday;<b>shop</b>;amount;checked\n" + "".join(

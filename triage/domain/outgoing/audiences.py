@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.conf import settings
 
 from detection.errors import InputError
-from triage.domain.permissions import Permission, granted_to
+from triage.domain.core.permissions import Permission, granted_to
 from triage.models import Dataset, EventType, Subscription, User
 
 WEBHOOK_EVENTS = (

@@ -9,10 +9,10 @@ from django.core.exceptions import PermissionDenied
 from detection.errors import InputError
 from detection.reasons import EpisodeKind
 from detection.tables.names import listed
-from triage.domain.audit import audit
-from triage.domain.permissions import Permission, granted_to, require
-from triage.domain.privacy.masks import mask_of
-from triage.domain.storage.rows import read_keys
+from triage.domain.core.audit import audit
+from triage.domain.core.permissions import Permission, granted_to, require
+from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.storage.rows import read_keys
 from triage.models import AuditAction, Dataset, Decision, User
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.template.defaultfilters import pluralize
 
-from triage.domain.privacy.masks import Mask
-from triage.domain.storage.rows import fetch_rows
+from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.storage.rows import fetch_rows
 from triage.models import Dataset, Delivery, Event, EventType, Verdict
 
 ROWS_IN_A_NOTIFICATION = 3

@@ -10,11 +10,11 @@ from django.db.models import F, QuerySet
 from django.utils.timezone import now
 
 from detection.errors import InputError
-from triage.domain.clearance import is_paused
+from triage.domain.core.clearance import is_paused
 from triage.domain.outgoing import notifications, webhooks
 from triage.domain.outgoing.audiences import wants
 from triage.domain.outgoing.contents import notification_of
-from triage.logs import describe
+from triage.infrastructure.logs import describe
 from triage.models import Delivery, Event
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils.timezone import now
 
-from triage.domain.locks import locked
+from triage.domain.core.locks import locked
 from triage.domain.outgoing.audiences import subscribers
 from triage.models import AlertSlot, Dataset, Delivery, Event, EventType, Subscription, User, Verdict, Webhook
 

@@ -7,17 +7,17 @@ from django.core.mail import EmailMessage
 from django.db.models import OuterRef, Subquery
 
 from detection.errors import InputError
-from triage.domain.audit import audit
-from triage.domain.clearance import refuse_while_paused
-from triage.domain.locks import locked
+from triage.domain.core.audit import audit
+from triage.domain.core.clearance import refuse_while_paused
+from triage.domain.core.locks import locked
+from triage.domain.core.permissions import Permission, require
 from triage.domain.outgoing.audiences import MAILED_UNASKED, can_be_mailed, check_events, notifications_for
 from triage.domain.outgoing.contents import Notification, link_to
 from triage.domain.outgoing.services import send_through, service_name
-from triage.domain.permissions import Permission, require
-from triage.logs import describe
+from triage.infrastructure.logs import describe
+from triage.infrastructure.outbound import CallFailed
+from triage.infrastructure.sealing import seal, unseal
 from triage.models import Attempt, AuditAction, Dataset, Subscription, User
-from triage.outbound import CallFailed
-from triage.sealing import seal, unseal
 
 MAX_SUBSCRIPTIONS = 10
 """For one person and dataset."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from detection.errors import InputError
 from triage.domain.outgoing.contents import Notification
-from triage.outbound import CallFailed, guarded
+from triage.infrastructure.outbound import CallFailed, guarded
 
 if TYPE_CHECKING:
     from apprise import NotifyBase

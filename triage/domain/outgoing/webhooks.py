@@ -15,15 +15,15 @@ from django.db.models import Count, Q, QuerySet
 from django.utils.timezone import now
 
 from detection.errors import InputError
-from triage.domain.audit import audit
-from triage.domain.changes import record_change
-from triage.domain.locks import locked
+from triage.domain.core.audit import audit
+from triage.domain.core.changes import record_change
+from triage.domain.core.locks import locked
+from triage.domain.core.permissions import Permission, require
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS, check_events
 from triage.domain.outgoing.contents import payload_of
-from triage.domain.permissions import Permission, require
+from triage.infrastructure.outbound import CallFailed, allowed_addresses, guarded
+from triage.infrastructure.sealing import seal, unseal
 from triage.models import AuditAction, Dataset, Delivery, User, Webhook
-from triage.outbound import CallFailed, allowed_addresses, guarded
-from triage.sealing import seal, unseal
 
 SECRET_PREFIX = "whsec_"
 DEFAULT_PORTS = {"https": 443, "http": 80}

@@ -18,12 +18,12 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from triage.domain.accounts.leavers import end_access
-from triage.domain.accounts.protection import is_second_factor_required
-from triage.domain.accounts.single_sign_on import add_user_from, role_from
-from triage.domain.accounts.users import set_role
-from triage.domain.audit import audit
-from triage.logs import describe
+from triage.domain.core.audit import audit
+from triage.domain.upkeep.accounts.leavers import end_access
+from triage.domain.upkeep.accounts.protection import is_second_factor_required
+from triage.domain.upkeep.accounts.single_sign_on import add_user_from, role_from
+from triage.domain.upkeep.accounts.users import set_role
+from triage.infrastructure.logs import describe
 from triage.models import AuditAction, User
 
 logger = logging.getLogger(__name__)

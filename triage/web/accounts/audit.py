@@ -9,7 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from detection.tables.export import ExportFormat
-from triage.domain.audit import AuditSearch, find_events
+from triage.domain.core.audit import AuditSearch, find_events
 from triage.downloads import table_response
 from triage.models import AuditAction, AuditEvent
 from triage.web.access import Request

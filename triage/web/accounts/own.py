@@ -12,11 +12,11 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
-from triage.domain.accounts.protection import end_session, has_second_factor, sessions_of
-from triage.domain.accounts.reset_links import may_have_password
-from triage.domain.accounts.tokens import create_token, revoke_token
-from triage.domain.accounts.users import change_email
-from triage.domain.permissions import datasets_of
+from triage.domain.core.permissions import datasets_of
+from triage.domain.upkeep.accounts.protection import end_session, has_second_factor, sessions_of
+from triage.domain.upkeep.accounts.reset_links import may_have_password
+from triage.domain.upkeep.accounts.tokens import create_token, revoke_token
+from triage.domain.upkeep.accounts.users import change_email
 from triage.models import TokenScope, User
 from triage.web.access import Request
 from triage.web.accounts.shown_once import render_with_secret, with_secret

@@ -10,11 +10,11 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from detection.errors import InputError
-from triage.domain.accounts import protection, reset_links
-from triage.domain.accounts.invitations import invite, pending_invitations, withdraw_invitation
-from triage.domain.accounts.members import datasets_without_lead
-from triage.domain.accounts.users import add_service_account, change_account, change_email
-from triage.domain.permissions import require_admin
+from triage.domain.core.permissions import require_admin
+from triage.domain.upkeep.accounts import protection, reset_links
+from triage.domain.upkeep.accounts.invitations import invite, pending_invitations, withdraw_invitation
+from triage.domain.upkeep.accounts.members import datasets_without_lead
+from triage.domain.upkeep.accounts.users import add_service_account, change_account, change_email
 from triage.models import Dataset, User, UserRole
 from triage.web.access import Request
 from triage.web.accounts.own import credentials_of, issue_token

@@ -12,8 +12,8 @@ from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from triage.domain.accounts.protection import has_second_factor, is_second_factor_required
-from triage.domain.visits import current_visit
+from triage.domain.core.visits import current_visit
+from triage.domain.upkeep.accounts.protection import has_second_factor, is_second_factor_required
 from triage.web.access import Request, View
 
 RENEWAL_SECONDS = 30

@@ -19,9 +19,9 @@ from django.utils import timezone
 from requests import RequestException
 
 from detection.errors import InputError
-from triage.domain.accounts.invitations import accept_invitation, find_invitation
-from triage.domain.accounts.reset_links import may_have_password
-from triage.domain.errors import Conflict
+from triage.domain.core.errors import Conflict
+from triage.domain.upkeep.accounts.invitations import accept_invitation, find_invitation
+from triage.domain.upkeep.accounts.reset_links import may_have_password
 from triage.models import User
 
 DOUBLE_CLICK = timedelta(minutes=1)

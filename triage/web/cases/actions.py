@@ -9,14 +9,14 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
-from triage.domain.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
-from triage.domain.cases.comments import add_comment
-from triage.domain.cases.contents import remove_rows
-from triage.domain.cases.finding import get_case
-from triage.domain.cases.lifecycle import close_case, merge_case, reopen_case
-from triage.domain.cases.masking import shown_name
-from triage.domain.errors import Conflict, NotFound
-from triage.domain.permissions import Permission
+from triage.domain.core.errors import Conflict, NotFound
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
+from triage.domain.desk.cases.comments import add_comment
+from triage.domain.desk.cases.contents import remove_rows
+from triage.domain.desk.cases.finding import get_case
+from triage.domain.desk.cases.lifecycle import close_case, merge_case, reopen_case
+from triage.domain.desk.cases.masking import shown_name
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_view

@@ -5,11 +5,11 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from triage.domain.cases.finding import ACTIVE, CaseSearch
-from triage.domain.cases.masking import case_text
-from triage.domain.permissions import reviewers_of
-from triage.domain.privacy.masks import mask_of
-from triage.domain.review.notes import tidied
+from triage.domain.core.permissions import reviewers_of
+from triage.domain.desk.cases.finding import ACTIVE, CaseSearch
+from triage.domain.desk.cases.masking import case_text
+from triage.domain.desk.review.notes import tidied
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Case, CaseOutcome, CaseStatus, Dataset, Priority, User
 from triage.models.cases import validate_amount
 from triage.web.desk.inputs import IdField

@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from triage.domain.inbox import inbox_of
-from triage.domain.review.notes import WITH_VERDICTS
+from triage.domain.desk.inbox import inbox_of
+from triage.domain.desk.review.notes import WITH_VERDICTS
 from triage.models import Alert
 from triage.web.access import Request
 from triage.web.desk.rows import RowLayout

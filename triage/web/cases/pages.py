@@ -10,16 +10,16 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from triage.domain.browsing import list_rows
-from triage.domain.cases.attachments import MAX_BYTES, MAX_MEGABYTES, TOO_LARGE
-from triage.domain.cases.comments import mark_read
-from triage.domain.cases.dossier import Dossier
-from triage.domain.cases.figures import case_figures
-from triage.domain.cases.finding import find_cases, get_case
-from triage.domain.cases.lifecycle import open_case, update_case
-from triage.domain.cases.overlaps import active_cases
-from triage.domain.errors import Conflict
-from triage.domain.permissions import Permission, permissions_of, require, reviewers_of
+from triage.domain.core.errors import Conflict
+from triage.domain.core.permissions import Permission, permissions_of, require, reviewers_of
+from triage.domain.desk.browsing import list_rows
+from triage.domain.desk.cases.attachments import MAX_BYTES, MAX_MEGABYTES, TOO_LARGE
+from triage.domain.desk.cases.comments import mark_read
+from triage.domain.desk.cases.dossier import Dossier
+from triage.domain.desk.cases.figures import case_figures
+from triage.domain.desk.cases.finding import find_cases, get_case
+from triage.domain.desk.cases.lifecycle import open_case, update_case
+from triage.domain.desk.cases.overlaps import active_cases
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.cases.forms import CaseSearchForm, CloseForm, DetailsForm

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from triage.domain.datasets.overview import overview
+from triage.domain.intake.datasets.overview import overview
 from triage.web.access import Request
 
 

@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from triage.domain.accounts.invitations import pending_invitations, withdraw_invitation
-from triage.domain.accounts.members import remove_member, set_member
-from triage.domain.permissions import Permission
-from triage.domain.queues.capacity import capacity_today, shares_today
+from triage.domain.core.permissions import Permission
+from triage.domain.ranking.queues.capacity import capacity_today, shares_today
+from triage.domain.upkeep.accounts.invitations import pending_invitations, withdraw_invitation
+from triage.domain.upkeep.accounts.members import remove_member, set_member
 from triage.models import Dataset, MemberRole, Membership, User
 from triage.web.access import Request, dataset_view
 from triage.web.accounts.people import send_invitation

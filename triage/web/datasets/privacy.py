@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.erasure.erasures import erasable_columns, request_erasure
-from triage.domain.permissions import Permission
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.upkeep.erasure.erasures import erasable_columns, request_erasure
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 

@@ -11,9 +11,9 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from detection.errors import InputError
-from triage.domain.datasets.settings import contents_of, remove_dataset, update_dataset
-from triage.domain.permissions import Permission
-from triage.domain.scoring.assessments import detector_notes
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.datasets.settings import contents_of, remove_dataset, update_dataset
+from triage.domain.ranking.scoring.assessments import detector_notes
 from triage.models import Dataset
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view

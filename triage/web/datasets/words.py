@@ -11,8 +11,8 @@ from django.urls import path
 
 from detection.glossary import LONGEST_NAME, LONGEST_UNIT
 from detection.ranking.settings import RankingSettings
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.permissions import Permission
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.datasets.settings import update_dataset
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 

@@ -11,15 +11,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from triage.domain.deciding.verdicts import record_verdicts
-from triage.domain.permissions import Permission, require, reviewers_of
-from triage.domain.queues.today import todays_queue
-from triage.domain.review.claims import assign
-from triage.domain.review.notes import WITH_VERDICTS
-from triage.domain.review.search import AlertState, find_alerts
-from triage.domain.review.second_looks import second_looks
-from triage.domain.review.second_reviews import agreement, disagreements
-from triage.domain.review.versions import Version
+from triage.domain.core.permissions import Permission, require, reviewers_of
+from triage.domain.desk.deciding.verdicts import record_verdicts
+from triage.domain.desk.review.claims import assign
+from triage.domain.desk.review.notes import WITH_VERDICTS
+from triage.domain.desk.review.search import AlertState, find_alerts
+from triage.domain.desk.review.second_looks import second_looks
+from triage.domain.desk.review.second_reviews import agreement, disagreements
+from triage.domain.desk.review.versions import Version
+from triage.domain.ranking.queues.today import todays_queue
 from triage.models import Dataset, Decision, Queue
 from triage.web.access import Request, dataset_view
 from triage.web.desk.inputs import IdsField, cleaned, report

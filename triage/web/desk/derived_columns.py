@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 
 from detection.errors import InputError
 from detection.tables.formulas import FUNCTIONS, LONGEST_FORMULA
-from triage.domain.derived_columns import why_unusable
-from triage.domain.errors import Conflict
-from triage.domain.permissions import Permission, require
-from triage.domain.privacy.masks import mask_of
-from triage.domain.queues.deriving import remove_derived, save_derived
-from triage.domain.storage.rows import read_newest
+from triage.domain.core.errors import Conflict
+from triage.domain.core.permissions import Permission, require
+from triage.domain.ranking.queues.deriving import remove_derived, save_derived
+from triage.domain.store.derived_columns import why_unusable
+from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.storage.rows import read_newest
 from triage.models import Dataset, DerivedColumn, DerivedRole
 from triage.web.access import Request, dataset_view
 

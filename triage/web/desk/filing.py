@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from django.utils.text import Truncator
 
-from triage.domain.cases.contents import add_rows
-from triage.domain.cases.finding import get_case
-from triage.domain.cases.lifecycle import case_for_rows
-from triage.domain.privacy.masks import Mask
+from triage.domain.desk.cases.contents import add_rows
+from triage.domain.desk.cases.finding import get_case
+from triage.domain.desk.cases.lifecycle import case_for_rows
+from triage.domain.store.privacy.masks import Mask
 from triage.models import Case
 from triage.web.access import Request
 from triage.web.desk.inputs import id_in

@@ -4,8 +4,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from triage.domain.permissions import Permission
-from triage.domain.review.search import find_changes, find_verdicts
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.review.search import find_changes, find_verdicts
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout

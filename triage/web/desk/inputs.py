@@ -10,7 +10,7 @@ from django.http import QueryDict
 from django.template.defaultfilters import pluralize
 
 from detection.errors import InputError
-from triage.domain.review.bulk import BulkResult
+from triage.domain.desk.review.bulk import BulkResult
 from triage.web.access import Request
 
 

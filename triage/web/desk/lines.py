@@ -7,9 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from triage.domain.permissions import Permission
-from triage.domain.review.lines import lines_around, marked
-from triage.domain.storage.rows import Cell
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.review.lines import lines_around, marked
+from triage.domain.store.storage.rows import Cell
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout

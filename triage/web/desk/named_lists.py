@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.wording import counted
-from triage.domain.errors import Conflict
-from triage.domain.permissions import Permission
-from triage.domain.queues import named_lists
+from triage.domain.core.errors import Conflict
+from triage.domain.core.permissions import Permission
+from triage.domain.ranking.queues import named_lists
 from triage.models import Dataset, NamedList
 from triage.web.access import Request, dataset_view
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from detection.reasons import Picture
 from detection.wording import duration
-from triage.domain.privacy.masks import mask_of
-from triage.domain.review import pictures
-from triage.domain.review.pictures import Kind, Subject
-from triage.domain.review.surroundings import Surroundings, surroundings_of
+from triage.domain.desk.review import pictures
+from triage.domain.desk.review.pictures import Kind, Subject
+from triage.domain.desk.review.surroundings import Surroundings, surroundings_of
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Alert
 from triage.web.charts import Axis, Chart, Mark, Series, Span
 from triage.web.desk.rows import label_of

@@ -11,16 +11,16 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from triage.domain.deciding.related import settle_related, take_back_related
-from triage.domain.deciding.verdicts import record_verdicts, undo_verdict
-from triage.domain.errors import Conflict, NotFound
-from triage.domain.permissions import Permission, require
-from triage.domain.queues.today import add_slots, open_queue, progress_of
-from triage.domain.review.claims import claim, claim_next, hand_back, snooze
-from triage.domain.review.notes import Words
-from triage.domain.review.precedents import last_decided
-from triage.domain.review.standing import has_only_known_rows
-from triage.domain.review.versions import Version
+from triage.domain.core.errors import Conflict, NotFound
+from triage.domain.core.permissions import Permission, require
+from triage.domain.desk.deciding.related import settle_related, take_back_related
+from triage.domain.desk.deciding.verdicts import record_verdicts, undo_verdict
+from triage.domain.desk.review.claims import claim, claim_next, hand_back, snooze
+from triage.domain.desk.review.notes import Words
+from triage.domain.desk.review.precedents import last_decided
+from triage.domain.desk.review.standing import has_only_known_rows
+from triage.domain.desk.review.versions import Version
+from triage.domain.ranking.queues.today import add_slots, open_queue, progress_of
 from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.inputs import IdField, IdsField, cleaned, id_in, report

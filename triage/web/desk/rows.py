@@ -13,12 +13,12 @@ from detection.ranking.settings import RankingSettings
 from detection.reasons import Picture
 from detection.tables.table import ColumnType
 from detection.wording import number
-from triage.domain.browsing import ListedRow
-from triage.domain.entities.profile import Entity
-from triage.domain.privacy.masks import mask_of
-from triage.domain.review.needles import SHOWN_DIGITS
-from triage.domain.review.precedents import entities_of, named_columns
-from triage.domain.storage.rows import Cell
+from triage.domain.desk.browsing import ListedRow
+from triage.domain.desk.entities.profile import Entity
+from triage.domain.desk.review.needles import SHOWN_DIGITS
+from triage.domain.desk.review.precedents import entities_of, named_columns
+from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.storage.rows import Cell
 from triage.models import Alert, Dataset
 
 NEIGHBOUR_COLUMNS = 6

@@ -13,11 +13,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
-from triage.domain.errors import Conflict
-from triage.domain.permissions import Permission
-from triage.domain.privacy.masks import mask_of
-from triage.domain.queues import rulebook
-from triage.domain.queues.rules import why_inactive, words_of
+from triage.domain.core.errors import Conflict
+from triage.domain.core.permissions import Permission
+from triage.domain.ranking.queues import rulebook
+from triage.domain.ranking.queues.rules import why_inactive, words_of
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Dataset, Rule, RuleKind
 from triage.web.access import Request, dataset_view
 from triage.web.conditions import ConditionEditor, condition_query

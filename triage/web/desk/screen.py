@@ -8,18 +8,17 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.domain.browsing import list_rows
-from triage.domain.cases.contents import keys_of_alerts
-from triage.domain.cases.overlaps import active_cases, likely_case, overlaps_of
-from triage.domain.deciding.flags import flag_row
-from triage.domain.deciding.related import MAX_RELATED, may_settle, related_rows, settled_by
-from triage.domain.derived_columns import DerivedCells
-from triage.domain.errors import NotFound
-from triage.domain.permissions import Permission
-from triage.domain.review.bulk import GONE
-from triage.domain.review.chances import chance_of
-from triage.domain.review.notes import entries_on, last_words
-from triage.domain.review.precedents import (
+from triage.domain.core.errors import NotFound
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.browsing import list_rows
+from triage.domain.desk.cases.contents import keys_of_alerts
+from triage.domain.desk.cases.overlaps import active_cases, likely_case, overlaps_of
+from triage.domain.desk.deciding.flags import flag_row
+from triage.domain.desk.deciding.related import MAX_RELATED, may_settle, related_rows, settled_by
+from triage.domain.desk.review.bulk import GONE
+from triage.domain.desk.review.chances import chance_of
+from triage.domain.desk.review.notes import entries_on, last_words
+from triage.domain.desk.review.precedents import (
     cited_keys,
     latest_verdicts,
     named_columns,
@@ -27,8 +26,9 @@ from triage.domain.review.precedents import (
     records_of,
     similar_verdicts,
 )
-from triage.domain.review.search import disclosed_slot
-from triage.domain.review.surroundings import surroundings_of
+from triage.domain.desk.review.search import disclosed_slot
+from triage.domain.desk.review.surroundings import surroundings_of
+from triage.domain.store.derived_columns import DerivedCells
 from triage.models import Alert, Dataset, Note, User
 from triage.web.access import Request, dataset_view
 from triage.web.desk.filing import file_rows

@@ -7,8 +7,8 @@ from django.http import FileResponse
 from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
-from triage.domain.permissions import Permission, reviewers_of
-from triage.domain.review.search import AlertState, Search
+from triage.domain.core.permissions import Permission, reviewers_of
+from triage.domain.desk.review.search import AlertState, Search
 from triage.downloads import export_response
 from triage.models import Dataset, Decision
 from triage.web.access import Request, dataset_view

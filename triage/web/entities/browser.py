@@ -9,10 +9,10 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
-from triage.domain.browsing import RowSearch, export_rows, find_rows, list_rows
-from triage.domain.cases.overlaps import active_cases
-from triage.domain.deciding.flags import flag_rows
-from triage.domain.permissions import Permission
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.browsing import RowSearch, export_rows, find_rows, list_rows
+from triage.domain.desk.cases.overlaps import active_cases
+from triage.domain.desk.deciding.flags import flag_rows
 from triage.downloads import file_response
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from triage.domain.entities.links import Link
-from triage.domain.entities.profile import Entity, Profile
+from triage.domain.desk.entities.links import Link
+from triage.domain.desk.entities.profile import Entity, Profile
 from triage.web.desk.rows import Field, RowLayout
 
 MOST_IN_A_COLUMN = 8

@@ -10,14 +10,14 @@ from django.views.decorators.http import require_safe
 
 from detection.ledger.benford import FEWEST_AMOUNTS, FirstDigits
 from detection.tables.conditions import Condition, Operator
-from triage.domain.browsing import list_rows
-from triage.domain.cases.overlaps import active_cases, cases_about
-from triage.domain.entities.links import links_of
-from triage.domain.entities.peers import compare_with_peers
-from triage.domain.entities.profile import Profile, get_entity
-from triage.domain.entities.search import MAX_MATCHES, find_entities
-from triage.domain.permissions import Permission, datasets_of
-from triage.domain.review.notes import WITH_VERDICTS
+from triage.domain.core.permissions import Permission, datasets_of
+from triage.domain.desk.browsing import list_rows
+from triage.domain.desk.cases.overlaps import active_cases, cases_about
+from triage.domain.desk.entities.links import links_of
+from triage.domain.desk.entities.peers import compare_with_peers
+from triage.domain.desk.entities.profile import Profile, get_entity
+from triage.domain.desk.entities.search import MAX_MATCHES, find_entities
+from triage.domain.desk.review.notes import WITH_VERDICTS
 from triage.models import Dataset, RuleKind
 from triage.web.access import Request, dataset_view
 from triage.web.conditions import condition_query

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from triage.domain.entities.profile import Profile
+from triage.domain.desk.entities.profile import Profile
 from triage.web.charts import Axis, Chart, Series, Tone
 from triage.web.desk.rows import label_of
 

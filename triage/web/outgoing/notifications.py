@@ -10,9 +10,9 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from detection.errors import InputError
+from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import notifications_for
 from triage.domain.outgoing.notifications import choose, send_test, subscribe, subscriptions_of, unsubscribe
-from triage.domain.permissions import Permission
 from triage.models import Dataset, EventType, Subscription
 from triage.web.access import Request, dataset_view
 from triage.web.forms import refusals_on

@@ -9,11 +9,11 @@ from django.template.defaultfilters import pluralize
 from django.urls import path
 from django.views.decorators.cache import never_cache
 
+from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook, list_webhooks, log_of, remove_webhook, resend
-from triage.domain.permissions import Permission
+from triage.infrastructure.sealing import seal, unseal
 from triage.models import Dataset, EventType
-from triage.sealing import seal, unseal
 from triage.web.access import Request, dataset_view
 from triage.web.forms import refusals_on
 

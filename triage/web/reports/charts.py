@@ -9,8 +9,8 @@ import numpy as np
 from detection.evaluation.intervals import Estimate, Range
 from detection.evaluation.planner import Outlook, Plan
 from detection.evaluation.precision import Tally
-from triage.domain.reports.report import Report
-from triage.domain.threshold.calibrations import Reliability
+from triage.domain.figures.reports.report import Report
+from triage.domain.figures.threshold.calibrations import Reliability
 from triage.models import Calibration
 from triage.web.charts import Axis, Chart, Mark, Series, Span, Tone
 

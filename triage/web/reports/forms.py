@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from triage.domain.reports.report import MAX_K
+from triage.domain.figures.reports.report import MAX_K
 from triage.models import ThresholdPolicy
 
 

@@ -12,16 +12,16 @@ from django.views.decorators.http import require_POST, require_safe
 
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.precision import Tally
-from triage.domain.browsing import list_rows
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.permissions import Permission
-from triage.domain.queues.pool_profiles import RANKED_ROWS
-from triage.domain.reports import advice
-from triage.domain.reports.breakdown import Group, breakdown_of
-from triage.domain.reports.counts import Totals
-from triage.domain.reports.drift import dismiss_notice, notices_of
-from triage.domain.reports.misses import describe_misses
-from triage.domain.reports.report import Report
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.browsing import list_rows
+from triage.domain.figures.reports import advice
+from triage.domain.figures.reports.breakdown import Group, breakdown_of
+from triage.domain.figures.reports.counts import Totals
+from triage.domain.figures.reports.drift import dismiss_notice, notices_of
+from triage.domain.figures.reports.misses import describe_misses
+from triage.domain.figures.reports.report import Report
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.ranking.queues.pool_profiles import RANKED_ROWS
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout

@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from detection.evaluation.threshold import Recalibration
-from triage.domain.permissions import Permission
-from triage.domain.reports.advice import threshold_advice
-from triage.domain.reports.report import Report
-from triage.domain.threshold import recalibration
-from triage.domain.threshold.calibrations import policy_of, reliability_of
-from triage.domain.threshold.versions import ACTIONS
+from triage.domain.core.permissions import Permission
+from triage.domain.figures.reports.advice import threshold_advice
+from triage.domain.figures.reports.report import Report
+from triage.domain.figures.threshold import recalibration
+from triage.domain.figures.threshold.calibrations import policy_of, reliability_of
+from triage.domain.figures.threshold.versions import ACTIONS
 from triage.models import Calibration, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.reports import charts

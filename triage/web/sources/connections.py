@@ -9,10 +9,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 
-from triage.domain import clearance
-from triage.domain.permissions import require_admin
-from triage.domain.sources.access import Access
-from triage.domain.sources.connections import check_connection, remove_connection, save_connection
+from triage.domain.core import clearance
+from triage.domain.core.permissions import require_admin
+from triage.domain.intake.sources.access import Access
+from triage.domain.intake.sources.connections import check_connection, remove_connection, save_connection
 from triage.models import Connection, ConnectionKind, Delivery
 from triage.web.access import Request
 from triage.web.forms import refusals_on

@@ -9,8 +9,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
-from triage.domain.permissions import Permission, require_dataset_creator
-from triage.domain.sources import runs, setup
+from triage.domain.core.permissions import Permission, require_dataset_creator
+from triage.domain.intake.sources import runs, setup
 from triage.models import Connection, ConnectionKind, Dataset, Pull, Source, User
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view

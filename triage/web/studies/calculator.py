@@ -5,8 +5,8 @@ from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from triage.domain.permissions import Permission
-from triage.domain.studies.base_rate import BASE_RATES, Expectation, expect
+from triage.domain.core.permissions import Permission
+from triage.domain.figures.studies.base_rate import BASE_RATES, Expectation, expect
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.charts import Axis, Chart, Series

@@ -3,7 +3,7 @@
 from detection.evaluation.comparison.standings import LEARNER, Comparison
 from detection.evaluation.hindsight import RANKING
 from detection.evaluation.scorecard import Scorecard
-from triage.domain.studies.findings import Findings, Replay
+from triage.domain.figures.studies.findings import Findings, Replay
 from triage.web.charts import Axis, Chart, Series, Tone
 
 TONES: tuple[Tone, ...] = ("accent", "warn", "other", "good")

@@ -6,8 +6,8 @@ from django import forms
 
 from detection.detectors.registry import DETECTORS
 from detection.tables.roles import Role
-from triage.domain.threshold.calibrations import usual_capacity
-from triage.domain.uploads.schema import columns_of
+from triage.domain.figures.threshold.calibrations import usual_capacity
+from triage.domain.intake.uploads.schema import columns_of
 from triage.models import Dataset, Study
 from triage.models.studies import OPTIONS, StudyKind
 

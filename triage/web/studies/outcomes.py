@@ -12,8 +12,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from detection.tables.outcomes import MOST_LABEL_VALUES, with_meanings
 from detection.tables.roles import Roles
-from triage.domain.outcomes import imports
-from triage.domain.permissions import Permission, require
+from triage.domain.core.permissions import Permission, require
+from triage.domain.intake.outcomes import imports
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.meanings import read_meanings

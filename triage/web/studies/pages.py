@@ -10,12 +10,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django_htmx.http import HttpResponseClientRefresh
 
 from detection.errors import InputError
-from triage.domain.jobs.controls import cancel_job
-from triage.domain.permissions import Permission
-from triage.domain.studies.actions import remove_study, retry_study, start_study
-from triage.domain.studies.adoption import adopt, is_in_use, setups_of, study_advice
-from triage.domain.studies.findings import findings_of
-from triage.domain.studies.material import ONLY_INCIDENTS, has_labels
+from triage.domain.core.jobs.controls import cancel_job
+from triage.domain.core.permissions import Permission
+from triage.domain.figures.studies.actions import remove_study, retry_study, start_study
+from triage.domain.figures.studies.adoption import adopt, is_in_use, setups_of, study_advice
+from triage.domain.figures.studies.findings import findings_of
+from triage.domain.figures.studies.material import ONLY_INCIDENTS, has_labels
 from triage.models import Dataset
 from triage.models.jobs import Job
 from triage.models.studies import StudyKind

@@ -3,7 +3,7 @@
 from typing import Any
 
 from detection.evaluation.scorecard import Scorecard
-from triage.domain.studies.findings import Findings
+from triage.domain.figures.studies.findings import Findings
 
 Tables = dict[str, list[Any]]
 

@@ -14,7 +14,7 @@ from detection.tables.names import name_key
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue, label_values
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType
-from triage.domain.privacy.masks import Mask
+from triage.domain.store.privacy.masks import Mask
 from triage.web.uploads.meanings import read_meanings
 
 SHOWN_COLUMNS = 100

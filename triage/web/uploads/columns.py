@@ -8,12 +8,12 @@ from django.views.decorators.http import require_http_methods
 
 from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
-from triage.domain.datasets.choices import chosen_in
-from triage.domain.permissions import Permission
-from triage.domain.privacy.masks import mask_of
-from triage.domain.uploads.columns import change_columns, sample_of
-from triage.domain.uploads.schema import columns_of
-from triage.domain.uploads.suggesting import SUGGESTED_ROLES
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.datasets.choices import chosen_in
+from triage.domain.intake.uploads.columns import change_columns, sample_of
+from triage.domain.intake.uploads.schema import columns_of
+from triage.domain.intake.uploads.suggesting import SUGGESTED_ROLES
+from triage.domain.store.privacy.masks import mask_of
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices

@@ -11,9 +11,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from detection.tables.roles import Role
 from detection.tables.table import Layout
-from triage.domain.permissions import Permission, may_create_datasets
-from triage.domain.privacy.masks import Mask, mask_of
-from triage.domain.uploads.drafts import (
+from triage.domain.core.permissions import Permission, may_create_datasets
+from triage.domain.intake.uploads.drafts import (
     PREVIEW_ROWS,
     Preview,
     confirm_draft,
@@ -22,8 +21,9 @@ from triage.domain.uploads.drafts import (
     start_draft,
     upload_made_from,
 )
-from triage.domain.uploads.merging import Answers
-from triage.domain.uploads.samples import create_sample
+from triage.domain.intake.uploads.merging import Answers
+from triage.domain.intake.uploads.samples import create_sample
+from triage.domain.store.privacy.masks import Mask, mask_of
 from triage.models import Dataset, Draft
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices

@@ -5,10 +5,10 @@ from django import forms
 from detection.tables.logs.layouts import MAX_PATTERN_LENGTH
 from detection.tables.options import SEPARATORS, ReadOptions
 from detection.tables.table import DateOrder, DecimalMark, Format, Layout
-from triage.domain.uploads.reading import OPTIONS
+from triage.domain.intake.uploads.reading import OPTIONS
+from triage.infrastructure.upload_limit import MAX_UPLOAD_BYTES, too_large
 from triage.models import Dataset
 from triage.models.validators import timezone_names
-from triage.upload_limit import MAX_UPLOAD_BYTES, too_large
 
 
 class FileForm(forms.Form):

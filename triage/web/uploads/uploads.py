@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from triage.domain.permissions import Permission
-from triage.domain.uploads.drafts import reopen_as_draft, start_draft
-from triage.domain.uploads.receiving import mark_known_normal
-from triage.domain.uploads.removal import loss_from_removing, remove_upload, uploads_being_removed
+from triage.domain.core.permissions import Permission
+from triage.domain.intake.uploads.drafts import reopen_as_draft, start_draft
+from triage.domain.intake.uploads.receiving import mark_known_normal
+from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload, uploads_being_removed
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.forms import FileForm

@@ -7,13 +7,13 @@ import pytest
 from tests.support.factories import make_alert
 from tests.support.feeds import payments
 from tests.support.receivers import deliver
-from triage.domain.cases.comments import add_comment
-from triage.domain.cases.lifecycle import close_case, open_case, reopen_case
-from triage.domain.deciding.related import related_rows, settle_related, take_back_related
-from triage.domain.deciding.verdicts import record_verdict
+from triage.domain.desk.cases.comments import add_comment
+from triage.domain.desk.cases.lifecycle import close_case, open_case, reopen_case
+from triage.domain.desk.deciding.related import related_rows, settle_related, take_back_related
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import assign, claim_next
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook
-from triage.domain.review.claims import assign, claim_next
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from detection.tables.roles import Roles
 from tests.support.factories import api_for, make_alert
 from tests.support.receivers import deliver
 from tests.support.waiting import wait_for
-from triage.domain import clearance
-from triage.domain.accounts.users import change_account
-from triage.domain.deciding.verdicts import record_verdict, undo_verdict
+from triage.domain.core import clearance
+from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.outgoing import deliveries, webhooks
+from triage.domain.upkeep.accounts.users import change_account
 from triage.models import Delivery, Event, Webhook
 from triage.server.courier import delivering
 

@@ -3,9 +3,9 @@ import re
 from django.urls import reverse
 
 from tests.support.accounts import client_of, join, secret_from
-from triage.domain.accounts.members import set_member
-from triage.domain.accounts.users import change_account
-from triage.domain.datasets.settings import update_dataset
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.upkeep.accounts.members import set_member
+from triage.domain.upkeep.accounts.users import change_account
 from triage.models import User
 
 

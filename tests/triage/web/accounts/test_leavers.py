@@ -4,11 +4,11 @@ from django.urls import reverse
 from detection.errors import InputError
 from tests.support.accounts import PASSWORD, client_of, is_signed_in, signs_in
 from tests.support.factories import api_for, make_alert, make_user
-from triage.domain.accounts.members import remove_member, set_member
-from triage.domain.accounts.tokens import create_token
-from triage.domain.accounts.users import add_user, change_account
+from triage.domain.desk.review.claims import claim
 from triage.domain.outgoing.notifications import subscribe
-from triage.domain.review.claims import claim
+from triage.domain.upkeep.accounts.members import remove_member, set_member
+from triage.domain.upkeep.accounts.tokens import create_token
+from triage.domain.upkeep.accounts.users import add_user, change_account
 from triage.models import Alert
 
 

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from tests.support.accounts import PASSWORD, client_of, is_signed_in, join, secret_from, sets_password, signs_in
 from tests.support.factories import api_for, make_user
-from triage.domain.accounts.invitations import first_admin_secret
-from triage.domain.accounts.members import remove_member, set_member
-from triage.domain.accounts.users import add_user, change_account
+from triage.domain.upkeep.accounts.invitations import first_admin_secret
+from triage.domain.upkeep.accounts.members import remove_member, set_member
+from triage.domain.upkeep.accounts.users import add_user, change_account
 from triage.models import Invitation, User
 
 

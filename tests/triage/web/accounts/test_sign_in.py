@@ -19,8 +19,8 @@ from tests.support.accounts import (
     try_password,
 )
 from triage.cli.main import main
-from triage.domain.accounts.reset_links import make_reset_path
-from triage.domain.accounts.users import add_user
+from triage.domain.upkeep.accounts.reset_links import make_reset_path
+from triage.domain.upkeep.accounts.users import add_user
 from triage.models import AuditEvent, User
 
 

@@ -9,10 +9,10 @@ from tests.support.accounts import PASSWORD, code_for, is_signed_in, set_up_seco
 from tests.support.factories import api_for
 from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, identity_provider
 from tests.support.services import free_port
-from triage import environment
-from triage.domain.accounts.protection import require_second_factor
-from triage.domain.accounts.reset_links import may_have_password
-from triage.domain.accounts.users import add_user, change_account
+from triage.domain.upkeep.accounts.protection import require_second_factor
+from triage.domain.upkeep.accounts.reset_links import may_have_password
+from triage.domain.upkeep.accounts.users import add_user, change_account
+from triage.infrastructure import environment
 from triage.models import User
 
 START = "/oidc/sso/login/"

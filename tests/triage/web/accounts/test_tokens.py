@@ -8,9 +8,9 @@ from rest_framework.test import APIClient
 
 from tests.support.accounts import client_of, secret_from
 from tests.support.factories import make_alert, make_user
-from triage.domain.accounts.members import set_member
-from triage.domain.accounts.tokens import create_token
-from triage.domain.accounts.users import change_account
+from triage.domain.upkeep.accounts.members import set_member
+from triage.domain.upkeep.accounts.tokens import create_token
+from triage.domain.upkeep.accounts.users import change_account
 from triage.models import ApiToken, Dataset, User
 
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.desk import press_when_ready
-from triage.domain.cases.contents import keys_in
+from triage.domain.desk.cases.contents import keys_in
 
 
 def expect_usable(page, check_accessibility):

@@ -4,7 +4,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.detection.logs import sign_ins, syslog
-from triage.domain.review.lines import marked
+from triage.domain.desk.review.lines import marked
 from triage.models import Dataset
 
 HOSTILE = "<b>Server</b> listening on a new port"

@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from tests.support.factories import api_for, make_alert, make_queue, make_user
-from triage.domain.changes import record_change
-from triage.domain.deciding.verdicts import record_verdict
+from triage.domain.core.changes import record_change
+from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.models import Verdict
 
 CELLS = {"=id": "007", "account": 1234567890123456789, "shop": "<b>Café</b>", "formula": "=1+1", "amount": -5}

@@ -3,7 +3,7 @@ import pytest
 from detection.errors import InputError
 from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.roles import Role
-from triage.domain.datasets.settings import update_dataset
+from triage.domain.intake.datasets.settings import update_dataset
 from triage.web.datasets.ranking_form import RankingForm
 
 

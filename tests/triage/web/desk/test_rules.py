@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.factories import api_for
 from tests.support.feeds import payments, review
-from triage.domain.queues.rules import active_rules
+from triage.domain.ranking.queues.rules import active_rules
 
 LARGE = {"column": "amount", "operator": "is_above", "value": "100"}
 MUTE_FORM = {"kind": "mute", "0-column": "amount", "0-operator": "is_above", "0-value": "100"}

@@ -13,12 +13,12 @@ from django.utils import timezone
 from detection.ranking.settings import RankingSettings
 from tests.support.factories import api_for, make_user
 from tests.support.feeds import payments, upload
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.deciding.flags import flag_row
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.review.claims import claim_next
-from triage.domain.review.similar import similar_alerts
-from triage.domain.storage.rows import KEYS_AN_UPLOAD
+from triage.domain.desk.deciding.flags import flag_row
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.desk.review.similar import similar_alerts
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, Segment, Verdict
 from triage.models.calibrations import CalibrationQuerySet
 from triage.web.desk.pictures import gallery_for

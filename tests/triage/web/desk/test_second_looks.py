@@ -1,10 +1,10 @@
 import pytest
 
 from tests.support.feeds import payments, upload
-from triage.domain.datasets.settings import update_dataset
-from triage.domain.deciding.verdicts import record_verdict
-from triage.domain.review.claims import claim_next
-from triage.domain.review.second_looks import second_looks
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.desk.review.second_looks import second_looks
+from triage.domain.intake.datasets.settings import update_dataset
 
 
 @pytest.fixture

@@ -1,0 +1,173 @@
+"""The reports on real rankings, against counts of the test's own."""
+
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.urls import reverse
+from django.utils.timezone import now
+
+from detection.evaluation.intervals import Range
+from detection.evaluation.precision import Tally
+from tests.support.factories import api_for
+from tests.support.labelled_dataset import as_file, load
+from tests.support.labelled_payments import payments
+from triage.domain.desk.deciding.flags import flag_row
+from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.figures.reports.advice import Action, capacity_advice, threshold_advice
+from triage.domain.figures.reports.drift import notices_of
+from triage.domain.figures.reports.report import Report
+from triage.domain.figures.threshold.calibrations import policy_of
+from triage.domain.figures.threshold.recalibration import apply_line, preview
+from triage.domain.intake.outcomes.imports import import_outcomes
+from triage.domain.ranking.queues.today import refill_queue
+from triage.domain.store.storage.rows import read_rows
+
+ROWS = payments(200, every=4)
+"""50 incidents."""
+
+
+@pytest.fixture
+def hidden(lead, dataset, run_jobs):
+    dataset.capacity = 30
+    return load(lead, dataset, run_jobs, ROWS, label=None)
+
+
+def review(user, dataset, mistakes=0):
+    while alert := claim_next(user, dataset):
+        is_real, mistakes = bool(alert.cells["fraud"]) != (mistakes > 0), mistakes - 1
+        record_verdict(user, alert, "confirm" if is_real else "reject")
+    return {alert.cells["payment_id"] for alert in dataset.alerts.decided()}
+
+
+def review_at_once(user, dataset):
+    waiting = list(dataset.alerts.waiting().filter(queue__date=dataset.today))
+    for decision, is_real in (("confirm", True), ("reject", False)):
+        record_verdicts(user, dataset, [each.pk for each in waiting if each.cells["fraud"] == is_real], decision)
+
+
+def send(lead, dataset, run_jobs, rows=ROWS):
+    import_outcomes(lead, dataset, as_file(rows[["payment_id", "fraud"]]))
+    run_jobs()
+
+
+def test_with_every_outcome_known_each_figure_is_a_count(lead, hidden, run_jobs, client):
+    reviewed = ROWS["payment_id"].isin(review(lead, hidden, mistakes=1))
+    assert hidden.alerts.get(rank=1).cells["fraud"], "the mistake is to be a rejected incident"
+    missed = ROWS[~reviewed].query("fraud == 1")["payment_id"]
+    found = 50 - len(missed) - 1
+    send(lead, hidden, run_jobs)
+
+    api, url = api_for(lead), f"/api/v1/datasets/{hidden.pk}/report/"
+    figures, listed = api.get(f"{url}figures/").json(), api.get(f"{url}misses/").json()["results"]
+
+    assert figures["known_misses"] == figures["misses"]["missed"]["high"] == len(missed) > 0
+    assert figures["misses"]["recall"] == dict.fromkeys(["value", "low", "high"], pytest.approx(found / 50))
+    assert (figures["basis"]["base_rate"], figures["disagreement"]["rejected_but_incident"]) == (0.25, 1)
+    assert max(outlook["finds_interval"]["high"] for outlook in figures["plan"]["outlooks"]) <= 50
+    assert {miss["cells"]["payment_id"] for miss in listed} == set(missed)
+    places = [miss["place"] for miss in listed]
+    assert places == sorted(set(places))
+    client.force_login(lead)
+    assert listed[0]["cells"]["payment_id"] in client.get(reverse("misses", args=[hidden.pk])).text
+
+
+def test_a_confirmation_that_an_outcome_overturns_is_no_find(lead, hidden, run_jobs):
+    record_verdict(lead, claim_next(lead, hidden), "confirm")
+    send(lead, hidden, run_jobs, ROWS.assign(fraud=0))
+
+    report = Report(hidden)
+
+    assert (report.misses.census.found, report.rows.disagreement.confirmed_but_normal) == (0, 1)
+    assert (report.ranking.evidence.decided, report.ranking.evidence.confirmed) == (1, 0)
+    assert report.totals.tally.confirmed == 1
+
+
+def test_a_list_of_some_incidents_is_the_least_that_was_missed(lead, hidden, run_jobs):
+    reviewed = ROWS["payment_id"].isin(review(lead, hidden))
+    send(lead, hidden, run_jobs, ROWS[~reviewed].query("fraud == 1").head(5))
+
+    misses = Report(hidden).misses
+
+    assert (misses.census.known_misses, misses.census.unknown, misses.census.rows) == (5, 165, 200)
+    assert misses.missed.low >= 5
+
+
+def test_labelled_rows_are_known_misses_that_no_capacity_would_find(lead, dataset, run_jobs):
+    load(lead, dataset, run_jobs, ROWS)
+
+    report = Report(dataset)
+
+    assert (report.rows.known_misses_ever, report.misses.missed, report.basis.base_rate) == (
+        50,
+        Range(50, 50, 50),
+        0.25,
+    )
+    assert (report.rows.leftovers.rows, capacity_advice(report).action) == (0, Action.ADD_ROWS)
+
+
+def test_a_flagged_row_is_found_and_not_missed(lead, hidden, run_jobs):
+    keys = read_rows(hidden, []).keys[ROWS["fraud"] == 1]
+    flag_row(lead, hidden, int(keys[0]))
+    run_jobs()
+    assert (Report(hidden).misses.census.found, Report(hidden).misses.census.rows) == (1, 200)
+
+    send(lead, hidden, run_jobs)
+
+    assert (Report(hidden).misses.census.found, Report(hidden).rows.known_misses_ever) == (1, 49)
+
+
+def test_known_misses_outlast_the_period(lead, hidden, run_jobs):
+    send(lead, hidden, run_jobs)
+
+    with time_machine.travel(now() + timedelta(days=40)):
+        refill_queue(hidden)
+        assert Report(hidden).rows.known_misses_ever == 50
+
+
+def test_a_backlog_is_no_daily_volume_and_its_line_has_one_precision(lead, hidden, run_jobs):
+    review(lead, hidden)
+    with time_machine.travel(now() + timedelta(days=1)):
+        refill_queue(hidden)
+        apply_line(lead, hidden)
+        record_verdict(lead, claim_next(lead, hidden), "reject")
+        report = Report(hidden)
+
+        assert report.overflow.arriving == 0
+        assert report.line == preview(hidden, policy_of(hidden)).before
+        assert report.line.volume <= 60
+
+
+def test_learning_and_an_import_of_outcomes_are_no_drift(lead, hidden, run_jobs):
+    for day in range(3):
+        with time_machine.travel(now() + timedelta(days=day)):
+            refill_queue(hidden)
+            review_at_once(lead, hidden)
+            send(lead, hidden, run_jobs, ROWS[40 * day : 40 * day + 40])
+
+    assert notices_of(hidden) == []
+
+
+def test_the_planner_promises_nothing_from_an_empty_pool(lead, dataset, run_jobs):
+    dataset.capacity = 60
+    load(lead, dataset, run_jobs, ROWS[:60], label=None)
+    review_at_once(lead, dataset)
+
+    report = Report(dataset)
+
+    assert [(outlook.reviews, outlook.finds.high) for outlook in report.plan.milestones][-1] == (60, 15)
+    assert report.plan.extra_finds.high == 0
+    assert capacity_advice(report).action == threshold_advice(report).action == Action.ADD_ROWS
+    assert report.line.precision_range == Range(0.25, 0.25, 0.25), "audits above the line are counted too"
+
+
+def test_precision_at_k_does_not_follow_the_order_of_clicks(lead, hidden):
+    ranked = list(hidden.alerts.exclude(slot="audit").order_by("position").values_list("pk", flat=True))
+    record_verdicts(lead, hidden, [ranked[18]], "confirm")
+    assert Report(hidden, k=1).at_k == Tally()
+
+    record_verdicts(lead, hidden, [*ranked[:2], *ranked[10:18]], "confirm")
+    record_verdicts(lead, hidden, ranked[2:10], "reject")
+
+    assert Report(hidden, k=5).at_k == Tally(confirmed=2, rejected=3)

@@ -1,0 +1,112 @@
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.core.files.base import ContentFile
+
+from detection.errors import InputError
+from tests.support.labelled_dataset import load
+from tests.support.labelled_payments import payments
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.figures.reports.counts import tally_of
+from triage.domain.intake.outcomes.imports import import_outcomes, remove_import, remove_outcomes
+from triage.domain.ranking.scoring.feedback import gather_feedback
+
+
+@pytest.fixture
+def unlabelled(lead, dataset, run_jobs):
+    return load(lead, dataset, run_jobs, payments(60).drop(columns="fraud"), label=None)
+
+
+def send(user, dataset, *lines):
+    return import_outcomes(user, dataset, ContentFile("\n".join(["payment_id,fraud", *lines]).encode(), "late.csv"))
+
+
+def test_matched_ids_are_stored_and_the_others_reported(lead, unlabelled):
+    result = send(lead, unlabelled, "00001,yes", "2,yes", "00003,no", "00004,", "nobody,no")
+
+    assert (result.incidents, result.normal, result.blank, result.unmatched) == (1, 1, 1, ["2", "nobody"])
+    assert gather_feedback(unlabelled).confirmed.tolist() == [True, False]
+
+
+def test_importing_twice_changes_nothing_and_a_correction_replaces(lead, unlabelled):
+    changes = [send(lead, unlabelled, f"00001,{outcome}").changed for outcome in ("yes", "yes", "no")]
+
+    assert (changes, unlabelled.outcome_imports.count()) == ([1, 0, 1], 2)
+    assert not unlabelled.outcomes.get().incident
+
+
+def test_an_id_sent_again_as_pending_is_unknown_again_and_a_blank_says_nothing(lead, unlabelled):
+    send(lead, unlabelled, "00001,yes", "00002,yes")
+
+    result = send(lead, unlabelled, "00001,pending", "00002,")
+
+    assert (result.incidents, result.changed, result.blank, unlabelled.outcomes.count()) == (0, 1, 2, 1)
+
+
+@pytest.mark.parametrize(("removed", "left"), [(0, [False]), (1, [True, True]), (2, [False, True, True])])
+def test_removing_one_file_leaves_what_the_others_say(lead, unlabelled, removed, left):
+    send(lead, unlabelled, "00001,yes", "00002,yes", "00003,yes")
+    send(lead, unlabelled, "00001,no")
+    send(lead, unlabelled, "00003,pending")
+
+    remove_import(lead, unlabelled, unlabelled.outcome_imports.order_by("pk")[removed].pk)
+
+    assert list(unlabelled.outcomes.order_by("key").values_list("incident", flat=True)) == left
+
+
+def test_after_a_removal_the_latest_of_the_other_files_counts(lead, unlabelled):
+    for outcome in ("yes", "no", "pending"):
+        send(lead, unlabelled, f"00001,{outcome}")
+
+    remove_import(lead, unlabelled, unlabelled.outcome_imports.latest("pk").pk)
+
+    assert not unlabelled.outcomes.get().incident
+
+
+def test_a_refused_file_stores_none_of_its_rows(lead, unlabelled):
+    with pytest.raises(InputError, match="opposite"):
+        send(lead, unlabelled, "00001,yes", "00002,yes", "00002,no")
+    with pytest.raises(InputError, match="leading zeros"):
+        send(lead, unlabelled, "1,yes", "2,no")
+
+    assert not unlabelled.outcomes.exists()
+
+
+def test_an_id_that_several_rows_share_settles_none_of_them(lead, dataset, run_jobs):
+    load(lead, dataset, run_jobs, payments(60).assign(payment_id=["twin"] * 59 + ["single"]))
+
+    result = send(lead, dataset, "twin,yes", "single,yes")
+
+    assert (result.ambiguous, result.incidents, dataset.outcomes.count()) == (["twin"], 1, 1)
+
+
+def test_an_outcome_overrides_a_verdict_for_learning_and_not_for_precision(lead, unlabelled):
+    alert = record_verdict(lead, claim_next(lead, unlabelled), "reject")
+
+    send(lead, unlabelled, f"{alert.cells['payment_id']},yes")
+
+    assert gather_feedback(unlabelled).confirmed.tolist() == [True]
+    assert tally_of(unlabelled.alerts.measured()).rejected == 1
+    remove_outcomes(lead, unlabelled)
+    assert gather_feedback(unlabelled).confirmed.tolist() == [False]
+
+
+def test_a_row_with_an_outcome_leaves_the_queue(lead, unlabelled, run_jobs):
+    waiting = unlabelled.alerts.waiting().first()
+
+    send(lead, unlabelled, f"{waiting.cells['payment_id']},yes")
+    run_jobs()
+
+    assert not unlabelled.alerts.waiting().filter(key=waiting.key).exists()
+
+
+def test_only_a_lead_imports_or_removes(analyst, dataset):
+    with pytest.raises(PermissionDenied):
+        send(analyst, dataset, "00001,yes")
+    with pytest.raises(PermissionDenied):
+        remove_outcomes(analyst, dataset)
+
+
+def test_a_dataset_without_a_row_id_says_so(lead, dataset):
+    with pytest.raises(InputError, match="row id"):
+        send(lead, dataset, "00001,yes")

@@ -1,0 +1,64 @@
+"""A new field that can hold text must be cleaned by an erasure, or be declared here to need none."""
+
+from django.apps import apps
+from django.db import models
+
+from triage.domain.upkeep.erasure.erased_records import TEXTS
+
+CLEANED_BY_A_STEP_OF_THEIR_OWN = {
+    "Alert": "cells",
+    "Draft": "name source options",
+    "NamedList": "name",
+    "Rule": "stored_conditions",
+    "Segment": "bounds",
+    "Source": "unmatched",
+}
+HOLD_NO_ONES_VALUES = {
+    "Alert": "covers kind source",
+    "ApiToken": "name digest",
+    "Attachment": "path sha256",
+    "AuditEvent": "actor address dataset detail",
+    "Calibration": "aim reason stored_map",
+    "Clearance": "database",
+    "Connection": "name label sealed_access",
+    "Dataset": "name timezone weekday_capacity days_off columns read_options stored_roles stored_ranking chosen "
+    "masked_columns",
+    "DerivedColumn": "name",
+    "DriftNotice": "kind column",
+    "Erasure": "column salt digest kept_columns",
+    "Event": "data link once",
+    "Invitation": "digest",
+    "Job": "kind arguments fingerprint sequence worker",
+    "Membership": "weekday_capacity days_off",
+    "OutcomeImport": "said",
+    "Pull": "version digest cursor seen",
+    "Push": "key digest",
+    "Queue": "pool hidden",
+    "RankedRows": "keys places",
+    "ResetLink": "digest",
+    "Scoring": "basis blocks eligibility",
+    "Segment": "path periods",
+    "Source": "id_column outcome_column cursor_column pattern",
+    "Study": "detectors columns plan",
+    "Subscription": "service sealed_url events",
+    "Upload": "source options roles answers updated_columns absent_columns schema",
+    "UrgentRows": "keys",
+    "User": "password username first_name last_name email",
+    "Webhook": "label sealed_url sealed_secret events",
+    "Worker": "name",
+}
+SIGN_IN_APPS = {"account", "auth", "axes", "contenttypes", "mfa", "sessions", "socialaccount", "usersessions"}
+TEXT_FIELDS = (models.CharField, models.TextField, models.JSONField, models.BinaryField)
+
+
+def test_every_text_field_is_cleaned_or_holds_no_ones_values():
+    fields = [
+        f"{model.__name__}.{field.name}"
+        for model in apps.get_models()
+        for field in model._meta.concrete_fields
+        if isinstance(field, TEXT_FIELDS) and not field.choices and model._meta.app_label not in SIGN_IN_APPS
+    ]
+    declared = [f"{model}.{name}" for model, (_, names) in TEXTS.items() for name in names]
+    for listed in (CLEANED_BY_A_STEP_OF_THEIR_OWN, HOLD_NO_ONES_VALUES):
+        declared += [f"{model}.{name}" for model, names in listed.items() for name in names.split()]
+    assert sorted(fields) == sorted(declared)

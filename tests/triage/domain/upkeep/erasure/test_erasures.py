@@ -1,0 +1,170 @@
+import io
+
+import pandas as pd
+import pytest
+from django.core.files.base import ContentFile
+
+from tests.support.factories import api_for
+from tests.support.traces import traces_of
+from tests.support.uploads import counts, stored
+from triage.domain.core.errors import Conflict
+from triage.domain.desk.cases import attachments, comments, lifecycle
+from triage.domain.desk.deciding import verdicts
+from triage.domain.desk.review import claims
+from triage.domain.intake.uploads.drafts import reopen_as_draft
+from triage.domain.intake.uploads.rebuilding import rebuild
+from triage.domain.intake.uploads.receiving import add_upload
+from triage.domain.ranking.queues import named_lists, rulebook
+from triage.domain.ranking.queues.deriving import save_derived
+from triage.domain.store.storage.rows import count_rows
+from triage.domain.upkeep.erasure.erasures import request_erasure
+from triage.models import NamedList, Rule
+
+# Files are deleted on commit, so these tests must commit.
+pytestmark = [pytest.mark.usefixtures("any_storage"), pytest.mark.django_db(transaction=True)]
+
+PERSON, CARD, STREET = "Zebulon.Quist", "4485270000000005", "Quistgatan 9"
+
+
+def rows(first=0, last=120, *, with_ids=True):
+    """Every tenth row is the person's, and far dearer. One of someone else's names them."""
+    numbers = pd.Series(range(first, last))
+    is_theirs = numbers % 10 == 3
+    table = pd.DataFrame(
+        {
+            "payment_id": numbers.map("P{:04}".format),
+            "time": pd.Timestamp("2024-03-13") + pd.to_timedelta(numbers * 7, "min"),
+            "user": (numbers % 10).map("user{}".format).mask(is_theirs, PERSON),
+            "card": (numbers % 10).map("card{}".format).mask(is_theirs, CARD),
+            "street": (numbers % 10).map("Street {}".format).mask(is_theirs, STREET),
+            "country": (numbers % 3).map({0: "DE", 1: "FR", 2: "SE"}),
+            "memo": pd.Series("", numbers.index).mask(numbers % 60 == 5, f"gift for {PERSON.upper()}, again"),
+            "amount": (20.5 + numbers % 7).mask(numbers % 30 == 3, 900.25 + numbers),
+        }
+    )
+    return table if with_ids else table.drop(columns="payment_id")
+
+
+def traces(marks=(PERSON, CARD, STREET)):
+    return traces_of(*marks)
+
+
+@pytest.fixture
+def erase(lead, dataset, run_jobs):
+    def erase(column="user", value=PERSON):
+        erasure = request_erasure(lead, dataset, column, value)
+        assert [job.error for job in run_jobs() if job.state != "done"] == []
+        erasure.refresh_from_db()
+        dataset.refresh_from_db()
+        return erasure
+
+    return erase
+
+
+def test_an_erased_person_is_nowhere_and_no_figure_changes(add, lead, dataset, run_jobs, remove):
+    add(rows())
+    add(rows(100, 150).assign(amount=lambda table: table["amount"] + 1))
+    add(f"not,this,table\n{PERSON},1,2\n")
+    for _ in range(8):
+        alert = claims.claim_next(lead, dataset)
+        is_theirs = alert.cells["user"] == PERSON
+        note = "Rang them at home" if is_theirs else f"Knows {PERSON}, and used 4485 2700 0000 0005"
+        verdicts.record_verdict(lead, alert, "confirm" if is_theirs else "reject", note=note)
+    theirs = dataset.alerts.filter(decision="confirm").first()
+    condition = {"column": "card", "operator": "is", "value": CARD}
+    rulebook.add_rule(lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition], note=PERSON))
+    named_lists.save_list(lead, dataset, f"Friends of {PERSON}", [PERSON, "user1"])
+    condition = {"column": "user", "operator": "is_one_of", "list_name": f"Friends of {PERSON}"}
+    listed = Rule(dataset=dataset, kind="watchlist", stored_conditions=[condition])
+    rulebook.add_rule(lead, listed)
+    save_derived(lead, dataset, "gift", f'after(memo, "{PERSON}")', "ignored")
+    case = lifecycle.open_case(lead, dataset, title=f"Ring around {PERSON}", keys=[theirs.key])
+    comments.add_comment(lead, case, f"Lives at {STREET}")
+    attachments.attach(lead, case, ContentFile(b"a picture of them", "passport.png"))
+    run_jobs()
+    api, address = api_for(lead), f"/api/v1/datasets/{dataset.pk}/"
+    report = api.get(f"{address}report/").json()
+    assert len(traces()) > 10
+
+    asked = api.post(f"{address}erasures/", {"column": "User", "value": PERSON.lower()})
+    assert (asked.status_code, {job.state for job in run_jobs()}) == (202, {"done"})
+
+    assert traces((PERSON, CARD, "4485 2700", STREET, "Rang them", "picture of them")) == []
+    assert Rule.objects.get(pk=listed.pk).conditions[0].list_name == NamedList.objects.get().name
+    done = api.get(f"{address}erasures/{asked.json()['id']}/").json()
+    assert (done["status"], done["rows"]) == ("done", 15)
+    assert (api.get(f"{address}report/").json(), api.get(address).json()["rows"]) == (report, 150)
+    assert api.get(f"{address}entities/", {"q": PERSON}).json()["results"] == []
+    assert stored(dataset, "memo")[5] == "gift for (erased), again"
+    assert dataset.lists.get().entries == ["(erased)", "user1"]
+
+    remove(dataset.uploads.live().last())
+    assert (traces(), count_rows(dataset), dataset.alerts.filter(pk=theirs.pk).get().decision) == ([], 120, "confirm")
+
+
+@pytest.mark.parametrize("with_ids", [True, False])
+def test_a_later_upload_brings_nothing_back_and_doubles_nothing(add, erase, dataset, with_ids):
+    add(rows(with_ids=with_ids))
+    erase()
+    assert counts(add(rows(0, 150, with_ids=with_ids))) == (30, 0, 120)
+    assert add(rows(150, 170).drop(columns="amount")).status == "failed"
+    assert traces() == []
+    assert stored(dataset, "country").count(None) == 0
+
+
+def test_a_file_that_waits_behind_an_erasure_is_judged_as_it_was_sent(add, lead, dataset):
+    add(rows(0, 40))
+    request_erasure(lead, dataset, "user", PERSON)
+    failed = add(rows(40, 80).drop(columns="amount"))
+    assert (failed.status, "amount" in failed.error, count_rows(dataset), traces()) == ("failed", True, 40, [])
+    with pytest.raises(Conflict, match="no longer kept"):
+        reopen_as_draft(lead, failed)
+
+
+def test_a_person_named_like_a_field_leaves_other_records_whole(add, erase, lead, dataset):
+    add(rows().replace(PERSON, "text"))
+    erase("user", "text")
+    assert all(reason["text"] for alert in dataset.alerts.all() for reason in alert.reasons)
+
+
+def test_a_rebuild_from_the_cleaned_files_gives_the_same_rows(add, erase, lead, dataset, run_jobs):
+    text = rows().to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").splitlines()
+    add("\n".join([f"Export for {PERSON}", "", *text[:20], "a;broken;line", *text[20:]]))
+    workbook = io.BytesIO()
+    with pd.ExcelWriter(workbook) as writer:
+        rows(120, 140).to_excel(writer, index=False)
+        pd.DataFrame({"asked by": [PERSON]}).to_excel(writer, sheet_name="About", index=False)
+    add_upload(lead, dataset, ContentFile(workbook.getvalue(), "more.xlsx"))
+    run_jobs()
+    erase()
+    names = [" key", "time", "user", "amount"]
+    before = [stored(dataset, name) for name in names]
+    rebuild(dataset)
+    assert [stored(dataset, name) for name in names] == before
+    assert (len(before[0]), traces()) == (140, [])
+
+
+def test_a_card_is_erased_however_it_is_grouped(add, erase):
+    add(rows().assign(memo=lambda table: table["memo"].mask(table.index == 0, "as on 4485-2700-0000-0005")))
+    assert erase("card", "4485 2700 0000 0005").rows == 12
+    assert traces((CARD, "4485-2700", STREET)) == []
+
+
+def test_a_plain_number_is_erased_in_its_own_column_alone(add, erase, dataset):
+    add(rows().assign(user=lambda table: table.index % 20, memo="table 17"))
+    assert erase("user", "17").rows == 6
+    assert ("17" in stored(dataset, "user"), stored(dataset, "memo").count("table 17")) == (False, 120)
+
+
+def test_a_row_id_that_is_erased_still_matches_its_row(add, erase):
+    add(rows())
+    erase("payment_id", "P0003")
+    assert (counts(add(rows())), traces(["P0003"])) == ((0, 0, 120), [])
+
+
+@pytest.mark.parametrize(
+    "body", [{"column": "nothing", "value": "x"}, {"column": "amount", "value": "1"}, {"column": "user", "value": " "}]
+)
+def test_what_cannot_name_a_person_is_refused(add, lead, dataset, body):
+    add(rows(0, 30))
+    assert api_for(lead).post(f"/api/v1/datasets/{dataset.pk}/erasures/", body).status_code == 400

@@ -1,0 +1,78 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from detection.tables.roles import Role
+from tests.support.factories import api_for
+from tests.support.feeds import payments
+from tests.support.uploads import counts, stored, stored_files
+from triage.domain.desk.deciding import verdicts
+from triage.domain.desk.review import claims
+from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.intake.uploads.rebuilding import rebuild
+from triage.domain.store.storage.rows import count_rows
+from triage.domain.upkeep.schedule import tick
+
+# Files are deleted on commit, so these tests must commit.
+pytestmark = [pytest.mark.usefixtures("any_storage"), pytest.mark.django_db(transaction=True)]
+
+
+def day(number):
+    rows = payments(100, start=f"2024-03-{number:02}", seed=number)
+    return rows.assign(
+        payment_id=[f"D{number}-{row}" for row in rows.index], fraud=rows["fraud"].where(rows.index > 70)
+    )
+
+
+@pytest.fixture
+def pass_days(time_machine, run_jobs, dataset):
+    def pass_days(days):
+        time_machine.move_to(timezone.now() + timedelta(days=days))
+        tick()
+        assert [job.error for job in run_jobs() if job.state != "done"] == []
+        dataset.refresh_from_db()
+
+    return pass_days
+
+
+def test_old_rows_and_their_files_go_and_the_figures_stay(add, lead, dataset, pass_days):
+    def figures():
+        api, address = api_for(lead), f"/api/v1/datasets/{dataset.pk}/report/"
+        report = api.get(address).json()
+        return report["reviewed"], report["precision"], api.get(f"{address}figures/").json()["known_misses"]
+
+    old = add(day(1).assign(fraud=[None] * 90 + [1] * 4 + [0] * 6))
+    update_dataset(lead, dataset, retention_days=30, roles=dataset.roles.with_role("fraud", Role.LABEL))
+    pass_days(0)
+    for decision in ("confirm", "reject", "reject", "reject"):
+        alert = verdicts.record_verdict(lead, claims.claim_next(lead, dataset), decision)
+    pass_days(20)
+    add(day(2).assign(fraud=None))
+    pass_days(9)
+    assert (count_rows(dataset), figures()) == (200, (4, 0.25, 4))
+
+    pass_days(2)
+    alert.refresh_from_db()
+    assert (count_rows(dataset), figures(), alert.cells) == (100, (4, 0.25, 4), {})
+    assert old.source not in stored_files()
+    assert {name[:2] for name in stored(dataset, "payment_id")} == {"D2"}
+    roles = dataset.roles
+    rebuild(dataset)
+    assert (count_rows(dataset), figures(), dataset.roles) == (100, (4, 0.25, 4), roles)
+
+    pass_days(30)
+    assert (count_rows(dataset), figures(), stored_files()) == (0, (4, 0.25, 4), [])
+    assert counts(add(day(3))) == (100, 0, 0)
+    assert claims.claim_next(lead, dataset).cells["payment_id"].startswith("D3")
+
+
+def test_a_row_that_was_sent_again_stays_as_long_as_that_upload(add, lead, dataset, pass_days):
+    add(day(1))
+    update_dataset(lead, dataset, retention_days=30)
+    pass_days(20)
+    add(day(1).head(40))
+    pass_days(11)
+    assert count_rows(dataset) == 40
+    pass_days(20)
+    assert count_rows(dataset) == 0

@@ -1,0 +1,1 @@
+"""What every action needs: permissions, locks, jobs, and the records of who did what."""

@@ -1,0 +1,84 @@
+"""Every kind of background job. To add one, write its handler and add a line to `KINDS`."""
+
+from dataclasses import dataclass
+
+from triage.models.jobs import Lane
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """Functions are named by dotted path, so that their modules can enqueue jobs in turn."""
+
+    label: str
+    handler: str
+    """Takes the job. It may run twice, and must then do no harm."""
+    lane: Lane
+    sequence: str = ""
+    """One dataset's jobs that share a sequence run one at a time, in order. Without one they run side by side."""
+    on_failure: str = ""
+    """Takes the job, in the transaction that records it as failed or cancelled."""
+    is_routine: bool = False
+    """Comes so often that only the latest is listed, and its records are deleted after a while."""
+
+
+KINDS: dict[str, JobKind] = {
+    "ingest": JobKind(
+        "Read an upload",
+        "triage.domain.intake.uploads.ingestion.ingest",
+        Lane.QUICK,
+        "rows",
+        "triage.domain.intake.uploads.ingestion.mark_failed",
+    ),
+    "take_back": JobKind(
+        "Take a failed upload's rows out", "triage.domain.intake.uploads.removal.take_back", Lane.QUICK, "rows"
+    ),
+    "reread": JobKind(
+        "Read the uploads again",
+        "triage.domain.intake.uploads.columns.reread",
+        Lane.LONG,
+        "rows",
+        "triage.domain.intake.uploads.columns.keep_old_zone",
+    ),
+    "remove_upload": JobKind("Remove an upload", "triage.domain.intake.uploads.removal.remove", Lane.QUICK, "rows"),
+    "rerank": JobKind(
+        "Rank the queue", "triage.domain.ranking.queues.today.rerank", Lane.QUICK, "queue", is_routine=True
+    ),
+    "reassess": JobKind(
+        "Score the rows again", "triage.domain.ranking.queues.today.reassess", Lane.LONG, "rows", is_routine=True
+    ),
+    "compact": JobKind(
+        "Merge stored rows", "triage.domain.store.storage.compaction.compact", Lane.QUICK, "rows", is_routine=True
+    ),
+    "recalibrate": JobKind(
+        "Recalibrate", "triage.domain.figures.threshold.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"
+    ),
+    "recalibrate_daily": JobKind(
+        "Start the daily recalibration",
+        "triage.domain.figures.threshold.recalibration.recalibrate_after_scoring",
+        Lane.QUICK,
+        "rows",
+        is_routine=True,
+    ),
+    "check_drift": JobKind("Check for drift", "triage.domain.figures.reports.drift.check_drift", Lane.LONG),
+    "pull": JobKind(
+        "Pull from a source",
+        "triage.domain.intake.sources.pulling.pull",
+        Lane.LONG,
+        "pulls",
+        "triage.domain.intake.sources.pulling.pull_failed",
+        is_routine=True,
+    ),
+    "erase": JobKind("Erase a person", "triage.domain.upkeep.erasure.erasures.erase", Lane.LONG, "rows"),
+    "clean_upload": JobKind(
+        "Take erased people out of a file",
+        "triage.domain.upkeep.erasure.erasures.clean_upload",
+        Lane.QUICK,
+        "rows",
+        is_routine=True,
+    ),
+    "expire": JobKind(
+        "Delete old rows", "triage.domain.upkeep.erasure.retention.expire", Lane.LONG, "rows", is_routine=True
+    ),
+    "study": JobKind("Carry out a study", "triage.domain.figures.studies.running.run_study", Lane.LONG),
+}
+ROUTINE_KINDS = [name for name, kind in KINDS.items() if kind.is_routine]

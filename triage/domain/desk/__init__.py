@@ -1,0 +1,1 @@
+"""What analysts do: review, decide and investigate."""

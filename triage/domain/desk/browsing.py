@@ -1,0 +1,102 @@
+"""Searching, filtering, sorting and exporting any stored rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detection.arrays import Keys, among
+from detection.errors import InputError
+from detection.tables.conditions import Condition, Operator
+from detection.tables.export import Cell
+from triage.domain.desk.review.exports import Export, ExportedCells
+from triage.domain.desk.review.needles import Needle, spells_out
+from triage.domain.desk.review.standing import Standing, standings_of
+from triage.domain.ranking.queues.matching import check_against, matching_keys
+from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.storage.rows import Row, StoredRows, fetch_rows, read_keys, read_rows, scan_rows
+from triage.models import Dataset, User
+
+MAX_EXPORTED = 1_000_000
+EXPORTED_AT_ONCE = 20_000  # Bounds memory.
+_ON_WHOLE_VALUES = (Operator.IS, Operator.IS_NOT, Operator.IS_ONE_OF, Operator.IS_BLANK, Operator.IS_NOT_BLANK)
+
+
+@dataclass(frozen=True)
+class RowSearch:
+    text: str = ""
+    conditions: Sequence[Condition] = ()
+    sort: str = ""
+    """A column. Blank means the time, or else the order of arrival."""
+    descending: bool = True
+
+
+@dataclass(frozen=True)
+class ListedRow:
+    key: int
+    row: Row
+    standing: Standing
+
+
+def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
+    """The keys of the rows that contain the text and meet the conditions, in the order asked for."""
+    names = dataset.column_names
+    if search.sort not in ("", *names):
+        raise InputError(f'This dataset has no column "{search.sort}" to sort by.')
+    if search.sort in mask_of(dataset).columns:
+        raise InputError(f'"{search.sort}" is masked, and its order would tell its values. Sort by another column.')
+    keys = _meeting(dataset, search.conditions) if search.conditions else None
+    if search.text:
+        needle = Needle(search.text, dataset)
+        found = np.concatenate([np.empty(0, np.int64), *map(needle.find_rows, scan_rows(dataset, names))])
+        keys = found if keys is None else keys[among(keys, found)]
+    sort = search.sort or dataset.roles.time
+    columns = [sort] if sort else []
+    stored = read_rows(dataset, columns) if keys is None else read_keys(dataset, keys, columns)
+    return in_order(stored, sort, descending=search.descending)
+
+
+def in_order(rows: StoredRows, column: str | None, *, descending: bool) -> Keys:
+    """Blanks come last either way, and equal rows in the order of their arrival."""
+    direction = "descending" if descending else "ascending"
+    table = pa.table({"value": rows.values[column] if column else rows.keys})
+    return rows.keys[pc.sort_indices(table, [("value", direction)]).to_numpy()]
+
+
+def list_rows(user: User, dataset: Dataset, keys: Sequence[int] | Keys) -> list[ListedRow]:
+    """Those that are still stored, in the order given."""
+    rows = fetch_rows(dataset, keys)
+    standings = standings_of(user, dataset, list(rows))
+    return [ListedRow(key, rows[key], standings[key]) for key in map(int, keys) if key in rows]
+
+
+def export_rows(user: User, dataset: Dataset, search: RowSearch) -> Export:
+    keys = find_rows(dataset, search)
+    if len(keys) > MAX_EXPORTED:
+        raise InputError(f"An export holds at most {MAX_EXPORTED:,} rows, and this one has {len(keys):,}. Narrow it.")
+    cells_of, uploads = ExportedCells(dataset), dict(dataset.uploads.values_list("pk", "name"))
+
+    def lines() -> Iterator[list[Cell]]:
+        for start in range(0, len(keys), EXPORTED_AT_ONCE):
+            for each in list_rows(user, dataset, keys[start : start + EXPORTED_AT_ONCE]):
+                row, standing = each.row, each.standing
+                yield [uploads.get(row.upload_id), row.row, standing.verdict, standing.outcome, *cells_of(row.cells)]
+
+    return Export(["upload", "row", "verdict", "outcome", *cells_of.names], lines())
+
+
+def _meeting(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
+    """A masked value is found only whole: a test on a part of it, tried again and again, would spell it out."""
+    check_against(dataset, conditions)
+    mask, keys = mask_of(dataset), matching_keys(dataset, conditions)
+    for condition in conditions:
+        if condition.operator in _ON_WHOLE_VALUES and not condition.other_column:
+            continue
+        for column in filter(None, (condition.column, condition.other_column)):
+            if column in mask.columns:
+                raise InputError(f'"{column}" is masked, so it can only be tested for whole values or blanks.')
+            stored = read_keys(dataset, keys, [column])
+            keys = stored.keys[~spells_out(mask, column, stored.values[column], condition.value)]
+    return keys

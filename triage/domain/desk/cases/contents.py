@@ -1,0 +1,84 @@
+"""The rows that a case holds."""
+
+from collections.abc import Sequence
+
+from detection.errors import InputError
+from triage.domain.core.errors import Conflict
+from triage.domain.desk.cases.history import changing, require_active, save_change
+from triage.domain.desk.entities.amounts import amounts_in, total
+from triage.domain.desk.review.bulk import NOT_THERE
+from triage.domain.store.storage.rows import fetch_rows, read_keys
+from triage.models import Alert, Case, CaseRow, Dataset, EntryKind, User
+
+MAX_ROWS = 5000
+ROWS_NAMED = 20
+
+
+def keys_of_alerts(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> list[int]:
+    """The alerts' own rows, those that they cover, and the related rows that were confirmed with them."""
+    shown = dataset.alerts.blind_for(user)
+    alerts = list(shown.filter(pk__in=alert_ids).only("dataset", "key", "covers"))
+    if len(alerts) < len(set(alert_ids)):
+        raise Conflict(NOT_THERE)
+    related = shown.filter(settled_with__in=alert_ids).values_list("key", flat=True)
+    return [*(key for alert in alerts for key in alert.keys), *related]
+
+
+def add_rows(user: User, case: Case, keys: Sequence[int]) -> int:
+    """Returns how many were not in it yet. Adding overwrites nothing, so it carries no version."""
+    with changing(user, case):
+        require_active(case)
+        wanted = set(keys).difference(keys_in(case))
+        check_room(case, len(wanted))
+        new = read_keys(case.dataset, list(wanted), []).keys.tolist()
+        if len(new) < len(wanted):
+            raise InputError("This dataset has no such row.")
+        if new:
+            CaseRow.objects.bulk_create(CaseRow(case=case, key=key) for key in new)
+            save_change(user, case, EntryKind.ADDED, _named(case.dataset, new))
+    return len(new)
+
+
+def remove_rows(user: User, case: Case, keys: Sequence[int]) -> int:
+    with changing(user, case):
+        require_active(case)
+        if gone := sorted(set(keys).intersection(keys_in(case))):
+            case.rows.filter(key__among=gone).delete()
+            save_change(user, case, EntryKind.REMOVED, _named(case.dataset, gone))
+    return len(gone)
+
+
+def withdraw_related(user: User, alert: Alert, related: Sequence[Alert]) -> None:
+    """Before these confirmations are undone, their rows leave the open cases that they followed the alert into."""
+    confirmed_at = {each.key: each.decided_at for each in related if each.decided_at}
+    if not confirmed_at:
+        return
+    for case in alert.dataset.cases.active().filter(rows__key=alert.key):
+        rows = case.rows.filter(key__among=confirmed_at).values_list("key", "added_at")
+        remove_rows(user, case, [key for key, added_at in rows if added_at >= confirmed_at[key]])
+
+
+def check_room(case: Case, more: int) -> None:
+    if case.rows.count() + more > MAX_ROWS:
+        raise InputError(f"A case holds at most {MAX_ROWS:,} rows. Open a second one, or attach an export.")
+
+
+def keys_in(case: Case) -> list[int]:
+    return list(case.rows.values_list("key", flat=True))
+
+
+def amount_at_stake(case: Case) -> float | None:
+    """None if nobody gave one and the rows have no amounts."""
+    if case.closed_at:
+        return case.closing_stake
+    amount = case.dataset.roles.amount
+    if case.amount_at_stake is not None or not amount:
+        return case.amount_at_stake
+    return total(amounts_in(read_keys(case.dataset, keys_in(case), [amount]), case.dataset))
+
+
+def _named(dataset: Dataset, keys: Sequence[int]) -> str:
+    """By their numbers in their files, so that the history holds no cell."""
+    numbers = [f"{row.row}" for row in fetch_rows(dataset, keys[:ROWS_NAMED]).values()]
+    listed = ", ".join([*numbers, *(["…"] if len(keys) > len(numbers) else [])])
+    return f"row {listed}" if len(keys) == 1 else f"{len(keys):,} rows: {listed}"

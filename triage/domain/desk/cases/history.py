@@ -1,0 +1,64 @@
+"""Changing a case under the lock, and the record that each change leaves."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+
+from triage.domain.core.errors import Conflict
+from triage.domain.core.locks import locked
+from triage.domain.core.permissions import Permission, require
+from triage.domain.outgoing.events import record_event
+from triage.models import Case, CaseEntry, CaseStatus, EntryKind, EventType, User
+
+EVENTS = {EntryKind.OPENED: EventType.CASE_CREATED, EntryKind.CLOSED: EventType.CASE_CLOSED}
+
+
+@contextmanager
+def changing(user: User, case: Case, seen: int | None = None) -> Iterator[None]:
+    """Bring `case` up to date under the lock. It is refused if that is not the version that the user has `seen`."""
+    require(user, Permission.REVIEW, case.dataset)
+    with locked(case.dataset):
+        case.refresh_from_db()
+        if case.status == CaseStatus.MERGED:
+            raise Conflict(f"This case has been merged into case {case.merged_into_id}. Go on there.")
+        require_seen(case, seen)
+        yield
+
+
+def require_seen(case: Case, seen: int | None) -> None:
+    if seen not in (None, case.version):
+        raise Conflict("This case has changed since you looked, so nothing was saved. Check it, then try again.")
+
+
+def require_active(case: Case) -> None:
+    if not case.is_active:
+        raise Conflict(f"{case} is closed. Reopen it first.")
+
+
+def save_change(user: User, case: Case, kind: EntryKind, text: str = "") -> None:
+    """Save the case as a new version, and tell whoever follows it from outside."""
+    case.version += kind != EntryKind.OPENED
+    case.full_clean()
+    case.save()
+    case.entries.create(user=user, kind=kind, text=text)
+    news = {
+        "case": case.pk,
+        "status": case.status,
+        "priority": case.priority,
+        "owner": case.owner.username if case.owner else None,
+        "outcome": case.outcome or None,
+        "by": user.username,
+    }
+    record_event(case.dataset, EVENTS.get(kind, EventType.CASE_UPDATED), news, link=link_to(case))
+
+
+def history_of(case: Case) -> QuerySet[CaseEntry]:
+    """Oldest first, with that of the cases which were merged into it."""
+    entries = CaseEntry.objects.filter(Q(case=case) | Q(case__in=case.merged.all()))
+    return entries.select_related("user", "case__dataset").order_by("pk")
+
+
+def link_to(case: Case) -> str:
+    return reverse("case", args=[case.dataset_id, case.pk])

@@ -1,0 +1,74 @@
+"""Which cases an alert or an entity has to do with: they hold its row, or rows of one of its entities."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.db.models import QuerySet
+
+from triage.domain.desk.cases.finding import cases_for
+from triage.domain.desk.entities.peers import personal_columns
+from triage.domain.desk.entities.profile import Profile
+from triage.domain.desk.entities.snapshots import Snapshot
+from triage.domain.desk.review.standing import of_rows
+from triage.domain.store.storage.rows import Cell, read_keys
+from triage.models import Alert, Case, CaseRow, Dataset, User
+
+
+@dataclass(frozen=True)
+class Overlap:
+    case: Case
+    has_row: bool
+    columns: list[str]
+    """The entity columns in which the case has the alert's value."""
+
+
+@dataclass(frozen=True)
+class _Contents:
+    keys: frozenset[int]
+    entities: frozenset[tuple[str, Cell]]
+
+
+def cases_about(profile: Profile) -> QuerySet[Case]:
+    """Those that hold any of the entity's rows, newest first."""
+    rows = of_rows(CaseRow.objects.filter(case__dataset=profile.dataset), profile.stored.keys)
+    return cases_for(profile.user).filter(pk__in=rows.values("case")).order_by("-pk")
+
+
+def active_cases(user: User, dataset: Dataset) -> list[Case]:
+    """Newest first."""
+    return list(cases_for(user).filter(dataset=dataset).active().defer("summary").order_by("-pk"))
+
+
+def overlaps_of(alert: Alert, cases: list[Case]) -> list[Overlap]:
+    """Of these cases, the one that shares most comes first."""
+    if not cases:
+        return []
+    contents = _contents(Snapshot.of(alert.dataset), tuple((case.pk, case.version) for case in cases))
+    entities, overlaps = alert.dataset.roles.entities, []
+    for case in cases:
+        held = contents[case.pk]
+        columns = [name for name in entities if (name, alert.cells.get(name)) in held.entities]
+        if columns or alert.key in held.keys:
+            overlaps.append(Overlap(case, alert.key in held.keys, columns))
+    return sorted(overlaps, key=lambda overlap: (not overlap.has_row, -len(overlap.columns)))
+
+
+def likely_case(dataset: Dataset, overlaps: list[Overlap]) -> Case | None:
+    """Where the alert probably belongs. Sharing only a busy merchant is worth a mention, and no more."""
+    tied = (each for each in overlaps if each.has_row or set(each.columns).intersection(personal_columns(dataset)))
+    return next((overlap.case for overlap in tied), None)
+
+
+@lru_cache(maxsize=16)
+def _contents(snapshot: Snapshot, versions: tuple[tuple[int, int], ...]) -> dict[int, _Contents]:
+    """Kept until the rows or the cases change, so that the next alert reads no file."""
+    keys: dict[int, list[int]] = {pk: [] for pk, _ in versions}
+    for case, key in CaseRow.objects.filter(case__id__among=keys).values_list("case", "key"):
+        keys[case].append(key)
+    stored = read_keys(snapshot.dataset, [key for own in keys.values() for key in own], snapshot.roles.entities)
+    rows = dict(zip(stored.keys.tolist(), stored.values.to_pylist(), strict=False))
+
+    def entities(own: list[int]) -> frozenset[tuple[str, Cell]]:
+        return frozenset(cell for key in own for cell in rows.get(key, {}).items() if cell[1] is not None)
+
+    return {pk: _Contents(frozenset(own), entities(own)) for pk, own in keys.items()}

@@ -1,0 +1,109 @@
+"""One entity, and what its rows add up to."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+from django.db.models import QuerySet
+
+from detection.arrays import Keys, Mask, among
+from triage.domain.core.errors import NotFound
+from triage.domain.desk.browsing import in_order
+from triage.domain.desk.entities.amounts import Amounts, amounts_in, shown_role, total
+from triage.domain.desk.review.standing import alerts_about, confirmed_keys, of_rows
+from triage.domain.ranking.scoring.feedback import known_outcomes
+from triage.domain.store.storage.rows import Cell, StoredRows, read_keys, recall_entity
+from triage.models import Alert, AlertSlot, Dataset, Note, User
+
+
+@dataclass(frozen=True)
+class Entity:
+    """It is addressed by a column and one of its rows, which keeps its value out of links and logs."""
+
+    column: str
+    value: Cell
+    key: int
+
+
+def get_entity(dataset: Dataset, key: int, column: str = "") -> Entity:
+    """Without a column, the row's first entity."""
+    columns = [name for name in dataset.roles.entities if column in ("", name)]
+    for cells in read_keys(dataset, [key], columns).values.to_pylist() if columns and key < 2**63 else ():
+        for name, value in cells.items():
+            if value is not None:
+                return Entity(name, value, key)
+    raise NotFound("No stored row has this entity. Its upload may have been removed.")
+
+
+class Profile:
+    def __init__(self, user: User, dataset: Dataset, entity: Entity) -> None:
+        self.user, self.dataset, self.entity = user, dataset, entity
+        roles = dataset.roles
+        self.time = shown_role(dataset, roles.time)
+        self.measure = shown_role(dataset, roles.amount or next(iter(roles.numbers), None))
+        columns = dict.fromkeys(name for name in (*roles.entities, roles.time, roles.amount, self.measure) if name)
+        self.stored: StoredRows = recall_entity(dataset, entity.column, [entity.value], list(columns))
+
+    @property
+    def rows(self) -> int:
+        return len(self.stored.keys)
+
+    @property
+    def newest_first(self) -> Keys:
+        return in_order(self.stored, self.time, descending=True)
+
+    @property
+    def first_seen(self) -> datetime | None:
+        return pc.min(self.stored.values[self.time]).as_py() if self.time else None
+
+    @property
+    def last_seen(self) -> datetime | None:
+        return pc.max(self.stored.values[self.time]).as_py() if self.time else None
+
+    @cached_property
+    def amounts(self) -> Amounts | None:
+        return amounts_in(self.stored, self.dataset)
+
+    @property
+    def amount(self) -> float | None:
+        return total(self.amounts)
+
+    @cached_property
+    def is_confirmed(self) -> Mask:
+        return among(self.stored.keys, confirmed_keys(self.user, self.dataset))
+
+    @property
+    def confirmed(self) -> int:
+        return int(self.is_confirmed.sum())
+
+    @property
+    def amount_confirmed(self) -> float | None:
+        return None if self.amounts is None else total(self.amounts[self.is_confirmed])
+
+    @cached_property
+    def outcomes(self) -> Mask:
+        """For each of its rows whose outcome is known, whether it is an incident."""
+        return known_outcomes(self.dataset, self.stored.keys).confirmed
+
+    @property
+    def known_incidents(self) -> int:
+        return int(np.sum(self.outcomes))
+
+    @property
+    def known_normal(self) -> int:
+        return len(self.outcomes) - self.known_incidents
+
+    @cached_property
+    def alerts(self) -> QuerySet[Alert]:
+        """Those with a verdict and those of today's queue, newest first."""
+        alerts = alerts_about(self.dataset, self.stored.keys).blind_for(self.user)
+        return alerts.select_related("queue", "decided_by").order_by("-pk")
+
+    @property
+    def notes(self) -> QuerySet[Note]:
+        """Left without a verdict, newest first."""
+        notes = of_rows(self.dataset.notes.exclude(alert__slot=AlertSlot.SECOND), self.stored.keys)
+        hidden = self.dataset.alerts.hidden_from(self.user).values("key")
+        return notes.exclude(key__in=hidden).exclude(reason="", note="").select_related("user").order_by("-pk")

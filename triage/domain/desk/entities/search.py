@@ -1,0 +1,81 @@
+"""Finding an entity by any part of its value, over all stored rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow.compute as pc
+
+from detection.arrays import Keys, among
+from detection.tables.table import as_text
+from triage.domain.desk.entities.amounts import shown_role, total
+from triage.domain.desk.review.standing import confirmed_keys
+from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.storage.rows import count_by_value, recall_entity
+from triage.models import Dataset, User
+
+MAX_MATCHES = 50
+
+
+@dataclass(frozen=True)
+class Match:
+    column: str
+    value: str
+    """As it may be shown."""
+    rows: int
+    amount: float | None
+    confirmed: int
+    """Its rows that a verdict confirms."""
+    key: int
+    """One of its rows. With the column, that is its address."""
+
+
+@dataclass(frozen=True)
+class _Hit:
+    column: str
+    value: str
+    rows: int
+    amount: float | None
+
+
+def find_entities(user: User, dataset: Dataset, text: str) -> list[Match]:
+    """The value itself comes first, then those with the most rows."""
+    hits = [hit for column in dataset.roles.entities for hit in islice(_hits(dataset, column, text), MAX_MATCHES)]
+    hits.sort(key=lambda hit: (hit.value.casefold() != text.casefold(), -hit.rows))
+    hits = hits[:MAX_MATCHES]
+    confirmed = confirmed_keys(user, dataset)
+    matches: dict[_Hit, Match] = {}
+    for column in {hit.column for hit in hits}:
+        matches |= _described(dataset, [hit for hit in hits if hit.column == column], confirmed)
+    return [matches[hit] for hit in hits if hit in matches]
+
+
+def _hits(dataset: Dataset, column: str, text: str) -> Iterator[_Hit]:
+    counts, mask = count_by_value(dataset, column, text), mask_of(dataset)
+    counts = counts.append_column("is_whole", pc.equal(pc.utf8_length(counts["value"]), len(text)))
+    counts = counts.sort_by([("is_whole", "descending"), ("rows", "descending"), ("value", "ascending")])
+    for batch in counts.drop_columns("is_whole").to_batches(MAX_MATCHES):
+        yield from (_Hit(column, **each) for each in batch.to_pylist() if mask.may_match(column, each["value"], text))
+
+
+def _described(dataset: Dataset, hits: list[_Hit], confirmed: Keys) -> dict[_Hit, Match]:
+    """Of one column."""
+    column, mask, has_amounts = hits[0].column, mask_of(dataset), bool(shown_role(dataset, dataset.roles.amount))
+    stored = recall_entity(dataset, column, [hit.value for hit in hits], [column])
+    values = as_text(stored.values[column])
+    confirmed_rows = Counter(values.filter(among(stored.keys, confirmed)).to_pylist())
+    places = pc.index_in([hit.value for hit in hits], values).to_pylist()
+    return {
+        hit: Match(
+            column,
+            mask.value(column, hit.value),
+            hit.rows,
+            total(np.array([hit.amount], float)) if has_amounts else None,
+            confirmed_rows[hit.value],
+            int(stored.keys[place]),
+        )
+        for hit, place in zip(hits, places, strict=True)
+        if place is not None
+    }

@@ -1,0 +1,47 @@
+"""What waits for one person, across their datasets."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Q, QuerySet
+
+from triage.domain.core.permissions import Permission, datasets_of, permissions_of
+from triage.domain.desk.cases.finding import cases_for, in_order
+from triage.models import Alert, Case, Mention, User
+
+DUE_SOON = timedelta(days=1)
+NOTHING = Q(pk__in=[])
+
+
+@dataclass(frozen=True)
+class Inbox:
+    assigned: QuerySet[Alert]
+    """Today's open alerts that are reserved for them."""
+    mentions: QuerySet[Mention]
+    """Those that they have not read."""
+    unsure: QuerySet[Alert]
+    """In the datasets that they lead."""
+    due: QuerySet[Case]
+    """Overdue, or due by tomorrow: their own cases, and all of the datasets that they lead."""
+    cases: QuerySet[Case]
+    """The other open cases that they own."""
+
+
+def inbox_of(user: User) -> Inbox:
+    datasets = list(datasets_of(user))
+    led = [dataset for dataset in datasets if Permission.MANAGE in permissions_of(user, dataset)]
+    is_todays, is_due = NOTHING, NOTHING
+    for dataset in datasets:
+        is_todays |= Q(queue__dataset=dataset, queue__date=dataset.today)
+        is_due |= Q(dataset=dataset, due__lte=dataset.today + DUE_SOON)
+    alerts = Alert.objects.blind_for(user).select_related("dataset", "queue", "decided_by")
+    cases = cases_for(user).filter(dataset__in=datasets)
+    due = cases.active().filter(is_due, Q(owner=user) | Q(dataset__in=led))
+    mentions = user.mentions.filter(is_read=False, entry__case__in=cases)
+    return Inbox(
+        assigned=alerts.open().filter(is_todays, assignee=user).order_by("dataset", "position"),
+        mentions=mentions.select_related("entry__user", "entry__case__dataset").order_by("-pk"),
+        unsure=alerts.filter(dataset__in=led).awaiting_lead().order_by("decided_at"),
+        due=in_order(due),
+        cases=in_order(cases.active().filter(owner=user).exclude(pk__in=due)),
+    )

@@ -1,0 +1,121 @@
+"""Alerts and verdicts as tables, each line followed by the row's own cells."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from detection.tables.export import Cell, Moment
+from detection.tables.table import ColumnType
+from triage.domain.desk.review.notes import WITH_VERDICTS, standing_notes
+from triage.domain.desk.review.search import Search, disclosed_score, disclosed_slot, find_alerts, find_verdicts
+from triage.domain.store.derived_columns import DerivedCells
+from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
+from triage.models import Alert, AlertSlot, Dataset, User, Verdict
+
+RECORDS_AT_ONCE = 1000  # Bounds memory.
+
+
+@dataclass(frozen=True)
+class Export:
+    header: list[str]
+    rows: Iterator[list[Cell]]
+
+
+def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
+    alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by").prefetch_related(WITH_VERDICTS)
+    row_of = _RowCells(dataset)
+    mask = row_of.mask
+
+    def line(alert: Alert) -> list[Cell]:
+        *_, latest = (Verdict(), *alert.verdicts.all())
+        earlier = (verdict for verdict in standing_notes(alert) if verdict != latest and verdict.note)
+        return [
+            alert.pk,
+            alert.queue.date,
+            alert.rank,
+            disclosed_slot(alert),
+            disclosed_score(alert),
+            "; ".join(mask.reason(reason, alert.cells)["text"] for reason in alert.reasons),
+            alert.decision,
+            alert.decided_by.username if alert.decided_by else None,
+            _local(alert.decided_at, dataset),
+            latest.reason,
+            mask.text(latest.note, alert.cells),
+            mask.text("\n".join(f"{verdict.user}: {verdict.note}" for verdict in earlier), alert.cells),
+            *row_of(alert),
+        ]
+
+    header = ["alert", "date", "rank", "slot", "score", "reasons", "verdict", "by", "at", "reason", "note"]
+    return Export([*header, "earlier_notes", *row_of.header], map(line, alerts.iterator(RECORDS_AT_ONCE)))
+
+
+def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
+    verdicts = find_verdicts(user, dataset, search).select_related("user", "alert").reverse()
+    row_of = _RowCells(dataset)
+    rows = (
+        [
+            verdict.alert_id,
+            verdict.decision or "undo",
+            verdict.user.username,
+            _local(verdict.created_at, dataset),
+            verdict.reason,
+            row_of.mask.text(verdict.note, verdict.alert.cells),
+            verdict.alert.slot == AlertSlot.SECOND,
+            *row_of(verdict.alert),
+        ]
+        for verdict in verdicts.iterator(RECORDS_AT_ONCE)
+    )
+    return Export(["alert", "verdict", "by", "at", "reason", "note", "second_review", *row_of.header], rows)
+
+
+EXPORTS = {"alerts": export_alerts, "verdicts": export_verdicts}
+
+
+class ExportedCells:
+    """A row's own cells in the file's order: masked, and with times as times."""
+
+    def __init__(self, dataset: Dataset, derived: Sequence[str] = ()) -> None:
+        self.mask = mask_of(dataset)
+        self.names = [*dataset.column_names, *derived]
+        self._times = dataset.columns_of_type(ColumnType.TIME)
+
+    def __call__(self, cells: Mapping[str, Cell]) -> list[Cell]:
+        shown = self.mask.cells(cells)
+        for name in self._times:
+            with suppress(TypeError, ValueError):  # It is blank, masked, or from before the column was a time.
+                shown[name] = Moment.fromisoformat(shown.get(name) or "")
+        return [shown.get(name) for name in self.names]
+
+
+class _RowCells:
+    """Where an alert's row came from, which rows its verdict covers, and the row itself."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._derived = DerivedCells(dataset)
+        self._cells = ExportedCells(dataset, self._derived.names)
+        self.mask = self._cells.mask
+        self._uploads = dict(dataset.uploads.values_list("pk", "name"))
+        self.header = ["upload", "row", "covers", *self._cells.names]
+
+    def __call__(self, alert: Alert) -> list[Cell]:
+        covers = self._in_words(alert.keys) if alert.covers else None
+        cells = self._cells(self._derived.added_to(alert.cells))
+        return [self._uploads.get(alert.upload_id or 0), alert.row, covers, *cells]
+
+    def _in_words(self, keys: list[int]) -> str:
+        """As in "a.csv rows 3, 7-9; b.csv rows 1", by the file in which each row first arrived."""
+        runs: dict[int, list[str]] = defaultdict(list)
+        ordered = np.sort(keys)
+        for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1):
+            upload, first = divmod(int(run[0]), KEYS_AN_UPLOAD)
+            runs[upload].append(f"{first}-{first + len(run) - 1}" if len(run) > 1 else str(first))
+        return "; ".join(f"{self._uploads.get(pk, 'A removed file')} rows {', '.join(its)}" for pk, its in runs.items())
+
+
+def _local(moment: datetime | None, dataset: Dataset) -> datetime | None:
+    return moment and moment.astimezone(dataset.zone).replace(microsecond=0)

@@ -1,0 +1,104 @@
+"""What else is known about an alert's entity: its other rows, and what people said about them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from detection.arrays import Keys, among
+from detection.tables.roles import Roles
+from triage.domain.desk.review.similar import similar_alerts
+from triage.domain.desk.review.standing import Standing, of_rows, standings_of
+from triage.domain.desk.review.surroundings import Surroundings
+from triage.domain.store.storage.rows import Row, fetch_rows
+from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
+
+GROUP_ROWS_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    key: int
+    row: Row
+    is_covered: bool
+    """The alert's verdict settles this row too."""
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class Record:
+    """What has been seen of one entity, and said about it."""
+
+    entity: tuple[str, ...]
+    """The columns that name it. For a series these are all the entity columns, which may be none."""
+    rows: int
+    reviewed: list[int]
+    """The ids of its other alerts that have a verdict, newest first."""
+    confirmed: int
+
+
+def named_columns(alert: Alert) -> list[str]:
+    return [name for reason in alert.reasons for name in reason["columns"]]
+
+
+def cited_keys(alert: Alert) -> list[int]:
+    """The other rows that its reasons are about, such as the other half of a duplicate."""
+    return list(dict.fromkeys(key for reason in alert.reasons for key in reason.get("related", ())))
+
+
+def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[str, ...]]:
+    """The one that the alert is most about comes first."""
+    if roles.series:
+        return [roles.entities]
+    if alert.is_outage:
+        return []
+    names = dict.fromkeys(
+        name for name in (group_by or "", *named_columns(alert), *roles.entities) if name in roles.entities
+    )
+    return [(name,) for name in names if alert.cells.get(name) is not None]
+
+
+def records_of(user: User, alert: Alert, rows: Surroundings, entities: list[tuple[str, ...]]) -> list[Record]:
+    """Entities with no other row come last."""
+    reviews = _other_reviews(user, alert)
+    records = [_record(entity, rows.keys[rows.sharing(entity)], reviews) for entity in entities]
+    return sorted(records, key=lambda record: record.rows == 1)
+
+
+def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[str, ...], count: int) -> list[Neighbour]:
+    """The entity's rows that are closest to the alert's. A group's rows are all listed, up to a screenful or two."""
+    own = rows.sharing(entity)
+    grouped = own[:0] if alert.dataset.roles.series else own[among(rows.keys[own], alert.keys)]
+    shown = np.union1d(rows.nearest(own, count), rows.nearest(grouped, GROUP_ROWS_SHOWN))
+    near = rows.keys[rows.nearest(shown, len(shown))].tolist()
+    standings = standings_of(user, alert.dataset, near)
+    fetched, covered = fetch_rows(alert.dataset, near), set(alert.keys)
+    return [Neighbour(key, fetched[key], key in covered, standings[key]) for key in near if key in fetched]
+
+
+def similar_verdicts(user: User, alert: Alert, count: int) -> list[Verdict]:
+    return latest_verdicts(user, alert, [other.pk for other in similar_alerts(alert, count)])
+
+
+def latest_verdicts(user: User, beside: Alert, alert_ids: list[int]) -> list[Verdict]:
+    """In the order asked for."""
+    verdicts = Verdict.objects.filter(alert__in=_other_reviews(user, beside).filter(pk__in=alert_ids))
+    latest = {verdict.alert_id: verdict for verdict in verdicts.select_related("user", "alert").order_by("pk")}
+    return [latest[pk] for pk in alert_ids if pk in latest]
+
+
+def _record(entity: tuple[str, ...], keys: Keys, reviews: QuerySet[Alert]) -> Record:
+    own = list(of_rows(reviews, keys).order_by("-pk").values_list("pk", "decision"))
+    return Record(entity, len(keys), [pk for pk, *_ in own], sum(decision == Decision.CONFIRM for *_, decision in own))
+
+
+def _other_reviews(user: User, alert: Alert) -> QuerySet[Alert]:
+    """Never about the alert's own row, so that a second review stays blind."""
+    alerts = Alert.objects.filter(dataset=alert.dataset_id).first_reviews().blind_for(user)
+    return alerts.exclude(Q(key=alert.key) | Q(decision=NO_DECISION))
+
+
+def last_decided(user: User, queue: Queue) -> Alert | None:
+    """What the user's undo key would take back: a verdict, a flag, or the related rows of the alert returned."""
+    last = queue.alerts.filter(decided_by=user).order_by("decided_at").last()
+    return last and (last.settled_with or last)

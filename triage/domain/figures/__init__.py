@@ -1,0 +1,1 @@
+"""What verdicts and outcomes add up to."""

@@ -1,0 +1,68 @@
+"""A period's alerts by who and what was behind them, and the rows that rules kept out."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from triage.domain.figures.reports.counts import Totals, totals_by
+from triage.domain.figures.reports.report import Report
+from triage.models import User
+
+LISTED = 25
+"""Groups that are named. The smaller ones are added up in one line."""
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    totals: Totals
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """A row is hidden anew on each day that it waits, so the days are not added up."""
+
+    rule: str
+    days: int
+    rows_on_last_day: int
+    most_rows_on_a_day: int
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    by_detector: list[Group]
+    by_category: list[Group]
+    by_analyst: list[Group]
+    hidden_by_rules: list[Hidden]
+
+
+def breakdown_of(report: Report) -> Breakdown:
+    groups = totals_by(report.first_k_alerts, "source", "category", "decided_by")
+    names = dict(User.objects.filter(pk__in={user for *_, user in groups}).values_list("pk", "username"))
+    return Breakdown(
+        by_detector=_merged([(source, totals) for (source, _, _), totals in groups.items()]),
+        by_category=_merged([(category or "(blank)", totals) for (_, category, _), totals in groups.items()])
+        if report.dataset.roles.categories
+        else [],
+        by_analyst=_merged([(names[user], totals) for (*_, user), totals in groups.items() if user]),
+        hidden_by_rules=_hidden(report),
+    )
+
+
+def _merged(parts: list[tuple[str, Totals]]) -> list[Group]:
+    by_name: dict[str, Totals] = defaultdict(Totals)
+    for name, totals in parts:
+        by_name[name] += totals
+    groups = sorted((Group(*item) for item in by_name.items()), key=lambda g: (-g.totals.tally.served, g.name))
+    if len(rest := groups[LISTED:]) > 1:
+        groups[LISTED:] = [Group(f"({len(rest):,} others)", sum((group.totals for group in rest), Totals()))]
+    return groups
+
+
+def _hidden(report: Report) -> list[Hidden]:
+    queues = report.dataset.queues.filter(date__range=(report.since, report.until)).order_by("date")
+    daily: dict[int, list[int]] = defaultdict(list)
+    for hidden in queues.values_list("hidden", flat=True):
+        for rule_id, rows in hidden.items():
+            daily[int(rule_id)].append(rows)
+    rules = report.dataset.rules.filter(pk__in=daily).order_by("pk")
+    return [Hidden(str(rule), len(daily[rule.pk]), daily[rule.pk][-1], max(daily[rule.pk])) for rule in rules]

@@ -1,0 +1,127 @@
+"""Creating a dataset, changing its settings, and removing it."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+
+from detection.detectors.registry import check_parameters
+from detection.errors import InputError
+from detection.tables.names import find_column
+from triage.domain.core.audit import audit
+from triage.domain.core.changes import record_change
+from triage.domain.core.jobs.lifecycle import enqueue
+from triage.domain.core.locks import locked
+from triage.domain.core.permissions import Permission, may_create_datasets, require
+from triage.domain.intake.datasets.choices import confirm_roles
+from triage.domain.intake.datasets.rebuilds import lane_to_rebuild
+from triage.domain.ranking.queues.today import follow_settings
+from triage.domain.store.storage.files import delete_folder
+from triage.domain.store.storage.rows import count_rows
+from triage.models import AuditAction, Dataset, MemberRole, User, Verdict
+
+USUAL_REASONS = ["Known and harmless", "Data error", "Checked with the owner", "Duplicate"]
+AUDITED = ("masked_columns", "retention_days")
+
+
+@dataclass(frozen=True)
+class Contents:
+    uploads: int
+    rows: int
+    alerts: int
+    verdicts: int
+    members: int
+
+
+@transaction.atomic
+def create_dataset(user: User, **fields: Any) -> Dataset:
+    if not may_create_datasets(user):
+        raise PermissionDenied("Only a lead or an admin can create a dataset.")
+    dataset = Dataset(**{"verdict_reasons": USUAL_REASONS} | fields)
+    _check(dataset)
+    dataset.save()
+    dataset.memberships.create(user=user, role=MemberRole.LEAD, capacity=0)
+    record_change(dataset, user, "Dataset", after=dataset.name)
+    return dataset
+
+
+def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
+    """Set any of the dataset's fields, or its `roles` or `ranking`."""
+    require(user, Permission.MANAGE, dataset)
+    with locked(dataset):
+        dataset.refresh_from_db()
+        before, zone, today, row_id = _settings(dataset, fields), dataset.timezone, dataset.today, dataset.roles.row_id
+        for name, value in fields.items():
+            setattr(dataset, name, value)
+        if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
+            dataset.stored_ranking["group_by"] = None
+        if "masked_columns" in fields and dataset.columns:
+            names = dataset.column_names
+            dataset.masked_columns = [find_column(name, names) for name in dataset.masked_columns]
+        if "roles" in fields:
+            confirm_roles(dataset)
+        if dataset.timezone != zone and dataset.queues.exists():
+            dataset.earliest_today = today
+        _check(dataset)
+        dataset.save()
+        changed = {name: value for name, value in _settings(dataset, fields).items() if value != before[name]}
+        for name, value in changed.items():
+            record_change(dataset, user, name, before[name], value)
+            if name in _settings(dataset, AUDITED):
+                audit(AuditAction.SETTING, user, f"{name}: {before[name] or 'none'} to {value or 'none'}", dataset)
+        # Times without an offset now mean other moments, or other rows are the same.
+        if dataset.columns and (dataset.timezone != zone or dataset.roles.row_id != row_id):
+            enqueue("reread", dataset, lane=lane_to_rebuild(dataset), rematch=dataset.roles.row_id != row_id)
+        if changed:
+            follow_settings(dataset)
+
+
+def contents_of(dataset: Dataset) -> Contents:
+    """What would go with the dataset."""
+    return Contents(
+        uploads=dataset.uploads.count(),
+        rows=count_rows(dataset),
+        alerts=dataset.alerts.count(),
+        verdicts=Verdict.objects.filter(alert__dataset=dataset).count(),
+        members=dataset.memberships.count(),
+    )
+
+
+def remove_dataset(user: User, dataset: Dataset) -> None:
+    require(user, Permission.MANAGE, dataset)
+    with locked(dataset):
+        transaction.on_commit(partial(delete_folder, f"datasets/{dataset.pk}"))
+        audit(AuditAction.SETTING, user, "Removed the dataset, with all that it held", dataset)
+        dataset.delete()
+
+
+def _check(dataset: Dataset) -> None:
+    dataset.full_clean()
+    ranking, roles = dataset.ranking, dataset.roles
+    for name, parameters in ranking.detectors.items():
+        check_parameters(name, parameters)
+    if ranking.group_by not in (None, *roles.entities):
+        raise InputError(f'Rows can be grouped only by an entity column, and "{ranking.group_by}" is not one.')
+    if ranking.outside_score_only and not roles.score:
+        raise InputError("To rank by an outside score alone, first give a column that role.")
+    if dataset.columns:
+        ranking.check_amount(roles)
+    if dataset.normal_from and dataset.normal_until and dataset.normal_from > dataset.normal_until:
+        raise InputError("The known-normal dates end before they begin.")
+    if (dataset.normal_from or dataset.normal_until) and not roles.time:
+        raise InputError("Known-normal dates need a time column. Mark an upload as known normal instead.")
+
+
+def _settings(dataset: Dataset, names: Iterable[str]) -> dict[str, Any]:
+    """The named settings by their titles in the history, one for each part of the roles and the ranking."""
+    settings: dict[str, Any] = {}
+    for name in names:
+        value = getattr(dataset, name)
+        if is_dataclass(value) and not isinstance(value, type):
+            settings |= {f"{name}: {part}": item for part, item in asdict(value).items() if part != "timezone"}
+        else:
+            settings[str(getattr(Dataset._meta.get_field(name), "verbose_name", name))] = value
+    return {title.replace("_", " ").capitalize(): value for title, value in settings.items()}

@@ -1,0 +1,19 @@
+"""How many reviews a dataset has time for today."""
+
+from triage.domain.core.permissions import REVIEWING_ROLES
+from triage.models import Dataset
+
+
+def capacity_today(dataset: Dataset) -> int:
+    if dataset.capacity_per_analyst:
+        return sum(shares_today(dataset).values())
+    return dataset.capacity_on(dataset.today)
+
+
+def shares_today(dataset: Dataset) -> dict[int, int]:
+    """What each person who reviews adds to a summed capacity, by user id. The dataset's day off is everyone's."""
+    today = dataset.today
+    is_weekday_off = bool(dataset.weekday_capacity) and dataset.weekday_capacity[today.weekday()] == 0
+    is_off = is_weekday_off or today.isoformat() in dataset.days_off
+    reviewers = dataset.memberships.filter(role__in=REVIEWING_ROLES, user__is_active=True, user__is_service=False)
+    return {member.user_id: 0 if is_off else member.capacity_on(today) for member in reviewers}

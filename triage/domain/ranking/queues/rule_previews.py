@@ -1,0 +1,84 @@
+"""What a rule, saved or not, makes of a dataset's history."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from detection.arrays import Keys, among
+from detection.evaluation.intervals import Estimate, proportion
+from triage.domain.ranking.queues.matching import matching_keys
+from triage.domain.ranking.queues.rules import RuleHits, active_rules
+from triage.domain.ranking.scoring.feedback import known_outcomes
+from triage.domain.store.storage.rows import count_rows
+from triage.models import DECIDED, Alert, Decision, Rule, RuleKind, User
+
+
+@dataclass(frozen=True)
+class Preview:
+    rows: int
+    matching_rows: int
+    watched_rows: int
+    """Of the matching rows, those that a watchlist keeps this rule from hiding. The figures below leave them out."""
+    incidents: int
+    normal: int
+    """Matching rows whose outcome is known, from a label, a verdict or an imported outcome."""
+    all_incidents: int
+    alerts: int
+    """Served so far, that it would have hidden or brought forward."""
+    confirmed: int
+
+    @property
+    def precision(self) -> Estimate | None:
+        return proportion(self.incidents, self.incidents + self.normal)
+
+
+def measure_rule(user: User, rule: Rule) -> Preview:
+    dataset = rule.dataset
+    matching = matching_keys(dataset, rule.conditions)
+    watched = _watched_by_others(rule) if rule.hides else matching[:0]
+    affected = matching[~among(matching, watched)]
+
+    reviewed = dataset.alerts.first_reviews().blind_for(user)
+    served = list(reviewed.measured().only("dataset", "key", "covers", "decision"))
+    hit, spared = _holding(affected, served), _holding(watched, served)
+    alerts = [alert for alert in served if _is_affected(rule, alert.keys, hit) and spared.isdisjoint(alert.keys)]
+
+    outcomes = _outcomes(rule, list(reviewed.filter(decision__in=DECIDED).values_list("key", "decision")))
+    of_affected = outcomes[among(outcomes.index, affected)]
+    return Preview(
+        rows=count_rows(dataset),
+        matching_rows=len(matching),
+        watched_rows=len(matching) - len(affected),
+        incidents=int(of_affected.sum()),
+        normal=int((~of_affected).sum()),
+        all_incidents=int(outcomes.sum()),
+        alerts=len(alerts),
+        confirmed=sum(alert.decision == Decision.CONFIRM for alert in alerts),
+    )
+
+
+def _watched_by_others(rule: Rule) -> Keys:
+    watchlists = [other for other in active_rules(rule.dataset) if other.kind == RuleKind.WATCHLIST and other != rule]
+    return RuleHits({other: matching_keys(rule.dataset, other.conditions) for other in watchlists}).watched
+
+
+def _holding(keys: Keys, alerts: list[Alert]) -> set[int]:
+    """Those of the keys that any of the alerts covers."""
+    covered = np.array([key for alert in alerts for key in alert.keys], np.int64)
+    return set(covered[among(covered, keys)].tolist())
+
+
+def _is_affected(rule: Rule, keys: list[int], hit: set[int]) -> bool:
+    """As the queue decides: any row brings an alert forward. An episode goes with its leading row, a group with all."""
+    if not rule.hides:
+        return not hit.isdisjoint(keys)
+    return keys[0] in hit if rule.dataset.roles.series else hit.issuperset(keys)
+
+
+def _outcomes(rule: Rule, verdicts: list[tuple[int, str]]) -> pd.Series:
+    """Whether each row is an incident, by key. What is known apart from a review overrides a verdict."""
+    known = known_outcomes(rule.dataset)
+    decided = pd.Series({key: decision == Decision.CONFIRM for key, decision in verdicts}, dtype=bool)
+    outcomes = pd.concat([decided, pd.Series(known.confirmed, known.keys)])
+    return outcomes[~outcomes.index.duplicated(keep="last")]

@@ -1,0 +1,113 @@
+"""Which rules apply today, and to which rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from detection.arrays import Keys, among
+from detection.errors import InputError
+from detection.ranking.picks import Reason
+from detection.tables.conditions import Operator, in_words
+from triage.domain.ranking.queues.matching import check_against, matching_among
+from triage.domain.store.privacy.masks import Mask
+from triage.models import Dataset, Rule, RuleKind
+
+
+@dataclass(frozen=True)
+class RuleHits:
+    by_rule: dict[Rule, Keys]
+
+    @cached_property
+    def watched(self) -> Keys:
+        return self._of(rule for rule in self.by_rule if rule.kind == RuleKind.WATCHLIST)
+
+    @cached_property
+    def urgent(self) -> Keys:
+        return self._of(rule for rule in self.by_rule if rule.urgent)
+
+    @cached_property
+    def hidden(self) -> Keys:
+        """A watchlist wins over a rule that hides."""
+        keys = self._of(rule for rule in self.by_rule if rule.hides)
+        return keys[~among(keys, self.watched)]
+
+    @property
+    def hints(self) -> dict[str, Keys]:
+        """What the learner may weigh: the hits of each rule that hides nothing."""
+        return {f"rule {rule.pk}": keys for rule, keys in self.by_rule.items() if not rule.hides}
+
+    @property
+    def maintenance(self) -> list[str]:
+        """The windows of the rules that hide every row during them. A silence has no row to meet more conditions."""
+        whole = [rule for rule in self.by_rule if rule.hides and len(rule.conditions) == 1]
+        conditions = [rule.conditions[0] for rule in whole if rule.conditions[0].column == rule.dataset.roles.time]
+        return [
+            text for condition in conditions if condition.operator is Operator.IS_DURING for text in condition.texts
+        ]
+
+    def hidden_counts(self, open_keys: Keys) -> dict[int, int]:
+        """How many of these rows each rule keeps out, by the rule's id."""
+        hidden = self.hidden[among(self.hidden, open_keys)]
+        return {rule.pk: int(among(hidden, keys).sum()) for rule, keys in self.by_rule.items() if rule.hides}
+
+    def reasons_for(self, keys: Sequence[int]) -> list[Reason]:
+        """One for each rule that brings any of an alert's rows forward, an urgent one first."""
+        rules = [rule for rule, hits in self.by_rule.items() if not rule.hides and among(keys, hits).any()]
+        rules.sort(key=lambda rule: (not rule.urgent, rule.kind != RuleKind.WATCHLIST))
+        return [Reason(rule.name or f"Meets a rule: {words_of(rule)}", _columns_of(rule)) for rule in rules]
+
+    def _of(self, rules: Iterable[Rule]) -> Keys:
+        return np.unique(np.concatenate([np.empty(0, np.int64), *(self.by_rule[rule] for rule in rules)]))
+
+
+def apply_rules(dataset: Dataset, keys: Keys, judged: Keys | None = None) -> RuleHits:
+    """The hits among these rows. Those among the `judged` ones let the learner see what a hit has been worth."""
+    rules = active_rules(dataset)
+    with_judged = np.union1d(keys, judged) if rules and judged is not None else keys
+    return RuleHits(
+        {rule: matching_among(dataset, rule.conditions, keys if rule.hides else with_judged, keys) for rule in rules}
+    )
+
+
+def active_rules(dataset: Dataset) -> list[Rule]:
+    return [rule for rule in dataset.rules.filter(removed_at=None).order_by("pk") if not why_inactive(rule)]
+
+
+def why_inactive(rule: Rule) -> str | None:
+    if rule.removed_at:
+        return "Removed"
+    if rule.until and rule.until < rule.dataset.today:
+        return "Expired"
+    try:
+        check_rule(rule)
+    except InputError:
+        return "No longer fits the columns"
+    return None
+
+
+def check_rule(rule: Rule) -> None:
+    if not rule.conditions:
+        raise InputError("A rule needs at least one condition.")
+    label = rule.dataset.roles.label
+    if any(label in condition.columns for condition in rule.conditions):
+        raise InputError(f'"{label}" is the known label, which must not steer the queue.')
+    check_against(rule.dataset, rule.conditions)
+
+
+def words_of(rule: Rule, mask: Mask | None = None) -> str:
+    """Its conditions, without any value that is masked."""
+    mask = mask or Mask(rule.dataset)
+    return in_words([condition.with_texts(mask.value) for condition in rule.conditions])
+
+
+def title_of(rule: Rule) -> str:
+    return rule.titled(words_of(rule))
+
+
+def _columns_of(rule: Rule) -> tuple[str, ...]:
+    """Those that a picture may show. A masked one would take the rule's name out of its reason."""
+    names = (name for condition in rule.conditions for name in condition.columns)
+    masked = Mask(rule.dataset).columns
+    return tuple(dict.fromkeys(name for name in names if name not in masked))

@@ -1,0 +1,208 @@
+"""Putting the ranker's picks into a queue's waiting slots, while people go on reviewing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import count
+from random import Random
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, Q
+
+from detection.arrays import among
+from detection.ranking.audit import audits_due
+from detection.ranking.picks import Pick, QueueState, Selection
+from triage.domain.core.locks import locked
+from triage.domain.ranking.queues.audit_places import place_audits
+from triage.domain.ranking.queues.live_feeds import complete_until
+from triage.domain.ranking.queues.pool import Pool, gather_pool
+from triage.domain.ranking.queues.pool_profiles import record_pool
+from triage.domain.ranking.queues.urgency import announce_urgent, urgent_score
+from triage.domain.ranking.scoring.stored_history import rows_for_reasons
+from triage.domain.store.storage.rows import Row, fetch_rows, storable
+from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Queue
+
+ROW_FIELDS = ["upload", "row", "cells", "amount", "category"]
+PICKED_FIELDS = [*ROW_FIELDS, "covers", "start", "end", "kind"]
+PICKED_FIELDS += ["score", "slot", "source", "reasons", "is_urgent", "audit_probability", "position"]
+
+
+def fill_slots(queue: Queue) -> None:
+    """Rank without the lock, then apply what still fits. `queue` is as it stood when this ranking started."""
+    dataset = queue.dataset
+    pool = gather_pool(dataset)
+    if pool is None:
+        _apply(queue, [], [], {})
+        return
+    _drop_ineligible_assignments(queue, pool)
+    kept = _kept_alerts(queue, pool)
+    selection = _select(queue, pool, kept)
+    rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
+    alerts = [_from_pick(queue, choice, rows[choice.key], pool) for choice in selection.picks if choice.key in rows]
+    with locked(dataset):
+        if not _apply(queue, alerts, kept, pool.hidden):
+            return
+        announce_urgent(queue, pool, selection.urgent_scores)
+    record_pool(queue, selection)
+
+
+def alert_for_row(queue: Queue, key: int, row: Row, **fields: object) -> Alert:
+    return Alert(dataset=queue.dataset, queue=queue, key=key, **row_fields(queue.dataset, row), **fields)
+
+
+def row_fields(dataset: Dataset, row: Row) -> dict[str, Any]:
+    roles = dataset.roles
+    category = row.cells.get(roles.categories[0]) if roles.categories else None
+    return {
+        "upload_id": row.upload_id,
+        "row": row.row,
+        "cells": row.cells,
+        "amount": row.cells.get(roles.amount) if roles.amount else None,
+        "category": "" if category is None else str(category),
+    }
+
+
+def trim_to_size(queue: Queue) -> None:
+    """Drop the last waiting alerts that no longer fit. Call it under the dataset's lock."""
+    room = max(queue.size - queue.alerts.served().count(), 0)
+    # Assigned alerts are the last to go, and before them the audits, so that their share of the day holds.
+    waiting = queue.alerts.waiting().alias(is_free=Q(assignee=None), is_audit=Q(slot=AlertSlot.AUDIT))
+    waiting = waiting.order_by("is_free", "-is_audit", "position")
+    Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
+
+
+def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
+    dataset, slots = queue.dataset, max(queue.size - len(kept), 0)
+    audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
+    spares = sum(map(_is_movable_audit, kept))  # One for each audit that may lose its companion.
+    calibration = dataset.calibrations.in_force() if dataset.stop_at_line else None
+    day = 1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count()
+    served = sum(alert.rank is not None for alert in kept)
+    taken = np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64)
+    # Once the day has begun, the best rows of each draw stay until a later draw has better ones.
+    best_so_far = np.array(queue.alerts.waiting().values_list("key", flat=True) if served else [], np.int64)
+    state = QueueState(
+        day=day,
+        served=served,
+        audits=min(max(audits, 0), slots) + spares,
+        floor=calibration.threshold if calibration else None,
+        pending=taken,
+        watchlist=pool.hits.watched,
+        urgent=pool.hits.urgent,
+        urgent_from=urgent_score(dataset),
+        hidden=pool.hits.hidden,
+        rule_hits=pool.hits.hints,
+        waiting=best_so_far,
+        now=complete_until(dataset),
+        maintenance=pool.hits.maintenance,
+    )
+    eligible, source = pool.eligible[~among(pool.eligible, _covered(kept))], rows_for_reasons(dataset)
+    slots += spares
+    return pool.lineup.pick(pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state, source=source)
+
+
+def _drop_ineligible_assignments(queue: Queue, pool: Pool) -> None:
+    assigned = queue.alerts.waiting().filter(assignee__isnull=False)
+    keys = np.array(assigned.values_list("key", flat=True), np.int64)
+    if len(keys):
+        assigned.filter(key__among=keys[~among(keys, pool.eligible)]).delete()
+
+
+def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:
+    """Served and assigned alerts, and once the day has begun the audits: promoting one would make them less random."""
+    alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank", "assignee"))
+    has_begun = any(alert.rank for alert in alerts)
+    eligible = among([alert.key for alert in alerts], pool.eligible)
+    return [
+        alert
+        for alert, is_eligible in zip(alerts, eligible, strict=True)
+        if alert.rank or (is_eligible and (alert.assignee_id or (has_begun and alert.slot == AlertSlot.AUDIT)))
+    ]
+
+
+def _covered(alerts: Iterable[Alert]) -> list[int]:
+    return list({key for alert in alerts for key in alert.covers or ()})
+
+
+def _audits_due(queue: Queue) -> int:
+    earlier = queue.dataset.alerts.served().filter(queue__date__lt=queue.date)
+    so_far = earlier.aggregate(slots=Count("pk"), audits=Count("pk", filter=Q(slot=AlertSlot.AUDIT)))
+    return audits_due(so_far["slots"], so_far["audits"], queue.size, queue.dataset.audit_share)
+
+
+def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
+    reasons = [*pool.hits.reasons_for([choice.key, *choice.covers]), *choice.reasons]
+    return alert_for_row(
+        queue,
+        choice.key,
+        row,
+        covers=list(choice.covers) or None,
+        start=choice.start,
+        end=choice.end,
+        kind=choice.kind or "",
+        score=choice.score,
+        slot=choice.slot.value,
+        source=choice.source,
+        reasons=[asdict(reason) | {"text": storable(reason.text)} for reason in reasons],
+        is_urgent=choice.is_urgent,
+        audit_probability=choice.audit_probability,
+    )
+
+
+def _apply(started: Queue, picked: Sequence[Alert], kept: Sequence[Alert], hidden: dict[int, int]) -> bool:
+    with locked(started.dataset):
+        queue = Queue.objects.select_related("dataset").get(pk=started.pk)
+        # The job that changed the rows ranks the queue again.
+        if (
+            queue.ranking_applied > started.rankings_started
+            or queue.dataset.rows_version != started.dataset.rows_version
+        ):
+            return False
+        _replace_waiting(queue, picked, kept)
+        trim_to_size(queue)
+        queue.ranking_applied, queue.hidden = started.rankings_started, hidden
+        queue.is_filled, queue.urgent_left_out = queue.size <= started.size, 0
+        queue.save(update_fields=["ranking_applied", "hidden", "is_filled", "urgent_left_out"])
+    return True
+
+
+def _replace_waiting(queue: Queue, picked: Sequence[Alert], kept: Sequence[Alert]) -> None:
+    undone_flag = Q(slot=AlertSlot.FLAGGED, decision=NO_DECISION)
+    in_order = queue.alerts.exclude(undone_flag).order_by("position")
+    present = list(in_order.only("queue", "key", "covers", "slot", "rank", "position", "assignee"))
+    kept_ids = {alert.pk for alert in kept}
+    fixed = [alert for alert in present if not _is_loose(alert, kept_ids)]
+
+    # What was served or decided while the ranking ran must not come up again, even under another row of its group.
+    decided = Alert.objects.filter(dataset=queue.dataset_id, key__in=[alert.key for alert in picked])
+    gone = {key for alert in fixed for key in alert.keys}
+    gone.update(decided.exclude(decision=NO_DECISION).values_list("key", flat=True))
+    fresh = [alert for alert in picked if gone.isdisjoint(alert.keys)]
+
+    audit_ids = {alert.pk for alert in kept if _is_movable_audit(alert)}
+    pinned_ids = kept_ids - audit_ids
+    movable = [alert for alert in present if _is_loose(alert, pinned_ids)]
+    if audit_ids:
+        random = Random(f"{queue.dataset.ranking.seed} {queue.date} {queue.rankings_started}")
+        fresh = place_audits(movable, audit_ids, fresh, random)
+    used = {alert.position for alert in fixed if not _is_loose(alert, pinned_ids)}
+    _store(fresh, movable, (place for place in count(1) if place not in used))
+
+
+def _store(waiting: Sequence[Alert], before: Sequence[Alert], positions: Iterable[int]) -> None:
+    """A row that is picked again keeps its alert's id, so that an open list of alerts stays good."""
+    moved, picked = [alert for alert in waiting if alert.pk], [alert for alert in waiting if not alert.pk]
+    ids = {alert.key: alert.pk for alert in before}
+    for alert, position in zip(waiting, positions, strict=False):
+        alert.pk, alert.position = ids.pop(alert.key, None), position
+    Alert.objects.filter(pk__in=ids.values()).delete()
+    Alert.objects.bulk_update(moved, ["position"])
+    Alert.objects.bulk_create(picked, update_conflicts=True, unique_fields=["id"], update_fields=PICKED_FIELDS)
+
+
+def _is_movable_audit(alert: Alert) -> bool:
+    return alert.slot == AlertSlot.AUDIT and not (alert.rank or alert.assignee_id)
+
+
+def _is_loose(alert: Alert, kept_ids: set[int]) -> bool:
+    return not (alert.rank or alert.assignee_id or alert.slot == AlertSlot.FLAGGED or alert.pk in kept_ids)

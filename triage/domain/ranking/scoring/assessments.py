@@ -1,0 +1,202 @@
+"""Keeping a dataset's rows assessed. Only a job of the sequence "rows" assesses, and never a request."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from uuid import uuid4
+
+import numpy as np
+from django.db.models import Max, Sum
+
+from detection.arrays import Keys, among
+from detection.history.assessor import Assessor, Span, keys_of
+from detection.history.periods import periods_of
+from detection.ranking.assessment import Assessment
+from triage.domain.core.jobs.lifecycle import enqueue, lane_for
+from triage.domain.core.locks import locked
+from triage.domain.ranking.scoring.eligibility import (
+    ELIGIBILITY,
+    Eligibility,
+    find_eligibility,
+    keys_in,
+    marked_uploads,
+    with_cutoff,
+)
+from triage.domain.ranking.scoring.feedback import gather_feedback, remembered_keys
+from triage.domain.ranking.scoring.recipes import digest_of, recipe_of
+from triage.domain.ranking.scoring.stored_history import StoredHistory
+from triage.domain.store.derived_columns import ranked_roles, stored_behind
+from triage.domain.store.storage.files import CACHE, delete_files, delete_on_commit, store_written
+from triage.domain.store.storage.filters import between
+from triage.domain.store.storage.rows import count_rows
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
+from triage.models import Dataset, Scoring
+from triage.models.jobs import Lane
+
+Progress = Callable[[float], None]
+BYTES_A_CELL = 8
+MERGED_ARRIVALS = 16_000
+"""Small uploads are assessed again together, up to so many rows, so that a day of them leaves few blocks."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A span of dates, or else the arrivals since an upload, which stand in until the blocks are next settled."""
+
+    paths: list[str]
+    rows: int
+    notes: dict[str, str]
+    digest: str = ""
+    since_upload: int | None = None
+
+
+def current_scoring(dataset: Dataset) -> Scoring | None:
+    """None while the rows or the settings are ahead of it."""
+    scoring = Scoring.objects.filter(dataset=dataset).select_related("dataset").first()
+    if scoring and scoring.rows_version == scoring.dataset.rows_version and scoring.basis == _basis(scoring.dataset):
+        return scoring
+    return None
+
+
+def is_assessed(dataset: Dataset) -> bool:
+    return bool(current_scoring(dataset)) or not dataset.segments.exists()
+
+
+def is_settled(dataset: Dataset) -> bool:
+    return not Scoring.objects.filter(dataset=dataset).exclude(settled_on=dataset.today).exists()
+
+
+def request_reassessment(dataset: Dataset) -> None:
+    enqueue("reassess", dataset, lane=_lane_for_all(dataset))
+
+
+def needs_long_assessment(dataset: Dataset) -> bool:
+    """Whether all rows must be assessed again, and are too many for the quick lane."""
+    is_valid = Scoring.objects.filter(dataset=dataset, basis=_basis(dataset)).exists()
+    return not is_valid and _lane_for_all(dataset) == Lane.LONG
+
+
+def outdate_scoring(dataset: Dataset) -> None:
+    """For when rows have gone or changed in place. Blocks that this did not touch will be used again."""
+    Scoring.objects.filter(dataset=dataset).update(basis="")
+
+
+def detector_notes(dataset: Dataset) -> dict[str, str]:
+    """Why detectors stepped aside on the newest rows."""
+    scoring = current_scoring(dataset)
+    return scoring.blocks[-1]["notes"] if scoring and scoring.blocks else {}
+
+
+def assess_dataset(dataset: Dataset, progress: Progress = lambda fraction: None, *, settle: bool = False) -> None:
+    """Assess what has arrived. Settling also cuts all rows afresh by event time, as a change of settings does."""
+    dataset = Dataset.objects.get(pk=dataset.pk)
+    if not dataset.segments.exists():
+        Scoring.objects.filter(dataset=dataset).delete()
+        return
+    before, basis = Scoring.objects.filter(dataset=dataset).first(), _basis(dataset)
+    is_valid = before is not None and before.basis == basis
+    if before and is_valid and before.rows_version == dataset.rows_version and not settle:
+        return
+    uploads = dataset.uploads.live()
+    is_first_file = before is None and not uploads[1:].exists()
+    scoring = Scoring(dataset=dataset, basis=basis, rows_version=dataset.rows_version, settled_on=dataset.today)
+    scoring.last_upload = uploads.aggregate(last=Max("pk", default=0))["last"]
+    if before and is_valid:
+        eligibility = with_cutoff(ELIGIBILITY.validate_python(before.eligibility), dataset)
+    else:
+        eligibility = find_eligibility(dataset)
+
+    with ExitStack() as unless_saved:
+        work = _Work(dataset, eligibility, progress)
+        unless_saved.callback(delete_files, work.written)
+        kept = [Block(**block) for block in before.blocks] if before else []
+        if settle or work.assessor.is_small or not (is_valid or is_first_file):
+            blocks = work.settled(kept)
+        else:
+            blocks = work.with_arrivals(kept, before.last_upload + 1 if before else 0)
+            scoring.settled_on = before.settled_on if before else dataset.today
+        scoring.blocks = [asdict(block) for block in blocks]
+        scoring.eligibility = ELIGIBILITY.dump_python(eligibility, mode="json")
+        _save(scoring)
+        unless_saved.pop_all()
+
+
+class _Work:
+    def __init__(self, dataset: Dataset, eligibility: Eligibility, progress: Progress) -> None:
+        self._dataset, self._progress, self._history = dataset, progress, StoredHistory(dataset)
+        self._first_period = eligibility.first_period(dataset)
+        feedback = gather_feedback(dataset)
+        self._remembered = remembered_keys(feedback)
+        normal = self._history.known_normal(keys_in(eligibility.normal))
+        self.assessor = Assessor(self._history, dataset.ranking, feedback.keys[feedback.confirmed], normal)
+        self.written: list[str] = []
+
+    def settled(self, before: list[Block]) -> list[Block]:
+        """One block for each span. Of rows that are history, it keeps those with an outcome, which still teach."""
+        made, recipe = {block.digest: block for block in before}, recipe_of(self._dataset)
+        remembered = self._history.periods_at(self._remembered)
+        spans, blocks = self.assessor.spans(), []
+        for done, span in enumerate(spans):
+            start = min(max(self._first_period, span.first), span.last + 1)
+            older = remembered.index[remembered.between(span.first, start - 1)].to_numpy()
+            if start <= span.last or len(older):
+                self._progress(done / len(spans))
+                digest = digest_of(recipe, span.digest, start, older.tobytes())
+                blocks.append(made.get(digest) or self._store(self._trimmed(span, start, older), digest=digest))
+        return blocks
+
+    def with_arrivals(self, before: list[Block], since: int) -> list[Block]:
+        dataset, blocks = self._dataset, list(before)
+        rows = dataset.uploads.live().filter(pk__gte=since).aggregate(rows=Sum("stored_rows", default=0))["rows"]
+        while blocks and blocks[-1].since_upload and blocks[-1].rows <= min(rows, MERGED_ARRIVALS - rows):
+            merged = blocks.pop()
+            since, rows = merged.since_upload or since, rows + merged.rows
+
+        updates = dataset.uploads.live().filter(pk__gte=since).values_list("updated_columns", flat=True)
+        ranked = stored_behind(dataset, ranked_roles(dataset).ranked_columns)
+        is_corrected = any(name in updated for updated in updates for name in ranked)
+        arrivals = self._history.read(between(ORIGIN if is_corrected else KEY, since * KEYS_AN_UPLOAD, None))
+        if time := dataset.roles.time:
+            keys = arrivals.index.to_numpy()
+            is_needed = (periods_of(arrivals[time]) >= self._first_period) | among(keys, self._remembered)
+            is_needed |= keys < since * KEYS_AN_UPLOAD
+            arrivals = arrivals if is_needed.all() else arrivals[is_needed]
+        if not len(arrivals):
+            return blocks
+        return [*blocks, self._store(self.assessor.assess_arrivals(arrivals), len(arrivals), since_upload=since)]
+
+    def _trimmed(self, span: Span, start: int, older: Keys) -> Iterable[Assessment]:
+        for block in self.assessor.assess_span(span):
+            if start > span.first:
+                is_recent = periods_of(block.rows[block.roles.time]) >= start
+                block = block.take(block.keys[is_recent | np.isin(keys_of(block), older)])
+            yield block
+
+    def _store(
+        self, parts: Iterable[Assessment], expected: int = 0, digest: str = "", since_upload: int | None = None
+    ) -> Block:
+        paths, rows, notes = [], 0, {}
+        for part in (part for part in parts if len(part.rows)):
+            paths.append(store_written(f"datasets/{self._dataset.pk}/{CACHE}/{uuid4().hex}.arrow", part.save))
+            self.written.append(paths[-1])
+            rows, notes = rows + len(part.rows), part.notes
+            if expected:
+                self._progress(rows / expected)
+        return Block(paths, rows, notes, digest, since_upload)
+
+
+def _lane_for_all(dataset: Dataset) -> Lane:
+    return lane_for(count_rows(dataset) * len(dataset.columns) * BYTES_A_CELL)
+
+
+def _basis(dataset: Dataset) -> str:
+    window = (dataset.eligible_days, dataset.normal_from, dataset.normal_until)
+    return digest_of(recipe_of(dataset), window, marked_uploads(dataset))
+
+
+def _save(scoring: Scoring) -> None:
+    with locked(scoring.dataset):
+        if before := Scoring.objects.filter(dataset=scoring.dataset).first():
+            scoring.pk = before.pk
+            delete_on_commit(set(before.paths).difference(scoring.paths))
+        scoring.save()

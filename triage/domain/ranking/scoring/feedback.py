@@ -1,0 +1,59 @@
+"""What the ranker learns from: labels, overridden by verdicts, overridden by imported outcomes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from detection.arrays import Keys
+from detection.ranking.picks import Feedback, Origin
+from detection.reasons import EpisodeKind
+from detection.tables.outcomes import Outcome, stored_outcomes
+from triage.domain.ranking.scoring.settling import is_unsettled
+from triage.domain.store.storage.rows import read_keys, read_rows
+from triage.models import Dataset, Decision
+
+REMEMBERED_REJECTIONS = 100_000
+"""Of rows that are history. More keeps older lessons, and slows every ranking."""
+
+
+def gather_feedback(dataset: Dataset) -> Feedback:
+    return Feedback.combine([_labels(dataset, None), _verdicts(dataset), _imported(dataset, None)])
+
+
+def known_outcomes(dataset: Dataset, keys: ArrayLike | None = None) -> Feedback:
+    """What is known apart from the analysts' verdicts, of these rows or of all."""
+    return Feedback.combine([_labels(dataset, keys), _imported(dataset, keys)])
+
+
+def remembered_keys(feedback: Feedback) -> Keys:
+    """The rows that teach the ranker however old they are."""
+    return np.union1d(feedback.keys[feedback.confirmed], feedback.keys[~feedback.confirmed][-REMEMBERED_REJECTIONS:])
+
+
+def _verdicts(dataset: Dataset) -> Feedback:
+    decided = dataset.alerts.first_reviews().decided().order_by("decided_at")
+    found = list(decided.values_list("key", "decision", "queue__date", "source", "kind"))
+    keys, decisions, dates, sources, kinds = zip(*found, strict=True) if found else ((), (), (), (), ())
+    confirmed = np.array(decisions, str) == Decision.CONFIRM.value
+    if not dataset.roles.series:
+        confirmed &= np.array(kinds, str) != EpisodeKind.GAP.value  # The event after an outage is an ordinary one.
+    # By the queue's date, so that the order in which a day's verdicts were given changes nothing.
+    return Feedback.of(keys, confirmed, Origin.VERDICT, [date.toordinal() for date in dates], sources)
+
+
+def _imported(dataset: Dataset, keys: ArrayLike | None) -> Feedback:
+    outcomes = dataset.outcomes.all() if keys is None else dataset.outcomes.filter(key__among=keys)
+    found, incident = np.array(outcomes.values_list("key", "incident"), np.int64).reshape(-1, 2).T
+    return Feedback.of(found, incident, Origin.OUTCOME)
+
+
+def _labels(dataset: Dataset, keys: ArrayLike | None) -> Feedback:
+    roles = dataset.roles
+    if not roles.label:
+        return Feedback.none()
+    columns = [name for name in (roles.label, roles.time) if name]
+    stored = read_rows(dataset, columns) if keys is None else read_keys(dataset, keys, columns)
+    labels = stored_outcomes(stored.values, roles)
+    is_known = labels != Outcome.UNKNOWN
+    if roles.time:
+        is_known &= (labels == Outcome.INCIDENT) | ~is_unsettled(dataset, stored.values[roles.time].to_pandas())
+    return Feedback.of(stored.keys[is_known], labels[is_known] == Outcome.INCIDENT, Origin.LABEL)

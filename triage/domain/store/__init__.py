@@ -1,0 +1,1 @@
+"""A dataset's rows, and who may see which of their values."""

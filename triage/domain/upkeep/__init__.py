@@ -1,0 +1,1 @@
+"""What keeps an installation running: accounts, the daily schedule, erasure and backups."""

@@ -1,0 +1,60 @@
+"""The notifications that the clock causes. The scheduler asks every minute, and each is recorded once."""
+
+from datetime import datetime, time, timedelta
+
+from django.urls import reverse
+from django.utils.timezone import now
+
+from triage.domain.desk.cases.history import link_to
+from triage.domain.figures.reports.drift import follow_late_feed
+from triage.domain.figures.reports.report import Report
+from triage.domain.outgoing.events import record_event
+from triage.models import Dataset, EventType, MemberRole, User
+
+SUMMARY_TIME = time(7)
+"""On Monday, in the dataset's zone."""
+
+
+def announce_routine(dataset: Dataset) -> None:
+    _todays_queue(dataset)
+    _late_feed(dataset)
+    _due_cases(dataset)
+    _weekly_summary(dataset)
+
+
+def _todays_queue(dataset: Dataset) -> None:
+    today = dataset.today.isoformat()
+    if dataset.events.filter(type=EventType.QUEUE_READY, once=today).exists():
+        return
+    if count := dataset.alerts.in_slots().open().filter(queue__date=today).count():
+        link = reverse("alerts", args=[dataset.pk])
+        record_event(dataset, EventType.QUEUE_READY, {"date": today, "count": count}, link=link, once=today)
+
+
+def _late_feed(dataset: Dataset) -> None:
+    """Once for each silence, which is known by the upload before it."""
+    if notice := follow_late_feed(dataset):
+        link, last = reverse("uploads", args=[dataset.pk]), dataset.uploads.live().latest("pk")
+        record_event(dataset, EventType.FEED_LATE, {"text": notice.text}, link=link, once=str(last.pk))
+
+
+def _due_cases(dataset: Dataset) -> None:
+    """On the day, to its owner, or to the leads if it has none."""
+    told = set(dataset.events.filter(type=EventType.CASE_DUE).values_list("once", flat=True))
+    leads = User.objects.filter(memberships__dataset=dataset, memberships__role=MemberRole.LEAD)
+    for case in dataset.cases.active().filter(due=dataset.today).select_related("owner"):
+        if (occasion := f"{case.pk} {case.due}") not in told:
+            news, people = {"case": case.pk, "due": str(case.due)}, [case.owner] if case.owner else list(leads)
+            record_event(dataset, EventType.CASE_DUE, news, link=link_to(case), to=people, once=occasion)
+
+
+def _weekly_summary(dataset: Dataset) -> None:
+    monday = dataset.today - timedelta(days=dataset.today.weekday())
+    first, last = monday - timedelta(days=7), monday - timedelta(days=1)
+    is_due = now() >= datetime.combine(monday, SUMMARY_TIME, dataset.zone)
+    if not is_due or dataset.events.filter(type=EventType.WEEKLY_SUMMARY, once=str(monday)).exists():
+        return
+    if dataset.queues.filter(date__range=(first, last)).exists():
+        text = f"{first} to {last}. {Report(dataset, since=first, until=last).sentence}"
+        link = f"{reverse('dashboard', args=[dataset.pk])}?since={first}&until={last}"
+        record_event(dataset, EventType.WEEKLY_SUMMARY, {"text": text}, link=link, once=str(monday))

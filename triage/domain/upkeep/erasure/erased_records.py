@@ -1,0 +1,146 @@
+"""Takes erased values out of the database."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
+
+from detection.arrays import Keys
+from detection.reasons import Reason
+from triage.domain.store.privacy.eraser import ERASED, Eraser
+from triage.models import Alert, Attachment, Dataset, NamedList, Rule, Upload, Verdict
+
+TEXTS = {
+    "Dataset": ("pk", ["guidelines", "verdict_reasons"]),
+    "Change": ("dataset", ["subject", "before", "after"]),
+    "Upload": ("dataset", ["name", "error", "notices"]),
+    "Job": ("dataset", ["error"]),
+    "Alert": ("dataset", ["reasons", "category"]),
+    "Verdict": ("alert__dataset", ["reason", "note"]),
+    "Note": ("dataset", ["reason", "note"]),
+    "Rule": ("dataset", ["name", "note"]),
+    "NamedList": ("dataset", ["entries"]),
+    "DerivedColumn": ("dataset", ["formula"]),
+    "Case": ("dataset", ["title", "summary", "closing_note"]),
+    "CaseEntry": ("case__dataset", ["text"]),
+    "Attachment": ("case__dataset", ["name"]),
+    "OutcomeImport": ("dataset", ["name"]),
+    "DriftNotice": ("dataset", ["text", "figures"]),
+    "Study": ("dataset", ["findings"]),
+    "Source": ("dataset", ["name", "query", "error"]),
+    "Pull": ("source__dataset", ["name", "error"]),
+    "Attempt": ("delivery__event__dataset", ["error"]),
+}
+"""Each model that can hold a cell or what a person typed: the way to its dataset, and those fields."""
+RECORDS_AT_ONCE = 500
+CHECKPOINT_TRIES = 10
+
+
+def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
+    """`keys` are the person's own rows. What was written about those goes whole, since it need not name them."""
+    _erase_attachments(dataset, eraser, keys)
+    alerts = Alert.with_withdrawn.filter(dataset=dataset)
+    own = set(alerts.filter(key__among=keys).values_list("pk", flat=True))
+    for alert in _each(alerts.only("cells")):
+        if (cells := eraser.cells(alert.cells)) != alert.cells:
+            alerts.filter(pk=alert.pk).update(cells=cells)
+            # Its row may have been removed, or corrected to someone else's.
+            own |= {alert.pk} if any(eraser.is_erased(*cell) for cell in alert.cells.items()) else set()
+    alerts.filter(id__among=list(own)).update(reasons=[asdict(Reason("Its reasons were erased with its values"))])
+    Verdict.objects.filter(alert__id__among=list(own)).exclude(note="").update(note=ERASED)
+    dataset.notes.filter(key__among=keys).exclude(note="").update(note=ERASED)
+    _erase_conditions(dataset, eraser)
+    _erase_waiting_outcomes(dataset, eraser)
+    for name, (way, fields) in TEXTS.items():
+        records = apps.get_model("triage", name)._base_manager.filter(**{way: dataset.pk})
+        for record in _each(records.only(*fields)):
+            _erase_fields(record, fields, eraser)
+
+
+def erase_from_upload(upload: Upload, eraser: Eraser) -> None:
+    for record in filter(None, (upload, upload.job)):
+        _erase_fields(record, TEXTS[type(record).__name__][1], eraser)
+
+
+def wipe_free_space() -> None:
+    """A database keeps what was overwritten in its free pages, and in its log of writes."""
+    if connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor != "sqlite":
+            models = [apps.get_model("triage", name) for name in (*TEXTS, "Segment", "Scoring", "Draft")]
+            cursor.execute(f"VACUUM (FULL, ANALYZE) {', '.join(model._meta.db_table for model in models)}")
+            return
+        cursor.execute("VACUUM")
+        for _ in range(CHECKPOINT_TRIES):
+            is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if not is_busy:
+                return
+            time.sleep(1)
+    raise TimeoutError(0, "A long read, such as a backup, keeps the database's log from being emptied")
+
+
+def _each(records: QuerySet) -> Iterator:
+    """In short reads, since they are written to meanwhile."""
+    last = 0
+    while batch := list(records.filter(pk__gt=last).order_by("pk")[:RECORDS_AT_ONCE]):
+        yield from batch
+        last = batch[-1].pk
+
+
+def _erase_fields(record: Model, fields: list[str], eraser: Eraser) -> None:
+    changes = {}
+    for name in fields:
+        value = getattr(record, name)
+        if (cleaned := eraser.data(value)) != value:
+            longest = getattr(record._meta.get_field(name), "max_length", None)
+            changes[name] = cleaned[:longest] if longest else cleaned
+    if changes:
+        type(record)._base_manager.filter(pk=record.pk).update(**changes)
+
+
+@transaction.atomic
+def _erase_conditions(dataset: Dataset, eraser: Eraser) -> None:
+    """A condition says which column it is about, so even a value that is too plain to search for is found."""
+
+    def cleaned(column: str, text: str) -> str:
+        return ERASED if eraser.is_erased(column, text) else eraser.text(text)
+
+    renamed = _rename_lists(dataset, eraser)
+    for rule in Rule.objects.filter(dataset=dataset):
+        conditions = [each.with_texts(cleaned) for each in rule.conditions]
+        conditions = [replace(each, list_name=renamed.get(each.list_name, each.list_name)) for each in conditions]
+        if conditions != rule.conditions:
+            rule.conditions = conditions
+            rule.save(update_fields=["stored_conditions"])
+
+
+def _rename_lists(dataset: Dataset, eraser: Eraser) -> dict[str, str]:
+    """Rules find a list by its name, so each gets a new one of its own. Returns the new names by the old."""
+    lists = NamedList.objects.filter(dataset=dataset)
+    renamed = {name: f"{ERASED} {pk}" for pk, name in lists.values_list("pk", "name") if eraser.text(name) != name}
+    for old, new in renamed.items():
+        lists.filter(name=old).update(name=new)
+    return renamed
+
+
+def _erase_waiting_outcomes(dataset: Dataset, eraser: Eraser) -> None:
+    for source in dataset.sources.exclude(unmatched={}):
+        kept = {row_id: outcome for row_id, outcome in source.unmatched.items() if eraser.text(row_id) == row_id}
+        if kept != source.unmatched:
+            dataset.sources.filter(pk=source.pk).update(unmatched=kept)
+
+
+def _erase_attachments(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
+    """A picture or a PDF cannot be searched, so all go from a case that holds one of the person's rows."""
+    attachments = Attachment.objects.filter(case__dataset=dataset)
+    attachments.filter(case__in=dataset.cases.filter(rows__key__among=keys)).delete()
+    for attachment in attachments:
+        with default_storage.open(attachment.path) as file:
+            text = file.read().decode(errors="replace")
+        if eraser.text(text) != text:
+            attachment.delete()

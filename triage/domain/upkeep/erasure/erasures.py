@@ -1,0 +1,137 @@
+"""Erasing a person from a dataset. Their rows still count, and nothing in them says whose they were."""
+
+import secrets
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.utils import timezone
+
+from detection.account_numbers import is_account_number
+from detection.arrays import Keys, among
+from detection.errors import InputError
+from detection.tables.names import find_column
+from detection.tables.table import ColumnType
+from triage.domain.core.audit import audit
+from triage.domain.core.changes import record_change
+from triage.domain.core.jobs.lifecycle import enqueue, report_progress
+from triage.domain.core.locks import locked
+from triage.domain.core.permissions import Permission, require
+from triage.domain.ranking.queues.today import assess_and_rank
+from triage.domain.store.privacy.eraser import LONGEST_VALUE, Eraser, digest_of, searchable_length
+from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.storage.revisions import rewrite_rows
+from triage.domain.store.storage.rows import read_keys, scan_rows
+from triage.domain.upkeep.erasure.erased_files import erase_from_file
+from triage.domain.upkeep.erasure.erased_records import erase_from_records, erase_from_upload, wipe_free_space
+from triage.models import AuditAction, Dataset, Erasure, Job, User
+
+FILES_DONE = 0.7
+"""How far the progress bar stands once the original files are clean."""
+
+
+@dataclass(frozen=True)
+class Person:
+    keys: Keys
+    values: dict[str, set[str]]
+    """By column, the texts that are in their rows and in nobody else's: their cards, addresses and the like."""
+
+
+def erasable_columns(dataset: Dataset) -> list[str]:
+    """Those that can name a person. Figures rest on the others."""
+    roles = dataset.roles
+    counted = {roles.amount, roles.label, roles.score}
+    return [name for name in dataset.columns_of_type(ColumnType.TEXT, ColumnType.NUMBER) if name not in counted]
+
+
+def request_erasure(user: User, dataset: Dataset, column: str, value: str) -> Erasure:
+    """Asking again does no harm, and looks everywhere once more."""
+    require(user, Permission.MANAGE, dataset)
+    column = find_column(column, dataset.column_names)
+    if column not in erasable_columns(dataset):
+        raise InputError(f'"{column}" cannot name a person. Give a column such as their card or their user id.')
+    value = Mask(dataset).resolve(column, value).strip()
+    if not 0 < len(value) <= LONGEST_VALUE:
+        raise InputError(f"Give the value to erase, whole, in up to {LONGEST_VALUE} characters.")
+    if "••••" in value:
+        raise InputError("That is how the value is masked. Give the value itself.")
+    with locked(dataset):
+        salt = dataset.erasures.values_list("salt", flat=True).first() or secrets.token_hex(16)
+        erasure, _ = dataset.erasures.update_or_create(
+            column=column,
+            digest=digest_of(value, salt),
+            defaults={"finished_at": None},
+            create_defaults={
+                "salt": salt,
+                "length": searchable_length(value),
+                "is_account_number": is_account_number(value),
+                "user": user,
+            },
+        )
+        audit(AuditAction.ERASURE, user, f'Asked for erasure {erasure.pk}, by the column "{column}"', dataset)
+        record_change(dataset, user, str(erasure), after=f'by the column "{column}"')
+        erasure.job = enqueue("erase", dataset, erasure=erasure.pk)
+        erasure.save(update_fields=["job"])
+    return erasure
+
+
+def erase(job: Job) -> None:
+    """The rows go last: until then a second run can still find what is the person's."""
+    dataset = job.dataset
+    erasure = dataset.erasures.get(pk=job.arguments["erasure"])
+    person = _find_person(dataset, erasure)
+    if erasure.kept_columns is None:
+        erasure.kept_columns, erasure.rows = _kept_columns(dataset, erasure, person), len(person.keys)
+        erasure.save(update_fields=["kept_columns", "rows"])
+    in_rows = Eraser(dataset, [erasure])
+    in_records = Eraser(dataset, [erasure], also=set().union(*person.values.values()))
+
+    erase_from_records(dataset, in_records, person.keys)
+    dataset.drafts.all().delete()
+    uploads = list(dataset.uploads.exclude(source="").order_by("pk"))
+    for done, upload in enumerate(uploads):
+        report_progress(job, FILES_DONE * done / len(uploads))
+        upload.refresh_from_db(fields=["source", "status", "is_live"])
+        erase_from_file(upload, in_rows)
+    rewrite_rows(dataset, in_rows.rows)
+    if dataset.columns:
+        assess_and_rank(dataset)
+    # Once more, for the alerts and notes that were made from the old rows meanwhile.
+    erase_from_records(dataset, in_records, person.keys)
+    wipe_free_space()
+
+    dataset.erasures.filter(pk=erasure.pk).update(finished_at=timezone.now())
+    audit(AuditAction.ERASURE, None, f"Finished erasure {erasure.pk}, of {erasure.rows:,} rows", dataset)
+
+
+def clean_upload(job: Job) -> None:
+    eraser = Eraser.of(job.dataset)
+    for upload in job.dataset.uploads.filter(pk=job.arguments["upload"]):
+        erase_from_file(upload, eraser)
+        erase_from_upload(upload, eraser)
+
+
+def _find_person(dataset: Dataset, erasure: Erasure) -> Person:
+    eraser, found = Eraser(dataset, [erasure]), [np.empty(0, np.int64)]
+    for part in scan_rows(dataset, [erasure.column]):
+        found += [part.keys[is_own] for _, is_own in eraser.owners(part.values)]
+    keys, roles = np.concatenate(found), dataset.roles
+    texts = dataset.columns_of_type(ColumnType.TEXT)
+    texts = [name for name in texts if name not in (roles.row_id, roles.label)]
+    own = read_keys(dataset, keys, texts).values
+    values = {name: pc.unique(own[name]).drop_null() for name in texts}
+    for part in scan_rows(dataset, texts) if len(keys) and texts else ():
+        others = part.values.filter(pa.array(~among(part.keys, keys)))
+        values = {
+            name: each.filter(pc.invert(pc.is_in(each, pc.unique(others[name])))) for name, each in values.items()
+        }
+    return Person(keys, {name: set(each.to_pylist()) for name, each in values.items()})
+
+
+def _kept_columns(dataset: Dataset, erasure: Erasure, person: Person) -> list[str]:
+    """What figures and the learner need, and describes an event and not a person."""
+    roles = dataset.roles
+    shared = [name for name in roles.categories if not person.values.get(name)]
+    kept = {roles.time, *roles.numbers, roles.score, roles.label, *shared} - {erasure.column}
+    return sorted(name for name in kept | {roles.row_id} if name)

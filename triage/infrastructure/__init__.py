@@ -1,0 +1,1 @@
+"""Disks, buckets, sockets, secrets and logs. None of it knows what a dataset is."""
