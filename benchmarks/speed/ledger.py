@@ -21,6 +21,7 @@ ROLES = Roles(
     "amount",
     categories=("cost_type", "entered_by", "approved_by"),
     reference="invoice_number",
+    ledger=True,
 )
 
 

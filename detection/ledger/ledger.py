@@ -53,15 +53,12 @@ class Ledger:
 
     @classmethod
     def of(cls, rows: pd.DataFrame, glossary: Glossary) -> Self | None:
-        """None unless the rows are payments that an office has booked."""
+        """None unless the rows are a ledger, with a payee."""
         roles = glossary.roles
-        if not (roles.are_payments and (roles.entities or roles.categories)):
+        if not roles.is_ledger:
             return None
         some = rows.iloc[:: max(len(rows) // tuning.ledger.sampled_rows, 1)]
         some = some[_are_postings(some, roles)]
-        clock = Clock.of(some[roles.time])
-        if not clock or not (roles.reference or not clock.has_time_of_day or _quiet_weekdays(clock).any()):
-            return None
         payee = _find_payee(some, roles)
         return cls(rows, payee, glossary) if payee else None
 

@@ -17,6 +17,7 @@ class Choices:
     types: dict[str, ColumnType] = field(default_factory=dict)
     roles: dict[str, Role] = field(default_factory=dict)
     series: bool | None = None
+    ledger: bool | None = None
     meanings: dict[str, dict[str, Outcome]] = field(default_factory=dict)
     """What each value means, by label column, so that answers about one don't carry over to another."""
 
@@ -32,7 +33,8 @@ class Choices:
             roles = roles.with_role(name, role) if name in present else roles
         if roles.label in self.meanings:
             roles = with_meanings(roles, self.meanings[roles.label])
-        return roles if self.series is None else replace(roles, series=self.series)
+        roles = roles if self.series is None else replace(roles, series=self.series)
+        return replace(roles, ledger=(roles.ledger and roles.are_payments) if self.ledger is None else self.ledger)
 
     def check(self) -> None:
         for role, holders in Counter(self.roles.values()).items():

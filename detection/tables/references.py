@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from detection.tables.cells import filled_count, sample
 from detection.tables.names import ENTITY_WORDS, ID_WORDS, last_word, words
+from detection.tables.roles import Roles
 from detection.tables.shapes import Profile, have_one_length
 
 INVOICE_WORDS = {"invoice", "inv", "bill", "rechnung", "rechnungsnummer", "facture", "factura", "fattura", "factuur"}
@@ -18,7 +19,25 @@ MONEY_WORDS = ("gross", "brutto", "value", "sum", "summe", "debit", "net", "nett
 """In a ledger these name the amount, likeliest first. Elsewhere they may name anything."""
 _BOOKING_WORDS = (PAYEE_WORDS | INVOICE_WORDS | DOCUMENT_WORDS) - {"reference", "ref", "inv"}
 """A sensor has a reference too, and an inverter is an inv."""
+_BOOKKEEPING_WORDS = {
+    *INVOICE_WORDS,
+    "voucher",
+    "beleg",
+    "belegnummer",
+    "belegnr",
+    "posting",
+    "journal",
+    "gl",
+    "approver",
+}
 _KEY_WORDS = {"id", "uid", "uuid", "guid", "key"}
+
+
+def looks_like_a_ledger(roles: Roles) -> bool:
+    """It takes two of: a payee, document references, and a bookkeeper's word among the names. Sales have one too."""
+    has_payee = any(PAYEE_WORDS.intersection(words(name)) for name in (*roles.entities, *roles.categories))
+    has_bookkeeping = any(_BOOKKEEPING_WORDS.intersection(words(name)) for name in roles.ranked_columns)
+    return roles.are_payments and has_payee + bool(roles.reference) + has_bookkeeping >= 2
 
 
 def find_reference(profiles: Iterable[Profile], times: pa.ChunkedArray) -> str | None:

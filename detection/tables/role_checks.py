@@ -37,6 +37,8 @@ def check_roles(roles: Roles, types: Mapping[str, ColumnType]) -> None:
             raise InputError(f'Column "{name}" is read as {types[name]}. Make it a time, or give it another role.')
     if roles.series and not (roles.time and roles.numbers):
         raise InputError("A series needs a time column and at least one column of numbers. Name them, or drop series.")
+    if roles.ledger and not roles.are_payments:
+        raise InputError("A ledger is no series, and needs a time, an amount and a payee. Name them, or drop ledger.")
     if not (roles.numbers or roles.categories or roles.entities or roles.texts or roles.score):
         raise InputError("No column is left to rank by. At least one must be a measure, a category, an entity or text.")
 

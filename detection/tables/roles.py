@@ -57,6 +57,8 @@ class Roles:
     """Messages, requests and the like, which are judged by their words and characters."""
     other_times: tuple[str, ...] = ()
     """Such as a sign-up or a due date. The ranking reads how far they lie from the time and from each other."""
+    ledger: bool | None = None
+    """Payments that an office has booked, on which an auditor's checks run. None leaves it to be suggested."""
 
     @property
     def times(self) -> tuple[str, ...]:
@@ -72,7 +74,11 @@ class Roles:
 
     @property
     def are_payments(self) -> bool:
-        return bool(self.time and self.amount and not self.series)
+        return bool(self.time and self.amount and not self.series and (self.entities or self.categories))
+
+    @property
+    def is_ledger(self) -> bool:
+        return bool(self.ledger) and self.are_payments
 
     @property
     def ranked_columns(self) -> tuple[str, ...]:

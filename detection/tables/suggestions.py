@@ -25,7 +25,7 @@ from detection.tables.names import (
     words,
 )
 from detection.tables.outcomes import find_outcomes
-from detection.tables.references import find_booked_amount, find_reference, holds_account_codes
+from detection.tables.references import find_booked_amount, find_reference, holds_account_codes, looks_like_a_ledger
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, repeats, series_keys
 
@@ -100,7 +100,9 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         categories=(*given.categories, *(name for name in free if name in kinds)),
         texts=(*given.texts, *by_role[Role.TEXT][:MOST_TEXTS]),
     )
-    roles = _as_series(values, roles, given)
+    roles = roles if given.ledger else _as_series(values, roles, given)
+    if given.ledger is None and looks_like_a_ledger(roles):
+        roles = replace(roles, ledger=True)
     ignored = {name: reason for name, reason in reasons.items() if roles.role_of(name) is Role.IGNORED}
     return Suggestion(roles, tuple(outcomes), ignored)
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from detection.tables.roles import Roles
 
-BOOKS = Roles("booked", ("creditor", "iban"), "gross", categories=("clerk", "signer"), reference="doc")
+BOOKS = Roles("booked", ("creditor", "iban"), "gross", categories=("clerk", "signer"), reference="doc", ledger=True)
 LIMIT = 5000
 
 

@@ -26,10 +26,12 @@ class RolesSerializer(serializers.Serializer):
         one = {role.value: serializers.CharField(allow_null=True, required=False) for role in ONE_COLUMN_ROLES}
         lists = (*MANY_COLUMN_ROLES.values(), *MEANINGS)
         many = {name: serializers.ListField(child=serializers.CharField(), required=False) for name in lists}
-        return {**one, **many, "series": serializers.BooleanField(required=False)}
+        kinds = {name: serializers.BooleanField(required=False) for name in ("series", "ledger")}
+        return one | many | kinds
 
     def to_representation(self, instance: Roles) -> dict[str, Any]:
-        return {name: value for name, value in asdict(instance).items() if name in self.fields}
+        fields = asdict(instance) | {"ledger": bool(instance.ledger)}
+        return {name: value for name, value in fields.items() if name in self.fields}
 
 
 def set_columns(user: User, dataset: Dataset, fields: dict[str, Any], types: dict[str, str]) -> None:
@@ -58,6 +60,7 @@ def set_columns(user: User, dataset: Dataset, fields: dict[str, Any], types: dic
         roles = roles.with_role(roles.label or "", Role.IGNORED)
     roles = replace(roles, **given)
     if names:
+        roles = replace(roles, ledger=given.get("ledger", roles.ledger and roles.are_payments))
         wanted = {spelled(name): ColumnType(kind) for name, kind in types.items()}
         change_columns(user, dataset, roles, Choices(wanted, moved).needed_types)
     else:

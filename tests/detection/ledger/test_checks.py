@@ -14,7 +14,7 @@ from detection.ranking.assessment import assess
 from detection.tables.reading import read_table
 from detection.tables.suggestions import suggest_roles
 from tests.detection.books import BOOKS, PLANTED, on, purchases, with_rows
-from tests.detection.records import AUTOMATIC, PAYMENTS, assessed, payments, queue, typed
+from tests.detection.records import AUTOMATIC, assessed, queue, typed
 
 HONEST = purchases()
 EVERYTHING = with_rows(HONEST, *(row for rows in PLANTED.values() for row in rows))
@@ -142,8 +142,27 @@ def test_every_part_of_a_split_is_told_as_one_but_only_the_last_is_raised_for_it
     assert [pick.key for pick in queue(assessment, 5) if pick.source == "split"] == [last]
 
 
-def test_card_payments_around_the_clock_are_no_ledger():
-    assert Ledger.of(typed(payments(), PAYMENTS), Glossary(PAYMENTS)) is None
+def test_the_checks_run_only_on_a_ledger():
+    roles = replace(BOOKS, ledger=False)
+
+    assert Ledger.of(typed(EVERYTHING, roles), Glossary(roles)) is None
+
+
+@pytest.mark.parametrize(
+    ("names", "is_ledger"),
+    [
+        ({"creditor": "creditor", "doc": "doc"}, True),
+        ({"creditor": "firm", "doc": "invoice"}, True),
+        ({"creditor": "supplier", "signer": "approver"}, True),
+        ({"creditor": "auction", "signer": "colour"}, False),
+        ({"creditor": "vendor"}, False),
+        ({"creditor": "card", "doc": "reference"}, False),
+    ],
+)
+def test_a_ledger_is_suggested_on_firm_evidence_alone(names, is_ledger, tmp_path):
+    data = HONEST[["booked", "gross", *names]].rename(columns=names)
+
+    assert suggested(data, tmp_path).is_ledger is is_ledger
 
 
 def test_the_checks_that_need_no_reference_work_without_one():

@@ -19,7 +19,7 @@ from tests.detection.records import PAYMENTS, payments, typed
 ROLES = replace(PAYMENTS, measures=("items",), score="risk", other_times=("joined",), texts=("note",))
 ROLE_SETS = {
     "payments": ROLES,
-    "ledger": replace(PAYMENTS, reference="invoice"),
+    "ledger": replace(PAYMENTS, reference="invoice", ledger=True),
     "events without an amount": replace(PAYMENTS, amount=None),
 }
 SETTINGS = SignalSettings(detectors={"iqr": {}})

@@ -89,14 +89,24 @@ def test_a_masked_payee_stays_masked_in_the_hits(books, lead):
         assert '"firm ' not in answer.content.decode()
 
 
-def test_card_payments_have_first_digits_and_no_ledger(dataset, lead, client, run_jobs):
+def test_checks_are_hidden_until_a_lead_says_that_the_rows_are_a_ledger(dataset, lead, client, run_jobs):
     upload(lead, dataset, payments(), run_jobs)
     client.force_login(lead)
+    columns = f"/datasets/{dataset.pk}/settings/columns/"
+    assert "/checks/" not in client.get(columns).text
 
-    text = client.get(f"/datasets/{dataset.pk}/checks/").text
+    client.post(columns, {"rows_are": "ledger", "confirm": ""})
+    upload(lead, dataset, payments(seed=1), run_jobs)
 
-    assert "There is no ledger to check" in text
-    assert "on 300 amounts" in text
+    assert "/checks/" in client.get(columns).text
+
+
+def test_a_ledger_that_is_turned_off_stays_off(books, lead, run_jobs):
+    api = api_for(lead)
+    api.patch(f"/api/v1/datasets/{books.pk}/", {"roles": {"ledger": False}}, format="json")
+    upload(lead, books, BOOKS.assign(doc=BOOKS["doc"] + "-1"), run_jobs)
+
+    assert api.get(f"/api/v1/datasets/{books.pk}/checks/").json()["checks"] == []
 
 
 def test_a_lead_names_a_column_and_reads_the_hits_in_those_words(

@@ -41,6 +41,11 @@ TYPE_NAMES = {
     ColumnType.BOOLEAN: "Yes or no",
     ColumnType.TEXT: "Text",
 }
+KIND_NAMES = {
+    "records": "Separate events or records",
+    "series": "Regular readings, one series for each entity",
+    "ledger": "A ledger: booked payments, for an auditor's checks",
+}
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class ColumnTable:
     unseen: list[tuple[str, str]]
     """Choices about columns that are not shown, as hidden fields."""
     roles: Roles
-    series: Menu
+    kind: Menu
     label_values: list[LabelValue]
 
 
@@ -79,10 +84,12 @@ def read_choices(data: QueryDict) -> Choices:
     def sent(prefix: str) -> dict[str, str]:
         return {field.removeprefix(prefix): str(data[field]) for field in data if field.startswith(prefix)}
 
+    kind = data.get("rows_are")
     return Choices(
         types={name: ColumnType(value) for name, value in sent("type:").items() if value in TYPE_NAMES},
         roles={name: Role(value) for name, value in sent("role:").items() if value in ROLE_NAMES},
-        series={"yes": True, "no": False}.get(str(data.get("series"))),
+        series=kind == "series" if kind in KIND_NAMES else None,
+        ledger=kind == "ledger" if kind in KIND_NAMES else None,
         meanings=read_meanings(data),
     )
 
@@ -119,11 +126,11 @@ def column_table(
     hidden = {column.name for column in columns} - {line.name for line in lines}
     unseen = [(f"type:{name}", kind.value) for name, kind in choices.types.items() if name in hidden]
     unseen += [(f"role:{name}", role.value) for name, role in choices.roles.items() if name in hidden]
-    kinds = {"no": "Separate events or records", "yes": "Regular readings, one series for each entity"}
-    series = _menu("series", kinds, "yes" if roles.series else "no", choices.series is not None)
+    rows_are = "series" if roles.series else "ledger" if roles.ledger else "records"
+    kinds = _menu("rows_are", KIND_NAMES, rows_are, choices.series is not None)
     shown_values = label_values(values, roles)[:MOST_LABEL_VALUES] if roles.label else []
     is_wide = len(columns) > SHOWN_COLUMNS
-    return ColumnTable(lines, len(columns), is_wide, unseen, roles, series, shown_values)
+    return ColumnTable(lines, len(columns), is_wide, unseen, roles, kinds, shown_values)
 
 
 def _menu(field: str, names: Mapping, current: str, is_chosen: bool) -> Menu:

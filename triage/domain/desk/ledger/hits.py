@@ -46,9 +46,9 @@ class LedgerPeriod:
 
     @cached_property
     def rows(self) -> pd.DataFrame | None:
-        """None without a time and an amount."""
+        """None unless the dataset is a ledger."""
         dataset, roles = self.dataset, self.dataset.roles
-        if not roles.are_payments:
+        if not roles.is_ledger:
             return None
         span = self._midnight(self.since, 0), self._midnight(self.until, 1)
         if count_rows(dataset) > MOST_ROWS and len(read_span(dataset, *span, []).keys) > MOST_ROWS:

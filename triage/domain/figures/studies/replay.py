@@ -82,7 +82,7 @@ def _are_suggested(roles: Roles, values: pa.Table) -> bool:
     """Such roles are suggested again from the rows that have arrived, so that later rows cannot shape them."""
     suggested = suggest_roles(values, Roles(label=roles.label, timezone=roles.timezone)).roles
     is_alike = all(suggested.role_of(name) is roles.role_of(name) for name in values.column_names)
-    return is_alike and suggested.series == roles.series
+    return is_alike and (suggested.series, suggested.is_ledger) == (roles.series, roles.is_ledger)
 
 
 def _beyond_the_command(ranking: RankingSettings) -> bool:
@@ -100,6 +100,8 @@ def _role_options(roles: Roles, columns: list[str]) -> list[str]:
         "--ignore": [name for name in columns if name not in (*roles.ranked_columns, roles.label)],
     }
     options = [word for option, names in named.items() for name in names if name for word in (option, name)]
+    if roles.are_payments:
+        options.append("--ledger" if roles.ledger else "--no-ledger")
     return [*options, "--series"] if roles.series else options
 
 

@@ -15,6 +15,7 @@ class Chosen:
     """Those whose role a person has set or confirmed."""
     series: bool | None = None
     types: dict[str, ColumnType] = field(default_factory=dict)
+    ledger: bool | None = None
 
 
 CHOSEN = TypeAdapter(Chosen)
@@ -33,7 +34,8 @@ def confirm_roles(dataset: Dataset) -> None:
     roles = dataset.roles
     names = dataset.column_names or named_in(roles)
     series = roles.series if dataset.columns else roles.series or None
-    choose(dataset, replace(chosen_in(dataset), columns=tuple(names), series=series))
+    ledger = roles.is_ledger if dataset.columns else roles.ledger
+    choose(dataset, replace(chosen_in(dataset), columns=tuple(names), series=series, ledger=ledger))
 
 
 def named_in(roles: Roles) -> list[str]:

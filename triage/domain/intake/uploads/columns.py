@@ -74,7 +74,7 @@ def _change_of_types(job: Job) -> Change:
     old_types, old_roles = schema_of(dataset).types, dataset.roles
     types = {name: ColumnType(kind) for name, kind in job.arguments["types"].items() if name in old_types}
     roles = _roles_for(job, list(old_types))
-    chosen = Chosen(tuple(old_types), roles.series, chosen_in(dataset).types | types)
+    chosen = Chosen(tuple(old_types), roles.series, chosen_in(dataset).types | types, roles.ledger)
 
     def on_commit() -> None:
         if dataset.roles.label:
@@ -97,6 +97,7 @@ def _roles_for(job: Job, names: list[str]) -> Roles:
     if replace(before, timezone=now.timezone) == now:
         return wanted
     roles = replace(now, series=wanted.series if now.series == before.series else now.series)
+    roles = replace(roles, ledger=wanted.ledger if now.ledger == before.ledger else now.ledger)
     for name in names:
         if now.role_of(name) is before.role_of(name):
             roles = roles.with_role(name, wanted.role_of(name))

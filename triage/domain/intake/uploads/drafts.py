@@ -135,7 +135,9 @@ def _keep_choices(dataset: Dataset, roles: Roles, suggested: Roles, names: list[
     """Roles that were merely accepted with a first file are suggested again as rows come. Changed ones stay."""
     changed = tuple(name for name in names if roles.role_of(name) is not suggested.role_of(name))
     dataset.roles = roles
-    choose(dataset, Chosen(changed, roles.series if roles.series != suggested.series else None))
+    series = roles.series if roles.series != suggested.series else None
+    ledger = roles.is_ledger if roles.is_ledger != suggested.is_ledger else None
+    choose(dataset, Chosen(changed, series, ledger=ledger))
     dataset.save(update_fields=["stored_roles", "chosen"])
 
 

@@ -79,7 +79,8 @@ def only(roles: Roles, names: set[str]) -> Roles:
     if roles.label and roles.label not in names:
         roles = roles.with_role(roles.label, Role.IGNORED)
     roles = roles.only(names)
-    return replace(roles, series=roles.series and bool(roles.time and roles.numbers))
+    roles = replace(roles, series=roles.series and bool(roles.time and roles.numbers))
+    return replace(roles, ledger=roles.ledger and roles.are_payments)
 
 
 def with_blanks(values: pa.Table, schema: Schema) -> pa.Table:
@@ -97,6 +98,7 @@ def adopt(dataset: Dataset, schema: Schema, roles: Roles) -> None:
         tuple(name for name in chosen.columns if name in names),
         chosen.series if names else None,
         {name: kind for name, kind in chosen.types.items() if name in names},
+        chosen.ledger if names else None,
     )
     choose(dataset, kept)
     dataset.ranking = replace(

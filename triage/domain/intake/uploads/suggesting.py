@@ -32,7 +32,7 @@ class Wishes:
 
     def given(self, schema: Schema) -> Roles:
         roles = only(self.roles, set(self.chosen.columns).intersection(schema.types))
-        return replace(roles, series=bool(self.chosen.series), timezone=schema.timezone)
+        return replace(roles, series=bool(self.chosen.series), ledger=self.chosen.ledger, timezone=schema.timezone)
 
     def granted(self, schema: Schema) -> Roles:
         """The schema's roles, overruled by those that were chosen."""
@@ -40,6 +40,7 @@ class Wishes:
         fields: dict[str, Any] = {one.value: getattr(given, one) or getattr(others, one) for one in ONE_COLUMN_ROLES}
         fields |= {part: getattr(given, part) + getattr(others, part) for part in MANY_COLUMN_ROLES.values()}
         series = schema.roles.series if self.chosen.series is None else self.chosen.series
+        fields["ledger"] = schema.roles.ledger if self.chosen.ledger is None else self.chosen.ledger
         roles = replace(given if self.chosen.columns else others, **fields, series=series, timezone=schema.timezone)
         return only(roles, set(schema.types))
 
@@ -88,4 +89,6 @@ def describe_changes(before: Roles, after: Roles) -> list[str]:
     ]
     if before.series != after.series:
         changes.append("the rows are now read as series" if after.series else "the rows are no longer read as series")
+    if before.is_ledger != after.is_ledger:
+        changes.append("the rows are now a ledger" if after.is_ledger else "the rows are no longer a ledger")
     return changes
