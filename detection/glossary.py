@@ -1,4 +1,4 @@
-"""A dataset's columns, values and times in its team's own words."""
+"""A dataset's columns, values and times in its team's own words, as parts of a sentence's markup."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,9 +6,10 @@ from functools import cached_property
 
 import pandas as pd
 
+from detection.sentences import cell, figure
 from detection.tables.names import words
 from detection.tables.roles import Roles
-from detection.wording import counted, number, quoted
+from detection.wording import counted, number
 
 ROW_NOUNS = ("invoice", "payment", "transaction", "transfer", "claim", "order", "sale", "request", "event")
 LONGEST_NAME, LONGEST_UNIT = 60, 20
@@ -26,13 +27,13 @@ class Glossary:
     def name(self, column: str) -> str:
         return self.names.get(column) or column
 
-    def label(self, column: str, value: object) -> str:
+    def label(self, column: str, value: object, row: int | None = None) -> str:
         """As in: vendor "Acme"."""
-        return f"{self.name(column)} {quoted(value)}"
+        return f"{self.name(column)} {cell(column, value, row)}"
 
     def value(self, column: str, value: float, beside: float | None = None) -> str:
         """With as many digits as tell it from the value `beside` it."""
-        return self._with_unit(column, self._digits(column, value, beside))
+        return figure(column, self._with_unit(column, self._digits(column, value, beside)))
 
     def range(self, column: str, low: float, high: float, beside: float | None = None) -> str:
         if low == high:
@@ -40,8 +41,8 @@ class Glossary:
         lowest = self._digits(column, low, beside if beside is not None and beside < low else high)
         highest = self._digits(column, high, beside if beside is not None and beside > high else low)
         if self.units.get(column, "").endswith(CURRENCY_SIGNS):
-            return f"{self._with_unit(column, lowest)} to {self._with_unit(column, highest)}"
-        return self._with_unit(column, f"{lowest} to {highest}")
+            return figure(column, f"{self._with_unit(column, lowest)} to {self._with_unit(column, highest)}")
+        return figure(column, self._with_unit(column, f"{lowest} to {highest}"))
 
     def rows(self, count: float, adjective: str = "") -> str:
         """As in: 3 earlier invoices."""
@@ -54,10 +55,13 @@ class Glossary:
         return next(found, "row")
 
     def date(self, moment: pd.Timestamp) -> str:
-        return f"{moment.day} {moment:%B %Y}"
+        return figure(self.roles.time, f"{moment.day} {moment:%B %Y}")
 
     def moment(self, moment: pd.Timestamp) -> str:
-        return f"{self.date(moment)} at {moment:%H:%M}" if self.has_time_of_day else self.date(moment)
+        return f"{self.date(moment)} at {self.time_of_day(moment)}" if self.has_time_of_day else self.date(moment)
+
+    def time_of_day(self, moment: pd.Timestamp) -> str:
+        return figure(self.roles.time, f"{moment:%H:%M}")
 
     def _digits(self, column: str, value: float, beside: float | None) -> str:
         is_money = column == self.roles.amount and 0.1 <= abs(value) < 1e15

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from detection.sentences import Sentence
+
 
 class Picture(StrEnum):
     """How a reason is best drawn, from the columns that it is about."""
@@ -30,8 +32,8 @@ class EpisodeKind(StrEnum):
 
 @dataclass(frozen=True)
 class Reason:
-    text: str
-    """A sentence in the data's own units."""
+    markup: str
+    """A sentence in the data's own units, written as `detection.sentences` says."""
     columns: tuple[str, ...] = ()
     """The columns that it is about, the odd one first."""
     actual: float | None = None
@@ -43,3 +45,11 @@ class Reason:
     """Without one, the roles of its columns decide."""
     related: tuple[int, ...] = ()
     """Keys of other rows to show beside the alert's. A verdict does not settle them."""
+
+    @property
+    def sentence(self) -> Sentence:
+        return Sentence.parse(self.markup)
+
+    @property
+    def text(self) -> str:
+        return self.sentence.text

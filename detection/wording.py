@@ -2,10 +2,6 @@
 
 import math
 
-from detection.account_numbers import mask_account_numbers
-
-LONGEST_LABEL = 60
-
 
 def number(value: float, beside: float | None = None) -> str:
     """About four significant digits, and as many more as tell the value from the one `beside` it."""
@@ -36,14 +32,6 @@ def duration(seconds: float) -> str:
         if seconds >= 1.99 * size or abs(seconds - size) <= size / 100:
             return counted(round(seconds / size), unit)
     return counted(round(seconds), "second") if seconds >= 1 else f"{number(float(f'{seconds:.2g}'))} seconds"
-
-
-def quoted(label: object) -> str:
-    """A category or an id, cut short if it is a whole message."""
-    if not isinstance(label, str):
-        return "blank"
-    label = mask_account_numbers(label)
-    return f'"{label}"' if len(label) <= LONGEST_LABEL else f'"{label[: LONGEST_LABEL - 1]}…"'
 
 
 def span(low: float, high: float) -> str:

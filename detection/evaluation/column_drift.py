@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from detection.evaluation.drift import Drift, Notice
+from detection.sentences import Sentence, cell
 from detection.tables.names import words
 from detection.tables.roles import Roles
-from detection.wording import number, quoted
+from detection.wording import number
 
 LEAST_ROWS = 20
 """Of new rows, and of an earlier day that is to count as one."""
@@ -214,7 +215,7 @@ def _shares(now: pd.Series, before: pd.Series) -> list[tuple[str, str, str]]:
 
 
 def _shown(value: object) -> str:
-    return quoted(value).replace("\0", "\ufffd")  # PostgreSQL cannot store NUL.
+    return Sentence.parse(cell(None, value)).text.replace("\0", "\ufffd")  # PostgreSQL cannot store NUL.
 
 
 def _notice(text: str, figures: Iterable[tuple[str, str, str]]) -> Notice:

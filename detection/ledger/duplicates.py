@@ -9,7 +9,7 @@ from detection import tuning
 from detection.arrays import Keys
 from detection.clock import DAY
 from detection.ledger.ledger import Ledger, LedgerFinding
-from detection.wording import duration, quoted
+from detection.wording import duration
 
 COMPARED_PAYMENTS = 3
 """Each payment is compared with so many earlier ones of the same amount to the same payee."""
@@ -24,7 +24,7 @@ def exact_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
         return
     pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if _is_same(*_references(ledger, pair))])
     for earlier, later in pairs:
-        document = ledger.glossary.label(reference, ledger.cell(reference, later))
+        document = ledger.named(reference, later)
         text = f"Duplicate: {document} for {_payment(ledger, later)} was already booked {_when(ledger, earlier, later)}"
         surprise = ledger.rarity(len(pairs)) + tuning.ledger.certain_bonus
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
@@ -36,10 +36,10 @@ def retyped_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
         return
     pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if is_retyped(*_references(ledger, pair))])
     for earlier, later in pairs:
-        first, second = _references(ledger, (earlier, later))
+        first = ledger.quoted(reference, earlier)
         text = (
-            f"Duplicate with a retyped reference: {ledger.glossary.label(reference, second)} for "
-            f"{_payment(ledger, later)} was already booked as {quoted(first)} {_when(ledger, earlier, later)}"
+            f"Duplicate with a retyped reference: {ledger.named(reference, later)} for "
+            f"{_payment(ledger, later)} was already booked as {first} {_when(ledger, earlier, later)}"
         )
         surprise = ledger.rarity(len(pairs)) + tuning.ledger.certain_bonus
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from detection import tuning
+from detection import sentences, tuning
 from detection.arrays import Codes, Keys, Mask, Scores, codes_of
 from detection.bands import top_band_starts
 from detection.clock import DAY, Clock
@@ -30,8 +30,12 @@ class LedgerFinding:
     """Keys of the rows that it is a hit together with, or because of."""
     surprise: float
     """About minus the log of the chance that an honest row looks like this."""
-    text: str
+    markup: str
     columns: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return sentences.Sentence.parse(self.markup).text
 
 
 class Ledger:
@@ -137,15 +141,21 @@ class Ledger:
         """What this many rows do is how the office works."""
         return hits > max(tuning.ledger.customary_share * len(self), tuning.ledger.never_customary)
 
-    def finding(self, position: int, related: Keys, surprise: float, text: str, *columns: str) -> LedgerFinding:
+    def finding(self, position: int, related: Keys, surprise: float, markup: str, *columns: str) -> LedgerFinding:
         shown = self.keys[related[related != position][-tuning.ledger.related_rows :]]
-        return LedgerFinding(int(self.keys[position]), tuple(shown.tolist()), surprise, text, columns)
+        return LedgerFinding(int(self.keys[position]), tuple(shown.tolist()), surprise, markup, columns)
 
     def cell(self, column: str, position: int) -> object:
         return self.rows[column].array[position]
 
+    def quoted(self, column: str, position: int) -> str:
+        return sentences.cell(column, self.cell(column, position), int(self.keys[position]))
+
+    def named(self, column: str, position: int) -> str:
+        return f"{self.glossary.name(column)} {self.quoted(column, position)}"
+
     def payee_at(self, position: int) -> str:
-        return self.glossary.label(self.payee, self.cell(self.payee, position))
+        return self.named(self.payee, position)
 
     def date_at(self, position: int) -> str:
         return self.glossary.date(self.cell(self.time, position))

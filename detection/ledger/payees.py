@@ -9,7 +9,7 @@ import pandas as pd
 from detection import tuning
 from detection.clock import DAY
 from detection.ledger.ledger import Ledger, LedgerFinding
-from detection.wording import duration, quoted
+from detection.wording import duration
 
 
 def changed_details(ledger: Ledger) -> Iterator[LedgerFinding]:
@@ -38,9 +38,9 @@ def _changes(ledger: Ledger, column: str) -> Iterator[LedgerFinding]:
         if is_change[place] and is_first_use[place] and place - start >= tuning.ledger.stable_rows:
             position, before = order[place], order[start:place]
             text = (
-                f"Changed {ledger.glossary.name(column)}: {quoted(ledger.cell(column, position))} is new for "
+                f"Changed {ledger.glossary.name(column)}: {ledger.quoted(column, position)} is new for "
                 f"{ledger.payee_at(position)}, whose previous {ledger.glossary.rows(len(before))} had "
-                f"{quoted(ledger.cell(column, before[-1]))}"
+                f"{ledger.quoted(column, before[-1])}"
             )
             surprise = ledger.rarity(int(is_change.sum())) + bonus
             yield ledger.finding(position, before[-3:], surprise, text, column, ledger.payee)

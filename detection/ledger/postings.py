@@ -10,7 +10,6 @@ from detection import tuning
 from detection.arrays import Codes
 from detection.ledger.ledger import Ledger, LedgerFinding
 from detection.tables.names import words
-from detection.wording import quoted
 
 NO_ROWS = np.empty(0, np.int64)
 COMMON_HOLIDAYS = {(1, 1), (5, 1), (12, 25), (12, 26)}
@@ -94,7 +93,7 @@ def same_person(ledger: Ledger) -> Iterator[LedgerFinding]:
             if is_person or not value.isdigit():
                 names = f"{ledger.glossary.name(first)} and {ledger.glossary.name(second)}"
                 text = (
-                    f"The same {'person' if is_person else 'name'}, {quoted(value)}, is both {names}. "
+                    f"The same {'person' if is_person else 'name'}, {ledger.quoted(first, position)}, is both {names}. "
                     f"They are the same in {ledger.among_all(len(hits))}"
                 )
                 surprise = ledger.rarity(len(hits)) + tuning.ledger.certain_bonus

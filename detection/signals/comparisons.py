@@ -10,12 +10,12 @@ import pandas as pd
 from detection.arrays import Mask, Matrix
 from detection.glossary import Glossary
 from detection.reasons import Reason
+from detection.sentences import cell
 from detection.signals.covariance import BlockDiagonal, residual_weights
 from detection.signals.ranks import Ranks
 from detection.signals.signal import VALUE
 from detection.signals.space import Cloud, Space, commonest
 from detection.signals.usual import Usual
-from detection.wording import quoted
 
 MOST_REASONS = 3
 CLASSIC_Z = 3.0
@@ -151,7 +151,7 @@ class Comparisons:
         """A cell in words, and the reference rows that are like it: a label exactly, a number as far out or more."""
         actual, theirs = row[column].iloc[0], self._reference[column]
         if isinstance(actual, str):
-            return self._glossary.label(column, actual), (theirs == actual).to_numpy()
+            return self._glossary.label(column, actual, int(row.index[0])), (theirs == actual).to_numpy()
         at_least, at_most = theirs.to_numpy() >= actual, theirs.to_numpy() <= actual
         side, has = ("more", at_least) if at_least.sum() <= at_most.sum() else ("less", at_most)
         return f"{self._glossary.name(column)} of {self._glossary.value(column, actual)} or {side}", has
@@ -171,8 +171,8 @@ class Comparisons:
         own = row[column].iloc[0]
         if own == usual or (theirs == usual).mean() <= 0.5:
             return None
-        text = f"{self._glossary.name(column)} is {quoted(own)}, where rows that are otherwise like it mostly have"
-        return Reason(f"{text} {quoted(usual)}", (column,))
+        text = f"{self._glossary.name(column)} is {cell(column, own, int(row.index[0]))}"
+        return Reason(f"{text}, where rows that are otherwise like it mostly have {cell(column, usual)}", (column,))
 
     def _others(self, row: pd.DataFrame, column: str) -> np.ndarray:
         return self._reference[column].to_numpy()[self._reference.index != row.index[0]]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from detection import sentences
 from detection.arrays import Keys, among
 from detection.clock import Clock
 from detection.glossary import Glossary
@@ -86,8 +87,11 @@ class RowFacts:
     def is_blank(self, column: str) -> bool:
         return bool(pd.isna(self.cell(column)))
 
+    def quoted(self, column: str) -> str:
+        return sentences.cell(column, self.cell(column), self.key)
+
     def named(self, column: str) -> str:
-        return self.glossary.label(column, self.cell(column))
+        return self.glossary.label(column, self.cell(column), self.key)
 
     def sharing(self, column: str, *also: str) -> pd.DataFrame | None:
         """The rows with this row's value in the column, itself among them. See `KnownRows.sharing`."""
@@ -98,8 +102,8 @@ class RowFacts:
         """Those that came earlier. Without a time, none did."""
         return rows[rows[self.roles.time] < self.time] if self.time else rows.iloc[:0]
 
-    def incidents_among(self, rows: pd.DataFrame) -> int:
-        return int(among(rows.index, self.background.incidents).sum())
+    def incidents_among(self, rows: pd.DataFrame) -> list[int]:
+        return rows.index[among(rows.index, self.background.incidents)].tolist()
 
     def among_all(self, count: int) -> str:
         """As in: 2 of all 3,061 invoices."""

@@ -6,6 +6,7 @@ import pandas as pd
 from detection.clock import DAY
 from detection.ledger.ledger import LARGEST_AMOUNT
 from detection.reasons import Reason
+from detection.sentences import from_verdicts
 from detection.signals.facts import RowFacts
 from detection.wording import duration, number
 
@@ -29,7 +30,7 @@ def story(
     if aside:
         text += f" ({aside})"
     if confirmed := facts.incidents_among(rows):
-        text += f", {confirmed:,} of them already confirmed"
+        text += from_verdicts(f", {len(confirmed):,} of them already confirmed", confirmed)
     columns = tuple(filter(None, (entity, partner, amounts and facts.roles.amount)))
     return Reason(text, columns, related=nearest_keys(facts, rows))
 

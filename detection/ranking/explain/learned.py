@@ -14,10 +14,10 @@ from detection.ranking.learning.target_encoding import CONFIRMED
 from detection.ranking.picks import Feedback, Origin
 from detection.ranking.selection.records import RecordPool
 from detection.reasons import Reason
+from detection.sentences import excerpt, from_verdicts
 from detection.signals.facts import RowFacts
 from detection.signals.registry import explain_signal
 from detection.signals.signal import LEVEL, VALUE, Signal
-from detection.signals.text.wording import quote
 from detection.wording import counted
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ class LearnedReasons:
         if not told and self._likeness[place] > LEAST_CREDIT:
             distances = ((self._incident_lines - self._lines[:, [place]]) ** 2).sum(axis=0)
             nearest = int(self._incidents.index[distances.argmin()])
-            yield Reason(f"As a whole it is more like a {self._noun} than like an ordinary row", related=(nearest,))
+            text = f"As a whole it is more like a {self._noun} than like an ordinary row"
+            yield Reason(from_verdicts(text, [nearest]), related=(nearest,))
 
     def _reason(self, facts: RowFacts, signal: Signal, is_alike: np.ndarray) -> Reason | None:
         if signal.kind in (CONFIRMED, LEVEL):
@@ -68,13 +69,15 @@ class LearnedReasons:
         if reason := next(explain_signal(facts, signal), None):
             if not is_alike.any() or reason.related:
                 return reason
-            return replace(reason, text=f"{reason.text}. {counted(is_alike.sum(), self._noun)} had much the same")
+            alike = self._incidents.index[is_alike]
+            also = from_verdicts(f". {counted(len(alike), self._noun)} had much the same", alike)
+            return replace(reason, markup=reason.markup + also)
         return self._same_number(facts, signal.about[0], is_alike) if signal.kind == VALUE else None
 
     def _same_words(self, facts: RowFacts, position: int) -> Iterator[Reason]:
         column, words = self._text.telling_words(position) if self._text else ("", [])
         if words:
-            quotes = ", ".join(map(quote, words))
+            quotes = ", ".join(excerpt(column, word, facts.key) for word in words)
             yield Reason(f"Its {facts.glossary.name(column)} is worded like a {self._noun}'s: {quotes}", (column,))
 
     def _same_label(self, facts: RowFacts, column: str) -> Reason | None:
@@ -82,7 +85,7 @@ class LearnedReasons:
         if not len(alike):
             return None
         text = f"Like {counted(len(alike), self._noun)} with {facts.named(column)}"
-        return Reason(text, (column,), related=tuple(alike[-3:].tolist()))
+        return Reason(from_verdicts(text, alike), (column,), related=tuple(alike[-3:].tolist()))
 
     def _same_number(self, facts: RowFacts, column: str, is_alike: np.ndarray) -> Reason | None:
         """An ordinary number, which only the incidents make telling."""
@@ -91,4 +94,5 @@ class LearnedReasons:
             return None
         actual = float(facts.row[column].iloc[0])
         theirs = f"{counted(len(values), self._noun)} had {glossary.range(column, values.min(), values.max())}"
-        return Reason(f"{glossary.name(column)} is {glossary.value(column, actual)}, and {theirs}", (column,), actual)
+        text = f"{glossary.name(column)} is {glossary.value(column, actual)}, and {theirs}"
+        return Reason(from_verdicts(text, values.index), (column,), actual)

@@ -16,7 +16,6 @@ from detection.signals.comparisons import MOST_REASONS
 from detection.signals.facts import Background, RowFacts, each_row
 from detection.signals.families.categories import explain_rarest
 from detection.signals.known_rows import RowSource
-from detection.wording import quoted
 
 
 def explain_records(
@@ -45,7 +44,7 @@ def _mildest(facts: RowFacts, pick: Pick) -> Reason:
         return odd
     why = "" if pick.slot is Slot.WATCHLIST else ", so it is here for a routine look"
     plain = next(_plain_facts(facts), Reason("Its cells are blank"))
-    return replace(plain, text=f"Nothing in its values stands out{why}: {plain.text}")
+    return replace(plain, markup=f"Nothing in its values stands out{why}: {plain.markup}")
 
 
 def _plain_facts(facts: RowFacts) -> Iterator[Reason]:
@@ -53,7 +52,7 @@ def _plain_facts(facts: RowFacts) -> Iterator[Reason]:
     for column in filter(None, (*facts.compare.farthest_out(facts.row), *roles.numbers, roles.score)):
         yield facts.compare.place_in_column(facts.row, column)
     for column in (*roles.texts, *roles.entities, *roles.categories):
-        yield Reason(f"{facts.glossary.name(column)} is {quoted(facts.cell(column))}", (column,))
+        yield Reason(f"{facts.glossary.name(column)} is {facts.quoted(column)}", (column,))
 
 
 def _distinct(reasons: Iterable[Reason]) -> tuple[Reason, ...]:

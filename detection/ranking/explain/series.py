@@ -37,8 +37,8 @@ def _explained(pool: SeriesPool, pick: Pick, glossary: Glossary) -> Pick:
 
     accounts = list(_clear_accounts(parts[0], glossary)) or [_modest_account(parts[0], cells, glossary)]
     first, *others = [account for account in accounts if not account.is_slight] or accounts
-    text = f"Only slightly unusual: {first.reason.text}" if first.is_slight else first.reason.text
-    reasons = [replace(first.reason, text=text), *together(glossary, rows.loc[[pick.key, *pick.covers]])]
+    text = f"Only slightly unusual: {first.reason.markup}" if first.is_slight else first.reason.markup
+    reasons = [replace(first.reason, markup=text), *together(glossary, rows.loc[[pick.key, *pick.covers]])]
     reasons += [account.reason for account in others]
     if pick.source == OUTSIDE.name and (name := roles.score) and pd.notna(cells[name]):
         text = f"The outside score {glossary.name(name)} is {glossary.value(name, cells[name])}"

@@ -14,7 +14,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import LEVEL, Signal, SignalKind, Signals
 from detection.signals.surprise import rarities
-from detection.wording import quoted, share
+from detection.wording import share
 
 RARE = SignalKind("rare category", Picture.SHARES)
 STRANGER = SignalKind("seldom seen")
@@ -115,7 +115,7 @@ def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if not facts.has(RARE.of(column)) or facts.views.get(RARE.of(column)) == 0:
         return
     rows, name = facts.sharing(column), facts.glossary.name(column)
-    text, seen = f"{name} is {quoted(facts.cell(column))}", facts.details[RARE.of(column)]
+    text, seen = f"{name} is {facts.quoted(column)}", facts.details[RARE.of(column)]
     if rows is not None and _are_few(facts, rows, TOLD_SHARE):
         yield Reason(f"{text}, {_how_seldom(facts, rows)}", (column,))
     elif not seen:
@@ -130,7 +130,7 @@ def _explain_stranger(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
     rows = facts.sharing(entity)
     if rows is not None and facts.views[signal] > 0 and _are_few(facts, rows, STRANGER_SHARE):
-        text = f"{facts.glossary.name(entity)} is {quoted(facts.cell(entity))}, {_how_seldom(facts, rows)}"
+        text = f"{facts.glossary.name(entity)} is {facts.quoted(entity)}, {_how_seldom(facts, rows)}"
         yield Reason(text, (entity,))
 
 

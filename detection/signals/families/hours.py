@@ -68,7 +68,10 @@ def _explain_clock(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if not facts.time or len(times) < FEWEST_SAMPLED:
         return
     if signal == CLOCK.of("hour"):
-        when, is_alike = f"at {facts.time:%H:%M}, in an hour of the day", times.dt.hour == facts.time.hour
+        when, is_alike = (
+            f"at {facts.glossary.time_of_day(facts.time)}, in an hour of the day",
+            times.dt.hour == facts.time.hour,
+        )
     else:
         when, is_alike = f"on a {facts.time:%A}, a day of the week", times.dt.day_of_week == facts.time.weekday()
     if is_alike.mean() < QUIET_SHARE:
@@ -85,7 +88,7 @@ def _explain_odd_hour(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         near = int((np.minimum(minutes % 1440, -minutes % 1440) <= NEAR_HOURS * 60).sum())
         if len(times) >= 3 and near <= SELDOM_SHARE * len(times):
             text = (
-                f"It came at {facts.time:%H:%M}. On other days {facts.named(entity)} has "
+                f"It came at {facts.glossary.time_of_day(facts.time)}. On other days {facts.named(entity)} has "
                 f"{facts.glossary.rows(len(times))}, and {f'only {near:,}' if near else 'none'} "
                 f"within {NEAR_HOURS} hours of that time"
             )

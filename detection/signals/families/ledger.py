@@ -47,7 +47,7 @@ def _other_parts(finding: LedgerFinding) -> Iterator[LedgerFinding]:
 def _explain_finding(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if isinstance(written := facts.details.get(signal), str):
         finding = json.loads(written)
-        yield Reason(finding["text"], tuple(finding["columns"]), related=tuple(finding["related"]))
+        yield Reason(finding["markup"], tuple(finding["columns"]), related=tuple(finding["related"]))
 
 
 FAMILY = Family(ledger_signals, dict.fromkeys(_CHECKS, _explain_finding), has_features=False)

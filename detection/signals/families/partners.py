@@ -8,12 +8,12 @@ import numpy as np
 from detection import tuning
 from detection.arrays import Codes, count_equal
 from detection.reasons import Picture, Reason
+from detection.sentences import cell
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.stories import story
-from detection.wording import quoted
 
 SHARED = SignalKind("shared", Picture.TIMELINE, is_collective=True)
 NEW_PARTNER = SignalKind("new partner", Picture.TIMELINE)
@@ -79,7 +79,8 @@ def _explain_new_partner(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     rows = rows[rows[partner].notna()]
     earlier, together = facts.before(rows)[partner], int((rows[partner] == facts.cell(partner)).sum())
     if earlier.nunique() <= len(earlier) / 2 and len(earlier) and not (earlier == facts.cell(partner)).any():
-        had = quoted(earlier.iloc[0]) if earlier.nunique() == 1 else f"{earlier.nunique():,} others"
+        first = cell(partner, earlier.iloc[0], int(earlier.index[0]))
+        had = first if earlier.nunique() == 1 else f"{earlier.nunique():,} others"
         text = f"{facts.named(partner)} is new for {facts.named(entity)}"
         yield Reason(f"{text}, whose {glossary.rows(len(earlier), 'earlier')} had {had}", (partner, entity))
     elif together <= 2 and together <= SELDOM_SHARE * len(rows) / rows[partner].nunique():

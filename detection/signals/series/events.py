@@ -9,6 +9,7 @@ from detection.arrays import Keys
 from detection.clock import DAY, HOUR, local_seconds
 from detection.detectors.base import NotApplicable
 from detection.reasons import Reason
+from detection.sentences import figure
 from detection.series.seasons import Cycle
 from detection.signals.series.chosen import surprise_of
 from detection.signals.series.describe import EXPECTED, describe_series
@@ -66,9 +67,11 @@ def timed_reason(name: str, row: pd.Series, details: pd.Series, roles: Roles) ->
     else:
         subject = about = roles.numbers[int(column)]
     if name == "window":
-        return Reason(f"{subject} is {number(actual)}, in a stretch that is unlike the others", (about,), actual)
-    usual = f"{number(expected, actual)}{_when(Cycle(int(cycle)), time)}"
-    text = f"{subject} is {number(actual, expected)}, {'above' if actual > expected else 'below'} its usual {usual}"
+        text = f"{subject} is {figure(about, number(actual))}, in a stretch that is unlike the others"
+        return Reason(text, (about,), actual)
+    usual = f"{figure(about, number(expected, actual))}{_when(Cycle(int(cycle)), time)}"
+    side = "above" if actual > expected else "below"
+    text = f"{subject} is {figure(about, number(actual, expected))}, {side} its usual {usual}"
     return Reason(text, (about,), actual, expected)
 
 

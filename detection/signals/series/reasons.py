@@ -140,7 +140,7 @@ class Departure:
         spike = self._spike()
         if spike and (float(spike.reason.actual or 0) > before) != (mean > before):
             joined = "then" if spike.reason.actual in self._own[: BRIEF + 1] else "and"
-            both = Account(kind, replace(spike.reason, text=f"{spike.reason.text}, {joined} {moved}"))
+            both = Account(kind, replace(spike.reason, markup=f"{spike.reason.markup}, {joined} {moved}"))
             return self._slight_if(spike.is_slight and usual.is_near(mean), both)
         return self._account(kind, f"{self._say.name} {moved} (averages were usually {ranged})", mean, usual)
 

@@ -4,7 +4,8 @@ import pandas as pd
 
 from detection.glossary import Glossary
 from detection.reasons import Reason
-from detection.wording import counted, duration, quoted
+from detection.sentences import cell
+from detection.wording import counted, duration
 
 MOST_NAMED = 50
 
@@ -36,7 +37,7 @@ def together(glossary: Glossary, rows: pd.DataFrame) -> list[Reason]:
     series = rows[list(entities)].drop_duplicates() if entities and glossary.roles.series else ()
     if len(series) < 2:
         return []
-    names = [" ".join(map(quoted, labels)) for labels in pd.DataFrame(series).head(MOST_NAMED).to_numpy()]
+    names = [" ".join(map(cell, entities, labels)) for labels in pd.DataFrame(series).head(MOST_NAMED).to_numpy()]
     more = f" and {counted(len(series) - MOST_NAMED, 'other')}" * (len(series) > MOST_NAMED)
     kind = " and ".join(map(glossary.name, entities))
     return [Reason(f"{len(series):,} series went wrong together: {kind} {', '.join(names)}{more}", entities)]

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.arrays import Codes
+from detection.sentences import excerpt
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.tables.cells import count, matches
 from detection.tables.names import last_word
 from detection.tables.text_columns import IP_ADDRESS, MAIL_ADDRESS
-from detection.wording import quoted
 
 SUBNET, DOMAIN = "subnet", "domain"
 _PATTERNS = {SUBNET: IP_ADDRESS, DOMAIN: MAIL_ADDRESS}
@@ -77,4 +77,5 @@ def named(facts: RowFacts, about: tuple[str, ...]) -> str:
     column, *wider = about
     if not wider:
         return facts.named(column)
-    return f"{wider[0]} {quoted(widened(pa.array([facts.cell(column)]), wider[0])[0].as_py())}"
+    network = widened(pa.array([facts.cell(column)]), wider[0])[0].as_py()
+    return f"{wider[0]} {excerpt(column, network, facts.key) if network else 'blank'}"

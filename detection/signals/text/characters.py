@@ -9,6 +9,7 @@ import pyarrow as pa
 from detection import tuning
 from detection.arrays import Codes, Scores
 from detection.reasons import Picture, Reason
+from detection.sentences import LONGEST_QUOTE
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.signal import Signal, SignalKind, Signals
@@ -17,7 +18,7 @@ from detection.signals.text.corpus import Corpus, in_pieces
 from detection.signals.text.ngrams import BUCKETS, Ngrams
 from detection.signals.text.rarity import RARE_TEMPLATE, explain_template
 from detection.signals.text.templates import Templates
-from detection.signals.text.wording import LONGEST_QUOTE, name_of, quote_around, text_of
+from detection.signals.text.wording import name_of, quote, text_of, words_around
 from detection.tables.cells import text_bytes
 from detection.wording import counted
 
@@ -100,12 +101,13 @@ def explain_count(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 def explain_spelling(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if (text := text_of(facts, signal)) and facts.views[signal] > 1:
         is_quoted = any(explain_template(facts, RARE_TEMPLATE.of(*signal.about))) and len(text) <= LONGEST_QUOTE
-        oddest = "" if is_quoted else f", above all in {quote_around(text, int(facts.details[signal]))}"
+        words = words_around(text, int(facts.details[signal]))
+        oddest = "" if is_quoted else f", above all in {quote(facts, signal, words)}"
         yield _told(facts, signal, f"is spelt unlike most others{oddest}")
 
 
 def _told(facts: RowFacts, signal: Signal, finding: str) -> Reason:
     """That a line is the first of its kind says more than how it is spelt, and so comes first."""
     if rare := next(explain_template(facts, RARE_TEMPLATE.of(*signal.about)), None):
-        return replace(rare, text=f"{rare.text}, and {finding}")
+        return replace(rare, markup=f"{rare.markup}, and {finding}")
     return Reason(f"The {name_of(facts, signal)} {finding}", signal.about[:1])

@@ -15,7 +15,6 @@ from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.text.actors import Actor, named
 from detection.signals.text.attempts import Attempts
 from detection.signals.text.runs import Runs, in_order, surprise_of_runs, within
-from detection.signals.text.wording import quote
 
 FAILURES = SignalKind("run of failures", Picture.TIMELINE, is_finding=True)
 BREAKTHROUGH = SignalKind("success after failures", Picture.TIMELINE, is_finding=True)
@@ -125,7 +124,7 @@ def explain_failures(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if members := facts.details.get(MEMBERS.of(*signal.about)):
         text += f", by {members:,.0f} addresses"
     quoted = [column for column in facts.roles.texts if not facts.is_blank(column)][:1]
-    examples = "".join(f", such as {quote(str(facts.cell(column)))}" for column in quoted)
+    examples = "".join(f", such as {facts.quoted(column)}" for column in quoted)
     yield Reason(text + examples, (signal.about[0], *(quoted or [str(facts.roles.time)])))
 
 

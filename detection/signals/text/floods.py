@@ -92,6 +92,7 @@ def explain_flood(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     actor = f" from {named(facts, leaders[0])}" if leaders else ""
     elsewhere = facts.details[ELSEWHERE.of(column)]
     usual = f"{elsewhere:,.0f} others" if elsewhere != 1 else "one other"
-    flood = f"{lines:,} lines like {quote(text_of(facts, signal))}{actor} {within(facts.details[SECONDS.of(column)])}"
+    example = quote(facts, signal, text_of(facts, signal))
+    flood = f"{lines:,} lines like {example}{actor} {within(facts.details[SECONDS.of(column)])}"
     rest = f"against {usual if elsewhere else 'no others'} {within(facts.norms[signal])}"
     yield Reason(f"{flood}, {rest}", (column, *(leaders[0][:1] if leaders else ())))

@@ -86,7 +86,8 @@ def explain_template(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         when = f"is new: none in {counted(earlier, 'earlier line')}, and then {alike:,.0f}"
     else:
         when = f"is rare: {alike:,.0f} in {counted(lines, 'line')}"
-    yield Reason(f"A {name_of(facts, signal)} like {quote(text)} {when}{up_to(facts, lines)}", signal.about[:1])
+    told = f"A {name_of(facts, signal)} like {quote(facts, signal, text)} {when}"
+    yield Reason(told + up_to(facts, lines), signal.about[:1])
 
 
 def explain_word(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
@@ -97,5 +98,5 @@ def explain_word(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     skeleton = masked(Corpus.of(pa.chunked_array([[text]])).shapes)
     word = pc.split_pattern_regex(skeleton, _BETWEEN_WORDS)[0][int(facts.details[WORD_PLACE.of(*signal.about)])].as_py()
     when = "for the first time in" if alike == 1 else f"as in only {alike:,.0f} of"
-    told = f"The {name_of(facts, signal)} has the word {quote(word)}, {when} {counted(lines, 'line')}"
+    told = f"The {name_of(facts, signal)} has the word {quote(facts, signal, word)}, {when} {counted(lines, 'line')}"
     yield Reason(told + up_to(facts, lines), signal.about[:1])

@@ -15,7 +15,7 @@ from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates
 from detection.signals.text.wording import name_of, quote, text_of, up_to
 from detection.tables.levels import WARNING, severities
-from detection.wording import counted, quoted, share
+from detection.wording import counted, share
 
 SEVERITY = SignalKind("severity", Picture.SHARES)
 TROUBLE = SignalKind("trouble", Picture.TEXT, is_vague=True)
@@ -62,12 +62,13 @@ def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
 def explain_level(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [column] = signal.about
     if facts.views[signal] > np.log(2):
-        level = f"{facts.glossary.name(column)} is {quoted(facts.cell(column))}"
+        level = f"{facts.glossary.name(column)} is {facts.quoted(column)}"
         yield Reason(f"{level}, and only {share(facts.details[signal])} of lines are as grave", (column,))
 
 
 def explain_trouble(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if found := re.search(rf"(?i)\w*(?:{_TROUBLE.removeprefix('(?i)')})", text_of(facts, signal)):
         how_often = f"{facts.details[signal]:,.0f} of {counted(facts.norms[signal], 'line')}"
-        text = f"The {name_of(facts, signal)} reports trouble, {quote(found[0])}, and is of a kind seen in {how_often}"
+        trouble = quote(facts, signal, found[0])
+        text = f"The {name_of(facts, signal)} reports trouble, {trouble}, and is of a kind seen in {how_often}"
         yield Reason(text + up_to(facts, facts.norms[signal]), signal.about[:1])

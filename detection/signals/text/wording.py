@@ -6,11 +6,11 @@ import pandas as pd
 import pyarrow as pa
 
 from detection.account_numbers import mask_account_numbers
+from detection.sentences import LONGEST_QUOTE, excerpt
 from detection.signals.facts import RowFacts
 from detection.signals.signal import Signal, SignalKind
 from detection.signals.text.corpus import part_of
 
-LONGEST_QUOTE = 80
 LAST_COUNTED = SignalKind("last counted").of()
 """A norm: the local time of the last row that the counts of text include, in seconds from 1970."""
 
@@ -34,15 +34,14 @@ def up_to(facts: RowFacts, counted_rows: float) -> str:
     return f" up to {facts.glossary.date(pd.Timestamp(facts.norms[LAST_COUNTED], unit='s'))}"
 
 
-def quote(text: str) -> str:
-    """Its first line, cut short. An alert marks what its reasons quote."""
-    line = mask_account_numbers(text).strip().partition("\n")[0]
-    return f'"{line}"' if len(line) <= LONGEST_QUOTE else f'"{line[: LONGEST_QUOTE - 1]}…"'
+def quote(facts: RowFacts, signal: Signal, piece: str) -> str:
+    """A piece of the row's text that a signal is about. An alert marks what its reasons quote."""
+    return excerpt(signal.about[0], piece.strip().partition("\n")[0], facts.key)
 
 
-def quote_around(text: str, byte: int) -> str:
+def words_around(text: str, byte: int) -> str:
     """The words at a place in a text. They are masked first, so that no cut lays a card number bare."""
     place, text = len(text.encode()[:byte].decode(errors="ignore")), mask_account_numbers(text)
     before = re.split(r"\s", text[max(place - LONGEST_QUOTE // 4, 0) : place])[-1]
     after = re.match(r".{0,8}\S*", text[place : place + LONGEST_QUOTE // 2])
-    return quote(before + (after[0] if after else ""))
+    return before + (after[0] if after else "")

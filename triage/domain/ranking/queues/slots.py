@@ -1,7 +1,6 @@
 """Putting the ranker's picks into a queue's waiting slots, while people go on reviewing."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from itertools import count
 from random import Random
 from typing import Any
@@ -19,7 +18,8 @@ from triage.domain.ranking.queues.pool import Pool, gather_pool
 from triage.domain.ranking.queues.pool_profiles import record_pool
 from triage.domain.ranking.queues.urgency import announce_urgent, urgent_score
 from triage.domain.ranking.scoring.stored_history import rows_for_reasons
-from triage.domain.store.storage.rows import Row, fetch_rows, storable
+from triage.domain.store.privacy.reasons import stored_reason
+from triage.domain.store.storage.rows import Row, fetch_rows
 from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Queue
 
 ROW_FIELDS = ["upload", "row", "cells", "amount", "category"]
@@ -143,7 +143,7 @@ def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
         score=choice.score,
         slot=choice.slot.value,
         source=choice.source,
-        reasons=[asdict(reason) | {"text": storable(reason.text)} for reason in reasons],
+        reasons=[stored_reason(reason) for reason in reasons],
         is_urgent=choice.is_urgent,
         audit_probability=choice.audit_probability,
     )

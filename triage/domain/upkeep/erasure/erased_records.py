@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from django.apps import apps
 from django.core.files.storage import default_storage
@@ -12,6 +12,7 @@ from django.db.models import Model, QuerySet
 from detection.arrays import Keys
 from detection.reasons import Reason
 from triage.domain.store.privacy.eraser import ERASED, Eraser
+from triage.domain.store.privacy.reasons import stored_reason
 from triage.models import Alert, Attachment, Dataset, NamedList, Rule, Upload, Verdict
 
 TEXTS = {
@@ -50,7 +51,9 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
             alerts.filter(pk=alert.pk).update(cells=cells)
             # Its row may have been removed, or corrected to someone else's.
             own |= {alert.pk} if any(eraser.is_erased(*cell) for cell in alert.cells.items()) else set()
-    alerts.filter(id__among=list(own)).update(reasons=[asdict(Reason("Its reasons were erased with its values"))])
+    alerts.filter(id__among=list(own)).update(
+        reasons=[stored_reason(Reason("Its reasons were erased with its values"))]
+    )
     Verdict.objects.filter(alert__id__among=list(own)).exclude(note="").update(note=ERASED)
     dataset.notes.filter(key__among=keys).exclude(note="").update(note=ERASED)
     _erase_conditions(dataset, eraser)

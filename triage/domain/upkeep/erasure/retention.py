@@ -1,6 +1,5 @@
 """Lets rows and their files go once a dataset's retention period has passed. What figures count stays."""
 
-from dataclasses import asdict
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -14,6 +13,7 @@ from triage.domain.core.jobs.lifecycle import enqueue, was_enqueued_today
 from triage.domain.core.locks import locked
 from triage.domain.ranking.queues.today import assess_and_rank
 from triage.domain.ranking.scoring.feedback import known_outcomes
+from triage.domain.store.privacy.reasons import stored_reason
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.revisions import revising
 from triage.domain.store.storage.rows import select
@@ -76,5 +76,5 @@ def _keep_outcomes(dataset: Dataset, keys: Keys) -> None:
 def _empty_alerts(dataset: Dataset, keys: Keys, cutoff: datetime) -> None:
     dataset.alerts.waiting().filter(key__among=keys).delete()
     of_rows_gone = Q(key__among=keys) | Q(withdrawn=True, queue__date__lt=cutoff.date())
-    reasons = [asdict(Reason("Its row has passed the retention period"))]
+    reasons = [stored_reason(Reason("Its row has passed the retention period"))]
     Alert.with_withdrawn.filter(of_rows_gone, dataset=dataset).update(cells={}, reasons=reasons)

@@ -1,0 +1,13 @@
+"""Reasons as an alert stores them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from detection.reasons import Reason
+from triage.domain.store.storage.rows import storable
+
+
+def stored_reason(reason: Reason) -> dict[str, Any]:
+    figures = asdict(reason)
+    del figures["markup"]
+    return figures | {"text": storable(reason.text)}
