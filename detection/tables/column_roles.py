@@ -18,8 +18,10 @@ from detection.tables.text_columns import holds_addresses, is_free_text, is_pros
 
 MOST_CATEGORIES = 50
 """Text with more distinct values than this names things (entities) rather than kinds (categories)."""
+FEW_KINDS = 5
+"""So few values are kinds even under the name of an id."""
 EVENT_WORDS = {"transaction", "tx", "txn", "trans", "event", "row", "line", "record", "log", "payment", "order"}
-QUANTITY_WORDS = {"quantity", "qty", "quant", "units", "items"}
+QUANTITY_WORDS = {"quantity", "qty", "units", "items"}
 
 
 def likely_role(profile: Profile) -> tuple[Role, str]:
@@ -50,30 +52,32 @@ def _role_of_text(profile: Profile) -> tuple[Role, str]:
     name = profile.name
     if is_free_text(profile, MOST_CATEGORIES):
         return Role.TEXT, "enough other columns are text"
-    is_sentence = is_prose(profile)
-    is_its_name = names_an_id(name) or last_word(name) == "name"
+    is_party = holds_addresses(profile) or _names_a_party(name)
     # Among few rows, no card need have come twice yet.
-    is_party = names_an_entity(name) or (is_its_name and names_an_entity(" ".join(words(name)[:-1])))
-    is_party = (is_party and not EVENT_WORDS.intersection(words(name))) or holds_addresses(profile)
     if profile.is_unique and not (is_party and len(profile.column) < 1000):
         if names_an_id(name) and not is_party and not profile.column.null_count:
             return Role.ROW_ID, "different in every row"
         if profile.distinct > 2:
             return Role.IGNORED, "different in every row"
-    if is_party or (names_an_id(name) and not is_sentence and profile.distinct_share < 0.98):
+    if is_party:
+        return Role.ENTITY, ""
+    is_sentence = is_prose(profile)
+    if names_an_id(name) and not is_sentence and profile.distinct > FEW_KINDS and profile.distinct_share < 0.98:
         return Role.ENTITY, ""
     if profile.distinct <= MOST_CATEGORIES:
         return Role.CATEGORY, ""
     if profile.distinct_share > 0.95:
         return Role.IGNORED, "different in most rows"
-    return Role.CATEGORY if is_sentence or last_word(name) in {*CODE_WORDS, "program", "thread"} else Role.ENTITY, ""
+    return Role.CATEGORY if is_sentence or last_word(name) in {*CODE_WORDS, "program"} else Role.ENTITY, ""
+
+
+def _names_a_party(name: str) -> bool:
+    """True for "card", "card_id" and "userName", but not for "order_id"."""
+    thing = " ".join(words(name)[:-1]) if names_an_id(name) or last_word(name) == "name" else ""
+    return (names_an_entity(name) or names_an_entity(thing)) and not EVENT_WORDS.intersection(words(name))
 
 
 def holds_codes(profile: Profile) -> bool:
     is_quantity = {*QUANTITY_WORDS, *AMOUNT_WORDS, "count", "bytes", "size", "length", "age"} & {*words(profile.name)}
     is_number = not pa.types.is_boolean(profile.column.type)
     return is_number and not is_quantity and profile.is_whole and are_codes(profile)
-
-
-def is_short_list(profile: Profile) -> bool:
-    return pa.types.is_string(profile.column.type) and 0 < profile.distinct <= MOST_CATEGORIES

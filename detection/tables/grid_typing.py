@@ -17,7 +17,7 @@ from detection.tables.cells import positions
 from detection.tables.columns import Conventions, TypedColumn, type_column
 from detection.tables.grid import Grid
 from detection.tables.losses import is_answered
-from detection.tables.names import find_column
+from detection.tables.names import AMOUNT_WORDS, find_column, last_word
 from detection.tables.options import ReadOptions
 from detection.tables.table import ColumnType, DecimalMark, Format, Table
 from detection.tables.times import with_dates
@@ -81,6 +81,8 @@ def _type_at(
     if typed.loss and not wanted and _is_text_after_all(cells, grid):
         typed = type_column(name, cells, rows, ColumnType.TEXT, assumed)
         typed = replace(typed, notices=(f'Column "{name}" was read as text, since many of its cells are words.',))
+    if not wanted and _are_codes_stored_as_text(index, typed, grid):
+        typed = type_column(name, cells, rows, ColumnType.TEXT, assumed)
     if not pa.types.is_string(cells.type) or not (typed.column.type is ColumnType.TEXT or typed.notices):
         return typed
     limits.check_cell_lengths(name, cells)
@@ -93,6 +95,15 @@ def _type_at(
 def _is_text_after_all(cells: pa.ChunkedArray, grid: Grid) -> bool:
     """Parquet says so itself, and a short list such as 1, 2, "3 to 4" is a category. Then nothing need be lost."""
     return grid.layout.format is Format.PARQUET or pc.count_distinct(cells).as_py() <= SHORT_LIST
+
+
+def _are_codes_stored_as_text(index: int, typed: TypedColumn, grid: Grid) -> bool:
+    """A Parquet file that stores other columns as numbers had a reason to store these digits as text."""
+    if grid.layout.format is not Format.PARQUET or index in grid.numeric or not pa.types.is_integer(typed.values.type):
+        return False
+    has_numbers = any(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type) for cells in grid.columns)
+    is_amount = last_word(typed.column.name) in AMOUNT_WORDS
+    return pa.types.is_string(grid.columns[index].type) and has_numbers and not is_amount
 
 
 def _first_swallowed_rows(cells: pa.ChunkedArray, grid: Grid) -> int | None:

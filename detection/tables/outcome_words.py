@@ -10,9 +10,9 @@ from detection.tables.names import words
 
 YES, NO = "1", "0"
 INCIDENT_WORDS = {
-    *("fraud", "fraudulent", "chargeback", "cbk", "anomaly", "anomalous", "outlier", "incident", "attack", "malicious"),
+    *("fraud", "fraudulent", "chargeback", "anomaly", "anomalous", "outlier", "incident", "attack", "malicious"),
     *("intrusion", "abuse", "failure", "failed", "fault", "faulty", "defect", "defective", "spam", "laundering"),
-    *("abnormal", "churn", "churned", "defaulted", "changepoint", "fraude", "betrug", "anomalie", "anomalia"),
+    *("abnormal", "churn", "churned", "defaulted", "fraude", "betrug", "anomalie", "anomalia"),
 }
 _CONFIRMING_WORDS = {"confirm", "confirmed", "true", "positive", "bad", "fail"}
 _NORMAL_WORDS = {
@@ -22,7 +22,7 @@ _NORMAL_WORDS = {
 _NORMAL_PHRASES = {"-", "none", "false positive", "false alarm", "true negative", "nonfraud", "notfraud"}
 _UNKNOWN_PHRASES = {
     *MISSING,
-    *("unknown", "unkn", "unsure", "pending", "unlabeled", "unlabelled", "tbd", "tbc", "open", "undecided"),
+    *("unknown", "unsure", "pending", "unlabeled", "unlabelled", "tbd", "tbc", "open", "undecided"),
     *("under review", "in review", "pending review", "under investigation", "investigating", "in progress"),
     *("unreviewed", "not reviewed", "inconclusive", "undetermined", "unresolved"),
 }

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.errors import InputError
-from detection.tables.cells import filled_count, positions, sample
+from detection.tables.cells import filled_count, sample
 from detection.tables.names import listed, words
 from detection.tables.outcome_words import INCIDENT_WORDS, Outcome, certain_meanings, spelling
 from detection.tables.roles import Roles
@@ -20,11 +19,16 @@ from detection.tables.text_columns import holds_addresses
 MOST_LABEL_VALUES = 50
 ANY_OTHER_VALUE = "*"
 """As an incident value, it stands for every value that does not certainly mean normal or unknown."""
+ORDINARY_SHARE = 0.8
+"""Incidents are rare, so at least this share of an outcome's cells have its commonest value or are blank."""
+_LABEL_WORDS = {"label", "labels", "target", "outcome", "verdict", "truth"}
 _OUTCOME_WORDS = {
+    *_LABEL_WORDS,
     *INCIDENT_WORDS,
-    *("label", "labels", "target", "outcome", "verdict", "truth", "isfraud", "isanomaly"),
-    *("confirmed", "suspicious", "flagged", "disputed"),
+    *("isfraud", "isanomaly", "confirmed", "suspicious", "flagged", "disputed"),
 }
+_TELLING_VALUES = {"fraud", "fraudulent", "anomaly", "attack", "malicious", "outlier", "benign", "legit"}
+_KIND_WORDS = {"type", "cat", "category", "kind", "reason", "scenario", "status"}
 _OUTCOME_NAMES = {"class", "y", "default", "result", "event", "bad"}
 """Outcomes only as a whole name, and with two values: a cabin class or a y coordinate is a feature."""
 _ACTOR_WORDS = {"user", "username", "actor", "principal"}
@@ -104,24 +108,12 @@ def known_outcomes(label: pa.ChunkedArray, incident_values: Sequence[str] = ()) 
     return label_outcomes(pa.table({"label": label}), Roles(label="label", incident_values=tuple(incident_values)))
 
 
-def find_outcomes(values: pa.Table, among: Sequence[str], label: str | None = None) -> list[str]:
-    """Those of these columns that look like an outcome, likeliest first. The label's own values are not looked at."""
+def find_outcomes(values: pa.Table, among: Sequence[str]) -> list[str]:
+    """Those of these columns that look like an outcome, likeliest first."""
     found = [name for name in among if _looks_like_outcome(name, values[name])]
-    if any(_tells_who(name, values[name]) for name in values.column_names if found):
+    if found and any(_tells_who(name, values[name]) for name in values.column_names):
         found = [name for name in found if not _tells_how_attempts_ended(name, values[name])]
-    found.sort(key=lambda name: not is_flag(values[name]))
-    place = {name: index for index, name in enumerate(values.column_names)}
-    for anchor in [*found, *filter(None, [label])]:
-        before = [name for name in among if name not in found and place[name] < place[anchor]]
-        after = [name for name in among if name not in found and place[name] > place[anchor]]
-        # Rare flags that follow an outcome, which follows the features, spell out its kinds. Or all that in reverse.
-        for features, rest, may_trail in ((before, after, len(before) // 2), (after, before[::-1], 0)):
-            flags = list(takewhile(lambda name: _is_rare_flag(values[name]), rest))
-            if not flags or len(rest) - len(flags) > may_trail or all(is_flag(values[name]) for name in features):
-                continue
-            if anchor == label or any(_foretells(values[name], values[anchor]) for name in flags):
-                found += flags
-    return found
+    return sorted(found, key=lambda name: not _is_flag(values[name]))
 
 
 def _tells_who(name: str, column: pa.ChunkedArray) -> bool:
@@ -131,48 +123,39 @@ def _tells_who(name: str, column: pa.ChunkedArray) -> bool:
 
 def _tells_how_attempts_ended(name: str, column: pa.ChunkedArray) -> bool:
     """An audit record's success or failure is part of the event, and no verdict on it."""
-    said = {spelling(value) for value in pc.unique(column).drop_null().to_pylist()}
-    return bool({"outcome", "result"}.intersection(words(name)) and said & {"success", "succeeded", "successful"})
-
-
-def _is_rare_flag(column: pa.ChunkedArray) -> bool:
-    return is_flag(column) and (pc.mean(column).as_py() or 0) < 0.1
-
-
-def _foretells(flag: pa.ChunkedArray, outcome: pa.ChunkedArray) -> bool:
-    """Whether the flag is raised for incidents only, as far as these rows tell."""
-    raised = _by_row(outcome, _meanings(outcome, Roles()))[positions(flag.cast(pa.bool_()))]
-    return bool(np.sum(raised == Outcome.NORMAL) <= 0.1 * len(raised))
+    is_named = bool({"outcome", "result"}.intersection(words(name)))
+    return is_named and bool(_spellings(column) & {"success", "succeeded", "successful"})
 
 
 def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
-    """By its name and its few values, or by values such as "fraud" under any name."""
-    named = words(name)
-    is_text = pa.types.is_string(column.type)
-    if _OUTCOME_WORDS.intersection(named) == {"fault"} and is_text and _names_parties(name, column):
-        return False
-    if _OUTCOME_WORDS.intersection(named):
-        # "failure_count" or "target_temperature" is a measure, and "target_host" an entity.
-        is_last = named[-1] in {*_OUTCOME_WORDS, "type", "cat", "category", "kind", "reason", "scenario", "status"}
-        most = (MOST_LABEL_VALUES if is_text else 5) if is_last else 2
-        return not pa.types.is_timestamp(column.type) and _has_at_most(column, most)
-    if len(named) == 1 and name.lower() in _OUTCOME_NAMES and _has_at_most(column, 2):
+    """By values such as "fraud" under any name, or else by a name that its values bear out."""
+    named, is_text = words(name), pa.types.is_string(column.type)
+    if is_text and _has_at_most(column, 5) and _spellings(column) & _TELLING_VALUES:
         return True
-    if is_text and _has_at_most(column, 5):
-        said = {spelling(value) for value in pc.unique(column).drop_null().to_pylist()}
-        return bool(said & {"fraud", "fraudulent", "anomaly", "attack", "malicious", "outlier", "benign", "legit"})
-    return False
+    if name.lower() in _OUTCOME_NAMES:
+        return _has_at_most(column, 2)
+    if not _OUTCOME_WORDS.intersection(named) or pa.types.is_timestamp(column.type):
+        return False
+    # "failure_count" or "target_temperature" is a measure, and "target_host" an entity.
+    most_kinds = MOST_LABEL_VALUES if is_text else 5
+    if not _has_at_most(column, most_kinds if named[-1] in _OUTCOME_WORDS | _KIND_WORDS else 2):
+        return False
+    return not is_text or bool(_LABEL_WORDS.intersection(named)) or _sets_some_rows_apart(name, column)
 
 
-def _names_parties(name: str, column: pa.ChunkedArray) -> bool:
-    """A fault is also what someone is at. Then no value says that all was well, and none is rare."""
-    cells = sample(column)
-    values, counts = pc.value_counts(cells).flatten()
-    meanings = certain_meanings([spelling(value) for value in values.to_pylist()], name)
-    return all(meaning is None for meaning in meanings) and (pc.min(counts).as_py() or 0) > len(cells) / 5
+def _sets_some_rows_apart(name: str, column: pa.ChunkedArray) -> bool:
+    """Some value says what a row turned out to be, or most rows agree. Otherwise these are just kinds of row."""
+    if {Outcome.INCIDENT, Outcome.NORMAL}.intersection(certain_meanings(list(_spellings(column)), name)):
+        return True
+    commonest = pc.max(pc.value_counts(column).field("counts")).as_py() or 0
+    return commonest >= ORDINARY_SHARE * len(column) or column.null_count > filled_count(column)
 
 
-def is_flag(column: pa.ChunkedArray) -> bool:
+def _spellings(column: pa.ChunkedArray) -> set[str]:
+    return {spelling(value) for value in pc.unique(column).drop_null().to_pylist()}
+
+
+def _is_flag(column: pa.ChunkedArray) -> bool:
     if pa.types.is_boolean(column.type):
         return True
     numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)

@@ -14,11 +14,11 @@ from detection.tables.column_roles import (
     MOST_CATEGORIES,
     QUANTITY_WORDS,
     holds_codes,
-    is_short_list,
     likely_role,
 )
 from detection.tables.names import (
     AMOUNT_WORDS,
+    ENTITY_WORDS,
     last_word,
     names_an_entity,
     names_an_id,
@@ -56,7 +56,7 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     """The given roles, completed from these rows alone. The values of a given label are never looked at."""
     given = given or Roles()
     free = [name for name in values.column_names if given.role_of(name) is Role.IGNORED and name not in ignore]
-    outcomes = find_outcomes(values, free, given.label)
+    outcomes = find_outcomes(values, free)
     reasons = dict.fromkeys(outcomes, "looks like an outcome")
     profiles = {name: Profile(name, values[name]) for name in free if name not in outcomes}
     by_role: ByRole = {role: [] for role in Role}
@@ -82,9 +82,6 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
 
     ids = [name for name in by_role[Role.ROW_ID] if name not in by_role[Role.MEASURE]]
     copies = _find_copies(values, (*given.entities, *given.categories), by_role[Role.ENTITY] + by_role[Role.CATEGORY])
-    if amount:
-        # A payee's account repeats the payee until the day when it changes, which is the very thing to notice.
-        copies = {name: original for name, original in copies.items() if not _is_payees_account(name, original)}
     reasons |= {name: f'repeats "{original}"' for name, original in copies.items()}
     entities = _choose_entities([name for name in by_role[Role.ENTITY] if name not in copies], given)
     kinds = {*by_role[Role.ENTITY], *by_role[Role.CATEGORY]} - {*entities, *copies}
@@ -108,14 +105,17 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
 
 
 def _find_something_to_rank(by_role: ByRole, profiles: dict[str, Profile], given: Roles) -> None:
-    """With nothing else, numbers that count up are the data, or else text too short for a value to have come twice."""
+    """With nothing else, numbers that count up are the data, or else words that are different in every row."""
     ranked = (Role.MEASURE, Role.CATEGORY, Role.ENTITY, Role.TEXT)
     if any(by_role[role] for role in ranked) or given.numbers or given.texts:
         return
     ids = by_role[Role.ROW_ID]
     by_role[Role.MEASURE] = [name for name in ids if not pa.types.is_string(profiles[name].column.type)]
-    if not (by_role[Role.MEASURE] or given.entities or given.categories):
-        by_role[Role.CATEGORY] = [name for name in by_role[Role.IGNORED] if is_short_list(profiles[name])]
+    if by_role[Role.MEASURE] or given.entities or given.categories:
+        return
+    for profile in (profiles[name] for name in by_role[Role.IGNORED]):
+        if pa.types.is_string(profile.column.type) and profile.distinct:
+            by_role[Role.TEXT if profile.distinct > MOST_CATEGORIES else Role.CATEGORY].append(profile.name)
 
 
 def _take_out_codes(by_role: ByRole, profiles: dict[str, Profile], amount: str | None) -> None:
@@ -137,8 +137,10 @@ def _is_named(name: str) -> bool:
     return names_an_id(name) or names_an_entity(name)
 
 
-def _is_payees_account(name: str, other: str) -> bool:
-    return bool(_BANK_WORDS.intersection(words(name))) != bool(_BANK_WORDS.intersection(words(other)))
+def _name_different_things(name: str, other: str) -> bool:
+    """A host goes with its address, and a payee with its account, until the day that is the very thing to notice."""
+    first, second = ({*words(each)} & (ENTITY_WORDS | _BANK_WORDS) for each in (name, other))
+    return first != second and bool((first and second) or (first | second) & _BANK_WORDS)
 
 
 def _event_time(times: list[Profile]) -> str | None:
@@ -173,7 +175,8 @@ def _find_copies(values: pa.Table, given: Sequence[str], candidates: list[str]) 
     """Each candidate that groups the rows as another column does, with that column. The plainer name is kept."""
     kept, copies = list(given), {}
     for name in sorted(candidates, key=lambda name: (not _is_named(name), len(name), name.lower())):
-        alike = (other for other in kept[-COMPARED_COLUMNS:] if repeats(values[name], values[other]))
+        others = (other for other in kept[-COMPARED_COLUMNS:] if not _name_different_things(name, other))
+        alike = (other for other in others if repeats(values[name], values[other]))
         if original := next(alike, None):
             copies[name] = original
         else:
@@ -193,7 +196,7 @@ def _find_amount(measures: list[str]) -> str | None:
     loose = (name for name in measures if {"amount", "amt"} & {*words(name)})
     # Alone, a value is any reading. Beside a quantity it is what that was worth.
     has_quantity = any(last_word(name) in QUANTITY_WORDS for name in measures)
-    worth = (name for name in measures if has_quantity and last_word(name) in ("value", "val"))
+    worth = (name for name in measures if has_quantity and last_word(name) == "value")
     return next(chain(exact, loose, worth), None)
 
 

@@ -10,14 +10,17 @@ from detection.tables.shapes import Profile
 
 IP_ADDRESS = r"^(?:\d{1,3}(?:\.\d{1,3}){3}|[\da-fA-F]{0,4}(?::[\da-fA-F]{0,4}){3,7}|[\da-fA-F:]*::[\da-fA-F:.]*)$"
 MAIL_ADDRESS = r"^[^\s@]+@[\w-]+(?:\.[\w-]+)+$"
+DOMAIN = r"^(?:[\w-]+\.)+[A-Za-z]{2,}\.?$"
 URL = r"^(?:[A-Z]+ )?(?:https?://|/)\S*(?: HTTP/[\d.]+)?$"
 
 PROSE_SPACES = 3
 VARIED_SHARE = 0.1
 """Sentences that repeat more than this are a list of kinds, as the names of alerts are."""
+LONGEST_KIND = 120
+"""No kind has a name of more characters."""
 VARIED_LENGTH = 0.4
 """Ids are all about as long. Text is not: its lengths spread by this share of their mean."""
-_TEXT_WORDS = {"message", "msg", "content", "text", "body", "payload", "cmdline", "commandline", "useragent"}
+_TEXT_WORDS = {"message", "msg", "content", "text", "body", "log", "payload", "cmdline", "commandline", "useragent"}
 _REQUEST_WORDS = {"url", "uri", "query", "referrer", "referer", "path", "stem", "request"}
 _PROCESS_NAMES = {"pid", "ppid", "tid", "procid", "processid", "thread", "threadid"}
 _SOURCE_PORTS = {("spt",), ("src", "port"), ("source", "port"), ("client", "port"), ("orig", "p")}
@@ -32,11 +35,11 @@ def is_free_text(profile: Profile, most_categories: int) -> bool:
         return profile.distinct > most_categories or _mostly(some, r"[\s/=]")
     if names_an_id(name) or names_an_entity(name) or holds_addresses(profile):
         return False
+    lengths, has_many_values = pc.utf8_length(some).to_numpy(), profile.distinct > most_categories
     if is_prose(profile):
-        return profile.distinct_share > (VARIED_SHARE if profile.distinct > most_categories else 0.9)
-    lengths = pc.utf8_length(some).to_numpy()
-    is_varied = profile.distinct > most_categories and profile.distinct_share > 0.9
-    return is_varied and lengths.std() > VARIED_LENGTH * lengths.mean()
+        return profile.distinct_share > (VARIED_SHARE if has_many_values else 0.9) or lengths.mean() > LONGEST_KIND
+    is_varied = has_many_values and profile.distinct_share > 0.9
+    return is_varied and (lengths.std() > VARIED_LENGTH * lengths.mean() or _mostly(some, DOMAIN))
 
 
 def is_prose(profile: Profile) -> bool:

@@ -66,7 +66,7 @@ def test_answers_settle_the_values_that_they_name_and_no_later_one():
     ("cells", "expected"),
     [(["Driver", "Driver", "Other party"], []), (["none", "leak"], ["fault"]), (["dry"] * 9 + ["leak"], ["fault"])],
 )
-def test_who_was_at_fault_is_no_outcome_but_what_broke_is(cells, expected):
+def test_a_name_makes_an_outcome_only_where_the_values_set_some_rows_apart(cells, expected):
     assert find_outcomes(pa.table({"fault": cells}), ["fault"]) == expected
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from detection.errors import InputError
 from detection.samples.payments import INCIDENT, card_payments
+from detection.tables.reading import read_table
 from detection.tables.role_checks import check_roles, match_roles
 from detection.tables.roles import Role, Roles
 from detection.tables.suggestions import suggest_roles
@@ -49,6 +50,9 @@ def test_the_sample_s_roles_need_no_correction(read):
         ("wer", RANDOM.choice(RANDOM.integers(10**7, 10**8, 40), N), Role.ENTITY),
         ("who", [f"u{n}" for n in RANDOM.integers(150, size=N)], Role.ENTITY),
         ("status_code", RANDOM.choice([200, 404, 500], N), Role.CATEGORY),
+        ("PlanTypeID", np.arange(N) % 3 + 1, Role.CATEGORY),
+        ("site", [f"shop{n}.example" for n in range(N)], Role.TEXT),
+        ("steps", [f"{'step done | ' * 12} result {n % 9}" for n in range(N)], Role.TEXT),
         ("colour", RANDOM.choice(["red", "blue"], N), Role.CATEGORY),
         ("seq", np.arange(N) + 17, Role.ROW_ID),
         ("order_ref", RANDOM.permutation(10**5)[:N], Role.ROW_ID),
@@ -93,19 +97,6 @@ def test_an_outcome_is_offered_but_neither_accepted_nor_ranked(suggest, name, va
     assert (suggestion.outcomes, suggestion.roles) == ((name,), Roles(measures=("load",)))
 
 
-@pytest.mark.parametrize("given", [None, Roles(label="failure")])
-def test_flags_that_spell_out_the_outcome_are_not_ranked(suggest, given):
-    columns = {"load": LOAD, "heat": LOAD**2, "failure": RARE[0] | RARE[1], "A": RARE[0], "B": RARE[1]}
-    assert suggest(given, **columns).roles.measures == ("load", "heat")
-    assert suggest(given, **dict(reversed(columns.items()))).roles.measures == ("heat", "load")
-
-
-@pytest.mark.parametrize("given", [None, Roles(label="label")])
-def test_flags_among_the_features_are_ranked(suggest, given):
-    assert suggest(given, load=LOAD, a=RARE[0], b=RARE[1], label=RARE[0]).roles.measures == ("load", "a", "b")
-    assert suggest(given, label=RARE[0], a=RARE[0], b=RARE[1], load=LOAD).roles.measures == ("a", "b", "load")
-
-
 def test_regular_readings_are_one_series_for_each_source(suggest):
     times = pd.date_range("2024-01-01", periods=N // 2, freq="5min").repeat(2)
     roles = suggest(time=times, site=["north", "south"] * (N // 2), load=LOAD).roles
@@ -127,6 +118,18 @@ def test_a_column_that_repeats_another_counts_once(suggest):
     codes = RANDOM.integers(5, size=N)
     suggestion = suggest(kind=[f"k{code}" for code in codes], described=[f"kind {code}" for code in codes], load=LOAD)
     assert (suggestion.roles.categories, suggestion.reasons) == (("kind",), {"described": 'repeats "kind"'})
+
+
+def test_a_host_and_its_address_are_both_entities(suggest):
+    codes = RANDOM.integers(9, size=N)
+    roles = suggest(host=[f"web{code}" for code in codes], ip=[f"192.0.2.{code}" for code in codes]).roles
+    assert roles.entities == ("host", "ip")
+
+
+@pytest.mark.parametrize(("load", "role"), [(LOAD, Role.ENTITY), (LOAD.astype(str), Role.MEASURE)])
+def test_digits_that_a_file_stores_as_text_beside_its_numbers_are_codes(tmp_path, load, role):
+    pd.DataFrame({"load": load, "region": (np.arange(N) % 70).astype(str)}).to_parquet(tmp_path / "rows.parquet")
+    assert suggest_roles(read_table(tmp_path / "rows.parquet").values).roles.role_of("region") is role
 
 
 def test_numbers_that_count_up_are_ranked_when_they_are_the_data(suggest):
@@ -168,6 +171,7 @@ def test_suggesting_roles_does_not_load_scikit_learn():
 def test_a_few_rows_of_distinct_words_are_categories_when_nothing_else_is_there(suggest):
     assert suggest(colour=["red", "green", "blue"]).roles.categories == ("colour",)
     assert suggest(colour=["red", "green", "blue"], load=[1.5, 7, 2]).roles.categories == ()
+    assert suggest(token=[f"k{n:03}" for n in range(N)]).roles.texts == ("token",)
 
 
 def test_among_events_numbers_that_stand_for_kinds_are_no_measures():

@@ -33,7 +33,7 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
         else:
             messages.success(request, "The files are being read again with the new types." if job else "Saved.")
             return redirect("jobs" if job else "dataset-columns", dataset.pk)
-    outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label], roles.label)
+    outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label])
     notes = dict.fromkeys(outcomes, "looks like an outcome")
     search = request.POST.get("find", "")
     table = column_table(columns_of(dataset), values, roles, choices, notes, search, mask_of(dataset))

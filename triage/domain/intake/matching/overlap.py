@@ -202,7 +202,7 @@ def _lasting_columns(table: Table, roles: Roles) -> list[str]:
     """All but the row id, and what may change between two exports of one row: outcomes, scores and line numbers."""
     ranked = {name for name in roles.ranked_columns if name != roles.score}
     others = [name for name in table.names if name not in (*ranked, roles.label, roles.score, roles.row_id)]
-    outcomes = find_outcomes(table.values, others, None)
+    outcomes = find_outcomes(table.values, others)
     others = [name for name in others if name not in outcomes and not counts_from_the_start(table.values[name])]
     # A column that the file leaves blank throughout says nothing about which row this is.
     others = [name for name in others if table.values[name].null_count < len(table)]

@@ -101,7 +101,7 @@ def _changed(pairing: Pairing, pairs: Pairs, name: str, roles: Roles) -> Mask:
 def _outcome_columns(stored: pa.Table, names: list[str], roles: Roles) -> list[str]:
     """The label, and columns that a person may yet accept as one."""
     unranked = [name for name in names if name not in (*roles.ranked_columns, roles.label, roles.row_id)]
-    return [*(name for name in names if name == roles.label), *find_outcomes(stored, unranked, None)]
+    return [*(name for name in names if name == roles.label), *find_outcomes(stored, unranked)]
 
 
 def _incidents(pairing: Pairing, pairs: Pairs, name: str, roles: Roles) -> tuple[Mask, Mask]:
