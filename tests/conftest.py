@@ -1,4 +1,6 @@
+import gc
 import os
+from uuid import uuid4
 
 import hypothesis
 import pytest
@@ -10,7 +12,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.factories",
     "tests.support.job_kinds",
-    "tests.support.services",  # Before the two that import it.
+    "tests.support.services",
     "tests.support.databases",
     "tests.support.receivers",
     "tests.support.ring",
@@ -28,6 +30,12 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("quick")
 
 
+def pytest_collection_finish():
+    """The collector would otherwise walk every imported library again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every service and the browser, so there a skipped test is a failed one."""
@@ -39,7 +47,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(autouse=True)
 def _own_file_storage(settings, tmp_path_factory):
-    settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp(uuid4().hex, numbered=False)  # Numbering lists all earlier ones.
 
 
 @pytest.fixture

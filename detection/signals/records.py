@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from detection import tuning
 from detection.arrays import THREADS, Keys
@@ -14,6 +13,7 @@ from detection.signals.registry import AUTOMATIC
 from detection.signals.settings import SignalSettings
 from detection.signals.signal import Signals
 from detection.tables.roles import Roles
+from detection.threads import single_threaded_libraries
 
 KEPT_REFERENCE_ROWS = 2_048
 """Reasons compare a row with so many. More would enlarge every stored assessment."""
@@ -33,7 +33,7 @@ def describe_records(
     families = [family for family in AUTOMATIC if family.has_features or not from_detectors.views]
     signals = Signals(reference=batch.reference.iloc[:KEPT_REFERENCE_ROWS])
     # The matrix library's own threads would only spin against these.
-    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as threads:
+    with single_threaded_libraries(), ThreadPoolExecutor(THREADS) as threads:
         for part in threads.map(lambda family: family.compute(batch), families):
             signals.update(part)
     if signals.routine is not None:

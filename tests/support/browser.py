@@ -1,8 +1,8 @@
 """Fixtures for testing pages in Chromium."""
 
-import shutil
-
 import pytest
+
+from tests.support.programs import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 PATIENCE_MS = 60_000
@@ -12,9 +12,7 @@ PATIENCE_MS = 60_000
 def browser():
     from playwright.sync_api import expect, sync_playwright
 
-    executable = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not executable:
-        pytest.skip("Chromium is not installed")
+    executable = program("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=QUIET)

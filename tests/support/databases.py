@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -11,29 +12,21 @@ from uuid import uuid4
 import pytest
 import sqlalchemy as sql
 
-from tests.support.services import free_port
+from tests.support.programs import free_port, program
 from tests.support.waiting import wait_for
 
 PASSWORD = "hush-hush-42"
 IS_ROOT = os.geteuid() == 0
 
 
-def _program(*patterns):
-    found = [path for pattern in patterns for path in sorted(Path("/").glob(pattern.removeprefix("/")))]
-    return str(found[-1]) if found else pytest.skip(f"{Path(patterns[0]).name} is not installed")
-
-
 class Server:
     """Subclasses give the commands, and the URL of an account that may do anything."""
 
-    account = ""
-
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
-        # Neither server runs as root.
-        self.as_owner = {"user": self.account, "cwd": "/"} if IS_ROOT else {}
+        self.as_owner = {"user": "nobody", "cwd": "/"} if IS_ROOT else {}  # Neither server runs as root.
         if IS_ROOT:
-            shutil.chown(folder, self.account)
+            shutil.chown(folder, "nobody")
         subprocess.run(self.install_command(), check=True, capture_output=True, **self.as_owner)
         self.start()
 
@@ -57,39 +50,40 @@ class Server:
 
 
 class PostgreSQL(Server):
-    account, first_database, stop_signal = "postgres", "postgres", 2
+    first_database, stop_signal = "postgres", signal.SIGINT
 
     def install_command(self):
         (self.folder / "password").write_text(PASSWORD)
         options = ["--username=shop", f"--pwfile={self.folder}/password", "--auth=scram-sha-256", "--no-sync"]
-        return [_program("/usr/lib/postgresql/*/bin/initdb"), f"{self.folder}/data", "--encoding=UTF8", *options]
+        return [program("initdb"), f"{self.folder}/data", "--encoding=UTF8", *options]
 
     def serve_command(self):
         options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F"]
-        return [_program("/usr/lib/postgresql/*/bin/postgres"), "-D", f"{self.folder}/data", *options]
+        return [program("postgres"), "-D", f"{self.folder}/data", *options]
 
     def url(self, name):
         return f"postgresql+psycopg://shop:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
 
 class MariaDB(Server):
-    account, first_database, stop_signal = "mysql", "mysql", 15
+    first_database, stop_signal = "mysql", signal.SIGKILL
 
     def install_command(self):
-        return [_program("/usr/bin/mariadb-install-db"), *self._options(), "--skip-test-db"]
+        return [program("mariadb-install-db"), *self._options(), "--skip-test-db"]
 
     def serve_command(self):
         start = self.folder / "start.sql"
         start.write_text(f"GRANT ALL ON *.* TO 'shop'@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n")
         options = [f"--port={self.port}", f"--socket={self.folder}/socket", f"--init-file={start}"]
-        return [_program("/usr/sbin/mariadbd"), *self._options(), "--bind-address=127.0.0.1", *options]
+        return [program("mariadbd"), *self._options(), "--bind-address=127.0.0.1", *options]
 
     def url(self, name):
         return f"mysql+pymysql://shop:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
     def _options(self):
         small = ["--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M", "--character-set-server=utf8mb4"]
-        return ["--no-defaults", f"--datadir={self.folder}/data", "--skip-name-resolve", *small]
+        places = [f"--basedir={Path(program('mariadbd')).parents[1]}", f"--datadir={self.folder}/data"]
+        return ["--no-defaults", *places, f"--tmpdir={self.folder}", "--skip-name-resolve", *small]
 
 
 class Database:

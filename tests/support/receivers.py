@@ -12,7 +12,7 @@ from multiprocessing.util import get_temp_dir
 import pytest
 from aiosmtpd.controller import Controller
 
-from tests.support.services import free_port
+from tests.support.programs import free_port
 from triage.domain.outgoing.deliveries import deliver_next, receivers_with_work
 from triage.infrastructure.outbound import Allowed
 

@@ -1,39 +1,26 @@
 """Fixtures for real installations: on the embedded defaults, or with TEST_DATABASE_URL on PostgreSQL and Redis."""
 
 import os
-import shutil
-import socket
 import subprocess
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
 from tests.support.installation import Installation, new_postgresql_database
+from tests.support.programs import free_port, is_listening, program
 from tests.support.waiting import wait_for
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Redis:
     """A server for one installation. It keeps nothing on disk, so stopping it also flushes it."""
 
     def __init__(self):
-        if not shutil.which("redis-server"):
-            pytest.skip("Redis is not installed")
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.start()
 
     def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         wait_for(lambda: is_listening(self.port))
 

@@ -1,19 +1,14 @@
 """Servers on loopback that speak TLS, with certificates from an authority of the test's own."""
 
-import os
-import shutil
 import ssl
-import subprocess
 from contextlib import contextmanager
 from email import message_from_bytes, policy
 
-import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from tests.support.services import free_port, is_listening
-from tests.support.waiting import wait_for
+from tests.support.programs import free_port, running
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
@@ -39,18 +34,6 @@ class Certificates:
         self.folder, self.authority, self.server = folder, folder / "authority.pem", folder / "server.pem"
         authority.cert_pem.write_to_path(self.authority)
         authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(self.server)
-
-
-@contextmanager
-def running(program, *arguments, port):
-    if not (path := shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin")):
-        pytest.skip(f"{program} is not installed")
-    with subprocess.Popen([path, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        try:
-            wait_for(lambda: is_listening(port))
-            yield
-        finally:
-            process.kill()
 
 
 def nginx(certificates, port, upstream):

@@ -6,5 +6,5 @@ def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Still not true after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(0.05)
     return value

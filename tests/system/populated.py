@@ -7,7 +7,7 @@ from django.test import override_settings
 
 from tests.support.accounts import PASSWORD
 from tests.support.feeds import payments
-from tests.support.services import free_port
+from tests.support.programs import free_port
 from triage.domain.desk.cases.attachments import attach
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.lifecycle import open_case

@@ -5,7 +5,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.services import free_port
+from tests.support.programs import free_port
 from tests.support.waiting import wait_for
 
 

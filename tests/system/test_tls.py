@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from tests.support.accounts import PASSWORD
-from tests.support.services import free_port
+from tests.support.programs import free_port
 from tests.support.tls import Certificates, mail_server, nginx, tls_redis
 from tests.support.waiting import wait_for
 

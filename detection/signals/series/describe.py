@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from detection import tuning
 from detection.arrays import THREADS, Keys, Scores
@@ -23,6 +22,7 @@ from detection.signals.series.chosen import chosen_strengths
 from detection.signals.settings import SignalSettings
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.tables.roles import Roles
+from detection.threads import single_threaded_libraries
 
 MEASURE = SignalKind("measure")
 """The part of a row's oddness that one measure brings."""
@@ -56,7 +56,7 @@ def describe_series(
         return _describe(Context(part, len(roles.numbers), len(part) / len(whole)), places, roles, settings)
 
     signals = Signals()
-    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as threads:
+    with single_threaded_libraries(), ThreadPoolExecutor(THREADS) as threads:
         described = threads.map(describe, parts, [places for places, _ in located])
         for part_signals, (_, positions) in zip(described, located, strict=True):
             signals.fill(part_signals, positions, len(rows))

@@ -8,7 +8,7 @@ from django.urls import reverse
 from tests.support.accounts import PASSWORD, code_for, is_signed_in, set_up_second_factor, signs_in, try_password
 from tests.support.factories import api_for
 from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, identity_provider
-from tests.support.services import free_port
+from tests.support.programs import free_port
 from triage.domain.upkeep.accounts.protection import require_second_factor
 from triage.domain.upkeep.accounts.reset_links import may_have_password
 from triage.domain.upkeep.accounts.users import add_user, change_account
