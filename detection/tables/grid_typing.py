@@ -124,7 +124,7 @@ def _shrink(grid: Grid, index: int, typed: TypedColumn) -> None:
     size = grid.columns[index].get_total_buffer_size()
     if typed.column.type is ColumnType.TEXT:
         grid.columns[index] = typed.values
-    elif pa.types.is_string(grid.columns[index].type) and size > PARKED_BYTES:
+    elif pa.types.is_string(grid.columns[index].type) and size > PARKED_BYTES and not grid.is_borrowed:
         grid.columns[index] = _parked(grid.columns[index])
     if size > PARKED_BYTES:
         pa.default_memory_pool().release_unused()

@@ -1,7 +1,7 @@
 """Parquet files, whose columns keep their own types."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -22,24 +22,26 @@ BATCH_ROWS = 2**16
 def read_parquet(path: Path, most_rows: int | None) -> Grid:
     try:
         with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
-            empty = _flat(file.schema_arrow.empty_table())
-            table = pa.concat_tables([_spelled_out(empty), *_batches(file, most_rows)])
             # Spark, Hive and Impala write instants as INT96, with no zone.
             instants = {column.path for column in file.schema if column.physical_type == "INT96"}
-        return Grid(
-            table.column_names,
-            [
-                _simplified(cells, name in instants)
-                for name, cells in zip(table.column_names, table.columns, strict=True)
-            ],
-            Layout(format=Format.PARQUET),
-            decimal=DecimalMark.POINT,
-            numeric={index for index, field in enumerate(empty.schema) if pa.types.is_decimal(field.type)},
-        )
+            empty = _spelled_out(_flat(file.schema_arrow.empty_table()))
+            return grid_of_arrow(pa.concat_tables([empty, *_batches(file, most_rows)]), instants)
     except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise InputError("The Parquet file is cut off or damaged. Export or copy it again.") from None
+
+
+def grid_of_arrow(table: pa.Table, instants: Collection[str] = ()) -> Grid:
+    """`instants` names the columns of times that are in UTC though they do not say so."""
+    table = _spelled_out(_flat(table))
+    return Grid(
+        table.column_names,
+        [_simplified(cells, name in instants) for name, cells in zip(table.column_names, table.columns, strict=True)],
+        Layout(format=Format.PARQUET),
+        decimal=DecimalMark.POINT,
+        numeric={index for index, field in enumerate(table.schema) if pa.types.is_decimal(field.type)},
+    )
 
 
 def _batches(file: pq.ParquetFile, most_rows: int | None) -> Iterator[pa.Table]:

@@ -23,7 +23,10 @@ from detection.tables.totals import find_totals
 
 
 def parse_table(path: Path, options: ReadOptions, most_rows: int | None = None) -> Table:
-    grid = read_grid(path, options, most_rows)
+    return table_of_grid(read_grid(path, options, most_rows), options)
+
+
+def table_of_grid(grid: Grid, options: ReadOptions) -> Table:
     for index, column in enumerate(grid.columns):
         grid.columns[index] = without_nul(defragmented(column))
     rows = _drop_empty_rows(grid)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import detection
 from detection.evaluation.wording import figure
 from triage.cli.figures import print_table
 from triage.cli.main import printable
@@ -42,29 +43,24 @@ def compare(
     as_json: bool,
 ) -> None:
     """Compare detectors and columns on labelled rows."""
-    from detection.detectors.registry import DETECTORS
-    from detection.evaluation.comparison import standings
-    from detection.evaluation.comparison.columns import column_variants, every_column
-    from detection.evaluation.comparison.trial import plan_trial
-    from detection.evaluation.labelled import LabelledRows
-    from detection.ranking.settings import RankingSettings
-
     # An ignored column is read as text, unless it is to be tried.
     table = replace(source, ignore=tuple(name for name in source.ignore if name not in columns)).read()
-    roles = source.roles(table, label, incident_values)
-    variants = column_variants(roles, columns, table.values.schema)
-    data = replace(LabelledRows.from_table(table, every_column(roles, variants.values())), roles=roles)
-    trial = plan_trial(data, assumed_rate=assumed_rate, k=k, seed=seed)
-    click.echo(f"Fixed before scoring: assumed rate {figure(trial.plan.assumed_rate)}, k = {trial.plan.k:,}.", err=True)
     with progress_bar("Comparing") as progress:
-        comparison = standings.compare(
-            trial,
-            RankingSettings(),
-            detectors=detectors or tuple(DETECTORS),
-            variants=variants,
+        comparison = detection.compare(
+            table,
+            label,
+            incident_values=incident_values,
+            detectors=detectors,
+            columns=columns,
             supervised=supervised,
+            assumed_rate=assumed_rate,
+            k=k,
+            seed=seed,
             progress=progress,
+            **source.role_keywords,
         )
+    plan = comparison.plan
+    click.echo(f"Fixed before scoring: assumed rate {figure(plan.assumed_rate)}, k = {plan.k:,}.", err=True)
     if as_json:
         click.echo(json.dumps(asdict(comparison), indent=2, allow_nan=False))
     else:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import detection
 from detection.tables.roles import Roles
 from triage.cli.figures import finite, print_table
 from triage.cli.main import printable
@@ -59,47 +60,25 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Judge a column of scores against known labels."""
-    from detection.evaluation.labelled import LabelledRows
-    from detection.tables.names import find_column
-
     if (source.time or source.entities) and not source.series:
         raise click.UsageError("--time and --entity describe series. Add --series, or leave them out.")
     table = replace(source, types=(*source.types, f"{score}=number")).read()
-    score = find_column(score, table.names)
-    roles = Roles(label=find_column(label, table.names), incident_values=incident_values)
+    roles = source.role_keywords | {"incident_values": incident_values}
+    card = detection.evaluate(table, label, score, k=ks, threshold=threshold, fpr=fpr, **roles)
     if source.series:
-        roles = _with_series(roles, source, table, score)
-    data = LabelledRows.from_table(table, roles)
-    card = data.judge(_scores(table, score), ks, threshold=threshold, false_positive_rate=fpr)
+        _print_series(table, Roles(source.time, source.entities, label=label, score=score, series=True))
     if as_json:
         click.echo(json.dumps(asdict(card), indent=2, allow_nan=False))
     else:
         _print_scorecard(card)
 
 
-def _with_series(roles: Roles, source: Source, table: Table, score: str) -> Roles:
-    from detection.tables.names import find_column
-    from detection.tables.suggestions import suggest_roles
+def _print_series(table: Table, given: Roles) -> None:
+    from detection.library.studies import order_of_series
 
-    time = find_column(source.time, table.names) if source.time else None
-    entities = tuple(dict.fromkeys(find_column(name, table.names) for name in source.entities))
-    given = replace(roles, time=time, entities=entities, series=True)
-    found = suggest_roles(table.values, given, [score]).roles
+    found = order_of_series(table, given)
     each = f"One series for each {' and '.join(found.entities)}" if found.entities else "One series"
     click.echo(printable(f"Note: {each}, in the order of {found.time or 'the file'}."), err=True)
-    return replace(given, time=found.time, entities=found.entities)
-
-
-def _scores(table: Table, name: str) -> Scores:
-    """The reader blanks an infinite number, but an infinite score has a place in the order."""
-    import numpy as np
-    import pandas as pd
-
-    scores = table.values[name].to_pandas().to_numpy(float, copy=True)
-    blank = np.flatnonzero(np.isnan(scores))
-    written = pd.to_numeric(table.written[name].take(blank).to_pandas(), errors="coerce").to_numpy(float)
-    scores[blank] = np.where(np.isinf(written), written, np.nan)
-    return scores
 
 
 def _print_scorecard(card: Scorecard) -> None:

@@ -75,41 +75,28 @@ class Source:
     ignore: tuple[str, ...] = ()
     series: bool = False
 
-    def load(self, label: str | None = None, incident_values: Sequence[str] = ()) -> tuple[Table, Roles]:
-        """The table and its roles, of which those not given are inferred from all of its rows."""
-        table = self.read()
-        return table, self.roles(table, label, incident_values)
+    @property
+    def role_keywords(self) -> dict[str, Any]:
+        """For the library's calls."""
+        names = {"ignore", *(field.name for field in fields(Roles))}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name in names}
 
     def read(self) -> Table:
         """The typed table. What was left out or read as blank is reported on standard error."""
+        from detection.library.roles import GivenRoles
         from detection.tables.reading import draft_table, settled
 
-        table = settled(draft_table(self.file, self.read_options().for_roles(self._given())))
+        options = GivenRoles.from_keywords(**self.role_keywords).read_options(self.read_options())
+        table = settled(draft_table(self.file, options))
         for notice in table.notices:
             click.echo(f"Note: {printable(notice)}", err=True)
         return table
-
-    def roles(
-        self, table: Table, label: str | None = None, incident_values: Sequence[str] = (), hidden: Sequence[str] = ()
-    ) -> Roles:
-        """The given roles, completed from this table's rows. Hidden columns get no role."""
-        from detection.tables.names import find_column
-        from detection.tables.role_checks import check_filled, check_roles, match_roles
-        from detection.tables.suggestions import suggest_roles
-
-        given = match_roles(replace(self._given(), label=label, incident_values=tuple(incident_values)), table.names)
-        ignore = [find_column(name, table.names) for name in (*self.ignore, *hidden)]
-        roles = suggest_roles(table.values, given, ignore).roles
-        check_roles(roles, table.types)
-        check_filled(roles, table.values)
-        return roles
 
     def read_options(self) -> ReadOptions:
         from detection.tables.options import ReadOptions
         from detection.tables.table import ColumnType, DateOrder, DecimalMark
 
-        types = dict.fromkeys(self.ignore, ColumnType.TEXT)  # So that an ignored column raises no question.
-        types |= dict.fromkeys(self.categories, ColumnType.TEXT) | dict.fromkeys(self.measures, ColumnType.NUMBER)
+        types = {}
         for pair in self.types:
             name, _, kind = pair.rpartition("=")
             if not name or kind not in _TYPES:
@@ -126,10 +113,6 @@ class Source:
             unreadable=self.unreadable,
             types=types,
         )
-
-    def _given(self) -> Roles:
-        columns = self.time, self.entities, self.amount, self.measures, self.categories
-        return Roles(*columns, texts=self.texts, series=self.series, timezone=self.timezone or "UTC")
 
 
 def print_roles(roles: Roles, names: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from detection.errors import InputError
+import detection
 from triage.cli.main import printable
 from triage.cli.options import Source, file_and_role_options, incident_value_option, print_roles
 from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
@@ -60,26 +60,23 @@ def rank(
     out: Path | None,
 ) -> None:
     """List the rows of FILE that are most worth a look, with reasons."""
-    from detection.detectors.registry import check_parameters
-    from detection.history.top import rank_table
-    from detection.ranking.settings import RankBy, RankingSettings
-    from detection.tables.matching.recurring import parse_window
-
-    settings = RankingSettings(
-        seed, {detector: check_parameters(detector, {})} if detector else {}, rank_by=RankBy(rank_by)
-    )
-    for window in maintenance:
-        parse_window(window)
     check_output(out, source.file)
-    table, roles = source.load(label, incident_values)
-    print_roles(roles, table.names)
-    settings.check_amount(roles)
-    if maintenance and not roles.time:
-        raise InputError("A maintenance window needs a column of times. Name it with --time.")
+    table = source.read()
     with progress_bar("Ranking") as progress:
-        best = rank_table(table, roles, settings, top, progress, maintenance)
-    if detector in best.notes:
-        raise InputError(f'Detector "{detector}" cannot rank this file. {best.notes[detector]}')
+        best = detection.rank(
+            table,
+            top,
+            label,
+            incident_values=incident_values,
+            detector=detector,
+            rank_by=rank_by,
+            seed=seed,
+            maintenance=maintenance,
+            progress=progress,
+            **source.role_keywords,
+        )
+    roles = best.roles
+    print_roles(roles, table.names)
     picks = [pick for pick in best.picks if pick.score >= min_score]
     if out:
         has_episodes = roles.series or any(pick.kind for pick in picks)

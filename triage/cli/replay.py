@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from detection.errors import InputError
+import detection
 from triage.cli.figures import finite, print_table
 from triage.cli.options import Source, file_and_role_options, incident_value_option
 from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from detection.tables.roles import Roles
     from detection.tables.table import Table
 
-MOST_DAYS = 36_500
 
 
 @click.command()
@@ -30,11 +29,11 @@ MOST_DAYS = 36_500
 @click.option("--label", required=True, metavar="COL", help="The known outcome, which plays the analyst.")
 @incident_value_option
 @click.option("--capacity", required=True, type=click.IntRange(1), metavar="K", help="Reviews a day.")
-@click.option("--days", type=click.IntRange(1, MOST_DAYS), metavar="D", help="[default: the last arrival day, or 10]")
+@click.option("--days", type=click.IntRange(1), metavar="D", help="[default: the last arrival day, or 10]")
 @click.option("--arrival", metavar="COL", help="Each row's review day, from 1.  [default: the time column's dates]")
 @click.option(
     "--backlog",
-    type=click.IntRange(0, MOST_DAYS),
+    type=click.IntRange(0),
     metavar="DAYS",
     help="How long a row stays eligible after its arrival day.  [default: 30 if timed, else always]",
 )
@@ -62,64 +61,27 @@ def replay(
     picks: Path | None,
 ) -> None:
     """Play the daily loop on FILE, revealing only the labels of the rows that it picks."""
-    from detection.evaluation.gain import LEARNING, compare_strategies, usual_strategies
-    from detection.evaluation.strategies import Ranker
-    from detection.ranking.audit import DEFAULT_SHARE
-    from detection.ranking.replay import ReplayPlan
-    from detection.ranking.settings import RankBy, RankingSettings
-
     check_output(picks, source.file)
-    table, recording = read_recording(source, label, incident_values, arrival)
-    plan = ReplayPlan(capacity, days, backlog, DEFAULT_SHARE if audit is None else audit)
-    settings = RankingSettings(seed, rank_by=RankBy(rank_by))
-    if settings.rank_by == RankBy.VALUE:
-        settings.check_amount(recording.roles(len(table)))
-    strategies: dict[str, Strategy] = (
-        {LEARNING: Ranker(recording, settings)} if picks else usual_strategies(recording, settings)
-    )
-    with progress_bar("Replaying") as progress:
-        gain = compare_strategies(recording, plan, strategies, progress)
-    if picks:
-        write_csv(picks, ("day", "row"), ([each.day, int(table.rows[each.position])] for each in gain.runs[0].reviews))
-    print_gain(gain)
-
-
-def read_recording(
-    source: Source, label: str, incident_values: tuple[str, ...] = (), arrival: str | None = None
-) -> tuple[Table, Recording]:
-    from detection.ranking.replay import Recording, arrivals_by_date
-    from detection.tables.names import find_column
-    from detection.tables.outcomes import label_outcomes
-    from detection.tables.roles import Roles
-
     table = source.read()
-    hidden = [find_column(arrival, table.names)] if arrival else []
-
-    def roles_of(values: pa.Table) -> Roles:
-        return source.roles(replace(table, values=values), label, incident_values, hidden)
-
-    labelled = Roles(label=find_column(label, table.names), incident_values=incident_values)
-    outcomes = label_outcomes(table.values, labelled)
-    arrivals = _review_days(table, hidden[0]) if arrival else arrivals_by_date(table.values, roles_of(table.values))
-    return table, Recording(table.values, outcomes, roles_of, arrivals)
-
-
-def _review_days(table: Table, name: str) -> Keys:
-    import numpy as np
-
-    from detection.tables.table import ColumnType
-
-    is_number = table.columns[table.names.index(name)].type in (ColumnType.NUMBER, ColumnType.BOOLEAN)
-    days = table.values[name].to_numpy().astype(float) if is_number else np.full(len(table), np.nan)
-    wrong = np.flatnonzero(~((days >= 1) & (days <= MOST_DAYS) & (days == np.round(days))))
-    if len(wrong):
-        row = table.rows[wrong[0]]
-        cell = table.cells([row])[0][table.names.index(name)]
-        raise InputError(
-            f'Column "{name}", row {row}: "{cell}" is not a review day. '
-            f"Give whole numbers from 1 to {MOST_DAYS:,}, or leave out --arrival to use the time column's dates."
+    with progress_bar("Replaying") as progress:
+        played = detection.replay(
+            table,
+            label,
+            capacity,
+            incident_values=incident_values,
+            days=days,
+            arrival=arrival,
+            backlog=backlog,
+            audit=audit,
+            rank_by=rank_by,
+            seed=seed,
+            baselines=not picks,
+            progress=progress,
+            **source.role_keywords,
         )
-    return days.astype(np.int64)
+    if picks:
+        write_csv(picks, ("day", "row"), ([day, row] for row, day in played.picks["day"].items()))
+    print_gain(played.gain)
 
 
 def print_gain(gain: Gain) -> None:

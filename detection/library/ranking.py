@@ -1,0 +1,59 @@
+"""`detection.rank`."""
+
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any
+
+from detection.detectors.registry import check_parameters
+from detection.errors import InputError
+from detection.history.top import rank_table
+from detection.library.results import Ranking
+from detection.library.rows import CallersRows
+from detection.ranking.settings import RankBy, RankingSettings
+from detection.tables.matching.recurring import parse_window
+
+
+def rank(
+    frame: Any,
+    top: int = 20,
+    labels: Any = None,
+    score: Any = None,
+    *,
+    detector: str | None = None,
+    rank_by: str = "chance",
+    seed: int = 0,
+    maintenance: Sequence[str] = (),
+    progress: Callable[[float], None] | None = None,
+    **roles: Any,
+) -> Ranking:
+    """The `top` rows that are most worth a look, with `rank`, `score` and `reasons`, on the frame's own index.
+
+    `labels` are known outcomes: a column's name, or a Series of true and false on part of the index. Their rows teach
+    the ranker and are not listed. `score` is your own model's, as a name, a Series or an array: higher is riskier.
+    Roles that are not named (`time`, `entities`, `amount`, `measures`, `categories`, `texts`, `ignore`) are inferred.
+    """
+    check_count(top, "top")
+    settings = ranking_settings(seed, rank_by, detector)
+    for window in maintenance:
+        parse_window(window)
+    rows = CallersRows.read(frame, labels, score, **roles)
+    found = rows.given.completed(rows.table)
+    settings.check_amount(found)
+    if maintenance and not found.time:
+        raise InputError("A maintenance window needs a column of times. Name it as the time.")
+    best = rank_table(rows.table, found, settings, top, progress, maintenance)
+    if detector in best.notes:
+        raise InputError(f'Detector "{detector}" cannot rank these rows. {best.notes[detector]}')
+    return Ranking.of(best.picks, rows.index_at([pick.key for pick in best.picks]), rows.table, found)
+
+
+def ranking_settings(seed: int, rank_by: str, detector: str | None = None) -> RankingSettings:
+    if rank_by not in list(RankBy):
+        raise InputError(f'Rows cannot be ranked by "{rank_by}". Choose {" or ".join(RankBy)}.')
+    detectors = {detector: check_parameters(detector, {})} if detector else {}
+    return RankingSettings(seed=seed, detectors=detectors, rank_by=RankBy(rank_by))
+
+
+def check_count(count: object, name: str) -> None:
+    if not isinstance(count, Integral) or count < 1:
+        raise InputError(f'"{name}" cannot be {count!r}. Give a whole number from 1.')

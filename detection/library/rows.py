@@ -1,0 +1,96 @@
+"""A caller's frame as a typed table, and the way back to the caller's index."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from detection.errors import InputError
+from detection.library.roles import GivenRoles
+from detection.tables.data_frames import read_arrow, to_arrow
+from detection.tables.options import ReadOptions
+from detection.tables.table import Table
+
+
+@dataclass(frozen=True)
+class CallersRows:
+    table: Table
+    given: GivenRoles
+    index: pd.Index
+    """Row number n of the table has the nth entry."""
+
+    @classmethod
+    def read(cls, frame: Any, labels: Any = None, score: Any = None, **roles: Any) -> Self:
+        """A file's `Table` is taken as it was read, and its index is its row numbers."""
+        if "label" in roles:
+            raise InputError('Give known outcomes as "labels".')
+        if isinstance(frame, Table):
+            index = pd.RangeIndex(1, int(frame.rows[-1]) + 1, name="row")
+            return cls(frame, GivenRoles.from_keywords(label=labels, score=score, **roles), index)
+
+        columns, index = columns_and_index(frame)
+        for role, values in (("label", labels), ("score", score)):
+            roles[role] = values
+            if not _names_columns(values):
+                roles[role] = _free_name(getattr(values, "name", None) or role, columns)
+                cells = to_arrow(aligned(values, index, f"{role}s").to_frame())[0]
+                columns = columns.append_column(roles[role], cells)
+        given = GivenRoles.from_keywords(**roles)
+        return cls(read_arrow(columns, given.read_options(ReadOptions())), given, index)
+
+    def index_at(self, row_numbers: ArrayLike) -> pd.Index:
+        return self.index[np.asarray(row_numbers, np.int64) - 1]
+
+
+def columns_and_index(frame: Any) -> tuple[pa.Table, pd.Index]:
+    """An index of times is data too, so it is also given as a column."""
+    columns = to_arrow(frame)
+    index = frame.index if isinstance(frame, pd.DataFrame) else pd.RangeIndex(columns.num_rows)
+    if not index.is_unique:
+        repeated = index[index.duplicated()].tolist()[0]
+        raise InputError(f"The frame's index repeats {repeated!r}, so it cannot name a row. Call reset_index() first.")
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    if any(isinstance(level, pd.DatetimeIndex) for level in levels):
+        for level in levels:
+            name = str(level.name or ("time" if isinstance(level, pd.DatetimeIndex) else "series"))
+            if name not in columns.column_names:
+                columns = columns.append_column(name, to_arrow(level.to_frame())[0])
+    return columns, index
+
+
+def aligned(values: Any, index: pd.Index, what: str) -> pd.Series:
+    """A Series or a mapping may cover part of the index. An array has one value for each row."""
+    if isinstance(values, pd.Series | Mapping):
+        values = pd.Series(values)
+        positions_in(index, values.index, what)
+        return values.reindex(index)
+    if np.shape(values) != (len(index),):
+        raise InputError(f"The {what} have the shape {np.shape(values)}. Give one for each of the {len(index):,} rows.")
+    return pd.Series(np.asarray(values), index)
+
+
+def positions_in(index: pd.Index, wanted: pd.Index, what: str) -> np.ndarray:
+    if not wanted.is_unique:
+        raise InputError(f"The {what} name row {wanted[wanted.duplicated()].tolist()[0]!r} twice. Give each row one.")
+    positions = index.get_indexer(wanted)
+    if len(absent := wanted[positions < 0]):
+        raise InputError(
+            f"{len(absent):,} of the {what} are for rows that the frame's index lacks, such as {absent.tolist()[0]!r}."
+        )
+    return positions
+
+
+def _names_columns(values: Any) -> bool:
+    return values is None or isinstance(values, str | int)
+
+
+def _free_name(wanted: object, columns: pa.Table) -> str:
+    """A Series that was taken from a column must not be confused with it."""
+    name = str(wanted)
+    while name in columns.column_names:
+        name = f"given {name}"
+    return name
