@@ -1,7 +1,7 @@
 """Labelled histories, the conditions under which they are replayed, and what a replay's picks are worth."""
 
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +11,11 @@ import pandas as pd
 
 from detection.arrays import Keys
 from detection.evaluation.ranges import number_runs
+from detection.library.replaying import recording_of
+from detection.library.rows import CallersRows
 from detection.ranking.audit import DEFAULT_SHARE
 from detection.ranking.replay import USUAL_BACKLOG, Recording, ReplayPlan
 from detection.ranking.settings import RankBy, RankingSettings
-from triage.cli.options import Source
-from triage.cli.replay import read_recording
 
 MISSED_SHARE, WRONGLY_CONFIRMED_SHARE = 0.10, 0.05
 
@@ -68,20 +68,17 @@ class Case:
     def settings(self, seed: int) -> RankingSettings:
         return RankingSettings(seed, rank_by=RankBy.VALUE if self.condition is Condition.MONEY else RankBy.CHANCE)
 
-    def recording(self, folder: Path) -> Recording:
-        """Read as `triage replay` reads it, from a copy in `folder` that holds only what a ranker may see."""
+    def recording(self) -> Recording:
+        """Read as `triage replay` reads it, from a copy that holds only what a ranker may see."""
         shown = self._rows.drop(columns=["incident", "day"], errors="ignore")
         if self.time:
             shown["day"] = self._rows["day"] + 1
         if self.condition is Condition.MISTAKES:
             error_rates = np.where(shown["label"], MISSED_SHARE, WRONGLY_CONFIRMED_SHARE)
             shown["label"] ^= np.random.default_rng(1).random(len(shown)) < error_rates
-        source = Source(folder / self.file.name)
-        shown.to_parquet(source.file, index=False)
-        if self.condition is not Condition.DEFAULTS:
-            is_series = self.kind == "series"
-            source = replace(source, time=self.time, entities=self.entities, amount=self.amount, series=is_series)
-        return read_recording(source, "label", arrival="day" if self.time else None)[1]
+        roles = {"time": self.time, "entities": self.entities, "amount": self.amount, "series": self.kind == "series"}
+        rows = CallersRows.read(shown, "label", **({} if self.condition is Condition.DEFAULTS else roles))
+        return recording_of(rows, "day" if self.time else None)
 
     def catch(self, picked: Keys) -> float:
         """What these rows hold, as a share of what a ranker that knew every label would find in as many slots."""

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,8 +38,8 @@ class Trial:
     def run(self, case: Case) -> pd.DataFrame:
         """A row for each seed and ranker."""
         results = []
-        with tempfile.TemporaryDirectory() as folder, self._variant(case):
-            recording = case.recording(Path(folder))
+        with self._variant(case):
+            recording = case.recording()
             for seed in range(self.seeds):
                 strategies: dict[str, Strategy] = {LEARNING: Ranker(recording, case.settings(seed))}
                 if self.with_peers:

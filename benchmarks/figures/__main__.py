@@ -20,10 +20,12 @@ import django
 import pandas as pd
 from django.core.management import call_command
 
+from detection.library.replaying import recording_of
+from detection.library.rows import CallersRows
 from detection.ranking.replay import ReplayPlan
 from detection.ranking.settings import RankingSettings
 from triage.cli.options import Source
-from triage.cli.replay import read_recording, replay
+from triage.cli.replay import replay
 
 NEAR = 0.15
 
@@ -36,7 +38,10 @@ def run_case(line: str, seed: int) -> pd.DataFrame:
     kind, group_by, *words = shlex.split(line)
     arguments = replay.make_context("replay", words).params
     source = Source(**{field.name: arguments[field.name] for field in fields(Source)})
-    _, recording = read_recording(source, arguments["label"], arguments["incident_values"], arguments["arrival"])
+    rows = CallersRows.read(
+        source.read(), arguments["label"], incident_values=arguments["incident_values"], **source.role_keywords
+    )
+    recording = recording_of(rows, arguments["arrival"])
     days = ReplayPlan(arguments["capacity"], arguments["days"]).length(recording)
     settings = RankingSettings(seed=seed, group_by=None if group_by == "-" else group_by)
     lead = User.objects.get_or_create(username="lead", role="lead")[0]

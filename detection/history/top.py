@@ -34,7 +34,7 @@ def rank_table(
     maintenance: Sequence[str] = (),
 ) -> Top:
     """Rows with a known label teach the ranker and are not listed. Nor is what falls in a maintenance window."""
-    feedback = _known(table, roles)
+    feedback = known_labels(table, roles)
     rows, source = table.frame(roles), RowSource.of_table(table.values, table.rows)
     assessor = Assessor(RowsInMemory(roles, rows), settings, feedback.keys[feedback.confirmed])
     blocks, state, done = assessor.assess_all(), _outside(maintenance, rows, roles), 0
@@ -44,7 +44,7 @@ def rank_table(
     for group in [list(blocks)] if len(feedback.keys) or assessor.is_small else ([block] for block in blocks):
         lineup, notes = Lineup(group), group[-1].notes
         selection = lineup.pick(feedback, settings, eligible=lineup.keys, slots=count, state=state, source=source)
-        picks += _falling(selection.picks)
+        picks += falling(selection.picks)
         done += len(lineup.keys)
         if progress:
             progress(done / len(table))
@@ -52,7 +52,7 @@ def rank_table(
     return Top(tuple(sorted(picks, key=lambda each: -each.score * each.stake)[:count]), notes)
 
 
-def _falling(picks: Sequence[Pick]) -> Iterator[Pick]:
+def falling(picks: Sequence[Pick]) -> Iterator[Pick]:
     """None is worth more than the one before it, so sorting keeps their order and a short list starts a long one."""
     ceiling = np.inf
     for pick in picks:
@@ -69,7 +69,7 @@ def _outside(maintenance: Sequence[str], rows: pd.DataFrame, roles: Roles) -> Qu
     return QueueState(is_final=True, hidden=rows.index[is_during].to_numpy(), maintenance=maintenance)
 
 
-def _known(table: Table, roles: Roles) -> Feedback:
+def known_labels(table: Table, roles: Roles) -> Feedback:
     if not roles.label:
         return Feedback.none()
     outcomes = known_outcomes(table.values[roles.label], roles.incident_values)

@@ -1,0 +1,142 @@
+"""The ranker and the detectors as scikit-learn outlier estimators. There, a lower score is odder."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from detection.arrays import Scores
+from detection.detectors.base import NotApplicable
+from detection.detectors.registry import DETECTORS, create_detector
+from detection.errors import InputError
+from detection.history.assessor import Assessor
+from detection.history.lineup import Lineup
+from detection.history.sources import RowsInMemory
+from detection.library.ranking import ranking_settings
+from detection.library.rows import CallersRows
+from detection.ranking.picks import Feedback
+from detection.stacking import stack
+
+
+class _OutlierEstimator(OutlierMixin, BaseEstimator, ABC):
+    contamination: float
+    random_state: Any
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if not 0 < self.contamination <= 0.5:
+            raise InputError(f"contamination cannot be {self.contamination!r}. Give a share above 0, up to 0.5.")
+        is_seed = isinstance(self.random_state, int)
+        self._fit(X, self.random_state if is_seed else check_random_state(self.random_state).randint(2**31))
+        self.offset_ = np.quantile(-self._oddness(X), self.contamination)
+        return self
+
+    def score_samples(self, X: Any) -> Scores:
+        check_is_fitted(self)
+        return -self._oddness(X)
+
+    def decision_function(self, X: Any) -> Scores:
+        """Below 0 for an outlier."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """-1 for an outlier, and 1 for any other row."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _matrix(self, X: Any, *, reset: bool) -> NDArray[np.float64]:
+        return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+
+    @abstractmethod
+    def _fit(self, X: Any, seed: int) -> None: ...
+
+    @abstractmethod
+    def _oddness(self, X: Any) -> Scores: ...
+
+
+class DetectorEstimator(_OutlierEstimator):
+    """One named detector on a matrix of numbers. `contamination` is the share of the fitted rows that it flags."""
+
+    def __init__(
+        self,
+        detector: str = "iforest",
+        parameters: dict[str, float] | None = None,
+        contamination: float = 0.05,
+        random_state: Any = 0,
+    ) -> None:
+        self.detector = detector
+        self.parameters = parameters
+        self.contamination = contamination
+        self.random_state = random_state
+
+    def _fit(self, X: Any, seed: int) -> None:
+        detector = create_detector(self.detector, self.parameters, seed=seed)
+        if DETECTORS[self.detector].timed:
+            raise InputError(f'"{self.detector}" needs times. Use RankerEstimator("{self.detector}") on a frame.')
+        try:
+            self.detector_ = detector.fit(self._matrix(X, reset=True))
+        except NotApplicable as reason:
+            raise InputError(f'Detector "{self.detector}" cannot be fitted. {reason}') from None
+
+    def _oddness(self, X: Any) -> Scores:
+        return self.detector_.score(self._matrix(X, reset=False))
+
+
+class RankerEstimator(_OutlierEstimator):
+    """The default ranker, or one detector within it, on a matrix or on a frame with times, entities and text.
+
+    `roles` holds `rank`'s keywords for them. Rows are scored together, as one delivery after the fitted rows, since a
+    burst is odd where none of its rows is. So a row's score can depend on the rows that come with it.
+    """
+
+    def __init__(
+        self,
+        detector: str | None = None,
+        roles: dict[str, Any] | None = None,
+        contamination: float = 0.05,
+        random_state: Any = 0,
+    ) -> None:
+        self.detector = detector
+        self.roles = roles
+        self.contamination = contamination
+        self.random_state = random_state
+
+    def _fit(self, X: Any, seed: int) -> None:
+        frame = self._frame(X, reset=True)
+        every_column = {} if isinstance(X, pd.DataFrame) else {"measures": frame.columns}
+        rows = CallersRows.read(frame, **(self.roles or every_column))
+        self.table_, self.roles_ = rows.table, rows.given.completed(rows.table)
+        self.settings_ = ranking_settings(seed, "chance", self.detector)
+
+    def _oddness(self, X: Any) -> Scores:
+        frame = self._frame(X, reset=False)
+        table = CallersRows.read_more(frame, None, self.table_, self.roles_).table
+        fitted, scored = self.table_.frame(self.roles_), table.frame(self.roles_)
+        # The fitted rows are not their own history, where each would seem to have happened twice.
+        if scored.equals(fitted):
+            rows = fitted
+        else:
+            scored = scored.set_axis(scored.index + fitted.index[-1])
+            rows = stack([fitted, scored])
+        assessor = Assessor(RowsInMemory(self.roles_, rows), self.settings_, Feedback.none().keys)
+        blocks = list(assessor.assess_arrivals(scored))
+        if self.detector in blocks[-1].notes:
+            raise InputError(f'Detector "{self.detector}" cannot score these rows. {blocks[-1].notes[self.detector]}')
+        # A row with no value at all is not read, and is not odd.
+        scores = np.zeros(len(frame))
+        scores[table.rows - 1] = np.nan_to_num(Lineup(blocks).row_scores(Feedback.none(), self.settings_))
+        return scores
+
+    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame):
+            return pd.DataFrame(self._matrix(X, reset=reset), columns=getattr(self, "feature_names_in_", None))
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return X if isinstance(X.index, pd.DatetimeIndex) else X.reset_index(drop=True)

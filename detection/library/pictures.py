@@ -44,7 +44,9 @@ def curves(lines: Mapping[str, Sequence[int]], caption: str) -> str:
     for number, ((name, counts), colour) in enumerate(zip(lines.items(), CURVE_COLOURS, strict=False), 1):
         heights = np.r_[0, counts] / highest * height
         parts.append(_line(np.arange(len(heights)) / longest * width, height - heights, colour))
-        parts.append(f'<text x="8" y="{number * margin}" fill="{colour}">{escape(name)}: {max(counts, default=0):,}</text>')
+        parts.append(
+            f'<text x="8" y="{number * margin}" fill="{colour}">{escape(name)}: {max(counts, default=0):,}</text>'
+        )
     parts.append(f'<text y="{height + margin - 4}" fill="currentColor">{escape(caption)}</text>')
     return _svg("".join(parts), width, height + margin)
 
@@ -58,7 +60,9 @@ def _readings(rows: pd.DataFrame, column: str, key: int, roles: Roles) -> str:
     across = np.linspace(2, WIDTH - 2, len(readings))
     down = HEIGHT - 2 - _stretched(readings.to_numpy(), HEIGHT - 4)
     place = readings.index.get_loc(key)
-    return _line(across, down, PLAIN) + f'<circle cx="{across[place]:.1f}" cy="{down[place]:.1f}" r="2" fill="{MARKED}"/>'
+    return (
+        _line(across, down, PLAIN) + f'<circle cx="{across[place]:.1f}" cy="{down[place]:.1f}" r="2" fill="{MARKED}"/>'
+    )
 
 
 def _bars(counts: np.ndarray, marked: int) -> str:

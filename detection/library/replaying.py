@@ -66,8 +66,8 @@ def replay(
 ) -> Replay:
     """Play the daily loop with the labels as the analyst, who reveals only the rows that were picked.
 
-    `arrival` names a column of review days from 1; by default they are the time column's dates. A row stays eligible for
-    `backlog` days. The `baselines` are Triage without learning and an Isolation Forest.
+    `arrival` names a column of review days from 1; by default they are the time column's dates. A row stays eligible
+    for `backlog` days. The `baselines` are Triage without learning and an Isolation Forest.
     """
     plan = _plan(capacity, days, backlog, DEFAULT_SHARE if audit is None else audit)
     settings = ranking_settings(seed, rank_by)
@@ -95,7 +95,9 @@ def recording_of(rows: CallersRows, arrival: str | None) -> Recording:
         arrivals: Keys | None = _review_days(table, hidden[0])
     else:
         arrivals = arrivals_by_date(table.values, given.completed(table))
-    return Recording(table.values, outcomes, lambda values: given.completed(replace(table, values=values), hidden), arrivals)
+    return Recording(
+        table.values, outcomes, lambda values: given.completed(replace(table, values=values), hidden), arrivals
+    )
 
 
 def _plan(capacity: int, days: int | None, backlog: int | None, audit: float) -> ReplayPlan:

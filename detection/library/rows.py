@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 from detection.errors import InputError
 from detection.library.roles import GivenRoles
 from detection.tables.data_frames import read_arrow, to_arrow
+from detection.tables.names import listed
 from detection.tables.options import ReadOptions
+from detection.tables.roles import Roles
 from detection.tables.table import Table
 
 
@@ -37,10 +39,22 @@ class CallersRows:
             roles[role] = values
             if not _names_columns(values):
                 roles[role] = _free_name(getattr(values, "name", None) or role, columns)
-                cells = to_arrow(aligned(values, index, f"{role}s").to_frame())[0]
-                columns = columns.append_column(roles[role], cells)
+                columns = columns.append_column(roles[role], _cells(values, index, f"{role}s"))
         given = GivenRoles.from_keywords(**roles)
         return cls(read_arrow(columns, given.read_options(ReadOptions())), given, index)
+
+    @classmethod
+    def read_more(cls, frame: Any, score: Any, earlier: Table, roles: Roles) -> Self:
+        """Further rows, read with the types of the earlier ones."""
+        columns, index = columns_and_index(frame)
+        if score is not None:
+            if not roles.score:
+                raise InputError("The earlier rows had no score, so these cannot have one.")
+            columns = columns.append_column(roles.score, _cells(score, index, "scores"))
+        table = read_arrow(columns, ReadOptions(timezone=roles.timezone, known=earlier.columns))
+        if missing := [name for name in roles.ranked_columns if name not in table.names]:
+            raise InputError(f"These rows lack {listed(missing)}, which the earlier ones were ranked by.")
+        return cls(table, GivenRoles(roles), index)
 
     def index_at(self, row_numbers: ArrayLike) -> pd.Index:
         return self.index[np.asarray(row_numbers, np.int64) - 1]
@@ -62,15 +76,15 @@ def columns_and_index(frame: Any) -> tuple[pa.Table, pd.Index]:
     return columns, index
 
 
-def aligned(values: Any, index: pd.Index, what: str) -> pd.Series:
+def _cells(values: Any, index: pd.Index, what: str) -> pa.ChunkedArray:
     """A Series or a mapping may cover part of the index. An array has one value for each row."""
     if isinstance(values, pd.Series | Mapping):
         values = pd.Series(values)
         positions_in(index, values.index, what)
-        return values.reindex(index)
-    if np.shape(values) != (len(index),):
+        values = values.reindex(index)
+    elif np.shape(values) != (len(index),):
         raise InputError(f"The {what} have the shape {np.shape(values)}. Give one for each of the {len(index):,} rows.")
-    return pd.Series(np.asarray(values), index)
+    return to_arrow(pd.Series(values).to_frame())[0]
 
 
 def positions_in(index: pd.Index, wanted: pd.Index, what: str) -> np.ndarray:

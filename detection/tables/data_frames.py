@@ -26,7 +26,7 @@ def to_arrow(frame: Any) -> pa.Table:
         table = pa.table(frame)
     else:
         raise InputError(
-            f"A {type(frame).__name__} is not a data frame. Give a pandas frame, or any that offers the Arrow interface."
+            f"A {type(frame).__name__} is not a data frame. Give a pandas frame, or any with the Arrow interface."
         )
     if not table.num_rows:
         raise InputError("The frame is empty. Give one with rows and columns.")
@@ -38,7 +38,8 @@ def to_arrow(frame: Any) -> pa.Table:
 
 def read_arrow(columns: pa.Table, options: ReadOptions) -> Table:
     """A column that the frame holds as a category is never taken for a number."""
-    categories = {field.name: ColumnType.TEXT for field in columns.schema if pa.types.is_dictionary(field.type)}
+    unknown = [field for field in columns.schema if field.name not in {column.name for column in options.known}]
+    categories = {field.name: ColumnType.TEXT for field in unknown if pa.types.is_dictionary(field.type)}
     grid = replace(grid_of_arrow(columns), is_borrowed=True)
     return settled(table_of_grid(grid, replace(options, types=categories | options.types)))
 

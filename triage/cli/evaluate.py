@@ -15,7 +15,6 @@ from triage.cli.main import printable
 from triage.cli.options import Source, file_options, incident_value_option
 
 if TYPE_CHECKING:
-    from detection.arrays import Scores
     from detection.evaluation.scorecard import Scorecard
     from detection.tables.table import Table
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -41,6 +41,7 @@ _ROLES = (
     click.option("--text", "texts", multiple=True, metavar="COL", help="A message, request or the like. Repeatable."),
     click.option("--ignore", multiple=True, metavar="COL", help="Keep a column from the ranking. Repeatable."),
     click.option("--series", is_flag=True, help="The rows are regular readings, one series for each entity."),
+    click.option("--ledger/--no-ledger", default=None, help="Run an auditor's checks.  [default: on firm evidence]"),
 )
 incident_value_option = click.option(
     "--incident-value",
@@ -74,6 +75,7 @@ class Source:
     texts: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     series: bool = False
+    ledger: bool | None = None
 
     @property
     def role_keywords(self) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,14 +13,7 @@ from triage.cli.options import Source, file_and_role_options, incident_value_opt
 from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from detection.arrays import Keys
     from detection.evaluation.gain import Gain
-    from detection.ranking.replay import Recording, Strategy
-    from detection.tables.roles import Roles
-    from detection.tables.table import Table
-
 
 
 @click.command()

@@ -1,9 +1,6 @@
 """`triage upload`: send a file to a running installation."""
 
-import time
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
