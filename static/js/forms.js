@@ -11,6 +11,12 @@ addEventListener("submit", (event) => {
   setTimeout(() => (form.dataset.once = ""), PAUSE_MS);
 });
 
+// An error may lie far down, or in a folded section.
+const error = document.querySelector("form[method=post] .errorlist");
+error?.closest("details")?.setAttribute("open", "");
+error?.scrollIntoView({ block: "center", behavior: "instant" });
+document.querySelector("form[method=post] [aria-invalid]")?.focus({ preventScroll: true });
+
 // A file past the limit is refused here, and not after minutes of sending.
 addEventListener("change", ({ target }) => {
   const { mostBytes, tooLarge } = target.dataset ?? {};

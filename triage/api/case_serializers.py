@@ -80,6 +80,7 @@ class NewAttachmentSerializer(serializers.Serializer):
 
 class CaseSerializer(serializers.ModelSerializer):
     owner = serializers.CharField(allow_null=True)
+    closing_note = serializers.CharField(source="conclusion", allow_blank=True)
 
     class Meta:
         model = Case

@@ -18,7 +18,7 @@ from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.rule_previews import Preview
 from triage.domain.ranking.queues.rulebook import Standing
 from triage.domain.store.privacy.masks import mask_of
-from triage.models import Rule
+from triage.models import Rule, RuleKind
 
 
 class RuleSerializer(serializers.ModelSerializer):
@@ -69,6 +69,8 @@ class RuleEndpoint(Endpoint):
             fields["conditions"] = conditions_from(whole.validated_data, rule.dataset)
         if rule.pk is None:
             fields.pop("version", None)
+        if rule.kind == RuleKind.MUTE != fields.get("kind", rule.kind):
+            fields.setdefault("until", None)  # Only a mute has to end.
         for name, value in fields.items():
             setattr(rule, name, value)
         return rule

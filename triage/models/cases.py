@@ -87,6 +87,11 @@ class Case(models.Model):
         return self.status in ACTIVE
 
     @property
+    def conclusion(self) -> str:
+        """A reopened case keeps its closing note only as a draft of the next."""
+        return self.closing_note if self.closed_at else ""
+
+    @property
     def is_overdue(self) -> bool:
         return self.is_active and self.due is not None and self.due < self.dataset.today
 

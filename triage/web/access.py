@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django_htmx.middleware import HtmxDetails
 
+from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, get_dataset, may_create_datasets, permissions_of
 from triage.domain.store.privacy.masks import mask_of
 from triage.models import Dataset, User
@@ -36,6 +37,20 @@ def dataset_view(permission: Permission) -> Callable[[View], View]:
         return guarded
 
     return decorate
+
+
+def under_lock(view: View) -> View:
+    """Below `dataset_view`, so that nothing changes between an editing form's check for conflicts and its save."""
+
+    @wraps(view)
+    def locking(request: Request, dataset: Dataset, **arguments: Any) -> HttpResponseBase:
+        if request.method != "POST":
+            return view(request, dataset, **arguments)
+        with locked(dataset):
+            dataset.refresh_from_db()
+            return view(request, dataset, **arguments)
+
+    return locking
 
 
 def page_context(request: Request) -> dict[str, Any]:

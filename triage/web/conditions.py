@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from django import forms
@@ -90,6 +90,32 @@ class ConditionEditor:
         """Of a valid editor."""
         resolve = Mask(self._dataset).resolve
         return [condition.with_texts(resolve) for line in self._sent if (condition := line.condition())]
+
+
+class ConditionsInput(forms.Widget):
+    """The editor's lines have names of their own, so its value is all that was sent."""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        return data
+
+    def value_omitted_from_data(self, data: Any, files: Any, name: str) -> bool:
+        return False
+
+
+class ConditionsField(forms.Field):
+    """The whole editor as one field of a form. Its initial value is a `condition_query`."""
+
+    widget = ConditionsInput
+
+    def __init__(self, dataset: Dataset, without: Sequence[str | None]) -> None:
+        super().__init__(required=False)
+        self.editor = partial(ConditionEditor, dataset, without=without)
+
+    def to_python(self, value: QueryDict | None) -> list[Condition]:
+        editor = self.editor(value)
+        if editor.error:
+            raise forms.ValidationError(editor.error)
+        return editor.conditions
 
 
 def condition_query(conditions: Sequence[Condition], dataset: Dataset | None = None) -> QueryDict:

@@ -1,16 +1,130 @@
-"""Showing the domain's refusal on the form that caused it, with what was typed still there."""
+"""Saving a form changes only what its author changed, and loses nothing that they typed.
 
+An `EditForm` sends back a fingerprint of each value that it showed. A field that still matches its fingerprint was left
+alone, and takes the value that is stored now. One that does not was edited, and is refused once if the stored value has
+moved on too.
+"""
+
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any, cast
 
-from django.forms import BaseForm
+from django import forms
+from django.core.exceptions import ValidationError
+from django.utils.crypto import salted_hmac
+from django.utils.html import format_html
+from django.utils.text import Truncator
 
 from detection.errors import InputError
+from triage.domain.core.errors import Conflict
+
+SEEN = "seen"
+LONGEST_QUOTE = 2000
+
+
+class EditedField(forms.BoundField):
+    form: "EditForm"
+
+    @property
+    def typed(self) -> Any:
+        return super().data
+
+    @property
+    def data(self) -> Any:
+        return self.typed if self.is_edited else self.stored
+
+    @cached_property
+    def stored(self) -> Any:
+        return self.field.prepare_value(self.initial)
+
+    @cached_property
+    def stored_fingerprint(self) -> str:
+        return self._fingerprint(self.stored)
+
+    @cached_property
+    def is_edited(self) -> bool:
+        """Whether it was changed on the page, to something other than what is stored."""
+        is_omitted = self.field.widget.value_omitted_from_data(self.form.data, self.form.files, self.html_name)
+        if self.field.disabled or is_omitted or not self.form.is_bound:
+            return False
+        return self._fingerprint(self.typed) not in (self.form.fingerprints.get(self.name), self.stored_fingerprint)
+
+    def _fingerprint(self, value: Any) -> str:
+        """Alike for a stored value and for the text that a browser sends back for it."""
+        with suppress(ValidationError):
+            value = self.field.prepare_value(self.field.clean(value))
+        if isinstance(self.field, forms.MultipleChoiceField):
+            value = sorted(map(str, value or ()))
+        text = "" if value is None else str(value).replace("\r\n", "\n")
+        return salted_hmac(SEEN, text, algorithm="sha256").hexdigest()[:16]
+
+
+class EditForm(forms.BaseForm):
+    """Mix it into a form whose initial values are what is stored now. `{{ form }}` includes `{{ form.seen }}`."""
+
+    bound_field_class = EditedField
+
+    @property
+    def seen(self) -> str:
+        fingerprints = {name: field.stored_fingerprint for name, field in self._bound_fields.items()}
+        return format_html('<input type="hidden" name="{}" value="{}">', SEEN, json.dumps(fingerprints))
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        """Of the values that the page showed when it was sent."""
+        try:
+            return dict(json.loads(self.data.get(SEEN, "{}")))
+        except (ValueError, TypeError):
+            raise InputError("This form did not arrive whole. Reload the page.") from None
+
+    @property
+    def edits(self) -> list[EditedField]:
+        return [field for field in self._bound_fields.values() if field.is_edited]
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """Of a valid form. Its `cleaned_data` has these laid over what is stored."""
+        return {field.name: self.cleaned_data[field.name] for field in self.edits}
+
+    def clean(self) -> dict[str, Any] | None:
+        for field in self.edits:
+            if self.is_stale(field.name):
+                theirs = Truncator(self.in_words(field)).chars(LONGEST_QUOTE)
+                self.add_error(field.name, f"Someone else has changed this to “{theirs}”. Save again to replace that.")
+        return super().clean()
+
+    def is_stale(self, name: str) -> bool:
+        """Whether what is stored is no longer what the page showed."""
+        stored = self._bound_fields[name].stored_fingerprint
+        return self.fingerprints.get(name, stored) != stored
+
+    def in_words(self, field: EditedField) -> str:
+        """The stored value, as a conflict quotes it."""
+        labels = {str(value): str(label) for value, label in getattr(field.field, "choices", ())}
+        values = field.stored if isinstance(field.stored, list | tuple) else [field.stored]
+        texts = ["" if value is None else str(value) for value in values]
+        return ", ".join(labels.get(text, text) or "blank" for text in texts) or "none"
+
+    @property
+    def _bound_fields(self) -> dict[str, EditedField]:
+        return {field.name: cast(EditedField, field) for field in self}
+
+
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """For a form that has no place for its errors. The page that it came from shows the first."""
+    if not form.is_valid():
+        raise InputError(next(iter(form.errors.values()))[0])
+    return form.cleaned_data
 
 
 @contextmanager
-def refusals_on(form: BaseForm) -> Iterator[None]:
+def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+    """Shows the domain's refusal on the form that caused it."""
     try:
         yield
-    except InputError as error:
-        form.add_error(None, str(error))
+    except (InputError, Conflict) as refusal:
+        form.add_error(None, str(refusal))
+    except ValidationError as refusal:
+        form.add_error(None, refusal.messages)

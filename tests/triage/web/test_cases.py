@@ -4,6 +4,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from tests.support.pages import form_with
 from triage.domain.desk.cases.attachments import attach, remove_attachment
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.contents import add_rows, keys_in
@@ -17,23 +18,35 @@ def case(ring, client, analyst):
     return open_case(analyst, ring.dataset, ring.keys(1, 2), title="Stolen phone")
 
 
-def details_on(page):
-    """What the browser would send from the form for the case's details."""
-    form = page.context["form"]
-    hidden = re.findall(r'<input type="hidden" name="(initial-\w+|version)"(?: value="([^"]*)")?', page.text)
-    return {field.name: "" if field.value() is None else field.value() for field in form} | dict(hidden)
+@pytest.mark.parametrize("meanwhile", ["closed", "merged"])
+def test_details_typed_for_a_case_that_has_ended_stay_on_the_page(ring, client, case, lead, meanwhile):
+    stale = form_with(client.get(ring.page("case", case.pk)), "title")
+    if meanwhile == "closed":
+        close_case(lead, case, "harmless")
+    else:
+        merge_case(lead, case, open_case(lead, ring.dataset, title="Ring"))
+    refused = stale.send(client, summary="A long summary")
+    assert "Not saved." in refused.text
+    assert "A long summary</textarea>" in refused.text
+    assert client.get(stale.address, follow=True).status_code == 200
 
 
-def test_details_sent_again_after_a_refusal_leave_a_colleagues_change_in_place(ring, client, case, lead):
-    address = ring.page("case", case.pk)
-    stale = details_on(client.get(address))
-    update_case(lead, case, owner=lead, priority="urgent")
-
-    refused = client.post(address, stale | {"title": "Ring"})
-    assert "has changed since you looked" in refused.text
-    client.post(address, details_on(refused))
+def test_closing_from_an_older_page_keeps_a_colleagues_amount_recovered(ring, client, case, lead):
+    stale = form_with(client.get(ring.page("case", case.pk)), "outcome")
+    update_case(lead, case, amount_recovered=120)
+    refused = stale.send(client, outcome="incident", note="Refunded")
+    form_with(refused, "outcome").send(client)
     case.refresh_from_db()
-    assert (case.title, case.owner, case.priority) == ("Ring", lead, "urgent")
+    assert (case.status, case.amount_recovered, case.conclusion) == ("closed", 120, "Refunded")
+
+    reopen_case(lead, case)
+    assert case.conclusion == ""
+    assert form_with(client.get(ring.page("case", case.pk)), "outcome").values["note"] == ["Refunded"]
+
+
+def test_a_note_typed_for_ticked_rows_goes_into_their_case(ring, client, case):
+    client.post(ring.page("rows-ticked"), {"key": ring.keys(6), "case": case.pk, "action": "case", "note": "Same shop"})
+    assert "Same shop" in client.get(ring.page("case", case.pk)).text
 
 
 def test_a_refused_conclusion_or_comment_stays_on_the_page(ring, client, case, lead):

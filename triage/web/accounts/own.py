@@ -20,6 +20,7 @@ from triage.domain.upkeep.accounts.users import change_email
 from triage.models import TokenScope, User
 from triage.web.access import Request
 from triage.web.accounts.shown_once import render_with_secret, with_secret
+from triage.web.forms import EditForm, refusals_on
 
 TOKEN_LIVES = [(90, "90 days"), (30, "30 days"), (365, "A year"), ("", "Never")]
 
@@ -34,6 +35,10 @@ class TokenForm(forms.Form):
     def __init__(self, owner: User, data: Any = None) -> None:
         super().__init__(data)
         self.fields["dataset"] = forms.ModelChoiceField(datasets_of(owner), required=False, empty_label="All")
+
+
+class EmailForm(EditForm, forms.Form):
+    email = forms.EmailField(label="Address for notifications and reset links", required=False, max_length=254)
 
 
 def credentials_of(person: User) -> dict[str, Any]:
@@ -59,17 +64,19 @@ def issue_token(request: Request, owner: User) -> HttpResponse:
 
 @require_safe
 def account(request: Request) -> HttpResponse:
-    context = credentials_of(request.user) | {"offers_single_sign_on": bool(settings.OIDC_ROLES)}
-    return render_with_secret(request, "accounts/account.html", context)
+    return _account_page(request, EmailForm(initial={"email": request.user.email}))
 
 
-@require_POST
 @reauthentication_required
 def email(request: Request) -> HttpResponse:
     """Whoever sets the address can reset the password, so a session that was left open is not enough."""
-    change_email(request.user, request.user, request.POST.get("email", "").strip())
-    messages.success(request, "Your email address is saved.")
-    return redirect("account")
+    form = EmailForm(request.POST or None, initial={"email": request.user.email})
+    if form.is_valid():
+        with refusals_on(form):
+            change_email(request.user, request.user, form.cleaned_data["email"])
+            messages.success(request, "Your email address is saved.")
+            return redirect("account")
+    return _account_page(request, form)
 
 
 @require_POST
@@ -89,6 +96,11 @@ def end(request: Request, session_id: int) -> HttpResponse:
     owner = end_session(request.user, session_id)
     messages.success(request, "The session has ended.")
     return _back_to(request, owner)
+
+
+def _account_page(request: Request, form: EmailForm) -> HttpResponse:
+    context = credentials_of(request.user) | {"form": form, "offers_single_sign_on": bool(settings.OIDC_ROLES)}
+    return render_with_secret(request, "accounts/account.html", context)
 
 
 def _back_to(request: Request, owner: User) -> HttpResponse:

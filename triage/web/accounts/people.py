@@ -1,5 +1,7 @@
 """The admin's pages of accounts, and of the links that are open."""
 
+from typing import Any
+
 from allauth.mfa.models import Authenticator
 from django import forms
 from django.contrib import messages
@@ -19,6 +21,7 @@ from triage.models import Dataset, User, UserRole
 from triage.web.access import Request
 from triage.web.accounts.own import credentials_of, issue_token
 from triage.web.accounts.shown_once import render_with_secret, with_secret
+from triage.web.forms import EditForm, cleaned, refusals_on
 
 REMEDIES = {
     "unlock": (protection.unlock, "is not locked out"),
@@ -27,9 +30,21 @@ REMEDIES = {
 }
 
 
-class AccountForm(forms.Form):
+class AccountForm(EditForm, forms.Form):
+    email = forms.EmailField(label="Email address", required=False, max_length=254)
     role = forms.ChoiceField(choices=UserRole.choices)
-    is_active = forms.BooleanField(required=False)
+    is_active = forms.BooleanField(label="Active", required=False)
+
+    def __init__(self, person: User, data: Any = None) -> None:
+        role = UserRole.ADMIN if person.is_admin else person.role
+        super().__init__(data, initial={"email": person.email, "role": role, "is_active": person.is_active})
+
+
+class PolicyForm(EditForm, forms.Form):
+    requires_second_factor = forms.BooleanField(label="Require one of everyone who signs in", required=False)
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data, initial={"requires_second_factor": protection.is_second_factor_required()})
 
 
 def send_invitation(request: Request, dataset: Dataset | None = None) -> HttpResponse:
@@ -51,24 +66,23 @@ def people(request: Request) -> HttpResponse:
         "invitations": pending_invitations(None),
         "reset_links": reset_links.open_reset_links(),
         "without_lead": datasets_without_lead(),
-        "requires_second_factor": protection.is_second_factor_required(),
+        "policy_form": PolicyForm(),
     }
     return render_with_secret(request, "accounts/people.html", context)
 
 
 def person(request: Request, user_id: int) -> HttpResponse:
     user = _account(request, user_id)
-    if request.method != "POST":
-        context = {"roles": UserRole.choices, "locked": protection.locked_names()}
-        return render_with_secret(request, "accounts/person.html", credentials_of(user) | context)
-    form = AccountForm(request.POST)
-    if not form.is_valid():
-        raise InputError("Choose one of the listed roles.")
-    with transaction.atomic():
-        change_account(request.user, user, **form.cleaned_data)
-        change_email(request.user, user, request.POST.get("email", user.email).strip())
-    messages.success(request, f"The account of {user} is saved.")
-    return redirect("people")
+    form = AccountForm(user, request.POST or None)
+    if form.is_valid():
+        with refusals_on(form), transaction.atomic():
+            changes = form.changes
+            change_email(request.user, user, changes.pop("email", user.email))
+            change_account(request.user, user, **changes)
+            messages.success(request, f"The account of {user} is saved.")
+            return redirect("people")
+    context = credentials_of(user) | {"form": form, "locked": protection.locked_names()}
+    return render_with_secret(request, "accounts/person.html", context)
 
 
 @require_POST
@@ -104,7 +118,9 @@ def service_token(request: Request, user_id: int) -> HttpResponse:
 
 @require_POST
 def policy(request: Request) -> HttpResponse:
-    protection.require_second_factor(request.user, required="requires_second_factor" in request.POST)
+    require_admin(request.user)
+    required = cleaned(PolicyForm(request.POST))["requires_second_factor"]
+    protection.require_second_factor(request.user, required=required)
     messages.success(request, "The sign-in policy is saved.")
     return redirect("people")
 

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict, NotFound
@@ -15,29 +15,31 @@ from triage.domain.desk.cases.attachments import attach, get_attachment, open_at
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.contents import remove_rows
 from triage.domain.desk.cases.finding import get_case
-from triage.domain.desk.cases.lifecycle import close_case, merge_case, reopen_case
+from triage.domain.desk.cases.history import changing
+from triage.domain.desk.cases.lifecycle import close_case, merge_case, reopen_case, update_case
 from triage.domain.desk.cases.masking import shown_name
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_view
-from triage.web.cases.forms import CloseForm, MergeForm
+from triage.web.cases.forms import CloseForm, DetailsForm, MergeForm
 from triage.web.cases.pages import case_page
-from triage.web.desk.inputs import RowsForm, cleaned, id_in
+from triage.web.desk.inputs import RowsForm, id_in
+from triage.web.forms import cleaned
 
 
-@require_POST
 @dataset_view(Permission.REVIEW)
 def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResponse:
     case = get_case(request.user, dataset, case_id)
     if step not in STEPS:
         raise NotFound("A case has no such action.")
     try:
-        messages.success(request, STEPS[step](request, case))
+        if request.method == "POST":  # A refusal leaves the browser here, and it may come back.
+            messages.success(request, STEPS[step](request, case))
     except (Conflict, InputError) as refusal:
-        if step not in ("comment", "close"):
+        if step not in ("details", "comment", "close"):
             raise
-        messages.error(request, str(refusal))
-        return _with_what_was_typed(request, step, case.merged_into_id or case.pk)
+        messages.error(request, f"Not saved. {refusal}")
+        return _with_what_was_typed(request, step, get_case(request.user, dataset, case_id))
     return redirect("case", dataset.pk, case.merged_into_id or case.pk)
 
 
@@ -48,14 +50,28 @@ def download(request: Request, dataset: Dataset, case_id: int, attachment_id: in
     return attachment_response(open_attachment(request.user, attachment), shown_name(attachment))
 
 
-def _with_what_was_typed(request: Request, step: str, case_id: int) -> HttpResponse:
-    """A conclusion for a case that someone else has closed or merged meanwhile is offered as a comment."""
-    case = get_case(request.user, request.dataset, case_id)
-    if step == "close" and case.is_active:
-        typed: dict[str, object] = {"close_form": CloseForm(request.POST, auto_id="close_%s")}
+def _with_what_was_typed(request: Request, step: str, case: Case) -> HttpResponse:
+    """What has no form any more, since someone has closed or merged the case, is offered as a comment."""
+    typed: dict[str, object]
+    if step == "comment":
+        typed = {"comment": request.POST.get("text", "")}
+    elif step == "close" and case.is_active:
+        typed = {"close_form": CloseForm(case, request.POST)}
+    elif step == "close":
+        typed = {"comment": request.POST.get("note", "")}
+    elif case.merged_into_id:
+        edits = DetailsForm(case, request.POST).edits
+        typed = {"comment": "\n".join(f"{field.label}: {field.typed}" for field in edits)}
     else:
-        typed = {"comment": request.POST.get("text") or request.POST.get("note", "")}
-    return render(request, "cases/case.html", case_page(request, case) | typed)
+        typed = {"form": DetailsForm(case, request.POST)}
+    return render(request, "cases/case.html", case_page(request, case.merged_into or case) | typed)
+
+
+def _details(request: Request, case: Case) -> str:
+    with changing(request.user, case):
+        form = DetailsForm(case, request.POST)
+        cleaned(form)
+        return "Saved." if update_case(request.user, case, **form.changes) else "Nothing was changed."
 
 
 def _comment(request: Request, case: Case) -> str:
@@ -84,7 +100,11 @@ def _remove_rows(request: Request, case: Case) -> str:
 
 
 def _close(request: Request, case: Case) -> str:
-    close_case(request.user, case, **cleaned(CloseForm(request.POST)), seen=id_in(request.POST, "version"))
+    with changing(request.user, case):
+        form = CloseForm(case, request.POST)
+        cleaned(form)
+        closing = {"note": case.closing_note} | form.changes
+        close_case(request.user, case, **closing, seen=id_in(request.POST, "version"))
     return "The case is closed."
 
 
@@ -100,6 +120,7 @@ def _merge(request: Request, case: Case) -> str:
 
 
 STEPS: dict[str, Callable[[Request, Case], str]] = {
+    "details": _details,
     "comment": _comment,
     "attach": _attach,
     "detach": _detach,

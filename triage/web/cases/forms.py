@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
+from detection.errors import InputError
 from triage.domain.core.permissions import reviewers_of
 from triage.domain.desk.cases.finding import ACTIVE, CaseSearch
 from triage.domain.desk.cases.masking import case_text
@@ -13,6 +14,7 @@ from triage.domain.store.privacy.masks import mask_of
 from triage.models import Case, CaseOutcome, CaseStatus, Dataset, Priority, User
 from triage.models.cases import validate_amount
 from triage.web.desk.inputs import IdField
+from triage.web.forms import EditForm
 
 
 class TextField(forms.CharField):
@@ -20,7 +22,10 @@ class TextField(forms.CharField):
         super().__init__(required=False, widget=forms.Textarea({"rows": 3, "maxlength": 10_000}), **options)
 
     def to_python(self, value: str | None) -> str:
-        return tidied(value or "", "This")
+        try:
+            return tidied(value or "", "This")
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
 
 
 class CaseSearchForm(forms.Form):
@@ -45,7 +50,7 @@ class CaseSearchForm(forms.Form):
         return CaseSearch(**self.cleaned_data | {"status": "" if status == "any" else status})
 
 
-class DetailsForm(forms.ModelForm):
+class DetailsForm(EditForm, forms.ModelForm):
     summary = TextField(help_text="What happened. It opens the report.")
     status = forms.ChoiceField(
         choices=[(status.value, status.label) for status in (CaseStatus.OPEN, CaseStatus.WAITING)]
@@ -65,20 +70,20 @@ class DetailsForm(forms.ModelForm):
         owners = User.objects.filter(Q(pk__in=reviewers_of(case.dataset).values("pk")) | Q(pk=case.owner_id or 0))
         self.fields["owner"] = forms.ModelChoiceField(owners.order_by("username"), required=False, empty_label="Nobody")
         if case.closed_at:
-            self.fields = {"amount_recovered": self.fields["amount_recovered"]}
-        # So that a form which is sent again after a refusal changes only what its author changed.
-        for field in self.fields.values():
-            field.show_hidden_initial = bool(case.pk)
-
-    @property
-    def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data}
+            # Money often comes back late. What else was typed before it closed stays on the page.
+            kept = {"amount_recovered", *(field.name for field in self.edits)}
+            self.fields = {name: field for name, field in self.fields.items() if name in kept}
 
 
-class CloseForm(forms.Form):
+class CloseForm(EditForm, forms.Form):
     outcome = forms.ChoiceField(choices=CaseOutcome.choices, widget=forms.RadioSelect)
     amount_recovered = forms.FloatField(required=False, min_value=0, validators=[validate_amount])
     note = TextField(label="Conclusion", help_text="It is printed in the report.")
+
+    def __init__(self, case: Case, data: Any = None) -> None:
+        """A case that was reopened starts from its last conclusion."""
+        note = case_text(mask_of(case.dataset), case, case.closing_note)
+        super().__init__(data, initial={"amount_recovered": case.amount_recovered, "note": note}, auto_id="close_%s")
 
 
 class MergeForm(forms.Form):

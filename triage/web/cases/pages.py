@@ -10,22 +10,21 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from triage.domain.core.errors import Conflict
-from triage.domain.core.permissions import Permission, permissions_of, require, reviewers_of
+from triage.domain.core.permissions import Permission, permissions_of, reviewers_of
 from triage.domain.desk.browsing import list_rows
 from triage.domain.desk.cases.attachments import MAX_BYTES, MAX_MEGABYTES, TOO_LARGE
 from triage.domain.desk.cases.comments import mark_read
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import case_figures
 from triage.domain.desk.cases.finding import find_cases, get_case
-from triage.domain.desk.cases.lifecycle import open_case, update_case
+from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.cases.overlaps import active_cases
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.cases.forms import CaseSearchForm, CloseForm, DetailsForm
-from triage.web.desk.inputs import id_in
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.searching import PAGE_SIZE
+from triage.web.forms import refusals_on
 
 PRINTED_COLUMNS = 9
 
@@ -42,30 +41,21 @@ def cases(request: Request, dataset: Dataset) -> HttpResponse:
 def new_case(request: Request, dataset: Dataset) -> HttpResponse:
     form = DetailsForm(Case(dataset=dataset, owner=request.user), request.POST if request.method == "POST" else None)
     if form.is_valid():
-        return redirect("case", dataset.pk, open_case(request.user, dataset, **form.cleaned_data).pk)
+        with refusals_on(form):
+            return redirect("case", dataset.pk, open_case(request.user, dataset, **form.cleaned_data).pk)
     return render(request, "cases/new.html", {"form": form})
 
 
 @never_cache
+@require_safe
 @dataset_view(Permission.VIEW)
 def one_case(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
-    """Its details post here, so that a refusal keeps what was typed."""
     case = get_case(request.user, dataset, case_id)
-    if request.method == "POST":
-        require(request.user, Permission.REVIEW, dataset)
     if case.merged_into_id:
         messages.info(request, f"{case} was merged into this one.")
         return redirect("case", dataset.pk, case.merged_into_id)
-    form = DetailsForm(case, request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        try:
-            is_changed = update_case(request.user, case, id_in(request.POST, "version"), **form.changes)
-            messages.success(request, "Saved." if is_changed else "Nothing was changed.")
-            return redirect(request.path)
-        except Conflict as conflict:
-            form.add_error(None, str(conflict))
     mark_read(request.user, case)
-    return render(request, "cases/case.html", case_page(request, case) | {"form": form})
+    return render(request, "cases/case.html", case_page(request, case))
 
 
 @require_safe
@@ -96,7 +86,7 @@ def case_page(request: Request, case: Case) -> dict[str, Any]:
         "can_tick": case.is_active and Permission.REVIEW in permissions_of(request.user, dataset),
         "page": page,
         "table": layout.table(list_rows(request.user, dataset, list(page))),
-        "close_form": CloseForm(initial={"amount_recovered": case.amount_recovered}, auto_id="close_%s"),
+        "close_form": CloseForm(case),
         "other_cases": [other for other in active_cases(request.user, dataset) if other != case],
         "people": reviewers_of(dataset),
         "file_limit": {"megabytes": MAX_MEGABYTES, "bytes": MAX_BYTES, "refusal": TOO_LARGE},

@@ -6,6 +6,7 @@ from django import forms
 from django.utils.dates import WEEKDAYS_ABBR
 
 from triage.models.validators import MAX_CAPACITY
+from triage.web.forms import EditForm
 
 
 class LinesField(forms.CharField):
@@ -47,6 +48,6 @@ class WeekField(forms.MultiValueField):
         return data_list
 
 
-class RotaForm(forms.ModelForm):
+class RotaForm(EditForm, forms.ModelForm):
     weekday_capacity = WeekField()
     days_off = LinesField(required=False, help_text="One date to a line, like 2030-12-25.")

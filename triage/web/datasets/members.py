@@ -15,10 +15,11 @@ from triage.domain.ranking.queues.capacity import capacity_today, shares_today
 from triage.domain.upkeep.accounts.invitations import pending_invitations, withdraw_invitation
 from triage.domain.upkeep.accounts.members import remove_member, set_member
 from triage.models import Dataset, MemberRole, Membership, User
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
 from triage.web.accounts.people import send_invitation
 from triage.web.accounts.shown_once import render_with_secret
 from triage.web.datasets.fields import RotaForm
+from triage.web.forms import refusals_on
 
 
 class NewMemberForm(forms.Form):
@@ -58,18 +59,25 @@ def members(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 @dataset_view(Permission.MANAGE)
+@under_lock
 def member(request: Request, dataset: Dataset, user_id: int) -> HttpResponse:
     membership = get_object_or_404(dataset.memberships, user=user_id)
+    form = MemberForm(request.POST or None, initial=model_to_dict(membership))
     if "remove" in request.POST:
         remove_member(request.user, dataset, membership.user)
         messages.success(request, f"{membership.user} is no longer a member.")
-    elif (form := MemberForm(request.POST or None, initial=model_to_dict(membership))).is_valid():
-        set_member(request.user, dataset, membership.user, **form.cleaned_data)
-        messages.success(request, f"The membership of {membership.user} is saved.")
-    else:
-        return render(request, "datasets/member.html", {"form": form, "member": membership.user})
+        return _back_from(request, membership)
+    if form.is_valid():
+        with refusals_on(form):
+            set_member(request.user, dataset, membership.user, **form.changes)
+            messages.success(request, f"The membership of {membership.user} is saved.")
+            return _back_from(request, membership)
+    return render(request, "datasets/member.html", {"form": form, "member": membership.user})
+
+
+def _back_from(request: Request, membership: Membership) -> HttpResponse:
     # Someone who has just given up the lead can no longer open the members page.
-    return redirect("home") if membership.user == request.user else redirect("members", dataset.pk)
+    return redirect("home") if membership.user == request.user else redirect("members", membership.dataset_id)
 
 
 @require_POST

@@ -13,12 +13,13 @@ from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.upkeep.erasure.erasures import erasable_columns, request_erasure
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
+from triage.web.forms import EditForm, refusals_on
 
 ERASURES_LISTED = 50
 
 
-class PrivacyForm(forms.ModelForm):
+class PrivacyForm(EditForm, forms.ModelForm):
     class Meta:
         model = Dataset
         fields = ["masked_columns", "retention_days"]
@@ -34,12 +35,14 @@ class PrivacyForm(forms.ModelForm):
 
 
 @dataset_view(Permission.MANAGE)
+@under_lock
 def privacy(request: Request, dataset: Dataset) -> HttpResponse:
     form = PrivacyForm(request.POST or None, dataset)
     if form.is_valid():
-        update_dataset(request.user, dataset, **form.cleaned_data)
-        messages.success(request, "Saved.")
-        return redirect("dataset-privacy", dataset.pk)
+        with refusals_on(form):
+            update_dataset(request.user, dataset, **form.changes)
+            messages.success(request, "Saved.")
+            return redirect("dataset-privacy", dataset.pk)
     context = {
         "form": form,
         "columns": sorted(erasable_columns(dataset), key=lambda name: name not in dataset.roles.entities),

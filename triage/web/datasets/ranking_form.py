@@ -9,9 +9,10 @@ from django import forms
 from detection.detectors.registry import DETECTORS, DetectorInfo, Parameter
 from detection.ranking.settings import RankBy, RankingSettings
 from triage.models import Dataset
+from triage.web.forms import EditForm
 
 
-class RankingForm(forms.Form):
+class RankingForm(EditForm, forms.Form):
     rank_by = forms.TypedChoiceField(
         choices=[(RankBy.CHANCE, "Chance of an incident"), (RankBy.VALUE, "Value: the chance times the amount")],
         coerce=RankBy,

@@ -1,6 +1,5 @@
 """A dataset's settings, and its removal."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -16,9 +15,10 @@ from triage.domain.intake.datasets.settings import contents_of, remove_dataset, 
 from triage.domain.ranking.scoring.assessments import detector_notes
 from triage.models import Dataset
 from triage.models.validators import timezone_names
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
 from triage.web.datasets.fields import LinesField, RotaForm
 from triage.web.datasets.ranking_form import RankingForm
+from triage.web.forms import refusals_on
 
 SECTIONS = {
     "Dataset": ["name", "timezone", "guidelines", "verdict_reasons"],
@@ -45,19 +45,23 @@ class SettingsForm(RotaForm):
 
 
 @dataset_view(Permission.MANAGE)
+@under_lock
 def general(request: Request, dataset: Dataset) -> HttpResponse:
     form = SettingsForm(request.POST or None, initial=model_to_dict(dataset, FIELDS))
-    if form.is_bound and _saved(request, form, lambda: form.cleaned_data):
-        return redirect("dataset-settings", dataset.pk)
+    if form.is_valid():
+        with refusals_on(form):
+            return _save(request, **form.changes)
     sections = {title: [form[name] for name in names] for title, names in SECTIONS.items()}
     return render(request, "datasets/settings.html", {"form": form, "sections": sections})
 
 
 @dataset_view(Permission.MANAGE)
+@under_lock
 def ranking(request: Request, dataset: Dataset) -> HttpResponse:
     form = RankingForm(request.POST or None, dataset=dataset)
-    if form.is_bound and _saved(request, form, lambda: {"ranking": form.ranking()}):
-        return redirect("ranking-settings", dataset.pk)
+    if form.is_valid():
+        with refusals_on(form):
+            return _save(request, ranking=form.ranking())
     return render(request, "datasets/ranking.html", {"form": form, "notes": detector_notes(dataset)})
 
 
@@ -72,17 +76,10 @@ def remove(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "datasets/remove.html", {"contents": contents_of(dataset)})
 
 
-def _saved(request: Request, form: forms.BaseForm, fields: Callable[[], dict[str, Any]]) -> bool:
-    """A refusal is shown on the form, so that what was typed is kept."""
-    if not form.is_valid():
-        return False
-    try:
-        update_dataset(request.user, request.dataset, **fields())
-    except InputError as error:
-        form.add_error(None, str(error))
-        return False
+def _save(request: Request, **fields: Any) -> HttpResponse:
+    update_dataset(request.user, request.dataset, **fields)
     messages.success(request, "Saved. Today's waiting alerts are being ranked again.")
-    return True
+    return redirect(request.path)
 
 
 urlpatterns = [

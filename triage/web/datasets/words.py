@@ -14,13 +14,14 @@ from detection.ranking.settings import RankingSettings
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
+from triage.web.forms import EditForm, refusals_on
 
 SHOWN_COLUMNS = 200
 """Django takes 1,000 fields in a form. The API has no such limit."""
 
 
-class WordsForm(forms.Form):
+class WordsForm(EditForm, forms.Form):
     """Fields are named after their columns, so that a page from before a change of roles names no other column."""
 
     def __init__(self, data: Any, *, dataset: Dataset) -> None:
@@ -47,18 +48,19 @@ class WordsForm(forms.Form):
         self.fields[f"{kind}:{column}"] = field
 
     def _given(self, kind: str, current: dict[str, str]) -> dict[str, str]:
-        sent = (column for column in self._columns if f"{kind}:{column}" in self.data)
-        words = current | {column: self.cleaned_data.get(f"{kind}:{column}", "") for column in sent}
+        words = current | {column: self.cleaned_data.get(f"{kind}:{column}", "") for column in self._columns}
         return {column: word for column, word in words.items() if word}
 
 
 @dataset_view(Permission.MANAGE)
+@under_lock
 def words(request: Request, dataset: Dataset) -> HttpResponse:
     form = WordsForm(request.POST or None, dataset=dataset)
     if form.is_valid():
-        update_dataset(request.user, dataset, ranking=form.ranking())
-        messages.success(request, "Saved. Alerts that are still waiting will use these words.")
-        return redirect("dataset-words", dataset.pk)
+        with refusals_on(form):
+            update_dataset(request.user, dataset, ranking=form.ranking())
+            messages.success(request, "Saved. Alerts that are still waiting will use these words.")
+            return redirect("dataset-words", dataset.pk)
     return render(request, "datasets/words.html", {"form": form})
 
 

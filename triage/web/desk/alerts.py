@@ -14,7 +14,7 @@ from django.utils import timezone
 from triage.domain.core.permissions import Permission, require, reviewers_of
 from triage.domain.desk.deciding.verdicts import record_verdicts
 from triage.domain.desk.review.claims import assign
-from triage.domain.desk.review.notes import WITH_VERDICTS
+from triage.domain.desk.review.notes import WITH_VERDICTS, Words
 from triage.domain.desk.review.search import AlertState, find_alerts
 from triage.domain.desk.review.second_looks import second_looks
 from triage.domain.desk.review.second_reviews import agreement, disagreements
@@ -22,9 +22,10 @@ from triage.domain.desk.review.versions import Version
 from triage.domain.ranking.queues.today import todays_queue
 from triage.models import Dataset, Decision, Queue
 from triage.web.access import Request, dataset_view
-from triage.web.desk.inputs import IdsField, cleaned, report
+from triage.web.desk.inputs import IdsField, report
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.searching import PAGE_SIZE, SearchForm, page_of
+from triage.web.forms import cleaned
 
 
 class BulkForm(forms.Form):
@@ -90,7 +91,7 @@ def _act_on_ticked(request: Request, dataset: Dataset) -> None:
     seen = {pk: Version.parse(text) for pk in ids if (text := request.POST.get(f"version-{pk}"))}
     if action == "assign":
         assignee = get_object_or_404(reviewers_of(dataset), username=name) if name else None
-        result = assign(request.user, dataset, ids, assignee, seen)
+        result = assign(request.user, dataset, ids, assignee, seen, Words(reason, note))
         report(request, result, "alert", f"assigned to {assignee}" if assignee else "open to everyone")
     else:
         result = record_verdicts(request.user, dataset, ids, action, reason, note, seen)

@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from detection.errors import InputError
 from detection.tables.formulas import FUNCTIONS, LONGEST_FORMULA
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission, require
@@ -16,13 +15,14 @@ from triage.domain.store.derived_columns import why_unusable
 from triage.domain.store.privacy.masks import mask_of
 from triage.domain.store.storage.rows import read_newest
 from triage.models import Dataset, DerivedColumn, DerivedRole
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
+from triage.web.forms import EditForm, refusals_on
 
 EXAMPLES = 3
 
 
 class DerivedForm(forms.Form):
-    name = forms.CharField(max_length=100, help_text="One that is already here is replaced.")
+    name = forms.CharField(max_length=100)
     formula = forms.CharField(
         max_length=LONGEST_FORMULA,
         help_text="Such as left(card, 6), or `Torque [Nm]` * speed. Backticks go round a name with spaces or signs.",
@@ -30,19 +30,24 @@ class DerivedForm(forms.Form):
     role = forms.ChoiceField(label="The ranker reads it as", choices=DerivedRole.choices)
 
 
+class EditDerivedForm(EditForm, DerivedForm):
+    name = forms.CharField(widget=forms.TextInput({"readonly": True}))  # Rules find it by its name.
+
+
 @dataset_view(Permission.VIEW)
+@under_lock
 def derived_columns(request: Request, dataset: Dataset) -> HttpResponse:
     edited = dataset.derived_columns.filter(name=request.GET.get("name", "").replace("\0", "")).values().first()
-    form = DerivedForm(request.POST or None, initial=dict(edited or {}))
+    form = EditDerivedForm(request.POST or None, initial=dict(edited)) if edited else DerivedForm(request.POST or None)
     if request.method == "POST":
         require(request.user, Permission.MANAGE, dataset)
     if form.is_valid():
-        try:
+        with refusals_on(form):
+            if not edited and dataset.derived_columns.filter(name=form.cleaned_data["name"]).exists():
+                raise Conflict("There is a derived column of this name already. Edit it, or choose another name.")
             save_derived(request.user, dataset, **form.cleaned_data)
             messages.success(request, "Saved. The rows are being ranked again.")
             return redirect("derived-columns", dataset.pk)
-        except (InputError, Conflict) as error:
-            form.add_error("formula", str(error))
     context = {
         "form": form,
         "lines": [(column, why_unusable(column) or _examples(column)) for column in dataset.derived_columns.all()],

@@ -30,12 +30,6 @@ class RowsForm(forms.Form):
     key = IdsField(error_messages={"required": "Tick at least one row first."})
 
 
-def cleaned(form: forms.Form) -> dict[str, Any]:
-    if not form.is_valid():
-        raise InputError(next(iter(form.errors.values()))[0])
-    return form.cleaned_data
-
-
 def id_in(data: QueryDict, name: str) -> int | None:
     try:
         return IdField(required=False).clean(data.get(name))

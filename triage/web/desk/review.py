@@ -23,8 +23,9 @@ from triage.domain.desk.review.versions import Version
 from triage.domain.ranking.queues.today import add_slots, open_queue, progress_of
 from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_view
-from triage.web.desk.inputs import IdField, IdsField, cleaned, id_in, report
+from triage.web.desk.inputs import IdField, IdsField, id_in, report
 from triage.web.desk.screen import alert_context, file_alert, find_alert, undo_context
+from triage.web.forms import cleaned
 
 
 class ActionForm(forms.Form):

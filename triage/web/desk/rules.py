@@ -1,6 +1,7 @@
 """The pages of rules. A rule is saved only as it was previewed."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -13,19 +14,19 @@ from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
-from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.rules import why_inactive, words_of
 from triage.domain.store.privacy.masks import mask_of
 from triage.models import Dataset, Rule, RuleKind
 from triage.web.access import Request, dataset_view
-from triage.web.conditions import ConditionEditor, condition_query
+from triage.web.conditions import ConditionEditor, ConditionsField, condition_query
+from triage.web.forms import EditedField, EditForm, refusals_on
 
 USUAL_MAINTENANCE = "Sun 02:00-04:00"
 
 
-class RuleForm(forms.Form):
+class RuleForm(EditForm, forms.Form):
     name = forms.CharField(
         label="Name (optional)", required=False, max_length=200, help_text="Analysts read it as a hit's first reason."
     )
@@ -48,7 +49,21 @@ class RuleForm(forms.Form):
         help_text=f"If blank, a mute lasts {rulebook.USUAL_MUTE_DAYS} days and other rules last until removed.",
     )
     note = forms.CharField(label="Why (optional)", required=False, max_length=200)
-    version = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, rule: Rule, data: QueryDict | None) -> None:
+        self._rule = rule
+        super().__init__(_without_end_of_mute(rule, data), initial=_shown(rule) if rule.pk else {})
+        self._conditions = ConditionsField(rule.dataset, without=[rule.dataset.roles.label])
+        self.fields["conditions"] = self._conditions
+
+    @cached_property
+    def editor(self) -> ConditionEditor:
+        return self._conditions.editor(self["conditions"].value())
+
+    def in_words(self, field: EditedField) -> str:
+        return (
+            words_of(self._rule, mask_of(self._rule.dataset)) if field.name == "conditions" else super().in_words(field)
+        )
 
 
 @require_safe
@@ -80,8 +95,7 @@ def new_rule(request: Request, dataset: Dataset) -> HttpResponse:
 def edit_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     rule = get_object_or_404(dataset.rules, pk=rule_id, removed_at=None)
     stored = condition_query(rule.conditions, dataset)
-    mask = mask_of(dataset)
-    stored.update({name: mask.text(str(value)) for name in RuleForm.base_fields if (value := getattr(rule, name))})
+    stored.update({"urgent": str(rule.urgent)})  # So that the page opens with a preview. The rest is as stored.
     return _edit(request, rule, request.POST or stored)
 
 
@@ -103,24 +117,36 @@ def rule_query(cells: Mapping[str, object], kind: RuleKind = RuleKind.MUTE) -> s
 
 
 def _edit(request: Request, rule: Rule, data: QueryDict | None) -> HttpResponse:
-    dataset = rule.dataset
-    form, editor = RuleForm(data), ConditionEditor(dataset, data, without=[dataset.roles.label])
-    context: dict[str, Any] = {"form": form, "editor": editor, "rule": rule}
-    if form.is_valid() and editor.is_valid():
-        for name, value in form.cleaned_data.items():
-            is_unchanged_text = name in ("name", "note") and value == mask_of(dataset).text(getattr(rule, name))
-            if not is_unchanged_text:  # It was shown masked, and must not be stored so.
-                setattr(rule, name, value)
-        rule.version, rule.conditions = rule.version or 1, editor.conditions
+    form = RuleForm(rule, data)
+    context: dict[str, Any] = {"form": form, "rule": rule}
+    if form.is_valid():
+        for name, value in (form.changes if rule.pk else form.cleaned_data).items():
+            setattr(rule, name, value)
         effect = _digest_of_effect(rule)
-        try:
+        with refusals_on(form):
             if "save" in request.POST and request.POST.get("previewed") == effect:
                 return _save(request, rule)
             context["preview"] = rulebook.preview_rule(request.user, rule)
             context |= {"words": words_of(rule), "previewed": effect, "was_changed": "save" in request.POST}
-        except (InputError, Conflict) as error:
-            form.add_error(None, str(error))
     return render(request, "desk/edit_rule.html", context)
+
+
+def _shown(rule: Rule) -> dict[str, Any]:
+    mask = mask_of(rule.dataset)
+    return {
+        "name": mask.text(rule.name),
+        "note": mask.text(rule.note),
+        "conditions": condition_query(rule.conditions, rule.dataset),
+        **forms.model_to_dict(rule, ["kind", "urgent", "until"]),
+    }
+
+
+def _without_end_of_mute(rule: Rule, data: QueryDict | None) -> QueryDict | None:
+    """Only a mute has to end, so its last day does not pass to another kind of rule."""
+    if data and rule.kind == RuleKind.MUTE != data.get("kind", rule.kind) and data.get("until") == str(rule.until):
+        data = data.copy()
+        data["until"] = ""
+    return data
 
 
 def _save(request: Request, rule: Rule) -> HttpResponse:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from detection.errors import InputError
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.browsing import RowSearch, export_rows, find_rows, list_rows
+from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.overlaps import active_cases
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.downloads import file_response
@@ -18,9 +19,10 @@ from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.conditions import ConditionEditor
 from triage.web.desk.filing import file_rows
-from triage.web.desk.inputs import RowsForm, cleaned, report
+from triage.web.desk.inputs import RowsForm, report
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.searching import PAGE_SIZE
+from triage.web.forms import cleaned
 from triage.web.refusals import go_back
 
 
@@ -62,6 +64,8 @@ def act_on_ticked(request: Request, dataset: Dataset) -> HttpResponse:
         report(request, result, "row", "flagged as confirmed")
         return go_back(request)
     case = file_rows(request, keys, request.POST.get("title") or f"{len(keys):,} row{pluralize(len(keys))}")
+    if note := request.POST.get("note", "").strip():
+        add_comment(request.user, case, note)
     messages.success(request, f"The ticked row{pluralize(len(keys), ' is,s are')} in this case.")
     return redirect("case", dataset.pk, case.pk)
 

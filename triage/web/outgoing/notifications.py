@@ -15,7 +15,7 @@ from triage.domain.outgoing.audiences import notifications_for
 from triage.domain.outgoing.notifications import choose, send_test, subscribe, subscriptions_of, unsubscribe
 from triage.models import Dataset, EventType, Subscription
 from triage.web.access import Request, dataset_view
-from triage.web.forms import refusals_on
+from triage.web.forms import EditForm, refusals_on
 
 
 class ChoiceForm(forms.Form):
@@ -27,6 +27,10 @@ class ChoiceForm(forms.Form):
     def __init__(self, data: Any, offered: list[EventType], **options: Any) -> None:
         super().__init__(data, **options)
         self.fields["events"].choices = [(type.value, type.label) for type in offered]  # type: ignore[attr-defined]
+
+
+class EditChoiceForm(EditForm, ChoiceForm):
+    pass
 
 
 class AddressForm(ChoiceForm):
@@ -44,21 +48,21 @@ class AddressForm(ChoiceForm):
 def notifications(request: Request, dataset: Dataset) -> HttpResponse:
     offered = notifications_for(request.user, dataset)
     subscriptions = {_name(each): each for each in subscriptions_of(request.user, dataset)}
-    if "subscription" in request.POST:
-        if request.POST["subscription"] not in subscriptions:
-            raise InputError("This address has been removed.")
-        _change(request, subscriptions[request.POST["subscription"]], offered)
+    sent = request.POST.get("subscription")
+    cards = {}
+    for name, subscription in subscriptions.items():
+        data = request.POST if name == sent else None
+        cards[name] = subscription, EditChoiceForm(data, offered, initial=vars(subscription), auto_id=f"{name}-%s")
+    if sent and sent not in cards:
+        raise InputError("This address has been removed.")
+    if sent and _change(request, *cards[sent]):
         return redirect("notifications", dataset.pk)
-    new = AddressForm(request.POST or None, offered, initial={"events": [EventType.ALERT_URGENT]})
+    new = AddressForm(None if sent else request.POST or None, offered, initial={"events": [EventType.ALERT_URGENT]})
     if new.is_valid():
         with refusals_on(new):
             added = subscribe(request.user, dataset, **new.cleaned_data)
             messages.success(request, f"{added} is added. Send it a test to be sure.")
             return redirect("notifications", dataset.pk)
-    cards = [
-        (name, subscription, ChoiceForm(None, offered, initial=vars(subscription), auto_id=f"{name}-%s"))
-        for name, subscription in subscriptions.items()
-    ]
     context = {"cards": cards, "new": new, "has_mail_server": bool(settings.EMAIL_HOST)}
     return render(request, "outgoing/notifications.html", context)
 
@@ -67,18 +71,19 @@ def _name(subscription: Subscription) -> str:
     return "mail" if subscription.is_mail else f"address-{subscription.pk}"
 
 
-def _change(request: Request, subscription: Subscription, offered: list[EventType]) -> None:
+def _change(request: Request, subscription: Subscription, form: ChoiceForm) -> bool:
     if "remove" in request.POST:
         unsubscribe(subscription)
         messages.success(request, f"{subscription} is removed.")
     elif "test" in request.POST:
         send_test(subscription)
         messages.success(request, "The test was sent.")
-    elif (form := ChoiceForm(request.POST, offered)).is_valid():
+    elif form.is_valid():
         choose(subscription, **form.cleaned_data)
         messages.success(request, "Your choice is saved.")
     else:
-        raise InputError("Your role has changed since this page was opened. Choose again.")
+        return False
+    return True
 
 
 urlpatterns = [path("datasets/<int:dataset_id>/notifications/", notifications, name="notifications")]

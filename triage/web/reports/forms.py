@@ -6,6 +6,7 @@ from django import forms
 
 from triage.domain.figures.reports.report import MAX_K
 from triage.models import ThresholdPolicy
+from triage.web.forms import EditForm
 
 
 class PeriodForm(forms.Form):
@@ -26,7 +27,7 @@ class PeriodForm(forms.Form):
         return self.cleaned_data
 
 
-class PolicyForm(forms.ModelForm):
+class PolicyForm(EditForm, forms.ModelForm):
     class Meta:
         model = ThresholdPolicy
         fields = ThresholdPolicy.CHOSEN

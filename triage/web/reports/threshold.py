@@ -18,7 +18,7 @@ from triage.domain.figures.threshold import recalibration
 from triage.domain.figures.threshold.calibrations import policy_of, reliability_of
 from triage.domain.figures.threshold.versions import ACTIONS
 from triage.models import Calibration, Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
 from triage.web.reports import charts
 from triage.web.reports.download import figures_csv
 from triage.web.reports.forms import PolicyForm
@@ -56,13 +56,15 @@ def page(request: Request, dataset: Dataset) -> HttpResponseBase:
     return _render(request, dataset, PolicyForm(instance=policy_of(dataset)))
 
 
-@require_POST
 @dataset_view(Permission.MANAGE)
+@under_lock
 def save_policy(request: Request, dataset: Dataset) -> HttpResponseBase:
+    if request.method != "POST":
+        return redirect("threshold", dataset.pk)
     form = PolicyForm(request.POST, instance=policy_of(dataset))
     if not form.is_valid():
         return _render(request, dataset, form, status=400)
-    recalibration.update_policy(request.user, dataset, **form.cleaned_data)
+    recalibration.update_policy(request.user, dataset, **form.changes)
     messages.success(request, f"The policy is saved. {_while_held(dataset)}")
     return redirect("threshold", dataset.pk)
 

@@ -15,7 +15,7 @@ from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import check_connection, remove_connection, save_connection
 from triage.models import Connection, ConnectionKind, Delivery
 from triage.web.access import Request
-from triage.web.forms import refusals_on
+from triage.web.forms import EditForm, refusals_on
 
 ACCESS_FIELDS: dict[str, dict[str, tuple[str, str]]] = {
     ConnectionKind.SQL: {
@@ -36,7 +36,7 @@ ACCESS_FIELDS: dict[str, dict[str, tuple[str, str]]] = {
 """The label and the help of each field, by kind."""
 
 
-class ConnectionForm(forms.ModelForm):
+class ConnectionForm(EditForm, forms.ModelForm):
     class Meta:
         model = Connection
         fields = ["name"]

@@ -14,7 +14,7 @@ from triage.domain.intake.sources import runs, setup
 from triage.models import Connection, ConnectionKind, Dataset, Pull, Source, User
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view
-from triage.web.forms import refusals_on
+from triage.web.forms import EditForm, refusals_on
 
 READING_FIELDS = {
     ConnectionKind.SQL: ["query", "cursor_column", "look_back", "id_column", "time_limit"],
@@ -34,7 +34,7 @@ class ConnectionChoice(forms.Form):
     connection = forms.ModelChoiceField(Connection.objects.all())
 
 
-class SourceForm(forms.ModelForm):
+class SourceForm(EditForm, forms.ModelForm):
     timezone = forms.ChoiceField(
         label="Time zone",
         choices=lambda: [(name, name) for name in timezone_names()],
@@ -53,7 +53,6 @@ class SourceForm(forms.ModelForm):
     def __init__(self, data: Any, source: Source) -> None:
         super().__init__(data, instance=source)
         dataset = source.dataset
-        self.fields["feeds"].required = False  # A page that was opened before the first rows came lacks it.
         self._sections = {
             "What to read": ["name", *READING_FIELDS[ConnectionKind(source.connection.kind)]],
             "When": SCHEDULE_FIELDS if dataset.pk else ["timezone", *SCHEDULE_FIELDS],

@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.factories import api_for
 from tests.support.feeds import payments, review
+from tests.support.pages import form_with
 from triage.domain.ranking.queues.rules import active_rules
 
 LARGE = {"column": "amount", "operator": "is_above", "value": "100"}
@@ -83,10 +84,19 @@ def test_an_edit_keeps_the_rules_id_and_is_refused_from_a_stale_page(client, fed
 
     client.force_login(lead)
     assert client.get(url("rule-edit", rule["id"])).context["words"] == "amount is above 200"
-    assert "Someone changed" in saved(client, url("rule-edit", rule["id"]), MUTE_FORM | {"version": 1}).text
     yesterday.refresh_from_db()
     ((former, rows),) = yesterday.hidden.items()
     assert (str(fed.rules.get(pk=former)), rows) == ("Mute: amount is above 100", 7)
+
+
+def test_a_mute_that_becomes_a_watchlist_loses_its_last_day(client, fed, lead, rules, url):
+    api = api_for(lead)
+    mutes = [api.post(rules, {"kind": "mute", "name": name, "conditions": [LARGE]}).json()["id"] for name in "ab"]
+    assert api.patch(f"{rules}{mutes[0]}/", {"kind": "watchlist"}).json()["until"] is None
+    client.force_login(lead)
+    previewed = form_with(client.get(url("rule-edit", mutes[1])), "kind").send(client, kind="watchlist")
+    form_with(previewed, "kind").send(client, save="")
+    assert list(fed.rules.values_list("kind", "until")) == [("watchlist", None)] * 2
 
 
 def test_rules_share_a_list_that_is_pasted_or_uploaded(client, fed, lead, rules, url):

@@ -81,7 +81,7 @@ def reopen_case(user: User, case: Case, seen: int | None = None) -> None:
     with changing(user, case, seen):
         if not case.is_active:
             case.status, case.closed_at, case.closing_stake = CaseStatus.OPEN, None, None
-            case.outcome = case.closing_note = ""
+            case.outcome = ""
             save_change(user, case, EntryKind.REOPENED)
 
 

@@ -86,6 +86,7 @@ def assign(
     alert_ids: Sequence[int],
     assignee: User | None,
     seen: Mapping[int, Version] | None = None,
+    words: Words = NO_WORDS,
 ) -> BulkResult:
     """Reserve today's open alerts for one person, or with None for nobody. One that someone holds stays theirs."""
     require(user, Permission.MANAGE, dataset)
@@ -104,6 +105,8 @@ def assign(
                 result.skipped[alert.pk] = obstacle
             else:
                 result.changed.append(alert.pk)
+            if alert.pk not in result.skipped:
+                leave_note(user, alert, words)
         Alert.objects.filter(pk__in=result.changed).update(assignee=assignee)
         if assignee and assignee != user and result.changed:
             news = {"by": user.username, "count": len(result.changed)}

@@ -43,16 +43,17 @@ def add_service_account(admin: User, name: str, role: str) -> User:
 
 
 @transaction.atomic
-def change_account(admin: User, user: User, *, role: str, is_active: bool) -> None:
+def change_account(admin: User, user: User, *, role: str | None = None, is_active: bool | None = None) -> None:
     # Locking the admins keeps two of them from demoting each other at the same moment.
     list(User.objects.select_for_update(no_key=True).filter(pk__in=[admin.pk, user.pk]).order_by("pk"))
     admin.refresh_from_db()
     user.refresh_from_db()
     require_admin(admin)
-    if user == admin and not (role == UserRole.ADMIN and is_active):
+    if user == admin and (role not in (None, UserRole.ADMIN) or is_active is False):
         raise InputError("Another admin must change your account, so that one always remains.")
-    set_role(user, role, by=admin)
-    if is_active != user.is_active:
+    if role:
+        set_role(user, role, by=admin)
+    if is_active is not None and is_active != user.is_active:
         user.is_active = is_active
         user.save(update_fields=["is_active"])
         audit(AuditAction.ACCOUNT, admin, f"{'Reactivated' if is_active else 'Deactivated'} {user}")
