@@ -33,7 +33,7 @@ ADMINS_CHANGE = {"api-connections"}
 # Members may read the rest, and only leads may change it.
 LEADS_READ = {
     *("dataset-privacy", "api-erasures", "api-erasure"),
-    *("dataset-words",),
+    *("dataset-words", "threshold-policy"),
     *("dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "dataset-new"),
     *("preview", "first-preview"),
     *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),
@@ -41,7 +41,7 @@ LEADS_READ = {
     *("sources", "source-new", "source", "dataset-from-source", "webhooks", "webhook", "api-webhooks"),
     *("api-deliveries", "api-block-list", "api-block-list-text", "api-sources", "api-connections"),
 }
-ANALYSTS_READ = {"review", "case-new"}
+ANALYSTS_READ = {"review", "case-new", "case-step"}
 ANALYSTS_CHANGE = {
     *("review", "review-more", "decide", "alert", "alerts", "alerts-all", "alerts-unsure", "alert-entity"),
     *("api-next", "api-more", "api-claim", "api-hand-back", "api-snooze"),

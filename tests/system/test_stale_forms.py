@@ -50,14 +50,18 @@ EDITS = [
     Edit("connection", "name", "Theirs", "Mine"),
 ]
 # By where they are sent, and their first control.
-ADD_OR_ACT = set()
+ADD_OR_ACT = {
+    *("account_change_password oldpassword", "account_reauthenticate password", "token-new name"),
+    *("people role", "service-account-new name", "members role", "members user"),
+    *("dataset-new file", "upload-add file", "outcomes file", "dataset-erase column", "dataset-remove name"),
+    *("case-new title", "case-step file", "case-step key", "case-step text", "alert-to-case case", "rows-ticked key"),
+    *("rule-new 0-join", "list-new name", "study-new capacity"),
+    *("connection-new name", "notifications url", "webhooks url"),
+}
 TESTED_ELSEWHERE = {
-    ("case-step", "outcome"),  # web/test_cases.py
-    ("decide", "reason"),  # web/desk/test_stale_pages.py, as are the next four
-    ("alert", "reason"),
-    ("alerts", "alert"),
-    ("alerts-all", "alert"),
-    ("alerts-unsure", "alert"),
+    "case-step outcome",  # In web/test_cases.py.
+    *("decide reason", "alert reason", "alerts alert", "alerts-all alert"),  # In web/desk/test_stale_pages.py.
+    "dataset-columns type:payment_id",  # It sends only the choices that were changed.
 }
 
 
@@ -77,7 +81,6 @@ def test_every_editing_form_keeps_what_others_changed_and_what_was_typed(run_job
             covered.add(_name_of(editor.open()))
             _send_from_stale_pages(editor, edit)
             transaction.set_rollback(True)
-    print(sorted(found-covered))
     assert found - covered - ADD_OR_ACT - TESTED_ELSEWHERE == set()
 
 
@@ -120,4 +123,4 @@ def _fillable(page):
 
 
 def _name_of(form):
-    return resolve(urlsplit(form.address).path).url_name, form.controls[0]
+    return f"{resolve(urlsplit(form.address).path).url_name} {form.controls[0]}"

@@ -61,9 +61,9 @@ class RuleForm(EditForm, forms.Form):
         return self._conditions.editor(self["conditions"].value())
 
     def in_words(self, field: EditedField) -> str:
-        return (
-            words_of(self._rule, mask_of(self._rule.dataset)) if field.name == "conditions" else super().in_words(field)
-        )
+        if field.name == "conditions":
+            return words_of(self._rule, mask_of(self._rule.dataset))
+        return super().in_words(field)
 
 
 @require_safe
