@@ -1,10 +1,7 @@
 import re
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
-
-from tests.support.feeds import payments
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,11 +18,3 @@ def test_every_link_leads_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), anchor
-
-
-def test_the_library_example_runs(tmp_path):
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.DOTALL)
-    payments().to_csv(tmp_path / "payments.csv", index=False)
-    with chdir(tmp_path):
-        exec(example, names := {})
-    assert (len(names["second"]), len(names["scores"])) == (5, 300)

@@ -1,76 +1,44 @@
 """Every detector by name. Describing one imports nothing heavy: its module loads when it is first created."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any
 
 from detection.detectors.base import Detector
+from detection.detectors.info import DetectorInfo, Parameter
 from detection.errors import InputError
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    label: str
-    default: float
-    low: float
-    high: float
-
-    @property
-    def whole(self) -> bool:
-        return isinstance(self.default, int)
-
-
-@dataclass(frozen=True)
-class DetectorInfo:
-    name: str
-    location: str
-    """`module:Class`, within this package."""
-    title: str
-    sees: str
-    misses: str
-    parameters: tuple[Parameter, ...] = ()
-    timed: bool = False
-    """It reads each row in its place in time, where the others read a matrix."""
-
-    def create(self, parameters: Mapping[str, float] | None = None, *, seed: int = 0) -> Any:
-        values = check_parameters(self.name, parameters or {})
-        return resolve_name(f"{__package__}.{self.location}")(seed=seed, **values)
-
+from detection.plugins import installed
 
 _ALL = (
     DetectorInfo(
         "zscore",
-        "zscore:ZScore",
+        "detection.detectors.zscore:ZScore",
         "Z-score",
         sees="One value far from its column's mean",
         misses="Odd combinations; outliers so many that they widen the spread",
     ),
     DetectorInfo(
         "iqr",
-        "iqr:InterquartileRange",
+        "detection.detectors.iqr:InterquartileRange",
         "IQR fences",
         sees="One value far outside its column's quartiles, even among many outliers",
         misses="Odd combinations",
     ),
     DetectorInfo(
         "gaussian",
-        "gaussian:Gaussian",
+        "detection.detectors.gaussian:Gaussian",
         "Gaussian density",
         sees="Many values that are each a little odd",
         misses="Broken relations between columns",
     ),
     DetectorInfo(
         "mahalanobis",
-        "mahalanobis:Mahalanobis",
+        "detection.detectors.mahalanobis:Mahalanobis",
         "Mahalanobis distance",
         sees="Ordinary values that break a linear relation",
         misses="Gaps between clusters",
     ),
     DetectorInfo(
         "gmm",
-        "gmm:Mixture",
+        "detection.detectors.gmm:Mixture",
         "Gaussian mixture",
         sees="Rows between or beside several clusters",
         misses="Detail in curved clusters",
@@ -78,7 +46,7 @@ _ALL = (
     ),
     DetectorInfo(
         "knn",
-        "knn:NearestNeighbour",
+        "detection.detectors.knn:NearestNeighbour",
         "Nearest-neighbour distance",
         sees="Rows far from all others, whatever the data's shape",
         misses="A row just outside a tight cluster, when other clusters are loose",
@@ -86,7 +54,7 @@ _ALL = (
     ),
     DetectorInfo(
         "lof",
-        "lof:LocalOutlier",
+        "detection.detectors.lof:LocalOutlier",
         "Local outlier factor",
         sees="Rows that are isolated for their own neighbourhood",
         misses="A clump of outliers larger than the neighbourhood",
@@ -94,7 +62,7 @@ _ALL = (
     ),
     DetectorInfo(
         "iforest",
-        "iforest:Forest",
+        "detection.detectors.iforest:Forest",
         "Isolation Forest",
         sees="Rows in sparse regions, with many columns",
         misses="Narrow relations between columns",
@@ -105,7 +73,7 @@ _ALL = (
     ),
     DetectorInfo(
         "dbscan",
-        "dbscan:DbscanNoise",
+        "detection.detectors.dbscan:DbscanNoise",
         "DBSCAN noise",
         sees="Rows and small clumps that belong to no cluster",
         misses="A row just outside a tight cluster, when other clusters are loose",
@@ -113,7 +81,7 @@ _ALL = (
     ),
     DetectorInfo(
         "pca",
-        "pca:Reconstruction",
+        "detection.detectors.pca:Reconstruction",
         "PCA reconstruction error",
         sees="Broken linear relations among many columns",
         misses="Curved relations",
@@ -121,7 +89,7 @@ _ALL = (
     ),
     DetectorInfo(
         "ocsvm",
-        "ocsvm:OneClass",
+        "detection.detectors.ocsvm:OneClass",
         "One-class SVM (SVDD)",
         sees="Rows outside a smooth boundary around known-normal data",
         misses="Detail finer than its kernel; outliers that the reference holds many of",
@@ -132,7 +100,7 @@ _ALL = (
     ),
     DetectorInfo(
         "autoencoder",
-        "autoencoder:Autoencoder",
+        "detection.detectors.autoencoder:Autoencoder",
         "Autoencoder",
         sees="Broken curved relations",
         misses="Much, with fewer than some hundreds of rows",
@@ -143,7 +111,7 @@ _ALL = (
     ),
     DetectorInfo(
         "deep-svdd",
-        "deep_svdd:DeepSvdd",
+        "detection.detectors.deep_svdd:DeepSvdd",
         "Deep SVDD",
         sees="Rows off the shape that known-normal data follows",
         misses="Much, with fewer than some hundreds of rows",
@@ -154,7 +122,7 @@ _ALL = (
     ),
     DetectorInfo(
         "seasonal",
-        "seasonal:Seasonal",
+        "detection.detectors.seasonal:Seasonal",
         "Seasonal residual",
         sees="A value that is ordinary at other hours, weekdays or months",
         misses="Anything, until the season has come round a few times",
@@ -162,7 +130,7 @@ _ALL = (
     ),
     DetectorInfo(
         "window",
-        "window:NearestWindow",
+        "detection.detectors.window:NearestWindow",
         "Nearest normal window",
         sees="A run of ordinary values in a shape that the series has not shown elsewhere",
         misses="A fault that the reference already holds",
@@ -170,24 +138,11 @@ _ALL = (
         timed=True,
     ),
 )
-DETECTORS = {info.name: info for info in _ALL}
+DETECTORS = {info.name: info for info in (*_ALL, *installed("triage.detectors", DetectorInfo))}
 
 
 def check_parameters(name: str, parameters: Mapping[str, float]) -> dict[str, float]:
-    """All of the detector's parameters: the given ones checked, and the rest at their defaults."""
-    known = {parameter.name: parameter for parameter in _info(name).parameters}
-    if unknown := sorted(parameters.keys() - known.keys()):
-        raise InputError(f'Detector "{name}" has no parameter "{unknown[0]}". It has: {", ".join(known) or "none"}.')
-    values = {}
-    for parameter in known.values():
-        value = parameters.get(parameter.name, parameter.default)
-        if not parameter.low <= value <= parameter.high or (parameter.whole and value != int(value)):
-            raise InputError(
-                f'Detector "{name}": {parameter.name} cannot be {value:g}. '
-                f"Give a {'whole ' if parameter.whole else ''}number from {parameter.low:g} to {parameter.high:g}."
-            )
-        values[parameter.name] = int(value) if parameter.whole else value
-    return values
+    return _info(name).checked(parameters)
 
 
 def create_detector(name: str, parameters: Mapping[str, float] | None = None, *, seed: int = 0) -> Detector:

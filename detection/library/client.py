@@ -60,7 +60,7 @@ class Client:
         index = pd.Index([alert["id"] for alert in alerts], name="alert")
         own = pd.DataFrame(alerts, index, ALERT_FIELDS)
         own["reasons"] = own["reasons"].map("; ".join)
-        return own.join(pd.DataFrame([alert["cells"] for alert in alerts], index), rsuffix=" (cell)")
+        return own.join(pd.DataFrame([alert["cells"] for alert in alerts], index), suffixes=("", " (cell)"))
 
     def _call(self, method: str, address: str, **request: Any) -> dict[str, Any]:
         try:

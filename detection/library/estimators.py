@@ -93,8 +93,8 @@ class DetectorEstimator(_OutlierEstimator):
 class RankerEstimator(_OutlierEstimator):
     """The default ranker, or one detector within it, on a matrix or on a frame with times, entities and text.
 
-    `roles` holds `rank`'s keywords for them. Rows are scored together, as one delivery after the fitted rows, since a
-    burst is odd where none of its rows is. So a row's score can depend on the rows that come with it.
+    `roles` holds `rank`'s keywords for them. New rows are scored together, as one delivery after the fitted rows, since
+    a burst is odd where none of its rows is. So a new row's score can depend on the rows that come with it.
     """
 
     def __init__(
@@ -115,28 +115,34 @@ class RankerEstimator(_OutlierEstimator):
         rows = CallersRows.read(frame, **(self.roles or every_column))
         self.table_, self.roles_ = rows.table, rows.given.completed(rows.table)
         self.settings_ = ranking_settings(seed, "chance", self.detector)
+        fitted = self.table_.frame(self.roles_)
+        self.fitted_scores_ = pd.Series(self._scores(fitted, among=fitted), _digests(fitted)).groupby(level=0).max()
 
     def _oddness(self, X: Any) -> Scores:
         frame = self._frame(X, reset=False)
-        table = CallersRows.read_more(frame, None, self.table_, self.roles_).table
-        fitted, scored = self.table_.frame(self.roles_), table.frame(self.roles_)
-        # The fitted rows are not their own history, where each would seem to have happened twice.
-        if scored.equals(fitted):
-            rows = fitted
-        else:
-            scored = scored.set_axis(scored.index + fitted.index[-1])
-            rows = stack([fitted, scored])
-        assessor = Assessor(RowsInMemory(self.roles_, rows), self.settings_, Feedback.none().keys)
-        blocks = list(assessor.assess_arrivals(scored))
+        rows = CallersRows.read_more(frame, None, self.table_, self.roles_).table.frame(self.roles_)
+        # Scored against itself, a fitted row would seem to have happened twice.
+        scores = pd.Series(self.fitted_scores_.reindex(_digests(rows)).to_numpy(), rows.index)
+        if (is_new := scores.isna()).any():
+            fitted = self.table_.frame(self.roles_)
+            new = rows[is_new].rename(index=lambda key: key + fitted.index[-1])
+            scores[is_new] = self._scores(new, among=stack([fitted, new]))
+        # A row with no value at all is not read, and is not odd.
+        return scores.reindex(np.arange(len(frame)) + 1, fill_value=0).to_numpy()
+
+    def _scores(self, rows: pd.DataFrame, among: pd.DataFrame) -> Scores:
+        assessor = Assessor(RowsInMemory(self.roles_, among), self.settings_, Feedback.none().keys)
+        blocks = list(assessor.assess_arrivals(rows))
         if self.detector in blocks[-1].notes:
             raise InputError(f'Detector "{self.detector}" cannot score these rows. {blocks[-1].notes[self.detector]}')
-        # A row with no value at all is not read, and is not odd.
-        scores = np.zeros(len(frame))
-        scores[table.rows - 1] = np.nan_to_num(Lineup(blocks).row_scores(Feedback.none(), self.settings_))
-        return scores
+        return np.nan_to_num(Lineup(blocks).row_scores(Feedback.none(), self.settings_))
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
             return pd.DataFrame(self._matrix(X, reset=reset), columns=getattr(self, "feature_names_in_", None))
         validate_data(self, X, reset=reset, skip_check_array=True)
         return X if isinstance(X.index, pd.DatetimeIndex) else X.reset_index(drop=True)
+
+
+def _digests(rows: pd.DataFrame) -> NDArray[np.uint64]:
+    return pd.util.hash_pandas_object(rows, index=False).to_numpy()

@@ -14,6 +14,7 @@ from detection.tables.table import Table
 
 ROWS_SHOWN = 60
 """As many as pandas shows of a frame."""
+_CELL = '<td style="text-align: left">{}</td>'
 
 
 class Ranking(pd.DataFrame):
@@ -44,13 +45,14 @@ class Ranking(pd.DataFrame):
 
     def _repr_html_(self) -> str:
         rows = self._table.frame(self.roles)
-        shown = pd.DataFrame(self.head(ROWS_SHOWN)).astype(object).map(lambda cell: escape(_text(cell)))
-        shown["reasons"] = [self._drawn(self.picks[rank - 1], rows) for rank in self["rank"].head(ROWS_SHOWN)]
-        # The cells are escaped above, where pandas would escape the pictures too.
-        styled = shown.style.format_index(escape="html").format_index(escape="html", axis="columns")
-        styled = styled.format_index_names(escape="html").set_properties(["reasons"], **{"text-align": "left"})
+        names = [" ".join(map(str, filter(None, self.index.names))), *self.columns]
+        lines = ["".join(f"<th>{_text(name)}</th>" for name in names)]
+        for label, cells in self.head(ROWS_SHOWN).iterrows():
+            shown = {name: _text(cell) for name, cell in cells.items()}
+            shown["reasons"] = self._drawn(self.picks[cells["rank"] - 1], rows)
+            lines.append(f"<th>{_text(label)}</th>" + "".join(map(_CELL.format, shown.values())))
         left_out = f"<p>The first {ROWS_SHOWN} of {len(self):,} rows.</p>" * (len(self) > ROWS_SHOWN)
-        return styled.to_html() + left_out
+        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>{left_out}"
 
     def _drawn(self, pick: Pick, rows: pd.DataFrame) -> str:
         lines = (f"{picture_of(reason, pick.key, rows, self.roles)} {escape(reason.text)}" for reason in pick.reasons)
@@ -58,4 +60,4 @@ class Ranking(pd.DataFrame):
 
 
 def _text(cell: object) -> str:
-    return f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+    return f"{cell:.3f}" if isinstance(cell, float) else escape(str(cell))

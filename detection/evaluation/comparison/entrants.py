@@ -8,7 +8,7 @@ import pandas as pd
 
 from detection.arrays import Mask, Matrix, Scores
 from detection.detectors.base import NotApplicable
-from detection.detectors.registry import DetectorInfo
+from detection.detectors.info import DetectorInfo
 from detection.evaluation.comparison.imbalance import BoostedTrees, Remedy
 from detection.evaluation.comparison.trial import Trial
 from detection.history.assessor import Assessor
