@@ -139,7 +139,7 @@ def from_verdicts(markup: str, rows: Collection[int]) -> str:
 
 def _in_quotation_marks(value: str) -> str:
     """Cut short only now, when it is masked, so that no cut lays a card number bare."""
-    line = value.partition("\n")[0]
+    line = re.split("[\r\n]", value, maxsplit=1)[0]
     return f'"{line}"' if len(line) <= LONGEST_QUOTE else f'"{line[: LONGEST_QUOTE - 1]}…"'
 
 

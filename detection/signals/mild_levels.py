@@ -1,19 +1,27 @@
-"""Levels have an order: a DEBUG line among a million INFO lines is no finding."""
+"""Values of a category that count as one."""
 
 import numpy as np
 import pandas as pd
 
+from detection.tables.frames import with_one_spelling
 from detection.tables.levels import WARNING, severities
 from detection.tables.roles import Roles
 
 
 def with_mild_levels_as_one(rows: pd.DataFrame, roles: Roles) -> pd.DataFrame:
-    """Every level below a warning becomes the commonest of them."""
+    """Also the spellings of one value, since each batch among the rows has settled on a spelling of its own."""
     for column in roles.categories:
         labels = rows[column].array
-        mild = np.flatnonzero(np.array(severities(column, labels.categories) or []) < WARNING)
-        if len(mild) > 1:
-            counts = np.bincount(labels.codes + 1, minlength=len(labels.categories) + 1)[1:]
-            codes = np.where(np.isin(labels.codes, mild), mild[counts[mild].argmax()], labels.codes)
-            rows = rows.assign(**{column: pd.Categorical.from_codes(codes, dtype=labels.dtype)})
+        if (merged := _with_one_mild_level(column, with_one_spelling(labels))) is not labels:
+            rows = rows.assign(**{column: merged})
     return rows
+
+
+def _with_one_mild_level(column: str, labels: pd.Categorical) -> pd.Categorical:
+    """Every level below a warning becomes the commonest of them: a DEBUG line among a million INFO is no finding."""
+    mild = np.flatnonzero(np.array(severities(column, labels.categories) or []) < WARNING)
+    if len(mild) < 2:
+        return labels
+    counts = np.bincount(labels.codes + 1, minlength=len(labels.categories) + 1)[1:]
+    codes = np.where(np.isin(labels.codes, mild), mild[counts[mild].argmax()], labels.codes)
+    return pd.Categorical.from_codes(codes, dtype=labels.dtype)

@@ -6,19 +6,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
-
-import numpy as np
-import pyarrow as pa
 
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted
-from detection.tables.grid import Grid
-from detection.tables.names import listed, match_names, tidy_names
-from detection.tables.table import as_text
 from detection.tables.workbooks import is_workbook
 
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
@@ -88,44 +81,3 @@ def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     limits.check_size(sum(member.file_size for member in members), unpacked=True)
     # With their numbers padded, part2 comes before part10.
     return sorted(members, key=lambda member: re.sub(r"\d+", lambda digits: digits[0].zfill(20), member.filename))
-
-
-def joined(grids: dict[str, Grid]) -> Grid:
-    """The files' rows one after another. Their columns are matched by name."""
-    first, *others = grids.values()
-    if not others:
-        return first
-    tables = _aligned(grids)
-    header = list(dict.fromkeys(name for table in tables for name in table.column_names))
-    mixed = {name for name in header if len({t[name].type for t in tables if name in t.column_names}) > 1}
-    tables = [pa.table({n: as_text(t[n]) if n in mixed else t[n] for n in t.column_names}) for t in tables]
-    starts = np.cumsum([0, *map(len, tables)])
-    numeric = {t.column_names[i] for t, grid in zip(tables, grids.values(), strict=True) for i in grid.numeric}
-    notices = [f"{name}: {notice}" for name, grid in grids.items() for notice in grid.notices]
-    return replace(
-        first,
-        header=header,
-        columns=pa.concat_tables(tables, promote_options="default").columns,
-        notices=[f"Read {len(grids):,} files as one table, in the order of their names.", *notices[:50]],
-        left_out=np.concatenate([grid.left_out + start for grid, start in zip(grids.values(), starts, strict=False)]),
-        numeric={index for index, name in enumerate(header) if name in numeric},
-        questions=[question for grid in grids.values() for question in grid.questions],
-    )
-
-
-def _aligned(grids: dict[str, Grid]) -> list[pa.Table]:
-    """Each file's cells, under the names that the first file gave its columns."""
-    first_file, first = next(iter(grids.items()))
-    wanted, tables = tidy_names(first.header), []
-    for file, grid in grids.items():
-        names = tidy_names(grid.header)
-        spelled = {here: there for there, here in match_names(wanted, names).items()}
-        names = [spelled.get(name, name) for name in names]
-        is_alike = grid.layout.format.is_sparse and grid.layout.format is first.layout.format and spelled
-        if (differing := sorted(set(names) ^ set(wanted))) and not is_alike:
-            raise InputError(
-                f"The files in the ZIP archive have different columns: only one of {first_file} and {file} has "
-                f"{listed(differing)}. Send them one by one."
-            )
-        tables.append(pa.table(grid.columns, names))
-    return tables

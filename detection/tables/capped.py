@@ -1,10 +1,12 @@
-"""Runs a parser in a child process, so that no file can take the memory or the time of the one that asked."""
+"""Runs a parser in a child process, so that no file can take the memory or the time of the one that asked.
+
+The table comes back as Arrow buffers and JSON, which cannot carry code, whatever the file did to the child.
+"""
 
 import gc
-import mmap
+import json
 import multiprocessing
 import os
-import pickle
 import sys
 import tempfile
 import threading
@@ -12,30 +14,29 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 import pyarrow as pa
 
 from detection.errors import InputError
 from detection.tables.limits import Allowance
-
-T = TypeVar("T")
+from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Format, Layout, Question, Table
 
 WATCH_SECONDS = 0.02
 """Between two looks at the child, it can take about 100 MB more."""
-MAPPED_BYTES = 2**16
-"""A buffer this large is mapped from the child's file, and a smaller one is copied."""
+_ERRORS = {error.__name__: error for error in (InputError, OSError, RuntimeError)}
 _children = threading.BoundedSemaphore(2)
 
 
-def run_capped(parse: Callable[[], T], allowance: Allowance) -> T:
-    """The result of `parse`, which must be picklable. Raises InputError if it takes more than its allowance."""
+def run_capped(parse: Callable[[], Table], allowance: Allowance) -> Table:
+    """Raises InputError if `parse` takes more than its allowance."""
     with _children, tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        child = _context().Process(target=_run, args=(parse, folder))
+        child = _context().Process(target=_run, args=(parse, allowance, folder))
         child.start()
         try:
             _watch(child, allowance)
@@ -44,12 +45,10 @@ def run_capped(parse: Callable[[], T], allowance: Allowance) -> T:
             child.join()
         if child.exitcode:  # The system ends a process whose allocation fails, and the libraries abort.
             raise InputError(allowance.memory_message)
-        result = _load(folder)
-    if isinstance(result, MemoryError):
-        raise InputError(allowance.memory_message)
-    if isinstance(result, Exception):
-        raise result
-    return result
+        result = json.loads((folder / "result").read_bytes())
+        if "error" in result:
+            raise _ERRORS[result["error"]](*result["arguments"])
+        return _load(result, folder)
 
 
 def _context() -> Any:
@@ -77,23 +76,22 @@ def _watch(child: BaseProcess, allowance: Allowance) -> None:
     child.join()
 
 
-def _run(parse: Callable[[], object], folder: Path) -> None:
+def _run(parse: Callable[[], Table], allowance: Allowance, folder: Path) -> None:
     tempfile.tempdir = str(folder)  # So that a child that is killed leaves nothing behind.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Rust libraries print their panics.
     gc.disable()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
-        result = parse()
+        result = _dump(parse(), folder)
     except InputError as error:
-        result = error
+        result = {"error": "InputError", "arguments": error.args}
     except MemoryError:
-        result = MemoryError()
-    except Exception:
-        result = RuntimeError(f"The parser failed:\n{traceback.format_exc()}")
-    try:
-        _dump(result, folder)
+        result = {"error": "InputError", "arguments": [allowance.memory_message]}
     except OSError as error:
-        (folder / "result").write_bytes(pickle.dumps(error))
+        result = {"error": "OSError", "arguments": error.args}
+    except Exception:
+        result = {"error": "RuntimeError", "arguments": [f"The parser failed:\n{traceback.format_exc()}"]}
+    (folder / "result").write_text(json.dumps(result))
     os._exit(0)  # What a fork inherited, such as open connections, is the parent's to close.
 
 
@@ -103,32 +101,42 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
-def _dump(result: object, folder: Path) -> None:
-    """Arrow's large buffers go to a file as they are, each once, however many columns share it."""
-    places: dict[tuple[int, int], int] = {}
-    with (folder / "result").open("wb") as file, (folder / "buffers").open("wb") as buffers:
-
-        class Pickler(pickle.Pickler):
-            def persistent_id(self, part: object) -> tuple[int, int] | None:
-                if not isinstance(part, pa.Buffer) or part.size < MAPPED_BYTES:
-                    return None
-                if (part.address, part.size) not in places:
-                    places[part.address, part.size] = buffers.tell()
-                    buffers.write(part)
-                    buffers.write(bytes(-part.size % 64))  # Arrow's alignment
-                return places[part.address, part.size], part.size
-
-        Pickler(file, pickle.HIGHEST_PROTOCOL).dump(result)
+def _dump(table: Table, folder: Path) -> dict[str, Any]:
+    """A column of text is the same as written and as typed, and is stored once."""
+    typed = [column.name for column in table.columns if column.type is not ColumnType.TEXT]
+    parts = {"values": table.values, "written": table.written.select(typed), "rows": pa.table({"row": table.rows})}
+    for name, part in parts.items():
+        with pa.OSFile(str(folder / name), "wb") as file, pa.ipc.new_stream(file, part.schema) as writer:
+            writer.write_table(part)
+    return {
+        "columns": [asdict(column) for column in table.columns],
+        "notices": table.notices,
+        "questions": [asdict(question) for question in table.questions],
+        "layout": asdict(table.layout),
+    }
 
 
-def _load(folder: Path) -> Any:
-    with (folder / "result").open("rb") as file, (folder / "buffers").open("rb") as buffers:
-        # Windows cannot delete a file that is mapped.
-        is_mapped = sys.platform != "win32" and os.fstat(buffers.fileno()).st_size > MAPPED_BYTES
-        memory = pa.py_buffer(mmap.mmap(buffers.fileno(), 0, access=mmap.ACCESS_READ) if is_mapped else buffers.read())
+def _load(result: dict[str, Any], folder: Path) -> Table:
+    values, written, rows = (_read_arrow(folder / name) for name in ("values", "written", "rows"))
+    cells = dict(zip(written.column_names, written.columns, strict=True))
+    layout = result["layout"]
+    return Table(
+        tuple(map(_column, result["columns"])),
+        values,
+        pa.table({name: cells.get(name, values[name]) for name in values.column_names}),
+        rows["row"].to_numpy(),
+        tuple(result["notices"]),
+        tuple(Question(**question) for question in result["questions"]),
+        Layout(**layout | {"format": Format(layout["format"]), "sheets": tuple(layout["sheets"])}),
+    )
 
-        class Unpickler(pickle.Unpickler):
-            def persistent_load(self, place: tuple[int, int]) -> pa.Buffer:
-                return memory.slice(*place)
 
-        return Unpickler(file).load()
+def _column(fields: dict[str, Any]) -> Column:
+    choices = {"type": ColumnType, "decimal": DecimalMark, "date_order": DateOrder}
+    return Column(**fields | {name: kind(fields[name]) for name, kind in choices.items() if fields[name]})
+
+
+def _read_arrow(path: Path) -> pa.Table:
+    # Windows cannot delete a file that is mapped.
+    with pa.OSFile(str(path)) if sys.platform == "win32" else pa.memory_map(str(path)) as file:
+        return pa.ipc.open_stream(file).read_all()

@@ -29,12 +29,10 @@ def likely_role(profile: Profile) -> tuple[Role, str]:
     name, column = profile.name, profile.column
     if not filled_count(column):
         return Role.IGNORED, "empty"
+    if reason := _why_meaningless(profile):
+        return Role.IGNORED, reason
     if pa.types.is_timestamp(column.type):
         return Role.TIME, "another column is the time, and this one may be set afterwards"
-    if names_a_process(name):
-        return Role.IGNORED, "a process number"
-    if names_a_source_port(name) and profile.distinct > MOST_CATEGORIES:
-        return Role.IGNORED, "picked at random for each connection"
     if pa.types.is_boolean(column.type):
         return Role.MEASURE, ""
     if pa.types.is_string(column.type):
@@ -46,6 +44,18 @@ def likely_role(profile: Profile) -> tuple[Role, str]:
     if profile.is_whole and are_serial_numbers(profile):
         return Role.ENTITY, ""
     return Role.MEASURE, ""
+
+
+def _why_meaningless(profile: Profile) -> str:
+    """For what a machine writes beside each event. Empty for any other column."""
+    name = profile.name
+    if names_a_process(name):
+        return "a process number"
+    if names_a_source_port(name) and profile.distinct > MOST_CATEGORIES:
+        return "picked at random for each connection"
+    if {"monotonic", "seqnum"}.intersection(words(name)) or (last_word(name) == "uptime" and profile.is_unique):
+        return "counts up from when a machine started"
+    return ""
 
 
 def _role_of_text(profile: Profile) -> tuple[Role, str]:
@@ -62,6 +72,8 @@ def _role_of_text(profile: Profile) -> tuple[Role, str]:
     if is_party:
         return Role.ENTITY, ""
     is_sentence = is_prose(profile)
+    if words(name)[-2:] == ("event", "id") and profile.distinct_share < 0.1:  # Windows numbers its kinds of event.
+        return Role.CATEGORY, ""
     if names_an_id(name) and not is_sentence and profile.distinct > FEW_KINDS and profile.distinct_share < 0.98:
         return Role.ENTITY, ""
     if profile.distinct <= MOST_CATEGORIES:

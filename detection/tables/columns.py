@@ -46,6 +46,7 @@ class Conventions:
     timezone: str
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
+    unit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,7 @@ def _as_text(name: str, cells: pa.ChunkedArray, *notices: str) -> TypedColumn:
 
 
 def _as_numbers(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> TypedColumn:
-    numbers = parse_numbers(cells, assumed.decimal)
+    numbers = parse_numbers(cells, assumed.decimal, assumed.unit)
     decimal, question, notices = numbers.decimal, None, []
     if numbers.ambiguous and not (decimal := assumed.decimal):
         example = pa.chunked_array([[numbers.ambiguous]])
@@ -169,7 +170,9 @@ def _as_numbers(name: str, cells: pa.ChunkedArray, assumed: Conventions) -> Type
         question = Question.about_cell(name, numbers.ambiguous, "decimal", meanings)
     if len(numbers.currencies) > 1:
         notices.append(f'Column "{name}" mixes {", ".join(numbers.currencies)}. The amounts were not converted.')
-    column = Column(name, ColumnType.NUMBER, decimal=decimal)
+    if numbers.converted:
+        notices.append(f'Column "{name}" is read in {numbers.unit}, converted from {", ".join(numbers.converted)}.')
+    column = Column(name, ColumnType.NUMBER, decimal=decimal, unit=numbers.unit or assumed.unit)
     return TypedColumn(column, narrowed(numbers.values), question, tuple(notices))
 
 

@@ -1,7 +1,6 @@
 """Splitting the body of a delimited file into cells, with an account of the rows that don't fit."""
 
 import csv
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -66,12 +65,23 @@ def _row_starts(lines: Iterator[str], dialect: Dialect) -> Iterator[int]:
 
 def split_body(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
     """Most files fit in memory and have no faulty row, and all cores can split those."""
+    if not _has_rows(path, dialect):  # Arrow takes that for an error.
+        return Body(pa.table({str(position): pa.array([], pa.string()) for position in range(dialect.width)}), [])
     if most_rows is None and path.stat().st_size <= LARGE_BYTES:
         with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
             table = arrow_csv.read_csv(file, *_arrow_options(dialect))
             limits.check_shape(len(table), dialect.width - 1)
             return Body(table, [])
     return _split_in_order(path, dialect, most_rows)
+
+
+def _has_rows(path: Path, dialect: Dialect) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        return any(line != "\n" for line in islice(file, dialect.skipped_lines, None))
+
+
+def _is_hopeless(ragged: list[Ragged]) -> bool:
+    return len(ragged) > 10_000 and len(ragged) > ragged[-1].place / 5
 
 
 def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
@@ -81,8 +91,7 @@ def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         place = row.number - dialect.skipped_lines - 1
         ragged.append(Ragged(place, place - len(ragged), row.actual_columns, row.text))
-        is_hopeless = len(ragged) > max(10_000, place / 5)
-        return "error" if is_hopeless else "skip"
+        return "error" if _is_hopeless(ragged) else "skip"
 
     reading, parsing, converting = _arrow_options(dialect)
     reading.use_threads, parsing.invalid_row_handler = False, set_aside
@@ -98,15 +107,12 @@ def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body
                 limits.check_shape(rows, dialect.width - 1)
                 if most_rows and rows >= most_rows:
                     break
-    except pa.ArrowInvalid as error:
-        if "straddl" in str(error):
-            raise InputError(f"Row {rows + 1:,} or soon after: {limits.CELL_TOO_LONG}") from None
-        if len(ragged) > 10_000:
-            raise InputError(
-                f"Many lines don't have {dialect.width} cells. Check the separator and the header."
-            ) from None
-        if not re.search("Empty CSV|Could not skip", str(error)):
-            raise InputError(f"The file cannot be split into cells after row {rows:,}. Check its quotes.") from None
+    except pa.ArrowInvalid:
+        if _is_hopeless(ragged):
+            advice = "Check the separator and the header."
+            raise InputError(f"Many lines don't have {dialect.width} cells. {advice}") from None
+        # Every cell is text and ragged rows are set aside, so what is left is a row that outgrew a block.
+        raise InputError(f"Row {rows + 1:,} or soon after: {limits.CELL_TOO_LONG}") from None
     schema = pa.schema([(name, pa.string()) for name in reading.column_names])
     return Body(pa.Table.from_batches(batches + pending, schema), ragged)
 

@@ -23,7 +23,7 @@ _NO_SEPARATOR = "\x1f"
 
 
 def read_delimited(path: Path, head: str, options: ReadOptions, most_rows: int | None) -> Grid:
-    separator = _chosen_separator(options.separator) or _likely_separator(head)
+    separator = separator_of(head, options)
     rows, lines = split_head(head, separator)
     if (widest := max(map(len, rows), default=0)) > limits.MAX_COLUMNS + 1:  # One may follow a closing separator.
         limits.check_shape(0, widest)
@@ -48,6 +48,10 @@ def read_delimited(path: Path, head: str, options: ReadOptions, most_rows: int |
     )
 
 
+def separator_of(head: str, options: ReadOptions) -> str:
+    return _chosen_separator(options.separator) or _likely_separator(head)
+
+
 def _chosen_separator(name: str | None) -> str | None:
     separator = {**SEPARATORS, "\\t": "\t", "space": " "}.get(name or "", name)
     if separator and (len(separator) > 1 or not separator.isascii() or separator in '"\r\n\0'):
@@ -60,7 +64,7 @@ def _likely_separator(head: str) -> str:
     if stated := re.match(r'"?sep=([,;|\t])"?[\r\n]', head):
         return stated[1]
     splits = {separator: split_head(head, separator)[0] for separator in SEPARATORS.values() if separator in head}
-    separator = max(splits, key=lambda separator: common_width(splits[separator])[1], default=_NO_SEPARATOR)
+    separator = max(splits, key=lambda separator: _alike_share(splits[separator]), default=_NO_SEPARATOR)
     rows = [row for row in splits.get(separator, []) if row]
     width, alike = common_width(rows)
     if not alike:
@@ -71,6 +75,10 @@ def _likely_separator(head: str) -> str:
         if is_ragged or (width <= 3 and not find_header(rows, None).row):
             return _NO_SEPARATOR
     return separator
+
+
+def _alike_share(rows: list[list[str]]) -> float:
+    return common_width(rows)[1] / max(len(rows), 1)
 
 
 def split_head(head: str, separator: str) -> tuple[list[list[str]], list[int]]:

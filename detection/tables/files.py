@@ -8,9 +8,11 @@ from pathlib import Path
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.archives import joined, unpacked_files
-from detection.tables.delimited import read_delimited
+from detection.tables.archives import unpacked_files
+from detection.tables.blocks import read_blocks
+from detection.tables.embedded import unpacked
 from detection.tables.grid import Grid
+from detection.tables.joining import joined_files
 from detection.tables.json_files import is_json, read_json
 from detection.tables.logs.reading import read_log
 from detection.tables.logs.recognition import recognise_log
@@ -57,7 +59,7 @@ def read_grid(path: Path, options: ReadOptions, most_rows: int | None = None) ->
             limits.check_shape(rows, len(grid.columns) - 1)
             if most_rows and rows >= most_rows:
                 break
-    return joined(grids)
+    return unpacked(joined_files(grids), options)
 
 
 def _read_file(path: Path, options: ReadOptions, most_rows: int | None, folder: Path) -> Grid:
@@ -71,7 +73,7 @@ def _read_file(path: Path, options: ReadOptions, most_rows: int | None, folder: 
         if re.match(signature, start):
             raise InputError(f"The file is {kind}, not a table. Export it as CSV, XLSX, Parquet, JSON or a text log.")
     text = as_utf8(path, options.encoding, folder)
-    grid = _read_text(text.path, options, most_rows)
+    grid = _read_text(text.path, options, most_rows, folder)
     return replace(
         grid,
         layout=replace(grid.layout, encoding=text.encoding),
@@ -80,11 +82,11 @@ def _read_file(path: Path, options: ReadOptions, most_rows: int | None, folder: 
     )
 
 
-def _read_text(path: Path, options: ReadOptions, most_rows: int | None) -> Grid:
+def _read_text(path: Path, options: ReadOptions, most_rows: int | None, folder: Path) -> Grid:
     with path.open(encoding="utf-8-sig", newline="") as file:
         head = file.read(HEAD_CHARACTERS)
     if is_json(head) and not options.pattern:
         return read_json(path, head, options, most_rows)
     if layout := recognise_log(head, options):
         return read_log(path, layout, options, most_rows)
-    return read_delimited(path, head, options, most_rows)
+    return read_blocks(path, head, options, most_rows, folder)

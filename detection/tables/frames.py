@@ -34,10 +34,21 @@ def _column(values: pa.Table, roles: Roles, name: str) -> pd.Series:
     if name in roles.entities:
         return _entities(column.cast(pa.string()))
     if name in roles.categories:
-        return pc.dictionary_encode(column.cast(pa.string())).to_pandas()
+        return pd.Series(with_one_spelling(pc.dictionary_encode(column.cast(pa.string())).to_pandas().array))
     if name == roles.reference or name in roles.texts:
         return column.cast(pa.string()).to_pandas()
     return pd.Series(finite(column.cast(pa.float64(), safe=False)).to_numpy(), copy=False)
+
+
+def with_one_spelling(labels: pd.Categorical) -> pd.Categorical:
+    """Values that differ only in letter case or in their kind of space become the commonest of them."""
+    values = pa.array(labels.categories, pa.large_string())
+    plain = pc.dictionary_encode(pc.replace_substring_regex(pc.utf8_lower(values), r"[\s\pZ]+", " "))
+    if len(plain.dictionary) == len(values):
+        return labels
+    counts = pd.Series(np.bincount(labels.codes + 1, minlength=len(values) + 1)[1:])
+    commonest = counts.groupby(plain.indices.to_numpy()).transform("idxmax").to_numpy()
+    return pd.Categorical.from_codes(np.r_[commonest, -1][labels.codes], dtype=labels.dtype).remove_unused_categories()
 
 
 def _entities(names: pa.ChunkedArray) -> pd.Series:

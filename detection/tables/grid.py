@@ -93,7 +93,7 @@ class _Body:
         later = [row for row in rows[len(rows) // 2 :] if len(row) == self.width][-judged_rows:]
         filled = [[cell for cell in column if cell.lower() not in MISSING] for column in zip(*later, strict=True)]
         self._used = sum(map(bool, filled))
-        self._typed = [i for i, cells in enumerate(filled) if 2 * sum(map(_is_value, cells)) > len(cells)]
+        self._typed = [i for i, cells in enumerate(filled) if 2 * sum(map(is_value, cells)) > len(cells)]
 
     def header_among(self, rows: dict[int, list[str]]) -> int:
         full = {number: row for number, row in rows.items() if self.is_full(row)} or rows
@@ -139,7 +139,7 @@ class _Body:
 
     def _value_share(self, row: list[str]) -> float:
         cells = self._typed_cells(row)
-        return sum(map(_is_value, cells)) / max(len(cells), 1)
+        return sum(map(is_value, cells)) / max(len(cells), 1)
 
     def _counts_up(self, row: list[str]) -> bool:
         """Headers such as 0, 1, 2 or 2023, 2024."""
@@ -147,7 +147,7 @@ class _Body:
         return len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell))
 
 

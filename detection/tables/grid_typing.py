@@ -38,7 +38,9 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
     given = Conventions(options.timezone, options.decimal, options.date_order)
 
     def typed_at(index: int, assumed: Conventions = given) -> TypedColumn:
-        return _type_at(grid, index, names[index], rows, wanted.get(names[index]), assumed)
+        name = names[index]
+        assumed = replace(assumed, unit=known[name].unit) if name in known else assumed
+        return _type_at(grid, index, name, rows, wanted.get(name), assumed)
 
     typed: list[TypedColumn] = []
     with ThreadPoolExecutor(min(THREADS, pa.cpu_count())) as pool:

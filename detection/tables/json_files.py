@@ -26,7 +26,7 @@ _REMARKS = ("//", "#", "```")
 _GAP = re.compile(r"(?:[\s,\x1e]|(?://|#|```).*)*+")
 _TOO_DEEP = f"The JSON is nested deeper than the limit of {limits.MAX_NESTING} levels. Export flatter records."
 # Numbers stay text, as in a CSV. Arrow's reader would round long ids, and stop at a column that mixes types.
-_decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
 
 def is_json(head: str) -> bool:
@@ -41,7 +41,7 @@ def read_json(path: Path, head: str, options: ReadOptions, most_rows: int | None
     else:
         records = _records_in(_documents(path.read_text("utf-8-sig")), options, notices)
     try:
-        table = tabulate(map(_flattened, islice(records, most_rows)))
+        table = tabulate(map(flattened, islice(records, most_rows)))
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
     first_faults = [fault for _, fault in faults[:REPORTED_ROWS]]
@@ -70,7 +70,7 @@ def _has_a_record_a_line(head: str) -> bool:
     if len(starts) < 2 or not lines[0].lstrip().startswith("{") or not any(map(_is_closed, lines[:2])):
         return False
     with suppress(ValueError, RecursionError):  # A broken line is reported with the others.
-        return not all(is_page(_decoder.raw_decode(line.strip())[0]) for line in starts[:2])
+        return not all(is_page(DECODER.raw_decode(line.strip())[0]) for line in starts[:2])
     return True
 
 
@@ -88,7 +88,7 @@ def _records_by_line(path: Path, faults: list[tuple[int, str]]) -> Iterator[Reco
             if not text or text.startswith(_REMARKS):
                 continue
             try:
-                record = _decoder.decode(text)
+                record = DECODER.decode(text)
             except ValueError:
                 record = None
             if isinstance(record, dict):
@@ -107,7 +107,7 @@ def _documents(text: str) -> Iterator[Any]:
     place = _after_gap(text, 0)
     while place < len(text):
         try:
-            document, end = _decoder.raw_decode(text, place)
+            document, end = DECODER.raw_decode(text, place)
         except json.JSONDecodeError as error:
             if error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated"):
                 raise InputError(f"The file is cut off in line {error.lineno:,}. Export or copy it again.") from None
@@ -144,7 +144,7 @@ def _envelope_name(first: list[Any], options: ReadOptions) -> str | None:
     return None if is_column or not (records or len(document) == 1) else name
 
 
-def _flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, str]:
+def flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, str]:
     """Nested objects become dotted names, and lists stay JSON."""
     if depth > limits.MAX_NESTING:
         raise InputError(_TOO_DEEP)
@@ -154,7 +154,7 @@ def _flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, st
         if isinstance(value, str):
             cells[name] = value
         elif isinstance(value, dict):
-            cells |= _flattened(value, name + ".", depth + 1)
+            cells |= flattened(value, name + ".", depth + 1)
         elif value is not None:
             cells[name] = json.dumps(value, ensure_ascii=False)
     return cells

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from detection.tables.cells import count, filled_count, finite, first_where, matches, sample, without_missing
 from detection.tables.table import DecimalMark
+from detection.tables.units import conversions_to
 
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|RUB|TRY|KRW"
 _CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł"
@@ -32,17 +33,23 @@ class Numbers:
     ambiguous: str | None = None
     """A cell such as 1.001, when no cell proves the mark."""
     currencies: tuple[str, ...] = ()
+    unit: str | None = None
+    converted: tuple[str, ...] = ()
+    """The other units that cells had."""
 
 
-def parse_numbers(cells: pa.ChunkedArray, assumed: DecimalMark | None = None) -> Numbers:
-    """Read a column with one decimal mark: the one that most of its cells prove, or else the assumed one."""
+def parse_numbers(cells: pa.ChunkedArray, assumed: DecimalMark | None = None, unit: str | None = None) -> Numbers:
+    """Read a column with one decimal mark: the one that most of its cells prove, or else the assumed one.
+
+    Numbers with a unit are converted to the given one, or else to the commonest.
+    """
     plain = _parse_plain(cells)
     if plain is None:
         cells = without_missing(cells)
         plain = _parse_plain(cells)
     if plain is not None and (plain.ambiguous is None or assumed is not DecimalMark.COMMA):
         return plain
-    return _parse_formatted(cells, assumed)
+    return _parse_formatted(cells, assumed, unit)
 
 
 def narrowed(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -72,7 +79,7 @@ def _parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
     return Numbers(values, ambiguous=first_where(cells, pointed))
 
 
-def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None) -> Numbers:
+def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None, wanted_unit: str | None) -> Numbers:
     parts = pc.extract_regex(_signed_by_side(_plain_characters(cells)), _PARTS)
     before, currency, digits, exponent, closed, unit, after = parts.flatten()
     valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
@@ -84,9 +91,15 @@ def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None) -> Num
     bracketed = pc.match_substring(before, "(")
     balanced = pc.equal(bracketed, pc.or_(pc.equal(closed, ")"), pc.equal(after, ")")))
     is_currency = matches(unit, f"^(?:{_CURRENCY})$")
-    usable = pc.and_(pc.and_(valid[mark], balanced), pc.or_(is_currency, _has_the_usual_unit(unit)))
+    measured_in = pc.if_else(pc.or_(is_currency, pc.equal(unit, "%")), "", unit)
+    usual_unit, factors = _usual_unit(measured_in, wanted_unit)
+    usable = pc.and_(pc.and_(valid[mark], balanced), pc.is_in(measured_in, pa.array(["", *factors])))
     bare = pc.replace_substring(pc.replace_substring_regex(digits, _GROUPING[mark], ""), ",", ".")
     sizes = pc.if_else(usable, pc.binary_join_element_wise(bare, exponent, ""), None).cast(pa.float64())
+    if converted := tuple(sorted(set(factors) - {usual_unit})):
+        factor = pa.array(factors.values()).take(pc.index_in(measured_in, pa.array(factors))).fill_null(1.0)
+        # 4.2 times 1,000 is not quite 4,200.
+        sizes = pc.round(pc.multiply(sizes, factor), 9, round_mode="half_to_even")
     negative = pc.or_(pc.or_(bracketed, pc.match_substring(before, "-")), pc.equal(after, "-"))
     currencies = {*pc.unique(currency).to_pylist(), *pc.unique(unit.filter(is_currency)).to_pylist()} - {"", None}
     return Numbers(
@@ -94,6 +107,8 @@ def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None) -> Num
         proven,
         first_where(cells, marked) if not proven and count(marked) else None,
         tuple(sorted(currencies)),
+        usual_unit,
+        converted,
     )
 
 
@@ -114,8 +129,10 @@ def _signed_by_side(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return cells
 
 
-def _has_the_usual_unit(units: pa.ChunkedArray) -> pa.ChunkedArray:
-    """True for no unit, for percent, and for the one that most cells have: among kilograms, "5 g" is not 5."""
-    counts = pc.value_counts(units.drop_null())
-    usual = counts.field("values").filter(pc.greater(counts.field("counts"), filled_count(units) / 2))
-    return pc.is_in(units, pa.array(["", "%", *usual.to_pylist()]))
+def _usual_unit(units: pa.ChunkedArray, wanted: str | None) -> tuple[str | None, dict[str, float]]:
+    """With the factor for each unit among the cells that converts to it. Among kilograms, "5 s" is no number."""
+    counts = {each["values"]: each["counts"] for each in pc.value_counts(units.drop_null()).to_pylist()}
+    usual = wanted or max(sorted(filter(None, counts)), key=counts.__getitem__, default=None)
+    factors = {unit: factor for unit, factor in conversions_to(usual).items() if unit in counts} if usual else {}
+    is_usual = wanted or 2 * sum(counts[unit] for unit in factors) > filled_count(units)
+    return (usual, factors) if is_usual else (None, {})

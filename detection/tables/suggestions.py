@@ -16,6 +16,7 @@ from detection.tables.column_roles import (
     holds_codes,
     likely_role,
 )
+from detection.tables.logs.mentions import FORWARDED_CLIENT, names_a_peer, names_forwarding
 from detection.tables.names import (
     AMOUNT_WORDS,
     ENTITY_WORDS,
@@ -58,7 +59,10 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     free = [name for name in values.column_names if given.role_of(name) is Role.IGNORED and name not in ignore]
     outcomes = find_outcomes(values, free)
     reasons = dict.fromkeys(outcomes, "looks like an outcome")
-    profiles = {name: Profile(name, values[name]) for name in free if name not in outcomes}
+    if FORWARDED_CLIENT in values.column_names:
+        proxies = [name for name in free if names_forwarding(name) or names_a_peer(name)]
+        reasons |= dict.fromkeys(proxies, f'holds proxies, and "{FORWARDED_CLIENT}" the client')
+    profiles = {name: Profile(name, values[name]) for name in free if name not in reasons}
     by_role: ByRole = {role: [] for role in Role}
     for name, profile in profiles.items():
         role, reasons[name] = likely_role(profile)

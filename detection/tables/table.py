@@ -60,6 +60,8 @@ class Column:
     type: ColumnType
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
+    unit: str | None = None
+    """That of its numbers, where the cells spell one out."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ class RunTuning:
     """Of one template within a pause of each other, to be a flood."""
     flood_ratio: float = 10.0
     """And this many times its usual number. Less takes every busy morning for a flood."""
+    start_up_templates: int = 10
+    """So many seldom kinds of line at once are one start-up. Fewer would join a fault to the lines around it."""
+    seldom_share: float = 0.05
+    """Such a kind comes in this share of a log's minutes at most."""
     least_surprise: float = 5.0
     """Of a run, before its length is counted. It sets runs against the other ways of being odd."""
 

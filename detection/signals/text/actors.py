@@ -1,6 +1,7 @@
 """Who is behind a line: an entity, or the network or domain that its address lies in."""
 
 import ipaddress
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,12 +14,17 @@ from detection.sentences import excerpt
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.tables.cells import count, matches
-from detection.tables.names import last_word
+from detection.tables.names import last_word, words
 from detection.tables.text_columns import IP_ADDRESS, MAIL_ADDRESS
 
 SUBNET, DOMAIN = "subnet", "domain"
 _PATTERNS = {SUBNET: IP_ADDRESS, DOMAIN: MAIL_ADDRESS}
-_PLACES = {"host", "hostname", "server", "node", "machine", "dst", "destination"}
+_HOSTS = {"host", "hostname", "server", "node", "machine", "computer"}
+_NO_ACTOR = re.compile(
+    r"\b(?:dst|dest|destination|backend|upstream|proxy)(?: ip| addr| address)?$"
+    r"|\b(?:event|rule|signature)(?: id| code)?$"
+)
+"""Where a request went or what it passed, and the codes of what happened."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +68,20 @@ def actors_of(batch: Batch) -> list[Actor]:
     """Likeliest first: a subnet, its addresses, and then users and the like. A host is where things happen."""
     by_address, others = [], []
     for entity in batch.roles.entities:
-        wider, own = wider_actor(batch, entity), Actor((entity,), batch.codes(entity))
-        if last_word(entity) in _PLACES:
+        if last_word(entity) in _HOSTS or _NO_ACTOR.search(" ".join(words(entity))):
             continue
+        wider, own = wider_actor(batch, entity), Actor((entity,), batch.codes(entity))
         if wider and wider.about[1] == SUBNET:
             by_address += [wider, own]
         else:
             others.append(own)
     return by_address + others
+
+
+def host_codes(batch: Batch) -> Codes:
+    """All zeros if no column names hosts."""
+    hosts = [entity for entity in batch.roles.entities if last_word(entity) in _HOSTS]
+    return batch.codes(hosts[0]) if hosts else np.zeros(len(batch.known), np.int64)
 
 
 def named(facts: RowFacts, about: tuple[str, ...]) -> str:

@@ -25,10 +25,11 @@ class Runs:
     """Of each of `rows`."""
 
     @classmethod
-    def of(cls, batch: Batch, clock: Clock, codes: Codes, among: Mask) -> Self:
+    def of(cls, batch: Batch, clock: Clock, codes: Codes, among: Mask, pause: int | None = None) -> Self:
         rows = in_order(batch, codes, among & clock.is_timed)
         seconds = clock.seconds[rows]
-        is_start = (np.diff(codes[rows], prepend=-1) != 0) | (np.diff(seconds, prepend=0) > tuning.runs.pause_seconds)
+        is_after_pause = np.diff(seconds, prepend=0) > (pause or tuning.runs.pause_seconds)
+        is_start = (np.diff(codes[rows], prepend=-1) != 0) | is_after_pause
         return cls(rows, np.flatnonzero(is_start), seconds)
 
     def only(self, is_kept: Mask) -> Self:

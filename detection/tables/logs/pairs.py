@@ -5,6 +5,7 @@ import re
 _KEY = r"[A-Za-z_@][\w.@/-]{0,99}+"
 _LOGFMT = re.compile(rf"""(?<![^\s,;'])({_KEY})=(?:"((?:[^"\\]|\\.)*+)"|(?!'\w+=)(\S*))""")
 _CEF_KEY = re.compile(r"(?:^| )([\w.\[\]-]{1,100}+)=")
+_LEEF_DELIMITER = re.compile(r"(?:0?[xX]([\da-fA-F]{2,4})|([^|]?))\|")
 _ESCAPE = re.compile(r'\\([nrt"=|\\])')
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 
@@ -16,6 +17,25 @@ def logfmt_pairs(text: str) -> dict[str, str]:
 
 def outside_pairs(text: str) -> str:
     return _LOGFMT.sub("", text).strip(" \t,;")
+
+
+def logfmt_line(text: str) -> dict[str, str]:
+    """The pairs, with any words outside them, and any trace below them, added to the message."""
+    line, _, trace = text.partition("\n")
+    pairs = logfmt_pairs(line)
+    if extra := outside_pairs(line) + (f"\n{trace}" if trace else ""):
+        message = "msg" if "msg" in pairs else "message"
+        pairs[message] = f"{pairs.get(message, '')} {extra}".strip().replace(" \n", "\n", 1)
+    return pairs
+
+
+def leef_pairs(text: str) -> dict[str, str]:
+    """Tabs stand between them, unless version 2 names another character, which it may do in hexadecimal."""
+    delimiter = "\t"
+    if named := _LEEF_DELIMITER.match(text):
+        delimiter, text = chr(int(named[1], 16)) if named[1] else named[2] or delimiter, text[named.end() :]
+    # Relays turn tabs into spaces.
+    return cef_pairs(text.replace(delimiter, " "))
 
 
 def cef_pairs(text: str) -> dict[str, str]:

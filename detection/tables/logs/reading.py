@@ -1,10 +1,10 @@
 """Logs, with a row for each entry."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,6 @@ from detection.tables.levels import SYSLOG_LEVELS
 from detection.tables.logs import mentions
 from detection.tables.logs.entries import blocks_of_lines, entry_starts, joined_lines, rest_of
 from detection.tables.logs.layouts import KEY_VALUE, LogLayout, split_lines
-from detection.tables.logs.pairs import logfmt_pairs, outside_pairs
 from detection.tables.logs.stamps import standard_times
 from detection.tables.options import ReadOptions
 from detection.tables.records import tabulate
@@ -29,8 +28,9 @@ THREADS = 4
 _STRAY = " stray"
 """Marks the entries that fit nothing. No field can have this name."""
 _MESSAGES = ("message", "msg")
-_TIMES = ("time", "rt")
-"""CEF without a syslog header has its time among its fields."""
+_TIMES = ("time", "rt", "devTime")
+"""CEF and LEEF without a syslog header have their time among their fields."""
+_REPEATED = r"^[- ]*last message repeated \d+ times?[- ]*$"
 _BLANKS = pa.array(["", "-"])
 _NULL = pa.scalar(None, pa.string())
 
@@ -70,15 +70,26 @@ def _complete_times(columns: dict[str, pa.ChunkedArray], strays: pa.ChunkedArray
 
 
 def _parts(path: Path, layout: LogLayout, most_rows: int | None) -> Iterator[pa.Table]:
-    blocks, rows, threads = blocks_of_lines(path, layout.pattern), 0, 1 if most_rows else min(THREADS, pa.cpu_count())
+    blocks = _under_their_fields(blocks_of_lines(path, layout.pattern), layout)
+    rows, threads = 0, 1 if most_rows else min(THREADS, pa.cpu_count())
     with ThreadPoolExecutor(threads) as pool:
         while some := list(islice(blocks, threads)):
-            for part in pool.map(partial(_entries, layout=layout), some):
+            for part in pool.map(_entries, *zip(*some, strict=True)):
                 rows += len(part)
                 limits.check_shape(rows, part.num_columns - 1)
                 yield part
             if most_rows and rows >= most_rows:
                 return
+
+
+def _under_their_fields(blocks: Iterator[pa.Array], layout: LogLayout) -> Iterator[tuple[pa.Array, LogLayout]]:
+    """Lines with their layout. A server declares its fields again whenever it starts, and they may have changed."""
+    for lines in blocks:
+        declarations = np.flatnonzero(pc.starts_with(lines, layout.declaration)) if layout.declaration else ()
+        for start, end in pairwise(sorted({0, *declarations, len(lines)})):
+            if start in declarations:
+                layout = layout.with_fields(lines[start].as_py())
+            yield lines[start:end], layout
 
 
 def _entries(lines: pa.Array, layout: LogLayout) -> pa.Table:
@@ -89,20 +100,32 @@ def _entries(lines: pa.Array, layout: LogLayout) -> pa.Table:
     starts = entry_starts(lines, fits) if len(lines) else np.empty(0, np.int64)
     rests = _or_null(joined_lines(rest_of(lines, found), starts))
     fields = zip(found.type.names[1:], found.take(starts).flatten()[1:], strict=True)
-    columns = {name: _or_null(cells) for name, cells in fields}
-    if (priorities := columns.pop("priority", None)) is not None and "level" not in columns and layout is not KEY_VALUE:
+    columns = {name: _or_null(_unescaped(cells, layout.escaped)) for name, cells in fields}
+    if layout.zone and "time" in columns:
+        columns["time"] = pc.replace_substring_regex(columns["time"], r"(:\d\d(?:\.\d+)?)$", rf"\1{layout.zone}")
+    if (priorities := columns.pop("priority", None)) is not None and "level" not in columns:
         columns["level"] = _levels(priorities)
     strays, rests = _strays_apart(rests, fits[starts])
-    if layout is not KEY_VALUE:
-        # A pattern's own message goes on with the trace. The rest of a line of CEF is its fields.
-        own = columns.get(layout.rest)
-        columns[layout.rest] = rests if own is None else own if layout.pairs else _followed(own, rests)
+    if layout.keeps_rest:
+        # A pattern's own message goes on with the trace.
+        columns[layout.rest] = _followed(columns[layout.rest], rests) if layout.rest in columns else rests
     if layout.pairs:
-        columns = _with_pairs(columns, rests, layout)
+        columns = _with_pairs(columns, rests, layout.pairs)
     if message := next((name for name in _MESSAGES if name in columns), None):
+        columns[message] = _with_repeats_spelled_out(columns[message])
         wanted = [kind for kind in mentions.KINDS if kind not in columns]
         columns |= mentions.mentions_in(columns[message], wanted)
     return pa.table(columns | {_STRAY: strays})
+
+
+def _with_repeats_spelled_out(messages: pa.Array) -> pa.Array:
+    """As rsyslog does, so that such a line says who did what."""
+    is_repeat = matches(messages, _REPEATED)
+    if not is_repeat.true_count:
+        return messages
+    repeated = pc.fill_null_forward(pc.if_else(is_repeat, _NULL, messages))
+    spelled = pc.binary_join_element_wise(messages, ": [ ", repeated, "]", "")
+    return pc.coalesce(pc.if_else(is_repeat, spelled, _NULL), messages)
 
 
 def _strays_apart(texts: pa.Array, fits: Mask) -> tuple[pa.Array, pa.Array]:
@@ -117,6 +140,10 @@ def _or_null(cells: pa.Array) -> pa.Array:
     return pc.if_else(is_blank, _NULL, cells) if is_blank.true_count else cells
 
 
+def _unescaped(cells: pa.Array, escaped: str) -> pa.Array:
+    return pc.replace_substring_regex(cells, rf"\\([{re.escape(escaped)}])", r"\1") if escaped else cells
+
+
 def _followed(texts: pa.Array, rests: pa.Array) -> pa.Array:
     return pc.coalesce(pc.binary_join_element_wise(texts, rests, ""), texts, rests)
 
@@ -126,21 +153,12 @@ def _levels(priorities: pa.Array) -> pa.Array:
     return pa.array(SYSLOG_LEVELS).take(pc.bit_wise_and(numbers, 7))
 
 
-def _with_pairs(columns: dict[str, pa.Array], rests: pa.Array, layout: LogLayout) -> dict[str, pa.Array]:
+def _with_pairs(
+    columns: dict[str, pa.Array], rests: pa.Array, split: Callable[[str], dict[str, str]]
+) -> dict[str, pa.Array]:
     """Where a line's start and its pairs give the same field, the start wins."""
-    split = _whole_line if layout is KEY_VALUE else layout.pairs or _whole_line
     pairs = tabulate(split(text or "") for text in rests.to_pylist())
     for name in filter(None, pairs.column_names):
         cells = _or_null(pairs[name].cast(pa.string()).combine_chunks())
         columns[name] = pc.coalesce(columns[name], cells) if name in columns else cells
     return columns
-
-
-def _whole_line(text: str) -> dict[str, str]:
-    """The pairs, with any words outside them, and any trace below them, added to the message."""
-    line, _, trace = text.partition("\n")
-    pairs = logfmt_pairs(line)
-    if extra := outside_pairs(line) + (f"\n{trace}" if trace else ""):
-        message = "msg" if "msg" in pairs else "message"
-        pairs[message] = f"{pairs.get(message, '')} {extra}".strip().replace(" \n", "\n", 1)
-    return pairs

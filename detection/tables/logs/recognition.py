@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,13 +15,14 @@ from detection.tables.levels import LEVEL_PATTERN
 from detection.tables.logs import stamps
 from detection.tables.logs.entries import continues, rest_of, without_colours
 from detection.tables.logs.layouts import (
+    DECLARED_LAYOUTS,
     KEY_VALUE,
     NAMED_LAYOUTS,
     PLAIN_LINES,
+    SPACED_FIELDS,
     SYSLOG_3164,
     LogLayout,
     custom_layout,
-    declared_layout,
     split_lines,
 )
 from detection.tables.logs.pairs import logfmt_pairs, outside_pairs
@@ -91,11 +92,11 @@ def _checked(layout: LogLayout, lines: pa.Array) -> LogLayout:
 
 
 def _declared_layout(head: str, lines: pa.Array) -> LogLayout | None:
-    top = "\n".join(lines[:20].to_pylist())
-    if fields := re.search(r"^#Fields: (.*\S)", top, re.MULTILINE):
-        return declared_layout("W3C log", fields[1].split(), "#")
-    if fields := re.search(r"^#fields\t(.*\S)", top, re.MULTILINE):
-        return declared_layout("Zeek", fields[1].split("\t"), "#", gap=r"\t")
+    top = lines[:20].to_pylist()
+    for layout, line in product(DECLARED_LAYOUTS, top):
+        if layout.declaration and line.startswith(layout.declaration):
+            # Windows Firewall departs from the format, and says so.
+            return replace(layout, zone="" if "#Time Format: Local" in top else layout.zone).with_fields(line)
     return None if any(separator in head for separator in SEPARATORS.values()) else _spaced_layout(lines)
 
 
@@ -104,7 +105,7 @@ def _spaced_layout(lines: pa.Array) -> LogLayout | None:
     header = lines[0].as_py()
     if not re.fullmatch(r"[A-Za-z][\w-]*(?: [A-Za-z][\w-]*){3,}", header):
         return None
-    layout = declared_layout("fields between spaces", header.split(), header)
+    layout = replace(SPACED_FIELDS, remark=header).with_fields(header)
     rows = lines.filter(pc.not_equal(lines, header))
     return layout if min(_share(rows, f"{layout.pattern}$"), _share(rows, r".*\d")) >= FIELD_SHARE else None
 

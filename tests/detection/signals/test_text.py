@@ -67,7 +67,7 @@ def test_an_attempt_that_is_reported_twice_is_not_told_as_two(top):
     echoes = [(second, "Invalid user admin from 192.0.2.9") for second, _ in guesses(30)]
     success = 100_070, "Accepted password for root from 192.0.2.9 port 4 ssh2"
     alerts = top(syslog(*sign_ins(), *guesses(30), *echoes, success))
-    assert sorted(rows_told(alerts, '60 lines of failed sign-ins from address "192.0.2.9"')) == [1, 60]
+    assert sorted(rows_told(alerts, '30 failed sign-ins from address "192.0.2.9"')) == [1, 60]
 
 
 def test_guessing_takes_one_slot_and_the_success_after_it_another(top):
@@ -202,3 +202,42 @@ def test_any_text_is_ranked_with_reasons(texts):
 def test_a_message_that_repeats_an_alert_waits_behind_one_that_is_new(top):
     alerts = top(syslog(*sign_ins(200), (100_000, "Server listening on a new port")), count=2)
     assert rows_told(alerts, "Server listening") == [1]
+
+
+def noisy_guesses(count, address, start):
+    """With all that an SSH server writes about each."""
+    for n in range(count):
+        name, second = f"admin{chr(97 + n % 26)}", start + 4 * n
+        yield second, f"Invalid user {name} from {address}"
+        yield second, f"input_userauth_request: invalid user {name} [preauth]"
+        yield second, "pam_unix(sshd:auth): check pass; user unknown"
+        yield second, f"pam_unix(sshd:auth): authentication failure; logname= uid=0 tty=ssh ruser= rhost={address}"
+        yield second + 2, f"Failed password for invalid user {name} from {address} port {40_000 + n} ssh2"
+        yield second + 2, f"Disconnected from invalid user {name} {address} port {40_000 + n} [preauth]"
+
+
+def test_each_actor_s_run_takes_one_slot(top):
+    sizes = [200, 80, 26, 18, 12]
+    runs = [line for n, size in enumerate(sizes) for line in noisy_guesses(size, f"192.0.{n}.9", 9_000 * (n + 1))]
+    small = [*guesses(5, "203.0.113.5"), (100_010, "Disconnecting: Too many authentication failures [preauth]")]
+
+    alerts = top(syslog(*sign_ins(40), *runs, *small), count=15)
+
+    assert sorted(rows_told(alerts, "failed sign-ins"), reverse=True) == [6 * size for size in sizes]
+
+
+@pytest.mark.parametrize("repeat", ["message repeated 11 times: [ {}]", "last message repeated 11 times"])
+def test_a_repeated_message_counts_as_often_as_it_says(top, repeat):
+    [(second, failure)] = guesses(1)
+    success = second + 30, "Accepted password for root from 192.0.2.9 port 4 ssh2"
+
+    alerts = top(syslog(*sign_ins(), (second, failure), (second + 20, repeat.format(failure)), success))
+
+    assert rows_told(alerts, '12 failed sign-ins from address "192.0.2.9" in 20 seconds, then this one') == [1]
+
+
+def test_a_reboot_takes_one_slot(top):
+    words = CHAT.split()
+    boot = [(50_000 + n, f"{word} driver {' '.join(words[:n])} loaded") for n, word in enumerate(words)]
+
+    assert rows_told(top(syslog(*sign_ins(), *boot)), "driver") == [len(boot)]

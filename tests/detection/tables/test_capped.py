@@ -1,6 +1,7 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -24,7 +25,7 @@ def file(tmp_path):
 
 def test_a_table_comes_back_whole_from_the_child(file):
     table, expected = draft_table(file), read_table(file)
-    assert (table.values, table.written, table.layout) == (expected.values, expected.written, expected.layout)
+    assert replace(table, rows=table.rows.tolist()) == replace(expected, rows=expected.rows.tolist())
 
 
 def test_a_server_s_threads_can_read_at_once(file):
@@ -32,8 +33,13 @@ def test_a_server_s_threads_can_read_at_once(file):
         assert [len(table) for table in threads.map(draft_table, [file] * 3)] == [30_000] * 3
 
 
+def refuse_with_process_id():
+    raise InputError(str(os.getpid()))
+
+
 def test_the_parser_runs_in_another_process():
-    assert run_capped(os.getpid, AMPLE) != os.getpid()
+    with pytest.raises(InputError, match=rf"^(?!{os.getpid()}$)\d+$"):
+        run_capped(refuse_with_process_id, AMPLE)
 
 
 def test_a_small_file_that_unpacks_past_the_cap_is_refused(tmp_path, monkeypatch):

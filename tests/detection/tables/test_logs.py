@@ -42,6 +42,41 @@ TIME = datetime(2025, 1, 31, 9, 5, 7, tzinfo=UTC)
             "Jan 31 09:05:07 gate CEF:0|Acme|Wall|1|x7|Worm stopped|9|src=192.0.2.7 cs1=a\\=b c cs1Label=rule",
             {"message": "Worm stopped", "level": 9, "src": "192.0.2.7", "rule": "a=b c"},
         ),
+        (
+            "Jan 31 09:05:07 gate CEF:0|Acme|Wall\\|X|1|x7|Read C:\\\\a\\|b|9|src=192.0.2.7",
+            {"product": "Wall|X", "message": "Read C:\\a|b"},
+        ),
+        (
+            "Jan 31 09:05:07 gate LEEF:1.0|Acme|Wall|1|Login failed|src=192.0.2.7\tusrName=Ann Lee\tsev=5",
+            {"event": "Login failed", "src": "192.0.2.7", "usrName": "Ann Lee", "sev": 5},
+        ),
+        (
+            "LEEF:2.0|Acme|Wall|1|Deny|^|src=192.0.2.7^devTime=Jan 31 2025 09:05:07^sev=5",
+            {"time": None, "devTime": TIME, "src": "192.0.2.7", "sev": 5},
+        ),
+        ("Jan 31 09:05:07 gate LEEF:2.0|Acme|Wall|1|Deny|x5E|src=192.0.2.7^sev=5", {"src": "192.0.2.7", "sev": 5}),
+        (
+            '192.0.2.7 - Ann van Lee [31/Jan/2025:09:05:07 +0000] "GET / HTTP/1.1" 200 12',
+            {"host": None, "address": "192.0.2.7", "user": "Ann van Lee", "bytes": 12},
+        ),
+        (
+            '10.0.0.1 - - [31/Jan/2025:09:05:07 +0000] "GET / HTTP/1.1" 200 12 "-" "Fox" "2001:db8::7, 10.0.0.2"',
+            {"address": "10.0.0.1", "forwarded_client": "2001:db8::7"},
+        ),
+        (
+            "h2 2025-01-31T09:05:07.000000Z app/a/1 192.0.2.7:4711 10.0.0.1:80 0.001 0.250 0.000 403 403 34 366 "
+            '"GET https://shop.test:443/a?b=c HTTP/2.0" "Fox (a; b)" AES TLSv1.2 arn:a "Root=1-2"',
+            {"address": "192.0.2.7", "status": "403", "bytes": 366, "path": "/a", "backend_seconds": 0.25},
+        ),
+        (
+            '2025-01-31T09:05:07.000000Z lb 192.0.2.7:4711 - -1 -1 -1 503 0 0 9 "GET http://a:80/ HTTP/1.1" "Fox" - -',
+            {"address": "192.0.2.7", "status": "503", "bytes": 9, "path": "/"},
+        ),
+        (
+            "Jan 31 09:05:08 lb haproxy[7]: 192.0.2.7:4711 [31/Jan/2025:09:05:07.000] front back/one 1/0/2/3/6 401 "
+            '275 - - ---- 1/1/1/1/0 0/0 {shop.test} "POST /login HTTP/1.1"',
+            {"address": "192.0.2.7", "status": "401", "bytes": 275, "path": "/login", "milliseconds": 6},
+        ),
         ("type=LOGIN msg=audit(1738314307.000:9): uid=0 msg='acct=\"ann\" res=failed'", {"res": "failed"}),
         ("25/01/31 09:05:07 INFO store.Blocks: Found it", {"level": "INFO", "program": "store.Blocks"}),
         ("2025-01-31 09:05:07,000 - WARN  [Peer[id=1]:Vote@7] - Timed out", {"program": "Vote"}),
@@ -118,6 +153,19 @@ def test_a_stack_trace_stays_with_its_line_and_a_stray_line_is_kept(read, monkey
 def test_a_log_s_own_list_of_fields_is_found_below_its_other_remarks(read, ending):
     table = read(ending.join(["#Version: 1.0", "#Fields: c-ip sc-status", "192.0.2.7 200"]))
     assert table.values.to_pylist() == [{"c_ip": "192.0.2.7", "sc_status": "200"}]
+
+
+@pytest.mark.parametrize(("remark", "hour"), [("#Version: 1.0", 9), ("#Time Format: Local", 14)])
+def test_a_w3c_log_s_times_are_utc_unless_it_says_otherwise(read, remark, hour):
+    table = read(f"{remark}\n#Fields: date time c-ip\n2025-01-31 09:05:07 192.0.2.7\n", timezone="America/New_York")
+    assert table.values["time"].to_pylist() == [TIME.replace(hour=hour)]
+
+
+@pytest.mark.parametrize("block", [20, 2**20])
+def test_a_later_list_of_fields_holds_for_the_lines_below_it(read, monkeypatch, block):
+    monkeypatch.setattr(entries, "BLOCK_CHARACTERS", block)
+    table = read("#Fields: c-ip sc-bytes\n192.0.2.7 10\n#Date: x\n#Fields: took c-ip sc-bytes\n5 192.0.2.8 20\n")
+    assert table.values.to_pydict() == {"c_ip": ["192.0.2.7", "192.0.2.8"], "sc_bytes": [10, 20], "took": [None, 5]}
 
 
 def test_a_firewall_s_ports_are_no_measures(read):

@@ -1,0 +1,89 @@
+"""Delimited files whose blocks each have a header of their own, as InfluxDB and report writers export them."""
+
+import mmap
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from detection.errors import InputError
+from detection.tables.delimited import read_delimited, separator_of, split_head
+from detection.tables.grid import Grid, find_header, is_value
+from detection.tables.joining import joined
+from detection.tables.options import ReadOptions
+
+HEAD_BYTES = 2**16
+"""Enough of a block to tell its width."""
+_ANNOTATION = re.compile(rb'"?#\w')
+
+
+def read_blocks(path: Path, head: str, options: ReadOptions, most_rows: int | None, folder: Path) -> Grid:
+    """Most files are one block."""
+    separator = separator_of(head, options)
+    rows, lines = split_head(head, separator)
+    header = find_header(rows, options.header_row)
+    options = replace(options, separator=separator)
+    if not header.row or len(header.names) < 2:
+        return read_delimited(path, head, options, most_rows)
+    header_line = re.split(r"\r\n|\r|\n", head, maxsplit=lines[header.row])[lines[header.row - 1]]
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        starts = _block_starts(data, header_line, separator)
+        if not starts:
+            return read_delimited(path, head, options, most_rows)
+        grids, block, line = {}, folder / "block", 1
+        for start, end in pairwise([0, *starts, len(data)]):
+            block.write_bytes(text := data[start : _before_annotations(data, end) if end < len(data) else end])
+            name, own = f"The block from line {line:,}", replace(options, header_row=1) if start else options
+            try:
+                grids[name] = read_delimited(block, text[:HEAD_BYTES].decode("utf-8-sig", "ignore"), own, most_rows)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            line += data[start:end].count(b"\n")
+    return joined(grids, f"Read {len(grids):,} blocks, each with its own header, as one table.")
+
+
+def _block_starts(data: mmap.mmap, header_line: str, separator: str) -> list[int]:
+    """Where the headers after the first begin. None counts if all are the same, as on the pages of a report.
+
+    The line that is given may be a later block's, if the first block is short.
+    """
+    names, given = _cells(header_line, separator), data.find(header_line.encode())
+    first_name = re.match(f"[{re.escape(separator)}]*[^{re.escape(separator)}]*.", header_line)
+    if not first_name:
+        return []
+    starts, differs = [], False
+    for start in _lines_opening_with(first_name[0].encode(), data):
+        data.seek(start)
+        cells = _cells(data.readline().decode(errors="ignore"), separator)
+        above = data[_before_annotations(data, start) : start] if start > given else b""
+        is_alike = 2 * len(set(cells) & set(names)) > len(names)
+        if start == given or ((above or is_alike) and not any(map(is_value, cells))):
+            starts.append(start)
+            differs |= cells != names or b"#" in above
+    return starts[1:] if differs else []
+
+
+def _lines_opening_with(opening: bytes, data: mmap.mmap) -> Iterator[int]:
+    first = len(BOM_UTF8) if data[:3] == BOM_UTF8 else 0
+    if data[first : first + len(opening)] == opening:
+        yield first
+    place = 0
+    while place := data.find(b"\n" + opening, place) + 1:
+        yield place
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for row in split_head(line, separator)[0] for cell in row if cell.strip()]
+
+
+def _before_annotations(data: mmap.mmap, start: int) -> int:
+    """Where the empty lines and remarks begin that stand above the line at `start`."""
+    while start:
+        above = data.rfind(b"\n", 0, start - 1) + 1
+        line = data[above:start]
+        if line.strip(b" \t\r\n,;|") and not _ANNOTATION.match(line):
+            break
+        start = above
+    return start
