@@ -10,7 +10,7 @@ from detection.tables.names import words
 
 YES, NO = "1", "0"
 INCIDENT_WORDS = {
-    *("fraud", "fraudulent", "chargeback", "anomaly", "anomalous", "outlier", "incident", "attack", "malicious"),
+    *("fraud", "fraudulent", "chargeback", "cbk", "anomaly", "anomalous", "outlier", "incident", "attack", "malicious"),
     *("intrusion", "abuse", "failure", "failed", "fault", "faulty", "defect", "defective", "spam", "laundering"),
     *("abnormal", "churn", "churned", "defaulted", "fraude", "betrug", "anomalie", "anomalia"),
 }

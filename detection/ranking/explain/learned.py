@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,6 +35,7 @@ class LearnedReasons:
         self._text, self._positions = learner.text, positions
         self._signals = learner.encoding.signals
         self._incidents = pool.assessment.rows.iloc[pool.confirmed]
+        self._rejected = pool.assessment.take(feedback.keys[~feedback.confirmed]).rows
         self._incident_lines = learner.encoding.at(pool.confirmed)
         self._lines = learner.encoding.at(positions)
         self._credit, self._likeness = learner.credit(self._lines), learner.likeness(self._lines)
@@ -67,11 +67,7 @@ class LearnedReasons:
             # The learner reads the views of one kind as one.
             signal = next((view for view in views_by_strength(facts) if view.kind == signal.kind), signal)
         if reason := next(explain_signal(facts, signal), None):
-            if not is_alike.any() or reason.related:
-                return reason
-            alike = self._incidents.index[is_alike]
-            also = from_verdicts(f". {counted(len(alike), self._noun)} had much the same", alike)
-            return replace(reason, markup=reason.markup + also)
+            return reason
         return self._same_number(facts, signal.about[0], is_alike) if signal.kind == VALUE else None
 
     def _same_words(self, facts: RowFacts, position: int) -> Iterator[Reason]:
@@ -88,11 +84,13 @@ class LearnedReasons:
         return Reason(from_verdicts(text, alike), (column,), related=tuple(alike[-3:].tolist()))
 
     def _same_number(self, facts: RowFacts, column: str, is_alike: np.ndarray) -> Reason | None:
-        """An ordinary number, which only the incidents make telling."""
-        values, glossary = self._incidents[column][is_alike].dropna(), facts.glossary
-        if values.empty or facts.is_blank(column):
+        """An ordinary number, which is telling only where confirmed rows lie nearer to it than any rejected one."""
+        actual, glossary = float(facts.row[column].iloc[0]), facts.glossary
+        to_rejected = np.nanmin((self._rejected[column] - actual).abs().to_numpy(), initial=np.inf)
+        values = self._incidents[column][is_alike]
+        values = values[(values - actual).abs() < to_rejected]
+        if values.empty:
             return None
-        actual = float(facts.row[column].iloc[0])
         theirs = f"{counted(len(values), self._noun)} had {glossary.range(column, values.min(), values.max())}"
         text = f"{glossary.name(column)} is {glossary.value(column, actual)}, and {theirs}"
         return Reason(from_verdicts(text, values.index), (column,), actual)

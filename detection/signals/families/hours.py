@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from detection import tuning
 from detection.arrays import Codes
@@ -82,8 +81,8 @@ def _explain_odd_hour(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
     rows, time = facts.sharing(entity), str(facts.roles.time)
     if rows is not None and facts.time:
-        # The rows of the same night are no habit.
-        times = rows[time][(rows[time] - facts.time).abs() > pd.Timedelta(hours=12)]
+        times = rows[time].dropna()
+        times = times[times.dt.date != facts.time.date()]
         minutes = (times.dt.hour - facts.time.hour) * 60 + times.dt.minute - facts.time.minute
         near = int((np.minimum(minutes % 1440, -minutes % 1440) <= NEAR_HOURS * 60).sum())
         if len(times) >= 3 and near <= SELDOM_SHARE * len(times):

@@ -34,7 +34,8 @@ STRONG_RATIO = 3.0
 
 @dataclass(frozen=True)
 class Account:
-    kind: EpisodeKind
+    kind: EpisodeKind | None
+    """None where nothing changed."""
     reason: Reason
     is_slight: bool = False
     """True, but too weak to argue for an alert."""
@@ -82,7 +83,7 @@ class Departure:
         nearby, view = Nearby.of(self._excerpt, self._span, MOST_NEARBY), self._finding.view.kind
         mean = float(np.nanmean(self._own))
         comparison = self._compare(nearby, self._values, len(self._span))
-        if not comparison:
+        if not (nearby and comparison):
             return self._account(
                 kind, f"{self._say.name} {self._say.was(mean)}, with too few readings to compare", mean
             )
@@ -99,15 +100,18 @@ class Departure:
             return self._slight_if(
                 True, self._account(kind, f"{text} ({', '.join(map(self._say.figure, last))})", mean)
             )
-        text = f"{self._say.name} {self._say.was(mean, usual.median)}"
-        text += f", against a median of {self._say.figure(usual.median, mean)} {comparison.words}"
-        is_apart = is_sure and abs(mean - usual.median) > (usual.high - usual.low) / 4
-        if not is_apart:
+        median = float(np.nanmedian(self._values[nearby.places]))
+        text = f"{self._say.name} {self._say.was(mean, median)}"
+        text += f", against a median of {self._say.figure(median, mean)} {comparison.words}"
+        reason = replace(self._account(kind, text, mean).reason, expected=median)
+        if not (is_sure and abs(mean - median) > (usual.high - usual.low) / 4):
             text = f"Nothing is clearly unusual, and this is among the least ordinary of what is left: {text}"
-        account = Account(kind, replace(self._account(kind, text, mean).reason, expected=usual.median))
-        # After a step the new level is the usual one nearby, and the old median lies far outside that.
+            return Account(None, replace(reason, markup=text))
         lately = self._compare(self._nearby, self._values, len(self._span)) or comparison
-        return self._slight_if(is_apart and lately.usual.is_near(usual.median), account)
+        if lately.usual.is_near(median):
+            return self._slight_if(True, Account(kind, reason))
+        # After a step the new level is the usual one nearby, and the old median lies far outside that.
+        return Account(None, replace(reason, markup=f"Still at the level of an earlier change: {text}"))
 
     def _level(self) -> Account | None:
         lasting = self._own[np.isfinite(self._own)]

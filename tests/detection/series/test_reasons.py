@@ -110,7 +110,7 @@ class Recount:
         self.figure("from about #", lambda: [before.tail(max(len(own), 6)).median()])
         self.figure("(?:averaged|was|an average of) #", lambda: [own.mean()])
         self.figure("(?:averages were usually|usual averages of) # to #", lambda: self.usual(values, own))
-        self.figure("a median of #", lambda: [self.means(values, len(own)).median()])
+        self.figure("a median of #", lambda: [self.nearby(values).median()])
         self.figure("ranged from # to #", lambda: (own.min(), own.max()))
         self.figure(r"just before \(#, #, #\)", lambda: before.tail(3))
         self.figure("stayed at # for # readings", lambda: (own.unique().item(), len(own)))
@@ -167,3 +167,13 @@ def test_a_fault_is_told_as_what_it_is_at_any_time_of_day(hour, host, kind, told
 
     assert alert.kind == kind
     assert told in alert.reasons[0].text
+
+
+def test_a_level_that_has_held_for_long_is_no_further_step():
+    load = np.random.default_rng(0).normal(44, 1, 4000)
+    load[3000:] -= 6
+    frame = readings("5min", load=load)
+
+    steps = [alert for alert in alerts(frame, 10) if alert.kind == "step" and "a median" in alert.reasons[0].text]
+
+    assert all(alert.start < frame["time"][3200] for alert in steps)

@@ -13,9 +13,9 @@ sentence = Sentences()
 
 
 class Rows:
-    def __init__(self, data, roles, key, confirmed):
+    def __init__(self, data, roles, key, confirmed, rejected):
         self.all, self.roles, self.row, self.others = data, roles, data.loc[key], data.drop(key)
-        self.confirmed = data.loc[list(confirmed)]
+        self.confirmed, self.rejected = data.loc[list(confirmed)], data.loc[list(rejected)]
 
     def having(self, label, among=None):
         """The label must be the row's own."""
@@ -170,7 +170,7 @@ def _other_label(rows, column, own, theirs):
 @sentence(r"It came at (\d\d:\d\d)\. On other days LABEL has N ROWS, and (?:none|only N) within 2 hours of that time")
 def _odd_hour(rows, clock, label, count, near):
     own, times = rows.row["time"], rows.having(label)["time"]
-    times = times[(times - own).abs() > pd.Timedelta(hours=12)]
+    times = times[times.dt.date != own.date()]
     minutes = (times.dt.floor("min") - own.floor("min")).dt.seconds / 60
     assert clock == f"{own:%H:%M}"
     same(f"{count} to {near or 0}", len(times), ((minutes <= 120) | (minutes >= 1320)).sum())
@@ -199,6 +199,8 @@ def _like(rows, count, label):
 def _like_in_number(rows, column, actual, count, span):
     low, high = (float(end.replace(",", "")) for end in (span.split(" to ") * 2)[:2])
     same(f"{actual} to {count}", rows.row[column], rows.confirmed[column].between(low, high).sum())
+    farthest = max(abs(end - rows.row[column]) for end in (low, high))
+    assert not ((rows.rejected[column] - rows.row[column]).abs() < farthest - 0.01).any()
 
 
 @sentence("As a whole it is more like a confirmed alert than like an ordinary row")
@@ -256,8 +258,7 @@ def _new_payee(rows, payee, amount, typical):
     same(f"{amount} to {typical}", rows.row["gross"], rows.all["gross"].quantile(0.5, "nearest"))
 
 
-def recompute(data, roles, picks, confirmed=()):
+def recompute(data, roles, picks, confirmed=(), rejected=()):
     for pick in picks:
         for reason in pick.reasons:
-            text = re.sub(r"\. \d+ confirmed alerts? had much the same$", "", reason.text)
-            sentence.check(text, Rows(data, roles, pick.key, confirmed))
+            sentence.check(reason.text, Rows(data, roles, pick.key, confirmed, rejected))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from detection.ranking.picks import Feedback, Origin
 from detection.ranking.settings import RankingSettings
 from tests.detection.books import BOOKS, PLANTED, purchases, with_rows
-from tests.detection.records import PAYMENTS, assessed, payments, queue, verdicts
+from tests.detection.records import PAYMENTS, assessed, noise, payments, queue, verdicts
 from tests.detection.signals.record_sentences import recompute
 
 ROLES = replace(PAYMENTS, measures=("items", "weight"))
@@ -36,10 +36,34 @@ def eventful_payments(seed, cards):
 @given(seed=st.integers(0, 10_000), cards=st.sampled_from([15, 80, 500]), has_verdicts=st.booleans())
 def test_every_number_in_a_reason_about_payments_is_true(seed, cards, has_verdicts):
     data = eventful_payments(seed, cards)
-    confirmed = [0, 9, 10, 11, 21, 22] if has_verdicts else []
-    feedback = verdicts(confirmed, range(100, 130) if has_verdicts else [])
+    confirmed, rejected = ([0, 9, 10, 11, 21, 22], range(100, 130)) if has_verdicts else ([], [])
+    picks = queue(assessed(data, ROLES), 45, verdicts(confirmed, rejected), audits=8)
 
-    recompute(data, ROLES, queue(assessed(data, ROLES), 45, feedback, audits=8), confirmed)
+    recompute(data, ROLES, picks, confirmed, rejected)
+
+
+def test_other_days_leave_out_the_rows_of_the_same_date_however_far_apart():
+    data = payments(3000, cards=20)
+    own = data.index[data["card"] == "c0"]
+    data.loc[own, "time"] = data["time"][own].dt.normalize() + pd.Timedelta(hours=21)
+    data.loc[own[0], "time"] = data["time"][own[1]] - pd.Timedelta(hours=15)
+
+    [pick] = [pick for pick in queue(assessed(data, PAYMENTS), 10) if pick.key == own[0]]
+
+    assert "On other days" in pick.reasons[0].text
+    recompute(data, PAYMENTS, [pick])
+
+
+def test_a_number_is_like_the_confirmed_ones_only_where_no_rejected_one_is_nearer():
+    data = noise(2000, "ab").round(2)
+    order = data["a"].sort_values().index
+    confirmed, rejected = order[1200:1500:12], [*order[:1000:40], *order[1150:1200:10]]
+
+    picks = queue(assessed(data), 150, verdicts(confirmed, rejected))
+
+    picks = [replace(pick, reasons=[each for each in pick.reasons if "confirmed" in each.text]) for pick in picks]
+    assert any("had" in text for pick in picks for text in texts(pick))
+    recompute(data, None, picks, confirmed, rejected)
 
 
 @settings(max_examples=2)
