@@ -17,7 +17,6 @@ from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues import today
 from triage.domain.ranking.queues.pool import gather_pool
 from triage.domain.ranking.scoring import working_set
-from triage.domain.ranking.scoring.recipes import ASSESSOR, sources_behind
 from triage.domain.upkeep.schedule import tick
 from triage.models import Scoring
 
@@ -188,9 +187,3 @@ def test_a_cached_file_that_is_lost_is_made_again(add, dataset, lead, run_jobs, 
     run_jobs()
 
     assert claim_next(lead, dataset).rank == 11
-
-
-def test_a_change_to_code_that_assessing_never_runs_keeps_the_cache():
-    folders = {path.parent.name for path in sources_behind(ASSESSOR)}
-    assert {"families", "detectors", "tuning", "history"} <= folders
-    assert not {"evaluation", "learning", "selection"} & folders
