@@ -13,6 +13,7 @@ import pytest
 import sqlalchemy as sql
 
 from tests.support.programs import free_port, program
+from tests.support.tls import Certificates
 from tests.support.waiting import wait_for
 
 PASSWORD = "hush-hush-42"
@@ -39,9 +40,9 @@ class Server:
         self._process.send_signal(self.stop_signal)
         self._process.wait()
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"shop_{uuid4().hex[:8]}"
-        Database(self.url(self.first_database)).run(f"CREATE DATABASE {name}")
+        Database(self.url(self.first_database)).run(f"CREATE DATABASE {name} {options}")
         return Database(self.url(name), self)
 
     def _answers(self):
@@ -72,9 +73,10 @@ class MariaDB(Server):
         return [program("mariadb-install-db"), *self._options(), "--skip-test-db"]
 
     def serve_command(self):
-        start = self.folder / "start.sql"
+        self.certificates, start = Certificates(self.folder), self.folder / "start.sql"
         start.write_text(f"GRANT ALL ON *.* TO 'shop'@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n")
         options = [f"--port={self.port}", f"--socket={self.folder}/socket", f"--init-file={start}"]
+        options += [f"--ssl-ca={self.certificates.authority}", f"--ssl-cert={self.certificates.server}"]
         return [program("mariadbd"), *self._options(), "--bind-address=127.0.0.1", *options]
 
     def url(self, name):

@@ -48,7 +48,8 @@ class Provider:
                 proof = urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode().rstrip("=")
                 if (form["client_secret"], proof) != (CLIENT_SECRET, self._challenges.pop(form["code"], None)):
                     return Response(status=400)
-                id_token = self.signed(issuer, **{"groups": self.claims.get("groups")} | self.id_token_faults)
+                groups = {name: value for name, value in self.claims.items() if name == "groups"}
+                id_token = self.signed(issuer, **groups | self.id_token_faults)
                 answer = {"access_token": "access", "token_type": "Bearer", "id_token": id_token}
             case "/userinfo" if request.headers["Authorization"] == "Bearer access":
                 answer = {"sub": SUBJECT} | {name: value for name, value in self.claims.items() if name != "groups"}

@@ -36,7 +36,7 @@ class Receiver:
 
     def __init__(self):
         self.received, self.status, self.location = [], 200, None
-        self.answer = b"ok"
+        self.answer, self.retry_after = b"ok", None
         self.may_answer = threading.Event()
         self.may_answer.set()
         receiver = self
@@ -49,6 +49,8 @@ class Receiver:
                 self.send_response(status)
                 if receiver.location:
                     self.send_header("Location", receiver.location)
+                if receiver.retry_after:
+                    self.send_header("Retry-After", receiver.retry_after)
                 self.send_header("Content-Length", str(len(receiver.answer)))
                 self.end_headers()
                 self.wfile.write(receiver.answer)

@@ -20,6 +20,7 @@ EVENT_TYPES = [type.value for type in WEBHOOK_EVENTS]
 
 class WebhookSerializer(serializers.Serializer):
     id = serializers.IntegerField(read_only=True)
+    name = serializers.CharField(max_length=100, required=False, allow_blank=True)
     url = serializers.CharField(source="label", max_length=2000, help_text="Only its host is shown again.")
     events = serializers.ListField(child=serializers.ChoiceField(EVENT_TYPES))
     with_cells = serializers.BooleanField(default=False, help_text="Also send whole rows, notes and errors.")

@@ -19,6 +19,7 @@ class EventType(models.TextChoices):
     UPLOAD_FINISHED = "upload.finished", "An upload is finished"
     UPLOAD_FAILED = "upload.failed", "An upload fails"
     PULL_FAILED = "pull.failed", "A pull from a source fails"
+    WEBHOOK_FAILING = "webhook.failing", "A webhook keeps failing"
     FEED_LATE = "feed.late", "A feed is late"
     QUEUE_READY = "queue.ready", "Today's queue is ready"
     ASSIGNED = "work.assigned", "Alerts or a case are assigned to me"
@@ -52,23 +53,29 @@ class Event(models.Model):
 
 class Webhook(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="webhooks")
+    name = models.CharField(max_length=100, blank=True)
     label = models.TextField(help_text="The scheme, host and port of the URL.")
     sealed_url = models.TextField()
     sealed_secret = models.TextField()
     events = models.JSONField()
     with_cells = models.BooleanField(default=False)
     is_gone = models.BooleanField(default=False, help_text="It answered 410, and no person has resent since.")
+    held_until = models.DateTimeField(null=True, help_text="The receiver has asked for a rest.")
     owner = models.ForeignKey(
         User, models.SET_NULL, null=True, related_name="+", help_text="The lead who answers for its address."
     )
     created_at = models.DateTimeField(default=now)
 
     def __str__(self) -> str:
-        return self.label
+        return self.name or f"Webhook {self.pk}"
 
     @property
     def is_paused(self) -> bool:
         return self.is_gone or self.owner_id is None
+
+    @property
+    def is_held(self) -> bool:
+        return self.held_until is not None and self.held_until > now()
 
 
 class Subscription(models.Model):

@@ -140,6 +140,11 @@ class Pull(models.Model):
 
     cursor = models.CharField(max_length=100, blank=True, help_text="The highest value of the cursor column so far.")
     seen = models.TextField(blank=True, help_text="Digests of the rows that the next look-back will meet again.")
+    span = models.PositiveIntegerField(default=0, help_text="Numbers a range of cursor values behind the look-back.")
+    span_start = models.CharField(max_length=100, blank=True)
+    span_end = models.CharField(max_length=100, blank=True, help_text="In the last span, where the look-back starts.")
+    span_seen = models.TextField(blank=True, help_text="Digests of the span's rows.")
+    counted_at = models.DateTimeField(default=now, help_text="When the source last counted the span's rows.")
 
     class Meta:
         indexes = [models.Index(fields=["state", "source"])]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
@@ -29,5 +30,11 @@ def client_address(request: HttpRequest) -> str:
     peer = request.META.get("REMOTE_ADDR", "")
     with suppress(ValueError):
         if any(ip_address(peer) in network for network in settings.TRUSTED_PROXIES):
-            return str(ip_address(request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()))
+            return str(ip_address(_without_port(request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip())))
     return peer
+
+
+def _without_port(address: str) -> str:
+    """Some gateways send 192.0.2.1:4711, or [2001:db8::1]:4711."""
+    is_bare_ipv6 = address.count(":") > 1 and not address.startswith("[")
+    return address if is_bare_ipv6 else urlsplit(f"//{address}").hostname or ""

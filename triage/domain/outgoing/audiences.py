@@ -26,6 +26,7 @@ NOTIFICATIONS = {
     EventType.CASE_DUE: Permission.REVIEW,
     EventType.FEED_LATE: Permission.MANAGE,
     EventType.PULL_FAILED: Permission.MANAGE,
+    EventType.WEBHOOK_FAILING: Permission.MANAGE,
     EventType.UPLOAD_FAILED: Permission.MANAGE,
     EventType.DRIFT_NOTICED: Permission.MANAGE,
     EventType.THRESHOLD_PROPOSED: Permission.MANAGE,

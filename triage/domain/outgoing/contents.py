@@ -19,6 +19,7 @@ WORDING = {
     EventType.CASE_DUE: ("A case is due", "Case {case} is due on {due}."),
     EventType.UPLOAD_FAILED: ("An upload failed", "{count:,} upload{s} failed. The page gives the cause."),
     EventType.PULL_FAILED: ("A pull failed", 'The pull from "{name}" failed. {cause}'),
+    EventType.WEBHOOK_FAILING: ("A webhook keeps failing", "Webhook {webhook} takes no messages. Its page says why."),
     EventType.FEED_LATE: ("A feed is late", "{text}"),
     EventType.DRIFT_NOTICED: ("Drift", "The data or the precision has moved. The dashboard says how."),
     EventType.THRESHOLD_PROPOSED: ("A threshold awaits approval", "Version {version} awaits your approval."),

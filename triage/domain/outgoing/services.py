@@ -1,6 +1,7 @@
 """Slack, Teams, PagerDuty and the other services that Apprise reaches."""
 
-import sys
+import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -17,6 +18,12 @@ BREAK = "\N{ZERO WIDTH SPACE}"
 # Apprise escapes Markdown and HTML, but passes on what services read even in plain text: <!channel>, <at>, @everyone,
 # [label](link) and bare links. These stand-ins look the same and mean nothing.
 DEFUSED = str.maketrans({"<": "‹", ">": "›", "@": f"@{BREAK}", "]": f"]{BREAK}", "/": f"/{BREAK}"})
+ACT_ON_THIS_MACHINE = {"blink1", "dbus", "glib", "gnome", "macosx", "swiftdialog", "syslog", "windows"}
+OTHER_PROTOCOLS = {"amqp", "aprs", "deltachat", "growl", "irc", "mailto", "mqtt", "rsyslog", "smpp", "xmpp"}
+NOT_WEB_SERVICES = ACT_ON_THIS_MACHINE | OTHER_PROTOCOLS
+"""Apprise does not say which its plugins are, so a test holds this list to the version that is installed."""
+HEADING_ROOM = 16
+"""For the markup with which Apprise joins a title to the body."""
 
 
 def service_name(url: str) -> str:
@@ -30,12 +37,29 @@ def send_through(url: str, notification: Notification) -> None:
         # Called directly, the service sends on this thread, which is the one that the guard watches.
         was_taken = service.notify(
             title=notification.title,
-            body=f"{notification.text.translate(DEFUSED)}\n{notification.link}",
+            body=_body_for(service, notification),
             body_format="text",
             notify_type="failure" if notification.is_urgent else "info",
         )
         if not was_taken:
             raise CallFailed(f"{service.service_name} could not be reached, or refused the message.")
+
+
+def _body_for(service: "NotifyBase", notification: Notification) -> str:
+    """The text is cut to fit the service's limit once it is escaped. Apprise itself would cut the link off."""
+    from apprise.conversion import convert_between
+
+    def body(length: int) -> str:
+        text = notification.text if length == len(notification.text) else f"{notification.text[:length]}…"
+        whole = f"{text.translate(DEFUSED)}\n{notification.link}"
+        return whole.replace("\n", " ") if service.body_max_line_count else whole
+
+    def size(length: int) -> int:
+        sent = notification.title + convert_between("text", service.resolve_format("text"), body(length))
+        return HEADING_ROOM + len(sent.encode() if service.maxlen_in_bytes else sent)
+
+    lengths_that_fit = bisect_right(range(len(notification.text) + 1), service.body_maxlen or math.inf, key=size)
+    return body(max(lengths_that_fit - 1, 0))
 
 
 @contextmanager
@@ -58,12 +82,6 @@ def _service(url: str) -> "NotifyBase":
     service = apprise.Apprise.instantiate(url, asset=asset)
     if service is None or not service.enabled:
         raise InputError("Apprise does not know this URL. Write it like slack://TokenA/TokenB/TokenC.")
-    if not _speaks_http(service):
+    if service.schemas() & NOT_WEB_SERVICES:
         raise InputError(f"{service.service_name} is not a web service. Only those can be used.")
     return service
-
-
-def _speaks_http(service: "NotifyBase") -> bool:
-    """The others act on the server itself, such as its desktop or its log, or connect where the guard cannot see."""
-    own_classes = [kind for kind in type(service).__mro__ if kind.__module__ != "apprise.plugins.base"]
-    return any(hasattr(sys.modules[kind.__module__], "requests") for kind in own_classes)

@@ -6,12 +6,14 @@ import secrets
 from base64 import b64decode, b64encode
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import timedelta
 from functools import cache
 from http import HTTPStatus
 from ssl import SSLContext
 
 import httpx
 from django.db.models import Count, Q, QuerySet
+from django.utils.http import parse_http_date_safe
 from django.utils.timezone import now
 
 from detection.errors import InputError
@@ -29,6 +31,10 @@ SECRET_PREFIX = "whsec_"
 DEFAULT_PORTS = {"https": 443, "http": 80}
 ANSWER_SECONDS = 15
 """The shortest wait that the specification recommends."""
+OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
+"""The answers after which the specification asks a sender to slow down."""
+USUAL_REST_SECONDS = 10
+LONGEST_REST_SECONDS = 24 * 3600
 MAX_WEBHOOKS = 10
 """For one dataset. Each costs every verdict a record."""
 
@@ -38,7 +44,7 @@ class Gone(CallFailed):
 
 
 def add_webhook(
-    user: User, dataset: Dataset, url: str, events: Collection[str], *, with_cells: bool = False
+    user: User, dataset: Dataset, url: str, events: Collection[str], *, name: str = "", with_cells: bool = False
 ) -> tuple[Webhook, str]:
     """Returns the signing secret too, which is never shown again."""
     require(user, Permission.MANAGE, dataset)
@@ -52,6 +58,7 @@ def add_webhook(
             raise InputError(f"A dataset can have {MAX_WEBHOOKS} webhooks. Remove one first.")
         webhook = dataset.webhooks.create(
             owner=user,
+            name=name,
             label=label,
             sealed_url=seal(url),
             sealed_secret=seal(secret),
@@ -74,7 +81,7 @@ def remove_webhook(user: User, webhook: Webhook) -> None:
 
 def list_webhooks(dataset: Dataset) -> QuerySet[Webhook]:
     counts = {state: Count("deliveries", filter=Q(deliveries__state=state)) for state in Delivery.State.values}
-    return dataset.webhooks.annotate(**counts).order_by("pk")
+    return dataset.webhooks.select_related("owner").annotate(**counts).order_by("pk")
 
 
 def log_of(webhook: Webhook) -> QuerySet[Delivery]:
@@ -88,7 +95,7 @@ def resend(user: User, webhook: Webhook, delivery_id: int | None = None) -> int:
     """
     with locked(webhook.dataset):
         require(user, Permission.MANAGE, webhook.dataset)
-        Webhook.objects.filter(pk=webhook.pk).update(is_gone=False)
+        Webhook.objects.filter(pk=webhook.pk).update(is_gone=False, held_until=None)
         if Webhook.objects.filter(pk=webhook.pk, owner=None).update(owner=user):
             audit(AuditAction.SETTING, user, f"Webhook {webhook.pk} taken over", webhook.dataset)
     chosen = ~Q(state=Delivery.State.DELIVERED) if delivery_id is None else Q(pk=delivery_id)
@@ -120,7 +127,21 @@ def post(webhook: Webhook, delivery: Delivery) -> None:
         Webhook.objects.filter(pk=webhook.pk).update(is_gone=True)
         raise Gone(f"The receiver answered {status}.")
     if not response.is_success:
+        if rest := _rest_asked_by(response):
+            Webhook.objects.filter(pk=webhook.pk).update(held_until=now() + rest)
         raise CallFailed(f"The receiver answered {status}.")
+
+
+def _rest_asked_by(response: httpx.Response) -> timedelta:
+    """Retry-After gives seconds or a date."""
+    text = response.headers.get("Retry-After", "").strip()
+    if text.isdecimal():
+        seconds = float(text)
+    elif moment := parse_http_date_safe(text):
+        seconds = moment - now().timestamp()
+    else:
+        seconds = USUAL_REST_SECONDS if response.status_code in OVERLOADED else 0
+    return timedelta(seconds=min(seconds, LONGEST_REST_SECONDS))
 
 
 def _signed_headers(secret: str, message_id: str, body: bytes) -> dict[str, str]:

@@ -21,7 +21,7 @@ from django.urls import reverse
 from triage.domain.core.audit import audit
 from triage.domain.upkeep.accounts.leavers import end_access
 from triage.domain.upkeep.accounts.protection import is_second_factor_required
-from triage.domain.upkeep.accounts.single_sign_on import add_user_from, role_from
+from triage.domain.upkeep.accounts.single_sign_on import add_user_from, are_groups_withheld, email_from, role_from
 from triage.domain.upkeep.accounts.users import set_role
 from triage.infrastructure.logs import describe
 from triage.models import AuditAction, User
@@ -30,6 +30,10 @@ logger = logging.getLogger(__name__)
 
 FRESH_SECONDS = 300
 """For this long after proving who they are, a person can change their credentials without proving it again."""
+TOO_MANY_GROUPS = (
+    "You are in too many groups for the provider to list them, so your role is unknown. "
+    "Ask an admin to have it send only the groups that are assigned to Triage."
+)
 
 
 def refuse(request: HttpRequest, reason: str, user: User | None = None) -> NoReturn:
@@ -91,16 +95,19 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         claims = _claims(sociallogin.account)
         role, user = role_from(claims), sociallogin.user if sociallogin.is_existing else None
+        if are_groups_withheld(claims):
+            refuse(request, TOO_MANY_GROUPS, user)
         if role is None:
             if user:
                 end_access(user, by=None)
             refuse(request, "None of your groups gives access to Triage. Ask an admin.", user)
         if user:
             set_role(user, role, by=None)
+            user.email = user.email or email_from(claims)
+            user.save(update_fields=["email"])
         elif sociallogin.state.get("process") != AuthProcess.CONNECT:
-            email = next((address.email for address in sociallogin.email_addresses if address.verified), "")
             with transaction.atomic():
-                sociallogin.connect(request, add_user_from(claims, role, email))
+                sociallogin.connect(request, add_user_from(claims, role))
 
     def on_authentication_error(self, request: HttpRequest, provider: Any, exception: Any = None, **_: Any) -> NoReturn:
         if exception:

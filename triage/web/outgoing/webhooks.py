@@ -23,6 +23,7 @@ NEW_SECRET = "new webhook secret"
 
 class WebhookForm(forms.Form):
     url = forms.CharField(label="URL", max_length=2000, widget=forms.URLInput)
+    name = forms.CharField(max_length=100, required=False, help_text="Only the host of the URL is shown again.")
     events = forms.MultipleChoiceField(
         choices=[(type.value, f"{type.label} ({type.value})") for type in WEBHOOK_EVENTS],
         initial=[EventType.VERDICT_CREATED],

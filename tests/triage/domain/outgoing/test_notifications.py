@@ -1,9 +1,11 @@
 import gc
 import json
 import logging
+import sys
 from contextlib import suppress
 from datetime import timedelta
 from io import StringIO
+from urllib.parse import parse_qs
 
 import pytest
 import time_machine
@@ -11,10 +13,15 @@ from django.utils.timezone import now
 
 from detection.errors import InputError
 from tests.support.receivers import deliver
-from triage.domain.outgoing import notifications
+from triage.domain.outgoing import notifications, services
+from triage.domain.outgoing.contents import Notification
 from triage.domain.outgoing.events import record_event
 from triage.models import EventType, Subscription
 
+SLACK = "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ"
+TEAMS = "workflows://teams.test/0123abcd/signature"
+PAGERDUTY = "pagerduty://integration@apikey"
+DISCORD = f"discord://{'1' * 24}/{'t' * 64}"
 HOSTILE = "<!channel> <at>Ada</at> @everyone [pay](http://pay.test) <b>x</b> {count}"
 
 
@@ -83,26 +90,51 @@ def test_a_name_cannot_add_a_header_to_a_mail(dataset, mailbox):
     assert mailbox[0]["Subject"] == "Urgent alert: Cards Bcc: other@example.test <b>"
 
 
-@pytest.mark.parametrize(
-    "url",
-    [
-        "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
-        "workflows://teams.test/0123abcd/signature",
-        "pagerduty://integration@apikey",
-        f"discord://{'1' * 24}/{'t' * 64}",
-    ],
-    ids=lambda url: url.partition(":")[0],
-)
-def test_users_text_stays_text_in_each_service(dataset, lead, receiver, url, monkeypatch):
+@pytest.fixture
+def _services_on_loopback(receiver, monkeypatch):
+    """These services have fixed hosts, so the request that Apprise has built is handed to the local receiver."""
     import requests
 
-    # These services have fixed hosts, so the request that Apprise has built is handed to the local receiver.
     def send_locally(session, request, **options):
         request.url = receiver.url
         return real_send(session, request, **options)
 
     real_send = requests.Session.send
     monkeypatch.setattr(requests.Session, "send", send_locally)
+
+
+@pytest.mark.usefixtures("_services_on_loopback")
+@pytest.mark.parametrize(
+    ("url", "limit", "text_of"),
+    [
+        (PAGERDUTY, 1024, lambda sent: sent.json["payload"]["summary"]),
+        (TEAMS, 1000, lambda sent: sent.json["attachments"][0]["content"]["body"][-1]["text"]),
+        (DISCORD, 2000, lambda sent: sent.json["content"]),
+        (f"pover://{'u' * 30}@{'a' * 30}", 1024, lambda sent: parse_qs(sent.body.decode())["message"][0]),
+    ],
+    ids=["PagerDuty", "Teams", "Discord", "Pushover"],
+)
+def test_a_long_message_is_cut_to_the_services_limit_and_keeps_its_link(receiver, url, limit, text_of):
+    services.send_through(url, Notification("Urgent alert", "a_b/c* é " * 900, "https://triage.test/alerts/7/"))
+    [text] = map(text_of, receiver.received)
+    assert limit - 50 < len(text) <= limit
+    assert text.replace("\\", "").endswith("https://triage.test/alerts/7/")
+
+
+def test_the_list_of_other_services_is_that_of_the_installed_apprise():
+    from apprise.plugins import N_MGR
+
+    def uses_requests(plugin):
+        modules = {kind.__module__ for kind in plugin.__mro__} - {"apprise.plugins.base"}
+        return any(hasattr(sys.modules[module], "requests") for module in modules)
+
+    for plugin in N_MGR.plugins(include_disabled=True):
+        assert bool(plugin.schemas(plugin) & services.NOT_WEB_SERVICES) != uses_requests(plugin), plugin
+
+
+@pytest.mark.usefixtures("_services_on_loopback")
+@pytest.mark.parametrize("url", [SLACK, TEAMS, PAGERDUTY, DISCORD], ids=lambda url: url.partition(":")[0])
+def test_users_text_stays_text_in_each_service(dataset, lead, receiver, url):
     dataset.name = HOSTILE
     dataset.save()
     notifications.subscribe(lead, dataset, [EventType.ALERT_URGENT], url=url)

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.db import transaction
+from django.urls import reverse
 from django.utils.timezone import now
 from standardwebhooks import Webhook as Verifier
 
@@ -94,7 +95,7 @@ def test_a_failure_is_retried_under_one_id_until_it_is_given_up_and_can_be_resen
         deliver()
         assert len(receiver.received) == 2
         for _ in range(12):
-            clock.shift(timedelta(days=1, seconds=1))
+            clock.shift(timedelta(days=2))
             deliver()
         assert (len(receiver.received), Delivery.objects.get().state) == (12, "failed")
 
@@ -105,6 +106,64 @@ def test_a_failure_is_retried_under_one_id_until_it_is_given_up_and_can_be_resen
     assert logged["state"] == "delivered"
     assert [attempt["error"] for attempt in logged["attempts"]] == ["The receiver answered 503."] * 12 + [""]
     assert {message.headers["webhook-id"] for message in receiver.received} == {logged["message_id"]}
+
+
+def test_messages_that_fail_together_are_tried_again_apart(lead, queue, webhook, receiver):
+    receiver.status = 500
+    with time_machine.travel(now(), tick=False):
+        for _ in range(3):
+            record_verdict(lead, make_alert(queue), "confirm")
+        deliver()
+        waits = {(delivery.due_at - now()).total_seconds() for delivery in Delivery.objects.all()}
+    assert (len(waits), all(4 <= wait <= 6 for wait in waits)) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "seconds"),
+    [(429, "120", 120), (503, "Thu, 01 Jan 2060 00:10:00 GMT", 600), (429, "soon", 10), (429, "9" * 400, 86_400)],
+    ids=["seconds", "a date", "unreadable", "for ever"],
+)
+def test_a_receiver_that_asks_for_a_rest_is_sent_nothing_meanwhile(
+    lead, queue, webhook, receiver, status, retry_after, seconds
+):
+    receiver.status, receiver.retry_after = status, retry_after
+    for _ in range(2):
+        record_verdict(lead, make_alert(queue), "confirm")
+    with time_machine.travel("2060-01-01T00:00Z", tick=False) as clock:
+        deliver()
+        receiver.status = 200
+        clock.shift(seconds - 1)
+        deliver()
+        assert len(receiver.received) == 1
+        clock.shift(1)
+        deliver()
+    assert [message.status for message in receiver.received] == [status, 200, 200]
+
+
+def test_the_leads_hear_once_a_day_of_a_webhook_that_keeps_failing(lead, alert, webhook, receiver, mailbox):
+    lead.email, receiver.status = "lead@example.test", 500
+    lead.save()
+    mails = []
+    record_verdict(lead, alert, "confirm")
+    with time_machine.travel("2060-01-01T00:00Z") as clock:
+        for _ in range(6):
+            deliver()
+            deliver()
+            mails.append(len(mailbox))
+            clock.shift(timedelta(hours=1))
+    assert mails == [0, 0, 0, 0, 1, 1]
+    assert f"/webhooks/{webhook.pk}/" in mailbox[0].get_content()
+
+
+def test_the_pages_tell_two_on_one_host_apart_and_say_which_is_paused(lead, dataset, alert, webhook, receiver, client):
+    webhooks.add_webhook(lead, dataset, f"{receiver.url}/cards", ["case.closed"], name="Card blocker")
+    receiver.status = 410
+    record_verdict(lead, alert, "confirm")
+    deliver()
+    client.force_login(lead)
+    listing = client.get(reverse("webhooks", args=[dataset.pk])).text
+    assert (f">Webhook {webhook.pk}<" in listing, ">Card blocker<" in listing) == (True, True)
+    assert "Paused" in client.get(reverse("webhook", args=[dataset.pk, webhook.pk])).text
 
 
 def test_a_message_whose_sender_died_is_sent_within_a_minute(lead, alert, webhook, receiver, monkeypatch):

@@ -1,7 +1,6 @@
 import pytest
-from django.core.cache import cache
 
 
 @pytest.fixture(autouse=True)
-def _fresh_rate_limits(db):
-    cache.clear()
+def _database(db):
+    """Every test here has accounts."""

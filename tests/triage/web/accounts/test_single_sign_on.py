@@ -67,6 +67,25 @@ def test_someone_in_no_mapped_group_gets_no_account_and_loses_what_they_had(arri
     assert api.get("/api/v1/datasets/").status_code == 401
 
 
+@pytest.mark.parametrize("roles", ["fraud=lead", "fraud=lead; *=viewer"])
+def test_groups_that_are_too_many_to_list_refuse_the_sign_in_and_take_nothing_away(
+    arrive, configure, provider, monkeypatch, roles
+):
+    configure(ROLES=roles)
+    session, api = arrive(groups=["fraud"]), api_for(User.objects.get())
+    monkeypatch.setattr(provider, "id_token_faults", {"_claim_names": {"groups": "src1"}})
+    assert "too many groups" in arrive().get(reverse("account_login")).text
+    assert (is_signed_in(session), User.objects.get().role) == (True, "lead")
+    assert api.get("/api/v1/datasets/").status_code == 200
+
+
+def test_an_account_gets_its_address_unless_the_provider_doubts_it(arrive):
+    arrive(groups=["fraud"], email="ada@example.org", email_verified=False)
+    assert User.objects.get().email == ""
+    arrive(groups=["fraud"], email="ada@example.org")
+    assert User.objects.get().email == "ada@example.org"
+
+
 @pytest.mark.parametrize("is_verified", [False, True])
 def test_a_matching_name_or_address_takes_over_no_account(arrive, is_verified):
     add_user("ada", "admin", PASSWORD, "ada@example.org")
@@ -108,6 +127,7 @@ def test_a_required_second_factor_is_set_up_and_asked_for_after_the_provider_too
     secret, _ = set_up_second_factor(client)
     again = arrive(groups=["fraud"])
     assert not is_signed_in(again)
+    assert "recovery code" in again.get(reverse("mfa_authenticate")).text
     again.post(reverse("mfa_authenticate"), {"code": code_for(secret, steps_ahead=1)})
     assert is_signed_in(again)
 

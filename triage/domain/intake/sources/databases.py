@@ -1,13 +1,17 @@
 """Running a lead's query on PostgreSQL, MySQL or SQLite: read-only, within a time limit, and a few rows at a time."""
 
 import sqlite3
+import ssl
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import date
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError
+from sqlalchemy.util import asbool
 
 from triage.domain.intake.sources.access import Access, local_path
 from triage.infrastructure.outbound import CallFailed, allowed_addresses, guarded
@@ -27,7 +31,6 @@ CONNECT_SECONDS = 10
 GRACE_SECONDS = 5
 """For the server to stop a query by itself, before its connection is cut."""
 ROWS_AT_ONCE = 5000
-SQLITE_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 SQLITE_STEPS_A_CHECK = 100_000
 
 
@@ -107,17 +110,44 @@ def _postgresql(url: sql.URL, seconds: int) -> Iterator[sql.Connection]:
         "keepalives_idle": CONNECT_SECONDS,
         "keepalives_interval": CONNECT_SECONDS,
         "application_name": "Triage",
+        "client_encoding": "UTF8",
     }
     with _engine(url, connect_args=options).connect() as database:
         database.exec_driver_sql("SET TRANSACTION READ ONLY")
-        database.exec_driver_sql(f"SET LOCAL statement_timeout = {seconds * 1000}")
+        # The two styles are the only ones that psycopg reads.
+        for setting in ("DateStyle = ISO", "IntervalStyle = postgres", f"statement_timeout = {seconds * 1000}"):
+            database.exec_driver_sql(f"SET LOCAL {setting}")
+        _blank_impossible_times(database.connection.driver_connection)
         yield database
+
+
+def _blank_impossible_times(connection: Any) -> None:
+    """Such as `infinity`, or a year past 9999."""
+    import psycopg
+    from psycopg.types import datetime as times
+
+    loaders = {"date": times.DateLoader, "timestamp": times.TimestampLoader, "timestamptz": times.TimestamptzLoader}
+    for name, strict in loaders.items():
+
+        class Lenient(strict):  # type: ignore[misc,valid-type]
+            def load(self, data: Any) -> Any:
+                with suppress(psycopg.DataError):
+                    return super().load(data)
+
+        connection.adapters.register_loader(name, Lenient)
 
 
 @contextmanager
 def _mysql(url: sql.URL, seconds: int) -> Iterator[sql.Connection]:
-    engine = _engine(url, connect_args={"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4"})
-    with guarded(str(url.host), seconds + GRACE_SECONDS), _connect_to_mysql(engine) as database:
+    options = {
+        "connect_timeout": CONNECT_SECONDS,
+        "charset": "utf8mb4",
+        "password": str(url.password or "").encode(),  # PyMySQL would encode text as Latin-1.
+        "conv": _mysql_conversions(),
+        "ssl": _mysql_tls(url.query) if url.query else None,
+    }
+    engine = _engine(url.set(query={}), connect_args=options)
+    with guarded(str(url.host), seconds + GRACE_SECONDS), engine.connect() as database:
         is_mariadb = getattr(database.dialect, "is_mariadb", False)
         limit = f"max_statement_time = {seconds}" if is_mariadb else f"max_execution_time = {seconds * 1000}"
         database.exec_driver_sql(f"SET SESSION {limit}")
@@ -125,20 +155,45 @@ def _mysql(url: sql.URL, seconds: int) -> Iterator[sql.Connection]:
         yield database
 
 
-def _connect_to_mysql(engine: sql.Engine) -> sql.Connection:
+def _mysql_conversions() -> dict[Any, Any]:
+    """A TIME stays as it is written, and an impossible date, such as 0000-00-00, is blank."""
+    from pymysql.constants import FIELD_TYPE
+    from pymysql.converters import conversions
+
+    def blank_if_impossible(kind: int, text: str) -> date | None:
+        value = conversions[kind](text)
+        return value if isinstance(value, date) else None
+
+    dates = (FIELD_TYPE.DATE, FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP)
+    return conversions | {FIELD_TYPE.TIME: str} | {kind: partial(blank_if_impossible, kind) for kind in dates}
+
+
+def _mysql_tls(options: Mapping[str, Any]) -> ssl.SSLContext:
+    """Given `ssl_verify_cert`, PyMySQL would drop the other options, so it is given the finished context."""
+    authority = {"cafile": options.get("ssl_ca"), "capath": options.get("ssl_capath")}
     try:
-        return engine.connect()
-    except OSError as error:  # PyMySQL has errors of its own for the network, but not for these files.
+        is_verified = asbool(options.get("ssl_verify_cert", any(authority.values())))
+        is_name_checked = asbool(options.get("ssl_check_hostname", is_verified))
+        context = ssl.create_default_context(**authority)
+        if "ssl_cert" in options:
+            context.load_cert_chain(options["ssl_cert"], options.get("ssl_key"), password="")
+    except OSError as error:
         raise CallFailed(f"A certificate or key cannot be read: {error.strerror}.") from None
+    except (TypeError, ValueError):
+        raise CallFailed("Give each option once. ssl_verify_cert and ssl_check_hostname are true or false.") from None
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # The certificates that MySQL makes for itself fail it.
+    context.check_hostname = is_name_checked
+    context.verify_mode = ssl.CERT_REQUIRED if is_verified or is_name_checked else ssl.CERT_NONE
+    return context
 
 
 @contextmanager
 def _sqlite(url: sql.URL, seconds: int) -> Iterator[sql.Connection]:
+    """The file is opened read-only, and `sqlite3` runs no second statement that could attach another."""
     path, deadline = local_path(str(url.database)), time.monotonic() + seconds
     engine = _engine(url, creator=lambda: sqlite3.connect(f"{path.as_uri()}?mode=ro", CONNECT_SECONDS, uri=True))
     with engine.connect() as database:
         file: Any = database.connection.driver_connection
-        file.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in SQLITE_READS else sqlite3.SQLITE_DENY)
         file.set_progress_handler(lambda: time.monotonic() > deadline, SQLITE_STEPS_A_CHECK)
         yield database
 

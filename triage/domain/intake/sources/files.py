@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
+from http import HTTPStatus
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
@@ -37,9 +38,14 @@ class FileUnreadable(CallFailed):
 @dataclass(frozen=True, order=True)
 class Entry:
     modified: float
-    name: str
+    path: str
     size: int
     version: str
+
+    @property
+    def name(self) -> str:
+        """The path as text that can be stored, even if its bytes are not UTF-8."""
+        return os.fsencode(self.path).decode(errors="backslashreplace")
 
 
 class Folder:
@@ -60,7 +66,7 @@ class Folder:
                 yield Entry(status.st_mtime, path.relative_to(self._root).as_posix(), status.st_size, _version(status))
 
     def copy(self, entry: Entry, target: IO[bytes]) -> None:
-        path = self._root / entry.name
+        path = self._root / entry.path
         if not path.exists():
             raise FileChanged
         with _explaining_os_errors("It", FileUnreadable), path.open("rb") as file:
@@ -96,11 +102,15 @@ class Bucket:
     def copy(self, entry: Entry, target: IO[bytes]) -> None:
         with self._client() as client:
             try:
-                found = client.get_object(Bucket=self._bucket, Key=self._root + entry.name)
+                found = client.get_object(Bucket=self._bucket, Key=self._root + entry.path)
             except client.exceptions.NoSuchKey:
                 raise FileChanged from None
             except client.exceptions.InvalidObjectState:
                 raise FileUnreadable("It is archived. Restore it in S3.") from None
+            except client.exceptions.ClientError as error:
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] != HTTPStatus.FORBIDDEN:
+                    raise
+                raise FileUnreadable("S3 does not let this connection read it (403).") from None
             with closing(found["Body"]) as body:
                 if found["ETag"] != entry.version:
                     raise FileChanged
@@ -146,7 +156,7 @@ def complete_files(place: Folder | Bucket, pattern: str) -> list[Entry]:
 def _is_wanted(name: str, pattern: str) -> bool:
     is_hidden = any(part.startswith(HIDDEN_BEGINNINGS) for part in name.split("/"))
     is_unfinished = name.lower().endswith(UNFINISHED_ENDINGS)
-    return fnmatchcase(name.lower(), pattern.lower()) and name.isprintable() and not (is_hidden or is_unfinished)
+    return fnmatchcase(name.lower(), pattern.lower()) and not (is_hidden or is_unfinished)
 
 
 def _status_of(path: Path) -> os.stat_result | None:

@@ -7,8 +7,10 @@ it is killed or fails, the next one starts from what is really stored.
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from django.conf import settings
 from django.core.files import File
@@ -20,17 +22,19 @@ from detection.tables.options import ReadOptions
 from triage.domain.core.clearance import is_paused
 from triage.domain.core.jobs.lifecycle import JobStopped, report_progress
 from triage.domain.core.locks import locked
-from triage.domain.intake.sources import files, queries, runs
+from triage.domain.intake.sources import bookmarks, files, runs
+from triage.domain.intake.sources.bookmarks import Bookmark
 from triage.domain.intake.sources.outcomes import read_outcomes, store_or_keep
 from triage.domain.intake.sources.pushes import queue_records
 from triage.domain.intake.uploads.receiving import queue_upload, received
 from triage.models import Feeds, Job, Pull, Source, Upload
 
 MOST_ROWS = 500_000
+MOST_COUNTS = 20
 MOST_FILES = 20
 """For one pull. The next follows within a minute, and other jobs get their turn between the two."""
 MOST_TRIES = 3
-"""For one version of a file. After that it waits until it changes, or until a lead pulls by hand."""
+"""For one version of a file that could be fetched. Then it waits until it changes, or until a lead pulls by hand."""
 
 
 def pull(job: Job) -> None:
@@ -58,38 +62,60 @@ def _source_of(job: Job) -> Source | None:
 def _pull_query(source: Source, job: Job) -> bool:
     if source.pulls.filter(state=Pull.State.READING).exists():
         return True
-    stored = source.pulls.filter(state=Pull.State.STORED).order_by("pk").last()
-    bookmark = queries.Bookmark(stored.cursor, stored.seen) if stored else queries.Bookmark()
-    most_rows = MOST_ROWS if source.feeds == Feeds.ROWS else outcome_file.MAX_ROWS // 2
+    most_rows = MOST_ROWS if source.feeds == Feeds.ROWS else outcome_file.MAX_ROWS // 4
     with _scratch_file() as path:
         with path.open("wb") as file:
-            answer = queries.fetch(source, bookmark, file, most_rows)
-        if answer.rows:
-            taken = Pull(source=source, cursor=answer.bookmark.cursor, seen=answer.bookmark.seen)
+            moved = _fetch_late(source, file, most_rows)
+            last = source.pulls.filter(state=Pull.State.STORED).order_by("span").last()
+            bookmark = moved.get(last.span, Bookmark.of(last)) if last else Bookmark()
+            bookmark, has_more = bookmarks.fetch_new(source, bookmark, file, most_rows)
+            moved[bookmark.span] = bookmark
+        if path.stat().st_size:
             name = f"{source.name} {now().astimezone(source.dataset.zone):%Y-%m-%d %H.%M}.jsonl"
-            _hand_over(taken, path, name, job)
+            _hand_over([Pull(source=source, **asdict(each)) for each in moved.values()], path, name, job)
         else:
             runs.record_success(source)
-    return answer.has_more
+    return has_more
+
+
+def _fetch_late(source: Source, file: IO[bytes], most_rows: int) -> dict[int, Bookmark]:
+    """Count the spans that are due, up to the first that has late rows. Returns its bookmark, by its number."""
+    due = source.pulls.filter(state=Pull.State.STORED, counted_at__lte=now() - runs.RECOUNT_INTERVAL)
+    for span in due.order_by("counted_at")[:MOST_COUNTS]:
+        # Noted first, so that a count or a late row that fails does not hold up the new rows at the next try.
+        due.filter(pk=span.pk).update(counted_at=now())
+        bookmark = bookmarks.fetch_late(source, Bookmark.of(span), file, most_rows)
+        if file.tell():
+            return {span.span: bookmark}
+        if bookmark.span_seen != span.span_seen:  # Rows have only left it.
+            source.pulls.filter(pk=span.pk).update(span_seen=bookmark.span_seen)
+    return {}
 
 
 def _pull_files(source: Source, job: Job) -> bool:
     place = files.place_for(source, source.time_limit)
-    entries = files.complete_files(place, source.pattern)
-    to_retry = source.pulls.filter(state=Pull.State.FAILED, tries__lt=MOST_TRIES)
-    dealt_with = set(source.pulls.exclude(pk__in=to_retry).values_list("name", "version"))
-    fresh = [entry for entry in entries if (entry.name, entry.version) not in dealt_with]
-    if not fresh:
+    entries = {entry.name: entry for entry in files.complete_files(place, source.pattern)}
+    versions = dict(source.pulls.order_by("pk").values_list("name", "version"))
+    fresh = [entry for name, entry in entries.items() if entry.version != versions.get(name)]
+    to_retry = []
+    for failed in source.pulls.filter(state=Pull.State.FAILED).order_by("pk"):
+        entry = entries.get(failed.name)
+        if entry is None:
+            failed.delete()
+        elif entry.version == failed.version and (failed.tries < MOST_TRIES or not failed.digest):
+            to_retry.append(entry)
+    if not (to_retry or fresh):
         runs.record_success(source)
-    for entry in fresh[:MOST_FILES]:
+    for entry in to_retry[:MOST_FILES] + fresh[:MOST_FILES]:
         with suppress(files.FileChanged):
             _pull_file(source, place, entry, job)
     return len(fresh) > MOST_FILES
 
 
 def _pull_file(source: Source, place: files.Folder | files.Bucket, entry: files.Entry, job: Job) -> None:
-    earlier = source.pulls.filter(name=entry.name, version=entry.version).first()
-    taken = Pull(source=source, name=entry.name, version=entry.version, tries=earlier.tries + 1 if earlier else 1)
+    taken = Pull(source=source, name=entry.name, version=entry.version)
+    if earlier := source.pulls.filter(state=Pull.State.FAILED, name=entry.name, version=entry.version).first():
+        taken.tries, taken.created_at = earlier.tries + 1, earlier.created_at
     if entry.size > settings.MAX_UPLOAD_BYTES:
         _refuse(taken, "It is larger than an upload may be. Compress it with gzip, or split it.", job)
         return
@@ -102,31 +128,42 @@ def _pull_file(source: Source, place: files.Folder | files.Bucket, entry: files.
                 return
             file.seek(0)
             taken.digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if source.pulls.filter(digest=taken.digest).exclude(state=Pull.State.FAILED).exists():
-            with _recording(taken, job):  # It was only touched, renamed or copied.
+        if _brings_nothing(taken):
+            with _recording(taken, job):
                 runs.mark_stored(taken)
         else:
-            _hand_over(taken, path, PurePosixPath(entry.name).name, job)
+            _hand_over([taken], path, PurePosixPath(entry.name).name, job)
 
 
-def _hand_over(taken: Pull, path: Path, name: str, job: Job) -> None:
-    source = taken.source
+def _brings_nothing(taken: Pull) -> bool:
+    """Whether the file was only touched, renamed or copied. One that is put back to earlier content is a change."""
+    earlier = taken.source.pulls.exclude(state=Pull.State.FAILED)
+    if latest := earlier.filter(name=taken.name).order_by("pk").last():
+        return latest.digest == taken.digest
+    return earlier.filter(digest=taken.digest).exists()
+
+
+def _hand_over(pulls: list[Pull], path: Path, name: str, job: Job) -> None:
+    source = pulls[0].source
     if source.feeds == Feeds.ROWS:
-        with path.open("rb") as file, received(File(file, name)) as fields, _recording(taken, job):
+        with path.open("rb") as file, received(File(file, name)) as fields, _recording(pulls[0], job):
             if source.connection.holds_files:
-                taken.upload = queue_upload(None, source.dataset, ReadOptions(), None, **fields)
+                upload = queue_upload(None, source.dataset, ReadOptions(), None, **fields)
             else:
-                taken.upload = queue_records(None, source.dataset, fields)
-            taken.save()
+                upload = queue_records(None, source.dataset, fields)
+            for taken in pulls:
+                taken.upload = upload
+                taken.save()
         return
     try:
         outcomes = read_outcomes(source, path)
     except InputError as error:
-        _refuse(taken, str(error), job)
+        _refuse(pulls[-1], str(error), job)
         return
     store_or_keep(source, outcomes)
-    with _recording(taken, job):
-        runs.mark_stored(taken)
+    with _recording(pulls[0], job):
+        for taken in pulls:
+            runs.mark_stored(taken)
 
 
 def _refuse(taken: Pull, error: str, job: Job) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils.timezone import now
 
@@ -14,14 +14,16 @@ from triage.models import Dataset, EventType, Pull, Source, Upload
 
 RETRY_MINUTES = (1, 2, 5, 15, 30, 60)
 """The wait after each failure in a row, unless the schedule comes sooner."""
-SEE_THE_PAGE = "Its rows could not be used. The page gives the cause."
+RECOUNT_INTERVAL = timedelta(hours=6)
+"""How long a row that came later than the look-back may go unnoticed. Each count is a query on the source."""
+AWAITED = Q(state=Pull.State.READING) | (Q(state=Pull.State.FAILED, upload__status=Upload.Status.DONE) & ~Q(name=""))
+"""Pulls whose uploads are being read, and failed files whose uploads a person has since put right."""
 
 
 def start_due_pulls() -> None:
     if is_paused():
         return
-    reading = Pull.objects.filter(state=Pull.State.READING)
-    for source in Source.objects.filter(pk__in=reading.values("source")).select_related("dataset"):
+    for source in Source.objects.filter(pk__in=Pull.objects.filter(AWAITED).values("source")).select_related("dataset"):
         settle(source)
     for source in Source.objects.filter(is_active=True, next_run_at__lte=now()).select_related("dataset"):
         request_pull(source)
@@ -48,11 +50,11 @@ def is_being_pulled(source: Source) -> bool:
 
 def settle(source: Source) -> None:
     """Learn what became of the uploads that were still being read. One that was removed meanwhile counts as failed."""
-    reading = source.pulls.filter(state=Pull.State.READING)
-    if not reading.exists():
+    awaited = source.pulls.filter(AWAITED)
+    if not awaited.exists():
         return
     with locked(source.dataset):
-        for pull in reading.select_related("upload").order_by("pk"):
+        for pull in awaited.select_related("upload").order_by("pk"):
             if pull.upload is None or pull.upload.status == Upload.Status.FAILED:
                 mark_failed(pull, "" if pull.upload else "Its upload was removed.")
             elif pull.upload.status == Upload.Status.DONE:
@@ -63,21 +65,27 @@ def mark_stored(pull: Pull) -> None:
     pull.state, pull.error = Pull.State.STORED, ""
     pull.save()
     if not pull.name:
-        # A query's latest pull says all that the next one needs.
-        pull.source.pulls.filter(name="", pk__lt=pull.pk).delete()
+        # A query needs the latest pull of each span, and the look-back of the last span alone.
+        earlier = pull.source.pulls.filter(name="", pk__lt=pull.pk)
+        earlier.filter(span=pull.span).delete()
+        earlier.filter(span__lt=pull.span).exclude(seen="").update(seen="")
     record_success(pull.source)
 
 
 def mark_failed(pull: Pull, error: str) -> None:
     """`error` may quote a cell, so it is shown only on the page."""
-    pull.state, pull.error, pull.seen = Pull.State.FAILED, error, ""
+    pull.state, pull.error, pull.seen, pull.span_seen = Pull.State.FAILED, error, "", ""
     pull.save()
-    # A bad file is news once, however the other files fare between its tries.
-    record_failure(pull.source, SEE_THE_PAGE, once=f"{pull.source_id} {pull.digest}" if pull.digest else "")
+    # A bad file is announced once, however the others fare. Those that cannot be fetched on one day count as one.
+    once = f"{pull.source_id} {pull.digest or pull.created_at.date()}" if pull.name else ""
+    record_failure(pull.source, _cause_of(pull), once=once)
 
 
 def record_success(source: Source) -> None:
-    Source.objects.filter(pk=source.pk).update(last_success_at=now(), failures=0, error="")
+    """The source goes on failing for as long as one of its files does."""
+    failed = source.pulls.filter(state=Pull.State.FAILED).exclude(name="").first()
+    error = _cause_of(failed) if failed else ""
+    Source.objects.filter(pk=source.pk).update(last_success_at=now(), failures=0, error=error)
 
 
 def record_failure(source: Source, cause: str, *, once: str = "") -> None:
@@ -92,3 +100,8 @@ def record_failure(source: Source, cause: str, *, once: str = "") -> None:
         source.failures, source.error = source.failures + 1, cause
         source.next_run_at = min(source.next_run_at, now() + wait)
         source.save(update_fields=["failures", "error", "next_run_at"])
+
+
+def _cause_of(failed: Pull) -> str:
+    subject = f'The file "{failed.name}"' if failed.name else "Its rows"
+    return f"{subject} could not be used. The page gives the cause."

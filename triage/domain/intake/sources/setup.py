@@ -20,7 +20,7 @@ from triage.domain.core.permissions import Permission, require, require_dataset_
 from triage.domain.intake.datasets.choices import choose, chosen_in
 from triage.domain.intake.datasets.settings import create_dataset
 from triage.domain.intake.sources import files, queries
-from triage.domain.intake.sources.runs import request_pull
+from triage.domain.intake.sources.runs import RECOUNT_INTERVAL, request_pull
 from triage.domain.store.privacy.masks import Mask
 from triage.models import AuditAction, Feeds, Pull, Source, User
 
@@ -67,11 +67,12 @@ def start_dataset(user: User, source: Source) -> None:
 
 
 def pull_now(user: User, source: Source) -> None:
-    """Also tries again the files that were given up."""
+    """Also tries again the files that were given up, and looks for late rows."""
     require(user, Permission.MANAGE, source.dataset)
     refuse_while_paused()
     with locked(source.dataset):
         source.pulls.filter(state=Pull.State.FAILED).update(tries=1)
+        source.pulls.update(counted_at=now() - RECOUNT_INTERVAL)
         request_pull(source)
 
 
@@ -146,7 +147,8 @@ def _forget_pulls(source: Source) -> None:
 
 
 def _preview_query(source: Source) -> tuple[str, list[dict[str, Any]]]:
-    rows = queries.sample(source, PREVIEW_ROWS, min(source.time_limit, PREVIEW_SECONDS))
+    with queries.opened(source, min(source.time_limit, PREVIEW_SECONDS)) as query:
+        rows = query.sample(PREVIEW_ROWS)
     return "The query works." if rows else "The query works, and gives no rows yet.", rows
 
 
@@ -162,4 +164,5 @@ def _preview_file(source: Source) -> tuple[str, list[dict[str, Any]]]:
         with path.open("wb") as file:
             place.copy(small[-1], file)
         table = draft_table(path, ReadOptions(timezone=source.dataset.timezone), PREVIEW_ROWS)
+    queries.check_columns(source, table.values.column_names)
     return f"{caption} These rows are from {small[-1].name}.", table.values[:PREVIEW_ROWS].to_pylist()

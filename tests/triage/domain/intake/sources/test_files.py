@@ -1,3 +1,4 @@
+import json
 import os
 from datetime import timedelta
 
@@ -10,6 +11,7 @@ from moto.server import ThreadedMotoServer
 
 from detection.errors import InputError
 from tests.support.sources import add_source, connect, payment_rows, pull
+from tests.support.uploads import stored
 from triage.domain.intake.sources import files
 from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import check_connection
@@ -59,6 +61,31 @@ def test_a_file_is_taken_once_however_it_is_touched_or_renamed_and_again_if_it_c
     assert [upload.new_rows for upload in pull(source, run_jobs)] == [30]
 
 
+def test_a_file_that_is_put_back_to_earlier_content_puts_its_rows_back(admin, lead, dataset, folder, run_jobs):
+    source = add_source(lead, dataset, connect(admin, "folder", folder), quiet_minutes=0, id_column="id")
+    rows = pd.DataFrame(payment_rows("2024-03-01"))
+    for amount in (10.5, 999.5, 10.5):
+        rows.loc[0, "amount"] = amount
+        rows.to_csv(folder / "a.csv", index=False)
+        pull(source, run_jobs)
+        assert {10.5, 999.5} & set(stored(dataset)) == {amount}
+
+
+def test_any_name_is_taken(source, folder, run_jobs):
+    odd = ["a\N{IDEOGRAPHIC SPACE}.csv", "b 9.41\N{NARROW NO-BREAK SPACE}AM.csv", os.fsdecode(b"caf\xe9.csv")]
+    for day, name in enumerate(odd, 1):
+        (folder / name).write_text(export(day))
+    assert [upload.new_rows for upload in pull(source, run_jobs)] == [30, 30, 30]
+    assert pull(source, run_jobs) == []
+
+
+def test_a_preview_names_an_id_column_that_does_not_exist(source, folder, lead):
+    (folder / "a.csv").write_text(export(1))
+    source.id_column = "number"
+    with pytest.raises(InputError, match='no column "number"'):
+        preview_source(lead, source)
+
+
 def test_only_complete_files_within_the_folder_are_listed(folder, tmp_path):
     (tmp_path / "outside.csv").write_text("a")
     (folder / "link.csv").symlink_to(tmp_path / "outside.csv")
@@ -90,8 +117,14 @@ def test_a_bad_file_holds_up_no_other_and_is_tried_three_times(source, folder, l
     assert taken == [["a.csv", "b.csv", "c.csv"], ["b.csv"], ["b.csv"], []]
     assert (count_rows(source.dataset), Event.objects.filter(type="pull.failed").count()) == (60, 1)
     assert "has no column" in source.pulls.get(state="failed").cause
+    assert '"b.csv"' in source.error
     pull_now(lead, source)
     assert names(pull(source, run_jobs)) == ["b.csv"]
+
+    (folder / "b.csv").unlink()
+    (folder / "b corrected.csv").write_text(export(3))
+    pull(source, run_jobs)
+    assert (source.error, source.pulls.filter(state="failed").count()) == ("", 0)
 
 
 def test_a_folder_that_is_away_fails_the_pull(source, folder, run_jobs):
@@ -119,3 +152,17 @@ def test_a_prefix_is_previewed_and_pulled_once(admin, lead, dataset, bucket, run
     settings.OUTBOUND_ALLOW = []
     pull(source, run_jobs)
     assert "TRIAGE_OUTBOUND_ALLOW" in source.error
+
+
+def test_a_forbidden_object_is_named_holds_up_no_other_and_comes_once_allowed(admin, lead, dataset, bucket, run_jobs):
+    objects, access = bucket
+    objects.put_object(Key="secret/1.csv", Body=export(1))
+    objects.put_object(Key="secret/2.txt", Body=export(2))
+    denial = {"Effect": "Deny", "Principal": "*", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::exports/*.csv"}
+    objects.Policy().put(Policy=json.dumps({"Version": "2012-10-17", "Statement": [denial]}))
+    source = add_source(lead, dataset, connect(admin, "s3", "s3://exports/secret", **access))
+    assert [names(pull(source, run_jobs)) for _ in range(4)] == [["2.txt"], [], [], []]
+    assert ('"1.csv"' in source.error, "403" in source.pulls.get(state="failed").cause) == (True, True)
+    assert Event.objects.filter(type="pull.failed").count() == 1
+    objects.Policy().delete()
+    assert (names(pull(source, run_jobs)), source.error) == (["1.csv"], "")

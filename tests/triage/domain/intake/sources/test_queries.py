@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 from io import BytesIO
 
 import pytest
+import time_machine
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +12,7 @@ from tests.support.databases import PASSWORD
 from tests.support.receivers import deliver
 from tests.support.sources import QUERY, add_source, connect, create_payments, payment_rows, pull
 from triage.domain.core import clearance
-from triage.domain.intake.sources import queries, runs
+from triage.domain.intake.sources import bookmarks, runs
 from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import check_connection
 from triage.domain.intake.sources.setup import preview_source, save_source, start_over
@@ -36,12 +37,17 @@ class Follower:
     """Fetches as the job does, without the uploads."""
 
     def __init__(self, source, most_rows=1000):
-        self.source, self.most_rows, self.bookmark = source, most_rows, queries.Bookmark()
+        self.source, self.most_rows, self.bookmark = source, most_rows, bookmarks.Bookmark()
 
     def fetch(self):
-        self.answer = queries.fetch(self.source, self.bookmark, lines := BytesIO(), self.most_rows)
-        self.bookmark = self.answer.bookmark
+        self.bookmark, self.has_more = bookmarks.fetch_new(
+            self.source, self.bookmark, lines := BytesIO(), self.most_rows
+        )
         return [json.loads(line) for line in lines.getvalue().splitlines()]
+
+    def late_ids(self):
+        self.bookmark = bookmarks.fetch_late(self.source, self.bookmark, lines := BytesIO(), self.most_rows)
+        return sorted(json.loads(line)["id"] for line in lines.getvalue().splitlines())
 
     def ids(self):
         return sorted(row["id"] for row in self.fetch())
@@ -64,6 +70,7 @@ def test_a_query_gives_new_late_and_changed_rows_and_no_others(source, shop):
         **dict.fromkeys(["late", "tied", "blank"], False),
         "007": True,
     }
+    assert [follower.late_ids(), follower.late_ids(), follower.ids()] == [["too late"], [], []]
 
 
 def test_a_stray_time_in_the_future_hides_no_later_row(source, shop):
@@ -88,7 +95,7 @@ def test_a_query_cannot_write(source, shop, lead):
     if shop.dialect != "sqlite":
         shop.run("CREATE SEQUENCE counter")
         name = "'counter'" if shop.dialect == "postgresql" else "counter"
-        attempts.append(f"SELECT nextval({name}) AS changed_at")
+        attempts.append(f"SELECT nextval({name}) AS changed_at, 1 AS id")
     if shop.dialect == "postgresql":
         attempts.append("SELECT * FROM payments) AS a; COMMIT; DELETE FROM payments; COMMIT; SELECT * FROM (SELECT 1")
     for source.query in attempts:
@@ -98,7 +105,7 @@ def test_a_query_cannot_write(source, shop, lead):
 
 
 def test_a_query_is_stopped_at_its_time_limit(source, shop):
-    source.time_limit = 1
+    source.time_limit, source.id_column = 1, ""
     source.query = {
         "sqlite": "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n) SELECT max(i) AS changed_at FROM n",
         "postgresql": "SELECT 1 AS changed_at FROM pg_sleep(60)",
@@ -113,6 +120,12 @@ def test_mistakes_are_named(source, shop, lead):
     for source.cursor_column, cause in {"changed": 'no column "changed"', "id": "times or numbers"}.items():
         with pytest.raises(InputError, match=cause):
             preview_source(lead, source)
+
+
+def test_a_preview_names_an_id_column_that_does_not_exist(source, lead):
+    source.id_column = "number"
+    with pytest.raises(InputError, match='no column "number"'):
+        preview_source(lead, source)
 
 
 @pytest.mark.parametrize("shop", ["postgresql", "mariadb"], indirect=True)
@@ -148,8 +161,8 @@ def test_triage_does_not_read_its_own_data(admin, settings):
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
-@given(batches=st.lists(st.lists(st.integers(-3, 3), max_size=6), max_size=4), most_rows=st.integers(1, 4))
-def test_each_row_comes_once_whatever_the_ties_and_the_size_of_a_pull(sqlite_shop, batches, most_rows):
+@given(batches=st.lists(st.lists(st.integers(-9, 3), max_size=6), max_size=4), most_rows=st.integers(1, 4))
+def test_each_row_comes_once_however_late_and_whatever_the_ties_and_the_size_of_a_pull(sqlite_shop, batches, most_rows):
     sqlite_shop.run("DROP TABLE IF EXISTS events")
     sqlite_shop.run("CREATE TABLE events (id INTEGER PRIMARY KEY, place INTEGER)")
     connection = Connection(kind="sql", sealed_access=Access(sqlite_shop.url).sealed())
@@ -159,8 +172,10 @@ def test_each_row_comes_once_whatever_the_ties_and_the_size_of_a_pull(sqlite_sho
         sqlite_shop.insert("events", [{"place": highest + offset} for offset in offsets])
         highest += max(0, *offsets)
         fetched += follower.ids()
-        while follower.answer.has_more:
+        while follower.has_more:
             fetched += follower.ids()
+        while late := follower.late_ids():
+            fetched += late
     assert sorted(fetched) == [name for (name,) in sqlite_shop.run("SELECT id FROM events ORDER BY id")]
 
 
@@ -172,6 +187,21 @@ def test_pulls_add_and_update_rows_and_an_idle_one_adds_no_upload(saved, sqlite_
     [upload] = pull(saved, run_jobs)
     assert (upload.rows, upload.new_rows, upload.updated_rows, count_rows(saved.dataset)) == (6, 5, 1, 45)
     assert 1.001 in read_rows(saved.dataset, ["amount"]).values["amount"].to_pylist()
+
+
+def test_a_row_later_than_the_look_back_is_found_by_counting_and_sent_alone(saved, sqlite_shop, run_jobs, monkeypatch):
+    monkeypatch.setattr(bookmarks, "SPAN_ROWS", 30)
+    for day in ("2024-03-04", "2024-03-07"):
+        sqlite_shop.insert("payments", payment_rows(day))
+        pull(saved, run_jobs)
+    sqlite_shop.insert("payments", payment_rows("2024-02-20", 3))
+    sqlite_shop.run("DELETE FROM payments WHERE id IN ('P2024-03-01-000', 'P2024-03-04-001')")
+    assert (saved.pulls.count(), pull(saved, run_jobs)) == (2, [])
+
+    sqlite_shop.insert("payments", payment_rows("2024-03-08", 2))
+    with time_machine.travel(datetime.now(UTC) + runs.RECOUNT_INTERVAL):
+        assert [(upload.rows, upload.new_rows) for upload in pull(saved, run_jobs)] == [(5, 5)]
+        assert (pull(saved, run_jobs), count_rows(saved.dataset)) == ([], 125)
 
 
 def test_rows_whose_upload_failed_are_pulled_again(saved, sqlite_shop, run_jobs):
@@ -217,14 +247,14 @@ def test_a_changed_query_starts_over_and_doubles_nothing(saved, sqlite_shop, lea
 def test_starting_over_during_a_pull_is_not_undone_by_it(saved, sqlite_shop, lead, run_jobs, monkeypatch):
     pull(saved, run_jobs)
     sqlite_shop.insert("payments", payment_rows("2024-01-15", 3) + payment_rows("2024-03-02", 5))
-    fetch = queries.fetch
+    fetch = bookmarks.fetch_new
 
     def fetch_while_the_lead_starts_over(*arguments):
-        monkeypatch.setattr(queries, "fetch", fetch)
+        monkeypatch.setattr(bookmarks, "fetch_new", fetch)
         start_over(lead, saved)
         return fetch(*arguments)
 
-    monkeypatch.setattr(queries, "fetch", fetch_while_the_lead_starts_over)
+    monkeypatch.setattr(bookmarks, "fetch_new", fetch_while_the_lead_starts_over)
     pull(saved, run_jobs)
     pull(saved, run_jobs)
     assert count_rows(saved.dataset) == 48

@@ -31,7 +31,7 @@ HOLD_NO_ONES_VALUES = {
     "Job": "kind arguments fingerprint sequence worker",
     "Membership": "weekday_capacity days_off",
     "OutcomeImport": "said",
-    "Pull": "version digest cursor seen",
+    "Pull": "version digest cursor seen span_start span_end span_seen",
     "Push": "key digest",
     "Queue": "pool hidden",
     "RankedRows": "keys places",
@@ -44,7 +44,7 @@ HOLD_NO_ONES_VALUES = {
     "Upload": "source options roles answers updated_columns absent_columns schema",
     "UrgentRows": "keys",
     "User": "password username first_name last_name email",
-    "Webhook": "label sealed_url sealed_secret events",
+    "Webhook": "name label sealed_url sealed_secret events",
     "Worker": "name",
 }
 SIGN_IN_APPS = {"account", "auth", "axes", "contenttypes", "mfa", "sessions", "socialaccount", "usersessions"}
