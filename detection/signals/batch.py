@@ -1,8 +1,10 @@
 """A batch among the rows that it is judged against."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from threading import Lock
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,8 @@ from detection.signals.settings import SignalSettings
 from detection.signals.surprise import surprise
 from detection.stacking import stack
 from detection.tables.roles import Roles
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Batch:
     sample: Keys
     """Positions of some usual rows, in random order."""
     _timelines: dict[str, tuple[Codes, Keys]] = field(default_factory=dict)
+    _done: dict[Callable, Any] = field(default_factory=dict)
+    _lock: Lock = field(default_factory=Lock)
 
     @classmethod
     def of(
@@ -105,6 +111,13 @@ class Batch:
     def codes(self, column: str) -> Codes:
         """Each known row's value as a number from 1, and 0 for a blank."""
         return codes_of(self.known[column])
+
+    def once(self, work: Callable[["Batch"], T]) -> T:
+        """For costly work that several families need. They run side by side, so the second waits for the first."""
+        with self._lock:
+            if work not in self._done:
+                self._done[work] = work(self)
+            return self._done[work]
 
     def timeline_of(self, column: str) -> tuple[Codes, Keys]:
         """The column's codes, 0 for a row without a time, and the positions in order of code and then of time."""

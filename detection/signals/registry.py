@@ -17,6 +17,7 @@ from detection.signals.families import (
     ledger,
     outside,
     partners,
+    sessions,
     stoppages,
     text,
 )
@@ -34,6 +35,7 @@ AUTOMATIC = (
     cascades.FAMILY,
     ledger.FAMILY,
     stoppages.FAMILY,
+    sessions.FAMILY,
 )
 """Each applies by itself wherever the roles fit. The slowest come first, since they run side by side."""
 FAMILIES = (*AUTOMATIC, chosen.FAMILY, outside.FAMILY)

@@ -101,3 +101,8 @@ TEXT_IDENTITY = SignalKind("text identity")
 """A detail: a number that is the same for texts which say the same, such as log lines of one template."""
 RUN = SignalKind("run")
 """A detail: rows that share this number, unless it is 0, are one alert, as the lines of a scan are."""
+SESSION = SignalKind("session")
+"""A detail like `RUN`, which it overrides, and whose rows are one alert whatever their dates.
+
+Also a norm, about the column that holds the sessions' steps: how many rows they were judged among.
+"""

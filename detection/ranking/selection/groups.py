@@ -9,7 +9,7 @@ from detection import tuning
 from detection.arrays import Codes, Keys, Scores, codes_of
 from detection.clock import local_days
 from detection.ranking.assessment import Assessment
-from detection.signals.signal import RUN, TEXT_IDENTITY, Signal
+from detection.signals.signal import RUN, SESSION, TEXT_IDENTITY, Signal
 
 ALONE = 0
 """The group of a row that has none."""
@@ -18,7 +18,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def group_numbers(assessment: Assessment, group_by: str | None) -> Codes:
-    """For each assessed row, a number that the rows of its group share. Groups never span two local dates."""
+    """For each assessed row, a number that the rows of its group share. Only a session spans two local dates."""
     roles, rows = assessment.roles, assessment.rows
     dates = [local_days(rows[roles.time])] if roles.time else []
     if group_by in roles.entities:
@@ -35,10 +35,11 @@ def group_numbers(assessment: Assessment, group_by: str | None) -> Codes:
     # Equal numbers may be chance, and each equal payment is money of its own, so there only a flood is one event.
     least = tuning.queue.least_flood if roles.numbers else 2
     groups = np.where(_comes_often(hashes, least) & bool(cells), hashes, ALONE)
-    if RUN.of() not in assessment.details:
-        return groups
-    runs = assessment.details[RUN.of()].fillna(0)
-    return np.where(runs != 0, hashed([_as_codes(runs), *dates], len(rows)), groups)
+    for signal, bounds in ((RUN.of(), dates), (SESSION.of(), [])):
+        if signal in assessment.details:
+            ids = assessment.details[signal].fillna(0)
+            groups = np.where(ids != 0, hashed([_as_codes(ids), *bounds], len(rows)), groups)
+    return groups
 
 
 def text_identities(details: pd.DataFrame) -> list[Codes]:

@@ -7,28 +7,24 @@ from detection.signals.family import Family
 from detection.signals.signal import TEXT_IDENTITY, Signals
 from detection.signals.text import characters, failures, floods, networks, rarity, severity
 from detection.signals.text.actors import wider_actor
-from detection.signals.text.corpus import Corpus, cells_of, parts_of
 from detection.signals.text.grouping import run_signals
-from detection.signals.text.templates import Templates, as_detail
+from detection.signals.text.parsed import parse_texts
+from detection.signals.text.templates import as_detail
 from detection.signals.text.wording import LAST_COUNTED
 
 
 def text_signals(batch: Batch) -> Signals:
     signals = Signals()
-    corpora: dict[tuple[str, ...], tuple[Corpus, Templates]] = {}
-    for column in sorted(batch.roles.texts):
-        identity = np.zeros(batch.size, np.uint64)
-        for part, cells in parts_of(cells_of(batch.known[column])).items():
-            about, corpus = (column, part) if part else (column,), Corpus.of(cells)
-            templates = Templates.of(corpus)
-            corpora[about] = corpus, templates
-            identity += templates.hashes[templates.of_row[-batch.size :]]
-            if corpus.is_filled.any():
-                signals.update(rarity.template_rarity(batch, about, corpus, templates))
-                signals.update(rarity.word_rarity(batch, about, corpus, templates))
-                signals.update(characters.character_signals(batch, about, corpus, templates))
-                signals.update(severity.trouble_signals(batch, about, corpus, templates))
-        signals.details[TEXT_IDENTITY.of(column)] = as_detail(identity)
+    corpora = batch.once(parse_texts)
+    identities = {column: np.zeros(batch.size, np.uint64) for column in batch.roles.texts}
+    for about, (corpus, templates) in corpora.items():
+        identities[about[0]] += templates.hashes[templates.of_row[batch.earlier :]]
+        if corpus.is_filled.any():
+            signals.update(rarity.template_rarity(batch, about, corpus, templates))
+            signals.update(rarity.word_rarity(batch, about, corpus, templates))
+            signals.update(characters.character_signals(batch, about, corpus, templates))
+            signals.update(severity.trouble_signals(batch, about, corpus, templates))
+    signals.details |= {TEXT_IDENTITY.of(column): as_detail(identities[column]) for column in sorted(identities)}
     for column in batch.roles.categories:
         signals.update(severity.level_signals(batch, column))
     for actor in filter(None, (wider_actor(batch, entity) for entity in batch.roles.entities)):

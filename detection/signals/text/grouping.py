@@ -12,13 +12,14 @@ from detection.signals.text import failures, floods
 from detection.signals.text.actors import actors_of, host_codes
 from detection.signals.text.attempts import find_attempts
 from detection.signals.text.corpus import Corpus
+from detection.signals.text.parsed import ParsedTexts
 from detection.signals.text.runs import Runs, alert_ids
 from detection.signals.text.templates import Templates
 
 START_UP = SignalKind("start-up")
 
 
-def run_signals(batch: Batch, clock: Clock, corpora: dict[tuple[str, ...], tuple[Corpus, Templates]]) -> Signals:
+def run_signals(batch: Batch, clock: Clock, corpora: ParsedTexts) -> Signals:
     """Each run becomes one alert. A success after failures stands alone, so that no verdict on a run settles it."""
     signals, attempts = Signals(), find_attempts(batch, [(about[0], corpus) for about, (corpus, _) in corpora.items()])
     if not (corpora or attempts.failed.any()):

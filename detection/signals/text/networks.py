@@ -11,7 +11,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.surprise import rarities
 from detection.signals.text.actors import Actor, named
-from detection.signals.text.wording import up_to
+from detection.signals.text.wording import once_in, up_to
 
 NETWORK = SignalKind("rare network", Picture.TIMELINE)
 
@@ -34,6 +34,6 @@ def network_signals(batch: Batch, actor: Actor) -> Signals:
 def explain_network(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     rows, total = facts.details[signal], facts.norms[signal]
     if facts.views[signal] and 0 < rows <= max(TOLD_SHARE * total, 1):
-        when = "for the first time in" if rows == 1 else f"as in only {rows:,.0f} of"
+        when = once_in(facts, total) if rows == 1 else f"as in only {rows:,.0f} of"
         text = f"It comes from {named(facts, signal.about)}, {when} {facts.glossary.rows(total)}"
         yield Reason(text + up_to(facts, total), signal.about[:1])

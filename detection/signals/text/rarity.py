@@ -15,7 +15,7 @@ from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.surprise import rarities
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates, masked
-from detection.signals.text.wording import name_of, quote, text_of, up_to
+from detection.signals.text.wording import name_of, once_in, quote, text_of, up_to
 from detection.wording import counted
 
 RARE_TEMPLATE = SignalKind("rare template", Picture.TEXT, is_finding=True)
@@ -34,6 +34,7 @@ def template_rarity(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
     codes, signal, is_usual = templates.of_row, RARE_TEMPLATE.of(*about), batch.is_usual & corpus.is_filled
     counts = np.bincount(codes[is_usual], minlength=len(templates.hashes))
     before = np.bincount(codes[: batch.earlier][is_usual[: batch.earlier]], minlength=len(counts))
+    is_first_seen = np.bincount(codes[: batch.earlier], minlength=len(counts)) == 0
     # A template that floods one upload is not rare in it, but it is still new.
     is_new = (before == 0) & before.any()
     rarity = np.where(is_new, np.maximum(rarities(counts), rarities(before)), rarities(counts))
@@ -42,7 +43,7 @@ def template_rarity(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
         views={signal: batch.own(tuning.text.template_weight * rarity[codes] * corpus.is_filled)},
         details={
             signal: batch.own(np.bincount(codes)[codes]),
-            EARLIER_LINES.of(*about): batch.own(is_new[codes] * is_usual[: batch.earlier].sum()),
+            EARLIER_LINES.of(*about): batch.own(is_first_seen[codes] * batch.earlier),
         },
         norms={signal: float(len(codes))},
     )
@@ -81,7 +82,7 @@ def explain_template(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if not text or facts.views[signal] < TOLD_SURPRISE or (alike > max(TOLD_SHARE * lines, 1) and not earlier):
         return
     if alike == 1:
-        when = f"comes for the first time in {counted(lines, 'line')}"
+        when = f"comes {once_in(facts, lines)} {counted(lines, 'line')}"
     elif earlier:
         when = f"is new: none in {counted(earlier, 'earlier line')}, and then {alike:,.0f}"
     else:
@@ -97,6 +98,6 @@ def explain_word(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         return
     skeleton = masked(Corpus.of(pa.chunked_array([[text]])).shapes)
     word = pc.split_pattern_regex(skeleton, _BETWEEN_WORDS)[0][int(facts.details[WORD_PLACE.of(*signal.about)])].as_py()
-    when = "for the first time in" if alike == 1 else f"as in only {alike:,.0f} of"
+    when = once_in(facts, lines) if alike == 1 else f"as in only {alike:,.0f} of"
     told = f"The {name_of(facts, signal)} has the word {quote(facts, signal, word)}, {when} {counted(lines, 'line')}"
     yield Reason(told + up_to(facts, lines), signal.about[:1])

@@ -34,6 +34,11 @@ def up_to(facts: RowFacts, counted_rows: float) -> str:
     return f" up to {facts.glossary.date(pd.Timestamp(facts.norms[LAST_COUNTED], unit='s'))}"
 
 
+def once_in(facts: RowFacts, counted_rows: float) -> str:
+    """Only a count of all the rows that there are can tell that something never came before."""
+    return "for the first time in" if counted_rows == facts.background.known.count else "only once in"
+
+
 def quote(facts: RowFacts, signal: Signal, piece: str) -> str:
     """A piece of the row's text that a signal is about. An alert marks what its reasons quote."""
     return excerpt(signal.about[0], piece.strip().partition("\n")[0], facts.key)

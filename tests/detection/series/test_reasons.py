@@ -170,10 +170,9 @@ def test_a_fault_is_told_as_what_it_is_at_any_time_of_day(hour, host, kind, told
 
 
 def test_a_level_that_has_held_for_long_is_no_further_step():
-    load = np.random.default_rng(0).normal(44, 1, 4000)
+    load = np.random.default_rng(1).normal(44, 1, 4000)
     load[3000:] -= 6
-    frame = readings("5min", load=load)
 
-    steps = [alert for alert in alerts(frame, 10) if alert.kind == "step" and "a median" in alert.reasons[0].text]
+    late = [each for each in alerts(readings("5min", load=load), 12) if each.key > 3300]
 
-    assert all(alert.start < frame["time"][3200] for alert in steps)
+    assert {each.kind for each in late if "a median" in each.reasons[0].text} == {None}

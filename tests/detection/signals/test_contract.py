@@ -21,6 +21,7 @@ ROLE_SETS = {
     "payments": ROLES,
     "ledger": replace(PAYMENTS, reference="invoice", ledger=True),
     "events without an amount": replace(PAYMENTS, amount=None),
+    "sessions": Roles("time", texts=("visit",)),
 }
 SETTINGS = SignalSettings(detectors={"iqr": {}})
 NOBODY = np.empty(0, np.int64)
@@ -42,6 +43,7 @@ def data():
     rows["invoice"] = [f"INV-{n}" for n in range(len(rows))]
     rows.loc[7] = rows.loc[6]
     rows.loc[8, "shop"] = "casino"
+    rows["visit"] = rows["shop"] + (rows["time"].rank() // 6).map(" seen in visit_{:.0f}".format)
     after_a_stoppage = rows["time"] > rows["time"].median()
     rows.loc[after_a_stoppage, ["time", "joined"]] += pd.Timedelta(days=3)
     return rows.mask(rng.random(rows.shape) < 0.02)

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 from detection.history.assessor import Assessor
 from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
+from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback, QueueState
 from detection.signals.known_rows import RowSource
 from detection.tables.roles import Roles
-from tests.detection.records import AUTOMATIC, START, typed
+from tests.detection.records import AUTOMATIC, START, queue, typed
 from tests.detection.signals.sentences import Sentences, same, same_time
 
 LOG = Roles("time", ("address",), categories=("level",), texts=("message",))
@@ -63,7 +64,7 @@ class Lines:
 
     def __init__(self, data, pick, date):
         self.row, self.run = data.loc[pick.key], data.loc[[pick.key, *pick.covers]]
-        self.months = data["time"].dt.month
+        self.all, self.months = data, data["time"].dt.month
         self.judged = data[self.months <= self.row["time"].month]
         self.counted = data[data["time"].dt.normalize() <= pd.Timestamp(date, tz="UTC")] if date else data
         self.alike = self.counted[self.counted["kind"] == self.row["kind"]]
@@ -75,8 +76,9 @@ class Lines:
         return among[among["address"].str.startswith(prefix) if "/" in actor else among["address"] == actor]
 
 
-@sentence('A message like ".*" (?:comes for the first time in|is rare: N in) N lines')
-def _rare(lines, count, total):
+@sentence('A message like ".*" (?:comes (for the first time|only once) in|is rare: N in) N lines')
+def _rare(lines, once, count, total):
+    assert once != "for the first time" or (lines.all["kind"] == lines.row["kind"]).sum() == 1
     same(f"{count or 1} to {total}", len(lines.alike), len(lines.counted))
 
 
@@ -87,7 +89,7 @@ def _new(lines, earlier, count):
     same(count, len(lines.alike))
 
 
-@sentence('The message has the word "(.*)", (?:for the first time in|as in only N of) N lines')
+@sentence('The message has the word "(.*)", (?:for the first time in|only once in|as in only N of) N lines')
 def _word(lines, word, count, total):
     same(
         f"{count or 1} to {total}", lines.counted["message"].str.contains(rf"(?i)\b{word}\b").sum(), len(lines.counted)
@@ -117,7 +119,7 @@ def _grave(lines, share):
     same(share, 100 * (lines.judged["level"] == "ERROR").mean())
 
 
-@sentence('It comes from subnet "(.*)", (?:for the first time in|as in only N of) N rows')
+@sentence('It comes from subnet "(.*)", (?:for the first time in|only once in|as in only N of) N rows')
 def _network(lines, subnet, count, total):
     same(f"{count or 1} to {total}", len(lines.of(subnet, lines.counted)), len(lines.counted))
 
@@ -162,3 +164,14 @@ def test_every_number_in_a_reason_about_text_is_true_and_is_dated_unless_it_is_o
                     text, date = re.fullmatch(r"(.*?)(?: up to (\d+ \w+ \d{4}))?", clause).groups()
                     checks.add(sentence.check(text, Lines(data, pick, date)))
     assert {_failures, _flood} < checks
+
+
+def test_a_line_is_not_told_as_the_first_when_an_earlier_one_lies_beyond_the_history():
+    data = generated_log(0)
+    data.loc[[0, len(data) - 1], "message"] = "Kernel module was unloaded by somebody"
+    recent = assess(typed(data, LOG)[-200:], typed(data, LOG)[100:-200], LOG, AUTOMATIC)
+    source = RowSource.of_table(pa.Table.from_pandas(data), data.index.to_numpy())
+
+    [last] = queue(recent, 1, eligible=recent.keys[-1:], source=source)
+
+    assert f"comes only once in {len(data) - 100:,} lines up to" in last.reasons[0].text

@@ -1,0 +1,1 @@
+"""Lines that share a block, request, job or session id, judged together."""

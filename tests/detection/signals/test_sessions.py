@@ -1,0 +1,116 @@
+"""Lines that share an id are judged together, and each number in their reason is counted again here."""
+
+import re
+from random import Random
+
+import pandas as pd
+import pytest
+
+from detection.ranking.assessment import Assessment, assess
+from detection.sentences import Sentence
+from detection.signals.families.sessions import FINDINGS
+from detection.signals.signal import SESSION
+from detection.tables.roles import Roles
+from tests.detection.records import AUTOMATIC, START, assessed, queue, typed, verdicts
+
+USUAL = ["Basket opened", "Stock reserved", "Stock reserved", "Payment taken", "Parcel sent"]
+ODD = {
+    40: ["Basket opened", "Stock reserved", "Stock reserved", "Parcel sent"],
+    90: ["Basket opened", "Stock reserved", "Payment taken", "Parcel sent"],
+    140: [*USUAL[:4], "Payment taken", "Payment taken", "Parcel sent"],
+    190: [*USUAL, "Price overridden"],
+    240: [*USUAL[:3], "Parcel sent", "Payment taken"],
+}
+IN_A_COLUMN = Roles("time", ("order_id",), categories=("step",))
+IN_THE_MESSAGE = Roles("time", texts=("message",))
+
+
+def orders(odd=ODD, written="{step} for ord_{number}"):
+    """One begins every ten minutes, and takes about an hour, so that some run past midnight."""
+    random, lines = Random(0), []
+    for number in range(300):
+        second = 600 * number
+        for step in odd.get(number, USUAL):
+            second += random.randrange(600, 900)
+            message = written.format(step=step, number=7000 + number)
+            lines.append((START + pd.Timedelta(seconds=second), f"ord_{7000 + number}", step, message, number))
+    return pd.DataFrame(sorted(lines), columns=["time", "order_id", "step", "message", "number"])
+
+
+def told(data, roles, slots=5):
+    assessment = assessed(data, roles)
+    findings = assessment.details[FINDINGS].astype("str").fillna("")
+    return {data["number"][pick.key]: Sentence.parse(findings[pick.key]).text for pick in queue(assessment, slots)}
+
+
+def test_a_session_is_told_by_what_it_lacks_or_has():
+    assert told(orders(), IN_A_COLUMN) == {
+        40: 'Session "ord_7040" lacks "Payment taken": 299 of the 300 sessions with "Basket opened" have it',
+        90: 'Session "ord_7090" has "Stock reserved" only once: '
+        '299 of the 300 sessions with "Basket opened" have it twice or more',
+        140: 'Session "ord_7140" has "Payment taken" 3 times, a step that is 2 times or more in only 1 of 300 sessions',
+        190: 'Session "ord_7190" has "Price overridden", a step that is in only 1 of 300 sessions',
+        240: 'Session "ord_7240" has "Parcel sent" just before "Payment taken", '
+        "an order that is in 1 session, against 298 the other way round",
+    }
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("{step} for ord_{number}", "ord_7040"),
+        ("worker-3 {step} request_id={number}a", "7040a"),
+        ("Job {number}: {step}", "7040"),
+        ("[0a1b{number}-aaaa-4bbb-8ccc-0123456789ab] {step}", "0a1b7040-aaaa-4bbb-8ccc-0123456789ab"),
+    ],
+)
+def test_the_id_may_stand_inside_the_message(written, name):
+    reasons = told(orders(written=written), IN_THE_MESSAGE)
+
+    assert set(reasons) == set(ODD)
+    assert re.match(f'Session "{name}" lacks "[^"]*Payment taken', reasons[40])
+
+
+def test_a_session_is_one_alert_across_midnight_and_raises_no_second():
+    data = orders({141: ODD[190]})
+    lines = data.index[data["number"] == 141]
+    assert data["time"][lines].dt.date.nunique() == 2
+    rows = typed(data, IN_THE_MESSAGE)
+    first = assess(rows[: lines[2]], None, IN_THE_MESSAGE, AUTOMATIC)
+    both = Assessment.combine([first, assess(rows[lines[2] :], first.rows, IN_THE_MESSAGE, AUTOMATIC)])
+
+    assert sorted(queue(both, 1)[0].keys) == list(lines)
+    assert 141 not in {data["number"][pick.key] for pick in queue(both, 20, verdicts(rejected=lines[:1]))}
+
+
+def test_sessions_that_the_log_cuts_off_at_either_end_lack_nothing():
+    reasons = told(orders({})[502:1003].reset_index(drop=True), IN_A_COLUMN, 10)
+
+    assert not any("lacks" in text or "only once" in text for text in reasons.values())
+
+
+def test_a_session_with_other_people_s_steps_is_unlike_its_owner():
+    habits = {"ann": ["Report read", "Report printed"], "bo": ["Role granted", "Key made"]}
+    owners = {number: "ann" if number % 2 else "bo" for number in range(300)}
+    steps = {number: ["Signed in", *habits["bo" if number == 77 else owner]] for number, owner in owners.items()}
+    data = orders(steps).assign(user=lambda data: data["number"].map(owners))
+
+    assert told(data, Roles("time", ("order_id", "user"), categories=("step",)), 1) == {
+        77: 'Session "ord_7077" is unlike the 149 other sessions of user "ann", '
+        'above all in "Role granted", a step that is in none of them'
+    }
+
+
+@pytest.mark.parametrize("written", ["{step} on worker-{number}", "{step} by user_{number}"])
+def test_what_lasts_through_the_log_or_is_a_party_is_no_session(written):
+    data = orders()
+    numbers = data["number"] % 30 if "worker" in written else data["number"]
+    data["message"] = [written.format(step=step, number=n) for step, n in zip(data["step"], numbers, strict=True)]
+
+    assert SESSION.of() not in assessed(data, IN_THE_MESSAGE).details
+
+
+def test_payments_are_judged_one_by_one():
+    roles = Roles("time", ("order_id",), "number", categories=("step",))
+
+    assert SESSION.of() not in assessed(orders(), roles).details
