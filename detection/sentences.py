@@ -4,7 +4,8 @@ A sentence is written as an f-string, with one of the functions below in the pla
 
     markup = f"It is new, and earlier rows had {cell('device', device, row)}"
 
-Each returns a mark that survives any joining of strings. `Sentence.parse` takes the marks out again.
+Each returns a mark that survives any joining of strings. The markup is what is stored, and `Sentence.parse` takes
+the marks out again.
 """
 
 import json
@@ -30,6 +31,8 @@ class Form(StrEnum):
     """A piece of a cell or of a file, or something made of one, such as an address's subnet."""
     FIGURE = "figure"
     """A number or a time, already in words. It gets no quotation marks."""
+    TYPED = "typed"
+    """What a person typed, such as a rule's name or the value in its condition. Nor does this."""
 
 
 @dataclass(frozen=True)
@@ -62,23 +65,16 @@ class Sentence:
         parts: list[Part] = []
         for place, piece in enumerate(_MARK.split(markup)):
             if place % 2:
-                # A column's name could look like a mark.
-                with suppress(ValueError, TypeError, KeyError):
+                # A name that someone chose could look like a mark.
+                with suppress(ValueError, TypeError, KeyError, RecursionError):
                     parts.append(_part_from_json(json.loads(piece)))
             elif piece:
                 parts.append(piece)
         return cls(tuple(parts))
 
-    @classmethod
-    def from_json(cls, parts: list[Any]) -> Self:
-        return cls(tuple(map(_part_from_json, parts)))
-
-    def as_json(self) -> list[Any]:
-        return [_part_as_json(part) for part in self.parts]
-
     @property
     def markup(self) -> str:
-        """For use within another sentence."""
+        """As it is stored, or used within another sentence."""
         return "".join(part if isinstance(part, str) else _mark(part) for part in self.parts)
 
     @property
@@ -94,19 +90,21 @@ class Sentence:
             elif isinstance(part, Quote):
                 yield part
 
-    def worded(self, show: Callable[[Quote], str], hidden_verdicts: Collection[int] = ()) -> str:
-        """With what `show` gives for each value, and with no word of the verdicts on the rows that are named."""
+    def worded(self, show: Callable[[Quote], str], hides_verdict: Callable[[int], bool] = lambda row: False) -> str:
+        """With what `show` gives for each value, and with no word of the verdicts that are hidden."""
         words = []
         for part in self.parts:
             if isinstance(part, str):
                 words.append(part)
             elif isinstance(part, Quote):
-                words.append(show(part) if part.form is Form.FIGURE else _in_quotation_marks(show(part)))
-            elif not any(row in hidden_verdicts for row in part.rows):
-                words.append(part.sentence.worded(show, hidden_verdicts))
+                words.append(show(part) if part.form in (Form.FIGURE, Form.TYPED) else _in_quotation_marks(show(part)))
+            elif not any(map(hides_verdict, part.rows)):
+                words.append(part.sentence.worded(show, hides_verdict))
         return "".join(words)
 
-    def edited(self, words: Callable[[str], str], value: Callable[[Quote], str]) -> "Sentence":
+    def edited(
+        self, words: Callable[[str], str], value: Callable[[Quote], str] = lambda quote: quote.value
+    ) -> "Sentence":
         """With other wording, and other values."""
 
         def edit(part: Part) -> Part:
@@ -130,6 +128,10 @@ def figure(column: str | None, words: str) -> str:
     return _mark(Quote(words, Form.FIGURE, column))
 
 
+def typed(column: str | None, text: str) -> str:
+    return _mark(Quote(text, Form.TYPED, column))
+
+
 def from_verdicts(markup: str, rows: Collection[int]) -> str:
     """Words that count confirmed rows. They are left out for a reader who must not yet know one of those verdicts."""
     if len(rows) > LARGEST_TELLING_COUNT:
@@ -144,19 +146,13 @@ def _in_quotation_marks(value: str) -> str:
 
 
 def _mark(part: Quote | VerdictClause) -> str:
+    fields = asdict(part) if isinstance(part, Quote) else {"markup": part.sentence.markup, "rows": part.rows}
     # JSON escapes all else that is not printable ASCII.
-    return "\ufdd0" + json.dumps(_part_as_json(part)).replace("\x7f", "\\u007f") + "\ufdd1"
+    return "\ufdd0" + json.dumps(fields).replace("\x7f", "\\u007f") + "\ufdd1"
 
 
-def _part_as_json(part: Part) -> Any:
-    if isinstance(part, VerdictClause):
-        return {"sentence": part.sentence.as_json(), "rows": list(part.rows)}
-    return part if isinstance(part, str) else asdict(part)
-
-
-def _part_from_json(part: Any) -> Part:
-    if isinstance(part, str):
-        return part
-    if "sentence" in part:
-        return VerdictClause(Sentence.from_json(part["sentence"]), tuple(part["rows"]))
-    return Quote(part["value"], Form(part["form"]), part["column"], part["row"])
+def _part_from_json(fields: Any) -> Part:
+    if "markup" in fields:
+        return VerdictClause(Sentence.parse(fields["markup"]), tuple(map(int, fields["rows"])))
+    column, row = fields["column"], fields["row"]
+    return Quote(str(fields["value"]), Form(fields["form"]), column and str(column), row and int(row))

@@ -8,3 +8,4 @@ class TriageConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("triage.domain.upkeep.accounts.sign_in_events")
+        import_module("triage.web.templating").bind_records_in_templates()

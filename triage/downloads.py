@@ -14,7 +14,6 @@ from triage.domain.core.audit import audit
 from triage.domain.core.visits import current_visit
 from triage.domain.desk.review.exports import EXPORTS, Export
 from triage.domain.desk.review.search import Search
-from triage.domain.store.privacy.last_check import checked
 from triage.models import AuditAction, Dataset, User
 
 
@@ -25,7 +24,7 @@ def table_response(
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     if format is ExportFormat.CSV:
         file.write(codecs.BOM_UTF8)  # Without it, Excel reads UTF-8 as the local code page.
-    write_table(file, format, header, map(checked, rows))
+    write_table(file, format, header, rows)
     file.seek(0)
     filename = f"{slugify(name, allow_unicode=True)}.{format}"
     visit = current_visit()

@@ -90,7 +90,6 @@ MIDDLEWARE = [
     "triage.web.visits.VisitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "triage.web.health.CommonMiddleware",
-    "triage.web.masking.MaskingMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -195,7 +194,7 @@ CONTENT_SECURITY_POLICY = {
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["triage.api.authentication.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["triage.api.authentication.WithinScope"],
-    "DEFAULT_RENDERER_CLASSES": ["triage.api.formats.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": [
         "triage.api.formats.JSONParser",
         "rest_framework.parsers.FormParser",

@@ -96,7 +96,10 @@ class Condition:
     """It is an alternative to the condition before it."""
 
     def __str__(self) -> str:
-        return f"{self._subject_words()} {self.operator.words} {self._operand_words()}".strip()
+        return self.in_words(_as_typed)
+
+    def in_words(self, write: "Writing") -> str:
+        return f"{self._subject_words()} {self.operator.words} {self._operand_words(write)}".strip()
 
     @property
     def columns(self) -> list[str]:
@@ -126,14 +129,23 @@ class Condition:
             words += ", of such rows,"
         return words
 
-    def _operand_words(self) -> str:
+    def _operand_words(self, write: "Writing") -> str:
         if not self.operator.takes_value:
             return ""
         if self.list_name:
             return f'the list "{self.list_name}"'
         if self.other_column:
             return f"its {self.other_column}"
-        return " and ".join(self.texts) if self.operator is Operator.IS_BETWEEN else self.value
+        texts = [write(self.column, text) if self.subject is Subject.VALUE else text for text in self.texts]
+        return (" and " if self.operator is Operator.IS_BETWEEN else ", ").join(texts)
+
+
+Writing = Callable[[str, str], str]
+"""From a column and one of a condition's values to what stands for it in a sentence."""
+
+
+def _as_typed(column: str, text: str) -> str:
+    return text
 
 
 def any_of_groups(conditions: Sequence[Condition]) -> list[list[Condition]]:
@@ -146,10 +158,10 @@ def any_of_groups(conditions: Sequence[Condition]) -> list[list[Condition]]:
     return groups
 
 
-def in_words(conditions: Sequence[Condition]) -> str:
+def in_words(conditions: Sequence[Condition], write: Writing = _as_typed) -> str:
     groups = any_of_groups(conditions)
     phrases = []
     for group in groups:
-        phrase = " or ".join(map(str, group))
+        phrase = " or ".join(condition.in_words(write) for condition in group)
         phrases.append(f"({phrase})" if len(group) > 1 and len(groups) > 1 else phrase)
     return " and ".join(phrases)

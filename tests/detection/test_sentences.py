@@ -1,5 +1,3 @@
-import json
-
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +9,6 @@ def test_any_value_comes_out_of_an_f_string_and_of_storage_as_it_went_in(column,
     sentence = Sentence.parse(f"It has {cell(column, value + awkward, 7)} again")
 
     assert sentence.parts == ("It has ", Quote(value + awkward, Form.CELL, column, 7), " again")
-    assert Sentence.from_json(json.loads(json.dumps(sentence.as_json()))) == sentence
     assert Sentence.parse(sentence.markup) == sentence
 
 
@@ -24,5 +21,5 @@ def test_a_card_is_masked_before_a_long_value_is_cut():
 def test_words_about_a_hidden_verdict_are_left_out():
     sentence = Sentence.parse(f"{figure('amount', '12.50')} in all{from_verdicts(', 1 confirmed', [4])}")
 
-    assert sentence.worded(lambda quote: quote.value, hidden_verdicts={5}) == "12.50 in all, 1 confirmed"
-    assert sentence.worded(lambda quote: quote.value, hidden_verdicts={4}) == "12.50 in all"
+    assert sentence.worded(lambda quote: quote.value, lambda row: row == 5) == "12.50 in all, 1 confirmed"
+    assert sentence.worded(lambda quote: quote.value, lambda row: row == 4) == "12.50 in all"

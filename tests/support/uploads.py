@@ -10,6 +10,7 @@ from detection.tables.options import ReadOptions
 from triage.domain.intake.uploads.merging import Answers
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.intake.uploads.removal import remove_upload
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import read_rows
 from triage.models import Dataset
 
@@ -90,4 +91,4 @@ def stored_files(folder=""):
 def waiting(dataset):
     """Today's waiting alerts in their order, by what an analyst would see of them."""
     alerts = dataset.alerts.waiting().filter(queue__date=dataset.today).order_by("position")
-    return [(alert.cells, round(alert.score, 6), [reason["text"] for reason in alert.reasons]) for alert in alerts]
+    return [(alert.cells, round(alert.score, 6), [reason.text for reason in Shown(alert).reasons]) for alert in alerts]

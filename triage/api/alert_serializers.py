@@ -1,17 +1,16 @@
 """Alerts and verdicts as the API shows them."""
 
-from functools import cached_property
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
+from triage.api.base import RecordSerializer
 from triage.domain.desk.review.bulk import BulkResult
 from triage.domain.desk.review.search import disclosed_score
 from triage.domain.desk.review.versions import Version
-from triage.domain.store.derived_columns import DerivedCells
-from triage.domain.store.privacy.masks import Mask, mask_of
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, AlertSlot, Decision, Verdict
 
 MAX_ID = 2**63 - 1
@@ -37,24 +36,13 @@ class VersionField(serializers.Field):
         return Version.parse(str(data))
 
 
-class MaskingSerializer(serializers.ModelSerializer):
-    @cached_property
-    def _masks(self) -> dict[int, Mask]:
-        return {}
-
-    def mask_for(self, alert: Alert) -> Mask:
-        """One mask for all of a dataset's records in an answer."""
-        if alert.dataset_id not in self._masks:
-            self._masks[alert.dataset_id] = mask_of(alert.dataset)
-        return self._masks[alert.dataset_id]
-
-
-class AlertSerializer(MaskingSerializer):
+class AlertSerializer(RecordSerializer):
     """Says nothing of why the alert got its slot, so that an audit or a second review looks like any other."""
 
     date = serializers.DateField(source="queue.date")
     score = serializers.SerializerMethodField(help_text="Null until the alert has a verdict.")
-    reasons = serializers.ListField(child=serializers.CharField())
+    reasons = serializers.SerializerMethodField()
+    cells = serializers.SerializerMethodField()
     details = ReasonSerializer(source="reasons", many=True)
     verdict = serializers.ChoiceField(Decision.choices, source="decision", allow_blank=True)
     version = serializers.SerializerMethodField(help_text="Send it back with an action on the alert.")
@@ -64,18 +52,11 @@ class AlertSerializer(MaskingSerializer):
         fields = ["id", "dataset", "date", "upload", "row", "key", "rank", "score", "reasons", "details", "cells"]
         fields += ["is_urgent", "covers", "start", "end", "kind", "lease_until", "verdict", "version"]
 
-    def to_representation(self, alert: Alert) -> dict[str, Any]:
-        mask, shown = self.mask_for(alert), super().to_representation(alert)
-        details = [mask.reason(reason, alert.cells) for reason in shown["details"]]
-        reasons = [reason["text"] for reason in details]
-        if alert.dataset_id not in self._derived:
-            self._derived[alert.dataset_id] = DerivedCells(alert.dataset)
-        cells = mask.cells(self._derived[alert.dataset_id].added_to(alert.cells))
-        return shown | {"cells": cells, "details": details, "reasons": reasons}
+    def get_reasons(self, alert: Shown) -> list[str]:
+        return [reason.text for reason in alert.reasons]
 
-    @cached_property
-    def _derived(self) -> dict[int, DerivedCells]:
-        return {}
+    def get_cells(self, alert: Shown) -> dict[str, Any]:
+        return alert.cells | alert.derived_cells
 
     def get_score(self, alert: Alert) -> float | None:
         return disclosed_score(alert)
@@ -121,7 +102,7 @@ class BulkResultSerializer(DataclassSerializer):
         exclude = ["changed"]
 
 
-class VerdictSerializer(MaskingSerializer):
+class VerdictSerializer(RecordSerializer):
     verdict = serializers.SerializerMethodField(help_text="confirm, reject, unsure or undo")
     user = serializers.CharField(source="user.username")
     upload = serializers.IntegerField(source="alert.upload_id")
@@ -134,10 +115,6 @@ class VerdictSerializer(MaskingSerializer):
         model = Verdict
         fields = ["id", "alert", "verdict", "reason", "note", "user", "created_at", "upload", "row", "cells"]
         fields += ["second_review", "restored_by"]
-
-    def to_representation(self, verdict: Verdict) -> dict[str, Any]:
-        mask, cells = self.mask_for(verdict.alert), verdict.alert.cells
-        return super().to_representation(verdict) | {"cells": mask.cells(cells), "note": mask.text(verdict.note, cells)}
 
     def get_verdict(self, verdict: Verdict) -> str:
         return verdict.decision or "undo"

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from detection.tables.export import ExportFormat
 from triage.api.alert_serializers import AlertSerializer
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.desk.review.exports import EXPORTS
 from triage.domain.desk.review.search import AlertState, Search, find_alerts, find_changes
 from triage.downloads import export_response
@@ -34,7 +34,7 @@ class SearchSerializer(HistorySearchSerializer):
     state = serializers.ChoiceField(AlertState.choices, required=False)
 
 
-class ChangeSerializer(serializers.ModelSerializer):
+class ChangeSerializer(RecordSerializer):
     user = serializers.CharField(allow_null=True, help_text="Null for a change that the scheduler made.")
 
     class Meta:

@@ -3,11 +3,19 @@
 from typing import Any, cast
 
 from rest_framework.generics import GenericAPIView
-from rest_framework.serializers import Serializer
+from rest_framework.serializers import ModelSerializer, Serializer
 
 from triage.api.formats import refuse_unstorable
 from triage.domain.core.permissions import Permission, get_dataset
+from triage.domain.store.privacy.shown import shown
 from triage.models import Dataset, User
+
+
+class RecordSerializer(ModelSerializer):
+    """Gives a record as the request's reader may see it."""
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return super().to_representation(shown(instance))
 
 
 class Endpoint(GenericAPIView):

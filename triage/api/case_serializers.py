@@ -6,13 +6,12 @@ from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
+from triage.api.base import RecordSerializer
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import CaseFigures, Outcomes
 from triage.domain.desk.cases.finding import ACTIVE
-from triage.domain.desk.cases.masking import case_text, shown_name
 from triage.domain.desk.cases.overlaps import Overlap
 from triage.domain.desk.inbox import Inbox
-from triage.domain.store.privacy.masks import mask_of
 from triage.models import Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
 from triage.models.cases import validate_amount
 
@@ -42,7 +41,7 @@ class CaseRowsSerializer(serializers.Serializer):
     rows = _ids("Rows' keys.")
 
 
-class CaseDetailsSerializer(serializers.ModelSerializer):
+class CaseDetailsSerializer(RecordSerializer):
     owner = serializers.CharField(required=False, allow_null=True, help_text="A user name, or null for nobody.")
 
     class Meta:
@@ -78,7 +77,7 @@ class NewAttachmentSerializer(serializers.Serializer):
     file = serializers.FileField()
 
 
-class CaseSerializer(serializers.ModelSerializer):
+class CaseSerializer(RecordSerializer):
     owner = serializers.CharField(allow_null=True)
     closing_note = serializers.CharField(source="conclusion", allow_blank=True)
 
@@ -87,32 +86,21 @@ class CaseSerializer(serializers.ModelSerializer):
         fields = ["id", "dataset", *CaseDetailsSerializer.Meta.fields, "created_at", "version", "merged_into"]
         fields += ["closed_at", "outcome", "closing_note"]
 
-    def to_representation(self, case: Case) -> dict[str, Any]:
-        shown, mask = super().to_representation(case), mask_of(case.dataset)
-        return shown | {name: case_text(mask, case, shown[name]) for name in ("title", "summary", "closing_note")}
 
-
-class CaseEntrySerializer(serializers.ModelSerializer):
+class CaseEntrySerializer(RecordSerializer):
     user = serializers.CharField()
 
     class Meta:
         model = CaseEntry
         fields = ["id", "case", "user", "created_at", "kind", "text"]
 
-    def to_representation(self, entry: CaseEntry) -> dict[str, Any]:
-        text = case_text(mask_of(entry.case.dataset), entry.case, entry.text)
-        return super().to_representation(entry) | {"text": text}
 
-
-class AttachmentSerializer(serializers.ModelSerializer):
+class AttachmentSerializer(RecordSerializer):
     user = serializers.CharField()
 
     class Meta:
         model = Attachment
         fields = ["id", "name", "size", "sha256", "user", "created_at"]
-
-    def to_representation(self, attachment: Attachment) -> dict[str, Any]:
-        return super().to_representation(attachment) | {"name": shown_name(attachment)}
 
 
 class DossierSerializer(CaseSerializer):
@@ -125,7 +113,7 @@ class DossierSerializer(CaseSerializer):
     class Meta(CaseSerializer.Meta):
         fields = [*CaseSerializer.Meta.fields, "total_at_stake", "rows", "alerts", "attachments", "history"]
 
-    def to_representation(self, dossier: Dossier) -> dict[str, Any]:  # type: ignore[override]
+    def to_representation(self, dossier: Dossier) -> dict[str, Any]:
         return CaseSerializer(dossier.case).data | {
             "total_at_stake": dossier.amount_at_stake,
             "rows": dossier.keys,

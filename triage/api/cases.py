@@ -24,10 +24,10 @@ from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import case_figures
 from triage.domain.desk.cases.finding import CaseSearch, find_cases, get_case
 from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
-from triage.domain.desk.cases.masking import shown_name
 from triage.domain.desk.cases.overlaps import active_cases, overlaps_of
 from triage.domain.desk.inbox import inbox_of
 from triage.domain.desk.review.claims import get_alert
+from triage.domain.store.privacy.shown import Shown
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 
@@ -145,7 +145,7 @@ class OneAttachment(CaseEndpoint, FileEndpoint):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> FileResponse:
         attachment = get_attachment(self.case(Permission.VIEW), attachment_id)
-        return attachment_response(open_attachment(self.user, attachment), shown_name(attachment))
+        return attachment_response(open_attachment(self.user, attachment), Shown(attachment).name)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> Response:

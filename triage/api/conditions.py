@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import serializers
 
 from detection.tables.conditions import Condition, Operator, Subject
-from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
 from triage.models.rules import CONDITIONS
 
@@ -30,5 +30,5 @@ class ConditionSerializer(serializers.Serializer):
 
 def conditions_from(validated: Iterable[Mapping[str, Any]], dataset: Dataset) -> list[Condition]:
     """A masked value may be given as its reference."""
-    resolve = Mask(dataset).resolve
+    resolve = reader_of(dataset).resolve
     return [condition.with_texts(resolve) for condition in CONDITIONS.validate_python(validated)]

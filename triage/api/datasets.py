@@ -14,10 +14,11 @@ from rest_framework.response import Response
 from detection.glossary import LONGEST_NAME, LONGEST_UNIT
 from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.table import ColumnType
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.api.roles import RolesSerializer, set_columns
 from triage.domain.core.permissions import Permission, datasets_of
 from triage.domain.intake.datasets.settings import create_dataset, remove_dataset, update_dataset
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import count_rows
 from triage.models import Dataset
 
@@ -39,7 +40,7 @@ class RankingSerializer(serializers.Serializer):
     units = serializers.DictField(child=serializers.CharField(max_length=LONGEST_UNIT), required=False)
 
 
-class DatasetSerializer(serializers.ModelSerializer):
+class DatasetSerializer(RecordSerializer):
     serializer_field_mapping = {**serializers.ModelSerializer.serializer_field_mapping, models.BooleanField: Switch}
 
     weekday_capacity = serializers.ListField(child=serializers.IntegerField(allow_null=True), required=False)
@@ -60,8 +61,8 @@ class DatasetSerializer(serializers.ModelSerializer):
         exclude = ["read_options", "stored_roles", "stored_ranking", "chosen", "rows_version", "earliest_today"]
         read_only_fields = ["created_at", "columns"]
 
-    def get_rows(self, dataset: Dataset) -> int:
-        return count_rows(dataset)
+    def get_rows(self, dataset: Shown) -> int:
+        return count_rows(dataset.pk)
 
 
 def _with_ranking(fields: dict[str, Any], current: RankingSettings) -> dict[str, Any]:

@@ -7,14 +7,14 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
 from triage.domain.store.derived_columns import why_unusable
 from triage.models import DerivedColumn
 
 
-class DerivedColumnSerializer(serializers.ModelSerializer):
+class DerivedColumnSerializer(RecordSerializer):
     role = serializers.RegexField("^(measure|category|ignored)$", help_text="`measure`, `category` or `ignored`.")
     why_unusable = serializers.SerializerMethodField(help_text="Null while it fits the dataset's columns.")
 

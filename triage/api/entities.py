@@ -1,7 +1,5 @@
 """Finding an entity, and all that is known of it."""
 
-from typing import Any
-
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -17,7 +15,7 @@ from triage.domain.desk.entities.peers import Comparison, compare_with_peers
 from triage.domain.desk.entities.profile import Entity, Profile, get_entity
 from triage.domain.desk.entities.search import MAX_MATCHES, Match, find_entities
 from triage.domain.desk.review.notes import WITH_VERDICTS, standing_notes
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.shown import Shown
 
 LATEST = 200
 
@@ -31,14 +29,11 @@ class ColumnSerializer(serializers.Serializer):
 
 
 class EntitySerializer(DataclassSerializer):
-    value = serializers.SerializerMethodField("shown_value")
     key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
 
     class Meta:
         dataclass = Entity
-
-    def shown_value(self, entity: Entity) -> str:
-        return str(self.context["mask"].value(entity.column, entity.value))
+        exclude = ["reference"]
 
 
 class MatchSerializer(DataclassSerializer):
@@ -77,10 +72,7 @@ class EntityNoteSerializer(serializers.Serializer):
     user = serializers.CharField()
     created_at = serializers.DateTimeField()
     reason = serializers.CharField()
-    note = serializers.SerializerMethodField()
-
-    def get_note(self, entry: Any) -> str:
-        return self.context["mask"].text(entry.note, entry.alert.cells if entry.alert else None)
+    note = serializers.CharField()
 
 
 class ProfileSerializer(serializers.Serializer):
@@ -121,15 +113,16 @@ class OneEntity(Endpoint):
         dataset = self.dataset()
         profile = Profile(self.user, dataset, get_entity(dataset, row_key, **self.query(ColumnSerializer)))
         alerts = list(profile.alerts.prefetch_related(WITH_VERDICTS)[:LATEST])
+        notes = [*(note for alert in alerts for note in standing_notes(alert)), *profile.notes[:LATEST]]
         page = {
             "profile": profile,
             "peers": compare_with_peers(profile),
             "links": links_of(profile),
             "alerts": alerts,
-            "notes": [*(note for alert in alerts for note in standing_notes(alert)), *profile.notes[:LATEST]],
+            "notes": map(Shown, notes),
             "cases": cases_about(profile).values_list("pk", flat=True),
         }
-        return Response(EntityPageSerializer(page, context={"mask": mask_of(dataset)}).data)
+        return Response(EntityPageSerializer(page).data)
 
 
 urlpatterns = [

@@ -1,12 +1,10 @@
-"""JSON on its way in and out."""
+"""JSON on its way in."""
 
 import re
 from typing import Any
 
-from rest_framework import parsers, renderers
+from rest_framework import parsers
 from rest_framework.exceptions import ParseError
-
-from triage.domain.store.privacy.last_check import checked
 
 DEEPEST = 50
 TOO_DEEP = f"The body is nested more than {DEEPEST} levels deep."
@@ -19,11 +17,6 @@ class JSONParser(parsers.JSONParser):
             return super().parse(*args, **kwargs)
         except RecursionError as error:
             raise ParseError(TOO_DEEP) from error
-
-
-class JSONRenderer(renderers.JSONRenderer):
-    def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
-        return super().render(checked(data), *args, **kwargs)
 
 
 def refuse_unstorable(data: Any, depth: int = 0) -> None:

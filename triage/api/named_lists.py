@@ -8,31 +8,25 @@ from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import named_lists
 from triage.models import NamedList
 
 
-class ListSerializer(serializers.ModelSerializer):
-    size = serializers.SerializerMethodField()
+class ListSerializer(RecordSerializer):
+    size = serializers.IntegerField(read_only=True)
 
     class Meta:
         model = NamedList
         fields = ["id", "name", "size", "version", "changed_at"]
 
-    def get_size(self, named: NamedList) -> int:
-        return len(named.entries)
-
 
 class WholeListSerializer(ListSerializer):
-    entries = serializers.SerializerMethodField()
+    entries = serializers.ListField(child=serializers.CharField())
 
     class Meta(ListSerializer.Meta):
         fields = [*ListSerializer.Meta.fields, "entries"]
-
-    def get_entries(self, named: NamedList) -> list[str]:
-        return named_lists.shown_entries(named)
 
 
 class ListContentsSerializer(serializers.Serializer):

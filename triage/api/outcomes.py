@@ -12,7 +12,7 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue
 from triage.api.alerts import Pages
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.outcomes.imports import (
     ImportResult,
@@ -40,7 +40,7 @@ class OutcomeFileSerializer(serializers.Serializer):
     sheet = serializers.CharField(required=False, max_length=200)
 
 
-class OutcomeImportSerializer(serializers.ModelSerializer):
+class OutcomeImportSerializer(RecordSerializer):
     class Meta:
         model = OutcomeImport
         fields = ["id", "name", "created_at", "incidents", "normal", "unknown"]

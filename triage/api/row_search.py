@@ -16,11 +16,10 @@ from triage.api.alerts import FileEndpoint, Pages
 from triage.api.base import Endpoint
 from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import ListedRow, RowSearch, export_rows, find_rows, list_rows
+from triage.domain.desk.browsing import RowSearch, export_rows, find_rows, list_rows
 from triage.domain.desk.deciding.flags import MAX_FLAGS
 from triage.domain.desk.deciding.related import related_rows, settle_related, take_back_related
 from triage.domain.desk.review.claims import get_alert
-from triage.domain.store.privacy.masks import mask_of
 from triage.downloads import file_response
 from triage.models import Dataset
 
@@ -46,13 +45,10 @@ class StoredRowSerializer(serializers.Serializer):
     key = serializers.IntegerField()
     upload = serializers.IntegerField(source="row.upload_id")
     row = serializers.IntegerField(source="row.row")
-    cells = serializers.SerializerMethodField()
+    cells = serializers.DictField(source="row.cells")
     alert = serializers.IntegerField(source="standing.alert.pk", allow_null=True)
     verdict = serializers.CharField(source="standing.verdict", help_text="confirm, reject, unsure or blank")
     outcome = serializers.CharField(source="standing.outcome", help_text="incident, normal or blank")
-
-    def get_cells(self, listed: ListedRow) -> dict:
-        return self.context["mask"].cells(listed.row.cells)
 
 
 class RelatedRowSerializer(serializers.Serializer):
@@ -88,9 +84,7 @@ class StoredRows(Endpoint):
         dataset = self.dataset()
         found: Any = find_rows(dataset, _search(self, dataset))  # Any sequence can be cut into pages.
         rows = list_rows(self.user, dataset, self.paginate_queryset(found) or [])
-        return self.get_paginated_response(
-            StoredRowSerializer(rows, many=True, context={"mask": mask_of(dataset)}).data
-        )
+        return self.get_paginated_response(StoredRowSerializer(rows, many=True).data)
 
 
 class RowsDownload(FileEndpoint):
@@ -113,7 +107,7 @@ class Related(Endpoint):
         """The closest unreviewed rows that share an entity with the alert."""
         alert = get_alert(self.user, alert_id)
         rows = {"results": related_rows(self.user, alert)}
-        return Response(RelatedRowsSerializer(rows, context={"mask": mask_of(alert.dataset)}).data)
+        return Response(RelatedRowsSerializer(rows).data)
 
     @extend_schema(request=SettlementSerializer, responses=BulkResultSerializer)
     def post(self, request: Request, alert_id: int) -> Response:

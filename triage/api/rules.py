@@ -11,17 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.rule_previews import Preview
 from triage.domain.ranking.queues.rulebook import Standing
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.shown import shown
 from triage.models import Rule, RuleKind
 
 
-class RuleSerializer(serializers.ModelSerializer):
+class RuleSerializer(RecordSerializer):
     conditions = serializers.ListField(child=ConditionSerializer())
     version = serializers.IntegerField(required=False, help_text="Send it with an edit to be told of someone else's.")
 
@@ -29,11 +29,8 @@ class RuleSerializer(serializers.ModelSerializer):
         model = Rule
         fields = ["id", "name", "kind", "urgent", "conditions", "note", "until", "version"]
 
-    def to_representation(self, rule: Rule) -> dict[str, Any]:
-        """A masked value is given as a reference, which an edit can send back."""
-        mask = mask_of(rule.dataset)
-        conditions = [each if mask.reveals else each.with_texts(mask.reference) for each in rule.conditions]
-        return super().to_representation(rule) | {"conditions": [asdict(condition) for condition in conditions]}
+    def to_representation(self, rule: Any) -> dict[str, Any]:
+        return super().to_representation(rule) | {"conditions": [asdict(each) for each in shown(rule).conditions]}
 
 
 class StandingSerializer(DataclassSerializer):

@@ -9,14 +9,14 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.api.formats import JSONParser
 from triage.domain.core.permissions import Permission, require_admin, require_dataset_creator
 from triage.domain.intake.sources import setup
 from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import remove_connection, save_connection
 from triage.domain.intake.sources.runs import settled_sources
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Connection, Source
 
 
@@ -24,7 +24,7 @@ def _unseen(help_text: str, *, required: bool = False) -> Any:
     return serializers.CharField(write_only=True, required=required, max_length=2000, help_text=help_text)
 
 
-class ConnectionSerializer(serializers.ModelSerializer):
+class ConnectionSerializer(RecordSerializer):
     address = _unseen("A database's URL, a folder's path, or s3://bucket/folder.", required=True)
     secret = _unseen("The database's password, or S3's secret access key.")
     key_id = _unseen("For S3.")
@@ -36,14 +36,14 @@ class ConnectionSerializer(serializers.ModelSerializer):
         fields = ["id", "name", "kind", "address", "secret", "key_id", "endpoint", "region"]
 
 
-class SourceSerializer(serializers.ModelSerializer):
+class SourceSerializer(RecordSerializer):
     class Meta:
         model = Source
         read_only_fields = ["id", "last_run_at", "last_success_at", "next_run_at", "failures", "error"]
         fields = [*read_only_fields, *setup.SETTINGS]
 
     def to_representation(self, source: Source) -> dict[str, Any]:
-        return super().to_representation(source) | {"error": mask_of(source.dataset).message(source.error)}
+        return super().to_representation(source) | {"error": reader_of(source.dataset).message(source.error)}
 
 
 class Connections(Endpoint):

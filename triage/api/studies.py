@@ -13,7 +13,7 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 from detection.evaluation.comparison.standings import Comparison, Standing
 from detection.evaluation.comparison.trial import TrialPlan
 from triage.api.alerts import Pages
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission, datasets_of, require
 from triage.domain.figures.studies.actions import remove_study, start_study
 from triage.domain.figures.studies.adoption import adopt
@@ -46,7 +46,7 @@ class ExpectationSerializer(DataclassSerializer):
         dataclass = Expectation
 
 
-class StudySerializer(serializers.ModelSerializer):
+class StudySerializer(RecordSerializer):
     detectors = serializers.ListField(child=serializers.CharField(), required=False, help_text="By name. Default: all.")
     columns = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="Each is tried removed if it is ranked, else added."

@@ -9,13 +9,13 @@ from rest_framework.response import Response
 
 from detection.tables.table import ColumnType, DateOrder, DecimalMark
 from triage.api.alerts import Pages
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.uploads.merging import Answers
 from triage.domain.intake.uploads.reading import OPTIONS
 from triage.domain.intake.uploads.receiving import add_upload, get_upload, mark_known_normal
 from triage.domain.intake.uploads.removal import remove_upload
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Upload
 
 
@@ -45,7 +45,7 @@ class NewUploadSerializer(serializers.Serializer):
     )
 
 
-class UploadSerializer(serializers.ModelSerializer):
+class UploadSerializer(RecordSerializer):
     error = serializers.SerializerMethodField()
     progress = serializers.SerializerMethodField()
     updated_columns = serializers.DictField(child=serializers.IntegerField(), read_only=True)
@@ -63,10 +63,10 @@ class UploadSerializer(serializers.ModelSerializer):
         return 1 if upload.status == Upload.Status.DONE else upload.job.progress if upload.job else 0
 
     def get_error(self, upload: Upload) -> str | None:
-        return mask_of(upload.dataset).message(upload.error) or None
+        return reader_of(upload.dataset).message(upload.error) or None
 
     def get_notices(self, upload: Upload) -> list[str]:
-        return list(map(mask_of(upload.dataset).message, upload.notices))
+        return list(map(reader_of(upload.dataset).message, upload.notices))
 
 
 class Uploads(Endpoint):

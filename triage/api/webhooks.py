@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from triage.api.alert_serializers import MAX_ID
 from triage.api.alerts import Pages
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook, log_of, remove_webhook, resend
@@ -33,7 +33,7 @@ class NewWebhookSerializer(WebhookSerializer):
     secret = serializers.CharField(read_only=True, help_text="Verifies the signatures. It is shown only now.")
 
 
-class AttemptSerializer(serializers.ModelSerializer):
+class AttemptSerializer(RecordSerializer):
     class Meta:
         model = Attempt
         fields = ["started_at", "seconds", "error"]

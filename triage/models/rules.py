@@ -4,6 +4,7 @@ from django.db import models
 from django.utils.timezone import now
 from pydantic import TypeAdapter
 
+from detection.sentences import Sentence, typed
 from detection.tables.conditions import Condition, in_words
 from detection.tables.formulas import LONGEST_FORMULA
 from triage.models.accounts import User
@@ -35,11 +36,17 @@ class Rule(models.Model):
     removed_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
-        return self.titled(in_words(self.conditions))
+        return Sentence.parse(self.title).text
 
-    def titled(self, words: str) -> str:
-        name = f' "{self.name}"' if self.name else ""
-        return f"{self.get_kind_display()}{name}: {words}"
+    @property
+    def words(self) -> str:
+        """Its conditions, as a sentence's markup."""
+        return in_words(self.conditions, typed)
+
+    @property
+    def title(self) -> str:
+        name = f' "{typed(None, self.name)}"' if self.name else ""
+        return f"{self.get_kind_display()}{name}: {self.words}"
 
     @property
     def conditions(self) -> list[Condition]:
@@ -69,6 +76,10 @@ class NamedList(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def size(self) -> int:
+        return len(self.entries)
 
 
 class DerivedRole(models.TextChoices):

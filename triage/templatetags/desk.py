@@ -4,10 +4,8 @@ from django import template
 from django.utils.html import format_html
 
 from detection.wording import duration
-from triage.domain.desk.cases.masking import case_text
 from triage.domain.desk.review.notes import standing_notes
 from triage.domain.desk.review.versions import Version
-from triage.models import Case
 from triage.web.desk.rows import Field, RowLayout, written_time
 
 register = template.Library()
@@ -15,14 +13,8 @@ register.filter("summary_of", RowLayout.summary)
 register.filter("field_of", RowLayout.entity)
 register.filter("label_of", RowLayout.label)
 register.filter("moment", written_time, expects_localtime=True)
-register.filter("reasons_of", RowLayout.reasons)
 register.filter("standing_notes", standing_notes)
 register.filter("version", lambda alert: str(Version.of(alert)))
-
-
-@register.simple_tag(takes_context=True)
-def of_case(context: template.Context, case: Case, text: str) -> str:
-    return case_text(context["mask"], case, text)
 
 
 @register.filter

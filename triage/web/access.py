@@ -10,7 +10,7 @@ from django_htmx.middleware import HtmxDetails
 
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, get_dataset, may_create_datasets, permissions_of
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset, User
 
 View = Callable[..., HttpResponseBase]
@@ -54,7 +54,7 @@ def under_lock(view: View) -> View:
 
 
 def page_context(request: Request) -> dict[str, Any]:
-    """Gives every template `dataset`, its `mask`, and `can` for showing only the actions that the user has."""
+    """Gives every template `dataset`, its `reader`, and `can` for showing only the actions that the user has."""
     user = getattr(request, "user", None)
     if not (user and user.is_authenticated):
         return {}
@@ -62,4 +62,4 @@ def page_context(request: Request) -> dict[str, Any]:
     if not hasattr(request, "dataset"):
         return {"can": can}
     granted = {permission.value: True for permission in permissions_of(user, request.dataset)}
-    return {"dataset": request.dataset, "can": can | granted, "mask": mask_of(request.dataset)}
+    return {"dataset": request.dataset, "can": can | granted, "reader": reader_of(request.dataset)}

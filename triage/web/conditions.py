@@ -13,7 +13,7 @@ from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator, Subject
 from triage.domain.ranking.queues.matching import MAX_CONDITIONS, check_against
 from triage.domain.store.derived_columns import column_types
-from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
 
 OPERANDS = {"value": "a value", "other_column": "another column", "list_name": "a list"}
@@ -88,7 +88,7 @@ class ConditionEditor:
     @property
     def conditions(self) -> list[Condition]:
         """Of a valid editor."""
-        resolve = Mask(self._dataset).resolve
+        resolve = reader_of(self._dataset).resolve
         return [condition.with_texts(resolve) for line in self._sent if (condition := line.condition())]
 
 
@@ -122,7 +122,7 @@ def condition_query(conditions: Sequence[Condition], dataset: Dataset | None = N
     """What fills an editor with these conditions; call `urlencode()` for a link. Pass the dataset for raw values."""
     query = QueryDict(mutable=True)
     for number, condition in enumerate(conditions):
-        safe = condition.with_texts(Mask(dataset).reference) if dataset else condition
+        safe = condition.with_texts(reader_of(dataset).reference) if dataset else condition
         fields: dict[str, Any] = asdict(safe) | {"join": "or" if condition.or_previous else "", "or_previous": False}
         fields["operand"] = next((name for name in OPERANDS if fields[name]), "")
         query.update({f"{number}-{name}": str(value) for name, value in fields.items() if value})

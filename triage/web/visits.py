@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, QueryDict
+from django.utils.cache import add_never_cache_headers
 
 from triage.domain.core.visits import Visit, visiting
 
@@ -20,9 +21,18 @@ class VisitMiddleware:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             raise BadRequest("An address cannot hold a NUL character.")
         address = request.META["REMOTE_ADDR"] = client_address(request)  # Where axes and allauth look.
-        asks_to_reveal = request.GET.get("reveal", "").lower() in ("true", "1")
-        with visiting(Visit(address, request.path, asks_to_reveal=asks_to_reveal)):
-            return self.get_response(request)
+        visit = Visit(address, request.path, asks_to_reveal=_asks_to_reveal(request))
+        with visiting(visit):
+            response = self.get_response(request)
+        if visit.user:
+            add_never_cache_headers(response)  # Rows must not stay on the disk of a browser or a proxy.
+        return response
+
+
+def _asks_to_reveal(request: HttpRequest) -> bool:
+    """A panel is revealed with the page that loads it."""
+    page = QueryDict(request.headers.get("HX-Current-URL", "").partition("#")[0].partition("?")[2])
+    return request.GET.get("reveal", page.get("reveal", "")).lower() in ("true", "1")
 
 
 def client_address(request: HttpRequest) -> str:

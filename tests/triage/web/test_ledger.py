@@ -12,6 +12,7 @@ from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.ledger import hits
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.store.privacy.shown import Shown
 from triage.web.desk.pictures import gallery_for
 
 BOOKS = with_rows(purchases(600), *(row for rows in PLANTED.values() for row in rows))
@@ -55,7 +56,7 @@ def test_a_workpaper_names_its_file_its_totals_and_each_hit_with_its_verdict(boo
 def test_a_split_has_its_verdict_whichever_of_its_rows_was_reviewed(books, lead):
     hits_of_split = f"/api/v1/datasets/{books.pk}/checks/split/"
     listed = api_for(lead).get(hits_of_split).json()["results"][0]
-    alert = next(each for each in books.alerts.all() if each.reasons[0]["text"] == listed["text"])
+    alert = next(each for each in books.alerts.all() if Shown(each).reasons[0].text == listed["text"])
     alert.key, alert.reasons[0]["related"] = listed["related"][0], [listed["key"]]
     alert.save()
 
@@ -132,5 +133,5 @@ def test_a_lead_names_a_column_and_reads_the_hits_in_those_words(
     expect(page.get_by_text('€1,234.56 to supplier "firm 3"')).to_be_visible()
     books.refresh_from_db()
     alert = serve_duplicate(lead, books)
-    assert '€1,234.56 to supplier "firm 3"' in alert.reasons[0]["text"]
+    assert '€1,234.56 to supplier "firm 3"' in Shown(alert).reasons[0].text
     assert gallery_for(alert).titles[0] == "amount (€) within supplier"

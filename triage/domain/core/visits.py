@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from triage.models import ApiToken, User
 
@@ -15,10 +16,8 @@ class Visit:
     user: User | None = None
     token: ApiToken | None = None
     asks_to_reveal: bool = False
-    revealed: set[int] = field(default_factory=set)
-    """The datasets for which revealing has been allowed and logged."""
-    row_ids: set[str] = field(default_factory=set)
-    """Those in the answer that only look like card numbers."""
+    readers: dict[int, Any] = field(default_factory=dict)
+    """The `Reader` of each dataset that the answer shows, by its id."""
 
 
 _current: ContextVar[Visit | None] = ContextVar("visit", default=None)

@@ -11,12 +11,12 @@ from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
 from detection.tables.export import Cell
-from triage.domain.desk.review.exports import Export, ExportedCells
+from triage.domain.desk.review.exports import Export, ExportedCells, upload_names
 from triage.domain.desk.review.needles import Needle, spells_out
 from triage.domain.desk.review.standing import Standing, standings_of
 from triage.domain.ranking.queues.matching import check_against, matching_keys
-from triage.domain.store.privacy.masks import mask_of
-from triage.domain.store.storage.rows import Row, StoredRows, fetch_rows, read_keys, read_rows, scan_rows
+from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.storage.rows import Row, StoredRows, read_keys, read_rows, scan_rows
 from triage.models import Dataset, User
 
 MAX_EXPORTED = 1_000_000
@@ -37,6 +37,7 @@ class RowSearch:
 class ListedRow:
     key: int
     row: Row
+    """As the reader may see it."""
     standing: Standing
 
 
@@ -45,7 +46,7 @@ def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
     names = dataset.column_names
     if search.sort not in ("", *names):
         raise InputError(f'This dataset has no column "{search.sort}" to sort by.')
-    if search.sort in mask_of(dataset).columns:
+    if search.sort in reader_of(dataset).columns:
         raise InputError(f'"{search.sort}" is masked, and its order would tell its values. Sort by another column.')
     keys = _meeting(dataset, search.conditions) if search.conditions else None
     if search.text:
@@ -67,7 +68,7 @@ def in_order(rows: StoredRows, column: str | None, *, descending: bool) -> Keys:
 
 def list_rows(user: User, dataset: Dataset, keys: Sequence[int] | Keys) -> list[ListedRow]:
     """Those that are still stored, in the order given."""
-    rows = fetch_rows(dataset, keys)
+    rows = reader_of(dataset).rows(keys)
     standings = standings_of(user, dataset, list(rows))
     return [ListedRow(key, rows[key], standings[key]) for key in map(int, keys) if key in rows]
 
@@ -76,7 +77,7 @@ def export_rows(user: User, dataset: Dataset, search: RowSearch) -> Export:
     keys = find_rows(dataset, search)
     if len(keys) > MAX_EXPORTED:
         raise InputError(f"An export holds at most {MAX_EXPORTED:,} rows, and this one has {len(keys):,}. Narrow it.")
-    cells_of, uploads = ExportedCells(dataset), dict(dataset.uploads.values_list("pk", "name"))
+    cells_of, uploads = ExportedCells(dataset), upload_names(dataset)
 
     def lines() -> Iterator[list[Cell]]:
         for start in range(0, len(keys), EXPORTED_AT_ONCE):
@@ -90,13 +91,13 @@ def export_rows(user: User, dataset: Dataset, search: RowSearch) -> Export:
 def _meeting(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
     """A masked value is found only whole: a test on a part of it, tried again and again, would spell it out."""
     check_against(dataset, conditions)
-    mask, keys = mask_of(dataset), matching_keys(dataset, conditions)
+    reader, keys = reader_of(dataset), matching_keys(dataset, conditions)
     for condition in conditions:
         if condition.operator in _ON_WHOLE_VALUES and not condition.other_column:
             continue
         for column in filter(None, (condition.column, condition.other_column)):
-            if column in mask.columns:
+            if column in reader.columns:
                 raise InputError(f'"{column}" is masked, so it can only be tested for whole values or blanks.')
             stored = read_keys(dataset, keys, [column])
-            keys = stored.keys[~spells_out(mask, column, stored.values[column], condition.value)]
+            keys = stored.keys[~spells_out(reader, column, stored.values[column], condition.value)]
     return keys

@@ -11,7 +11,7 @@ from detection.reasons import EpisodeKind
 from detection.tables.names import listed
 from triage.domain.core.audit import audit
 from triage.domain.core.permissions import Permission, granted_to, require
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import read_keys
 from triage.models import AuditAction, Dataset, Decision, User
 
@@ -37,7 +37,7 @@ def block_list(
     entities = dataset.roles.entities
     if column and column not in entities:
         raise InputError(f'"{column}" is not an entity column. This dataset has {listed(entities) or "none"}.')
-    columns, mask = [column] if column else list(entities), mask_of(dataset)
+    columns, reader = [column] if column else list(entities), reader_of(dataset)
     confirmed_at = _confirmed_rows(user, dataset, since)
     stored = read_keys(dataset, list(confirmed_at), columns)
     times: dict[tuple[str, str], list[datetime]] = defaultdict(list)
@@ -47,7 +47,7 @@ def block_list(
                 times[name, str(value)].append(confirmed_at[key])
     audit(AuditAction.EXPORT, user, "Block list", dataset)
     return [
-        Blocked(name, mask.value(name, value), mask.hides(name, value), len(when), max(when))
+        Blocked(name, reader.value(name, value), reader.hides(name, value), len(when), max(when))
         for (name, value), when in sorted(times.items())
         if len(when) >= at_least
     ]

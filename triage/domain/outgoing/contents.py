@@ -6,7 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.template.defaultfilters import pluralize
 
-from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import fetch_rows
 from triage.models import Dataset, Delivery, Event, EventType, Verdict
 
@@ -52,7 +53,7 @@ def payload_of(event: Event, *, with_cells: bool) -> dict[str, Any]:
                 data |= {"row_id": None, "entities": {}}  # The receiver would block whoever came next.
             data["reason"] = verdict.reason if verdict else ""
             if with_cells:
-                data["note"] = Mask(dataset).text(verdict.note, verdict.alert.cells) if verdict else ""
+                data["note"] = Shown(verdict, Reader(dataset)).note if verdict else ""
         case EventType.ALERT_URGENT:
             cells = _cells_by_key(dataset, data["rows"])
             data["rows"] = [
@@ -88,7 +89,7 @@ def _details(event: Event) -> list[str]:
     match event.type:
         case EventType.ALERT_URGENT:
             rows = _cells_by_key(event.dataset, event.data["rows"][:ROWS_IN_A_NOTIFICATION]).values()
-            shown = [Mask(event.dataset).cells(cells) for cells in rows]
+            shown = [Reader(event.dataset).cells(cells) for cells in rows]
             return [", ".join(f"{name}: {value}" for name, value in row.items() if value is not None) for row in shown]
         case EventType.UPLOAD_FAILED:
             return [_upload_error(event)]
@@ -97,7 +98,7 @@ def _details(event: Event) -> list[str]:
 
 def _about_row(dataset: Dataset, cells: Cells, *, with_cells: bool) -> dict[str, Any]:
     """Enough for another system to find the row and to block its card, and the rest only when asked for."""
-    roles, shown = dataset.roles, Mask(dataset).cells(cells)
+    roles, shown = dataset.roles, Reader(dataset).cells(cells)
     about = {"row_id": shown.get(roles.row_id or ""), "entities": {name: shown.get(name) for name in roles.entities}}
     return about | {"cells": shown} if with_cells else about
 
@@ -108,4 +109,4 @@ def _cells_by_key(dataset: Dataset, rows: list[dict[str, Any]]) -> dict[int, Cel
 
 def _upload_error(event: Event) -> str:
     error = event.dataset.uploads.filter(pk=event.data["upload"]).values_list("error", flat=True).first()
-    return Mask(event.dataset).message(error or "")
+    return Reader(event.dataset).message(error or "")

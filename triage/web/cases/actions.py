@@ -17,7 +17,7 @@ from triage.domain.desk.cases.contents import remove_rows
 from triage.domain.desk.cases.finding import get_case
 from triage.domain.desk.cases.history import changing
 from triage.domain.desk.cases.lifecycle import close_case, merge_case, reopen_case, update_case
-from triage.domain.desk.cases.masking import shown_name
+from triage.domain.store.privacy.shown import Shown
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_view
@@ -47,7 +47,7 @@ def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResp
 @dataset_view(Permission.VIEW)
 def download(request: Request, dataset: Dataset, case_id: int, attachment_id: int) -> FileResponse:
     attachment = get_attachment(get_case(request.user, dataset, case_id), attachment_id)
-    return attachment_response(open_attachment(request.user, attachment), shown_name(attachment))
+    return attachment_response(open_attachment(request.user, attachment), Shown(attachment).name)
 
 
 def _with_what_was_typed(request: Request, step: str, case: Case) -> HttpResponse:

@@ -8,9 +8,8 @@ from django.db.models import Q
 from detection.errors import InputError
 from triage.domain.core.permissions import reviewers_of
 from triage.domain.desk.cases.finding import ACTIVE, CaseSearch
-from triage.domain.desk.cases.masking import case_text
 from triage.domain.desk.review.notes import tidied
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Case, CaseOutcome, CaseStatus, Dataset, Priority, User
 from triage.models.cases import validate_amount
 from triage.web.desk.inputs import IdField
@@ -63,9 +62,8 @@ class DetailsForm(EditForm, forms.ModelForm):
 
     def __init__(self, case: Case, data: Any = None) -> None:
         """It never writes to the case: the domain does, under the lock."""
-        mask = mask_of(case.dataset)
         initial = forms.model_to_dict(case, self.Meta.fields)
-        initial |= {name: case_text(mask, case, initial[name]) if case.pk else "" for name in ("title", "summary")}
+        initial |= {"title": Shown(case).title, "summary": Shown(case).summary}
         super().__init__(data, initial=initial)
         owners = User.objects.filter(Q(pk__in=reviewers_of(case.dataset).values("pk")) | Q(pk=case.owner_id or 0))
         self.fields["owner"] = forms.ModelChoiceField(owners.order_by("username"), required=False, empty_label="Nobody")
@@ -82,7 +80,7 @@ class CloseForm(EditForm, forms.Form):
 
     def __init__(self, case: Case, data: Any = None) -> None:
         """A case that was reopened starts from its last conclusion."""
-        note = case_text(mask_of(case.dataset), case, case.closing_note)
+        note = Shown(case).closing_note
         super().__init__(data, initial={"amount_recovered": case.amount_recovered, "note": note}, auto_id="close_%s")
 
 

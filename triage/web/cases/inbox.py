@@ -19,22 +19,22 @@ SHOWN = 50
 
 @require_safe
 def inbox(request: Request) -> HttpResponse:
-    """Each line brings its dataset's layout, and with it the mask."""
+    """Each alert is laid out as its own dataset has it."""
     waiting, layout_of = inbox_of(request.user), cache(RowLayout)
 
     def alert_lines(alerts: Iterable[Alert]) -> list[tuple]:
         lines = []
         for alert in alerts:
             with timezone.override(alert.dataset.zone):
-                lines.append((alert, layout_of(alert.dataset), layout_of(alert.dataset).summary(alert)))
+                lines.append((alert, layout_of(alert.dataset).summary(alert)))
         return lines
 
     context = {
         "waiting": waiting,
         "assigned": alert_lines(waiting.assigned[:SHOWN]),
         "unsure": alert_lines(waiting.unsure.prefetch_related(WITH_VERDICTS)[:SHOWN]),
-        "mentions": [(each.entry, layout_of(each.entry.case.dataset)) for each in waiting.mentions[:SHOWN]],
-        "due": [(case, layout_of(case.dataset)) for case in waiting.due[:SHOWN]],
-        "cases": [(case, layout_of(case.dataset)) for case in waiting.cases[:SHOWN]],
+        "mentions": [each.entry for each in waiting.mentions[:SHOWN]],
+        "due": waiting.due[:SHOWN],
+        "cases": waiting.cases[:SHOWN],
     }
     return render(request, "cases/inbox.html", context)

@@ -12,8 +12,7 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
 from triage.domain.store.derived_columns import why_unusable
-from triage.domain.store.privacy.masks import mask_of
-from triage.domain.store.storage.rows import read_newest
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset, DerivedColumn, DerivedRole
 from triage.web.access import Request, dataset_view, under_lock
 from triage.web.forms import EditForm, refusals_on
@@ -65,8 +64,7 @@ def remove(request: Request, dataset: Dataset, derived_id: int) -> HttpResponse:
 
 
 def _examples(column: DerivedColumn) -> str:
-    mask, newest = mask_of(column.dataset), read_newest(column.dataset, EXAMPLES, [column.name])
-    shown = (mask.value(column.name, value) for value in newest.values[column.name].to_pylist())
+    shown = reader_of(column.dataset).newest(column.name, EXAMPLES)
     return ", ".join(
         f"{value:.6g}" if isinstance(value, float) else "blank" if value is None else str(value) for value in shown
     )

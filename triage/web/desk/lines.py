@@ -9,7 +9,8 @@ from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.review.lines import lines_around, marked
-from triage.domain.store.storage.rows import Cell
+from triage.domain.store.privacy.reader import Cell
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout
@@ -34,11 +35,11 @@ class Line:
 @dataset_view(Permission.VIEW)
 def lines(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout, more = find_alert(request, alert_id), RowLayout(dataset), PanelForm(request.GET).value_of("more")
-    reasons, covered = [reason["text"] for reason in layout.reasons(alert)], set(alert.keys)
+    own, covered = Shown(alert), set(alert.keys)
     before, after = lines_around(alert, MANY_LINES if more else LINES)
     shown = [
         *(_line(layout, row.cells, [], is_covered=key in covered) for key, row in before.items()),
-        _line(layout, alert.cells, reasons, is_own=True),
+        _line(layout, own.cells, [reason.text for reason in own.reasons], is_own=True),
         *(_line(layout, row.cells, [], is_covered=key in covered) for key, row in after.items()),
     ]
     return render(request, "desk/_lines.html", {"alert": alert, "lines": shown, "more": more})
@@ -48,8 +49,7 @@ def _line(
     layout: RowLayout, cells: Mapping[str, Cell], reasons: list[str], *, is_own: bool = False, is_covered: bool = False
 ) -> Line:
     roles = layout.roles
-    # A message may hold what a masked column was drawn from.
-    texts = [layout.mask.text(field.text, cells) for field in layout.fields(cells, roles.texts) if field.text]
+    texts = [field.text for field in layout.fields(cells, roles.texts) if field.text]
     named = [name for name in layout.names if name in (*roles.entities, *roles.categories)]
     labels = [field.text for field in layout.fields(cells, named) if field.text and field.text not in " ".join(texts)]
     when = layout.fields(cells, [roles.time])[0].text if roles.time else ""

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from detection.wording import counted
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import named_lists
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, NamedList
 from triage.web.access import Request, dataset_view
 from triage.web.forms import EditForm, refusals_on
@@ -78,7 +79,7 @@ def remove(request: Request, dataset: Dataset, list_id: int) -> HttpResponse:
 
 
 def _initial(named: NamedList) -> dict[str, Any]:
-    entries = named_lists.shown_entries(named) if len(named.entries) <= MOST_EDITED else []
+    entries = Shown(named).entries if len(named.entries) <= MOST_EDITED else []
     return {"name": named.name, "entries": "\n".join(entries), "version": named.version}
 
 

@@ -7,7 +7,6 @@ from detection.wording import duration
 from triage.domain.desk.review import pictures
 from triage.domain.desk.review.pictures import Kind, Subject
 from triage.domain.desk.review.surroundings import Surroundings, surroundings_of
-from triage.domain.store.privacy.masks import mask_of
 from triage.models import Alert
 from triage.web.charts import Axis, Chart, Mark, Series, Span
 from triage.web.desk.rows import label_of
@@ -104,7 +103,7 @@ def _distribution(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
 
 
 def _shares(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
-    plot, names = pictures.shares(rows, subject, mask_of(alert.dataset)), _worded(alert, subject)
+    plot, names = pictures.shares(rows, subject), _worded(alert, subject)
     return Chart(
         f"How common this alert's {names.column} is among {plot.rows:,} rows",
         [Series("Other values", plot.others, "bar", "accent", stacked=True), Series(OWN, plot.own, "bar", "bad", True)],

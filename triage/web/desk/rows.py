@@ -17,8 +17,8 @@ from triage.domain.desk.browsing import ListedRow
 from triage.domain.desk.entities.profile import Entity
 from triage.domain.desk.review.needles import SHOWN_DIGITS
 from triage.domain.desk.review.precedents import entities_of, named_columns
-from triage.domain.store.privacy.masks import mask_of
-from triage.domain.store.storage.rows import Cell
+from triage.domain.store.privacy.reader import Cell
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, Dataset
 
 NEIGHBOUR_COLUMNS = 6
@@ -55,11 +55,10 @@ class Table:
 
 
 class RowLayout:
-    """How one dataset's rows are shown. Every cell on a page of the desk is masked and written here."""
+    """How one dataset's rows are shown. It is given cells as their reader may see them."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.roles = dataset.roles
-        self.mask = mask_of(dataset)
         self.names = dataset.column_names
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._numbers = set(self.roles.numbers)
@@ -71,7 +70,8 @@ class RowLayout:
         return entities_of(alert, self.roles, self._ranking.group_by)
 
     def summary(self, alert: Alert) -> Summary:
-        cells, roles = alert.cells, self.roles
+        shown, roles = Shown(alert), self.roles
+        cells = shown.cells
         entities = [entity for entity in self.entities(alert) if entity]
         who = " · ".join(
             f"{self.label(name)} {self._text(name, cells)}" for name in next(iter(entities), self._stand_in(alert))
@@ -85,10 +85,7 @@ class RowLayout:
         if alert.is_outage:
             return Summary("Rows stopped coming", [], when, "", "")
         linked = self.fields(cells, [name for entity in entities for name in entity], alert.key)
-        return Summary(who or f"Row {alert.row:,}", linked, when, *self._figure(alert))
-
-    def reasons(self, alert: Alert) -> list[dict]:
-        return [self.mask.reason(reason, alert.cells) for reason in alert.reasons]
+        return Summary(who or f"Row {alert.row:,}", linked, when, *self._figure(shown))
 
     def fields(self, cells: Mapping[str, Cell], names: Sequence[str], key: int | None = None) -> list[Field]:
         """Given the row's key, its entities are links."""
@@ -114,10 +111,6 @@ class RowLayout:
         chosen = set(self.in_reading_order(())[:count])
         return [name for name in self.names if name in chosen]
 
-    def references(self, cells: Mapping[str, Cell]) -> dict[str, str | None]:
-        """What stands for these values in a link."""
-        return {name: None if value is None else self.mask.reference(name, value) for name, value in cells.items()}
-
     def in_reading_order(self, named: Sequence[str]) -> list[str]:
         """The same for every alert, unless the row is so wide that the reasons' columns would be lost in it."""
         leading = named if len(self.names) > COLUMNS_IN_VIEW else ()
@@ -131,16 +124,16 @@ class RowLayout:
         in_file_order = [name for name in self.names if name in chosen]
         return sorted(in_file_order, key=lambda name: name not in (roles.time, roles.amount))
 
-    def _figure(self, alert: Alert) -> tuple[str, str]:
+    def _figure(self, alert: Shown) -> tuple[str, str]:
         """The row's amount, or for an episode the figure that its first reason tells, with its column's label."""
         if not self.roles.series:
             name = self.roles.amount
             return (self._text(name, alert.cells), self.label(name)) if name else ("", "")
-        first = next(iter(self.reasons(alert)), {})
-        if first.get("actual") is None or not first["columns"]:
+        first = next(iter(alert.reasons), None)
+        if not (first and first.columns) or first.actual is None:
             return "", ""
-        label = "Increase of " * (first.get("picture") == Picture.RATE) + self.label(first["columns"][0])
-        return number(first["actual"], first.get("expected")), label
+        label = "Increase of " * (first.picture == Picture.RATE) + self.label(first.columns[0])
+        return number(first.actual, first.expected), label
 
     def _stand_in(self, alert: Alert) -> tuple[str, ...]:
         """What names a row that has no entity: a lone series' odd measure, or else the row's id."""
@@ -149,7 +142,7 @@ class RowLayout:
         return (self.roles.row_id,) if self.roles.row_id else ()
 
     def _text(self, name: str, cells: Mapping[str, Cell]) -> str:
-        value = self.mask.value(name, cells.get(name))
+        value = cells.get(name)
         if value is None:
             return ""
         if isinstance(value, bool):

@@ -16,8 +16,8 @@ from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import rulebook
-from triage.domain.ranking.queues.rules import why_inactive, words_of
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.ranking.queues.rules import why_inactive
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, Rule, RuleKind
 from triage.web.access import Request, dataset_view
 from triage.web.conditions import ConditionEditor, ConditionsField, condition_query
@@ -62,15 +62,14 @@ class RuleForm(EditForm, forms.Form):
 
     def in_words(self, field: EditedField) -> str:
         if field.name == "conditions":
-            return words_of(self._rule, mask_of(self._rule.dataset))
+            return Shown(self._rule).words
         return super().in_words(field)
 
 
 @require_safe
 @dataset_view(Permission.VIEW)
 def rules(request: Request, dataset: Dataset) -> HttpResponse:
-    mask = mask_of(dataset)
-    lines = [(standing, words_of(standing.rule, mask)) for standing in rulebook.list_rules(dataset)]
+    lines = rulebook.list_rules(dataset)
     return render(request, "desk/rules.html", {"lines": lines, "maintenance_query": _maintenance_query(dataset)})
 
 
@@ -78,7 +77,7 @@ def rules(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.VIEW)
 def one_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     rule = get_object_or_404(dataset.rules, pk=rule_id)
-    context: dict[str, Any] = {"rule": rule, "words": words_of(rule, mask_of(dataset)), "inactive": why_inactive(rule)}
+    context: dict[str, Any] = {"rule": rule, "inactive": why_inactive(rule)}
     try:
         context["preview"] = rulebook.record_of(request.user, rule)
     except InputError as error:
@@ -127,15 +126,15 @@ def _edit(request: Request, rule: Rule, data: QueryDict | None) -> HttpResponse:
             if "save" in request.POST and request.POST.get("previewed") == effect:
                 return _save(request, rule)
             context["preview"] = rulebook.preview_rule(request.user, rule)
-            context |= {"words": words_of(rule), "previewed": effect, "was_changed": "save" in request.POST}
+            context |= {"previewed": effect, "was_changed": "save" in request.POST}
     return render(request, "desk/edit_rule.html", context)
 
 
 def _shown(rule: Rule) -> dict[str, Any]:
-    mask = mask_of(rule.dataset)
+    shown = Shown(rule)
     return {
-        "name": mask.text(rule.name),
-        "note": mask.text(rule.note),
+        "name": shown.name,
+        "note": shown.note,
         "conditions": condition_query(rule.conditions, rule.dataset),
         **forms.model_to_dict(rule, ["kind", "urgent", "until"]),
     }

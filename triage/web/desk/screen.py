@@ -28,7 +28,7 @@ from triage.domain.desk.review.precedents import (
 )
 from triage.domain.desk.review.search import disclosed_slot
 from triage.domain.desk.review.surroundings import surroundings_of
-from triage.domain.store.derived_columns import DerivedCells
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, Dataset, Note, User
 from triage.web.access import Request, dataset_view
 from triage.web.desk.filing import file_rows
@@ -67,17 +67,17 @@ def find_alert(request: Request, alert_id: int) -> Alert:
 def alert_context(user: User, alert: Alert) -> dict[str, Any]:
     """What is needed to read the alert. Pictures and other rows load after it, so that they never hold it up."""
     layout, named, entries = RowLayout(alert.dataset), named_columns(alert), entries_on(alert)
-    reasons, derived = layout.reasons(alert), DerivedCells(alert.dataset)
-    names = [*layout.in_reading_order(named), *derived.names]
+    shown = Shown(alert)
+    names = [*layout.in_reading_order(named), *shown.derived_cells]
     return {
         "alert": alert,
         "layout": layout,
         "summary": layout.summary(alert),
         "roles": layout.roles,
-        "fields": layout.fields(derived.added_to(alert.cells), names, alert.key),
+        "fields": layout.fields(shown.cells | shown.derived_cells, names, alert.key),
         "named": named,
-        "reasons": reasons,
-        "has_figures": any(reason.get("actual") is not None for reason in reasons),
+        "reasons": shown.reasons,
+        "has_figures": any(reason.actual is not None for reason in shown.reasons),
         "slot": disclosed_slot(alert),
         "chance": chance_of(alert),
         "cites_rows": bool(cited_keys(alert)),
@@ -131,7 +131,7 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     records = records_of(request.user, alert, rows, entities)
     record = records[tab]
     neighbours = neighbours_of(request.user, alert, rows, record.entity, MANY_NEIGHBOURS if more else NEIGHBOURS)
-    names = layout.beside(record.entity, named_columns(alert))
+    names, references = layout.beside(record.entity, named_columns(alert)), Shown(alert).entity_references
     context = {
         "alert": alert,
         "layout": layout,
@@ -142,7 +142,7 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         "record": record,
         "table": [(neighbour, layout.fields(neighbour.row.cells, names, neighbour.key)) for neighbour in neighbours],
         "verdicts": latest_verdicts(request.user, alert, record.reviewed[: MANY_NEIGHBOURS if more else VERDICTS]),
-        "rule_query": rule_query(layout.references({name: alert.cells.get(name) for name in record.entity})),
+        "rule_query": rule_query({name: references.get(name) for name in record.entity}),
     }
     return render(request, "desk/_entity.html", context)
 

@@ -52,12 +52,11 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
     profile, layout = _profile(request, row_key), RowLayout(dataset)
     entity = profile.entity
     page = Paginator(profile.newest_first, ROWS_A_PAGE).get_page(request.GET.get("page"))
-    cells = layout.references({entity.column: entity.value})
+    cells = {entity.column: entity.reference}
     own_cases = list(cases_about(profile)[:LATEST])
     context = {
         "profile": profile,
         "field": layout.entity(entity),
-        "own_cells": {entity.column: entity.value},
         "layout": layout,
         "timeline": timeline_of(profile),
         "page": page,
@@ -69,7 +68,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "cases": active_cases(request.user, dataset),
         "mute_query": rule_query(cells),
         "watch_query": rule_query(cells, RuleKind.WATCHLIST),
-        "rows_query": condition_query([Condition(entity.column, Operator.IS, str(entity.value))], dataset).urlencode(),
+        "rows_query": condition_query([Condition(entity.column, Operator.IS, entity.reference)]).urlencode(),
     }
     digits = FirstDigits.of(profile.amounts) if profile.amounts is not None else None
     if digits and digits.amounts >= FEWEST_AMOUNTS:

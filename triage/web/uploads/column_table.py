@@ -14,7 +14,7 @@ from detection.tables.names import name_key
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue, label_values
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType
-from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.privacy.reader import Reader
 from triage.web.uploads.meanings import read_meanings
 
 SHOWN_COLUMNS = 100
@@ -101,7 +101,7 @@ def column_table(
     choices: Choices,
     notes: Mapping[str, str],
     search: str,
-    mask: Mask,
+    reader: Reader,
 ) -> ColumnTable:
     found = [(i, c) for i, c in enumerate(columns) if not search.strip() or name_key(search) in name_key(c.name)]
     if len(found) > SHOWN_COLUMNS:
@@ -117,7 +117,7 @@ def column_table(
                 name,
                 _menu(f"type:{name}", TYPE_NAMES, kind, name in choices.types),
                 _menu(f"role:{name}", ROLE_NAMES, choices.roles.get(name, role), name in choices.roles),
-                [_shown(mask.value(name, value)) for value in examples],
+                [_shown(reader.value(name, value)) for value in examples],
                 values[name].null_count / max(len(values), 1),
                 notes.get(name, "") if role is Role.IGNORED else "",
                 role is Role.IGNORED,

@@ -13,7 +13,7 @@ from triage.domain.intake.datasets.choices import chosen_in
 from triage.domain.intake.uploads.columns import change_columns, sample_of
 from triage.domain.intake.uploads.schema import columns_of
 from triage.domain.intake.uploads.suggesting import SUGGESTED_ROLES
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
@@ -36,7 +36,7 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
     outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label])
     notes = dict.fromkeys(outcomes, "looks like an outcome")
     search = request.POST.get("find", "")
-    table = column_table(columns_of(dataset), values, roles, choices, notes, search, mask_of(dataset))
+    table = column_table(columns_of(dataset), values, roles, choices, notes, search, reader_of(dataset))
     context = {
         "columns": table,
         "problem": problem,

@@ -23,7 +23,7 @@ from triage.domain.intake.uploads.drafts import (
 )
 from triage.domain.intake.uploads.merging import Answers
 from triage.domain.intake.uploads.samples import create_sample
-from triage.domain.store.privacy.masks import Mask, mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset, Draft
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
@@ -108,7 +108,7 @@ def _describe(shown: Preview, draft: Draft, reading: ReadingForm, data: QueryDic
     reading.show(table.layout, list(questions))
     notes = shown.suggestion.reasons if shown.suggestion else {}
     roles = roles if roles.label in table.names else roles.with_role(roles.label or "", Role.IGNORED)
-    mask = mask_of(draft.dataset) if draft.dataset else Mask(Dataset())
+    mask = reader_of(draft.dataset or Dataset())
     return {
         "questions": list(questions.values()),
         "arrival": shown.arrival,

@@ -1,10 +1,12 @@
 import csv
 import io
+from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
 import openpyxl
 import pytest
 
+from detection.reasons import Reason
 from tests.support.factories import api_for, make_alert, make_queue, make_user
 from triage.domain.core.changes import record_change
 from triage.domain.desk.deciding.verdicts import record_verdict
@@ -49,7 +51,7 @@ def test_a_longer_list_takes_no_more_queries(client, dataset, queue, url, django
 
 def test_search_looks_in_cells_reasons_and_notes(client, queue, analyst, url):
     by_cell = make_alert(queue, cells=CELLS)
-    by_reason = make_alert(queue, reasons=[{"text": "Nothing odd", "columns": []}, {"text": "100% new", "columns": []}])
+    by_reason = make_alert(queue, reasons=[asdict(Reason("Nothing odd")), asdict(Reason("100% new"))])
     by_note = record_verdict(analyst, make_alert(queue), "reject", note="Rang the holder")
 
     for text, found in {
@@ -82,7 +84,7 @@ def test_search_finds_cells_as_they_are_shown(client, dataset, queue, analyst, u
 
 
 def test_history_is_searched_by_the_alerts_reasons(client, queue, analyst, url):
-    alert = make_alert(queue, "reject", analyst, reasons=[{"text": "A new country", "columns": []}])
+    alert = make_alert(queue, "reject", analyst, reasons=[asdict(Reason("A new country"))])
     make_alert(queue, "reject", analyst)
     assert [verdict.alert for verdict in listed(client, url("history"), text="NEW country")] == [alert]
 

@@ -8,6 +8,7 @@ from tests.support.factories import api_for
 from tests.support.feeds import payments, review
 from tests.support.pages import form_with
 from triage.domain.ranking.queues.rules import active_rules
+from triage.domain.store.privacy.shown import Shown
 
 LARGE = {"column": "amount", "operator": "is_above", "value": "100"}
 MUTE_FORM = {"kind": "mute", "0-column": "amount", "0-operator": "is_above", "0-value": "100"}
@@ -37,11 +38,11 @@ def test_a_rule_is_previewed_on_history_and_saved_as_previewed(client, fed, lead
     saved(client, url("rule-new"), MUTE_FORM)
     saved(client, url("rule-new"), MUTE_FORM)
     run_jobs()
-    ((standing, _),) = client.get(url("rules")).context["lines"]
+    (standing,) = client.get(url("rules")).context["lines"]
     assert len(pd.date_range(fed.today, standing.rule.until)) == 30
     assert standing.hidden_today == preview.matching_rows - preview.alerts
     assert [alert.amount <= 100 for alert in fed.alerts.waiting()] == [True] * 6
-    assert fed.changes.filter(after="Mute: amount is above 100").count() == 1
+    assert [Shown(change).after for change in fed.changes.all()].count("Mute: amount is above 100") == 1
     assert client.get(url("rule", standing.rule.pk)).context["preview"] == preview
 
 
@@ -50,7 +51,7 @@ def test_a_change_after_the_preview_is_previewed_and_never_dropped(client, fed, 
     save = {"previewed": client.post(url("rule-new"), MUTE_FORM).context["previewed"], "save": ""}
 
     again = client.post(url("rule-new"), MUTE_FORM | save | {"0-value": "200"})
-    assert again.context["words"] == "amount is above 200"
+    assert "amount is above 200" in again.text
     assert not fed.rules.exists()
 
     client.post(url("rule-new"), MUTE_FORM | save | {"note": "Typed last"})
@@ -83,7 +84,7 @@ def test_an_edit_keeps_the_rules_id_and_is_refused_from_a_stale_page(client, fed
     assert api.patch(f"{rules}{rule['id']}/", {"conditions": [{"value": "1"}]}).status_code == 400
 
     client.force_login(lead)
-    assert client.get(url("rule-edit", rule["id"])).context["words"] == "amount is above 200"
+    assert "amount is above 200" in client.get(url("rule-edit", rule["id"])).text
     yesterday.refresh_from_db()
     ((former, rows),) = yesterday.hidden.items()
     assert (str(fed.rules.get(pk=former)), rows) == ("Mute: amount is above 100", 7)

@@ -1,5 +1,5 @@
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from types import SimpleNamespace
@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from detection.ranking.settings import RankingSettings
+from detection.reasons import Reason
 from tests.support.factories import api_for, make_user
 from tests.support.feeds import payments, upload
 from triage.domain.desk.deciding.flags import flag_row
@@ -33,7 +34,7 @@ def pictures_of(alert):
 
 
 def about(alert, *columns):
-    alert.reasons = [{"text": "Odd", "columns": list(columns)}]
+    alert.reasons = [asdict(Reason("Odd", columns))]
     return alert
 
 

@@ -13,6 +13,7 @@ from triage.domain.desk.entities.amounts import shown_role
 from triage.domain.desk.entities.profile import Entity
 from triage.domain.desk.review.notes import WITH_VERDICTS
 from triage.domain.desk.review.standing import alerts_about
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import StoredRows, read_keys
 from triage.models import Alert, Attachment, Case, CaseEntry, User
 
@@ -50,12 +51,14 @@ class Dossier:
     @cached_property
     def entities(self) -> dict[str, list[Involved]]:
         """By column, those with the most rows first."""
-        involved = {}
+        involved, reader = {}, reader_of(self.dataset)
         for column in self.dataset.roles.entities:
             values = self._stored.values[column].to_pylist()
             key_of = dict(zip(values, self._stored.keys.tolist(), strict=True))
             counts = Counter(value for value in values if value is not None).most_common()
-            involved[column] = [Involved(Entity(column, value, key_of[value]), rows) for value, rows in counts]
+            involved[column] = [
+                Involved(Entity.of(reader, column, value, key_of[value]), rows) for value, rows in counts
+            ]
         return {column: found for column, found in involved.items() if found}
 
     @cached_property

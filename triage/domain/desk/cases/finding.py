@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q, QuerySet
 
 from triage.domain.core.errors import NotFound
-from triage.domain.desk.cases.masking import case_text
-from triage.domain.store.privacy.masks import Mask, mask_of
+from triage.domain.store.privacy.reader import Reader, reader_of
 from triage.models import Alert, Case, CaseEntry, CaseRow, CaseStatus, Dataset, User
 from triage.models.cases import CaseQuerySet
 
@@ -55,18 +54,16 @@ def find_cases(user: User, dataset: Dataset, search: CaseSearch) -> QuerySet[Cas
     if search.priority:
         cases = cases.filter(priority=search.priority)
     if search.text:
-        cases = cases.filter(pk__among=_saying(search.text.casefold(), cases, mask_of(dataset)))
+        cases = cases.filter(pk__among=_saying(search.text.casefold(), cases, reader_of(dataset)))
     return in_order(cases)
 
 
-def _saying(folded: str, cases: QuerySet[Case], mask: Mask) -> set[int]:
+def _saying(folded: str, cases: QuerySet[Case], reader: Reader) -> set[int]:
     """The ids of those that show this text. What a mask hides is not found, or it could be spelled out."""
     texts = [(pk, text) for pk, *both in cases.values_list("pk", "title", "summary") for text in both]
     entries = CaseEntry.objects.filter(Q(case__in=cases) | Q(case__merged_into__in=cases)).exclude(text="")
     texts += [(into or pk, text) for pk, into, text in entries.values_list("case", "case__merged_into", "text")]
-    hits = [(pk, text) for pk, text in texts if folded in text.casefold()]
-    found = cases.select_related("dataset").in_bulk({pk for pk, _ in hits})
-    return {pk for pk, text in hits if pk in found and folded in case_text(mask, found[pk], text).casefold()}
+    return {pk for pk, text in texts if folded in text.casefold() and folded in reader.text(text).casefold()}
 
 
 def in_order(cases: QuerySet[Case]) -> QuerySet[Case]:

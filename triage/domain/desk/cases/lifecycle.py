@@ -1,6 +1,7 @@
 """Opening, changing, closing, reopening and merging cases."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Any
 
 from django.utils import timezone
@@ -14,8 +15,14 @@ from triage.domain.desk.cases.finding import cases_for
 from triage.domain.desk.cases.history import changing, link_to, require_active, require_seen, save_change
 from triage.domain.desk.review.notes import tidied
 from triage.domain.outgoing.events import record_event
+from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.shown import restored
+from triage.domain.store.storage.rows import read_keys
 from triage.models import Case, CaseOutcome, CaseRow, CaseStatus, Dataset, EntryKind, EventType, Priority, User
 from triage.models.cases import ACTIVE
+
+TITLE_LENGTH = 200
+"""A longer one is cut between words, so that no part of a masked value is left."""
 
 
 def open_case(user: User, dataset: Dataset, keys: Sequence[int] = (), **details: Any) -> Case:
@@ -31,7 +38,14 @@ def open_case(user: User, dataset: Dataset, keys: Sequence[int] = (), **details:
 
 
 def case_for_rows(user: User, dataset: Dataset, keys: Sequence[int], title: str) -> Case:
-    """A new case, unless the user has an open one of just these rows: then the request was sent twice."""
+    """A new case, unless the user has an open one of just these rows: then the request was sent twice.
+
+    The title may name the first row's entities as a page showed them.
+    """
+    entities = read_keys(dataset, keys[:1], dataset.roles.entities).values.to_pylist()
+    for column, value in (cell for row in entities for cell in row.items() if cell[1] is not None):
+        title = title.replace(str(Reader(dataset).value(column, value)), str(value))
+    title = shorten(title, TITLE_LENGTH, placeholder="…")
     with locked(dataset):
         own = cases_for(user).active().filter(dataset=dataset, owner=user, rows__key=keys[0])
         same = next((case for case in own if set(keys_in(case)) == set(keys)), None)
@@ -41,6 +55,7 @@ def case_for_rows(user: User, dataset: Dataset, keys: Sequence[int], title: str)
 def update_case(user: User, case: Case, seen: int | None = None, **details: Any) -> bool:
     """Returns whether anything changed. Money often comes back late, so a closed case takes that one change."""
     with changing(user, case, seen):
+        details = restored(case, details)
         before = {name: _in_words(case, name) for name in details if details[name] != getattr(case, name)}
         if not before:
             return False
@@ -63,6 +78,7 @@ def close_case(
         raise InputError("A case closes as incident, harmless or inconclusive.")
     note = tidied(note, "A conclusion")
     with changing(user, case):
+        note = restored(case, {"closing_note": note})["closing_note"]
         if not case.is_active:
             is_same_amount = amount_recovered in (None, case.amount_recovered)
             if is_same_amount and (case.outcome, case.closing_note) == (outcome, note):

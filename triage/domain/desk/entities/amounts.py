@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import StoredRows
 from triage.models import Dataset
 
@@ -13,7 +13,7 @@ Amounts = NDArray[np.float64]
 
 def shown_role(dataset: Dataset, column: str | None) -> str | None:
     """A column that a lead masked is neither totalled nor plotted."""
-    return None if column in mask_of(dataset).columns else column
+    return None if column in reader_of(dataset).columns else column
 
 
 def amounts_in(rows: StoredRows, dataset: Dataset) -> Amounts | None:

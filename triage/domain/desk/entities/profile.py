@@ -1,8 +1,10 @@
 """One entity, and what its rows add up to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -14,6 +16,7 @@ from triage.domain.desk.browsing import in_order
 from triage.domain.desk.entities.amounts import Amounts, amounts_in, shown_role, total
 from triage.domain.desk.review.standing import alerts_about, confirmed_keys, of_rows
 from triage.domain.ranking.scoring.feedback import known_outcomes
+from triage.domain.store.privacy.reader import Reader, reader_of
 from triage.domain.store.storage.rows import Cell, StoredRows, read_keys, recall_entity
 from triage.models import Alert, AlertSlot, Dataset, Note, User
 
@@ -23,8 +26,15 @@ class Entity:
     """It is addressed by a column and one of its rows, which keeps its value out of links and logs."""
 
     column: str
-    value: Cell
+    value: str
+    """As the reader may see it."""
     key: int
+    reference: str
+    """Stands for the value in a condition."""
+
+    @classmethod
+    def of(cls, reader: Reader, column: str, value: Cell, key: int) -> Self:
+        return cls(column, str(reader.value(column, value)), key, reader.reference(column, value))
 
 
 def get_entity(dataset: Dataset, key: int, column: str = "") -> Entity:
@@ -33,8 +43,15 @@ def get_entity(dataset: Dataset, key: int, column: str = "") -> Entity:
     for cells in read_keys(dataset, [key], columns).values.to_pylist() if columns and key < 2**63 else ():
         for name, value in cells.items():
             if value is not None:
-                return Entity(name, value, key)
+                return Entity.of(reader_of(dataset), name, value, key)
     raise NotFound("No stored row has this entity. Its upload may have been removed.")
+
+
+def rows_of(dataset: Dataset, entities: Sequence[Entity], columns: Sequence[str]) -> StoredRows:
+    """For entities of one column."""
+    reader = reader_of(dataset)
+    values = [reader.resolve(entity.column, entity.reference) for entity in entities]
+    return recall_entity(dataset, entities[0].column, values, columns)
 
 
 class Profile:
@@ -44,7 +61,7 @@ class Profile:
         self.time = shown_role(dataset, roles.time)
         self.measure = shown_role(dataset, roles.amount or next(iter(roles.numbers), None))
         columns = dict.fromkeys(name for name in (*roles.entities, roles.time, roles.amount, self.measure) if name)
-        self.stored: StoredRows = recall_entity(dataset, entity.column, [entity.value], list(columns))
+        self.stored = rows_of(dataset, [entity], list(columns))
 
     @property
     def rows(self) -> int:

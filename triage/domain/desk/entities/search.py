@@ -12,7 +12,7 @@ from detection.arrays import Keys, among
 from detection.tables.table import as_text
 from triage.domain.desk.entities.amounts import shown_role, total
 from triage.domain.desk.review.standing import confirmed_keys
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import count_by_value, recall_entity
 from triage.models import Dataset, User
 
@@ -53,16 +53,16 @@ def find_entities(user: User, dataset: Dataset, text: str) -> list[Match]:
 
 
 def _hits(dataset: Dataset, column: str, text: str) -> Iterator[_Hit]:
-    counts, mask = count_by_value(dataset, column, text), mask_of(dataset)
+    counts, reader = count_by_value(dataset, column, text), reader_of(dataset)
     counts = counts.append_column("is_whole", pc.equal(pc.utf8_length(counts["value"]), len(text)))
     counts = counts.sort_by([("is_whole", "descending"), ("rows", "descending"), ("value", "ascending")])
     for batch in counts.drop_columns("is_whole").to_batches(MAX_MATCHES):
-        yield from (_Hit(column, **each) for each in batch.to_pylist() if mask.may_match(column, each["value"], text))
+        yield from (_Hit(column, **each) for each in batch.to_pylist() if reader.may_match(column, each["value"], text))
 
 
 def _described(dataset: Dataset, hits: list[_Hit], confirmed: Keys) -> dict[_Hit, Match]:
     """Of one column."""
-    column, mask, has_amounts = hits[0].column, mask_of(dataset), bool(shown_role(dataset, dataset.roles.amount))
+    column, reader, has_amounts = hits[0].column, reader_of(dataset), bool(shown_role(dataset, dataset.roles.amount))
     stored = recall_entity(dataset, column, [hit.value for hit in hits], [column])
     values = as_text(stored.values[column])
     confirmed_rows = Counter(values.filter(among(stored.keys, confirmed)).to_pylist())
@@ -70,7 +70,7 @@ def _described(dataset: Dataset, hits: list[_Hit], confirmed: Keys) -> dict[_Hit
     return {
         hit: Match(
             column,
-            mask.value(column, hit.value),
+            reader.value(column, hit.value),
             hit.rows,
             total(np.array([hit.amount], float)) if has_amounts else None,
             confirmed_rows[hit.value],

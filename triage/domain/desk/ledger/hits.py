@@ -11,10 +11,11 @@ from detection.errors import InputError
 from detection.ledger.benford import FirstDigits
 from detection.ledger.checks import CHECKS, Check
 from detection.ledger.ledger import Ledger, LedgerFinding
+from detection.reasons import Reason
 from detection.tables.frames import to_frame
 from triage.domain.core.errors import NotFound
-from triage.domain.store.privacy.masks import mask_of
-from triage.domain.store.storage.rows import Cell, count_rows, fetch_rows, read_span
+from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.storage.rows import Cell, count_rows, read_span
 from triage.models import Alert, Dataset, User
 
 MOST_ROWS = 500_000
@@ -86,8 +87,8 @@ class LedgerPeriod:
         return None if self._amounts is None else FirstDigits.of(self._amounts.to_numpy())
 
     def hits(self, user: User, findings: Sequence[LedgerFinding]) -> list[Hit]:
-        keys, mask = [finding.key for finding in findings], mask_of(self.dataset)
-        rows = fetch_rows(self.dataset, keys)
+        keys, reader = [finding.key for finding in findings], reader_of(self.dataset)
+        rows = reader.rows(keys)
         seen = self.dataset.alerts.first_reviews().blind_for(user).filter(served_at__isnull=False)
         seen = seen.filter(key__among=[*keys, *(key for finding in findings for key in finding.related)])
         # A row that came back to the pool has several alerts, and the one with a verdict counts.
@@ -103,8 +104,8 @@ class LedgerPeriod:
                     finding.key,
                     row.upload_id,
                     row.row,
-                    mask.reason({"text": finding.text, "columns": finding.columns}, row.cells)["text"],
-                    mask.cells(row.cells),
+                    reader.reason(Reason(finding.markup, finding.columns)).text,
+                    row.cells,
                     finding.related,
                     alert.pk if alert else None,
                     alert.decision if alert else "",
@@ -116,7 +117,7 @@ class LedgerPeriod:
     @property
     def _amounts(self) -> pd.Series | None:
         amount = self.dataset.roles.amount
-        return None if self.rows is None or amount in mask_of(self.dataset).columns else self.rows[amount]
+        return None if self.rows is None or amount in reader_of(self.dataset).columns else self.rows[amount]
 
     def _midnight(self, day: date | None, days_later: int) -> datetime | None:
         if day is None or not 1 < day.year < date.max.year:
@@ -133,7 +134,7 @@ def _alert_on(finding: LedgerFinding, alerts: dict[int, Alert]) -> Alert | None:
 
 
 def _tells(alert: Alert, finding: LedgerFinding) -> bool:
-    about_it = (reason for reason in alert.reasons if finding.key in reason.get("related", ()))
+    about_it = (reason for reason in alert.reasons if finding.key in reason["related"])
     return any(tuple(reason["columns"]) == finding.columns for reason in about_it)
 
 

@@ -12,7 +12,8 @@ from detection.ledger.checks import Check
 from detection.tables.export import Cell, ExportFormat, Moment
 from triage.domain.core.errors import NotFound
 from triage.domain.desk.ledger.hits import LedgerPeriod, find_check
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, fetch_rows
 from triage.models import Upload, User
 
@@ -38,7 +39,7 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[
     assert ledger
     times, is_masked = ledger.rows[ledger.time], period.total is None
     hit_amounts = ledger.rows[ledger.amount].loc[[finding.key for finding in findings]]
-    are_dates = (times == times.dt.normalize()).all() and ledger.time not in mask_of(dataset).columns
+    are_dates = (times == times.dt.normalize()).all() and ledger.time not in reader_of(dataset).columns
     yield "Test", check.description
     yield "Dataset", dataset.name
     yield "Prepared by", user.username
@@ -54,7 +55,7 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[
     yield "upload", "file", "sha256", "rows", "new rows", "updated rows"
     first_senders = sorted(set((ledger.keys // KEYS_AN_UPLOAD).tolist()))
     for upload in dataset.uploads.live().filter(Q(pk__in=first_senders) | Q(stored_rows__gt=F("new_rows"))):
-        yield upload.pk, upload.name, _sha256(upload), upload.rows, upload.new_rows, upload.updated_rows
+        yield upload.pk, Shown(upload).name, _sha256(upload), upload.rows, upload.new_rows, upload.updated_rows
 
     yield ()
     names = dataset.column_names

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from detection.tables.table import ColumnType
 from triage.domain.desk.review.notes import WITH_VERDICTS, standing_notes
 from triage.domain.desk.review.search import Search, disclosed_score, disclosed_slot, find_alerts, find_verdicts
 from triage.domain.store.derived_columns import DerivedCells
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, AlertSlot, Dataset, User, Verdict
 
@@ -29,7 +30,6 @@ class Export:
 def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
     alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by").prefetch_related(WITH_VERDICTS)
     row_of = _RowCells(dataset)
-    mask = row_of.mask
 
     def line(alert: Alert) -> list[Cell]:
         *_, latest = (Verdict(), *alert.verdicts.all())
@@ -40,13 +40,13 @@ def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
             alert.rank,
             disclosed_slot(alert),
             disclosed_score(alert),
-            "; ".join(mask.reason(reason, alert.cells)["text"] for reason in alert.reasons),
+            "; ".join(reason.text for reason in Shown(alert).reasons),
             alert.decision,
             alert.decided_by.username if alert.decided_by else None,
             _local(alert.decided_at, dataset),
             latest.reason,
-            mask.text(latest.note, alert.cells),
-            mask.text("\n".join(f"{verdict.user}: {verdict.note}" for verdict in earlier), alert.cells),
+            Shown(latest).note if latest.note else "",
+            "\n".join(f"{verdict.user}: {verdict.note}" for verdict in map(Shown, earlier)),
             *row_of(alert),
         ]
 
@@ -64,7 +64,7 @@ def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
             verdict.user.username,
             _local(verdict.created_at, dataset),
             verdict.reason,
-            row_of.mask.text(verdict.note, verdict.alert.cells),
+            Shown(verdict).note,
             verdict.alert.slot == AlertSlot.SECOND,
             *row_of(verdict.alert),
         ]
@@ -76,16 +76,19 @@ def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
 EXPORTS = {"alerts": export_alerts, "verdicts": export_verdicts}
 
 
+def upload_names(dataset: Dataset) -> dict[int, str]:
+    return {upload.pk: Shown(upload).name for upload in dataset.uploads.only("dataset", "name")}
+
+
 class ExportedCells:
-    """A row's own cells in the file's order: masked, and with times as times."""
+    """A row's own cells in the file's order, with times as times."""
 
     def __init__(self, dataset: Dataset, derived: Sequence[str] = ()) -> None:
-        self.mask = mask_of(dataset)
         self.names = [*dataset.column_names, *derived]
         self._times = dataset.columns_of_type(ColumnType.TIME)
 
     def __call__(self, cells: Mapping[str, Cell]) -> list[Cell]:
-        shown = self.mask.cells(cells)
+        shown: dict[str, Any] = dict(cells)
         for name in self._times:
             with suppress(TypeError, ValueError):  # It is blank, masked, or from before the column was a time.
                 shown[name] = Moment.fromisoformat(shown.get(name) or "")
@@ -96,15 +99,14 @@ class _RowCells:
     """Where an alert's row came from, which rows its verdict covers, and the row itself."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._derived = DerivedCells(dataset)
-        self._cells = ExportedCells(dataset, self._derived.names)
-        self.mask = self._cells.mask
-        self._uploads = dict(dataset.uploads.values_list("pk", "name"))
+        self._cells = ExportedCells(dataset, DerivedCells(dataset).names)
+        self._uploads = upload_names(dataset)
         self.header = ["upload", "row", "covers", *self._cells.names]
 
     def __call__(self, alert: Alert) -> list[Cell]:
         covers = self._in_words(alert.keys) if alert.covers else None
-        cells = self._cells(self._derived.added_to(alert.cells))
+        shown = Shown(alert)
+        cells = self._cells(shown.cells | shown.derived_cells)
         return [self._uploads.get(alert.upload_id or 0), alert.row, covers, *cells]
 
     def _in_words(self, keys: list[int]) -> str:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from triage.domain.store.storage.rows import Row, fetch_rows
+from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.storage.rows import Row
 from triage.models import Alert
 
 _QUOTE = re.compile(r'"(.+?)…?"(?=[\s,.;]|$)')
@@ -13,8 +14,9 @@ def lines_around(alert: Alert, count: int) -> tuple[dict[int, Row], dict[int, Ro
     """So many rows before the alert's own and after it, by key. Rows without a time have no order to speak of."""
     if not alert.dataset.roles.time:
         return {}, {}
-    before = fetch_rows(alert.dataset, range(alert.key - count, alert.key))
-    after = fetch_rows(alert.dataset, range(alert.key + 1, alert.key + count + 1))
+    reader = reader_of(alert.dataset)
+    before = reader.rows(range(alert.key - count, alert.key))
+    after = reader.rows(range(alert.key + 1, alert.key + count + 1))
     return before, after
 
 

@@ -15,7 +15,7 @@ from detection.account_numbers import SHORTEST
 from detection.arrays import Keys
 from detection.arrays import Mask as Hits
 from detection.tables.table import ColumnType
-from triage.domain.store.privacy.masks import Mask, mask_of
+from triage.domain.store.privacy.reader import Reader, reader_of
 from triage.domain.store.storage.rows import Cell, StoredRows
 from triage.models import Dataset
 
@@ -36,13 +36,11 @@ class Needle:
         self._digits = text.replace(",", "") if _NUMBER.fullmatch(text) else None
         self._period = _period(self._folded, dataset)
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
-        self._mask = mask_of(dataset)
+        self._reader = reader_of(dataset)
 
-    def is_in_words(self, text: str, cells: Mapping[str, Cell] | None = None) -> bool:
-        return self._folded in text.casefold() and self._folded in self._mask.text(text, cells).casefold()
-
-    def is_in_reason(self, reason: dict, cells: Mapping[str, Cell]) -> bool:
-        return self.is_in_words(reason["text"]) and self.is_in_words(self._mask.reason(reason, cells)["text"])
+    def is_in(self, shown: str) -> bool:
+        """Give it a text as it is shown. What a mask hides is not found, or it could be spelled out."""
+        return self._folded in shown.casefold()
 
     def find_rows(self, rows: StoredRows) -> Keys:
         hits = np.zeros(len(rows.keys), bool)
@@ -69,7 +67,7 @@ class Needle:
         if hits is None or not pc.any(hits).as_py():
             return np.zeros(len(column), bool)
         found = hits.fill_null(False).to_numpy().copy()
-        found[found] = ~spells_out(self._mask, name, column.filter(hits), self._text)
+        found[found] = ~spells_out(self._reader, name, column.filter(hits), self._text)
         return found
 
     def _matches(self, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
@@ -92,12 +90,12 @@ class Needle:
         return pc.or_(has_digits, pc.less_equal(distance, min(abs(number), 1e300) * 10.0 ** (1 - SHOWN_DIGITS)))
 
 
-def spells_out(mask: Mask, name: str, column: pa.ChunkedArray, text: str) -> Hits:
+def spells_out(reader: Reader, name: str, column: pa.ChunkedArray, text: str) -> Hits:
     """The masked values that this text may not find, since it is neither the whole of them nor a part that shows."""
     values = pc.unique(column)
-    if name not in mask.columns:
+    if not reader.columns:
         values = values.filter(pc.greater_equal(pc.binary_length(values.cast(pa.string())), SHORTEST))
-    barred = [value for value in values.to_pylist() if not mask.may_match(name, value, text)]
+    barred = [value for value in values.to_pylist() if not reader.may_match(name, value, text)]
     return pc.is_in(column, pa.array(barred, column.type)).to_numpy()
 
 

@@ -14,7 +14,7 @@ from detection.series.stretch import Stretch, stretch
 from detection.tables.roles import Role, Roles
 from triage.domain.desk.review.surroundings import Surroundings
 from triage.domain.store.derived_columns import ranked_roles
-from triage.domain.store.privacy.masks import Mask, mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Alert
 
 MAX_PICTURES = 5
@@ -62,7 +62,7 @@ def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     if alert.is_outage:
         return [Subject(Kind.VOLUME, "")]
     roles = ranked_roles(alert.dataset)
-    for name in mask_of(alert.dataset).columns.intersection([*roles.numbers, roles.score]):
+    for name in reader_of(alert.dataset).columns.intersection([*roles.numbers, roles.score]):
         roles = roles.with_role(name, Role.IGNORED)  # A picture of a masked number would give it away.
     topics = [reason["columns"] for reason in alert.reasons]
     topics += [[name] for name in (*roles.entities, *roles.numbers[:3], *roles.categories[:1])]
@@ -157,14 +157,14 @@ def distribution(rows: Surroundings, subject: Subject) -> Plot:
     return Plot(bars, [(own, 0)], len(values))
 
 
-def shares(rows: Surroundings, subject: Subject, mask: Mask) -> Plot:
+def shares(rows: Surroundings, subject: Subject) -> Plot:
     """The commonest values, and the alert's own."""
-    values = rows.column(subject.column)
+    values, reader = rows.column(subject.column), reader_of(rows.source.dataset)
     codes, names = values.array.codes.astype(np.intp) + 1, ["(blank)", *values.array.categories]
     counts, own = np.bincount(codes), codes[rows.position]
     common = [code for code in np.argsort(-counts, kind="stable")[:CATEGORIES] if code != own and counts[code]]
     bars: list[Point] = [
-        (mask.value(subject.column, names[code]) if code else names[code], float(counts[code] / len(codes)))
+        (reader.value(subject.column, names[code]) if code else names[code], float(counts[code] / len(codes)))
         for code in [*common, own]
     ]
     return Plot(bars[:-1], bars[-1:], len(codes))

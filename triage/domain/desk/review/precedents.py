@@ -10,7 +10,8 @@ from detection.tables.roles import Roles
 from triage.domain.desk.review.similar import similar_alerts
 from triage.domain.desk.review.standing import Standing, of_rows, standings_of
 from triage.domain.desk.review.surroundings import Surroundings
-from triage.domain.store.storage.rows import Row, fetch_rows
+from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.storage.rows import Row
 from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
 
 GROUP_ROWS_SHOWN = 50
@@ -43,7 +44,7 @@ def named_columns(alert: Alert) -> list[str]:
 
 def cited_keys(alert: Alert) -> list[int]:
     """The other rows that its reasons are about, such as the other half of a duplicate."""
-    return list(dict.fromkeys(key for reason in alert.reasons for key in reason.get("related", ())))
+    return list(dict.fromkeys(key for reason in alert.reasons for key in reason["related"]))
 
 
 def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[str, ...]]:
@@ -72,7 +73,7 @@ def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[st
     shown = np.union1d(rows.nearest(own, count), rows.nearest(grouped, GROUP_ROWS_SHOWN))
     near = rows.keys[rows.nearest(shown, len(shown))].tolist()
     standings = standings_of(user, alert.dataset, near)
-    fetched, covered = fetch_rows(alert.dataset, near), set(alert.keys)
+    fetched, covered = reader_of(alert.dataset).rows(near), set(alert.keys)
     return [Neighbour(key, fetched[key], key in covered, standings[key]) for key in near if key in fetched]
 
 

@@ -7,6 +7,7 @@ from django.db.models import F, Q, QuerySet, TextChoices
 from django.utils import timezone
 
 from triage.domain.desk.review.needles import Needle
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import read_keys
 from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, Note, User, Verdict
 
@@ -54,7 +55,7 @@ def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]
         needle = Needle(search.text, dataset)
         found = _about(needle, dataset, alerts)
         for notes in (Verdict.objects.filter(alert__in=alerts), Note.objects.filter(alert__in=alerts)):
-            found.update(_saying(needle, notes).values())
+            found.update(_saying(needle, dataset, notes).values())
         alerts = alerts.filter(pk__among=found)
     return alerts.order_by("-queue__date", F("rank").asc(nulls_last=True), F("position").asc(nulls_last=True), "pk")
 
@@ -68,15 +69,17 @@ def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verd
     if search.text:
         needle = Needle(search.text, dataset)
         about = _about(needle, dataset, alerts.filter(pk__in=verdicts.values("alert")))
-        verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=_saying(needle, verdicts)))
+        verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=_saying(needle, dataset, verdicts)))
     return verdicts.order_by("-pk")
 
 
 def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
     changes = dataset.changes.filter(_by_and_when(search, dataset))
     if search.text:
-        needle, lines = Needle(search.text, dataset), changes.values_list("pk", "subject", "before", "after")
-        changes = changes.filter(pk__among=[pk for pk, *texts in lines if any(map(needle.is_in_words, texts))])
+        needle, reader = Needle(search.text, dataset), reader_of(dataset)
+        lines = changes.values_list("pk", "subject", "before", "after")
+        found = [pk for pk, *texts in lines if any(needle.is_in(reader.setting(text)) for text in texts)]
+        changes = changes.filter(pk__among=found)
     return changes.order_by("-pk")
 
 
@@ -94,7 +97,10 @@ def _about(needle: Needle, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int
     """The alerts that show it in their row, in a row that they cover or in a reason."""
     records = list(alerts.values_list("pk", "cells", "reasons", "covers"))
     found = needle.find_cells((pk, cells) for pk, cells, _, _ in records)
-    found.update(pk for pk, cells, reasons, _ in records if any(needle.is_in_reason(each, cells) for each in reasons))
+    reader = reader_of(dataset)
+    found.update(
+        pk for pk, _, reasons, _ in records if any(needle.is_in(each.text) for each in reader.reasons(reasons))
+    )
     if groups := {pk: covers for pk, _, _, covers in records if covers}:
         covered = [key for covers in groups.values() for key in covers]
         keys = set(needle.find_rows(read_keys(dataset, covered, dataset.column_names)).tolist())
@@ -102,10 +108,11 @@ def _about(needle: Needle, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int
     return found
 
 
-def _saying(needle: Needle, entries: QuerySet[Verdict] | QuerySet[Note]) -> dict[int, int]:
+def _saying(needle: Needle, dataset: Dataset, entries: QuerySet[Verdict] | QuerySet[Note]) -> dict[int, int]:
     """The ids of the entries with it in their reason or note, each with its alert's."""
     written = entries.exclude(reason="", note="").values_list("pk", "alert", "reason", "note")
-    return {pk: alert for pk, alert, *texts in written if any(map(needle.is_in_words, texts))}
+    reader = reader_of(dataset)
+    return {pk: alert for pk, alert, reason, note in written if needle.is_in(reason) or needle.is_in(reader.text(note))}
 
 
 def local_period(dataset: Dataset, since: date | None, until: date | None) -> tuple[datetime, datetime]:

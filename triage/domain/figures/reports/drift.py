@@ -23,7 +23,7 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.figures.reports.report import Report
 from triage.domain.outgoing.events import record_event
 from triage.domain.ranking.queues.pool_profiles import pool_sizes
-from triage.domain.store.privacy.masks import mask_of
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, read_keys, read_span
 from triage.models import Dataset, DriftCheck, EventType, Job, Upload, User
 from triage.models.calibrations import DriftNotice
@@ -41,7 +41,7 @@ def notices_of(dataset: Dataset) -> list[DriftNotice]:
     """Newest first."""
     standing = dataset.drift_notices.filter(dismissed_by=None).select_related("upload")
     notices = list(standing.order_by("-pk")[:SHOWN_NOTICES])
-    masked = mask_of(dataset).columns
+    masked = reader_of(dataset).columns
     for notice in (notice for notice in notices if notice.column in masked):
         notice.text, notice.figures = f'Column "{notice.column}", which is masked, has moved.', []
     return notices

@@ -21,7 +21,7 @@ from triage.domain.intake.datasets.choices import choose, chosen_in
 from triage.domain.intake.datasets.settings import create_dataset
 from triage.domain.intake.sources import files, queries
 from triage.domain.intake.sources.runs import RECOUNT_INTERVAL, request_pull
-from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.privacy.reader import Reader
 from triage.models import AuditAction, Feeds, Pull, Source, User
 
 WHAT_IS_READ = ("connection", "feeds", "query", "cursor_column")
@@ -104,7 +104,8 @@ def preview_source(user: User, source: Source) -> Preview:
     _check(source)
     audit(AuditAction.EXPORT, user, f'Preview of connection "{source.connection}"', dataset if dataset.pk else None)
     caption, rows = _preview_file(source) if source.connection.holds_files else _preview_query(source)
-    shown = [["" if cell is None else str(cell) for cell in Mask(dataset).cells(row).values()] for row in rows]
+    reader = Reader(dataset)
+    shown = [["" if cell is None else str(cell) for cell in reader.cells(row).values()] for row in rows]
     return Preview(caption, list(rows[0]) if rows else [], shown)
 
 

@@ -4,10 +4,11 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
-from triage.domain.ranking.queues.rules import active_rules, title_of, why_inactive
+from triage.domain.ranking.queues.rules import active_rules, why_inactive
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import request_reassessment
 from triage.domain.store.derived_columns import type_of_derived
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, DerivedColumn, Rule, User
 
 
@@ -38,7 +39,7 @@ def _follow(user: User, dataset: Dataset, rules: list[Rule], before: str, after:
     """Undoes the change if it stops one of these rules, which were in force."""
     for rule in rules:
         if why_inactive(rule):
-            raise Conflict(f"A rule needs this column as it is. Change or remove the rule first. {title_of(rule)}")
+            raise Conflict(f"A rule needs this column as it is. Change or remove the rule first. {Shown(rule).title}")
     record_change(dataset, user, "Derived column", before, after)
     request_reassessment(dataset)
     follow_settings(dataset)

@@ -15,24 +15,23 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
-from triage.domain.ranking.queues.rules import active_rules, check_rule, title_of
+from triage.domain.ranking.queues.rules import active_rules, check_rule
 from triage.domain.ranking.queues.today import follow_settings
-from triage.domain.store.privacy.masks import Mask, mask_of
+from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import storable
 from triage.models import Dataset, NamedList, Rule, User
 
 MOST_ENTRIES = 100_000
 LARGEST_FILE_MB = 10
-NO_COLUMN = ""
 
 
 def save_list(user: User, dataset: Dataset, name: str, entries: Iterable[str], seen: int | None = None) -> NamedList:
     """Make the list, or replace its entries. `seen` is the version that the editor saw, and 0 for a new list."""
     require(user, Permission.MANAGE, dataset)
-    mask = Mask(dataset)
-    entries = _tidied(mask.resolve(NO_COLUMN, entry.strip()) for entry in entries)
     with locked(dataset):
         named = dataset.lists.filter(name=name).first() or NamedList(dataset=dataset, name=name, entries=[], version=0)
+        entries = _tidied(Reader(dataset).restored_entries(entries, named.entries))
         if named.entries == entries:
             return named
         if seen is not None and seen != named.version:
@@ -54,7 +53,7 @@ def remove_list(user: User, named: NamedList) -> None:
     require(user, Permission.MANAGE, named.dataset)
     with locked(named.dataset):
         if rules := rules_using(named):
-            raise Conflict(f"A rule still uses this list. Change or remove it first. {title_of(rules[0])}")
+            raise Conflict(f"A rule still uses this list. Change or remove it first. {Shown(rules[0]).title}")
         record_change(named.dataset, user, "List removed", before=named)
         named.delete()
 
@@ -62,12 +61,6 @@ def remove_list(user: User, named: NamedList) -> None:
 def rules_using(named: NamedList) -> list[Rule]:
     rules = active_rules(named.dataset)
     return [rule for rule in rules if any(condition.list_name == named.name for condition in rule.conditions)]
-
-
-def shown_entries(named: NamedList) -> list[str]:
-    """A card number is shown as a reference, which can be saved again in its place."""
-    mask = mask_of(named.dataset)
-    return [mask.reference(NO_COLUMN, entry) if mask.hides(NO_COLUMN, entry) else entry for entry in named.entries]
 
 
 def entries_in(file: UploadedFile, *, has_header: bool) -> list[str]:

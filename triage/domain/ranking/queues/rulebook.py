@@ -7,13 +7,15 @@ from datetime import timedelta
 from django.utils import timezone
 
 from detection.errors import InputError
+from detection.sentences import typed
 from triage.domain.core.changes import record_change
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.rule_previews import Preview, measure_rule
-from triage.domain.ranking.queues.rules import check_rule, title_of, why_inactive
+from triage.domain.ranking.queues.rules import check_rule, why_inactive
 from triage.domain.ranking.queues.today import follow_settings
+from triage.domain.store.privacy.shown import restored
 from triage.models import Dataset, Rule, RuleKind, User
 
 # A harmless pattern rarely stays harmless, so a mute always ends. Today is the first of its days.
@@ -61,7 +63,7 @@ def add_rule(user: User, rule: Rule) -> Rule:
             return twin
         rule.created_by = user
         rule.save()
-        record_change(dataset, user, "Rule added", after=title_of(rule))
+        record_change(dataset, user, "Rule added", after=rule.title)
         follow_settings(dataset)
     return rule
 
@@ -75,6 +77,8 @@ def edit_rule(user: User, edited: Rule) -> Rule:
         stored = dataset.rules.get(pk=edited.pk)
         if stored.removed_at:
             raise Conflict("This rule has been removed. Add it again as a new rule.")
+        for name, text in restored(stored, {"name": edited.name, "note": edited.note}).items():
+            setattr(edited, name, text)
         if _in_full(stored) == _in_full(edited) and _does_the_same(stored, edited):
             return stored
         if stored.version != edited.version:
@@ -92,7 +96,7 @@ def remove_rule(user: User, rule: Rule) -> None:
     require(user, Permission.MANAGE, rule.dataset)
     with locked(rule.dataset):
         if Rule.objects.filter(pk=rule.pk, removed_at=None).update(removed_at=timezone.now()):
-            record_change(rule.dataset, user, "Rule removed", before=title_of(rule))
+            record_change(rule.dataset, user, "Rule removed", before=rule.title)
             follow_settings(rule.dataset)
 
 
@@ -112,7 +116,12 @@ def _does_the_same(rule: Rule, other: Rule) -> bool:
 
 
 def _in_full(rule: Rule) -> dict[str, object]:
-    return {"rule": title_of(rule), "urgent": rule.urgent, "last day": rule.until, "note": rule.note}
+    return {
+        "rule": rule.title,
+        "urgent": rule.urgent,
+        "last day": rule.until,
+        "note": rule.note and typed(None, rule.note),
+    }
 
 
 def _keep_past_counts(rule: Rule) -> None:

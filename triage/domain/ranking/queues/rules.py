@@ -9,9 +9,9 @@ import numpy as np
 from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.ranking.picks import Reason
-from detection.tables.conditions import Operator, in_words
+from detection.sentences import typed
+from detection.tables.conditions import Operator
 from triage.domain.ranking.queues.matching import check_against, matching_among
-from triage.domain.store.privacy.masks import Mask
 from triage.models import Dataset, Rule, RuleKind
 
 
@@ -56,7 +56,7 @@ class RuleHits:
         """One for each rule that brings any of an alert's rows forward, an urgent one first."""
         rules = [rule for rule, hits in self.by_rule.items() if not rule.hides and among(keys, hits).any()]
         rules.sort(key=lambda rule: (not rule.urgent, rule.kind != RuleKind.WATCHLIST))
-        return [Reason(rule.name or f"Meets a rule: {words_of(rule)}", _columns_of(rule)) for rule in rules]
+        return [_reason_for(rule) for rule in rules]
 
     def _of(self, rules: Iterable[Rule]) -> Keys:
         return np.unique(np.concatenate([np.empty(0, np.int64), *(self.by_rule[rule] for rule in rules)]))
@@ -96,18 +96,6 @@ def check_rule(rule: Rule) -> None:
     check_against(rule.dataset, rule.conditions)
 
 
-def words_of(rule: Rule, mask: Mask | None = None) -> str:
-    """Its conditions, without any value that is masked."""
-    mask = mask or Mask(rule.dataset)
-    return in_words([condition.with_texts(mask.value) for condition in rule.conditions])
-
-
-def title_of(rule: Rule) -> str:
-    return rule.titled(words_of(rule))
-
-
-def _columns_of(rule: Rule) -> tuple[str, ...]:
-    """Those that a picture may show. A masked one would take the rule's name out of its reason."""
-    names = (name for condition in rule.conditions for name in condition.columns)
-    masked = Mask(rule.dataset).columns
-    return tuple(dict.fromkeys(name for name in names if name not in masked))
+def _reason_for(rule: Rule) -> Reason:
+    columns = dict.fromkeys(name for condition in rule.conditions for name in condition.columns)
+    return Reason(typed(None, rule.name) if rule.name else f"Meets a rule: {rule.words}", tuple(columns))

@@ -2,57 +2,61 @@
 
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
-from django.core.exceptions import PermissionDenied
 from django.utils.crypto import salted_hmac
 
-from detection.account_numbers import DOTS, SHORTEST, is_account_number, mask_account_numbers
-from detection.tables.table import ColumnType
-from triage.domain.core.audit import audit
-from triage.domain.core.permissions import Permission, permissions_of
+from detection.account_numbers import (
+    DOTS,
+    SHORTEST,
+    compact,
+    find_account_numbers,
+    is_account_number,
+    mask_account_numbers,
+)
+from detection.errors import InputError
 from triage.domain.core.visits import current_visit
-from triage.domain.store.derived_columns import column_types, derived_from
+from triage.domain.store.derived_columns import derived_from
+from triage.domain.store.privacy.known_values import KnownValues, spelled
+from triage.domain.store.privacy.mentions import Span, is_mention, outermost, replaced
 from triage.domain.store.storage.rows import read_newest
-from triage.models import AuditAction, Dataset
+from triage.models import Dataset
 
 SEALED = "~"
 TAG_LENGTH = 6
 IDS_SAMPLED = 100
-FIGURES = ("actual", "expected", "low", "high")
-_QUOTED = re.compile(r'"[^"]*"')
 
 
 class Mask:
-    """Hides card numbers and IBANs in any value, and every value of the columns that a lead chose.
-
-    Use it directly for what is stored or sent elsewhere, and through `mask_of` for the answer to a request.
-    """
+    """Hides card numbers and IBANs in any value, and every value of the columns that a lead chose."""
 
     def __init__(self, dataset: Dataset, *, reveals: bool = False) -> None:
-        self._dataset = dataset
+        self.dataset = dataset
         self.reveals = reveals
-        masked = [] if reveals else dataset.masked_columns
-        self.columns = frozenset([*masked, *derived_from(dataset, masked)])
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        masked = [] if self.reveals else self.dataset.masked_columns
+        return frozenset([*masked, *derived_from(self.dataset, masked)])
 
     def value(self, column: str, value: Any) -> Any:
         """The value itself, or a text in its place."""
         if value is None or self.reveals:
             return value
-        text = _text_of(value)
-        masked = mask_account_numbers(text)
+        text = spelled(value)
         if column in self.columns and not is_account_number(text):
             # The tag tells one value from another, and says nothing else about it.
             return f"{DOTS} {salted_hmac(self._purpose, text, algorithm='sha256').hexdigest()[:TAG_LENGTH]}"
-        if masked == text:
-            return value
-        if column == self._dataset.stored_roles.get("row_id") and self._row_ids_are_not_cards:
-            current_visit().row_ids.add(text)
+        # A message may hold what a masked column was drawn from.
+        masked = self.text(text) if column in self._free_texts else mask_account_numbers(text)
+        if masked == text or (column == self.dataset.stored_roles.get("row_id") and self._row_ids_are_not_cards):
             return value
         return masked
 
@@ -62,27 +66,50 @@ class Mask:
     def cells(self, cells: Mapping[str, Any]) -> dict[str, Any]:
         return {column: self.value(column, value) for column, value in cells.items()}
 
-    def text(self, text: str, cells: Mapping[str, Any] | None = None) -> str:
-        """Free text, such as a note. Given the row that it is about, it hides that row's masked values too."""
-        if self.reveals:
-            return text
-        for column in self.columns:
-            if cells and cells.get(column) not in (None, ""):
-                own = re.compile(rf"(?<!\w){re.escape(_text_of(cells[column]))}(?!\w)", re.IGNORECASE)
-                text = own.sub(self.value(column, cells[column]), text)
-        return mask_account_numbers(text)
+    def text(self, text: str, *, is_prose: bool = True) -> str:
+        """What a person typed, searched for the masked values of any row."""
+        hidden = self.hidden_in(text, is_prose=is_prose)
+        return replaced(text, hidden, hidden.__getitem__)
 
-    def reason(self, reason: Mapping[str, Any], cells: Mapping[str, Any]) -> dict[str, Any]:
-        """One of an alert's stored reasons. It may quote other rows' values of a masked column, or give its figures."""
-        masked = [column for column in reason.get("columns", ()) if self._may_be_masked(column)]
-        if measured := [column for column in masked if column not in self._texts]:
-            text = f"Stands out by {' and '.join(measured)}, which is masked"
-            return {**reason, **dict.fromkeys(FIGURES), "text": text}
-        text = self.text(reason["text"], cells)
-        if masked:
-            plain = {f'"{value}"' for value in self.cells(cells).values()}
-            text = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0] in plain else f'"{DOTS}"', text)
-        return {**reason, "text": text}
+    def hidden_in(self, text: str, *, is_prose: bool = True) -> dict[Span, str]:
+        """What is shown in each place of the text that is masked."""
+        if self.reveals:
+            return {}
+        hidden = {span: mask_account_numbers(text[slice(*span)]) for span in find_account_numbers(text)}
+        for span, column, value in self._known.find(text) if self.columns else ():
+            if is_mention(text, span, column, is_prose=is_prose):
+                hidden[span] = self.value(column, value)
+        return {span: hidden[span] for span in outermost(hidden)}
+
+    def entries(self, entries: Iterable[str]) -> list[str]:
+        """A list's entries. Those that would look the same are numbered, so that an edit tells which one went."""
+        shown, seen = [], Counter[str]()
+        for entry in entries:
+            text = self.text(entry)
+            seen[text] += 1
+            shown.append(text if seen[text] == 1 else f"{text} ({seen[text]})")
+        return shown
+
+    def restored_entries(self, edited: Iterable[str], stored: list[str]) -> list[str]:
+        real = dict(zip(self.entries(stored), stored, strict=True))
+        entries = [real.get(entry.strip(), entry) for entry in edited]
+        if unknown := next((entry for entry in entries if DOTS in entry), None):
+            raise InputError(f'"{unknown}" is a mask, and stands for no value of this list. Give the value itself.')
+        return entries
+
+    def restored(self, edited: str, stored: str) -> str:
+        """An edit of a text that was shown masked, with the real values back in the places of their masks."""
+        if DOTS not in edited:
+            return edited
+        behind: dict[str, list[str]] = defaultdict(list)
+        for span, mask in self.hidden_in(stored).items():
+            behind[mask].append(stored[slice(*span)])
+        for mask in sorted(behind, key=len, reverse=True):
+            values, pieces = behind[mask], edited.split(mask)
+            if len(pieces) - 1 not in (0, len(values)) and len({compact(value) for value in values}) > 1:
+                raise InputError(f"{mask} stands for several values here. Reveal them, then make this change.")
+            edited = pieces[0] + "".join(value + piece for value, piece in zip(cycle(values), pieces[1:]))
+        return edited
 
     def message(self, text: str) -> str:
         """A notice or an error about a file. It may quote a whole line, in which the columns cannot be told apart."""
@@ -91,7 +118,7 @@ class Mask:
         for column in self.columns:
             if place := re.search(rf'Column "{re.escape(column)}"(, row [\d,]+)?', text):
                 return f"{place[0]}: a masked cell could not be read for certain. Reveal says more."
-        names = {f'"{column["name"]}"' for column in self._dataset.columns}
+        names = {f'"{column["name"]}"' for column in self.dataset.columns}
         # A quoted line has quotes of its own, so what is not a column's name runs to the last one.
         quotes = re.compile("|".join([*map(re.escape, names), '".*"']))
         return self.text(quotes.sub(lambda quoted: quoted[0] if quoted[0] in names else f'"{DOTS}"', text))
@@ -99,7 +126,7 @@ class Mask:
     def reference(self, column: str, value: Any) -> str:
         """Stands for the value in a link or a form field. It is the value's own text, unless that is masked."""
         text = str(value)
-        if not Mask(self._dataset).hides(column, value):
+        if not Mask(self.dataset).hides(column, value):
             return text
         return SEALED + urlsafe_b64encode(self._cipher.encrypt(text.encode(), [column.encode()])).decode().rstrip("=")
 
@@ -115,24 +142,20 @@ class Mask:
         """Whether a search may find this value. Matching any part of it would spell out what is masked."""
         if not self.hides(column, value):
             return True
-        shown, whole, query = str(self.value(column, value)).casefold(), _text_of(value).casefold(), query.casefold()
+        shown, whole, query = str(self.value(column, value)).casefold(), spelled(value).casefold(), query.casefold()
         return query in shown or query == whole or (is_account_number(query) and query in whole)
 
-    def _may_be_masked(self, column: str) -> bool:
-        """A reason outlives a derived column, and then nothing says whether that read a masked one."""
-        return column in self.columns or (bool(self.columns) and column not in self._types)
+    @cached_property
+    def _known(self) -> KnownValues:
+        return KnownValues(self.dataset, self.columns)
 
     @cached_property
-    def _types(self) -> dict[str, ColumnType]:
-        return column_types(self._dataset)
-
-    @cached_property
-    def _texts(self) -> set[str]:
-        return set(self._dataset.columns_of_type(ColumnType.TEXT))
+    def _free_texts(self) -> set[str]:
+        return set(self.dataset.roles.texts) - self.columns
 
     @property
     def _purpose(self) -> str:
-        return f"mask of dataset {self._dataset.pk}"
+        return f"mask of dataset {self.dataset.pk}"
 
     @cached_property
     def _cipher(self) -> AESSIV:
@@ -141,23 +164,11 @@ class Mask:
     @cached_property
     def _row_ids_are_not_cards(self) -> bool:
         """One long id in forty passes for a card by chance, and programs match rows by their ids."""
-        column = self._dataset.stored_roles["row_id"]
-        ids = [str(each) for each in read_newest(self._dataset, IDS_SAMPLED, [column]).values[column].to_pylist()]
+        column = self.dataset.stored_roles["row_id"]
+        ids = [str(each) for each in read_newest(self.dataset, IDS_SAMPLED, [column]).values[column].to_pylist()]
         long_numbers = [each for each in ids if each.isdigit() and len(each) >= SHORTEST]
         return 2 * sum(map(is_account_number, long_numbers)) < len(long_numbers)
 
 
 def mask_of(dataset: Dataset) -> Mask:
-    """The mask for the answer to this request. Asking with `?reveal=true` needs the permission, and is logged."""
-    visit = current_visit()
-    if visit.asks_to_reveal and dataset.pk not in visit.revealed:
-        if not (visit.user and Permission.REVEAL in permissions_of(visit.user, dataset)):
-            visit.asks_to_reveal = False  # The page that says so is masked.
-            raise PermissionDenied("You may not reveal this dataset's masked values. Ask its lead.")
-        audit(AuditAction.REVEAL, visit.user, visit.path, dataset)
-        visit.revealed.add(dataset.pk)
-    return Mask(dataset, reveals=visit.asks_to_reveal)
-
-
-def _text_of(value: Any) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    return current_visit().readers.get(dataset.pk) or Mask(dataset)

@@ -8,6 +8,4 @@ from triage.domain.store.storage.rows import storable
 
 
 def stored_reason(reason: Reason) -> dict[str, Any]:
-    figures = asdict(reason)
-    del figures["markup"]
-    return figures | {"text": storable(reason.text)}
+    return asdict(reason) | {"markup": storable(reason.markup)}

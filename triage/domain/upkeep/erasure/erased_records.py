@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
@@ -12,31 +11,10 @@ from django.db.models import Model, QuerySet
 from detection.arrays import Keys
 from detection.reasons import Reason
 from triage.domain.store.privacy.eraser import ERASED, Eraser
+from triage.domain.store.privacy.fields import TEXTS
 from triage.domain.store.privacy.reasons import stored_reason
-from triage.models import Alert, Attachment, Dataset, NamedList, Rule, Upload, Verdict
+from triage.models import Alert, Attachment, Dataset, NamedList, Rule, Scoring, Segment, Upload, Verdict
 
-TEXTS = {
-    "Dataset": ("pk", ["guidelines", "verdict_reasons"]),
-    "Change": ("dataset", ["subject", "before", "after"]),
-    "Upload": ("dataset", ["name", "error", "notices"]),
-    "Job": ("dataset", ["error"]),
-    "Alert": ("dataset", ["reasons", "category"]),
-    "Verdict": ("alert__dataset", ["reason", "note"]),
-    "Note": ("dataset", ["reason", "note"]),
-    "Rule": ("dataset", ["name", "note"]),
-    "NamedList": ("dataset", ["entries"]),
-    "DerivedColumn": ("dataset", ["formula"]),
-    "Case": ("dataset", ["title", "summary", "closing_note"]),
-    "CaseEntry": ("case__dataset", ["text"]),
-    "Attachment": ("case__dataset", ["name"]),
-    "OutcomeImport": ("dataset", ["name"]),
-    "DriftNotice": ("dataset", ["text", "figures"]),
-    "Study": ("dataset", ["findings"]),
-    "Source": ("dataset", ["name", "query", "error"]),
-    "Pull": ("source__dataset", ["name", "error"]),
-    "Attempt": ("delivery__event__dataset", ["error"]),
-}
-"""Each model that can hold a cell or what a person typed: the way to its dataset, and those fields."""
 RECORDS_AT_ONCE = 500
 CHECKPOINT_TRIES = 10
 
@@ -58,15 +36,15 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     dataset.notes.filter(key__among=keys).exclude(note="").update(note=ERASED)
     _erase_conditions(dataset, eraser)
     _erase_waiting_outcomes(dataset, eraser)
-    for name, (way, fields) in TEXTS.items():
-        records = apps.get_model("triage", name)._base_manager.filter(**{way: dataset.pk})
-        for record in _each(records.only(*fields)):
+    for model, texts in TEXTS.items():
+        fields = [*texts.stored, *["reasons"] * (model is Alert)]
+        for record in _each(model._base_manager.filter(**{texts.way or "pk": dataset.pk}).only(*fields)):
             _erase_fields(record, fields, eraser)
 
 
 def erase_from_upload(upload: Upload, eraser: Eraser) -> None:
     for record in filter(None, (upload, upload.job)):
-        _erase_fields(record, TEXTS[type(record).__name__][1], eraser)
+        _erase_fields(record, [*TEXTS[type(record)].stored], eraser)
 
 
 def wipe_free_space() -> None:
@@ -75,7 +53,7 @@ def wipe_free_space() -> None:
         return
     with connection.cursor() as cursor:
         if connection.vendor != "sqlite":
-            models = [apps.get_model("triage", name) for name in (*TEXTS, "Segment", "Scoring", "Draft")]
+            models: list[type[Model]] = [*TEXTS, Segment, Scoring]
             cursor.execute(f"VACUUM (FULL, ANALYZE) {', '.join(model._meta.db_table for model in models)}")
             return
         cursor.execute("VACUUM")

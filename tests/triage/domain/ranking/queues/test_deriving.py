@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from detection.reasons import Reason
+from detection.sentences import cell
 from tests.support.factories import api_for
 from tests.support.feeds import upload
 from triage.domain.desk.review.exports import export_alerts
 from triage.domain.desk.review.search import Search
 from triage.domain.store.derived_columns import DerivedCells
-from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.shown import Shown
 
 
 @pytest.fixture
@@ -39,13 +42,13 @@ def first_alert(dataset):
 
 
 def reasons(dataset):
-    return [reason["text"] for alert in dataset.alerts.waiting() for reason in alert.reasons]
+    return [reason.text for alert in dataset.alerts.waiting() for reason in Shown(alert).reasons]
 
 
 def test_the_ranker_reads_a_derived_measure_until_it_is_removed(dataset, api, client, lead):
     column = derive(api, "power", "speed * `torque [Nm]`", "measure").json()
     alert = dataset.alerts.waiting().get(row=201)
-    assert alert.reasons[0]["text"].startswith("power is 11,500")
+    assert Shown(alert).reasons[0].text.startswith("power is 11,500")
     client.force_login(lead)
     assert b"power" in client.get(f"/datasets/{dataset.pk}/alerts/{alert.pk}/picture/").content
 
@@ -138,7 +141,7 @@ def test_a_reason_stays_masked_after_its_derived_column_is_removed(dataset):
     dataset.masked_columns = ["email"]
 
     def shown(column):
-        return Mask(dataset).reason({"text": f'{column} is "ada"', "columns": [column]}, {})["text"]
+        return Reader(dataset).reason(Reason(f"{column} is {cell(column, 'ada')}", (column,))).text
 
     assert "ada" not in shown("mailbox")
     assert "ada" in shown("shop")

@@ -13,6 +13,7 @@ from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.ranking.queues.live_feeds import complete_until, look_for_silence
 from triage.domain.ranking.scoring.feedback import gather_feedback
+from triage.domain.store.privacy.shown import Shown
 from triage.web.desk.pictures import gallery_for
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)
@@ -52,7 +53,7 @@ def test_a_live_feed_that_falls_silent_is_raised_without_any_upload(dataset, lea
         with time_machine.travel(frame["time"][899] + after):
             look_for_silence(dataset)
             run_jobs()
-            return ranked(dataset).first().reasons[0]["text"]
+            return Shown(ranked(dataset).first()).reasons[0].text
 
     assert "No reading" not in first_reason(timedelta(minutes=80))
     assert first_reason(timedelta(hours=5)).startswith("No reading has come since this one, for 3 hours")
@@ -96,12 +97,12 @@ def test_a_mute_hides_the_episodes_that_its_preview_counted(dataset, lead, run_j
 def test_a_maintenance_window_excuses_a_gap_and_a_rule_names_its_hit(dataset, lead, run_jobs, add_rule):
     frame = metrics()
     upload(lead, dataset, frame[~frame["time"].between("2026-03-04 02:00Z", "2026-03-04 03:55Z")], run_jobs)
-    assert ranked(dataset).first().reasons[0]["text"].startswith("No reading came for 2 hours")
+    assert Shown(ranked(dataset).first()).reasons[0].text.startswith("No reading came for 2 hours")
 
     add_rule("out_of_scope", ("time", "is_during", "first Wed 02:00-04:00"))
     add_rule("watchlist", ("time", "is", "2026-03-03 12:00"), name="The noon check")
-    assert ranked(dataset).first().reasons[0]["text"] == "The noon check"
-    assert not any("No reading" in reason["text"] for alert in ranked(dataset) for reason in alert.reasons)
+    assert Shown(ranked(dataset).first()).reasons[0].text == "The noon check"
+    assert not any("No reading" in reason.text for alert in ranked(dataset) for reason in Shown(alert).reasons)
 
 
 def test_the_picture_shows_the_reasons_own_figure_span_and_range(dataset, lead, run_jobs):

@@ -10,6 +10,7 @@ from triage.domain.desk.review.similar import similar_alerts
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.pool import gather_pool
 from triage.domain.ranking.scoring.feedback import gather_feedback
+from triage.domain.store.privacy.shown import Shown
 
 
 def eligible_days(dataset):
@@ -96,4 +97,4 @@ def test_a_corrected_old_row_is_ranked_as_it_now_stands(dataset, lead, run_jobs)
     rows = payments(days=90).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
     upload(lead, dataset, rows, run_jobs)
     upload(lead, dataset, rows.iloc[[5]].assign(amount=99_999), run_jobs)
-    assert "99,999" in dataset.alerts.get(cells__payment_id="P5").reasons[0]["text"]
+    assert "99,999" in Shown(dataset.alerts.get(cells__payment_id="P5")).reasons[0].text

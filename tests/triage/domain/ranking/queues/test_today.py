@@ -13,6 +13,7 @@ from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import assign, claim_next
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.today import add_slots, capacity_today, refill_queue, todays_queue
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import read_rows
 from triage.domain.upkeep.accounts.members import set_member
 from triage.domain.upkeep.schedule import tick
@@ -143,7 +144,7 @@ def test_capacity_can_be_the_sum_of_the_reviewers_who_work_today(dataset, lead, 
 
 def test_a_reason_that_quotes_a_nul_can_be_stored(dataset, lead, run_jobs):
     upload(lead, dataset, pd.DataFrame({"kind": ["a", "b"] * 30 + ["x\0y"]}), run_jobs)
-    assert '"x\ufffdy"' in dataset.alerts.get(row=61).reasons[0]["text"]
+    assert '"x\ufffdy"' in Shown(dataset.alerts.get(row=61)).reasons[0].text
 
 
 def test_a_group_served_while_a_ranking_runs_does_not_return_under_a_new_row(dataset, lead, run_jobs, monkeypatch):

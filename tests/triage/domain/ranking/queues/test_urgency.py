@@ -13,6 +13,7 @@ from triage.domain.outgoing import notifications, webhooks
 from triage.domain.outgoing.block_list import block_list
 from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.today import add_slots, request_rerank
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Rule
 
 
@@ -54,7 +55,7 @@ def test_a_hit_is_announced_once_and_goes_before_the_watchlist_and_a_hand_back(l
     alert, [news] = claim_next(lead, dataset), heard()
     assert (alert.cells["card"], alert.is_urgent, news["count"]) == ("stolen", True, 1)
     assert news["rows"][0].items() >= {"alert": alert.pk, "rule": rule.pk, "entities": {"card": "stolen"}}.items()
-    assert alert.reasons[-1]["text"].startswith("No ")
+    assert Shown(alert).reasons[-1].text.startswith("No ")
     record_verdict(lead, alert, "confirm")
     dataset.refresh_from_db()
     assert [entity.value for entity in block_list(lead, dataset)] == ["stolen"]

@@ -3,11 +3,11 @@
 from django.apps import apps
 from django.db import models
 
-from triage.domain.upkeep.erasure.erased_records import TEXTS
+from triage.domain.store.privacy.fields import TEXTS
 
 CLEANED_BY_A_STEP_OF_THEIR_OWN = {
-    "Alert": "cells",
-    "Draft": "name source options",
+    "Alert": "cells reasons",
+    "Draft": "source options",
     "NamedList": "name",
     "Rule": "stored_conditions",
     "Segment": "bounds",
@@ -58,7 +58,7 @@ def test_every_text_field_is_cleaned_or_holds_no_ones_values():
         for field in model._meta.concrete_fields
         if isinstance(field, TEXT_FIELDS) and not field.choices and model._meta.app_label not in SIGN_IN_APPS
     ]
-    declared = [f"{model}.{name}" for model, (_, names) in TEXTS.items() for name in names]
+    declared = [f"{model.__name__}.{name}" for model, texts in TEXTS.items() for name in texts.stored]
     for listed in (CLEANED_BY_A_STEP_OF_THEIR_OWN, HOLD_NO_ONES_VALUES):
         declared += [f"{model}.{name}" for model, names in listed.items() for name in names.split()]
     assert sorted(fields) == sorted(declared)

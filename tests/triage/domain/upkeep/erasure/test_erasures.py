@@ -16,6 +16,7 @@ from triage.domain.intake.uploads.rebuilding import rebuild
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.ranking.queues import named_lists, rulebook
 from triage.domain.ranking.queues.deriving import save_derived
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import count_rows
 from triage.domain.upkeep.erasure.erasures import request_erasure
 from triage.models import NamedList, Rule
@@ -124,7 +125,7 @@ def test_a_file_that_waits_behind_an_erasure_is_judged_as_it_was_sent(add, lead,
 def test_a_person_named_like_a_field_leaves_other_records_whole(add, erase, lead, dataset):
     add(rows().replace(PERSON, "text"))
     erase("user", "text")
-    assert all(reason["text"] for alert in dataset.alerts.all() for reason in alert.reasons)
+    assert all(reason.text for alert in dataset.alerts.all() for reason in Shown(alert).reasons)
 
 
 def test_a_rebuild_from_the_cleaned_files_gives_the_same_rows(add, erase, lead, dataset, run_jobs):

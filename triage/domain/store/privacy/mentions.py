@@ -1,0 +1,69 @@
+"""Where in a text a value can stand, for masking and for erasure."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from detection.tables.names import words
+
+LONGEST_VALUE = 320
+Span = tuple[int, int]
+
+_TINY = re.compile(r".{0,2}")
+"""Such as 17, which in a note is hardly ever the person numbered 17."""
+_SHORT_NUMBER = re.compile(r"[\d\W]{0,6}")
+_WORD = re.compile(
+    r"""
+      # A date, a time or an amount is one word: no id is a part of it.
+      (?: \d{4}-\d\d-\d\d | \d\d?:\d\d | \d{1,3} (?:,\d{3})+ (?:\.\d+)? | \d+\.\d\d? ) (?![^\W_])
+    | [^\W_]+
+    | \S
+    """,
+    re.VERBOSE,
+)
+_AFTER_A_NAME = r"(?:[\W_]+(?:id|no|number|is|not|one|of|and|or|\d+))*[\W_]+$"
+_LOOKED_BACK = 200
+
+
+def spans_in(text: str, lengths: Collection[int]) -> Iterator[Span]:
+    """The runs of whole words that have one of these lengths."""
+    found = [word.span() for word in _WORD.finditer(text)]
+    ends = {end for _, end in found}
+    return ((start, start + length) for start, _ in found for length in lengths if start + length in ends)
+
+
+def is_short_number(value: str) -> bool:
+    return bool(_SHORT_NUMBER.fullmatch(value))
+
+
+def is_mention(text: str, span: Span, column: str, *, is_prose: bool) -> bool:
+    """Whether words that spell one of the column's values mean that value.
+
+    A tiny one counts only after its column's name, as in "user 17". So does a short number in a formula, a file's
+    name or a setting, where most numbers are no one's id. In prose it counts anywhere.
+    """
+    start, end = span
+    value = text[start:end]
+    if not _TINY.fullmatch(value) and (is_prose or not is_short_number(value)):
+        return True
+    if is_prose and value == text.strip():
+        return True
+    names = "|".join(map(re.escape, {column, *words(column)} - {"id", "no", "number"}))
+    before = text[max(start - _LOOKED_BACK, 0) : start]
+    return bool(names and re.search(rf"(?<![^\W_])(?:{names})s?{_AFTER_A_NAME}", before, re.IGNORECASE))
+
+
+def outermost(spans: Iterable[Span]) -> list[Span]:
+    """In order. Of those that overlap, the first and longest."""
+    kept: list[Span] = []
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or start >= kept[-1][1]:
+            kept.append((start, end))
+    return kept
+
+
+def replaced(text: str, spans: Iterable[Span], replacement: Callable[[Span], str]) -> str:
+    parts, done = [], 0
+    for span in outermost(spans):
+        parts += [text[done : span[0]], replacement(span)]
+        done = span[1]
+    return "".join([*parts, text[done:]])

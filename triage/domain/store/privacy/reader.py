@@ -1,0 +1,137 @@
+"""The one door for a dataset's values: what a given reader may see of its rows, its sentences and typed text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from numpy.typing import ArrayLike
+
+from detection.account_numbers import DOTS, mask_account_numbers
+from detection.reasons import Picture, Reason
+from detection.sentences import Form, Quote, Sentence
+from detection.tables.table import ColumnType
+from triage.domain.core.audit import audit
+from triage.domain.core.permissions import Permission, permissions_of
+from triage.domain.core.visits import current_visit
+from triage.domain.store.derived_columns import DerivedCells, column_types
+from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.storage.rows import Cell, Row, fetch_rows, read_newest
+from triage.models import AuditAction, Dataset, User
+
+OUTDATED = " (as the rows stood before an upload was removed)"
+UNEXPLAINED = "It ranks high as a whole"
+"""Stands in for reasons that all rest on hidden verdicts. To have none would itself be a hint."""
+
+
+@dataclass(frozen=True)
+class ShownReason:
+    text: str
+    columns: tuple[str, ...] = ()
+    actual: float | None = None
+    expected: float | None = None
+    low: float | None = None
+    high: float | None = None
+    picture: Picture | None = None
+
+
+class Reader(Mask):
+    """Get the reader of a request's answer from `reader_of`. One that is made directly is for messages."""
+
+    def __init__(self, dataset: Dataset, user: User | None = None, *, reveals: bool = False) -> None:
+        super().__init__(dataset, reveals=reveals)
+        self._user = user
+
+    def rows(self, keys: ArrayLike) -> dict[int, Row]:
+        return {key: replace(row, cells=self.cells(row.cells)) for key, row in fetch_rows(self.dataset, keys).items()}
+
+    def newest(self, column: str, count: int) -> list[Cell]:
+        values = read_newest(self.dataset, count, [column]).values[column]
+        return [self.value(column, value) for value in values.to_pylist()]
+
+    def derived_cells(self, cells: Mapping[str, Cell]) -> dict[str, Cell]:
+        whole = self._derived.added_to(cells)
+        return self.cells({name: whole[name] for name in self._derived.names})
+
+    def entity_references(self, cells: Mapping[str, Cell]) -> dict[str, str]:
+        """What stands for a row's entities in a link."""
+        entities = [name for name in self.dataset.roles.entities if cells.get(name) is not None]
+        return {name: self.reference(name, cells[name]) for name in entities}
+
+    def sentence(self, markup: str) -> str:
+        """The program's own words stay, but for a card number in a name that they repeat."""
+        return self._worded(Sentence.parse(markup).edited(self._without_cards))
+
+    def setting(self, markup: str) -> str:
+        """A name, a formula or a line of the settings' history, which mixes typed text with the program's numbers."""
+        return self._worded(Sentence.parse(markup).edited(lambda words: self.text(words, is_prose=False)))
+
+    def reasons(self, stored: list[Mapping[str, Any]], *, are_outdated: bool = False) -> list[ShownReason]:
+        reasons = [shown for each in stored if (shown := self.reason(Reason(**each))).text]
+        if are_outdated:
+            reasons = [replace(reason, text=reason.text + OUTDATED) for reason in reasons]
+        return reasons or [ShownReason(UNEXPLAINED)] * bool(stored)
+
+    def reason(self, reason: Reason) -> ShownReason:
+        columns, text = tuple(reason.columns), self.sentence(reason.markup)
+        measured = [name for name in columns if self._is_masked(name) and self._types.get(name) is not ColumnType.TEXT]
+        if not measured:
+            return ShownReason(text, columns, reason.actual, reason.expected, reason.low, reason.high, reason.picture)
+        # A ratio or a weekday also tells of a value. A rule's reason has none: it holds only what a lead typed.
+        if text and all(quote.form is not Form.TYPED for quote in reason.sentence.quotes):
+            text = f"Stands out by {' and '.join(measured)}, which is masked"
+        return ShownReason(text, columns)
+
+    def _worded(self, sentence: Sentence) -> str:
+        return sentence.worded(self._quote, lambda row: row in self._hidden_verdicts)
+
+    def _quote(self, quote: Quote) -> str:
+        if quote.form is Form.TYPED:
+            return str(self.value(quote.column, quote.value)) if quote.column else self.text(quote.value)
+        if quote.form is Form.CELL and quote.column in self._types:
+            return str(self.value(quote.column, quote.value))
+        if self._is_masked(quote.column):
+            return DOTS
+        return quote.value if quote.form is Form.FIGURE else self.text(quote.value)
+
+    def _without_cards(self, words: str) -> str:
+        return words if self.reveals else mask_account_numbers(words)
+
+    def _is_masked(self, column: str | None) -> bool:
+        """Or may be: a line of a file has no column, and a reason outlives a derived one."""
+        return column in self.columns or (bool(self.columns) and column not in self._types)
+
+    @cached_property
+    def _types(self) -> dict[str, ColumnType]:
+        return column_types(self.dataset)
+
+    @cached_property
+    def _derived(self) -> DerivedCells:
+        return DerivedCells(self.dataset)
+
+    @cached_property
+    def _hidden_verdicts(self) -> set[int]:
+        """The keys of the rows whose verdicts are being reviewed blind."""
+        hidden = self.dataset.alerts.hidden_from(self._user or User(pk=0)).only("dataset", "key", "covers")
+        return {key for alert in hidden for key in alert.keys}
+
+
+def reader_of(dataset: Dataset) -> Reader:
+    """For the answer to this request. Asking with `?reveal=true` needs the permission, and is logged."""
+    visit = current_visit()
+    if dataset.pk is None:
+        return Reader(dataset)
+    if dataset.pk not in visit.readers:
+        if visit.asks_to_reveal:
+            _allow_revealing(dataset)
+        visit.readers[dataset.pk] = Reader(dataset, visit.user, reveals=visit.asks_to_reveal)
+    return visit.readers[dataset.pk]
+
+
+def _allow_revealing(dataset: Dataset) -> None:
+    visit = current_visit()
+    if not (visit.user and Permission.REVEAL in permissions_of(visit.user, dataset)):
+        visit.asks_to_reveal = False  # The page that says so is masked.
+        raise PermissionDenied("You may not reveal this dataset's masked values. Ask its lead.")
+    audit(AuditAction.REVEAL, visit.user, visit.path, dataset)
