@@ -1,11 +1,12 @@
 """A dataset's columns, values and times in its team's own words, as parts of a sentence's markup."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
 
+from detection.currencies import unit_of
 from detection.sentences import cell, figure
 from detection.tables.names import words
 from detection.tables.roles import Roles
@@ -26,6 +27,11 @@ class Glossary:
 
     def name(self, column: str) -> str:
         return self.names.get(column) or column
+
+    def within(self, currency: object) -> "Glossary":
+        """For the amounts of rows in this currency."""
+        unit, amount = unit_of(currency), self.roles.amount
+        return replace(self, units={**self.units, amount: unit}) if unit and amount else self
 
     def label(self, column: str, value: object, row: int | None = None) -> str:
         """As in: vendor "Acme"."""

@@ -44,5 +44,7 @@ CHECKS = (
     Check("holiday", "Posted on a working day when the office was all but shut.", postings.holiday_postings),
     Check("same person", "One name in two columns that nearly always differ.", postings.same_person),
     Check("changed detail", "A payee's stable detail, such as its bank account, is new.", payees.changed_details),
-    Check("new or dormant payee", "A large amount to a payee that was not paid for long.", payees.large_to_stranger),
+    Check(
+        "new or dormant payee", "A large amount to a payee that was not paid for long.", payees.large_to_new_or_dormant
+    ),
 )

@@ -13,6 +13,10 @@ from detection.wording import duration
 
 COMPARED_PAYMENTS = 3
 """Each payment is compared with so many earlier ones of the same amount to the same payee."""
+NEAR_DAYS = 7
+"""Equal amounts so close are a possible duplicate whatever their references."""
+TOO_SOON_SHARE = 0.3
+"""A regular payment within this share of its usual gap is a repeat."""
 
 Pair = tuple[int, int]
 """The positions of an earlier payment and of its repeat."""
@@ -26,7 +30,7 @@ def exact_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
     for earlier, later in pairs:
         document = ledger.named(reference, later)
         text = f"Duplicate: {document} for {_payment(ledger, later)} was already booked {_when(ledger, earlier, later)}"
-        surprise = ledger.rarity(len(pairs)) + tuning.ledger.certain_bonus
+        surprise = ledger.surprise(len(pairs), tuning.ledger.certain_bonus)
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
 
 
@@ -41,7 +45,7 @@ def retyped_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
             f"Duplicate with a retyped reference: {ledger.named(reference, later)} for "
             f"{_payment(ledger, later)} was already booked as {first} {_when(ledger, earlier, later)}"
         )
-        surprise = ledger.rarity(len(pairs)) + tuning.ledger.certain_bonus
+        surprise = ledger.surprise(len(pairs), tuning.ledger.certain_bonus)
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
 
 
@@ -51,15 +55,13 @@ def near_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
     def is_near(pair: Pair) -> bool:
         references = _references(ledger, pair)
         days = ledger.days[pair[1]] - ledger.days[pair[0]]
-        return days <= tuning.ledger.near_days and not (_is_same(*references) or is_retyped(*references))
+        return days <= NEAR_DAYS and not (_is_same(*references) or is_retyped(*references))
 
     pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if is_near(pair)])
-    if ledger.is_customary(len(pairs)):
-        return
     for earlier, later in pairs:
         text = f"Possible duplicate: {_payment(ledger, later)} was already booked {_when(ledger, earlier, later)}"
         days = ledger.days[later] - ledger.days[earlier]
-        surprise = ledger.rarity(len(pairs)) + tuning.ledger.likely_bonus - float(np.log1p(days)) / 2
+        surprise = ledger.surprise(len(pairs), tuning.ledger.likely_bonus - float(np.log1p(days)) / 2)
         yield ledger.finding(later, np.array([earlier]), surprise, text, ledger.amount, ledger.payee)
 
 
@@ -82,7 +84,7 @@ def is_retyped(first: str, second: str) -> bool:
 def _repeats(ledger: Ledger) -> list[Pair]:
     """Equal amounts to one payee, but for a regular payment that came when it was due."""
     order = np.argsort(ledger.same_payments, kind="stable")
-    order = order[(ledger.payees[order] > 0) & (ledger.amounts[order] > 0)]
+    order = order[ledger.is_charge[order]]
     pairs: list[Pair] = []
     for lag in range(1, COMPARED_PAYMENTS + 1):
         earlier, later = order[:-lag], order[lag:]
@@ -96,7 +98,7 @@ def _repeats(ledger: Ledger) -> list[Pair]:
 def _is_due(ledger: Ledger, earlier: Keys, later: Keys) -> np.ndarray:
     """A regular payment is a repeat if it comes far too soon, or under a reference that it does not always have."""
     gaps, usual = ledger.days[later] - ledger.days[earlier], ledger.usual_gaps[later]
-    is_due = ~np.isnan(usual) & ((gaps >= tuning.ledger.too_soon_share * usual) | (usual <= tuning.ledger.near_days))
+    is_due = ~np.isnan(usual) & ((gaps >= TOO_SOON_SHARE * usual) | (usual <= NEAR_DAYS))
     is_reused = (ledger.references[earlier] == ledger.references[later]) & ledger.has_changing_reference[later]
     return is_due & ~is_reused
 
@@ -123,7 +125,7 @@ def _digits(reference: str) -> str:
 
 
 def _payment(ledger: Ledger, position: int) -> str:
-    return f"{ledger.money(ledger.amounts[position])} to {ledger.payee_at(position)}"
+    return f"{ledger.money(position)} to {ledger.payee_at(position)}"
 
 
 def _when(ledger: Ledger, earlier: int, later: int) -> str:

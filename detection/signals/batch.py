@@ -13,7 +13,8 @@ from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
 from detection.bands import top_band_starts
 from detection.clock import HOUR, Clock, whole_seconds
-from detection.signals.mild_levels import with_mild_levels_as_one
+from detection.currencies import comparable_amounts
+from detection.signals.equal_values import with_equal_values_as_one
 from detection.signals.settings import SignalSettings
 from detection.signals.surprise import surprise
 from detection.stacking import stack
@@ -33,7 +34,9 @@ class Batch:
     roles: Roles
     settings: SignalSettings
     known: pd.DataFrame
-    """Earlier rows, then the batch."""
+    """Earlier rows, then the batch. Amounts in several currencies are brought to one scale."""
+    as_written: pd.DataFrame
+    """The same rows, with each amount in its own currency."""
     size: int
     """Rows in the batch."""
     is_usual: Mask
@@ -60,13 +63,18 @@ class Batch:
             is_usual = known.index.isin(normal.index)
         else:
             is_usual = ~known.index.isin(confirmed)
-        known = with_mild_levels_as_one(known, roles)
+        known = with_equal_values_as_one(known, roles)
         is_usual |= not is_usual.any()
         usual = np.flatnonzero(is_usual)
         most = min(tuning.reference.sample_rows, tuning.reference.sample_cells // max(len(known.columns), 1))
         sample = np.random.default_rng(settings.seed).choice(usual, min(len(usual), most), replace=False)
         sample = sample[~_repeat_an_event(known.iloc[sample], roles)]
-        return cls(_telling(roles, known), settings, known, len(rows), is_usual, sample)
+        scaled = (
+            known.assign(**{roles.amount: comparable_amounts(known, roles)})
+            if roles.amount and roles.currency
+            else known
+        )
+        return cls(_telling(roles, known), settings, scaled, known, len(rows), is_usual, sample)
 
     @property
     def earlier(self) -> int:
@@ -143,7 +151,8 @@ class Batch:
 
 def _telling(roles: Roles, known: pd.DataFrame) -> Roles:
     """Neither the order of a file's columns nor a category that never varies may change a result."""
-    categories = (name for name in sorted(roles.categories) if np.ptp(known[name].array.codes))
+    labels = filter(None, (*roles.categories, roles.currency))
+    categories = (name for name in sorted(labels) if np.ptp(known[name].array.codes))
     return replace(
         roles,
         entities=tuple(sorted(roles.entities)),

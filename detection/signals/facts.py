@@ -1,7 +1,7 @@
 """What a reason may draw on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from detection import sentences
 from detection.arrays import Keys, among
 from detection.clock import Clock
+from detection.currencies import with_amounts_in
 from detection.glossary import Glossary
 from detection.signals.comparisons import Comparisons
 from detection.signals.known_rows import KnownRows, RowSource
@@ -44,6 +45,13 @@ class Background:
         glossary = settings.glossary(roles, has_time_of_day=bool(clock and clock.has_time_of_day))
         compare = Comparisons(reference, Space.of(reference, roles), alerts, glossary, source.count)
         return cls(glossary, reference, KnownRows(source, roles, alerts, reference), compare, incidents)
+
+    def within(self, currency: object, alerts: pd.DataFrame) -> "Background":
+        """For alerts in this currency, whose reasons know of no amount in another."""
+        glossary = self.glossary.within(currency)
+        reference = with_amounts_in(currency, self.reference, glossary.roles)
+        compare = Comparisons(reference, Space.of(reference, glossary.roles), alerts, glossary, self.known.count)
+        return replace(self, glossary=glossary, reference=reference, compare=compare)
 
 
 @dataclass(frozen=True)
@@ -96,7 +104,11 @@ class RowFacts:
     def sharing(self, column: str, *also: str) -> pd.DataFrame | None:
         """The rows with this row's value in the column, itself among them. See `KnownRows.sharing`."""
         rows = self.background.known.sharing(column, self.cell(column), also)
-        return rows if rows is not None and self.key in rows.index else None
+        return self.in_its_currency(rows) if rows is not None and self.key in rows.index else None
+
+    def in_its_currency(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With the amounts in any other currency blank."""
+        return with_amounts_in(self.roles.currency and self.cell(self.roles.currency), rows, self.roles)
 
     def before(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Those that came earlier. Without a time, none did."""
@@ -119,7 +131,11 @@ def each_row(
     """The tables are these rows' features, views and details."""
     # In one block, taking a row is a slice, and no longer a visit to every column.
     features, views, details = (pd.DataFrame(table.to_numpy(), columns=table.columns) for table in tables)
-    rows = rows.copy()
+    rows, backgrounds = rows.copy(), [background] * len(rows)
+    if column := background.glossary.roles.currency:
+        codes = rows[column].array.codes
+        within = {code: background.within(rows[column].array[codes == code][0], rows) for code in set(codes)}
+        backgrounds = [within[code] for code in codes]
     for place in range(len(rows)):
         own = features.iloc[place], views.iloc[place], details.iloc[place]
-        yield RowFacts(background, rows.iloc[place : place + 1], *own, norms[place])
+        yield RowFacts(backgrounds[place], rows.iloc[place : place + 1], *own, norms[place])

@@ -62,7 +62,8 @@ class KnownRows:
         roles = self._roles
         held = set(self._read[column][0]) if column in self._read else set()
         if not held.issuperset([column, *also]):
-            usual = [*roles.entities, *roles.categories[:SPARE_CATEGORIES], *filter(None, (roles.time, roles.amount))]
+            usual = [*roles.entities, *roles.categories[:SPARE_CATEGORIES]]
+            usual += filter(None, (roles.time, roles.amount, roles.currency))
             self._read[column] = self._read_groups(column, roles.only({column, *also, *usual, *held}))
         rows, groups = self._read[column]
         return rows.iloc[groups[value]] if isinstance(value, str) and value in groups else None

@@ -31,7 +31,7 @@ def describe_records(
     batch = Batch.of(rows, history, roles, settings, normal, confirmed)
     from_detectors = chosen.FAMILY.compute(batch)
     families = [family for family in AUTOMATIC if family.has_features or not from_detectors.views]
-    signals = Signals(reference=batch.reference.iloc[:KEPT_REFERENCE_ROWS])
+    signals = Signals(reference=batch.as_written.iloc[batch.sample[:KEPT_REFERENCE_ROWS]])
     # The matrix library's own threads would only spin against these.
     with single_threaded_libraries(), ThreadPoolExecutor(THREADS) as threads:
         for part in threads.map(lambda family: family.compute(batch), families):

@@ -133,7 +133,8 @@ def _load(result: dict[str, Any], folder: Path) -> Table:
 
 def _column(fields: dict[str, Any]) -> Column:
     choices = {"type": ColumnType, "decimal": DecimalMark, "date_order": DateOrder}
-    return Column(**fields | {name: kind(fields[name]) for name, kind in choices.items() if fields[name]})
+    fields |= {name: kind(fields[name]) for name, kind in choices.items() if fields[name]}
+    return Column(**fields)
 
 
 def _read_arrow(path: Path) -> pa.Table:

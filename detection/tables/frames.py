@@ -33,7 +33,7 @@ def _column(values: pa.Table, roles: Roles, name: str) -> pd.Series:
         return column.cast(pa.timestamp("us", "UTC")).to_pandas().dt.tz_convert(roles.timezone)
     if name in roles.entities:
         return _entities(column.cast(pa.string()))
-    if name in roles.categories:
+    if name in roles.categories or name == roles.currency:
         return pd.Series(with_one_spelling(pc.dictionary_encode(column.cast(pa.string())).to_pandas().array))
     if name == roles.reference or name in roles.texts:
         return column.cast(pa.string()).to_pandas()

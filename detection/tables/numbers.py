@@ -9,8 +9,8 @@ from detection.tables.cells import count, filled_count, finite, first_where, mat
 from detection.tables.table import DecimalMark
 from detection.tables.units import conversions_to
 
-_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|RUB|TRY|KRW"
-_CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł"
+CURRENCY_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|RUB|TRY|KRW"
+_CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CURRENCY_CODES}|kr\.?|zł"
 _PARTS = (
     rf"^(?P<before>\(?[-+]? ?(?:(?P<currency>{_CURRENCY}) *)?\(?[-+]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?"

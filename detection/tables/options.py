@@ -15,6 +15,7 @@ NEEDED_TYPES = {
     Role.OTHER_TIME: ColumnType.TIME,
     Role.ENTITY: ColumnType.TEXT,
     Role.TEXT: ColumnType.TEXT,
+    Role.CURRENCY: ColumnType.TEXT,
     Role.REFERENCE: ColumnType.TEXT,
     Role.ROW_ID: ColumnType.TEXT,
     Role.AMOUNT: ColumnType.NUMBER,

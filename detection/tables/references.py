@@ -1,4 +1,4 @@
-"""Finds a ledger's columns: the number of the document behind each payment, what was booked, and on which account."""
+"""Finds the columns of payments: the document behind each, what was booked, in which currency and on which account."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.tables.cells import filled_count, sample
+from detection.tables.cells import count, filled_count, matches, sample
 from detection.tables.names import ENTITY_WORDS, ID_WORDS, last_word, words
+from detection.tables.numbers import CURRENCY_CODES
 from detection.tables.roles import Roles
 from detection.tables.shapes import Profile, have_one_length
 
@@ -30,6 +31,8 @@ _BOOKKEEPING_WORDS = {
     "gl",
     "approver",
 }
+_JOURNAL_WORDS = {"debit", "credit", "soll", "haben", "account", "konto", "gl"}
+_CURRENCY_WORDS = {"currency", "ccy", "curr", "cur", "währung", "waehrung", "devise", "moneda", "valuta", "moeda"}
 _KEY_WORDS = {"id", "uid", "uuid", "guid", "key"}
 
 
@@ -40,12 +43,33 @@ def looks_like_a_ledger(roles: Roles) -> bool:
     return roles.are_payments and has_payee + bool(roles.reference) + has_bookkeeping >= 2
 
 
-def find_reference(profiles: Iterable[Profile], times: pa.ChunkedArray) -> str | None:
+def find_currency(values: pa.Table, roles: Roles) -> str | None:
+    """A label with the name or the codes of currencies. Of several, the one named like the amount, or nearest."""
+    amount = roles.amount
+    if not amount or roles.series or set(CURRENCY_CODES.lower().split("|")).intersection(words(amount)):
+        return None
+
+    def holds_currencies(name: str) -> bool:
+        some = sample(values[name]).cast(pa.string())
+        is_named = bool(_CURRENCY_WORDS.intersection(words(name)))
+        return is_named or count(matches(some, f"(?i)^(?:{CURRENCY_CODES})$")) > 0.8 * len(some)
+
+    def merit(name: str) -> tuple[int, float]:
+        # The stems join "received" and "receiving".
+        shared = {word[:4] for word in words(name)} & {word[:4] for word in words(amount)}
+        return len(shared), -abs(values.column_names.index(name) - values.column_names.index(amount) - 0.1)
+
+    return max(filter(holds_currencies, (*roles.categories, *roles.entities)), key=merit, default=None)
+
+
+def find_reference(profiles: Sequence[Profile], times: pa.ChunkedArray) -> str | None:
     """Such a number nearly never comes twice. When it does, that is a finding, and no update of the earlier row."""
     clock = pc.strftime(sample(times), "%H:%M:%S") if filled_count(times) else pa.array([])
     # Local midnight is at up to two times of the day in UTC.
     are_dates = len(pc.unique(clock)) <= 2
-    candidates = [profile for profile in profiles if _is_reference(profile, are_dates)]
+    # A journal has two or more lines for each document.
+    is_journal = are_dates and any(_JOURNAL_WORDS.intersection(words(profile.name)) for profile in profiles)
+    candidates = [profile for profile in profiles if _is_reference(profile, are_dates, is_journal)]
     return max(candidates, key=_merit).name if candidates else None
 
 
@@ -71,12 +95,12 @@ def _is_in_cents(profile: Profile) -> bool:
     return bool(np.allclose(cents, cents.round(), rtol=0, atol=1e-3) and (cents.round() % 10 != 0).mean() > 0.3)
 
 
-def _is_reference(profile: Profile, are_dates: bool) -> bool:
+def _is_reference(profile: Profile, are_dates: bool, is_journal: bool) -> bool:
     name = set(words(profile.name))
     is_named = bool(name & (INVOICE_WORDS | DOCUMENT_WORDS))
     if not filled_count(profile.column) or not (are_dates or is_named):
         return False
-    if not _holds_codes(profile, is_named) or profile.distinct_share < 0.5:
+    if not _holds_codes(profile, is_named) or profile.distinct_share < (0.15 if is_journal and is_named else 0.5):
         return False
     if profile.is_unique:
         is_key = last_word(profile.name) in _KEY_WORDS

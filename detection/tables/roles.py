@@ -11,6 +11,7 @@ class Role(StrEnum):
     OTHER_TIME = "other_time"
     ENTITY = "entity"
     AMOUNT = "amount"
+    CURRENCY = "currency"
     MEASURE = "measure"
     CATEGORY = "category"
     TEXT = "text"
@@ -21,7 +22,7 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
-ONE_COLUMN_ROLES = (Role.TIME, Role.AMOUNT, Role.REFERENCE, Role.ROW_ID, Role.LABEL, Role.SCORE)
+ONE_COLUMN_ROLES = (Role.TIME, Role.AMOUNT, Role.CURRENCY, Role.REFERENCE, Role.ROW_ID, Role.LABEL, Role.SCORE)
 """Each is also the name of the field of Roles that holds its column."""
 MANY_COLUMN_ROLES = {
     Role.ENTITY: "entities",
@@ -59,6 +60,8 @@ class Roles:
     """Such as a sign-up or a due date. The ranking reads how far they lie from the time and from each other."""
     ledger: bool | None = None
     """Payments that an office has booked, on which an auditor's checks run. None leaves it to be suggested."""
+    currency: str | None = None
+    """That of the amount. Amounts are compared within it, and shown with it."""
 
     @property
     def times(self) -> tuple[str, ...]:
@@ -83,8 +86,8 @@ class Roles:
     @property
     def ranked_columns(self) -> tuple[str, ...]:
         """Every column that the ranking may read, which never includes the label or the row id."""
-        names = (*self.times, *self.entities, *self.numbers, *self.categories, *self.texts, self.reference, self.score)
-        return tuple(name for name in names if name)
+        many = (*self.times, *self.entities, *self.numbers, *self.categories, *self.texts)
+        return (*many, *filter(None, (self.currency, self.reference, self.score)))
 
     def columns_with(self, role: Role) -> tuple[str, ...]:
         if role in MANY_COLUMN_ROLES:

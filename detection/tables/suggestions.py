@@ -26,7 +26,12 @@ from detection.tables.names import (
     words,
 )
 from detection.tables.outcomes import find_outcomes
-from detection.tables.references import find_booked_amount, find_reference, holds_account_codes, looks_like_a_ledger
+from detection.tables.references import (
+    find_booked_amount,
+    find_reference,
+    holds_account_codes,
+    looks_like_a_ledger,
+)
 from detection.tables.roles import Role, Roles
 from detection.tables.shapes import Profile, repeats, series_keys
 
@@ -79,7 +84,7 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         _take_out_codes(by_role, profiles, amount)
     reference = given.reference
     if time and amount and not reference:
-        reference = find_reference((profile for name, profile in profiles.items() if name != amount), values[time])
+        reference = find_reference([profile for name, profile in profiles.items() if name != amount], values[time])
         by_role = {role: [name for name in names if name != reference] for role, names in by_role.items()}
     if reference:
         _take_out_accounts(by_role, profiles, amount)

@@ -27,7 +27,7 @@ class RolesSerializer(serializers.Serializer):
         lists = (*MANY_COLUMN_ROLES.values(), *MEANINGS)
         many = {name: serializers.ListField(child=serializers.CharField(), required=False) for name in lists}
         kinds = {name: serializers.BooleanField(required=False) for name in ("series", "ledger")}
-        return one | many | kinds
+        return {**one, **many, **kinds}
 
     def to_representation(self, instance: Roles) -> dict[str, Any]:
         fields = asdict(instance) | {"ledger": bool(instance.ledger)}

@@ -36,6 +36,7 @@ _ROLES = (
     click.option("--time", metavar="COL", help="When each row happened."),
     click.option("--entity", "entities", multiple=True, metavar="COL", help="A card, user or host. Repeatable."),
     click.option("--amount", metavar="COL", help="The money or quantity at stake."),
+    click.option("--currency", metavar="COL", help="The currency of each amount."),
     click.option("--measure", "measures", multiple=True, metavar="COL", help="A number to judge. Repeatable."),
     click.option("--category", "categories", multiple=True, metavar="COL", help="A kind of thing. Repeatable."),
     click.option("--text", "texts", multiple=True, metavar="COL", help="A message, request or the like. Repeatable."),
@@ -76,6 +77,7 @@ class Source:
     ignore: tuple[str, ...] = ()
     series: bool = False
     ledger: bool | None = None
+    currency: str | None = None
 
     @property
     def role_keywords(self) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """The checks ran on any payments with dates. A dataset stays a ledger if it has references or a named payee."""
 
 import re
+from typing import Any
 
 from django.db import migrations
 
 PAYEE = re.compile("vendor|supplier|payee|creditor|beneficiary|lieferant|fournisseur|proveedor", re.IGNORECASE)
 
 
-def mark_ledgers(apps, schema_editor):
+def mark_ledgers(apps: Any, schema_editor: Any) -> None:
     for dataset in apps.get_model("triage", "Dataset").objects.all():
         roles = dataset.stored_roles
         labels = [*roles.get("entities", ()), *roles.get("categories", ())]

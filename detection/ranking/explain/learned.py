@@ -86,8 +86,10 @@ class LearnedReasons:
     def _same_number(self, facts: RowFacts, column: str, is_alike: np.ndarray) -> Reason | None:
         """An ordinary number, which is telling only where confirmed rows lie nearer to it than any rejected one."""
         actual, glossary = float(facts.row[column].iloc[0]), facts.glossary
-        to_rejected = np.nanmin((self._rejected[column] - actual).abs().to_numpy(), initial=np.inf)
-        values = self._incidents[column][is_alike]
+        to_rejected = np.nanmin(
+            (facts.in_its_currency(self._rejected)[column] - actual).abs().to_numpy(), initial=np.inf
+        )
+        values = facts.in_its_currency(self._incidents)[column][is_alike]
         values = values[(values - actual).abs() < to_rejected]
         if values.empty:
             return None

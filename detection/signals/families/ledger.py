@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,20 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
+from detection.signals.stories import SHOWN_ROWS
+from detection.tables.roles import Roles
 
 _CHECKS = {SignalKind(check.name, is_finding=True): check for check in CHECKS}
 
 
 def ledger_signals(batch: Batch) -> Signals:
-    ledger, signals = Ledger.of(batch.known, batch.settings.glossary(batch.roles)), Signals()
+    ledger, signals = Ledger.of(batch.as_written, batch.settings.glossary(batch.roles)), Signals()
     if ledger is None:
         return signals
     own_keys = batch.known.index[batch.earlier :]
-    signals.routine = own_keys.isin(ledger.keys[(ledger.usual_gaps >= WEEK - 1) | ledger.may_be_regular])
+    is_routine = (ledger.usual_gaps >= WEEK - 1) | ledger.may_be_regular | ledger.is_cancelled
+    # So are a journal's further lines, which are no entries of their own.
+    signals.routine = ~own_keys.isin(ledger.keys[~is_routine])
     for kind, check in _CHECKS.items():
         findings = check.findings(ledger)
         findings += [part for finding in findings if check.is_joint for part in _other_parts(finding)]
@@ -31,8 +35,8 @@ def ledger_signals(batch: Batch) -> Signals:
         if findings:
             keys = [finding.key for finding in findings]
             surprises = pd.Series([finding.surprise for finding in findings], keys, np.float32)
-            written = pd.Series([json.dumps(asdict(finding)) for finding in findings], keys, "str")
             signals.views[kind.of()] = surprises.reindex(own_keys, fill_value=0).to_numpy()
+            written = pd.Series(list(_written(findings, batch.as_written, ledger)), keys, "str")
             signals.details[kind.of()] = written.reindex(own_keys).array
     return signals
 
@@ -44,10 +48,30 @@ def _other_parts(finding: LedgerFinding) -> Iterator[LedgerFinding]:
         yield replace(finding, key=key, related=others, surprise=0)
 
 
+def _written(findings: list[LedgerFinding], rows: pd.DataFrame, ledger: Ledger) -> Iterator[str]:
+    """Related rows are known by their cells, since a row's number holds only within the batch."""
+    related = list({key for finding in findings for key in finding.related})
+    prints = _fingerprints(rows.loc[related], ledger.roles).to_dict()
+    for finding in findings:
+        shown = [prints[key] for key in finding.related[-SHOWN_ROWS:]]
+        yield json.dumps(
+            {"markup": finding.markup, "columns": finding.columns, "payee": ledger.payee, "related": shown}
+        )
+
+
+def _fingerprints(rows: pd.DataFrame, roles: Roles) -> pd.Series:
+    return pd.util.hash_pandas_object(rows[[roles.time, roles.amount]], index=False)
+
+
 def _explain_finding(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    if isinstance(written := facts.details.get(signal), str):
-        finding = json.loads(written)
-        yield Reason(finding["markup"], tuple(finding["columns"]), related=tuple(finding["related"]))
+    if not isinstance(written := facts.details.get(signal), str):
+        return
+    finding, related = json.loads(written), []
+    payee = finding["payee"]
+    if finding["related"] and (rows := facts.background.known.sharing(payee, facts.cell(payee))) is not None:
+        is_related = _fingerprints(rows, facts.roles).isin(np.array(finding["related"], np.uint64))
+        related = [key for key in rows.index[is_related].tolist() if key != facts.key]
+    yield Reason(finding["markup"], tuple(finding["columns"]), related=tuple(related[:SHOWN_ROWS]))
 
 
 FAMILY = Family(ledger_signals, dict.fromkeys(_CHECKS, _explain_finding), has_features=False)

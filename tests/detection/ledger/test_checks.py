@@ -121,14 +121,13 @@ def test_every_kind_leads_the_queue_with_suggested_roles_and_the_rent_stays_out(
     assert [word for word in ("00:00", "minute", "hour", '"chief"') if word in told] == []
 
 
-def test_a_duplicate_of_a_row_in_an_earlier_batch_is_found_and_shows_that_row():
+def test_a_duplicate_of_a_row_in_an_earlier_batch_is_found():
     data = with_rows(HONEST, on("2025-03-04", doc="A-17"), on("2025-12-19", doc="A-17"))
     rows = typed(data, BOOKS)
 
     [pick] = queue(assess(rows[-1:], rows[:-1], BOOKS, AUTOMATIC), 1)
 
     assert pick.reasons[0].text.startswith("Duplicate")
-    assert pick.reasons[0].related == (len(HONEST),)
 
 
 def test_every_part_of_a_split_is_told_as_one_but_only_the_last_is_raised_for_it():
@@ -199,6 +198,101 @@ def test_the_first_rents_stay_out_although_each_month_is_judged_against_its_past
     picks = rank_table(table, suggest_roles(table.values).roles, AUTOMATIC, 30).picks
 
     assert "firm landlord" not in set(EVERYTHING["creditor"][[pick.key - 1 for pick in picks]])
+
+
+def hit_keys(data, roles=BOOKS):
+    """Among the rows that were added to the honest ones."""
+    found = {check.name: findings(data, check.name, roles) for check in CHECKS}
+    found = {name: [each.key for each in hits if each.key >= len(HONEST)] for name, hits in found.items()}
+    return {name: keys for name, keys in found.items() if keys}
+
+
+def test_what_is_common_is_listed_in_full_and_ranks_low():
+    few, many = (HONEST.assign(signer=HONEST["signer"].mask(HONEST.index % n == 0, HONEST["clerk"])) for n in (999, 5))
+
+    rare, common = findings(few, "same person"), findings(many, "same person")
+
+    assert (len(rare), len(common)) == (3, 403)
+    assert common[0].surprise < rare[0].surprise / 5
+
+
+@pytest.mark.parametrize("reversal", [{"gross": -1234.56}, {"gross": -1234.56, "doc": "R-1"}, {"kind": "Storno"}])
+def test_an_invoice_that_is_reversed_and_booked_again_is_no_duplicate(reversal):
+    invoice = {"doc": "A-17", "kind": "bill"}
+    data = with_rows(
+        HONEST.assign(kind="bill"),
+        on("2025-03-04", **invoice),
+        on("2025-03-06", **invoice | {"kind": "credit"} | reversal),
+        on("2025-03-06", **invoice),
+        on("2025-04-15", **invoice),
+    )
+
+    assert hit_keys(data, replace(BOOKS, categories=("signer", "kind"))) == {"duplicate": [len(data) - 1]}
+
+
+def test_an_invoice_that_was_paid_and_comes_again_is_a_duplicate():
+    payments = HONEST.assign(booked=HONEST["booked"] + pd.Timedelta(weeks=1), gross=-HONEST["gross"])
+    again = HONEST.iloc[500].to_dict() | on("2025-10-07")
+    data = with_rows(pd.concat([HONEST, payments], ignore_index=True), again)
+
+    assert [found.key for found in findings(data, "duplicate")] == [len(data) - 1]
+
+
+def journal(entries, sides):
+    """An expense, its tax and the creditor's line for each."""
+    tax = (entries["gross"] / 6).round(2)
+    parts = {"expenses": entries["gross"] - tax, "tax": tax, "creditors": -entries["gross"]}
+    lines = pd.concat(entries.assign(account=account, gross=gross.round(2)) for account, gross in parts.items())
+    lines = lines.sort_index(kind="stable").assign(booked=lambda lines: lines["booked"].dt.date)
+    return lines[["booked", "account", "creditor", "doc"]].assign(**sides(lines["gross"].to_numpy()))
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        lambda signed: {"debit": signed.clip(0), "credit": (-signed).clip(0)},
+        lambda signed: {"debit": np.where(signed > 0, signed, None), "credit": np.where(signed < 0, -signed, None)},
+        lambda signed: {"amount": signed},
+        lambda signed: {"amount": abs(signed), "side": np.where(signed > 0, "Dr", "Cr")},
+    ],
+    ids=["zeros", "blanks", "signs", "marks"],
+)
+def test_a_journal_s_lines_are_one_entry(sides, tmp_path):
+    rebooked = [on("2025-05-06", doc="B-1", gross=gross) for gross in (777.77, -777.77, 777.77)]
+    same_day = [on("2025-06-03", doc="C-1", gross=555.55)] * 2
+    entries = with_rows(purchases(600), *rebooked, *same_day, *PLANTED["duplicate"])
+    journal(entries, sides).to_csv(tmp_path / "journal.csv", index=False)
+    table = read_table(tmp_path / "journal.csv")
+    roles = suggest_roles(table.values).roles
+
+    ledger = Ledger.of(table.frame(roles), Glossary(roles))
+
+    hits = {check.name: [found.amount for found in check.findings(ledger)] for check in CHECKS}
+    assert len(ledger) == len(entries)
+    assert sorted(hits["duplicate"]) == [555.55, 1234.56]
+    assert not hits["near duplicate"] + hits["changed detail"]
+
+
+def test_the_checks_compare_amounts_within_their_currency():
+    forints = purchases(300, seed=1).assign(money="huf", gross=lambda rows: (400 * rows["gross"]).round() + 1)
+    twins = on("2025-07-08", gross=888.88), on("2025-07-10", gross=888.88, money="huf")
+    data = with_rows(HONEST.assign(money="eur"), *twins, *PLANTED["split"])
+    data = pd.concat([data, forints[forints["creditor"] != "firm landlord"]], ignore_index=True)
+    roles = replace(BOOKS, currency="money")
+
+    assert list(hit_keys(data, roles)) == ["split"]
+    assert "each just under 5,000 EUR and 14,815.35 EUR in all" in findings(data, "split", roles)[0].text
+
+
+def test_a_hit_shows_the_right_rows_although_each_month_is_assessed_apart(tmp_path):
+    shuffled = EVERYTHING.sample(frac=1, random_state=0, ignore_index=True)
+    shuffled.assign(booked=shuffled["booked"].dt.date).to_csv(tmp_path / "books.csv", index=False)
+    table = read_table(tmp_path / "books.csv")
+
+    picks = rank_table(table, suggest_roles(table.values).roles, AUTOMATIC, 30).picks
+
+    [pick] = [pick for pick in picks if pick.source == "duplicate"]
+    assert sorted([pick.key, *pick.reasons[0].related]) == list(shuffled.index[shuffled["doc"] == "A-17"] + 1)
 
 
 def test_benfords_test_tells_invented_amounts_from_natural_ones():

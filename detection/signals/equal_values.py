@@ -8,9 +8,9 @@ from detection.tables.levels import WARNING, severities
 from detection.tables.roles import Roles
 
 
-def with_mild_levels_as_one(rows: pd.DataFrame, roles: Roles) -> pd.DataFrame:
-    """Also the spellings of one value, since each batch among the rows has settled on a spelling of its own."""
-    for column in roles.categories:
+def with_equal_values_as_one(rows: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+    """Mild levels, and the spellings of one value: each batch among the rows has chosen a spelling of its own."""
+    for column in filter(None, (*roles.categories, roles.currency)):
         labels = rows[column].array
         if (merged := _with_one_mild_level(column, with_one_spelling(labels))) is not labels:
             rows = rows.assign(**{column: merged})
