@@ -28,6 +28,7 @@ from detection.tables.names import (
 from detection.tables.outcomes import find_outcomes
 from detection.tables.references import (
     find_booked_amount,
+    find_currency,
     find_reference,
     holds_account_codes,
     looks_like_a_ledger,
@@ -107,6 +108,8 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
         texts=(*given.texts, *by_role[Role.TEXT][:MOST_TEXTS]),
     )
     roles = roles if given.ledger else _as_series(values, roles, given)
+    if not given.currency and (currency := find_currency(values, roles.only({*free, str(amount)}))):
+        roles = roles.with_role(currency, Role.CURRENCY)
     if given.ledger is None and looks_like_a_ledger(roles):
         roles = replace(roles, ledger=True)
     ignored = {name: reason for name, reason in reasons.items() if roles.role_of(name) is Role.IGNORED}

@@ -26,6 +26,7 @@ ROLE_NAMES = {
     Role.OTHER_TIME: "Other time",
     Role.ENTITY: "Entity",
     Role.AMOUNT: "Amount",
+    Role.CURRENCY: "Currency",
     Role.MEASURE: "Measure",
     Role.CATEGORY: "Category",
     Role.TEXT: "Text",
