@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Self
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils.timezone import now
 
 from detection.reasons import EpisodeKind
@@ -74,7 +74,7 @@ class AlertQuerySet(models.QuerySet["Alert"]):
             .filter(Q(assignee=None) | Q(assignee=user))
             .exclude(lease_until__gt=now())
             .exclude(snoozed_until__gt=now())
-            .exclude(repeats__verdicts__user=user)
+            .filter(_is_new_to(user))
             .blind_for(user)
         )
 
@@ -95,8 +95,14 @@ class AlertQuerySet(models.QuerySet["Alert"]):
         return self.filter(_is_hidden_from(user))
 
 
+def _is_new_to(user: User) -> Q:
+    """Not the second review of one's own verdict. Written as a join, SQLite reads all of the user's verdicts."""
+    own_first_verdicts = Verdict.objects.filter(alert=OuterRef("repeats"), user=user)
+    return Q(repeats=None) | Q(~Exists(own_first_verdicts))
+
+
 def _is_hidden_from(user: User) -> Q:
-    return _is_repeated_by(Alert.objects.open_second_reviews().exclude(repeats__verdicts__user=user))
+    return _is_repeated_by(Alert.objects.open_second_reviews().filter(_is_new_to(user)))
 
 
 def _is_repeated_by(seconds: AlertQuerySet) -> Q:

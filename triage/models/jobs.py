@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
 HEARTBEAT_INTERVAL = timedelta(seconds=5)
 # Silent for this long is taken for dead: shorter recovers sooner, and mistakes a starved worker more easily.
@@ -31,15 +31,6 @@ UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 class JobQuerySet(models.QuerySet["Job"]):
     def unfinished(self) -> "JobQuerySet":
         return self.filter(state__in=UNFINISHED)
-
-    def runnable(self) -> "JobQuerySet":
-        """Queued jobs with nothing ahead of them in their sequence, oldest first."""
-        ahead = Job.objects.filter(
-            Q(state=JobState.RUNNING) | Q(state=JobState.QUEUED, pk__lt=OuterRef("pk")),
-            dataset=OuterRef("dataset"),
-            sequence=OuterRef("sequence"),
-        )
-        return self.filter(Q(sequence="") | ~Exists(ahead), state=JobState.QUEUED).order_by("pk")
 
 
 class Job(models.Model):
@@ -71,7 +62,11 @@ class Job(models.Model):
     objects = JobQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["state", "lane"])]
+        indexes = [
+            models.Index(fields=["state", "lane"]),
+            models.Index(fields=["dataset", "sequence", "state"]),
+            models.Index(fields=["dataset", "started_at"]),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["dataset", "fingerprint"],

@@ -1,8 +1,17 @@
 """Every kind of background job. To add one, write its handler and add a line to `KINDS`."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 from triage.models.jobs import Lane
+
+
+class Priority(IntEnum):
+    BACKGROUND = 0
+    """Nobody is waiting for it."""
+    AWAITED = 1
+    ARRIVAL = 2
+    """Rows that come or go. They may be urgent, and their order decides what is stored."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class JobKind:
     """Takes the job, in the transaction that records it as failed or cancelled."""
     is_routine: bool = False
     """Comes so often that only the latest is listed, and its records are deleted after a while."""
+    priority: Priority = Priority.AWAITED
 
 
 KINDS: dict[str, JobKind] = {
@@ -28,9 +38,14 @@ KINDS: dict[str, JobKind] = {
         Lane.QUICK,
         "rows",
         "triage.domain.intake.uploads.ingestion.mark_failed",
+        priority=Priority.ARRIVAL,
     ),
     "take_back": JobKind(
-        "Take a failed upload's rows out", "triage.domain.intake.uploads.removal.take_back", Lane.QUICK, "rows"
+        "Take a failed upload's rows out",
+        "triage.domain.intake.uploads.removal.take_back",
+        Lane.QUICK,
+        "rows",
+        priority=Priority.ARRIVAL,
     ),
     "reread": JobKind(
         "Read the uploads again",
@@ -38,16 +53,29 @@ KINDS: dict[str, JobKind] = {
         Lane.LONG,
         "rows",
         "triage.domain.intake.uploads.columns.keep_old_zone",
+        priority=Priority.ARRIVAL,
     ),
-    "remove_upload": JobKind("Remove an upload", "triage.domain.intake.uploads.removal.remove", Lane.QUICK, "rows"),
+    "remove_upload": JobKind(
+        "Remove an upload", "triage.domain.intake.uploads.removal.remove", Lane.QUICK, "rows", priority=Priority.ARRIVAL
+    ),
     "rerank": JobKind(
         "Rank the queue", "triage.domain.ranking.queues.today.rerank", Lane.QUICK, "queue", is_routine=True
     ),
     "reassess": JobKind(
-        "Score the rows again", "triage.domain.ranking.queues.today.reassess", Lane.LONG, "rows", is_routine=True
+        "Score the rows again",
+        "triage.domain.ranking.queues.today.reassess",
+        Lane.LONG,
+        "rows",
+        is_routine=True,
+        priority=Priority.BACKGROUND,
     ),
     "compact": JobKind(
-        "Merge stored rows", "triage.domain.store.storage.compaction.compact", Lane.QUICK, "rows", is_routine=True
+        "Merge stored rows",
+        "triage.domain.store.storage.compaction.compact",
+        Lane.QUICK,
+        "rows",
+        is_routine=True,
+        priority=Priority.BACKGROUND,
     ),
     "recalibrate": JobKind(
         "Recalibrate", "triage.domain.figures.threshold.recalibration.recalibrate_job", Lane.QUICK, sequence="queue"
@@ -58,8 +86,11 @@ KINDS: dict[str, JobKind] = {
         Lane.QUICK,
         "rows",
         is_routine=True,
+        priority=Priority.BACKGROUND,
     ),
-    "check_drift": JobKind("Check for drift", "triage.domain.figures.reports.drift.check_drift", Lane.LONG),
+    "check_drift": JobKind(
+        "Check for drift", "triage.domain.figures.reports.drift.check_drift", Lane.LONG, priority=Priority.BACKGROUND
+    ),
     "pull": JobKind(
         "Pull from a source",
         "triage.domain.intake.sources.pulling.pull",
@@ -67,6 +98,7 @@ KINDS: dict[str, JobKind] = {
         "pulls",
         "triage.domain.intake.sources.pulling.pull_failed",
         is_routine=True,
+        priority=Priority.ARRIVAL,
     ),
     "erase": JobKind("Erase a person", "triage.domain.upkeep.erasure.erasures.erase", Lane.LONG, "rows"),
     "clean_upload": JobKind(
@@ -75,9 +107,15 @@ KINDS: dict[str, JobKind] = {
         Lane.QUICK,
         "rows",
         is_routine=True,
+        priority=Priority.ARRIVAL,
     ),
     "expire": JobKind(
-        "Delete old rows", "triage.domain.upkeep.erasure.retention.expire", Lane.LONG, "rows", is_routine=True
+        "Delete old rows",
+        "triage.domain.upkeep.erasure.retention.expire",
+        Lane.LONG,
+        "rows",
+        is_routine=True,
+        priority=Priority.BACKGROUND,
     ),
     "study": JobKind("Carry out a study", "triage.domain.figures.studies.running.run_study", Lane.LONG),
 }

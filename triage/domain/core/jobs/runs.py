@@ -16,6 +16,7 @@ from triage.celery import wake
 from triage.domain.core.jobs.kinds import KINDS, ROUTINE_KINDS
 from triage.domain.core.jobs.lifecycle import CANCELLED, JobStopped, give_up, this_attempt
 from triage.domain.core.jobs.repeating import repeating
+from triage.domain.core.jobs.turns import in_turn, runnable_jobs
 from triage.infrastructure.bucket import is_bucket_outage
 from triage.infrastructure.logs import describe
 from triage.models.jobs import HEARTBEAT_INTERVAL, SILENCE_LIMIT, Job, Lane, Worker
@@ -38,7 +39,7 @@ def worker_name(pid: int | None) -> str:
 def claim_next(lane: Lane, worker: str) -> Job | None:
     # The constraint on sequences settles a race with a job that is being retried.
     with suppress(IntegrityError), transaction.atomic():
-        if job := Job.objects.runnable().filter(lane=lane).select_for_update(skip_locked=True).first():
+        if job := in_turn(runnable_jobs().filter(lane=lane)).select_for_update(skip_locked=True).first():
             job.state, job.worker, job.progress = Job.State.RUNNING, worker, 0
             job.attempt += 1
             job.started_at = job.heartbeat = timezone.now()
@@ -77,9 +78,8 @@ def run(job: Job) -> None:
 
 def wake_workers() -> None:
     """Wake each lane that has a job to run and a worker to run it. This makes up for any message that was lost."""
-    for lane in set(
-        Job.objects.runnable().filter(lane__in=Worker.objects.values("lane")).values_list("lane", flat=True)
-    ):
+    staffed = runnable_jobs().filter(lane__in=Worker.objects.values("lane"))
+    for lane in set(staffed.values_list("lane", flat=True)):
         wake(lane)
 
 

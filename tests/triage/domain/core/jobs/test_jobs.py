@@ -101,7 +101,7 @@ def test_a_long_job_holds_up_neither_other_kinds_nor_other_teams(dataset):
     enqueue("ordered", dataset, lane=lane_for(QUICK_FILE_BYTES + 1))
     assert claim(Lane.LONG)
     others = [enqueue("free", dataset), enqueue("ordered", Dataset.objects.create(name="Other"), lane=lane_for(1000))]
-    assert [claim(), claim()] == others
+    assert {claim(), claim()} == set(others)
 
 
 def test_bad_input_becomes_the_error_and_frees_the_sequence(dataset, handlers, run_jobs):

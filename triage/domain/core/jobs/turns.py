@@ -1,0 +1,27 @@
+"""Which waiting job runs next."""
+
+from django.db.models import Case, Exists, F, OuterRef, Q, Subquery, When
+
+from triage.domain.core.jobs.kinds import KINDS, Priority
+from triage.models.jobs import Job, JobQuerySet
+
+
+def runnable_jobs() -> JobQuerySet:
+    """Queued jobs with nothing ahead of them in their sequence. One that waits holds up none of a higher priority."""
+    jobs = Job.objects.annotate(priority=_priority())
+    is_earlier = Q(state=Job.State.QUEUED, pk__lt=OuterRef("pk"), priority__gte=OuterRef("priority"))
+    same_sequence = jobs.filter(dataset=OuterRef("dataset"), sequence=OuterRef("sequence"))
+    is_free = ~Exists(same_sequence.filter(state=Job.State.RUNNING)) & ~Exists(same_sequence.filter(is_earlier))
+    return jobs.filter(Q(sequence="") | is_free, state=Job.State.QUEUED)
+
+
+def in_turn(jobs: JobQuerySet) -> JobQuerySet:
+    """By priority, then the dataset that has waited longest since its last job, then by age."""
+    started = Job.objects.filter(dataset=OuterRef("dataset"), started_at__isnull=False).order_by("-started_at")
+    last_start = Subquery(started.values("started_at")[:1])
+    return jobs.alias(last_start=last_start).order_by("-priority", F("last_start").asc(nulls_first=True), "pk")
+
+
+def _priority() -> Case:
+    kinds = {priority: [name for name, kind in KINDS.items() if kind.priority is priority] for priority in Priority}
+    return Case(*(When(kind__in=names, then=priority.value) for priority, names in kinds.items()))
