@@ -24,6 +24,8 @@ LEAST_DOMINANT_ROWS = 30
 BLANK_RISE = 0.4
 BLANK_DAYS = 14
 """A column that has been filled for so many days is relied on, whatever it was before. Fewer could hold no weekend."""
+SIGN_RISE = 0.6
+"""In the share of values that are zero, negative or positive. Lower also catches a day of refunds."""
 UNIT_FACTOR = 4
 """How far the median must move, and the quartiles by half as much. Lower also catches a sale, or a quiet Sunday."""
 DOMINANT_SHARE, NEW_CATEGORY_SHARE = 0.5, 0.25
@@ -93,7 +95,8 @@ def stale_reference(recent: pd.DataFrame, normal: pd.DataFrame, roles: Roles) ->
 
 def _checks_for(name: str, earlier: pd.Series, roles: Roles) -> list[Check]:
     if name in (*roles.numbers, roles.score):
-        return [_gone_blank] if _follows_the_calendar(name, earlier) else [_gone_blank, _rescaled, _out_of_range]
+        is_meant_to_move = _follows_the_calendar(name, earlier)
+        return [_gone_blank] if is_meant_to_move else [_gone_blank, _rescaled, _out_of_range, _changed_sign]
     if name in roles.entities:
         return [_gone_blank, _dominated, _unfamiliar]
     if name in roles.categories and not _follows_the_calendar(name, earlier):
@@ -150,6 +153,18 @@ def _rescaled(now: pd.Series, past: Past) -> Notice | None:
         return None
     times = f"about {float(f'{np.exp(abs(moves[1])):.2g}'):,g} times {'larger' if direction > 0 else 'smaller'}"
     return _notice(f"is {times} than before, as if its unit had changed", _quartiles(now, past.values))
+
+
+def _changed_sign(now: pd.Series, past: Past) -> Notice | None:
+    """As when an export writes zeros for what it lacks, or turns debits into credits."""
+    if min(now.count(), past.values.count()) < LEAST_ROWS:
+        return None
+    signs = np.sign(now.dropna()).value_counts(normalize=True)
+    sign, share = signs.idxmax(), signs.max()
+    if share < past.highest(lambda part: (np.sign(part.dropna()) == sign).mean()) + SIGN_RISE:
+        return None
+    word = {-1: "negative", 0: "zero", 1: "positive"}[sign]
+    return _notice(f"is {word} in {share:.0%} of the new rows", _quartiles(now, past.values))
 
 
 def _out_of_range(now: pd.Series, past: Past) -> Notice | None:

@@ -28,6 +28,8 @@ class Drift(StrEnum):
     PRECISION = "precision"
     LATE_FEED = "late_feed"
     STALE_REFERENCE = "stale_reference"
+    CHANCE = "chance"
+    LEAK = "leak"
 
 
 @dataclass(frozen=True)

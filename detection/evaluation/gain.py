@@ -1,5 +1,6 @@
 """What learning gains on a labelled history: the ranker's finds beside those of two plainer queues."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,13 +14,16 @@ from detection.ranking.replay import Recording, ReplayPlan, Review, Strategy, pl
 from detection.ranking.settings import RankingSettings
 from detection.tables.frames import to_frame
 from detection.tables.outcomes import Outcome
+from detection.wording import counted
 
 LEARNING, NOT_LEARNING, FOREST = "Triage", "Triage without learning", "Isolation Forest"
+CAPACITY_FACTORS = (0.5, 1, 2, 4)
 
 
 @dataclass(frozen=True)
 class Run:
     name: str
+    capacity: int
     reviews: tuple[Review, ...]
     finds: tuple[int, ...]
     """Distinct incidents found, after each review."""
@@ -63,9 +67,26 @@ def compare_strategies(
     runs = []
     for done, (name, strategy) in enumerate(strategies.items()):
         reviews = play(recording, plan, strategy, partial(report, done))
-        runs.append(Run(name, tuple(reviews), _finds(reviews, numbers)))
+        runs.append(Run(name, plan.capacity, tuple(reviews), _finds(reviews, numbers)))
     arrived = numbers[recording.positions[: recording.arrived_by(days)]]
     return Gain(tuple(runs), days, len(np.unique(arrived[arrived >= 0])))
+
+
+def compare_capacities(
+    recording: Recording, plan: ReplayPlan, settings: RankingSettings, progress: Callable[[float], None]
+) -> Gain:
+    """The ranker, played once at each of a few capacities around the plan's."""
+    capacities = sorted({math.ceil(plan.capacity * factor) for factor in CAPACITY_FACTORS})
+    runs: list[Run] = []
+
+    def report(fraction: float) -> None:
+        progress((len(runs) + fraction) / len(capacities))
+
+    for capacity in capacities:
+        ranker: dict[str, Strategy] = {f"{counted(capacity, 'review')} a day": Ranker(recording, settings)}
+        gain = compare_strategies(recording, replace(plan, capacity=capacity), ranker, report)
+        runs.extend(gain.runs)
+    return replace(gain, runs=tuple(runs))
 
 
 def usual_strategies(recording: Recording, settings: RankingSettings) -> dict[str, Strategy]:

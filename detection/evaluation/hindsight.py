@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from detection.arrays import Scores
 from detection.clock import local_dates
 from detection.evaluation.labelled import LabelledRows
 from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Scorecard
 from detection.history.assessor import Assessor
 from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
-from detection.ranking.picks import Feedback
+from detection.ranking.picks import Feedback, QueueState
 from detection.ranking.settings import RankingSettings
 
 RANKING = "Triage before any verdict"
 MAX_ROWS, MAX_CELLS = 500_000, 10_000_000
 """The rows are ranked in one piece, so these bound the memory."""
 USUAL_KS = (10, 50, 100)
+LONGEST_QUEUE = 2000
+"""Further down, rows follow by their own scores. Picking more would take much longer."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,22 @@ def judge_in_hindsight(
     roles = data.roles
     days = max(local_dates(data.rows[roles.time][data.known]).nunique(), 1) if roles.time else 1
     ks = list(dict.fromkeys([k or max(capacity * days, 1), *USUAL_KS]))
-    scores = _assess(data, settings, progress).row_scores(Feedback.none(), settings)
+    scores = _in_queue_order(_assess(data, settings, progress), settings, min(max(ks), LONGEST_QUEUE))
     outside = None
     if roles.score and data.rows[roles.score][data.known].notna().any():
         outside = data.judge(data.rows[roles.score].to_numpy(), ks, false_positive_rate=false_positive_rate)
     return Hindsight(data.judge(scores, ks, false_positive_rate=false_positive_rate), outside, capacity, days, notes)
+
+
+def _in_queue_order(lineup: Lineup, settings: RankingSettings, slots: int) -> Scores:
+    """The rows of a first queue lead, in its order, and the others follow by their own scores, which are below 1."""
+    scores = lineup.row_scores(Feedback.none(), settings).astype(float)
+    if lineup.roles.series:
+        return scores  # A queue serves episodes, where these figures judge each reading.
+    state = QueueState(is_final=True)
+    picks = lineup.pick(Feedback.none(), settings, eligible=lineup.keys, slots=slots, state=state).picks
+    scores[np.searchsorted(lineup.keys, [pick.key for pick in picks])] = np.linspace(2, 1, len(picks), endpoint=False)
+    return scores
 
 
 def _assess(data: LabelledRows, settings: RankingSettings, progress: Callable[[float], None] | None) -> Lineup:

@@ -34,43 +34,21 @@ class Range:
     def of(cls, estimate: Estimate, *, widest: float) -> "Range":
         return cls(estimate.low, estimate.high, estimate.value if estimate.high - estimate.low <= widest else None)
 
+    @classmethod
+    def between(cls, low: float, high: float) -> "Range":
+        return cls(low, high, low if low == high else None)
+
     @property
     def estimate(self) -> Estimate | None:
         return None if self.value is None else Estimate(self.value, self.low, self.high)
 
-    @property
-    def is_exact(self) -> bool:
-        return self.low == self.high
-
-    def scaled(self, factor: float, plus: float = 0) -> "Range":
-        low, high = sorted((self.low * factor + plus, self.high * factor + plus))
-        return Range(low, high, None if self.value is None else self.value * factor + plus)
+    def scaled(self, factor: float) -> "Range":
+        return Range.between(self.low * factor, self.high * factor)
 
 
 def central(draws: Scores) -> Estimate:
     low, median, high = np.quantile(draws, [TAIL, 0.5, 1 - TAIL]).tolist()
     return Estimate(median, low, high)
-
-
-def shortest(draws: Scores) -> Estimate:
-    """Unlike the central interval, this one starts at zero where zero is the likeliest value."""
-    rising = np.sort(draws)
-    return Estimate(float(np.median(rising)), *rising[_shortest_ends(rising)].tolist())
-
-
-def share_of(parts: Scores, wholes: Scores) -> Estimate:
-    """Of paired draws. Its tails are those of `central(parts)` or `shortest(wholes)`, whichever is less sure."""
-    if parts.std() * wholes.mean() >= wholes.std() * parts.mean():
-        return central(np.minimum(parts / wholes, 1))
-    falling = np.sort(np.minimum(parts / wholes, 1))[::-1]
-    high, low = falling[_shortest_ends(np.sort(wholes))].tolist()
-    return Estimate(float(np.median(falling)), low, high)
-
-
-def _shortest_ends(rising: Scores) -> list[int]:
-    inside = math.ceil(CONFIDENCE * len(rising))
-    start = int(np.argmin(rising[inside - 1 :] - rising[: len(rising) - inside + 1]))
-    return [start, start + inside - 1]
 
 
 def proportion(hits: float, trials: float) -> Estimate | None:

@@ -9,6 +9,7 @@ import pandas as pd
 from detection.errors import InputError
 from detection.tables.names import find_column, listed, match_names
 from detection.tables.options import ReadOptions
+from detection.tables.outcome_words import NO, spelling
 from detection.tables.outcomes import LabelValue, Outcome, find_outcomes, label_outcomes, label_values
 from detection.tables.reading import draft_table
 from detection.tables.roles import Roles
@@ -83,11 +84,19 @@ class OutcomeFile:
         return said.dropna(subset="id")
 
     def _check_all_are_incidents(self) -> None:
-        if denying := [each.value for each in self.values if each.meaning in (Outcome.NORMAL, Outcome.UNKNOWN)]:
-            raise InputError(
-                f'Column "{self.roles.label}" holds {listed(denying)}, so not every row is an incident. '
-                "Read that column as the outcome, or take it out of the file."
-            )
+        for column in self.table.names:
+            if column == self.roles.label:
+                denying = [each.value for each in self.values if each.meaning in (Outcome.NORMAL, Outcome.UNKNOWN)]
+            else:
+                # A "no" or a dash in any other column may answer any question. A word such as "cleared" does not.
+                values = label_values(self.table.values, Roles(label=column))
+                normal = [each.value for each in values if each.meaning is Outcome.NORMAL]
+                denying = [value for value in normal if spelling(value) not in (NO, "-", "none")]
+            if denying:
+                raise InputError(
+                    f'Column "{column}" holds {listed(denying)}, so not every row is an incident. '
+                    "Read that column as the outcome, or take it out of the file."
+                )
 
     def _check_outcome_column(self) -> None:
         if self.roles.label in (None, self.roles.row_id):

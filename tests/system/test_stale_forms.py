@@ -46,6 +46,7 @@ EDITS = [
     Edit("list", "entries", "theirs", "mine"),
     Edit("derived-columns", "formula", "lower(card)", "left(card, 2)", {"role": "category"}, "?name=short"),
     Edit("threshold", "target_precision", "0.3", "0.4", {"needs_approval": "on"}),
+    Edit("dashboard", "review_cost", "3", "4", {"find_value": "90"}),
     Edit("source", "pattern", "*.csv", "*.json", {"name": "Nightly"}),
     Edit("connection", "name", "Theirs", "Mine"),
 ]

@@ -16,9 +16,9 @@ from triage.api.report_serializers import AdviceSerializer
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission
 from triage.domain.figures.reports.advice import threshold_advice
-from triage.domain.figures.reports.report import Report
+from triage.domain.figures.reports.report import report_of
 from triage.domain.figures.threshold import recalibration
-from triage.domain.figures.threshold.calibrations import Reliability, policy_of, reliability_of
+from triage.domain.figures.threshold.calibrations import Reliability, policy_of
 from triage.domain.figures.threshold.versions import ACTIONS
 from triage.models import Calibration, ThresholdPolicy
 
@@ -83,13 +83,13 @@ class Threshold(Endpoint):
     @extend_schema(responses=ThresholdSerializer)
     def get(self, request: Request, dataset_id: int) -> Response:
         """The version in force, any that waits for approval, and how well the chances have held."""
-        report = Report(self.dataset())
+        report = report_of(self.dataset())
         threshold = {
             "current": report.calibration,
             "proposed": report.dataset.calibrations.proposed(),
             "line": report.line,
             "advice": threshold_advice(report),
-            "reliability": reliability_of(report.dataset, report.outcomes),
+            "reliability": report.reliability,
         }
         return Response(ThresholdSerializer(threshold).data)
 

@@ -17,18 +17,22 @@ from rest_framework.serializers import (
 )
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
+from detection.evaluation.baselines import Baseline
 from detection.evaluation.basis import Basis
 from detection.evaluation.drift import Drift
 from detection.evaluation.intervals import Estimate
-from detection.evaluation.planner import MORE_REVIEWS, Outlook, Overflow
+from detection.evaluation.misses import Misses
+from detection.evaluation.planner import Outlook, Overflow
 from detection.evaluation.precision import Tally
 from triage.api.case_serializers import CaseFiguresSerializer
 from triage.domain.figures.reports.advice import Action, Advice, overview_advice
-from triage.domain.figures.reports.breakdown import Breakdown, Group, Hidden
+from triage.domain.figures.reports.breakdown import Breakdown, Group
 from triage.domain.figures.reports.counts import Totals
-from triage.domain.figures.reports.misses import KnownMiss
+from triage.domain.figures.reports.misses import MAX_SAMPLE, KnownMiss
 from triage.domain.figures.reports.period_rows import Disagreement
 from triage.domain.figures.reports.report import DEFAULT_DAYS, MAX_K, Day, Report
+from triage.domain.figures.reports.summary import Worth, summary_of, worth_of
+from triage.models.validators import MAX_CAPACITY
 
 
 class PeriodSerializer(Serializer):
@@ -52,7 +56,7 @@ class TallySerializer(DataclassSerializer):
     precision_high = FloatField(source="precision.high", allow_null=True)
     rejected = IntegerField()
     unsure = IntegerField()
-    unreviewed = IntegerField(help_text="Served, and without a verdict.")
+    unreviewed = IntegerField(help_text="In a queue, and without a verdict.")
 
     class Meta:
         dataclass = Tally
@@ -77,13 +81,8 @@ class DaySerializer(DataclassSerializer):
         dataclass = Day
 
 
-class BasisSerializer(DataclassSerializer):
-    class Meta:
-        dataclass = Basis
-
-
 class IntervalSerializer(Serializer):
-    """A 90% interval, which is given even where it is too wide for a value."""
+    """From what is known, up to the bound that the audits give."""
 
     low = FloatField()
     high = FloatField()
@@ -91,28 +90,33 @@ class IntervalSerializer(Serializer):
 
 class AdviceSerializer(DataclassSerializer):
     action = CharField(help_text=", ".join(Action))
-    value = JSONField(allow_null=True, help_text="The capacity, share, version or entrant that the action takes.")
+    value = JSONField(allow_null=True, help_text="The reviews, rule, version or entrant that the action takes.")
 
     class Meta:
         dataclass = Advice
 
 
-class MissesSerializer(Serializer):
-    audits = IntegerField(help_text="Of rows that have no known outcome.")
-    audit_finds = IntegerField()
-    rows = IntegerField(source="census.rows", help_text="Those that waited or arrived in the period.")
-    found = IntegerField(source="census.found", help_text="Flagged rows included, and known false alarms not.")
-    wrongly_rejected = IntegerField(source="census.wrongly_rejected")
-    known = IntegerField(source="census.known_misses", help_text="The period's known misses, which `missed` includes.")
-    unknown = IntegerField(source="census.unknown", help_text="Rows with neither a verdict nor an outcome.")
+class MissesSerializer(DataclassSerializer):
+    known = IntegerField(help_text="Incidents that got no confirm or reject in the period, which `missed` includes.")
     missed_at_most = FloatField(allow_null=True)
-    missed = EstimateSerializer(source="missed.estimate", allow_null=True)
+    missed = EstimateSerializer(source="missed.estimate", allow_null=True, help_text="Null unless it is a count.")
     missed_interval = IntervalSerializer(source="missed")
     base_rate = EstimateSerializer(source="base_rate.estimate", allow_null=True)
     base_rate_interval = IntervalSerializer(source="base_rate", allow_null=True)
     recall = EstimateSerializer(source="recall.estimate", allow_null=True)
     recall_interval = IntervalSerializer(source="recall", allow_null=True)
-    more_audits = IntegerField(allow_null=True, help_text="About how many would narrow `missed` enough to state it.")
+    more_audits = IntegerField(allow_null=True, help_text="About how many would halve the doubt in `missed_at_most`.")
+
+    class Meta:
+        dataclass = Misses
+
+
+class SampleSerializer(Serializer):
+    size = IntegerField(min_value=0, max_value=MAX_SAMPLE, help_text="Extra slots of today's queue. 0 takes it back.")
+
+
+class TrialWeekSerializer(Serializer):
+    extra = IntegerField(min_value=0, max_value=MAX_CAPACITY, help_text="More reviews a day. 0 ends the trial.")
 
 
 class OutcomeDisagreementSerializer(DataclassSerializer):
@@ -134,12 +138,10 @@ class KnownMissSerializer(DataclassSerializer):
 
 class OutlookSerializer(DataclassSerializer):
     reviews = IntegerField(help_text="A day, as are the finds, false alarms and value.")
-    finds = FloatField(source="finds.value", allow_null=True, help_text="Null where the planner cannot tell.")
-    finds_interval = IntervalSerializer(source="finds")
-    false_alarms = FloatField(source="false_alarms.value", allow_null=True)
-    precision = FloatField(source="precision.value", allow_null=True)
-    value = FloatField(source="value.value", allow_null=True)
-    share_caught = FloatField(source="share_caught.value", allow_null=True)
+    finds_interval = IntervalSerializer(help_text="Both ends are the finds, which are counted.")
+    share_caught = FloatField(allow_null=True, help_text="Null: a capacity plan, which is a study, gives it.")
+    extrapolated = BooleanField(default=False)
+    added = TallySerializer()
 
     class Meta:
         dataclass = Outlook
@@ -148,9 +150,7 @@ class OutlookSerializer(DataclassSerializer):
 class PlanSerializer(Serializer):
     days = IntegerField(help_text="The period's review days, over which each outlook is averaged.")
     now = OutlookSerializer()
-    extra_finds = FloatField(
-        source="extra_finds.value", allow_null=True, help_text=f"What {MORE_REVIEWS} more reviews a day would add."
-    )
+    extra_finds = FloatField(allow_null=True, help_text="Null: a capacity plan or a trial week tells what more adds.")
     outlooks = OutlookSerializer(many=True)
 
 
@@ -168,17 +168,19 @@ class OverflowSerializer(DataclassSerializer):
 class FiguresSerializer(Serializer):
     since = DateField()
     until = DateField()
-    basis = BasisSerializer()
-    sentence = CharField()
+    basis = DataclassSerializer(dataclass=Basis)
+    sentence = SerializerMethodField()
     advice = SerializerMethodField()
+    worth = SerializerMethodField()
+    baselines = DataclassSerializer(dataclass=Baseline, many=True)
+    is_like_chance = BooleanField()
     totals = TotalsSerializer(help_text="Audits included.")
     k = IntegerField()
     deepest = IntegerField(help_text="The deepest place that a date served. A larger k adds nothing.")
     at_k = TallySerializer(help_text="Each date's first k alerts, audits aside.")
+    at_k_before = TallySerializer(help_text="The same for as many days before the period.")
     days = DaySerializer(many=True)
-    known_misses = IntegerField(
-        source="rows.known_misses_ever", help_text="Rows of any date known to be incidents, with no confirm or reject."
-    )
+    known_misses = IntegerField(help_text="Rows of any date known to be incidents, with no confirm or reject.")
     misses = MissesSerializer()
     disagreement = OutcomeDisagreementSerializer(
         source="rows.disagreement", help_text="Verdicts against later outcomes."
@@ -187,9 +189,17 @@ class FiguresSerializer(Serializer):
     plan = PlanSerializer(allow_null=True)
     overflow = OverflowSerializer(allow_null=True)
 
-    @extend_schema_field(AdviceSerializer)
-    def get_advice(self, report: Report) -> dict[str, Any]:
-        return AdviceSerializer(overview_advice(report)).data
+    def get_sentence(self, report: Report) -> str:
+        return " ".join(summary_of(report))
+
+    @extend_schema_field(AdviceSerializer(allow_null=True))
+    def get_advice(self, report: Report) -> dict[str, Any] | None:
+        advice = overview_advice(report)
+        return AdviceSerializer(advice).data if advice else None
+
+    @extend_schema_field(DataclassSerializer(dataclass=Worth))
+    def get_worth(self, report: Report) -> dict[str, Any]:
+        return vars(worth_of(report))
 
 
 class GroupSerializer(DataclassSerializer):
@@ -199,16 +209,10 @@ class GroupSerializer(DataclassSerializer):
         dataclass = Group
 
 
-class HiddenSerializer(DataclassSerializer):
-    class Meta:
-        dataclass = Hidden
-
-
 class BreakdownSerializer(DataclassSerializer):
     by_detector = GroupSerializer(many=True)
     by_category = GroupSerializer(many=True)
     by_analyst = GroupSerializer(many=True)
-    hidden_by_rules = HiddenSerializer(many=True)
 
     class Meta:
         dataclass = Breakdown

@@ -52,7 +52,7 @@ class ThresholdPolicy(models.Model):
     )
     review_cost = models.FloatField("cost of a review", null=True, blank=True, validators=MONEY)
     find_value = models.FloatField(
-        "value of a find", null=True, blank=True, validators=MONEY, help_text="The planner uses these two as well."
+        "value of a find", null=True, blank=True, validators=MONEY, help_text="If blank, its amount."
     )
     needs_approval = models.BooleanField("ask for approval before the line moves", default=False)
 

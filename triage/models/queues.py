@@ -10,6 +10,7 @@ class Queue(models.Model):
     date = models.DateField()
     capacity = models.PositiveIntegerField()
     extra = models.PositiveIntegerField(default=0, help_text="Slots that people asked for beyond the capacity.")
+    sample = models.PositiveIntegerField(default=0, help_text="Those of the extra slots that are random audits.")
 
     is_filled = models.BooleanField(default=False, help_text="False while new slots wait for a ranking.")
     # Rankings can overlap. Each takes the next number, and one is dropped if a later one got there first.
@@ -29,6 +30,17 @@ class Queue(models.Model):
     @property
     def size(self) -> int:
         return self.capacity + self.extra
+
+
+class TrialWeek(models.Model):
+    """A few days on which the capacity is higher, to see what the further reviews find."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
+    extra = models.PositiveIntegerField(help_text="Reviews a day beyond the capacity.")
+    until = models.DateField()
+
+    def __str__(self) -> str:
+        return f"{self.extra:,} more reviews a day until {self.until}"
 
 
 class UrgentRows(models.Model):

@@ -17,12 +17,14 @@ class StudyKind(models.TextChoices):
     REPORT = "report", "Full-label report"
     COMPARISON = "comparison", "Comparison"
     REPLAY = "replay", "Replay"
+    PLAN = "plan", "Capacity plan"
 
 
 OPTIONS = {
     StudyKind.REPORT: ("k", "false_positive_rate", "blank_is_normal"),
     StudyKind.COMPARISON: ("detectors", "columns", "supervised", "assumed_rate", "k", "blank_is_normal"),
     StudyKind.REPLAY: ("capacity", "days", "blank_is_normal"),
+    StudyKind.PLAN: ("capacity", "days", "blank_is_normal"),
 }
 """The fields that each kind reads."""
 

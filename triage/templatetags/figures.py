@@ -1,11 +1,23 @@
-"""How the reports write an interval, a score and a length of time."""
+"""How the reports write an interval, a score, a length of time and a notice."""
+
+from typing import Any
 
 from django import template
 
 from detection.evaluation.intervals import Estimate, Range
+from triage.domain.figures.reports.drift import notices_for, notices_of
+from triage.domain.figures.reports.summary import finds_in_words
+from triage.models import Upload
 from triage.templatetags.display import UNKNOWN, percent
 
 register = template.Library()
+register.filter(finds_in_words)
+register.simple_tag(notices_for)
+
+
+@register.inclusion_tag("reports/_notices.html", takes_context=True)
+def drift_notices(context: template.Context, upload: Upload) -> dict[str, Any]:
+    return context.flatten() | {"notices": notices_of(upload.dataset, upload=upload)}
 
 
 @register.filter
@@ -22,32 +34,8 @@ def about(count: float | None) -> str:
 
 
 @register.filter
-def count_or_range(count: Range | None) -> str:
-    """The best guess where there is one, and else the interval."""
-    if count is None:
-        return UNKNOWN
-    return f"{about(count.low)} to {about(count.high)}" if count.value is None else about(count.value)
-
-
-@register.filter
 def share_or_range(share: Range | None) -> str:
     return percent(share.value) if share and share.value is not None else interval(share)
-
-
-@register.filter
-def count_note(count: Range) -> str:
-    return _note(count, f"{about(count.low)} to {about(count.high)}")
-
-
-@register.filter
-def share_note(share: Range) -> str:
-    return _note(share, interval(share))
-
-
-def _note(figure: Range, span: str) -> str:
-    if figure.is_exact:
-        return "Counted"
-    return "A 90% interval, too wide for one figure" if figure.value is None else f"90% interval {span}"
 
 
 @register.filter

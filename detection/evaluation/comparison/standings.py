@@ -1,7 +1,7 @@
 """Comparing detectors, columns and supervised learners: fit on training, tune on validation, report on test."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache, partial
 
@@ -16,6 +16,7 @@ from detection.evaluation.comparison.trial import Trial, TrialPlan
 from detection.evaluation.curves import kth_score
 from detection.evaluation.hindsight import RANKING
 from detection.evaluation.intervals import Estimate, proportion
+from detection.evaluation.leaks import find_leaks
 from detection.evaluation.scorecard import Scorecard
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Role, Roles
@@ -37,6 +38,14 @@ class Setup:
     detectors: dict[str, dict[str, float]] | None = None
     column: str | None = None
     role: Role | None = None
+    other_roles: dict[str, Role] = field(default_factory=dict)
+    """Of the other columns that the comparison tried or left out, as this entrant had them."""
+
+    def roles_from(self, roles: Roles) -> Roles:
+        own = {self.column: self.role} if self.column and self.role else {}
+        for column, role in (self.other_roles | own).items():
+            roles = roles.with_role(column, role)
+        return roles
 
     def applied_to(self, settings: RankingSettings) -> RankingSettings:
         if self.detectors is not None:
@@ -85,17 +94,27 @@ def compare(
     detectors: Collection[str] = tuple(DETECTORS),
     variants: Mapping[str, Roles] | None = None,
     supervised: bool = True,
+    changed: Collection[str] = (),
     progress: Callable[[float], None] = lambda _: None,
 ) -> Comparison:
-    """Judge the ranking beside these detectors, beside itself under other roles, and beside the supervised entrants."""
-    settings = replace(settings, seed=trial.plan.seed, learn=True)
+    """Judge the ranking beside these detectors, beside itself under other roles, and beside the supervised entrants.
+
+    No entrant reads a column that gives the outcomes away. `changed` are the columns that were updated after arrival.
+    """
+    settings = Setup(learn=True, detectors={}).applied_to(replace(settings, seed=trial.plan.seed))
+    leaks = {leak.column: f"{leak} It is kept from every entrant." for leak in find_leaks(trial.data, changed)}
+    tried = {name: _column_changed(trial.data.roles, roles) for name, roles in (variants or {}).items()}
+    clean = [name for name in trial.data.rows.columns if name not in leaks]
+    variants = {name: roles.only(clean) for name, roles in (variants or {}).items() if tried[name] not in leaks}
+    trial = replace(trial, data=replace(trial.data, roles=trial.data.roles.only(clean)))
+    usual_roles = {name: trial.data.roles.role_of(name) for name in (*filter(None, tried.values()), *leaks)}
     # An entrant that uses no labels switches learning off only by having beaten the learner.
-    unlearned = Setup(learn=False if supervised else None)
+    unlearned = Setup(learn=False if supervised else None, detectors={}, other_roles=usual_roles)
     entrants = [
-        *_rankings(trial, settings, variants or {}, supervised, unlearned),
+        *_rankings(trial, settings, variants, supervised, unlearned),
         *_detectors(trial, detectors, unlearned),
     ]
-    standings, stepped_aside = [], {}
+    standings, stepped_aside = [], leaks
     for done, entrant in enumerate(entrants, 1):
         try:
             standings.append(_standing(trial, entrant))
@@ -128,13 +147,17 @@ def _rankings(
         for remedy in Remedy:
             yield _Entrant(f"Boosted trees, {remedy}", Group.SUPERVISED, partial(remedy_scores, remedy))
     for change, roles in {"": trial.data.roles, **{f", {name}": roles for name, roles in variants.items()}}.items():
-        column = next(iter({*roles.ranked_columns} ^ {*trial.data.roles.ranked_columns}), None)
+        column = _column_changed(trial.data.roles, roles)
         setup = replace(unlearned, column=column, role=roles.role_of(column) if column else None)
         if supervised:
             yield _Entrant(
                 LEARNER + change, Group.SUPERVISED, partial(learner_scores, roles), replace(setup, learn=True)
             )
         yield _Entrant(RANKING + change, Group.RANKING, partial(ranking_scores, trial, roles, settings), setup)
+
+
+def _column_changed(usual: Roles, variant: Roles) -> str | None:
+    return next(iter({*usual.ranked_columns} ^ {*variant.ranked_columns}), None)
 
 
 def _detectors(trial: Trial, names: Collection[str], unlearned: Setup) -> Iterator[_Entrant]:

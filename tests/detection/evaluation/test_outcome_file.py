@@ -72,3 +72,11 @@ def test_each_word_is_read_for_what_it_says(read, cells, layout, expected):
 def test_a_file_that_could_be_misread_is_refused(read, text, layout, message):
     with pytest.raises(InputError, match=message):
         read(text, **layout).outcomes()
+
+
+def test_all_incidents_is_refused_whichever_column_denies_it(read):
+    header = "payment_id,status,comment\n"
+    with pytest.raises(InputError, match='"status" holds'):
+        read(header + "1,won,late\n2,false_positive,a\n3,cleared,b\n", all_incidents=True).outcomes()
+
+    assert len(read(header + "1,won,no\n2,lost,-\n", all_incidents=True).outcomes()) == 2

@@ -1,5 +1,7 @@
 import csv
+import html
 import io
+import re
 from datetime import timedelta
 
 import pytest
@@ -9,6 +11,8 @@ from django.utils.timezone import now
 from playwright.sync_api import expect
 
 from tests.support.factories import make_alert, make_user
+from tests.support.labelled_dataset import load
+from tests.support.labelled_payments import payments
 from tests.support.review_history import make_history
 from triage.domain.desk.cases.lifecycle import close_case, open_case
 from triage.domain.figures.threshold.recalibration import update_policy
@@ -46,8 +50,8 @@ def test_outsiders_see_no_report_and_analysts_cannot_move_the_line(client, datas
 def test_a_k_beyond_the_queue_is_said_plainly(get, queue):
     for _ in range(5):
         make_alert(queue, "reject")
-    text = get("dashboard", k=100).text
-    assert "0 of 5; 90% interval 0% to 35%" in text
+    text = get("breakdown", k=100).text
+    assert "0 of 5 were real: 0%, with a 90% interval of 0% to 35%" in text
     assert "No day served more than 5 alerts" in text
 
 
@@ -80,7 +84,7 @@ def test_users_text_stays_text(get, queue):
 @pytest.mark.parametrize("days", [3, 12])
 def test_the_dashboard_makes_no_more_queries_for_more_days(get, dataset, lead, days, django_assert_num_queries):
     make_history(dataset, lead, days=days)
-    with django_assert_num_queries(31):
+    with django_assert_num_queries(55):
         get("dashboard")
 
 
@@ -91,8 +95,9 @@ def test_a_lead_previews_a_policy_saves_it_and_rolls_back(
     make_history(dataset, lead)
     sign_in(lead)
     page.goto(live_server.url + reverse("dashboard", args=[dataset.pk]))
-    expect(page.locator("triage-chart canvas")).to_have_count(3)
+    expect(page.locator("triage-chart canvas")).to_have_count(1)
     check_accessibility(page)
+    assert page.pdf(format="A4").count(b"/Type /Page\n") == 1
 
     page.get_by_role("link", name="Threshold").click()
     expect(page.get_by_text("Apply the line that the policy now gives")).to_be_visible()
@@ -111,11 +116,12 @@ def test_a_lead_previews_a_policy_saves_it_and_rolls_back(
 def test_the_button_beside_the_advice_changes_the_capacity(client, get, dataset, lead):
     make_history(dataset, lead, days=6, base_rate=0.5)
 
-    assert "Raise the capacity to 20 reviews a day" in get("planner").text
+    assert "Try 5 more reviews a day for a week" in get("planner").text
+    client.post(reverse("follow-advice", args=[dataset.pk]), {"trial": 5})
+    assert "A trial week is running" in get("planner").text
     client.post(reverse("follow-advice", args=[dataset.pk]), {"capacity": 20})
 
-    dataset.refresh_from_db()
-    assert dataset.capacity == 20
+    assert dataset.queues.get(date=dataset.today).capacity == 20
 
 
 def test_no_report_scrolls_sideways_on_a_phone(page, sign_in, live_server, dataset, lead, run_jobs):
@@ -129,3 +135,24 @@ def test_no_report_scrolls_sideways_on_a_phone(page, sign_in, live_server, datas
     for name in PAGES:
         page.goto(live_server.url + reverse(name, args=[dataset.pk]), wait_until="networkidle")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
+
+
+def test_a_suggested_rule_is_previewed_in_one_click(client, get, dataset, lead, run_jobs):
+    dataset.capacity, frame = 150, payments(150, every=3).sample(frac=1, random_state=0)
+    load(
+        lead,
+        dataset,
+        run_jobs,
+        frame.assign(shop=frame["fraud"].map({0: "a", 1: "b"})),
+        label=None,
+        categories=("shop",),
+    )
+    for alert in dataset.alerts.all():
+        dataset.alerts.filter(pk=alert.pk).update(
+            id=1000 + alert.row, rank=alert.row, decision="confirm" if alert.cells["fraud"] else "reject"
+        )
+
+    links = re.findall(r'href="([^"]*)">Preview', get("suggested-rules").text)
+
+    previews = [client.get(html.unescape(link)).context["preview"] for link in links]
+    assert sorted((each.incidents, each.normal) for each in previews) == [(0, 100), (50, 0)]

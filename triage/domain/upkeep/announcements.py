@@ -8,6 +8,7 @@ from django.utils.timezone import now
 from triage.domain.desk.cases.history import link_to
 from triage.domain.figures.reports.drift import follow_late_feed
 from triage.domain.figures.reports.report import Report
+from triage.domain.figures.reports.summary import summary_of
 from triage.domain.outgoing.events import record_event
 from triage.models import Dataset, EventType, MemberRole, User
 
@@ -55,6 +56,6 @@ def _weekly_summary(dataset: Dataset) -> None:
     if not is_due or dataset.events.filter(type=EventType.WEEKLY_SUMMARY, once=str(monday)).exists():
         return
     if dataset.queues.filter(date__range=(first, last)).exists():
-        text = f"{first} to {last}. {Report(dataset, since=first, until=last).sentence}"
+        text = "\n".join(summary_of(Report(dataset, since=first, until=last)))
         link = f"{reverse('dashboard', args=[dataset.pk])}?since={first}&until={last}"
         record_event(dataset, EventType.WEEKLY_SUMMARY, {"text": text}, link=link, once=str(monday))

@@ -28,6 +28,7 @@ from triage.web.refusals import go_back
 
 class RowSearchForm(forms.Form):
     text = forms.CharField(label="Search every cell", required=False, max_length=200, widget=forms.SearchInput)
+    key = forms.IntegerField(required=False, min_value=0, max_value=2**62, help_text="Shows this one row.")
     sort = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
     ascending = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
@@ -39,7 +40,10 @@ def rows(request: Request, dataset: Dataset) -> HttpResponse:
     context = {"form": form, "editor": editor, "cases": active_cases(request.user, dataset)}
     try:
         search = _search(form, editor)
-        page = Paginator(find_rows(dataset, search), PAGE_SIZE).get_page(request.GET.get("page"))
+        key = form.cleaned_data["key"]
+        page = Paginator(find_rows(dataset, search) if key is None else [key], PAGE_SIZE).get_page(
+            request.GET.get("page")
+        )
     except InputError as error:
         return render(request, "entities/rows.html", context | {"error": None if editor.error else str(error)})
     table = RowLayout(dataset).table(list_rows(request.user, dataset, list(page)))

@@ -1,18 +1,17 @@
 """The charts of the live reports."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
 import numpy as np
 
-from detection.evaluation.intervals import Estimate, Range
-from detection.evaluation.planner import Outlook, Plan
+from detection.evaluation.intervals import Estimate
 from detection.evaluation.precision import Tally
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.threshold.calibrations import Reliability
 from triage.models import Calibration
-from triage.web.charts import Axis, Chart, Mark, Series, Span, Tone
+from triage.web.charts import Axis, Chart, Mark, Series, Tone
 
 MOST_POINTS = 300
 SHARE = Axis("percent", high=1)
@@ -42,35 +41,7 @@ def volume_by_day(report: Report) -> Chart:
         Series(name.capitalize(), [(day, getattr(tally, name)) for day, tally in tallies], "bar", tone, stacked=True)
         for name, tone in VERDICT_TONES.items()
     ]
-    return Chart("Alerts served each day, by verdict", series, x=Axis("category"), y=Axis(whole=True))
-
-
-def plan_charts(plan: Plan) -> list[Chart]:
-    guessed = [outlook.reviews for outlook in plan.outlooks if outlook.extrapolated]
-    last = plan.outlooks[-1].reviews
-
-    def chart(label: str, y: Axis, *series: Series) -> Chart:
-        spans = [Span("Extrapolated", guessed[0], last, "muted")] if guessed else []
-        x = Axis(title="Reviews a day", whole=True, high=last)
-        return Chart(label, series, x=x, y=y, marks=[Mark("Now", x=plan.now.reviews, tone="accent")], spans=spans)
-
-    def drawn(name: str, tone: Tone, figure: Callable[[Outlook], Range | None]) -> list[Series]:
-        """The line has a gap where the planner cannot tell."""
-        ranges = [(outlook.reviews, each) for outlook in plan.outlooks if (each := figure(outlook))]
-        return [
-            Series(name, [(reviews, each.value) for reviews, each in ranges], tone=tone),
-            Series("90% interval", [(reviews, each.low, each.high) for reviews, each in ranges], "band", tone),
-        ]
-
-    charts = [
-        chart("Finds a day", Axis(), *drawn("Finds", "good", lambda outlook: outlook.finds)),
-        chart("Precision", SHARE, *drawn("Precision", "accent", lambda outlook: outlook.precision)),
-    ]
-    if plan.now.share_caught and plan.now.share_caught.value is not None:
-        charts.append(chart("Share caught", SHARE, *drawn("Caught", "warn", lambda outlook: outlook.share_caught)))
-    if plan.now.value:
-        charts.append(chart("Value a day", Axis(), *drawn("Value", "other", lambda outlook: outlook.value)))
-    return charts
+    return Chart("Alerts of each day, by verdict", series, x=Axis("category"), y=Axis(whole=True))
 
 
 def reliability_chart(reliability: Reliability) -> Chart:

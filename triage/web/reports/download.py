@@ -11,6 +11,9 @@ from detection.evaluation.intervals import Estimate, Range
 from detection.tables.export import Cell, ExportFormat
 from triage.downloads import table_response
 
+UNNAMED = ("tally", "totals", "scorecard")
+"""Parts whose figures need no prefix in a column's name."""
+
 
 def figures_csv(name: str, basis: Basis, tables: Mapping[str, Iterable[Any]]) -> HttpResponseBase:
     """Rows are dataclasses or dicts. The first column names each row's table, and the basis comes first."""
@@ -21,12 +24,18 @@ def figures_csv(name: str, basis: Basis, tables: Mapping[str, Iterable[Any]]) ->
 
 def _cells(row: Any, prefix: str = "") -> dict[str, Cell]:
     cells: dict[str, Cell] = {}
-    for name, value in (row if isinstance(row, Mapping) else vars(row)).items():
+    for name, value in (row if isinstance(row, Mapping) else _figures_of(row)).items():
         column = prefix + name
         if isinstance(value, Estimate | Range):
             cells |= _cells({name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}, prefix)
         elif is_dataclass(value) or isinstance(value, Mapping):
-            cells |= _cells(value, f"{column}_")
-        else:
+            cells |= _cells(value, prefix if name in UNNAMED else f"{column}_")
+        elif not isinstance(value, tuple):
             cells[column] = "unknown" if value is None else value
     return cells
+
+
+def _figures_of(record: Any) -> dict[str, Any]:
+    """Its fields, and what it works out from them: the same attributes that the pages and the API read."""
+    derived = [name for name, member in vars(type(record)).items() if isinstance(member, property)]
+    return vars(record) | {name: getattr(record, name) for name in derived if not name.startswith("_")}

@@ -13,9 +13,9 @@ from django_htmx.http import HttpResponseClientRefresh
 from detection.evaluation.threshold import Recalibration
 from triage.domain.core.permissions import Permission
 from triage.domain.figures.reports.advice import threshold_advice
-from triage.domain.figures.reports.report import Report
+from triage.domain.figures.reports.report import Report, report_of
 from triage.domain.figures.threshold import recalibration
-from triage.domain.figures.threshold.calibrations import policy_of, reliability_of
+from triage.domain.figures.threshold.calibrations import policy_of
 from triage.domain.figures.threshold.versions import ACTIONS
 from triage.models import Calibration, Dataset
 from triage.web.access import Request, dataset_view, under_lock
@@ -44,11 +44,11 @@ EXPORTED = (
 @dataset_view(Permission.VIEW)
 def page(request: Request, dataset: Dataset) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
-        report = Report(dataset)
+        report = report_of(dataset)
         tables: dict[str, Iterable[Any]] = {
             "now": filter(None, [report.line]),
             "versions": dataset.calibrations.values(*EXPORTED),
-            "reliability": reliability_of(dataset, report.outcomes).bins,
+            "reliability": report.reliability.bins,
         }
         return figures_csv(f"{dataset.name} threshold", report.basis, tables)
     if request.htmx:
@@ -118,8 +118,7 @@ def _is_recalibrating(dataset: Dataset) -> bool:
 
 
 def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 200) -> HttpResponseBase:
-    report, proposal = Report(dataset), dataset.calibrations.proposed()
-    reliability = reliability_of(dataset, report.outcomes)
+    report, proposal = report_of(dataset), dataset.calibrations.proposed()
     versions = dataset.calibrations.defer("stored_map").select_related("settled_by")
     history = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -130,8 +129,7 @@ def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 
         "proposal": proposal,
         "proposed_move": _judged_now(report, proposal),
         "is_recalibrating": _is_recalibrating(dataset),
-        "reliability": reliability,
-        "reliability_chart": charts.reliability_chart(reliability),
+        "reliability_chart": charts.reliability_chart(report.reliability),
         "history": history,
         "history_chart": charts.history_chart(list(history)),
     }

@@ -11,7 +11,7 @@ TONES: tuple[Tone, ...] = ("accent", "warn", "other", "good")
 
 def chart_of(findings: Findings) -> Chart | None:
     match findings:
-        case Findings(replay=Replay() as replay):
+        case Findings(replay=Replay() as replay) | Findings(capacities=Replay() as replay):
             return _finds_against_reviews(replay)
         case Findings(comparison=Comparison() as comparison):
             return _precision_against_recall(_worth_drawing(comparison))

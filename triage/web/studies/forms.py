@@ -16,7 +16,7 @@ class StudyForm(forms.Form):
     def __init__(self, data: Any, *, dataset: Dataset, kind: StudyKind) -> None:
         super().__init__(data)
         self.fields = forms.fields_for_model(Study, OPTIONS[kind])
-        if kind is StudyKind.REPLAY:
+        if kind in (StudyKind.REPLAY, StudyKind.PLAN):
             self.initial = {"capacity": usual_capacity(dataset)}
         if kind is StudyKind.COMPARISON:
             roles = dataset.roles

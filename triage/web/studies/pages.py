@@ -28,6 +28,7 @@ from triage.web.studies.tables import tables_of
 PAGE_SIZE = 25
 PURPOSES = {
     StudyKind.REPLAY: "Play the daily queue on your own history, and see how many more incidents learning finds.",
+    StudyKind.PLAN: "Replay your history at half, twice and four times the capacity, and see what each finds.",
     StudyKind.REPORT: "Judge the ranking against every known outcome: the PR curve, precision at k and the misses.",
     StudyKind.COMPARISON: "Find which detector, column or learner does best on rows that it has never seen.",
 }

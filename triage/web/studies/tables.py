@@ -9,32 +9,24 @@ Tables = dict[str, list[Any]]
 
 
 def tables_of(findings: Findings) -> Tables:
+    """A record's own lists are left out of its line, and get tables here."""
     tables: Tables = {"notes": [{"note": note} for note in findings.notes]}
     if report := findings.report:
         tables |= _scorecards(report.scorecards)
     if comparison := findings.comparison:
-        tables["plan"] = [_fields(comparison.plan, but=("notes",)) | {"best_on_validation": comparison.chosen}]
-        tables["standings"] = [
-            _fields(each, but=("scorecard", "parameters", "setup")) | each.parameters for each in comparison.standings
-        ]
+        tables["plan"] = [vars(comparison.plan) | {"best_on_validation": comparison.chosen}]
+        tables["standings"] = [vars(each) | {"scorecard": (), "setup": ()} for each in comparison.standings]
         tables["stepped aside"] = [{"name": name, "note": why} for name, why in comparison.stepped_aside.items()]
         tables |= _scorecards({each.name: each.scorecard for each in comparison.standings})
-    if replay := findings.replay:
-        tables["replay"] = [_fields(replay, but=("queues",))]
-        tables["queues"] = [_fields(queue, but=("steps",)) for queue in replay.queues]
+    if replay := findings.replay or findings.capacities:
+        tables |= {"replay": [replay], "queues": list(replay.queues)}
         tables["finds"] = [{"name": queue.name} | vars(step) for queue in replay.queues for step in queue.steps]
     return tables
 
 
 def _scorecards(cards: dict[str, Scorecard]) -> Tables:
-    apart = ("at_k", "pr_curve", "notes", "ranges", "counts")
     return {
-        "figures": [{"name": name} | _fields(card, but=apart) for name, card in cards.items()],
-        "ranges": [{"name": name, "range": card.ranges} for name, card in cards.items() if card.ranges],
+        "figures": [{"name": name, "scorecard": card} for name, card in cards.items()],
         "at k": [{"name": name} | vars(top) for name, card in cards.items() for top in card.at_k],
         "PR curve": [{"name": name} | vars(point) for name, card in cards.items() for point in card.pr_curve],
     }
-
-
-def _fields(record: object, *, but: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name, value in vars(record).items() if name not in but}

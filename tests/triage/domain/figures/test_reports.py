@@ -12,6 +12,8 @@ from tests.support.review_history import make_history
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.figures.reports.breakdown import LISTED, breakdown_of
 from triage.domain.figures.reports.report import Report
+from triage.domain.figures.reports.summary import Worth, summary_of, worth_of
+from triage.domain.figures.threshold.recalibration import update_policy
 from triage.domain.ranking.queues.pool_profiles import record_pool
 
 
@@ -32,11 +34,10 @@ def test_precision_at_k_pools_each_dates_first_k_with_audits_aside(dataset, queu
     assert report.totals.tally == Tally(confirmed=4, rejected=2, unsure=1)
 
 
-def test_second_reviews_flagged_rows_and_waiting_alerts_are_not_counted(dataset, queue):
+def test_second_reviews_and_flagged_rows_are_not_counted(dataset, queue):
     first = make_alert(queue, "confirm")
     make_alert(queue, "reject", slot="second", repeats=first, key=first.key)
     make_alert(queue, "confirm", slot="flagged", rank=None, place=None)
-    make_alert(queue)
     assert Report(dataset).totals.tally == Tally(confirmed=1)
 
 
@@ -62,7 +63,7 @@ def test_five_rejections_give_a_precision_of_zero_and_no_recall(dataset, queue):
     report = Report(dataset, k=500)
     assert (report.at_k, report.deepest) == (Tally(rejected=5), 5)
     assert (report.misses.recall, report.misses.missed_at_most, report.plan) == (None, 0, None)
-    assert report.sentence == "In the last 30 days, 0 of 5 reviews found something real."
+    assert summary_of(report)[0].endswith("5 reviews found 0 incidents.")
 
 
 def test_amounts_are_those_confirmed_and_times_those_known(dataset, queue):
@@ -110,31 +111,45 @@ def test_a_reranking_leaves_served_alerts_in_the_days_pool(queue):
     assert queue.pool["profile"] == {"scores": (0.9, 0.8, 0.1), "counts": (1, 2, 3)}
 
 
-def test_misses_count_each_row_once_though_it_waits_for_days(dataset, analyst):
-    dataset.capacity, dataset.audit_share = 200, 0.5
-    truth = make_history(dataset, analyst, days=8, base_rate=0.08, backlog=5)
-    report = Report(dataset)
-    assert (report.misses.census.rows, report.misses.census.found) == (truth.rows, truth.found)
-    assert report.misses.missed.low < truth.incidents - truth.found < report.misses.missed.high
-    assert report.misses.missed.high < truth.incidents
-    assert report.plan.now.finds.value == pytest.approx(truth.found / 8)
-    assert report.plan.now.share_caught.value == pytest.approx(report.misses.recall.value, rel=0.05)
-    assert "The team caught about" in report.sentence
+def test_alerts_that_nobody_opened_are_unreviewed(dataset, queue):
+    for decision in ("confirm", "reject", "", "", ""):
+        make_alert(queue, decision)
+    make_alert(queue, slot="audit")
+    make_alert(queue)
+
+    assert Report(dataset).totals.tally.unreviewed == 5
+    assert [Report(dataset, k=k).at_k.unreviewed for k in (2, 3, 5, 6, None)] == [0, 1, 3, 4, 4]
 
 
-def test_moving_the_period_by_a_day_hardly_moves_the_plan(dataset, analyst):
-    dataset.capacity = 50
-    make_history(dataset, analyst, days=8, base_rate=0.1)
-
-    gains = [Report(dataset, since=dataset.today - timedelta(days)).plan.extra_finds.value for days in (7, 6, 5)]
-
-    assert max(gains) < 1.25 * min(gains)
-
-
-def test_the_planners_share_caught_at_todays_capacity_is_the_recall(dataset, analyst):
-    dataset.capacity = 40
+def test_the_plan_counts_what_a_shorter_queue_held(dataset, analyst):
+    dataset.capacity, dataset.audit_share = 40, 0
     make_history(dataset, analyst, base_rate=0.1)
 
-    report = Report(dataset)
+    plan = Report(dataset).plan
 
-    assert report.plan.now.share_caught == report.misses.recall
+    finds = {k: dataset.alerts.filter(place__lte=k, decision="confirm").count() / 4 for k in (10, 20, 30, 40)}
+    assert {outlook.reviews: outlook.finds for outlook in plan.outlooks} == finds
+
+
+def test_the_summary_says_whether_the_reviews_paid(dataset, queue, lead):
+    dataset.roles = Roles(amount="amount")
+    for decision in ("confirm", "reject", "unsure"):
+        make_alert(queue, decision, amount=90, review_seconds=1800 if decision == "reject" else None)
+    assert summary_of(Report(dataset))[0].endswith("1 incident worth 90. That pays if a review costs less than 30.00.")
+
+    update_policy(lead, dataset, review_cost=10)
+    assert worth_of(Report(dataset)) == Worth(1, stopped=90, recovered=0, reviews=3, hours=1.5, cost=30, value=90)
+    assert summary_of(Report(dataset))[0].endswith("That paid, by 60.")
+
+    update_policy(lead, dataset, find_value=25)
+    assert summary_of(Report(dataset))[0].endswith("That did not pay: it fell 5 short.")
+
+
+def test_the_trend_is_against_as_many_days_before(dataset):
+    for days, decision in ((14, "confirm"), (13, "reject"), (7, "reject"), (6, "confirm")):
+        for _ in range(8):
+            make_alert(days_ago(dataset, days), decision)
+
+    summary = summary_of(Report(dataset, since=dataset.today - timedelta(6)))
+
+    assert "100% of the queue's alerts were real, up from 0% in the period before." in summary

@@ -91,6 +91,20 @@ KINDS: dict[str, JobKind] = {
     "check_drift": JobKind(
         "Check for drift", "triage.domain.figures.reports.drift.check_drift", Lane.LONG, priority=Priority.BACKGROUND
     ),
+    "check_queue": JobKind(
+        "Check what the queue finds",
+        "triage.domain.figures.reports.drift.check_queue",
+        Lane.LONG,
+        is_routine=True,
+        priority=Priority.BACKGROUND,
+    ),
+    "check_leaks": JobKind(
+        "Check for columns that give outcomes away",
+        "triage.domain.figures.studies.leaks.check_leaks",
+        Lane.LONG,
+        is_routine=True,
+        priority=Priority.BACKGROUND,
+    ),
     "pull": JobKind(
         "Pull from a source",
         "triage.domain.intake.sources.pulling.pull",

@@ -1,37 +1,41 @@
-"""The one thing to do, with which each report and study opens."""
+"""The one thing to do, with which a report or a study opens. A period that is over gets none on its capacity."""
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 from itertools import pairwise
-from statistics import fmean
 
 from detection.evaluation.calibration import MIN_DECIDED
-from detection.evaluation.planner import WORKING_WEEK, Plan
+from detection.evaluation.planner import Plan
 from detection.wording import counted
-from triage.domain.figures.reports.breakdown import Breakdown
+from triage.domain.core.changes import record_change
+from triage.domain.core.locks import locked
+from triage.domain.core.permissions import Permission, require
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.threshold.calibrations import planned_capacity, policy_of
 from triage.domain.figures.threshold.recalibration import was_declined
+from triage.domain.ranking.queues.capacity import running_trial
+from triage.domain.ranking.queues.rules import why_inactive
+from triage.domain.ranking.queues.today import follow_settings
+from triage.models import Dataset, User
+from triage.models.queues import TrialWeek
 from triage.models.validators import MAX_CAPACITY
 
-AUDIT_SHARES = (0.1, 0.2)
-"""Those that may be advised. More would cost too many finds."""
-PATIENCE_DAYS = 6 * WORKING_WEEK
-"""Audits that would take longer than this are no way to an answer."""
 WORKED_SHARE = 0.8
 """A team that reviews less of its queue than this gains nothing from a longer one."""
-WASTEFUL = 1 / 3
-"""A category is worth muting when its precision is surely below this share of the whole queue's."""
+TRIAL_SHARE = 0.5
+"""Of the capacity, added for a trial week. Less shows too little, and more is hard to staff."""
 
 
 class Action(StrEnum):
     ADD_ROWS = "add_rows"
     REVIEW = "review"
     SET_CAPACITY = "set_capacity"
-    SET_AUDIT_SHARE = "set_audit_share"
+    TRY_CAPACITY = "try_capacity"
     IMPORT_OUTCOMES = "import_outcomes"
     WRITE_RULE = "write_rule"
+    EDIT_RULE = "edit_rule"
     APPLY_LINE = "apply_line"
     APPROVE = "approve"
     RELEASE = "release"
@@ -44,63 +48,51 @@ class Advice:
     text: str
     action: Action
     value: float | str | None = None
-    """The capacity, share, version or entrant that the action takes."""
+    """The reviews, rule, version or entrant that the action takes."""
 
 
-def overview_advice(report: Report) -> Advice:
-    if report.dataset.calibrations.proposed():
+def overview_advice(report: Report) -> Advice | None:
+    if report.is_current and report.dataset.calibrations.proposed():
         return threshold_advice(report)
     return capacity_advice(report)
 
 
-def capacity_advice(report: Report) -> Advice:
-    plan, capacity, overflow = report.plan, report.capacity, report.overflow
+def capacity_advice(report: Report) -> Advice | None:
+    plan, overflow = report.plan, report.overflow
+    if not report.is_current:
+        return None
     if not report.waiting:
         return Advice("Add new rows: none is waiting, so more reviews would find nothing now.", Action.ADD_ROWS)
     if plan is None:
         lacking = counted(max(MIN_DECIDED - report.totals.tally.reviewed, 1), "more alert")
         return Advice(f"Review {lacking}, and the figures can say whether the capacity is right.", Action.REVIEW)
-    if (planned := planned_capacity(report.dataset)) != capacity:
-        text = f"Try the new capacity of {counted(planned, 'review')} a day: these figures are of {capacity:,}."
-        return Advice(text, Action.REVIEW)
+    if trial := running_trial(report.dataset):
+        return Advice(f"Work the trial week to its end: {trial}.", Action.REVIEW)
     # The last day may still be under way.
-    if plan.reviews_a_day * plan.days < WORKED_SHARE * sum(report.capacities[:-1]):
-        worked = f"{plan.reviews_a_day:,.0f} of its {fmean(report.capacities):,.0f} slots a day"
-        return Advice(f"Work the queue to its end before changing it: the team has used {worked}.", Action.REVIEW)
-    if overflow and overflow.arriving > capacity:
+    used = sum(day.all_alerts.tally.served - day.all_alerts.tally.unreviewed for day in report.worked_days)
+    if used < WORKED_SHARE * (slots := sum(day.capacity for day in report.worked_days[:-1])):
+        text = f"Work the queue to its end before changing it: the team has used {used:,} of {slots:,} slots."
+        return Advice(text, Action.REVIEW)
+    planned = planned_capacity(report.dataset)
+    if overflow and overflow.arriving > planned:
         return _set_capacity("Raise", math.ceil(overflow.arriving), "so many new rows a day lie above the line")
-    keep = f"Keep to {counted(capacity, 'review')} a day: nothing shows that another capacity would pay."
-    return _more_reviews(report, plan) or _fewer_reviews(report, plan) or Advice(keep, Action.REVIEW)
+    keep = f"Keep to {counted(planned, 'review')} a day: nothing shows that another capacity would pay."
+    return _by_the_counts(report, plan, planned) or Advice(keep, Action.REVIEW)
 
 
-def misses_advice(report: Report) -> Advice:
-    misses, dataset = report.misses, report.dataset
-    if not misses.census.rows:
-        return Advice("Add rows: none was eligible in this period.", Action.ADD_ROWS)
-    if known := misses.census.known_misses:
-        text = f"Look through the {counted(known, 'missed incident')} for a pattern that a watchlist would catch."
-        return Advice(text, Action.WRITE_RULE)
-    if misses.more_audits is None:
-        return capacity_advice(report)
-    needed = f"about {counted(misses.more_audits, 'more audit')} would tell how much is missed"
-    for share in (dataset.audit_share, *(share for share in AUDIT_SHARES if share > dataset.audit_share)):
-        if misses.more_audits <= share * report.capacity * PATIENCE_DAYS:
-            days = counted(math.ceil(misses.more_audits / (share * report.capacity)), "review day")
-            if share == dataset.audit_share:
-                return Advice(f"Keep reviewing: {needed}, which takes {days}.", Action.REVIEW)
-            text = f"Give {share:.0%} of the slots to audits: {needed}, which then takes {days}."
-            return Advice(text, Action.SET_AUDIT_SHARE, share)
-    return Advice(f"Import what rows turned out to be: {needed}, which would take months.", Action.IMPORT_OUTCOMES)
-
-
-def breakdown_advice(report: Report, breakdown: Breakdown) -> Advice:
-    overall = report.at_k.precision
-    for group in breakdown.by_category:
-        tally = group.totals.tally
-        if overall and tally.precision and tally.precision.high < WASTEFUL * overall.value:
-            record = f"{tally.confirmed:,} of its {counted(tally.reviewed, 'alert')} were real"
-            return Advice(f"Consider a rule that mutes “{group.name}”: {record}.", Action.WRITE_RULE)
-    return Advice("Keep reviewing: no category has shown itself to be a waste of slots.", Action.REVIEW)
+def misses_advice(report: Report) -> Advice | None:
+    hidden = {rule: len(keys) for rule, keys in report.hidden_misses.items() if not why_inactive(rule)}
+    if hidden:
+        rule = max(hidden, key=hidden.__getitem__)
+        text = f"Narrow or remove the rule that hid {counted(hidden[rule], 'missed incident')}."
+        return Advice(text, Action.EDIT_RULE, rule.pk)
+    misses = report.misses
+    if unexplained := misses.known - misses.found_later - sum(map(len, report.hidden_misses.values())):
+        text = f"Look through the {counted(unexplained, 'missed incident')} for a pattern that a watchlist would catch."
+        return Advice(text, Action.WRITE_RULE) if unexplained > 0 else None
+    if misses.unknown:
+        return Advice("Import what rows turned out to be, and the misses become a count.", Action.IMPORT_OUTCOMES)
+    return None
 
 
 def threshold_advice(report: Report) -> Advice:
@@ -124,39 +116,39 @@ def threshold_advice(report: Report) -> Advice:
     return Advice(f"Apply the line that the policy now gives, with {change}.", Action.APPLY_LINE)
 
 
-def _more_reviews(report: Report, plan: Plan) -> Advice | None:
-    """The largest milestone up to which every step surely pays, unless all that the policy wants fits already."""
-    is_cut_short = report.calibration is not None and report.calibration.cut_short
-    if report.overflow and not (report.overflow.rows or is_cut_short):
-        return None
-    now = best = plan.now.reviews
-    steps = [outlook.reviews for outlook in plan.milestones if now <= outlook.reviews <= report.waiting]
-    for fewer, more in pairwise(steps):
-        if plan.gain(fewer, more).low < _break_even(report) * (more - fewer):
-            break
-        best = more
-    if best <= report.capacity:
-        return None
-    gain = plan.gain(now, best)
-    why = f"that would have found {gain.low:,.0f} to {gain.high:,.0f} more incidents a day"
-    return _set_capacity("Raise", best, why)
+def trial_extra(dataset: Dataset) -> int:
+    return math.ceil(TRIAL_SHARE * planned_capacity(dataset))
 
 
-def _fewer_reviews(report: Report, plan: Plan) -> Advice | None:
+def set_trial_week(user: User, dataset: Dataset, extra: int) -> None:
+    """Add so many reviews to each of the seven days from today. With 0, the trial ends."""
+    require(user, Permission.MANAGE, dataset)
+    with locked(dataset):
+        before, until = running_trial(dataset), dataset.today + timedelta(days=6)
+        TrialWeek.objects.filter(dataset=dataset).delete()
+        trial = TrialWeek.objects.create(dataset=dataset, extra=extra, until=until) if extra else None
+        if str(before) != str(trial):
+            record_change(dataset, user, "Trial week", str(before or "none"), str(trial or "none"))
+            follow_settings(dataset)
+
+
+def _by_the_counts(report: Report, plan: Plan, planned: int) -> Advice | None:
     """Only a lead's own cost of a review can say that a find was not worth having."""
-    now, half = plan.now.reviews, plan.milestones[0].reviews
-    if not (report.economics.review_cost and report.economics.find_value) or half >= now:
-        return None
-    if plan.gain(half, now).high >= _break_even(report) * (now - half):
-        return None
-    return _set_capacity("Lower", half, "the reviews beyond that have cost more than their finds were worth")
-
-
-def _break_even(report: Report) -> float:
-    economics = report.economics
-    if economics.review_cost and economics.find_value:
-        return economics.review_cost / economics.find_value
-    return policy_of(report.dataset).target_precision
+    break_even = report.economics.break_even
+    bar, last = break_even or policy_of(report.dataset).target_precision, plan.outlooks[-1]
+    if (edge := last.added.precision) and edge.low >= bar and last.reviews >= planned:
+        why = f"{edge.value:.0%} of the last alerts of a day were still real"
+        if last.reviews > planned:
+            return _set_capacity("Raise", last.reviews, why)
+        extra = trial_extra(report.dataset)
+        return Advice(f"Try {counted(extra, 'more review')} a day for a week: {why}.", Action.TRY_CAPACITY, extra)
+    enough = planned
+    for fewer, more in reversed(list(pairwise(plan.outlooks))):
+        if not (break_even and more.added.precision and more.added.precision.high < break_even):
+            break
+        enough = min(enough, fewer.reviews)
+    why = "the reviews beyond that have cost more than their finds were worth"
+    return _set_capacity("Lower", enough, why) if enough < planned else None
 
 
 def _set_capacity(verb: str, reviews: int, why: str) -> Advice:

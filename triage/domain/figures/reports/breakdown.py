@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from triage.domain.figures.reports.counts import Totals, totals_by
+from triage.domain.figures.reports.counts import Totals
 from triage.domain.figures.reports.report import Report
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import User
 
 LISTED = 25
@@ -25,6 +26,7 @@ class Hidden:
     days: int
     rows_on_last_day: int
     most_rows_on_a_day: int
+    known_misses: int
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Breakdown:
 
 
 def breakdown_of(report: Report) -> Breakdown:
-    groups = totals_by(report.first_k_alerts, "source", "category", "decided_by")
+    groups = report.first_k_groups
     names = dict(User.objects.filter(pk__in={user for *_, user in groups}).values_list("pk", "username"))
     return Breakdown(
         by_detector=_merged([(source, totals) for (source, _, _), totals in groups.items()]),
@@ -44,7 +46,16 @@ def breakdown_of(report: Report) -> Breakdown:
         if report.dataset.roles.categories
         else [],
         by_analyst=_merged([(names[user], totals) for (*_, user), totals in groups.items() if user]),
-        hidden_by_rules=_hidden(report),
+        hidden_by_rules=[
+            Hidden(
+                reader_of(report.dataset).setting(rule.title),
+                len(rows),
+                rows[-1],
+                max(rows),
+                len(report.hidden_misses.get(rule, ())),
+            )
+            for rule, rows in report.hidden_by_rules.items()
+        ],
     )
 
 
@@ -56,13 +67,3 @@ def _merged(parts: list[tuple[str, Totals]]) -> list[Group]:
     if len(rest := groups[LISTED:]) > 1:
         groups[LISTED:] = [Group(f"({len(rest):,} others)", sum((group.totals for group in rest), Totals()))]
     return groups
-
-
-def _hidden(report: Report) -> list[Hidden]:
-    queues = report.dataset.queues.filter(date__range=(report.since, report.until)).order_by("date")
-    daily: dict[int, list[int]] = defaultdict(list)
-    for hidden in queues.values_list("hidden", flat=True):
-        for rule_id, rows in hidden.items():
-            daily[int(rule_id)].append(rows)
-    rules = report.dataset.rules.filter(pk__in=daily).order_by("pk")
-    return [Hidden(str(rule), len(daily[rule.pk]), daily[rule.pk][-1], max(daily[rule.pk])) for rule in rules]

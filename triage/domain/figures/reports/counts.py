@@ -1,4 +1,4 @@
-"""Counting served alerts in the database, so that a report never loads them one by one."""
+"""Counting alerts in the database. Every sum of money or time in a report is made here."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from django.db.models import Aggregate, Count, Q, QuerySet, Sum
 
 from detection.evaluation.precision import Tally
 from triage.models import NO_DECISION, Alert, Dataset, Decision
+from triage.models.alerts import AlertQuerySet
 
 SUMMABLE = (-1e290, 1e290)
 """Beyond these, an amount stands for infinity, and a sum of a few would overflow."""
@@ -46,12 +47,12 @@ class Totals:
         return self.seconds / self.timed if self.timed else None
 
 
-def served_between(dataset: Dataset, since: date, until: date) -> QuerySet[Alert]:
-    return Alert.objects.measured().filter(queue__in=dataset.queues.filter(date__range=(since, until)))
+def alerts_between(dataset: Dataset, since: date, until: date) -> AlertQuerySet:
+    return Alert.objects.filter(queue__in=dataset.queues.filter(date__range=(since, until)))
 
 
-def tally_of(alerts: QuerySet[Alert]) -> Tally:
-    return Tally(**alerts.aggregate(**_tally_counts()))
+def totals_of(alerts: QuerySet[Alert]) -> Totals:
+    return _totals(alerts.aggregate(**_sums()))
 
 
 def tallies_by(alerts: QuerySet[Alert], name: str) -> dict[Any, Tally]:

@@ -19,10 +19,10 @@ from detection.tables.frames import to_frame
 from triage.domain.core.errors import NotFound
 from triage.domain.core.jobs.lifecycle import report_progress
 from triage.domain.core.locks import locked
-from triage.domain.core.permissions import Permission, require
+from triage.domain.core.permissions import Permission, datasets_of, permissions_of, require
 from triage.domain.figures.reports.report import Report
+from triage.domain.figures.reports.summary import chance_warning
 from triage.domain.outgoing.events import record_event
-from triage.domain.ranking.queues.pool_profiles import pool_sizes
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, read_keys, read_span
 from triage.models import Dataset, DriftCheck, EventType, Job, Upload, User
@@ -37,14 +37,21 @@ LONGEST_RHYTHM = timedelta(days=180)
 """How far back a feed's deliveries are read. It must hold several of a monthly feed."""
 
 
-def notices_of(dataset: Dataset) -> list[DriftNotice]:
+def notices_of(dataset: Dataset, **only: object) -> list[DriftNotice]:
     """Newest first."""
-    standing = dataset.drift_notices.filter(dismissed_by=None).select_related("upload")
+    standing = dataset.drift_notices.filter(dismissed_by=None, **only).select_related("upload")
     notices = list(standing.order_by("-pk")[:SHOWN_NOTICES])
     masked = reader_of(dataset).columns
     for notice in (notice for notice in notices if notice.column in masked):
         notice.text, notice.figures = f'Column "{notice.column}", which is masked, has moved.', []
     return notices
+
+
+def notices_for(user: User) -> list[DriftNotice]:
+    """Those of the datasets that the user leads."""
+    noticed = datasets_of(user).filter(pk__in=DriftNotice.objects.filter(dismissed_by=None).values("dataset"))
+    led = [dataset for dataset in noticed if Permission.MANAGE in permissions_of(user, dataset)]
+    return [notice for dataset in led for notice in notices_of(dataset)]
 
 
 def follow_late_feed(dataset: Dataset) -> Notice | None:
@@ -73,7 +80,7 @@ def dismiss_notice(user: User, dataset: Dataset, notice_id: int) -> None:
 
 
 def check_drift(job: Job) -> None:
-    """Check each upload that has come since the last check, and then the verdicts."""
+    """Check each upload that has come since the last check."""
     dataset = job.dataset
     check = DriftCheck.objects.get_or_create(dataset=dataset)[0]
     for uploads in list(_deliveries_after(dataset, check.last_upload))[-RECENT_UPLOADS:]:
@@ -84,11 +91,17 @@ def check_drift(job: Job) -> None:
             # Another run may have got there first, or the upload may have been removed.
             is_due = DriftCheck.objects.filter(dataset=dataset, last_upload__lt=uploads[-1].pk)
             if dataset.uploads.filter(pk=uploads[-1].pk).exists() and is_due.update(last_upload=uploads[-1].pk):
-                _raise(dataset, moved, uploads[-1])
+                raise_notices(dataset, moved, uploads[-1])
                 _follow(dataset, Drift.STALE_REFERENCE, stale, uploads[-1])
-    falling = _falling_precision(dataset)
-    with locked(dataset):
-        _follow(dataset, Drift.PRECISION, falling)
+
+
+def check_queue(job: Job) -> None:
+    """Whether precision has fallen, or is no better than chance."""
+    report = Report(job.dataset)
+    falling, warning = _falling_precision(report), chance_warning(report)
+    with locked(job.dataset):
+        _follow(job.dataset, Drift.PRECISION, falling)
+        _follow(job.dataset, Drift.CHANCE, Notice(Drift.CHANCE, warning) if warning else None)
 
 
 def _deliveries_after(dataset: Dataset, upload_id: int) -> Iterator[list[Upload]]:
@@ -102,15 +115,16 @@ def _deliveries_after(dataset: Dataset, upload_id: int) -> Iterator[list[Upload]
 
 
 def _moved_columns(dataset: Dataset, recent: pd.DataFrame, first: Upload) -> list[Notice]:
-    before = dataset.uploads.live().filter(pk__lt=first.pk, new_rows__gt=0).only("rows", "new_rows", "created_at")
+    before = dataset.uploads.live().filter(pk__lt=first.pk, new_rows__gt=0)
     if not (latest := before.last()):
         return []
     # Spread over five weeks, so that an hourly feed's reference holds weekends too.
-    lately = list(before.filter(created_at__gte=latest.created_at - timedelta(DAYS_COMPARED)))
+    since = latest.created_at - timedelta(DAYS_COMPARED)
+    lately = list(before.filter(created_at__gte=since).values_list("pk", flat=True))
     spread = np.unique(np.linspace(len(lately) - 1, 0, RECENT_UPLOADS).round().astype(int))
-    earlier = _sample(dataset, [lately[place] for place in spread])
+    earlier = _sample(dataset, list(before.filter(pk__in=[lately[place] for place in spread])))
     # The latest stays in, so that a change which lasts is raised once.
-    noticed = dataset.drift_notices.filter(kind=Drift.COLUMN, upload__gte=lately[0].pk).exclude(upload=latest)
+    noticed = dataset.drift_notices.filter(kind=Drift.COLUMN, upload__gte=lately[0]).exclude(upload=latest)
     set_aside = defaultdict(list)
     for column, upload_id in noticed.values_list("column", "upload"):
         set_aside[column].append(upload_id)
@@ -133,10 +147,9 @@ def _stale_reference(dataset: Dataset, recent: pd.DataFrame, first: Upload) -> N
     return stale_reference(recent, normal, roles)
 
 
-def _falling_precision(dataset: Dataset) -> Notice | None:
+def _falling_precision(report: Report) -> Notice | None:
     """A backlog that gets no rows drains, and precision falls with it as it should."""
-    report = Report(dataset)
-    if not any(pool.arrivals for pool in pool_sizes(dataset, report.since, report.until)[1:][-RECENT_DAYS:]):
+    if not any(pool.arrivals for pool in report.rows.pools[1:][-RECENT_DAYS:]):
         return None
     return precision_drift([day.first_k for day in reversed(report.days)])
 
@@ -147,10 +160,10 @@ def _follow(dataset: Dataset, kind: Drift, notice: Notice | None, upload: Upload
     if notice is None:
         standing.delete()
     elif not standing.exists():
-        _raise(dataset, [notice], upload)
+        raise_notices(dataset, [notice], upload)
 
 
-def _raise(dataset: Dataset, notices: Sequence[Notice], upload: Upload | None) -> None:
+def raise_notices(dataset: Dataset, notices: Sequence[Notice], upload: Upload | None = None) -> None:
     raised = set(upload.drift_notices.values_list("kind", "column")) if upload else set()
     new = [notice for notice in notices if (notice.kind, notice.column) not in raised]
     for notice in new:

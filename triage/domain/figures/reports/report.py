@@ -2,31 +2,39 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, timedelta
-from functools import cached_property
+from datetime import date
+from functools import cached_property, lru_cache
 
+import numpy as np
 import pandas as pd
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Func, IntegerField, Max, OuterRef, Q, QuerySet, Subquery
 
+from detection.arrays import Keys, among
 from detection.errors import InputError
+from detection.evaluation.baselines import Baseline, at_random, down_column, is_like_chance
 from detection.evaluation.basis import Basis, Counting
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.misses import Misses
-from detection.evaluation.planner import Economics, Overflow, Plan
+from detection.evaluation.planner import Economics, Overflow, Plan, count_plan
 from detection.evaluation.precision import Tally, at_every_k, pooled
-from detection.evaluation.summary import summarise
 from detection.evaluation.threshold import Line, Ranking
+from detection.tables.roles import Role
 from triage.domain.desk.cases.figures import CaseFigures, case_figures
-from triage.domain.figures.reports.counts import Totals, served_between, tallies_by, totals_by
+from triage.domain.figures.reports.counts import Totals, tallies_by, totals_by, totals_of
 from triage.domain.figures.reports.period_rows import PeriodRows
-from triage.domain.figures.threshold.calibrations import policy_of, usual_capacity
+from triage.domain.figures.threshold.calibrations import Reliability, policy_of, reliability_of, usual_capacity
 from triage.domain.figures.threshold.evidence import ranking_of
-from triage.domain.intake.outcomes.known import outcomes_by_key
-from triage.domain.ranking.queues.pool_profiles import arriving_above, recent_profiles
-from triage.models import NO_DECISION, Alert, Calibration, Dataset
+from triage.domain.intake.outcomes.known import decided_keys, outcomes_by_key
+from triage.domain.ranking.queues.matching import matching_among
+from triage.domain.ranking.queues.pool_profiles import arriving_above, count_waiting, recent_profiles
+from triage.domain.ranking.queues.rules import check_rule
+from triage.models import Alert, AlertSlot, Calibration, Dataset, Queue, Rule, Verdict
+from triage.models.alerts import AlertQuerySet
 
 DEFAULT_DAYS = 30
 MAX_K = 1_000_000
+KEPT_REPORTS = 8
+"""More spare more people a recount, and each takes about 15 bytes for a row of its period."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,25 @@ class Day:
     capacity: int
 
 
+def report_of(dataset: Dataset, since: date | None = None, until: date | None = None, k: int | None = None) -> "Report":
+    """For pages and the API. The same report serves again for as long as nothing that it reads has changed."""
+    today = dataset.queues.filter(date=dataset.today)
+    state = (
+        (dataset.created_at, dataset.today, dataset.rows_version, str(dataset.roles)),
+        Verdict.objects.aggregate(Max("pk"))["pk__max"],
+        dataset.changes.aggregate(Max("pk"))["pk__max"],
+        dataset.calibrations.values_list("pk", "state", "pinned").first(),
+        today.values_list("ranking_applied", "pool__size", "pool__left").first(),
+        tuple(Alert.objects.filter(queue__in=today).aggregate(Count("pk"), Max("rank")).values()),
+    )
+    return _kept_report(dataset, since, until or dataset.today, k, state)
+
+
+@lru_cache(KEPT_REPORTS)
+def _kept_report(dataset: Dataset, since: date | None, until: date, k: int | None, state: tuple) -> "Report":
+    return Report(dataset, since=since, until=until, k=k)
+
+
 class Report:
     def __init__(
         self, dataset: Dataset, *, since: date | None = None, until: date | None = None, k: int | None = None
@@ -44,9 +71,10 @@ class Report:
         """Without dates, the last 30 days. Without `k`, whole queues."""
         self.dataset, self._k = dataset, k
         self.until = until or dataset.today
-        self.since = since or max(self.until, date.min + timedelta(DEFAULT_DAYS)) - timedelta(DEFAULT_DAYS - 1)
+        self.since = since or _days_before(self.until, DEFAULT_DAYS - 1)
         if self.since > self.until:
             raise InputError(f"The period starts on {self.since}, after its end on {self.until}. Swap the dates.")
+        self.is_current = self.since <= dataset.today <= self.until
 
     @cached_property
     def capacity(self) -> int:
@@ -54,7 +82,9 @@ class Report:
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        return self.dataset.calibrations.in_force()
+        """The one in force at the period's end."""
+        end = self.dataset.end_of(min(self.until, self.dataset.today))
+        return self.dataset.calibrations.filter(applied_at__lte=end).in_force()
 
     @cached_property
     def k(self) -> int:
@@ -73,27 +103,31 @@ class Report:
     def at_k(self) -> Tally:
         return pooled(day.first_k for day in self.days)
 
+    @cached_property
+    def at_k_before(self) -> Tally:
+        """Of as many days before the period."""
+        since, until = _days_before(self.since, (self.until - self.since).days + 1), _days_before(self.since, 1)
+        return totals_of(Report(self.dataset, since=since, until=until, k=self._k).first_k_alerts).tally
+
     @property
-    def first_k_alerts(self) -> QuerySet[Alert]:
-        return self._served.filter(self._in_first_k)
+    def first_k_alerts(self) -> AlertQuerySet:
+        return self._queued.filter(self._in_first_k)
+
+    @cached_property
+    def first_k_groups(self) -> dict[tuple, Totals]:
+        return totals_by(self.first_k_alerts, "source", "category", "decided_by")
 
     @cached_property
     def days(self) -> list[Day]:
-        """The dates on which anything was served."""
-        all_alerts: dict[int, Totals] = defaultdict(Totals)
-        first_k: dict[int, Tally] = defaultdict(Tally)
-        parts = totals_by(self._served.annotate(first=self._in_first_k), "queue", "first")
-        for (queue, is_in_first_k), totals in parts.items():
-            all_alerts[queue] += totals
-            if is_in_first_k:
-                first_k[queue] += totals.tally
-        queues = self.dataset.queues.order_by("date").values_list("pk", "date", "capacity")
-        return [Day(day, all_alerts[pk], first_k[pk], capacity) for pk, day, capacity in queues if pk in all_alerts]
+        """The dates whose queues held anything."""
+        all_alerts = totals_by(self._queued, "queue")
+        first_k: dict[int, Tally] = defaultdict(Tally, tallies_by(self.first_k_alerts, "queue"))
+        queues = self._queues.values_list("pk", "date", "capacity")
+        return [Day(day, all_alerts[pk,], first_k[pk], slots) for pk, day, slots in queues if (pk,) in all_alerts]
 
     @cached_property
-    def capacities(self) -> list[int]:
-        """Of each date on which something was reviewed, oldest first."""
-        return [day.capacity for day in self.days if day.all_alerts.tally.reviewed]
+    def worked_days(self) -> list[Day]:
+        return [day for day in self.days if day.all_alerts.tally.reviewed]
 
     @cached_property
     def totals(self) -> Totals:
@@ -101,6 +135,16 @@ class Report:
         return sum((day.all_alerts for day in self.days), Totals())
 
     @cached_property
+    def work(self) -> Totals:
+        """Whatever used a slot, second reviews included."""
+        return totals_of(self._alerts.served())
+
+    @cached_property
+    def amount_found(self) -> float:
+        """Of the confirmed alerts and flagged rows that no outcome has overturned."""
+        return totals_of(self._alerts.first_reviews().exclude(pk__among=self.rows.overturned)).amount_confirmed
+
+    @property
     def cases(self) -> CaseFigures:
         return case_figures(self.dataset, self.since, self.until)
 
@@ -117,6 +161,50 @@ class Report:
         return self.rows.misses
 
     @cached_property
+    def known_misses(self) -> int:
+        """Of all dates: rows known to be incidents that got no confirm or reject."""
+        incidents = self.outcomes.index[self.outcomes]
+        return int(np.sum(~among(incidents, decided_keys(self.dataset)))) if len(incidents) else 0
+
+    @cached_property
+    def hidden_by_rules(self) -> dict[Rule, list[int]]:
+        """The rows that each rule kept out, on each day that it applied."""
+        daily: dict[int, list[int]] = defaultdict(list)
+        for hidden in self._queues.values_list("hidden", flat=True):
+            for rule_id, rows in hidden.items():
+                daily[int(rule_id)].append(rows)
+        return {rule: daily[rule.pk] for rule in self.dataset.rules.filter(pk__in=daily).order_by("pk")}
+
+    @cached_property
+    def hidden_misses(self) -> dict[Rule, Keys]:
+        """The known misses that meet a rule which hid rows in the period."""
+        rules = [rule for rule in self.hidden_by_rules if _still_fits(rule)]
+        if not (rules and self.misses.known):
+            return {}
+        missed = np.sort(self.rows.known_misses.index)
+        hits = {rule: matching_among(self.dataset, rule.conditions, missed, missed) for rule in rules}
+        return {rule: keys for rule, keys in hits.items() if len(keys)}
+
+    @cached_property
+    def baselines(self) -> list[Baseline]:
+        """What as many reviews would have found in other ways. Without any review there are none."""
+        rows, roles, reviews = self.rows, self.dataset.roles, self.totals.tally.reviewed
+        if not reviews:
+            return []
+        newest = {pool.date: pool.newest_key for pool in rows.pools}
+        days = [(newest.get(day.date, -1), day.all_alerts.tally.reviewed) for day in self.worked_days]
+        columns = {"By largest amount": roles.amount} if roles.has_stakes else {}
+        columns |= {f"By “{column}” alone": column for column in roles.columns_with(Role.SCORE)}
+        by_column = [
+            down_column(name, rows.servable, rows.values_of(str(each)), days) for name, each in columns.items()
+        ]
+        return [at_random(self._servable, reviews), *by_column]
+
+    @property
+    def is_like_chance(self) -> bool:
+        return is_like_chance(self.at_k, self._servable)
+
+    @cached_property
     def ranking(self) -> Ranking | None:
         """Today's, whatever the period."""
         return ranking_of(self.dataset, self.outcomes, usual_capacity(self.dataset))
@@ -127,17 +215,18 @@ class Report:
         return self.ranking.line_at(self._threshold) if self.ranking else None
 
     @cached_property
+    def reliability(self) -> Reliability:
+        return reliability_of(self.dataset, self.outcomes)
+
+    @cached_property
     def waiting(self) -> int:
-        """Rows of the latest pool that have no verdict."""
-        latest = recent_profiles(self.dataset, self.dataset.today, 1)
-        decided = self.dataset.alerts.measured().filter(queue__date__in=latest).exclude(decision=NO_DECISION)
-        return max(round(sum(pool.size for pool in latest.values())) - decided.count(), 0)
+        return count_waiting(self.dataset)
 
     @cached_property
     def economics(self) -> Economics:
-        """Unless the lead has put a value on a find, it is worth the average amount that was confirmed."""
-        policy, totals = policy_of(self.dataset), self.totals
-        average = totals.amount_confirmed / totals.tally.confirmed if totals.amount_confirmed > 0 else None
+        """Unless the lead has put a value on a find, it is worth the average amount of those that were found."""
+        policy, amount = policy_of(self.dataset), self.amount_found
+        average = amount / self.misses.found if amount > 0 and self.misses.found else None
         return Economics(policy.review_cost, policy.find_value or average)
 
     @cached_property
@@ -145,21 +234,24 @@ class Report:
         """None with too few verdicts."""
         if self.totals.tally.reviewed < MIN_DECIDED or self.capacity < 1:
             return None
-        rows, misses = self.rows, self.misses
-        # Outcomes count the rows of an episode or group, and the plan counts its alerts.
-        is_comparable = misses.is_measured and (not self._in_ranges or self.outcomes.empty)
-        incidents = misses.census.incidents + rows.unseen if is_comparable else None
-        return Plan(rows.reviews, rows.leftovers, capacity=self.capacity, economics=self.economics, incidents=incidents)
+        return count_plan(
+            self._by_place,
+            days=len(self.worked_days),
+            capacity=self.capacity,
+            longest=max(min(day.capacity, day.all_alerts.tally.reviewed) for day in self.worked_days),
+            audit_share=self.dataset.audit_share,
+            economics=self.economics,
+        )
 
     @cached_property
     def overflow(self) -> Overflow | None:
         """In the period's last pool. None while capacity sets the line."""
-        current, pools = self.calibration, recent_profiles(self.dataset, self.until, 1)
-        if current is None or current.threshold is None or not pools:
+        line, pools = self.calibration, recent_profiles(self.dataset, self.until, 1)
+        if line is None or line.threshold is None or not pools:
             return None
-        above = round(float(pools[max(pools)].above(current.threshold)))
-        arriving = arriving_above(self.dataset, self.until, current.threshold)
-        return Overflow(above, arriving, self.capacity, refills=current.sinks_with_reviews)
+        above = round(float(pools[max(pools)].above(line.threshold)))
+        arriving = arriving_above(self.dataset, self.until, line.threshold)
+        return Overflow(above, arriving, self.capacity, refills=line.sinks_with_reviews)
 
     @cached_property
     def basis(self) -> Basis:
@@ -167,29 +259,35 @@ class Report:
         return Basis(
             base_rate=self.misses.base_rate.value if self.misses.base_rate else None,
             operating_point=f"{self.capacity:,} reviews a day; {line}",
-            counts=Counting.RANGES if self._in_ranges else Counting.POINTS,
+            counts=Counting.RANGES if self.dataset.roles.series or self.dataset.ranking.group_by else Counting.POINTS,
         )
 
     @cached_property
-    def sentence(self) -> str:
-        days = (self.until - self.since).days + 1
-        if self.until != self.dataset.today:
-            when = f"From {self.since} to {self.until}"
-        else:
-            when = "Today" if days == 1 else f"In the last {days:,} days"
-        return summarise(when, self.totals.tally, self.misses)
+    def _servable(self) -> Misses:
+        return Misses.among(self.rows.servable)
 
     @property
-    def _in_ranges(self) -> bool:
-        return bool(self.dataset.roles.series or self.dataset.ranking.group_by)
+    def _queues(self) -> QuerySet[Queue]:
+        return self.dataset.queues.filter(date__range=(self.since, self.until)).order_by("date")
 
     @property
-    def _served(self) -> QuerySet[Alert]:
-        return served_between(self.dataset, self.since, self.until)
+    def _alerts(self) -> AlertQuerySet:
+        return Alert.objects.filter(queue__in=self._queues)
+
+    @property
+    def _queued(self) -> AlertQuerySet:
+        """What the ranking put in the queues, whether or not anyone got to it."""
+        return self._alerts.in_slots().first_reviews()
 
     @property
     def _in_first_k(self) -> Q:
-        return Q(place__isnull=False) & (Q(place__lte=self._k) if self._k else Q())
+        if self._k is None:
+            return ~Q(slot=AlertSlot.AUDIT)
+        # An alert that nobody has opened has no place yet. It would get its position, less the audits before it.
+        audits = Alert.objects.filter(queue=OuterRef("queue"), slot=AlertSlot.AUDIT, position__lt=OuterRef("position"))
+        audits_before = Subquery(audits.annotate(count=Func("pk", function="COUNT")).values("count"), IntegerField())
+        is_due = Q(rank=None, position__lte=audits_before + self._k) & ~Q(slot=AlertSlot.AUDIT)
+        return Q(place__lte=self._k) | is_due
 
     @property
     def _threshold(self) -> float | None:
@@ -197,4 +295,16 @@ class Report:
 
     @cached_property
     def _by_place(self) -> dict[int, Tally]:
-        return tallies_by(self._served.filter(place__isnull=False), "place")
+        return tallies_by(self._queued.filter(place__isnull=False), "place")
+
+
+def _still_fits(rule: Rule) -> bool:
+    try:
+        check_rule(rule)
+    except InputError:
+        return False
+    return True
+
+
+def _days_before(day: date, days: int) -> date:
+    return date.fromordinal(max(day.toordinal() - days, 1))

@@ -3,13 +3,14 @@
 from detection.evaluation.comparison.standings import LEARNER, Comparison, Setup
 from detection.evaluation.gain import LEARNING, NOT_LEARNING
 from detection.evaluation.hindsight import RANKING
+from detection.evaluation.planner import Economics
 from detection.tables.roles import Role
 from detection.wording import counted
 from triage.domain.core.errors import Conflict, NotFound
 from triage.domain.core.permissions import Permission, require
 from triage.domain.figures.reports.advice import Action, Advice
 from triage.domain.figures.studies.findings import Findings, Replay, findings_of
-from triage.domain.figures.threshold.calibrations import planned_capacity
+from triage.domain.figures.threshold.calibrations import planned_capacity, policy_of
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.uploads.columns import change_columns
 from triage.models import Dataset, Study, User
@@ -23,6 +24,8 @@ def study_advice(dataset: Dataset, findings: Findings) -> Advice:
         return _comparison_advice(dataset, findings.comparison)
     if findings.replay:
         return _replay_advice(dataset, findings.replay)
+    if findings.capacities:
+        return _capacity_advice(dataset, findings.capacities)
     return Advice("Run a comparison to see whether another detector or column would rank better.", Action.COMPARE)
 
 
@@ -39,16 +42,16 @@ def adopt(user: User, study: Study, entrant: str) -> None:
     require(user, Permission.MANAGE, dataset)
     if not (findings and (setup := setups_of(findings).get(entrant))):
         raise NotFound("This study has no such entrant that the queue can run.")
-    if setup.column and setup.role and dataset.roles.role_of(setup.column) is not setup.role:
-        if dataset.roles.role_of(setup.column) in (Role.LABEL, Role.ROW_ID):
-            raise Conflict(f'Column "{setup.column}" has since become the known label or the row id.')
-        change_columns(user, dataset, dataset.roles.with_role(setup.column, setup.role), {})
+    roles = setup.roles_from(dataset.roles)
+    if (roles.label, roles.row_id) != (dataset.roles.label, dataset.roles.row_id):
+        raise Conflict("A column that this study tried has since become the known label or the row id.")
+    if roles != dataset.roles:
+        change_columns(user, dataset, roles, {})
     update_dataset(user, dataset, ranking=setup.applied_to(dataset.ranking))
 
 
 def is_in_use(dataset: Dataset, setup: Setup) -> bool:
-    has_role = setup.column is None or dataset.roles.role_of(setup.column) is setup.role
-    return has_role and setup.applied_to(dataset.ranking) == dataset.ranking
+    return setup.roles_from(dataset.roles) == dataset.roles and setup.applied_to(dataset.ranking) == dataset.ranking
 
 
 def _comparison_advice(dataset: Dataset, comparison: Comparison) -> Advice:
@@ -65,6 +68,22 @@ def _comparison_advice(dataset: Dataset, comparison: Comparison) -> Advice:
     verb = {None: f"Use “{winner.name}”", Role.IGNORED: f"Drop the column “{winner.setup.column}”"}
     text = verb.get(winner.setup.role, f"Rank by the column “{winner.setup.column}” too")
     return Advice(f"{text}: that did best of all that the queue can run.", Action.ADOPT, winner.name)
+
+
+def _capacity_advice(dataset: Dataset, replays: Replay) -> Advice:
+    """The largest capacity up to which each step pays, or meets the target precision if no cost is set."""
+    policy, best = policy_of(dataset), replays.queues[0]
+    bar = Economics(policy.review_cost, policy.find_value).break_even or policy.target_precision
+    for queue in replays.queues[1:]:
+        if queue.finds - best.finds <= bar * (queue.reviews - best.reviews):
+            break
+        best = queue
+    why = f"up to there, more than {bar:.0%} of the added reviews found an incident"
+    planned = planned_capacity(dataset)
+    if best.capacity and best.capacity > planned:
+        return Advice(f"Raise the capacity to {best.name}: {why}.", Action.SET_CAPACITY, best.capacity)
+    text = f"Go no higher than {counted(planned, 'review')} a day: under {bar:.0%} of further ones found an incident."
+    return Advice(text, Action.REVIEW)
 
 
 def _replay_advice(dataset: Dataset, replay: Replay) -> Advice:

@@ -26,6 +26,7 @@ class ReplayedQueue:
     precision: float | None
     share_caught: float | None
     steps: tuple[Step, ...]
+    capacity: int | None = None
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,15 @@ class Replay:
 
 @dataclass(frozen=True)
 class Findings:
-    """Of the last three, only the one named by the study's kind is set."""
+    """Of the last four, only the one named by the study's kind is set."""
 
     basis: Basis
     notes: tuple[str, ...]
     report: Hindsight | None = None
     comparison: Comparison | None = None
     replay: Replay | None = None
+    capacities: Replay | None = None
+    """Of a capacity plan: one queue for each capacity, rising."""
 
 
 FINDINGS = TypeAdapter(Findings)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -12,9 +13,10 @@ from detection.errors import InputError
 from detection.evaluation.labelled import LabelledRows
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
+from triage.domain.figures.reports.drift import SAMPLE_CELLS, SAMPLE_ROWS
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.ranking.scoring.settling import is_unsettled
-from triage.domain.store.storage.rows import read_keys, read_rows
+from triage.domain.store.storage.rows import read_keys, read_newest, read_rows
 from triage.models import Dataset
 
 NO_LABELS = "This dataset has no known outcomes. Choose a known label on its columns page, or import outcomes."
@@ -63,6 +65,16 @@ def gather_material(
     outline = outline.take(among(outline.keys, stored.keys))  # An upload may have been removed meanwhile.
     data = LabelledRows(to_frame(stored.values, roles, stored.keys), outline.labels, dataset.roles)
     return Material(data, stored.values, notes + sampled)
+
+
+def newest_labelled_rows(dataset: Dataset) -> LabelledRows:
+    """The ranked columns of the newest rows that have an outcome, and of the newest of all."""
+    roles, known = dataset.roles, known_outcomes(dataset)
+    most = min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(roles.ranked_columns), 1))
+    keys = np.union1d(known.keys[-most:], read_newest(dataset, most, []).keys)
+    stored = read_keys(dataset, keys, roles.ranked_columns)
+    labels = pd.Series(known.confirmed, known.keys, float).reindex(stored.keys)
+    return LabelledRows(to_frame(stored.values, roles, stored.keys), labels.to_numpy(), roles)
 
 
 def _outline(dataset: Dataset, blank_is_normal: bool) -> LabelledRows:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from detection.errors import InputError
 from detection.evaluation.basis import Basis, Counting
 from detection.evaluation.curves import CURVE_POINTS
-from detection.evaluation.gain import Run, compare_strategies, usual_strategies
+from detection.evaluation.gain import Run, compare_capacities, compare_strategies, usual_strategies
 from detection.ranking.audit import DEFAULT_SHARE
 from detection.ranking.replay import USUAL_BACKLOG, Recording, ReplayPlan, arrivals_by_date
 from detection.ranking.settings import RankBy, RankingSettings
@@ -21,7 +21,7 @@ from triage.domain.figures.studies.findings import Findings, Replay, ReplayedQue
 from triage.domain.figures.studies.material import gather_material
 from triage.domain.figures.threshold.calibrations import usual_capacity
 from triage.models import Dataset, Study
-from triage.models.studies import MAX_REPLAY_CAPACITY, MAX_REPLAY_DAYS
+from triage.models.studies import MAX_REPLAY_CAPACITY, MAX_REPLAY_DAYS, StudyKind
 
 MAX_ROWS, MAX_CELLS = 300_000, 6_000_000
 """More would replay a longer history, and three queues are ranked over these rows each day."""
@@ -47,7 +47,10 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
     roles_of = (lambda arrived: _suggested(roles, arrived)) if are_suggested else (lambda _: roles)
     recording = Recording(values, outcomes, roles_of, arrivals_by_date(values, roles))
     plan = ReplayPlan(capacity, study.days, dataset.eligible_days if roles.time else None, dataset.audit_share)
-    gain = compare_strategies(recording, plan, usual_strategies(recording, dataset.ranking), progress)
+    if study.kind == StudyKind.PLAN:
+        gain = compare_capacities(recording, plan, dataset.ranking, progress)
+    else:
+        gain = compare_strategies(recording, plan, usual_strategies(recording, dataset.ranking), progress)
 
     played = outcomes[recording.positions[: recording.arrived_by(gain.days)]]
     known = played[played != Outcome.UNKNOWN]
@@ -66,6 +69,8 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
         Counting.RANGES if roles.series or dataset.ranking.group_by else Counting.POINTS,
     )
     queues = tuple(_summary(run, gain.incidents) for run in gain.runs)
+    if study.kind == StudyKind.PLAN:
+        return Findings(basis, notes, capacities=Replay(gain.days, capacity, gain.incidents, queues))
     command = _command(dataset, plan, [] if are_suggested else _role_options(roles, values.column_names))
     return Findings(basis, notes, replay=Replay(gain.days, capacity, gain.incidents, queues, command))
 
@@ -127,6 +132,7 @@ def _summary(run: Run, incidents: int) -> ReplayedQueue:
     places = np.linspace(0, reviews, min(reviews + 1, CURVE_POINTS)).round().astype(int).tolist()
     return ReplayedQueue(
         name=run.name,
+        capacity=run.capacity,
         reviews=reviews,
         finds=run.found,
         unknown=run.unknown,

@@ -15,6 +15,7 @@ from detection.wording import counted
 from triage.domain.core.jobs.lifecycle import report_progress
 from triage.domain.figures.studies.actions import variants_of
 from triage.domain.figures.studies.findings import FINDINGS, Findings
+from triage.domain.figures.studies.leaks import changed_columns
 from triage.domain.figures.studies.material import gather_material
 from triage.domain.figures.studies.replay import replay
 from triage.domain.figures.threshold.calibrations import usual_capacity
@@ -25,8 +26,8 @@ from triage.models.studies import StudyKind
 
 def run_study(job: Job) -> None:
     study = job.study
-    carry_out = {StudyKind.REPORT: _report, StudyKind.COMPARISON: _comparison, StudyKind.REPLAY: replay}
-    findings = carry_out[StudyKind(study.kind)](study, partial(report_progress, job))
+    carry_out = {StudyKind.REPORT: _report, StudyKind.COMPARISON: _comparison}.get(StudyKind(study.kind), replay)
+    findings = carry_out(study, partial(report_progress, job))
     report_progress(job, 1)
     study.findings = FINDINGS.dump_python(findings, mode="json")
     study.save(update_fields=["findings"])
@@ -71,6 +72,7 @@ def _comparison(study: Study, progress: Callable[[float], None]) -> Findings:
         detectors=study.detectors,
         variants=variants,
         supervised=study.supervised,
+        changed=changed_columns(dataset),
         progress=progress,
     )
     card, plan = comparison.standings[0].scorecard, planned.plan

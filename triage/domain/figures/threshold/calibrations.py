@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from detection.evaluation.calibration import MIN_DECIDED, ReliabilityBin, reliability
-from detection.evaluation.planner import WORKING_WEEK
 from triage.domain.figures.threshold.evidence import scored_verdicts
 from triage.models import Dataset, ThresholdPolicy
+
+WORKING_WEEK = 5
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,8 @@ def recalibrate_job(job: Job) -> None:
             is_refused = waits and was_declined(dataset, ranking, policy, calibration.after)
             if not (is_refused or _repeats(calibration, dataset.calibrations.first())):
                 add_version(calibration)
-        enqueue("check_drift", dataset)
+        for check in ("check_drift", "check_queue", "check_leaks"):
+            enqueue(check, dataset)
 
 
 def apply_line(user: User, dataset: Dataset) -> Calibration:

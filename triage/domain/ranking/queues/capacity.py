@@ -2,12 +2,17 @@
 
 from triage.domain.core.permissions import REVIEWING_ROLES
 from triage.models import Dataset
+from triage.models.queues import TrialWeek
 
 
 def capacity_today(dataset: Dataset) -> int:
-    if dataset.capacity_per_analyst:
-        return sum(shares_today(dataset).values())
-    return dataset.capacity_on(dataset.today)
+    usual = sum(shares_today(dataset).values()) if dataset.capacity_per_analyst else dataset.capacity_on(dataset.today)
+    trial = running_trial(dataset)
+    return usual + trial.extra if usual and trial else usual
+
+
+def running_trial(dataset: Dataset) -> TrialWeek | None:
+    return TrialWeek.objects.filter(dataset=dataset, until__gte=dataset.today).first()
 
 
 def shares_today(dataset: Dataset) -> dict[int, int]:

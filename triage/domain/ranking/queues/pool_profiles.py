@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from detection.arrays import Keys, Scores, among, best_first
 from detection.evaluation.pool import ScoreProfile
 from detection.ranking.picks import Selection
-from triage.models import AlertSlot, Dataset, Queue
+from triage.models import Dataset, Queue
 from triage.models.calibrations import RankedRows
 
 RANKED_ROWS = 2000
@@ -21,46 +21,51 @@ RECENT_POOLS = 7
 @dataclass(frozen=True)
 class PoolSize:
     date: date
-    size: int
     arrivals: int
-    """Those that no earlier pool held."""
+    """Rows that no earlier pool held."""
     newest_key: int
     oldest_key: int
-    flagged: int
-    """Rows that left it that day because a person flagged them."""
+    left: int
+    """Rows that its last ranking gave no slot."""
 
 
 def record_pool(queue: Queue, selection: Selection) -> None:
     """Summarise the day's whole pool: what this ranking chose from, and the alerts that had their slots already."""
-    keys, scores, weights = _with_slotted(queue, selection)
-    flagged = np.array(queue.alerts.filter(slot=AlertSlot.FLAGGED).decided().values_list("key", flat=True), np.int64)
+    slotted = dict(queue.alerts.in_slots().first_reviews().values_list("key", "score"))
+    keys, scores, weights = _with_slotted(slotted, selection)
     earlier = _with_pools(queue.dataset).filter(date__lt=queue.date)
     seen_up_to = earlier.values_list("pool__newest_key", flat=True).last()
     seen_up_to = -1 if seen_up_to is None else seen_up_to
     is_new, previous = keys > seen_up_to, queue.pool or {}
-    queue.pool = {
+    pool = {
         "size": round(weights.sum()),
-        "arrivals": round(weights[is_new].sum() + np.sum(flagged > seen_up_to)),
-        "newest_key": int(np.append(keys, flagged).max(initial=seen_up_to)),
+        "arrivals": round(weights[is_new].sum()),
+        "newest_key": int(keys.max(initial=seen_up_to)),
         "oldest_key": int(keys.min()) if len(keys) else seen_up_to + 1,
-        "flagged": len(flagged),
         "profile": asdict(ScoreProfile.of(scores, weights)),
         # A dataset's first rows are a backlog, and say nothing of what a day brings.
         "arrived": None if seen_up_to < 0 else asdict(ScoreProfile.of(scores[is_new], weights[is_new])),
     }
+    has_new_rows = pool["newest_key"] > previous.get("newest_key", -1)
+    imports = queue.dataset.outcome_imports.filter(created_at__gte=queue.dataset.start_of(queue.date))
+    # Rows that an outcome settles during the day were still part of what its queue was chosen from.
+    stands = previous and not has_new_rows and imports.exists()
+    queue.pool = (previous if stands else pool) | {"left": round(weights.sum()) - len(slotted)}
     Queue.objects.filter(pk=queue.pk).update(pool=queue.pool)
-    if queue.pool["newest_key"] > previous.get("newest_key", -1):
+    if has_new_rows:
         _record_places(queue, keys, scores, weights)
 
 
 def pool_sizes(dataset: Dataset, since: date, until: date) -> list[PoolSize]:
     queues = _with_pools(dataset).filter(date__range=(since, until))
     records = queues.values_list("date", *(f"pool__{field.name}" for field in fields(PoolSize)[1:]))
-    return [PoolSize(day, *(count or 0 for count in counts)) for day, *counts in records]
+    return [PoolSize(*record) for record in records]
 
 
-def newest_key_before(dataset: Dataset, day: date) -> int | None:
-    return _with_pools(dataset).filter(date__lt=day).values_list("pool__newest_key", flat=True).last()
+def count_waiting(dataset: Dataset) -> int:
+    """Rows of the latest pool that have neither a verdict nor an outcome."""
+    queue, left = _with_pools(dataset).values_list("pk", "pool__left").last() or (None, 0)
+    return left + dataset.alerts.in_slots().open().filter(queue=queue).count()
 
 
 def recent_profiles(dataset: Dataset, until: date, count: int) -> dict[date, ScoreProfile]:
@@ -90,16 +95,15 @@ def _with_pools(dataset: Dataset) -> QuerySet[Queue]:
     return dataset.queues.filter(pool__isnull=False).order_by("date")
 
 
-def _with_slotted(queue: Queue, selection: Selection) -> tuple[Keys, Scores, Scores]:
+def _with_slotted(slotted: dict[int, float], selection: Selection) -> tuple[Keys, Scores, Scores]:
     """Keys, scores, and how many rows each stands for."""
-    slotted = list(queue.alerts.in_slots().first_reviews().values_list("key", "score"))
-    slotted_keys = np.array([key for key, _ in slotted], np.int64)
+    slotted_keys = np.array(list(slotted), np.int64)
     weights = np.ones(len(selection.pool_keys)) if selection.pool_weights is None else selection.pool_weights
     weights = weights - among(selection.pool_keys, slotted_keys)
     rest = weights > 0
     return (
         np.append(selection.pool_keys[rest], slotted_keys),
-        np.append(selection.pool_scores[rest], [score for _, score in slotted]),
+        np.append(selection.pool_scores[rest], list(slotted.values())),
         np.append(weights[rest], np.ones(len(slotted))),
     )
 

@@ -126,8 +126,12 @@ def _covered(alerts: Iterable[Alert]) -> list[int]:
 
 def _audits_due(queue: Queue) -> int:
     earlier = queue.dataset.alerts.served().filter(queue__date__lt=queue.date)
-    so_far = earlier.aggregate(slots=Count("pk"), audits=Count("pk", filter=Q(slot=AlertSlot.AUDIT)))
-    return audits_due(so_far["slots"], so_far["audits"], queue.size, queue.dataset.audit_share)
+    # A one-off sample comes on top of the usual share, and is not paid back by the days after it.
+    sampled = queue.dataset.queues.filter(date__lt=queue.date, sample__gt=0)
+    usual = earlier.exclude(queue__in=sampled)
+    so_far = usual.aggregate(slots=Count("pk"), audits=Count("pk", filter=Q(slot=AlertSlot.AUDIT)))
+    slots = queue.size - queue.sample
+    return queue.sample + audits_due(so_far["slots"], so_far["audits"], slots, queue.dataset.audit_share)
 
 
 def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:

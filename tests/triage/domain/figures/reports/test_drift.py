@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -8,9 +9,13 @@ from django.utils.timezone import now
 from tests.support.factories import api_for
 from tests.support.feeds import payments
 from tests.support.review_history import make_history
-from triage.domain.figures.reports.drift import dismiss_notice, follow_late_feed, notices_of
+from triage.domain.core.jobs import runs
+from triage.domain.core.jobs.lifecycle import enqueue
+from triage.domain.figures.reports.drift import check_drift, dismiss_notice, follow_late_feed, notices_of
 from triage.domain.figures.threshold.recalibration import request_recalibration
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.models import DriftCheck, Upload
+from triage.models.jobs import Lane
 
 
 def day(number, rows=120):
@@ -113,3 +118,26 @@ def test_a_daily_feed_that_stopped_is_noticed_until_it_is_dismissed_or_rows_come
     assert follow() == []
     with time_machine.travel(now() + timedelta(days=10)):
         assert follow() == [("late_feed", "")]
+
+
+@pytest.mark.parametrize(("factor", "word"), [(0, "zero"), (-1, "negative")])
+def test_amounts_that_change_sign_are_noticed_on_the_upload_and_in_the_inbox(add, dataset, lead, client, factor, word):
+    add(day(1))
+    wrong = add(day(2).eval(f"amount = amount * {factor}"))
+
+    client.force_login(lead)
+    for url in (reverse("upload", args=[dataset.pk, wrong.pk]), reverse("inbox")):
+        assert "amount" in notices_of(dataset)[0].text
+        assert re.search(f"is {word} in 100%|below all its earlier", client.get(url).text)
+
+
+def test_the_check_makes_no_query_for_each_earlier_upload(add, dataset, django_assert_max_num_queries):
+    add(day(1))
+    dataset.uploads.bulk_create(Upload(dataset=dataset, is_live=True, rows=1, new_rows=1) for _ in range(300))
+    latest = add(day(2))
+    DriftCheck.objects.update(last_upload=latest.pk - 1)
+    enqueue("check_drift", dataset)
+    job = runs.claim_next(Lane.LONG, "test")
+
+    with django_assert_max_num_queries(30):
+        check_drift(job)

@@ -1,5 +1,6 @@
 """The reports on real rankings, against counts of the test's own."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -9,20 +10,25 @@ from django.utils.timezone import now
 
 from detection.evaluation.intervals import Range
 from detection.evaluation.precision import Tally
+from detection.tables.conditions import Condition, Operator
 from tests.support.factories import api_for
 from tests.support.labelled_dataset import as_file, load
 from tests.support.labelled_payments import payments
 from triage.domain.desk.deciding.flags import flag_row
 from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts
 from triage.domain.desk.review.claims import claim_next
-from triage.domain.figures.reports.advice import Action, capacity_advice, threshold_advice
+from triage.domain.figures.reports.advice import Action, capacity_advice, misses_advice, threshold_advice
 from triage.domain.figures.reports.drift import notices_of
+from triage.domain.figures.reports.misses import draw_sample
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.threshold.calibrations import policy_of
-from triage.domain.figures.threshold.recalibration import apply_line, preview
+from triage.domain.figures.threshold.recalibration import apply_line, preview, request_recalibration
+from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.outcomes.imports import import_outcomes
+from triage.domain.ranking.queues.rulebook import add_rule
 from triage.domain.ranking.queues.today import refill_queue
 from triage.domain.store.storage.rows import read_rows
+from triage.models import Rule
 
 ROWS = payments(200, every=4)
 """50 incidents."""
@@ -79,7 +85,7 @@ def test_a_confirmation_that_an_outcome_overturns_is_no_find(lead, hidden, run_j
 
     report = Report(hidden)
 
-    assert (report.misses.census.found, report.rows.disagreement.confirmed_but_normal) == (0, 1)
+    assert (report.misses.found, report.rows.disagreement.confirmed_but_normal) == (0, 1)
     assert (report.ranking.evidence.decided, report.ranking.evidence.confirmed) == (1, 0)
     assert report.totals.tally.confirmed == 1
 
@@ -90,8 +96,9 @@ def test_a_list_of_some_incidents_is_the_least_that_was_missed(lead, hidden, run
 
     misses = Report(hidden).misses
 
-    assert (misses.census.known_misses, misses.census.unknown, misses.census.rows) == (5, 165, 200)
-    assert misses.missed.low >= 5
+    assert (misses.known, misses.unknown, misses.rows) == (5, 165, 200)
+    assert misses.missed.low == 5
+    assert Report(hidden).rows.disagreement.rejected == hidden.alerts.filter(decision="reject").count() > 0
 
 
 def test_labelled_rows_are_known_misses_that_no_capacity_would_find(lead, dataset, run_jobs):
@@ -99,23 +106,23 @@ def test_labelled_rows_are_known_misses_that_no_capacity_would_find(lead, datase
 
     report = Report(dataset)
 
-    assert (report.rows.known_misses_ever, report.misses.missed, report.basis.base_rate) == (
+    assert (report.known_misses, report.misses.missed, report.basis.base_rate) == (
         50,
         Range(50, 50, 50),
         0.25,
     )
-    assert (report.rows.leftovers.rows, capacity_advice(report).action) == (0, Action.ADD_ROWS)
+    assert (len(report.rows.servable), capacity_advice(report).action) == (0, Action.ADD_ROWS)
 
 
 def test_a_flagged_row_is_found_and_not_missed(lead, hidden, run_jobs):
     keys = read_rows(hidden, []).keys[ROWS["fraud"] == 1]
     flag_row(lead, hidden, int(keys[0]))
     run_jobs()
-    assert (Report(hidden).misses.census.found, Report(hidden).misses.census.rows) == (1, 200)
+    assert (Report(hidden).misses.found, Report(hidden).misses.rows) == (1, 200)
 
     send(lead, hidden, run_jobs)
 
-    assert (Report(hidden).misses.census.found, Report(hidden).rows.known_misses_ever) == (1, 49)
+    assert (Report(hidden).misses.found, Report(hidden).known_misses) == (1, 49)
 
 
 def test_known_misses_outlast_the_period(lead, hidden, run_jobs):
@@ -123,7 +130,7 @@ def test_known_misses_outlast_the_period(lead, hidden, run_jobs):
 
     with time_machine.travel(now() + timedelta(days=40)):
         refill_queue(hidden)
-        assert Report(hidden).rows.known_misses_ever == 50
+        assert Report(hidden).known_misses == 50
 
 
 def test_a_backlog_is_no_daily_volume_and_its_line_has_one_precision(lead, hidden, run_jobs):
@@ -156,8 +163,6 @@ def test_the_planner_promises_nothing_from_an_empty_pool(lead, dataset, run_jobs
 
     report = Report(dataset)
 
-    assert [(outlook.reviews, outlook.finds.high) for outlook in report.plan.milestones][-1] == (60, 15)
-    assert report.plan.extra_finds.high == 0
     assert capacity_advice(report).action == threshold_advice(report).action == Action.ADD_ROWS
     assert report.line.precision_range == Range(0.25, 0.25, 0.25), "audits above the line are counted too"
 
@@ -165,9 +170,92 @@ def test_the_planner_promises_nothing_from_an_empty_pool(lead, dataset, run_jobs
 def test_precision_at_k_does_not_follow_the_order_of_clicks(lead, hidden):
     ranked = list(hidden.alerts.exclude(slot="audit").order_by("position").values_list("pk", flat=True))
     record_verdicts(lead, hidden, [ranked[18]], "confirm")
-    assert Report(hidden, k=1).at_k == Tally()
+    assert Report(hidden, k=1).at_k == Tally(unreviewed=1)
 
     record_verdicts(lead, hidden, [*ranked[:2], *ranked[10:18]], "confirm")
     record_verdicts(lead, hidden, ranked[2:10], "reject")
 
     assert Report(hidden, k=5).at_k == Tally(confirmed=2, rejected=3)
+
+
+def test_a_past_period_keeps_its_own_threshold_and_gets_no_advice(lead, hidden, run_jobs, time_machine):
+    review_at_once(lead, hidden)
+    first, day = apply_line(lead, hidden), hidden.today
+    before = Report(hidden).overflow
+    time_machine.move_to(now() + timedelta(days=1))
+    refill_queue(hidden)
+    review_at_once(lead, hidden)
+    assert apply_line(lead, hidden).threshold != first.threshold
+
+    report = Report(hidden, until=day)
+
+    assert (report.calibration, report.overflow, capacity_advice(report)) == (first, before, None)
+
+
+def test_importing_every_outcome_leaves_the_days_pool_as_it_was(lead, hidden, run_jobs):
+    review_at_once(lead, hidden)
+    run_jobs()
+    pool = Report(hidden).ranking.pool
+
+    send(lead, hidden, run_jobs)
+
+    assert (Report(hidden).ranking.pool, Report(hidden).waiting) == (pool, 0)
+    assert Report(hidden).overflow.rows > 0
+
+
+def test_misses_that_a_mute_hid_are_put_down_to_it_and_link_to_their_rows(lead, hidden, run_jobs, client):
+    rule = Rule(dataset=hidden, kind="mute")
+    rule.conditions = [Condition("amount", Operator.IS_ABOVE, "400")]
+    add_rule(lead, rule)
+    run_jobs()
+    review_at_once(lead, hidden)
+    send(lead, hidden, run_jobs)
+
+    advice = misses_advice(Report(hidden))
+    listed = api_for(lead).get(f"/api/v1/datasets/{hidden.pk}/report/misses/").json()["results"]
+
+    assert (advice.action, advice.value) == (Action.EDIT_RULE, rule.pk)
+    muted = {miss["cells"]["payment_id"] for miss in listed if miss["rule"] == rule.pk}
+    assert muted == set(ROWS.query("amount > 400")["payment_id"])
+    client.force_login(lead)
+    link = re.search(r'href="([^"]*key=\d+)"', client.get(reverse("misses", args=[hidden.pk])).text)[1]
+    assert [each.row.cells for each, _ in client.get(link).context["table"].lines] == [listed[0]["cells"]]
+
+
+def test_a_sample_is_drawn_once_narrows_the_bound_and_costs_later_days_no_audit(lead, hidden, run_jobs, time_machine):
+    review_at_once(lead, hidden)
+    before = Report(hidden).misses
+    size = before.sample_size(within=10)
+
+    for _ in range(2):
+        draw_sample(lead, hidden, size)
+    run_jobs()
+    review_at_once(lead, hidden)
+
+    after = Report(hidden).misses
+    assert (after.audits, hidden.alerts.count()) == (before.audits + size, 30 + size)
+    assert 50 - after.found <= after.missed_at_most < before.missed_at_most / 2
+    time_machine.move_to(now() + timedelta(days=1))
+    assert refill_queue(hidden).alerts.filter(slot="audit").count() == 1
+
+
+def test_a_queue_that_is_no_better_than_chance_is_told_to_the_lead(lead, dataset, run_jobs, client):
+    dataset.capacity, rows = 60, payments(400, every=1000)
+    rows["fraud"] = (rows["noise"].abs() < 0.02).astype(int)
+    load(lead, dataset, run_jobs, rows, label=None)
+    review_at_once(lead, dataset)
+
+    request_recalibration(lead, dataset)
+    run_jobs()
+
+    client.force_login(lead)
+    for url in (reverse("dashboard", args=[dataset.pk]), reverse("inbox")):
+        assert client.get(url).text.count("no better than chance") == 1
+
+
+def test_a_good_queue_is_not(lead, hidden):
+    update_dataset(lead, hidden, capacity=60)
+    refill_queue(hidden)
+    review_at_once(lead, hidden)
+
+    assert not Report(hidden).is_like_chance

@@ -4,6 +4,7 @@ import shlex
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from django.urls import reverse
 from django.utils import timezone
 
 from detection.errors import InputError
@@ -163,3 +164,66 @@ def test_whatever_can_win_a_comparison_can_be_put_in_charge(lead, dataset, run_j
     knn = next(each for each in standings.values() if each.group == "detectors")
     adopt(lead, study, knn.name)
     assert (study.dataset.ranking.detectors, study.dataset.ranking.learn) == ({"knn": knn.parameters}, False)
+
+
+def test_using_one_entrant_after_another_leaves_nothing_of_the_first(lead, dataset, run_jobs, carry_out):
+    load(lead, dataset, run_jobs, payments(300, every=10))
+    usual = (dataset.roles, dataset.ranking)
+    study = carry_out("comparison", detectors=["lof"], columns=["noise"])
+
+    for entrant in ("Triage's learner, without noise", "Local outlier factor", "Triage's learner"):
+        adopt(lead, study, entrant)
+
+    assert (study.dataset.roles, study.dataset.ranking) == usual
+
+
+@pytest.mark.parametrize("roles", [{}, {"categories": ("x7",)}])
+def test_a_comparison_keeps_a_column_that_gives_outcomes_away_from_every_entrant(
+    lead, dataset, run_jobs, carry_out, roles
+):
+    frame = payments(300, every=10)
+    load(lead, dataset, run_jobs, frame.assign(x7=frame["fraud"].map({0: "a", 1: "b"})), **roles)
+
+    study = carry_out("comparison", detectors=[], columns=["x7"], supervised=False)
+
+    comparison = findings_of(study).comparison
+    assert (len(comparison.standings), "gives the outcomes away" in comparison.stepped_aside["x7"]) == (1, True)
+    adopt(lead, study, comparison.chosen)
+    assert study.dataset.roles.role_of("x7") is Role.IGNORED
+
+
+@pytest.mark.parametrize(("is_known_ahead", "role"), [(False, Role.IGNORED), (True, Role.CATEGORY)])
+def test_a_ranked_column_that_only_settled_rows_have_leaves_the_ranking(lead, dataset, run_jobs, is_known_ahead, role):
+    frame = payments(300, every=10)
+    frame["x7"] = frame["fraud"].where((frame.index < 150) | is_known_ahead, 0).map({0: "a", 1: "b"})
+    load(lead, dataset, run_jobs, frame, label=None, categories=("x7",))
+
+    import_outcomes(lead, dataset, as_file(frame[["payment_id", "fraud"]][:150]))
+    run_jobs()
+
+    dataset.refresh_from_db()
+    assert (dataset.roles.role_of("x7"), dataset.drift_notices.filter(kind="leak").count()) == (role, 1)
+
+
+def test_a_capacity_plan_is_a_replay_at_each_capacity(lead, dataset, run_jobs, carry_out, client):
+    load(lead, dataset, run_jobs, payments(120, every=4))
+
+    study = carry_out("plan", capacity=2)
+
+    queues = findings_of(study).capacities.queues
+    assert [queue.capacity for queue in queues] == [1, 2, 4, 8]
+    assert queues[2].finds == findings_of(carry_out("replay", capacity=4)).replay.queues[0].finds
+    client.force_login(lead)
+    for url in (reverse("planner", args=[dataset.pk]), reverse("study", args=[dataset.pk, study.pk])):
+        assert "8 reviews a day" in client.get(url).text
+
+
+def test_a_reports_top_rows_are_those_of_the_first_queue(lead, dataset, run_jobs, carry_out):
+    frame = payments(300, every=1000)
+    frame.loc[100:130, ["amount", "noise", "fraud"]] = 900, 0, 1
+    dataset.capacity, dataset.audit_share = 20, 0
+    load(lead, dataset, run_jobs, frame, label=None)
+    queued = sum(alert.cells["fraud"] for alert in dataset.alerts.all())
+    import_outcomes(lead, dataset, as_file(frame[["payment_id", "fraud"]]))
+
+    assert findings_of(carry_out("report", k=20)).report.scorecard.at_k[0].found == queued < 20

@@ -92,7 +92,7 @@ def test_a_line_that_ends_with_the_verdicts_is_no_reason_to_keep_the_capacity(da
     make_history(dataset, analyst, days=1, base_rate=0.3)
     recalibrate()
     report = Report(dataset)
-    assert (report.overflow.rows, capacity_advice(report).action) == (0, Action.SET_CAPACITY)
+    assert (report.overflow.rows, capacity_advice(report).action) == (0, Action.TRY_CAPACITY)
 
 
 def test_the_daily_line_is_drawn_after_the_rows_are_scored_again(dataset, history, run_jobs, monkeypatch):
