@@ -2,17 +2,19 @@
 
     uv run python -m benchmarks.large_pools [--scale 0.1] [--seeds N]
 
-The scale shrinks the pool and the limits of thinning alike.
+The scale shrinks the pool and the limit of thinning alike.
 """
+
+from unittest import mock
 
 import click
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from detection import tuning
 from detection.evaluation.gain import compare_strategies
 from detection.evaluation.strategies import Ranker
+from detection.ranking import thinning
 from detection.ranking.replay import Recording, ReplayPlan
 from detection.ranking.settings import RankingSettings
 from detection.tables.outcomes import Outcome
@@ -20,7 +22,6 @@ from detection.tables.roles import Roles
 
 ROWS, COLUMNS, INCIDENTS = 3_000_000, 8, 300
 PLAN = ReplayPlan(capacity=30, days=10, audit_share=0)
-LIMITS = ("whole_up_to", "newest", "oddest", "related", "lookalikes", "drawn", "proxies")
 
 
 def recording_of(rows: int, seed: int) -> Recording:
@@ -36,8 +37,8 @@ def recording_of(rows: int, seed: int) -> Recording:
     return Recording(table, outcomes, lambda _: Roles(measures=tuple(table.column_names)))
 
 
-def finds(recording: Recording, seed: int, limits: dict[str, int]) -> int:
-    with tuning.varied("candidates", **limits):
+def finds(recording: Recording, seed: int, whole_up_to: int) -> int:
+    with mock.patch.object(thinning, "WHOLE_UP_TO", whole_up_to):
         [run] = compare_strategies(recording, PLAN, {"Triage": Ranker(recording, RankingSettings(seed))}).runs
     return run.found
 
@@ -47,12 +48,11 @@ def finds(recording: Recording, seed: int, limits: dict[str, int]) -> int:
 @click.option("--seeds", type=click.IntRange(1), default=3, show_default=True)
 def main(scale: float, seeds: int) -> None:
     rows = round(scale * ROWS)
-    thinned = {name: round(scale * getattr(tuning.candidates, name)) for name in LIMITS}
-    pools = {"whole": {"whole_up_to": rows}, "thinned": thinned, "without lookalikes": thinned | {"lookalikes": 0}}
+    pools = {"whole": rows, "thinned": round(scale * thinning.WHOLE_UP_TO)}
     found = []
     for seed in range(seeds):
         recording = recording_of(rows, seed)
-        found.append({name: finds(recording, seed, limits) for name, limits in pools.items()})
+        found.append({name: finds(recording, seed, limit) for name, limit in pools.items()})
     click.echo(pd.DataFrame(found).rename_axis("seed").to_string())
 
 

@@ -1,7 +1,7 @@
 """Replay a folder of labelled cases, and print the catch, or its paired difference from an earlier run.
 
     uv run python -m benchmarks.catch CASES --cache cache --save before.csv
-    uv run python -m benchmarks.catch CASES --cache cache --against before.csv --vary search.fatigue=0
+    uv run python -m benchmarks.catch CASES --cache cache --against before.csv --vary shares.greed=1
 
 CASES holds `cases.json` and a Parquet file for each case: see docs/benchmarks.md.
 """

@@ -28,6 +28,14 @@ class Condition(StrEnum):
     """The analyst errs in both directions."""
     MONEY = "money"
     """Ranked by value, and counted in money."""
+    ACTORS = "actors"
+    """The actor is followed, and all of its incidents are one find."""
+    SCORE = "score"
+    """With an outside score on which incidents lead by two standard deviations."""
+    USELESS_SCORE = "useless-score"
+
+
+SCORE_LEADS = {Condition.SCORE: 2, Condition.USELESS_SCORE: 0}
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,8 @@ class Case:
                 return True
             case Condition.MONEY:
                 return self.amount is not None
+            case Condition.ACTORS:
+                return self.actor is not None
             case _:
                 return self.kind == "events"
 
@@ -66,7 +76,8 @@ class Case:
         return ReplayPlan(self.capacity, self.days, 0 if self.time else None, 0)
 
     def settings(self, seed: int) -> RankingSettings:
-        return RankingSettings(seed, rank_by=RankBy.VALUE if self.condition is Condition.MONEY else RankBy.CHANCE)
+        rank_by = RankBy.VALUE if self.condition is Condition.MONEY else RankBy.CHANCE
+        return RankingSettings(seed, rank_by=rank_by, follow=self.actor if self.condition is Condition.ACTORS else None)
 
     def recording(self) -> Recording:
         """Read as `triage replay` reads it, from a copy that holds only what a ranker may see."""
@@ -77,7 +88,10 @@ class Case:
             error_rates = np.where(shown["label"], MISSED_SHARE, WRONGLY_CONFIRMED_SHARE)
             shown["label"] ^= np.random.default_rng(1).random(len(shown)) < error_rates
         roles = {"time": self.time, "entities": self.entities, "amount": self.amount, "series": self.kind == "series"}
-        rows = CallersRows.read(shown, "label", **({} if self.condition is Condition.DEFAULTS else roles))
+        score = None
+        if self.condition in SCORE_LEADS:
+            score = np.random.default_rng(2).normal(size=len(shown)) + SCORE_LEADS[self.condition] * shown["label"]
+        rows = CallersRows.read(shown, "label", score, **({} if self.condition is Condition.DEFAULTS else roles))
         return recording_of(rows, "day" if self.time else None)
 
     def catch(self, picked: Keys) -> float:
@@ -96,7 +110,9 @@ class Case:
     def _incidents(self) -> pd.Series:
         """For each labelled row, something that the rows of its incident share."""
         rows = self._rows
-        if "incident" in rows:
+        if self.condition is Condition.ACTORS:
+            names = rows[self.actor].astype("str").fillna("")
+        elif "incident" in rows:
             names = rows["incident"]
         elif self.kind == "series":
             series = rows.groupby(list(self.entities) or np.zeros(len(rows))).ngroup().sort_values(kind="stable")

@@ -36,11 +36,21 @@ class Ranker:
         self._blocks = [
             whole.take(whole.keys[among(keys_of(whole), np.r_[today.eligible, feedback.keys, today.unsure])])
         ]
-        state = QueueState(today.day, audits=today.audits, pending=today.unsure)
+        state = QueueState(
+            today.day, audits=today.audits, pending=today.unsure, hidden=self._of_confirmed_actors(today)
+        )
         selection = Lineup(self._blocks).pick(
             feedback, self._settings, eligible=today.eligible, slots=today.slots, state=state
         )
         return list(selection.picks)
+
+    def _of_confirmed_actors(self, today: ReviewDay) -> Keys:
+        """A replay has no case to close, so a followed actor never gets another slot."""
+        if not (self._settings.follow and self._source):
+            return today.eligible[:0]
+        actors = self._source.rows[self._settings.follow]
+        confirmed = actors.iloc[today.feedback.keys[today.feedback.confirmed]].dropna()
+        return today.eligible[actors.iloc[today.eligible].isin(confirmed.tolist())]
 
     def _assess(self, today: ReviewDay) -> None:
         recording, roles, before = self._recording, today.roles, self._source
@@ -93,7 +103,7 @@ def isolation_forest(seed: int) -> Model:
 
 
 def _plain_matrix(rows: pd.DataFrame, roles: Roles) -> Matrix:
-    numbers = rows[[*roles.numbers, *filter(None, [roles.score])]]
+    numbers = rows[[*roles.numbers, *roles.scores]]
     parts = [numbers.fillna(numbers.median())]
     for name in (*roles.entities, *roles.categories):
         labels = rows[name]

@@ -1,6 +1,6 @@
 """Assessed blocks lined up for the ranker, which knows each row by its place in the line, and never by its key."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +70,7 @@ class Lineup:
             urgent=self._places_of(state.urgent),
             waiting=self._places_of(state.waiting),
             hidden=self._places_of(state.hidden),
+            followed=self._places_of(state.followed),
             rule_hits={name: self._places_of(keys) for name, keys in state.rule_hits.items()},
         )
         chosen = pick(
@@ -82,10 +83,12 @@ class Lineup:
             explain=source is not None,
             source=source and self._source_by_place(source),
         )
-        picks = tuple(map(self._keyed, chosen.picks))
-        urgent_scores = {int(self._keys_by_place[place]): score for place, score in chosen.urgent_scores.items()}
         return replace(
-            chosen, picks=picks, pool_keys=self._keys_by_place[chosen.pool_keys], urgent_scores=urgent_scores
+            chosen,
+            picks=tuple(map(self._keyed, chosen.picks)),
+            pool_keys=self._keys_by_place[chosen.pool_keys],
+            urgent_scores=self._by_key(chosen.urgent_scores),
+            followed_scores=self._by_key(chosen.followed_scores),
         )
 
     def row_scores(self, feedback: Feedback, settings: RankingSettings) -> Scores:
@@ -111,6 +114,9 @@ class Lineup:
         is_wanted = np.zeros(len(self.keys), bool)
         is_wanted[self._places[places_among(self.keys, keys)]] = True
         return np.flatnonzero(is_wanted)
+
+    def _by_key(self, scores: Mapping[int, float]) -> dict[int, float]:
+        return {int(self._keys_by_place[place]): score for place, score in scores.items()}
 
     def _keyed(self, choice: Pick) -> Pick:
         def keys(places: Sequence[int]) -> list[int]:

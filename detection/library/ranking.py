@@ -30,6 +30,7 @@ def rank(
 
     `labels` are known outcomes: a column's name, or a Series of true and false on part of the index. Their rows teach
     the ranker and are not listed. `score` is your own model's, as a name, a Series or an array: higher is riskier.
+    Several are given as a list of names.
     Roles that are not named (`time`, `entities`, `amount`, `measures`, `categories`, `texts`, `ignore`) are inferred.
     """
     check_count(top, "top")

@@ -19,6 +19,7 @@ from detection.ranking.replay import Recording, ReplayPlan, Strategy, arrivals_b
 from detection.tables.names import find_column
 from detection.tables.outcomes import label_outcomes
 from detection.tables.role_checks import match_roles
+from detection.tables.roles import Role
 from detection.tables.table import ColumnType, Table
 
 MOST_DAYS = 36_500
@@ -58,6 +59,7 @@ def replay(
     arrival: str | None = None,
     backlog: int | None = None,
     audit: float | None = None,
+    follow: str | None = None,
     rank_by: str = "chance",
     seed: int = 0,
     baselines: bool = True,
@@ -67,12 +69,18 @@ def replay(
     """Play the daily loop with the labels as the analyst, who reveals only the rows that were picked.
 
     `arrival` names a column of review days from 1; by default they are the time column's dates. A row stays eligible
-    for `backlog` days. The `baselines` are Triage without learning and an Isolation Forest.
+    for `backlog` days. Each value of the column to `follow` gets one slot a day, and none once it is confirmed.
+    The `baselines` are Triage without learning and an Isolation Forest.
     """
     plan = _plan(capacity, days, backlog, DEFAULT_SHARE if audit is None else audit)
     settings = ranking_settings(seed, rank_by)
     rows = CallersRows.read(frame, labels, score, **roles)
+    if follow is not None:
+        settings = replace(settings, follow=find_column(str(follow), rows.table.names))
+        rows = _with_actor(rows, str(settings.follow))
     recording = recording_of(rows, arrival)
+    if follow is not None and recording.roles(len(rows.table)).series:
+        raise InputError("A series has no actor to follow. Its episodes are one alert each already.")
     if rank_by == "value":
         settings.check_amount(recording.roles(len(rows.table)))
     strategies: dict[str, Strategy] = (
@@ -98,6 +106,13 @@ def recording_of(rows: CallersRows, arrival: str | None) -> Recording:
     return Recording(
         table.values, outcomes, lambda values: given.completed(replace(table, values=values), hidden), arrivals
     )
+
+
+def _with_actor(rows: CallersRows, column: str) -> CallersRows:
+    roles = match_roles(rows.given.roles, rows.table.names)
+    if roles.role_of(column) not in (Role.ENTITY, Role.IGNORED) or column in rows.given.ignore:
+        raise InputError(f'Only an entity can be followed, and "{column}" was given another role.')
+    return replace(rows, given=replace(rows.given, roles=roles.with_role(column, Role.ENTITY)))
 
 
 def _plan(capacity: int, days: int | None, backlog: int | None, audit: float) -> ReplayPlan:

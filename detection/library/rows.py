@@ -30,6 +30,8 @@ class CallersRows:
         """A file's `Table` is taken as it was read, and its index is its row numbers."""
         if "label" in roles:
             raise InputError('Give known outcomes as "labels".')
+        if isinstance(score, list | tuple) and all(isinstance(name, str) for name in score):
+            score, roles["other_scores"] = next(iter(score), None), score[1:] or roles.get("other_scores")
         if isinstance(frame, Table):
             index = pd.RangeIndex(1, int(frame.rows[-1]) + 1, name="row")
             return cls(frame, GivenRoles.from_keywords(label=labels, score=score, **roles), index)

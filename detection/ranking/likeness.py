@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detection import tuning
 from detection.arrays import Keys, Matrix, best_first, codes_of
 from detection.ranking.assessment import Assessment
-from detection.ranking.learning.embedding import Embedding
+from detection.ranking.grouping.records import text_identities
+from detection.ranking.learning.embedding import SAMPLE_ROWS, Embedding
 from detection.ranking.picks import Feedback
-from detection.ranking.selection.groups import text_identities
 from detection.signals.space import squared_distances
 
 NEIGHBOURS, LEAST_OPPOSED = 7, 6
@@ -54,10 +53,10 @@ def dissents(assessment: Assessment, feedback: Feedback) -> list[Dissent]:
 
 
 def _distances(assessment: Assessment, some: Keys, others: Keys) -> Matrix:
-    """Squared, with one line for each of `some` positions. Another entity or another kind of text adds 1."""
-    stride = max(len(assessment.keys) // tuning.encoding.sample_rows, 1)
-    embedding = Embedding(assessment, np.arange(0, len(assessment.keys), stride))
-    distances = squared_distances(embedding.at(some), embedding.at(others))
+    """Squared, by each of `some` positions. Another entity or another kind of text adds 1."""
+    stride = max(len(assessment.keys) // SAMPLE_ROWS, 1)
+    embedding = Embedding.fit(assessment, np.arange(0, len(assessment.keys), stride))
+    distances = squared_distances(embedding.points(assessment, some), embedding.points(assessment, others))
     entities = [codes_of(assessment.rows[entity]) for entity in assessment.roles.entities]
     for codes in (*entities, *text_identities(assessment.details)):
         distances += (codes[some, None] != codes[others]) | (codes[some, None] == 0)

@@ -133,7 +133,9 @@ class QueueState:
     now: datetime | None = None
     """Up to when the feed is known to be complete. A silence that lasts until then is raised."""
     maintenance: Sequence[str] = ()
-    """Recurring windows, such as `Sun 02:00-04:00`, in which a silence is no news."""
+    """Recurring windows, such as `Sun 02:00-04:00`, in which a silence is expected."""
+    followed: Keys | Sequence[int] = ()
+    """Confirmed rows whose actor, in the column `RankingSettings.follow`, is being followed."""
 
 
 @dataclass(frozen=True)
@@ -172,3 +174,5 @@ class Selection:
     """How many rows each of them stands for, when the pool was too large to score whole."""
     urgent_scores: Mapping[int, float] = field(default_factory=dict)
     """By key, the scores that reach `QueueState.urgent_from`, picked or not."""
+    followed_scores: Mapping[int, float] = field(default_factory=dict)
+    """By key, the scores of the eligible rows that got no slot because their actor is followed."""

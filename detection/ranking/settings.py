@@ -20,6 +20,12 @@ class RankingSettings(SignalSettings):
     group_by: str | None = None
     """An entity column whose rows of one day make one alert."""
     rank_by: RankBy = RankBy.CHANCE
+    follow: str | None = None
+    """The entity column that acts. Each actor gets one slot in a queue, and one that is followed gets none."""
+
+    @property
+    def grouped_entity(self) -> str | None:
+        return self.follow or self.group_by
 
     def check_amount(self, roles: Roles) -> None:
         if self.rank_by == RankBy.VALUE and not roles.has_stakes:

@@ -27,5 +27,5 @@ def extents(timeline: Timeline, is_odd: Mask, blurs: np.ndarray, strengths: Scor
     return {
         "from": timeline.seconds[place - into],
         "to": timeline.seconds[place - into + lengths - 1],
-        "onset": np.repeat(timeline.seconds[onsets] * (peaks > tuning.episodes.together_above), lengths[starts]),
+        "onset": np.repeat(timeline.seconds[onsets] * (peaks > tuning.episodes.strong_above), lengths[starts]),
     }

@@ -8,6 +8,9 @@ import numpy as np
 from detection import tuning
 from detection.arrays import Keys, Matrix
 
+RELATED_DIMENSIONS = 512
+"""Columns are related within groups of at most so many. The cost for each column grows with it."""
+
 
 class BlockDiagonal:
     """A square matrix that relates dimensions only within groups of neighbours."""
@@ -18,7 +21,7 @@ class BlockDiagonal:
 
     @classmethod
     def fit(cls, reference: Matrix, block_of: Callable[[Matrix], Matrix]) -> Self:
-        groups = max(-(-len(reference) // tuning.geometry.related_dimensions), 1)
+        groups = max(-(-len(reference) // RELATED_DIMENSIONS), 1)
         return cls([block_of(group).astype(np.float32) for group in np.array_split(reference, groups)])
 
     def __len__(self) -> int:

@@ -42,7 +42,7 @@ def describe_records(
     if from_detectors.views:
         signals.views.clear()
     signals.update(from_detectors)
-    signals.update(outside.FAMILY.compute(batch))
+    signals.update(outside.outside_signals(batch))
     if len(batch.sample) < tuning.reference.trusted_rows:
         trust = np.float32(np.log1p(len(batch.sample)) / np.log1p(tuning.reference.trusted_rows)) ** 2
         signals.views = {signal: trust * surprises for signal, surprises in signals.views.items()}

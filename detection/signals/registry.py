@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from detection.plugins import installed
 from detection.reasons import Reason
 from detection.signals.facts import RowFacts
 from detection.signals.families import (
@@ -15,12 +16,12 @@ from detection.signals.families import (
     hours,
     intervals,
     ledger,
-    outside,
     partners,
     sessions,
     stoppages,
     text,
 )
+from detection.signals.family import Family
 from detection.signals.signal import Signal
 
 AUTOMATIC = (
@@ -35,10 +36,11 @@ AUTOMATIC = (
     cascades.FAMILY,
     ledger.FAMILY,
     stoppages.FAMILY,
+    *installed("triage.signal_families", Family),
     sessions.FAMILY,
 )
 """Each applies by itself wherever the roles fit. The slowest come first, since they run side by side."""
-FAMILIES = (*AUTOMATIC, chosen.FAMILY, outside.FAMILY)
+FAMILIES = (*AUTOMATIC, chosen.FAMILY)
 
 _EXPLANATIONS = {kind: explanation for family in FAMILIES for kind, explanation in family.explanations.items()}
 

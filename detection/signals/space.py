@@ -14,6 +14,8 @@ from detection.scaling import Scale
 from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.tables.roles import Roles
 
+LEVELS_A_COLUMN, MOST_LEVELS = 12, 192
+"""A category's commonest values get a flag each, up to so many in all. More slow every distance."""
 CLOUD_PIECE_CELLS = 2**19
 
 
@@ -30,7 +32,7 @@ class Space:
     def of(cls, reference: pd.DataFrame, roles: Roles) -> Self:
         numbers = tuple(sorted(roles.numbers))
         categories = [name for name in sorted(roles.categories) if reference[name].nunique(dropna=False) > 1]
-        each = min(tuning.geometry.levels_a_column, max(tuning.geometry.most_levels // max(len(categories), 1), 1))
+        each = min(LEVELS_A_COLUMN, max(MOST_LEVELS // max(len(categories), 1), 1))
         levels = [(name, level) for name in categories for level in commonest(reference[name], each)]
         return cls(numbers, Scale.of(reference[list(numbers)].to_numpy(float)), tuple(levels))
 

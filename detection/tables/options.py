@@ -20,6 +20,7 @@ NEEDED_TYPES = {
     Role.ROW_ID: ColumnType.TEXT,
     Role.AMOUNT: ColumnType.NUMBER,
     Role.SCORE: ColumnType.NUMBER,
+    Role.OTHER_SCORE: ColumnType.NUMBER,
 }
 
 

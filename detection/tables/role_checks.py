@@ -29,7 +29,7 @@ def check_roles(roles: Roles, types: Mapping[str, ColumnType]) -> None:
     for name, held in Counter(filter(None, (*roles.ranked_columns, roles.row_id, roles.label))).items():
         if held > 1:
             raise InputError(f'Column "{name}" has two roles. Give it one.')
-    for name in filter(None, (*roles.numbers, roles.score)):
+    for name in (*roles.numbers, *roles.scores):
         if types[name] not in (ColumnType.NUMBER, ColumnType.BOOLEAN):
             raise InputError(f'Column "{name}" is read as {types[name]}. Make it a number, or give it another role.')
     for name in roles.times:
@@ -39,7 +39,7 @@ def check_roles(roles: Roles, types: Mapping[str, ColumnType]) -> None:
         raise InputError("A series needs a time column and at least one column of numbers. Name them, or drop series.")
     if roles.ledger and not roles.are_payments:
         raise InputError("A ledger is no series, and needs a time, an amount and a payee. Name them, or drop ledger.")
-    if not (roles.numbers or roles.categories or roles.entities or roles.texts or roles.score):
+    if not (roles.numbers or roles.categories or roles.entities or roles.texts or roles.scores):
         raise InputError("No column is left to rank by. At least one must be a measure, a category, an entity or text.")
 
 

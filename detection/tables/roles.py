@@ -19,6 +19,7 @@ class Role(StrEnum):
     ROW_ID = "row_id"
     LABEL = "label"
     SCORE = "score"
+    OTHER_SCORE = "other_score"
     IGNORED = "ignored"
 
 
@@ -30,6 +31,7 @@ MANY_COLUMN_ROLES = {
     Role.CATEGORY: "categories",
     Role.TEXT: "texts",
     Role.OTHER_TIME: "other_times",
+    Role.OTHER_SCORE: "other_scores",
 }
 
 
@@ -62,6 +64,12 @@ class Roles:
     """Payments that an office has booked, on which an auditor's checks run. None leaves it to be suggested."""
     currency: str | None = None
     """That of the amount. Amounts are compared within it, and shown with it."""
+    other_scores: tuple[str, ...] = ()
+    """Further outside scores, of other models or vendors. Each is trusted by its own record."""
+
+    @property
+    def scores(self) -> tuple[str, ...]:
+        return (self.score, *self.other_scores) if self.score else self.other_scores
 
     @property
     def times(self) -> tuple[str, ...]:
@@ -87,7 +95,7 @@ class Roles:
     def ranked_columns(self) -> tuple[str, ...]:
         """Every column that the ranking may read, which never includes the label or the row id."""
         many = (*self.times, *self.entities, *self.numbers, *self.categories, *self.texts)
-        return (*many, *filter(None, (self.currency, self.reference, self.score)))
+        return (*many, *filter(None, (self.currency, self.reference)), *self.scores)
 
     def columns_with(self, role: Role) -> tuple[str, ...]:
         if role in MANY_COLUMN_ROLES:

@@ -1,10 +1,10 @@
-"""Every value that was tuned on data, with what it trades. Read them where they are used: `tuning.search.fatigue`."""
+"""Every value that was tuned on data, with what it trades. Read them where they are used: `tuning.shares.greed`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from detection.tuning import for_learning, for_ledger, for_selection, for_series, for_signals, for_text
+from detection.tuning import for_learning, for_ledger, for_series, for_signals, for_text
 
 reference = for_signals.ReferenceTuning()
 geometry = for_signals.GeometryTuning()
@@ -23,23 +23,14 @@ episodes = for_series.EpisodeTuning()
 counters = for_series.CounterTuning()
 silence = for_series.SilenceTuning()
 
-oddness = for_learning.OddnessTuning()
-encoding = for_learning.EncodingTuning()
 learner = for_learning.LearnerTuning()
-trees = for_learning.TreeTuning()
-linear = for_learning.LinearTuning()
-neighbours = for_learning.NeighbourTuning()
-series_learner = for_learning.SeriesLearnerTuning()
-
-search = for_selection.SearchTuning()
-queue = for_selection.QueueTuning()
-exploration = for_selection.ExplorationTuning()
-candidates = for_selection.CandidateTuning()
+search = for_learning.SearchTuning()
+shares = for_learning.ShareTuning()
 
 
 @contextmanager
 def varied(section: str, **values: object) -> Iterator[None]:
-    """For benchmarks and tests: `with varied("search", fatigue=0)`. It holds for the whole process."""
+    """For benchmarks and tests: `with varied("shares", greed=1)`. It holds for the whole process."""
     usual = globals()[section]
     globals()[section] = replace(usual, **values)
     try:

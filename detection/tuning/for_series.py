@@ -51,24 +51,16 @@ class EpisodeTuning:
     """A measure is odd above this strength; 1 is every view at its usual peak. Lower makes episodes long and few."""
     lull: float = 0.5
     """The share of a block that an episode may pause for. More merges separate events; less splits a storm."""
-    escalation: float = 16.0
-    """An episode that was rejected comes back if it grows this many times stronger, which is twice as odd."""
-    proximity_penalty: float = 3.0
-    """Log odds lost beside an alert of the same series, since a run-up or aftermath is seldom a second incident."""
-    proximity_blocks: float = 3.5
+    strong_above: float = 3.0
+    """Episodes this strong are joined across series, and verdicts lift them by half. Lower follows chance more."""
+    aftermath_penalty: float = 3.0
+    """Log odds lost beside an alert of the same series."""
+    aftermath_blocks: float = 3.5
     """Blocks over which that fades by e. More also hides incidents that come close together."""
-    explore_every: int = 6
-    """One slot in so many may go to a kind of departure without a verdict, if it is odder than the next in rank."""
-    lift_halved_at: float = 3.0
-    """Verdicts lift an episode of this strength by half, since what a weak one is made of is mostly chance."""
-    together_above: float = 3.0
-    """Episodes this strong that begin together in different series are one alert. Lower joins more by chance."""
-    together_steps: float = 2.0
-    """How far apart their beginnings may be."""
-    together_chance: float = 0.05
-    """They stay apart if as many would begin together by chance more often than this."""
-    outlasts_mute: float = 0.5
-    """A muted episode stays if an unmuted reading of it is this share as strong, as after a maintenance window."""
+    prior_spread: float = 1.5
+    """In log odds, of what a kind, scale or measure is worth. More learns from fewer verdicts, and is misled sooner."""
+    series_spread: float = 0.5
+    """The same for each series."""
 
 
 @dataclass(frozen=True)

@@ -25,10 +25,6 @@ class GeometryTuning:
     """Spreads from the centre at which a value starts to count logarithmically, so that no skewed column rules."""
     flag_size: float = 1.5
     """A differing category counts as about two spreads of distance."""
-    levels_a_column: int = 12
-    """A category's commonest values get a flag each. More tell rarer values apart, and slow every distance."""
-    most_levels: int = 192
-    """Flags for all categories together."""
     ridge: float = 0.001
     """Keeps a relation that is exact in the reference from making rounding errors look large."""
     whitening_ridge: float = 0.02
@@ -47,8 +43,6 @@ class GeometryTuning:
     """The size of that part. More clear more rows, and slow every one."""
     screening_quantile: float = 0.95
     """A row is cleared if it is then no odder than this share of the reference. More would clear odd ones too."""
-    related_dimensions: int = 512
-    """Columns are related within groups of at most so many. The cost for each column grows with it."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,6 @@ from detection import tuning
 
 @pytest.fixture
 def tune():
-    """`tune("search", fatigue=0)` holds until the test ends."""
+    """`tune("shares", greed=1)` holds until the test ends."""
     with ExitStack() as stack:
         yield lambda section, **values: stack.enter_context(tuning.varied(section, **values))

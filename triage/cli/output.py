@@ -20,6 +20,9 @@ seed_option = click.option(
     metavar="N",
     help="The same file and seed give the same result.",
 )
+score_option = click.option(
+    "--score", "scores", multiple=True, metavar="COL", help="Your own model's score; higher is riskier. Repeatable."
+)
 rank_by_option = click.option(
     "--rank-by",
     type=click.Choice(["chance", "value"]),

@@ -10,7 +10,15 @@ import click
 import detection
 from triage.cli.main import printable
 from triage.cli.options import Source, file_and_role_options, incident_value_option, print_roles
-from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
+from triage.cli.output import (
+    check_output,
+    output_path,
+    progress_bar,
+    rank_by_option,
+    score_option,
+    seed_option,
+    write_csv,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -43,6 +51,7 @@ CELLS_SHOWN = 4
 @click.option("--detector", default="", metavar="NAME", help="Rank by this one.  [default: the automatic ensemble]")
 @click.option("--label", metavar="COL", help="Known outcomes to learn from. Rows that have one are not listed.")
 @incident_value_option
+@score_option
 @rank_by_option
 @seed_option
 @click.option("--out", type=output_path, metavar="CSV", help="Write every cell here, instead of showing a table.")
@@ -55,6 +64,7 @@ def rank(
     detector: str,
     label: str | None,
     incident_values: tuple[str, ...],
+    scores: tuple[str, ...],
     rank_by: str,
     seed: int,
     out: Path | None,
@@ -67,6 +77,7 @@ def rank(
             table,
             top,
             label,
+            scores,
             incident_values=incident_values,
             detector=detector,
             rank_by=rank_by,

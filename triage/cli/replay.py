@@ -10,7 +10,15 @@ import click
 import detection
 from triage.cli.figures import finite, print_table
 from triage.cli.options import Source, file_and_role_options, incident_value_option
-from triage.cli.output import check_output, output_path, progress_bar, rank_by_option, seed_option, write_csv
+from triage.cli.output import (
+    check_output,
+    output_path,
+    progress_bar,
+    rank_by_option,
+    score_option,
+    seed_option,
+    write_csv,
+)
 
 if TYPE_CHECKING:
     from detection.evaluation.gain import Gain
@@ -36,6 +44,8 @@ if TYPE_CHECKING:
     metavar="SHARE",
     help="The share of slots that are random audits.  [default: 0.05]",
 )
+@click.option("--follow", metavar="COL", help="An actor: each gets one pick a day, and none once it is confirmed.")
+@score_option
 @rank_by_option
 @seed_option
 @click.option("--picks", type=output_path, metavar="CSV", help="Write day,row here, and skip the comparison.")
@@ -48,6 +58,8 @@ def replay(
     arrival: str | None,
     backlog: int | None,
     audit: float | None,
+    follow: str | None,
+    scores: tuple[str, ...],
     rank_by: str,
     seed: int,
     picks: Path | None,
@@ -60,11 +72,13 @@ def replay(
             table,
             label,
             capacity,
+            scores,
             incident_values=incident_values,
             days=days,
             arrival=arrival,
             backlog=backlog,
             audit=audit,
+            follow=follow,
             rank_by=rank_by,
             seed=seed,
             baselines=not picks,

@@ -15,9 +15,7 @@ from detection.history.assessor import Assessor
 from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
 from detection.ranking.assessment import Assessment
-from detection.ranking.learning.embedding import Embedding
 from detection.ranking.learning.encoding import Encoding
-from detection.ranking.learning.oddness import Oddness
 from detection.ranking.picks import Feedback
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
@@ -115,9 +113,11 @@ class Supervision:
 
     def _as_the_learner_reads(self, fold: Mask) -> Matrix:
         assessment, judged = self.lineup.take(self.lineup.keys), np.flatnonzero(fold)
-        embedding, oddness = Embedding(assessment, judged), Oddness.of(assessment.views)
-        encoding = Encoding(assessment, embedding, oddness, judged, judged, self.trial.data.incident[fold])
-        return encoding.at(np.arange(len(fold))).T
+        incident = self.trial.data.incident[fold]
+        encoding = Encoding.fit(assessment, judged, judged, incident, {})
+        features = encoding.of(assessment, np.arange(len(fold)), {})
+        features[:, judged] = encoding.of_judged(assessment, judged, incident, np.arange(len(judged)), {})
+        return features.T
 
     def _out_of_fold(self, learn: Callable[[Mask], Scores]) -> Scores:
         """Each row's mean score from the models that never saw its label."""

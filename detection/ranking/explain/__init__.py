@@ -1,1 +1,1 @@
-"""The reasons for picks."""
+"""The last step of `pick`: what each alert covers, and why it is there."""

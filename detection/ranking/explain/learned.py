@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from detection.arrays import Keys, Scores
+from detection.ranking.candidates import Candidates
 from detection.ranking.explain.views import SHARE_OF_THE_FIRST, views_by_strength
 from detection.ranking.learning.target_encoding import CONFIRMED
-from detection.ranking.picks import Feedback, Origin
-from detection.ranking.selection.records import RecordPool
+from detection.ranking.picks import Origin
 from detection.reasons import Reason
 from detection.sentences import excerpt, from_verdicts
 from detection.signals.facts import RowFacts
@@ -31,14 +31,17 @@ ALIKE_WITHIN = 0.3
 class LearnedReasons:
     """The features that raised the learner's estimate most, for the rows at `positions`."""
 
-    def __init__(self, pool: RecordPool, learner: Learner, positions: Keys, feedback: Feedback) -> None:
-        self._text, self._positions = learner.text, positions
-        self._signals = learner.encoding.signals
-        self._incidents = pool.assessment.rows.iloc[pool.confirmed]
-        self._rejected = pool.assessment.take(feedback.keys[~feedback.confirmed]).rows
-        self._incident_lines = learner.encoding.at(pool.confirmed)
-        self._lines = learner.encoding.at(positions)
-        self._credit, self._likeness = learner.credit(self._lines), learner.likeness(self._lines)
+    def __init__(self, candidates: Candidates, learner: Learner, positions: Keys) -> None:
+        context, encoding = candidates.context, learner.encoding
+        assessment, feedback, hits = context.assessment, context.feedback, context.state.rule_hits
+        self._text, self._positions, self._signals = candidates.scoring.text, positions, encoding.signals
+        self._incidents, self._rejected = (
+            assessment.rows.iloc[context.confirmed],
+            assessment.rows.iloc[context.rejected],
+        )
+        self._incident_features = encoding.of(assessment, context.confirmed, hits)
+        self._features = encoding.of(assessment, positions, hits)
+        self._credit, self._likeness = learner.credit(self._features), learner.likeness(self._features)
         were_all_alerts = (feedback.origins[feedback.confirmed] == Origin.VERDICT).all()
         self._noun = "confirmed alert" if were_all_alerts else "known incident"
 
@@ -46,16 +49,16 @@ class LearnedReasons:
         yield from self._same_words(facts, int(self._positions[place]))
         credit: Scores = self._credit[:, place]
         bar, told = max(LEAST_CREDIT, SHARE_OF_THE_FIRST * credit.max()), set()
-        for line in np.argsort(-credit, kind="stable")[: int((credit > bar).sum())]:
-            signal = self._signals[line]
+        for feature in np.argsort(-credit, kind="stable")[: int((credit > bar).sum())]:
+            signal = self._signals[feature]
             if signal.kind in told and signal.kind not in (VALUE, LEVEL):
                 continue
-            is_alike = np.abs(self._incident_lines[line] - self._lines[line, place]) <= ALIKE_WITHIN
+            is_alike = np.abs(self._incident_features[feature] - self._features[feature, place]) <= ALIKE_WITHIN
             if reason := self._reason(facts, signal, is_alike):
                 told.add(signal.kind)
                 yield reason
         if not told and self._likeness[place] > LEAST_CREDIT:
-            distances = ((self._incident_lines - self._lines[:, [place]]) ** 2).sum(axis=0)
+            distances = ((self._incident_features - self._features[:, [place]]) ** 2).sum(axis=0)
             nearest = int(self._incidents.index[distances.argmin()])
             text = f"As a whole it is more like a {self._noun} than like an ordinary row"
             yield Reason(from_verdicts(text, [nearest]), related=(nearest,))

@@ -6,36 +6,50 @@ from itertools import chain
 
 import numpy as np
 
+from detection.ranking.candidates import Candidates
 from detection.ranking.explain.learned import LearnedReasons
 from detection.ranking.explain.views import reasons_from_views
-from detection.ranking.picks import LEARNER, Feedback, Pick, Slot
-from detection.ranking.selection.records import RecordPool
+from detection.ranking.picks import LEARNER, Pick, Slot
+from detection.ranking.scoring import Scoring
 from detection.ranking.settings import RankingSettings
 from detection.reasons import Reason
 from detection.signals.comparisons import MOST_REASONS
 from detection.signals.facts import Background, RowFacts, each_row
 from detection.signals.families.categories import explain_rarest
+from detection.signals.families.outside import explain_score
+from detection.signals.families.sessions import explain_session
 from detection.signals.known_rows import RowSource
+from detection.signals.signal import OUTSIDE
 
 
-def explain_records(
-    pool: RecordPool, picks: list[Pick], feedback: Feedback, settings: RankingSettings, source: RowSource
-) -> list[Pick]:
-    assessment = pool.assessment
+def explain_records(candidates: Candidates, picks: list[Pick], source: RowSource) -> list[Pick]:
+    context, scoring = candidates.context, candidates.scoring
+    assessment, settings = context.assessment, context.settings
     positions = np.searchsorted(assessment.keys, [pick.key for pick in picks])
-    rows, incidents = assessment.rows.iloc[positions], feedback.keys[feedback.confirmed]
+    rows, incidents = assessment.rows.iloc[positions], assessment.keys[context.confirmed]
     background = Background.of(rows, assessment.reference, source, assessment.roles, settings, incidents)
     tables = assessment.features.iloc[positions], assessment.views.iloc[positions], assessment.details.iloc[positions]
     all_facts = each_row(background, rows, tables, [assessment.norms_at(position) for position in positions])
-    learned = LearnedReasons(pool, pool.learner, positions, feedback) if pool.learner else None
+    learned = LearnedReasons(candidates, scoring.learner, positions) if scoring.learner else None
 
     explained = []
     for place, (pick, facts) in enumerate(zip(picks, all_facts, strict=True)):
         reasons = reasons_from_views(facts, pick.source)
         if learned and pick.source == LEARNER:
             reasons = chain(learned.reasons(facts, place), reasons)
+        reasons = chain(explain_session(facts), _high_outside_scores(facts, scoring, settings), reasons)
         explained.append(replace(pick, reasons=_distinct(reasons) or (_mildest(facts, pick),)))
     return explained
+
+
+def _high_outside_scores(facts: RowFacts, scoring: Scoring, settings: RankingSettings) -> Iterator[Reason]:
+    """Those that are believed, and that raised this row's odds."""
+    if settings.outside_score_only and facts.roles.score:
+        yield explain_score(facts, facts.roles.score)
+    elif scoring.trust:
+        for column, lead in zip(facts.roles.scores, scoring.trust.leads, strict=True):
+            if 0 < lead / 2 < facts.details.get(OUTSIDE.of(column), 0):
+                yield explain_score(facts, column)
 
 
 def _mildest(facts: RowFacts, pick: Pick) -> Reason:
@@ -49,7 +63,7 @@ def _mildest(facts: RowFacts, pick: Pick) -> Reason:
 
 def _plain_facts(facts: RowFacts) -> Iterator[Reason]:
     roles = facts.roles
-    for column in filter(None, (*facts.compare.farthest_out(facts.row), *roles.numbers, roles.score)):
+    for column in (*facts.compare.farthest_out(facts.row), *roles.numbers, *roles.scores):
         yield facts.compare.place_in_column(facts.row, column)
     for column in (*roles.texts, *roles.entities, *roles.categories):
         yield Reason(f"{facts.glossary.name(column)} is {facts.quoted(column)}", (column,))
@@ -68,7 +82,7 @@ def _distinct(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
 
 def _repeats(reason: Reason, earlier: Reason) -> bool:
     """Whether it is about columns, a label, a number or a set of rows that were told already."""
-    # After "changed bank account", it is no news that the account is rare.
+    # After "changed bank account", that the account is rare adds nothing.
     is_bare_label = reason.actual is None and not reason.related
     if is_bare_label and earlier.actual is None and set(reason.columns[:1]).intersection(earlier.columns):
         return True

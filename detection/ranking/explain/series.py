@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from detection.glossary import Glossary
+from detection.ranking.candidates import Candidates
+from detection.ranking.explain.episode_parts import Part
+from detection.ranking.learning.series import strongest_views
 from detection.ranking.picks import Pick, Slot
-from detection.ranking.selection.episode_parts import Part
-from detection.ranking.selection.series import SeriesPool
 from detection.reasons import EpisodeKind, Reason
 from detection.series.findings import NO_COLUMN
 from detection.signals.series.reasons import Account, Departure
@@ -22,14 +23,10 @@ NOTABLE_LIFT = 0.5
 """Verdicts are given as a reason when they add this much to the log odds."""
 
 
-def explain_episodes(pool: SeriesPool, picks: list[Pick]) -> list[Pick]:
-    glossary = pool.settings.glossary(pool.assessment.roles)
-    return [_explained(pool, pick, glossary) for pick in picks]
-
-
-def _explained(pool: SeriesPool, pick: Pick, glossary: Glossary) -> Pick:
-    roles, rows = pool.assessment.roles, pool.assessment.rows
-    cells, parts = rows.loc[pick.key], pool.parts_of(pick.key)
+def explain_episode(candidates: Candidates, pick: Pick, parts: list[Part]) -> Pick:
+    context, lift = candidates.context, candidates.scoring.lift
+    assessment, roles, rows = context.assessment, context.assessment.roles, context.assessment.rows
+    cells, glossary = rows.loc[pick.key], context.settings.glossary(roles)
     if not parts:
         time = str(roles.time)
         blank = Reason(f"{glossary.name(time)} is blank, so the row has no place in its series", (time,))
@@ -40,11 +37,12 @@ def _explained(pool: SeriesPool, pick: Pick, glossary: Glossary) -> Pick:
     text = f"Only slightly unusual: {first.reason.markup}" if first.is_slight else first.reason.markup
     reasons = [replace(first.reason, markup=text), *together(glossary, rows.loc[[pick.key, *pick.covers]])]
     reasons += [account.reason for account in others]
-    if pick.source == OUTSIDE.name and (name := roles.score) and pd.notna(cells[name]):
-        text = f"The outside score {glossary.name(name)} is {glossary.value(name, cells[name])}"
-        reasons.insert(0, Reason(text, (name,), float(cells[name])))
-    is_lifted = pool.lift[np.searchsorted(pool.assessment.keys, pick.key)] > NOTABLE_LIFT
-    alike = int((pool.sources(pool.confirmed) == pick.source).sum())
+    scores = cells[list(roles.scores)].dropna() if pick.source == OUTSIDE.name else {}
+    for name, score in scores.items():
+        text = f"The outside score {glossary.name(name)} is {glossary.value(name, score)}"
+        reasons.insert(0, Reason(text, (name,), float(score)))
+    is_lifted = lift is not None and lift[np.searchsorted(assessment.keys, pick.key)] > NOTABLE_LIFT
+    alike = int((strongest_views(assessment, context.confirmed) == pick.source).sum())
     if is_lifted and alike and pick.slot is not Slot.EXPLORING:
         reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'known incident')} so far"))
     return replace(pick, reasons=tuple(reasons[:MOST_REASONS]), kind=first.kind)

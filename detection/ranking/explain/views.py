@@ -7,7 +7,7 @@ from detection.reasons import Reason
 from detection.signals.facts import RowFacts
 from detection.signals.families.partners import NEW_PARTNER, SHARED
 from detection.signals.registry import explain_signal
-from detection.signals.signal import OUTSIDE, Signal, SignalKind
+from detection.signals.signal import Signal, SignalKind
 
 WORTH_TELLING, SHARE_OF_THE_FIRST = 4.0, 0.4
 """A further view is told if it has this surprise, about one row in fifty, and this share of the strongest one's."""
@@ -21,8 +21,6 @@ VAGUE_WEIGHT = 0.6
 
 def reasons_from_views(facts: RowFacts, source: str) -> Iterator[Reason]:
     """One view of each kind is told: a burst on a card is often one on its device too."""
-    if source == OUTSIDE.name:
-        yield from explain_signal(facts, OUTSIDE.of(str(facts.roles.score)))
     views = views_by_strength(facts)
     bar = max(WORTH_TELLING, SHARE_OF_THE_FIRST * max(views.values(), default=0))
     told: set[SignalKind] = set()

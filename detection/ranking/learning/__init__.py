@@ -1,1 +1,1 @@
-"""Scores for assessed rows, from their oddness and from feedback."""
+"""The models that the second step of `pick` scores with."""

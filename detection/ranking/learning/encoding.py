@@ -1,85 +1,155 @@
 """Assessed rows as the learner reads them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys, Mask, Matrix, Scores, among
+from detection.clock import DAY, whole_seconds
 from detection.ranking.assessment import Assessment
-from detection.ranking.learning.embedding import Embedding, Standardised
-from detection.ranking.learning.oddness import Oddness
+from detection.ranking.learning.embedding import Standardiser, values_of
+from detection.ranking.learning.oddness import kinds_of, surprises_by_kind
 from detection.ranking.learning.quantiles import NORMAL_SCORES, QuantileScale
-from detection.ranking.learning.target_encoding import CONFIRMED, REJECTED, verdict_shares
+from detection.ranking.learning.target_encoding import CONFIRMED, REJECTED, LabelVerdicts
 from detection.signals.families.baselines import BASELINE
-from detection.signals.signal import RULE_HIT, Signal
+from detection.signals.signal import RULE_HIT, Signal, SignalKind
+from detection.signals.space import LEVELS_A_COLUMN, Space
+from detection.tables.roles import Roles
+
+RuleHits = Mapping[str, Keys]
 
 NORMAL_MIDDLE_HALF = 1.35
 """The interquartile range of a normal distribution, in spreads."""
+SHARE_SPREADS = 4
+"""A share has no spread to scale by. This makes one verdict on an entity, which is half believed, two spreads."""
 
 
-class Encoding:
-    """One line for each signal: the data's columns, the derived features, the views, and verdicts on related rows.
+@dataclass(frozen=True)
+class Columns:
+    """The data's numbers and flags. A number is read by its rank as far as its tails squeeze its middle together."""
 
-    The first `numbers` lines are the data's numbers, and the first `dimensions` say where a row lies.
-    """
+    space: Space
+    scale: Standardiser
+    ranks: QuantileScale
+    rank_shares: Matrix
 
-    def __init__(
-        self,
-        assessment: Assessment,
-        embedding: Embedding,
-        oddness: Oddness,
-        sample: Keys,
-        judged: Keys,
-        confirmed: Mask,
-        rule_hits: Mapping[str, Keys] | None = None,
-    ) -> None:
-        self._embedding = embedding
-        self.numbers = len(embedding.space.numbers)
-        numbers = embedding.columns_at(sample)[: self.numbers]
-        self._means = numbers.mean(axis=1, keepdims=True)
-        self._spreads = np.maximum(numbers.std(axis=1, keepdims=True), 0.1)
-        self._quantiles = QuantileScale(numbers, NORMAL_SCORES)
-        # A column is read by rank as far as its tails squeeze its middle half together.
+    @classmethod
+    def fit(cls, space: Space, sample: pd.DataFrame) -> Self:
+        numbers = space.points(sample)[: len(space.numbers)]
+        scale = Standardiser.fit(numbers, least_spread=0.1)
         middle_half = np.ptp(np.quantile(numbers, [0.25, 0.75], axis=1, keepdims=True), axis=0)
-        squeeze = (1 - middle_half / (NORMAL_MIDDLE_HALF * self._spreads)).clip(min=0)
-        self._quantile_shares = (tuning.encoding.quantile_share * squeeze).astype(np.float32)
-        self._views = Standardised(_views(assessment, oddness), sample)
-        self._shares = _verdict_shares(assessment, judged, confirmed)
-        for name, keys in sorted((rule_hits or {}).items()):
-            self._shares[RULE_HIT.of(name)] = among(assessment.keys, keys).astype(np.float32)
+        squeeze = (1 - middle_half / (NORMAL_MIDDLE_HALF * scale.spreads)).clip(min=0)
+        rank_shares = (tuning.learner.rank_share * squeeze).astype(np.float32)
+        return cls(space, scale, QuantileScale.fit(numbers, NORMAL_SCORES), rank_shares)
 
-        position = [*embedding.space.signals, *embedding.features.signals]
-        self.dimensions = len(position)
-        self.signals = [*position, *self._views.signals, *self._shares]
-        on_entities = set(map(CONFIRMED.of, assessment.roles.entities))
-        self.is_entity_share = np.array([signal in on_entities for signal in self.signals])
-
-    def at(self, positions: Keys) -> Matrix:
-        columns, limit = self._embedding.columns_at(positions), tuning.encoding.clipped_at
-        numbers, share = columns[: self.numbers], self._quantile_shares
-        standardised = ((numbers - self._means) / self._spreads).clip(-limit, limit)
-        columns[: self.numbers] = share * self._quantiles.apply(numbers) + (1 - share) * standardised
-        shares = (tuning.encoding.verdict_share_scale * shares[positions] for shares in self._shares.values())
-        return np.vstack([columns, self._embedding.features.at(positions), self._views.at(positions), *shares])
+    def of(self, rows: pd.DataFrame) -> Matrix:
+        points = self.space.points(rows)
+        numbers = points[: len(self.space.numbers)]
+        numbers[:] = self.rank_shares * self.ranks.apply(numbers) + (1 - self.rank_shares) * self.scale.apply(numbers)
+        return points
 
 
-def _views(assessment: Assessment, oddness: Oddness) -> dict[Signal, Scores]:
-    by_kind = {kind.of(): surprises for kind, surprises in zip(oddness.kinds, oddness.surprises, strict=True)}
-    # A baseline's feature has a sign. Its view lets the learner distrust both directions at once.
-    baselines = [signal for signal in sorted(assessment.views) if signal.kind == BASELINE]
-    return by_kind | {signal: assessment.views[signal].to_numpy() for signal in baselines}
+@dataclass(frozen=True)
+class Derived:
+    """What the assessment worked out: its features, and then its views."""
+
+    features: tuple[Signal, ...]
+    kinds: tuple[SignalKind, ...]
+    baselines: tuple[Signal, ...]
+    """A baseline's feature has a sign. Its view lets the learner distrust both directions at once."""
+
+    @classmethod
+    def found_in(cls, assessment: Assessment) -> Self:
+        baselines = tuple(signal for signal in sorted(assessment.views) if signal.kind == BASELINE)
+        return cls(tuple(sorted(assessment.features)), kinds_of(assessment.views), baselines)
+
+    @property
+    def signals(self) -> list[Signal]:
+        return [*self.features, *(kind.of() for kind in self.kinds), *self.baselines]
+
+    def of(self, assessment: Assessment, rows: Keys) -> Matrix:
+        features, views = values_of(assessment.features, self.features, rows), assessment.views
+        return np.vstack([features, surprises_by_kind(views, self.kinds, rows), values_of(views, self.baselines, rows)])
 
 
-def _verdict_shares(assessment: Assessment, judged: Keys, confirmed: Mask) -> dict[Signal, Scores]:
+@dataclass(frozen=True)
+class Encoding:
+    """The columns, the derived signals, the hits of rules, and the verdicts on rows with the same labels."""
+
+    columns: Columns
+    derived: Derived
+    scale: Standardiser
+    rules: tuple[str, ...]
+    verdicts: dict[str, LabelVerdicts]
     """For entities, and for categories that have too many values for a flag each."""
-    roles, rows = assessment.roles, assessment.rows
-    times = rows[roles.time] if roles.time else None
-    entities, most_flags = sorted(roles.entities), tuning.geometry.levels_a_column
-    many_valued = [name for name in sorted(roles.categories) if assessment.reference[name].nunique() > most_flags]
-    shares = {
-        name: verdict_shares(rows[name], assessment.reference[name], times, judged, confirmed)
-        for name in (*entities, *many_valued)
-    }
-    confirming = {CONFIRMED.of(name): both[0] for name, both in shares.items()}
-    return confirming | {REJECTED.of(name): shares[name][1] for name in entities}
+    entities: tuple[str, ...]
+
+    @classmethod
+    def fit(cls, assessment: Assessment, sample: Keys, judged: Keys, confirmed: Mask, rule_hits: RuleHits) -> Self:
+        roles, reference, derived = assessment.roles, assessment.reference, Derived.found_in(assessment)
+        space = Space.of(reference, Roles() if roles.series else roles)
+        many_valued = [name for name in roles.categories if reference[name].nunique() > LEVELS_A_COLUMN]
+        rows, moments = assessment.rows.iloc[judged], _moments(assessment.rows.iloc[judged], roles)
+        return cls(
+            Columns.fit(space, assessment.rows.iloc[sample]),
+            derived,
+            Standardiser.fit(derived.of(assessment, sample)),
+            tuple(sorted(rule_hits)),
+            {
+                name: LabelVerdicts.fit(rows[name], moments, confirmed, reference[name])
+                for name in sorted((*roles.entities, *many_valued))
+            },
+            tuple(sorted(roles.entities)),
+        )
+
+    @property
+    def signals(self) -> list[Signal]:
+        on_labels = [*map(CONFIRMED.of, self.verdicts), *map(REJECTED.of, self.entities)]
+        return [*self.columns.space.signals, *self.derived.signals, *map(RULE_HIT.of, self.rules), *on_labels]
+
+    @property
+    def numbers(self) -> int:
+        """The first so many features are the data's numbers."""
+        return len(self.columns.space.numbers)
+
+    @property
+    def dimensions(self) -> int:
+        """The first so many features say where a row lies."""
+        return len(self.columns.space.signals) + len(self.derived.features)
+
+    @property
+    def is_confirmed_entity(self) -> Mask:
+        return np.array([signal.kind == CONFIRMED and signal.about[0] in self.entities for signal in self.signals])
+
+    def of(self, assessment: Assessment, rows: Keys, rule_hits: RuleHits) -> Matrix:
+        """By feature, and then by row."""
+        cells = assessment.rows.iloc[rows]
+        moments = _moments(cells, assessment.roles)
+        shares = {name: verdicts.shares(cells[name], moments) for name, verdicts in self.verdicts.items()}
+        return self._stacked(assessment, rows, cells, shares, rule_hits)
+
+    def of_judged(self, assessment: Assessment, judged: Keys, confirmed: Mask, kept: Keys, hits: RuleHits) -> Matrix:
+        """The `kept` ones of the rows that it was fitted on, each as it stood before its own verdict."""
+        cells = assessment.rows.iloc[judged]
+        moments = _moments(cells, assessment.roles)
+        shares = {
+            name: verdicts.earlier_shares(cells[name], moments, confirmed)[:, kept]
+            for name, verdicts in self.verdicts.items()
+        }
+        return self._stacked(assessment, judged[kept], cells.iloc[kept], shares, hits)
+
+    def _stacked(
+        self, assessment: Assessment, rows: Keys, cells: pd.DataFrame, shares: dict[str, Matrix], rule_hits: RuleHits
+    ) -> Matrix:
+        flags = [among(cells.index, rule_hits.get(name, ())) for name in self.rules]
+        flags += [shares[name][0] for name in self.verdicts] + [shares[name][1] for name in self.entities]
+        derived = self.scale.apply(self.derived.of(assessment, rows))
+        return np.vstack([self.columns.of(cells), derived, *(SHARE_SPREADS * flag for flag in flags)], dtype=np.float32)
+
+
+def _moments(rows: pd.DataFrame, roles: Roles) -> Scores:
+    return whole_seconds(rows[roles.time]) / (tuning.learner.fading_days * DAY) if roles.time else np.zeros(len(rows))

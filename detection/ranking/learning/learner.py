@@ -1,64 +1,88 @@
-"""The chance that a row is an incident, learned from verdicts by trees, linear models and nearest neighbours."""
+"""The odds that a row is an incident, learned from verdicts by trees, a linear model and nearest neighbours."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Keys, Matrix, Scores, best_first, chance
-from detection.ranking.learning.encoding import Encoding
+from detection.arrays import Keys, Matrix, Scores, best_first
+from detection.ranking.assessment import Assessment
+from detection.ranking.learning.encoding import Encoding, RuleHits
+from detection.ranking.learning.forest import FOLDS, Forest
 from detection.ranking.learning.linear import LinearModel
 from detection.ranking.learning.neighbours import NeighbourModel
-from detection.ranking.learning.text import TextModel
 from detection.ranking.learning.training_set import TrainingSet
-from detection.ranking.learning.trees import TreeModel
+from detection.ranking.picks import Feedback
 
+SHORTLIST_ROWS, SCREENING_TREES = 40_000, 4
+"""Among more rows, a few trees and the linear model choose so many for the whole learner to score."""
 CHUNK_ROWS, CHUNK_CELLS = 32_768, 2_000_000
 
 
+@dataclass(frozen=True)
 class Learner:
-    def __init__(
-        self, encoding: Encoding, training: TrainingSet, rng: np.random.Generator, text: TextModel | None = None
-    ) -> None:
-        self.encoding, self.training, self.text = encoding, training, text
-        self._linear = LinearModel.fit(training, tuning.linear.entity_prior * encoding.is_entity_share, rng)
-        self._trees = TreeModel(training, self._linear.weights[: encoding.numbers], rng)
+    """It holds only arrays and names, and can score the rows of any later assessment with the same roles."""
+
+    encoding: Encoding
+    linear: LinearModel
+    forest: Forest
+    neighbours: NeighbourModel | None
+
+    @classmethod
+    def fit(
+        cls, assessment: Assessment, feedback: Feedback, sample: Keys, rule_hits: RuleHits, rng: np.random.Generator
+    ) -> Self:
+        """The `feedback` is of assessed rows, by rising key, and confirms some. The `sample` is of unreviewed ones."""
+        encoding = Encoding.fit(assessment, sample, assessment.positions(feedback.keys), feedback.confirmed, rule_hits)
+        training = TrainingSet.of(encoding, assessment, feedback, sample, rule_hits)
+        # A confirmed alert on the same entity is believed to matter, until verdicts say otherwise.
+        linear = LinearModel.fit(training, encoding.is_confirmed_entity.astype(float), rng)
+        forest = Forest.fit(training, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores))
         # With entities most features are counts, in which being near tells little, and the trees do better alone.
-        self._neighbours = (
-            None if encoding.is_entity_share.any() else NeighbourModel(training, encoding.dimensions, rng)
-        )
+        neighbours = None if encoding.entities else NeighbourModel.fit(training, encoding.dimensions, rng)
+        return cls(encoding, linear, forest, neighbours)
 
-    def scores(self, positions: Keys) -> Scores:
-        share = self.text.share if self.text else 0
-        from_text = share * self.text.log_odds(positions) if self.text else np.zeros(len(positions))
-        if len(positions) <= tuning.learner.shortlist_rows:
-            return chance((1 - share) * self._log_odds(positions, None) + from_text)
-        log_odds = (1 - share) * self._log_odds(positions, tuning.learner.screening_trees) + from_text
-        shortlist = np.sort(best_first(log_odds, tuning.learner.shortlist_rows))
-        log_odds[shortlist] = (1 - share) * self._log_odds(positions[shortlist], None) + from_text[shortlist]
-        return chance(log_odds)
+    def log_odds(self, assessment: Assessment, rows: Keys, rule_hits: RuleHits) -> Scores:
+        if len(rows) <= SHORTLIST_ROWS:
+            return self._log_odds(assessment, rows, rule_hits, is_rough=False)
+        log_odds = self._log_odds(assessment, rows, rule_hits, is_rough=True)
+        shortlist = np.sort(best_first(log_odds, SHORTLIST_ROWS))
+        log_odds[shortlist] = self._log_odds(assessment, rows[shortlist], rule_hits, is_rough=False)
+        return log_odds
 
-    def credit(self, lines: Matrix) -> Matrix:
-        """About how much each line added to each row's log odds."""
-        whole_vote = _log_odds(np.ones(1)) - _log_odds(np.zeros(1))
-        linear = self._linear.weights[:, None] * (lines - self.training.unreviewed.mean(axis=0)[:, None])
-        return (whole_vote * self._trees.credit(lines) + tuning.learner.linear_weight * linear) / (
-            1 + tuning.learner.linear_weight
-        )
+    def held_out_evidence(self, assessment: Assessment, feedback: Feedback, sample: Keys, hits: RuleHits) -> Scores:
+        """The log of each judged row's odds over an ordinary row's, by the trees that never saw its verdict.
 
-    def likeness(self, lines: Matrix) -> Scores:
+        Trees leave verdicts out only where there are outside scores to weigh the learner against.
+        """
+        training = TrainingSet.of(self.encoding, assessment, feedback, sample, hits)
+        ordinary = np.log(np.exp(self.forest.log_odds(training.unreviewed.T)).mean())
+        evidence = np.zeros(len(feedback.keys))
+        for fold in np.unique(training.kept % FOLDS):
+            is_in_fold = training.kept % FOLDS == fold
+            log_odds = self.forest.log_odds(training.judged[is_in_fold].T, slice(fold, None, FOLDS))
+            evidence[training.kept[is_in_fold]] = log_odds - ordinary
+        return evidence
+
+    def credit(self, features: Matrix) -> Matrix:
+        """About how much each feature added to each row's log odds."""
+        return _blend(self.forest.credit(features), self.linear.credit(features))
+
+    def likeness(self, features: Matrix) -> Scores:
         """What each row's log odds owe to its likeness, as a whole, to a confirmed row."""
-        return self._neighbours.log_odds(lines) if self._neighbours else np.zeros(lines.shape[1])
+        return self.neighbours.log_odds(features) if self.neighbours else np.zeros(features.shape[1])
 
-    def _log_odds(self, positions: Keys, trees: int | None) -> Scores:
-        scores, step = np.empty(len(positions)), min(CHUNK_CELLS // len(self.encoding.signals), CHUNK_ROWS)
-        for start in range(0, len(positions), step):
-            lines = self.encoding.at(positions[start : start + step])
-            log_odds = _log_odds(
-                self._trees.chances(lines, trees)
-            ) + tuning.learner.linear_weight * self._linear.log_odds(lines)
-            likeness = 0 if trees else self.likeness(lines)
-            scores[start : start + step] = log_odds / (1 + tuning.learner.linear_weight) + likeness
-        return scores
+    def _log_odds(self, assessment: Assessment, rows: Keys, rule_hits: RuleHits, *, is_rough: bool) -> Scores:
+        log_odds, step = np.empty(len(rows)), min(CHUNK_CELLS // len(self.encoding.signals), CHUNK_ROWS)
+        trees = slice(SCREENING_TREES if is_rough else None)
+        for start in range(0, len(rows), step):
+            features = self.encoding.of(assessment, rows[start : start + step], rule_hits)
+            blended = _blend(self.forest.log_odds(features, trees), self.linear.log_odds(features))
+            log_odds[start : start + step] = blended if is_rough else blended + self.likeness(features)
+        return log_odds
 
 
-def _log_odds(votes: Scores) -> Scores:
-    return np.log((votes + tuning.learner.least_vote) / (1 - votes + tuning.learner.least_vote))
+def _blend(by_forest: Matrix, by_linear_model: Matrix) -> Matrix:
+    share = tuning.learner.linear_share
+    return (1 - share) * by_forest + share * by_linear_model

@@ -1,4 +1,4 @@
-"""A logistic regression on the encoded rows."""
+"""A logistic regression on the encoded rows. It reaches beyond the confirmed ones, where trees have no vote."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +10,8 @@ from detection.arrays import Matrix, Scores
 from detection.logistic import fit_logistic
 from detection.ranking.learning.training_set import TrainingSet
 
+MOST_EXAMPLES, PRESUMED_ROWS = 4_000, 1_000
+"""Of each outcome, and of the unreviewed rows. More is slower."""
 INTERCEPT_PENALTY = 0.04
 """Just enough to keep it finite."""
 
@@ -17,21 +19,25 @@ INTERCEPT_PENALTY = 0.04
 @dataclass(frozen=True)
 class LinearModel:
     weights: Scores
+    centre: Scores
     intercept: float
 
     @classmethod
     def fit(cls, training: TrainingSet, prior: Scores, rng: np.random.Generator) -> Self:
-        tuned = tuning.linear
-        sample = training.draw(tuned.most_examples, tuned.pseudo_negatives, tuned.pseudo_negative_weight, rng)
+        tuned = tuning.learner
+        examples = training.draw(MOST_EXAMPLES, PRESUMED_ROWS, tuned.linear_presumed_weight, rng)
         centre = training.unreviewed.mean(axis=0)
         *weights, intercept = fit_logistic(
-            np.c_[sample.rows - centre, np.ones(len(sample.rows))],
-            sample.weights * sample.targets,
-            sample.weights * (1 - sample.targets),
-            penalty=np.r_[np.full(len(prior), tuned.penalty), INTERCEPT_PENALTY],
+            np.c_[examples.rows - centre, np.ones(len(examples.rows))],
+            examples.weights * examples.targets,
+            examples.weights * (1 - examples.targets),
+            penalty=np.r_[np.full(len(prior), tuned.linear_penalty), INTERCEPT_PENALTY],
             prior=np.r_[prior, 0],
         )
-        return cls(np.array(weights, np.float32), float(intercept - centre @ weights + np.log(sample.odds)))
+        return cls(np.array(weights, np.float32), centre, float(intercept + np.log(examples.odds)))
 
-    def log_odds(self, lines: Matrix) -> Scores:
-        return self.weights @ lines + self.intercept
+    def log_odds(self, features: Matrix) -> Scores:
+        return self.weights @ features + (self.intercept - self.weights @ self.centre)
+
+    def credit(self, features: Matrix) -> Matrix:
+        return self.weights[:, None] * (features - self.centre[:, None])

@@ -1,5 +1,6 @@
 """How odd rows are before any verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,34 +8,42 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Keys, Matrix, Scores, in_pieces
+from detection.arrays import Keys, Matrix, Scores
 from detection.signals.families.geometry import EXTREME
 from detection.signals.signal import SignalKind
+
+CEILING = 0.5
+"""Oddness alone makes a row an even bet at best, so that scores mean about the same once there is a learner."""
 
 
 @dataclass(frozen=True)
 class Oddness:
-    """Views of one kind count once, by their highest, so that many columns do not outvote the other kinds."""
-
     kinds: tuple[SignalKind, ...]
     surprises: Matrix
-    """One line for each kind, and one column for each assessed row."""
+    """By kind, and then by assessed row."""
 
     @classmethod
     def of(cls, views: pd.DataFrame) -> Self:
-        kinds = tuple(sorted({signal.kind for signal in views})) or (EXTREME,)
-        surprises = np.zeros((len(kinds), len(views)), np.float32)
-        for signal in views:
-            line = surprises[kinds.index(signal.kind)]
-            np.fmax(line, views[signal].to_numpy(), out=line)
-        return cls(kinds, surprises)
+        kinds = kinds_of(views)
+        return cls(kinds, surprises_by_kind(views, kinds))
 
-    def scores(self, rows: Keys) -> Scores:
-        """Slow to reach the ceiling, so that the oddest rows keep their order."""
-        tuned, scores = tuning.oddness, np.empty(len(rows))
-        for piece, own in zip(in_pieces(scores), in_pieces(rows), strict=True):
-            surprises = self.surprises.take(own, axis=1)
-            highest, mean = surprises.max(axis=0), surprises.mean(axis=0, dtype=float)
-            surprise = (highest + tuned.consensus * mean) / (1 + tuned.consensus)
-            piece[:] = tuned.ceiling / (1 + (tuned.halfway / (surprise + 1e-9)) ** tuned.steepness)
-        return scores
+    def chances(self, rows: Keys | slice = slice(None)) -> Scores:
+        """The strongest view counts twice as much as the mean of all. The ceiling is never reached."""
+        surprises = self.surprises[:, rows]
+        surprise = (2 * surprises.max(axis=0) + surprises.mean(axis=0, dtype=float)) / 3
+        ratios = tuning.search.strong_surprise / (surprise + 1e-9)
+        return CEILING / (1 + ratios * ratios * ratios)
+
+
+def kinds_of(views: pd.DataFrame) -> tuple[SignalKind, ...]:
+    return tuple(sorted({signal.kind for signal in views})) or (EXTREME,)
+
+
+def surprises_by_kind(views: pd.DataFrame, kinds: Sequence[SignalKind], rows: Keys | slice = slice(None)) -> Matrix:
+    """Views of one kind count once, by their highest, so that many columns do not outvote the other kinds."""
+    surprises = np.zeros((len(kinds), len(views.index[rows])), np.float32)
+    by_kind = dict(zip(kinds, surprises, strict=True))
+    for signal, view in views.items():
+        if (highest := by_kind.get(signal.kind)) is not None:
+            np.fmax(highest, view.to_numpy()[rows], out=highest)
+    return surprises

@@ -1,11 +1,13 @@
 """What verdicts on the same entity or category say about a row."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Keys, Mask, Matrix, Scores, codes_of
-from detection.clock import DAY, whole_seconds
+from detection.arrays import Mask, Matrix, Scores, codes_of
 from detection.signals.signal import SignalKind
 
 CONFIRMED = SignalKind("confirmed before")
@@ -15,31 +17,60 @@ _FADED = 600
 """Beyond this many fadings the exponential would underflow."""
 
 
-def verdict_shares(
-    labels: pd.Series, reference: pd.Series, times: pd.Series | None, judged: Keys, confirmed: Mask
-) -> Matrix:
-    """Two lines: for each row, the share of verdicts on its label that confirmed, and the share that rejected.
+@dataclass(frozen=True)
+class LabelVerdicts:
+    """For each judged label of one column. Verdicts fade, and `moments` are times in units of that fading."""
 
-    Both are shrunk toward 0, the more so for a common label: a few verdicts say much about a card, and little about
-    a browser. A judged row sees only the verdicts on earlier rows, as a new row would: given all but its own, a learner
-    could work out its own.
-    """
-    codes = codes_of(labels)
-    moments = np.zeros(len(labels)) if times is None else whole_seconds(times) / (tuning.encoding.fading_days * DAY)
-    own_codes, own_moments = codes[judged], moments[judged]
-    latest = np.full(codes.max() + 1, own_moments.min())
-    np.maximum.at(latest, own_codes, own_moments)
-    weights = np.exp(-np.abs(moments - latest[codes]).clip(max=_FADED))
-    cast = np.array([confirmed, ~confirmed]) * weights[judged] * (own_codes > 0)
-    votes = np.array([np.bincount(own_codes, side, len(latest))[codes] * weights for side in cast])
-    order = np.argsort(own_moments, kind="stable")
-    so_far = pd.DataFrame(cast.T[order], order).groupby(own_codes[order]).cumsum().sort_index().to_numpy().T
-    votes[:, judged] = (so_far - cast).clip(min=0) / weights[judged]
-    shrinkage = 1 + tuning.encoding.common_label_shrinkage * _commonness(labels, reference)
-    return (votes / (votes.sum(axis=0) + shrinkage[codes])).astype(np.float32)
+    labels: np.ndarray
+    latest: Scores
+    """The moment of its newest judged row."""
+    votes: Matrix
+    """Its confirmations and its rejections, as of that moment."""
+    shrinkage: Scores
+    """More for a common label: a few verdicts say much about a card, and little about a browser."""
+
+    @classmethod
+    def fit(cls, judged: pd.Series, moments: Scores, confirmed: Mask, reference: pd.Series) -> Self:
+        is_filled = judged.notna().to_numpy()
+        codes, labels = pd.factorize(judged[is_filled])
+        moments, confirmed, labels = moments[is_filled], confirmed[is_filled], np.asarray(labels, object)
+        latest = np.full(len(labels), -np.inf)
+        np.maximum.at(latest, codes, moments)
+        weights = _fading(moments, latest[codes])
+        votes = np.array([np.bincount(codes, weights * side, len(labels)) for side in (confirmed, ~confirmed)], float)
+        counts = reference.astype(object).value_counts().reindex(labels, fill_value=0).to_numpy()
+        commonness = np.maximum(counts - 1, 0) / max(len(reference), 1)
+        return cls(labels, latest, votes, 1 + tuning.learner.common_label_verdicts * commonness)
+
+    def shares(self, labels: pd.Series, moments: Scores) -> Matrix:
+        """For each row, the share of the verdicts on its label that confirmed, and the share that rejected."""
+        rows, known = self._look_up(labels)
+        votes = self.votes[:, known] * _fading(moments[rows], self.latest[known])
+        return self._as_shares(votes, rows, known, len(labels))
+
+    def earlier_shares(self, judged: pd.Series, moments: Scores, confirmed: Mask) -> Matrix:
+        """A judged row sees only the verdicts on earlier ones, or its shares would give its own away."""
+        rows, known = self._look_up(judged)
+        order = np.argsort(moments[rows], kind="stable")
+        rows, known = rows[order], known[order]
+        weights = _fading(moments[rows], self.latest[known])
+        cast = np.array([confirmed[rows], ~confirmed[rows]]) * weights
+        so_far = pd.DataFrame(cast.T).groupby(known).cumsum().to_numpy().T
+        return self._as_shares((so_far - cast).clip(min=0) / weights, rows, known, len(judged))
+
+    def _look_up(self, labels: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        """The rows whose label was judged, and where each label stands."""
+        codes = labels.cat.categories.get_indexer(self.labels) + 1
+        places = np.full(len(labels.cat.categories) + 1, -1, np.int32)
+        places[codes[codes > 0]] = np.flatnonzero(codes > 0)
+        known = places[codes_of(labels)]
+        return np.flatnonzero(known >= 0), known[known >= 0]
+
+    def _as_shares(self, votes: Matrix, rows: np.ndarray, known: np.ndarray, count: int) -> Matrix:
+        shares = np.zeros((2, count), np.float32)
+        shares[:, rows] = votes / (votes.sum(axis=0) + self.shrinkage[known])
+        return shares
 
 
-def _commonness(labels: pd.Series, reference: pd.Series) -> Scores:
-    """For each code of the labels, the share of the reference rows that repeat it."""
-    counts = reference.astype(object).value_counts().reindex(labels.cat.categories, fill_value=0).to_numpy()
-    return np.r_[0, np.maximum(counts - 1, 0)] / max(len(reference), 1)
+def _fading(moments: Scores, latest: Scores) -> Scores:
+    return np.exp(-np.abs(moments - latest).clip(max=_FADED))

@@ -1,20 +1,27 @@
-"""What the learner is shown: the feedback, and unreviewed rows as pseudo-negatives."""
+"""What the learner is shown: the feedback, and unreviewed rows that are presumed ordinary."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys, Mask, Matrix, Scores
 from detection.clock import DAY, whole_seconds
-from detection.ranking.learning.encoding import Encoding
+from detection.ranking.assessment import Assessment
+from detection.ranking.learning.encoding import Encoding, RuleHits
 from detection.ranking.picks import Feedback
+
+REMEMBERED = 20_000
+"""Of each outcome, only the newest so many are read. That bounds the cost of a long history."""
+LEAST_FRESHNESS = 0.05
+"""An old pattern is never quite lost."""
+SUSPECT_FROM = 0.3
+"""A row with more than this of a confirmed entity's feature is the last that should pass for ordinary."""
 
 
 @dataclass(frozen=True)
-class TrainingSample:
+class Examples:
     rows: Matrix
     """One row for each example, as scikit-learn wants them."""
     targets: Scores
@@ -26,39 +33,41 @@ class TrainingSample:
 @dataclass(frozen=True)
 class TrainingSet:
     judged: Matrix
+    kept: Keys
+    """Where each of those rows stands in the feedback."""
     confirmed: Mask
     weights: Scores
     freshness: Scores
     unreviewed: Matrix
 
     @classmethod
-    def of(cls, encoding: Encoding, judged: Keys, feedback: Feedback, times: pd.Series | None, sample: Keys) -> Self:
-        tuned, confirmed = tuning.learner, feedback.confirmed
-        seconds = np.zeros(len(judged)) if times is None else whole_seconds(times)[judged]
+    def of(cls, encoding: Encoding, assessment: Assessment, feedback: Feedback, sample: Keys, hits: RuleHits) -> Self:
+        judged, confirmed, time = assessment.positions(feedback.keys), feedback.confirmed, assessment.roles.time
+        seconds = whole_seconds(assessment.rows[time].iloc[judged]) if time else np.zeros(len(judged))
         by_age = np.argsort(seconds, kind="stable")
-        newest = [by_age[side[by_age]][-tuned.remembered :] for side in (confirmed, ~confirmed)]
-        kept = np.sort(np.concatenate(newest))
+        kept = np.sort(np.concatenate([by_age[side[by_age]][-REMEMBERED:] for side in (confirmed, ~confirmed)]))
         # Not from the very newest, which may be a mistyped date.
         ages = (np.quantile(seconds, 0.95) - seconds[kept]).clip(min=0)
-        freshness = np.maximum(0.5 ** (ages / (tuned.half_life_days * DAY)), tuned.least_freshness)
+        freshness = np.maximum(0.5 ** (ages / (tuning.learner.half_life_days * DAY)), LEAST_FRESHNESS)
 
-        unreviewed = encoding.at(sample)
-        # A row on a confirmed entity is the last that should pass for ordinary.
-        is_clear = ~(unreviewed[encoding.is_entity_share] > tuning.encoding.suspect_from).any(axis=0)
+        unreviewed = encoding.of(assessment, sample, hits)
+        is_clear = ~(unreviewed[encoding.is_confirmed_entity] > SUSPECT_FROM).any(axis=0)
         if is_clear.mean() > 0.1:
             unreviewed = unreviewed[:, is_clear]
-        rows = encoding.at(judged[kept]).T.copy()
-        return cls(rows, confirmed[kept], feedback.weights[kept], freshness, unreviewed.T.copy())
+        rows = encoding.of_judged(assessment, judged, confirmed, kept, hits).T.copy()
+        return cls(rows, kept, confirmed[kept], feedback.weights[kept], freshness, unreviewed.T.copy())
 
-    def draw(self, most: int, pseudo_negatives: int, weight: float, rng: np.random.Generator) -> TrainingSample:
-        """About `most` of each outcome at most, the fresher the likelier, and so many unreviewed rows."""
+    def draw(
+        self, most: int, presumed: int, weight: float, rng: np.random.Generator, allowed: Mask | bool = True
+    ) -> Examples:
+        """About `most` of each outcome at most, the fresher the likelier, and `presumed` unreviewed rows."""
         totals = np.bincount(self.confirmed, self.freshness, 2)
         rates = most / np.maximum(totals, most)
         chances = self.freshness * rates[self.confirmed.astype(int)]
         chances[self.confirmed] /= self.freshness[self.confirmed].max()
-        drawn = np.flatnonzero(rng.random(len(chances)) < chances)
-        others = rng.choice(len(self.unreviewed), min(pseudo_negatives, len(self.unreviewed)), replace=False)
-        return TrainingSample(
+        drawn = np.flatnonzero((rng.random(len(chances)) < chances) & allowed)
+        others = rng.choice(len(self.unreviewed), min(presumed, len(self.unreviewed)), replace=False)
+        return Examples(
             rows=np.vstack([self.judged[drawn], self.unreviewed[others]]),
             targets=np.r_[self.confirmed[drawn], np.zeros(len(others))],
             weights=np.r_[self.weights[drawn], np.full(len(others), weight)],

@@ -1,28 +1,25 @@
-"""The team's own score, as one more view."""
+"""The team's own scores, on one scale. How far each is believed is settled at every ranking, by the verdicts."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from detection.reasons import Reason
-from detection.scaling import Scale
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
-from detection.signals.family import Family
-from detection.signals.signal import OUTSIDE, Signal, Signals
+from detection.signals.signal import OUTSIDE, Signals
 
 
 def outside_signals(batch: Batch) -> Signals:
-    """A blank score is as ordinary as the lowest."""
-    column = batch.roles.score
-    if not column or batch.known[column].isna().all():
-        return Signals()
-    scores = batch.known[column].fillna(batch.known[column].min()).to_numpy()
-    spreads = Scale.of(scores[batch.sample, None]).apply(scores[:, None])[:, 0]
-    return Signals(views={OUTSIDE.of(column): batch.view(spreads)})
+    """Each score by its rank among the known rows, as a standard normal variable. A blank is the middle one."""
+    signals = Signals()
+    for column in batch.roles.scores:
+        from scipy.special import ndtri  # Slow to import, and few datasets have a score.
+
+        scores = batch.known[column]
+        shares = (scores.rank() / (scores.count() + 1)).fillna(0.5)
+        signals.details[OUTSIDE.of(column)] = ndtri(batch.own(shares.to_numpy()))
+    return signals
 
 
-def _explain_score(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    [column] = signal.about
-    yield facts.compare.against_column(facts.row, column) or facts.compare.place_in_column(facts.row, column)
-
-
-FAMILY = Family(outside_signals, {OUTSIDE: _explain_score}, has_features=False)
+def explain_score(facts: RowFacts, column: str) -> Reason:
+    reason = facts.compare.against_column(facts.row, column) or facts.compare.place_in_column(facts.row, column)
+    return replace(reason, picture=OUTSIDE.picture)

@@ -14,7 +14,7 @@ from detection.tables.roles import Roles
 
 STOPPAGE = SignalKind("stoppage")
 STRENGTH, SECONDS, USUAL_ROWS = (STOPPAGE.of(part) for part in ("strength", "seconds", "usual rows"))
-"""Details of the row that ends one. The row itself is not odd, so `selection.silences` raises it, and no view does."""
+"""Details of the row that ends one. The row itself is not odd, so `grouping.silences` raises it, and no view does."""
 JOB, JOB_COLUMN = STOPPAGE.of("job"), STOPPAGE.of("job column")
 """Details where rows are the runs of several jobs: a number for the row's job, and its place in `labels_of`, from 1."""
 

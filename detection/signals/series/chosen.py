@@ -1,4 +1,4 @@
-"""The detectors that a lead chose, and an outside score, on series."""
+"""The detectors that a lead chose, and the outside scores, on series."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from detection.series.deviations import Context
 from detection.series.measure import Measure
 from detection.series.timeline import BLOCK_READINGS
 from detection.signals.settings import SignalSettings
-from detection.signals.signal import OUTSIDE
+from detection.signals.signal import OUTSIDE, Signal, SignalKind
 from detection.signals.surprise import surprise
 from detection.tables.roles import Roles
 
@@ -19,16 +19,16 @@ USUAL_SURPRISE = float(np.log(BLOCK_READINGS))
 
 def chosen_strengths(
     context: Context, measures: list[Measure], roles: Roles, settings: SignalSettings
-) -> tuple[dict[str, Scores], dict[str, str]]:
+) -> tuple[dict[Signal, Scores], dict[str, str]]:
     """Each one's strength at every reading of the timeline, and why any stepped aside."""
     timeline, scores = context.timeline, {}
     notes: dict[str, str] = {}
-    if roles.score:
-        outside = timeline.frame[roles.score]
-        scores[OUTSIDE.name] = outside.fillna(outside.min()).fillna(0).to_numpy()
+    for column in roles.scores[:1] if settings.outside_score_only else roles.scores:
+        outside = timeline.frame[column].fillna(timeline.frame[column].min()).fillna(0).to_numpy()
+        scores[OUTSIDE.of(column)] = outside
     for name, parameters in {} if scores and settings.outside_score_only else settings.detectors.items():
         with stepping_aside(name, notes):
-            scores[name] = _scores(name, parameters, context, measures, settings.seed)
+            scores[SignalKind(name).of()] = _scores(name, parameters, context, measures, settings.seed)
     surprises = {name: surprise(found, found[timeline.is_reference]) for name, found in scores.items()}
     return {name: (values / USUAL_SURPRISE) ** 4 for name, values in surprises.items()}, notes
 

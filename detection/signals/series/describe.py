@@ -49,7 +49,7 @@ def describe_series(
         return Signals()
     whole = Timeline.of(rows, history, roles, normal, confirmed)
     # A chosen detector learns from all series together.
-    parts = [whole] if settings.detectors or roles.score else whole.split(PART_READINGS)
+    parts = [whole] if settings.detectors or roles.scores else whole.split(PART_READINGS)
     located = [part.locate(rows) for part in parts]
 
     def describe(part: Timeline, places: Places) -> Signals:
@@ -67,7 +67,7 @@ def _describe(context: Context, places: Places, roles: Roles, settings: SignalSe
     timeline = context.timeline
     measures = [Measure.of(timeline, timeline.frame[name].to_numpy(), may_count=roles.series) for name in roles.numbers]
     chosen, notes = chosen_strengths(context, measures, roles, settings)
-    detectors = [name for name in chosen if name in settings.detectors]
+    detectors = [signal.kind.name for signal in chosen if signal.kind.name in settings.detectors]
     tally = StrengthTally(timeline, places, len(measures))
     views = _views_for(detectors)
     signals = _tally_measures(tally, context, measures, roles, views, places)
@@ -78,8 +78,8 @@ def _describe(context: Context, places: Places, roles: Roles, settings: SignalSe
     blurs = np.full(len(timeline), NOT_ODD)
     if not (detectors or (chosen and settings.outside_score_only)):
         signals.views, blurs = {view_signal(view): strengths for view, strengths in tally.by_view.items()}, tally.blurs
-    for name, strengths in chosen.items():
-        signals.views[SignalKind(name).of()] = strengths[places]
+    for signal, strengths in chosen.items():
+        signals.views[signal] = strengths[places]
         blurs[strengths > tuning.episodes.odd_above] = 0
     signals.details.update((tally.findings.as_details() | _episode_details(timeline, blurs, totals, places)).items())
     return signals

@@ -184,13 +184,12 @@ def test_a_detector_that_does_not_apply_steps_aside_with_a_note_and_the_queue_is
     assert keys_of(queue(assessment, 1, settings=settings)) == [3]
 
 
-def test_an_outside_score_joins_the_views_or_is_the_ranking():
+def test_an_outside_score_can_be_the_whole_ranking():
     data = noise().assign(model=np.random.default_rng(0).random(1000))
     data.loc[3, ["a", "model"]], data.loc[4, "model"] = [500, np.nan], 30
     roles, alone = Roles(measures=tuple("abcd"), score="model"), RankingSettings(outside_score_only=True)
 
-    joined = queue(assessed(data, roles), 2)
     by_score = queue(assessed(data, roles, alone), 50, verdicts([3]), alone)
 
-    assert {pick.key: pick.reasons[0].columns for pick in joined} == {3: ("a",), 4: ("model",)}
+    assert by_score[0].reasons[0].columns == ("model",)
     assert keys_of(by_score) == data["model"].nlargest(50).index.tolist()

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from detection.ranking.learning.target_encoding import verdict_shares
+from detection.ranking.learning.target_encoding import LabelVerdicts
 from detection.ranking.picks import LEARNER, Feedback, Origin, Slot
-from detection.ranking.selection.exploration import COVERAGE, Shares, is_turn
+from detection.ranking.sharing.coverage import COVERAGE
+from detection.ranking.sharing.shares import shares_by_record
+from detection.ranking.sharing.slots import whose_turns
 from tests.detection.records import assessed, keys_of, noise, queue, verdicts
 
 VIEW = "extreme value"
@@ -22,11 +24,11 @@ def record(*runs):
 def test_a_learner_whose_picks_fail_loses_the_queue_and_wins_it_back():
     start = (VIEW, False, 19), (VIEW, True, 1)
 
-    misled = Shares.of(record(*start, (LEARNER, False, 40)))
-    recovered = Shares.of(record(*start, (LEARNER, False, 40), (LEARNER, True, 15)))
+    misled, _ = shares_by_record(record(*start, (LEARNER, False, 40)))
+    recovered, _ = shares_by_record(record(*start, (LEARNER, False, 40), (LEARNER, True, 15)))
 
-    assert misled.searching > 0.5
-    assert recovered.searching < 0.05
+    assert misled > 0.5
+    assert recovered < 0.05
 
 
 def test_one_wrong_confirmation_does_not_keep_the_queue():
@@ -58,7 +60,7 @@ def test_the_learner_tells_rows_apart_in_the_bulk_of_a_very_skewed_column():
 
 @pytest.mark.parametrize("share", [0, 0.02, 0.3, 1])
 def test_turns_come_as_often_as_their_share(share):
-    assert sum(is_turn(number, share) for number in range(1, 201)) == pytest.approx(200 * share, abs=2)
+    assert whose_turns({min: 1 - share, max: share}, 1, 200).count(max) == pytest.approx(200 * share, abs=2)
 
 
 def test_an_outcome_that_overrides_a_verdict_counts_in_the_record_of_its_pick():
@@ -73,7 +75,9 @@ def test_an_outcome_that_overrides_a_verdict_counts_in_the_record_of_its_pick():
 def test_a_verdict_says_much_about_a_rare_label_and_little_about_a_common_one():
     labels = pd.Series(["common"] * 998 + ["rare"] * 2, dtype="category")
 
-    confirmed, _ = verdict_shares(labels, labels, None, np.array([0, 998]), np.array([True, True]))
+    learned = LabelVerdicts.fit(labels[[0, 998]], np.zeros(2), np.array([True, True]), labels)
+
+    confirmed, _ = learned.shares(labels, np.zeros(1000))
 
     assert confirmed[1] < 0.02
     assert confirmed[999] > 0.4

@@ -179,8 +179,7 @@ def test_a_kind_without_verdicts_gets_a_slot_though_a_confirmed_kind_outranks_it
         frame.loc[at, measure] = 13 if measure == "net" else 9
     assessment, spikes = assessed(hosts(frames)), times * 31 + np.arange(31)
     picks = queue(assessment, verdicts(spikes[:10], spikes[20:30]), slots=6)
-    assert [alert.slot for alert in picks] == [Slot.RANKED] * 5 + [Slot.EXPLORING]
-    assert picks[-1].key == spikes[30]
+    assert [alert.key for alert in picks if alert.slot is Slot.EXPLORING] == [spikes[30]]
 
 
 def test_without_learning_verdicts_change_no_order(two_kinds):
@@ -199,7 +198,7 @@ def test_verdicts_choose_among_the_measures():
     assessment = assessed(hosts(frames))
     assert queue(assessment)[0].reasons[0].columns == ("disk",)
     learned = queue(assessment, verdicts(spikes[1:10:2], spikes[:10:2]))
-    assert {alert.reasons[0].columns for alert in learned} == {("cpu",)}
+    assert {alert.reasons[0].columns for alert in learned if alert.slot is Slot.RANKED} == {("cpu",)}
 
 
 def test_verdicts_teach_what_a_rules_hit_is_worth(two_kinds):

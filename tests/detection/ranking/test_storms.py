@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from detection.ranking.picks import Slot
-from detection.ranking.selection.stakes import stakes_of
 from detection.ranking.settings import RankBy
 from detection.tables.roles import Roles
 from tests.detection.records import AUTOMATIC, PAYMENTS, START, assessed, keys_of, payments, queue, verdicts
@@ -117,6 +116,6 @@ def test_by_value_a_large_refund_counts_by_its_size():
     data = payments(500)
     data.loc[7, "amount"] = -50_000
 
-    stakes = stakes_of(assessed(data, PAYMENTS), replace(AUTOMATIC, rank_by=RankBy.VALUE))
+    [first] = queue(assessed(data, PAYMENTS), 1, settings=replace(AUTOMATIC, rank_by=RankBy.VALUE))
 
-    assert stakes[7] == 50_000
+    assert (first.key, first.stake) == (7, 50_000)

@@ -36,8 +36,8 @@ def test_screening_keeps_the_rows_that_lie_between_many_clusters(tune):
         assert len(planted[0]) >= 10
 
 
-def test_memory_grows_linearly_with_the_columns(tune):
-    tune("geometry", related_dimensions=50)
+def test_memory_grows_linearly_with_the_columns(monkeypatch):
+    monkeypatch.setattr("detection.signals.covariance.RELATED_DIMENSIONS", 50)
 
     def peak(columns):
         reference = np.random.default_rng(0).normal(size=(columns, 60))
@@ -50,8 +50,8 @@ def test_memory_grows_linearly_with_the_columns(tune):
     assert peak(2_000) < 5 * peak(500)
 
 
-def test_a_broken_relation_is_found_in_any_group_of_columns(tune):
-    tune("geometry", related_dimensions=4)
+def test_a_broken_relation_is_found_in_any_group_of_columns(monkeypatch):
+    monkeypatch.setattr("detection.signals.covariance.RELATED_DIMENSIONS", 4)
     matrix = np.random.default_rng(0).normal(size=(500, 8))
     matrix[:, 7] = matrix[:, 6] + 0.05 * matrix[:, 7]
     matrix[123, 6:] = 1, -1

@@ -34,6 +34,7 @@ ROLE_NAMES = {
     Role.ROW_ID: "Row id",
     Role.LABEL: "Known label",
     Role.SCORE: "Outside score",
+    Role.OTHER_SCORE: "Other outside score",
     Role.IGNORED: "Ignored",
 }
 TYPE_NAMES = {

@@ -1,4 +1,4 @@
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import timedelta
 
 import pandas as pd
@@ -6,7 +6,6 @@ import pyarrow as pa
 import pytest
 from django.utils import timezone
 
-from detection import tuning
 from detection.evaluation.strategies import Ranker
 from detection.ranking.replay import Recording, ReplayPlan, play
 from detection.tables.outcomes import label_outcomes
@@ -19,9 +18,9 @@ from triage.domain.ranking.queues.today import refill_queue
 
 
 @pytest.fixture(params=["whole", "thinned"])
-def any_pool(request, tune):
+def any_pool(request, monkeypatch):
     if request.param == "thinned":
-        tune("candidates", **{field.name: 30 for field in fields(tuning.candidates)})
+        monkeypatch.setattr("detection.ranking.thinning.WHOLE_UP_TO", 190)
 
 
 @pytest.mark.parametrize("seed", [0, 7])
@@ -59,11 +58,11 @@ def test_the_reports_count_every_row_of_the_pool(dataset, lead, run_jobs, any_po
     assert (pool["size"], pool["arrivals"], round(pool["profile"]["counts"][-1])) == (500, 500, 500)
 
 
-def test_a_ranking_during_the_day_sees_the_rows_that_were_waiting(dataset, lead, run_jobs, tune):
+def test_a_ranking_during_the_day_sees_the_rows_that_were_waiting(dataset, lead, run_jobs, monkeypatch):
     upload(lead, dataset, payments(500), run_jobs)
     claim_next(lead, dataset)
     waiting = set(dataset.alerts.waiting().values_list("key", flat=True))
-    tune("candidates", **{field.name: 1 for field in fields(tuning.candidates)})
+    monkeypatch.setattr("detection.ranking.thinning.WHOLE_UP_TO", 10)
 
     refill_queue(dataset)
 

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 
-from detection.arrays import Keys, Scores
+from detection.arrays import Keys, Mask
+from detection.clock import exact_seconds
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
+from detection.ranking.context import RankingContext
+from detection.ranking.grouping.episodes import number_episodes
 from detection.series.excerpt import Excerpt
 from detection.series.findings import Finding
 from detection.series.spans import hull, sharpened
-from detection.series.timeline import Places
+from detection.series.timeline import Places, series_numbers
 from detection.series.views import ViewKind
 
 
@@ -46,15 +51,33 @@ class Part:
 
 
 class Parts:
-    def __init__(self, assessment: Assessment, series: Places, seconds: Scores, watched: Places) -> None:
-        """`series` and `seconds` are of each of the assessment's rows. A part never leaves out a `watched` row."""
-        self._assessment, self._series, self._seconds, self._watched = assessment, series, seconds, watched
-        self._detail = assessment.detail
+    def __init__(self, context: RankingContext, blocks: AssessedBlocks, picked: Keys) -> None:
+        """It reads the series of the `picked` rows whole, since a ranking may have seen only some of their readings."""
+        self._context, roles = context, blocks.roles
+        labels = context.assessment.rows.iloc[picked]
+
+        def is_of_a_picked_series(batch: Assessment) -> Mask:
+            is_picked = np.ones(len(batch.rows), bool)
+            for entity in roles.entities:
+                is_picked &= batch.rows[entity].isin(labels[entity].unique().tolist()).to_numpy()
+            return is_picked
+
+        self._assessment = assessment = blocks.take(blocks.keys[blocks.gather(is_of_a_picked_series)])
+        self._series, self._seconds = series_numbers(assessment.rows, roles), exact_seconds(assessment.rows[roles.time])
+        self._watched, self._detail = assessment.positions(context.state.watchlist), assessment.detail
         self._in_order: dict[int, Places] = {}
         self._excerpts: dict[int, Excerpt] = {}
 
-    def of(self, members: Places) -> Part:
-        """For timed rows of one episode of one series, the leading row first."""
+    def of(self, members: Keys, key: int) -> list[Part]:
+        """For the rows of one alert, strongest first. That of the row `key` leads. Untimed rows have none."""
+        keys = self._context.assessment.keys[members]
+        rows = np.searchsorted(self._assessment.keys, np.append(key, keys[keys != key]))
+        rows = rows[np.isfinite(self._seconds[rows])]
+        numbers = number_episodes(self._series[rows], self._detail("from", rows), self._detail("to", rows))
+        return [self._part(rows[numbers == number]) for number in pd.unique(numbers)]
+
+    def _part(self, members: Places) -> Part:
+        """It never leaves out a watched row."""
         rows, excerpt = self._unbroken_run(members[0])
         places = np.flatnonzero(np.isin(rows, members))
         leader = int(np.flatnonzero(rows == members[0])[0])

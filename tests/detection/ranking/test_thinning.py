@@ -8,15 +8,16 @@ from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback, QueueState, Slot
 from detection.ranking.ranker import pick
-from detection.ranking.selection.candidates import find_candidates
+from detection.ranking.thinning import thinned_context
+from tests.detection import readings
 from tests.detection.records import AUTOMATIC, PAYMENTS, assessed, noise, payments, typed, verdicts
 
 ROWS, NOBODY = 6000, np.empty(0, np.int64)
 
 
 @pytest.fixture(autouse=True)
-def small_limits(tune):
-    tune("candidates", whole_up_to=2000, newest=400, oddest=100, related=100, lookalikes=200, drawn=400, proxies=300)
+def small_limits(monkeypatch):
+    monkeypatch.setattr("detection.ranking.thinning.WHOLE_UP_TO", 2000)
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +39,31 @@ def blocks(data):
 def thinned(blocks, feedback=None, settings=AUTOMATIC, eligible=None, needed=NOBODY, day=1):
     feedback = feedback or Feedback.none()
     eligible = np.setdiff1d(blocks.keys, feedback.keys) if eligible is None else eligible
-    return find_candidates(blocks, feedback, settings, eligible, QueueState(day, waiting=needed))
+    context = thinned_context(blocks, feedback, settings, eligible, QueueState(day, waiting=needed), [])
+    weights = np.ones(len(context.assessment.keys)) if context.stands_for is None else context.stands_for
+    return pd.Series(weights, context.assessment.keys).iloc[context.open]
 
 
-def test_a_small_pool_and_a_grouped_one_are_seen_whole(blocks):
-    assert len(thinned(blocks, eligible=blocks.keys[:2000]).eligible) == 2000
-    assert len(thinned(blocks, settings=replace(AUTOMATIC, group_by="card")).eligible) == ROWS
+def test_a_small_pool_is_seen_whole(blocks):
+    assert len(thinned(blocks, eligible=blocks.keys[:2000])) == 2000
+
+
+def test_a_group_is_seen_whole_or_not_at_all(blocks, data):
+    seen = thinned(blocks, settings=replace(AUTOMATIC, group_by="card"))
+
+    shares_seen = pd.Series(data.index.isin(seen.index)).groupby([data["card"], data["time"].dt.date]).mean()
+    assert set(shares_seen) == {0, 1}
+    assert len(seen) < ROWS / 2
+
+
+def test_a_thinned_series_gives_its_episode_the_same_rows_and_reasons(monkeypatch):
+    frame = readings.readings("5min", load=50 + readings.noise(ROWS))
+    frame.loc[1900:1950, "load"] += 12
+
+    [among_some] = readings.alerts(frame, 1)
+    monkeypatch.undo()
+
+    assert [among_some] == list(readings.alerts(frame, 1))
 
 
 def test_the_newest_the_oddest_the_related_and_the_needed_rows_are_always_seen(blocks, data):
@@ -51,9 +71,8 @@ def test_the_newest_the_oddest_the_related_and_the_needed_rows_are_always_seen(b
 
     seen = thinned(blocks, verdicts([9], [10]), needed=np.array([11]))
 
-    assert len(seen.eligible) <= 1501
-    assert {5, 11, *range(ROWS - 400, ROWS), *same_card} <= set(seen.eligible) - set(seen.proxies.keys)
-    assert set(seen.assessment.keys) == {9, 10, *seen.eligible}
+    assert len(seen) <= 1401
+    assert {5, 11, *range(ROWS - 400, ROWS), *same_card} <= set(seen.index[seen == 1])
 
 
 def test_old_rows_like_the_confirmed_ones_are_seen_though_they_are_not_odd():
@@ -62,11 +81,11 @@ def test_old_rows_like_the_confirmed_ones_are_seen_though_they_are_not_odd():
 
     seen = thinned(AssessedBlocks([assessed(rows)]), verdicts(alike[:20]))
 
-    assert np.isin(alike[20:], np.setdiff1d(seen.eligible, seen.proxies.keys)).mean() >= 0.9
+    assert np.isin(alike[20:], seen.index[seen == 1]).mean() >= 0.9
 
 
 def test_every_row_gets_its_turn(blocks):
-    assert len(np.unique(np.concatenate([thinned(blocks, day=day).eligible for day in range(200)]))) == ROWS
+    assert len(np.unique(np.concatenate([thinned(blocks, day=day).index for day in range(200)]))) == ROWS
 
 
 def selected(blocks, feedback, slots, **state):
@@ -85,13 +104,13 @@ def test_counts_and_audits_speak_for_the_whole_pool(blocks):
 
 
 @pytest.mark.parametrize("feedback", [Feedback.none(), verdicts([9], [10])])
-def test_a_proxy_is_served_only_as_an_audit(blocks, feedback):
+def test_a_row_that_stands_for_others_is_served_only_as_an_audit(blocks, feedback):
     seen = thinned(blocks, feedback)
 
-    picks = selected(blocks, feedback, slots=2000, audits=250).picks
+    picks = selected(blocks, feedback, slots=2000, audits=100).picks
 
     assert len({each.key for each in picks}) == len(picks)
-    assert {each.slot for each in picks if each.key in seen.proxies.keys} == {Slot.AUDIT}
+    assert {each.slot for each in picks if each.key in seen.index[seen > 1]} == {Slot.AUDIT}
 
 
 def test_blocks_side_by_side_read_as_they_do_combined(blocks, data):

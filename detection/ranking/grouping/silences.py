@@ -4,29 +4,30 @@ Each is raised on the row beside it. A gap in a series that has ended is an epis
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from detection import tuning
 from detection.arrays import Keys, Mask, Scores, among
 from detection.clock import exact_seconds, local_seconds
 from detection.glossary import Glossary
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
-from detection.ranking.picks import Feedback, Pick, QueueState, Slot
-from detection.ranking.selection.episodes import cluster_onsets
+from detection.ranking.context import RankingContext
+from detection.ranking.grouping.episodes import cluster_onsets
+from detection.ranking.picks import Feedback, QueueState
 from detection.ranking.settings import RankingSettings
-from detection.reasons import EpisodeKind, Reason
+from detection.reasons import Reason
 from detection.series.pauses import Schedule
 from detection.series.silence import find_stoppages, missed_between, silence_size
 from detection.series.tally import weighted_strength
 from detection.series.timeline import Places, series_numbers
 from detection.series.views import SILENCE
 from detection.signals.families import stoppages
+from detection.signals.series.describe import view_signal
 from detection.signals.series.silences import missed_events, missed_readings, together
 from detection.tables.matching.recurring import during_any
 
@@ -34,24 +35,63 @@ MOMENTS_TRIED = 9
 """A gap is maintenance if so many evenly spread moments of it all are."""
 
 
+@dataclass(frozen=True)
+class Silence:
+    key: int
+    """The row that it is raised on."""
+    strength: float
+    """The odds that it is an incident."""
+    reasons: tuple[Reason, ...]
+    start: pd.Timestamp
+    end: pd.Timestamp
+    covers: tuple[int, ...] = ()
+    """The last rows of the other series that stopped with it."""
+
+    @property
+    def keys(self) -> list[int]:
+        return [self.key, *self.covers]
+
+    @property
+    def score(self) -> float:
+        return float(self.strength / (1 + self.strength))
+
+
 def find_silences(
     blocks: AssessedBlocks, feedback: Feedback, settings: RankingSettings, eligible: Keys, state: QueueState
-) -> list[Pick]:
-    """With their reasons, best first."""
+) -> list[Silence]:
     roles = blocks.roles
     if not roles.time or settings.detectors or settings.outside_score_only or not len(eligible):
         return []
     served = np.r_[feedback.keys, state.pending].astype(np.int64)
     if roles.series:
-        picks = _silent_series(blocks.whole, _open_among(blocks.keys, eligible, served, state), settings, state)
-    else:
-        picks = [*_ended_stoppages(blocks, served, settings), *_lasting_stoppage(blocks, eligible, settings, state)]
-        is_open = _open_among(np.array([pick.key for pick in picks], np.int64), eligible, served, state)
-        picks = [pick for pick in compress(picks, is_open) if not _is_maintenance(pick, 0, state)]
-    return sorted(picks, key=lambda pick: (-pick.score, pick.key))
+        return _silent_series(blocks.whole, _open_among(blocks.keys, eligible, served, state), settings, state)
+    silences = [*_ended_stoppages(blocks, served, settings), *_lasting_stoppage(blocks, eligible, settings, state)]
+    # One row can end a silence and begin the next, which then is the one to tell.
+    silences = list({silence.key: silence for silence in silences}.values())
+    is_open = _open_among(np.array([silence.key for silence in silences], np.int64), eligible, served, state)
+    return [silence for silence in compress(silences, is_open) if not _is_maintenance(silence, 0, state)]
 
 
-def in_maintenance(ends: pd.Series, gaps: Scores, steps: Scores, windows: Sequence[str]) -> Mask:
+def without_known_gaps(context: RankingContext) -> RankingContext:
+    """A gap in a series is not odd in a maintenance window, or if it was raised on the row before while it lasted."""
+    assessment, served, view = context.assessment, context.served, view_signal(SILENCE)
+    ends = np.setdiff1d(np.flatnonzero(assessment.detail("missed")), served)
+    if not len(ends) or view not in assessment.views:
+        return context
+    series, seconds, gaps = context.series, context.seconds, assessment.detail("gap", ends)
+    starts = pd.MultiIndex.from_arrays([series[ends], (seconds[ends] - gaps).round(3)])
+    is_known = starts.isin(pd.MultiIndex.from_arrays([series[served], seconds[served].round(3)]))
+    if windows := context.state.maintenance:
+        times = assessment.rows[assessment.roles.time].iloc[ends]
+        is_known |= _in_maintenance(times, gaps, assessment.detail("step", ends), windows)
+    if not is_known.any():
+        return context
+    views = assessment.views.copy()
+    views.iloc[ends[is_known], list(views).index(view)] = 0
+    return replace(context, assessment=replace(assessment, views=views))
+
+
+def _in_maintenance(ends: pd.Series, gaps: Scores, steps: Scores, windows: Sequence[str]) -> Mask:
     """For gaps that end at these times, whether all that was due in them fell in a maintenance window."""
     inset = np.minimum(np.maximum(steps, gaps / (MOMENTS_TRIED + 1)), gaps / 2)
     moments = (ends - pd.to_timedelta(back, "s") for back in np.linspace(inset, gaps - inset, MOMENTS_TRIED))
@@ -62,14 +102,12 @@ def _open_among(keys: Keys, eligible: Keys, served: Keys, state: QueueState) -> 
     return among(keys, eligible) & ~among(keys, served) & ~among(keys, state.hidden)
 
 
-def _is_maintenance(pick: Pick, step: float, state: QueueState) -> bool:
-    assert pick.start
-    assert pick.end
-    gap = np.array([(pick.end - pick.start).total_seconds()])
-    return bool(in_maintenance(pd.Series([pick.end]), gap, np.array([step]), state.maintenance)[0])
+def _is_maintenance(silence: Silence, step: float, state: QueueState) -> bool:
+    gap = np.array([(silence.end - silence.start).total_seconds()])
+    return bool(_in_maintenance(pd.Series([silence.end]), gap, np.array([step]), state.maintenance)[0])
 
 
-def _ended_stoppages(blocks: AssessedBlocks, served: Keys, settings: RankingSettings) -> Iterator[Pick]:
+def _ended_stoppages(blocks: AssessedBlocks, served: Keys, settings: RankingSettings) -> Iterator[Silence]:
     """But for one that was already raised while it lasted, on the row before it."""
     is_end = blocks.gather(lambda batch: batch.detail(stoppages.STRENGTH) > 0)
     if not is_end.any():
@@ -81,12 +119,12 @@ def _ended_stoppages(blocks: AssessedBlocks, served: Keys, settings: RankingSett
         start = (end - timedelta(seconds=seconds)).floor("s", ambiguous=bool(end.dst()))
         if start.timestamp() not in told:
             reason = missed_events(glossary, seconds, usual_rows, _job_of(ends, key, glossary))
-            yield _pick(key, strength, reason, start, end)
+            yield Silence(int(key), strength, (reason,), start, end)
 
 
 def _lasting_stoppage(
     blocks: AssessedBlocks, eligible: Keys, settings: RankingSettings, state: QueueState
-) -> Iterator[Pick]:
+) -> Iterator[Silence]:
     if state.now is None:
         return
     time, now = str(blocks.roles.time), pd.Timestamp(state.now).tz_convert(blocks.roles.timezone)
@@ -108,7 +146,7 @@ def _lasting_stoppage(
             key, start = last.keys[0], last.rows[time].iloc[0]
             seconds, name = (now - start).total_seconds(), _job_of(last, key, glossary)
             reason = missed_events(glossary, seconds, found.usual_rows[-1], name, lasts=True)
-            yield _pick(key, found.strengths[-1], reason, start, now)
+            yield Silence(int(key), found.strengths[-1], (reason,), start, now)
 
 
 def _job_of(rows: Assessment, key: int, glossary: Glossary) -> str:
@@ -119,7 +157,9 @@ def _job_of(rows: Assessment, key: int, glossary: Glossary) -> str:
     return glossary.label(column, rows.rows.loc[key, column])
 
 
-def _silent_series(assessment: Assessment, is_open: Mask, settings: RankingSettings, state: QueueState) -> list[Pick]:
+def _silent_series(
+    assessment: Assessment, is_open: Mask, settings: RankingSettings, state: QueueState
+) -> list[Silence]:
     """Series that stopped together are one alert."""
     times = assessment.rows[assessment.roles.time]
     series, seconds = series_numbers(assessment.rows, assessment.roles), exact_seconds(times)
@@ -142,21 +182,21 @@ def _silent_series(assessment: Assessment, is_open: Mask, settings: RankingSetti
 
     missed = _missed_since(times, series, lasts, steps, now)
     strengths = weighted_strength(SILENCE, silence_size(missed, steps) / assessment.detail("usual silence")[lasts])
-    glossary, picks = settings.glossary(assessment.roles), {}
+    glossary, silences = settings.glossary(assessment.roles), {}
     for own in np.flatnonzero(strengths > 1):
         start = times.iloc[lasts[own]]
         reason = missed_readings(glossary, (now - start).total_seconds(), steps[own], missed[own], lasts=True)
-        pick = _pick(assessment.keys[lasts[own]], strengths[own], reason, start, now)
-        if not _is_maintenance(pick, steps[own], state):
-            picks[own] = pick
-    raised = np.array(list(picks), np.intp)
-    clusters = cluster_onsets(seconds[lasts[raised]], tuning.episodes.together_steps * steps[raised])
-    groups = ([picks[own] for own in raised[clusters == cluster]] for cluster in np.unique(clusters))
+        silence = Silence(int(assessment.keys[lasts[own]]), strengths[own], (reason,), start, now)
+        if not _is_maintenance(silence, steps[own], state):
+            silences[own] = silence
+    raised = np.array(list(silences), np.intp)
+    clusters = cluster_onsets(seconds[lasts[raised]], steps[raised])
+    groups = ([silences[own] for own in raised[clusters == cluster]] for cluster in np.unique(clusters))
     return [_as_one(group, assessment, glossary) for group in groups]
 
 
 def _was_left_behind(series: Places, seconds: Scores, lasts: Places, steps: Scores) -> Mask:
-    """Whether each series ended while others, which still run, were running. Where most end apart, it is no news."""
+    """Whether each series ended while others, which still run, were running. Where most end apart, that is usual."""
     is_running = seconds[lasts].max() - seconds[lasts] <= 2 * steps
     if is_running.mean() < 0.5:
         return np.zeros(len(lasts), bool)
@@ -170,14 +210,9 @@ def _missed_since(times: pd.Series, series: Places, lasts: Places, steps: Scores
     return missed_between(Schedule(series[own], local[own]), series[lasts], local[lasts], stops, steps)
 
 
-def _as_one(picks: list[Pick], assessment: Assessment, glossary: Glossary) -> Pick:
-    first, *others = sorted(picks, key=lambda pick: (pick.start, pick.key))
-    covers = sorted(pick.key for pick in others)
+def _as_one(silences: list[Silence], assessment: Assessment, glossary: Glossary) -> Silence:
+    first, *others = sorted(silences, key=lambda silence: (silence.start, silence.key))
+    covers = sorted(silence.key for silence in others)
     named = together(glossary, assessment.rows.loc[[first.key, *covers]])
-    score = max(pick.score for pick in picks)
-    return replace(first, score=score, covers=tuple(covers), reasons=(*first.reasons, *named))
-
-
-def _pick(key: int, strength: float, reason: Reason, start: pd.Timestamp, end: pd.Timestamp) -> Pick:
-    span = {"start": start.to_pydatetime(), "end": end.to_pydatetime(), "kind": EpisodeKind.GAP}
-    return Pick(int(key), float(strength / (1 + strength)), Slot.RANKED, SILENCE.kind.value, (reason,), **span)
+    strength = max(silence.strength for silence in silences)
+    return replace(first, strength=strength, covers=tuple(covers), reasons=(*first.reasons, *named))

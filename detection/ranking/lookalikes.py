@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from detection import tuning
 from detection.arrays import Scores
 from detection.ranking.assessment import Assessment
 from detection.ranking.learning.quantiles import KNOTS
@@ -13,6 +12,8 @@ from detection.signals.signal import VALUE, Signal
 
 KERNEL_WIDTH = 0.1
 """A confirmed row speaks for this share of a column's rows on either side of its own value."""
+MOST_COLUMNS = 8
+"""Each costs a pass over the pool."""
 LEAST_GAIN = 0.25
 """A column that tells less than this share of what the best one does would add mostly noise."""
 
@@ -33,7 +34,7 @@ class Lookalikes:
             bins = np.searchsorted(edges, known[signal])
             log_ratios = _log_ratios(bins, np.searchsorted(edges, usual[signal]), len(edges) + 1)
             tables[signal], gains[signal] = (edges, log_ratios), log_ratios[bins].sum()
-        best = sorted(gains, key=lambda signal: -gains[signal])[: tuning.candidates.telling_columns]
+        best = sorted(gains, key=lambda signal: -gains[signal])[:MOST_COLUMNS]
         return cls({signal: tables[signal] for signal in best if gains[signal] >= LEAST_GAIN * gains[best[0]]})
 
     def scores(self, batch: Assessment) -> Scores:

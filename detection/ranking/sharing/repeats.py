@@ -1,42 +1,49 @@
-"""What is left of a row's claim to a slot once rows that tell the same story are in the queue."""
+"""What is left of a row's claim to a slot once rows about the same event, or much like it, are in the queue."""
 
 import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Keys, Mask, Matrix, Scores, codes_of
+from detection.arrays import Codes, Keys, Mask, Scores, codes_of
 from detection.clock import HOUR, whole_seconds
 from detection.ranking.assessment import Assessment
-from detection.ranking.selection.groups import hashed, text_identities
+from detection.ranking.context import RankingContext
+from detection.ranking.grouping.records import hashed, text_identities
+from detection.ranking.learning.embedding import Embedding
 from detection.signals.signal import RUN
 from detection.signals.space import squared_distances
 
 
-class Redundancy:
-    """For the assessed `rows`, which lie at `points`. A place is an index into them.
+class Repeats:
+    """For the assessed `rows`. A place is an index into them."""
 
-    `repeats` is what is left for being of one burst, text or moment with other rows.
-    """
-
-    def __init__(self, assessment: Assessment, rows: Keys, points: Matrix, judged: Keys, typical: float) -> None:
+    def __init__(self, context: RankingContext, embedding: Embedding, rows: Keys, judged: Keys) -> None:
+        assessment = context.assessment
         roles, cells = assessment.roles, assessment.rows.iloc[rows]
-        self._points, self._typical_distance = points, typical
+        self.points = embedding.points(assessment, rows)
+        ordinary = embedding.points(assessment, context.open[:: max(len(context.open) // 200, 1)])
+        self._typical_distance = float(np.sqrt(squared_distances(ordinary, ordinary).mean())) + 1e-3
         self._seconds = whole_seconds(cells[roles.time]) if roles.time else None
         self._entities = np.reshape([codes_of(cells[name]) for name in roles.entities], (-1, len(rows)))
         self._categories = _categories(assessment, rows)
-        # A run is one alert already, and a success that follows it is another story.
+        # A run is one alert already, and a success that follows it is another event.
         self._is_run = _is_in_a_run(assessment, rows)
         self.bursts, verdicts_on_burst = _with_verdicts(_bursts(assessment, np.r_[rows, judged]), len(rows))
         self._texts, verdicts_on_text = _with_verdicts(_texts(assessment, np.r_[rows, judged]), len(rows))
 
         # One verdict on a burst may have been on its one innocent row, so it takes several to clear the rest.
-        self.repeats: Scores = tuning.search.judged_burst_discount**verdicts_on_burst**2
-        self.repeats[verdicts_on_text > 0] *= tuning.search.burst_discount
-        self._diversity = np.ones(len(rows))
+        self._for_events: Scores = tuning.search.judged_burst_discount**verdicts_on_burst**2
+        self._for_events[verdicts_on_text > 0] *= tuning.search.burst_discount
+        self._for_likeness = np.ones(len(rows))
 
     @property
     def discounts(self) -> Scores:
-        return self._diversity * self.repeats
+        return self._for_likeness * self._for_events
+
+    @property
+    def is_told(self) -> Mask:
+        """Whether a queued or judged row is about the same event."""
+        return self._for_events <= 0.5
 
     def beside(self, place: int) -> Mask:
         """The rows of its burst, if it has one, within an hour of it."""
@@ -45,8 +52,8 @@ class Redundancy:
 
     def add(self, place: int) -> None:
         tuned = tuning.search
-        distances = np.sqrt(squared_distances(self._points[:, [place]], self._points)[0]) / self._typical_distance
-        self._diversity = np.minimum(self._diversity, tuned.twin_discount + (1 - tuned.twin_discount) * distances)
+        distances = np.sqrt(squared_distances(self.points[:, [place]], self.points)[0]) / self._typical_distance
+        self._for_likeness = np.minimum(self._for_likeness, tuned.twin_discount + (1 - tuned.twin_discount) * distances)
         in_same_burst = _same_as(self.bursts, place) | _same_as(self._texts, place)
         if self._seconds is not None:
             apart = np.abs(self._seconds - self._seconds[place])
@@ -54,12 +61,12 @@ class Redundancy:
             in_same_burst |= is_near_copy & (apart <= HOUR) & ~self._is_run
             shares_an_entity = ((self._entities == self._entities[:, [place]]) & (self._entities > 0)).any(axis=0)
             shares_an_entity &= ~self._is_run
-            self.repeats *= tuned.moment_discount ** (shares_an_entity * np.exp(-apart / tuned.moment_seconds))
-        self.repeats[in_same_burst] *= tuned.burst_discount
+            self._for_events *= tuned.moment_discount ** (shares_an_entity * np.exp(-apart / tuned.moment_seconds))
+        self._for_events[in_same_burst] *= tuned.burst_discount
 
 
 def repeats_a_text(assessment: Assessment, rows: Keys) -> Mask:
-    """For each row, whether one before it says the same. A run is a story of its own."""
+    """For each row, whether one before it says the same. A run is an event of its own."""
     texts = _texts(assessment, rows)
     return pd.Index(texts).duplicated() & (texts > 0) & ~_is_in_a_run(assessment, rows)
 

@@ -1,0 +1,1 @@
+"""The first step of `pick`: which rows make one alert."""

@@ -1,1 +1,0 @@
-"""Which of the scored rows fill the slots of a queue."""

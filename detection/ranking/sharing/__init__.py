@@ -1,0 +1,1 @@
+"""The third step of `pick`: who gets the slots of a queue."""
