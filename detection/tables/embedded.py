@@ -24,7 +24,7 @@ from detection.tables.logs.mentions import (
     names_a_peer,
     names_forwarding,
 )
-from detection.tables.names import name_key
+from detection.tables.names import name_key, tidy_names
 from detection.tables.options import ReadOptions
 from detection.tables.records import tabulate
 from detection.tables.table import Format
@@ -44,9 +44,8 @@ _SENTENCE = r"\S+\s+\S+\s+\S+\s+\S"
 def unpacked(grid: Grid, options: ReadOptions) -> Grid:
     known = [column.name for column in options.known]
     kept = set(map(name_key, (*known, *options.types)))
-    for name in [name for name in grid.header if name_key(name) not in kept]:
-        index = grid.header.index(name)
-        if not pa.types.is_string(grid.columns[index].type):
+    for index, name in reversed(list(enumerate(grid.header))):  # Unpacking moves the later columns.
+        if name_key(name) in kept or not pa.types.is_string(grid.columns[index].type):
             continue
         some = sample(grid.columns[index])
         if _mostly(some, r'^\s*\{\s*["}]'):
@@ -125,27 +124,30 @@ def _as_cell(value: Any) -> str:
 
 def _with_actors(grid: Grid, known: list[str]) -> Grid:
     """A table's later files get the columns that its first got. Records may gain a field at any time."""
-    texts = {name: cells for name, cells in zip(grid.header, grid.columns, strict=True) if cells.type == pa.string()}
+    named = zip(tidy_names(grid.header), grid.columns, strict=True)
+    texts = {name: cells for name, cells in named if cells.type == pa.string()}
     found: Columns = {}
     if forwarding := next(filter(names_forwarding, texts), None):
         clients = forwarded_clients(texts[forwarding])
         if filled_count(clients) or FORWARDED_CLIENT in known:
             found[FORWARDED_CLIENT] = pc.coalesce(clients, *(texts[name] for name in texts if names_a_peer(name)))
     if grid.layout.format is not Format.LOG:  # A log's reader has done so.
-        found |= _mentioned(texts)
+        found |= _mentioned(texts, least_share=0 if "address" in known else MENTIONING_SHARE)
     taken, may_gain = set(map(name_key, grid.header)), not known or grid.layout.format.is_sparse
     found = {name: cells for name, cells in found.items() if name_key(name) not in taken}
     found = {name: cells for name, cells in found.items() if name in known or (may_gain and filled_count(cells))}
-    return replace(grid, header=[*grid.header, *found], columns=[*grid.columns, *found.values()])
+    notices = [f'Column "{name}" was drawn from the other cells.' for name in found if name not in known]
+    header, columns = [*grid.header, *found], [*grid.columns, *found.values()]
+    return replace(grid, header=header, columns=columns, notices=[*grid.notices, *notices])
 
 
-def _mentioned(texts: Columns) -> Columns:
+def _mentioned(texts: Columns, least_share: float) -> Columns:
     """From the column whose sentences name the most addresses, unless those have a column of their own."""
     samples = {name: sample(cells).combine_chunks() for name, cells in texts.items()}
     sentences = {name: some for name, some in samples.items() if _mostly(some, _SENTENCE)}
     addresses = {name: mentions_in(some, ["address"])["address"] for name, some in sentences.items()}
     message = max(addresses, key=lambda name: filled_count(addresses[name]), default=None)
-    if message is None or filled_count(addresses[message]) < MENTIONING_SHARE * len(sentences[message]):
+    if message is None or filled_count(addresses[message]) < least_share * len(sentences[message]):
         return {}
     named = addresses[message].drop_null()
     if any(2 * count(pc.is_in(named, some)) > len(named) for some in samples.values()):

@@ -124,6 +124,11 @@ def test_actors_are_drawn_from_a_message_in_any_container(read, content):
     assert (row["address"], row["user"]) == ("192.0.2.7", "ann")
 
 
+def test_a_later_file_gets_its_drawn_columns_although_no_message_names_anybody(read):
+    first = read(as_csv(("n", "what"), (1, FAILED)))
+    assert read(as_csv(("n", "what"), (2, "The disk is nearly full")), known=first.columns).names == first.names
+
+
 def test_an_address_that_has_a_column_is_not_drawn_again(read):
     assert read(as_csv(("src", "what"), ("192.0.2.7", FAILED))).names == ["src", "what"]
 
