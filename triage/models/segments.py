@@ -39,6 +39,7 @@ class Scoring(models.Model):
     settled_on = models.DateField(null=True, help_text="When the blocks were last cut afresh by event time.")
     blocks = models.JSONField(default=list)
     eligibility = models.JSONField(default=dict)
+    ledger_hits = models.CharField(max_length=200, blank=True, help_text="The file that holds them, for a ledger.")
 
     def __str__(self) -> str:
         return f"Scoring of dataset {self.dataset_id}"
@@ -47,8 +48,12 @@ class Scoring(models.Model):
     def paths(self) -> list[str]:
         return [path for block in self.blocks for path in block["paths"]]
 
+    @property
+    def files(self) -> list[str]:
+        return [*self.paths, *filter(None, [self.ledger_hits])]
+
 
 @receiver(post_delete, sender=Scoring)
 def _delete_files(instance: Scoring, **_: object) -> None:
-    for path in instance.paths:
+    for path in instance.files:
         transaction.on_commit(partial(default_storage.delete, path), robust=True)

@@ -19,7 +19,7 @@ def delete_unnamed_files() -> None:
         found = {name for folder in FOLDERS for name in _files_in(f"datasets/{dataset.pk}/{folder}")}
         found.difference_update(Attachment.objects.filter(case__dataset=dataset).values_list("path", flat=True))
         found.difference_update(dataset.segments.values_list("path", flat=True))
-        found.difference_update(*(scoring.paths for scoring in Scoring.objects.filter(dataset=dataset)))
+        found.difference_update(*(scoring.files for scoring in Scoring.objects.filter(dataset=dataset)))
         _delete_old(found)
     # Were the database empty or another installation's by mistake, every source would seem unnamed.
     if Upload.objects.exists():
