@@ -13,7 +13,6 @@ categories = for_signals.CategoryTuning()
 baselines = for_signals.BaselineTuning()
 ledger = for_ledger.LedgerTuning()
 
-text = for_text.TextTuning()
 runs = for_text.RunTuning()
 text_model = for_text.TextModelTuning()
 

@@ -17,6 +17,8 @@ from detection.tables.roles import Roles
 NGRAM_LENGTHS = (2, 3, 5)
 REMEMBERED = 2_000
 """The newest so many rows of each outcome are learned from."""
+PSEUDO_NEGATIVES = 400
+"""Unreviewed rows that stand in for ordinary text."""
 TELLING_LOG_ODDS, TOLD_WORDS = 1.5, 4
 """Words are told where the text alone adds this much to an ordinary row's log odds."""
 
@@ -31,19 +33,15 @@ class TextModel:
         """Of the learner's log odds."""
         self._texts = {column: cells_of(rows[column]) for column in sorted(roles.texts)}
         incidents, normal = judged[confirmed][-REMEMBERED:], judged[~confirmed][-REMEMBERED:]
-        unreviewed = rng.choice(sample, min(len(sample), tuned.pseudo_negatives), replace=False)
+        unreviewed = rng.choice(sample, min(len(sample), PSEUDO_NEGATIVES), replace=False)
         examples = np.r_[incidents, normal, unreviewed]
         targets = np.arange(len(examples)) < len(incidents)
         counts = {column: _counts_of_rows(texts.take(examples)) for column, texts in self._texts.items()}
         self._rarities = {column: _rarities(each) for column, each in counts.items()}
         matrix = sparse.hstack([self._weighted(column, each) for column, each in counts.items()], "csr")
 
-        # An unreviewed copy of an incident is the last row that should pass for ordinary.
-        likeness = (matrix[-len(unreviewed) :] @ matrix[: len(incidents)][-200:].T).max(axis=1).toarray().ravel()
-        doubt = 1 - (likeness / max(matrix[:1].power(2).sum(), 1)).clip(0, 1) ** 2
-        weights = np.r_[np.ones(len(incidents) + len(normal)), tuned.pseudo_negative_weight * doubt + 1e-3]
-        balance = weights[~targets].sum() / len(incidents)
-        weights[targets] = balance
+        balance = (len(examples) - len(incidents)) / len(incidents)
+        weights = np.where(targets, balance, 1)
 
         used = np.unique(matrix.indices)
         self._weights, self._intercept = np.zeros(matrix.shape[1], np.float32), 0.0

@@ -21,8 +21,7 @@ def text_signals(batch: Batch) -> Signals:
         identities[about[0]] += templates.hashes[templates.of_row[batch.earlier :]]
         if corpus.is_filled.any():
             signals.update(rarity.template_rarity(batch, about, corpus, templates))
-            signals.update(rarity.word_rarity(batch, about, corpus, templates))
-            signals.update(characters.character_signals(batch, about, corpus, templates))
+            signals.update(characters.character_signals(batch, about, corpus))
             signals.update(severity.trouble_signals(batch, about, corpus, templates))
     signals.details |= {TEXT_IDENTITY.of(column): as_detail(identities[column]) for column in sorted(identities)}
     for column in batch.roles.categories:
@@ -40,12 +39,10 @@ FAMILY = Family(
     text_signals,
     {
         rarity.RARE_TEMPLATE: rarity.explain_template,
-        rarity.RARE_WORD: rarity.explain_word,
         characters.SPELLING: characters.explain_spelling,
         characters.LENGTH: characters.explain_count,
         characters.DIGITS: characters.explain_count,
         characters.CAPITALS: characters.explain_count,
-        characters.SYMBOLS: characters.explain_count,
         severity.SEVERITY: severity.explain_level,
         severity.TROUBLE: severity.explain_trouble,
         networks.NETWORK: networks.explain_network,

@@ -1,12 +1,12 @@
-"""Text that is oddly spelt, long, or full of digits, capitals or symbols. Misses harm in plain words."""
+"""Text that is oddly spelt, long, or full of digits or capitals. Misses harm in plain words."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from detection import tuning
 from detection.arrays import Codes, Scores
 from detection.reasons import Picture, Reason
 from detection.sentences import LONGEST_QUOTE
@@ -15,9 +15,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.surprise import surprise
 from detection.signals.text.corpus import Corpus, in_pieces
-from detection.signals.text.ngrams import BUCKETS, Ngrams
 from detection.signals.text.rarity import RARE_TEMPLATE, explain_template
-from detection.signals.text.templates import Templates
 from detection.signals.text.wording import name_of, quote, text_of, words_around
 from detection.tables.cells import text_bytes
 from detection.wording import counted
@@ -26,18 +24,16 @@ SPELLING = SignalKind("odd spelling", Picture.TEXT)
 LENGTH = SignalKind("text length", Picture.TEXT)
 DIGITS = SignalKind("digits", Picture.TEXT)
 CAPITALS = SignalKind("capitals", Picture.TEXT)
-SYMBOLS = SignalKind("symbols", Picture.TEXT)
 
-NGRAM_LENGTH, STRETCH = 3, 8
-_COUNTED = {DIGITS: b"0", CAPITALS: bytes(range(65, 91)), SYMBOLS: b"\"#$%&'()*+;<=>[\\]^`{|}~"}
-_NOUNS = {LENGTH: "character", DIGITS: "digit", CAPITALS: "capital letter", SYMBOLS: "symbol"}
+STRETCH = 8
+UNSEEN_PAIRS = 0.1
+"""Added to the count of every pair of bytes, so that none is impossible."""
+_NOUNS = {LENGTH: "character", DIGITS: "digit", CAPITALS: "capital letter"}
 
 
-def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templates: Templates) -> Signals:
+def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus) -> Signals:
     signals = Signals()
-    counts = {LENGTH: corpus.lengths} | {
-        kind: _count(corpus.shapes, members)[corpus.codes] for kind, members in _COUNTED.items()
-    }
+    counts = {LENGTH: corpus.lengths, DIGITS: _count(corpus, "0", "9"), CAPITALS: _count(corpus, "A", "Z")}
     usual = batch.sample[corpus.is_filled[batch.sample]]
     if not len(usual):
         return signals
@@ -55,40 +51,47 @@ def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, temp
     signals.features[signal] = batch.own(oddness)
     signals.views[signal] = surprise(batch.own(oddness), oddness[usual]) * batch.own(corpus.is_filled)
     signals.details[signal] = batch.own(places)
-    if templates.are_of_a_log:
-        signals.views = {signal: tuning.text.characters_in_logs * view for signal, view in signals.views.items()}
     return signals
 
 
-def _count(shapes: pa.StringArray, members: bytes) -> Codes:
-    is_member = np.zeros(256, bool)
-    is_member[list(members)] = True
-    counts = np.zeros(len(shapes), np.int64)
-    for where, piece in in_pieces(shapes):
+def _count(corpus: Corpus, first: str, last: str) -> Codes:
+    """Each row's characters in this range."""
+    counts = np.zeros(len(corpus.shapes), np.int64)
+    for where, piece in in_pieces(corpus.shapes):
         data, offsets = text_bytes(piece)
-        counts[where] = np.diff(np.r_[0, np.cumsum(is_member[data], dtype=np.int32)][offsets])
-    return counts
+        places = np.flatnonzero((data >= ord(first)) & (data <= ord(last)))
+        counts[where] = np.diff(np.searchsorted(places, offsets))
+    return counts[corpus.codes]
 
 
 def _spelling(corpus: Corpus, rows: Codes) -> tuple[Scores, Codes]:
-    """For each shape, how rare its n-grams are on the whole, and the byte at which its oddest stretch starts."""
-    seen = np.zeros(BUCKETS)
+    """For each shape, how much less likely than usual its letters are, and the byte where its oddest stretch starts.
+
+    The chance of a letter after another is learned from the column itself, so this holds in any language.
+    """
+    seen = np.zeros(256 * 256)
     for where, piece in in_pieces(corpus.shapes):
-        ngrams = Ngrams.of(piece, NGRAM_LENGTH)
-        seen += np.bincount(ngrams.buckets, ngrams.for_each(rows[where]), BUCKETS)
-    rarity = np.maximum(np.log((rows.sum() + 1) / (seen + 1)), 0).astype(np.float32)
-    rarity[0] = 0
+        pairs, offsets = _pairs(piece)
+        seen += np.bincount(pairs, np.repeat(rows[where], np.diff(offsets)), len(seen))
+    # Less the pair that is being judged.
+    others = (seen - 1).clip(min=0).reshape(256, 256) + UNSEEN_PAIRS
+    costs = np.log(others.sum(axis=1, keepdims=True) / others).ravel()
+    excess = (costs - np.average(costs, weights=seen)).astype(np.float32)
 
     oddness, places = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int64)
     for where, piece in in_pieces(corpus.shapes):
-        ngrams = Ngrams.of(piece, NGRAM_LENGTH)
-        rarities, lengths = rarity[ngrams.buckets], np.diff(ngrams.offsets)
-        oddness[where] = ngrams.sum_by_text(rarities) / np.maximum(lengths, tuning.text.short_text)
-        stretches = np.convolve(rarities, np.ones(STRETCH, np.float32))[STRETCH - 1 :] * (ngrams.buckets > 0)
-        is_peak = stretches == ngrams.for_each(np.maximum.reduceat(stretches, ngrams.offsets[:-1]))
-        peaks = np.flatnonzero(is_peak)
-        places[where] = peaks[np.searchsorted(peaks, ngrams.offsets[:-1])] - ngrams.offsets[:-1]
+        pairs, offsets = _pairs(piece)
+        oddness[where] = np.add.reduceat(excess[pairs], offsets[:-1])
+        stretches = np.convolve(excess[pairs], np.ones(STRETCH, np.float32))[STRETCH - 1 :]
+        peaks = np.flatnonzero(stretches == np.repeat(np.maximum.reduceat(stretches, offsets[:-1]), np.diff(offsets)))
+        places[where] = peaks[np.searchsorted(peaks, offsets[:-1])] - offsets[:-1]
     return oddness, places
+
+
+def _pairs(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
+    """Each byte with the one before it, as one number, and where each text's start. A space ends each text."""
+    data, offsets = text_bytes(pc.binary_join_element_wise(pc.ascii_lower(texts), " ", ""))
+    return np.roll(data, 1).astype(np.uint16) << 8 | data, offsets
 
 
 def explain_count(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

@@ -17,6 +17,8 @@ from detection.signals.text.runs import Runs, alert_ids
 from detection.signals.text.templates import Templates
 
 START_UP = SignalKind("start-up")
+START_UP_TEMPLATES, SELDOM_SHARE = 10, 0.05
+"""A start-up is so many kinds of line at once, each of which comes in at most this share of a log's minutes."""
 
 
 def run_signals(batch: Batch, clock: Clock, corpora: ParsedTexts) -> Signals:
@@ -56,9 +58,9 @@ def _start_ups(batch: Batch, clock: Clock, templates: Codes, is_free: Mask) -> S
     """Many kinds of line that a host seldom writes, all at once, as when it boots. Each known row's, or 0."""
     minutes = clock.seconds // MINUTE
     occasions = pd.unique(templates * (minutes.max() + 1) + minutes) // (minutes.max() + 1)
-    is_seldom = np.bincount(occasions) <= tuning.runs.seldom_share * len(pd.unique(minutes))
+    is_seldom = np.bincount(occasions) <= SELDOM_SHARE * len(pd.unique(minutes))
     runs = Runs.of(batch, clock, host_codes(batch), is_seldom[templates] & is_free, pause=MINUTE)
-    runs = runs.only(runs.variety(templates)[0] >= tuning.runs.start_up_templates)
+    runs = runs.only(runs.variety(templates)[0] >= START_UP_TEMPLATES)
     runs = runs.only(runs.durations <= tuning.runs.pause_seconds)
     return runs.spread(runs.ids(batch, START_UP), len(templates))
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from detection import tuning
 from detection.arrays import Codes
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -49,11 +48,11 @@ def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
         return Signals()
     repeats = np.bincount(templates.of_row)[templates.of_row]
     # Trouble that repeats matters more, up to where it is simply what this log says all day.
-    weight = np.log(np.minimum(repeats, len(repeats) / repeats).clip(max=tuning.text.most_repeats))
+    weight = np.log(np.minimum(repeats, len(repeats) / repeats))
     signal = TROUBLE.of(*about)
     return Signals(
         features={signal: batch.own(tells)},
-        views={signal: batch.own((-np.log(tells.mean()) + tuning.text.trouble_weight * weight) * tells)},
+        views={signal: batch.own((-np.log(tells.mean()) + weight) * tells)},
         details={signal: batch.own(repeats)},
         norms={signal: float(len(repeats))},
     )

@@ -9,14 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from detection import tuning
 from detection.arrays import Codes
 from detection.signals.text.corpus import Corpus
 
 Hashes = NDArray[np.uint64]
 
-FEWEST_WORDS = 3
-"""In a shorter line one word is much of it, and needs more variants to be a variable."""
+VARIANTS = 5
+"""So many lines that differ in one word make that word a variable. Fewer would merge "started" with "stopped"."""
+FEWEST_WORDS, VARIANTS_WHEN_SHORT = 3, 30
+"""In a shorter line, such as /product/red-hat, one word is much of it. Fewer would merge the pages of a small site."""
 _HARDWARE_ADDRESS = r"[0a-fA-F]{2}(?:[:-][0a-fA-F]{2}){5,}"
 _NAMED_DAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:0+ )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _MASKS = (
@@ -70,7 +71,7 @@ def _generalised(skeletons: pa.StringArray) -> Hashes:
     # The first word says what happened, and is never a variable. A path has an empty one before it.
     first = (split.values.take(starts).to_numpy(False) == "").astype(np.uint64)
     is_short = lengths < FEWEST_WORDS + first
-    fewest_variants = np.where(is_short, tuning.text.variants_when_short, tuning.text.variants)[line]
+    fewest_variants = np.where(is_short, VARIANTS_WHEN_SHORT, VARIANTS)[line]
     may_vary = place > (first * is_short)[line]
 
     for _ in range(2):  # The second pass finds lines with two variables.

@@ -89,16 +89,9 @@ def _new(lines, earlier, count):
     same(count, len(lines.alike))
 
 
-@sentence('The message has the word "(.*)", (?:for the first time in|only once in|as in only N of) N lines')
-def _word(lines, word, count, total):
-    same(
-        f"{count or 1} to {total}", lines.counted["message"].str.contains(rf"(?i)\b{word}\b").sum(), len(lines.counted)
-    )
-
-
-@sentence("The message has N (character|digit|capital letter|symbol)s?, where 19 in 20 have (?:none|at most N)")
+@sentence("The message has N (character|digit|capital letter)s?, where 19 in 20 have (?:none|at most N)")
 def _characters(lines, count, noun, most):
-    pattern = {"character": ".", "digit": r"\d", "capital letter": "[A-Z]", "symbol": "[<>]"}[noun]
+    pattern = {"character": ".", "digit": r"\d", "capital letter": "[A-Z]"}[noun]
     counts = lines.judged["message"].str.count(pattern)
     same(f"{count} to {most or 0}", counts[lines.row.name], counts.quantile(0.95, "higher"))
 
