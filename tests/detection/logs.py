@@ -3,7 +3,17 @@
 from datetime import datetime, timedelta
 from random import Random
 
+import pandas as pd
+
 START, SPAN = datetime(2025, 3, 3), 3 * 86_400
+USUAL_ORDER = ["Basket opened", "Stock reserved", "Stock reserved", "Payment taken", "Parcel sent"]
+ODD_ORDERS = {
+    40: ["Basket opened", "Stock reserved", "Stock reserved", "Parcel sent"],
+    90: ["Basket opened", "Stock reserved", "Payment taken", "Parcel sent"],
+    140: [*USUAL_ORDER[:4], "Payment taken", "Payment taken", "Parcel sent"],
+    190: [*USUAL_ORDER, "Price overridden"],
+    240: [*USUAL_ORDER[:3], "Parcel sent", "Payment taken"],
+}
 
 
 def sign_ins(count=500):
@@ -38,3 +48,14 @@ def access_log(*requests):
         f'{900 + second % 200} "-" "Fox/5.0 (Linux)"\n'
         for second, address, request, status in sorted(requests)
     )
+
+
+def orders(odd=ODD_ORDERS, written="{step} for ord_{number}"):
+    """A frame of their steps. One begins every ten minutes and takes about an hour, so some run past midnight."""
+    random, lines = Random(0), []
+    for number in range(300):
+        time = pd.Timestamp(START, tz="UTC") + timedelta(minutes=10 * number)
+        for step in odd.get(number, USUAL_ORDER):
+            time += timedelta(seconds=random.randrange(600, 900))
+            lines.append((time, f"ord_{7000 + number}", step, written.format(step=step, number=7000 + number), number))
+    return pd.DataFrame(sorted(lines), columns=["time", "order_id", "step", "message", "number"])

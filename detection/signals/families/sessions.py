@@ -31,12 +31,13 @@ TOLD_ODDITIES = 2
 
 
 def session_signals(batch: Batch) -> Signals:
-    """Each line gets its session's values. Payments are judged one by one, whatever ties them together."""
+    """Each line gets its session's values."""
     clock, signals = batch.clock, Signals()
-    if not (clock and clock.has_time_of_day) or batch.roles.amount:
+    ids = find_session_ids(batch, clock) if clock and not batch.roles.is_ledger else None
+    if not (clock and ids and (steps := Steps.of(batch, clock, ids))):
         return signals
-    ids = find_session_ids(batch, clock)
-    if not (ids and (steps := Steps.of(batch, clock, ids))):
+    # Payments are judged one by one, whatever ties them together. An order's total on each of its lines is no payment.
+    if batch.roles.amount and not steps.keep_one(batch.known[batch.roles.amount].fillna(0).to_numpy()):
         return signals
 
     found = {
@@ -44,7 +45,7 @@ def session_signals(batch: Batch) -> Signals:
         EXTRA.of(steps.column): oddities.extra_steps(steps),
         SWAPPED.of(steps.column): oddities.swapped_steps(steps),
     }
-    glossary = batch.settings.glossary(batch.roles, has_time_of_day=True)
+    glossary = batch.settings.glossary(batch.roles, has_time_of_day=clock.has_time_of_day)
     for column in _owner_columns(batch, steps):
         owners = batch.known[column].iloc[steps.rows[steps.starts]]
         found[FOREIGN.of(steps.column, column)] = oddities.foreign_steps(steps, owners, glossary)
@@ -69,10 +70,9 @@ def session_signals(batch: Batch) -> Signals:
 def _owner_columns(batch: Batch, steps: Steps) -> Iterator[str]:
     """The entities that stay the same through a session, and have many of them."""
     for column in batch.roles.entities:
-        codes = batch.codes(column)[steps.rows]
-        owners = codes[steps.starts]
-        is_constant = (codes == owners[steps.sessions]).mean() > 0.9
-        if is_constant and 1 < len(np.unique(owners)) <= steps.count / FEWEST_OF_AN_OWNER:
+        codes = batch.codes(column)
+        owners = len(np.unique(codes[steps.rows[steps.starts]]))
+        if steps.keep_one(codes) and 1 < owners <= steps.count / FEWEST_OF_AN_OWNER:
             yield column
 
 

@@ -93,6 +93,11 @@ class Steps:
         peaks = np.flatnonzero(values == np.maximum.reduceat(values, self.starts)[self.sessions])
         return peaks[np.searchsorted(peaks, self.starts)]
 
+    def keep_one(self, values: np.ndarray) -> bool:
+        """Whether nearly all lines have the value that their session began with. There is one for each known row."""
+        own = values[self.rows]
+        return bool(np.mean(own == own[self.starts][self.sessions]) > 0.9)
+
     def quoted(self, line: int) -> str:
         """The step of the line at this place."""
         text = self.texts[self.text_codes[line]].as_py()

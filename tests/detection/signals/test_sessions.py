@@ -1,9 +1,7 @@
 """Lines that share an id are judged together, and each number in their reason is counted again here."""
 
 import re
-from random import Random
 
-import pandas as pd
 import pytest
 
 from detection.ranking.assessment import Assessment, assess
@@ -11,30 +9,11 @@ from detection.sentences import Sentence
 from detection.signals.families.sessions import FINDINGS
 from detection.signals.signal import SESSION
 from detection.tables.roles import Roles
-from tests.detection.records import AUTOMATIC, START, assessed, queue, typed, verdicts
+from tests.detection.logs import ODD_ORDERS, orders
+from tests.detection.records import AUTOMATIC, assessed, queue, typed, verdicts
 
-USUAL = ["Basket opened", "Stock reserved", "Stock reserved", "Payment taken", "Parcel sent"]
-ODD = {
-    40: ["Basket opened", "Stock reserved", "Stock reserved", "Parcel sent"],
-    90: ["Basket opened", "Stock reserved", "Payment taken", "Parcel sent"],
-    140: [*USUAL[:4], "Payment taken", "Payment taken", "Parcel sent"],
-    190: [*USUAL, "Price overridden"],
-    240: [*USUAL[:3], "Parcel sent", "Payment taken"],
-}
 IN_A_COLUMN = Roles("time", ("order_id",), categories=("step",))
 IN_THE_MESSAGE = Roles("time", texts=("message",))
-
-
-def orders(odd=ODD, written="{step} for ord_{number}"):
-    """One begins every ten minutes, and takes about an hour, so that some run past midnight."""
-    random, lines = Random(0), []
-    for number in range(300):
-        second = 600 * number
-        for step in odd.get(number, USUAL):
-            second += random.randrange(600, 900)
-            message = written.format(step=step, number=7000 + number)
-            lines.append((START + pd.Timedelta(seconds=second), f"ord_{7000 + number}", step, message, number))
-    return pd.DataFrame(sorted(lines), columns=["time", "order_id", "step", "message", "number"])
 
 
 def told(data, roles, slots=5):
@@ -67,12 +46,12 @@ def test_a_session_is_told_by_what_it_lacks_or_has():
 def test_the_id_may_stand_inside_the_message(written, name):
     reasons = told(orders(written=written), IN_THE_MESSAGE)
 
-    assert set(reasons) == set(ODD)
+    assert set(reasons) == set(ODD_ORDERS)
     assert re.match(f'Session "{name}" lacks "[^"]*Payment taken', reasons[40])
 
 
 def test_a_session_is_one_alert_across_midnight_and_raises_no_second():
-    data = orders({141: ODD[190]})
+    data = orders({141: ODD_ORDERS[190]})
     lines = data.index[data["number"] == 141]
     assert data["time"][lines].dt.date.nunique() == 2
     rows = typed(data, IN_THE_MESSAGE)
@@ -110,7 +89,8 @@ def test_what_lasts_through_the_log_or_is_a_party_is_no_session(written):
     assert SESSION.of() not in assessed(data, IN_THE_MESSAGE).details
 
 
-def test_payments_are_judged_one_by_one():
-    roles = Roles("time", ("order_id",), "number", categories=("step",))
+@pytest.mark.parametrize(("amount", "are_sessions"), [("number", True), ("line", False)])
+def test_lines_with_amounts_of_their_own_are_judged_one_by_one(amount, are_sessions):
+    data, roles = orders().reset_index(names="line"), Roles("time", ("order_id",), amount, categories=("step",))
 
-    assert SESSION.of() not in assessed(orders(), roles).details
+    assert (SESSION.of() in assessed(data, roles).details) == are_sessions
