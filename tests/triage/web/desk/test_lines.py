@@ -1,10 +1,15 @@
 from urllib.parse import urljoin
 
+import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.detection.logs import sign_ins, syslog
+from tests.detection.logs import ODD_ORDERS, orders, sign_ins, syslog
+from tests.support.feeds import upload
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
 from triage.domain.desk.review.lines import marked
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset
 
 HOSTILE = "<b>Server</b> listening on a new port"
@@ -40,3 +45,25 @@ def test_a_log_goes_from_upload_to_an_alert_among_its_lines(
     check_accessibility(page)
     page.get_by_label("Text").get_by_role("button", name="Show more").click()
     expect(page.locator(".log-lines li")).to_have_count(51)
+
+
+@pytest.mark.parametrize("columns", [["time", "message"], ["time", "order_id", "step"]])
+def test_a_session_is_one_alert_that_shows_its_lines_and_later_ones_raise_no_other(
+    lead, dataset, client, run_jobs, columns
+):
+    lines = orders({140: ODD_ORDERS[40]})
+    upload(lead, dataset, lines[columns], run_jobs)
+
+    alert = claim_next(lead, dataset)
+
+    assert sorted(alert.keys) == [alert.key - alert.row + 1 + place for place in lines.index[lines["number"] == 140]]
+    assert Shown(alert).reasons[0].text.startswith('Session "ord_7140" lacks "Payment taken')
+    client.force_login(lead)
+    assert client.get(reverse("alert-lines", args=[dataset.pk, alert.pk])).text.count('class="covered"') == 3
+
+    record_verdict(lead, alert, "confirm")
+    late = orders({140: ["Price overridden"]}).query("number == 140").assign(time=lines["time"].max())
+    upload(lead, dataset, late[columns], run_jobs)
+
+    assert dataset.alerts.count() > 1
+    assert [each for each in dataset.alerts.all() if "ord_7140" in str(each.cells)] == [alert]
