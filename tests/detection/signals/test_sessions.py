@@ -2,18 +2,25 @@
 
 import re
 
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from detection.ranking.assessment import Assessment, assess
 from detection.sentences import Sentence
 from detection.signals.families.sessions import FINDINGS
 from detection.signals.signal import SESSION
 from detection.tables.roles import Roles
-from tests.detection.logs import ODD_ORDERS, orders
+from tests.detection.logs import ODD_ORDERS, USUAL_ORDER, orders
 from tests.detection.records import AUTOMATIC, assessed, queue, typed, verdicts
 
 IN_A_COLUMN = Roles("time", ("order_id",), categories=("step",))
 IN_THE_MESSAGE = Roles("time", texts=("message",))
+TIMES = r"(once|twice|\d+)(?: times)?"
+STEP, OR_MORE = '"([^"]*)"', f"(?: {TIMES} or more)?"
+LACKS = rf"(?:lacks|has) {STEP}(?: only {TIMES})?: (\d+) of the (\d+) sessions with {STEP}{OR_MORE} have it{OR_MORE}"
+HAS = rf"has {STEP}(?: (\d+) times)?, a step that is{OR_MORE} in only (\d+) of 300 sessions"
 
 
 def told(data, roles, slots=5):
@@ -94,3 +101,27 @@ def test_lines_with_amounts_of_their_own_are_judged_one_by_one(amount, are_sessi
     data, roles = orders().reset_index(names="line"), Roles("time", ("order_id",), amount, categories=("step",))
 
     assert (SESSION.of() in assessed(data, roles).details) == are_sessions
+
+
+@settings(max_examples=10)
+@given(st.dictionaries(st.integers(0, 299), st.lists(st.sampled_from([*USUAL_ORDER, "Retry"]), min_size=1), min_size=5))
+def test_what_a_session_is_said_to_lack_or_have_is_true_of_the_lines(odd):
+    data = orders(odd)
+    taken = pd.crosstab(data["order_id"], data["step"])
+
+    def having(step, times):
+        return taken[step] >= int({None: 1, "once": 1, "twice": 2}.get(times, times))
+
+    for markup in assessed(data, IN_A_COLUMN).details[FINDINGS].dropna().unique():
+        text = Sentence.parse(markup).text
+        own = taken.loc[text.split('"')[1]]
+        assert re.search(f"{LACKS}|{HAS}|just before", text)
+        if found := re.search(LACKS, text):
+            step, had, count, peers, other, other_times, times = found.groups()
+            assert own[step] == int({None: 0, "once": 1, "twice": 2}.get(had, had))
+            assert having(other, other_times).sum() == int(peers)
+            assert (having(other, other_times) & having(step, times)).sum() == int(count)
+        if found := re.search(HAS, text):
+            step, had, times, count = found.groups()
+            assert own[step] == int(had) if had else own[step] > 0
+            assert having(step, times).sum() == int(count)
