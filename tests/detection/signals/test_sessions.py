@@ -24,9 +24,8 @@ HAS = rf"has {STEP}(?: (\d+) times)?, a step that is{OR_MORE} in only (\d+) of 3
 
 
 def told(data, roles, slots=5):
-    assessment = assessed(data, roles)
-    findings = assessment.details[FINDINGS].astype("str").fillna("")
-    return {data["number"][pick.key]: Sentence.parse(findings[pick.key]).text for pick in queue(assessment, slots)}
+
+    return {data["number"][pick.key]: pick.reasons[0].text for pick in queue(assessed(data, roles), slots)}
 
 
 def test_a_session_is_told_by_what_it_lacks_or_has():
