@@ -80,7 +80,7 @@ class Sentence:
     @property
     def text(self) -> str:
         """For someone who has the file itself, and so may see all but whole card numbers and IBANs."""
-        return self.worded(lambda quote: mask_account_numbers(quote.value))
+        return self.edited(mask_account_numbers).worded(lambda quote: mask_account_numbers(quote.value))
 
     @property
     def quotes(self) -> Iterator[Quote]:

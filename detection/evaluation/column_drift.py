@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from detection.evaluation.drift import Drift, Notice
-from detection.sentences import Sentence, cell
+from detection.sentences import cell
 from detection.tables.names import words
 from detection.tables.roles import Roles
 from detection.wording import number
@@ -187,14 +187,14 @@ def _dominated(now: pd.Series, past: Past) -> Notice | None:
     value, share = counts.idxmax(), counts.max() / len(now)
     if share < past.highest(lambda part: (part == value).mean()) + DOMINANT_SHARE * 0.9:
         return None
-    return _notice(f"is {_shown(value)} in {share:.0%} of the new rows", _shares(now, past.values))
+    return _notice(f"is {cell(str(now.name), value)} in {share:.0%} of the new rows", _shares(now, past.values))
 
 
 def _new_category(now: pd.Series, past: Past) -> Notice | None:
     counts = now[~now.isin(past.values.unique())].value_counts()
     if not counts.any() or counts.max() < max(NEW_CATEGORY_SHARE * len(now), LEAST_ROWS / 2):
         return None
-    text = f"has a new value, {_shown(counts.idxmax())}, in {counts.max() / len(now):.0%} of the new rows"
+    text = f"has a new value, {cell(str(now.name), counts.idxmax())}, in {counts.max() / len(now):.0%} of the new rows"
     return _notice(text, _shares(now, past.values))
 
 
@@ -226,11 +226,9 @@ def _shares(now: pd.Series, before: pd.Series) -> list[tuple[str, str, str]]:
     """Of the values whose share moved most."""
     shares = pd.concat([part.astype(object).value_counts() / len(part) for part in (before, now)], axis=1).fillna(0)
     moved = shares.loc[(shares.iloc[:, 1] - shares.iloc[:, 0]).abs().nlargest(SHOWN_VALUES).index]
-    return [(_shown(value), f"{was:.0%}", f"{has_become:.0%}") for value, was, has_become in moved.itertuples()]
-
-
-def _shown(value: object) -> str:
-    return Sentence.parse(cell(None, value)).text.replace("\0", "\ufffd")  # PostgreSQL cannot store NUL.
+    return [
+        (cell(str(now.name), value), f"{was:.0%}", f"{has_become:.0%}") for value, was, has_become in moved.itertuples()
+    ]
 
 
 def _notice(text: str, figures: Iterable[tuple[str, str, str]]) -> Notice:

@@ -11,7 +11,7 @@ from typing import IO
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.cells import quoted
+from detection.tables.cells import quoted_name
 from detection.tables.workbooks import is_workbook
 
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
@@ -31,7 +31,7 @@ def unpacked_files(path: Path, folder: Path) -> Iterator[tuple[str, Path]]:
             for member in _members(archive):
                 with archive.open(member) as packed:
                     file = unpacker.write(packed, "member")
-                yield quoted(member.filename), unpacker.without_gzip(file, "inner")
+                yield quoted_name(member.filename), unpacker.without_gzip(file, "inner")
     except NotImplementedError:
         raise InputError("The ZIP archive is packed in a way that cannot be read. Unpack it first.") from None
     except _DAMAGE:

@@ -39,7 +39,7 @@ def read_blocks(path: Path, head: str, options: ReadOptions, most_rows: int | No
             try:
                 grids[name] = read_delimited(block, text[:HEAD_BYTES].decode("utf-8-sig", "ignore"), own, most_rows)
             except InputError as error:
-                raise InputError(f"{name}: {error}") from None
+                raise InputError(f"{name}: {error.markup}") from None
             line += data[start:end].count(b"\n")
     return joined(grids, f"Read {len(grids):,} blocks, each with its own header, as one table.")
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from detection.account_numbers import mask_account_numbers
+from detection.sentences import Sentence, excerpt
 
 MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "none", "missing"}
@@ -20,6 +20,8 @@ _NULL = pa.scalar(None, pa.string())
 SHORT_CHUNK = 4_096
 SAMPLE_RUNS, RUN_LENGTH = 20, 25
 """A column's type is chosen on this many cells, then checked on all of them."""
+QUOTED_CHARACTERS = 200
+"""More than is ever shown, so that a card number which this cuts in two is not."""
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -92,7 +94,11 @@ def first_where(cells: pa.ChunkedArray, mask: pa.ChunkedArray) -> str:
     return str(cells[pc.index(mask, True).as_py()].as_py())
 
 
-def quoted(cell: str) -> str:
-    """A cell as it appears in a message: short, on one line, and without control characters."""
-    text = "".join(char if char.isprintable() else " " for char in mask_account_numbers(cell[:200])[:61])
-    return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'
+def quoted(cell: str, column: str | None = None) -> str:
+    """A cell or a line as a message's markup quotes it: short, on one line, and without control characters."""
+    return excerpt(column, "".join(char if char.isprintable() else " " for char in cell[:QUOTED_CHARACTERS]))
+
+
+def quoted_name(name: str) -> str:
+    """The same for what is no one's value, and so is never masked with a column."""
+    return Sentence.parse(quoted(name)).text

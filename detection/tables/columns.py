@@ -75,7 +75,9 @@ def type_column(
         if spells_long_ids(cells, typed.values):
             return _as_text(name, cells)
         if len(padded := zero_padded(cells, typed.values)):
-            notice = f'Column "{name}" was read as text because of the leading zero in {quoted(padded[0].as_py())}.'
+            notice = (
+                f'Column "{name}" was read as text because of the leading zero in {quoted(padded[0].as_py(), name)}.'
+            )
             return _as_text(name, cells, *[notice] * (len(padded) < SURPRISING_SHARE * len(cells)))
     return _with_strays(typed, cells, rows, is_wanted=bool(wanted))
 
@@ -90,7 +92,7 @@ def _with_strays(typed: TypedColumn, cells: pa.ChunkedArray, rows: NDArray[np.in
     strays = positions(pc.and_(filled.is_valid(), typed.values.is_null()))
     if not len(strays):
         return typed
-    fault = f'Column "{name}", row {rows[strays[0]]:,}: {quoted(filled[strays[0]].as_py())} is not {_NOUNS[kind]}'
+    fault = f'Column "{name}", row {rows[strays[0]]:,}: {quoted(filled[strays[0]].as_py(), name)} is not {_NOUNS[kind]}'
     fault += f", nor are {len(strays) - 1:,} more cells." if len(strays) > 1 else "."
     if is_wanted and 2 * len(strays) > filled_count(filled):
         raise InputError(f"{fault} Fix the cells, or read the column as text.")
@@ -151,7 +153,7 @@ def _unread_times(name: str, cells: pa.ChunkedArray) -> list[str]:
     some = sample(cells) if names_a_time(name) else []
     if not len(some) or 2 * count(matches(some, r"\d\D.*\d{4}|\d{4}\D.*\d")) <= len(some):
         return []
-    return [f'Column "{name}" was read as text: {quoted(some[0].as_py())} is not a known way to write a date.']
+    return [f'Column "{name}" was read as text: {quoted(some[0].as_py(), name)} is not a known way to write a date.']
 
 
 def _as_text(name: str, cells: pa.ChunkedArray, *notices: str) -> TypedColumn:

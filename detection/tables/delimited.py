@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.cells import quoted
+from detection.tables.cells import quoted, quoted_name
 from detection.tables.csv_rows import LINE_END, Body, Dialect, Ragged, lines_of, split_body
 from detection.tables.grid import HEAD_ROWS, Grid, common_width, find_header
 from detection.tables.losses import REPORTED_ROWS, report_left_out
@@ -55,7 +55,9 @@ def separator_of(head: str, options: ReadOptions) -> str:
 def _chosen_separator(name: str | None) -> str | None:
     separator = {**SEPARATORS, "\\t": "\t", "space": " "}.get(name or "", name)
     if separator and (len(separator) > 1 or not separator.isascii() or separator in '"\r\n\0'):
-        raise InputError(f"{quoted(separator)} cannot be a separator. Use one character, or {', '.join(SEPARATORS)}.")
+        raise InputError(
+            f"{quoted_name(separator)} cannot be a separator. Use one character, or {', '.join(SEPARATORS)}."
+        )
     return separator
 
 

@@ -54,7 +54,7 @@ def read_grid(path: Path, options: ReadOptions, most_rows: int | None = None) ->
             try:
                 grids[name] = grid = _read_file(file, options, most_rows, Path(folder))
             except InputError as error:
-                raise InputError(f"{name}: {error}" if name else str(error)) from None
+                raise InputError(f"{name}: {error.markup}" if name else error.markup) from None
             rows += len(grid.columns[0])
             limits.check_shape(rows, len(grid.columns) - 1)
             if most_rows and rows >= most_rows:

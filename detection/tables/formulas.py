@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from detection.account_numbers import DIGITS_SHOWN, ISSUER_DIGITS, SHORTEST, is_account_number, without_middles
 from detection.errors import InputError
-from detection.tables.cells import quoted
+from detection.tables.cells import quoted_name
 from detection.tables.matching.comparisons import type_of
 from detection.tables.table import ARROW_TYPES, ColumnType, as_text
 
@@ -64,7 +64,9 @@ class Formula:
         try:
             return ast.parse(re.sub("`([^`]+)`", stand_in, self.text).strip(), mode="eval").body, names
         except (SyntaxError, ValueError):
-            raise InputError(f"{quoted(self.text)} is not a formula, such as left(card, 6) or a * `b c`.") from None
+            raise InputError(
+                f"{quoted_name(self.text)} is not a formula, such as left(card, 6) or a * `b c`."
+            ) from None
 
     def _evaluate(self, node: ast.expr, values: pa.Table) -> Value:
         match node:

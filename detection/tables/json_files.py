@@ -14,7 +14,7 @@ import pyarrow as pa
 from detection.account_numbers import mask_account_numbers
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.cells import quoted
+from detection.tables.cells import quoted, quoted_name
 from detection.tables.envelopes import Record, is_page, largest_table, tables_in
 from detection.tables.grid import Grid
 from detection.tables.losses import REPORTED_ROWS, report_left_out
@@ -122,14 +122,14 @@ def _records_in(documents: Iterator[Any], options: ReadOptions, notices: list[st
     first = list(islice(documents, 2))
     name = _envelope_name(first, options)
     if name:
-        notices.append(f"Read the records under {quoted(name)}.")
+        notices.append(f"Read the records under {quoted_name(name)}.")
     for number, document in enumerate(chain(first, documents), 1):
         if name is None and isinstance(document, dict):
             yield document
         elif (records := dict(tables_in(document)).get(name or "")) is not None:
             yield from records
         elif name:
-            raise InputError(f"Part {number:,} of the JSON has no records under {quoted(name)}. Export it again.")
+            raise InputError(f"Part {number:,} of the JSON has no records under {quoted_name(name)}. Export it again.")
         else:
             raise InputError("The JSON holds something other than objects. Export one object for each row.")
 
@@ -163,5 +163,5 @@ def flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, str
 def _name(prefix: str, key: str) -> str:
     if len(name := prefix + key) > limits.MAX_NAME_LENGTH:
         limit = f"the limit of {limits.MAX_NAME_LENGTH:,} characters"
-        raise InputError(f"The name of the field {quoted(name)} is longer than {limit}. Shorten it.")
+        raise InputError(f"The name of the field {quoted_name(name)} is longer than {limit}. Shorten it.")
     return name

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from detection.arrays import is_one_run
+from detection.sentences import figure
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
 
@@ -82,7 +83,8 @@ class Question:
 
     @classmethod
     def about_cell(cls, column: str, cell: str, option: str, meanings: dict[str, str]) -> "Question":
-        text = f'Column "{column}" is ambiguous: {cell} could be {" or ".join(meanings.values())}.'
+        readings = " or ".join(figure(column, meaning) for meaning in meanings.values())
+        text = f'Column "{column}" is ambiguous: {figure(column, cell)} could be {readings}.'
         return cls(text, option, meanings, f"In the column {column}, what does {cell} mean?")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import chardet
 
 from detection.errors import InputError
-from detection.tables.cells import quoted
+from detection.tables.cells import quoted, quoted_name
 from detection.tables.table import Question
 
 WESTERN = "cp1252"
@@ -65,7 +65,9 @@ def _codec(name: str) -> str:
     try:
         b"a".decode(name, "replace")
     except (LookupError, ValueError):
-        raise InputError(f"{quoted(name)} is not an encoding. Use a name such as utf-8, cp1252 or cp932.") from None
+        raise InputError(
+            f"{quoted_name(name)} is not an encoding. Use a name such as utf-8, cp1252 or cp932."
+        ) from None
     return codecs.lookup(name).name
 
 
@@ -96,9 +98,9 @@ def _ask(raw: bytes, place: int) -> Question:
     before = re.split(rb'[\s,;|"]', raw[max(0, place - 20) : place])[-1]
     word = before + re.split(rb'[\t\r\n,;"]', raw[place : place + 30])[0]
     readings = {encoding: word.decode(encoding, "replace") for encoding in _OFFERED}
-    meanings = {name: f"{quoted(text)} ({name})" for name, text in readings.items() if "\ufffd" not in text[:-1]}
+    meanings = {name: f"{quoted_name(text)} ({name})" for name, text in readings.items() if "\ufffd" not in text[:-1]}
     line = raw.count(b"\n", 0, place) + 1
-    examples = " or ".join(list(meanings.values())[:3])
+    examples = " or ".join(f"{quoted(readings[name])} ({name})" for name in list(meanings)[:3])
     text = f"The file's encoding is unclear: line {line:,} could hold {examples}."
     prompt = f"Which of these does line {line:,} hold?"
     return Question(text, "encoding", meanings | {"utf-8": meanings.get("utf-8", "None: read it as UTF-8")}, prompt)

@@ -6,6 +6,7 @@ import pandas as pd
 from django.core.files.base import ContentFile
 from stdnum import iban, luhn
 
+from detection.sentences import cell, excerpt
 from tests.support.sources import add_source, connect, pull
 from tests.system import populated
 from triage.domain.desk.cases.attachments import attach
@@ -19,11 +20,13 @@ from triage.domain.intake.outcomes.imports import import_outcomes
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.outgoing import audiences, notifications, webhooks
 from triage.domain.ranking.queues import deriving, named_lists, rulebook
-from triage.models import Rule, User
+from triage.domain.store.privacy.fields import TEXTS, each_text
+from triage.models import Alert, Rule, User
 
 CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"
+FIRST_MEMBER = 97500
 ACCOUNT_MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}")
-MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}|{EMAIL_MARK}|{SALARY_MARK}", re.IGNORECASE)
+MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}|{EMAIL_MARK}|{SALARY_MARK}|(?<![\\w.])975\\d\\d(?!\\w)", re.IGNORECASE)
 
 
 def card_of(number):
@@ -46,9 +49,10 @@ def with_planted_values(rows, part):
         account=(people // 2).map(iban_of),
         email=people.map(f"{EMAIL_MARK}{{:02}}@example.org".format),
         salary=int(SALARY_MARK) * 100 + people + 60 * (rows["fraud"] & (people < 40)),
+        member=FIRST_MEMBER + people,
         desk=halves.map(f"{EMAIL_MARK} desk {{}}".format),
         message=[
-            f"refund number {number % 7} was asked for on the card {card_of(person)} today"
+            f"refund {number % 7} was asked for on the card {card_of(person)} by {EMAIL_MARK}{person:02}@example.org"
             for number, person in enumerate(people)
         ],
         **{"settled to": (halves + 100).map(iban_of)},
@@ -59,7 +63,7 @@ def plant(run_jobs, receiver, folder):
     """Returns the dataset, and the cells of the person whom everyone writes about."""
     dataset = populated.populate(run_jobs, with_planted_values)
     admin, lead, analyst = (User.objects.get(username=name) for name in ("admin", "lead", "analyst"))
-    update_dataset(lead, dataset, masked_columns=["email", "salary", "desk"])
+    update_dataset(lead, dataset, masked_columns=["email", "salary", "desk", "member"])
     _ask_for_messages(lead, dataset, receiver)
     alert = dataset.alerts.decided().earliest("pk")
     _write_about(alert, lead, analyst)
@@ -67,7 +71,27 @@ def plant(run_jobs, receiver, folder):
     _send_files(alert.cells, lead, dataset, folder)
     pull(add_source(lead, dataset, connect(admin, "folder", folder), quiet_minutes=0), run_jobs)
     claims.claim_next(analyst, dataset)
+    _plant_in_every_text(alert.cells)
     return dataset, alert.cells
+
+
+def _plant_in_every_text(cells):
+    """Whatever the product wrote there, so that a page which shows a field in a new way is caught too."""
+    names = f" {cells['card']} {cells['email']} member {cells['member']}"
+    sentence = " ".join([cell("card", cells["card"]), cell("member", str(cells["member"])), excerpt(None, names)])
+    for model, texts in TEXTS.items():
+        added = dict.fromkeys(texts.prose, f"{names}, or {cells['member']}")
+        added |= dict.fromkeys(texts.settings, names) | dict.fromkeys(texts.sentences, sentence)
+        for record in model._base_manager.all():
+            planted = {name: _with(getattr(record, name), text) for name, text in added.items()}
+            model._base_manager.filter(pk=record.pk).update(**planted)
+    for alert in Alert.objects.all():
+        alert.reasons = [reason | {"markup": reason["markup"] + sentence} for reason in alert.reasons]
+        alert.save(update_fields=["reasons"])
+
+
+def _with(value, text):
+    return each_text(value, lambda old: old + text) if value else value if value == [] else text
 
 
 def _ask_for_messages(lead, dataset, receiver):
@@ -79,8 +103,9 @@ def _ask_for_messages(lead, dataset, receiver):
 
 def _write_about(alert, lead, analyst):
     dataset, cells = alert.dataset, alert.cells
-    text = f"Rang {cells['email']} about {cells['card']} and {iban.format(cells['account'])}"
+    text = f"Rang {cells['email']} ({cells['member']}) about {cells['card']} and {iban.format(cells['account'])}"
     verdicts.record_verdict(analyst, alert, "confirm", note=text)
+    verdicts.record_verdict(analyst, claims.claim_next(analyst, dataset), "reject", note=text)
     claims.snooze(analyst, claims.claim_next(analyst, dataset), words=Words("", f"Like {cells['card']}"))
     case = open_case(lead, dataset, [alert.key], title=f"Card {cells['card']}", summary=text)
     add_comment(analyst, case, f"@lead {text}")
@@ -91,8 +116,11 @@ def _make_rules(cells, lead, dataset):
     deriving.save_derived(lead, dataset, "lower email", "lower(email)", "category")
     deriving.save_derived(lead, dataset, "lower account", "lower(account)", "ignored")
     named_lists.save_list(lead, dataset, "Cards", [cells["card"], card_of(3)])
-    for column in ("card", "email"):
-        conditions = [{"column": column, "operator": "is", "value": cells[column]}]
+    named_lists.save_list(lead, dataset, "People", [cells["email"], str(cells["member"])])
+    mute = [{"column": "email", "operator": "is", "value": f"{EMAIL_MARK}05@example.org"}]
+    rulebook.add_rule(lead, Rule(dataset=dataset, kind="mute", stored_conditions=mute))
+    for column in ("card", "member", "email"):
+        conditions = [{"column": column, "operator": "is", "value": str(cells[column])}]
         note = f"As on {cells['card']}"
         rule = Rule(dataset=dataset, kind="watchlist", stored_conditions=conditions, note=note, urgent=True)
         rulebook.add_rule(lead, rule)

@@ -25,6 +25,7 @@ from triage.domain.figures.reports.counts import totals_of
 from triage.domain.figures.reports.drift import dismiss_notice, notices_of
 from triage.domain.figures.reports.misses import describe_misses, draw_sample
 from triage.domain.figures.reports.report import report_of
+from triage.domain.store.privacy.shown import Shown
 
 
 class AllDates(Endpoint):
@@ -54,7 +55,7 @@ class Notices(Endpoint):
     @extend_schema(responses=NoticeSerializer(many=True))
     def get(self, request: Request, dataset_id: int) -> Response:
         """What has drifted lately."""
-        return Response(NoticeSerializer(notices_of(self.dataset()), many=True).data)
+        return Response(NoticeSerializer([*map(Shown, notices_of(self.dataset()))], many=True).data)
 
 
 class OneNotice(Endpoint):

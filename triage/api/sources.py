@@ -16,7 +16,6 @@ from triage.domain.intake.sources import setup
 from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import remove_connection, save_connection
 from triage.domain.intake.sources.runs import settled_sources
-from triage.domain.store.privacy.reader import reader_of
 from triage.models import Connection, Source
 
 
@@ -41,9 +40,6 @@ class SourceSerializer(RecordSerializer):
         model = Source
         read_only_fields = ["id", "last_run_at", "last_success_at", "next_run_at", "failures", "error"]
         fields = [*read_only_fields, *setup.SETTINGS]
-
-    def to_representation(self, source: Source) -> dict[str, Any]:
-        return super().to_representation(source) | {"error": reader_of(source.dataset).message(source.error)}
 
 
 class Connections(Endpoint):

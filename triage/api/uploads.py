@@ -15,7 +15,6 @@ from triage.domain.intake.uploads.merging import Answers
 from triage.domain.intake.uploads.reading import OPTIONS
 from triage.domain.intake.uploads.receiving import add_upload, get_upload, mark_known_normal
 from triage.domain.intake.uploads.removal import remove_upload
-from triage.domain.store.privacy.reader import reader_of
 from triage.models import Upload
 
 
@@ -49,7 +48,7 @@ class UploadSerializer(RecordSerializer):
     error = serializers.SerializerMethodField()
     progress = serializers.SerializerMethodField()
     updated_columns = serializers.DictField(child=serializers.IntegerField(), read_only=True)
-    notices = serializers.SerializerMethodField()
+    notices = serializers.ListField(child=serializers.CharField(), read_only=True)
     updated_rows = serializers.IntegerField(read_only=True)
     repeated_rows = serializers.IntegerField(read_only=True)
 
@@ -63,10 +62,7 @@ class UploadSerializer(RecordSerializer):
         return 1 if upload.status == Upload.Status.DONE else upload.job.progress if upload.job else 0
 
     def get_error(self, upload: Upload) -> str | None:
-        return reader_of(upload.dataset).message(upload.error) or None
-
-    def get_notices(self, upload: Upload) -> list[str]:
-        return list(map(reader_of(upload.dataset).message, upload.notices))
+        return upload.error or None
 
 
 class Uploads(Endpoint):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from detection.sentences import Sentence
 from detection.tables.roles import Role, Roles
 from triage.cli.main import printable
 
@@ -93,7 +94,7 @@ class Source:
         options = GivenRoles.from_keywords(**self.role_keywords).read_options(self.read_options())
         table = settled(draft_table(self.file, options))
         for notice in table.notices:
-            click.echo(f"Note: {printable(notice)}", err=True)
+            click.echo(f"Note: {printable(Sentence.parse(notice).text)}", err=True)
         return table
 
     def read_options(self) -> ReadOptions:

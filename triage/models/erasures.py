@@ -14,8 +14,9 @@ class Erasure(models.Model):
     column = models.TextField()
     salt = models.CharField(max_length=32, help_text="The same throughout a dataset, so that a cell is hashed once.")
     digest = models.CharField(max_length=32)
-    length = models.PositiveIntegerField(help_text="Of the value. Zero if it is too plain to look for in other text.")
+    length = models.PositiveIntegerField(help_text="Of the value.")
     is_account_number = models.BooleanField(default=False)
+    other_values = models.JSONField(default=list, help_text="Digests of their cards and addresses, to find in text.")
     kept_columns = models.JSONField(null=True, help_text="What stays of the person's rows. Set when the job begins.")
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")

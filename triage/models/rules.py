@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.timezone import now
 from pydantic import TypeAdapter
 
-from detection.sentences import Sentence, typed
+from detection.sentences import typed
 from detection.tables.conditions import Condition, in_words
 from detection.tables.formulas import LONGEST_FORMULA
 from triage.models.accounts import User
@@ -36,7 +36,7 @@ class Rule(models.Model):
     removed_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
-        return Sentence.parse(self.title).text
+        return f"Rule {self.pk}"
 
     @property
     def words(self) -> str:

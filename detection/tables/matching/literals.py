@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from detection.errors import InputError
-from detection.tables.cells import quoted
+from detection.tables.cells import quoted_name
 
 LONGEST_WINDOW = timedelta(days=366)
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -26,7 +26,7 @@ _TICK = timedelta(microseconds=1)
 
 
 def not_a(text: str, what: str) -> InputError:
-    return InputError(f"{quoted(text)} is not {what}.")
+    return InputError(f"{quoted_name(text)} is not {what}.")
 
 
 def parse_number(text: str) -> Decimal:

@@ -8,6 +8,7 @@ import pytest
 from detection.evaluation.column_drift import column_drift, stale_reference
 from detection.evaluation.drift import late_feed, precision_drift
 from detection.evaluation.precision import Tally
+from detection.sentences import Sentence
 from detection.tables.roles import Roles
 
 ROLES = Roles(amount="amount", measures=("fee", "heat", "empty"), categories=("country", "when"), entities=("card",))
@@ -81,7 +82,7 @@ def test_a_notice_names_the_column_and_shows_before_and_after(column, change, wo
 
     (notice,) = drift(recent, rows(0))
 
-    assert (notice.column, words in notice.text) == (column, True), notice
+    assert (notice.column, words in Sentence.parse(notice.text).text) == (column, True), notice
     assert all(before != after for _, before, after in notice.figures[:1])
     assert column in stale_reference(recent, rows(0), ROLES).text
 

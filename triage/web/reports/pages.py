@@ -31,7 +31,7 @@ from triage.domain.figures.threshold.recalibration import update_policy
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.capacity import running_trial
 from triage.domain.ranking.queues.pool_profiles import RANKED_ROWS
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.shown import Shown
 from triage.models import AlertSlot, Dataset, Job, Rule, RuleKind
 from triage.models.studies import StudyKind
 from triage.web.access import Request, dataset_view, under_lock
@@ -87,7 +87,7 @@ def _overview(request: Request, worth_form: WorthForm, status: int = 200) -> Htt
             "first k, the period before": [{"tally": report.at_k_before}],
             "by day": report.days,
             "cases": [report.cases],
-            "notices": [{"kind": notice.kind, "text": notice.text} for notice in notices_of(request.dataset)],
+            "notices": [{"kind": notice.kind, "text": Shown(notice).text} for notice in notices_of(request.dataset)],
         }
 
     return _respond(request, "overview", context, tables, status)
@@ -179,7 +179,7 @@ def suggestions(request: Request, dataset: Dataset) -> HttpResponseBase:
         rule = Rule(dataset=dataset, kind=RuleKind.MUTE if suggestion.is_mute else RuleKind.WATCHLIST)
         rule.conditions = list(suggestion.conditions)
         query = f"{condition_query(rule.conditions, dataset).urlencode()}&kind={rule.kind}"
-        lines.append((suggestion, reader_of(dataset).setting(rule.title), query))
+        lines.append((suggestion, Shown(rule).title, query))
     return render(request, "reports/suggestions.html", {"lines": lines})
 
 

@@ -57,7 +57,7 @@ def run(job: Job) -> None:
     except JobStopped:
         give_up(job, Job.State.CANCELLED, CANCELLED)
     except InputError as error:
-        give_up(job, Job.State.FAILED, str(error))
+        give_up(job, Job.State.FAILED, error.markup)
     except OperationalError as error:
         close_old_connections()
         _recover(job, f"The database failed ({describe(error)})")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from triage.domain.figures.reports.counts import Totals
 from triage.domain.figures.reports.report import Report
 from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.shown import Shown
 from triage.models import User
 
 LISTED = 25
@@ -42,21 +43,19 @@ def breakdown_of(report: Report) -> Breakdown:
     names = dict(User.objects.filter(pk__in={user for *_, user in groups}).values_list("pk", "username"))
     return Breakdown(
         by_detector=_merged([(source, totals) for (source, _, _), totals in groups.items()]),
-        by_category=_merged([(category or "(blank)", totals) for (_, category, _), totals in groups.items()])
+        by_category=_merged([(_named(report, category), totals) for (_, category, _), totals in groups.items()])
         if report.dataset.roles.categories
         else [],
         by_analyst=_merged([(names[user], totals) for (*_, user), totals in groups.items() if user]),
         hidden_by_rules=[
-            Hidden(
-                reader_of(report.dataset).setting(rule.title),
-                len(rows),
-                rows[-1],
-                max(rows),
-                len(report.hidden_misses.get(rule, ())),
-            )
+            Hidden(Shown(rule).title, len(rows), rows[-1], max(rows), len(report.hidden_misses.get(rule, ())))
             for rule, rows in report.hidden_by_rules.items()
         ],
     )
+
+
+def _named(report: Report, category: str) -> str:
+    return reader_of(report.dataset).value(report.dataset.roles.categories[0], category) if category else "(blank)"
 
 
 def _merged(parts: list[tuple[str, Totals]]) -> list[Group]:

@@ -23,7 +23,6 @@ from triage.domain.core.permissions import Permission, datasets_of, permissions_
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.reports.summary import chance_warning
 from triage.domain.outgoing.events import record_event
-from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, read_keys, read_span
 from triage.models import Dataset, DriftCheck, EventType, Job, Upload, User
 from triage.models.calibrations import DriftNotice
@@ -40,11 +39,7 @@ LONGEST_RHYTHM = timedelta(days=180)
 def notices_of(dataset: Dataset, **only: object) -> list[DriftNotice]:
     """Newest first."""
     standing = dataset.drift_notices.filter(dismissed_by=None, **only).select_related("upload")
-    notices = list(standing.order_by("-pk")[:SHOWN_NOTICES])
-    masked = reader_of(dataset).columns
-    for notice in (notice for notice in notices if notice.column in masked):
-        notice.text, notice.figures = f'Column "{notice.column}", which is masked, has moved.', []
-    return notices
+    return list(standing.order_by("-pk")[:SHOWN_NOTICES])
 
 
 def notices_for(user: User) -> list[DriftNotice]:

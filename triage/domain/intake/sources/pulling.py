@@ -124,7 +124,7 @@ def _pull_file(source: Source, place: files.Folder | files.Bucket, entry: files.
             try:
                 place.copy(entry, file)
             except files.FileUnreadable as error:
-                _refuse(taken, str(error), job)
+                _refuse(taken, error.markup, job)
                 return
             file.seek(0)
             taken.digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -158,7 +158,7 @@ def _hand_over(pulls: list[Pull], path: Path, name: str, job: Job) -> None:
     try:
         outcomes = read_outcomes(source, path)
     except InputError as error:
-        _refuse(pulls[-1], str(error), job)
+        _refuse(pulls[-1], error.markup, job)
         return
     store_or_keep(source, outcomes)
     with _recording(pulls[0], job):

@@ -6,10 +6,14 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils.timezone import now
 
+from detection.account_numbers import DOTS
+from detection.sentences import Sentence
 from triage.domain.core.clearance import is_paused
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.core.locks import locked
 from triage.domain.outgoing.events import record_event
+from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, EventType, Pull, Source, Upload
 
 RETRY_MINUTES = (1, 2, 5, 15, 30, 60)
@@ -95,7 +99,8 @@ def record_failure(source: Source, cause: str, *, once: str = "") -> None:
         wait = timedelta(minutes=RETRY_MINUTES[min(source.failures, len(RETRY_MINUTES) - 1)])
         if once or not source.failures:
             link = reverse("source", args=[source.dataset_id, source.pk])
-            data = {"source": source.pk, "name": source.name, "cause": cause}
+            without_values = Sentence.parse(cause).worded(lambda quote: DOTS)
+            data = {"source": source.pk, "name": Shown(source, Reader(source.dataset)).name, "cause": without_values}
             record_event(source.dataset, EventType.PULL_FAILED, data, link=link, once=once)
         source.failures, source.error = source.failures + 1, cause
         source.next_run_at = min(source.next_run_at, now() + wait)

@@ -1,10 +1,9 @@
 """Recognises erased values by their digests, and takes them out of rows and text."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from hashlib import blake2b
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +11,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.account_numbers import compact, find_account_numbers, is_account_number
+from detection.sentences import Form, Quote, Sentence
 from detection.tables.table import Table, as_text
+from triage.domain.store.privacy.known_values import spelled
+from triage.domain.store.privacy.mentions import LONGEST_VALUE, Span, is_mention, replaced, spans_in
 from triage.domain.store.storage.segments import OWN_COLUMNS
 from triage.models import Dataset, Erasure
 
 ERASED = "(erased)"
-LONGEST_VALUE = 320
-_TOO_PLAIN = re.compile(r".{0,2}|[\d\W]{0,6}")
-"""Such as 17, which in another column or a note is hardly ever the person numbered 17."""
-_WORD_START = re.compile(r"(?<![^\W_])\S")
+PROSE_WORDS = 3
+"""A cell of so many words is read as a memo, where a short number may be someone's id."""
 
 Flags = NDArray[np.bool_]
 
@@ -31,22 +31,34 @@ def digest_of(value: str, salt: str) -> str:
     return _hash(compact(value) if is_account_number(value) else value, salt)
 
 
-def searchable_length(value: str) -> int:
-    value = value.strip()
-    return 0 if _TOO_PLAIN.fullmatch(value) or len(value) > LONGEST_VALUE else len(value)
+@dataclass(frozen=True)
+class Sought:
+    """Enough to know a value again, and not the value."""
+
+    column: str
+    digest: str
+    length: int
+    is_account_number: bool
+
+    @classmethod
+    def of(cls, column: str, value: str, salt: str) -> Self:
+        value = value.strip()
+        return cls(column, digest_of(value, salt), len(value), is_account_number(value))
 
 
 class Eraser:
-    """A person's own rows keep only their kept columns. Anywhere else, the value goes where it stands as a word."""
+    """A person's own rows keep only their kept columns. Anywhere else, their values go where they are mentioned."""
 
-    def __init__(self, dataset: Dataset, erasures: Sequence[Erasure], also: Iterable[str] = ()) -> None:
+    def __init__(self, dataset: Dataset, erasures: Sequence[Erasure], also: Iterable[Sought] = ()) -> None:
         """`also` are further values to take out of text."""
         self._roles, self._erasures = dataset.roles, erasures
         self._salt = erasures[0].salt if erasures else ""
-        also = [value for value in also if searchable_length(value)]
-        self._sought = {each.digest for each in erasures if each.length} | {self._digest(value) for value in also}
-        self._lengths = {each.length for each in erasures if each.length} | set(map(searchable_length, also))
-        self._seeks_accounts = any(each.is_account_number for each in erasures) or any(map(is_account_number, also))
+        asked = [Sought(each.column, each.digest, each.length, each.is_account_number) for each in erasures]
+        sought = [*also, *(Sought(**other) for each in erasures for other in each.other_values), *asked]
+        self._asked = {each.digest for each in asked}
+        self._columns = {each.digest: each.column for each in sought}
+        self._lengths = {each.length for each in sought if 0 < each.length <= LONGEST_VALUE}
+        self._seeks_accounts = any(each.is_account_number for each in sought)
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Eraser":
@@ -58,25 +70,26 @@ class Eraser:
     def is_erased(self, column: str, value: object) -> bool:
         return any(each.column == column and each.digest == self._digest(str(value)) for each in self._erasures)
 
-    def text(self, text: str, mark: Callable[[str], str] = lambda found: ERASED) -> str:
-        parts, done = [], 0
-        for start, end in sorted(self._mentions(text), key=lambda span: (span[0], -span[1])):
-            if start >= done:
-                parts += [text[done:start], mark(text[start:end])]
-                done = end
-        return "".join([*parts, text[done:]])
+    def text(self, text: str, *, is_prose: bool = False) -> str:
+        return replaced(text, self._mentions(text, is_prose=is_prose), lambda span: ERASED)
 
-    def data(self, data: Any) -> Any:
-        """Any JSON, or plain text. The names in it are the program's own, even if a person is called "text"."""
-        if isinstance(data, dict):
-            return {name: self.data(value) for name, value in data.items()}
-        if isinstance(data, list):
-            return [self.data(value) for value in data]
-        return self.text(data) if isinstance(data, str) else data
+    def value(self, column: str, text: str) -> str:
+        """One that a sentence or a condition gives for a column. There, no value of theirs is too plain to find."""
+        return ERASED if self._columns.get(self._digest(text)) == column else self._in_cell(column, text)
+
+    def sentence(self, markup: str, own_rows: Container[int | None] = ()) -> str:
+        def cleaned(quote: Quote) -> str:
+            if quote.form is Form.FIGURE:
+                return quote.value
+            if quote.row in own_rows and any(quote.column not in (each.kept_columns or ()) for each in self._erasures):
+                return ERASED
+            return self.value(quote.column, quote.value) if quote.column else self.text(quote.value, is_prose=True)
+
+        return Sentence.parse(markup).edited(self.text, cleaned).markup
 
     def cells(self, cells: Mapping[str, Any]) -> dict[str, Any]:
         """One row, as an alert holds it."""
-        own = [each for each in self._erasures if each.digest == self._digest(_spelled(cells.get(each.column)))]
+        own = [each for each in self._erasures if each.digest == self._digest(spelled(cells.get(each.column)))]
         kept = {name: cell for name, cell in cells.items() if all(name in (each.kept_columns or ()) for each in own)}
         return dict.fromkeys(cells) | {name: self._cell(name, cell) for name, cell in kept.items()}
 
@@ -128,24 +141,33 @@ class Eraser:
         if not isinstance(cell, str) or name == self._roles.label:
             return cell
         if name != self._roles.row_id:
-            return None if (cleaned := self.text(cell)) == ERASED else cleaned
+            return None if (cleaned := self._in_cell(name, cell)) == ERASED else cleaned
         # A row id must still tell its row from the others, and be the same when the row is sent again.
         if self.is_erased(name, cell):
             return self._stand_in(cell)
-        return cell if cell.isdigit() else self.text(cell, self._stand_in)
+        mentions = () if cell.isdigit() else self._mentions(cell, is_prose=False)
+        return replaced(cell, mentions, lambda span: self._stand_in(cell[slice(*span)]))
+
+    def _in_cell(self, name: str, cell: str) -> str:
+        if name in self._roles.entities:
+            # A shop that so far only they had paid may be anyone's tomorrow.
+            spans = self._mentions(cell, is_prose=False)
+            asked = (span for span in spans if self._digest(cell[slice(*span)]) in self._asked)
+            return replaced(cell, asked, lambda span: ERASED)
+        return self.text(cell, is_prose=name in self._roles.texts or len(cell.split()) >= PROSE_WORDS)
 
     def _stand_in(self, value: str) -> str:
         return f"erased-{self._digest(value)[:12]}"
 
-    def _mentions(self, text: str) -> Iterator[tuple[int, int]]:
+    def _mentions(self, text: str, *, is_prose: bool) -> Iterator[Span]:
         if self._seeks_accounts:
-            yield from (span for span in find_account_numbers(text) if self._digest(text[slice(*span)]) in self._sought)
-        for word in _WORD_START.finditer(text):
-            for length in self._lengths:
-                start, end = word.start(), word.start() + length
-                is_whole = end <= len(text) and not text[end : end + 1].isalnum()
-                if is_whole and _hash(text[start:end], self._salt) in self._sought:
-                    yield start, end
+            yield from (
+                span for span in find_account_numbers(text) if self._digest(text[slice(*span)]) in self._columns
+            )
+        for span in spans_in(text, self._lengths):
+            column = self._columns.get(_hash(text[slice(*span)], self._salt))
+            if column is not None and is_mention(text, span, column, is_prose=is_prose):
+                yield span
 
     def _digest(self, value: str) -> str:
         return digest_of(value, self._salt)
@@ -153,8 +175,3 @@ class Eraser:
 
 def _hash(text: str, salt: str) -> str:
     return blake2b((salt + text.lower()).encode(errors="replace"), digest_size=16).hexdigest()
-
-
-def _spelled(cell: Any) -> str:
-    """As Arrow spells a number."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else "" if cell is None else cell)

@@ -1,6 +1,5 @@
 """What may be shown of a dataset's values. Rows are stored whole, and masked on their way out."""
 
-import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -22,7 +21,6 @@ from detection.account_numbers import (
     mask_account_numbers,
 )
 from detection.errors import InputError
-from triage.domain.core.visits import current_visit
 from triage.domain.store.derived_columns import derived_from
 from triage.domain.store.privacy.known_values import KnownValues, spelled
 from triage.domain.store.privacy.mentions import Span, is_mention, outermost, replaced
@@ -111,18 +109,6 @@ class Mask:
             edited = pieces[0] + "".join(value + piece for value, piece in zip(cycle(values), pieces[1:]))
         return edited
 
-    def message(self, text: str) -> str:
-        """A notice or an error about a file. It may quote a whole line, in which the columns cannot be told apart."""
-        if not self.columns:
-            return self.text(text)
-        for column in self.columns:
-            if place := re.search(rf'Column "{re.escape(column)}"(, row [\d,]+)?', text):
-                return f"{place[0]}: a masked cell could not be read for certain. Reveal says more."
-        names = {f'"{column["name"]}"' for column in self.dataset.columns}
-        # A quoted line has quotes of its own, so what is not a column's name runs to the last one.
-        quotes = re.compile("|".join([*map(re.escape, names), '".*"']))
-        return self.text(quotes.sub(lambda quoted: quoted[0] if quoted[0] in names else f'"{DOTS}"', text))
-
     def reference(self, column: str, value: Any) -> str:
         """Stands for the value in a link or a form field. It is the value's own text, unless that is masked."""
         text = str(value)
@@ -168,7 +154,3 @@ class Mask:
         ids = [str(each) for each in read_newest(self.dataset, IDS_SAMPLED, [column]).values[column].to_pylist()]
         long_numbers = [each for each in ids if each.isdigit() and len(each) >= SHORTEST]
         return 2 * sum(map(is_account_number, long_numbers)) < len(long_numbers)
-
-
-def mask_of(dataset: Dataset) -> Mask:
-    return current_visit().readers.get(dataset.pk) or Mask(dataset)

@@ -11,15 +11,9 @@ Span = tuple[int, int]
 _TINY = re.compile(r".{0,2}")
 """Such as 17, which in a note is hardly ever the person numbered 17."""
 _SHORT_NUMBER = re.compile(r"[\d\W]{0,6}")
-_WORD = re.compile(
-    r"""
-      # A date, a time or an amount is one word: no id is a part of it.
-      (?: \d{4}-\d\d-\d\d | \d\d?:\d\d | \d{1,3} (?:,\d{3})+ (?:\.\d+)? | \d+\.\d\d? ) (?![^\W_])
-    | [^\W_]+
-    | \S
-    """,
-    re.VERBOSE,
-)
+_WORD = re.compile(r"[^\W_]+|\S")
+_FIGURE = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d?:\d\d|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.\d\d?)\b")
+"""A date, a time or an amount, of which no id is a part."""
 _AFTER_A_NAME = r"(?:[\W_]+(?:id|no|number|is|not|one|of|and|or|\d+))*[\W_]+$"
 _LOOKED_BACK = 200
 
@@ -31,10 +25,6 @@ def spans_in(text: str, lengths: Collection[int]) -> Iterator[Span]:
     return ((start, start + length) for start, _ in found for length in lengths if start + length in ends)
 
 
-def is_short_number(value: str) -> bool:
-    return bool(_SHORT_NUMBER.fullmatch(value))
-
-
 def is_mention(text: str, span: Span, column: str, *, is_prose: bool) -> bool:
     """Whether words that spell one of the column's values mean that value.
 
@@ -43,9 +33,12 @@ def is_mention(text: str, span: Span, column: str, *, is_prose: bool) -> bool:
     """
     start, end = span
     value = text[start:end]
-    if not _TINY.fullmatch(value) and (is_prose or not is_short_number(value)):
+    is_tiny = _TINY.fullmatch(value)
+    if not (is_tiny or _SHORT_NUMBER.fullmatch(value)):
         return True
-    if is_prose and value == text.strip():
+    if any(each.start() <= start and end <= each.end() and each.span() != span for each in _FIGURE.finditer(text)):
+        return False
+    if is_prose and (not is_tiny or value == text.strip()):
         return True
     names = "|".join(map(re.escape, {column, *words(column)} - {"id", "no", "number"}))
     before = text[max(start - _LOOKED_BACK, 0) : start]

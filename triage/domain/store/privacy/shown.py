@@ -12,6 +12,7 @@ from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.domain.store.privacy.masks import Mask
 from triage.domain.store.privacy.reader import Reader, reader_of
 from triage.models import Alert, Dataset, NamedList, Rule
+from triage.models.calibrations import DriftNotice
 
 Showing = Callable[[Reader, Any], Any]
 
@@ -23,6 +24,11 @@ def _by_text(field: str, show: Callable[[Reader, str], str]) -> Showing:
 def _conditions(reader: Reader, rule: Rule) -> list[Condition]:
     """A masked value is given as a reference, which an edit can send back."""
     return [each if reader.reveals else each.with_texts(reader.reference) for each in rule.conditions]
+
+
+def _figures(reader: Reader, notice: DriftNotice) -> list:
+    """They are a column's quartiles, or the shares of its values."""
+    return [] if notice.column in reader.columns else each_text(notice.figures, reader.sentence)
 
 
 SHOWINGS: dict[tuple[type[Model], str], Showing] = {
@@ -39,6 +45,7 @@ SHOWINGS: dict[tuple[type[Model], str], Showing] = {
     (Alert, "derived_cells"): lambda reader, alert: reader.derived_cells(alert.cells),
     (Alert, "entity_references"): lambda reader, alert: reader.entity_references(alert.cells),
     (Alert, "reasons"): lambda reader, alert: reader.reasons(alert.reasons),
+    (DriftNotice, "figures"): _figures,
     (NamedList, "entries"): lambda reader, named: reader.entries(named.entries),
     (Rule, "conditions"): _conditions,
 }

@@ -1,8 +1,6 @@
-"""A backup is a zip file: a manifest, each table as lines of JSON, and every stored file but the caches."""
+"""A backup is a zip file: a manifest, each table as lines of JSON, and the stored files but for caches."""
 
-import os
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -27,7 +25,7 @@ from triage.domain.core import clearance
 from triage.domain.core.audit import audit
 from triage.domain.store.storage.files import CACHE
 from triage.domain.upkeep.backups import records
-from triage.infrastructure.disk import DRAFTS
+from triage.infrastructure.disk import DRAFTS, whole_or_nothing
 from triage.infrastructure.migrating import migrate_to_latest
 from triage.models import AuditAction, Dataset, User
 
@@ -71,15 +69,8 @@ def back_up(path: Path) -> Contents:
     """Copy the installation as of one moment, while people go on working."""
     if path.exists():
         raise InputError(f"{path} already exists. Choose another name.")
-    # The draft is its owner's alone, and takes the name only when it is whole.
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / "backup"
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                contents = _write(archive)
-            os.fsync(file.fileno())
-        draft.replace(path)
+    with whole_or_nothing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        contents = _write(archive)
     audit(AuditAction.BACKUP, None, f"Saved {contents} in {path.resolve()}")
     return contents
 

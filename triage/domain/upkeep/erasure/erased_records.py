@@ -1,8 +1,9 @@
 """Takes erased values out of the database."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
+from functools import partial
 
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
@@ -11,7 +12,7 @@ from django.db.models import Model, QuerySet
 from detection.arrays import Keys
 from detection.reasons import Reason
 from triage.domain.store.privacy.eraser import ERASED, Eraser
-from triage.domain.store.privacy.fields import TEXTS
+from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.domain.store.privacy.reasons import stored_reason
 from triage.models import Alert, Attachment, Dataset, NamedList, Rule, Scoring, Segment, Upload, Verdict
 
@@ -24,9 +25,12 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     _erase_attachments(dataset, eraser, keys)
     alerts = Alert.with_withdrawn.filter(dataset=dataset)
     own = set(alerts.filter(key__among=keys).values_list("pk", flat=True))
-    for alert in _each(alerts.only("cells")):
-        if (cells := eraser.cells(alert.cells)) != alert.cells:
-            alerts.filter(pk=alert.pk).update(cells=cells)
+    own_rows = set(keys.tolist())
+    for alert in _each(alerts.only("cells", "reasons")):
+        cells = eraser.cells(alert.cells)
+        reasons = [reason | {"markup": eraser.sentence(reason["markup"], own_rows)} for reason in alert.reasons]
+        if (cells, reasons) != (alert.cells, alert.reasons):
+            alerts.filter(pk=alert.pk).update(cells=cells, reasons=reasons)
             # Its row may have been removed, or corrected to someone else's.
             own |= {alert.pk} if any(eraser.is_erased(*cell) for cell in alert.cells.items()) else set()
     alerts.filter(id__among=list(own)).update(
@@ -37,14 +41,13 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     _erase_conditions(dataset, eraser)
     _erase_waiting_outcomes(dataset, eraser)
     for model, texts in TEXTS.items():
-        fields = [*texts.stored, *["reasons"] * (model is Alert)]
-        for record in _each(model._base_manager.filter(**{texts.way or "pk": dataset.pk}).only(*fields)):
-            _erase_fields(record, fields, eraser)
+        for record in _each(model._base_manager.filter(**{texts.way or "pk": dataset.pk}).only(*texts.stored)):
+            _erase_fields(record, eraser, own_rows)
 
 
 def erase_from_upload(upload: Upload, eraser: Eraser) -> None:
     for record in filter(None, (upload, upload.job)):
-        _erase_fields(record, [*TEXTS[type(record)].stored], eraser)
+        _erase_fields(record, eraser)
 
 
 def wipe_free_space() -> None:
@@ -73,11 +76,14 @@ def _each(records: QuerySet) -> Iterator:
         last = batch[-1].pk
 
 
-def _erase_fields(record: Model, fields: list[str], eraser: Eraser) -> None:
-    changes = {}
-    for name in fields:
+def _erase_fields(record: Model, eraser: Eraser, own_rows: Container[int | None] = ()) -> None:
+    texts, changes = TEXTS[type(record)], {}
+    for name in texts.stored:
         value = getattr(record, name)
-        if (cleaned := eraser.data(value)) != value:
+        clean = (
+            partial(eraser.text, is_prose=True) if name in texts.prose else partial(eraser.sentence, own_rows=own_rows)
+        )
+        if (cleaned := each_text(value, clean)) != value:
             longest = getattr(record._meta.get_field(name), "max_length", None)
             changes[name] = cleaned[:longest] if longest else cleaned
     if changes:
@@ -86,14 +92,9 @@ def _erase_fields(record: Model, fields: list[str], eraser: Eraser) -> None:
 
 @transaction.atomic
 def _erase_conditions(dataset: Dataset, eraser: Eraser) -> None:
-    """A condition says which column it is about, so even a value that is too plain to search for is found."""
-
-    def cleaned(column: str, text: str) -> str:
-        return ERASED if eraser.is_erased(column, text) else eraser.text(text)
-
     renamed = _rename_lists(dataset, eraser)
     for rule in Rule.objects.filter(dataset=dataset):
-        conditions = [each.with_texts(cleaned) for each in rule.conditions]
+        conditions = [each.with_texts(eraser.value) for each in rule.conditions]
         conditions = [replace(each, list_name=renamed.get(each.list_name, each.list_name)) for each in conditions]
         if conditions != rule.conditions:
             rule.conditions = conditions
@@ -103,7 +104,11 @@ def _erase_conditions(dataset: Dataset, eraser: Eraser) -> None:
 def _rename_lists(dataset: Dataset, eraser: Eraser) -> dict[str, str]:
     """Rules find a list by its name, so each gets a new one of its own. Returns the new names by the old."""
     lists = NamedList.objects.filter(dataset=dataset)
-    renamed = {name: f"{ERASED} {pk}" for pk, name in lists.values_list("pk", "name") if eraser.text(name) != name}
+    renamed = {
+        name: f"{ERASED} {pk}"
+        for pk, name in lists.values_list("pk", "name")
+        if eraser.text(name, is_prose=True) != name
+    }
     for old, new in renamed.items():
         lists.filter(name=old).update(name=new)
     return renamed
@@ -111,7 +116,11 @@ def _rename_lists(dataset: Dataset, eraser: Eraser) -> dict[str, str]:
 
 def _erase_waiting_outcomes(dataset: Dataset, eraser: Eraser) -> None:
     for source in dataset.sources.exclude(unmatched={}):
-        kept = {row_id: outcome for row_id, outcome in source.unmatched.items() if eraser.text(row_id) == row_id}
+        kept = {
+            row_id: outcome
+            for row_id, outcome in source.unmatched.items()
+            if eraser.value(dataset.roles.row_id or "", row_id) == row_id
+        }
         if kept != source.unmatched:
             dataset.sources.filter(pk=source.pk).update(unmatched=kept)
 
@@ -123,5 +132,6 @@ def _erase_attachments(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     for attachment in attachments:
         with default_storage.open(attachment.path) as file:
             text = file.read().decode(errors="replace")
-        if eraser.text(text) != text:
+        # Among the bytes of a picture, any short number turns up.
+        if eraser.text(text, is_prose="\ufffd" not in text) != text:
             attachment.delete()

@@ -1,14 +1,14 @@
 """Erasing a person from a dataset. Their rows still count, and nothing in them says whose they were."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from django.utils import timezone
 
-from detection.account_numbers import is_account_number
+from detection.account_numbers import DOTS, is_account_number
 from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.tables.names import find_column
@@ -19,8 +19,9 @@ from triage.domain.core.jobs.lifecycle import enqueue, report_progress
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.today import assess_and_rank
-from triage.domain.store.privacy.eraser import LONGEST_VALUE, Eraser, digest_of, searchable_length
-from triage.domain.store.privacy.masks import Mask
+from triage.domain.store.privacy.eraser import Eraser, Sought
+from triage.domain.store.privacy.mentions import LONGEST_VALUE
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.revisions import rewrite_rows
 from triage.domain.store.storage.rows import read_keys, scan_rows
 from triage.domain.upkeep.erasure.erased_files import erase_from_file
@@ -37,6 +38,10 @@ class Person:
     values: dict[str, set[str]]
     """By column, the texts that are in their rows and in nobody else's: their cards, addresses and the like."""
 
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return [(column, value) for column, values in self.values.items() for value in sorted(values)]
+
 
 def erasable_columns(dataset: Dataset) -> list[str]:
     """Those that can name a person. Figures rest on the others."""
@@ -51,23 +56,19 @@ def request_erasure(user: User, dataset: Dataset, column: str, value: str) -> Er
     column = find_column(column, dataset.column_names)
     if column not in erasable_columns(dataset):
         raise InputError(f'"{column}" cannot name a person. Give a column such as their card or their user id.')
-    value = Mask(dataset).resolve(column, value).strip()
+    value = reader_of(dataset).resolve(column, value).strip()
     if not 0 < len(value) <= LONGEST_VALUE:
         raise InputError(f"Give the value to erase, whole, in up to {LONGEST_VALUE} characters.")
-    if "••••" in value:
+    if DOTS in value:
         raise InputError("That is how the value is masked. Give the value itself.")
     with locked(dataset):
         salt = dataset.erasures.values_list("salt", flat=True).first() or secrets.token_hex(16)
+        sought = Sought.of(column, value, salt)
         erasure, _ = dataset.erasures.update_or_create(
             column=column,
-            digest=digest_of(value, salt),
-            defaults={"finished_at": None},
-            create_defaults={
-                "salt": salt,
-                "length": searchable_length(value),
-                "is_account_number": is_account_number(value),
-                "user": user,
-            },
+            digest=sought.digest,
+            defaults={"finished_at": None, "length": sought.length},
+            create_defaults={"salt": salt, "user": user, **asdict(sought)},
         )
         audit(AuditAction.ERASURE, user, f'Asked for erasure {erasure.pk}, by the column "{column}"', dataset)
         record_change(dataset, user, str(erasure), after=f'by the column "{column}"')
@@ -83,9 +84,10 @@ def erase(job: Job) -> None:
     person = _find_person(dataset, erasure)
     if erasure.kept_columns is None:
         erasure.kept_columns, erasure.rows = _kept_columns(dataset, erasure, person), len(person.keys)
-        erasure.save(update_fields=["kept_columns", "rows"])
+        erasure.other_values = [asdict(each) for each in _identifiers(dataset, person, erasure.salt)]
+        erasure.save(update_fields=["kept_columns", "rows", "other_values"])
     in_rows = Eraser(dataset, [erasure])
-    in_records = Eraser(dataset, [erasure], also=set().union(*person.values.values()))
+    in_records = Eraser(dataset, [erasure], also=[Sought.of(*each, erasure.salt) for each in person.pairs])
 
     erase_from_records(dataset, in_records, person.keys)
     dataset.drafts.all().delete()
@@ -127,6 +129,15 @@ def _find_person(dataset: Dataset, erasure: Erasure) -> Person:
             name: each.filter(pc.invert(pc.is_in(each, pc.unique(others[name])))) for name, each in values.items()
         }
     return Person(keys, {name: set(each.to_pylist()) for name, each in values.items()})
+
+
+def _identifiers(dataset: Dataset, person: Person, salt: str) -> list[Sought]:
+    """Those of their values that would name them in someone else's row, as a word that they once used would not."""
+    return [
+        Sought.of(column, value, salt)
+        for column, value in person.pairs
+        if column in dataset.roles.entities or is_account_number(value) or "@" in value
+    ]
 
 
 def _kept_columns(dataset: Dataset, erasure: Erasure, person: Person) -> list[str]:

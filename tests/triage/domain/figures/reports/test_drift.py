@@ -14,6 +14,7 @@ from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.figures.reports.drift import check_drift, dismiss_notice, follow_late_feed, notices_of
 from triage.domain.figures.threshold.recalibration import request_recalibration
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.store.privacy.shown import Shown
 from triage.models import DriftCheck, Upload
 from triage.models.jobs import Lane
 
@@ -81,7 +82,7 @@ def test_known_normal_rows_that_no_longer_fit_are_noticed_once(add, dataset, lea
     assert sorted(raised(dataset)) == [("column", "amount"), ("stale_reference", "amount")]
 
     update_dataset(lead, dataset, masked_columns=["amount"])
-    assert [notice.figures for notice in notices_of(dataset)] == [[], []]
+    assert [Shown(notice).figures for notice in notices_of(dataset)] == [[], []]
 
 
 @pytest.mark.parametrize("dismissed", [False, True])

@@ -23,10 +23,10 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture
 def backup(tmp_path, dataset):
-    default_storage.save("datasets/1/rows", ContentFile(b"the rows"))
+    default_storage.save("datasets/1/file", ContentFile(b"the rows"))
     zip_files.back_up(tmp_path / "backup.zip")
     call_command("flush", interactive=False)
-    default_storage.delete("datasets/1/rows")
+    default_storage.delete("datasets/1/file")
     return tmp_path / "backup.zip"
 
 
@@ -115,7 +115,7 @@ def test_neither_an_earlier_backup_nor_an_installation_in_use_is_overwritten(bac
         lambda backup: backup.write_bytes(backup.read_bytes().replace(b"the rows", b"bad rows")),
         lambda backup: rewrite(backup, {"records/verdict.jsonl": "{"}),
         lambda backup: rewrite(backup, {"files/../outside": "text"}),
-        lambda backup: rewrite(backup, {"files/datasets/1/rows": None}),
+        lambda backup: rewrite(backup, {"files/datasets/1/file": None}),
         lambda backup: rewrite(backup, {"manifest.json": '["a browser extension"]'}),
         lambda backup: rewrite(backup, {"records/verdict.jsonl": '{"id": 1, "created_at": "never"}'}),
         lambda backup: rewrite(backup, {"records/verdict.jsonl": '{"id": 1, "alert_id": 7, "user_id": 7}'}),
@@ -132,18 +132,18 @@ def test_a_damaged_backup_restores_no_record_and_a_good_one_still_can(backup, da
     with pytest.raises(InputError, match="not a whole Triage backup"):
         zip_files.restore(backup)
     assert not Dataset.objects.exists()
-    assert not default_storage.exists("datasets/1/rows")
+    assert not default_storage.exists("datasets/1/file")
 
     backup.write_bytes(good)
     assert zip_files.restore(backup) == zip_files.Contents(records=1, files=1)
 
 
 def test_a_failed_restore_leaves_the_files_that_were_there(backup):
-    default_storage.save("datasets/1/rows", ContentFile(b"the rows"))
+    default_storage.save("datasets/1/file", ContentFile(b"the rows"))
     rewrite(backup, {"records/verdict.jsonl": "{"})
     with pytest.raises(InputError):
         zip_files.restore(backup)
-    assert default_storage.exists("datasets/1/rows")
+    assert default_storage.exists("datasets/1/file")
 
 
 def test_a_backup_from_a_later_version_is_refused(backup):

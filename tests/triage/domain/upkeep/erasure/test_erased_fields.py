@@ -25,7 +25,7 @@ HOLD_NO_ONES_VALUES = {
     "masked_columns",
     "DerivedColumn": "name",
     "DriftNotice": "kind column",
-    "Erasure": "column salt digest kept_columns",
+    "Erasure": "column salt digest other_values kept_columns",
     "Event": "data link once",
     "Invitation": "digest",
     "Job": "kind arguments fingerprint sequence worker",

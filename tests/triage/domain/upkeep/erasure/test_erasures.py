@@ -1,9 +1,12 @@
 import io
+from dataclasses import asdict
 
 import pandas as pd
 import pytest
 from django.core.files.base import ContentFile
 
+from detection.reasons import Reason
+from detection.sentences import cell
 from tests.support.factories import api_for
 from tests.support.traces import traces_of
 from tests.support.uploads import counts, stored
@@ -169,3 +172,45 @@ def test_a_row_id_that_is_erased_still_matches_its_row(add, erase):
 def test_what_cannot_name_a_person_is_refused(add, lead, dataset, body):
     add(rows(0, 30))
     assert api_for(lead).post(f"/api/v1/datasets/{dataset.pk}/erasures/", body).status_code == 400
+
+
+def test_a_short_id_goes_wherever_it_means_the_person_and_nowhere_else(add, erase, lead, dataset):
+    table = rows().replace({PERSON: "11750", "card1": "11750"}).rename(columns={"user": "user_id"})
+    table.loc[0, "memo"], table.loc[2, "memo"] = "sent on to 11750 today", "a fee of 11750.25 was paid"
+    add(table)
+    theirs = {"column": "user_id", "operator": "is_one_of", "value": "11750, user2"}
+    large = {"column": "amount", "operator": "is_above", "value": "11750"}
+    rule = rulebook.add_rule(
+        lead, Rule(dataset=dataset, kind="hint", stored_conditions=[theirs, large], name="As 11750")
+    )
+    named_lists.save_list(lead, dataset, "Watched", ["11750", "117501"])
+    case = lifecycle.open_case(lead, dataset, title="user_id 11750")
+    comments.add_comment(lead, case, "Ask 11750, then 11751")
+    other = claims.claim_next(lead, dataset)
+    markup = f"New, where 11750 rows had {cell('user_id', '11750')} and {cell('card', '11750')}"
+    dataset.alerts.filter(pk=other.pk).update(key=0, cells={}, reasons=[asdict(Reason(markup))])
+
+    erase("user_id", "11750")
+
+    for record in (rule, case, other):
+        record.refresh_from_db()
+    assert Shown(rule).title == 'Hint "As (erased)": user_id is one of (erased), user2 and amount is above 11750'
+    assert Shown(dataset.changes.get(subject="Rule added")).after == Shown(rule).title
+    assert dataset.lists.get().entries == ["(erased)", "117501"]
+    assert [case.title, *case.entries.values_list("text", flat=True)] == [
+        *["user_id (erased)"] * 2,
+        "Ask (erased), then 11751",
+    ]
+    assert Shown(other).reasons[0].text == 'New, where 11750 rows had "(erased)" and "11750"'
+    assert stored(dataset, "memo")[:3:2] == ["sent on to (erased) today", "a fee of 11750.25 was paid"]
+    assert stored(dataset, "card").count("11750") == 12
+
+
+def test_their_card_goes_from_the_memos_of_others_now_and_later(add, erase):
+    def with_memo(table):
+        return table.assign(memo=table["memo"].mask(table.index == 0, f"paid with {CARD}"))
+
+    add(with_memo(rows()))
+    erase()
+    assert counts(add(with_memo(rows(0, 150)))) == (30, 0, 120)
+    assert traces() == []
