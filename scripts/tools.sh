@@ -27,7 +27,7 @@ unpack_packages() {
         dpkg-deb --extract "$package" "$unpacked"
     done
     echo "<fontconfig><dir>$unpacked/usr/share/fonts</dir><cachedir>$cache</cachedir></fontconfig>" >"$unpacked/fonts.conf"
-    rm -r "$cache"
+    rm -rf "$cache" "$unpacked/usr/bin/chromium" # That one is a script, which works only in its usual place.
 }
 
 install_packages() {

@@ -37,6 +37,7 @@ class Server:
         wait_for(self._answers)
 
     def stop(self):
+        """Without an orderly shutdown, which nothing here needs."""
         self._process.send_signal(self.stop_signal)
         self._process.wait()
 
@@ -51,7 +52,7 @@ class Server:
 
 
 class PostgreSQL(Server):
-    first_database, stop_signal = "postgres", signal.SIGINT
+    first_database, stop_signal = "postgres", signal.SIGQUIT
 
     def install_command(self):
         (self.folder / "password").write_text(PASSWORD)

@@ -44,10 +44,7 @@ class Installation:
 
     def run(self, *arguments, check=True, input=""):
         """Run a command to its end."""
-        command = [COMMAND, *map(str, arguments)]
-        done = subprocess.run(
-            command, cwd=self.folder, env=self.environment, input=input, capture_output=True, text=True, timeout=300
-        )
+        done = subprocess.run(**self._invocation(arguments), input=input, capture_output=True, text=True, timeout=300)
         assert not (check and done.returncode), done.stderr
         return done
 
@@ -66,9 +63,8 @@ class Installation:
 
     def workers(self, lane=None):
         """The live worker processes that this installation started."""
-        started = {
-            child.pid: child for parent in self._processes if parent.poll() is None for child in parent.children()
-        }
+        running = [parent for parent in self._processes if parent.poll() is None]
+        started = {child.pid: child for parent in running for child in parent.children(recursive=True)}
         registered = [
             (int(name.split("@")[0]), its) for name, its in self.query("SELECT name, lane FROM triage_worker")
         ]
@@ -77,8 +73,7 @@ class Installation:
     def start(self, *arguments):
         """Leave a command running."""
         with self._log.open("a") as log:
-            command = [COMMAND, *map(str, arguments)]
-            process = psutil.Popen(command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
+            process = psutil.Popen(**self._invocation(arguments), stdout=log, stderr=log)
         self._processes.append(process)
         return process
 
@@ -118,6 +113,9 @@ class Installation:
                 process.terminate()
         for process in psutil.wait_procs(self._processes, timeout=60)[1]:
             process.kill()
+
+    def _invocation(self, arguments):
+        return {"args": [COMMAND, *map(str, arguments)], "cwd": self.folder, "env": self.environment}
 
 
 @contextmanager

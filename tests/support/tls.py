@@ -13,13 +13,14 @@ from tests.support.programs import free_port, running
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
 http {{
+    upstream triage {{ {upstreams} }}
     access_log off;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
     server {{
-        listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate};
+        listen 127.0.0.1:{port} {tls};
         client_max_body_size 2049m;
         location / {{
-            proxy_pass http://127.0.0.1:{upstream};
+            proxy_pass http://triage;
             proxy_set_header Host $http_host;
             proxy_set_header X-Forwarded-For $remote_addr;
         }}
@@ -36,11 +37,12 @@ class Certificates:
         authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(self.server)
 
 
-def nginx(certificates, port, upstream):
+def nginx(folder, port, upstreams, certificate=None):
     """Set up as the manual says."""
-    configuration = certificates.folder / "nginx.conf"
-    configuration.write_text(NGINX.format(port=port, upstream=upstream, certificate=certificates.server))
-    return running("nginx", "-e", "stderr", "-p", certificates.folder, "-c", configuration, port=port)
+    tls = f"ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate}" if certificate else ""
+    servers = "".join(f"server 127.0.0.1:{upstream}; " for upstream in upstreams)
+    (configuration := folder / "nginx.conf").write_text(NGINX.format(port=port, upstreams=servers, tls=tls))
+    return running("nginx", "-e", "stderr", "-p", folder, "-c", configuration, port=port)
 
 
 def tls_redis(certificates, port):

@@ -39,7 +39,7 @@ def test_behind_nginx_a_browser_signs_in_while_a_guesser_elsewhere_is_locked_out
     elsewhere = httpx.HTTPTransport(verify=trust, local_address="127.0.0.2")
 
     with (
-        nginx(certificates, port, upstream),
+        nginx(certificates.folder, port, [upstream], certificates.server),
         httpx.Client(base_url=address, transport=elsewhere, timeout=60, trust_env=False) as guesser,
         browser.new_context(ignore_https_errors=True) as context,
     ):
