@@ -24,7 +24,7 @@ build_image() {
     local base
     base=$(debian_container python3-pip python-is-python3)
     rm "$(buildah mount "$base")"/usr/lib/python3*/EXTERNALLY-MANAGED
-    buildah commit --quiet --rm "$base" stand-in
+    buildah commit --quiet --rm "$base" stand-in >/dev/null
     buildah bud --quiet --pull-never --build-arg BASE=localhost/stand-in --tag triage .
 }
 

@@ -27,7 +27,7 @@ unpack_packages() {
         dpkg-deb --extract "$package" "$unpacked"
     done
     echo "<fontconfig><dir>$unpacked/usr/share/fonts</dir><cachedir>$cache</cachedir></fontconfig>" >"$unpacked/fonts.conf"
-    rm -rf "$cache" "$unpacked/usr/bin/chromium" # That one is a script, which works only in its usual place.
+    rm -rf "$cache" "$unpacked"/usr/bin/chromium* # Those are scripts, which work only in their usual place.
 }
 
 install_packages() {

@@ -12,7 +12,7 @@ PATIENCE_MS = 60_000
 def browser():
     from playwright.sync_api import expect, sync_playwright
 
-    executable = program("chromium", "chromium-browser", "google-chrome")
+    executable = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=QUIET)

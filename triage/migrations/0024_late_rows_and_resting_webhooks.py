@@ -2,13 +2,14 @@ import math
 from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any
 
 import django.utils.timezone
 from django.core.management import call_command
 from django.db import migrations, models
 
 
-def start_spans_at_the_look_back(apps, schema_editor):
+def start_spans_at_the_look_back(apps: Any, schema_editor: Any) -> None:
     """Nothing says which older rows were read, so only those from here on can be counted."""
     for pull in apps.get_model("triage", "Pull").objects.exclude(cursor="").select_related("source"):
         look_back = pull.source.look_back
@@ -21,14 +22,14 @@ def start_spans_at_the_look_back(apps, schema_editor):
             pull.save()
 
 
-def tell_of_webhooks_those_who_hear_of_pulls(apps, schema_editor):
+def tell_of_webhooks_those_who_hear_of_pulls(apps: Any, schema_editor: Any) -> None:
     for subscription in apps.get_model("triage", "Subscription").objects.all():
         if "pull.failed" in subscription.events:
             subscription.events = sorted([*subscription.events, "webhook.failing"])
             subscription.save()
 
 
-def create_cache_table(apps, schema_editor):
+def create_cache_table(apps: Any, schema_editor: Any) -> None:
     call_command("createcachetable", "triage_cache", verbosity=0)
 
 

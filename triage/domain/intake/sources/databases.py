@@ -170,11 +170,11 @@ def _mysql_conversions() -> dict[Any, Any]:
 
 def _mysql_tls(options: Mapping[str, Any]) -> ssl.SSLContext:
     """Given `ssl_verify_cert`, PyMySQL would drop the other options, so it is given the finished context."""
-    authority = {"cafile": options.get("ssl_ca"), "capath": options.get("ssl_capath")}
+    ca_file, ca_folder = options.get("ssl_ca"), options.get("ssl_capath")
     try:
-        is_verified = asbool(options.get("ssl_verify_cert", any(authority.values())))
+        is_verified = asbool(options.get("ssl_verify_cert", bool(ca_file or ca_folder)))
         is_name_checked = asbool(options.get("ssl_check_hostname", is_verified))
-        context = ssl.create_default_context(**authority)
+        context = ssl.create_default_context(cafile=ca_file, capath=ca_folder)
         if "ssl_cert" in options:
             context.load_cert_chain(options["ssl_cert"], options.get("ssl_key"), password="")
     except OSError as error:
