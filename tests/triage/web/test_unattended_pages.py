@@ -58,6 +58,7 @@ def test_a_feed_is_set_up_from_its_connection_to_its_webhook(
 
     page.get_by_role("link", name="Webhooks").click()
     page.get_by_label("URL").fill(receiver.url)
+    page.get_by_label("Name").fill("Card blocker")
     page.get_by_role("button", name="Add").click()
     secret = page.locator("#secret").inner_text()
     page.reload()
@@ -65,7 +66,7 @@ def test_a_feed_is_set_up_from_its_connection_to_its_webhook(
     record_verdict(lead, claim_next(lead, Dataset.objects.get(name="Cards")), "confirm")
     receiver.status = 500
     deliver()
-    page.get_by_role("link", name=f"127.0.0.1:{receiver.port}").click()
+    page.get_by_role("link", name="Card blocker").click()
     receiver.status = 200
     page.get_by_role("button", name="Resend", exact=True).click()
     expect(page.get_by_role("status")).to_have_text("1 message will be sent again.")
