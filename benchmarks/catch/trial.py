@@ -72,10 +72,13 @@ def _cached(
     folder: Path, case: Case, rows: pd.DataFrame, history: pd.DataFrame, roles: Roles, settings: SignalSettings
 ) -> Assessment:
     """Made with one seed and as if nothing were confirmed, so that every seed and variant can share it."""
-    digest = hashlib.sha256(repr([(name, roles.role_of(name)) for name in roles.ranked_columns]).encode()).hexdigest()[
-        :8
-    ]
-    path = folder / f"{case.name}-{digest}-{len(history)}-{len(rows)}.arrow"
+    inputs = (
+        [(name, roles.role_of(name)) for name in roles.ranked_columns],
+        len(history),
+        len(rows),
+        rows.tail().to_csv(),
+    )
+    path = folder / f"{case.name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}.arrow"
     if not path.exists():
         assessment = assess(rows, history, roles, replace(settings, seed=0))
         folder.mkdir(parents=True, exist_ok=True)
