@@ -12,6 +12,7 @@ from detection.ranking.grouping.records import hashed, text_identities
 from detection.ranking.learning.embedding import Embedding
 from detection.signals.signal import RUN
 from detection.signals.space import squared_distances
+from detection.signals.text.failures import BREAKTHROUGH, FAILURES
 
 
 class Repeats:
@@ -35,15 +36,18 @@ class Repeats:
         self._for_events: Scores = tuning.search.judged_burst_discount**verdicts_on_burst**2
         self._for_events[verdicts_on_text > 0] *= tuning.search.burst_discount
         self._for_likeness = np.ones(len(rows))
+        # All guessing looks alike, and each actor's is an attack of its own.
+        self._is_attack = _is_attack(assessment, rows)
+        self._for_verdicts = self._for_events.copy()
 
     @property
     def discounts(self) -> Scores:
-        return self._for_likeness * self._for_events
+        return np.where(self._is_attack, self._for_verdicts, self._for_likeness * self._for_events)
 
     @property
     def is_told(self) -> Mask:
         """Whether a queued or judged row is about the same event."""
-        return self._for_events <= 0.5
+        return np.where(self._is_attack, self._for_verdicts, self._for_events) <= 0.5
 
     def beside(self, place: int) -> Mask:
         """The rows of its burst, if it has one, within an hour of it."""
@@ -94,6 +98,11 @@ def _texts(assessment: Assessment, positions: Keys) -> Codes:
 def _is_in_a_run(assessment: Assessment, positions: Keys) -> Mask:
     runs = assessment.details.get(RUN.of())
     return np.zeros(len(positions), bool) if runs is None else runs.to_numpy()[positions] > 0
+
+
+def _is_attack(assessment: Assessment, positions: Keys) -> Mask:
+    signals = [signal for signal in assessment.views if signal.kind in (FAILURES, BREAKTHROUGH)]
+    return (assessment.views[signals].iloc[positions] > 0).any(axis=1).to_numpy()
 
 
 def _bursts(assessment: Assessment, positions: Keys) -> Codes:

@@ -32,6 +32,9 @@ def text_signals(batch: Batch) -> Signals:
         signals.norms[LAST_COUNTED] = float(batch.clock.local.max())
     if batch.clock and batch.clock.has_time_of_day:
         signals.update(run_signals(batch, batch.clock, corpora))
+    if signals.routine is not None:  # A seldom goodbye must not lift a few failures above many.
+        for signal in [signal for signal in signals.views if signal.kind == rarity.RARE_TEMPLATE]:
+            signals.views[signal] = np.where(signals.routine, 0, signals.views[signal])
     return signals
 
 

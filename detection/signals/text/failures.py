@@ -24,6 +24,8 @@ MEMBERS = SignalKind("failing addresses")
 
 FEWEST_MEMBERS = 3
 """A subnet leads a run when so many of its addresses take part, and none of them does half."""
+GUESSING_LEAD = 3.0
+"""Guessing passwords is wrong in itself, where other runs are only odd."""
 BREAKTHROUGH_LEAD = 6.0
 """Getting in is graver than any number of failures."""
 ECHO_SECONDS = 10
@@ -97,13 +99,14 @@ def _describe(runs: Runs, batch: Batch, actor: Actor, attempts: Attempts) -> Sig
         return batch.own(runs.spread(values, len(batch.known)))
 
     failures = _failures_in(runs, attempts)
+    are_sign_ins = runs.total(attempts.is_sign_in & attempts.refused) == runs.sizes
     signal = FAILURES.of(*actor.about)
     signals = Signals(
         features={signal: own(np.log1p(failures))},
-        views={signal: own(surprise_of_runs(failures))},
+        views={signal: own(surprise_of_runs(failures) + GUESSING_LEAD * are_sign_ins)},
         details={
             SECONDS.of(*actor.about): own(runs.durations),
-            SIGN_INS.of(*actor.about): own(runs.total(attempts.is_sign_in & attempts.refused) == runs.sizes),
+            SIGN_INS.of(*actor.about): own(are_sign_ins),
         },
     )
     if actor.members is not None:

@@ -216,14 +216,15 @@ def noisy_guesses(count, address, start):
         yield second + 2, f"Disconnected from invalid user {name} {address} port {40_000 + n} [preauth]"
 
 
-def test_each_actor_s_run_takes_one_slot(top):
+def test_each_actor_s_run_takes_one_slot_and_larger_runs_come_first(top):
     sizes = [200, 80, 26, 18, 12]
     runs = [line for n, size in enumerate(sizes) for line in noisy_guesses(size, f"192.0.{n}.9", 9_000 * (n + 1))]
     small = [*guesses(5, "203.0.113.5"), (100_010, "Disconnecting: Too many authentication failures [preauth]")]
 
-    alerts = top(syslog(*sign_ins(40), *runs, *small), count=15)
+    alerts = top(syslog(*sign_ins(40), *runs, *small), count=8)
 
-    assert sorted(rows_told(alerts, "failed sign-ins"), reverse=True) == [6 * size for size in sizes]
+    assert rows_told(alerts, "failed sign-ins") == [6 * size for size in sizes]
+    assert not rows_told(alerts, "Too many")
 
 
 @pytest.mark.parametrize("repeat", ["message repeated 11 times: [ {}]", "last message repeated 11 times"])
