@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("triage", "0026_job_turns"),
+        ("triage", "0027_samples_and_trial_weeks"),
     ]
 
     operations = [

@@ -1,14 +1,20 @@
+import re
+
 import pandas as pd
 import pytest
 from django.urls import reverse
 
 from tests.support.accounts import client_of
-from tests.support.factories import api_for
+from tests.support.factories import api_for, make_queue
+from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.desk.review.pictures import MAX_PICTURES
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.ranking.queues.named_lists import save_list
+from triage.domain.ranking.queues.rulebook import add_rule
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.upkeep.accounts.members import set_member
-from triage.models import AuditEvent
+from triage.models import AuditEvent, Rule
 
 CARD = "4485270000000005"
 
@@ -83,3 +89,55 @@ def test_what_is_said_of_a_file_quotes_no_masked_cell(staff, add, lead, analyst,
 def test_broken_json_is_not_quoted_up_to_the_middle_of_a_card(add):
     error = add(f'[{{"a": 1 "card": "{CARD}"}}, {{"a": 2}}]').error
     assert ("JSON is broken" in error, CARD[:7] in error) == (True, False)
+
+
+@pytest.fixture
+def masked(ring):
+    ring.change(masked_columns=["user"])
+    return ring
+
+
+def test_an_error_keeps_its_own_words_once_a_column_is_masked(staff, add, lead):
+    update_dataset(lead, staff, masked_columns=["salary"])
+    error = Shown(add("\n".join(["card,desk,salary", *["a,b,1"] * 200, *["a,b,765432,more"] * 5, "a,b,1"]))).error
+    assert ('"••••"' in error, 'option "unreadable"' in error, "765432" in error) == (True, True, False)
+
+
+def test_a_panel_is_revealed_with_its_page(masked, lead):
+    page = masked.page("alert", masked.alert(1).pk)
+    panels = [
+        client_of(lead).get(f"{page}cited/", headers={"HX-Request": "true", "HX-Current-URL": address}).text
+        for address in (page, f"{page}?reveal=true")
+    ]
+    assert ["mallory" in panel for panel in panels] == [False, True]
+
+
+def test_typed_text_is_searched_for_the_masked_values_of_any_row(masked, lead):
+    case = open_case(lead, masked.dataset, title="A ring", summary="Trudy knows bob, but not bobby")
+    assert re.fullmatch(r"•••• \w{6} knows •••• \w{6}, but not bobby", Shown(case).summary)
+
+
+def test_an_edit_never_saves_a_mask_over_the_real_text(masked, lead):
+    case = open_case(lead, masked.dataset, title="A ring", summary=f"trudy paid with {CARD}")
+    shown = masked.api(lead, "get", f"cases/{case.pk}/").json()["summary"]
+    masked.api(lead, "patch", f"cases/{case.pk}/", {"summary": f"At noon, {shown}."})
+    case.refresh_from_db()
+    assert (shown.count("••••"), case.summary) == (2, f"At noon, trudy paid with {CARD}.")
+
+
+def test_a_list_shows_its_entries_masked_and_an_edit_tells_like_ones_apart(masked, lead):
+    twin = "4485270000180005"
+    named = save_list(lead, masked.dataset, "Watched", [CARD, twin, "trudy", "nobody"])
+    first, second, user, other = Shown(named).entries
+    assert (first, second, user[:4], other) == ("•••• 0005", "•••• 0005 (2)", "••••", "nobody")
+    assert save_list(lead, masked.dataset, "Watched", [user, second]).entries == ["trudy", twin]
+
+
+def test_an_unnamed_rule_is_titled_without_its_masked_value(ring, lead):
+    condition = {"column": "user", "operator": "is", "value": "mallory"}
+    rule = add_rule(lead, Rule(dataset=ring.dataset, kind="mute", stored_conditions=[condition]))
+    ring.change(masked_columns=["user"])
+    make_queue(ring.dataset)
+    ring.dataset.queues.update(hidden={rule.pk: 4})
+    pages = [client_of(lead).get(ring.page(name)).text for name in ("breakdown", "history-changes", "rules")]
+    assert [("user is ••••" in page, "mallory" in page) for page in pages] == [(True, False)] * 3

@@ -9,7 +9,7 @@ from detection.errors import InputError
 from triage.domain.core.permissions import reviewers_of
 from triage.domain.desk.cases.finding import ACTIVE, CaseSearch
 from triage.domain.desk.review.notes import tidied
-from triage.domain.store.privacy.shown import Shown
+from triage.domain.store.privacy.shown import Shown, editable
 from triage.models import Case, CaseOutcome, CaseStatus, Dataset, Priority, User
 from triage.models.cases import validate_amount
 from triage.web.desk.inputs import IdField
@@ -62,8 +62,7 @@ class DetailsForm(EditForm, forms.ModelForm):
 
     def __init__(self, case: Case, data: Any = None) -> None:
         """It never writes to the case: the domain does, under the lock."""
-        initial = forms.model_to_dict(case, self.Meta.fields)
-        initial |= {"title": Shown(case).title, "summary": Shown(case).summary}
+        initial = forms.model_to_dict(case, self.Meta.fields) | editable(case)
         super().__init__(data, initial=initial)
         owners = User.objects.filter(Q(pk__in=reviewers_of(case.dataset).values("pk")) | Q(pk=case.owner_id or 0))
         self.fields["owner"] = forms.ModelChoiceField(owners.order_by("username"), required=False, empty_label="Nobody")

@@ -13,6 +13,7 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
 from triage.domain.store.derived_columns import why_unusable
 from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.shown import editable
 from triage.models import Dataset, DerivedColumn, DerivedRole
 from triage.web.access import Request, dataset_view, under_lock
 from triage.web.forms import EditForm, refusals_on
@@ -36,8 +37,9 @@ class EditDerivedForm(EditForm, DerivedForm):
 @dataset_view(Permission.VIEW)
 @under_lock
 def derived_columns(request: Request, dataset: Dataset) -> HttpResponse:
-    edited = dataset.derived_columns.filter(name=request.GET.get("name", "").replace("\0", "")).values().first()
-    form = EditDerivedForm(request.POST or None, initial=dict(edited)) if edited else DerivedForm(request.POST or None)
+    edited = dataset.derived_columns.filter(name=request.GET.get("name", "").replace("\0", "")).first()
+    initial = forms.model_to_dict(edited) | editable(edited) if edited else None
+    form = (EditDerivedForm if edited else DerivedForm)(request.POST or None, initial=initial)
     if request.method == "POST":
         require(request.user, Permission.MANAGE, dataset)
     if form.is_valid():

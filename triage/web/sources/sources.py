@@ -11,6 +11,7 @@ from django.urls import path
 
 from triage.domain.core.permissions import Permission, require_dataset_creator
 from triage.domain.intake.sources import runs, setup
+from triage.domain.store.privacy.shown import Shown, editable, restored
 from triage.models import Connection, ConnectionKind, Dataset, Pull, Source, User
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view
@@ -51,7 +52,7 @@ class SourceForm(EditForm, forms.ModelForm):
         }
 
     def __init__(self, data: Any, source: Source) -> None:
-        super().__init__(data, instance=source)
+        super().__init__(data, instance=source, initial=editable(source))
         dataset = source.dataset
         self._sections = {
             "What to read": ["name", *READING_FIELDS[ConnectionKind(source.connection.kind)]],
@@ -59,6 +60,10 @@ class SourceForm(EditForm, forms.ModelForm):
             "Rows or outcomes": OUTCOME_FIELDS if dataset.columns else [],
         }
         self.fields = {name: self.fields[name] for names in self._sections.values() for name in names}
+
+    def clean(self) -> dict[str, Any]:
+        """A preview runs the query without saving it."""
+        return restored(self.instance, super().clean() or {})
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         return {title: [self[name] for name in names] for title, names in self._sections.items() if names}
@@ -84,7 +89,7 @@ def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
     source = get_object_or_404(runs.settled_sources(dataset), pk=source_id)
     if "remove" in request.POST:
         setup.remove_source(request.user, source)
-        messages.success(request, f"{source} is removed. Its rows stay.")
+        messages.success(request, f"{Shown(source).name} is removed. Its rows stay.")
         return redirect("sources", dataset.pk)
     if (name := request.POST.get("action")) in ACTIONS:
         action, done = ACTIONS[name]

@@ -62,7 +62,7 @@ def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     if alert.is_outage:
         return [Subject(Kind.VOLUME, "")]
     roles = ranked_roles(alert.dataset)
-    for name in reader_of(alert.dataset).columns.intersection([*roles.numbers, roles.score]):
+    for name in reader_of(alert.dataset).columns.intersection([*roles.numbers, *roles.scores]):
         roles = roles.with_role(name, Role.IGNORED)  # A picture of a masked number would give it away.
     topics = [reason["columns"] for reason in alert.reasons]
     topics += [[name] for name in (*roles.entities, *roles.numbers[:3], *roles.categories[:1])]
@@ -71,7 +71,7 @@ def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
 
 
 def _subjects(columns: list[str], roles: Roles) -> Iterator[Subject]:
-    numbers = [name for name in columns if name in roles.numbers or name == roles.score]
+    numbers = [name for name in columns if name in (*roles.numbers, *roles.scores)]
     groups = [name for name in columns if name in roles.entities + roles.categories]
     measured = next(iter([*numbers, *roles.numbers]), "")
     if roles.series and measured:

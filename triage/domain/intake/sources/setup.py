@@ -22,6 +22,7 @@ from triage.domain.intake.datasets.settings import create_dataset
 from triage.domain.intake.sources import files, queries
 from triage.domain.intake.sources.runs import RECOUNT_INTERVAL, request_pull
 from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.shown import restore
 from triage.models import AuditAction, Feeds, Pull, Source, User
 
 WHAT_IS_READ = ("connection", "feeds", "query", "cursor_column")
@@ -54,6 +55,7 @@ def save_source(user: User, source: Source) -> None:
             source.save()
             record_change(dataset, user, f"Source {source}", after=source.connection)
         else:
+            restore(source, before)
             _update(user, before, source)
         if source.is_active:
             request_pull(source)

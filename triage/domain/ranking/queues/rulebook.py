@@ -15,7 +15,7 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.rule_previews import Preview, measure_rule
 from triage.domain.ranking.queues.rules import check_rule, why_inactive
 from triage.domain.ranking.queues.today import follow_settings
-from triage.domain.store.privacy.shown import restored
+from triage.domain.store.privacy.shown import restore
 from triage.models import Dataset, Rule, RuleKind, User
 
 # A harmless pattern rarely stays harmless, so a mute always ends. Today is the first of its days.
@@ -77,8 +77,7 @@ def edit_rule(user: User, edited: Rule) -> Rule:
         stored = dataset.rules.get(pk=edited.pk)
         if stored.removed_at:
             raise Conflict("This rule has been removed. Add it again as a new rule.")
-        for name, text in restored(stored, {"name": edited.name, "note": edited.note}).items():
-            setattr(edited, name, text)
+        restore(edited, stored)
         if _in_full(stored) == _in_full(edited) and _does_the_same(stored, edited):
             return stored
         if stored.version != edited.version:

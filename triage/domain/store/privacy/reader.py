@@ -20,7 +20,6 @@ from triage.domain.store.privacy.masks import Mask
 from triage.domain.store.storage.rows import Cell, Row, fetch_rows, read_newest
 from triage.models import AuditAction, Dataset, User
 
-OUTDATED = " (as the rows stood before an upload was removed)"
 UNEXPLAINED = "It ranks high as a whole"
 """Stands in for reasons that all rest on hidden verdicts. To have none would itself be a hint."""
 
@@ -69,11 +68,9 @@ class Reader(Mask):
         """A name, a formula or a line of the settings' history, which mixes typed text with the program's numbers."""
         return self._worded(Sentence.parse(markup).edited(lambda words: self.text(words, is_prose=False)))
 
-    def reasons(self, stored: list[Mapping[str, Any]], *, are_outdated: bool = False) -> list[ShownReason]:
+    def reasons(self, stored: list[Mapping[str, Any]]) -> list[ShownReason]:
         reasons = [shown for each in stored if (shown := self.reason(Reason(**each))).text]
-        if are_outdated:
-            reasons = [replace(reason, text=reason.text + OUTDATED) for reason in reasons]
-        return reasons or [ShownReason(UNEXPLAINED)] * bool(stored)
+        return reasons if reasons or not stored else [ShownReason(UNEXPLAINED)]
 
     def reason(self, reason: Reason) -> ShownReason:
         columns, text = tuple(reason.columns), self.sentence(reason.markup)

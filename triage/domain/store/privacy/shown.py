@@ -73,11 +73,22 @@ def shown(thing: Any, reader: Reader | None = None) -> Any:
     return Shown(thing, reader) if type(thing) in TEXTS else thing
 
 
+def editable(record: Model) -> dict[str, Any]:
+    """What a form starts from, for the texts that people may edit."""
+    texts, bound = TEXTS[type(record)], Shown(record)
+    return {name: getattr(bound, name) for name in texts.prose + texts.settings}
+
+
 def restored(record: Model, changes: Mapping[str, Any]) -> dict[str, Any]:
     """Changes to a record, with the real values back where an edited text still has their masks."""
     texts, mask = TEXTS[type(record)], Mask(_reader_for(record).dataset)
     edited = [name for name in texts.prose + texts.settings if isinstance(changes.get(name), str)]
     return {**changes, **{name: mask.restored(changes[name], getattr(record, name)) for name in edited}}
+
+
+def restore(edited: Model, stored: Model) -> None:
+    """The same for a copy of the record that already has the changes."""
+    vars(edited).update(restored(stored, vars(edited)))
 
 
 def _reader_for(record: Model) -> Reader:

@@ -24,6 +24,7 @@ from detection.errors import InputError
 from triage.domain.core import clearance
 from triage.domain.core.audit import audit
 from triage.domain.store.storage.files import CACHE
+from triage.domain.store.storage.tidying import unnamed_files
 from triage.domain.upkeep.backups import records
 from triage.infrastructure.disk import DRAFTS, whole_or_nothing
 from triage.infrastructure.migrating import migrate_to_latest
@@ -100,9 +101,9 @@ def _write(archive: ZipFile) -> Contents:
     # that is there both just before and just after a moment, it holds all that the records of that moment name.
     copied: set[str] = set()
     for _ in range(MOST_ROUNDS):
-        copied |= _copy_files(archive, set(_stored_files()) - copied)
+        copied |= _copy_files(archive, _named_files() - copied)
         with records.snapshot():
-            if not copied.issuperset(_stored_files()):
+            if not copied.issuperset(_named_files()):
                 continue
             if lost := _named(models, ROW_FILES) - copied:
                 raise InputError(
@@ -140,6 +141,11 @@ def _copy_file(archive: ZipFile, name: str) -> bool:
         # A ZipInfo of its own stores the file as it is: most are compressed already.
         shutil.copyfileobj(source, stack.enter_context(archive.open(ZipInfo(FILES + name), "w", force_zip64=True)))
     return True
+
+
+def _named_files() -> set[str]:
+    """A file that a killed job left behind may hold someone who has since been erased."""
+    return set(_stored_files()) - unnamed_files(Dataset.objects.only("pk"))
 
 
 def _stored_files(folder: str = "") -> Iterator[str]:

@@ -1,9 +1,12 @@
+from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from detection.reasons import Reason
+from detection.sentences import from_verdicts
 from tests.support.factories import api_for, make_alert, make_user
 from triage.domain.core.errors import Conflict
 from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
@@ -102,3 +105,16 @@ def test_a_lead_clears_an_unsure_second_review_by_deciding_the_first(
     assert (second.decision, second.decided_by) == ("unsure", blind)
     assert (second.repeats.decision, second.repeats.decided_by, first.verdicts.count()) == (decision, clearer, 2)
     assert (dataset.alerts.awaiting_lead().count(), agreement(dataset).pairs) == (0, 0)
+
+
+def test_another_alerts_reason_does_not_give_the_first_verdict_away(queue, first, analyst, lead):
+    markup = f"It has 3 payments{from_verdicts(', 1 of them already confirmed', [first.key])}"
+    other = make_alert(queue, "reject", analyst, reasons=[asdict(Reason(markup))])
+
+    def told(user):
+        return api_for(user).get(f"/api/v1/alerts/{other.pk}/").json()["reasons"]
+
+    second = claim_next(lead, queue.dataset)
+    assert (told(lead), told(analyst)) == (["It has 3 payments"], ["It has 3 payments, 1 of them already confirmed"])
+    record_verdict(lead, second, "confirm")
+    assert told(lead) == told(analyst)
