@@ -14,7 +14,7 @@ baselines = for_signals.BaselineTuning()
 ledger = for_ledger.LedgerTuning()
 
 runs = for_text.RunTuning()
-text_model = for_text.TextModelTuning()
+text = for_text.TextTuning()
 
 series = for_series.SeriesTuning()
 peaks = for_series.PeakTuning()

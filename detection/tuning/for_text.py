@@ -21,9 +21,11 @@ class RunTuning:
 
 
 @dataclass(frozen=True)
-class TextModelTuning:
+class TextTuning:
+    trouble_weight: float = 3.0
+    """What the log of its repeats adds to a message of trouble. At 0 one error counts as much as a hundred."""
     penalty: float = 0.1
-    """More trusts single words less."""
+    """Of the text model. More trusts single words less."""
     most_share: float = 0.7
     """Of the learner's log odds, where there is nothing but text."""
     other_column: float = 0.3

@@ -27,7 +27,7 @@ class TextModel:
     def __init__(
         self, rows: pd.DataFrame, roles: Roles, judged: Keys, confirmed: Mask, sample: Keys, rng: np.random.Generator
     ) -> None:
-        tuned = tuning.text_model
+        tuned = tuning.text
         others = len(roles.ranked_columns) - len(roles.texts) - bool(roles.time)
         self.share = tuned.most_share * len(roles.texts) / (len(roles.texts) + tuned.other_column * others)
         """Of the learner's log odds."""

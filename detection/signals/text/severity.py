@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from detection import tuning
 from detection.arrays import Codes
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -19,6 +20,8 @@ from detection.wording import counted, share
 SEVERITY = SignalKind("severity", Picture.SHARES)
 TROUBLE = SignalKind("trouble", Picture.TEXT, is_vague=True)
 
+MOST_REPEATS = 50
+"""More add nothing to a message of trouble, or a large log's errors would drown every other finding."""
 _TROUBLE = (
     r"(?i)\b(?:errors?|fail(?:ed|ure|ing|s)?|fatal|panic|crash(?:ed)?|denied|refused|abort(?:ed)?|corrupt(?:ed)?"
     r"|killed|terminated|interrupt(?:ed)?|timeout|timed out|unable|cannot|segfault)\b|\wException\b"
@@ -48,11 +51,11 @@ def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
         return Signals()
     repeats = np.bincount(templates.of_row)[templates.of_row]
     # Trouble that repeats matters more, up to where it is simply what this log says all day.
-    weight = np.log(np.minimum(repeats, len(repeats) / repeats))
+    weight = np.log(np.minimum(repeats, len(repeats) / repeats).clip(max=MOST_REPEATS))
     signal = TROUBLE.of(*about)
     return Signals(
         features={signal: batch.own(tells)},
-        views={signal: batch.own((-np.log(tells.mean()) + weight) * tells)},
+        views={signal: batch.own((-np.log(tells.mean()) + tuning.text.trouble_weight * weight) * tells)},
         details={signal: batch.own(repeats)},
         norms={signal: float(len(repeats))},
     )
