@@ -29,7 +29,7 @@ def is_page(document: Record) -> bool:
 
 def tables_in(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, list[Record]]]:
     if isinstance(value, list):
-        records = value if _are_all(value, dict) else _under_header(value)
+        records = (_under_their_columns(value) or value) if _are_all(value, dict) else _under_header(value)
         if records or not value:
             yield ".".join(path), records
         if len(value) == 1 and path:  # As in "results": [{"events": [...]}]
@@ -58,6 +58,17 @@ def _under_columns(table: Record) -> list[Record]:
     if not isinstance(columns, list) or not isinstance(rows, list):
         return []
     return _named([column.get("name") if isinstance(column, dict) else column for column in columns], rows)
+
+
+def _under_their_columns(tables: list[Record]) -> list[Record]:
+    """A list of such tables, as InfluxDB gives one for each series. Each row gets its table's name and tags."""
+    records: list[Record] = []
+    for table in tables:
+        if not (rows := _under_columns(table)):
+            return []
+        about = {key: value for key, value in table.items() if not isinstance(value, list)}
+        records += (about | row for row in rows)
+    return records
 
 
 def _named(names: list[Any], rows: list[Any]) -> list[Record]:

@@ -20,6 +20,7 @@ _VALID = {
     DecimalMark.POINT: r"^(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?$",
     DecimalMark.COMMA: r"^(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?$",
 }
+_SHORTENED = {"K": 3, "Mil": 6, "Bil": 9, "Tri": 12}
 _GROUPING = {DecimalMark.POINT: "[, ']", DecimalMark.COMMA: "[. ']"}
 _ONLY_A_DECIMAL_POINT = r"\.(?:\d{0,2}|\d{4,})$|(?:^|[-+])0?\.|\d{4}\.|\..*[eE]"
 
@@ -80,7 +81,7 @@ def _parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
 
 
 def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None, wanted_unit: str | None) -> Numbers:
-    parts = pc.extract_regex(_signed_by_side(_plain_characters(cells)), _PARTS)
+    parts = pc.extract_regex(_with_exponents(_signed_by_side(_plain_characters(cells))), _PARTS)
     before, currency, digits, exponent, closed, unit, after = parts.flatten()
     valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
     readable = {mark: count(mask) for mark, mask in valid.items()}
@@ -126,6 +127,17 @@ def _signed_by_side(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     for side, sign in (("cr", "-"), ("d[rb]", "")):
         cells = pc.replace_substring_regex(cells, rf"(?i)^(.*[\d\p{{Sc}}]) ?\(?{side}\.?\)?$", rf"{sign}\1")
         cells = pc.replace_substring_regex(cells, rf"(?i)^{side}(?:\. ?| )([\d\p{{Sc}}].*)$", rf"{sign}\1")
+    return cells
+
+
+def _with_exponents(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A dashboard shortens 1,200 to 1.2 K. Where every number ends in K, that is their unit."""
+    if not count(matches(cells, rf"\d ?(?:{'|'.join(_SHORTENED)})\b")):
+        return cells
+    if count(matches(cells, "K$")) == filled_count(cells):
+        return cells
+    for word, exponent in _SHORTENED.items():
+        cells = pc.replace_substring_regex(cells, rf"(\d) ?{word}\b", rf"\1e{exponent}")
     return cells
 
 

@@ -63,6 +63,7 @@ _METHOD = r"(?:(?P<method>[A-Z]+) )?"
 _TARGET = r'(?P<path>(?:[^"\\?]|\\.)*?)(?:\?(?P<query>(?:[^"\\]|\\.)*?))?(?: HTTP/[\d.]+)?'
 _REQUEST = rf'"{_METHOD}{_TARGET}"'
 _STATUS = r"(?P<status>\d{3}|-1?|0)"
+_ADDRESSES = r'(?:\d+\.\d+\.\d+\.\d|\[?[\da-fA-F]*:[\da-fA-F]*:)[^"]*'
 _CLIENT = r"(?P<address>\S+):\d+"
 
 SYSLOG_3164 = LogLayout(
@@ -100,7 +101,7 @@ NAMED_LAYOUTS = (
         "access log",
         r"(?:(?P<host>[^\s,]+) )??(?P<address>[^\s,]+)(?:, ?[^\s,]+)* (?:-|[A-Za-z_][\w-]*) "
         rf"(?P<user>\S+|[^\s:-][^:\[]*) \[(?P<time>{APACHE}|{ISO})\] {_REQUEST} {_STATUS} (?P<bytes>\d+|-)"
-        rf'(?: {_quoted("referrer", "user_agent")})?(?: "(?P<forwarded_for>-|[^"]*\d[.:][^"a-z]*|[\da-f:., ]+)")? ?',
+        rf'(?: {_quoted("referrer", "user_agent")})?(?: "(?P<forwarded_for>-|{_ADDRESSES})")? ?',
         rest="other",
     ),
     LogLayout(

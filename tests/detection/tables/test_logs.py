@@ -60,7 +60,7 @@ TIME = datetime(2025, 1, 31, 9, 5, 7, tzinfo=UTC)
             {"host": None, "address": "192.0.2.7", "user": "Ann van Lee", "bytes": 12},
         ),
         (
-            '10.0.0.1 - - [31/Jan/2025:09:05:07 +0000] "GET / HTTP/1.1" 200 12 "-" "Fox" "2001:db8::7, 10.0.0.2"',
+            '10.0.0.1 - - [31/Jan/2025:09:05:07 +0000] "GET / HTTP/1.1" 200 12 "-" "Fox" "2001:db8::7, unknown"',
             {"address": "10.0.0.1", "forwarded_client": "2001:db8::7"},
         ),
         (

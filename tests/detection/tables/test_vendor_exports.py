@@ -61,6 +61,14 @@ def test_lists_of_times_and_values_become_rows(read, step):
     assert rows[0]["value"] is None
 
 
+def test_series_that_each_name_their_columns_are_one_table(read):
+    series = [{"tags": {"host": host}, "columns": ["n", "load"], "values": [[1, 0.5]] * 6} for host in "ab"]
+
+    table = read(json.dumps({"results": [{"statement_id": 0, "series": series}]}))
+
+    assert table.values.to_pylist()[5:7] == [{"tags.host": host, "n": 1, "load": 0.5} for host in "ab"]
+
+
 @pytest.mark.parametrize("pairs", [[[START, "sent"]] * 2, [[52.5, 13.4]] * 30], ids=["short", "no times"])
 def test_other_lists_of_pairs_stay_in_their_row(read, pairs):
     assert len(read(json.dumps([{"order": n, "trail": pairs} for n in range(3)]))) == 3
@@ -90,6 +98,9 @@ def test_a_row_that_begins_as_the_header_does_starts_no_block(read):
         (["240 ms", "4.20 s", "250 ms", "1.5 mins", "500 µs"], [240, 4200, 250, 90_000, 0.5]),
         (["979 MiB", "1.50 GiB", "512 KiB", "900 MiB"], [979, 1536, 0.5, 900]),
         (["2 kB/s", "3 kB/s", "1.25 MB/s"], [2, 3, 1250]),
+        (["900", "1.20 K", "1.5 Mil"], [900, 1200, 1_500_000]),
+        (["900 req/s", "1.25K req/s"], [900, 1250]),
+        (["290 K", "301.5 K"], [290, 301.5]),
         (["2 kg"] * 9 + ["500 g", "5 s"], [2] * 9 + [0.5, None]),
     ],
 )
