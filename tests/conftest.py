@@ -16,7 +16,6 @@ pytest_plugins = [
     "tests.support.databases",
     "tests.support.receivers",
     "tests.support.ring",
-    "tests.support.tuning",
     "tests.support.uploads",
 ]
 

@@ -103,16 +103,16 @@ class Deviations:
         return Deviation(np.abs(self._timeline.smooth(errors / noise, width)), tuning.series.least_peak)
 
     def _noise(self, width: int) -> Deviation:
-        errors, usual = self._strays
+        errors, usual = self._errors
         excess = (errors - usual) / self.baseline.noise * ~self.measure.is_blank
         return Deviation(np.abs(self._timeline.smooth(excess, width)), tuning.series.least_peak)
 
     @cached_property
-    def _strays(self) -> tuple[Scores, Scores]:
+    def _errors(self) -> tuple[Scores, Scores]:
         """How far each reading is from its prediction, and how far it usually is."""
         timeline, noise = self._timeline, self.baseline.noise
         errors = np.abs(self.measure.values - self._predicted)
-        return errors, noise * timeline.means((errors / noise).clip(max=tuning.series.stray_limit)).astype(np.float32)[
+        return errors, noise * timeline.means((errors / noise).clip(max=tuning.series.fit_limit)).astype(np.float32)[
             timeline.series
         ]
 

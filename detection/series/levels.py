@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.indexers import BaseIndexer
 
-from detection import tuning
 from detection.arrays import Scores
 from detection.clock import DAY
 from detection.series.timeline import Places, Timeline
+
+LEVEL_POINTS = 48
+"""A level is the median of about this many evenly spaced local means. More is slower."""
 
 
 def trailing_level(timeline: Timeline, values: Scores, readings: int, share: float) -> Scores:
@@ -29,10 +31,8 @@ def _fit_to_season(timeline: Timeline, widths: Places) -> tuple[Places, Places, 
         period = (seconds / timeline.steps).round()
         periods = np.where((period > 1) & (period <= widths), period, periods).astype(np.intp)
     widths = widths - widths % periods
-    for stride in range(2, -(-widths.max() // tuning.series.level_points) + 1):
-        strides[
-            (stride <= np.ceil(widths / tuning.series.level_points)) & ((periods == 1) | (periods % stride == 0))
-        ] = stride
+    for stride in range(2, -(-widths.max() // LEVEL_POINTS) + 1):
+        strides[(stride <= np.ceil(widths / LEVEL_POINTS)) & ((periods == 1) | (periods % stride == 0))] = stride
     return widths, strides, periods
 
 

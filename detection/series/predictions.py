@@ -9,6 +9,8 @@ from detection.arrays import Matrix, Scores
 from detection.series.baseline import Baseline
 from detection.series.timeline import Timeline
 
+RIDGE = 0.01
+"""In squared spreads. It keeps a relation that holds by chance from being trusted."""
 LAGS = 3
 ROWS_PER_MEASURE = 5
 """A series with fewer reference rows than this for each measure shows no relations."""
@@ -43,6 +45,6 @@ def from_other_measures(timeline: Timeline, values: Matrix) -> Matrix:
         )
         centre = reference.mean(axis=1, keepdims=True)
         reference -= centre
-        precision = np.linalg.inv(reference @ reference.T / reference.shape[1] + tuning.series.ridge * np.eye(count))
+        precision = np.linalg.inv(reference @ reference.T / reference.shape[1] + RIDGE * np.eye(count))
         implied[:, own] -= (precision / precision.diagonal()[:, None]) @ (values[:, own] - centre)
     return implied

@@ -4,12 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detection import tuning
 from detection.arrays import Scores
 from detection.clock import are_regular
 from detection.series.pauses import Schedule
 from detection.series.timeline import Places, Timeline
 
+CHEAP_STEP = 600
+"""Seconds. A missed reading of a slower series counts as so many of these."""
+LEAST_EVENTS, LEAST_OVERDUE = 20, 1_800
+"""A silence lacks so many events, or where they are regular those of so many seconds: no quiet hour or lost beat."""
+BEYOND_ROUTINE = 4
+"""It also lacks this many times what the feed's routine gaps do, so that a feed may come in bursts."""
+CANDIDATE_GAP = 10
+"""Only a gap of so many usual ones is compared with other days. Less takes longer."""
 ROUTINE_GAPS = 4
 """A feed's gaps are measured against the one that ranks here, so that a few outages do not hide each other."""
 JUDGED_STEPS = 2_000
@@ -47,26 +54,26 @@ def missed_between(schedule: Schedule, series: Places, starts: Scores, stops: Sc
 
 def silence_size(missed: Scores, steps: Scores) -> Scores:
     """One missed run of a nightly job matters more than one lost reading a minute. The root tempers a long gap."""
-    return np.sqrt(missed * np.maximum(steps / tuning.silence.cheap_step, 1)).astype(np.float32)
+    return np.sqrt(missed * np.maximum(steps / CHEAP_STEP, 1)).astype(np.float32)
 
 
 def find_stoppages(local: Scores) -> Stoppages:
     """Among events at these rising times on the wall clock. Of regular ones, such as a job's runs, each is due."""
-    tuned, gaps = tuning.silence, np.diff(local)
+    gaps = np.diff(local)
     positive = gaps[gaps > 0]
-    if len(positive) < tuned.least_events:
+    if len(positive) < LEAST_EVENTS:
         return Stoppages(np.empty(0, np.intp), np.empty(0), np.empty(0))
     # The mean is stretched by nightly pauses, and the median by times that are only dates.
     median = float(np.median(positive[:: max(len(positive) // 10_000, 1)]))
     usual_gap = float(min(gaps.mean(), median / np.log(2)))
-    shortest, least_missed = max(tuned.candidate_gap * usual_gap, 1.5 * median), float(tuned.least_events)
+    shortest, least_missed = max(CANDIDATE_GAP * usual_gap, 1.5 * median), float(LEAST_EVENTS)
     if are_regular(gaps[-JUDGED_STEPS:]):
-        shortest, least_missed = 1.5 * median, min(least_missed, tuned.least_overdue / median)
+        shortest, least_missed = 1.5 * median, min(least_missed, LEAST_OVERDUE / median)
     long = np.flatnonzero(gaps > shortest)
     series, schedule = np.zeros(len(long), np.intp), Schedule(np.zeros(len(local), np.intp), local)
     usual_rows = schedule.usual_rows(series, local[long] + median / 2, local[long + 1] - median / 2)
     missed = np.where(np.isnan(usual_rows), gaps[long] / gaps.mean(), usual_rows)
     routine = np.sort(np.r_[missed, np.zeros(ROUTINE_GAPS)])[-ROUTINE_GAPS]
-    strengths = missed / max(least_missed, tuned.beyond_routine * routine)
+    strengths = missed / max(least_missed, BEYOND_ROUTINE * routine)
     found = strengths > 1
     return Stoppages(long[found] + 1, usual_rows[found], strengths[found])

@@ -9,7 +9,6 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from detection import tuning
 from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
 from detection.bands import top_band_starts
 from detection.clock import HOUR, Clock, whole_seconds
@@ -20,6 +19,8 @@ from detection.signals.surprise import surprise
 from detection.stacking import stack
 from detection.tables.roles import Roles
 
+SAMPLE_ROWS, SAMPLE_CELLS = 8_192, 2_000_000
+"""Of the reference, to set the scales. More would steady them a little, and slow every small upload."""
 T = TypeVar("T")
 
 
@@ -66,7 +67,7 @@ class Batch:
         known = with_equal_values_as_one(known, roles)
         is_usual |= not is_usual.any()
         usual = np.flatnonzero(is_usual)
-        most = min(tuning.reference.sample_rows, tuning.reference.sample_cells // max(len(known.columns), 1))
+        most = min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(known.columns), 1))
         sample = np.random.default_rng(settings.seed).choice(usual, min(len(usual), most), replace=False)
         sample = sample[~_repeat_an_event(known.iloc[sample], roles)]
         scaled = (

@@ -8,6 +8,8 @@ import numpy as np
 from detection import tuning
 from detection.arrays import Keys, Matrix
 
+RIDGE = 0.001
+"""Keeps a relation that is exact in the reference from making rounding errors look large."""
 RELATED_DIMENSIONS = 512
 """Columns are related within groups of at most so many. The cost for each column grows with it."""
 
@@ -55,7 +57,7 @@ def whitening(reference: Matrix) -> BlockDiagonal:
 
 def _residual_weights(reference: Matrix) -> Matrix:
     covariance = np.cov(reference, dtype=float)
-    precision = np.linalg.inv(covariance + tuning.geometry.ridge * np.eye(len(reference)))
+    precision = np.linalg.inv(covariance + RIDGE * np.eye(len(reference)))
     spread = np.sqrt(np.einsum("ij,ij->i", precision @ covariance, precision).clip(min=0))
     return precision / np.maximum(spread, 0.3 * np.sqrt(np.diag(precision)))[:, None]
 

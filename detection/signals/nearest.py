@@ -5,10 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detection import tuning
 from detection.arrays import Keys, Matrix, Scores
 from detection.signals.space import Cloud
 
+SOFTENING = 0.1
+"""This share of the usual distance is added to a neighbour's, so that duplicates do not make all near them odd."""
+REFINED_ROWS, REFINED_CELLS, FIRST_LOOK_ONE_IN = 8_192, 1_000_000, 6
+"""In a large batch only so many of the oddest rows meet every draw, and the others one draw in so many."""
+SCREENED_ROWS, SCREENING_NEIGHBOURS, CLEARED_QUANTILE = 100_000, 32, 0.95
+"""In a larger one a row first meets part of a draw, and is cleared if it is no odder than this share of the rest."""
 CHUNK_CELLS = 262_144
 GAUGE_ROWS = 1_024
 """Reference rows on which a screen is set."""
@@ -49,12 +54,12 @@ class Nearest:
         transform: Transform = np.asarray,
         is_relative: bool = False,
     ) -> None:
-        tuned, size = tuning.geometry, min(draws.size, len(sample))
+        size = min(draws.size, len(sample))
         self._cloud, self._transform = cloud, transform
         self._all = Draws(draws.count, size)
-        self._refined_rows = min(tuned.refined_rows, tuned.refined_cells // cloud.dimensions)
+        self._refined_rows = min(REFINED_ROWS, REFINED_CELLS // cloud.dimensions)
         is_small = len(cloud) <= self._refined_rows
-        self._first = self._all if is_small else Draws(int(tuned.rough_share * draws.count), size)
+        self._first = self._all if is_small else Draws(draws.count // FIRST_LOOK_ONE_IN, size)
 
         self._neighbours = np.stack([rng.choice(sample, size, replace=False) for _ in range(draws.count)])
         points = self._points(self._neighbours.ravel())
@@ -63,8 +68,8 @@ class Nearest:
         if is_relative:
             drawn, firsts, places = np.unique(self._neighbours, return_index=True, return_inverse=True)
             distances = self._distances(points[:, firsts], drawn, self._all)
-            self._units = (distances + tuned.softening * distances.mean() + 1e-3)[places]
-        is_screened = len(cloud) > tuned.screened_rows and size > tuned.screening_neighbours
+            self._units = (distances + SOFTENING * distances.mean() + 1e-3)[places]
+        is_screened = len(cloud) > SCREENED_ROWS and size > SCREENING_NEIGHBOURS
         self._screen = self._fit_screen(np.sort(sample[:GAUGE_ROWS])) if is_screened else None
 
     def first_look(self, points: Matrix, rows: Keys) -> Scores:
@@ -87,9 +92,9 @@ class Nearest:
         return self._transform(self._cloud.points(rows))
 
     def _fit_screen(self, gauge: Keys) -> Screen:
-        points, draws = self._points(gauge), Draws(self._first.count, tuning.geometry.screening_neighbours)
+        points, draws = self._points(gauge), Draws(self._first.count, SCREENING_NEIGHBOURS)
         quick, proper = (self._distances(points, gauge, each) for each in (draws, self._first))
-        bar = float(np.quantile(proper, tuning.geometry.screening_quantile))
+        bar = float(np.quantile(proper, CLEARED_QUANTILE))
         is_cleared = quick <= bar
         return Screen(draws, bar, float(proper[is_cleared].sum() / max(quick[is_cleared].sum(), 1e-9)))
 

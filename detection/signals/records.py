@@ -15,6 +15,8 @@ from detection.signals.signal import Signals
 from detection.tables.roles import Roles
 from detection.threads import single_threaded_libraries
 
+TRUSTED_ROWS = 100
+"""Against fewer reference rows nothing is very surprising, so a tiny first upload cannot outrank later ones."""
 KEPT_REFERENCE_ROWS = 2_048
 """Reasons compare a row with so many. More would enlarge every stored assessment."""
 
@@ -43,7 +45,7 @@ def describe_records(
         signals.views.clear()
     signals.update(from_detectors)
     signals.update(outside.outside_signals(batch))
-    if len(batch.sample) < tuning.reference.trusted_rows:
-        trust = np.float32(np.log1p(len(batch.sample)) / np.log1p(tuning.reference.trusted_rows)) ** 2
+    if len(batch.sample) < TRUSTED_ROWS:
+        trust = np.float32(np.log1p(len(batch.sample)) / np.log1p(TRUSTED_ROWS)) ** 2
         signals.views = {signal: trust * surprises for signal, surprises in signals.views.items()}
     return signals

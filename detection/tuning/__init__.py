@@ -10,17 +10,13 @@ reference = for_signals.ReferenceTuning()
 geometry = for_signals.GeometryTuning()
 entities = for_signals.EntityTuning()
 categories = for_signals.CategoryTuning()
-baselines = for_signals.BaselineTuning()
 ledger = for_ledger.LedgerTuning()
 
 runs = for_text.RunTuning()
 text = for_text.TextTuning()
 
 series = for_series.SeriesTuning()
-peaks = for_series.PeakTuning()
 episodes = for_series.EpisodeTuning()
-counters = for_series.CounterTuning()
-silence = for_series.SilenceTuning()
 
 learner = for_learning.LearnerTuning()
 search = for_learning.SearchTuning()
@@ -29,7 +25,7 @@ shares = for_learning.ShareTuning()
 
 @contextmanager
 def varied(section: str, **values: object) -> Iterator[None]:
-    """For benchmarks and tests: `with varied("shares", greed=1)`. It holds for the whole process."""
+    """For benchmarks: `with varied("shares", greed=1)`. It holds for the whole process."""
     usual = globals()[section]
     globals()[section] = replace(usual, **values)
     try:

@@ -11,12 +11,15 @@ from detection.arrays import Codes, Matrix, Scores, codes_of, soften
 from detection.clock import Clock
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
+from detection.signals.comparisons import CLASSIC_Z
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.usual import Usual
 from detection.wording import multiple
 
+MOST_CONTEXTS, MOST_RATIOS, MOST_BASELINES = 24, 3, 12
+"""Labels and divisors of the amount that are tried on the sample, and baselines kept. Each costs a grouped median."""
 BASELINE = SignalKind("own baseline")
 RATIO = SignalKind("ratio", Picture.RELATION)
 
@@ -58,7 +61,7 @@ def raw_values(rows: pd.DataFrame, columns: tuple[str, ...]) -> Scores:
 
 def baseline_signals(batch: Batch) -> Signals:
     roles, signals = batch.roles, Signals()
-    labelled = (*roles.entities, *roles.categories)[: tuning.baselines.most_contexts]
+    labelled = (*roles.entities, *roles.categories)[:MOST_CONTEXTS]
     seasons = batch.clock.seasons() if batch.clock else {}
     contexts = {name: codes_of(batch.reference[name]) for name in labelled}
     contexts |= {name: codes[batch.sample] for name, codes in seasons.items()}
@@ -92,10 +95,7 @@ def _ratios(batch: Batch) -> list[tuple[str, ...]]:
     logs = np.log(positive.where(positive > 0))
     tighter = logs.rsub(logs[amount], axis=0).drop(columns=amount).std() / logs[amount].std()
     ties = logs.drop(columns=amount).loc[:, tighter < 1.2].corrwith(logs[amount]) if len(logs) > 2 else tighter[:0]
-    return [
-        (amount, name)
-        for name in ties[ties > tuning.baselines.least_correlation].nlargest(tuning.baselines.most_ratios).index
-    ]
+    return [(amount, name) for name in ties[ties > tuning.entities.least_correlation].nlargest(MOST_RATIOS).index]
 
 
 def _telling_contexts(
@@ -112,9 +112,9 @@ def _telling_contexts(
     ties[[columns[0] == amount for columns in quantities]] *= 2
     if amount:
         ties[0, : len(batch.roles.entities)] += 1
-    for place in np.argsort(-ties, axis=None, kind="stable")[: tuning.baselines.most_baselines]:
+    for place in np.argsort(-ties, axis=None, kind="stable")[:MOST_BASELINES]:
         line, column = divmod(int(place), len(contexts))
-        if ties[line, column] > tuning.baselines.least_correlation:
+        if ties[line, column] > tuning.entities.least_correlation:
             yield quantities[line], list(contexts)[column]
 
 
@@ -140,13 +140,13 @@ def _against_context(batch: Batch, quantity: Quantity, context: str, codes: Code
     overall = float(np.minimum(telling, np.quantile(telling, 0.98)).mean()) if len(telling) else 0.0
     if not overall > 1e-9:
         overall = 0.01
-    own = np.bincount(codes, is_counted * np.minimum(np.abs(errors), tuning.baselines.clipped_at * overall), size)
-    spreads = (own + tuning.baselines.borrowed_rows * overall) / (
-        np.maximum(counts - 1, 0) + tuning.baselines.borrowed_rows
+    own = np.bincount(codes, is_counted * np.minimum(np.abs(errors), CLASSIC_Z * overall), size)
+    spreads = (own + tuning.entities.borrowed_rows * overall) / (
+        np.maximum(counts - 1, 0) + tuning.entities.borrowed_rows
     )
     spreads *= np.sqrt(1 + 2 / np.maximum(counts, 1))
     z = (errors / spreads[codes]).clip(-1e6, 1e6)
-    low_weight = tuning.baselines.low_amount_weight if quantity.columns == (batch.roles.amount,) else 1
+    low_weight = tuning.entities.low_amount_weight if quantity.columns == (batch.roles.amount,) else 1
     signal = BASELINE.of(context, *quantity.columns)
     return Signals(
         # The view allows for the context's own spread. The plain departure, "so many times the usual", can tell more.

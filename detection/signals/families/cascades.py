@@ -51,9 +51,9 @@ def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
     # On an entity that is seldom seen at all, nothing is a departure.
     experience = np.bincount(entities)[entities]
     weights = (entities > 0) * (1 - on_entity / experience) / on_entity / anywhere**tuned.kind_rarity_power
-    weights *= experience / (experience + tuned.occasions_to_know)
-    moments = entities * (clock.span + 2 * tuned.cascade_seconds) + clock.seconds[firsts]
-    company = np.log1p(_sum_of_others_within(moments, weights, tuned.cascade_seconds))
+    weights *= experience / (experience + tuned.borrowed_rows)
+    moments = entities * (clock.span + 2 * HOUR) + clock.seconds[firsts]
+    company = np.log1p(_sum_of_others_within(moments, weights, HOUR))
     rarity = np.log1p(weights * len(firsts))
     strength = rarity * (1 + tuned.company_weight * company)
 

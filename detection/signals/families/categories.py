@@ -16,6 +16,8 @@ from detection.signals.signal import LEVEL, Signal, SignalKind, Signals
 from detection.signals.surprise import rarities
 from detection.wording import share
 
+PAIRED_COLUMNS, MOST_PAIRS = 24, 8
+"""The pairs among so many categories are tried on the sample, and the most closely tied become signals."""
 RARE = SignalKind("rare category", Picture.SHARES)
 STRANGER = SignalKind("seldom seen")
 PAIR = SignalKind("rare pair", Picture.SHARES)
@@ -78,7 +80,7 @@ def _blanks(batch: Batch, column: str) -> Signals:
 
 
 def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
-    names = batch.roles.categories[: tuning.categories.paired_columns]
+    names = batch.roles.categories[:PAIRED_COLUMNS]
     codes = {name: np.unique(codes_of(batch.reference[name]), return_inverse=True)[1] for name in names}
     ties = {}
     for first, second in combinations(names, 2):
@@ -88,7 +90,7 @@ def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
             expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
             # How many rows chance would have put in the cells that are nearly empty.
             ties[first, second] = round(float(expected[(expected >= 5) & (seen < expected / 5)].sum()), 6)
-    return [pair for pair in sorted(ties, key=lambda pair: -ties[pair])[: tuning.categories.pairs_kept] if ties[pair]]
+    return [pair for pair in sorted(ties, key=lambda pair: -ties[pair])[:MOST_PAIRS] if ties[pair]]
 
 
 def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:

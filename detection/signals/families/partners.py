@@ -15,6 +15,8 @@ from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.stories import story
 
+PAIRED_CATEGORIES = 3
+"""Each entity is also paired with the first few categories. Every pair costs a sort of all rows."""
 SHARED = SignalKind("shared", Picture.TIMELINE, is_collective=True)
 NEW_PARTNER = SignalKind("new partner", Picture.TIMELINE)
 
@@ -24,7 +26,7 @@ SELDOM_SHARE = 0.4
 
 def partner_signals(batch: Batch) -> Signals:
     entities, signals = batch.roles.entities, Signals()
-    categories = batch.roles.categories[: tuning.entities.partner_categories]
+    categories = batch.roles.categories[:PAIRED_CATEGORIES]
     for first, second in [*combinations(entities, 2), *product(entities, categories)]:
         one, other = batch.codes(first), batch.codes(second)
         together = _rows_together(one, other)

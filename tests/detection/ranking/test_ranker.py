@@ -152,8 +152,8 @@ def test_with_many_known_labels_the_scores_are_near_the_true_chance():
     assert scores[data["a"][later] < 57].mean() < 0.03
 
 
-def test_the_shortlists_of_a_large_batch_lose_nothing(tune, monkeypatch):
-    tune("geometry", refined_rows=400)
+def test_the_shortlists_of_a_large_batch_lose_nothing(monkeypatch):
+    monkeypatch.setattr("detection.signals.nearest.REFINED_ROWS", 400)
     monkeypatch.setattr("detection.ranking.learning.learner.SHORTLIST_ROWS", 400)
     data = noise(8000)
     data.loc[:39, "b"] -= 35

@@ -19,14 +19,14 @@ def views_of(matrix):
     return assess(rows, None, Roles(measures=tuple(rows)), RankingSettings()).views
 
 
-def test_screening_keeps_the_rows_that_lie_between_many_clusters(tune):
+def test_screening_keeps_the_rows_that_lie_between_many_clusters(monkeypatch):
     rng = np.random.default_rng(0)
     centres = 3 * rng.normal(size=(40, 12))
     matrix = centres[rng.integers(0, 40, 20_000)] + 0.5 * rng.normal(size=(20_000, 12))
     matrix[:20] = (centres[:20] + centres[20:]) / 2
-    tune("geometry", refined_rows=2_000)
+    monkeypatch.setattr("detection.signals.nearest.REFINED_ROWS", 2_000)
     unscreened = views_of(matrix)
-    tune("geometry", screened_rows=10_000)
+    monkeypatch.setattr("detection.signals.nearest.SCREENED_ROWS", 10_000)
     screened = views_of(matrix)
 
     for view in (geometry.GAP.of(), geometry.ISOLATED.of()):
