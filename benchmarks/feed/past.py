@@ -10,8 +10,8 @@ from triage.domain.ranking.queues.today import assess_and_rank
 from triage.domain.store.storage.compaction import compact
 from triage.domain.store.storage.revisions import revising
 from triage.domain.store.storage.rows import read_newest
-from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, joined
-from triage.models import Change, Dataset, Job, Upload
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, with_columns
+from triage.models import Change, Dataset, Job, Segment, Upload
 
 ROWS_AN_HOUR = 40
 
@@ -47,7 +47,7 @@ def fast_forward(dataset: Dataset, hours: list[pd.DataFrame]) -> None:
         keys = np.concatenate([upload.pk * KEYS_AN_UPLOAD + numbers for upload in _records(dataset, len(day))])
         rows = pa.Table.from_pandas(pd.concat(day), preserve_index=False).cast(types)
         with revising(dataset) as revision:
-            revision.add(rows.append_column(KEY, [keys]).append_column(ORIGIN, [keys]), joined([]), joined([]))
+            revision.add({Segment.Log.CURRENT: with_columns(rows, {KEY: keys, ORIGIN: keys})}, dataset.roles)
             with revision.commit():
                 pass
         compact(Job(dataset=dataset))

@@ -105,6 +105,7 @@ def _dump(table: Table, folder: Path) -> dict[str, Any]:
     """A column of text is the same as written and as typed, and is stored once."""
     typed = [column.name for column in table.columns if column.type is not ColumnType.TEXT]
     parts = {"values": table.values, "written": table.written.select(typed), "rows": pa.table({"row": table.rows})}
+    parts["absent"] = pa.table(table.absent)
     for name, part in parts.items():
         with pa.OSFile(str(folder / name), "wb") as file, pa.ipc.new_stream(file, part.schema) as writer:
             writer.write_table(part)
@@ -117,7 +118,7 @@ def _dump(table: Table, folder: Path) -> dict[str, Any]:
 
 
 def _load(result: dict[str, Any], folder: Path) -> Table:
-    values, written, rows = (_read_arrow(folder / name) for name in ("values", "written", "rows"))
+    values, written, rows, absent = (_read_arrow(folder / name) for name in ("values", "written", "rows", "absent"))
     cells = dict(zip(written.column_names, written.columns, strict=True))
     layout = result["layout"]
     return Table(
@@ -128,6 +129,7 @@ def _load(result: dict[str, Any], folder: Path) -> Table:
         tuple(result["notices"]),
         tuple(Question(**question) for question in result["questions"]),
         Layout(**layout | {"format": Format(layout["format"]), "sheets": tuple(layout["sheets"])}),
+        {name: absent[name].to_numpy() for name in absent.column_names},
     )
 
 

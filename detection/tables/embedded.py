@@ -50,7 +50,7 @@ def unpacked(grid: Grid, options: ReadOptions) -> Grid:
         some = sample(grid.columns[index])
         if _mostly(some, r'^\s*\{\s*["}]'):
             grid = _with_fields(grid, index, known)
-        elif _mostly(some, r"^\s*\[\s*[\[\]]"):
+        elif not options.records and _mostly(some, r"^\s*\[\s*[\[\]]"):
             grid = _with_readings(grid, index, fewest=1 if "value" in known else FEWEST_READINGS)
     return _with_actors(grid, known)
 

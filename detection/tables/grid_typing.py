@@ -42,6 +42,8 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
         assumed = replace(assumed, unit=known[name].unit) if name in known else assumed
         return _type_at(grid, index, name, rows, wanted.get(name), assumed)
 
+    objects = zip(names, grid.columns, strict=True) if grid.layout.format is Format.JSON else ()
+    absent = {name: cells.is_null().to_numpy() for name, cells in objects if cells.null_count}
     typed: list[TypedColumn] = []
     with ThreadPoolExecutor(min(THREADS, pa.cpu_count())) as pool:
         # A few columns at a time, so that their text is let go before more values are made.
@@ -69,6 +71,7 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
         (*grid.notices, *(notice for each in typed for notice in each.notices)),
         tuple(question for question in questions if question and not is_answered(question, options)),
         grid.layout,
+        absent,
     )
 
 

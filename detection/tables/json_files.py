@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from detection.account_numbers import mask_account_numbers
 from detection.errors import InputError
@@ -36,12 +37,12 @@ def is_json(head: str) -> bool:
 def read_json(path: Path, head: str, options: ReadOptions, most_rows: int | None) -> Grid:
     faults: list[tuple[int, str]] = []
     notices: list[str] = []
-    if _has_a_record_a_line(head):
+    if options.records or _has_a_record_a_line(head):
         records = _records_by_line(path, faults)
     else:
         records = _records_in(_documents(path.read_text("utf-8-sig")), options, notices)
     try:
-        table = tabulate(map(flattened, islice(records, most_rows)))
+        table = _with_null_objects(tabulate(map(flattened, islice(records, most_rows))))
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
     first_faults = [fault for _, fault in faults[:REPORTED_ROWS]]
@@ -57,6 +58,16 @@ def read_json(path: Path, head: str, options: ReadOptions, most_rows: int | None
         numeric=set(range(table.num_columns)),
         questions=questions,
     )
+
+
+def _with_null_objects(table: pa.Table) -> pa.Table:
+    """Where an object is null, so is each of its fields."""
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    for name in [name for name, cells in columns.items() if not pc.any(pc.not_equal(cells, "")).as_py()]:
+        if fields := [field for field in columns if field.startswith(f"{name}.")]:
+            nulls = columns.pop(name)
+            columns |= {field: pc.coalesce(columns[field], nulls) for field in fields}
+    return pa.table(columns)
 
 
 def _after_gap(text: str, place: int) -> int:
@@ -145,7 +156,7 @@ def _envelope_name(first: list[Any], options: ReadOptions) -> str | None:
 
 
 def flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, str]:
-    """Nested objects become dotted names, and lists stay JSON."""
+    """Nested objects become dotted names, lists stay JSON, and null is a blank."""
     if depth > limits.MAX_NESTING:
         raise InputError(_TOO_DEEP)
     cells = {}
@@ -155,8 +166,8 @@ def flattened(record: Record, prefix: str = "", depth: int = 0) -> dict[str, str
             cells[name] = value
         elif isinstance(value, dict):
             cells |= flattened(value, name + ".", depth + 1)
-        elif value is not None:
-            cells[name] = json.dumps(value, ensure_ascii=False)
+        else:
+            cells[name] = "" if value is None else json.dumps(value, ensure_ascii=False)
     return cells
 
 

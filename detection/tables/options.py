@@ -39,6 +39,8 @@ class ReadOptions:
     """Like `decimal`, this settles only the columns whose own values don't."""
     pattern: str | None = None
     """A regular expression for a log's lines. Its named groups become the columns."""
+    records: bool = False
+    """The file has one JSON object a line, each of which is a row whatever it holds."""
     unreadable: Literal["skip"] | None = None
     """Agrees to go on without the rows and cells that cannot be read, however many they are."""
     written_by: date | None = None

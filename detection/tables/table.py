@@ -1,6 +1,6 @@
 """A file's rows, typed, with the cells as they were written."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from detection.arrays import is_one_run
+from detection.arrays import Mask, is_one_run
 from detection.sentences import figure
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
@@ -114,6 +114,8 @@ class Table:
     notices: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     layout: Layout = Layout()
+    absent: dict[str, Mask] = field(default_factory=dict)
+    """By column, the JSON objects that left it out, as against those that gave it as null."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -129,9 +131,9 @@ class Table:
     def take(self, positions: ArrayLike) -> "Table":
         """The rows at these positions, counted from 0, or where this mask is true."""
         chosen = np.arange(len(self))[np.asarray(positions)]
-        return replace(
-            self, values=take_rows(self.values, chosen), written=take_rows(self.written, chosen), rows=self.rows[chosen]
-        )
+        values, written = take_rows(self.values, chosen), take_rows(self.written, chosen)
+        absent = {name: rows[chosen] for name, rows in self.absent.items()}
+        return replace(self, values=values, written=written, rows=self.rows[chosen], absent=absent)
 
     def frame(self, roles: Roles) -> pd.DataFrame:
         """What the ranking reads, keyed by row number."""

@@ -3,8 +3,8 @@
 from django.core.files.base import ContentFile
 
 from detection.tables.roles import Roles
+from triage.domain.intake.datasets.choices import Chosen, choose
 from triage.domain.intake.uploads.receiving import add_upload
-from triage.domain.intake.uploads.schema import Chosen, choose
 
 
 def as_file(frame):

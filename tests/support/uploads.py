@@ -1,5 +1,6 @@
 """Adding rows to a dataset, and reading back what it holds."""
 
+import json
 import os
 
 import pytest
@@ -7,7 +8,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from detection.tables.options import ReadOptions
-from triage.domain.intake.uploads.merging import Answers
+from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode
+from triage.domain.intake.sources.pushes import push_rows
+from triage.domain.intake.uploads.arrivals import Answers
+from triage.domain.intake.uploads.columns import ANY_LOSS, change_columns
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.intake.uploads.removal import remove_upload
 from triage.domain.store.privacy.shown import Shown
@@ -48,6 +52,31 @@ def add(lead, dataset, run_jobs):
         return upload
 
     return add
+
+
+@pytest.fixture
+def push(lead, dataset, run_jobs):
+    def push(rows):
+        records = rows if isinstance(rows, list) else json.loads(rows.to_json(orient="records", date_format="iso"))
+        upload = push_rows(lead, dataset, records)
+        run_jobs()
+        upload.refresh_from_db()
+        dataset.refresh_from_db()
+        return upload
+
+    return push
+
+
+@pytest.fixture
+def load_by(lead, dataset, run_jobs):
+    """Declare a loading rule, whatever it costs."""
+
+    def load_by(mode, *key):
+        change_columns(lead, dataset, dataset.roles, {}, LoadingRule(Mode(mode), key, True), accepted=ANY_LOSS)
+        assert {job.error for job in run_jobs()} <= {""}
+        dataset.refresh_from_db()
+
+    return load_by
 
 
 @pytest.fixture

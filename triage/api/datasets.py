@@ -15,7 +15,7 @@ from detection.glossary import LONGEST_NAME, LONGEST_UNIT
 from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.table import ColumnType
 from triage.api.base import Endpoint, RecordSerializer
-from triage.api.roles import RolesSerializer, set_columns
+from triage.api.roles import COLUMN_FIELDS, LoadingRuleSerializer, RolesSerializer, set_columns
 from triage.domain.core.permissions import Permission, datasets_of
 from triage.domain.intake.datasets.settings import create_dataset, remove_dataset, update_dataset
 from triage.domain.store.privacy.shown import Shown
@@ -54,11 +54,16 @@ class DatasetSerializer(RecordSerializer):
         write_only=True,
         help_text="By column. New types, and the roles sent with them, hold once a job has read the files again.",
     )
+    loading = LoadingRuleSerializer(source="stored_rule", required=False)
+    accept_loss = Switch(
+        required=False, write_only=True, help_text="Go on with a change that was refused for the rows that it costs."
+    )
     rows = serializers.SerializerMethodField(help_text="Each stored row, counted once.")
 
     class Meta:
         model = Dataset
         exclude = ["read_options", "stored_roles", "stored_ranking", "chosen", "rows_version", "earliest_today"]
+        exclude += ["column_notes", "stored_rule"]
         read_only_fields = ["created_at", "columns"]
 
     def get_rows(self, dataset: Shown) -> int:
@@ -81,10 +86,10 @@ class Datasets(Endpoint):
     def post(self, request: Request) -> Response:
         """Create a dataset, with you as its lead."""
         fields = _with_ranking(self.body(DatasetSerializer), RankingSettings())
-        roles, types = fields.pop("roles", {}), fields.pop("column_types", {})
+        columns = {name: fields.pop(name, None) for name in COLUMN_FIELDS}
         with transaction.atomic():
             dataset = create_dataset(self.user, **fields)
-            set_columns(self.user, dataset, roles, types)
+            set_columns(self.user, dataset, **columns)
         return Response(DatasetSerializer(dataset).data, status.HTTP_201_CREATED)
 
 
@@ -99,7 +104,7 @@ class OneDataset(Endpoint):
         dataset = self.dataset(Permission.MANAGE)
         fields = self.body(DatasetSerializer, partial=True)
         with transaction.atomic():
-            set_columns(self.user, dataset, fields.pop("roles", {}), fields.pop("column_types", {}))
+            set_columns(self.user, dataset, **{name: fields.pop(name, None) for name in COLUMN_FIELDS})
             update_dataset(self.user, dataset, **_with_ranking(fields, dataset.ranking))
         return Response(DatasetSerializer(dataset).data)
 

@@ -11,6 +11,7 @@ from triage.api.formats import JSONParser, refuse_unstorable
 from triage.api.uploads import UploadSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.sources.pushes import push_rows
+from triage.domain.intake.uploads.arrivals import Answers
 
 KEY = "Idempotency-Key"
 
@@ -21,14 +22,18 @@ class PushRows(Endpoint):
     @extend_schema(
         summary="Add rows",
         request={"application/json": {"type": "array", "minItems": 1, "items": {"type": "object"}}},
-        parameters=[OpenApiParameter(KEY, str, "header", description="Sending it again gives the same upload.")],
+        parameters=[
+            OpenApiParameter(KEY, str, "header", description="Sending it again gives the same upload."),
+            OpenApiParameter("same_rows", str, enum=["yes", "no"], description="For rows that do not fit the key."),
+        ],
         responses={202: UploadSerializer},
     )
     def post(self, request: Request, dataset_id: int) -> Response:
         """Each object is a row. A key that was used for other rows gets a 409."""
         dataset = self.dataset(Permission.MANAGE)
         refuse_unstorable(request.data)
-        upload = push_rows(self.user, dataset, request.data, request.headers.get(KEY, ""))
+        answers = Answers.given(request.query_params.get("same_rows"))
+        upload = push_rows(self.user, dataset, request.data, request.headers.get(KEY, ""), answers)
         return Response(UploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
 
 

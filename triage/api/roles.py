@@ -1,4 +1,4 @@
-"""A dataset's column roles and types."""
+"""A dataset's column roles and types, and its loading rule."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -10,12 +10,13 @@ from detection.tables.choices import Choices
 from detection.tables.names import find_column
 from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Role, Roles
 from detection.tables.table import ColumnType
-from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads.columns import change_columns
+from triage.domain.intake.datasets.loading_rule import RULE, LoadingRule, Mode
+from triage.domain.intake.uploads.columns import ANY_LOSS, change_columns
 from triage.domain.intake.uploads.schema import columns_of
 from triage.models import Dataset, User
 
 ROLE_FIELDS = {role.value: role for role in ONE_COLUMN_ROLES} | {name: role for role, name in MANY_COLUMN_ROLES.items()}
+COLUMN_FIELDS = ("roles", "column_types", "stored_rule", "accept_loss")
 MEANINGS = ("incident_values", "normal_values", "unknown_values")
 
 
@@ -34,10 +35,25 @@ class RolesSerializer(serializers.Serializer):
         return {name: value for name, value in fields.items() if name in self.fields}
 
 
-def set_columns(user: User, dataset: Dataset, fields: dict[str, Any], types: dict[str, str]) -> None:
-    """Before the first file there are no columns, and it must then have those that the roles name."""
-    if not (fields or types):
+class LoadingRuleSerializer(serializers.Serializer):
+    """Which rows are the same. It is null until the first delivery, and a new one holds once its job is done."""
+
+    mode = serializers.ChoiceField([mode.value for mode in Mode])
+    key = serializers.ListField(child=serializers.CharField(), required=False)
+    description = serializers.CharField(read_only=True)
+
+    def to_representation(self, instance: dict[str, Any]) -> Any:
+        rule = RULE.validate_python(instance) if instance else None
+        return rule and {"mode": rule.mode.value, "key": list(rule.key), "description": str(rule)}
+
+
+def set_columns(user: User, dataset: Dataset, **body: Any) -> None:
+    """From the COLUMN_FIELDS. Before the first file there are no columns, and it must have those that are named."""
+    fields, types, loading = body["roles"] or {}, body["column_types"] or {}, body["stored_rule"]
+    if not (fields or types or loading):
         return
+    rule = loading and LoadingRule(Mode(loading.get("mode", Mode.KEY)), tuple(loading.get("key", ())), is_chosen=True)
+    accepted = ANY_LOSS if body["accept_loss"] else ""
     names = [column.name for column in columns_of(dataset)]
     if types and not names:
         raise InputError('This dataset has no columns yet. Give types with its first file, as the option "type".')
@@ -61,7 +77,5 @@ def set_columns(user: User, dataset: Dataset, fields: dict[str, Any], types: dic
     roles = replace(roles, **given)
     if names:
         roles = replace(roles, ledger=given.get("ledger", roles.ledger and roles.are_payments))
-        wanted = {spelled(name): ColumnType(kind) for name, kind in types.items()}
-        change_columns(user, dataset, roles, Choices(wanted, moved).needed_types)
-    else:
-        update_dataset(user, dataset, roles=roles)
+    wanted = {spelled(name): ColumnType(kind) for name, kind in types.items()}
+    change_columns(user, dataset, roles, Choices(wanted, moved).needed_types, rule, accepted=accepted)

@@ -6,15 +6,17 @@ from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.table import ColumnType, DateOrder, DecimalMark
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission
-from triage.domain.intake.uploads.merging import Answers
+from triage.domain.intake.uploads.arrivals import Answers
+from triage.domain.intake.uploads.changes import Loss
 from triage.domain.intake.uploads.reading import OPTIONS
 from triage.domain.intake.uploads.receiving import add_upload, get_upload, mark_known_normal
-from triage.domain.intake.uploads.removal import remove_upload
+from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
 from triage.models import Upload
 
 
@@ -22,7 +24,7 @@ class NewUploadSerializer(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True)
     known_normal = serializers.BooleanField(default=False, help_text="Learn what is usual from it; queue none of it.")
     same_rows = serializers.ChoiceField(
-        ["yes", "no"], required=False, help_text="Whether rows that the upload was refused over are stored ones."
+        ["yes", "no"], required=False, help_text="Whether rows that do not fit the loading rule are the same."
     )
     replace_outcomes = serializers.BooleanField(default=False, help_text="Even if it looks like an older export.")
     encoding = serializers.CharField(required=False, max_length=40)
@@ -111,7 +113,19 @@ class OneUpload(Endpoint):
         return Response(status=status.HTTP_202_ACCEPTED if job else status.HTTP_204_NO_CONTENT)
 
 
+class LossSerializer(DataclassSerializer):
+    class Meta:
+        dataclass = Loss
+
+
+class Removal(Endpoint):
+    @extend_schema(summary="Count what removing an upload would cost", responses=LossSerializer)
+    def get(self, request: Request, upload_id: int) -> Response:
+        return Response(LossSerializer(loss_from_removing(get_upload(self.user, upload_id, Permission.MANAGE))).data)
+
+
 urlpatterns = [
+    path("uploads/<int:upload_id>/removal/", Removal.as_view(), name="api-upload-removal"),
     path("datasets/<int:dataset_id>/uploads/", Uploads.as_view(), name="api-uploads"),
     path("uploads/<int:upload_id>/", OneUpload.as_view(), name="api-upload"),
 ]

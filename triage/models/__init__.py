@@ -19,6 +19,7 @@ from triage.models.events import Attempt, Clearance, Delivery, Event, EventType,
 from triage.models.jobs import Job, Worker
 from triage.models.outcomes import Outcome, OutcomeImport
 from triage.models.queues import Queue
+from triage.models.removals import RemovedRow, Withdrawal
 from triage.models.rules import DerivedColumn, DerivedRole, NamedList, Rule, RuleKind
 from triage.models.segments import Scoring, Segment
 from triage.models.sources import Connection, ConnectionKind, Feeds, Pull, Push, Source
@@ -70,6 +71,7 @@ __all__ = [
     "Pull",
     "Push",
     "Queue",
+    "RemovedRow",
     "ResetLink",
     "Rule",
     "RuleKind",
@@ -86,5 +88,6 @@ __all__ = [
     "UserRole",
     "Verdict",
     "Webhook",
+    "Withdrawal",
     "Worker",
 ]

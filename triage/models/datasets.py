@@ -55,6 +55,8 @@ class Dataset(Rota):
 
     columns = models.JSONField(default=list, blank=True)
     read_options = models.JSONField(default=dict, blank=True)
+    column_notes = models.JSONField(default=dict, blank=True, help_text="Which columns are blank so far, or set aside.")
+    stored_rule = models.JSONField(default=dict, blank=True, help_text="Which rows are the same.")
     stored_roles = models.JSONField(default=dict, blank=True)
     stored_ranking = models.JSONField(default=dict, blank=True)
     chosen = models.JSONField(default=dict, blank=True, help_text="The roles and types that a person has settled.")

@@ -10,8 +10,9 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils.timezone import now
 
+from detection.tables.roles import Roles
 from triage.models.accounts import User
-from triage.models.datasets import Dataset
+from triage.models.datasets import ROLES, Dataset
 
 
 class UploadStatus(models.TextChoices):
@@ -55,6 +56,9 @@ class Upload(ReceivedFile):
     known_normal = models.BooleanField(default=False)
     roles = models.JSONField(null=True, help_text="The roles that a person chose for a dataset's first upload.")
     answers = models.JSONField(default=dict, help_text="What a person said about rows that were in doubt.")
+    is_pushed = models.BooleanField(default=False)
+    style = models.CharField(max_length=64, blank=True, help_text="Shared by files that are written alike.")
+    digest = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of the file as it was sent.")
     draft = models.BigIntegerField(null=True, db_index=True, help_text="The id of the draft that it was previewed as.")
 
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
@@ -67,9 +71,7 @@ class Upload(ReceivedFile):
     new_rows = models.PositiveIntegerField(default=0)
     stored_rows = models.PositiveIntegerField(default=0, help_text="New or updated.")
     updated_columns = models.JSONField(default=dict, help_text="How many stored rows it changed, by column.")
-    absent_columns = models.JSONField(default=list, help_text="The dataset's columns that it lacked.")
     newest = models.DateTimeField(null=True, help_text="The latest time among its rows.")
-    schema = models.JSONField(null=True, help_text="What the dataset's files said once it had come, if that changed.")
 
     objects = UploadQuerySet.as_manager()
 
@@ -77,9 +79,16 @@ class Upload(ReceivedFile):
         # With an upload an hour for years, these few must be found without looking at all the others.
         indexes = [
             models.Index(fields=["dataset"], condition=Q(known_normal=True), name="known_normal_uploads"),
-            models.Index(fields=["dataset", "id"], condition=Q(schema__isnull=False), name="uploads_with_a_schema"),
             models.Index(fields=["dataset", "status"], name="uploads_by_status"),
         ]
+
+    @property
+    def first_roles(self) -> Roles | None:
+        return ROLES.validate_python(self.roles) if self.roles else None
+
+    @first_roles.setter
+    def first_roles(self, roles: Roles | None) -> None:
+        self.roles = ROLES.dump_python(roles, mode="json") if roles else None
 
     @property
     def updated_rows(self) -> int:

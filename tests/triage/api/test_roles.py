@@ -42,3 +42,21 @@ def test_roles_given_before_the_first_file_are_completed_from_it(add, dataset, l
     assert '"shop"' in add(ROWS.drop(columns="shop")).error
     add(ROWS)
     assert (dataset.roles.label, dataset.roles.entities, dataset.roles.amount) == ("fraud", ("shop", "card"), "amount")
+
+
+def test_a_loading_rule_that_costs_rows_is_refused_with_the_counts_until_they_are_accepted(
+    add, dataset, lead, run_jobs
+):
+    add(ROWS)
+    by_country = {"mode": "key", "key": ["country"]}
+    refusal = patch(lead, dataset, loading=by_country)
+    assert (refusal.status_code, refusal.json()["detail"][:16]) == (409, "57 rows would go")
+
+    patch(lead, dataset, loading=by_country, accept_loss=True)
+    run_jobs()
+    answer = api_for(lead).get(f"/api/v1/datasets/{dataset.pk}/").json()
+    assert (answer["rows"], answer["loading"]["key"], "country" in answer["loading"]["description"]) == (
+        3,
+        ["country"],
+        True,
+    )

@@ -7,11 +7,10 @@ from django.core.files.base import ContentFile
 
 from tests.support.feeds import payments
 from triage.domain.core.jobs import lifecycle
-from triage.domain.intake.uploads.drafts import start_draft
-from triage.domain.intake.uploads.merging import Merger
+from triage.domain.intake.uploads.drafts import PREVIEW_ROWS, start_draft
 from triage.domain.intake.uploads.receiving import add_upload
-from triage.domain.store.storage.revisions import rewrite_rows
 from triage.domain.store.storage.rows import count_rows
+from triage.models import Dataset
 
 ROWS = payments(80).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
 
@@ -43,19 +42,6 @@ def test_the_preview_asks_about_rows_in_doubt_and_adds_nothing_until_it_is_answe
     run_jobs()
 
     assert count_rows(dataset) == 62
-
-
-def test_a_preview_outlasts_a_job_that_replaces_the_files_of_rows(
-    preview, client, dataset, monkeypatch, django_capture_on_commit_callbacks
-):
-    def read_while_a_job_runs(*arguments):
-        monkeypatch.undo()
-        with django_capture_on_commit_callbacks(execute=True):
-            rewrite_rows(dataset, lambda rows: rows[1:])
-        return Merger.read(*arguments)
-
-    monkeypatch.setattr(Merger, "read", read_while_a_job_runs)
-    assert client.get(preview(ROWS)).context["arrival"].new_rows == 21
 
 
 def test_a_second_click_on_the_button_leads_where_the_first_did(preview, client, dataset):
@@ -92,3 +78,35 @@ def test_a_small_file_that_has_a_large_dataset_assessed_again_leaves_that_to_the
         ("done", "quick"),
         ("done", "long"),
     ]
+
+
+def test_the_columns_page_changes_the_rule_only_once_its_cost_has_been_seen(add, client, lead, dataset, run_jobs):
+    add(ROWS)
+    client.force_login(lead)
+    address, by_country = f"/datasets/{dataset.pk}/settings/columns/", {"rule_mode": "key", "rule_key": "country"}
+
+    loss = client.post(address, by_country | {"confirm": ""}).context["loss"]
+    assert (loss.rows, run_jobs()) == (77, [])
+
+    client.post(address, by_country | {"confirm": str(loss)})
+    run_jobs()
+    assert count_rows(dataset) == 3
+
+
+def test_what_lies_past_the_previewed_rows_is_asked_about_before_a_dataset_is_made(client, lead):
+    lines = [f"card-{number % 90},{number % 977}.5" for number in range(PREVIEW_ROWS + 60_000)]
+    lines[-200:] = ["card-1,1,2,3"] * 200
+    draft = start_draft(lead, ContentFile("\n".join(["card,amount", *lines]).encode(), "long.csv"))
+    client.force_login(lead)
+
+    page = client.post(f"/datasets/new/{draft.pk}/", {"name": "Long", "capacity": 5, "timezone": "UTC", "confirm": ""})
+
+    assert [question.option for question in page.context["questions"]] == ["unreadable"]
+    assert not Dataset.objects.filter(name="Long").exists()
+
+
+def test_a_mistyped_encoding_keeps_the_corrections_to_roles(client, lead):
+    draft = start_draft(lead, ContentFile(ROWS.to_csv(index=False).encode(), "rows.csv"))
+    client.force_login(lead)
+    page = client.post(f"/datasets/new/{draft.pk}/", {"encoding": "utf-9", "role:country": "ignored"})
+    assert '<input type="hidden" name="role:country" value="ignored">' in page.text

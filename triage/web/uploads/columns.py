@@ -10,13 +10,16 @@ from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.choices import chosen_in
-from triage.domain.intake.uploads.columns import change_columns, sample_of
+from triage.domain.intake.datasets.loading_rule import rule_for_row_id, rule_of
+from triage.domain.intake.uploads.columns import WouldLose, change_columns, sample_of
 from triage.domain.intake.uploads.schema import columns_of
 from triage.domain.intake.uploads.suggesting import SUGGESTED_ROLES
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
+from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
+from triage.web.uploads.loading import read_rule, rule_menu
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -24,14 +27,22 @@ from triage.web.uploads.column_table import column_table, read_choices
 def columns(request: Request, dataset: Dataset) -> HttpResponse:
     choices, values, problem = read_choices(request.POST), sample_of(dataset), ""
     roles = choices.applied_to(dataset.roles, values)
+    rule = read_rule(request.POST) or rule_for_row_id(rule_of(dataset), dataset.roles, roles)
+    zone, loss = request.POST.get("timezone") if request.POST.get("timezone") in timezone_names() else None, None
     if "confirm" in request.POST:
         try:
             choices.check()
-            job = change_columns(request.user, dataset, roles, choices.needed_types)
+            job = change_columns(
+                request.user, dataset, roles, choices.needed_types, rule, zone, accepted=request.POST["confirm"]
+            )
+        except WouldLose as refusal:
+            loss = refusal.loss
         except InputError as error:
             problem = str(error)
         else:
-            messages.success(request, "The files are being read again with the new types." if job else "Saved.")
+            messages.success(
+                request, "The rows are being changed. Until that is done, they stay as they were." if job else "Saved."
+            )
             return redirect("jobs" if job else "dataset-columns", dataset.pk)
     outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label])
     notes = dict.fromkeys(outcomes, "looks like an outcome")
@@ -40,6 +51,10 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
     context = {
         "columns": table,
         "problem": problem,
+        "loss": loss,
+        "loading": (shown := rule or rule_of(dataset)) and rule_menu(shown, dataset.column_names, request.POST),
+        "zones": timezone_names(),
+        "zone": zone,
         "data": request.POST,
         "is_suggested": len(chosen_in(dataset).columns) < len(dataset.columns),
         "last_suggestion": dataset.changes.filter(subject=SUGGESTED_ROLES).last(),

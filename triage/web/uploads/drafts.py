@@ -1,5 +1,6 @@
 """Choosing a file and previewing it, for a new dataset or an existing one."""
 
+from dataclasses import replace
 from pathlib import PurePath
 
 from django.core.exceptions import PermissionDenied
@@ -12,22 +13,26 @@ from django.views.decorators.http import require_http_methods, require_POST
 from detection.tables.roles import Role
 from detection.tables.table import Layout
 from triage.domain.core.permissions import Permission, may_create_datasets
+from triage.domain.intake.uploads.arrivals import Answers
 from triage.domain.intake.uploads.drafts import (
-    PREVIEW_ROWS,
     Preview,
+    Said,
     confirm_draft,
     get_draft,
     preview_draft,
     start_draft,
     upload_made_from,
 )
-from triage.domain.intake.uploads.merging import Answers
 from triage.domain.intake.uploads.samples import create_sample
 from triage.domain.store.privacy.reader import reader_of
-from triage.models import Dataset, Draft
+from triage.models import Dataset, Draft, Upload
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
 from triage.web.uploads.forms import FileForm, NewDatasetForm, ReadingForm
+from triage.web.uploads.loading import read_rule, rule_menu
+
+KEPT = ("type:", "role:", "meaning:", "rows_are", "rule_mode", "rule_key", "same_rows", "replace_outcomes")
+"""The fields that a file which cannot be read has no place to show."""
 
 page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -75,18 +80,19 @@ def _preview_page(request: Request, draft: Draft) -> HttpResponse:
     is_valid = (new is None or new.is_valid()) and reading.is_valid()
     fields = new.cleaned_data if new else {}
     options = reading.options(draft.dataset.timezone if draft.dataset else fields.get("timezone", "UTC"))
+    options = replace(options, records=draft.options.get("records", False))
     answers = Answers.given(data.get("same_rows"), data.get("replace_outcomes"))
-    shown = preview_draft(draft, options, choices, answers)
-    if "confirm" in data and is_valid and shown.is_ready:
-        upload = confirm_draft(
-            request.user, draft, options, choices, answers, known_normal="known_normal" in data, **fields
-        )
-        return redirect("upload", upload.dataset_id, upload.pk)
+    said = Said(options, choices, answers, read_rule(data), known_normal="known_normal" in data)
+    is_confirmed = "confirm" in data and is_valid
+    shown = confirm_draft(request.user, draft, said, **fields) if is_confirmed else preview_draft(draft, said)
+    if isinstance(shown, Upload):
+        return redirect("upload", shown.dataset_id, shown.pk)
 
     context = {"draft": draft, "preview": shown, "new": new, "reading": reading, "data": data}
     with timezone.override(options.timezone):
         if shown.table is None:
             reading.show(Layout(encoding="Automatic", header_row=1), [])
+            context["kept"] = [(name, value) for name in data if name.startswith(KEPT) for value in data.getlist(name)]
         else:
             context |= _describe(shown, draft, reading, data)
         return render(request, "uploads/preview.html", context)
@@ -96,7 +102,7 @@ def _defaults(draft: Draft) -> QueryDict:
     name = PurePath(draft.name.removesuffix(".gz")).stem.replace("_", " ").strip()[:200]
     data = QueryDict(mutable=True)
     data.update({"name": name[:1].upper() + name[1:], "capacity": str(Dataset().capacity), "timezone": "UTC"})
-    data.update({option: value for option, value in draft.options.items() if option != "types"})
+    data.update({option: value for option, value in draft.options.items() if option in ReadingForm.base_fields})
     return data
 
 
@@ -113,7 +119,8 @@ def _describe(shown: Preview, draft: Draft, reading: ReadingForm, data: QueryDic
         "questions": list(questions.values()),
         "arrival": shown.arrival,
         "rows": len(table),
-        "is_partial": len(table) >= PREVIEW_ROWS,
+        "is_partial": shown.is_partial,
+        "loading": shown.rule and rule_menu(shown.rule, table.names, data),
         "columns": column_table(
             table.columns, table.values, roles, read_choices(data), notes, str(data.get("find", "")), mask
         ),

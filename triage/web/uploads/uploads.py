@@ -8,6 +8,7 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from triage.domain.core.permissions import Permission
+from triage.domain.intake.datasets.loading_rule import rule_of
 from triage.domain.intake.uploads.drafts import reopen_as_draft, start_draft
 from triage.domain.intake.uploads.receiving import mark_known_normal
 from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload, uploads_being_removed
@@ -26,7 +27,7 @@ def upload_list(request: Request, dataset: Dataset) -> HttpResponse:
     )
     leaving = uploads_being_removed(dataset)
     is_busy = bool(leaving) or any(not upload.is_finished for upload in page)
-    context = {"page": page, "leaving": leaving, "is_busy": is_busy, "form": FileForm()}
+    context = {"page": page, "leaving": leaving, "is_busy": is_busy, "form": FileForm(), "rule": rule_of(dataset)}
     return render(request, "uploads/list.html", context)
 
 
@@ -66,10 +67,11 @@ def known_normal(request: Request, dataset: Dataset, upload_id: int) -> HttpResp
 @dataset_view(Permission.MANAGE)
 def remove(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(dataset.uploads, pk=upload_id)
-    if request.method == "POST":
+    loss, is_asked = loss_from_removing(upload), request.method == "POST"
+    if is_asked and request.POST.get("seen", str(loss)) == str(loss):
         remove_upload(request.user, upload)
         return redirect("uploads", dataset.pk)
-    return render(request, "uploads/remove.html", {"upload": upload, "loss": loss_from_removing(upload)})
+    return render(request, "uploads/remove.html", {"upload": upload, "loss": loss, "is_stale": is_asked})
 
 
 urlpatterns = [

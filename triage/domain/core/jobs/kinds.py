@@ -40,23 +40,19 @@ KINDS: dict[str, JobKind] = {
         "triage.domain.intake.uploads.ingestion.mark_failed",
         priority=Priority.ARRIVAL,
     ),
-    "take_back": JobKind(
-        "Take a failed upload's rows out",
-        "triage.domain.intake.uploads.removal.take_back",
-        Lane.QUICK,
-        "rows",
-        priority=Priority.ARRIVAL,
-    ),
     "reread": JobKind(
-        "Read the uploads again",
-        "triage.domain.intake.uploads.columns.reread",
+        "Change how rows are read or matched",
+        "triage.domain.intake.uploads.changing.change_rows",
         Lane.LONG,
         "rows",
-        "triage.domain.intake.uploads.columns.keep_old_zone",
         priority=Priority.ARRIVAL,
     ),
     "remove_upload": JobKind(
-        "Remove an upload", "triage.domain.intake.uploads.removal.remove", Lane.QUICK, "rows", priority=Priority.ARRIVAL
+        "Remove an upload",
+        "triage.domain.intake.uploads.changing.change_rows",
+        Lane.QUICK,
+        "rows",
+        priority=Priority.ARRIVAL,
     ),
     "rerank": JobKind(
         "Rank the queue", "triage.domain.ranking.queues.today.rerank", Lane.QUICK, "queue", is_routine=True

@@ -17,8 +17,8 @@ from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, may_create_datasets, require
 from triage.domain.intake.datasets.choices import confirm_roles
-from triage.domain.intake.datasets.rebuilds import lane_to_rebuild
 from triage.domain.ranking.queues.today import follow_settings
+from triage.domain.ranking.scoring.assessments import lane_for_rows
 from triage.domain.store.storage.files import delete_folder
 from triage.domain.store.storage.rows import count_rows
 from triage.models import AuditAction, Dataset, MemberRole, User, Verdict
@@ -49,11 +49,11 @@ def create_dataset(user: User, **fields: Any) -> Dataset:
 
 
 def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
-    """Set any of the dataset's fields, or its `roles` or `ranking`."""
+    """Set any of the dataset's fields, or its `roles` or `ranking`. A new zone holds once its job is done."""
     require(user, Permission.MANAGE, dataset)
     with locked(dataset):
         dataset.refresh_from_db()
-        before, zone, today, row_id = _settings(dataset, fields), dataset.timezone, dataset.today, dataset.roles.row_id
+        before, zone, today = _settings(dataset, fields), dataset.timezone, dataset.today
         for name, value in fields.items():
             setattr(dataset, name, value)
         if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
@@ -63,18 +63,18 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
             dataset.masked_columns = [find_column(name, names) for name in dataset.masked_columns]
         if "roles" in fields:
             confirm_roles(dataset)
-        if dataset.timezone != zone and dataset.queues.exists():
-            dataset.earliest_today = today
         _check(dataset)
+        if dataset.timezone != zone and dataset.uploads.exists():
+            change, dataset.timezone = {"timezone": dataset.timezone}, zone
+            enqueue("reread", dataset, lane=lane_for_rows(dataset), change=change, user=user.pk)
+        elif dataset.timezone != zone and dataset.queues.exists():
+            dataset.earliest_today = today
         dataset.save()
         changed = {name: value for name, value in _settings(dataset, fields).items() if value != before[name]}
         for name, value in changed.items():
             record_change(dataset, user, name, before[name], value)
             if name in _settings(dataset, AUDITED):
                 audit(AuditAction.SETTING, user, f"{name}: {before[name] or 'none'} to {value or 'none'}", dataset)
-        # Times without an offset now mean other moments, or other rows are the same.
-        if dataset.columns and (dataset.timezone != zone or dataset.roles.row_id != row_id):
-            enqueue("reread", dataset, lane=lane_to_rebuild(dataset), rematch=dataset.roles.row_id != row_id)
         if changed:
             follow_settings(dataset)
 

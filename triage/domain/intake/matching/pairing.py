@@ -1,198 +1,105 @@
-"""Pairing arriving rows with stored ones, each at most once."""
+"""Pairing arriving rows with stored ones by their values, each at most once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import product
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from detection.arrays import Mask, Scores
+from detection.arrays import Keys, Mask
 from detection.tables.fingerprints import Fingerprints, fingerprints, pair_by_count
-from detection.tables.table import take_rows
-from triage.domain.intake.matching import precision
-from triage.domain.store.storage.segments import KEYS_AN_UPLOAD, ORIGIN
+from triage.domain.intake.matching.precision import coarsened, precision_of
+from triage.domain.store.storage.segments import with_columns
 
-Positions = NDArray[np.int64]
-
-NEIGHBOURS, SEARCHED_COLUMNS = 4, 8
-"""A rounded row is sought among so many nearest rows, by so many numbers. More would only be slower."""
-
-
-@dataclass(frozen=True)
-class Pairs:
-    here: Positions
-    """Among the arriving rows."""
-    there: Positions
-    """Among the stored rows."""
-
-    def __len__(self) -> int:
-        return len(self.here)
-
-    def where(self, keep: Mask) -> "Pairs":
-        return Pairs(self.here[keep], self.there[keep])
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Of one column, for each pair."""
-
-    differs: Mask
-    is_coarser: Mask
-    """The arriving cell differs only in having lost precision."""
-    is_finer: Mask
-
-    @property
-    def disagrees(self) -> Mask:
-        return self.differs & ~self.is_coarser & ~self.is_finer
+NONE = -1
+SAMPLE_ROWS = 1000
+ABOVE_CHANCE = 5
+"""Rows that differ in one cell must be this many times as common between the two sides as within either."""
 
 
 class Pairing:
     def __init__(self, arriving: pa.Table, stored: pa.Table) -> None:
-        self.arriving, self.stored = arriving, _with_columns_of(stored, arriving)
-        self._partners = np.full(len(arriving), -1)
-        self._is_taken = np.zeros(len(stored), bool)
-        self._grains: dict[str, tuple[Scores, Scores]] = {}
+        self.arriving, self.stored = arriving, stored
+        self.partners: Keys = np.full(len(arriving), NONE)
+        """For each arriving row, the position of its stored one."""
 
     @property
-    def pairs(self) -> Pairs:
-        here = np.flatnonzero(self._partners >= 0)
-        return Pairs(here, self._partners[here])
+    def is_paired(self) -> Mask:
+        return self.partners != NONE
 
-    def accept(self, pairs: Pairs) -> None:
-        self._partners[pairs.here], self._is_taken[pairs.there] = pairs.there, True
+    @property
+    def is_taken(self) -> Mask:
+        return np.isin(np.arange(len(self.stored)), self.partners)
 
-    def free(self, here: Mask | bool = True, there: Mask | bool = True) -> tuple[Positions, Positions]:
-        """The rows of each side that have no partner yet, of those in the masks."""
-        return np.flatnonzero((self._partners < 0) & here), np.flatnonzero(~self._is_taken & there)
+    @property
+    def has_rows_left(self) -> bool:
+        return not (self.is_paired.all() or self.is_taken.all())
 
-    def equal(self, columns: Sequence[str], here: Positions, there: Positions) -> Pairs:
-        """Rows with the same values in these columns. Equal rows pair by count."""
-        if not (len(here) and len(there) and columns):
-            return Pairs(here[:0], there[:0])
-        these, those = self._sides(columns, here, there)
-        return _by_count(fingerprints(these, columns), fingerprints(those, columns), here, there)
-
-    def alike(self, columns: Sequence[str], here: Positions, there: Positions) -> Pairs:
-        """Rows that are the same but for the precision that one of them has lost."""
-        if not (len(here) and len(there) and columns):
-            return Pairs(here[:0], there[:0])
-        numbers = [name for name in columns if _is_number(self.arriving[name])]
-        these, those = (_outlines(side, numbers) for side in self._sides(columns, here, there))
-        near, far = pd.Index(these).isin(those), pd.Index(those).isin(these)
-        here, there, these, those = here[near], there[far], these[near], those[far]
-        if not len(here):
-            return Pairs(here, there)
-
-        exact = [fingerprints(side, numbers) for side in self._sides(numbers, here, there)] if numbers else [0, 0]
-        counted = self._agreeing(_by_count(these ^ exact[0], those ^ exact[1], here, there), columns)
-        near, far = ~np.isin(here, counted.here), ~np.isin(there, counted.there)
-        if not (numbers and near.any() and far.any()):
-            return counted
-        close = self._close(numbers, here[near], there[far], np.r_[these[near], those[far]])
-        rounded = _one_to_one(self._agreeing(close, columns))
-        return Pairs(np.r_[counted.here, rounded.here], np.r_[counted.there, rounded.there])
-
-    def compare(self, name: str, pairs: Pairs) -> Comparison:
-        new, old = (side[0] for side in self._sides([name], pairs.here, pairs.there))
-        if new.type != old.type:
-            new, old = new.cast(pa.float64(), safe=False), old.cast(pa.float64(), safe=False)
-        differs = pc.coalesce(pc.not_equal(new, old), pc.xor(new.is_null(), old.is_null())).to_numpy()
-        is_coarser, is_finer = np.zeros((2, len(pairs)), bool)
-        if differs.any() and not pa.types.is_boolean(new.type):
-            lost = self._lost_precision(name, pairs.where(differs), new.filter(differs), old.filter(differs))
-            is_coarser[differs], is_finer[differs] = lost
-        return Comparison(differs, is_coarser, is_finer)
-
-    def is_rounded(self, pairs: Pairs, columns: Sequence[str]) -> Mask:
-        """Which pairs hold together only because a number may have been rounded."""
-        found = np.zeros(len(pairs), bool)
-        for name in (name for name in columns if _is_number(self.arriving[name])):
-            new, old = (precision.as_numbers(side[0]) for side in self._sides([name], pairs.here, pairs.there))
-            found |= ~(precision.is_same_fraction(new, old) | np.isnan(new))
-        return found
-
-    def _lost_precision(self, name: str, pairs: Pairs, new: pa.ChunkedArray, old: pa.ChunkedArray) -> tuple[Mask, Mask]:
-        if pa.types.is_string(new.type):
-            return precision.is_damaged_id(new, old), precision.is_damaged_id(old, new)
-        these, those = precision.as_numbers(new), precision.as_numbers(old)
-        mine, theirs = self._grains_of(name)
-        mine, theirs = mine[pairs.here], theirs[pairs.there]
-        if pa.types.is_timestamp(new.type):
-            return precision.is_truncated(these, those, mine), precision.is_truncated(those, these, theirs)
-        is_coarser = precision.is_rounded(these, those, mine) | precision.is_same_fraction(these, those)
-        return is_coarser, precision.is_rounded(those, these, theirs) & ~is_coarser
-
-    def _grains_of(self, name: str) -> tuple[Scores, Scores]:
-        if name not in self._grains:
-            self._grains[name] = (
-                precision.grains(self.arriving[name], np.zeros(len(self.arriving), np.int64)),
-                precision.grains(self.stored[name], self.stored[ORIGIN].to_numpy() // KEYS_AN_UPLOAD),
+    def pair_equal(self, columns: Sequence[str], here: Mask | bool = True, there: Mask | bool = True) -> Mask:
+        """Equal rows pair by count, of those in the masks. Like the other methods, it gives the rows that it paired."""
+        before = self.is_paired
+        if self.has_rows_left and np.any(here) and np.any(there):
+            self._accept(
+                *self._left(fingerprints(self.arriving, columns), fingerprints(self.stored, columns), here, there)
             )
-        return self._grains[name]
+        return self.is_paired & ~before
 
-    def _agreeing(self, pairs: Pairs, columns: Sequence[str]) -> Pairs:
+    def pair_with_latest(self, key: Sequence[str], here: Mask, there: Mask) -> Mask:
+        """Each row with the last stored one that has its key, even if that is taken."""
+        before = self.is_paired
+        if there.any():
+            latest = pd.Series(np.flatnonzero(there), fingerprints(self.stored, key)[there]).groupby(level=0).last()
+            known = latest.reindex(fingerprints(self.arriving, key), fill_value=NONE).to_numpy()
+            self.partners = np.where(here & ~before, known, self.partners)
+        return self.is_paired & ~before
+
+    def pair_coarse(self, columns: Sequence[str], zone: str) -> Mask:
+        """Rows that are equal once each column is brought down to the precision of its coarser side."""
+        before = self.is_paired
+        levels = self._coarser_precisions(columns, zone) if self.has_rows_left else {}
+        for rounds_up in product((False, True), repeat=2) if levels else ():
+            prints = []
+            for side in (self.arriving, self.stored):
+                is_up = {name: rounds_up[pa.types.is_timestamp(side[name].type)] for name in levels}
+                coarse = {name: coarsened(side[name], levels[name], zone, rounds_up=is_up[name]) for name in levels}
+                prints.append(fingerprints(with_columns(side, coarse), columns))
+            self._accept(*self._left(prints[0], prints[1]))
+        return self.is_paired & ~before
+
+    def pair_but_for_one_cell(self, columns: Sequence[str], here: Mask, there: Mask) -> Mask:
+        """Only where the other columns name a row, so that it is no accident."""
+        before = self.is_paired
+        if not self.has_rows_left or len(columns) < 2:
+            return self.is_paired & ~before
+        sides = (self.arriving, self.stored)
+        wholes = [sum(_cell_prints(side, name) for name in columns) for side in sides]
+        distinct = [len(pd.unique(np.asarray(whole))) for whole in wholes]
         for name in columns:
-            pairs = pairs.where(~self.compare(name, pairs).disagrees) if len(pairs) else pairs
-        return pairs
+            rests = [whole - _cell_prints(side, name) for whole, side in zip(wholes, sides, strict=True)]
+            by_chance = max(rows - len(pd.unique(rest)) for rows, rest in zip(distinct, rests, strict=True))
+            mine, theirs = self._left(rests[0], rests[1], here, there)
+            if len(mine) > ABOVE_CHANCE * by_chance:
+                self._accept(mine, theirs)
+        return self.is_paired & ~before
 
-    def _close(self, numbers: Sequence[str], here: Positions, there: Positions, outlines: Fingerprints) -> Pairs:
-        """Rows of one outline whose numbers lie within rounding of each other, the closest first."""
-        from scipy.spatial import KDTree  # Most uploads never need it.
+    def _coarser_precisions(self, columns: Sequence[str], zone: str) -> dict[str, int]:
+        """Of the columns in which the rows that are left differ in precision."""
+        sides = (self.arriving.filter(~self.is_paired)[:SAMPLE_ROWS], self.stored.filter(~self.is_taken)[-SAMPLE_ROWS:])
+        found = {name: {precision_of(side[name], zone) for side in sides} for name in columns}
+        return {name: min(levels) for name, levels in found.items() if len(levels) > 1}
 
-        varied = sorted(numbers, key=lambda name: -pc.count_distinct(self.arriving[name][:1000]).as_py())
-        axes = [2.0 * pd.factorize(outlines)[0]]
-        for name in varied[:SEARCHED_COLUMNS]:
-            values = np.nan_to_num(
-                np.concatenate([precision.as_numbers(s[0]) for s in self._sides([name], here, there)])
-            )
-            mine, theirs = self._grains_of(name)
-            reach = max(mine.max() / 2, theirs[there].max() / 2, precision.SHOWN_DIGITS * np.abs(values).max())
-            axes.append(values / (reach or 1))
-        points = np.column_stack(axes)
-        tree = KDTree(points[len(here) :])
-        distances, nearest = tree.query(points[: len(here)], NEIGHBOURS, p=np.inf, distance_upper_bound=1.001)
-        rows, ranks = np.nonzero(np.isfinite(distances))
-        order = np.argsort(distances[rows, ranks], kind="stable")
-        return Pairs(here[rows[order]], there[nearest[rows, ranks][order]])
+    def _left(
+        self, these: Fingerprints, those: Fingerprints, here: Mask | bool = True, there: Mask | bool = True
+    ) -> tuple[Keys, Keys]:
+        mine, theirs = np.flatnonzero(~self.is_paired & here), np.flatnonzero(~self.is_taken & there)
+        paired, partners = pair_by_count(these[mine], those[theirs])
+        return mine[paired], theirs[partners]
 
-    def _sides(self, columns: Sequence[str], here: Positions, there: Positions) -> tuple[pa.Table, pa.Table]:
-        names = list(columns)
-        return take_rows(self.arriving.select(names), here), take_rows(self.stored.select(names), there)
+    def _accept(self, mine: Keys, theirs: Keys) -> None:
+        self.partners[mine] = theirs
 
 
-def _with_columns_of(stored: pa.Table, arriving: pa.Table) -> pa.Table:
-    held = set(stored.column_names)
-    blanks = {field.name: pa.nulls(len(stored), field.type) for field in arriving.schema if field.name not in held}
-    return pa.table(dict(zip(stored.column_names, stored.columns, strict=True)) | blanks)
-
-
-def _is_number(cells: pa.ChunkedArray) -> bool:
-    return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
-
-
-def _outlines(rows: pa.Table, numbers: Sequence[str]) -> Fingerprints:
-    """Equal for rows that may be copies of each other. Of a number, it holds only whether there is one."""
-    rough = {
-        name: rows[name].is_null() if name in numbers else precision.coarsest(rows[name]) for name in rows.column_names
-    }
-    return fingerprints(pa.table(rough), rows.column_names)
-
-
-def _by_count(these: Fingerprints, those: Fingerprints, here: Positions, there: Positions) -> Pairs:
-    mine, theirs = pair_by_count(these, those)
-    return Pairs(here[mine], there[theirs])
-
-
-def _one_to_one(best_first: Pairs) -> Pairs:
-    left = pd.DataFrame({"here": best_first.here, "there": best_first.there})
-    chosen = [left[:0]]
-    while len(left):
-        best = left.drop_duplicates("here").drop_duplicates("there")
-        chosen.append(best)
-        is_taken = left["here"].isin(best["here"]) | left["there"].isin(best["there"])
-        left = left[~is_taken]
-    pairs = pd.concat(chosen)
-    return Pairs(pairs["here"].to_numpy(), pairs["there"].to_numpy())
+def _cell_prints(rows: pa.Table, name: str) -> Fingerprints:
+    return pd.util.hash_array(fingerprints(rows, [name]) + np.uint64(crc32(name.encode())))

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -107,13 +107,23 @@ def remove_import(user: User, dataset: Dataset, import_id: int) -> OutcomeImport
     with locked(dataset):
         record = get_or_not_found(dataset.outcome_imports, pk=import_id)
         record.delete()
-        said = {key: int(Meaning.UNKNOWN) for key, _ in record.said}
-        for pairs in dataset.outcome_imports.order_by("pk").values_list("said", flat=True).iterator(chunk_size=10):
-            said.update((key, meaning) for key, meaning in pairs if key in said)
-        gone = said.keys() - set(read_keys(dataset, list(said), []).keys.tolist())
-        changed = _put_in_force(dataset, said | dict.fromkeys(gone, Meaning.UNKNOWN))
+        keys = [key for key, _ in record.said]
+        stored = read_keys(dataset, keys, []).keys.tolist()
+        changed = _put_in_force(dataset, dict.fromkeys(keys, Meaning.UNKNOWN) | _last_said(dataset, stored))
         record_change(dataset, user, f"Outcomes from {record}", after=f"removed; {changed:,} changed")
     return record
+
+
+def follow_rows(dataset: Dataset, gone: Iterable[int], returned: Iterable[int]) -> None:
+    """An outcome counts for as long as its row is there. Call it under the dataset's lock."""
+    dataset.outcomes.filter(key__among=gone).delete()
+    _put_in_force(dataset, _last_said(dataset, returned))
+
+
+def _last_said(dataset: Dataset, keys: Iterable[int]) -> dict[int, int]:
+    wanted, imports = set(keys), dataset.outcome_imports.order_by("pk").values_list("said", flat=True)
+    pairs = (pair for said in (imports.iterator(chunk_size=10) if wanted else ()) for pair in said)
+    return {key: meaning for key, meaning in pairs if key in wanted}
 
 
 def remove_outcomes(user: User, dataset: Dataset) -> None:

@@ -1,104 +1,83 @@
-"""Changing the roles and types of a dataset's columns after its rows are stored."""
+"""Asking for other roles or types for a dataset's columns, or for another loading rule."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import pyarrow as pa
 
-from detection.tables.outcomes import label_outcomes
 from detection.tables.role_checks import match_roles
 from detection.tables.roles import Roles
 from detection.tables.table import ColumnType
 from triage.domain.core.changes import record_change
+from triage.domain.core.errors import Conflict
 from triage.domain.core.jobs.lifecycle import enqueue
+from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
-from triage.domain.intake.datasets.choices import Chosen, choose, chosen_in
-from triage.domain.intake.datasets.rebuilds import lane_to_rebuild
+from triage.domain.intake.datasets.loading_rule import LoadingRule, rule_for_row_id, set_rule
 from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads.reading import check_columns
-from triage.domain.intake.uploads.rebuilding import Change
-from triage.domain.intake.uploads.removal import remake
-from triage.domain.intake.uploads.schema import columns_of, schema_of
-from triage.domain.intake.uploads.suggesting import Wishes, describe_changes
-from triage.domain.ranking.queues.today import follow_settings
+from triage.domain.intake.uploads.arrivals import check_columns
+from triage.domain.intake.uploads.changes import CHANGE, Change, Loss, loss_from
+from triage.domain.intake.uploads.schema import schema_of
+from triage.domain.ranking.scoring.assessments import lane_for_rows
 from triage.domain.store.storage.rows import read_newest, read_rows
 from triage.models import Dataset, Job, User
-from triage.models.datasets import ROLES
 
 SAMPLE_CELLS = 500_000
+ANY_LOSS = "any"
 
 
-def change_columns(user: User, dataset: Dataset, roles: Roles, types: Mapping[str, ColumnType]) -> Job | None:
-    """Set the roles, and any columns' types. New types need every file read again, by the job that is returned."""
+class WouldLose(Conflict):
+    """A dry run has found what a change costs, and nobody has accepted that yet."""
+
+    def __init__(self, loss: Loss) -> None:
+        super().__init__(f'{loss} Nothing was changed. To go on, send "accept_loss".')
+        self.loss = loss
+
+
+def change_columns(
+    user: User,
+    dataset: Dataset,
+    roles: Roles,
+    types: Mapping[str, ColumnType],
+    rule: LoadingRule | None = None,
+    timezone: str | None = None,
+    *,
+    accepted: str = "",
+) -> Job | None:
+    """What changes the stored rows holds, with the roles, once the job that is returned is done.
+
+    Raises WouldLose unless it costs nothing, or `accepted` is the very loss as it was spelled, or ANY_LOSS.
+    """
     require(user, Permission.MANAGE, dataset)
-    before = {column.name: column.type for column in columns_of(dataset)}
-    roles = match_roles(roles, list(before))
-    changed = {name: kind for name, kind in types.items() if before.get(name, kind) is not kind}
-    labels = read_rows(dataset, [roles.label] if roles.label and roles.label not in changed else []).values
-    check_columns(roles, before | changed, labels)
-    if not changed:
-        update_dataset(user, dataset, roles=roles)
+    schema = schema_of(dataset)
+    names = list(schema.types)
+    roles = match_roles(roles, names) if names else roles
+    rule = rule or rule_for_row_id(schema.rule, schema.roles, roles)
+    rule = rule and rule.for_columns(names)
+    retyped = {name: kind for name, kind in types.items() if schema.types.get(name, kind) is not kind}
+    if names:
+        labels = read_rows(dataset, [roles.label] if roles.label and roles.label not in retyped else []).values
+        check_columns(roles, schema.types | retyped, labels)
+    keeps_rows = not retyped and rule in (None, schema.rule) and timezone in (None, dataset.timezone)
+    if keeps_rows or not names:
+        _change_at_once(user, dataset, roles, rule)
         return None
-    wanted, present = (ROLES.dump_python(each, mode="json") for each in (roles, dataset.roles))
-    lane = lane_to_rebuild(dataset)
-    return enqueue("reread", dataset, lane=lane, user=user.pk, types=changed, roles=wanted, before=present)
+
+    change = Change(None, rule, retyped, timezone, (schema.roles, roles))
+    if accepted != ANY_LOSS and (loss := loss_from(dataset, change)) and accepted != str(loss):
+        raise WouldLose(loss)
+    arguments = {"change": CHANGE.dump_python(change, mode="json"), "user": user.pk, "accepts_loss": bool(accepted)}
+    return enqueue("reread", dataset, lane=lane_for_rows(dataset), **arguments)
 
 
 def sample_of(dataset: Dataset) -> pa.Table:
     """The newest rows, to show what each column holds."""
-    names = [column.name for column in columns_of(dataset)]
-    return read_newest(dataset, SAMPLE_CELLS // max(len(names), 10), names).values
+    return read_newest(dataset, SAMPLE_CELLS // max(len(dataset.columns), 10), dataset.column_names).values
 
 
-def reread(job: Job) -> None:
-    """Bring the rows in line with the dataset's zone and row id, and with the job's types."""
-    dataset = job.dataset
-    if "types" in job.arguments:
-        remake(job, _change_of_types(job))
-    elif job.arguments.get("rematch") or schema_of(dataset).timezone != dataset.timezone:
-        remake(job, Change(timezone=dataset.timezone))
-
-
-def keep_old_zone(job: Job) -> None:
-    """When the files could not be read in a new zone, the dataset goes back to the one that its times were read in."""
-    dataset = Dataset.objects.get(pk=job.dataset_id)
-    zone = schema_of(dataset).timezone
-    if zone != dataset.timezone and not dataset.jobs.unfinished().filter(kind="reread").exists():
-        record_change(dataset, None, "Time zone", dataset.timezone, f"{zone}, since the files were not read again")
-        Dataset.objects.filter(pk=dataset.pk).update(timezone=zone, earliest_today=dataset.today)
-        follow_settings(Dataset.objects.get(pk=dataset.pk))
-
-
-def _change_of_types(job: Job) -> Change:
-    dataset, user = job.dataset, User.objects.get(pk=job.arguments["user"])
-    old_types, old_roles = schema_of(dataset).types, dataset.roles
-    types = {name: ColumnType(kind) for name, kind in job.arguments["types"].items() if name in old_types}
-    roles = _roles_for(job, list(old_types))
-    chosen = Chosen(tuple(old_types), roles.series, chosen_in(dataset).types | types, roles.ledger)
-
-    def on_commit() -> None:
-        if dataset.roles.label:
-            label_outcomes(read_rows(dataset, [dataset.roles.label]).values, dataset.roles)
-        choose(dataset, chosen)
-        dataset.save(update_fields=["chosen"])
-        for name, kind in types.items():
-            record_change(dataset, user, f"Type of {name}", old_types[name], kind)
-        if changes := describe_changes(old_roles, dataset.roles):
-            record_change(dataset, user, "Roles", after="; ".join(changes))
-
-    return Change(user=user, wishes=Wishes(chosen, roles), timezone=dataset.timezone, on_commit=on_commit)
-
-
-def _roles_for(job: Job, names: list[str]) -> Roles:
-    """The roles that were asked for with the types, except where someone has changed a column's role since."""
-    now = job.dataset.roles
-    wanted = ROLES.validate_python(job.arguments["roles"])
-    before = ROLES.validate_python(job.arguments.get("before", job.dataset.stored_roles))
-    if replace(before, timezone=now.timezone) == now:
-        return wanted
-    roles = replace(now, series=wanted.series if now.series == before.series else now.series)
-    roles = replace(roles, ledger=wanted.ledger if now.ledger == before.ledger else now.ledger)
-    for name in names:
-        if now.role_of(name) is before.role_of(name):
-            roles = roles.with_role(name, wanted.role_of(name))
-    return roles
+def _change_at_once(user: User, dataset: Dataset, roles: Roles, rule: LoadingRule | None) -> None:
+    with locked(dataset):
+        update_dataset(user, dataset, roles=roles)
+        if rule:
+            record_change(dataset, user, "Loading rule", schema_of(dataset).rule, rule)
+            set_rule(dataset, rule)
+            dataset.save(update_fields=["stored_rule"])

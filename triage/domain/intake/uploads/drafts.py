@@ -1,57 +1,69 @@
 """Previewing a file before it is added, to a dataset or as the start of a new one."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
 from detection.errors import InputError
 from detection.tables.choices import Choices
 from detection.tables.options import ReadOptions
 from detection.tables.outcomes import Outcome, label_outcomes
-from detection.tables.roles import Roles
+from detection.tables.roles import Role, Roles
 from detection.tables.suggestions import Suggestion, suggest_roles
 from detection.tables.table import Table
 from triage.domain.core.errors import Conflict, get_or_not_found
 from triage.domain.core.permissions import Permission, datasets_of, may_create_datasets, require
 from triage.domain.intake.datasets.choices import Chosen, choose
+from triage.domain.intake.datasets.loading_rule import LoadingRule, rule_of, set_rule
 from triage.domain.intake.datasets.settings import create_dataset
-from triage.domain.intake.uploads.merging import Answers, Arrival, Merger
-from triage.domain.intake.uploads.reading import FILE_GONE, check_columns, check_fit, dump_options, read_source
+from triage.domain.intake.uploads.arrivals import Answers, Arrival, examine
+from triage.domain.intake.uploads.reading import FILE_GONE, read_file
 from triage.domain.intake.uploads.receiving import queue_upload, received
 from triage.domain.intake.uploads.schema import Schema, schema_of
-from triage.domain.intake.uploads.suggesting import wishes_of
-from triage.domain.store.storage.revisions import Revision
-from triage.domain.store.storage.rows import at_one_moment
+from triage.domain.intake.uploads.suggesting import suggest_rule
 from triage.models import Dataset, Draft, Upload, User
 
 PREVIEW_ROWS = 50_000
 """More would settle more ambiguities and roles without asking, and make each correction slower."""
+CHECKED_BYTES = 256 * 2**20
+"""Up to this size, the rest of a file is checked too before it is added. A larger one is left to its job."""
 DRAFT_LIFETIME = timedelta(days=1)
-NO_ANSWERS = Answers()
+
+
+@dataclass(frozen=True)
+class Said:
+    """All that a person has said about a draft."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    choices: Choices = field(default_factory=Choices)
+    answers: Answers = field(default_factory=Answers)
+    rule: LoadingRule | None = None
+    known_normal: bool = False
 
 
 @dataclass(frozen=True)
 class Preview:
     table: Table | None
     """None if the file cannot be read with these options."""
+    rule: LoadingRule | None = None
     suggestion: Suggestion | None = None
     """None if the dataset already has its roles."""
     roles: Roles | None = None
     notices: tuple[str, ...] = ()
     problem: str = ""
     arrival: Arrival | None = None
-    """What it would do to the rows that the dataset has."""
+    is_partial: bool = False
 
     @property
     def is_ready(self) -> bool:
-        is_in_doubt = self.arrival and self.arrival.overlap.doubt
-        return self.table is not None and not (self.problem or self.table.questions or is_in_doubt)
+        return self.arrival is not None and not (self.problem or self.arrival.needs_answer)
 
 
 def start_draft(user: User, file: File, dataset: Dataset | None = None) -> Draft:
@@ -81,46 +93,46 @@ def discard_stale_drafts() -> None:
     Draft.objects.filter(created_at__lt=timezone.now() - DRAFT_LIFETIME).delete()
 
 
-def preview_draft(draft: Draft, options: ReadOptions, choices: Choices, answers: Answers = NO_ANSWERS) -> Preview:
+def preview_draft(draft: Draft, said: Said, most_rows: int | None = PREVIEW_ROWS) -> Preview:
     """What the first rows look like with these options and corrections, and whatever stands in the way."""
+    types = said.choices.needed_types
     try:
-        return _preview(draft, replace(options, types=choices.needed_types), choices, answers)
+        return _preview(draft, said, replace(said.options, types=said.options.types | types), most_rows)
     except InputError as error:
-        if choices.needed_types:
+        if types:
             # The columns must stay in view, so that the type at fault can be changed back.
             with suppress(InputError):
-                return replace(_preview(draft, options, choices, answers), problem=str(error))
-        return Preview(None, problem=str(error))
+                return replace(_preview(draft, said, said.options, most_rows), problem=error.markup)
+        return Preview(None, problem=error.markup)
 
 
-def confirm_draft(
-    user: User,
-    draft: Draft,
-    options: ReadOptions,
-    choices: Choices,
-    answers: Answers = NO_ANSWERS,
-    *,
-    known_normal: bool = False,
-    **new_dataset: Any,
-) -> Upload:
-    """Add the file as it was previewed. A draft without a dataset creates one from the fields given."""
+def confirm_draft(user: User, draft: Draft, said: Said, **new_dataset: Any) -> Upload | Preview:
+    """Add the file as it was previewed, or give the preview of what is still open. It may start a new dataset."""
     _require_may_add(user, draft.dataset)
-    preview = preview_draft(draft, options, choices, answers)
+    preview = preview_draft(draft, said)
     if preview.table is None or not preview.is_ready:
-        raise InputError(preview.problem or "Answer the question about the file first.")
+        return preview
     # The rest of the file must not turn a column that was previewed as a measure into text.
-    settled = {*choices.needed_types, *(preview.roles.numbers if preview.roles else ())}
-    options = replace(options, types={c.name: c.type for c in preview.table.columns if c.name in settled})
+    settled = {*said.choices.needed_types, *(preview.roles.numbers if preview.roles else ())}
+    options = replace(said.options, types={name: kind for name, kind in preview.table.types.items() if name in settled})
+    if preview.is_partial and draft.size <= CHECKED_BYTES:
+        preview = preview_draft(draft, replace(said, options=options), None)
+        if preview.table is None or not preview.is_ready:
+            return preview
+
     with transaction.atomic():
         if not Draft.objects.select_for_update().filter(pk=draft.pk).first():
             if added := upload_made_from(user, draft.pk):
                 return added
             raise Conflict("This file has been discarded.")
         dataset = draft.dataset or create_dataset(user, **new_dataset)
-        fields = {"name": draft.name, "source": draft.source, "size": draft.size, "known_normal": known_normal}
         if preview.roles and preview.suggestion:
+            set_rule(dataset, preview.rule)
             _keep_choices(dataset, preview.roles, preview.suggestion.roles, preview.table.names)
-        upload = queue_upload(user, dataset, options, preview.roles, answers=asdict(answers), draft=draft.pk, **fields)
+        fields = {"name": draft.name, "source": draft.source, "size": draft.size, "known_normal": said.known_normal}
+        upload = queue_upload(
+            user, dataset, options, preview.roles, answers=asdict(said.answers), draft=draft.pk, **fields
+        )
         draft.delete()
         dataset.uploads.filter(source=draft.source, status=Upload.Status.FAILED).delete()
     return upload
@@ -138,39 +150,42 @@ def _keep_choices(dataset: Dataset, roles: Roles, suggested: Roles, names: list[
     series = roles.series if roles.series != suggested.series else None
     ledger = roles.is_ledger if roles.is_ledger != suggested.is_ledger else None
     choose(dataset, Chosen(changed, series, ledger=ledger))
-    dataset.save(update_fields=["stored_roles", "chosen"])
+    dataset.save(update_fields=["stored_roles", "stored_rule", "chosen"])
 
 
-def _preview(draft: Draft, options: ReadOptions, choices: Choices, answers: Answers) -> Preview:
-    if (dataset := draft.dataset) and dataset.columns:
-        return at_one_moment(dataset, lambda _: _preview_later_file(dataset, draft, options, answers))
-    table = read_source(draft.source, options, Schema(options.timezone), {}, PREVIEW_ROWS)
-    suggestion = suggest_roles(table.values, Roles(timezone=options.timezone))
-    roles = choices.applied_to(suggestion.roles, table.values)
-    preview = Preview(table, suggestion, roles, table.notices)
+def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | None) -> Preview:
+    dataset = draft.dataset or Dataset(pk=0, timezone=options.timezone)
+    schema = schema_of(dataset) if dataset.columns else Schema(Roles(timezone=options.timezone))
+    reading = read_file(dataset, draft.source, options, schema, most_rows)
+    table = reading.table
+    preview = Preview(table, schema.rule, notices=table.notices, is_partial=len(table) >= (most_rows or len(table) + 1))
+    if not dataset.columns:
+        preview = _with_suggestions(preview, table, said, rule_of(dataset))
+    # It is numbered as if it were the next to come.
+    number = Upload.objects.aggregate(last=Max("pk", default=0))["last"] + 1
+    upload = Upload(number, dataset=dataset, answers=asdict(said.answers), first_roles=preview.roles)
     try:
-        choices.check()
-        check_columns(roles, table.types, table.values)
+        said.choices.check()
+        arrival = None if table.questions else examine(upload, reading, replace(schema, rule=preview.rule))
     except InputError as error:
-        return replace(preview, problem=str(error))
-    if roles.label and Outcome.UNKNOWN not in label_outcomes(table.values, roles):
-        notice = "Every row here has a known outcome, so there may be little to review until the next file."
-        return replace(preview, notices=(*table.notices, notice))
-    return preview
+        return replace(preview, problem=error.markup)
+    notices = tuple(arrival.notices) if arrival else table.notices
+    if (
+        arrival
+        and preview.roles
+        and preview.roles.label
+        and Outcome.UNKNOWN not in label_outcomes(table.values, preview.roles)
+    ):
+        notices += ("Every row here has a known outcome, so there may be little to review until the next file.",)
+    return replace(preview, notices=notices, arrival=arrival)
 
 
-def _preview_later_file(dataset: Dataset, draft: Draft, options: ReadOptions, answers: Answers) -> Preview:
-    merger = Merger(dataset, Revision(dataset), schema_of(dataset), wishes_of(dataset))
-    table = merger.read(draft.source, options, PREVIEW_ROWS)
-    try:
-        check_fit(table, merger.schema)
-        if table.questions:
-            return Preview(table, notices=table.notices)
-        arrival = merger.examine(table, dump_options(options), answers)
-        check_columns(arrival.schema.roles, arrival.schema.types, table.values)
-    except InputError as error:
-        return Preview(table, notices=table.notices, problem=str(error))
-    return Preview(table, notices=tuple(arrival.notices), arrival=arrival)
+def _with_suggestions(preview: Preview, table: Table, said: Said, declared: LoadingRule | None) -> Preview:
+    suggestion = suggest_roles(table.values[:PREVIEW_ROWS], Roles(timezone=said.options.timezone))
+    roles = said.choices.applied_to(suggestion.roles, table.values)
+    is_id_chosen = Role.ROW_ID in said.choices.roles.values()
+    rule = said.rule or declared or suggest_rule(roles, table.values, is_id_chosen=is_id_chosen)
+    return replace(preview, rule=rule, suggestion=suggestion, roles=roles)
 
 
 def _require_may_add(user: User, dataset: Dataset | None) -> None:

@@ -1,34 +1,50 @@
-"""The job that takes an upload from a received file to rows in today's queue."""
+"""The job that takes an upload to today's queue: read, check, match, store, assess, rank."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
+import pyarrow.compute as pc
 from django.urls import reverse
 from django.utils import timezone
 
 from detection.errors import InputError
-from detection.tables.names import listed
 from detection.tables.reading import settled
+from detection.tables.roles import Roles
 from triage.domain.core.changes import record_change
 from triage.domain.core.jobs.lifecycle import enqueue, lane_for, report_progress
 from triage.domain.core.locks import locked
-from triage.domain.intake.uploads.merging import MERGED_FIELDS, Arrival, Merger, answers_of, first_roles_of
-from triage.domain.intake.uploads.reading import check_columns, check_fit
-from triage.domain.intake.uploads.rebuilding import rebuild
-from triage.domain.intake.uploads.schema import Schema, adopt, schema_before, schema_of
-from triage.domain.intake.uploads.suggesting import describe_changes, wishes_of
+from triage.domain.intake.datasets.loading_rule import rule_of
+from triage.domain.intake.matching.kept_cells import newest_time
+from triage.domain.intake.matching.removed_rows import forget
+from triage.domain.intake.outcomes.imports import follow_rows
+from triage.domain.intake.uploads import suggesting
+from triage.domain.intake.uploads.arrivals import Arrival, examine
+from triage.domain.intake.uploads.reading import Reading, dump_options, options_of, read_file
+from triage.domain.intake.uploads.removal import request_removal
+from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, schema_of
+from triage.domain.intake.uploads.verdicts import restore_verdicts
 from triage.domain.outgoing.events import record_event
 from triage.domain.ranking.queues.today import assess_and_rank
-from triage.domain.ranking.scoring.assessments import needs_long_assessment
+from triage.domain.ranking.scoring.assessments import needs_long_assessment, outdate_scoring
 from triage.domain.store.storage.compaction import request_compaction
 from triage.domain.store.storage.revisions import revising
-from triage.models import Dataset, EventType, Job, Upload, User
+from triage.domain.store.storage.rows import count_rows, with_keys
+from triage.domain.store.storage.segments import KEYS_AN_UPLOAD, ORIGIN
+from triage.models import Dataset, EventType, Job, Segment, Upload, User
 from triage.models.jobs import Lane
 
 READ, STORED, ASSESSED = 0.2, 0.3, 0.9
 """How far the progress bar stands after each step."""
 LONGEST_DELAY = timedelta(seconds=20)
 """Uploads that follow each other are assessed together, unless the first has waited this long."""
+STORED_FIELDS = ["options", "style", "digest", "rows", "new_rows", "stored_rows", "updated_columns", "newest"]
+STORED_FIELDS += ["notices", "is_live"]
+HOW_TO_ANSWER = (
+    'Say in the preview whether they are the same rows, or set "same_rows" to yes or no. '
+    "If files like this are usual, change the loading rule on the columns page."
+)
 
 
 def ingest(job: Job) -> None:
@@ -38,11 +54,7 @@ def ingest(job: Job) -> None:
         return
     Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.RUNNING, error="")
     if not upload.is_live:
-        if dataset.uploads.live().filter(pk__gt=upload.pk).exists():
-            raise InputError("Newer files have been added since this one. Add it again from the uploads page.")
-        _store(upload, job)
-    if _has_cost_the_row_id(upload):
-        rebuild(dataset)  # Rows that shared the id in earlier files were taken for one.
+        _load(upload, job)
     if job.lane == Lane.QUICK and needs_long_assessment(dataset):
         _finish_later(upload, Lane.LONG)
     elif not _next_upload_will_finish(dataset):
@@ -60,64 +72,79 @@ def mark_failed(job: Job) -> None:
     _announce(upload, EventType.UPLOAD_FAILED, {})
     _request_cleaning(upload)
     if upload.is_live:
-        enqueue("take_back", dataset, lane=job.lane, upload=upload.pk)
-    elif upload.roles and not dataset.uploads.live().exists():
-        adopt(dataset, Schema(dataset.timezone), dataset.roles)
+        request_removal(upload, upload.user)
+    elif upload.first_roles and not dataset.uploads.live().exists():
+        adopt(dataset, Schema(Roles()))  # What was chosen in its preview goes with it.
+        dataset.save(update_fields=ADOPTED_FIELDS)
     if unfinished := dataset.uploads.live().filter(status=Upload.Status.RUNNING).last():
         _finish_later(unfinished, Lane.QUICK)
 
 
-def _finish_later(upload: Upload, lane: Lane) -> None:
-    Upload.objects.filter(pk=upload.pk).update(job=enqueue("ingest", upload.dataset, lane=lane, upload=upload.pk))
+def _load(upload: Upload, job: Job) -> None:
+    dataset, before = job.dataset, schema_of(job.dataset)
+    if dataset.uploads.live().filter(pk__gt=upload.pk).exists():
+        raise InputError("Newer files have been added since this one. Add it again from the uploads page.")
+    options = options_of(upload)
+    if not before.columns:
+        options = options.for_roles(upload.first_roles or suggesting.chosen_roles(before))
+    reading = read_file(dataset, upload.source, options, before)
+    settled(reading.table)
+    report_progress(job, READ)
+
+    arrival = examine(upload, reading, before)
+    if arrival.needs_answer:
+        raise InputError(f"{' '.join(arrival.misfits)} {HOW_TO_ANSWER}")
+    _describe(upload, reading, arrival)
+    _store(upload, arrival, before, job)
 
 
-def _store(upload: Upload, job: Job) -> None:
-    dataset = job.dataset
-    before, wishes = schema_of(dataset), wishes_of(dataset)
+def _describe(upload: Upload, reading: Reading, arrival: Arrival) -> None:
+    upload.options, upload.style, upload.digest = dump_options(reading.options), reading.style, reading.digest
+    upload.rows, upload.new_rows = arrival.rows, arrival.new_rows
+    upload.stored_rows, upload.updated_columns = arrival.new_rows + arrival.updated_rows, arrival.updated_columns
+    upload.newest = newest_time(reading.table.values, arrival.schema.roles)
+    taken = "rows of their own" if upload.answers.get("same_rows") is False else "the same rows"
+    upload.notices = [*arrival.notices, *(f"{misfit} They were taken for {taken}." for misfit in arrival.misfits)]
+
+
+def _store(upload: Upload, arrival: Arrival, before: Schema, job: Job) -> None:
+    dataset, versions, rows_before = job.dataset, arrival.versions, count_rows(job.dataset)
+    updated, logs = np.unique(versions.keys[versions.is_update]), versions.logs()
+    if arrival.new_rows < arrival.rows:
+        logs[Segment.Log.CURRENT] = logs[Segment.Log.CURRENT].filter(pc.field(ORIGIN) > upload.pk * KEYS_AN_UPLOAD)
     with revising(dataset) as revision:
-        merger = Merger(dataset, revision, before, wishes)
-        table = settled(merger.read(upload.source, merger.options_of(upload)))
-        report_progress(job, READ)
-        check_fit(table, merger.schema)
-        if not before.columns and (missing := sorted(set(wishes.chosen.columns).difference(table.names))):
-            raise InputError(f"The dataset's roles name {listed(missing)}, which the file lacks. Change the roles.")
-        arrival = merger.examine(table, upload.options, answers_of(upload), first_roles_of(upload))
-        _check(arrival)
-        merger.merge(upload, arrival)
-        corrected = arrival.updated_keys
-        del table, arrival
-        revision.flush()
-        report_progress(job, STORED)
+        if len(updated):
+            revision.drop(with_keys(updated), [Segment.Log.CURRENT])
+        revision.add(logs, arrival.schema.roles)
         with revision.commit():
-            _go_live(upload, dataset, before, merger.schema)
+            report_progress(job, STORED)
+            _go_live(upload, dataset, arrival.schema)
             # They show the row as it was, and the ranking that follows would keep the assigned ones and the audits.
-            dataset.alerts.waiting().filter(queue__date=dataset.today, key__among=corrected).delete()
-            if before.timezone != dataset.timezone:
-                enqueue("reread", dataset)
+            dataset.alerts.waiting().filter(queue__date=dataset.today, key__among=updated).delete()
+            if len(arrival.returned):
+                forget(dataset, arrival.returned)
+                follow_rows(dataset, gone=(), returned=arrival.returned)
+                outdate_scoring(dataset)
+            restore_verdicts(dataset, versions, np.union1d(updated, arrival.returned), upload.user)
+    is_due = before.columns and suggesting.is_due(before, arrival.schema, rows_before, count_rows(dataset))
+    if is_due and (changes := suggesting.suggest_again(dataset)):
+        upload.notices.append(f"With more rows, the roles were suggested again: {changes}.")
+        upload.save(update_fields=["notices"])
 
 
-def _has_cost_the_row_id(upload: Upload) -> bool:
-    """Read from the records, so that a job that was stopped before its rebuild does it when it runs again."""
-    before = schema_before(upload.dataset, upload.pk)
-    return before is not None and before.former_ids != schema_of(upload.dataset).former_ids
-
-
-def _check(arrival: Arrival) -> None:
-    check_columns(arrival.schema.roles, arrival.schema.types, arrival.overlap.table.values)
-    if doubt := arrival.overlap.doubt:
-        raise InputError(f'{doubt} Say which in the preview, or set the option "same_rows" to yes or no.')
-
-
-def _go_live(upload: Upload, dataset: Dataset, before: Schema, after: Schema) -> None:
-    # A person who changed the roles while the file was read has the last word.
-    is_untouched = dataset.roles == before.roles or not before.columns
-    adopt(dataset, after, after.roles if is_untouched else dataset.roles)
+def _go_live(upload: Upload, dataset: Dataset, schema: Schema) -> None:
+    if dataset.columns:  # A person may have changed these while the file was read.
+        schema = replace(schema, roles=dataset.roles, chosen=schema_of(dataset).chosen, rule=rule_of(dataset))
+    adopt(dataset, schema)
+    dataset.save(update_fields=ADOPTED_FIELDS)
     upload.is_live = True
-    upload.save(update_fields=[*MERGED_FIELDS, "is_live"])
+    upload.save(update_fields=STORED_FIELDS)
     counts = f"{upload.new_rows:,} new rows, {upload.updated_rows:,} updated"
     record_change(dataset, upload.user, f"Upload {upload.name}", after=counts)
-    if before.columns and is_untouched and (changes := describe_changes(before.roles, after.roles)):
-        record_change(dataset, None, "Suggested roles", after="; ".join(changes))
+
+
+def _finish_later(upload: Upload, lane: Lane) -> None:
+    Upload.objects.filter(pk=upload.pk).update(job=enqueue("ingest", upload.dataset, lane=lane, upload=upload.pk))
 
 
 def _next_upload_will_finish(dataset: Dataset) -> bool:

@@ -1,92 +1,93 @@
 """Reading a received file in the light of the dataset that it is for."""
 
-from collections.abc import Mapping
+import hashlib
+import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
 from pydantic import TypeAdapter
 
-from detection.arrays import last_of_each
 from detection.errors import InputError
 from detection.tables.names import listed, match_names
 from detection.tables.options import ReadOptions
-from detection.tables.outcomes import label_outcomes
 from detection.tables.reading import draft_table
-from detection.tables.role_checks import check_filled, check_roles
-from detection.tables.roles import Roles
-from detection.tables.table import ARROW_TYPES, Column, ColumnType, Table, take_rows
-from triage.domain.intake.uploads.schema import Schema, columns_of
+from detection.tables.table import Column, Table, as_text
+from triage.domain.intake.uploads.schema import Schema
+from triage.domain.store.privacy.eraser import Eraser
 from triage.domain.store.storage.files import local_copy
-from triage.domain.store.storage.filters import one_of
-from triage.domain.store.storage.rows import as_stored_rows, from_upload, select
-from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
-from triage.models import Segment, Upload
+from triage.models import Dataset, Upload
 
 OPTIONS = TypeAdapter(ReadOptions)
 FILE_GONE = "Its file is no longer kept, after an erasure or the retention period. Send the file again."
+CONVENTIONS = ("decimal", "date_order")
+ALIKE_FILES = 20
+"""So many of the latest must agree on a convention for the next to take it."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    table: Table
+    options: ReadOptions
+    """All that it took, so that the file reads the same whatever comes or goes later."""
+    style: str
+    """Shared by files that are alike: the same format, separator, header and way of writing dates."""
+    digest: str
 
 
 def dump_options(options: ReadOptions) -> dict[str, object]:
-    return OPTIONS.dump_python(options, mode="json", exclude={"known", "timezone"}, exclude_defaults=True)
+    return OPTIONS.dump_python(options, mode="json", exclude={"known", "timezone", "written_by"}, exclude_defaults=True)
 
 
-def read_source(
-    source: str, given: ReadOptions, schema: Schema, chosen: Mapping[str, ColumnType], most_rows: int | None = None
-) -> Table:
-    """Read a stored file as the dataset's earlier files were read or, if it is laid out otherwise, afresh."""
+def options_of(upload: Upload) -> ReadOptions:
+    """A log without years was written by the day that it was sent."""
+    return replace(OPTIONS.validate_python(upload.options), written_by=upload.created_at.date())
+
+
+def read_file(
+    dataset: Dataset, source: str, given: ReadOptions, schema: Schema, most_rows: int | None = None
+) -> Reading:
+    """Read a file as the dataset's earlier ones were read, as far as it is like them."""
     if not source:
         raise InputError(FILE_GONE)
-    known = {column.name: column for column in schema.columns if column.name not in schema.blank}
-    known |= {name: replace(known.get(name, Column(name, kind)), type=kind) for name, kind in chosen.items()}
-    options = replace(given, known=tuple(known.values()), timezone=schema.timezone)
-    remembered = {name: value for name, value in schema.read_options.items() if getattr(given, name) is None}
     with local_copy(source) as path:
-        if remembered:
-            with suppress(InputError):
-                table = _read(path, replace(options, **remembered), schema, most_rows)
-                check_fit(table, schema)
-                told = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in remembered.items())
-                return replace(table, notices=(f"Read like this dataset's earlier files: {told}.", *table.notices))
-        return _read(path, options, schema, most_rows)
+        table, options = _read_in_usual_layout(path, given, schema, most_rows)
+        style = _style_of(table)
+        usual = _usual_conventions(dataset, table, options, style)
+        if any(_depends_on(table, name, other_than=value) for name, value in usual.items()):
+            table = read_path(path, options, schema, most_rows, usual)
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    shown = {name: _agreed([getattr(column, name) for column in table.columns]) for name in CONVENTIONS}
+    options = replace(options, **{name: value for name, value in shown.items() if value})
+    return Reading(Eraser.of(dataset).table(table), options, style, digest)
 
 
-def read_stored(upload: Upload, types: Mapping[str, ColumnType]) -> Table:
-    """An upload whose file is no longer kept, from the rows as they stood once it had come."""
-    dataset = upload.dataset
-    sent = select(dataset, [ORIGIN], from_upload(upload.pk), Segment.Log).sort_by(ORIGIN)
-    versions = select(dataset, None, one_of(KEY, sent[KEY]), [Segment.Log.CURRENT, Segment.Log.REPLACED])
-    versions = versions.filter(versions[ORIGIN].to_numpy() // KEYS_AN_UPLOAD <= upload.pk).sort_by(ORIGIN)
-    latest = take_rows(versions, np.arange(len(versions))[last_of_each(versions[KEY].to_numpy())])
-    columns = [column for column in columns_of(dataset) if column.name not in upload.absent_columns]
-    stored = as_stored_rows(latest, [column.name for column in columns], dataset)
-    sent = sent.filter(np.isin(sent[KEY].to_numpy(), stored.keys))
-    values = take_rows(stored.values, np.searchsorted(stored.keys, sent[KEY].to_numpy()))
-    for place, column in enumerate(columns):
-        if (kind := types.get(column.name, column.type)) is not column.type:
-            try:
-                values = values.set_column(place, column.name, values[place].cast(ARROW_TYPES[kind]))
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                raise InputError(f'Its file is no longer kept, and "{column.name}" cannot be made {kind}.') from None
-            columns[place] = Column(column.name, kind)
-    return Table(tuple(columns), values, values, sent[ORIGIN].to_numpy() % KEYS_AN_UPLOAD)
+def read_path(
+    path: Path, options: ReadOptions, schema: Schema, most_rows: int | None = None, usual: dict | None = None
+) -> Table:
+    """Columns take the dataset's spelling and types. One that was blank so far is typed afresh."""
+    units = {column.name: column.unit for column in schema.columns}
+    known = tuple(Column(name, kind, unit=units.get(name), **usual or {}) for name, kind in schema.fixed_types.items())
+    table = draft_table(path, replace(options, known=known, timezone=schema.roles.timezone), most_rows)
+    free = [name for name in table.names if name not in schema.types]
+    blank = [name for name in schema.blank if name not in table.names]
+    spelled = {here: there for there, here in match_names(blank, free).items()}
+    names = [spelled.get(name, name) for name in table.names]
+    return replace(
+        table,
+        columns=tuple(replace(column, name=name) for column, name in zip(table.columns, names, strict=True)),
+        values=table.values.rename_columns(names),
+        written=table.written.rename_columns(names),
+        absent={spelled.get(name, name): rows for name, rows in table.absent.items()},
+    )
 
 
-def check_columns(roles: Roles, types: Mapping[str, ColumnType], values: pa.Table) -> None:
-    """Raise InputError unless the roles suit the columns, and the label among these values can be understood."""
-    check_roles(roles, types)
-    check_filled(roles, values)
-    if roles.label in values.column_names:
-        label_outcomes(values, roles)
-
-
-def check_fit(table: Table, schema: Schema) -> None:
-    """Raise InputError if the file does not fit the dataset."""
-    here, ranked = set(table.names), schema.roles.ranked_columns if schema.columns else ()
-    missing = [name for name in ranked if name not in here]
-    if missing and not (table.layout.format.is_sparse and 2 * len(missing) <= len(ranked)):
+def check_fit(table: Table, schema: Schema, *, only_updates: bool = False) -> None:
+    """Raise InputError if the file lacks what the dataset needs. Records may leave out some, and updates any."""
+    is_sparse, ranked = table.layout.format.is_sparse, schema.roles.ranked_columns if schema.columns else ()
+    missing = [name for name in ranked if name not in table.names]
+    if missing and not (is_sparse and (only_updates or 2 * len(missing) <= len(ranked))):
         raise InputError(
             f"The file has no column {listed(missing)}, which this dataset is ranked by. Its columns are "
             f"{listed(table.names, most=12)}. Add what is missing, or ignore it on the dataset's columns page."
@@ -96,28 +97,42 @@ def check_fit(table: Table, schema: Schema) -> None:
         raise InputError(f"The type of {listed(changed)} is set for the whole dataset. Change it on the columns page.")
 
 
-def column_notices(table: Table, schema: Schema) -> list[str]:
-    here, known, notices = set(table.names), schema.types, []
-    if absent := [name for name in known if name not in here]:
-        notices.append(f"The file has no column {listed(absent)}.")
-    if new := [name for name in table.names if known and name not in known]:
-        until = "" if table.layout.format.is_sparse else ", and ignored until given a role"
-        notices.append(f"New to this dataset{until}: {listed(new)}.")
-    return notices
+def _read_in_usual_layout(
+    path: Path, given: ReadOptions, schema: Schema, most_rows: int | None
+) -> tuple[Table, ReadOptions]:
+    remembered = {name: value for name, value in schema.read_options.items() if getattr(given, name) is None}
+    if remembered and not given.records:
+        with suppress(InputError):
+            options = replace(given, **remembered)
+            table = read_path(path, options, schema, most_rows)
+            check_fit(table, schema)
+            told = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in remembered.items())
+            notices = (f"Read like this dataset's earlier files: {told}.", *table.notices)
+            return replace(table, notices=notices), options
+    return read_path(path, given, schema, most_rows), given
 
 
-def _read(path: Path, options: ReadOptions, schema: Schema, most_rows: int | None) -> Table:
-    """A column that was blank so far is typed afresh, and still spelled as the dataset spells it."""
-    table = draft_table(path, options, most_rows)
-    free = [name for name in table.names if name not in schema.types]
-    blank = [name for name in schema.blank if name not in table.names]
-    spelled = {here: there for there, here in match_names(blank, free).items()}
-    if not spelled:
-        return table
-    names = [spelled.get(name, name) for name in table.names]
-    return replace(
-        table,
-        columns=tuple(replace(column, name=name) for column, name in zip(table.columns, names, strict=True)),
-        values=table.values.rename_columns(names),
-        written=table.written.rename_columns(names),
-    )
+def _style_of(table: Table) -> str:
+    times = [table.written[column.name].drop_null()[:1] for column in table.columns if column.type == "time"]
+    # Of the first date alone, since a time of day is written with more or fewer parts.
+    dates = [re.sub(r"\d+", "9", cell)[:5] for cells in times for cell in as_text(cells).to_pylist()]
+    header = sorted(table.names) if table.layout.format.is_sparse else table.names
+    return hashlib.sha256(repr([table.layout.format, table.layout.separator, header, dates]).encode()).hexdigest()
+
+
+def _usual_conventions(dataset: Dataset, table: Table, options: ReadOptions, style: str) -> dict:
+    wanted = [name for name in CONVENTIONS if not getattr(options, name) and _depends_on(table, name)]
+    alike = dataset.uploads.live().filter(style=style).reverse().values_list("options", flat=True)
+    earlier = [OPTIONS.validate_python(each) for each in alike[:ALIKE_FILES]] if wanted else []
+    usual = {name: _agreed([getattr(each, name) for each in earlier]) for name in wanted}
+    return {name: value for name, value in usual.items() if value}
+
+
+def _depends_on(table: Table, convention: str, other_than: object = None) -> bool:
+    is_asked = any(question.option == convention for question in table.questions)
+    return is_asked or any(getattr(column, convention) not in (None, other_than) for column in table.columns)
+
+
+def _agreed(conventions: list) -> object:
+    found = set(conventions) - {None}
+    return found.pop() if len(found) == 1 else None

@@ -20,13 +20,12 @@ from triage.domain.core.errors import get_or_not_found
 from triage.domain.core.jobs.lifecycle import enqueue, lane_for
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, datasets_of, require
-from triage.domain.intake.uploads.merging import Answers
+from triage.domain.intake.uploads.arrivals import Answers
 from triage.domain.intake.uploads.reading import dump_options
 from triage.domain.intake.uploads.sizes import unpacked_size
 from triage.domain.ranking.scoring.assessments import request_reassessment
 from triage.infrastructure.upload_limit import too_large
 from triage.models import Dataset, Upload, User
-from triage.models.datasets import ROLES
 
 
 def add_upload(
@@ -66,8 +65,7 @@ def queue_upload(
     lane = lane_for(unpacked_size(fields["source"], fields["size"]))
     # Under the lock, uploads and their jobs are numbered in the same order.
     with locked(dataset):
-        chosen = ROLES.dump_python(roles, mode="json") if roles else None
-        upload = dataset.uploads.create(user=user, options=dump_options(options), roles=chosen, **fields)
+        upload = dataset.uploads.create(user=user, options=dump_options(options), first_roles=roles, **fields)
         upload.job = enqueue("ingest", dataset, lane=lane, upload=upload.pk)
         upload.save(update_fields=["job"])
     return upload

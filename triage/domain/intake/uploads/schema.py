@@ -1,4 +1,4 @@
-"""What a dataset has learned from its files."""
+"""What a dataset has learned from its files, and how it loads them."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,36 +7,53 @@ import pyarrow as pa
 from pydantic import TypeAdapter
 
 from detection.ranking.settings import RankBy
+from detection.tables.outcomes import find_outcomes
 from detection.tables.roles import Role, Roles
-from detection.tables.table import Column, ColumnType, Table
+from detection.tables.table import ARROW_TYPES, Column, ColumnType, Table
 from triage.domain.intake.datasets.choices import Chosen, choose, chosen_in
+from triage.domain.intake.datasets.loading_rule import LoadingRule, rule_of, set_rule
+from triage.domain.store.storage.segments import with_columns
 from triage.models import Dataset
 
 REMEMBERED_OPTIONS = ("encoding", "separator", "header_row", "sheet", "pattern")
+ADOPTED_FIELDS = ["columns", "read_options", "column_notes", "stored_rule", "stored_roles", "chosen", "stored_ranking"]
+COLUMNS = TypeAdapter(tuple[Column, ...])
 
 
 @dataclass(frozen=True)
 class Schema:
-    """An upload that changes it keeps a copy, so that the dataset can go back to how it was before any upload."""
-
-    timezone: str
-    """The zone that the stored times were read in."""
+    roles: Roles
+    chosen: Chosen = field(default_factory=Chosen)
+    rule: LoadingRule | None = None
     columns: tuple[Column, ...] = ()
     read_options: dict[str, Any] = field(default_factory=dict)
-    roles: Roles = field(default_factory=Roles)
     blank: tuple[str, ...] = ()
     """Columns that have had no value yet, so that their type is still open."""
     set_aside: tuple[str, ...] = ()
-    """Columns that are never suggested for ranking: line numbers, and those that some file lacked."""
-    former_ids: tuple[str, ...] = ()
-    """Columns that were suggested as the row id, and turned out to repeat."""
+    """Line numbers, and columns that some file lacked. They are neither suggested for ranking nor compared."""
 
     @property
     def types(self) -> dict[str, ColumnType]:
         return {column.name: column.type for column in self.columns}
 
+    @property
+    def fixed_types(self) -> dict[str, ColumnType]:
+        """Those that earlier files or a person have settled."""
+        return {name: kind for name, kind in self.types.items() if name not in self.blank} | self.chosen.types
 
-SCHEMA, COLUMNS = TypeAdapter(Schema), TypeAdapter(tuple[Column, ...])
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.rule.key if self.rule else ()
+
+    def compared(self, values: pa.Table) -> list[str]:
+        """The columns that make two rows equal: not outcomes, scores and line numbers, which change between exports."""
+        roles, names = self.roles, [name for name in self.types if name in values.column_names]
+        ranked = [name for name in names if name in roles.ranked_columns and name not in roles.scores]
+        others = [
+            name for name in names if name not in (*roles.ranked_columns, roles.label, *self.set_aside, *self.blank)
+        ]
+        outcomes = find_outcomes(values, others)
+        return [*ranked, *(name for name in others if name not in outcomes)] or names
 
 
 def columns_of(dataset: Dataset) -> tuple[Column, ...]:
@@ -44,34 +61,33 @@ def columns_of(dataset: Dataset) -> tuple[Column, ...]:
 
 
 def schema_of(dataset: Dataset) -> Schema:
-    latest = schema_before(dataset, None) or Schema(dataset.timezone)
-    return replace(latest, columns=columns_of(dataset), read_options=dataset.read_options, roles=dataset.roles)
-
-
-def schema_before(dataset: Dataset, upload_id: int | None) -> Schema | None:
-    uploads = dataset.uploads.live().filter(schema__isnull=False)
-    stored = (uploads.filter(pk__lt=upload_id) if upload_id else uploads).values_list("schema", flat=True).last()
-    return SCHEMA.validate_python(stored) if stored else None
+    notes = {kind: tuple(names) for kind, names in dataset.column_notes.items()}
+    return Schema(
+        dataset.roles, chosen_in(dataset), rule_of(dataset), columns_of(dataset), dataset.read_options, **notes
+    )
 
 
 def with_file(schema: Schema, table: Table, given: dict[str, Any]) -> Schema:
     """The schema once it has taken in this file's columns, and the answers that were given about it."""
     columns = {column.name: column for column in schema.columns}
     for column in table.columns:
-        old = columns.get(column.name, column)
-        columns[column.name] = replace(
-            column, decimal=column.decimal or old.decimal, date_order=column.date_order or old.date_order
-        )
+        columns[column.name] = replace(column, unit=column.unit or columns.get(column.name, column).unit)
     known, sent = set(schema.types), set(table.names)
     filled = {name for name in table.names if table.values[name].null_count < len(table)}
-    is_partial = known ^ sent if known and not table.layout.format.is_sparse else set()
+    partial = known ^ sent if known and not table.layout.format.is_sparse else set()
     return replace(
         schema,
         columns=tuple(columns.values()),
         read_options=schema.read_options | {name: given[name] for name in REMEMBERED_OPTIONS if name in given},
         blank=tuple(sorted({*schema.blank, *(sent - known)} - filled)),
-        set_aside=tuple(sorted({*schema.set_aside, *is_partial})),
+        set_aside=tuple(sorted({*schema.set_aside, *partial})),
     )
+
+
+def with_all_columns(rows: pa.Table, schema: Schema) -> pa.Table:
+    """Stored rows lack the columns that are blank in all of them."""
+    lacking = {name: kind for name, kind in schema.types.items() if name not in rows.column_names}
+    return with_columns(rows, {name: pa.nulls(len(rows), ARROW_TYPES[kind]) for name, kind in lacking.items()})
 
 
 def only(roles: Roles, names: set[str]) -> Roles:
@@ -83,17 +99,13 @@ def only(roles: Roles, names: set[str]) -> Roles:
     return replace(roles, ledger=roles.ledger and roles.are_payments)
 
 
-def with_blanks(values: pa.Table, schema: Schema) -> pa.Table:
-    """The schema's columns in their order, and no others."""
-    held = set(values.column_names)
-    return pa.table({name: values[name] if name in held else pa.nulls(len(values), "string") for name in schema.types})
-
-
-def adopt(dataset: Dataset, schema: Schema, roles: Roles) -> None:
-    """Save what the files say, and let go of the choices and settings about columns that are no longer there."""
-    names, chosen, ranking = set(schema.types), chosen_in(dataset), dataset.ranking
+def adopt(dataset: Dataset, schema: Schema) -> None:
+    """Set the ADOPTED_FIELDS, and let go of the choices and settings about columns that are no longer there."""
+    names, chosen, ranking = set(schema.types), schema.chosen, dataset.ranking
     dataset.columns, dataset.read_options = COLUMNS.dump_python(schema.columns, mode="json"), schema.read_options
-    dataset.roles = roles = only(roles, names)
+    dataset.column_notes = {kind: sorted(names.intersection(getattr(schema, kind))) for kind in ("blank", "set_aside")}
+    dataset.roles = roles = only(schema.roles, names)
+    set_rule(dataset, schema.rule)
     kept = Chosen(
         tuple(name for name in chosen.columns if name in names),
         chosen.series if names else None,
@@ -107,4 +119,3 @@ def adopt(dataset: Dataset, schema: Schema, roles: Roles) -> None:
         outside_score_only=ranking.outside_score_only and bool(roles.score),
         rank_by=ranking.rank_by if roles.has_stakes else RankBy.CHANCE,
     )
-    dataset.save(update_fields=["columns", "read_options", "stored_roles", "chosen", "stored_ranking"])

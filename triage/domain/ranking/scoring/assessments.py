@@ -67,13 +67,18 @@ def is_settled(dataset: Dataset) -> bool:
 
 
 def request_reassessment(dataset: Dataset) -> None:
-    enqueue("reassess", dataset, lane=_lane_for_all(dataset))
+    enqueue("reassess", dataset, lane=lane_for_rows(dataset))
 
 
 def needs_long_assessment(dataset: Dataset) -> bool:
     """Whether all rows must be assessed again, and are too many for the quick lane."""
     is_valid = Scoring.objects.filter(dataset=dataset, basis=_basis(dataset)).exists()
-    return not is_valid and _lane_for_all(dataset) == Lane.LONG
+    return not is_valid and lane_for_rows(dataset) == Lane.LONG
+
+
+def lane_for_rows(dataset: Dataset, rows: int | None = None) -> Lane:
+    """For work on so many of the dataset's rows, or on all."""
+    return lane_for((count_rows(dataset) if rows is None else rows) * len(dataset.columns) * BYTES_A_CELL)
 
 
 def outdate_scoring(dataset: Dataset) -> None:
@@ -183,10 +188,6 @@ class _Work:
             if expected:
                 self._progress(rows / expected)
         return Block(paths, rows, notes, digest, since_upload)
-
-
-def _lane_for_all(dataset: Dataset) -> Lane:
-    return lane_for(count_rows(dataset) * len(dataset.columns) * BYTES_A_CELL)
 
 
 def _basis(dataset: Dataset) -> str:

@@ -47,16 +47,12 @@ def one_of(column: str, values: pa.Array | pa.ChunkedArray) -> Filter:
     return Filter(column, field.isin(wanted), _holds_any(_as_bounds(wanted)))
 
 
-def in_minutes_of(column: str, times: pa.ChunkedArray) -> Filter:
-    """The rows whose time falls in the same minute as any of these."""
-    minutes = pc.unique(pc.floor_temporal(times, unit="minute")).drop_null()
-    holds_any = _holds_any(_as_bounds(minutes))
-    expression = pc.floor_temporal(pc.field(column), unit="minute").isin(minutes)
-    return Filter(column, expression, lambda low, high: holds_any(low - 60_000_000, high))
-
-
 def blank(column: str) -> Filter:
     return Filter(column, pc.field(column).is_null(), lambda low, high: True, passes_blank=True)
+
+
+def filled(column: str) -> Filter:
+    return Filter(column, pc.field(column).is_valid(), lambda low, high: True)
 
 
 def bounds_of(cells: pa.ChunkedArray) -> list[Bound]:

@@ -47,7 +47,7 @@ def read_rows(dataset: Dataset, columns: Sequence[str], where: Filter | None = N
 
 def read_keys(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> StoredRows:
     """Those of these rows that exist."""
-    return read_rows(dataset, columns, _with_keys(keys))
+    return read_rows(dataset, columns, with_keys(keys))
 
 
 def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
@@ -130,7 +130,7 @@ def count_by_value(dataset: Dataset, column: str, containing: str = "") -> pa.Ta
 
 def keys_sent_in(dataset: Dataset, upload_id: int) -> Keys:
     """The rows that an upload held, whether they were new, updated or already there. Ascending."""
-    return np.sort(select(dataset, [], from_upload(upload_id), Log)[KEY].to_numpy())
+    return np.unique(select(dataset, [], from_upload(upload_id), Log)[KEY].to_numpy())
 
 
 def from_upload(upload_id: int) -> Filter:
@@ -173,7 +173,7 @@ def _with_values(dataset: Dataset, column: str, values: Sequence[Cell]) -> Filte
     return one_of(column, pa.array(values).cast(_type_of(dataset, column), safe=False))
 
 
-def _with_keys(keys: ArrayLike) -> Filter:
+def with_keys(keys: ArrayLike) -> Filter:
     keys = np.asarray(keys, np.int64)
     # An upload's keys are mostly one run, which is far quicker to test for than a set of millions.
     return between(KEY, int(keys[0]), int(keys[-1]) + 1) if is_one_run(keys) else one_of(KEY, pa.array(keys))

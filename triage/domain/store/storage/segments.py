@@ -1,6 +1,6 @@
 """The Parquet files that hold a dataset's rows, each with a record that says what is in it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from uuid import uuid4
 
@@ -21,9 +21,9 @@ from triage.models import Segment
 KEY = " key"
 ORIGIN = " origin"
 """Where this version of the row was sent: the upload's id times KEYS_AN_UPLOAD, plus its row number there."""
-REPLACED_BY = " replaced by"
-"""The id of the upload that brought the next version."""
-OWN_COLUMNS = (KEY, ORIGIN, REPLACED_BY)
+UNSENT = " unsent"
+"""The columns that this line left out, as a JSON list. Blank if it left out none."""
+OWN_COLUMNS = (KEY, ORIGIN, UNSENT)
 
 KEYS_AN_UPLOAD = 100_000_000
 """A row's key is the origin of its first version, and lasts through updates and the removal of that upload."""
@@ -118,6 +118,18 @@ def joined(tables: Iterable[pa.Table]) -> pa.Table:
     return pa.concat_tables(filled, promote_options="permissive")
 
 
+def with_columns(rows: pa.Table, columns: Mapping[str, pa.Array | pa.ChunkedArray | np.ndarray]) -> pa.Table:
+    """With these columns added, or in place of those of the same name."""
+    return pa.table({**dict(zip(rows.column_names, rows.columns, strict=True)), **columns})
+
+
+def without_blank_columns(rows: pa.Table) -> pa.Table:
+    """The type of a column that is blank throughout may yet change."""
+    return rows.select(
+        [name for name in rows.column_names if name in (KEY, ORIGIN) or rows[name].null_count < len(rows)]
+    )
+
+
 def in_key_order(rows: pa.Table) -> pa.Table:
     keys = rows[KEY].to_numpy()
     return rows if (keys[1:] >= keys[:-1]).all() else rows.take(np.argsort(keys, kind="stable"))
@@ -135,8 +147,7 @@ def write_segments(dataset_id: int, log: str, rows: pa.Table, roles: Roles) -> I
         order = pc.sort_indices(rows[roles.time]).to_numpy()
         rows = rows if (order[1:] > order[:-1]).all() else rows.take(order)
     for number in range(count):
-        part = rows[len(rows) * number // count : len(rows) * (number + 1) // count]
-        part = part.select([name for name in part.column_names if part[name].null_count < len(part)])
+        part = without_blank_columns(rows[len(rows) * number // count : len(rows) * (number + 1) // count])
         path = store_file(dataset_id, part)
         yield Segment(dataset_id=dataset_id, log=log, path=path, rows=len(part), bounds=bounds_for(part, roles.row_id))
 
@@ -148,15 +159,15 @@ def store_file(dataset_id: int, rows: pa.Table) -> str:
         row_group_size=GROUP_ROWS,
         # Fractions shrink too little to pay for the time.
         compression={field.name: "lz4" for field in rows.schema if not pa.types.is_floating(field.type)},
-        use_dictionary=False,
+        use_dictionary=[UNSENT],
         write_statistics=False,
-        column_encoding={name: "DELTA_BINARY_PACKED" for name in OWN_COLUMNS if name in rows.column_names},
+        column_encoding=dict.fromkeys([KEY, ORIGIN], "DELTA_BINARY_PACKED"),
     )
     return store_written(f"datasets/{dataset_id}/rows/{uuid4().hex}.parquet", write)
 
 
 def bounds_for(rows: pa.Table, row_id: str | None) -> dict[str, list[int | float | str]]:
     times = [field.name for field in rows.schema if pa.types.is_timestamp(field.type)]
-    found = {name: bounds_of(rows[name]) for name in (*OWN_COLUMNS, *times, row_id) if name in rows.column_names}
+    found = {name: bounds_of(rows[name]) for name in (KEY, ORIGIN, *times, row_id) if name in rows.column_names}
     # PostgreSQL cannot store NUL.
     return {str(name): bounds for name, bounds in found.items() if "\0" not in "".join(map(str, bounds))}

@@ -24,7 +24,7 @@ from triage.domain.store.privacy.mentions import LONGEST_VALUE
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.revisions import rewrite_rows
 from triage.domain.store.storage.rows import read_keys, scan_rows
-from triage.domain.upkeep.erasure.erased_files import erase_from_file
+from triage.domain.upkeep.erasure.erased_files import erase_from_files
 from triage.domain.upkeep.erasure.erased_records import erase_from_records, erase_from_upload, wipe_free_space
 from triage.models import AuditAction, Dataset, Erasure, Job, User
 
@@ -91,11 +91,9 @@ def erase(job: Job) -> None:
 
     erase_from_records(dataset, in_records, person.keys)
     dataset.drafts.all().delete()
-    uploads = list(dataset.uploads.exclude(source="").order_by("pk"))
-    for done, upload in enumerate(uploads):
-        report_progress(job, FILES_DONE * done / len(uploads))
-        upload.refresh_from_db(fields=["source", "status", "is_live"])
-        erase_from_file(upload, in_rows)
+    erase_from_files(
+        dataset, dataset.uploads.order_by("pk"), in_rows, lambda done: report_progress(job, FILES_DONE * done)
+    )
     rewrite_rows(dataset, in_rows.rows)
     if dataset.columns:
         assess_and_rank(dataset)
@@ -110,7 +108,7 @@ def erase(job: Job) -> None:
 def clean_upload(job: Job) -> None:
     eraser = Eraser.of(job.dataset)
     for upload in job.dataset.uploads.filter(pk=job.arguments["upload"]):
-        erase_from_file(upload, eraser)
+        erase_from_files(job.dataset, [upload], eraser)
         erase_from_upload(upload, eraser)
 
 

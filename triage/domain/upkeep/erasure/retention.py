@@ -11,15 +11,16 @@ from detection.reasons import Reason
 from triage.domain.core.audit import audit
 from triage.domain.core.jobs.lifecycle import enqueue, was_enqueued_today
 from triage.domain.core.locks import locked
-from triage.domain.ranking.queues.today import assess_and_rank
+from triage.domain.ranking.scoring.assessments import outdate_scoring, request_reassessment
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.store.privacy.reasons import stored_reason
+from triage.domain.store.storage.files import delete_on_commit
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.revisions import revising
-from triage.domain.store.storage.rows import select
+from triage.domain.store.storage.rows import select, with_keys
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
-from triage.domain.upkeep.erasure.erased_files import replace_file
-from triage.models import Alert, AuditAction, Dataset, Job, Outcome, Segment, Upload
+from triage.domain.store.storage.versions import read_versions
+from triage.models import Alert, AuditAction, Dataset, Draft, Job, Outcome, Segment, Upload
 
 Log = Segment.Log
 
@@ -38,28 +39,26 @@ def expire(job: Job) -> None:
     cutoff = timezone.now() - timedelta(days=dataset.retention_days)
     old = dataset.uploads.filter(created_at__lt=cutoff, status__in=[Upload.Status.DONE, Upload.Status.FAILED])
     first_kept = (old.aggregate(last=Max("pk", default=0))["last"] + 1) * KEYS_AN_UPLOAD
-    sent_before = select(dataset, [], between(ORIGIN, None, first_kept))[KEY].to_numpy()
-    sent_since = select(dataset, [], between(ORIGIN, first_kept, None), [Log.REPEATED])[KEY].to_numpy()
-    keys, with_files = np.setdiff1d(sent_before, sent_since), list(old.exclude(source=""))
-    if not (len(keys) or with_files):
+    sent_before = select(dataset, [], between(ORIGIN, None, first_kept), Log)[KEY].to_numpy()
+    sent_since = select(dataset, [], between(ORIGIN, first_kept, None), Log)[KEY].to_numpy()
+    keys, files = np.setdiff1d(sent_before, sent_since), list(old.exclude(source="").values_list("source", flat=True))
+    dataset.removed_rows.filter(removed_at__lt=cutoff).delete()
+    if not (len(sent_before) or files):
         return
 
-    _drop_rows(dataset, keys, first_kept, cutoff)
-    for upload in with_files:
-        replace_file(upload, "")
-    audit(AuditAction.RETENTION, None, f"Deleted {len(keys):,} rows and {len(with_files):,} files", dataset)
-    if dataset.columns:
-        assess_and_rank(dataset, settle=True)
-
-
-def _drop_rows(dataset: Dataset, keys: Keys, first_kept: int, cutoff: datetime) -> None:
-    is_old = between(ORIGIN, None, first_kept)
     _keep_outcomes(dataset, keys)
     with revising(dataset) as revision:
-        revision.rewrite(lambda rows: rows.filter(~among(rows[KEY].to_numpy(), keys)), is_old, [Log.CURRENT])
-        revision.rewrite(lambda rows: rows.filter(~is_old.expression), is_old, [Log.REPLACED, Log.REPEATED])
+        staying = read_versions(dataset, with_keys(np.intersect1d(sent_before, sent_since)))
+        revision.drop(with_keys(np.unique(sent_before)))
+        revision.add(staying.since(first_kept).logs(), dataset.roles)
         with revision.commit():
             _empty_alerts(dataset, keys, cutoff)
+            Draft.objects.filter(source__in=old.values("source")).delete()
+            old.update(source="")
+            delete_on_commit(files)
+            audit(AuditAction.RETENTION, None, f"Deleted {len(keys):,} rows and {len(files):,} files", dataset)
+            outdate_scoring(dataset)
+            request_reassessment(dataset)
 
 
 def _keep_outcomes(dataset: Dataset, keys: Keys) -> None:

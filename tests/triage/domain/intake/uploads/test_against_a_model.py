@@ -1,10 +1,16 @@
-"""Random uploads, corrections, removals and changes of settings, against a dataset kept in plain dicts."""
+"""Random deliveries, removals, rules, retention and erasure, against a dataset kept in plain lists."""
 
+import json
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from io import StringIO
 from itertools import count
 
+import pandas as pd
 import pytest
 from django.core.files.base import ContentFile
+from django.utils import timezone
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -16,199 +22,240 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from detection.tables.roles import Role, Roles
+from detection.samples.catalogue import SAMPLES
+from detection.tables.roles import Role
 from detection.tables.table import ColumnType
 from tests.support.factories import make_user
 from tests.support.feeds import payments
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
-from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads.columns import change_columns
+from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode
+from triage.domain.intake.sources.pushes import push_rows
+from triage.domain.intake.uploads.arrivals import Answers
+from triage.domain.intake.uploads.changes import Change, loss_from
+from triage.domain.intake.uploads.columns import ANY_LOSS, change_columns
 from triage.domain.intake.uploads.receiving import add_upload
-from triage.domain.intake.uploads.removal import remove_upload
-from triage.domain.ranking.scoring.feedback import gather_feedback
+from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
 from triage.domain.store.storage import segments
 from triage.domain.store.storage.rows import count_rows, fetch_rows, read_rows
+from triage.domain.upkeep.erasure.erasures import request_erasure
 from triage.models import Dataset
 
-EVENTS = payments(24, days=3).drop(columns=["fraud", "country"]).assign(id=lambda rows: "P" + rows.index.astype(str))
-ROLES = Roles(time="time", entities=("card",), amount="amount", row_id="id")
-RANKED = ("time", "card", "amount")
+PARTS = 12
+END = datetime(2024, 7, 31, tzinfo=UTC)
 _numbers = count()
 
 
+@dataclass(frozen=True)
+class Data:
+    rows: pd.DataFrame
+    key: tuple
+    party: str
+    value: str
+
+
+@cache
+def data_of(kind):
+    if kind == "ledger":
+        rows = pd.read_csv(StringIO(SAMPLES["ledger"].write(END)))
+        return Data(rows.assign(entry_id=[f"E{number}" for number in rows.index]), ("entry_id",), "vendor", "amount")
+    if kind == "series":
+        times = pd.date_range("2024-03-01", periods=60, freq="h").repeat(2)
+        rows = pd.DataFrame({"time": times.astype(str), "host": ["web-1", "web-2"] * 60})
+        return Data(rows.assign(load=payments(120)["amount"]), ("time", "host"), "host", "load")
+    rows = payments(48, days=3).drop(columns="fraud").astype({"time": str})
+    rows = rows.assign(event_id=[f"P{number}" for number in rows.index])
+    if kind == "log":
+        words = rows["country"].map({"DE": "Accepted", "FR": "Failed", "NL": "Expired"})
+        rows = rows.assign(message=words + " password for a user on port " + (rows.index + 4000).astype(str))
+        return Data(rows.rename(columns={"card": "user", "amount": "bytes"}), ("event_id",), "user", "bytes")
+    return Data(rows, ("event_id",), "card", "amount")
+
+
 @dataclass
-class Row:
-    cells: dict
+class Line:
     origin: tuple
-    """The file, and the line in it, that last changed it."""
+    event: int
+    value: float
+    is_pushed: bool
+    file: str
 
 
 @dataclass
 class Model:
-    files: dict = field(default_factory=dict)
-    has_row_id: bool = True
-    code_type: ColumnType = ColumnType.NUMBER
+    data: Data
+    mode: Mode
+    rows: list = field(default_factory=list)
+    """Each is a list of its lines."""
+    erased: set = field(default_factory=set)
 
-    def play(self):
-        """The rows, each file's counts, and the row that each line of each file became."""
-        rows, counts, became = [], {}, {}
-        for upload, lines in self.files.items():
-            free, new, updated = list(rows), 0, 0
-            for number, line in enumerate(map(self._typed, lines), 1):
-                row = next((row for row in free if self._is_same(row.cells, line)), None)
-                if row is None:
-                    rows.append(row := Row(line, (upload, number)))
-                    new += 1
-                elif row.cells != row.cells | line:
-                    row.cells, row.origin = row.cells | line, (upload, number)
-                    updated += 1
-                free = [other for other in free if other is not row]
-                became[upload, number] = row
-            counts[upload] = (new, updated, len(lines) - new - updated)
-        return rows, counts, became
+    @property
+    def lines(self):
+        return sorted((line for row in self.rows for line in row), key=lambda line: line.origin)
 
-    def _typed(self, line):
-        is_number = "code" in line and self.code_type is ColumnType.NUMBER
-        return line | {"code": float(line["code"])} if is_number else line
+    def deliver(self, lines):
+        by_event = {}
+        for row in self.rows:
+            by_event.setdefault(row[0].event, []).append(row)
+        for line in lines:
+            free = by_event.get(line.event, [])
+            row = next((row for row in free if self._is_same(row, line)), None)
+            if row is None:
+                self.rows.append([line])
+            else:
+                row.append(line)
+                free.remove(row)
 
-    def _is_same(self, stored, line):
-        if self.has_row_id:
-            return stored["id"] == line["id"]
-        return all(stored.get(name, cell) == cell for name, cell in line.items())
+    def regroup(self, mode):
+        lines, self.mode, self.rows = self.lines, mode, []
+        for upload in dict.fromkeys(line.origin[0] for line in lines):
+            self.deliver([line for line in lines if line.origin[0] == upload])
 
+    def drop(self, uploads):
+        rows = ([line for line in row if line.origin[0] not in uploads] for row in self.rows)
+        self.rows = [row for row in rows if row]
 
-def plain(cells):
-    return {name: cell for name, cell in cells.items() if cell is not None}
+    def party_of(self, line):
+        party = self.data.rows[self.data.party][line.event]
+        return None if party in self.erased else party
 
-
-def in_order(rows):
-    return sorted(rows, key=lambda pair: pair[0])
+    def _is_same(self, row, line):
+        if self.mode is Mode.KEY and (self.party_of(line) or self.data.party not in self.data.key):
+            return True
+        if line.is_pushed:
+            return False
+        return row[0].file == line.file if self.mode is Mode.APPEND else row[-1].value == line.value
 
 
 class Feed(RuleBasedStateMachine):
-    def __init__(self, run_jobs):
+    def __init__(self, run_jobs, kind):
         super().__init__()
-        self.run_jobs, self.model, self.verdicts = run_jobs, Model(), {}
-        self.dataset = Dataset.objects.create(name=f"Feed {next(_numbers)}", capacity=100, audit_share=0)
+        self.run_jobs, self.data = run_jobs, data_of(kind)
+        self.dataset = Dataset.objects.create(name=f"Feed {next(_numbers)}", capacity=20, retention_days=30)
         self.lead = make_user("lead", self.dataset)
+        self.uploads, self.judged = [], {}
 
     def settle(self):
         assert {job.error for job in self.run_jobs()} <= {""}
         self.dataset.refresh_from_db()
 
-    @initialize()
-    def begin(self):
-        self.send(0, 8, set(), 0, with_code=True)
-        update_dataset(self.lead, self.dataset, roles=ROLES)
-        self.settle()
+    def rule_for(self, mode):
+        return LoadingRule(mode, self.data.key if mode is Mode.KEY else (), is_chosen=True)
+
+    @initialize(mode=st.sampled_from(Mode))
+    def begin(self, mode):
+        self.model = Model(self.data, mode)
+        change_columns(self.lead, self.dataset, self.dataset.roles, {}, self.rule_for(mode))
+        self.send(0, 9, by=0, is_pushed=False)
 
     @rule(
-        start=st.integers(0, 20),
-        length=st.integers(3, 12),
-        corrected=st.sets(st.integers(0, 23), max_size=8),
-        by=st.sampled_from([0, 100, 200]),
-        with_code=st.booleans(),
+        start=st.integers(0, PARTS - 1),
+        parts=st.integers(1, 4),
+        by=st.sampled_from([0, 0, 100]),
+        is_pushed=st.booleans(),
     )
-    def send(self, start, length, corrected, by, with_code):
-        rows = EVENTS.assign(amount=(EVENTS["amount"] + by * EVENTS.index.isin(corrected)).round(2))
-        rows = rows.assign(code=[f"{number % 5}.50" for number in rows.index]) if with_code else rows
-        rows = rows[start : start + length].assign(
-            time=lambda rows: rows["time"].dt.strftime("%Y-%m-%dT%H:%M:%S+00:00")
-        )
-        upload = add_upload(self.lead, self.dataset, ContentFile(rows.to_csv(index=False).encode(), "rows.csv"))
-        self.model.files[upload.pk] = rows.to_dict("records")
+    def send(self, start, parts, by, is_pushed):
+        size, value = len(self.data.rows) // PARTS, self.data.value
+        rows = self.data.rows[start * size : (start + parts) * size]
+        rows = rows.assign(**{value: (rows[value] + by * (rows.index % 3 == 0)).round(2)}, code="1.50")
+        text = rows.to_csv(index=False)
+        if is_pushed:
+            upload = push_rows(self.lead, self.dataset, json.loads(rows.to_json(orient="records")))
+        else:
+            upload = add_upload(self.lead, self.dataset, ContentFile(text.encode(), "rows.csv"), answers=Answers(False))
+        self.uploads.append(upload.pk)
+        file = "" if is_pushed else text
+        sent = enumerate(rows[value].items(), 1)
+        self.model.deliver([Line((upload.pk, number), *cells, is_pushed, file) for number, cells in sent])
         self.settle()
 
-    @precondition(lambda self: len(self.model.files) > 1)
+    @precondition(lambda self: len(self.uploads) > 1)
     @rule(which=st.integers(0, 9))
     def remove(self, which):
-        pk = list(self.model.files)[which % len(self.model.files)]
-        became = self.model.play()[2]
-        held = {origin: became[origin].cells["id"] for origin, _, _ in self.verdicts.values()}
-        del self.model.files[pk]
-        remove_upload(self.lead, self.dataset.uploads.get(pk=pk))
+        upload = self.dataset.uploads.get(pk=self.uploads.pop(which % len(self.uploads)))
+        self.model.drop({upload.pk})
+        self.check_the_dry_run(loss_from_removing(upload), lambda: remove_upload(self.lead, upload))
+
+    @rule(mode=st.sampled_from(Mode))
+    def change_rule(self, mode):
+        if mode is not self.model.mode:
+            self.model.regroup(mode)
+        self.check_the_dry_run(
+            loss_from(self.dataset, Change(rule=self.rule_for(mode))),
+            lambda: change_columns(
+                self.lead, self.dataset, self.dataset.roles, {}, self.rule_for(mode), accepted=ANY_LOSS
+            ),
+        )
+
+    def check_the_dry_run(self, loss, change):
+        rows, verdicts = count_rows(self.dataset), self.dataset.alerts.decided().count()
+        change()
         self.settle()
+        assert count_rows(self.dataset) == rows - loss.rows + loss.added_rows
+        assert self.dataset.alerts.decided().count() == verdicts - loss.verdicts + loss.restored_verdicts
 
-        if not any("code" in lines[0] for lines in self.model.files.values()):
-            self.model.code_type = ColumnType.NUMBER
-        rows = self.model.play()[0]
-        for alert, (origin, cells, decision) in list(self.verdicts.items()):
-            if origin[0] == pk:
-                same = (row for row in rows if row.cells["id"] == held[origin])
-                row = next((row for row in same if all(row.cells[name] == cells[name] for name in RANKED)), None)
-                self.verdicts[alert] = row and (row.origin, cells, decision)
-        self.verdicts = {alert: verdict for alert, verdict in self.verdicts.items() if verdict}
-
-    @precondition(lambda self: any(column["name"] == "code" for column in self.dataset.columns))
     @rule()
     def change_type(self):
-        self.model.code_type = ColumnType.TEXT if self.model.code_type is ColumnType.NUMBER else ColumnType.NUMBER
-        change_columns(self.lead, self.dataset, self.dataset.roles, {"code": self.model.code_type})
+        kind = ColumnType.NUMBER if "code" in self.dataset.columns_of_type(ColumnType.TEXT) else ColumnType.TEXT
+        change_columns(self.lead, self.dataset, self.dataset.roles.with_role("code", Role.IGNORED), {"code": kind})
         self.settle()
+        assert set(read_rows(self.dataset, ["code"]).values[0].to_pylist()) == {1.5 if kind == "number" else "1.50"}
 
+    @precondition(lambda self: len(self.uploads) > 1)
     @rule()
-    def change_row_id(self):
-        self.model.has_row_id = not self.model.has_row_id
-        roles = self.dataset.roles.with_role("id", Role.ROW_ID if self.model.has_row_id else Role.IGNORED)
-        change_columns(self.lead, self.dataset, roles, {})
+    def expire_the_oldest(self):
+        oldest = self.uploads.pop(0)
+        self.dataset.uploads.filter(pk=oldest).update(created_at=timezone.now() - timedelta(days=31))
+        self.model.drop({oldest})
+        enqueue("expire", self.dataset)
         self.settle()
 
-        # Where two rows with verdicts become one, today's queue keeps one alert on it.
-        became, standing = self.model.play()[2], set(self.dataset.alerts.decided().values_list("pk", flat=True))
-        kept = [became[origin] for alert, (origin, _, _) in self.verdicts.items() if alert in standing]
-        for alert in self.verdicts.keys() - standing:
-            merged = became[self.verdicts.pop(alert)[0]]
-            assert any(row is merged for row in kept)
-
-    @rule(role=st.sampled_from([Role.ENTITY, Role.CATEGORY]))
-    def change_role(self, role):
-        change_columns(self.lead, self.dataset, self.dataset.roles.with_role("card", role), {})
+    @precondition(lambda self: not self.model.erased)
+    @rule(event=st.integers(0, 40))
+    def erase(self, event):
+        self.model.erased.add(party := self.data.rows[self.data.party][event])
+        request_erasure(self.lead, self.dataset, self.data.party, party)
         self.settle()
 
     @rule(decisions=st.lists(st.sampled_from(["confirm", "reject"]), min_size=1, max_size=3))
     def review(self, decisions):
+        lines = {line.origin: line for line in self.model.lines}
         for decision in decisions:
             if alert := claim_next(self.lead, self.dataset):
                 record_verdict(self.lead, alert, decision)
-                self.verdicts[alert.pk] = ((alert.upload_id, alert.row), alert.cells, decision)
-        self.settle()
-
-    @rule()
-    def compact(self):
-        enqueue("compact", self.dataset)
+                self.judged[alert.pk] = lines[alert.upload_id, alert.row]
         self.settle()
 
     @invariant()
     def agrees_with_the_model(self):
-        rows, counts, became = self.model.play()
+        model, data = self.model, self.data
         stored = fetch_rows(self.dataset, read_rows(self.dataset, []).keys)
-        assert in_order(((row.upload_id, row.row), plain(row.cells)) for row in stored.values()) == in_order(
-            (row.origin, row.cells) for row in rows
-        )
-        assert count_rows(self.dataset) == len(rows)
-        assert {column["name"] for column in self.dataset.columns} == {name for row in rows for name in row.cells}
-        uploads = self.dataset.uploads.all()
-        assert {each.pk: (each.new_rows, each.updated_rows, each.repeated_rows) for each in uploads} == counts
+        events = {line.origin: line.event for line in model.lines}
+        found = {
+            key: (events[row.upload_id, row.row], row.cells[data.value], row.cells[data.party])
+            for key, row in stored.items()
+        }
+        expected = [(row[-1].event, row[-1].value, model.party_of(row[-1])) for row in model.rows]
+        assert sorted(found.values(), key=str) == sorted(expected, key=str)
 
-        feedback = gather_feedback(self.dataset)
-        taught = {
-            (stored[key].upload_id, stored[key].row): bool(is_confirmed)
-            for key, is_confirmed in zip(feedback.keys, feedback.confirmed, strict=True)
-        }
-        assert taught == {
-            became[origin].origin: decision == "confirm" for origin, _, decision in self.verdicts.values()
-        }
-        waiting = {alert.key: alert.cells for alert in self.dataset.alerts.waiting()}
-        assert waiting == {key: row.cells for key, row in stored.items() if key not in feedback.keys}
+        # A verdict is on its own event, and one whose line is still there counts, unless another on its row does.
+        counting = {alert.pk: alert.key for alert in self.dataset.alerts.decided()}
+        assert all(found[key][0] == self.judged[pk].event for pk, key in counting.items() if key in found)
+        for line in (line for line in self.judged.values() if line.origin in events):
+            assert line.event in {self.judged[pk].event for pk in counting}
+        assert set(self.dataset.alerts.waiting().values_list("key", flat=True)) <= stored.keys()
 
 
 @pytest.mark.parametrize(
-    ("examples", "steps"), [(2, 8), pytest.param(12, 16, marks=pytest.mark.stress)], ids=["briefly", "at length"]
+    ("kind", "examples", "steps"),
+    [
+        ("payments", 3, 10),
+        *(pytest.param(kind, 8, 14, marks=pytest.mark.stress) for kind in ("payments", "ledger", "log", "series")),
+    ],
 )
-def test_the_store_agrees_with_a_plain_model(examples, steps, run_jobs, any_storage, monkeypatch):
-    monkeypatch.setattr(segments, "SEGMENT_ROWS", 16)
-    monkeypatch.setattr(segments, "GROUP_ROWS", 3)
+def test_the_store_agrees_with_a_plain_model(kind, examples, steps, run_jobs, any_storage, monkeypatch):
+    monkeypatch.setattr(segments, "SEGMENT_ROWS", len(data_of(kind).rows) // 2)
+    monkeypatch.setattr(segments, "GROUP_ROWS", len(data_of(kind).rows) // 10)
     limits = settings(max_examples=examples, stateful_step_count=steps, phases=["generate"])
-    run_state_machine_as_test(lambda: Feed(run_jobs), settings=limits)
+    run_state_machine_as_test(lambda: Feed(run_jobs, kind), settings=limits)

@@ -1,24 +1,24 @@
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
+import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import OperationalError
 
 from detection.tables.roles import Role
 from detection.tables.table import ColumnType
 from tests.support.feeds import payments, review
 from tests.support.uploads import counts, stored
-from triage.domain.core.jobs import runs
 from triage.domain.core.jobs.controls import cancel_job
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.overview import overview
 from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads import ingestion
-from triage.domain.intake.uploads.columns import change_columns
-from triage.domain.intake.uploads.rebuilding import rebuild
-from triage.domain.store.storage.rows import count_rows
+from triage.domain.intake.uploads import rereading
+from triage.domain.intake.uploads.columns import ANY_LOSS, WouldLose, change_columns
+from triage.domain.store.storage.rows import read_rows
 
 ROWS = payments(90).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
 ORDERS = payments(200).assign(order_id=[f"A{n if n < 100 else n - n % 4}" for n in range(200)])
@@ -30,54 +30,75 @@ def test_an_update_is_not_counted_as_another_row(add, lead):
     assert [summary.rows for summary in overview(lead)] == [90]
 
 
-def test_a_suggested_id_that_turns_out_to_repeat_loses_its_role_and_no_rows(add, dataset):
+def test_a_suggested_key_that_turns_out_to_repeat_stays_until_a_person_changes_the_rule(add, load_by, dataset):
     add(ORDERS[:10])
-    assert dataset.roles.row_id == "order_id"
-
-    upload = add(ORDERS[10:])
-
-    assert (count_rows(dataset), dataset.roles.row_id) == (200, None)
-    assert '"order_id" went from row id to' in dataset.changes.filter(subject="Suggested roles").get().after
-    assert counts(upload) == (190, 0, 0)
+    assert "75 of 190 rows have the" in add(ORDERS[10:]).error
+    load_by("overlap")
+    assert counts(add(ORDERS[10:])) == (190, 0, 0)
 
 
-def test_rows_that_a_suggested_id_merged_come_back_even_if_the_job_is_interrupted(add, dataset, monkeypatch):
-    def fail_once(dataset):
-        monkeypatch.setattr(ingestion, "rebuild", rebuild)
-        raise OperationalError
+def test_a_wrong_key_first_says_what_it_costs_and_changing_back_restores_everything(add, dataset, lead, run_jobs):
+    def state():
+        run_jobs()
+        dataset.refresh_from_db()
+        decided = dataset.alerts.decided().order_by("pk").values_list("pk", "key", "rank", "place", "decision")
+        return read_rows(dataset, dataset.column_names).values, list(decided)
 
-    add(ORDERS[:10])
-    add(ORDERS[:1].assign(amount=1))
-    assert count_rows(dataset) == 10
-    monkeypatch.setattr(ingestion, "rebuild", fail_once)
-    monkeypatch.setattr(runs, "close_old_connections", lambda: None)
+    add(ROWS.assign(shop=[f"S{number % 3}" for number in ROWS.index]))
+    review(lead, dataset)
+    before, roles = state(), dataset.roles
+    with pytest.raises(WouldLose) as refusal:
+        change_columns(lead, dataset, roles.with_role("shop", Role.ROW_ID), {})
+    loss = refusal.value.loss
+    assert (loss.rows, loss.verdicts >= 7, state()) == (87, True, before)
 
-    assert add(ORDERS[10:]).status == "done"
-    assert count_rows(dataset) == 201
+    change_columns(lead, dataset, roles.with_role("shop", Role.ROW_ID), {}, accepted=str(loss))
+    assert [len(part) for part in state()] == [3, 10 - loss.verdicts]
 
-
-def test_a_suggested_id_that_two_unlike_rows_of_a_file_share_drops_neither(add, dataset):
-    add(ROWS[:40])
-    reused = ROWS[40:].replace({"P80": "P50"})
-    corrected = pd.concat([reused, ROWS[60:61].assign(amount=1)])
-
-    assert counts(add(corrected)) == (50, 0, 0)
-    assert counts(add(corrected)) == (0, 0, 50)
-    assert (stored(dataset, "payment_id").count("P50"), dataset.roles.row_id) == (2, "payment_id")
+    change_columns(lead, dataset, roles, {}, accepted=ANY_LOSS)
+    assert state() == before
 
 
-def test_taking_the_row_id_away_brings_back_the_rows_that_it_merged(add, dataset, lead, analyst, run_jobs):
-    add(ORDERS[:10])
-    update_dataset(lead, dataset, roles=dataset.roles)
-    add(ORDERS[10:112])
-    alerts = review(analyst, dataset)
-    assert count_rows(dataset) == 103
+def test_taking_the_key_away_first_says_how_many_rows_it_adds(add, dataset, lead):
+    add(ROWS)
+    add(ROWS[:9].assign(amount=1.5))
+    with pytest.raises(WouldLose, match="0 rows would go, 9 be added"):
+        change_columns(lead, dataset, dataset.roles.with_role("payment_id", Role.IGNORED), {})
 
-    change_columns(lead, dataset, dataset.roles.with_role("order_id", Role.IGNORED), {})
+
+def test_a_new_type_reads_all_pushes_at_once(push, dataset, lead, run_jobs, monkeypatch):
+    for start in range(0, 90, 30):
+        push(ROWS[start : start + 30].assign(code="1.10"))
+    reads, read_path = [], rereading.read_path
+    monkeypatch.setattr(rereading, "read_path", lambda *given: reads.append(given) or read_path(*given))
+    change_columns(lead, dataset, dataset.roles.with_role("code", Role.IGNORED), {"code": ColumnType.TEXT})
     run_jobs()
+    assert (len(reads), stored(dataset, "code")) == (1, ["1.10"] * 90)
 
-    assert count_rows(dataset) == 112
-    assert {alert.pk: alert.cells for alert in dataset.alerts.decided()} == {alert.pk: alert.cells for alert in alerts}
+
+def test_a_new_zone_moves_decided_episodes_with_their_rows(add, dataset, lead, run_jobs):
+    load = np.sin(np.arange(300)) + 40 * np.isin(np.arange(300), [200, 201, 202])
+    add(pd.DataFrame({"time": pd.date_range("2024-03-01", periods=300, freq="5min"), "load": load}))
+    before = record_verdict(lead, claim_next(lead, dataset), "confirm")
+    update_dataset(lead, dataset, timezone="Asia/Tokyo")
+    run_jobs()
+    after = dataset.alerts.get(pk=before.pk)
+    assert (before.start - after.start, before.end - after.end) == (timedelta(hours=9),) * 2
+    assert after.start <= datetime.fromisoformat(after.cells["time"]) <= after.end
+
+
+def test_a_change_of_zone_that_is_cancelled_while_it_runs_changes_nothing(add, dataset, lead, run_jobs, monkeypatch):
+    def cancel_and_read(*given):
+        cancel_job(lead, dataset.jobs.get(kind="reread"))
+        return read_path(*given)
+
+    add(ROWS)
+    times, read_path = stored(dataset, "time"), rereading.read_path
+    monkeypatch.setattr(rereading, "read_path", cancel_and_read)
+    update_dataset(lead, dataset, timezone="Asia/Tokyo")
+    assert run_jobs()[0].state == "cancelled"
+    dataset.refresh_from_db()
+    assert (dataset.timezone, stored(dataset, "time")) == ("UTC", times)
 
 
 def test_a_column_that_was_blank_at_first_gets_its_type_and_role_when_it_is_filled(add, dataset):
@@ -122,14 +143,6 @@ def test_a_waiting_change_of_type_does_not_undo_a_later_change_of_role(add, data
     run_jobs()
     dataset.refresh_from_db()
     assert dataset.roles.categories == ("size",)
-
-
-def test_a_cancelled_change_of_zone_leaves_the_zone_that_the_times_were_read_in(add, dataset, lead, run_jobs):
-    add(ROWS)
-    update_dataset(lead, dataset, timezone="Asia/Tokyo")
-    cancel_job(lead, dataset.jobs.get(kind="reread"))
-    assert counts(add(ROWS)) == (0, 0, 90)
-    assert (dataset.timezone, stored(dataset, "time")[0].replace(tzinfo=None)) == ("UTC", ROWS["time"][0])
 
 
 def test_a_zone_in_which_it_is_still_yesterday_opens_no_second_queue(add, dataset, lead, run_jobs, time_machine):

@@ -3,24 +3,23 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from detection.tables.table import DateOrder
+from detection.errors import InputError
 from tests.support.feeds import payments, review
 from tests.support.uploads import counts, stored, waiting
-from triage.domain.desk.review.claims import assign, claim_next
+from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.review.search import Search, find_verdicts
 from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads.removal import loss_from_removing
+from triage.domain.intake.uploads.changes import Loss
+from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
+from triage.domain.ranking.scoring import assessments
 from triage.domain.ranking.scoring.feedback import gather_feedback
+from triage.domain.store.storage import segments
 from triage.domain.store.storage.revisions import rewrite_rows
 from triage.domain.store.storage.rows import read_keys, read_rows
 
 pytestmark = pytest.mark.usefixtures("any_storage")
 
 ROWS = payments(90).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
-
-
-def with_dates(rows, spelling):
-    return rows.to_csv(index=False, date_format=f"{spelling} %H:%M:%S")
 
 
 def test_wrong_amounts_leave_no_trace_in_the_queue_the_figures_or_the_learner(
@@ -31,8 +30,6 @@ def test_wrong_amounts_leave_no_trace_in_the_queue_the_figures_or_the_learner(
         add(ROWS[:60], to=each)
     wrong = add(ROWS[:70].assign(amount=ROWS["amount"] * 1000))
     (decided,) = review(analyst, dataset, 1)
-    claim_next(analyst, dataset)
-    assign(lead, dataset, [dataset.alerts.waiting().last().pk], lead)
     dataset.drift_notices.create(upload=wrong, kind="column", text="Moved")
     assert loss_from_removing(wrong).verdicts == 1
 
@@ -62,40 +59,54 @@ def test_verdicts_from_before_the_wrong_file_stay_with_their_ranks_closed_up(add
     assert dataset.alerts.count() == 10
 
 
-def test_its_order_of_dates_is_forgotten_and_later_files_are_read_again(add, remove, dataset):
-    add(with_dates(payments(30, "2024-03-25"), "%d/%m/%Y"))
-    wrong = add(with_dates(payments(30, "2024-03-26", seed=1), "%m/%d/%Y"))
-    add(with_dates(payments(30, "2024-04-02", seed=2), "%d/%m/%Y"))
-    assert stored(dataset, "time")[-1].month == 2
-
+def test_the_dry_run_counts_verdicts_on_wrong_values_that_a_later_file_corrected(add, remove, dataset, analyst):
+    add(ROWS[:30])
+    wrong = add(ROWS[:35].assign(amount=ROWS["amount"] * 1000))
+    review(analyst, dataset, 3)
+    add(ROWS[:60])
+    assert loss_from_removing(wrong) == Loss(rows=0, alerts=3, verdicts=3)
     remove(wrong)
-
-    assert [time.month for time in stored(dataset, "time")] == [3] * 30 + [4] * 30
-
-
-def test_a_later_file_that_only_it_made_readable_is_taken_out_with_its_question(add, remove, dataset):
-    add(payments(30, "2024-03-25"))
-    wrong = add(with_dates(payments(30, "2024-03-26", seed=1), "%m/%d/%Y"))
-    later = add(with_dates(payments(30, "2024-04-02", seed=2), "%d/%m/%Y"))
-
-    remove(wrong)
-
-    later.refresh_from_db()
-    assert (later.status, len(stored(dataset))) == ("failed", 30)
-    assert "date_order" in later.error
+    assert (dataset.alerts.decided().count(), stored(dataset)) == (0, ROWS["amount"][:60].tolist())
 
 
-def test_files_that_relied_on_its_answer_take_one_from_those_after_them(add, remove, dataset):
-    days = [with_dates(payments(30, f"2024-04-{day}", seed=int(day)), "%d/%m/%Y") for day in ("01", "02", "13")]
-    first, *_ = add(days[0], date_order=DateOrder.DAY_FIRST), add(days[1]), add(days[2])
+@pytest.mark.parametrize("rows", [ROWS, ROWS.drop(columns="payment_id")], ids=["by key", "by values"])
+def test_verdicts_cases_and_outcomes_count_again_when_the_same_file_comes_back(add, remove, dataset, lead, rows):
+    def state():
+        decided = dataset.alerts.decided().order_by("pk").values_list("pk", "key", "rank", "place", "decision")
+        return list(decided), read_keys(dataset, keys, ["amount"]).values, list(dataset.outcomes.values_list("key"))
 
-    remove(first)
+    upload = add(rows)
+    review(lead, dataset, 4)
+    keys = read_rows(dataset, []).keys[[5, 50]].tolist()
+    open_case(lead, dataset, title="Two rows", keys=keys)
+    dataset.outcome_imports.create(name="late.csv", incidents=1, normal=0, unknown=0, said=[[keys[0], 1]])
+    dataset.outcomes.create(key=keys[0], incident=True)
+    before = state()
+    assert loss_from_removing(upload) == Loss(rows=90, alerts=4, verdicts=4, case_rows=2)
 
-    assert [time.month for time in stored(dataset, "time")] == [4] * 60
+    remove(upload)
+    assert [len(part) for part in state()] == [0, 0, 0]
+    assert counts(add(rows)) == (90, 0, 0)
+    assert state() == before
+    assert dataset.alerts.count() == 10
 
 
-def test_its_columns_roles_options_and_carried_values_go_with_it(add, remove, dataset, twin):
-    wrong = add(ROWS[:40].assign(note="wrong").to_csv(index=False, sep="~"), separator="~")
+def test_a_removal_that_cannot_write_changes_nothing_and_one_that_cannot_rank_has_succeeded(
+    add, dataset, lead, run_jobs, monkeypatch
+):
+    def full(*_):
+        raise InputError("The disk is full.")
+
+    first, _ = add(ROWS[:60]), add(ROWS[40:])
+    for writer, state, rows in ((segments, "failed", 90), (assessments, "done", 50)):
+        with monkeypatch.context() as patch:
+            patch.setattr(writer, "store_written", full)
+            remove_upload(lead, first)
+            assert (run_jobs()[0].state, len(stored(dataset))) == (state, rows)
+
+
+def test_its_columns_and_carried_values_go_with_it(add, remove, dataset, twin):
+    wrong = add(ROWS[:40].assign(note="wrong"))
     update_dataset(wrong.user, dataset, roles=replace(dataset.roles, categories=("country",)))
     later = add(ROWS[20:].assign(amount=ROWS["amount"] + 1))
     add(ROWS[20:].assign(amount=ROWS["amount"] + 1), to=twin)
@@ -103,7 +114,7 @@ def test_its_columns_roles_options_and_carried_values_go_with_it(add, remove, da
 
     remove(wrong)
 
-    assert (dataset.columns, dataset.read_options, dataset.roles) == (twin.columns, {}, twin.roles)
+    assert (dataset.columns, dataset.roles) == (twin.columns, twin.roles)
     assert (counts(later), set(stored(dataset, "note")), waiting(dataset)) == ((70, 0, 0), {None}, waiting(twin))
 
 
@@ -115,7 +126,7 @@ def test_roles_that_it_suggested_are_suggested_afresh(add, remove, dataset, twin
     assert (dataset.roles, dataset.columns) == (twin.roles, twin.columns)
 
 
-def test_an_upload_whose_file_is_no_longer_kept_survives_the_removal_of_another(add, remove, dataset):
+def test_a_removal_reads_no_file(add, remove, dataset):
     first, second = (
         add(ROWS[:50].assign(note=ROWS["payment_id"] + "!")),
         add(pd.concat([ROWS[30:45], ROWS[45:].assign(amount=7)])),

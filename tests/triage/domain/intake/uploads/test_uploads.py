@@ -1,11 +1,12 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
-import pandas as pd
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 
 from detection.errors import InputError
+from detection.samples.catalogue import SAMPLES
 from detection.tables.roles import Role
 from detection.tables.table import ColumnType, DateOrder
 from tests.support.feeds import payments, review
@@ -13,9 +14,10 @@ from tests.support.uploads import counts, stored, stored_files
 from triage.domain.core.jobs.controls import cancel_job, retry_job
 from triage.domain.intake.datasets.settings import remove_dataset, update_dataset
 from triage.domain.intake.uploads import ingestion
+from triage.domain.intake.uploads.changes import Loss
 from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.intake.uploads.receiving import add_upload, mark_known_normal
-from triage.domain.intake.uploads.removal import Loss, loss_from_removing, remove_upload
+from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
 from triage.domain.store.storage.rows import fetch_rows, read_rows
 
 pytestmark = pytest.mark.usefixtures("any_storage")
@@ -68,20 +70,6 @@ def test_a_short_file_with_line_numbers_replaces_no_rows_either(add, dataset):
     assert counts(add(ROWS[57:].reset_index(drop=True).reset_index(names="line"))) == (3, 0, 0)
 
 
-def test_ids_that_are_used_again_for_other_rows_replace_none(add):
-    add(WITH_IDS[:30])
-    assert counts(add(WITH_IDS[30:].assign(payment_id=WITH_IDS["payment_id"][:30].to_numpy()))) == (30, 0, 0)
-
-
-def test_an_id_that_comes_twice_keeps_its_later_row_and_blank_ids_match_by_values(add, dataset):
-    add(WITH_IDS[:50])
-    later = pd.concat([WITH_IDS[50:58], WITH_IDS[57:58].assign(amount=1.5), WITH_IDS[58:].assign(payment_id=None)])
-    upload = add(later)
-    assert (counts(upload), stored(dataset)[57]) == ((10, 0, 0), 1.5)
-    assert "comes again" in upload.notices[0]
-    assert counts(add(later)) == (0, 0, 10)
-
-
 def test_columns_are_matched_by_name_however_the_file_is_saved(add, dataset):
     add(ROWS)
     other = ROWS.iloc[:, ::-1].rename(columns=lambda name: f" {name.upper()}").drop(columns=" FRAUD").assign(note=None)
@@ -106,6 +94,35 @@ def test_an_answer_is_remembered_for_the_next_file(add, dataset):
     add(first, date_order=DateOrder.DAY_FIRST)
     assert counts(add(second)) == (30, 0, 0)
     assert {time.month for time in stored(dataset, "time")} == {3}
+
+
+def test_conventions_are_not_carried_over_to_a_file_of_another_style(add):
+    add("day,card,amount\n25/11/2024,a,1.5\n26/11/2024,b,2.25\n")
+    assert '"decimal"' in add("day;card;amount\n27/11/2024;a;3.098\n").error
+    assert '"date_order"' in add("day,card,amount\n12-01-2024,a,3.5\n").error
+    assert counts(add("day,card,amount\n01/12/2024,a,3.098\n")) == (1, 0, 0)
+
+
+def test_alike_files_that_disagree_leave_the_question_open_until_the_wrong_one_is_removed(add, remove, dataset):
+    add("day,card,amount\n25/11/2024,a,1.5\n26/11/2024,b,2.25\n")
+    wrong = add("day,card,amount\n11/27/2024,a,3.5\n")
+    assert '"date_order"' in add("day,card,amount\n01/12/2024,a,3.5\n").error
+    remove(wrong)
+    add("day,card,amount\n01/12/2024,a,3.5\n")
+    assert stored(dataset, "day")[-1].month == 12
+
+
+def test_a_file_whose_rows_are_all_too_old_to_be_queued_says_so(add):
+    add(ROWS)
+    assert "All 30 new rows are more than 30 days older" in add(payments(30, "2023-03-01")).notices[0]
+
+
+def test_a_ledger_takes_a_later_upload_whose_findings_rest_on_earlier_rows(add, dataset):
+    header, *lines = SAMPLES["ledger"].write(datetime(2024, 7, 31, tzinfo=UTC)).splitlines(keepends=True)
+    for part in (lines[: -len(lines) // 7], lines[-len(lines) // 7 :]):
+        assert counts(add("".join([header, *part]))) == (len(part), 0, 0)
+    related = [key for alert in dataset.alerts.all() for reason in alert.reasons for key in reason["related"]]
+    assert fetch_rows(dataset, related).keys() == set(related) != set()
 
 
 def test_a_remembered_layout_gives_way_to_a_file_that_has_another(add):
@@ -158,7 +175,7 @@ def test_removing_an_upload_keeps_the_rows_and_verdicts_that_another_holds(add, 
     second = add(ROWS[20:])
     kept = {alert.key: alert.row - 20 for alert in alerts if alert.row > 20}
     assert 0 < len(kept) < 10
-    assert loss_from_removing(first) == Loss(rows=20, alerts=10 - len(kept), verdicts=10 - len(kept), kept_rows=20)
+    assert loss_from_removing(first) == Loss(rows=20, alerts=10 - len(kept), verdicts=10 - len(kept))
     remove_upload(lead, first)
     run_jobs()
     second.refresh_from_db()

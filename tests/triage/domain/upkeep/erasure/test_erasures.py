@@ -14,8 +14,8 @@ from triage.domain.core.errors import Conflict
 from triage.domain.desk.cases import attachments, comments, lifecycle
 from triage.domain.desk.deciding import verdicts
 from triage.domain.desk.review import claims
+from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.uploads.drafts import reopen_as_draft
-from triage.domain.intake.uploads.rebuilding import rebuild
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.ranking.queues import named_lists, rulebook
 from triage.domain.ranking.queues.deriving import save_derived
@@ -131,7 +131,7 @@ def test_a_person_named_like_a_field_leaves_other_records_whole(add, erase, lead
     assert all(reason.text for alert in dataset.alerts.all() for reason in Shown(alert).reasons)
 
 
-def test_a_rebuild_from_the_cleaned_files_gives_the_same_rows(add, erase, lead, dataset, run_jobs):
+def test_the_cleaned_files_can_be_read_again_in_another_zone(add, erase, lead, dataset, run_jobs):
     text = rows().to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").splitlines()
     add("\n".join([f"Export for {PERSON}", "", *text[:20], "a;broken;line", *text[20:]]))
     workbook = io.BytesIO()
@@ -143,9 +143,20 @@ def test_a_rebuild_from_the_cleaned_files_gives_the_same_rows(add, erase, lead, 
     erase()
     names = [" key", "time", "user", "amount"]
     before = [stored(dataset, name) for name in names]
-    rebuild(dataset)
+    before[1] = [time - pd.Timedelta(hours=9) for time in before[1]]
+    update_dataset(lead, dataset, timezone="Asia/Tokyo")
+    run_jobs()
     assert [stored(dataset, name) for name in names] == before
     assert (len(before[0]), traces()) == (140, [])
+
+
+def test_pushes_are_cleaned_and_can_be_read_again(push, erase, lead, dataset, run_jobs):
+    for first in (0, 40, 80):
+        push(rows(first, first + 40).astype({"time": str}))
+    erase()
+    update_dataset(lead, dataset, timezone="Asia/Tokyo")
+    assert ({job.state for job in run_jobs()}, traces()) == ({"done"}, [])
+    assert (stored(dataset, "time")[0].hour, stored(dataset, "user").count(None)) == (15, 12)
 
 
 def test_a_card_is_erased_however_it_is_grouped(add, erase):

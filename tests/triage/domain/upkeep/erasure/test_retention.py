@@ -4,15 +4,19 @@ import pytest
 from django.utils import timezone
 
 from detection.tables.roles import Role
+from detection.tables.table import ColumnType
 from tests.support.factories import api_for
 from tests.support.feeds import payments
 from tests.support.uploads import counts, stored, stored_files
+from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.desk.deciding import verdicts
 from triage.domain.desk.review import claims
 from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads.rebuilding import rebuild
+from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.store.storage.rows import count_rows
+from triage.domain.upkeep.erasure.retention import expire
 from triage.domain.upkeep.schedule import tick
+from triage.models import AuditEvent, Dataset
 
 # Files are deleted on commit, so these tests must commit.
 pytestmark = [pytest.mark.usefixtures("any_storage"), pytest.mark.django_db(transaction=True)]
@@ -57,13 +61,10 @@ def test_old_rows_and_their_files_go_and_the_figures_stay(add, lead, dataset, pa
     assert (count_rows(dataset), figures(), alert.cells) == (100, (4, 0.25, 4), {})
     assert old.source not in stored_files()
     assert {name[:2] for name in stored(dataset, "payment_id")} == {"D2"}
-    roles = dataset.roles
-    rebuild(dataset)
-    assert (count_rows(dataset), figures(), dataset.roles) == (100, (4, 0.25, 4), roles)
 
     pass_days(30)
     assert (count_rows(dataset), figures(), stored_files()) == (0, (4, 0.25, 4), [])
-    assert counts(add(day(3))) == (100, 0, 0)
+    assert counts(add(day(3).assign(fraud=None))) == (100, 0, 0)
     assert claims.claim_next(lead, dataset).cells["payment_id"].startswith("D3")
 
 
@@ -76,3 +77,25 @@ def test_a_row_that_was_sent_again_stays_as_long_as_that_upload(add, lead, datas
     assert count_rows(dataset) == 40
     pass_days(20)
     assert count_rows(dataset) == 0
+
+
+def test_a_new_type_after_retention_doubles_no_shared_row(add, lead, dataset, pass_days):
+    rows = payments(90).assign(code="1.10")
+    add(rows[:60])
+    update_dataset(lead, dataset, retention_days=30)
+    pass_days(20)
+    add(rows[40:])
+    pass_days(11)
+    change_columns(lead, dataset, dataset.roles.with_role("code", Role.IGNORED), {"code": ColumnType.TEXT})
+    pass_days(0)
+    assert stored(dataset, "code") == ["1.10"] * 50
+
+
+def test_the_audit_entry_and_the_next_ranking_are_saved_with_the_deletion(add, lead, dataset):
+    add(day(1))
+    dataset.uploads.update(created_at=timezone.now() - timedelta(days=31))
+    add(day(2))
+    Dataset.objects.update(retention_days=30)
+    expire(enqueue("expire", Dataset.objects.get()))
+    assert AuditEvent.objects.latest("pk").detail == "Deleted 100 rows and 1 files"
+    assert dataset.jobs.unfinished().filter(kind="reassess").exists()
