@@ -29,8 +29,10 @@ _ISSUED = re.compile(
     | 3 (?: 0[0-59] | [689]\d ) \d{11} (?:\d\d)?                    # Diners Club
     | 35 (?: 2[89] | [3-8]\d ) \d{12,15}                            # JCB
     | (?: 6011 | 64[4-9]\d | 6[25]\d\d | 220[0-4] ) \d{12,15}       # Discover, UnionPay, Mir
-    | (?: 50[123]\d | 5893 | 6304 | 6759 | 676[1-3] ) \d{9,15}      # Maestro, Dankort
-    | (?: 50[6-9]\d | 5[6-8]\d\d | 6[03]\d\d | 8[12]\d\d | 9792 ) \d{12}  # Elo, RuPay, Troy, Verve
+    | (?: 5[06-8] | 6[37] ) \d{11,17}                               # Maestro, Bancontact, Dankort, Elo, Verve
+    | (?: 60\d\d | 8[12]\d\d | 3841 ) \d{12,15}                     # RuPay, Hipercard
+    | (?: 8600 | 9112 | 9682 | 9704 | 9792 | 9860 ) \d{12} (?:\d{3})?  # Uzcard, Belkart, mada, Napas, Troy, Humo
+    | 1 \d{14}                                                      # UATP
     """,
     re.VERBOSE,
 )

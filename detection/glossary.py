@@ -8,7 +8,7 @@ import pandas as pd
 
 from detection.currencies import unit_of
 from detection.sentences import cell, figure
-from detection.tables.names import words
+from detection.tables.names import is_year_or_id, words
 from detection.tables.roles import Roles
 from detection.wording import counted, number
 
@@ -16,6 +16,11 @@ ROW_NOUNS = ("invoice", "payment", "transaction", "transfer", "claim", "order", 
 LONGEST_NAME, LONGEST_UNIT = 60, 20
 CURRENCY_SIGNS = tuple("$€£¥₹₩₽₺₪")
 """A unit that ends in one of these stands before its number."""
+
+
+def number_in(column: str, value: float, beside: float | None = None) -> str:
+    digits = number(value, beside)
+    return digits.replace(",", "") if is_year_or_id(column) else digits
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,7 @@ class Glossary:
         is_money = column == self.roles.amount and 0.1 <= abs(value) < 1e15
         if is_money and (beside is None or round(value, 2) != round(beside, 2) or value == beside):
             return f"{value:,.2f}".removesuffix(".00")
-        return number(value, beside)
+        return number_in(column, value, beside)
 
     def _with_unit(self, column: str, digits: str) -> str:
         unit = self.units.get(column, "")

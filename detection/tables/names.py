@@ -24,6 +24,7 @@ CODE_WORDS = {
     *("code", "zip", "zipcode", "postcode", "mcc", "status", "type", "category"),
     *("port", "dpt", "dport", "protocol", "signature"),
 }
+_YEAR_OR_ID = re.compile(r"^(year|yr)\b|(?<!per )\b(year|yr|id|zip|postcode)$")
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=\b(?:src|dst))(?=[a-z])")
 """Where words are joined, as in cardId, HTTPStatus and srcport."""
 
@@ -34,6 +35,11 @@ def name_key(name: str) -> str:
 
 
 @lru_cache(maxsize=2**14)
+def is_year_or_id(name: str) -> bool:
+    """Such numbers are written with no thousands separator."""
+    return _YEAR_OR_ID.search(" ".join(words(name))) is not None
+
+
 def words(name: str) -> tuple[str, ...]:
     """The words of a name such as "cardID" or "Total_amount (EUR)", without its unit."""
     bare = re.sub(r"[(\[].*[)\]]", "", name)

@@ -46,6 +46,7 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("keydown", (event) => {
   const search = document.getElementById("find");
+  if (event.key === "Escape" && event.target === search) return search.blur();
   if (event.key !== "/" || !search || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, select")) return;
   event.preventDefault();
   search.focus();

@@ -9,6 +9,9 @@ const GLANCE_MS = 200;
 // A key that means nothing here shows that someone is typing. Their next letters are not commands either.
 const TYPING_MS = 1000;
 
+// A command that does not apply just now, like L after a rejection, does nothing.
+const COMMANDS = /[\dcrusnzlape?]/;
+
 const desk = document.getElementById("desk");
 const verdictForm = () => document.getElementById("decide");
 
@@ -69,13 +72,13 @@ function controlFor(key) {
 function press(key, moment) {
   const control = controlFor(key);
   if (control?.matches("textarea")) return openNote();
-  if (moment < typingUntil || !(control || /\d/.test(key))) {
+  if (moment < typingUntil || !(control || COMMANDS.test(key))) {
     typingUntil = moment + TYPING_MS;
     return;
   }
   if (saving || (control?.matches("[data-move]") && isResting(moment))) return;
   if (control) control.click();
-  else chooseReason(Number(key));
+  else if (/\d/.test(key)) chooseReason(Number(key));
 }
 
 document.addEventListener("keydown", (event) => {

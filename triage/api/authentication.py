@@ -26,6 +26,8 @@ class TokenAuthentication(authentication.TokenAuthentication):
             raise exceptions.AuthenticationFailed("This token is unknown or revoked. Create one on your account page.")
         if token.is_expired:
             raise exceptions.AuthenticationFailed(f"This token expired on {token.expires_at:%Y-%m-%d}. Create another.")
+        if token.user.has_lapsed:
+            raise exceptions.AuthenticationFailed("This token has lapsed. It works again once its owner signs in.")
         record_use(token)
         visit = current_visit()
         visit.user, visit.token = token.user, token

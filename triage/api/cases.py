@@ -16,10 +16,11 @@ from detection.errors import InputError
 from triage.api import case_serializers as shapes
 from triage.api.alerts import FileEndpoint, Pages
 from triage.api.base import Endpoint
+from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, reviewers_of
 from triage.domain.desk.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
 from triage.domain.desk.cases.comments import add_comment, mark_read
-from triage.domain.desk.cases.contents import add_rows, keys_of_alerts, remove_rows
+from triage.domain.desk.cases.contents import add_related, add_rows, keys_of_alerts, related_keys, remove_rows
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import case_figures
 from triage.domain.desk.cases.finding import CaseSearch, find_cases, get_case
@@ -40,7 +41,7 @@ class CaseEndpoint(Endpoint):
         return Response(shapes.DossierSerializer(Dossier(self.user, case)).data, code)
 
     def keys_in(self, body: dict[str, Any], dataset: Dataset) -> list[int]:
-        return [*body.pop("rows"), *keys_of_alerts(self.user, dataset, body.pop("alerts"))]
+        return [*body["rows"], *keys_of_alerts(self.user, dataset, body["alerts"])]
 
 
 class Cases(CaseEndpoint):
@@ -56,8 +57,11 @@ class Cases(CaseEndpoint):
     def post(self, request: Request, dataset_id: int) -> Response:
         """Open a case. It is yours, unless you name an owner."""
         dataset, body = self.dataset(Permission.REVIEW), self.body(shapes.NewCaseSerializer)
-        keys = self.keys_in(body, dataset)
-        return self.whole(open_case(self.user, dataset, keys, **_with_owner(body, dataset)), status.HTTP_201_CREATED)
+        details = {name: value for name, value in body.items() if name not in ("rows", "alerts")}
+        with locked(dataset):
+            case = open_case(self.user, dataset, self.keys_in(body, dataset), **_with_owner(details, dataset))
+            add_related(self.user, case, body["alerts"])
+        return self.whole(case, status.HTTP_201_CREATED)
 
 
 class OneCase(CaseEndpoint):
@@ -77,8 +81,10 @@ class Add(CaseEndpoint):
     @extend_schema(request=shapes.CaseRowsSerializer, responses=shapes.DossierSerializer)
     def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
         """Put alerts and rows in the case."""
-        case = self.case()
-        add_rows(self.user, case, self.keys_in(self.body(shapes.CaseRowsSerializer), case.dataset))
+        case, body = self.case(), self.body(shapes.CaseRowsSerializer)
+        with locked(case.dataset):
+            add_rows(self.user, case, self.keys_in(body, case.dataset))
+            add_related(self.user, case, body["alerts"])
         return self.whole(case)
 
 
@@ -86,8 +92,9 @@ class Remove(CaseEndpoint):
     @extend_schema(request=shapes.CaseRowsSerializer, responses=shapes.DossierSerializer)
     def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
         """Take alerts and rows out of the case. Their verdicts stay."""
-        case = self.case()
-        remove_rows(self.user, case, self.keys_in(self.body(shapes.CaseRowsSerializer), case.dataset))
+        case, body = self.case(), self.body(shapes.CaseRowsSerializer)
+        related = related_keys(self.user, case.dataset, body["alerts"])
+        remove_rows(self.user, case, [*self.keys_in(body, case.dataset), *related])
         return self.whole(case)
 
 

@@ -14,7 +14,7 @@ from triage.domain.desk.entities.links import Link, links_of
 from triage.domain.desk.entities.peers import Comparison, compare_with_peers
 from triage.domain.desk.entities.profile import Entity, Profile, get_entity
 from triage.domain.desk.entities.search import MAX_MATCHES, Match, find_entities
-from triage.domain.desk.review.notes import WITH_VERDICTS, standing_notes
+from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
 from triage.domain.store.privacy.shown import Shown
 
 LATEST = 200
@@ -112,8 +112,9 @@ class OneEntity(Endpoint):
         """The entity that this row has in the column. rows/search/ lists its rows."""
         dataset = self.dataset()
         profile = Profile(self.user, dataset, get_entity(dataset, row_key, **self.query(ColumnSerializer)))
-        alerts = list(profile.alerts.prefetch_related(WITH_VERDICTS)[:LATEST])
-        notes = [*(note for alert in alerts for note in standing_notes(alert)), *profile.notes[:LATEST]]
+        alerts = list(profile.alerts.prefetch_related(*WITH_NOTES)[:LATEST])
+        on_alerts = [note for alert in alerts for note in standing_notes(alert)]
+        notes = list(dict.fromkeys([*on_alerts, *profile.notes[:LATEST]]))
         page = {
             "profile": profile,
             "peers": compare_with_peers(profile),

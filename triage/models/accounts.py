@@ -15,10 +15,17 @@ class UserRole(models.TextChoices):
 class User(AbstractUser):
     role = models.CharField(max_length=10, choices=UserRole, default=UserRole.ANALYST)
     is_service = models.BooleanField(default=False, help_text="Belongs to a program: it has tokens and no sign-in.")
+    lapses_at = models.DateTimeField(
+        null=True, blank=True, help_text="With single sign-on: when tokens and notifications stop, unless they sign in."
+    )
 
     @property
     def is_admin(self) -> bool:
         return self.role == UserRole.ADMIN or self.is_superuser
+
+    @property
+    def has_lapsed(self) -> bool:
+        return self.lapses_at is not None and self.lapses_at <= timezone.now()
 
 
 class TokenScope(models.TextChoices):

@@ -159,6 +159,7 @@ class Alert(models.Model):
     lease_until = models.DateTimeField(null=True)
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     snoozed_until = models.DateTimeField(null=True)
+    snoozed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     # The latest verdict, repeated here so that lists and reports need no join.
     decision = models.CharField(max_length=10, choices=Decision, blank=True)

@@ -102,6 +102,7 @@ class CaseRow(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="rows")
     key = models.BigIntegerField(db_index=True)
     added_at = models.DateTimeField(default=now)
+    is_related = models.BooleanField(default=False, help_text="It came as a related row, so an undo removes it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "key"], name="one_row_once_a_case")]

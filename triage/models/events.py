@@ -28,6 +28,7 @@ class EventType(models.TextChoices):
     DRIFT_NOTICED = "drift.noticed", "The data or the precision drifts"
     THRESHOLD_PROPOSED = "threshold.proposed", "A threshold awaits approval"
     WEEKLY_SUMMARY = "summary.weekly", "The weekly summary"
+    ACCESS_LAPSING = "access.lapsing", "My tokens and notifications are about to lapse"
 
 
 class Event(models.Model):

@@ -1,8 +1,11 @@
 """Alerts' rows, notes and versions in templates."""
 
+from typing import Any
+
 from django import template
 from django.utils.html import format_html
 
+from detection.glossary import number_in
 from detection.wording import duration
 from triage.domain.desk.review.notes import standing_notes
 from triage.domain.desk.review.versions import Version
@@ -15,6 +18,11 @@ register.filter("label_of", RowLayout.label)
 register.filter("moment", written_time, expects_localtime=True)
 register.filter("standing_notes", standing_notes)
 register.filter("version", lambda alert: str(Version.of(alert)))
+
+
+@register.simple_tag
+def figure_of(reason: Any, value: float, beside: float | None = None) -> str:
+    return number_in(next(iter(reason.columns), ""), value, beside)
 
 
 @register.filter

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 from django import template
-from django.urls import reverse
 
 from detection import wording
 from triage.web.charts import Chart, as_json
@@ -35,11 +34,3 @@ def percent(share: float | None) -> str:
 @register.inclusion_tag("parts/chart.html")
 def chart(chart: Chart) -> dict[str, Any]:
     return {"label": chart.label, "description": as_json(chart)}
-
-
-@register.inclusion_tag("parts/link.html", takes_context=True)
-def nav_link(context: template.RequestContext, label: str, name: str, *args: Any, icon: str = "") -> dict[str, Any]:
-    """A link that is marked as current on its page and, in the menu, on the pages below it."""
-    url, path = reverse(name, args=args), context.request.path
-    is_current = path == url or (bool(icon) and url != "/" and path.startswith(url))
-    return {"label": label, "url": url, "icon": icon, "is_current": is_current}

@@ -7,8 +7,9 @@ from django.core.files.storage import default_storage
 from tests.support.pages import form_with
 from triage.domain.desk.cases.attachments import attach, remove_attachment
 from triage.domain.desk.cases.comments import add_comment
-from triage.domain.desk.cases.contents import add_rows, keys_in
+from triage.domain.desk.cases.contents import add_rows, amount_at_stake, keys_in
 from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
+from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.deciding.verdicts import record_verdict
 
 
@@ -42,6 +43,31 @@ def test_closing_from_an_older_page_keeps_a_colleagues_amount_recovered(ring, cl
     reopen_case(lead, case)
     assert case.conclusion == ""
     assert form_with(client.get(ring.page("case", case.pk)), "outcome").values["note"] == ["Refunded"]
+
+
+@pytest.mark.parametrize(("typed", "merged"), [(None, 600.5), (300, 600.5), (1000, 1300.5), (50, 500.5)])
+def test_a_merge_counts_shared_rows_once_says_so_and_tells_the_owner(ring, client, case, lead, typed, merged):
+    update_case(lead, case, amount_at_stake=typed)
+    into = open_case(lead, ring.dataset, ring.keys(2, 3), title="Ring")
+    merge_case(lead, case, into)
+    assert amount_at_stake(into) == merged
+    assert (f"Amount at stake: none → {merged:,.2f}" in into.entries.latest("pk").text) == bool(typed)
+    assert "Stolen phone" in client.get("/inbox/").text
+
+
+def test_the_table_of_a_case_has_the_numbers_by_which_its_history_names_rows(ring, client, case, analyst):
+    add_rows(analyst, case, ring.keys(7))
+    page = client.get(ring.page("case", case.pk)).text
+    assert "row 7<" in page
+    assert '<td class="num muted">7</td>' in page
+
+
+def test_rows_that_were_flagged_together_are_undone_together(ring, client, case, analyst):
+    flag_rows(analyst, ring.dataset, ring.keys(8))
+    ticked = {"key": ring.keys(5, 6, 7), "action": "flag"}
+    said = client.post(ring.page("rows-ticked"), ticked, headers={"Referer": ring.page("rows")}, follow=True).text
+    client.post(ring.page("rows-ticked"), {"unflag": re.search(r'name="unflag" value="(\d+)"', said)[1]})
+    assert list(ring.dataset.alerts.decided().values_list("key", flat=True)) == ring.keys(8)
 
 
 def test_a_note_typed_for_ticked_rows_goes_into_their_case(ring, client, case):

@@ -125,6 +125,7 @@ def test_a_lead_names_a_column_and_reads_the_hits_in_those_words(
     expect(page.get_by_text("being ranked again")).to_be_visible()
     run_jobs()
 
+    page.get_by_role("link", name="Alerts", exact=True).click()
     page.get_by_role("link", name="Checks").click()
     expect(page.locator("triage-chart canvas")).to_be_visible()
     check_accessibility(page)

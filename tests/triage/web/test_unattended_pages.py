@@ -48,6 +48,7 @@ def test_a_feed_is_set_up_from_its_connection_to_its_webhook(
     run_jobs()
     expect(page.locator("#runs")).to_contain_text("40 new, 0 updated")
 
+    page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Notifications").click()
     page.get_by_label("Apprise URL").fill(f"json://127.0.0.1:{receiver.port}/")
     page.get_by_role("button", name="Add").click()

@@ -21,6 +21,7 @@ from triage.models import Dataset, User
 
 MAX_EXPORTED = 1_000_000
 EXPORTED_AT_ONCE = 20_000  # Bounds memory.
+LONGEST_NUMERIC_ID = 24
 _ON_WHOLE_VALUES = (Operator.IS, Operator.IS_NOT, Operator.IS_ONE_OF, Operator.IS_BLANK, Operator.IS_NOT_BLANK)
 
 
@@ -62,7 +63,7 @@ def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
 def in_order(rows: StoredRows, column: str | None, *, descending: bool) -> Keys:
     """Blanks come last either way, and equal rows in the order of their arrival."""
     direction = "descending" if descending else "ascending"
-    table = pa.table({"value": rows.values[column] if column else rows.keys})
+    table = pa.table({"value": _sortable(rows.values[column]) if column else rows.keys})
     return rows.keys[pc.sort_indices(table, [("value", direction)]).to_numpy()]
 
 
@@ -86,6 +87,14 @@ def export_rows(user: User, dataset: Dataset, search: RowSearch) -> Export:
                 yield [uploads.get(row.upload_id), row.row, standing.verdict, standing.outcome, *cells_of(row.cells)]
 
     return Export(["upload", "row", "verdict", "outcome", *cells_of.names], lines())
+
+
+def _sortable(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Ids are kept as text. Those that are all digits are padded, so that 9 comes before 10."""
+    is_text = pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
+    if not (is_text and pc.any(is_number := pc.ascii_is_decimal(values)).as_py()):
+        return values
+    return pc.if_else(is_number, pc.ascii_lpad(values, LONGEST_NUMERIC_ID, "0"), values)
 
 
 def _meeting(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:

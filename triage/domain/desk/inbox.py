@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 
-from triage.domain.core.permissions import Permission, datasets_of, permissions_of
+from triage.domain.core.permissions import datasets_of
 from triage.domain.desk.cases.finding import cases_for, in_order
-from triage.models import Alert, Case, Mention, User
+from triage.models import Alert, Case, MemberRole, Mention, User
 
 DUE_SOON = timedelta(days=1)
 NOTHING = Q(pk__in=[])
@@ -29,7 +29,7 @@ class Inbox:
 
 def inbox_of(user: User) -> Inbox:
     datasets = list(datasets_of(user))
-    led = [dataset for dataset in datasets if Permission.MANAGE in permissions_of(user, dataset)]
+    led = datasets if user.is_admin else user.memberships.filter(role=MemberRole.LEAD).values("dataset")
     is_todays, is_due = NOTHING, NOTHING
     for dataset in datasets:
         is_todays |= Q(queue__dataset=dataset, queue__date=dataset.today)

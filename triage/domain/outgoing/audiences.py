@@ -54,12 +54,16 @@ def wants(subscription: Subscription, type: str) -> bool:
     """Asked when a message is written and again when it is sent, so that none outlives its reader's role."""
     user = subscription.user
     is_reachable = can_be_mailed(user) or not subscription.is_mail
-    return is_reachable and type in subscription.events and type in notifications_for(user, subscription.dataset)
+    if not is_reachable or user.has_lapsed:
+        return False
+    if type == EventType.ACCESS_LAPSING:  # Nobody has to ask for this warning.
+        return True
+    return type in subscription.events and type in notifications_for(user, subscription.dataset)
 
 
 def subscribers(dataset: Dataset, type: EventType, people: Collection[User] | None) -> list[Subscription]:
     """The subscriptions that want this type: these people's, or everyone's."""
-    if type not in NOTIFICATIONS:
+    if type not in (*NOTIFICATIONS, EventType.ACCESS_LAPSING):
         return []
     subscriptions = dataset.subscriptions.select_related("user")
     if people is None:

@@ -24,6 +24,7 @@ WORDING = {
     EventType.FEED_LATE: ("A feed is late", "{text}"),
     EventType.DRIFT_NOTICED: ("Drift", "The data or the precision has moved. The dashboard says how."),
     EventType.THRESHOLD_PROPOSED: ("A threshold awaits approval", "Version {version} awaits your approval."),
+    EventType.ACCESS_LAPSING: ("Sign in soon", "Your API tokens and notifications stop on {date}, unless you sign in."),
     EventType.WEEKLY_SUMMARY: ("Weekly summary", "{text}"),
 }
 """A notification's title and first line. The blanks name the event's data."""

@@ -8,6 +8,7 @@ from triage.domain.intake.uploads.drafts import discard_stale_drafts
 from triage.domain.ranking.queues.live_feeds import look_for_silence
 from triage.domain.ranking.queues.today import request_rerank
 from triage.domain.ranking.scoring.assessments import request_reassessment
+from triage.domain.upkeep.accounts.lapsing import warn_of_lapses
 from triage.domain.upkeep.announcements import announce_routine
 from triage.domain.upkeep.erasure.retention import start_due_expiries
 from triage.models import Dataset, Upload
@@ -17,6 +18,7 @@ def tick() -> None:
     discard_stale_drafts()
     start_due_pulls()
     start_due_expiries()
+    warn_of_lapses()
     datasets = Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset"))
     for dataset in datasets:
         if not was_enqueued_today("recalibrate_daily", dataset):

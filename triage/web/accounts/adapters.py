@@ -18,12 +18,14 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from detection.errors import InputError
 from triage.domain.core.audit import audit
 from triage.domain.upkeep.accounts.leavers import end_access
 from triage.domain.upkeep.accounts.protection import is_second_factor_required
 from triage.domain.upkeep.accounts.single_sign_on import add_user_from, are_groups_withheld, email_from, role_from
 from triage.domain.upkeep.accounts.users import set_role
 from triage.infrastructure.logs import describe
+from triage.infrastructure.sealing import seal, unseal
 from triage.models import AuditAction, User
 
 logger = logging.getLogger(__name__)
@@ -78,6 +80,18 @@ class AccountAdapter(DefaultAccountAdapter):
 class SecondFactorAdapter(DefaultMFAAdapter):
     def get_totp_label(self, user: User) -> str:
         return user.username
+
+    def encrypt(self, text: str) -> str:
+        return seal(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        try:
+            return unseal(encrypted_text)
+        except InputError:
+            raise InputError(
+                "Your second factor was stored under another secret key. Ask an admin to restore that key, "
+                "or to remove the second factor."
+            ) from None
 
     def can_delete_authenticator(self, authenticator: Any) -> bool:
         return not is_second_factor_required()

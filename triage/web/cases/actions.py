@@ -1,6 +1,7 @@
 """What the buttons of a case's page do. Each goes back to that page."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
@@ -103,7 +104,7 @@ def _close(request: Request, case: Case) -> str:
     with changing(request.user, case):
         form = CloseForm(case, request.POST)
         cleaned(form)
-        closing = {"note": case.closing_note} | form.changes
+        closing: dict[str, Any] = {"note": case.closing_note} | form.changes
         close_case(request.user, case, **closing, seen=id_in(request.POST, "version"))
     return "The case is closed."
 

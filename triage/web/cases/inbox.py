@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from triage.domain.desk.inbox import inbox_of
-from triage.domain.desk.review.notes import WITH_VERDICTS
+from triage.domain.desk.review.notes import WITH_NOTES
 from triage.models import Alert
 from triage.web.access import Request
 from triage.web.desk.rows import RowLayout
@@ -32,7 +32,7 @@ def inbox(request: Request) -> HttpResponse:
     context = {
         "waiting": waiting,
         "assigned": alert_lines(waiting.assigned[:SHOWN]),
-        "unsure": alert_lines(waiting.unsure.prefetch_related(WITH_VERDICTS)[:SHOWN]),
+        "unsure": alert_lines(waiting.unsure.prefetch_related(*WITH_NOTES)[:SHOWN]),
         "mentions": [each.entry for each in waiting.mentions[:SHOWN]],
         "due": waiting.due[:SHOWN],
         "cases": waiting.cases[:SHOWN],

@@ -1,5 +1,6 @@
 """The lists of alerts, and what can be done to many at once."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
@@ -14,12 +15,13 @@ from django.utils import timezone
 from triage.domain.core.permissions import Permission, require, reviewers_of
 from triage.domain.desk.deciding.verdicts import record_verdicts
 from triage.domain.desk.review.claims import assign
-from triage.domain.desk.review.notes import WITH_VERDICTS, Words
+from triage.domain.desk.review.notes import WITH_NOTES, Words
 from triage.domain.desk.review.search import AlertState, find_alerts
 from triage.domain.desk.review.second_looks import second_looks
 from triage.domain.desk.review.second_reviews import agreement, disagreements
 from triage.domain.desk.review.versions import Version
-from triage.domain.ranking.queues.today import todays_queue
+from triage.domain.ranking.queues.today import refill_queue, todays_queue
+from triage.domain.ranking.scoring.working_set import NotAssessed
 from triage.models import Dataset, Decision, Queue
 from triage.web.access import Request, dataset_view
 from triage.web.desk.inputs import IdsField, report
@@ -56,6 +58,7 @@ def every_date(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.MANAGE)
 def second_reviews(request: Request, dataset: Dataset) -> HttpResponse:
     page = Paginator(disagreements(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
+    prefetch_related_objects([alert for second in page for alert in (second, second.repeats)], *WITH_NOTES)
     context = {
         "agreement": agreement(dataset),
         "page": page,
@@ -68,16 +71,20 @@ def second_reviews(request: Request, dataset: Dataset) -> HttpResponse:
 def _alert_list(request: Request, dataset: Dataset, tab: str, queue: Queue | None = None, **fixed: Any) -> HttpResponse:
     if request.method == "POST":
         _act_on_ticked(request, dataset)
+        if queue:
+            with suppress(NotAssessed):
+                refill_queue(dataset)  # Or the list that comes next would be out of date a moment later.
         return redirect(request.get_full_path())
     form = SearchForm(request, without=tuple(fixed))
     alerts = find_alerts(request.user, dataset, replace(form.search, **fixed))
     page = page_of(request, alerts, "queue", "decided_by", "holder", "assignee")
-    prefetch_related_objects(list(page), WITH_VERDICTS)
+    prefetch_related_objects(list(page), *WITH_NOTES)
     context = {
         "tab": tab,
         "queue": queue,
         "form": form,
         "page": page,
+        "has_ranks": any(alert.rank for alert in page),
         "layout": RowLayout(dataset),
         "export_query": urlencode(request.GET.dict() | fixed),
         "now": timezone.now(),

@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from triage.domain.core.errors import Conflict, NotFound
 from triage.domain.core.permissions import Permission, require
+from triage.domain.desk.deciding.flags import undo_flags
 from triage.domain.desk.deciding.related import settle_related, take_back_related
 from triage.domain.desk.deciding.verdicts import record_verdicts, undo_verdict
 from triage.domain.desk.review.claims import claim, claim_next, hand_back, snooze
@@ -26,6 +27,9 @@ from triage.web.access import Request, dataset_view
 from triage.web.desk.inputs import IdField, IdsField, id_in, report
 from triage.web.desk.screen import alert_context, file_alert, find_alert, undo_context
 from triage.web.forms import cleaned
+
+REASON_AS_IT_WAS = " "
+"""What a decided alert's form sends unless a reason is chosen. The old reason then stays only if the decision does."""
 
 
 class ActionForm(forms.Form):
@@ -85,7 +89,8 @@ def _act(request: Request, alert_id: int, unless_stated: Version | None = None) 
     alert = find_alert(request, id_in(request.POST, "alert") or alert_id)
     user, form = request.user, cleaned(ActionForm(request.POST))
     seen = Version.parse(form["version"]) if form["version"] else unless_stated
-    words = Words(request.POST.get("reason"), request.POST.get("note"))
+    reason = request.POST.get("reason")
+    words = Words(None if reason == REASON_AS_IT_WAS else reason, request.POST.get("note"))
     match form["action"]:
         case "claim":
             claim(user, alert)
@@ -101,6 +106,8 @@ def _act(request: Request, alert_id: int, unless_stated: Version | None = None) 
             if request.POST.get("case"):
                 file_alert(request, alert)
             return bool(result.changed)
+        case "unflag":
+            return bool(undo_flags(user, alert))
         case "take-back":
             return bool(take_back_related(user, alert, form["settled"]))
         case decision:

@@ -7,13 +7,16 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 from django.utils.dateformat import format as format_time
+from django.utils.text import Truncator
 from django.utils.timezone import localtime
 
 from detection.ranking.settings import RankingSettings
 from detection.reasons import Picture
+from detection.tables.names import is_year_or_id
 from detection.tables.table import ColumnType
 from detection.wording import number
 from triage.domain.desk.browsing import ListedRow
+from triage.domain.desk.entities.peers import naming_columns
 from triage.domain.desk.entities.profile import Entity
 from triage.domain.desk.review.needles import SHOWN_DIGITS
 from triage.domain.desk.review.precedents import entities_of, named_columns
@@ -24,6 +27,7 @@ from triage.models import Alert, Dataset
 NEIGHBOUR_COLUMNS = 6
 COLUMNS_IN_VIEW = 16
 TABLE_COLUMNS = 40
+LONGEST_TITLE = 80
 DATE = "D j M Y"
 
 
@@ -63,7 +67,7 @@ class RowLayout:
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._numbers = set(self.roles.numbers)
         self._in_use = {*self.roles.ranked_columns, self.roles.row_id}
-        self._dataset_id = dataset.pk
+        self._dataset = dataset
         self._ranking = dataset.ranking
 
     def entities(self, alert: Alert) -> list[tuple[str, ...]]:
@@ -72,12 +76,7 @@ class RowLayout:
     def summary(self, alert: Alert) -> Summary:
         shown, roles = Shown(alert), self.roles
         cells = shown.cells
-        entities = [entity for entity in self.entities(alert) if entity]
-        who = " · ".join(
-            f"{self.label(name)} {self._text(name, cells)}" for name in next(iter(entities), self._stand_in(alert))
-        )
-        if roles.series and not entities:  # Its figure stands beside it, and is the reason's rather than the row's.
-            who = " ".join(map(self.label, self._stand_in(alert)))
+        entities = [entity for entity in self.entities(alert) if entity and self._can_name_alerts(entity)]
         if alert.start and alert.end and alert.start != alert.end:
             when = _span(localtime(alert.start), localtime(alert.end))
         else:
@@ -85,7 +84,8 @@ class RowLayout:
         if alert.is_outage:
             return Summary("Rows stopped coming", [], when, "", "")
         linked = self.fields(cells, [name for entity in entities for name in entity], alert.key)
-        return Summary(who or f"Row {alert.row:,}", linked, when, *self._figure(shown))
+        who = " · ".join(f"{field.label} {field.text}" for field in linked[: len(entities[0])]) if entities else ""
+        return Summary(who or self._event(alert, cells), linked, when, *self._figure(shown))
 
     def fields(self, cells: Mapping[str, Cell], names: Sequence[str], key: int | None = None) -> list[Field]:
         """Given the row's key, its entities are links."""
@@ -93,7 +93,7 @@ class RowLayout:
 
     def field(self, key: int | None, name: str, value: Cell) -> Field:
         is_entity = name in self.roles.entities and value is not None
-        link = entity_url(self._dataset_id, key, name) if is_entity and key is not None else ""
+        link = entity_url(self._dataset.pk, key, name) if is_entity and key is not None else ""
         return Field(name, self.label(name), self._text(name, {name: value}), name in self._numbers, link)
 
     def label(self, name: str) -> str:
@@ -135,11 +135,18 @@ class RowLayout:
         label = "Increase of " * (first.picture == Picture.RATE) + self.label(first.columns[0])
         return number(first.actual, first.expected), label
 
-    def _stand_in(self, alert: Alert) -> tuple[str, ...]:
-        """What names a row that has no entity: a lone series' odd measure, or else the row's id."""
-        if self.roles.series:
-            return tuple(name for name in (*named_columns(alert), *self.roles.numbers) if name in self._numbers)[:1]
-        return (self.roles.row_id,) if self.roles.row_id else ()
+    def _can_name_alerts(self, entity: Sequence[str]) -> bool:
+        return self.roles.series or entity[0] == self._ranking.group_by or entity[0] in naming_columns(self._dataset)
+
+    def _event(self, alert: Alert, cells: Mapping[str, Cell]) -> str:
+        """What names an alert that no entity does: a lone series' odd measure, or else the row's text or id."""
+        roles = self.roles
+        if roles.series:
+            measures = [name for name in (*named_columns(alert), *roles.numbers) if name in self._numbers]
+            return self.label(measures[0]) if measures else f"Row {alert.row}"
+        if text := next(filter(None, (self._text(name, cells) for name in roles.texts)), ""):
+            return Truncator(" ".join(text.split())).chars(LONGEST_TITLE)
+        return f"{self.label(roles.row_id)} {self._text(roles.row_id, cells)}" if roles.row_id else f"Row {alert.row}"
 
     def _text(self, name: str, cells: Mapping[str, Cell]) -> str:
         value = cells.get(name)
@@ -151,7 +158,7 @@ class RowLayout:
             return _time_or_text(value) if name in self._times else value
         if name == self.roles.amount and value == round(value, 2) and abs(value) < 10**SHOWN_DIGITS:
             return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
-        grouping = "," if name in self._numbers else ""
+        grouping = "," if name in self._numbers and not is_year_or_id(name) else ""
         return f"{value:{grouping}}" if isinstance(value, int) else f"{value:{grouping}.{SHOWN_DIGITS}g}"
 
 

@@ -11,10 +11,11 @@ from django.views.decorators.http import require_POST, require_safe
 from triage.domain.core.errors import NotFound
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.browsing import list_rows
-from triage.domain.desk.cases.contents import keys_of_alerts
+from triage.domain.desk.cases.contents import add_related
 from triage.domain.desk.cases.overlaps import active_cases, likely_case, overlaps_of
-from triage.domain.desk.deciding.flags import flag_row
-from triage.domain.desk.deciding.related import MAX_RELATED, may_settle, related_rows, settled_by
+from triage.domain.desk.deciding.flags import flag_row, flagged_with
+from triage.domain.desk.deciding.recording import settled_by
+from triage.domain.desk.deciding.related import MAX_RELATED, may_settle, related_rows
 from triage.domain.desk.review.bulk import GONE
 from triage.domain.desk.review.chances import chance_of
 from triage.domain.desk.review.notes import entries_on, last_words
@@ -29,7 +30,7 @@ from triage.domain.desk.review.precedents import (
 from triage.domain.desk.review.search import disclosed_slot
 from triage.domain.desk.review.surroundings import surroundings_of
 from triage.domain.store.privacy.shown import Shown
-from triage.models import Alert, Dataset, Note, User
+from triage.models import Alert, Dataset, Decision, Note, User
 from triage.web.access import Request, dataset_view
 from triage.web.desk.filing import file_rows
 from triage.web.desk.inputs import IdField
@@ -85,9 +86,14 @@ def alert_context(user: User, alert: Alert) -> dict[str, Any]:
         "entries": entries,
         "own_words": last_words(user, entries),
         "chosen_reason": next((each.reason for each in entries if isinstance(each, Note) or each.decision), ""),
+        "awaits_lead": _awaits_lead(alert),
         "now": timezone.now(),
         **case_context(user, alert),
     }
+
+
+def _awaits_lead(alert: Alert) -> bool:
+    return alert.decision == Decision.UNSURE and Alert.objects.filter(pk=alert.pk).awaiting_lead().exists()
 
 
 def case_context(user: User, alert: Alert) -> dict[str, Any]:
@@ -105,6 +111,7 @@ def undo_context(user: User, last: Alert | None) -> dict[str, Any]:
     return {
         "last": last,
         "settled": len(settled_by(user, last)) if last else 0,
+        "flagged": len(flagged_with(user, last)) if last else 0,
         "may_settle": last and may_settle(last),
     }
 
@@ -158,9 +165,11 @@ def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 @dataset_view(Permission.VIEW)
 def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout = find_alert(request, alert_id), RowLayout(dataset)
-    rows = list_rows(request.user, dataset, sorted({alert.key, *cited_keys(alert)[:CITED]}))
+    named = list(dict.fromkeys([alert.key, *cited_keys(alert)]))
+    rows = list_rows(request.user, dataset, sorted(named[:CITED]))
     table = layout.table(rows, layout.beside((), named_columns(alert)))
-    return render(request, "desk/_cited.html", {"table": table, "own_key": alert.key, "own_keys": set(alert.keys)})
+    context = {"table": table, "own_key": alert.key, "own_keys": set(alert.keys), "cut": len(named[CITED:])}
+    return render(request, "desk/_cited.html", context)
 
 
 @require_safe
@@ -192,5 +201,5 @@ def to_case(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 
 def file_alert(request: Request, alert: Alert) -> None:
     """Put it in the case that the form names. A new one is named after it."""
-    keys = keys_of_alerts(request.user, request.dataset, [alert.pk])
-    file_rows(request, keys, title=RowLayout(request.dataset).summary(alert).who)
+    case = file_rows(request, alert.keys, title=RowLayout(request.dataset).summary(alert).who)
+    add_related(request.user, case, [alert.pk])

@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
@@ -13,17 +14,20 @@ from triage.domain.core.permissions import Permission
 from triage.domain.desk.browsing import RowSearch, export_rows, find_rows, list_rows
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.overlaps import active_cases
-from triage.domain.desk.deciding.flags import flag_rows
+from triage.domain.desk.deciding.flags import flag_rows, undo_flags
 from triage.downloads import file_response
-from triage.models import Dataset
+from triage.models import AlertSlot, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.conditions import ConditionEditor
 from triage.web.desk.filing import file_rows
-from triage.web.desk.inputs import RowsForm, report
+from triage.web.desk.inputs import RowsForm, id_in, report
 from triage.web.desk.rows import RowLayout
+from triage.web.desk.screen import find_alert
 from triage.web.desk.searching import PAGE_SIZE
 from triage.web.forms import cleaned
 from triage.web.refusals import go_back
+
+UNDO_BUTTON = '<button class="btn btn-sm" form="ticked" name="unflag" value="{}">Undo these flags</button>'
 
 
 class RowSearchForm(forms.Form):
@@ -61,11 +65,17 @@ def export(request: Request, dataset: Dataset, suffix: str) -> FileResponse:
 @require_POST
 @dataset_view(Permission.REVIEW)
 def act_on_ticked(request: Request, dataset: Dataset) -> HttpResponse:
+    if alert_id := id_in(request.POST, "unflag"):
+        count = undo_flags(request.user, find_alert(request, alert_id))
+        messages.success(request, f"{count:,} flag{pluralize(count, ' is,s are')} undone.")
+        return go_back(request)
     form = cleaned(RowsForm(request.POST))
     keys = form["key"]
     if request.POST.get("action") == "flag":
         result = flag_rows(request.user, dataset, keys, request.POST.get("note", ""))
         report(request, result, "row", "flagged as confirmed")
+        if flag := dataset.alerts.filter(key__among=result.changed, slot=AlertSlot.FLAGGED).order_by("pk").last():
+            messages.info(request, format_html(UNDO_BUTTON, flag.pk))
         return go_back(request)
     case = file_rows(request, keys, request.POST.get("title") or f"{len(keys):,} row{pluralize(len(keys))}")
     if note := request.POST.get("note", "").strip():

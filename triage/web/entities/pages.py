@@ -17,7 +17,7 @@ from triage.domain.desk.entities.links import links_of
 from triage.domain.desk.entities.peers import compare_with_peers
 from triage.domain.desk.entities.profile import Profile, get_entity
 from triage.domain.desk.entities.search import MAX_MATCHES, find_entities
-from triage.domain.desk.review.notes import WITH_VERDICTS
+from triage.domain.desk.review.notes import WITH_NOTES
 from triage.models import Dataset, RuleKind
 from triage.web.access import Request, dataset_view
 from triage.web.conditions import condition_query
@@ -61,7 +61,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "timeline": timeline_of(profile),
         "page": page,
         "table": layout.table(list_rows(request.user, dataset, list(page))),
-        "alerts": profile.alerts.filter(settled_with=None).prefetch_related(WITH_VERDICTS)[:LATEST],
+        "alerts": profile.alerts.filter(settled_with=None).prefetch_related(*WITH_NOTES)[:LATEST],
         "notes": profile.notes[:LATEST],
         "own_cases": own_cases,
         "likely_case": next((case for case in own_cases if case.is_active), None),

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -39,7 +39,7 @@ def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
     context: dict[str, Any] = {"form": OutcomesForm()}
     if request.method == "POST":
         require(request.user, Permission.MANAGE, dataset)
-        form = OutcomesForm(request.POST, request.FILES)
+        form = OutcomesForm(_answers_for_this_file(request), request.FILES)
         context = {"form": form} | (_preview_or_import(request, form) if form.is_valid() else {})
     files = dataset.outcome_imports.defer("said").select_related("user").order_by("-pk")
     context["files"] = Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page"))
@@ -63,6 +63,18 @@ def remove_all(request: Request, dataset: Dataset) -> HttpResponse:
     return redirect("outcomes", dataset.pk)
 
 
+def _answers_for_this_file(request: Request) -> QueryDict:
+    """The columns on the page may be those of the file that was chosen before."""
+    answers = request.POST.copy()
+    if answers.get("previewed", _identity_of_file(request)) != _identity_of_file(request):
+        answers["id_column"] = answers["outcome_column"] = ""
+    return answers
+
+
+def _identity_of_file(request: Request) -> str:
+    return "".join(f"{file.name} {file.size}" for file in request.FILES.getlist("file"))
+
+
 def _preview_or_import(request: Request, form: OutcomesForm) -> dict[str, Any]:
     fields = dict(form.cleaned_data)
     if fields["all_incidents"]:
@@ -74,4 +86,4 @@ def _preview_or_import(request: Request, form: OutcomesForm) -> dict[str, Any]:
     if "import" in request.POST and preview.result:
         return {"form": OutcomesForm(), "result": imports.import_outcomes(request.user, request.dataset, **fields)}
     values = preview.file.values if preview.file and not fields["all_incidents"] else []
-    return {"preview": preview, "values": values[:MOST_LABEL_VALUES]}
+    return {"preview": preview, "previewed": _identity_of_file(request), "values": values[:MOST_LABEL_VALUES]}

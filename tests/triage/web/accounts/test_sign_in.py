@@ -1,9 +1,12 @@
 import re
 from datetime import timedelta
+from importlib import import_module
 from ipaddress import ip_network
 
 import pytest
 from click.testing import CliRunner
+from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -21,6 +24,7 @@ from tests.support.accounts import (
 from triage.cli.main import main
 from triage.domain.upkeep.accounts.reset_links import make_reset_path
 from triage.domain.upkeep.accounts.users import add_user
+from triage.infrastructure.sealing import unseal
 from triage.models import AuditEvent, User
 
 
@@ -121,6 +125,32 @@ def test_a_second_factor_takes_each_code_and_recovery_code_once(signed_in):
     code = code_for(secret, steps_ahead=1)
     tries = ["12345", code, code, recovery[0], recovery[0]]
     assert [passes_with(each) for each in tries] == [False, True, False, True, False]
+
+
+def test_a_second_factor_is_stored_encrypted_and_one_from_before_is_migrated(ada, signed_in):
+    secret, codes = set_up_second_factor(signed_in)
+    assert secret not in str(list(ada.authenticator_set.values()))
+
+    for authenticator in ada.authenticator_set.all():
+        for name in authenticator.data.keys() & {"secret", "seed"}:
+            authenticator.data[name] = unseal(authenticator.data[name])
+        authenticator.save()
+    (migration,) = [
+        name for _, name in MigrationLoader(None).disk_migrations if name.endswith("_sealed_second_factors")
+    ]
+    import_module(f"triage.migrations.{migration}").seal_second_factors(apps, None)
+    assert secret not in str(list(ada.authenticator_set.values()))
+    assert passes_with(code_for(secret, 1))
+    assert passes_with(codes[0])
+
+
+def test_a_second_factor_under_another_secret_key_says_so(signed_in, settings, client):
+    secret, _ = set_up_second_factor(signed_in)
+    settings.SECRET_KEY = "another" * 10
+    try_password("ada", client=client)
+    answer = client.post(reverse("mfa_authenticate"), {"code": code_for(secret, 1)}, follow=True)
+    assert "stored under another secret key" in answer.text
+    assert not is_signed_in(client)
 
 
 def test_a_reset_link_does_not_get_past_the_second_factor(ada, signed_in, admin):

@@ -1,19 +1,24 @@
 """Against a real OpenID Connect provider on loopback."""
 
+from datetime import timedelta
+
 import httpx
 import pytest
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from tests.support.accounts import PASSWORD, code_for, is_signed_in, set_up_second_factor, signs_in, try_password
 from tests.support.factories import api_for
 from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, identity_provider
 from tests.support.programs import free_port
+from triage.domain.outgoing.events import record_event
 from triage.domain.upkeep.accounts.protection import require_second_factor
 from triage.domain.upkeep.accounts.reset_links import may_have_password
 from triage.domain.upkeep.accounts.users import add_user, change_account
+from triage.domain.upkeep.schedule import tick
 from triage.infrastructure import environment
-from triage.models import User
+from triage.models import Delivery, EventType, User
 
 START = "/oidc/sso/login/"
 
@@ -150,3 +155,24 @@ def test_a_provider_that_is_away_or_an_answer_that_nobody_asked_for_gets_a_messa
     assert "did not succeed" in client.get("/oidc/sso/callback/?code=x&state=y", follow=True).text
     configure(URL=f"http://127.0.0.1:{free_port()}")
     assert "did not succeed" in client.get(START, follow=True).text
+
+
+def test_tokens_and_notifications_lapse_after_a_warning_until_the_next_sign_in(arrive, dataset, settings, time_machine):
+    settings.EMAIL_HOST = "mail.invalid"  # No courier runs.
+    arrive(groups=["fraud"], email="ada@example.org", email_verified=True)
+    ada = User.objects.get()
+    dataset.memberships.create(user=ada, role="analyst")
+    api, start = api_for(ada), timezone.now()
+
+    def after(days):
+        time_machine.move_to(start + timedelta(days=days))
+        tick()
+        Delivery.objects.exclude(event__type="access.lapsing").delete()
+        record_event(dataset, EventType.ALERT_URGENT, {}, link="/")
+        return api.get("/api/v1/datasets/").status_code, sorted(Delivery.objects.values_list("event__type", flat=True))
+
+    assert after(22) == (200, ["alert.urgent"])
+    assert after(24) == after(29) == (200, ["access.lapsing", "alert.urgent"])
+    assert after(31) == (401, ["access.lapsing"])
+    arrive(groups=["fraud"])
+    assert after(31) == (200, ["access.lapsing", "alert.urgent"])

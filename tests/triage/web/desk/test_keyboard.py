@@ -96,6 +96,14 @@ def test_what_is_typed_while_a_verdict_is_on_its_way_decides_nothing(desk):
     assert verdicts() == [(1, "reject", "", "")]
 
 
+def test_a_command_that_does_not_apply_costs_no_later_key(desk):
+    press_when_ready(desk, "r")
+    expect_number(desk, 2)
+    press_when_ready(desk, "l")
+    desk.keyboard.press("c")
+    expect_number(desk, 3)
+
+
 def test_a_draft_survives_a_reload_and_is_continued_at_its_end(desk):
     desk.keyboard.type("2nRang")
     desk.reload()

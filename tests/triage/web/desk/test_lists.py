@@ -43,7 +43,7 @@ def test_a_longer_list_takes_no_more_queries(client, dataset, queue, url, django
         dataset.rules.create(
             kind="watchlist", created_by=user, stored_conditions=[{"column": "shop", "operator": "is_blank"}]
         )
-        with django_assert_max_num_queries(20) as queries:
+        with django_assert_max_num_queries(26) as queries:
             assert client.get(url(name)).status_code == 200
         counts.append(len(queries))
     assert counts[1] == counts[2]  # The first visit also notes the session's use.

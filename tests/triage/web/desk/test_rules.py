@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pandas as pd
@@ -7,6 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests.support.factories import api_for
 from tests.support.feeds import payments, review
 from tests.support.pages import form_with
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
 from triage.domain.ranking.queues.rules import active_rules
 from triage.domain.store.privacy.shown import Shown
 
@@ -43,7 +46,7 @@ def test_a_rule_is_previewed_on_history_and_saved_as_previewed(client, fed, lead
     assert standing.hidden_today == preview.matching_rows - preview.alerts
     assert [alert.amount <= 100 for alert in fed.alerts.waiting()] == [True] * 6
     assert [Shown(change).after for change in fed.changes.all()].count("Mute: amount is above 100") == 1
-    assert client.get(url("rule", standing.rule.pk)).context["preview"] == preview
+    assert client.get(url("rule", standing.rule.pk)).context["preview"] == replace(preview, waiting=0)
 
 
 def test_a_change_after_the_preview_is_previewed_and_never_dropped(client, fed, lead, url):
@@ -88,6 +91,24 @@ def test_an_edit_keeps_the_rules_id_and_is_refused_from_a_stale_page(client, fed
     yesterday.refresh_from_db()
     ((former, rows),) = yesterday.hidden.items()
     assert (str(fed.rules.get(pk=former)), rows) == ("Mute: amount is above 100", 7)
+
+
+def test_the_waiting_alerts_that_a_preview_counts_are_never_served_once_it_is_saved(fed, lead, rules):
+    api, waiting = api_for(lead), fed.alerts.waiting().order_by("position")
+    card = waiting[0].cells["card"]
+    mute = {"kind": "mute", "conditions": [{"column": "card", "operator": "is", "value": card}]}
+    assert api.post(f"{rules}preview/", mute).json()["waiting"] == sum(each.cells["card"] == card for each in waiting)
+    api.post(rules, mute)
+    assert claim_next(lead, fed).cells["card"] != card
+
+
+def test_a_preview_counts_every_row_of_a_confirmed_group(ring, lead):
+    alert = ring.alert(1)
+    ring.dataset.alerts.update(covers=ring.keys(2, 3))
+    record_verdict(lead, alert, "confirm")
+    mute = {"kind": "mute", "conditions": [{"column": "city", "operator": "is", "value": "Oslo"}]}
+    preview = ring.api(lead, "post", "rules/preview/", mute).json()
+    assert (preview["incidents"], preview["all_incidents"]) == (2, 3)
 
 
 def test_a_mute_that_becomes_a_watchlist_loses_its_last_day(client, fed, lead, rules, url):

@@ -61,6 +61,7 @@ def test_the_next_alert_takes_a_fixed_number_of_queries(client, fed, analyst, ur
 
 def test_the_entity_panel_takes_no_query_for_each_verdict(client, fed, lead, url, django_assert_max_num_queries):
     client.force_login(lead)
+    client.get(url("review"))  # As a person would, which also fills the caches.
     panel, counts = url("alert-entity", claim_next(lead, fed).pk), set()
     for neighbour, _ in client.get(panel).context["table"]:
         if not (neighbour.is_covered or neighbour.standing.obstacle):

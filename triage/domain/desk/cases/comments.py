@@ -1,6 +1,7 @@
 """Comments on a case, and the people whom they name with an @."""
 
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db.models import Q
@@ -27,11 +28,16 @@ def add_comment(user: User, case: Case, text: str) -> CaseEntry:
         if same := recent.filter(user=user, kind=EntryKind.COMMENT, text=text).first():
             return same
         comment = case.entries.create(user=user, kind=EntryKind.COMMENT, text=text)
-        if people := [person for person in _named_in(text, case) if person != user]:
-            Mention.objects.bulk_create(Mention(entry=comment, user=person) for person in people)
-            news = {"by": user.username, "case": case.pk}
-            record_event(case.dataset, EventType.MENTIONED, news, link=link_to(case), to=people)
+        mention(comment, _named_in(text, case))
     return comment
+
+
+def mention(entry: CaseEntry, people: Iterable[User]) -> None:
+    """Put the entry in their inboxes, and tell them. Its author is left out."""
+    if others := [person for person in people if person != entry.user]:
+        Mention.objects.bulk_create(Mention(entry=entry, user=person) for person in others)
+        data = {"by": entry.user.username, "case": entry.case_id}
+        record_event(entry.case.dataset, EventType.MENTIONED, data, link=link_to(entry.case), to=others)
 
 
 def mark_read(user: User, case: Case) -> None:

@@ -15,26 +15,36 @@ ROWS_NAMED = 20
 
 
 def keys_of_alerts(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> list[int]:
-    """The alerts' own rows, those that they cover, and the related rows that were confirmed with them."""
+    """The alerts' own rows, and those that they cover."""
     shown = dataset.alerts.blind_for(user)
     alerts = list(shown.filter(pk__in=alert_ids).only("dataset", "key", "covers"))
     if len(alerts) < len(set(alert_ids)):
         raise Conflict(NOT_THERE)
-    related = shown.filter(settled_with__in=alert_ids).values_list("key", flat=True)
-    return [*(key for alert in alerts for key in alert.keys), *related]
+    return [key for alert in alerts for key in alert.keys]
 
 
-def add_rows(user: User, case: Case, keys: Sequence[int]) -> int:
+def related_keys(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> list[int]:
+    """The rows that were confirmed with these alerts."""
+    return list(dataset.alerts.blind_for(user).filter(settled_with__in=alert_ids).values_list("key", flat=True))
+
+
+def add_related(user: User, case: Case, alert_ids: Sequence[int]) -> None:
+    add_rows(user, case, related_keys(user, case.dataset, alert_ids), are_related=True)
+
+
+def add_rows(user: User, case: Case, keys: Sequence[int], *, are_related: bool = False) -> int:
     """Returns how many were not in it yet. Adding overwrites nothing, so it carries no version."""
     with changing(user, case):
         require_active(case)
+        if not are_related:
+            case.rows.filter(key__among=keys).update(is_related=False)
         wanted = set(keys).difference(keys_in(case))
         check_room(case, len(wanted))
         new = read_keys(case.dataset, list(wanted), []).keys.tolist()
         if len(new) < len(wanted):
             raise InputError("This dataset has no such row.")
         if new:
-            CaseRow.objects.bulk_create(CaseRow(case=case, key=key) for key in new)
+            CaseRow.objects.bulk_create(CaseRow(case=case, key=key, is_related=are_related) for key in new)
             save_change(user, case, EntryKind.ADDED, _named(case.dataset, new))
     return len(new)
 
@@ -50,12 +60,9 @@ def remove_rows(user: User, case: Case, keys: Sequence[int]) -> int:
 
 def withdraw_related(user: User, alert: Alert, related: Sequence[Alert]) -> None:
     """Before these confirmations are undone, their rows leave the open cases that they followed the alert into."""
-    confirmed_at = {each.key: each.decided_at for each in related if each.decided_at}
-    if not confirmed_at:
-        return
-    for case in alert.dataset.cases.active().filter(rows__key=alert.key):
-        rows = case.rows.filter(key__among=confirmed_at).values_list("key", "added_at")
-        remove_rows(user, case, [key for key, added_at in rows if added_at >= confirmed_at[key]])
+    keys = [each.key for each in related]
+    for case in alert.dataset.cases.active().filter(rows__key=alert.key) if keys else ():
+        remove_rows(user, case, list(case.rows.filter(key__among=keys, is_related=True).values_list("key", flat=True)))
 
 
 def check_room(case: Case, more: int) -> None:
@@ -71,10 +78,12 @@ def amount_at_stake(case: Case) -> float | None:
     """None if nobody gave one and the rows have no amounts."""
     if case.closed_at:
         return case.closing_stake
-    amount = case.dataset.roles.amount
-    if case.amount_at_stake is not None or not amount:
-        return case.amount_at_stake
-    return total(amounts_in(read_keys(case.dataset, keys_in(case), [amount]), case.dataset))
+    return amount_of(case.dataset, keys_in(case)) if case.amount_at_stake is None else case.amount_at_stake
+
+
+def amount_of(dataset: Dataset, keys: Sequence[int]) -> float | None:
+    amount = dataset.roles.amount
+    return total(amounts_in(read_keys(dataset, keys, [amount]), dataset)) if amount else None
 
 
 def _named(dataset: Dataset, keys: Sequence[int]) -> str:

@@ -11,7 +11,7 @@ from triage.domain.desk.cases.contents import amount_at_stake, keys_in
 from triage.domain.desk.cases.history import history_of
 from triage.domain.desk.entities.amounts import shown_role
 from triage.domain.desk.entities.profile import Entity
-from triage.domain.desk.review.notes import WITH_VERDICTS
+from triage.domain.desk.review.notes import WITH_NOTES
 from triage.domain.desk.review.standing import alerts_about
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import StoredRows, read_keys
@@ -64,7 +64,7 @@ class Dossier:
     @cached_property
     def alerts(self) -> QuerySet[Alert]:
         alerts = alerts_about(self.dataset, self._stored.keys).blind_for(self.user)
-        return alerts.select_related("queue", "decided_by").prefetch_related(WITH_VERDICTS).order_by("pk")
+        return alerts.select_related("queue", "decided_by").prefetch_related(*WITH_NOTES).order_by("pk")
 
     @cached_property
     def raised(self) -> list[Alert]:

@@ -37,13 +37,13 @@ def require_active(case: Case) -> None:
         raise Conflict(f"{case} is closed. Reopen it first.")
 
 
-def save_change(user: User, case: Case, kind: EntryKind, text: str = "") -> None:
+def save_change(user: User, case: Case, kind: EntryKind, text: str = "") -> CaseEntry:
     """Save the case as a new version, and tell whoever follows it from outside."""
     case.version += kind != EntryKind.OPENED
     case.full_clean()
     case.save()
-    case.entries.create(user=user, kind=kind, text=text)
-    news = {
+    entry = case.entries.create(user=user, kind=kind, text=text)
+    data = {
         "case": case.pk,
         "status": case.status,
         "priority": case.priority,
@@ -51,7 +51,8 @@ def save_change(user: User, case: Case, kind: EntryKind, text: str = "") -> None
         "outcome": case.outcome or None,
         "by": user.username,
     }
-    record_event(case.dataset, EVENTS.get(kind, EventType.CASE_UPDATED), news, link=link_to(case))
+    record_event(case.dataset, EVENTS.get(kind, EventType.CASE_UPDATED), data, link=link_to(case))
+    return entry
 
 
 def history_of(case: Case) -> QuerySet[CaseEntry]:

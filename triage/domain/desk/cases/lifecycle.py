@@ -10,7 +10,8 @@ from detection.errors import InputError
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require, reviewers_of
-from triage.domain.desk.cases.contents import add_rows, amount_at_stake, check_room, keys_in
+from triage.domain.desk.cases.comments import mention
+from triage.domain.desk.cases.contents import add_rows, amount_at_stake, amount_of, check_room, keys_in
 from triage.domain.desk.cases.finding import cases_for
 from triage.domain.desk.cases.history import changing, link_to, require_active, require_seen, save_change
 from triage.domain.desk.review.notes import tidied
@@ -21,6 +22,7 @@ from triage.domain.store.storage.rows import read_keys
 from triage.models import Case, CaseOutcome, CaseRow, CaseStatus, Dataset, EntryKind, EventType, Priority, User
 from triage.models.cases import ACTIVE
 
+MERGED_DETAILS = ("owner", "priority", "due", "amount_at_stake", "amount_recovered")
 TITLE_LENGTH = 200
 """A longer one is cut between words, so that no part of a masked value is left."""
 
@@ -48,7 +50,7 @@ def case_for_rows(user: User, dataset: Dataset, keys: Sequence[int], title: str)
     title = shorten(title, TITLE_LENGTH, placeholder="…")
     with locked(dataset):
         own = cases_for(user).active().filter(dataset=dataset, owner=user, rows__key=keys[0])
-        same = next((case for case in own if set(keys_in(case)) == set(keys)), None)
+        same = next((case for case in own if _chosen_keys(case) == set(keys)), None)
         return same or open_case(user, dataset, keys, title=title)
 
 
@@ -64,8 +66,7 @@ def update_case(user: User, case: Case, seen: int | None = None, **details: Any)
         for name in before:
             setattr(case, name, details[name])
         _check(case, before)
-        lines = (f"{_title_of(name)}: {old} → {_in_words(case, name)}" for name, old in before.items())
-        save_change(user, case, EntryKind.CHANGED, "\n".join(lines))
+        save_change(user, case, EntryKind.CHANGED, "\n".join(_lines_of_changes(case, before)))
         if "owner" in before:
             _tell_owner(user, case)
     return True
@@ -110,21 +111,24 @@ def merge_case(user: User, case: Case, into: Case, seen: int | None = None) -> N
         require_active(into)
         moving = case.rows.exclude(key__in=into.rows.values("key"))
         check_room(into, moving.count())
-        is_stake_typed = (case.amount_at_stake, into.amount_at_stake) != (None, None)
-        if is_stake_typed:
-            into.amount_at_stake = max((amount_at_stake(case) or 0) + (amount_at_stake(into) or 0), 0)
+        before = {name: _in_words(into, name) for name in MERGED_DETAILS}
+        into.amount_at_stake = _merged_stake(case, into)
         into.amount_recovered += case.amount_recovered
         into.priority = max(into.priority, case.priority, key=Priority.values.index)
         into.due = min(filter(None, (into.due, case.due)), default=None)
         into.owner = into.owner or case.owner
 
+        into.rows.filter(key__in=case.rows.filter(is_related=False).values("key")).update(is_related=False)
         CaseRow.objects.filter(pk__in=moving).update(case=into)
         case.rows.all().delete()
         case.attachments.update(case=into)
         case.merged.update(merged_into=into)
         case.status, case.merged_into = CaseStatus.MERGED, into
         save_change(user, case, EntryKind.MERGED, f"it into case {into.pk}")
-        save_change(user, into, EntryKind.MERGED, f"case {case.pk}, “{case.title}”, into it\n{case.summary}".strip())
+        owned_by = f" of @{case.owner}" if case.owner else ""
+        lines = [f"case {case.pk}{owned_by}, “{case.title}”, into it", *_lines_of_changes(into, before), case.summary]
+        entry = save_change(user, into, EntryKind.MERGED, "\n".join(lines).strip())
+        mention(entry, [case.owner] if case.owner else [])
 
 
 def release_cases(owner: User, dataset: Dataset, by: User) -> None:
@@ -143,12 +147,27 @@ def _check(case: Case, changed: dict[str, Any]) -> None:
 
 def _tell_owner(user: User, case: Case) -> None:
     if case.owner and case.owner != user:
-        news = {"by": user.username, "case": case.pk}
-        record_event(case.dataset, EventType.ASSIGNED, news, link=link_to(case), to=[case.owner])
+        data = {"by": user.username, "case": case.pk}
+        record_event(case.dataset, EventType.ASSIGNED, data, link=link_to(case), to=[case.owner])
 
 
-def _title_of(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+def _chosen_keys(case: Case) -> set[int]:
+    return set(case.rows.filter(is_related=False).values_list("key", flat=True))
+
+
+def _merged_stake(case: Case, into: Case) -> float | None:
+    """None while it is the sum of the rows. A typed amount is taken to include its case's rows."""
+    if case.amount_at_stake is None and into.amount_at_stake is None:
+        return None
+    stakes = [amount_at_stake(case) or 0, amount_at_stake(into) or 0]
+    shared = amount_of(case.dataset, list(set(keys_in(case)).intersection(keys_in(into)))) or 0
+    return max(sum(stakes) - shared, *stakes, 0)
+
+
+def _lines_of_changes(case: Case, before: dict[str, str]) -> list[str]:
+    after = {name: _in_words(case, name) for name in before}
+    changed = [name for name in before if before[name] != after[name]]
+    return [f"{name.replace('_', ' ').capitalize()}: {before[name]} → {after[name]}" for name in changed]
 
 
 def _in_words(case: Case, name: str) -> str:

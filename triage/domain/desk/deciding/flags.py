@@ -8,8 +8,9 @@ from detection.errors import InputError
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
-from triage.domain.desk.deciding.recording import add_verdicts, free_slots
+from triage.domain.desk.deciding.recording import add_verdicts, free_slots, reopen, reopen_related
 from triage.domain.desk.review.bulk import BulkResult
+from triage.domain.desk.review.claims import reread
 from triage.domain.desk.review.notes import Words
 from triage.domain.desk.review.standing import UNDER_REVIEW, standings_of
 from triage.domain.ranking.queues.slots import alert_for_row
@@ -52,6 +53,25 @@ def flag_rows(user: User, dataset: Dataset, keys: Sequence[int], note: str = "")
         _leave_queue(dataset, result.changed)
         add_verdicts(dataset, [Verdict(alert=each, user=user, decision=Decision.CONFIRM, note=note) for each in alerts])
     return result
+
+
+def flagged_with(user: User, alert: Alert) -> list[Alert]:
+    """The user's flags that were set in one go with this one, itself included."""
+    if alert.slot != AlertSlot.FLAGGED or alert.decided_by_id != user.pk or alert.settled_with_id:
+        return []
+    together = alert.queue.alerts.filter(slot=AlertSlot.FLAGGED, decided_by=user, decided_at=alert.decided_at)
+    return list(together.defer("cells", "reasons"))
+
+
+def undo_flags(user: User, alert: Alert) -> int:
+    """Take back this flag and those that were set with it. Returns how many."""
+    require(user, Permission.REVIEW, alert.dataset)
+    with locked(alert.dataset):
+        flagged = flagged_with(user, reread(user, alert))
+        for each in alert.dataset.alerts.filter(related__isnull=False, pk__among=[each.pk for each in flagged]):
+            reopen_related(user, each)
+        reopen(user, alert.dataset, flagged)
+    return len(flagged)
 
 
 def _leave_queue(dataset: Dataset, keys: Sequence[int]) -> None:

@@ -7,8 +7,10 @@ from django.db.models import FloatField, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from triage.domain.desk.review.claims import NOT_HELD, serve
+from triage.domain.desk.cases.contents import withdraw_related
+from triage.domain.desk.review.claims import NOT_HELD, NOT_SNOOZED, is_lead_of, serve
 from triage.domain.desk.review.second_reviews import is_drawn_for_second_review
+from triage.domain.desk.review.versions import check_related
 from triage.domain.outgoing.events import record_verdict_events
 from triage.domain.ranking.queues.today import request_rerank
 from triage.models import DECIDED, NO_DECISION, Alert, Dataset, User, Verdict
@@ -35,7 +37,7 @@ def add_verdicts(dataset: Dataset, verdicts: Sequence[Verdict], given_at: dateti
         second_review_due=False,
         settled_with=None,
         assignee=None,
-        snoozed_until=None,
+        **NOT_SNOOZED,
         **NOT_HELD,
     )
     if decision in DECIDED and (drawn := [alert.pk for alert in alerts if is_drawn_for_second_review(alert, dataset)]):
@@ -47,6 +49,23 @@ def add_verdicts(dataset: Dataset, verdicts: Sequence[Verdict], given_at: dateti
 
 def reopen(user: User, dataset: Dataset, alerts: Sequence[Alert]) -> None:
     add_verdicts(dataset, [Verdict(alert=alert, user=user, decision=NO_DECISION) for alert in alerts])
+
+
+def settled_by(user: User, alert: Alert) -> list[Alert]:
+    """The rows confirmed with the alert that this person may take back: their own, and for a lead anyone's."""
+    related = list(alert.related.defer("cells", "reasons").select_related("queue"))
+    if related and is_lead_of(user, alert.dataset):
+        return related
+    return [each for each in related if each.decided_by_id == user.pk]
+
+
+def reopen_related(user: User, alert: Alert, seen: int | None = None) -> int:
+    """Of which the user has `seen` so many. They leave the cases that they followed the alert into."""
+    related = settled_by(user, alert)
+    check_related(related, seen)
+    withdraw_related(user, alert, related)
+    reopen(user, alert.dataset, related)
+    return len(related)
 
 
 def free_slots(dataset: Dataset, keys: Sequence[int]) -> None:

@@ -12,15 +12,14 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.browsing import ListedRow, list_rows
-from triage.domain.desk.cases.contents import withdraw_related
 from triage.domain.desk.deciding.flags import flag_rows
-from triage.domain.desk.deciding.recording import reopen
+from triage.domain.desk.deciding.recording import free_slots, reopen_related
 from triage.domain.desk.entities.peers import personal_columns
 from triage.domain.desk.review.bulk import BulkResult
-from triage.domain.desk.review.claims import is_lead_of, reread
+from triage.domain.desk.review.claims import reread
 from triage.domain.desk.review.precedents import cited_keys
 from triage.domain.desk.review.standing import standings_of
-from triage.domain.desk.review.versions import Version, check_related
+from triage.domain.desk.review.versions import Version
 from triage.domain.store.storage.rows import read_keys, recall_entity
 from triage.models import Alert, AlertSlot, Decision, User
 
@@ -73,6 +72,9 @@ def settle_related(user: User, alert: Alert, keys: Sequence[int], seen: Version 
         result = flag_rows(user, dataset, [key for key in keys if key in shares.index])
         result.skipped |= {key: "This row shares no entity with the alert." for key in keys if key not in shares.index}
         settled = dataset.alerts.first_reviews().filter(key__among=result.changed, decision=Decision.CONFIRM)
+        # One of them may have come up as the next alert by now. It gives its slot back.
+        if settled.served().update(slot=AlertSlot.FLAGGED, rank=None, place=None):
+            free_slots(dataset, [])
         settled.update(settled_with=alert, second_review_due=False)
     return result
 
@@ -82,19 +84,7 @@ def take_back_related(user: User, alert: Alert, seen: int | None = None) -> int:
     dataset = alert.dataset
     require(user, Permission.REVIEW, dataset)
     with locked(dataset):
-        related = list(settled_by(user, reread(user, alert)))
-        check_related(related, seen)
-        withdraw_related(user, alert, related)
-        reopen(user, dataset, related)
-    return len(related)
-
-
-def settled_by(user: User, alert: Alert) -> list[Alert]:
-    """The rows confirmed with the alert that this person may take back: their own, and for a lead anyone's."""
-    related = list(alert.related.defer("cells", "reasons").select_related("queue"))
-    if related and is_lead_of(user, alert.dataset):
-        return related
-    return [each for each in related if each.decided_by_id == user.pk]
+        return reopen_related(user, reread(user, alert), seen)
 
 
 def may_settle(alert: Alert) -> bool:

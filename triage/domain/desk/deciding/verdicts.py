@@ -9,12 +9,11 @@ from detection.errors import InputError
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
-from triage.domain.desk.cases.contents import withdraw_related
-from triage.domain.desk.deciding.recording import add_verdicts, reopen
+from triage.domain.desk.deciding.recording import add_verdicts, reopen, reopen_related
 from triage.domain.desk.review.bulk import BulkResult, find_many
 from triage.domain.desk.review.claims import is_lead_of, lease, obstacle_to, reread
 from triage.domain.desk.review.notes import Words, check_reason, standing_verdicts
-from triage.domain.desk.review.versions import Version, already_decided, check_related
+from triage.domain.desk.review.versions import Version, already_decided
 from triage.models import DECIDED, Alert, AlertSlot, Dataset, Decision, User, Verdict
 from triage.models.alerts import BLIND_FOR
 
@@ -59,8 +58,8 @@ def record_verdicts(
             verdict = _drafted(Verdict(alert=alert, user=user, decision=decision), words, current)
             is_stale = asked.pk in seen and not seen[asked.pk].has_verdict_of(asked)
             is_settled = alert is not asked and _is_settled(asked)
-            is_news = alert is not asked and not is_settled
-            if not is_news and _adds_nothing(verdict, current, is_stale=is_stale):
+            clears_second = alert is not asked and not is_settled
+            if not clears_second and _adds_nothing(verdict, current, is_stale=is_stale):
                 result.unchanged.append(asked.pk)
             elif is_stale or is_settled:
                 result.skipped[asked.pk] = _what_changed(alert)
@@ -69,15 +68,18 @@ def record_verdicts(
             else:
                 result.changed.append(asked.pk)
                 verdicts[alert.pk] = verdict
+        for verdict in verdicts.values():
+            if verdict.alert.decision == Decision.CONFIRM != decision:
+                reopen_related(user, verdict.alert)
         add_verdicts(dataset, list(verdicts.values()))
     return result
 
 
 def undo_verdict(user: User, alert: Alert, seen: Version | None = None, related_seen: int | None = None) -> Alert:
-    """Take back the alert's verdict. One that it overruled counts again.
+    """Take back the alert's verdict. One that it overruled counts again, and otherwise the alert reopens.
 
-    Otherwise the alert reopens, and so do the related rows that its author confirmed with it. If it is in today's queue
-    the user holds it again, and if not its row returns to the pool.
+    Its related rows reopen when it stops being confirmed. If a reopened alert is in today's queue the user holds it
+    again, and if not its row returns to the pool.
     """
     dataset = alert.dataset
     require(user, Permission.REVIEW, dataset)
@@ -91,13 +93,13 @@ def undo_verdict(user: User, alert: Alert, seen: Version | None = None, related_
             raise Conflict(_what_changed(alert))
         if obstacle := _obstacle(user, alert, is_lead=is_lead_of(user, dataset)):
             raise Conflict(obstacle)
-        if overruled := standing_verdicts(history)[:-1]:
+        overruled = standing_verdicts(history)[:-1]
+        if not overruled or overruled[-1].decision != Decision.CONFIRM:
+            reopen_related(user, alert, related_seen)
+        if overruled:
             _restore(user, alert, overruled[-1])
             return reread(user, alert)
-        related = list(alert.related.filter(decided_by=alert.decided_by))
-        check_related(related, related_seen)
-        withdraw_related(user, alert, related)
-        reopen(user, dataset, [alert, *related])
+        reopen(user, dataset, [alert])
         alert = reread(user, alert)
         is_in_queue = alert.queue.date == dataset.today and alert.slot != AlertSlot.FLAGGED
         return lease(alert, user) if is_in_queue else alert

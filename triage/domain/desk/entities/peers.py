@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from triage.domain.desk.entities.amounts import Amounts
@@ -15,6 +16,8 @@ from triage.models import Dataset
 ROWS_SAMPLED = 50_000
 CROWDING = 1.4
 """A column whose values have this many times the rows of the finest column's names places, not people."""
+MOST_CODES = 20
+"""A column of so few different numbers holds kinds of thing, like wheel type 3."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,14 @@ def compare_with_peers(profile: Profile) -> list[Comparison]:
 def personal_columns(dataset: Dataset) -> tuple[str, ...]:
     """The entity columns that tie rows together, as a card or a device does and a merchant does not."""
     return _personal_columns(Snapshot.of(dataset))
+
+
+def naming_columns(dataset: Dataset) -> tuple[str, ...]:
+    """The entity columns that can be an alert's title: neither the same in every row, nor codes."""
+    try:
+        return _naming_columns(Snapshot.of(dataset))
+    except OSError:  # An alert has its own cells, and can be reviewed while its file is lost.
+        return dataset.roles.entities
 
 
 def _compared(measure: str, own: float, ordered: Amounts) -> Comparison:
@@ -66,3 +77,16 @@ def _personal_columns(snapshot: Snapshot) -> tuple[str, ...]:
         if (filled := pc.count(sample[name]).as_py())
     }
     return tuple(name for name, rows in rows_a_value.items() if rows <= CROWDING * min(rows_a_value.values()))
+
+
+@lru_cache(maxsize=32)
+def _naming_columns(snapshot: Snapshot) -> tuple[str, ...]:
+    sample = read_newest(snapshot.dataset, ROWS_SAMPLED, snapshot.roles.entities).values
+    return tuple(name for name in snapshot.roles.entities if not (len(sample) and _is_constant_or_code(sample[name])))
+
+
+def _is_constant_or_code(column: pa.ChunkedArray) -> bool:
+    values = pc.unique(column.drop_null())
+    if len(values) > MOST_CODES:
+        return False
+    return len(values) == 1 or all(str(value).isdecimal() for value in values.to_pylist())

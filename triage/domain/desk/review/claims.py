@@ -22,6 +22,7 @@ from triage.domain.ranking.queues.today import fill_queue, todays_queue
 from triage.models import Alert, AlertSlot, Dataset, EventType, Queue, User
 
 NOT_HELD = {"holder": None, "claimed_at": None, "lease_until": None}
+NOT_SNOOZED = {"snoozed_until": None, "snoozed_by": None}
 CHANGED_HANDS = "This alert has changed hands since you looked. Reload to see who has it."
 
 
@@ -77,7 +78,7 @@ def snooze(user: User, alert: Alert, minutes: int = 60, words: Words = NO_WORDS)
         claim(user, alert)
         leave_note(user, alert, words)
         until = timezone.now() + timedelta(minutes=minutes)
-        Alert.objects.filter(pk=alert.pk).update(snoozed_until=until, **NOT_HELD)
+        Alert.objects.filter(pk=alert.pk).update(snoozed_until=until, snoozed_by=user, **NOT_HELD)
 
 
 def assign(
@@ -109,8 +110,8 @@ def assign(
                 leave_note(user, alert, words)
         Alert.objects.filter(pk__in=result.changed).update(assignee=assignee)
         if assignee and assignee != user and result.changed:
-            news = {"by": user.username, "count": len(result.changed)}
-            record_event(dataset, EventType.ASSIGNED, news, link=reverse("review", args=[dataset.pk]), to=[assignee])
+            data = {"by": user.username, "count": len(result.changed)}
+            record_event(dataset, EventType.ASSIGNED, data, link=reverse("review", args=[dataset.pk]), to=[assignee])
     return result
 
 
@@ -166,8 +167,9 @@ def lease(alert: Alert, user: User) -> Alert:
     if alert.holder_id != user.pk:
         alert.queue.alerts.filter(holder=user).update(**NOT_HELD)
         alert.holder, alert.claimed_at = user, now
-    alert.lease_until, alert.snoozed_until = now + timedelta(minutes=alert.dataset.lease_minutes), None
-    alert.save(update_fields=[*NOT_HELD, "snoozed_until"])
+    alert.lease_until = now + timedelta(minutes=alert.dataset.lease_minutes)
+    alert.snoozed_until = alert.snoozed_by = None
+    alert.save(update_fields=[*NOT_HELD, *NOT_SNOOZED])
     return alert
 
 

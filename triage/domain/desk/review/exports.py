@@ -11,7 +11,7 @@ import numpy as np
 
 from detection.tables.export import Cell, Moment
 from detection.tables.table import ColumnType
-from triage.domain.desk.review.notes import WITH_VERDICTS, standing_notes
+from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
 from triage.domain.desk.review.search import Search, disclosed_score, disclosed_slot, find_alerts, find_verdicts
 from triage.domain.store.derived_columns import DerivedCells
 from triage.domain.store.privacy.shown import Shown
@@ -28,7 +28,7 @@ class Export:
 
 
 def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
-    alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by").prefetch_related(WITH_VERDICTS)
+    alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by").prefetch_related(*WITH_NOTES)
     row_of = _RowCells(dataset)
 
     def line(alert: Alert) -> list[Cell]:
@@ -55,7 +55,7 @@ def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
 
 
 def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
-    verdicts = find_verdicts(user, dataset, search).select_related("user", "alert").reverse()
+    verdicts = find_verdicts(user, dataset, search).select_related("user", "restored_by", "alert").reverse()
     row_of = _RowCells(dataset)
     rows = (
         [
@@ -66,11 +66,13 @@ def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
             verdict.reason,
             Shown(verdict).note,
             verdict.alert.slot == AlertSlot.SECOND,
+            verdict.restored_by.username if verdict.restored_by else None,
             *row_of(verdict.alert),
         ]
         for verdict in verdicts.iterator(RECORDS_AT_ONCE)
     )
-    return Export(["alert", "verdict", "by", "at", "reason", "note", "second_review", *row_of.header], rows)
+    header = ["alert", "verdict", "by", "at", "reason", "note", "second_review", "restored_by"]
+    return Export([*header, *row_of.header], rows)
 
 
 EXPORTS = {"alerts": export_alerts, "verdicts": export_verdicts}

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -24,17 +25,19 @@ SHOWN_DIGITS = 12
 
 _NUMBER = re.compile(r"-?[0-9][0-9,]*(\.[0-9]*)?(e[+-]?[0-9]+)?")
 _AROUND_A_TIME = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun) |,|(?<=[0-9])t(?=[0-9])")
-_DATES = ("%Y-%m-%d", "%d %b %Y")
-_CLOCKS = {"": timedelta(days=1), " %H:%M": timedelta(minutes=1), " %H:%M:%S": timedelta(seconds=1)}
+_DATES = ("%Y-%m-%d", "%Y-%m", "%d %b %Y", "%d %B %Y", "%b %Y", "%B %Y", "%d %b", "")
+_CLOCKS = ("%H:%M:%S", "%H:%M", "")
+_PARTS = {"year": "%Y", "month": "%m|%b|%B", "day": "%d", "hour": "%H", "minute": "%M", "second": "%S"}
+_LEAP_YEAR = 2000
 
 
 class Needle:
-    """Part of a text in any case, a number with or without its commas and zeros, or a day, minute or second."""
+    """Part of a text in any case, a number with or without its commas and zeros, or parts of a time."""
 
     def __init__(self, text: str, dataset: Dataset) -> None:
         self._text, self._folded = text, text.casefold()
         self._digits = text.replace(",", "") if _NUMBER.fullmatch(text) else None
-        self._period = _period(self._folded, dataset)
+        self._time_parts, self._zone = _time_parts(self._folded), dataset.zone
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._reader = reader_of(dataset)
 
@@ -75,7 +78,7 @@ class Needle:
         if pa.types.is_null(kind):
             return None
         if pa.types.is_timestamp(kind):
-            return self._period and pc.and_(pc.greater_equal(column, self._period[0]), pc.less(column, self._period[1]))
+            return self._has_time_parts(column) if self._time_parts else None
         if pa.types.is_boolean(kind):
             return pc.equal(column.cast(pa.string()), self._folded)
         if not (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
@@ -89,6 +92,11 @@ class Needle:
         distance = pc.abs(pc.subtract(column.cast(pa.float64(), safe=False), number))
         return pc.or_(has_digits, pc.less_equal(distance, min(abs(number), 1e300) * 10.0 ** (1 - SHOWN_DIGITS)))
 
+    def _has_time_parts(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        local = column.to_pandas().dt.tz_convert(self._zone).dt
+        hits = [getattr(local, part) == value for part, value in self._time_parts.items()]
+        return pa.chunked_array([np.logical_and.reduce(hits)])
+
 
 def spells_out(reader: Reader, name: str, column: pa.ChunkedArray, text: str) -> Hits:
     """The masked values that this text may not find, since it is neither the whole of them nor a part that shows."""
@@ -99,11 +107,13 @@ def spells_out(reader: Reader, name: str, column: pa.ChunkedArray, text: str) ->
     return pc.is_in(column, pa.array(barred, column.type)).to_numpy()
 
 
-def _period(text: str, dataset: Dataset) -> tuple[datetime, datetime] | None:
+def _time_parts(text: str) -> dict[str, int]:
+    """Those that it gives: "nov 2019" is a year and a month."""
     bare = _AROUND_A_TIME.sub(" ", text).strip()
-    for date in _DATES:
-        for clock, length in _CLOCKS.items():
-            with suppress(ValueError, OverflowError):
-                start = datetime.strptime(bare, date + clock).replace(tzinfo=dataset.zone)
-                return start.astimezone(UTC), (start + length).astimezone(UTC)
-    return None
+    for date, clock in product(_DATES, _CLOCKS):
+        pattern = f"{date} {clock}".strip()
+        with suppress(ValueError):
+            year, year_pattern = ("", "") if "%Y" in pattern else (f"{_LEAP_YEAR} ", "%Y ")
+            moment = datetime.strptime(year + bare, year_pattern + pattern).replace(tzinfo=UTC)
+            return {part: getattr(moment, part) for part, code in _PARTS.items() if re.search(code, pattern)}
+    return {}

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
+from itertools import dropwhile, pairwise
 
 from django.db.models import Prefetch
 
@@ -9,7 +11,10 @@ from detection.errors import InputError
 from triage.models import DECIDED, Alert, AlertSlot, Note, User, Verdict
 
 MAX_NOTE_LENGTH = 10_000
-WITH_VERDICTS = Prefetch("verdicts", Verdict.objects.select_related("user").order_by("pk"))
+WITH_NOTES = (
+    Prefetch("verdicts", Verdict.objects.select_related("user").order_by("pk")),
+    Prefetch("notes", Note.objects.select_related("user").order_by("pk")),
+)
 
 
 def tidied(text: str, what: str) -> str:
@@ -71,28 +76,29 @@ def last_words(user: User, entries: Iterable[Verdict | Note]) -> Verdict | Note 
 
 
 def standing_verdicts(oldest_first: Iterable[Verdict]) -> list[Verdict]:
-    """The verdict that counts comes last. Before it are those that it overruled, which an undo would bring back.
-
-    Those are other people's verdicts, and an Unsure. A correction of one's own decision takes its place.
-    """
+    """The verdict that counts comes last. Before it are those that it overruled, which undos would bring back."""
     standing: list[Verdict] = []
     overruled: list[Verdict] = []
     for verdict in oldest_first:
         if not verdict.decision:
             standing, overruled = [], standing[:-1]
         elif verdict.restored_by_id:
-            standing = overruled
-        elif standing and _corrects(verdict, standing[-1]):
-            standing[-1] = verdict
+            standing = list(dropwhile(partial(_differ, verdict), reversed(overruled)))[::-1]
         else:
             standing.append(verdict)
     return standing
 
 
-def standing_notes(alert: Alert) -> list[Verdict]:
-    """Those of its standing verdicts that say something, each note once. Fetch the alert `WITH_VERDICTS`."""
-    written = (verdict for verdict in standing_verdicts(alert.verdicts.all()) if verdict.reason or verdict.note)
-    return list({(verdict.user_id, verdict.note): verdict for verdict in written}.values())
+def standing_notes(alert: Alert) -> list[Verdict | Note]:
+    """What has been said of it and not corrected by its author, each note once. Fetch the alert `WITH_NOTES`."""
+    verdicts = standing_verdicts(alert.verdicts.all())
+    uncorrected = [earlier for earlier, later in pairwise(verdicts) if not _corrects(later, earlier)]
+    entries: list[Verdict | Note] = [*alert.notes.all(), *uncorrected, *verdicts[-1:]]
+    return list({(entry.user_id, entry.note): entry for entry in entries if entry.reason or entry.note}.values())
+
+
+def _differ(copy: Verdict, verdict: Verdict) -> bool:
+    return (copy.user_id, copy.decision) != (verdict.user_id, verdict.decision)
 
 
 def _corrects(verdict: Verdict, earlier: Verdict) -> bool:

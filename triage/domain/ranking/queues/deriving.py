@@ -4,8 +4,8 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
+from triage.domain.ranking.queues.rulebook import follow_rules
 from triage.domain.ranking.queues.rules import active_rules, why_inactive
-from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import request_reassessment
 from triage.domain.store.derived_columns import type_of_derived
 from triage.domain.store.privacy.shown import Shown
@@ -42,7 +42,7 @@ def _follow(user: User, dataset: Dataset, rules: list[Rule], before: str, after:
             raise Conflict(f"A rule needs this column as it is. Change or remove the rule first. {Shown(rule).title}")
     record_change(dataset, user, "Derived column", before, after)
     request_reassessment(dataset)
-    follow_settings(dataset)
+    follow_rules(dataset)
 
 
 def _in_words(column: DerivedColumn) -> str:

@@ -15,8 +15,8 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
+from triage.domain.ranking.queues.rulebook import follow_rules
 from triage.domain.ranking.queues.rules import active_rules, check_rule
-from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.store.privacy.reader import Reader
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import storable
@@ -45,7 +45,7 @@ def save_list(user: User, dataset: Dataset, name: str, entries: Iterable[str], s
         added, removed = len(set(entries) - set(before)), len(set(before) - set(entries))
         record_change(dataset, user, f'List "{name}"', after=f"{added:,} added, {removed:,} removed")
         if rules:
-            follow_settings(dataset)
+            follow_rules(dataset)
     return named
 
 

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from django.db.models import QuerySet
 
 from detection.arrays import Keys, among
 from detection.evaluation.intervals import Estimate, proportion
+from detection.reasons import EpisodeKind
 from triage.domain.ranking.queues.matching import matching_keys
 from triage.domain.ranking.queues.rules import RuleHits, active_rules
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.store.storage.rows import count_rows
-from triage.models import DECIDED, Alert, Decision, Rule, RuleKind, User
+from triage.models import Alert, Decision, Rule, RuleKind, User
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Preview:
     alerts: int
     """Served so far, that it would have hidden or brought forward."""
     confirmed: int
+    waiting: int
+    """In today's queue and not yet served, that it would take out or bring forward."""
 
     @property
     def precision(self) -> Estimate | None:
@@ -40,11 +44,8 @@ def measure_rule(user: User, rule: Rule) -> Preview:
     affected = matching[~among(matching, watched)]
 
     reviewed = dataset.alerts.first_reviews().blind_for(user)
-    served = list(reviewed.measured().only("dataset", "key", "covers", "decision"))
-    hit, spared = _holding(affected, served), _holding(watched, served)
-    alerts = [alert for alert in served if _is_affected(rule, alert.keys, hit) and spared.isdisjoint(alert.keys)]
-
-    outcomes = _outcomes(rule, list(reviewed.filter(decision__in=DECIDED).values_list("key", "decision")))
+    served = _affected(rule, reviewed.measured(), affected, watched)
+    outcomes = _outcomes(rule, reviewed.decided())
     of_affected = outcomes[among(outcomes.index, affected)]
     return Preview(
         rows=count_rows(dataset),
@@ -53,14 +54,21 @@ def measure_rule(user: User, rule: Rule) -> Preview:
         incidents=int(of_affected.sum()),
         normal=int((~of_affected).sum()),
         all_incidents=int(outcomes.sum()),
-        alerts=len(alerts),
-        confirmed=sum(alert.decision == Decision.CONFIRM for alert in alerts),
+        alerts=len(served),
+        confirmed=sum(alert.decision == Decision.CONFIRM for alert in served),
+        waiting=len(_affected(rule, reviewed.waiting().filter(queue__date=dataset.today), affected, watched)),
     )
 
 
 def _watched_by_others(rule: Rule) -> Keys:
     watchlists = [other for other in active_rules(rule.dataset) if other.kind == RuleKind.WATCHLIST and other != rule]
     return RuleHits({other: matching_keys(rule.dataset, other.conditions) for other in watchlists}).watched
+
+
+def _affected(rule: Rule, candidates: QuerySet[Alert], matching: Keys, watched: Keys) -> list[Alert]:
+    alerts = list(candidates.only("dataset", "key", "covers", "decision"))
+    hit, spared = _holding(matching, alerts), _holding(watched, alerts)
+    return [alert for alert in alerts if _is_affected(rule, alert.keys, hit) and spared.isdisjoint(alert.keys)]
 
 
 def _holding(keys: Keys, alerts: list[Alert]) -> set[int]:
@@ -76,9 +84,11 @@ def _is_affected(rule: Rule, keys: list[int], hit: set[int]) -> bool:
     return keys[0] in hit if rule.dataset.roles.series else hit.issuperset(keys)
 
 
-def _outcomes(rule: Rule, verdicts: list[tuple[int, str]]) -> pd.Series:
+def _outcomes(rule: Rule, alerts: QuerySet[Alert]) -> pd.Series:
     """Whether each row is an incident, by key. What is known apart from a review overrides a verdict."""
     known = known_outcomes(rule.dataset)
-    decided = pd.Series({key: decision == Decision.CONFIRM for key, decision in verdicts}, dtype=bool)
+    # A verdict on a gap says nothing of the row that marks its place.
+    verdicts = alerts.exclude(kind=EpisodeKind.GAP).only("dataset", "key", "covers", "decision").order_by("decided_at")
+    decided = pd.Series({key: each.decision == Decision.CONFIRM for each in verdicts for key in each.keys}, dtype=bool)
     outcomes = pd.concat([decided, pd.Series(known.confirmed, known.keys)])
     return outcomes[~outcomes.index.duplicated(keep="last")]

@@ -4,6 +4,8 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
 
+import numpy as np
+from django.db.models import F
 from django.utils import timezone
 
 from detection.errors import InputError
@@ -13,7 +15,7 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.rule_previews import Preview, measure_rule
-from triage.domain.ranking.queues.rules import check_rule, why_inactive
+from triage.domain.ranking.queues.rules import apply_rules, check_rule, why_inactive
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.store.privacy.shown import restore
 from triage.models import Dataset, Rule, RuleKind, User
@@ -64,7 +66,7 @@ def add_rule(user: User, rule: Rule) -> Rule:
         rule.created_by = user
         rule.save()
         record_change(dataset, user, "Rule added", after=rule.title)
-        follow_settings(dataset)
+        follow_rules(dataset)
     return rule
 
 
@@ -87,7 +89,7 @@ def edit_rule(user: User, edited: Rule) -> Rule:
         edited.version += 1
         edited.save(update_fields=[*EDITABLE_FIELDS, "version"])
         record_change(dataset, user, "Rule changed", before=_in_full(stored), after=_in_full(edited))
-        follow_settings(dataset)
+        follow_rules(dataset)
     return edited
 
 
@@ -96,7 +98,18 @@ def remove_rule(user: User, rule: Rule) -> None:
     with locked(rule.dataset):
         if Rule.objects.filter(pk=rule.pk, removed_at=None).update(removed_at=timezone.now()):
             record_change(rule.dataset, user, "Rule removed", before=rule.title)
-            follow_settings(rule.dataset)
+            follow_rules(rule.dataset)
+
+
+def follow_rules(dataset: Dataset) -> None:
+    """No row that the rules now hide is served while the new ranking is on its way. Call it under the lock."""
+    waiting = dataset.alerts.waiting().filter(queue__date=dataset.today)
+    if keys := list(waiting.values_list("key", flat=True)):
+        waiting.filter(key__among=apply_rules(dataset, np.sort(keys)).hidden.tolist()).delete()
+        # A ranking that is under way started from the old rules, and would put those rows back.
+        overtaking = F("rankings_started") + 1
+        dataset.queues.filter(date=dataset.today).update(rankings_started=overtaking, ranking_applied=overtaking)
+    follow_settings(dataset)
 
 
 def _complete(rule: Rule) -> None:

@@ -11,7 +11,7 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, granted_to
 from triage.domain.desk.cases.lifecycle import release_cases
-from triage.domain.desk.review.claims import NOT_HELD
+from triage.domain.desk.review.claims import NOT_HELD, NOT_SNOOZED
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.upkeep.accounts.tokens import revoke_tokens
 from triage.models import AuditAction, Dataset, ResetLink, TokenScope, User
@@ -66,6 +66,7 @@ def follow_role(user: User, dataset: Dataset, *, by: User | None) -> None:
     if Permission.REVIEW not in granted:
         dataset.alerts.filter(holder=user).update(**NOT_HELD)
         dataset.alerts.filter(assignee=user).update(assignee=None)
+        dataset.alerts.filter(snoozed_by=user).update(**NOT_SNOOZED)
         release_cases(user, dataset, by or user)
 
 

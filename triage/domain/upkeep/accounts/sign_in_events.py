@@ -10,6 +10,7 @@ from django.contrib.auth.signals import user_login_failed
 from django.dispatch import receiver
 
 from triage.domain.core.audit import audit
+from triage.domain.upkeep.accounts.lapsing import renew_access
 from triage.domain.upkeep.accounts.tokens import revoke_tokens
 from triage.models import AuditAction, ResetLink, User
 
@@ -23,6 +24,7 @@ SECOND_FACTOR_CHANGES = {
 @receiver(account.user_logged_in)
 def _signed_in(user: User, sociallogin: object = None, **_: Any) -> None:
     audit(AuditAction.SIGN_IN, user, "With single sign-on" if sociallogin else "With a password")
+    renew_access(user)
 
 
 @receiver(account.user_logged_out)
@@ -68,6 +70,7 @@ def _changed_second_factor(signal: Any, user: User, authenticator: Any, **_: Any
 @receiver(social.social_account_added)
 def _connected(sociallogin: Any, **_: Any) -> None:
     audit(AuditAction.CREDENTIALS, sociallogin.user, "Connected single sign-on")
+    renew_access(sociallogin.user)
 
 
 def _account_named(name: str) -> User | None:

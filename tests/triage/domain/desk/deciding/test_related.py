@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from triage.domain.core.errors import Conflict
-from triage.domain.desk.cases.contents import add_rows, keys_in, keys_of_alerts
+from triage.domain.desk.cases.contents import add_related, keys_in
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.deciding.related import seem_to_belong, settle_related, take_back_related
@@ -68,10 +68,36 @@ def test_one_undo_takes_it_all_back(ring, confirmed, analyst):
 def test_an_undo_takes_out_of_a_case_only_the_rows_that_came_in_as_settled(ring, confirmed, analyst, undo):
     case = open_case(analyst, ring.dataset, ring.keys(1, 2), title="Ring")
     settle_related(analyst, confirmed, ring.keys(2, 3))
-    add_rows(analyst, case, keys_of_alerts(analyst, ring.dataset, [confirmed.pk]))
+    add_related(analyst, case, [confirmed.pk])
     assert sorted(keys_in(case)) == ring.keys(1, 2, 3)
     undo(analyst, confirmed)
     assert sorted(keys_in(case)) == ring.keys(1, 2)
+
+
+def test_an_undo_leaves_a_case_that_a_colleague_built_by_hand(ring, confirmed, analyst, lead):
+    settle_related(analyst, confirmed, ring.keys(2, 3))
+    case = open_case(lead, ring.dataset, ring.keys(1, 2, 3), title="Ring")
+    take_back_related(analyst, confirmed)
+    assert sorted(keys_in(case)) == ring.keys(1, 2, 3)
+
+
+def test_related_rows_go_when_their_confirmation_is_corrected_or_a_correction_to_it_is_undone(ring, confirmed, analyst):
+    settle_related(analyst, confirmed, ring.keys(2, 3))
+    record_verdict(analyst, confirmed, "confirm", note="Only a note")
+    assert taught(ring) == ring.keys(1, 2, 3)
+    record_verdict(analyst, confirmed, "reject")
+    assert taught(ring) == []
+    settle_related(analyst, record_verdict(analyst, confirmed, "confirm"), ring.keys(2, 3))
+    assert undo_verdict(analyst, confirmed).decision == "reject"
+    assert taught(ring) == []
+
+
+def test_a_related_row_that_came_up_next_gives_its_slot_back(ring, confirmed, analyst):
+    claim(analyst, ring.alert(2))
+    settle_related(analyst, confirmed, ring.keys(2))
+    assert taught(ring) == ring.keys(1, 2)
+    assert list(ring.dataset.alerts.measured()) == [confirmed]
+    assert progress_of(confirmed.queue).total == 1
 
 
 def test_a_row_that_a_colleague_holds_is_left_to_them(ring, confirmed, analyst, lead):

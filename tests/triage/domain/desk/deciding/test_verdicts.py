@@ -9,6 +9,7 @@ from tests.support.factories import make_alert, make_queue, make_user
 from triage.domain.core.errors import Conflict
 from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts, undo_verdict
 from triage.domain.desk.review.claims import claim_next
+from triage.domain.desk.review.versions import Version
 
 
 @pytest.fixture
@@ -44,6 +45,14 @@ def test_a_new_note_on_the_same_decision_is_kept(alerts, analyst):
     record_verdict(analyst, alerts[0], "reject")
     record_verdict(analyst, alerts[0], "reject", note="the owner called")
     assert alerts[0].verdicts.latest("pk").note == "the owner called"
+
+
+def test_undoing_ones_own_correction_brings_back_the_first_verdict(alerts, analyst):
+    record_verdict(analyst, alerts[0], "confirm", note="stolen")
+    record_verdict(analyst, alerts[0], "reject", note="a slip")
+    restored = undo_verdict(analyst, alerts[0])
+    assert (restored.decision, restored.verdicts.latest("pk").note) == ("confirm", "stolen")
+    assert undo_verdict(analyst, restored, Version.of(restored)).decision == ""
 
 
 def test_only_its_author_or_a_lead_can_change_a_verdict(dataset, alerts, analyst, lead):

@@ -80,6 +80,6 @@ def test_a_long_reason_is_kept_through_an_edit_after_it_left_the_list(client, da
     dataset.verdict_reasons = []
     dataset.save()
     client.force_login(analyst)
-    assert f'<option value="{reason}" selected>' in client.get(page_of(alert)).text
+    assert f"selected>{reason}, if it stays" in client.get(page_of(alert)).text
     client.post(page_of(alert), {"action": "reject", "reason": reason, "note": "More"})
     assert alert.verdicts.values_list("reason", "note").latest("pk") == (reason, "More")
