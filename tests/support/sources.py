@@ -41,7 +41,7 @@ def pull(source, run_jobs):
     before = list(source.dataset.uploads.values_list("pk", flat=True))
     runs.request_pull(source)
     run_jobs()
-    runs.settle(source)
+    runs.check_uploads(source)
     source.refresh_from_db()
     source.dataset.refresh_from_db()
     return list(source.dataset.uploads.exclude(pk__in=before).order_by("pk"))

@@ -21,7 +21,7 @@ DEFUSED = str.maketrans({"<": "‹", ">": "›", "@": f"@{BREAK}", "]": f"]{BREA
 ACT_ON_THIS_MACHINE = {"blink1", "dbus", "glib", "gnome", "macosx", "swiftdialog", "syslog", "windows"}
 OTHER_PROTOCOLS = {"amqp", "aprs", "deltachat", "growl", "irc", "mailto", "mqtt", "rsyslog", "smpp", "xmpp"}
 NOT_WEB_SERVICES = ACT_ON_THIS_MACHINE | OTHER_PROTOCOLS
-"""Apprise does not say which its plugins are, so a test holds this list to the version that is installed."""
+"""Apprise does not mark these plugins, so a test holds this list to the version that is installed."""
 HEADING_ROOM = 16
 """For the markup with which Apprise joins a title to the body."""
 

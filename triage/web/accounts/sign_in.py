@@ -66,8 +66,8 @@ def _just_created(request: HttpRequest) -> User | None:
 
 @login_not_required
 def login(request: HttpRequest) -> HttpResponse:
-    offers = {"offers_single_sign_on": bool(settings.OIDC_ROLES), "offers_passwords": not settings.OIDC_ONLY}
-    return account.LoginView.as_view(extra_context=offers)(request)
+    ways_in = {"has_single_sign_on": bool(settings.OIDC_ROLES), "has_passwords": not settings.OIDC_ONLY}
+    return account.LoginView.as_view(extra_context=ways_in)(request)
 
 
 @login_not_required

@@ -42,7 +42,7 @@ def pull(job: Job) -> None:
     if source is None or is_paused():
         return
     Source.objects.filter(pk=source.pk).update(last_run_at=now())
-    runs.settle(source)
+    runs.check_uploads(source)
     if source.unmatched:
         store_or_keep(source, {})
     has_more = _pull_files(source, job) if source.connection.holds_files else _pull_query(source, job)

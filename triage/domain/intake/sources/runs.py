@@ -28,7 +28,7 @@ def start_due_pulls() -> None:
     if is_paused():
         return
     for source in Source.objects.filter(pk__in=Pull.objects.filter(AWAITED).values("source")).select_related("dataset"):
-        settle(source)
+        check_uploads(source)
     for source in Source.objects.filter(is_active=True, next_run_at__lte=now()).select_related("dataset"):
         request_pull(source)
 
@@ -43,7 +43,7 @@ def request_pull(source: Source) -> None:
 def settled_sources(dataset: Dataset) -> QuerySet[Source]:
     """As they stand now, which the scheduler would learn only within a minute."""
     for source in dataset.sources.all():
-        settle(source)
+        check_uploads(source)
     return dataset.sources.select_related("connection").order_by("pk")
 
 
@@ -52,7 +52,7 @@ def is_being_pulled(source: Source) -> bool:
     return jobs.exists() or source.pulls.filter(state=Pull.State.READING).exists()
 
 
-def settle(source: Source) -> None:
+def check_uploads(source: Source) -> None:
     """Learn what became of the uploads that were still being read. One that was removed meanwhile counts as failed."""
     awaited = source.pulls.filter(AWAITED)
     if not awaited.exists():

@@ -12,6 +12,8 @@ from moto.server import ThreadedMotoServer
 from detection.errors import InputError
 from tests.support.sources import add_source, connect, payment_rows, pull
 from tests.support.uploads import stored
+from triage.domain.core.jobs.controls import retry_job
+from triage.domain.core.jobs.kinds import KINDS
 from triage.domain.intake.sources import files
 from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import check_connection
@@ -125,6 +127,20 @@ def test_a_bad_file_holds_up_no_other_and_is_tried_three_times(source, folder, l
     (folder / "b corrected.csv").write_text(export(3))
     pull(source, run_jobs)
     assert (source.error, source.pulls.filter(state="failed").count()) == ("", 0)
+
+
+def test_a_file_whose_upload_a_lead_retries_stops_failing(source, folder, lead, run_jobs, monkeypatch):
+    def fail(*_, **__):
+        raise InputError("Not today.")
+
+    (folder / "a.csv").write_text(export(1))
+    with monkeypatch.context() as patch:
+        patch.setattr(KINDS["ingest"].handler, fail)
+        [upload] = pull(source, run_jobs)
+    assert '"a.csv"' in source.error
+    retry_job(lead, upload.job)
+    run_jobs()
+    assert (pull(source, run_jobs), source.error, source.pulls.get().state) == ([], "", "stored")
 
 
 def test_a_folder_that_is_away_fails_the_pull(source, folder, run_jobs):
