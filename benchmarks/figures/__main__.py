@@ -27,11 +27,9 @@ from detection.ranking.settings import RankingSettings
 from triage.cli.options import Source
 from triage.cli.replay import replay
 
-NEAR = 0.15
-
 
 def run_case(line: str, seed: int) -> pd.DataFrame:
-    """A line for each estimate that was judged, and one for each upload or change that drift was judged on."""
+    """A line for each estimate that was judged, and one for each chance to raise a notice."""
     from benchmarks.figures.trial import Trial
     from triage.models import User
 
@@ -50,6 +48,7 @@ def run_case(line: str, seed: int) -> pd.DataFrame:
         {"figure": each.figure, "truth": each.truth, "holds": each.holds, **vars(each.estimate)} for each in trial.run()
     ]
     sent = [*(("ordinary upload", raised) for raised in trial.uploads_with_a_notice), *trial.changes_noticed.items()]
+    sent += [(f"days of {source.file.stem} called chance", warned) for warned in trial.warned_of_chance]
     drift = [{"sent": what, "raised": raised} for what, raised in sent]
     return pd.DataFrame([*estimates, *drift]).assign(kind=kind, file=source.file.stem, seed=seed)
 
@@ -68,19 +67,16 @@ def run_cases(cases: Path, seeds: int, results: Path) -> pd.DataFrame:
 
 
 def summary_of(estimates: pd.DataFrame) -> pd.DataFrame:
-    is_share = estimates["figure"].str.contains("recall|precision")
+    is_share = estimates["figure"].str.contains("precision")
     width = (estimates["high"] - estimates["low"]) / estimates["truth"].where(estimates["truth"] > 0).mask(is_share, 1)
-    value = estimates["value"].astype(float)
-    is_near = (value - estimates["truth"]).abs() <= NEAR * estimates["truth"]
     return (
-        estimates.assign(width=width, stated=value.notna(), near=is_near)
+        estimates.assign(width=width, stated=estimates["value"].notna())
         .groupby("figure")
         .agg(
             estimates=("holds", "size"),
             coverage=("holds", "mean"),
             median_width=("width", "median"),
             stated=("stated", "sum"),
-            within_15_percent=("near", "sum"),
         )
     )
 
@@ -102,7 +98,7 @@ def main(cases: Path, seeds: int, keep: Path | None) -> None:
         results = run_cases(cases, seeds, keep or Path(folder))
     estimates = results[results["figure"].notna()].astype({"holds": bool})
     drift = results.reindex(columns=["sent", "raised"]).dropna().astype({"raised": bool})
-    click.echo("Widths are in shares for recall and precision, and else in multiples of the truth.")
+    click.echo("Widths are in shares for precision, and else in multiples of the truth.")
     click.echo(summary_of(estimates).round(2).to_string())
     click.echo(estimates.pivot_table("holds", "figure", "kind").round(2).to_string())
     click.echo(drift.groupby("sent")["raised"].agg(["sum", "size"]).to_string())

@@ -13,8 +13,7 @@ from django.utils import timezone
 
 from detection.evaluation.gain import incident_numbers
 from detection.evaluation.intervals import Range
-from detection.evaluation.strategies import Ranker
-from detection.ranking.replay import Recording, ReplayPlan, play
+from detection.ranking.replay import Recording
 from detection.ranking.settings import RankingSettings
 from detection.tables.outcomes import Outcome
 from triage.domain.core.jobs import runs
@@ -32,7 +31,6 @@ from triage.models import Upload, User
 from triage.models.jobs import Lane
 
 ID = "row id"
-CAPACITY_FACTORS = (0.5, 2, 4)
 NEVER_TOO_OLD = 30_000
 
 
@@ -63,6 +61,7 @@ class Trial:
         confirm_roles(self.dataset)
         self.dataset.save()
         self.uploads_with_a_notice: list[bool] = []
+        self.warned_of_chance: list[bool] = []
         self.changes_noticed: dict[str, bool] = {}
 
     def run(self) -> list[Judged]:
@@ -73,12 +72,10 @@ class Trial:
                 self._begin(day)
                 judged += self._threshold()
                 self._review()
-                if day in (self._days // 2, self._days):
-                    judged += self._misses()
-            replayed = {factor: self._replayed(factor) for factor in CAPACITY_FACTORS}
-            judged += self._planner(replayed)
+                judged += self._misses()
+                self.warned_of_chance.append(Report(self.dataset).is_like_chance)
             if not self._counts_ranges:
-                judged += self._with_outcomes(replayed)
+                judged += self._with_half_the_outcomes()
             self._break_the_feed()
         return judged
 
@@ -116,13 +113,9 @@ class Trial:
         misses = Report(self.dataset).misses
         incidents = pd.Series(self._incidents()[self._positions], self._positions.index)
         incidents = incidents[incidents >= 0]
-        confirmed = [key for alert in self.dataset.alerts.filter(decision="confirm") for key in alert.keys]
-        found = incidents[incidents.index.isin(confirmed)].nunique()
         missed = incidents.nunique() - incidents[incidents.index.isin(decided_keys(self.dataset))].nunique()
-        if misses.is_measured:
-            yield Judged(f"misses{known}", misses.missed, missed)
-        if misses.is_measured and misses.recall and len(incidents):
-            yield Judged(f"recall{known}", misses.recall, found / incidents.nunique())
+        if misses.is_bounded:
+            yield Judged(f"bound on misses{known}", misses.missed, missed)
 
     def _incidents(self) -> np.ndarray:
         """Each row's incident, or -1. A labelled run of a series is one, and so is an entity's day in a group."""
@@ -132,28 +125,12 @@ class Trial:
         by = [self._rows[entity], *([self._rows[roles.time].dt.date] if roles.time else [])]
         return np.where(self._real, self._rows.groupby(by, dropna=False).ngroup(), -1)
 
-    def _replayed(self, factor: float) -> int:
-        recording, dataset = self._recording, self.dataset
-        plan = ReplayPlan(round(factor * dataset.capacity), self._days, backlog=self._days)
-        reviews = play(recording, plan, Ranker(recording, dataset.ranking))
-        return sum(review.outcome is Outcome.INCIDENT for review in reviews)
-
-    def _planner(self, replayed: dict[float, int], known: str = "") -> Iterator[Judged]:
-        if plan := Report(self.dataset).plan:
-            for factor, finds in replayed.items():
-                outlook = plan.outlook(round(factor * self.dataset.capacity))
-                yield Judged(f"planner's finds{known}", outlook.finds, finds / plan.days)
-
-    def _with_outcomes(self, replayed: dict[float, int]) -> Iterator[Judged]:
+    def _with_half_the_outcomes(self) -> Iterator[Judged]:
         outcomes = pd.DataFrame({ID: self._rows[ID], "incident": self._real}).iloc[self._positions]
-        self._import(outcomes.sample(frac=0.5, random_state=0))
-        yield from self._misses(", half the outcomes known")
-        self._import(outcomes)
-        yield from self._planner(replayed, ", every outcome known")
-
-    def _import(self, outcomes: pd.DataFrame) -> None:
-        import_outcomes(self._lead, self.dataset, ContentFile(outcomes.to_csv(index=False).encode(), "outcomes.csv"))
+        half = outcomes.sample(frac=0.5, random_state=0).to_csv(index=False)
+        import_outcomes(self._lead, self.dataset, ContentFile(half.encode(), "outcomes.csv"))
         self._work()
+        yield from self._misses(", half the outcomes known")
 
     def _break_the_feed(self) -> None:
         """Send the last day's rows again under new ids, with one fault in each of some columns."""
