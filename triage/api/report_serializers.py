@@ -168,11 +168,11 @@ class OverflowSerializer(DataclassSerializer):
 class FiguresSerializer(Serializer):
     since = DateField()
     until = DateField()
-    basis = DataclassSerializer(dataclass=Basis)
+    basis: Serializer = DataclassSerializer(dataclass=Basis)
     sentence = SerializerMethodField()
     advice = SerializerMethodField()
     worth = SerializerMethodField()
-    baselines = DataclassSerializer(dataclass=Baseline, many=True)
+    baselines: Serializer = DataclassSerializer(dataclass=Baseline, many=True)
     is_like_chance = BooleanField()
     totals = TotalsSerializer(help_text="Audits included.")
     k = IntegerField()

@@ -1,9 +1,10 @@
 import django.core.validators
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 
-def complete_pools(apps, schema_editor):
+def complete_pools(apps: Apps, schema_editor: object) -> None:
     """The first release kept no oldest key, and neither release kept the rows that got no slot."""
     for queue in apps.get_model("triage", "Queue").objects.filter(pool__isnull=False).iterator():
         queue.pool.pop("flagged", None)
@@ -12,7 +13,7 @@ def complete_pools(apps, schema_editor):
         queue.save(update_fields=["pool"])
 
 
-def complete_setups(apps, schema_editor):
+def complete_setups(apps: Apps, schema_editor: object) -> None:
     """An entrant that named no detectors ran Triage's own ranking."""
     for study in apps.get_model("triage", "Study").objects.filter(kind="comparison", findings__isnull=False):
         for standing in study.findings["comparison"]["standings"]:

@@ -1,6 +1,5 @@
 """How the reports write an interval, a score, a length of time and a notice."""
 
-from typing import Any
 
 from django import template
 
@@ -16,7 +15,7 @@ register.simple_tag(notices_for)
 
 
 @register.inclusion_tag("reports/_notices.html", takes_context=True)
-def drift_notices(context: template.Context, upload: Upload) -> dict[str, Any]:
+def drift_notices(context: template.Context, upload: Upload) -> dict:
     return context.flatten() | {"notices": notices_of(upload.dataset, upload=upload)}
 
 

@@ -99,6 +99,7 @@ def _role_options(roles: Roles, columns: list[str]) -> list[str]:
         "--time": [roles.time],
         "--entity": roles.entities,
         "--amount": [roles.amount],
+        "--currency": [roles.currency],
         "--measure": roles.measures,
         "--category": roles.categories,
         "--text": roles.texts,

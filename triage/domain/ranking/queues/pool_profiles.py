@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -95,7 +96,7 @@ def _with_pools(dataset: Dataset) -> QuerySet[Queue]:
     return dataset.queues.filter(pool__isnull=False).order_by("date")
 
 
-def _with_slotted(slotted: dict[int, float], selection: Selection) -> tuple[Keys, Scores, Scores]:
+def _with_slotted(slotted: dict[int, Any], selection: Selection) -> tuple[Keys, Scores, Scores]:
     """Keys, scores, and how many rows each stands for."""
     slotted_keys = np.array(list(slotted), np.int64)
     weights = np.ones(len(selection.pool_keys)) if selection.pool_weights is None else selection.pool_weights
