@@ -1,7 +1,8 @@
 """The full-label report: rank rows without their labels, then judge that ranking by them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -31,10 +32,12 @@ class Hindsight:
     capacity: int
     days: int
     notes: tuple[str, ...]
+    other_scores: dict[str, Scorecard] = field(default_factory=dict)
 
     @property
     def scorecards(self) -> dict[str, Scorecard]:
-        return {RANKING: self.scorecard} | ({"Outside score": self.outside_score} if self.outside_score else {})
+        outside = {"Outside score": self.outside_score} if self.outside_score else {}
+        return {RANKING: self.scorecard} | outside | self.other_scores
 
 
 def judge_in_hindsight(
@@ -52,10 +55,10 @@ def judge_in_hindsight(
     days = max(local_dates(data.rows[roles.time][data.known]).nunique(), 1) if roles.time else 1
     ks = list(dict.fromkeys([k or max(capacity * days, 1), *USUAL_KS]))
     scores = _in_queue_order(_assess(data, settings, progress), settings, min(max(ks), LONGEST_QUEUE))
-    outside = None
-    if roles.score and data.rows[roles.score][data.known].notna().any():
-        outside = data.judge(data.rows[roles.score].to_numpy(), ks, false_positive_rate=false_positive_rate)
-    return Hindsight(data.judge(scores, ks, false_positive_rate=false_positive_rate), outside, capacity, days, notes)
+    judge = partial(data.judge, ks=ks, false_positive_rate=false_positive_rate)
+    filled = [name for name in roles.scores if data.rows[name][data.known].notna().any()]
+    outside = {name: judge(data.rows[name].to_numpy()) for name in filled}
+    return Hindsight(judge(scores), outside.pop(str(roles.score), None), capacity, days, notes, outside)
 
 
 def _in_queue_order(lineup: Lineup, settings: RankingSettings, slots: int) -> Scores:

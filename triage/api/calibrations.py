@@ -16,7 +16,7 @@ from triage.api.report_serializers import AdviceSerializer
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission
 from triage.domain.figures.reports.advice import threshold_advice
-from triage.domain.figures.reports.report import report_of
+from triage.domain.figures.reports.kept import report_of
 from triage.domain.figures.threshold import recalibration
 from triage.domain.figures.threshold.calibrations import Reliability, policy_of
 from triage.domain.figures.threshold.versions import ACTIONS

@@ -23,8 +23,8 @@ from triage.domain.figures.reports.advice import set_trial_week
 from triage.domain.figures.reports.breakdown import breakdown_of
 from triage.domain.figures.reports.counts import totals_of
 from triage.domain.figures.reports.drift import dismiss_notice, notices_of
+from triage.domain.figures.reports.kept import report_of
 from triage.domain.figures.reports.misses import describe_misses, draw_sample
-from triage.domain.figures.reports.report import report_of
 from triage.domain.store.privacy.shown import Shown
 
 

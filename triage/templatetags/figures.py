@@ -1,6 +1,5 @@
 """How the reports write an interval, a score, a length of time and a notice."""
 
-
 from django import template
 
 from detection.evaluation.intervals import Estimate, Range

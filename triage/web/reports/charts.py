@@ -10,7 +10,6 @@ from detection.evaluation.intervals import Estimate
 from detection.evaluation.precision import Tally
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.threshold.calibrations import Reliability
-from triage.models import Calibration
 from triage.web.charts import Axis, Chart, Mark, Series, Tone
 
 MOST_POINTS = 300
@@ -53,20 +52,6 @@ def reliability_chart(reliability: Reliability) -> Chart:
         ],
         x=Axis("percent", title="Chance given", high=1),
         y=SHARE,
-    )
-
-
-def history_chart(versions: Sequence[Calibration]) -> Chart:
-    applied = [version for version in reversed(versions) if version.applied_at]
-    return Chart(
-        "Each version's threshold, and the rows expected above it",
-        [
-            Series("Threshold", [(f"{each.version}", each.threshold) for each in applied], tone="accent"),
-            Series("Rows above it", [(f"{each.version}", each.volume) for each in applied], tone="warn", right=True),
-        ],
-        x=Axis("category", title="Version"),
-        y=Axis(title="Score", from_zero=False),
-        right=Axis(title="Rows", whole=True),
     )
 
 

@@ -49,3 +49,4 @@ class WorthForm(EditForm, forms.ModelForm):
     class Meta:
         model = ThresholdPolicy
         fields = ["review_cost", "find_value"]
+        help_texts = {"find_value": ""}

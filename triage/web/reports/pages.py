@@ -19,8 +19,9 @@ from triage.domain.desk.browsing import list_rows
 from triage.domain.figures.reports import advice
 from triage.domain.figures.reports.breakdown import breakdown_of
 from triage.domain.figures.reports.drift import dismiss_notice, notices_of
+from triage.domain.figures.reports.kept import report_of
 from triage.domain.figures.reports.misses import MAX_SAMPLE, describe_misses, draw_sample
-from triage.domain.figures.reports.report import Report, report_of
+from triage.domain.figures.reports.report import Report
 from triage.domain.figures.reports.suggestions import suggested_rules
 from triage.domain.figures.reports.summary import chance_warning, summary_of, trend_in_words, worth_of
 from triage.domain.figures.studies.adoption import study_advice

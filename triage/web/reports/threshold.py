@@ -13,7 +13,8 @@ from django_htmx.http import HttpResponseClientRefresh
 from detection.evaluation.threshold import Recalibration
 from triage.domain.core.permissions import Permission
 from triage.domain.figures.reports.advice import threshold_advice
-from triage.domain.figures.reports.report import Report, report_of
+from triage.domain.figures.reports.kept import report_of
+from triage.domain.figures.reports.report import Report
 from triage.domain.figures.threshold import recalibration
 from triage.domain.figures.threshold.calibrations import policy_of
 from triage.domain.figures.threshold.versions import ACTIONS
@@ -131,6 +132,5 @@ def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 
         "is_recalibrating": _is_recalibrating(dataset),
         "reliability_chart": charts.reliability_chart(report.reliability),
         "history": history,
-        "history_chart": charts.history_chart(list(history)),
     }
     return render(request, "reports/threshold.html", context, status=status)

@@ -139,7 +139,7 @@ def test_the_summary_says_whether_the_reviews_paid(dataset, queue, lead):
 
     update_policy(lead, dataset, review_cost=10)
     assert worth_of(Report(dataset)) == Worth(1, stopped=90, recovered=0, reviews=3, hours=1.5, cost=30, value=90)
-    assert summary_of(Report(dataset))[0].endswith("That paid, by 60.")
+    assert summary_of(Report(dataset))[0].endswith("That paid, with 60 to spare.")
 
     update_policy(lead, dataset, find_value=25)
     assert summary_of(Report(dataset))[0].endswith("That did not pay: it fell 5 short.")

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from django.db.models import Count, Func, IntegerField, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 
 from detection.arrays import Keys, among
 from detection.errors import InputError
@@ -18,7 +18,6 @@ from detection.evaluation.misses import Misses
 from detection.evaluation.planner import Economics, Overflow, Plan, count_plan
 from detection.evaluation.precision import Tally, at_every_k, pooled
 from detection.evaluation.threshold import Line, Ranking
-from detection.tables.roles import Role
 from triage.domain.desk.cases.figures import CaseFigures, case_figures
 from triage.domain.figures.reports.counts import Totals, tallies_by, totals_by, totals_of
 from triage.domain.figures.reports.period_rows import PeriodRows
@@ -28,13 +27,11 @@ from triage.domain.intake.outcomes.known import decided_keys, outcomes_by_key
 from triage.domain.ranking.queues.matching import matching_among
 from triage.domain.ranking.queues.pool_profiles import arriving_above, count_waiting, recent_profiles
 from triage.domain.ranking.queues.rules import check_rule
-from triage.models import Alert, AlertSlot, Calibration, Dataset, Queue, Rule, Verdict
+from triage.models import Alert, AlertSlot, Calibration, Dataset, Queue, Rule
 from triage.models.alerts import AlertQuerySet
 
 DEFAULT_DAYS = 30
 MAX_K = 1_000_000
-KEPT_REPORTS = 8
-"""More spare more people a recount, and each takes about 15 bytes for a row of its period."""
 
 
 @dataclass(frozen=True)
@@ -43,25 +40,6 @@ class Day:
     all_alerts: Totals
     first_k: Tally
     capacity: int
-
-
-def report_of(dataset: Dataset, since: date | None = None, until: date | None = None, k: int | None = None) -> "Report":
-    """For pages and the API. The same report serves again for as long as nothing that it reads has changed."""
-    today = dataset.queues.filter(date=dataset.today)
-    state = (
-        (dataset.created_at, dataset.today, dataset.rows_version, str(dataset.roles)),
-        Verdict.objects.aggregate(Max("pk"))["pk__max"],
-        dataset.changes.aggregate(Max("pk"))["pk__max"],
-        dataset.calibrations.values_list("pk", "state", "pinned").first(),
-        today.values_list("ranking_applied", "pool__size", "pool__left").first(),
-        tuple(Alert.objects.filter(queue__in=today).aggregate(Count("pk"), Max("rank")).values()),
-    )
-    return _kept_report(dataset, since, until or dataset.today, k, state)
-
-
-@lru_cache(KEPT_REPORTS)
-def _kept_report(dataset: Dataset, since: date | None, until: date, k: int | None, state: tuple) -> "Report":
-    return Report(dataset, since=since, until=until, k=k)
 
 
 class Report:
@@ -194,7 +172,7 @@ class Report:
         newest = {pool.date: pool.newest_key for pool in rows.pools}
         days = [(newest.get(day.date, -1), day.all_alerts.tally.reviewed) for day in self.worked_days]
         columns = {"By largest amount": roles.amount} if roles.has_stakes else {}
-        columns |= {f"By “{column}” alone": column for column in roles.columns_with(Role.SCORE)}
+        columns |= {f"By “{column}” alone": column for column in roles.scores}
         by_column = [
             down_column(name, rows.servable, rows.values_of(str(each)), days) for name, each in columns.items()
         ]

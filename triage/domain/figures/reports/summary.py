@@ -74,7 +74,7 @@ def _pay(report: Report, worth: Worth) -> str:
         most = f"That pays if a review costs less than {worth.value / max(worth.reviews, 1):,.2f}."
         return f"{finds} worth {worth.value:,.0f}. {most}" if worth.value else f"{finds}."
     gain = worth.value - worth.cost
-    answer = f"That paid, by {gain:,.0f}." if gain >= 0 else f"That did not pay: it fell {-gain:,.0f} short."
+    answer = f"That paid, with {gain:,.0f} to spare." if gain >= 0 else f"That did not pay: it fell {-gain:,.0f} short."
     return f"{finds} worth {worth.value:,.0f}, at a cost of {worth.cost:,.0f}. {answer}"
 
 
