@@ -14,7 +14,10 @@ from triage.domain.figures.reports.breakdown import LISTED, breakdown_of
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.reports.summary import Worth, summary_of, worth_of
 from triage.domain.figures.threshold.recalibration import update_policy
+from triage.domain.outgoing.notifications import subscribe
 from triage.domain.ranking.queues.pool_profiles import record_pool
+from triage.domain.upkeep.announcements import announce_routine
+from triage.models import EventType
 
 
 def days_ago(dataset, days):
@@ -153,3 +156,15 @@ def test_the_trend_is_against_as_many_days_before(dataset):
     summary = summary_of(Report(dataset, since=dataset.today - timedelta(6)))
 
     assert "100% of the queue's alerts were real, up from 0% in the period before." in summary
+
+
+def test_the_weekly_summary_is_the_first_screen_of_last_week(dataset, lead, time_machine):
+    time_machine.move_to("2026-03-11 12:00+00:00")
+    make_alert(days_ago(dataset, 7), "confirm")
+    subscribe(lead, dataset, [EventType.WEEKLY_SUMMARY])
+
+    announce_routine(dataset)
+
+    week = Report(dataset, since=dataset.today - timedelta(9), until=dataset.today - timedelta(3))
+    assert dataset.events.get(type=EventType.WEEKLY_SUMMARY).data["text"].splitlines() == summary_of(week)
+    assert summary_of(week)[0].startswith("From 2 Mar 2026 to 8 Mar 2026, 1 review found 1 incident.")

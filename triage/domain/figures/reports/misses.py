@@ -14,7 +14,7 @@ from triage.domain.figures.reports.report import Report
 from triage.domain.ranking.queues.today import open_queue, request_rerank
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import Cell
-from triage.models import Dataset, Queue, User
+from triage.models import AlertSlot, Dataset, Queue, User
 
 MAX_SAMPLE = 2000
 """A sample is part of one day's queue."""
@@ -54,6 +54,8 @@ def draw_sample(user: User, dataset: Dataset, size: int) -> None:
     with locked(dataset):
         queue = open_queue(dataset)
         Queue.objects.filter(pk=queue.pk).update(sample=size, extra=F("extra") + size - queue.sample, is_filled=False)
+        if size < queue.sample:  # A ranking keeps waiting audits, and would drop better alerts to make room.
+            queue.alerts.waiting().filter(slot=AlertSlot.AUDIT, assignee=None).delete()
         if size != queue.sample:
             record_change(dataset, user, f"Random sample on {queue.date}", queue.sample, size)
         request_rerank(dataset)

@@ -92,10 +92,6 @@ class Report:
         return self._queued.filter(self._in_first_k)
 
     @cached_property
-    def first_k_groups(self) -> dict[tuple, Totals]:
-        return totals_by(self.first_k_alerts, "source", "category", "decided_by")
-
-    @cached_property
     def days(self) -> list[Day]:
         """The dates whose queues held anything."""
         all_alerts = totals_by(self._queued, "queue")
@@ -203,7 +199,8 @@ class Report:
     @cached_property
     def economics(self) -> Economics:
         """Unless the lead has put a value on a find, it is worth the average amount of those that were found."""
-        policy, amount = policy_of(self.dataset), self.amount_found
+        policy = policy_of(self.dataset)
+        amount = self.amount_found if self.dataset.roles.has_stakes else 0
         average = amount / self.misses.found if amount > 0 and self.misses.found else None
         return Economics(policy.review_cost, policy.find_value or average)
 

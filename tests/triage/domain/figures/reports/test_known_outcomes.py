@@ -239,6 +239,16 @@ def test_a_sample_is_drawn_once_narrows_the_bound_and_costs_later_days_no_audit(
     assert refill_queue(hidden).alerts.filter(slot="audit").count() == 1
 
 
+def test_a_sample_that_is_taken_back_leaves_the_usual_queue(lead, hidden, run_jobs):
+    claim_next(lead, hidden)
+
+    for size in (40, 0):
+        draw_sample(lead, hidden, size)
+        run_jobs()
+
+    assert (hidden.alerts.count(), hidden.alerts.filter(slot="audit").count()) == (30, 1)
+
+
 def test_a_queue_that_is_no_better_than_chance_is_told_to_the_lead(lead, dataset, run_jobs, client):
     dataset.capacity, rows = 60, payments(400, every=1000)
     rows["fraud"] = (rows["noise"].abs() < 0.02).astype(int)
