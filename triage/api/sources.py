@@ -15,7 +15,7 @@ from triage.domain.core.permissions import Permission, require_admin, require_da
 from triage.domain.intake.sources import setup
 from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import remove_connection, save_connection
-from triage.domain.intake.sources.runs import settled_sources
+from triage.domain.intake.sources.runs import current_sources
 from triage.models import Connection, Source
 
 
@@ -78,7 +78,7 @@ class SourceEndpoint(Endpoint):
 class Sources(SourceEndpoint):
     @extend_schema(summary="List a dataset's sources", responses=SourceSerializer(many=True))
     def get(self, request: Request, dataset_id: int) -> Response:
-        return Response(SourceSerializer(settled_sources(self.dataset(Permission.MANAGE)), many=True).data)
+        return Response(SourceSerializer(current_sources(self.dataset(Permission.MANAGE)), many=True).data)
 
     @extend_schema(summary="Add a source", responses={201: SourceSerializer})
     def post(self, request: Request, dataset_id: int) -> Response:

@@ -71,7 +71,7 @@ class SourceForm(EditForm, forms.ModelForm):
 
 @dataset_view(Permission.MANAGE)
 def sources(request: Request, dataset: Dataset) -> HttpResponse:
-    return render(request, "sources/list.html", {"sources": runs.settled_sources(dataset)})
+    return render(request, "sources/list.html", {"sources": runs.current_sources(dataset)})
 
 
 @dataset_view(Permission.MANAGE)
@@ -86,7 +86,7 @@ def new_dataset(request: Request) -> HttpResponse:
 
 @dataset_view(Permission.MANAGE)
 def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
-    source = get_object_or_404(runs.settled_sources(dataset), pk=source_id)
+    source = get_object_or_404(runs.current_sources(dataset), pk=source_id)
     if "remove" in request.POST:
         setup.remove_source(request.user, source)
         messages.success(request, f"{Shown(source).name} is removed. Its rows stay.")
@@ -96,7 +96,7 @@ def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
         action(request.user, source)
         messages.success(request, done)
         return redirect("source", dataset.pk, source.pk)
-    pulls = source.pulls.select_related("upload").defer("seen").order_by("-pk")
+    pulls = source.pulls.select_related("upload").defer("seen", "span_seen").order_by("-pk")
     failed = pulls.filter(state=Pull.State.FAILED)
     context = {
         "pulls": [*failed[:RECENT_PULLS], *pulls.exclude(state=Pull.State.FAILED)[:RECENT_PULLS]],

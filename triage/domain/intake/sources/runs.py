@@ -40,7 +40,7 @@ def request_pull(source: Source) -> None:
         enqueue("pull", source.dataset, source=source.pk)
 
 
-def settled_sources(dataset: Dataset) -> QuerySet[Source]:
+def current_sources(dataset: Dataset) -> QuerySet[Source]:
     """As they stand now, which the scheduler would learn only within a minute."""
     for source in dataset.sources.all():
         check_uploads(source)
