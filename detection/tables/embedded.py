@@ -3,17 +3,13 @@
 A column that the dataset already has, or that a person gave a type or a role, stays as it is.
 """
 
-import json
-import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.tables import limits
 from detection.tables.cells import count, filled_count, matches, sample
 from detection.tables.grid import Grid
 from detection.tables.json_files import DECODER, flattened
@@ -26,6 +22,7 @@ from detection.tables.logs.mentions import (
 )
 from detection.tables.names import name_key, tidy_names
 from detection.tables.options import ReadOptions
+from detection.tables.readings import FEWEST_READINGS, readings_in, with_a_row_each
 from detection.tables.records import tabulate
 from detection.tables.table import Format
 
@@ -33,26 +30,27 @@ Columns = dict[str, pa.ChunkedArray]
 
 MOST_FIELDS = 500
 """Objects with more keys among them use those as values, as a basket does with its products."""
-FEWEST_READINGS = 10
-"""Shorter lists are part of their row, as an order's history is."""
 MENTIONING_SHARE = 0.05
 """Of a column's sentences, so many name an address if it holds the messages of a log."""
-_TIME = re.compile(r"[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?|\d{4}-\d\d-\d\d.*")
 _SENTENCE = r"\S+\s+\S+\s+\S+\s+\S"
 
 
 def unpacked(grid: Grid, options: ReadOptions) -> Grid:
     known = [column.name for column in options.known]
     kept = set(map(name_key, (*known, *options.types)))
-    for index, name in reversed(list(enumerate(grid.header))):  # Unpacking moves the later columns.
-        if name_key(name) in kept or not pa.types.is_string(grid.columns[index].type):
-            continue
-        some = sample(grid.columns[index])
-        if _mostly(some, r'^\s*\{\s*["}]'):
-            grid = _with_fields(grid, index, known)
-        elif not options.records and _mostly(some, r"^\s*\[\s*[\[\]]"):
-            grid = _with_readings(grid, index, fewest=1 if "value" in known else FEWEST_READINGS)
-    return _with_actors(grid, known)
+
+    def holding(pattern: str) -> list[int]:
+        free = (index for index, name in enumerate(grid.header) if name_key(name) not in kept)
+        texts = (index for index in free if pa.types.is_string(grid.columns[index].type))
+        return [index for index in texts if _mostly(sample(grid.columns[index]), pattern)]
+
+    for index in reversed(holding(r'^\s*\{\s*["}]')):  # Unpacking moves the later columns.
+        grid = _with_fields(grid, index, known)
+    fewest, readings = 1 if "value" in known else FEWEST_READINGS, {}
+    for index in [] if options.records else holding(r"^\s*\[\s*[\[\]]"):
+        if found := readings_in([_decoded(cell or "[]") for cell in grid.columns[index].to_pylist()], fewest):
+            readings[index] = found
+    return _with_actors(with_a_row_each(grid, readings) if readings else grid, known)
 
 
 def _mostly(some: pa.ChunkedArray, pattern: str) -> bool:
@@ -95,31 +93,6 @@ def _with_fields(grid: Grid, index: int, known: list[str]) -> Grid:
         if prefix and field.startswith(prefix) and field not in (*columns, *grid.header):
             columns[field] = pa.chunked_array([pa.nulls(len(cells), pa.string())])
     return _replaced(grid, index, columns, f'The JSON in column "{name}" was read as {len(columns):,} columns.')
-
-
-def _with_readings(grid: Grid, index: int, fewest: int) -> Grid:
-    """Prometheus writes each reading as a time and a value, and Graphite as a value and a time."""
-    lists = [_decoded(cell or "[]") for cell in grid.columns[index].to_pylist()]
-    if not all(isinstance(each, list) for each in lists):
-        return grid
-    pairs = [pair for each in lists for pair in each]
-    if len(pairs) < fewest * sum(map(bool, lists)) or not all(isinstance(p, list) and len(p) == 2 for p in pairs):
-        return grid
-    side = next((side for side in (0, 1) if all(_TIME.fullmatch(str(pair[side])) for pair in pairs)), None)
-    if side is None or not pairs:
-        return grid
-    limits.check_shape(len(pairs), len(grid.header))
-    table = tabulate({"time": pair[side], "value": _as_cell(pair[1 - side])} for pair in pairs)
-    lengths = [len(each) for each in lists]
-    parents = np.repeat(np.arange(len(lists)), lengths)
-    columns = [column if place == index else column.take(parents) for place, column in enumerate(grid.columns)]
-    grid = replace(grid, columns=columns, left_out=np.cumsum([0, *lengths])[grid.left_out])
-    notice = f'Each time and value in "{grid.header[index]}" was read as a row.'
-    return _replaced(grid, index, {name: table[name] for name in table.column_names}, notice)
-
-
-def _as_cell(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
 def _with_actors(grid: Grid, known: list[str]) -> Grid:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import pyarrow as pa
 from django.http import FileResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
@@ -12,11 +13,17 @@ from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.export import ExportFormat
+from triage.api.alert_serializers import BulkResultSerializer
 from triage.api.alerts import Pages
 from triage.api.base import Endpoint
-from triage.domain.desk.ledger.hits import Hit, LedgerPeriod, find_check
+from triage.api.verdicts import FlagSerializer
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.ledger.hits import Hit, decide_hit, list_hits
+from triage.domain.desk.ledger.period import LedgerPeriod, find_check
 from triage.domain.desk.ledger.workpaper import workpaper
+from triage.domain.store.privacy.reader import reader_of
 from triage.downloads import table_response
+from triage.models import DECIDED
 
 
 class DatesSerializer(serializers.Serializer):
@@ -24,14 +31,22 @@ class DatesSerializer(serializers.Serializer):
     until = serializers.DateField(required=False)
 
 
-class HitSerializer(DataclassSerializer):
-    cells = serializers.DictField()
+class HitSerializer(serializers.Serializer):
+    key = serializers.IntegerField(source="listed.key")
+    upload = serializers.IntegerField(source="listed.row.upload_id")
+    row = serializers.IntegerField(source="listed.row.row")
+    text = serializers.CharField()
+    cells = serializers.SerializerMethodField()
     related = serializers.ListField(child=serializers.IntegerField())
-    verdict = serializers.CharField(allow_blank=True)
+    alert = serializers.IntegerField(source="alert.pk", allow_null=True)
+    verdict = serializers.CharField(allow_blank=True, help_text="Confirm, if any of its rows is confirmed.")
 
-    class Meta:
-        dataclass = Hit
-        exclude = ["decided_by"]
+    def get_cells(self, hit: Hit) -> dict:
+        return reader_of(self.context["dataset"]).cells(hit.listed.row.cells)
+
+
+class HitVerdictSerializer(FlagSerializer):
+    verdict = serializers.ChoiceField([decision.value for decision in DECIDED])
 
 
 @dataclass(frozen=True)
@@ -62,7 +77,7 @@ class Checks(LedgerEndpoint):
     def get(self, request: Request, dataset_id: int) -> Response:
         """How many hits each check has, none if the rows are no ledger, and how many amounts begin with 1 to 9."""
         period = self.period()
-        checks = [CheckCount(check.slug, check.description, len(found)) for check, found in period.findings.items()]
+        checks = [CheckCount(check.slug, check.description, hits) for check, hits in period.counts.items()]
         digits = period.first_digits
         return Response(CheckCountsSerializer(CheckCounts(checks, list(digits.counts) if digits else None)).data)
 
@@ -74,8 +89,18 @@ class Hits(LedgerEndpoint):
     def get(self, request: Request, dataset_id: int, check: str) -> Response:
         """Every hit of one check, the strongest first."""
         period, chosen = self.period(), find_check(check)
-        findings = self.paginate_queryset(period.findings_of(chosen)) or []
-        return self.get_paginated_response(HitSerializer(period.hits(self.user, findings), many=True).data)
+        findings = period.findings_of(chosen)
+        places = self.paginate_queryset(range(len(findings))) or []
+        hits = list_hits(self.user, period.dataset, chosen, findings.take(pa.array(places, pa.int64())))
+        return self.get_paginated_response(HitSerializer(hits, many=True, context={"dataset": period.dataset}).data)
+
+
+class HitVerdict(Endpoint):
+    @extend_schema(request=HitVerdictSerializer, responses=BulkResultSerializer)
+    def post(self, request: Request, dataset_id: int, check: str) -> Response:
+        """Confirm or reject those of a hit's rows that have no verdict yet. The answer lists rows by key."""
+        dataset, body = self.dataset(Permission.REVIEW), self.body(HitVerdictSerializer)
+        return Response(BulkResultSerializer(decide_hit(self.user, dataset, find_check(check), **body)).data)
 
 
 class Workpaper(LedgerEndpoint):
@@ -91,6 +116,7 @@ class Workpaper(LedgerEndpoint):
 urlpatterns = [
     path("datasets/<int:dataset_id>/checks/", Checks.as_view(), name="api-checks"),
     path("datasets/<int:dataset_id>/checks/<slug:check>/", Hits.as_view(), name="api-check-hits"),
+    path("datasets/<int:dataset_id>/checks/<slug:check>/verdict/", HitVerdict.as_view(), name="api-check-verdict"),
     path(
         "datasets/<int:dataset_id>/checks/<slug:check>/workpaper.<str:suffix>",
         Workpaper.as_view(),

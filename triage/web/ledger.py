@@ -1,4 +1,4 @@
-"""The ledger checks: how many hits each has, the hits of one, its workpaper, and Benford's test."""
+"""The ledger checks: how many hits each has, the hits of one, a verdict on them, its workpaper, and Benford's test."""
 
 from typing import Any
 
@@ -7,18 +7,23 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.ledger.benford import DIGITS, EXPECTED_SHARES, FirstDigits
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.ledger.hits import LedgerPeriod, find_check
+from triage.domain.desk.browsing import list_rows
+from triage.domain.desk.ledger.hits import decide_hit, get_hit, list_hits
+from triage.domain.desk.ledger.period import LedgerPeriod, NotChecked, find_check
 from triage.domain.desk.ledger.workpaper import workpaper
 from triage.downloads import table_response
-from triage.models import Dataset
+from triage.models import DECIDED, Dataset, Decision
 from triage.web.access import Request, dataset_view
 from triage.web.charts import Axis, Chart, Series
+from triage.web.desk.inputs import report
 from triage.web.desk.rows import RowLayout
+from triage.web.forms import cleaned
+from triage.web.refusals import go_back
 
 HITS_A_PAGE = 50
 
@@ -31,6 +36,15 @@ class DatesForm(forms.Form):
         if not self.is_valid():
             raise InputError("A date is written like 2026-01-31.")
         return LedgerPeriod(dataset, **self.cleaned_data)
+
+
+class HitForm(forms.Form):
+    hit = forms.IntegerField(min_value=0, max_value=2**63 - 1)
+
+
+class HitVerdictForm(HitForm):
+    verdict = forms.ChoiceField(choices=[(decision.value, decision.label) for decision in DECIDED])
+    note = forms.CharField(required=False)
 
 
 def benford_chart(digits: FirstDigits) -> Chart:
@@ -55,6 +69,9 @@ def checks(request: Request, dataset: Dataset) -> HttpResponse:
         period = form.period(dataset)
         digits = period.first_digits
         context |= {"period": period, "digits": digits, "benford": digits and benford_chart(digits)}
+        context["payee"] = RowLayout(dataset).label(period.payee)
+    except NotChecked:
+        context["is_running"] = True
     except InputError as error:
         context["refusal"] = str(error)  # Shown beside the form that can mend it.
     return render(request, "ledger/checks.html", context)
@@ -64,10 +81,29 @@ def checks(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.VIEW)
 def check_hits(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     period, chosen, layout = DatesForm(request.GET).period(dataset), find_check(check), RowLayout(dataset)
-    page = Paginator(period.findings_of(chosen), HITS_A_PAGE).get_page(request.GET.get("page"))
-    names = layout.beside((), [name for name in (dataset.roles.reference,) if name])
-    hits = [(hit, layout.fields(hit.cells, names)) for hit in period.hits(request.user, list(page))]
-    return render(request, "ledger/hits.html", {"check": chosen, "page": page, "hits": hits})
+    page = Paginator(range(len(findings := period.findings_of(chosen))), HITS_A_PAGE).get_page(request.GET.get("page"))
+    hits = list_hits(request.user, dataset, chosen, findings.slice((page.number - 1) * HITS_A_PAGE, HITS_A_PAGE))
+    names = layout.beside((), [name for name in (dataset.roles.currency, dataset.roles.reference) if name])
+    lines = [(each, layout.fields(each.listed.row.cells, names)) for each in hits]
+    return render(request, "ledger/hits.html", {"check": chosen, "page": page, "hits": lines})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def hit(request: Request, dataset: Dataset, check: str) -> HttpResponse:
+    chosen = find_check(check)
+    opened = get_hit(request.user, dataset, chosen, cleaned(HitForm(request.GET))["hit"])
+    table = RowLayout(dataset).table(list_rows(request.user, dataset, [*opened.related, opened.listed.key]))
+    return render(request, "ledger/hit.html", {"check": chosen, "hit": opened, "table": table})
+
+
+@require_POST
+@dataset_view(Permission.REVIEW)
+def decide(request: Request, dataset: Dataset, check: str) -> HttpResponse:
+    form = cleaned(HitVerdictForm(request.POST))
+    result = decide_hit(request.user, dataset, find_check(check), form["hit"], form["verdict"], form["note"])
+    report(request, result, "row", Decision(form["verdict"]).label.lower())
+    return go_back(request)
 
 
 @require_safe
@@ -79,5 +115,7 @@ def download(request: Request, dataset: Dataset, check: str, suffix: str) -> Htt
 urlpatterns = [
     path("datasets/<int:dataset_id>/checks/", checks, name="checks"),
     path("datasets/<int:dataset_id>/checks/<slug:check>/", check_hits, name="check-hits"),
+    path("datasets/<int:dataset_id>/checks/<slug:check>/hit/", hit, name="check-hit"),
+    path("datasets/<int:dataset_id>/checks/<slug:check>/verdict/", decide, name="check-verdict"),
     path("datasets/<int:dataset_id>/checks/<slug:check>/workpaper.<str:suffix>", download, name="workpaper"),
 ]

@@ -61,6 +61,12 @@ def test_lists_of_times_and_values_become_rows(read, step):
     assert rows[0]["value"] is None
 
 
+def test_several_lists_of_readings_in_one_record_are_several_series(read):
+    readings = [[START + 60 * n, n] for n in range(12)]
+    table = read(json.dumps({"prices": readings, "volumes": readings}))
+    assert table.values["series"].to_pylist() == ["prices"] * 12 + ["volumes"] * 12
+
+
 def test_series_that_each_name_their_columns_are_one_table(read):
     series = [{"tags": {"host": host}, "columns": ["n", "load"], "values": [[1, 0.5]] * 6} for host in "ab"]
 

@@ -1,15 +1,19 @@
 import csv
 import hashlib
 import io
+from importlib import import_module
 
 import pytest
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.detection.books import PLANTED, purchases, with_rows
 from tests.support.factories import api_for
 from tests.support.feeds import payments, upload
+from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.deciding.verdicts import record_verdict
-from triage.domain.desk.ledger import hits
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.store.privacy.shown import Shown
@@ -53,31 +57,56 @@ def test_a_workpaper_names_its_file_its_totals_and_each_hit_with_its_verdict(boo
     assert "2025-04-15" in lines[-1]
 
 
-def test_a_split_has_its_verdict_whichever_of_its_rows_was_reviewed(books, lead):
-    hits_of_split = f"/api/v1/datasets/{books.pk}/checks/split/"
-    listed = api_for(lead).get(hits_of_split).json()["results"][0]
-    alert = next(each for each in books.alerts.all() if Shown(each).reasons[0].text == listed["text"])
-    alert.key, alert.reasons[0]["related"] = listed["related"][0], [listed["key"]]
-    alert.save()
-
-    record_verdict(lead, alert, "confirm")
-
-    assert api_for(lead).get(hits_of_split).json()["results"][0]["verdict"] == "confirm"
+def read_workpaper(lead, dataset, check, query=""):
+    answer = api_for(lead).get(f"/api/v1/datasets/{dataset.pk}/checks/{check}/workpaper.csv{query}")
+    lines = list(csv.reader(io.StringIO(answer.getvalue().decode("utf-8-sig"))))
+    start = next(place for place, line in enumerate(lines) if "finding" in line)
+    rows = [dict(zip(lines[start], line, strict=True)) for line in lines[start + 1 :]]
+    return dict(line for line in lines if len(line) == 2), rows
 
 
-def test_the_api_lists_the_hits_of_a_period_and_refuses_one_that_is_too_long(books, lead, monkeypatch):
+def test_a_split_is_listed_whole_and_one_confirmed_part_confirms_it(books, lead):
+    hits = f"/api/v1/datasets/{books.pk}/checks/split/"
+    [listed] = api_for(lead).get(hits).json()["results"]
+
+    flag_rows(lead, books, listed["related"][:1], "One order")
+    api_for(lead).post(f"{hits}verdict/", {"key": listed["key"], "verdict": "reject"}, format="json")
+
+    facts, rows = read_workpaper(lead, books, "split")
+    assert api_for(lead).get(hits).json()["results"][0]["verdict"] == "confirm"
+    assert (facts["Hits"], facts["Amount of the rows listed"]) == ("1", "14815.35")
+    assert [(row["verdict"], row["note"]) for row in rows] == [("reject", ""), ("confirm", "One order"), ("reject", "")]
+
+
+def test_a_period_s_rows_are_compared_with_earlier_ones(books, lead):
     api, checks = api_for(lead), f"/api/v1/datasets/{books.pk}/checks/"
 
     counts = api.get(checks).json()
     assert {each["check"]: each["hits"] for each in counts["checks"]}["retyped-duplicate"] == 1
     assert sum(counts["first_digits"]) == len(BOOKS)
-    assert [hit["row"] for hit in api.get(f"{checks}duplicate/?until=2025-04-15").json()["results"]] == [REPEAT]
-    assert api.get(f"{checks}duplicate/?until=2025-04-14").json()["count"] == 0
+    for period, rows in (("since=2025-04-15", [REPEAT]), ("until=2025-04-15", [REPEAT]), ("until=2025-04-14", [])):
+        assert [hit["row"] for hit in api.get(f"{checks}duplicate/?{period}").json()["results"]] == rows
     assert api.get(f"{checks}no-such-check/").status_code == 404
 
-    monkeypatch.setattr(hits, "MOST_ROWS", 300)
-    assert "Choose a shorter period" in api.get(checks).json()["detail"]
-    assert api.get(f"{checks}?since=2025-10-01").status_code == 200
+
+def test_a_workpaper_adds_no_two_currencies(dataset, lead, run_jobs):
+    books = BOOKS.assign(currency=BOOKS["creditor"].map({"firm 3": "CHF"}).fillna("EUR"))
+    upload(lead, dataset, books, run_jobs)
+
+    facts, _ = read_workpaper(lead, dataset, "duplicate")
+
+    totals = {name: float(facts[f"Total amount in {name}"]) for name in ("CHF", "EUR")}
+    assert totals == pytest.approx(books.groupby("currency")["amount"].sum().to_dict())
+    assert facts["Amount of the rows listed in CHF"] == "1234.56"
+
+
+def test_hits_that_were_lost_are_made_again_by_a_job(books, lead, run_jobs):
+    api, checks = api_for(lead), f"/api/v1/datasets/{books.pk}/checks/"
+    default_storage.delete(books.scoring.ledger_hits)
+
+    assert api.get(checks).status_code == 409
+    run_jobs()
+    assert api.get(checks).json()["checks"]
 
 
 def test_a_masked_payee_stays_masked_in_the_hits(books, lead):
@@ -94,18 +123,30 @@ def test_checks_are_hidden_until_a_lead_says_that_the_rows_are_a_ledger(dataset,
     upload(lead, dataset, payments(), run_jobs)
     client.force_login(lead)
     columns = f"/datasets/{dataset.pk}/settings/columns/"
-    assert "/checks/" not in client.get(columns).text
+    alerts = reverse("alerts", args=[dataset.pk])
+    assert "/checks/" not in client.get(alerts).text
 
     client.post(columns, {"rows_are": "ledger", "confirm": ""})
     upload(lead, dataset, payments(seed=1), run_jobs)
 
-    assert "/checks/" in client.get(columns).text
+    assert "/checks/" in client.get(alerts).text
+
+
+@pytest.mark.parametrize(("payee", "is_ledger"), [("Vendor name", True), ("auction", False)])
+def test_an_older_dataset_stays_a_ledger_if_it_names_a_payee(dataset, payee, is_ledger):
+    dataset.stored_roles = {"time": "day", "amount": "sum", "entities": [payee]}
+    dataset.save()
+
+    import_module("triage.migrations.0023_ledger_setting").mark_ledgers(apps, None)
+
+    dataset.refresh_from_db()
+    assert dataset.roles.is_ledger is is_ledger
 
 
 def test_a_ledger_that_is_turned_off_stays_off(books, lead, run_jobs):
     api = api_for(lead)
     api.patch(f"/api/v1/datasets/{books.pk}/", {"roles": {"ledger": False}}, format="json")
-    upload(lead, books, BOOKS.assign(doc=BOOKS["doc"] + "-1"), run_jobs)
+    upload(lead, books, BOOKS.assign(doc=BOOKS["doc"] + "-1", amount=BOOKS["amount"] + 1), run_jobs)
 
     assert api.get(f"/api/v1/datasets/{books.pk}/checks/").json()["checks"] == []
 
@@ -132,6 +173,13 @@ def test_a_lead_names_a_column_and_reads_the_hits_in_those_words(
     page.get_by_role("link", name="Duplicate", exact=True).click()
 
     expect(page.get_by_text('€1,234.56 to supplier "firm 3"')).to_be_visible()
+    page.get_by_role("link", name="All checks").click()
+    page.get_by_role("link", name="Split", exact=True).click()
+    check_accessibility(page)
+    page.get_by_role("link", name="Possible split").click()
+    check_accessibility(page)
+    page.get_by_role("button", name="Clear").click()
+    expect(page.get_by_role("link", name="Rejected")).to_have_count(3)
     books.refresh_from_db()
     alert = serve_duplicate(lead, books)
     assert '€1,234.56 to supplier "firm 3"' in Shown(alert).reasons[0].text

@@ -1,4 +1,4 @@
-"""Confirming rows outside the queue. A flag teaches the ranker, and counts neither in capacity nor in precision."""
+"""Deciding rows outside the queue. A flag teaches the ranker, and counts neither in capacity nor in precision."""
 
 from collections.abc import Sequence
 
@@ -29,18 +29,20 @@ def flag_row(user: User, dataset: Dataset, key: int, note: str = "") -> Alert:
     return dataset.alerts.first_reviews().filter(key=key, decision=Decision.CONFIRM).latest("pk")
 
 
-def flag_rows(user: User, dataset: Dataset, keys: Sequence[int], note: str = "") -> BulkResult:
-    """The result lists rows by key. One that has already been served has used its slot, so its alert is confirmed."""
+def flag_rows(
+    user: User, dataset: Dataset, keys: Sequence[int], note: str = "", decision: Decision = Decision.CONFIRM
+) -> BulkResult:
+    """The result lists rows by key. One that has already been served has used its slot, so its alert is decided."""
     require(user, Permission.REVIEW, dataset)
     if len(keys) > MAX_FLAGS:
-        raise InputError(f"At most {MAX_FLAGS:,} rows can be confirmed at once.")
+        raise InputError(f"At most {MAX_FLAGS:,} rows can be decided at once.")
     note, rows = Words(note=note).note or "", fetch_rows(dataset, keys)
     result = BulkResult(skipped=dict.fromkeys(set(keys) - rows.keys(), NO_SUCH_ROW))
     with locked(dataset):
         queue, served, flagged = open_queue(dataset), [], []
         for key, standing in standings_of(user, dataset, list(rows)).items():
             alert = standing.alert
-            if alert and alert.key == key and alert.decision == Decision.CONFIRM:
+            if alert and alert.key == key and alert.decision == decision:
                 result.unchanged.append(key)
             elif standing.obstacle or standing.is_disguised:
                 result.skipped[key] = standing.obstacle or UNDER_REVIEW
@@ -51,7 +53,7 @@ def flag_rows(user: User, dataset: Dataset, keys: Sequence[int], note: str = "")
         alerts = served + Alert.objects.bulk_create(flagged)
         result.changed = [alert.key for alert in alerts]
         _leave_queue(dataset, result.changed)
-        add_verdicts(dataset, [Verdict(alert=each, user=user, decision=Decision.CONFIRM, note=note) for each in alerts])
+        add_verdicts(dataset, [Verdict(alert=each, user=user, decision=decision, note=note) for each in alerts])
     return result
 
 

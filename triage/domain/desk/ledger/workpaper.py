@@ -11,65 +11,83 @@ from detection.errors import InputError
 from detection.ledger.checks import Check
 from detection.tables.export import Cell, ExportFormat, Moment
 from triage.domain.core.errors import NotFound
-from triage.domain.desk.ledger.hits import LedgerPeriod, find_check
+from triage.domain.desk.ledger.hits import Hit, list_hits
+from triage.domain.desk.ledger.period import LedgerPeriod, Total, find_check
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, fetch_rows
-from triage.models import Upload, User
+from triage.models import Dataset, Upload, User, Verdict
 
 HITS_AT_ONCE = 5_000
-NOT_A_LEDGER = "These rows are no ledger: the checks need payments that an office has booked."
+HIT_HEADER = ("upload", "row", "finding", "verdict", "decided by", "related rows", "hit", "reason", "note")
+
+Lines = Iterator[Sequence[Cell]]
 
 
-def workpaper(
-    user: User, period: LedgerPeriod, slug: str, suffix: str
-) -> tuple[str, ExportFormat, list[str], Iterator[Sequence[Cell]]]:
+def workpaper(user: User, period: LedgerPeriod, slug: str, suffix: str) -> tuple[str, ExportFormat, list[str], Lines]:
     """The file's name and format, its heading, and three tables one below the other."""
     check = find_check(slug)
     if suffix not in list(ExportFormat):
         raise NotFound("A workpaper is csv or xlsx.")
-    if not period.ledger:
-        raise InputError(NOT_A_LEDGER)
+    if not period.payee or period.rows.empty:
+        raise InputError("There is no ledger to check in this period.")
     name = f"{period.dataset.name} {check.name} {period.dataset.today}"
     return name, ExportFormat(suffix), ["Workpaper", check.name], _lines(user, period, check)
 
 
-def _lines(user: User, period: LedgerPeriod, check: Check) -> Iterator[Sequence[Cell]]:
-    dataset, ledger, findings = period.dataset, period.ledger, period.findings_of(check)
-    assert ledger
-    times, is_masked = ledger.rows[ledger.time], period.total is None
-    hit_amounts = ledger.rows[ledger.amount].loc[[finding.key for finding in findings]]
-    are_dates = (times == times.dt.normalize()).all() and ledger.time not in reader_of(dataset).columns
+def _lines(user: User, period: LedgerPeriod, check: Check) -> Lines:
+    dataset, findings, times = period.dataset, period.findings_of(check), period.rows[period.roles.time]
     yield "Test", check.description
     yield "Dataset", dataset.name
     yield "Prepared by", user.username
     yield "Prepared at", Moment.fromtimestamp(int(timezone.now().timestamp()), dataset.zone)
-    yield "From", period.since or times.iloc[0].date()
-    yield "To", period.until or times.iloc[-1].date()
-    yield "Rows tested", len(ledger)
-    yield "Total amount", period.total
+    yield "From", period.since or times.min().date()
+    yield "To", period.until or times.max().date()
+    yield "Rows tested", len(period.rows)
+    yield from _totals("Total amount", period.totals)
     yield "Hits", len(findings)
-    yield "Amount of the rows listed", None if is_masked else round(float(hit_amounts.sum()), 2)
+    at_stake = period.totals_of(findings["key"].to_numpy(), findings["amount"].to_numpy())
+    yield from _totals("Amount of the rows listed", at_stake)
 
     yield ()
     yield "upload", "file", "sha256", "rows", "new rows", "updated rows"
-    first_senders = sorted(set((ledger.keys // KEYS_AN_UPLOAD).tolist()))
+    first_senders = (period.rows.index // KEYS_AN_UPLOAD).unique().tolist()
     for upload in dataset.uploads.live().filter(Q(pk__in=first_senders) | Q(stored_rows__gt=F("new_rows"))):
         yield upload.pk, Shown(upload).name, _sha256(upload), upload.rows, upload.new_rows, upload.updated_rows
 
     yield ()
-    names = dataset.column_names
-    yield "upload", "row", "finding", "verdict", "decided by", "related rows", *names
+    yield *HIT_HEADER, *dataset.column_names
+    are_dates = (times == times.dt.normalize()).all() and period.roles.time not in reader_of(dataset).columns
     for start in range(0, len(findings), HITS_AT_ONCE):
-        hits = period.hits(user, findings[start : start + HITS_AT_ONCE])
-        related = fetch_rows(dataset, [key for hit in hits for key in hit.related])
-        for hit in hits:
-            others = [related[key] for key in hit.related if key in related]
-            places = "; ".join(f"upload {other.upload_id} row {other.row}" for other in others)
-            cells: dict[str, Cell] = dict(hit.cells)
+        hits = list_hits(user, dataset, check, findings.slice(start, HITS_AT_ONCE))
+        yield from _rows_of(hits, dataset, first_number=start + 1, are_dates=are_dates)
+
+
+def _totals(title: str, totals: list[Total]) -> Lines:
+    for total in totals:
+        yield f"{title} in {total.currency}" if total.currency else title, total.amount
+
+
+def _rows_of(hits: list[Hit], dataset: Dataset, first_number: int, *, are_dates: bool) -> Lines:
+    """A line for each row of each hit, with that row's own verdict."""
+    reader, names, time = reader_of(dataset), dataset.column_names, str(dataset.roles.time)
+    alerts = [row.standing.alert.pk for hit in hits for row in hit.rows if row.standing.alert]
+    verdicts = Verdict.objects.filter(alert__pk__among=alerts).select_related("user", "alert").order_by("pk")
+    latest = {verdict.alert_id: verdict for verdict in verdicts}
+    places = fetch_rows(dataset, [key for hit in hits for key in (hit.listed.key, *hit.related)])
+    for number, hit in enumerate(hits, first_number):
+        for listed in hit.rows:
+            others = [places[key] for key in (hit.listed.key, *hit.related) if key != listed.key and key in places]
+            related = "; ".join(f"upload {other.upload_id} row {other.row}" for other in others)
+            decision, by, reason, note = "", "", "", ""
+            if (alert := listed.standing.alert) and alert.decision:
+                verdict = Shown(latest[alert.pk], reader)
+                decision, by, reason, note = verdict.decision, verdict.user.username, verdict.reason, verdict.note
+            cells: dict[str, Cell] = dict(reader.cells(listed.row.cells))
             if are_dates:
-                cells[ledger.time] = times[hit.key].date()
-            yield hit.upload, hit.row, hit.text, hit.verdict, hit.decided_by, places, *map(cells.get, names)
+                cells[time] = Moment.fromisoformat(str(cells[time])).date()
+            row = listed.row
+            yield row.upload_id, row.row, hit.text, decision, by, related, number, reason, note, *map(cells.get, names)
 
 
 def _sha256(upload: Upload) -> str:

@@ -23,6 +23,7 @@ from triage.domain.ranking.scoring.eligibility import (
     with_cutoff,
 )
 from triage.domain.ranking.scoring.feedback import gather_feedback, remembered_keys
+from triage.domain.ranking.scoring.ledger_hits import store_hits
 from triage.domain.ranking.scoring.recipes import digest_of, recipe_of
 from triage.domain.ranking.scoring.stored_history import StoredHistory
 from triage.domain.store.derived_columns import ranked_roles, stored_behind
@@ -122,6 +123,8 @@ def assess_dataset(dataset: Dataset, progress: Progress = lambda fraction: None,
             scoring.settled_on = before.settled_on if before else dataset.today
         scoring.blocks = [asdict(block) for block in blocks]
         scoring.eligibility = ELIGIBILITY.dump_python(eligibility, mode="json")
+        scoring.ledger_hits = store_hits(dataset)
+        unless_saved.callback(delete_files, filter(None, [scoring.ledger_hits]))
         _save(scoring)
         unless_saved.pop_all()
 
@@ -199,5 +202,5 @@ def _save(scoring: Scoring) -> None:
     with locked(scoring.dataset):
         if before := Scoring.objects.filter(dataset=scoring.dataset).first():
             scoring.pk = before.pk
-            delete_on_commit(set(before.paths).difference(scoring.paths))
+            delete_on_commit(set(before.files).difference(scoring.files))
         scoring.save()
