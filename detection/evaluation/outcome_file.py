@@ -1,24 +1,25 @@
-"""A file that says, by row id, what rows turned out to be."""
+"""A file that says what rows turned out to be. It names each by its id, or by any columns that name one row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from detection.errors import InputError
 from detection.tables.names import find_column, listed, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.outcome_words import NO, spelling
 from detection.tables.outcomes import LabelValue, Outcome, find_outcomes, label_outcomes, label_values
-from detection.tables.reading import draft_table
+from detection.tables.reading import draft_table, settled
 from detection.tables.roles import Roles
-from detection.tables.table import ColumnType, Table
+from detection.tables.table import Column, ColumnType, Table, as_text
 
 MAX_ROWS = 100_000
 """The app stores an import in one transaction, which verdicts wait for."""
 TOO_LARGE = "Split it, or upload the rows again with a known-label column."
-NO_ROW_ID = "Outcomes are matched by row id, and this dataset has none. Choose one on its columns page."
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class OutcomeLayout:
     all_incidents: bool = False
     encoding: str = ""
     sheet: str = ""
+    match_columns: Sequence[str] = ()
+    """In place of the id: columns that the file shares with the dataset."""
 
     @property
     def names_values(self) -> bool:
@@ -46,6 +49,10 @@ class OutcomeFile:
     roles: Roles
     """The file's own id column, its outcome column as the label, and what that column's values mean."""
     layout: OutcomeLayout
+    matched_by: tuple[str, ...]
+    """The dataset's columns."""
+    ids: pa.ChunkedArray
+    """Each row's values in those, as `ids_of` spells them."""
 
     @property
     def values(self) -> list[LabelValue]:
@@ -66,15 +73,14 @@ class OutcomeFile:
 
     def count_blank(self) -> int:
         """Rows that lack an id or a known outcome."""
-        lacking = self.table.values[self.roles.row_id].is_null().to_numpy()
+        lacking = self.ids.is_null().to_numpy()
         if not self.layout.all_incidents:
             lacking = lacking | (label_outcomes(self.table.values, self.roles) == Outcome.UNKNOWN)
         return int(lacking.sum())
 
     def _said(self) -> pd.DataFrame:
         cells = self.table.values
-        ids = cells[find_column(self.roles.row_id or "", self.table.names)]
-        said = pd.DataFrame({"id": ids.to_pandas(), "row": self.table.rows, "outcome": Outcome.INCIDENT})
+        said = pd.DataFrame({"id": self.ids.to_pandas(), "row": self.table.rows, "outcome": Outcome.INCIDENT})
         if self.layout.all_incidents:
             self._check_all_are_incidents()
         else:
@@ -116,9 +122,15 @@ class OutcomeFile:
                 raise InputError(f'Column "{self.roles.label}" never holds {listed(named)}. Check the spelling.')
 
 
-def read_outcome_file(path: Path, dataset_roles: Roles, layout: OutcomeLayout) -> OutcomeFile:
-    if not dataset_roles.row_id:
-        raise InputError(NO_ROW_ID)
+def ids_of(values: pa.Table, columns: Sequence[str]) -> pa.ChunkedArray:
+    """One text for each row, which is blank if any of these cells is."""
+    return pc.binary_join_element_wise(*(as_text(values[name]) for name in columns), " | ")
+
+
+def read_outcome_file(
+    path: Path, dataset_roles: Roles, layout: OutcomeLayout, columns: Sequence[Column] = (), key: Sequence[str] = ()
+) -> OutcomeFile:
+    """`columns` and `key` are the dataset's."""
     if layout.all_incidents and (layout.outcome_column or layout.names_values):
         raise InputError("Say either that every row is an incident, or which column and values tell. Not both.")
     options = ReadOptions(encoding=layout.encoding or None, sheet=layout.sheet or None)
@@ -127,8 +139,37 @@ def read_outcome_file(path: Path, dataset_roles: Roles, layout: OutcomeLayout) -
     if len(typed) > MAX_ROWS:
         raise InputError(f"The file has more than the limit of {MAX_ROWS:,} rows. {TOO_LARGE}")
     roles = _roles_of(typed, dataset_roles, layout)
-    as_text = dict.fromkeys(typed.names, ColumnType.TEXT)
-    return OutcomeFile(draft_table(path, replace(options, types=as_text)), roles, layout)
+    table = draft_table(path, replace(options, types=dict.fromkeys(typed.names, ColumnType.TEXT)))
+    if dataset_roles.row_id and not layout.match_columns and (layout.id_column or roles.row_id in table.names):
+        ids = table.values[find_column(str(roles.row_id), table.names)]
+        return OutcomeFile(table, roles, layout, (dataset_roles.row_id,), ids)
+
+    outcomes = (roles.label, dataset_roles.label)
+    key = key or list(filter(None, [dataset_roles.row_id]))
+    names = _columns_to_match(layout, [name for name in table.names if name not in outcomes], columns, key)
+    known = tuple(column for column in columns if column.name in names)
+    others = dict.fromkeys(set(table.names) - set(match_names(names, table.names).values()), ColumnType.TEXT)
+    options = replace(options, known=known, types=others, timezone=dataset_roles.timezone, unreadable="skip")
+    as_stored = settled(draft_table(path, options))
+    return OutcomeFile(table, replace(roles, row_id=None), layout, names, ids_of(as_stored.values, names))
+
+
+def _columns_to_match(
+    layout: OutcomeLayout, in_file: Sequence[str], columns: Sequence[Column], key: Sequence[str]
+) -> tuple[str, ...]:
+    """Those that were named, or else the key, or else all that the file shares with the dataset."""
+    names = [column.name for column in columns]
+    if named := [find_column(name, names) for name in layout.match_columns or filter(None, [layout.id_column])]:
+        return tuple(name for name in named if find_column(name, in_file))
+    shared = list(match_names(names, in_file))
+    if key and set(key).issubset(shared):
+        return tuple(key)
+    if len(shared) < 2:
+        raise InputError(
+            f"The file has no column {listed(key) if key else 'that names a row'}. Its columns are {listed(in_file)}. "
+            "Name its id column, or give it several of the dataset's columns, such as the time, card and amount."
+        )
+    return tuple(shared)
 
 
 def _roles_of(table: Table, dataset_roles: Roles, layout: OutcomeLayout) -> Roles:

@@ -27,6 +27,9 @@ from triage.models import OutcomeImport
 class OutcomeFileSerializer(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True)
     id_column = serializers.CharField(required=False, help_text="By default, the one named like the dataset's row id.")
+    match_columns = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Repeatable. In place of an id: any that name one row."
+    )
     outcome_column = serializers.CharField(required=False, help_text="By default, the one that looks like an outcome.")
     incident_values = serializers.ListField(
         child=serializers.CharField(),
@@ -68,7 +71,7 @@ class OutcomePreviewSerializer(DataclassSerializer):
 class Outcomes(Endpoint):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(summary="Import outcomes by row id", request=OutcomeFileSerializer, responses=ImportResultSerializer)
+    @extend_schema(summary="Import outcomes", request=OutcomeFileSerializer, responses=ImportResultSerializer)
     def post(self, request: Request, dataset_id: int) -> Response:
         """Safe to send twice. Ids that match no row, or several, are listed and not stored."""
         result = import_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body(OutcomeFileSerializer))

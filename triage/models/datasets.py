@@ -11,11 +11,12 @@ from pydantic import TypeAdapter
 
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
-from detection.tables.table import ColumnType
+from detection.tables.table import Column, ColumnType
 from triage.models.accounts import User
 from triage.models.validators import MAX_CAPACITY, validate_dates, validate_texts, validate_timezone, validate_week
 
 ROLES = TypeAdapter(Roles)
+COLUMNS = TypeAdapter(tuple[Column, ...])
 RANKING = TypeAdapter(RankingSettings)
 SHARE = [MinValueValidator(0), MaxValueValidator(0.5)]
 PERIOD = MaxValueValidator(30_000)

@@ -1,8 +1,8 @@
-"""Importing what rows turned out to be, by row id. An import is stored whole or not at all."""
+"""Importing what rows turned out to be. An import is stored whole or not at all."""
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from django.core.files import File
 
 from detection.errors import InputError
-from detection.evaluation.outcome_file import TOO_LARGE, OutcomeFile, OutcomeLayout, read_outcome_file
+from detection.evaluation.outcome_file import TOO_LARGE, OutcomeFile, OutcomeLayout, ids_of, read_outcome_file
 from detection.tables.names import listed
 from detection.tables.outcomes import Outcome as Meaning
 from triage.domain.core.changes import record_change
@@ -22,9 +22,11 @@ from triage.domain.core.errors import get_or_not_found
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
+from triage.domain.intake.datasets.loading_rule import rule_of
 from triage.domain.ranking.queues.today import request_rerank
 from triage.domain.store.storage.rows import read_keys, scan_rows, storable
 from triage.models import Dataset, Outcome, OutcomeImport, User
+from triage.models.datasets import COLUMNS
 
 MAX_BYTES = 50 * 2**20
 """The file is read while the person waits."""
@@ -56,12 +58,22 @@ class ImportPreview:
     problem: str = ""
 
 
+def read_for(dataset: Dataset, path: Path, layout: OutcomeLayout) -> OutcomeFile:
+    return read_outcome_file(path, dataset.roles, layout, COLUMNS.validate_python(dataset.columns), id_columns(dataset))
+
+
+def id_columns(dataset: Dataset) -> tuple[str, ...]:
+    """The row id, or else the key. There may be neither."""
+    rule = rule_of(dataset)
+    return (dataset.roles.row_id,) if dataset.roles.row_id else rule.key if rule else ()
+
+
 def preview_outcomes(user: User, dataset: Dataset, file: File, **layout: Any) -> ImportPreview:
     require(user, Permission.MANAGE, dataset)
     read = None
     try:
         with _on_disk(file) as path:
-            read = read_outcome_file(path, dataset.roles, OutcomeLayout(**layout))
+            read = read_for(dataset, path, OutcomeLayout(**layout))
         return ImportPreview(read, _match(dataset, read)[1])
     except InputError as error:
         return ImportPreview(read, None, str(error))
@@ -71,14 +83,14 @@ def import_outcomes(user: User, dataset: Dataset, file: File, **layout: Any) -> 
     """Takes the fields of `OutcomeLayout`. An outcome replaces the row's earlier one, and the queue is re-ranked."""
     require(user, Permission.MANAGE, dataset)
     with _on_disk(file) as path:
-        said, result = _match(dataset, read_outcome_file(path, dataset.roles, OutcomeLayout(**layout)))
+        said, result = _match(dataset, read_for(dataset, path, OutcomeLayout(**layout)))
     _store(dataset, said, Path(file.name or "").name, user)
     return result
 
 
 def store_outcomes(dataset: Dataset, by_id: pd.Series, name: str) -> list[str]:
     """Import what a source has brought. Returns the ids that name no row yet."""
-    keys = _keys_by_id(dataset, by_id.index)
+    keys = _keys_by_id(dataset, id_columns(dataset), by_id.index)
     if said := _by_key(by_id, keys):
         _store(dataset, said, name, None)
     return by_id.index.difference(keys.index, sort=False).tolist()
@@ -148,12 +160,12 @@ def _on_disk(file: File) -> Iterator[Path]:
 
 def _match(dataset: Dataset, file: OutcomeFile) -> tuple[dict[int, int], ImportResult]:
     by_id = file.outcomes()
-    keys = _keys_by_id(dataset, by_id.index)
+    keys = _keys_by_id(dataset, file.matched_by, by_id.index)
     is_shared = keys.index.duplicated(keep=False)
     if not (said := _by_key(by_id, keys)):
         raise InputError(
             f"None of the file's ids ({listed(by_id.index.tolist(), most=3)}) names exactly one row of the dataset. "
-            "Ids are matched as written: check the column, and that no leading zeros were lost."
+            f"They are matched exactly, by {listed(file.matched_by)}: check that no seconds or leading zeros were lost."
         )
     counts = Counter(said.values())
     return said, ImportResult(
@@ -173,10 +185,10 @@ def _by_key(by_id: pd.Series, keys: pd.Series) -> dict[int, int]:
     return dict(zip(single.tolist(), by_id[single.index].tolist(), strict=True))
 
 
-def _keys_by_id(dataset: Dataset, ids: pd.Index) -> pd.Series:
+def _keys_by_id(dataset: Dataset, columns: Sequence[str], ids: pd.Index) -> pd.Series:
     found, wanted_ids = [], pa.array(ids, pa.string())
-    for part in scan_rows(dataset, [str(dataset.roles.row_id)]):
-        stored_ids = part.values[0].cast(pa.string())
+    for part in scan_rows(dataset, columns) if columns else ():
+        stored_ids = ids_of(part.values, columns)
         wanted = pc.is_in(stored_ids, wanted_ids)
         found.append(pd.Series(part.keys[wanted.to_numpy()], stored_ids.filter(wanted).to_pandas()))
     return pd.concat(found).sort_values() if found else pd.Series([], dtype=int)

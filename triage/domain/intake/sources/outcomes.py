@@ -1,12 +1,13 @@
 """Outcomes from a source. One that comes before its row waits for it."""
 
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
 
-from detection.evaluation.outcome_file import MAX_ROWS, OutcomeLayout, read_outcome_file
-from triage.domain.intake.outcomes.imports import store_outcomes
+from detection.evaluation.outcome_file import MAX_ROWS, OutcomeLayout
+from triage.domain.intake.outcomes.imports import id_columns, read_for, store_outcomes
 from triage.models import Source
 
 LONGEST_WAIT = timedelta(days=30)
@@ -15,7 +16,9 @@ LONGEST_WAIT = timedelta(days=30)
 
 def read_outcomes(source: Source, path: Path) -> dict[str, int]:
     layout = OutcomeLayout(source.id_column, source.outcome_column, all_incidents=source.all_incidents)
-    file = read_outcome_file(path, source.dataset.roles, layout)
+    if not source.id_column:  # Outcomes that wait for their rows must all be named alike.
+        layout = replace(layout, match_columns=id_columns(source.dataset))
+    file = read_for(source.dataset, path, layout)
     if source.connection.holds_files:
         return file.outcomes().to_dict()
     outcomes = file.latest_outcomes().to_dict()

@@ -9,7 +9,6 @@ from django.db import transaction
 from django.utils.timezone import now
 
 from detection.errors import InputError
-from detection.evaluation.outcome_file import NO_ROW_ID
 from detection.tables.options import ReadOptions
 from detection.tables.reading import draft_table
 from triage.domain.core.audit import audit
@@ -18,7 +17,9 @@ from triage.domain.core.clearance import refuse_while_paused
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require, require_dataset_creator
 from triage.domain.intake.datasets.choices import choose, chosen_in
+from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode, rule_of, set_rule
 from triage.domain.intake.datasets.settings import create_dataset
+from triage.domain.intake.outcomes.imports import id_columns
 from triage.domain.intake.sources import files, queries
 from triage.domain.intake.sources.runs import RECOUNT_INTERVAL, request_pull
 from triage.domain.store.privacy.reader import Reader
@@ -115,8 +116,8 @@ def _check(source: Source) -> None:
     source.full_clean(exclude=["dataset", "last_run_at", "last_success_at", "unmatched"])
     if not (source.connection.holds_files or (source.query and source.cursor_column)):
         raise InputError("A database source needs a query and a cursor column.")
-    if source.feeds == Feeds.OUTCOMES and not source.dataset.roles.row_id:
-        raise InputError(NO_ROW_ID)
+    if source.feeds == Feeds.OUTCOMES and not id_columns(source.dataset):
+        raise InputError("A source of outcomes needs a dataset with a row id or a key. Choose one on its columns page.")
 
 
 def _adopt_row_id(source: Source) -> None:
@@ -131,7 +132,10 @@ def _adopt_row_id(source: Source) -> None:
     others = [column for column in chosen.columns if column != dataset.roles.row_id]
     choose(dataset, replace(chosen, columns=(*others, name)))
     dataset.roles = replace(dataset.roles, row_id=name)
-    dataset.save(update_fields=["stored_roles", "chosen"])
+    by_id = LoadingRule(Mode.KEY, (name,), is_chosen=True)
+    if rule_of(dataset) in (None, by_id):
+        set_rule(dataset, by_id)
+    dataset.save(update_fields=["stored_roles", "stored_rule", "chosen"])
 
 
 def _update(user: User, before: Source, source: Source) -> None:

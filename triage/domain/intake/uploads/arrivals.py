@@ -98,18 +98,17 @@ def examine(upload: Upload, reading: Reading, before: Schema) -> Arrival:
     keys = match.answered(same_rows, origins)
     stored = stored.filter(among(stored[KEY].to_numpy(), keys))
     is_known = among(keys, stored[KEY].to_numpy())
-    check_fit(table, before, only_updates=is_known.all())
+    check_fit(table, before, only_updates=bool(is_known.all()))
     keys, returned = former_keys(dataset, table.values, keys, is_new=keys == origins)
 
-    lines = with_columns(table.values, {KEY: keys, ORIGIN: origins})
-    here = np.flatnonzero(is_known)
-    new, old = take_rows(table.values, here), take_rows(stored, np.searchsorted(stored[KEY].to_numpy(), keys[here]))
-    exact = [] if is_exact else kept_cells.exact_cells(new, old, schema.roles.timezone)
-    incidents = [] if is_exact or answers.replace_outcomes else kept_cells.known_incidents(dataset, new, old, lines)
-    for kept in (*exact, *incidents):
-        lines = _with_stored_cells(lines, kept.column, here[kept.pairs], old.filter(kept.pairs))
-    if unsent := dict.fromkeys(set(schema.types) - set(table.names), np.ones(len(table), bool)) | table.absent:
-        lines = with_columns(lines, {UNSENT: unsent_column(unsent, len(table))})
+    lines, exact, incidents = _lines_of(delivery, keys, schema), [], []
+    if is_known.any() and not is_exact:
+        here = np.flatnonzero(is_known)
+        new, old = take_rows(table.values, here), take_rows(stored, np.searchsorted(stored[KEY].to_numpy(), keys[here]))
+        exact = kept_cells.exact_cells(new, old, schema.roles.timezone)
+        incidents = [] if answers.replace_outcomes else kept_cells.known_incidents(dataset, new, old, lines)
+        for kept in (*exact, *incidents):
+            lines = _with_stored_cells(lines, kept.column, here[kept.pairs], old.filter(kept.pairs))
 
     notices = [*table.notices, *column_notices(table, before), *(kept.notice for kept in (*exact, *incidents))]
     return Arrival(
@@ -171,6 +170,13 @@ def _match(dataset: Dataset, delivery: Delivery, schema: Schema, digest: str) ->
         return match, read_candidates(dataset, [with_keys(match.keys)], table.values)
     stored = read_candidates(dataset, filters, table.values)
     return match_by_key(delivery, stored, key) if has_key else match_by_count(delivery, stored), stored
+
+
+def _lines_of(delivery: Delivery, keys: Keys, schema: Schema) -> pa.Table:
+    table = delivery.table
+    lines = with_columns(table.values, {KEY: keys, ORIGIN: delivery.origins})
+    unsent = {name: np.ones(len(table), bool) for name in schema.types if name not in table.names} | table.absent
+    return with_columns(lines, {UNSENT: unsent_column(unsent, len(table))}) if unsent else lines
 
 
 def _with_stored_cells(lines: pa.Table, name: str, places: Keys, stored: pa.Table) -> pa.Table:

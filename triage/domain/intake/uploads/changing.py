@@ -30,8 +30,8 @@ PLANNED = 0.7
 def change_rows(job: Job) -> None:
     """Ranking follows in a job of its own, so that this one has either changed nothing or succeeded."""
     dataset, change = job.dataset, CHANGE.validate_python(job.arguments["change"])
-    user = User.objects.filter(pk=job.arguments.get("user")).first()
-    upload = dataset.uploads.live().filter(pk=change.without).first()
+    user = User.objects.filter(pk=job.arguments.get("user") or 0).first()
+    upload = dataset.uploads.live().filter(pk=change.without or 0).first()
     if change.without and not (upload and upload.status == job.arguments["status"]):
         return  # It has gone already, or it had failed and has been tried again.
     old = schema_of(dataset)

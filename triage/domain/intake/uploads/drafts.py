@@ -117,8 +117,8 @@ def confirm_draft(user: User, draft: Draft, said: Said, **new_dataset: Any) -> U
     options = replace(said.options, types={name: kind for name, kind in preview.table.types.items() if name in settled})
     if preview.is_partial and draft.size <= CHECKED_BYTES:
         preview = preview_draft(draft, replace(said, options=options), None)
-        if preview.table is None or not preview.is_ready:
-            return preview
+    if preview.table is None or not preview.is_ready:
+        return preview
 
     with transaction.atomic():
         if not Draft.objects.select_for_update().filter(pk=draft.pk).first():
@@ -163,7 +163,8 @@ def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | No
         preview = _with_suggestions(preview, table, said, rule_of(dataset))
     # It is numbered as if it were the next to come.
     number = Upload.objects.aggregate(last=Max("pk", default=0))["last"] + 1
-    upload = Upload(number, dataset=dataset, answers=asdict(said.answers), first_roles=preview.roles)
+    upload = Upload(number, dataset=dataset, answers=asdict(said.answers))
+    upload.first_roles = preview.roles
     try:
         said.choices.check()
         arrival = None if table.questions else examine(upload, reading, replace(schema, rule=preview.rule))

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -12,7 +13,7 @@ from detection.errors import InputError
 from detection.tables.names import listed, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.reading import draft_table
-from detection.tables.table import Column, Table, as_text
+from detection.tables.table import Column, ColumnType, Table, as_text
 from triage.domain.intake.uploads.schema import Schema
 from triage.domain.store.privacy.eraser import Eraser
 from triage.domain.store.storage.files import local_copy
@@ -113,7 +114,7 @@ def _read_in_usual_layout(
 
 
 def _style_of(table: Table) -> str:
-    times = [table.written[column.name].drop_null()[:1] for column in table.columns if column.type == "time"]
+    times = [table.written[column.name].drop_null()[:1] for column in table.columns if column.type is ColumnType.TIME]
     # Of the first date alone, since a time of day is written with more or fewer parts.
     dates = [re.sub(r"\d+", "9", cell)[:5] for cells in times for cell in as_text(cells).to_pylist()]
     header = sorted(table.names) if table.layout.format.is_sparse else table.names
@@ -133,6 +134,6 @@ def _depends_on(table: Table, convention: str, other_than: object = None) -> boo
     return is_asked or any(getattr(column, convention) not in (None, other_than) for column in table.columns)
 
 
-def _agreed(conventions: list) -> object:
+def _agreed(conventions: list) -> Any:
     found = set(conventions) - {None}
     return found.pop() if len(found) == 1 else None

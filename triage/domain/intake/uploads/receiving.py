@@ -65,9 +65,10 @@ def queue_upload(
     lane = lane_for(unpacked_size(fields["source"], fields["size"]))
     # Under the lock, uploads and their jobs are numbered in the same order.
     with locked(dataset):
-        upload = dataset.uploads.create(user=user, options=dump_options(options), first_roles=roles, **fields)
+        upload = dataset.uploads.create(user=user, options=dump_options(options), **fields)
+        upload.first_roles = roles
         upload.job = enqueue("ingest", dataset, lane=lane, upload=upload.pk)
-        upload.save(update_fields=["job"])
+        upload.save(update_fields=["roles", "job"])
     return upload
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
-from pydantic import TypeAdapter
 
 from detection.ranking.settings import RankBy
 from detection.tables.outcomes import find_outcomes
@@ -14,10 +13,10 @@ from triage.domain.intake.datasets.choices import Chosen, choose, chosen_in
 from triage.domain.intake.datasets.loading_rule import LoadingRule, rule_of, set_rule
 from triage.domain.store.storage.segments import with_columns
 from triage.models import Dataset
+from triage.models.datasets import COLUMNS
 
 REMEMBERED_OPTIONS = ("encoding", "separator", "header_row", "sheet", "pattern")
 ADOPTED_FIELDS = ["columns", "read_options", "column_notes", "stored_rule", "stored_roles", "chosen", "stored_ranking"]
-COLUMNS = TypeAdapter(tuple[Column, ...])
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def apply_lines(lines: pa.Table) -> Versions:
     """A cell that a line did not send stays as the line before left it."""
     lines = _in_order(lines)
     is_first = np.diff(lines[KEY].to_numpy(), prepend=-1) != 0
-    later, changes = np.flatnonzero(~is_first), {}
+    later, changes = np.flatnonzero(~is_first), dict[str, Mask]()
     if not len(later):
         return Versions(lines, is_first, changes)
     unsent = _unsent_cells(lines)
@@ -99,11 +99,11 @@ def read_versions(dataset: Dataset, where: Filter | None) -> Versions:
 
 
 def unsent_column(unsent: Mapping[str, Mask], lines: int) -> pa.Array:
-    """From the lines that left out each column."""
+    """The column UNSENT, from the lines that left out each of the others."""
     names = np.array(list(unsent), object)
     left_out = np.column_stack([np.zeros((lines, 0), bool), *unsent.values()])
-    if left_out.all():
-        patterns, codes = left_out[:1], np.zeros(lines, np.int32)
+    if left_out.all():  # As in any file but JSON, where this spares a sort.
+        patterns, codes = left_out[:1], np.zeros(lines, np.intp)
     else:
         patterns, codes = np.unique(left_out, axis=0, return_inverse=True)
     spelled = [json.dumps(names[pattern].tolist()) for pattern in patterns]
@@ -131,7 +131,7 @@ def _unsent_cells(lines: pa.Table) -> dict[str, Mask]:
     if UNSENT not in lines.column_names:
         return {}
     coded = lines[UNSENT].combine_chunks()
-    patterns = [*map(json.loads, coded.dictionary.to_pylist()), []]
+    patterns: list[list[str]] = [*map(json.loads, coded.dictionary.to_pylist()), []]
     codes = coded.indices.fill_null(-1).to_numpy()
     names = {name for pattern in patterns for name in pattern}.intersection(lines.column_names)
     return {name: np.array([name in pattern for pattern in patterns])[codes] for name in names}

@@ -3,6 +3,7 @@ from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 
 from detection.errors import InputError
+from tests.support import feeds
 from tests.support.labelled_dataset import load
 from tests.support.labelled_payments import payments
 from triage.domain.desk.deciding.verdicts import record_verdict
@@ -110,3 +111,13 @@ def test_only_a_lead_imports_or_removes(analyst, dataset):
 def test_a_dataset_without_a_row_id_says_so(lead, dataset):
     with pytest.raises(InputError, match="row id"):
         send(lead, dataset, "00001,yes")
+
+
+@pytest.mark.parametrize("named", [{}, {"match_columns": ["time", "card"]}], ids=["all shared columns", "named"])
+def test_a_feed_without_an_id_takes_outcomes_by_any_columns_that_name_one_row(add, lead, dataset, named):
+    rows = feeds.payments(60).drop(columns="fraud")
+    add(rows)
+    disputed = rows.loc[[3, 40], ["amount", "card", "time"]].rename(columns=str.upper)
+    file = ContentFile(disputed.to_csv(index=False, date_format="%d %b %Y %H:%M:%S").encode(), "chargebacks.csv")
+    assert import_outcomes(lead, dataset, file, all_incidents=True, **named).incidents == 2
+    assert sorted(key % 100 for key in dataset.outcomes.values_list("key", flat=True)) == [4, 41]
