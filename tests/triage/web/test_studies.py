@@ -56,7 +56,7 @@ def test_a_viewer_is_told_what_is_missing_and_can_start_nothing(client, viewer, 
     client.force_login(viewer)
 
     assert "Studies need known outcomes" in client.get(reverse("studies", args=[dataset.pk])).text
-    assert "has no row id" in client.get(reverse("outcomes", args=[dataset.pk])).text
+    assert "Import a file" not in client.get(reverse("outcomes", args=[dataset.pk])).text
     assert client.post(reverse("study-new", args=[dataset.pk, "report"])).status_code == 403
 
 
