@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 
 from detection.arrays import Keys, Scores, among, last_of_each, places_among
-from detection.ranking.blocks import split_into_blocks
 from detection.signals.records import describe_records
 from detection.signals.series.describe import describe_series
 from detection.signals.settings import SignalSettings
@@ -136,29 +135,11 @@ def assess(
     *,
     normal: pd.DataFrame | None = None,
     confirmed: Keys | None = None,
-    progress: Callable[[float], None] | None = None,
 ) -> Assessment:
     """Describe `rows` against the reference: `normal` if given, else the history and the rows, less `confirmed`."""
     rows = rows.sort_index()
     history = rows.iloc[:0] if history is None else history[~among(history.index, rows.index)].iloc[-HISTORY_ROWS:]
     confirmed = np.empty(0, np.int64) if confirmed is None else confirmed
-    parts = []
-    for block in split_into_blocks(len(rows), roles):
-        parts.append(_assess_block(rows.iloc[block], history, roles, settings, normal, confirmed))
-        history = stack([history, rows.iloc[block].iloc[-HISTORY_ROWS:]]).iloc[-HISTORY_ROWS:]
-        if progress:
-            progress(block.stop / max(len(rows), 1))
-    return Assessment.combine(parts)
-
-
-def _assess_block(
-    rows: pd.DataFrame,
-    history: pd.DataFrame,
-    roles: Roles,
-    settings: SignalSettings,
-    normal: pd.DataFrame | None,
-    confirmed: Keys,
-) -> Assessment:
     describe = describe_series if roles.series else describe_records
     signals = describe(rows, history, roles, settings, normal, confirmed) if len(rows) else Signals()
     return Assessment(

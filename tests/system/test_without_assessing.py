@@ -19,7 +19,7 @@ def test_every_address_answers_after_an_upgrade_although_nothing_can_be_assessed
     dataset, admin = populate(run_jobs), User.objects.get(username="admin")
     attempts = []
     monkeypatch.setattr(recipes, "_code", lambda: "a later version")
-    monkeypatch.setattr(assessment, "_assess_block", lambda *_: attempts.append(1) or 1 / 0)
+    monkeypatch.setattr(assessment, "describe_records", lambda *_: attempts.append(1) or 1 / 0)
 
     for days in (0, 1):
         time_machine.move_to(timezone.now() + timedelta(days=days))

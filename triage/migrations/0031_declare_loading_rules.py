@@ -58,7 +58,7 @@ def describe_uploads(dataset: Any) -> dict[str, Any]:
             if len(found := {column.get(name) for column in schema.get("columns", dataset.columns)} - {None}) == 1:
                 upload.options.setdefault(name, found.pop())
         upload.is_pushed = is_pushed
-        if upload.source and not is_pushed:
+        if upload.source:
             with suppress(FileNotFoundError), default_storage.open(upload.source) as file:
                 upload.digest = hashlib.file_digest(file, "sha256").hexdigest()
         upload.save(update_fields=["options", "is_pushed", "digest"])

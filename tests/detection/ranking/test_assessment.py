@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detection.detectors.registry import DETECTORS
+from detection.history.assessor import Assessor
+from detection.history.ordering import in_event_order
+from detection.history.sources import RowsInMemory
 from detection.ranking import blocks
 from detection.ranking.assessment import Assessment, assess
 from detection.ranking.settings import RankingSettings
@@ -73,13 +76,11 @@ def test_rows_that_are_neither_eligible_nor_judged_have_no_say():
 
 def test_a_large_batch_is_assessed_as_its_blocks_would_be(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 600)
-    rows = typed(payments(1000), PAYMENTS)
+    rows = in_event_order(typed(payments(1000), PAYMENTS), PAYMENTS).reset_index(drop=True)
 
-    second = assess(rows[500:], rows[:500], PAYMENTS, AUTOMATIC)
+    _, second = Assessor(RowsInMemory(PAYMENTS, rows), AUTOMATIC, np.empty(0, int)).assess_arrivals(rows)
 
-    pd.testing.assert_frame_equal(
-        assess(rows, None, PAYMENTS, AUTOMATIC).views[500:][second.views.columns], second.views
-    )
+    pd.testing.assert_frame_equal(second.views, assess(rows[500:], rows[:500], PAYMENTS, AUTOMATIC).views)
 
 
 def test_a_known_normal_reference_exposes_a_fault_that_fills_the_upload():

@@ -28,21 +28,18 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
     choices, values, problem = read_choices(request.POST), sample_of(dataset), ""
     roles = choices.applied_to(dataset.roles, values)
     rule = read_rule(request.POST) or rule_for_row_id(rule_of(dataset), dataset.roles, roles)
-    zone, loss = request.POST.get("timezone") if request.POST.get("timezone") in timezone_names() else None, None
-    if "confirm" in request.POST:
+    zone = request.POST.get("timezone") or None
+    accepted, loss = request.POST.get("confirm"), None
+    if accepted is not None:
         try:
             choices.check()
-            job = change_columns(
-                request.user, dataset, roles, choices.needed_types, rule, zone, accepted=request.POST["confirm"]
-            )
+            job = change_columns(request.user, dataset, roles, choices.needed_types, rule, zone, accepted=accepted)
         except WouldLose as refusal:
             loss = refusal.loss
         except InputError as error:
             problem = str(error)
         else:
-            messages.success(
-                request, "The rows are being changed. Until that is done, they stay as they were." if job else "Saved."
-            )
+            messages.success(request, "The rows are being changed." if job else "Saved.")
             return redirect("jobs" if job else "dataset-columns", dataset.pk)
     outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label])
     notes = dict.fromkeys(outcomes, "looks like an outcome")

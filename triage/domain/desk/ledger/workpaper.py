@@ -1,9 +1,7 @@
 """A check's record for an audit file: what was tested, on which files, and what became of each hit."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 
-from django.core.files.storage import default_storage
 from django.db.models import F, Q
 from django.utils import timezone
 
@@ -16,7 +14,7 @@ from triage.domain.desk.ledger.period import LedgerPeriod, Total, find_check
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, fetch_rows
-from triage.models import Dataset, Upload, User, Verdict
+from triage.models import Dataset, User, Verdict
 
 HITS_AT_ONCE = 5_000
 HIT_HEADER = ("upload", "row", "finding", "verdict", "decided by", "related rows", "hit", "reason", "note")
@@ -53,7 +51,7 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Lines:
     yield "upload", "file", "sha256", "rows", "new rows", "updated rows"
     first_senders = (period.rows.index // KEYS_AN_UPLOAD).unique().tolist()
     for upload in dataset.uploads.live().filter(Q(pk__in=first_senders) | Q(stored_rows__gt=F("new_rows"))):
-        yield upload.pk, Shown(upload).name, _sha256(upload), upload.rows, upload.new_rows, upload.updated_rows
+        yield upload.pk, Shown(upload).name, upload.digest, upload.rows, upload.new_rows, upload.updated_rows
 
     yield ()
     yield *HIT_HEADER, *dataset.column_names
@@ -88,10 +86,3 @@ def _rows_of(hits: list[Hit], dataset: Dataset, first_number: int, *, are_dates:
                 cells[time] = Moment.fromisoformat(str(cells[time])).date()
             row = listed.row
             yield row.upload_id, row.row, hit.text, decision, by, related, number, reason, note, *map(cells.get, names)
-
-
-def _sha256(upload: Upload) -> str:
-    if not upload.source:
-        return "the file is no longer kept"
-    with default_storage.open(upload.source) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -20,7 +20,7 @@ def regroup(dataset: Dataset, lines: pa.Table, rule: LoadingRule, compared: Sequ
     senders, numbers = np.divmod(origins, KEYS_AN_UPLOAD)
     uploads = pd.DataFrame(dataset.uploads.values("pk", "digest", "is_pushed")).set_index("pk").loc[senders]
     if rule.mode is Mode.APPEND:
-        files = np.where(uploads["digest"] == "", -senders, pd.factorize(uploads["digest"])[0])
+        files = np.where(uploads["is_pushed"] | (uploads["digest"] == ""), -senders, pd.factorize(uploads["digest"])[0])
         rows = files * KEYS_AN_UPLOAD + numbers
     else:
         rows = _by_count(fingerprints(lines, compared), senders, uploads["is_pushed"].to_numpy()).view(np.int64)

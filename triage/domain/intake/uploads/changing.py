@@ -46,9 +46,8 @@ def change_rows(job: Job) -> None:
                 raise InputError(f"Nothing was changed: {loss} To go on, make the change on the columns page.")
             dataset.alerts.waiting().filter(assignee=None).delete()
             _follow_rows(dataset, plan, old)
-            carry_out(
-                dataset, fates, user, f"{upload.name} was removed" if upload else "its row was merged with another"
-            )
+            why = f"{upload.name} was removed" if upload else "its row was merged with another"
+            carry_out(dataset, fates, user, why)
             _recount_uploads(dataset, plan)
             _save_schema(dataset, old, plan.schema, user)
             if upload:

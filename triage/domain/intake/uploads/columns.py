@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
+from detection.errors import InputError
 from detection.tables.role_checks import match_roles
 from detection.tables.roles import Roles
 from detection.tables.table import ColumnType
@@ -20,6 +21,7 @@ from triage.domain.intake.uploads.schema import schema_of
 from triage.domain.ranking.scoring.assessments import lane_for_rows
 from triage.domain.store.storage.rows import read_newest, read_rows
 from triage.models import Dataset, Job, User
+from triage.models.validators import timezone_names
 
 SAMPLE_CELLS = 500_000
 ANY_LOSS = "any"
@@ -48,6 +50,8 @@ def change_columns(
     Raises WouldLose unless it costs nothing, or `accepted` is the very loss as it was spelled, or ANY_LOSS.
     """
     require(user, Permission.MANAGE, dataset)
+    if timezone and timezone not in timezone_names():
+        raise InputError("Choose a time zone from the list.")
     schema = schema_of(dataset)
     names = list(schema.types)
     roles = match_roles(roles, names) if names else roles

@@ -8,7 +8,7 @@ from tests.support.labelled_dataset import load
 from tests.support.labelled_payments import payments
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
-from triage.domain.figures.reports.counts import tally_of
+from triage.domain.figures.reports.counts import totals_of
 from triage.domain.intake.outcomes.imports import import_outcomes, remove_import, remove_outcomes
 from triage.domain.ranking.scoring.feedback import gather_feedback
 
@@ -87,7 +87,7 @@ def test_an_outcome_overrides_a_verdict_for_learning_and_not_for_precision(lead,
     send(lead, unlabelled, f"{alert.cells['payment_id']},yes")
 
     assert gather_feedback(unlabelled).confirmed.tolist() == [True]
-    assert tally_of(unlabelled.alerts.measured()).rejected == 1
+    assert totals_of(unlabelled.alerts.measured()).tally.rejected == 1
     remove_outcomes(lead, unlabelled)
     assert gather_feedback(unlabelled).confirmed.tolist() == [False]
 
