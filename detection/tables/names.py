@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from detection.errors import InputError
-from detection.tables.cells import quoted
+from detection.tables.cells import quoted, quoted_name
 
 ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "ref", "reference", "no", "nr", "number"}
 ENTITY_WORDS = {
@@ -119,7 +119,7 @@ def find_column(wanted: str, names: Sequence[str]) -> str:
         return found[wanted]
     close = get_close_matches(wanted, names, n=1)
     hint = f'Did you mean "{close[0]}"?' if close else f"The columns are {listed(names, most=20)}."
-    raise InputError(f"There is no column {quoted(wanted)}. {hint}")
+    raise InputError(f"There is no column {quoted_name(wanted)}. {hint}")
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

@@ -21,7 +21,7 @@ from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.outgoing import audiences, notifications, webhooks
 from triage.domain.ranking.queues import deriving, named_lists, rulebook
 from triage.domain.store.privacy.fields import TEXTS, each_text
-from triage.models import Alert, Rule, User
+from triage.models import Alert, DerivedColumn, Rule, User
 
 CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"
 FIRST_MEMBER = 97500
@@ -80,6 +80,9 @@ def _plant_in_every_text(cells):
     names = f" {cells['card']} {cells['email']} member {cells['member']}"
     sentence = " ".join([cell("card", cells["card"]), cell("member", str(cells["member"])), excerpt(None, names)])
     for model, texts in TEXTS.items():
+        if model is DerivedColumn:
+            model.objects.filter(name="lower account").update(formula=f'after(account, "{names}")')
+            continue
         added = dict.fromkeys(texts.prose, f"{names}, or {cells['member']}")
         added |= dict.fromkeys(texts.settings, names) | dict.fromkeys(texts.sentences, sentence)
         for record in model._base_manager.all():

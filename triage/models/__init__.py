@@ -14,7 +14,7 @@ from triage.models.cases import (
     Priority,
 )
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
-from triage.models.erasures import Erasure
+from triage.models.erasures import BlockedRow, Erasure
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
 from triage.models.outcomes import Outcome, OutcomeImport
@@ -36,6 +36,7 @@ __all__ = [
     "Attempt",
     "AuditAction",
     "AuditEvent",
+    "BlockedRow",
     "Calibration",
     "Case",
     "CaseEntry",

@@ -1,4 +1,4 @@
-"""A person whom a dataset has been told to forget."""
+"""Whom a dataset has been told to forget, and what it must not forget with its old rows."""
 
 from django.db import models
 from django.utils.timezone import now
@@ -36,3 +36,17 @@ class Erasure(models.Model):
         if self.finished_at:
             return "done"
         return self.job.state if self.job and self.job.state in ("queued", "running") else "failed"
+
+
+class BlockedRow(models.Model):
+    """The entities of a confirmed row that has passed its retention period, kept for the block list."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="blocked_rows")
+    key = models.BigIntegerField()
+    entities = models.JSONField(help_text="Values by column.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_blocked_row_a_key")]
+
+    def __str__(self) -> str:
+        return f"Blocked row {self.key}"

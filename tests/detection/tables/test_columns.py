@@ -1,6 +1,7 @@
 import pytest
 
 from detection.errors import InputError
+from detection.sentences import Sentence
 from detection.tables.table import Column, ColumnType, DecimalMark
 
 
@@ -81,7 +82,7 @@ def test_numbers_with_a_point_are_text_only_under_a_name_that_is_surely_an_id_s(
 def test_a_stray_cell_is_reported_and_leaves_the_column_a_number(read_column, stray):
     kind, values, (notice,) = read_column(["1.5", "2.25", stray, "4.5"])
     assert (kind, values) == ("number", [1.5, 2.25, None, 4.5])
-    assert f'Column "x", row 3: "{stray}" is not a number' in notice
+    assert f'Column "x", row 3: "{stray}" is not a number' in Sentence.parse(notice).text
 
 
 def test_a_column_with_many_words_is_text_and_says_so(read_column):

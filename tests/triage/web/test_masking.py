@@ -7,6 +7,7 @@ from django.urls import reverse
 from tests.support.accounts import client_of
 from tests.support.factories import api_for, make_queue
 from triage.domain.desk.cases.lifecycle import open_case
+from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.desk.review.pictures import MAX_PICTURES
 from triage.domain.intake.datasets.settings import update_dataset
@@ -141,3 +142,20 @@ def test_an_unnamed_rule_is_titled_without_its_masked_value(ring, lead):
     ring.dataset.queues.update(hidden={rule.pk: 4})
     pages = [client_of(lead).get(ring.page(name)).text for name in ("breakdown", "history-changes", "rules")]
     assert [("user is ••••" in page, "mallory" in page) for page in pages] == [(True, False)] * 3
+
+
+def test_a_corrected_note_keeps_the_number_that_was_masked_in_it(ring, lead):
+    alert = record_verdict(lead, ring.alert(1), "unsure", note=f"Seen on {CARD}")
+    record_verdict(lead, alert, "confirm", note="Seen on •••• 0005, twice")
+    assert alert.verdicts.latest("pk").note == f"Seen on {CARD}, twice"
+
+
+def test_a_reason_says_so_once_an_upload_that_it_may_count_is_removed(staff, add, remove, lead):
+    wrong = add(pd.DataFrame({"card": CARD, "desk": "hush 1", "salary": range(30)}))
+    while (alert := claim_next(lead, staff)).upload == wrong:
+        record_verdict(lead, alert, "reject")
+    record_verdict(lead, alert, "reject")
+    before = Shown(alert).reasons[0].text
+    remove(wrong)
+    alert.refresh_from_db()
+    assert Shown(alert).reasons[0].text == f"{before} (as the rows stood before an upload was removed)"

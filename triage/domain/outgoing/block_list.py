@@ -4,8 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
 from django.core.exceptions import PermissionDenied
+from numpy.typing import ArrayLike
 
+from detection.arrays import Keys
 from detection.errors import InputError
 from detection.reasons import EpisodeKind
 from detection.tables.names import listed
@@ -13,7 +16,8 @@ from triage.domain.core.audit import audit
 from triage.domain.core.permissions import Permission, granted_to, require
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import read_keys
-from triage.models import AuditAction, Dataset, Decision, User
+from triage.models import AuditAction, BlockedRow, Dataset, Decision, User
+from triage.models.alerts import AlertQuerySet
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,14 @@ def block_list(
     if column and column not in entities:
         raise InputError(f'"{column}" is not an entity column. This dataset has {listed(entities) or "none"}.')
     columns, reader = [column] if column else list(entities), reader_of(dataset)
-    confirmed_at = _confirmed_rows(user, dataset, since)
-    stored = read_keys(dataset, list(confirmed_at), columns)
+    # Only the reviewer is kept blind. If everyone were, a card would be unblocked during its second review.
+    alerts = dataset.alerts.blind_for_holder(user)
+    confirmed_at = _confirmed_rows(dataset, alerts.filter(decided_at__gte=since) if since else alerts)
+    kept = dict(dataset.blocked_rows.filter(key__among=list(confirmed_at)).values_list("key", "entities"))
     times: dict[tuple[str, str], list[datetime]] = defaultdict(list)
-    for name in columns:
-        for key, value in zip(stored.keys, stored.values[name].to_pylist(), strict=True):
-            if value is not None:
-                times[name, str(value)].append(confirmed_at[key])
+    for key, cells in (kept | _entities_of(dataset, list(confirmed_at))).items():
+        for name in cells.keys() & columns:
+            times[name, cells[name]].append(confirmed_at[key])
     audit(AuditAction.EXPORT, user, "Block list", dataset)
     return [
         Blocked(name, reader.value(name, value), reader.hides(name, value), len(when), max(when))
@@ -61,12 +66,26 @@ def as_lines(blocked: list[Blocked]) -> str:
     return "".join(f"{value}\n" for value in values if value.isprintable())
 
 
-def _confirmed_rows(user: User, dataset: Dataset, since: datetime | None) -> dict[int, datetime]:
-    # Only the reviewer is kept blind. If everyone were, a card would be unblocked during its second review.
-    alerts = dataset.alerts.first_reviews().blind_for_holder(user).filter(decision=Decision.CONFIRM)
+def keep_blocked(dataset: Dataset, leaving: Keys) -> None:
+    """Call it before these rows expire. It lets go of earlier ones that are no longer confirmed."""
+    confirmed = np.array(list(_confirmed_rows(dataset, dataset.alerts.all())), np.int64)
+    dataset.blocked_rows.exclude(key__among=confirmed).delete()
+    rows = _entities_of(dataset, np.intersect1d(confirmed, leaving)).items()
+    records = (BlockedRow(dataset=dataset, key=key, entities=cells) for key, cells in rows)
+    BlockedRow.objects.bulk_create(records, batch_size=1000, ignore_conflicts=True)
+
+
+def _entities_of(dataset: Dataset, keys: ArrayLike) -> dict[int, dict[str, str]]:
+    stored = read_keys(dataset, keys, dataset.roles.entities)
+    return {
+        key: {name: str(value) for name, value in cells.items() if value is not None}
+        for key, cells in zip(stored.keys.tolist(), stored.values.to_pylist(), strict=True)
+    }
+
+
+def _confirmed_rows(dataset: Dataset, alerts: AlertQuerySet) -> dict[int, datetime]:
+    alerts = alerts.first_reviews().filter(decision=Decision.CONFIRM)
     alerts = alerts.exclude(kind=EpisodeKind.GAP)  # Whoever came next did not cause the silence.
-    if since:
-        alerts = alerts.filter(decided_at__gte=since)
     cleared = set(dataset.outcomes.filter(incident=False).values_list("key", flat=True))
     return {
         key: decided_at

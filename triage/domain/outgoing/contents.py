@@ -110,4 +110,4 @@ def _cells_by_key(dataset: Dataset, rows: list[dict[str, Any]]) -> dict[int, Cel
 
 def _upload_error(event: Event) -> str:
     error = event.dataset.uploads.filter(pk=event.data["upload"]).values_list("error", flat=True).first()
-    return Reader(event.dataset).message(error or "")
+    return Reader(event.dataset).sentence(error or "")

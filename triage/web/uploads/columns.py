@@ -37,7 +37,7 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
         except WouldLose as refusal:
             loss = refusal.loss
         except InputError as error:
-            problem = str(error)
+            problem = reader_of(dataset).sentence(error.markup)
         else:
             messages.success(request, "The rows are being changed." if job else "Saved.")
             return redirect("jobs" if job else "dataset-columns", dataset.pk)

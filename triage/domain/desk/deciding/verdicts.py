@@ -12,7 +12,7 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.deciding.recording import add_verdicts, reopen, reopen_related
 from triage.domain.desk.review.bulk import BulkResult, find_many
 from triage.domain.desk.review.claims import is_lead_of, lease, obstacle_to, reread
-from triage.domain.desk.review.notes import Words, check_reason, standing_verdicts
+from triage.domain.desk.review.notes import Words, check_reason, standing_verdicts, with_values
 from triage.domain.desk.review.versions import Version, already_decided
 from triage.models import DECIDED, Alert, AlertSlot, Dataset, Decision, User, Verdict
 from triage.models.alerts import BLIND_FOR
@@ -55,7 +55,9 @@ def record_verdicts(
             check_reason(words.reason, asked)
             alert = _target(asked, decision, is_lead=is_lead)
             current = alert.verdicts.latest("pk") if alert.decision else None
-            verdict = _drafted(Verdict(alert=alert, user=user, decision=decision), words, current)
+            verdict = _drafted(
+                Verdict(alert=alert, user=user, decision=decision), with_values(words, user, asked), current
+            )
             is_stale = asked.pk in seen and not seen[asked.pk].has_verdict_of(asked)
             is_settled = alert is not asked and _is_settled(asked)
             clears_second = alert is not asked and not is_settled

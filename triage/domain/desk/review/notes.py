@@ -1,13 +1,15 @@
 """What people write about an alert, with a verdict or without one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile, pairwise
 
 from django.db.models import Prefetch
 
+from detection.account_numbers import DOTS
 from detection.errors import InputError
+from triage.domain.store.privacy.shown import restored
 from triage.models import DECIDED, Alert, AlertSlot, Note, User, Verdict
 
 MAX_NOTE_LENGTH = 10_000
@@ -47,13 +49,20 @@ def check_reason(reason: str | None, alert: Alert) -> None:
         raise InputError("This reason is not on the dataset's list. Choose another, or put it in the note.")
 
 
+def with_values(words: Words, user: User, alert: Alert) -> Words:
+    """An alert's form starts from its author's last note, which it shows masked."""
+    if words.note and DOTS in words.note and (last := last_words(user, entries_on(alert))):
+        return replace(words, **restored(last, {"note": words.note}))
+    return words
+
+
 def leave_note(user: User, alert: Alert, words: Words) -> None:
     """Keep what was written on an alert that gets no verdict yet, unless it is what the user last wrote there."""
     if words == NO_WORDS:
         return
     check_reason(words.reason, alert)
     last = last_words(user, entries_on(alert))
-    reason, note = words.reason or "", words.note or ""
+    reason, note = words.reason or "", with_values(words, user, alert).note or ""
     if (reason, note) != ((last.reason, last.note) if last else ("", "")):
         Note.objects.create(dataset=alert.dataset, key=alert.key, alert=alert, user=user, reason=reason, note=note)
 

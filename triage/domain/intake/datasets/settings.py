@@ -19,6 +19,7 @@ from triage.domain.core.permissions import Permission, may_create_datasets, requ
 from triage.domain.intake.datasets.choices import confirm_roles
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import lane_for_rows
+from triage.domain.store.privacy.shown import restored
 from triage.domain.store.storage.files import delete_folder
 from triage.domain.store.storage.rows import count_rows
 from triage.models import AuditAction, Dataset, MemberRole, User, Verdict
@@ -54,7 +55,7 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
     with locked(dataset):
         dataset.refresh_from_db()
         before, zone, today = _settings(dataset, fields), dataset.timezone, dataset.today
-        for name, value in fields.items():
+        for name, value in restored(dataset, fields).items():
             setattr(dataset, name, value)
         if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
             dataset.stored_ranking["group_by"] = None

@@ -1,5 +1,6 @@
 """Running a lead's query on PostgreSQL, MySQL or SQLite: read-only, within a time limit, and a few rows at a time."""
 
+import re
 import sqlite3
 import ssl
 import time
@@ -13,6 +14,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError
 from sqlalchemy.util import asbool
 
+from detection.sentences import excerpt
 from triage.domain.intake.sources.access import Access, local_path
 from triage.infrastructure.outbound import CallFailed, allowed_addresses, guarded
 
@@ -210,4 +212,13 @@ def _explained(error: DBAPIError, url: sql.URL) -> CallFailed:
     if isinstance(error, DataError):
         return CallFailed(f"The query met a value that it cannot convert or compute ({type(error.orig).__name__}).")
     words = str(error.orig.args[-1] if error.orig and error.orig.args else error.orig).partition("\n")[0]
-    return CallFailed(f"The database said: {words.replace(url.password, '***') if url.password else words}")
+    words = words.replace(url.password, "***") if url.password else words
+    return CallFailed(f"The database said: {_with_cells_marked(words, error.statement)}")
+
+
+def _with_cells_marked(words: str, statement: str | None) -> str:
+    """What it quotes, and did not get from the query, may be a cell. That may hold quotes, so it runs to the end."""
+    for quote in re.finditer(r"""(?<!\w)(['"])(.*?)(?:\1|$)""", words) if statement else ():
+        if quote[2] not in str(statement):
+            return words[: quote.start()] + excerpt(None, words[quote.start(2) :].removesuffix(quote[1]))
+    return words

@@ -17,6 +17,7 @@ from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, s
 from triage.domain.intake.uploads.verdicts import carry_out
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import outdate_scoring, request_reassessment
+from triage.domain.store.privacy.reasons import mark_as_outdated
 from triage.domain.store.storage.compaction import request_compaction
 from triage.domain.store.storage.revisions import revising
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
@@ -115,6 +116,7 @@ def _save_schema(dataset: Dataset, old: Schema, new: Schema, user: User | None) 
 def _take_out(upload: Upload, user: User | None) -> None:
     """One that failed after its rows were stored stays, to be previewed again."""
     dataset = upload.dataset
+    mark_as_outdated(upload)
     # The uploads after it were judged against it.
     DriftCheck.objects.filter(dataset=dataset, last_upload__gt=upload.pk).update(last_upload=upload.pk)
     if upload.status == Upload.Status.FAILED:

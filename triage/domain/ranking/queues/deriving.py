@@ -8,7 +8,7 @@ from triage.domain.ranking.queues.rulebook import follow_rules
 from triage.domain.ranking.queues.rules import active_rules, why_inactive
 from triage.domain.ranking.scoring.assessments import request_reassessment
 from triage.domain.store.derived_columns import type_of_derived
-from triage.domain.store.privacy.shown import Shown
+from triage.domain.store.privacy.shown import Shown, restored
 from triage.models import Dataset, DerivedColumn, Rule, User
 
 
@@ -18,7 +18,7 @@ def save_derived(user: User, dataset: Dataset, name: str, formula: str, role: st
     with locked(dataset):
         column = dataset.derived_columns.filter(name=name).first() or DerivedColumn(dataset=dataset, name=name)
         before, rules = _in_words(column), active_rules(dataset)
-        column.formula, column.role = formula, role
+        column.formula, column.role = restored(column, {"formula": formula})["formula"], role
         type_of_derived(column)
         if _in_words(column) != before:
             column.save()

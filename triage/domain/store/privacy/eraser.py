@@ -79,7 +79,7 @@ class Eraser:
 
     def sentence(self, markup: str, own_rows: Container[int | None] = ()) -> str:
         def cleaned(quote: Quote) -> str:
-            if quote.form is Form.FIGURE:
+            if quote.form is Form.FIGURE and quote.column:
                 return quote.value
             if quote.row in own_rows and any(quote.column not in (each.kept_columns or ()) for each in self._erasures):
                 return ERASED

@@ -62,8 +62,6 @@ class Reader(Mask):
         """The program's own words stay, but for a card number in a name that they repeat."""
         return self._worded(Sentence.parse(markup).edited(self._without_cards))
 
-    message = sentence
-
     def setting(self, markup: str) -> str:
         """A name, a formula or a line of the settings' history, which mixes typed text with the program's numbers."""
         return self._worded(Sentence.parse(markup).edited(lambda words: self.text(words, is_prose=False)))

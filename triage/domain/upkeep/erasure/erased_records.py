@@ -14,7 +14,7 @@ from detection.reasons import Reason
 from triage.domain.store.privacy.eraser import ERASED, Eraser
 from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.domain.store.privacy.reasons import stored_reason
-from triage.models import Alert, Attachment, Dataset, NamedList, Rule, Scoring, Segment, Upload, Verdict
+from triage.models import Alert, Attachment, BlockedRow, Dataset, NamedList, Rule, Scoring, Segment, Upload, Verdict
 
 RECORDS_AT_ONCE = 500
 CHECKPOINT_TRIES = 10
@@ -39,6 +39,7 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     Verdict.objects.filter(alert__id__among=list(own)).exclude(note="").update(note=ERASED)
     dataset.notes.filter(key__among=keys).exclude(note="").update(note=ERASED)
     _erase_conditions(dataset, eraser)
+    _erase_blocked_rows(dataset, eraser)
     _erase_waiting_outcomes(dataset, eraser)
     for model, texts in TEXTS.items():
         for record in _each(model._base_manager.filter(**{texts.way or "pk": dataset.pk}).only(*texts.stored)):
@@ -56,7 +57,7 @@ def wipe_free_space() -> None:
         return
     with connection.cursor() as cursor:
         if connection.vendor != "sqlite":
-            models: list[type[Model]] = [*TEXTS, Segment, Scoring]
+            models: list[type[Model]] = [*TEXTS, Segment, Scoring, BlockedRow]
             cursor.execute(f"VACUUM (FULL, ANALYZE) {', '.join(model._meta.db_table for model in models)}")
             return
         cursor.execute("VACUUM")
@@ -112,6 +113,14 @@ def _rename_lists(dataset: Dataset, eraser: Eraser) -> dict[str, str]:
     for old, new in renamed.items():
         lists.filter(name=old).update(name=new)
     return renamed
+
+
+def _erase_blocked_rows(dataset: Dataset, eraser: Eraser) -> None:
+    for row in _each(dataset.blocked_rows.all()):
+        cells = eraser.cells(row.entities).items()
+        kept = {name: value for name, value in cells if value is not None and eraser.value(name, value) == value}
+        if kept != row.entities:
+            dataset.blocked_rows.filter(pk=row.pk).update(entities=kept)
 
 
 def _erase_waiting_outcomes(dataset: Dataset, eraser: Eraser) -> None:

@@ -24,6 +24,7 @@ from triage.domain.store.privacy.mentions import LONGEST_VALUE
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.revisions import rewrite_rows
 from triage.domain.store.storage.rows import read_keys, scan_rows
+from triage.domain.store.storage.tidying import delete_leftovers_of_jobs
 from triage.domain.upkeep.erasure.erased_files import erase_from_files
 from triage.domain.upkeep.erasure.erased_records import erase_from_records, erase_from_upload, wipe_free_space
 from triage.models import AuditAction, Dataset, Erasure, Job, User
@@ -46,7 +47,7 @@ class Person:
 def erasable_columns(dataset: Dataset) -> list[str]:
     """Those that can name a person. Figures rest on the others."""
     roles = dataset.roles
-    counted = {roles.amount, roles.label, roles.score}
+    counted = {roles.amount, roles.label, *roles.scores}
     return [name for name in dataset.columns_of_type(ColumnType.TEXT, ColumnType.NUMBER) if name not in counted]
 
 
@@ -99,6 +100,7 @@ def erase(job: Job) -> None:
         assess_and_rank(dataset)
     # Once more, for the alerts and notes that were made from the old rows meanwhile.
     erase_from_records(dataset, in_records, person.keys)
+    delete_leftovers_of_jobs(dataset)
     wipe_free_space()
 
     dataset.erasures.filter(pk=erasure.pk).update(finished_at=timezone.now())
@@ -142,5 +144,5 @@ def _kept_columns(dataset: Dataset, erasure: Erasure, person: Person) -> list[st
     """What figures and the learner need, and describes an event and not a person."""
     roles = dataset.roles
     shared = [name for name in roles.categories if not person.values.get(name)]
-    kept = {roles.time, *roles.numbers, roles.score, roles.label, *shared} - {erasure.column}
+    kept = {roles.time, *roles.numbers, *roles.scores, roles.label, *shared} - {erasure.column}
     return sorted(name for name in kept | {roles.row_id} if name)

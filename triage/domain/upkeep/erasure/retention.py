@@ -1,4 +1,7 @@
-"""Lets rows and their files go once a dataset's retention period has passed. What figures count stays."""
+"""Lets rows and their files go once a dataset's retention period has passed.
+
+What figures count stays, and so does what an open case or the block list needs.
+"""
 
 from datetime import datetime, timedelta
 
@@ -11,6 +14,7 @@ from detection.reasons import Reason
 from triage.domain.core.audit import audit
 from triage.domain.core.jobs.lifecycle import enqueue, was_enqueued_today
 from triage.domain.core.locks import locked
+from triage.domain.outgoing.block_list import keep_blocked
 from triage.domain.ranking.scoring.assessments import outdate_scoring, request_reassessment
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.store.privacy.reasons import stored_reason
@@ -20,7 +24,7 @@ from triage.domain.store.storage.revisions import revising
 from triage.domain.store.storage.rows import select, with_keys
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.store.storage.versions import read_versions
-from triage.models import Alert, AuditAction, Dataset, Draft, Job, Outcome, Segment, Upload
+from triage.models import Alert, AuditAction, CaseRow, Dataset, Draft, Job, Outcome, Segment, Upload
 
 Log = Segment.Log
 
@@ -40,9 +44,12 @@ def expire(job: Job) -> None:
     old = dataset.uploads.filter(created_at__lt=cutoff, status__in=[Upload.Status.DONE, Upload.Status.FAILED])
     first_kept = (old.aggregate(last=Max("pk", default=0))["last"] + 1) * KEYS_AN_UPLOAD
     sent_before = select(dataset, [], between(ORIGIN, None, first_kept), Log)[KEY].to_numpy()
+    in_open_cases = CaseRow.objects.filter(case__in=dataset.cases.active()).values_list("key", flat=True)
+    sent_before = sent_before[~among(sent_before, list(in_open_cases))]
     sent_since = select(dataset, [], between(ORIGIN, first_kept, None), Log)[KEY].to_numpy()
     keys, files = np.setdiff1d(sent_before, sent_since), list(old.exclude(source="").values_list("source", flat=True))
     dataset.removed_rows.filter(removed_at__lt=cutoff).delete()
+    keep_blocked(dataset, keys)
     if not (len(sent_before) or files):
         return
 

@@ -16,6 +16,7 @@ from triage.domain.intake.sources import bookmarks, runs
 from triage.domain.intake.sources.access import Access
 from triage.domain.intake.sources.connections import check_connection
 from triage.domain.intake.sources.setup import preview_source, save_source, start_over
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import count_rows, read_rows
 from triage.models import Connection, Dataset, Source
 
@@ -315,3 +316,14 @@ def test_a_table_of_outcomes_may_reverse_one_or_leave_it_open(saved, sqlite_shop
 def test_the_schedule_follows_the_local_clock(minutes, moment, expected):
     source = Source(dataset=Dataset(timezone="Europe/Paris"), every_minutes=minutes)
     assert source.scheduled_after(datetime.fromisoformat(moment)).isoformat(timespec="minutes") == expected
+
+
+def test_a_failed_pulls_message_holds_no_cell_that_the_database_quoted(saved, sqlite_shop, lead, mailbox, run_jobs):
+    lead.email = "lead@example.test"
+    lead.save()
+    sqlite_shop.run("UPDATE payments SET card = 'Zebulon 4111111111111111 ' || CAST(x'ff' AS TEXT)")
+    pull(saved, run_jobs)
+    deliver()
+    [mail] = mailbox
+    assert ("Could not decode" in mail.get_content(), "Zebulon" in mail.get_content()) == (True, False)
+    assert "Zebulon •••• 1111" in Shown(saved).error

@@ -7,6 +7,7 @@ from triage.domain.store.privacy.fields import TEXTS
 
 CLEANED_BY_A_STEP_OF_THEIR_OWN = {
     "Alert": "cells reasons",
+    "BlockedRow": "entities",
     "Draft": "source options",
     "NamedList": "name",
     "Rule": "stored_conditions",
@@ -37,7 +38,7 @@ HOLD_NO_ONES_VALUES = {
     "RankedRows": "keys places",
     "RemovedRow": "columns",
     "ResetLink": "digest",
-    "Scoring": "basis blocks eligibility",
+    "Scoring": "basis blocks eligibility ledger_hits",
     "Segment": "path periods",
     "Source": "id_column outcome_column cursor_column pattern",
     "Study": "detectors columns plan",

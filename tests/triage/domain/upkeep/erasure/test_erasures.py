@@ -1,9 +1,11 @@
 import io
 from dataclasses import asdict
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
 from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 
 from detection.reasons import Reason
 from detection.sentences import cell
@@ -21,6 +23,7 @@ from triage.domain.ranking.queues import named_lists, rulebook
 from triage.domain.ranking.queues.deriving import save_derived
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import count_rows
+from triage.domain.upkeep.backups.zip_files import back_up
 from triage.domain.upkeep.erasure.erasures import request_erasure
 from triage.models import NamedList, Rule
 
@@ -225,3 +228,17 @@ def test_their_card_goes_from_the_memos_of_others_now_and_later(add, erase):
     erase()
     assert counts(add(with_memo(rows(0, 150)))) == (30, 0, 120)
     assert traces() == []
+
+
+def test_a_file_that_a_killed_job_left_is_in_no_backup_and_goes_with_an_erasure(add, erase, dataset, tmp_path):
+    add(rows())
+    left = [f"datasets/{dataset.pk}/rows/left", "sources/left"]
+    for name in left:
+        default_storage.save(name, ContentFile(PERSON))
+
+    back_up(tmp_path / "backup.zip")
+    erase()
+
+    with ZipFile(tmp_path / "backup.zip") as archive:
+        assert [name for name in archive.namelist() if name.endswith("left")] == []
+    assert not default_storage.exists(left[0])

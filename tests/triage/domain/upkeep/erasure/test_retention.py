@@ -9,11 +9,15 @@ from tests.support.factories import api_for
 from tests.support.feeds import payments
 from tests.support.uploads import counts, stored, stored_files
 from triage.domain.core.jobs.lifecycle import enqueue
+from triage.domain.desk.cases.dossier import Dossier
+from triage.domain.desk.cases.lifecycle import close_case, open_case
 from triage.domain.desk.deciding import verdicts
 from triage.domain.desk.review import claims
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.uploads.columns import change_columns
+from triage.domain.outgoing.block_list import block_list
 from triage.domain.store.storage.rows import count_rows
+from triage.domain.upkeep.erasure.erasures import request_erasure
 from triage.domain.upkeep.erasure.retention import expire
 from triage.domain.upkeep.schedule import tick
 from triage.models import AuditEvent, Dataset
@@ -99,3 +103,26 @@ def test_the_audit_entry_and_the_next_ranking_are_saved_with_the_deletion(add, l
     expire(enqueue("expire", Dataset.objects.get()))
     assert AuditEvent.objects.latest("pk").detail == "Deleted 100 rows and 1 files"
     assert dataset.jobs.unfinished().filter(kind="reassess").exists()
+
+
+def test_an_open_case_and_the_block_list_keep_what_they_need(add, lead, dataset, pass_days, run_jobs):
+    def blocked():
+        return [entity.value for entity in block_list(lead, dataset, column="card")]
+
+    add(day(1))
+    update_dataset(lead, dataset, retention_days=30)
+    confirmed = verdicts.record_verdict(lead, claims.claim_next(lead, dataset), "confirm")
+    unsure = verdicts.record_verdict(lead, claims.claim_next(lead, dataset), "unsure")
+    case = open_case(lead, dataset, [unsure.key], title="Still going on")
+
+    pass_days(31)
+    dossier = Dossier(lead, case)
+    assert (count_rows(dataset), blocked()) == (1, [confirmed.cells["card"]])
+    assert (dossier.amount_at_stake, [alert.cells for alert in dossier.alerts]) == (unsure.amount, [unsure.cells])
+
+    close_case(lead, case, "harmless")
+    pass_days(1)
+    assert (count_rows(dataset), blocked()) == (0, [confirmed.cells["card"]])
+    request_erasure(lead, dataset, "card", confirmed.cells["card"])
+    run_jobs()
+    assert blocked() == []
