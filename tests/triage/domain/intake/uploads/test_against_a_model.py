@@ -59,7 +59,7 @@ class Data:
 def data_of(kind):
     if kind == "ledger":
         rows = pd.read_csv(StringIO(SAMPLES["ledger"].write(END)))
-        return Data(rows.assign(entry_id=[f"E{number}" for number in rows.index]), ("entry_id",), "vendor", "amount")
+        return Data(rows.assign(entry_id=[f"E{number}" for number in rows.index]), ("entry_id",), "supplier", "amount")
     if kind == "series":
         times = pd.date_range("2024-03-01", periods=60, freq="h").repeat(2)
         rows = pd.DataFrame({"time": times.astype(str), "host": ["web-1", "web-2"] * 60})
