@@ -32,7 +32,6 @@ UNDO_BUTTON = '<button class="btn btn-sm" form="ticked" name="unflag" value="{}"
 
 class RowSearchForm(forms.Form):
     text = forms.CharField(label="Search every cell", required=False, max_length=200, widget=forms.SearchInput)
-    key = forms.IntegerField(required=False, min_value=0, max_value=2**62, help_text="Shows this one row.")
     sort = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
     ascending = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
@@ -44,7 +43,7 @@ def rows(request: Request, dataset: Dataset) -> HttpResponse:
     context = {"form": form, "editor": editor, "cases": active_cases(request.user, dataset)}
     try:
         search = _search(form, editor)
-        key = form.cleaned_data["key"]
+        key = id_in(request.GET, "key")  # A link to one row.
         page = Paginator(find_rows(dataset, search) if key is None else [key], PAGE_SIZE).get_page(
             request.GET.get("page")
         )

@@ -10,7 +10,7 @@ from django.http import QueryDict
 from django.utils.timezone import localtime
 
 from detection.tables.choices import Choices
-from detection.tables.names import name_key
+from detection.tables.names import is_year_or_id, name_key
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue, label_values
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType
@@ -119,7 +119,7 @@ def column_table(
                 name,
                 _menu(f"type:{name}", TYPE_NAMES, kind, name in choices.types),
                 _menu(f"role:{name}", ROLE_NAMES, choices.roles.get(name, role), name in choices.roles),
-                [_shown(reader.value(name, value)) for value in examples],
+                [_shown(name, reader.value(name, value)) for value in examples],
                 values[name].null_count / max(len(values), 1),
                 notes.get(name, "") if role is Role.IGNORED else "",
                 role is Role.IGNORED,
@@ -142,7 +142,7 @@ def _menu(field: str, names: Mapping, current: str, is_chosen: bool) -> Menu:
     return Menu(field, options, names[current])
 
 
-def _shown(value: object) -> str:
+def _shown(name: str, value: object) -> str:
     """As it was read, in a form that shows a misreading: months by name, numbers with their grouping."""
     match value:
         case datetime():
@@ -150,6 +150,6 @@ def _shown(value: object) -> str:
         case bool():
             return "yes" if value else "no"
         case int() | float():
-            return f"{value:,.12g}"
+            return f"{value:.12g}" if is_year_or_id(name) else f"{value:,.12g}"
         case _:
             return str(value)[:80]

@@ -2,9 +2,11 @@
 
 import csv
 import io
+from dataclasses import asdict
 
 import pytest
 
+from detection.ranking.picks import Reason
 from tests.support.factories import make_user
 from tests.support.pages import form_with, forms_on
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
@@ -69,3 +71,10 @@ def test_a_snooze_has_its_note_listed_and_exported_and_ends_when_its_author_leav
 def test_a_note_that_is_typed_for_an_assignment_stays_with_the_alert(ring, client, analyst):
     ticked = {"alert": ring.alert(1).pk, "action": "assign", "assignee": analyst.username, "note": "Yours, I think"}
     assert "Yours, I think" in client.post(ring.page("alerts-all"), ticked, follow=True).text
+
+
+def test_a_reason_that_names_more_rows_than_are_listed_says_so(ring, client, monkeypatch):
+    monkeypatch.setattr("triage.web.desk.screen.CITED", 3)
+    alert = ring.alert(1)
+    ring.dataset.alerts.update(reasons=[asdict(Reason("A split payment", related=tuple(ring.keys(2, 3, 4, 5))))])
+    assert "and 2 more, not shown" in client.get(ring.page("alert-cited", alert.pk)).text
