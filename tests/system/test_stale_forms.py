@@ -30,7 +30,7 @@ class Edit:
 
 EDITS = [
     Edit("dataset-settings", "capacity", "7", "8", {"guidelines": "Two\r\nlines"}),
-    Edit("dataset-settings", "weekday_capacity_5", "0", "2", {"timezone": "Asia/Tokyo"}),
+    Edit("dataset-settings", "weekday_capacity_5", "0", "2", {"lease_minutes": "20"}),
     Edit("ranking-settings", "seed", "7", "8", {"zscore": "on"}),
     Edit("dataset-words", "name:amount", "sum", "total", {"unit:amount": "€"}),
     Edit("dataset-privacy", "masked_columns", ["card"], ["payment_id"], {"retention_days": "9000"}),
@@ -46,7 +46,7 @@ EDITS = [
     Edit("list", "entries", "theirs", "mine"),
     Edit("derived-columns", "formula", "lower(card)", "left(card, 2)", {"role": "category"}, "?name=short"),
     Edit("threshold", "target_precision", "0.3", "0.4", {"needs_approval": "on"}),
-    Edit("dashboard", "review_cost", "3", "4", {"find_value": "90"}),
+    Edit("dashboard", "review_cost", "3.5", "4.5", {"find_value": "90.5"}),
     Edit("source", "pattern", "*.csv", "*.json", {"name": "Nightly"}),
     Edit("connection", "name", "Theirs", "Mine"),
 ]
