@@ -58,7 +58,7 @@ def every_date(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.MANAGE)
 def second_reviews(request: Request, dataset: Dataset) -> HttpResponse:
     page = Paginator(disagreements(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
-    prefetch_related_objects([alert for second in page for alert in (second, second.repeats)], *WITH_NOTES)
+    prefetch_related_objects([*page, *(second.repeats for second in page if second.repeats)], *WITH_NOTES)
     context = {
         "agreement": agreement(dataset),
         "page": page,
