@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from detection.evaluation.intervals import Range, proportion
@@ -31,7 +32,7 @@ class Misses:
     @classmethod
     def among(cls, rows: pd.DataFrame) -> "Misses":
         """Each row is an `incident` or not, if `known`; was `reviewed` in the period, `confirmed` ever, an `audit`."""
-        incidents = rows[rows["incident"]]
+        incidents = rows.iloc[np.flatnonzero(rows["incident"])]
         reviewed, confirmed = incidents["reviewed"], incidents["confirmed"]
         return cls(
             rows=len(rows),
@@ -39,8 +40,8 @@ class Misses:
             wrongly_rejected=int((reviewed & ~confirmed).sum()),
             known=int((~reviewed).sum()),
             found_later=int((~reviewed & confirmed).sum()),
-            unknown=int((~rows["known"]).sum()),
-            audits=int(rows["audit"].sum()),
+            unknown=len(rows) - int(np.count_nonzero(rows["known"])),
+            audits=int(np.count_nonzero(rows["audit"])),
             audit_finds=int(incidents["audit"].sum()),
         )
 

@@ -33,7 +33,7 @@ from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.capacity import running_trial
 from triage.domain.ranking.queues.pool_profiles import RANKED_ROWS
 from triage.domain.store.privacy.shown import Shown
-from triage.models import AlertSlot, Dataset, Job, Rule, RuleKind
+from triage.models import Alert, AlertSlot, Dataset, Job, Rule, RuleKind
 from triage.models.studies import StudyKind
 from triage.web.access import Request, dataset_view, under_lock
 from triage.web.conditions import condition_query
@@ -118,10 +118,10 @@ def misses(request: Request, dataset: Dataset) -> HttpResponseBase:
     def context(report: Report) -> dict[str, Any]:
         page = Paginator(report.rows.known_misses, MISSES_A_PAGE).get_page(request.GET.get("page"))
         known = {miss.key: miss for miss in describe_misses(report, page.object_list)}
-        table = RowLayout(dataset).table(list_rows(request.user, dataset, list(known)), columns)
+        table = RowLayout(dataset).table(list_rows(request.user, dataset, list(known)) if known else [], columns)
         today = dataset.queues.filter(date=dataset.today)
         sampled = today.values_list("sample", flat=True).first() or 0
-        audited_today = dataset.alerts.decided().filter(queue__in=today, slot=AlertSlot.AUDIT).count()
+        audited_today = Alert.objects.decided().filter(queue__in=today, slot=AlertSlot.AUDIT).count()
         asked = SampleForm(request.GET)
         within = asked.cleaned_data["within"] if asked.is_valid() else None
         within = report.misses.usual_margin if within is None else within

@@ -36,6 +36,8 @@ class KnownMiss:
 
 def describe_misses(report: Report, misses: pd.DataFrame) -> list[KnownMiss]:
     """`misses` are some of `PeriodRows.known_misses`."""
+    if misses.empty:
+        return []
     rows = reader_of(report.dataset).rows(misses.index)
     places = {key: (int(place), day) for key, place, day in misses[["place", "date"]].dropna().itertuples()}
     rules = {key: rule.pk for rule, keys in report.hidden_misses.items() for key in keys.tolist()}

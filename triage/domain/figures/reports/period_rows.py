@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from detection.arrays import Keys, Scores, among
 from detection.evaluation.misses import Misses
 from triage.domain.ranking.queues.pool_profiles import PoolSize, pool_sizes, ranked_places
 from triage.domain.store.storage.filters import between
-from triage.domain.store.storage.rows import read_keys, read_rows
+from triage.domain.store.storage.rows import StoredRows, read_keys, read_rows
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.models import Alert, AlertSlot, Dataset, Decision
 
@@ -46,7 +47,7 @@ class PeriodRows:
         """By rising key, as `Misses.among` reads it."""
         verdicts, keys = self._verdicts, self._keys
         # Of several verdicts on a row, the first confirmation counts.
-        verdicts = verdicts.sort_values(["confirmed", "date"], ascending=[False, True]).drop_duplicates("key")
+        verdicts = verdicts.sort_values(["confirmed", "in_period"], ascending=False).drop_duplicates("key")
         has_outcome = among(keys, self.outcomes.index)
 
         def where(condition: pd.Series) -> np.ndarray:
@@ -87,6 +88,8 @@ class PeriodRows:
     @cached_property
     def overturned(self) -> list[int]:
         """The ids of the period's confirmed alerts whose rows all turned out to be normal."""
+        if self.outcomes.all():
+            return []
         verdicts = self._verdicts[self._verdicts["in_period"] & self._verdicts["confirmed"]]
         is_normal = (verdicts["outcome"] == 0).groupby(verdicts["alert"]).all()
         return is_normal.index[is_normal].tolist()
@@ -106,9 +109,10 @@ class PeriodRows:
 
     def values_of(self, column: str) -> Scores:
         """One for each of the servable rows."""
-        stored = read_rows(self.dataset, [column], between(KEY, *self._key_range))
-        values = pd.Series(stored.values[column].to_pandas().to_numpy(float), stored.keys)
-        return values.reindex(self.servable.index).to_numpy()
+        stored, keys = self._stored, self.servable.index.to_numpy()
+        values = np.full(len(keys), np.nan)
+        values[among(keys, stored.keys)] = stored.values[column].to_pandas().to_numpy(float)[among(stored.keys, keys)]
+        return values
 
     @cached_property
     def _key_range(self) -> tuple[int, int]:
@@ -120,24 +124,36 @@ class PeriodRows:
         return first, (last + 1) * KEYS_AN_UPLOAD
 
     @cached_property
+    def _stored(self) -> StoredRows:
+        roles = self.dataset.roles
+        columns = [name for name in (roles.amount, *roles.scores) if name]
+        return read_rows(self.dataset, columns, between(KEY, *self._key_range))
+
+    @cached_property
     def _keys(self) -> Keys:
-        verdicts, keys = self._verdicts, read_rows(self.dataset, [], between(KEY, *self._key_range)).keys
+        # A reviewed row counts even if it was history, or has been deleted since.
+        reviewed, keys = np.unique(self._verdicts["key"][self._verdicts["in_period"]]), self._stored.keys
+        keys = keys[~among(keys, np.append(self._settled_before(), reviewed))]
+        return np.insert(keys, np.searchsorted(keys, reviewed), reviewed)
+
+    def _settled_before(self) -> Keys:
+        """Rows that had a verdict or an imported outcome when the period began."""
+        uploads = self.dataset.uploads.live().filter(pk__gte=self._key_range[0] // KEYS_AN_UPLOAD)
+        arrival = uploads.values_list("created_at", flat=True).first() or self.dataset.start_of(self.since)
+        # No verdict is older than its row. A day more allows for the time zone.
+        queues = self.dataset.queues.filter(date__lt=self.since, date__gte=arrival.date() - timedelta(days=1))
+        alerts = Alert.objects.filter(queue__in=queues).first_reviews().decided()
+        covers = alerts.filter(covers__isnull=False).values_list("covers", flat=True)
         imported = self.dataset.outcomes.filter(imported_at__lt=self.dataset.start_of(self.since))
         imported_keys = imported.filter(key__range=self._key_range).values_list("key", flat=True)
-        settled = np.append(verdicts["key"][verdicts["date"] < self.since], np.array(imported_keys, np.int64))
-        # A reviewed row counts even if it was history, or has been deleted since.
-        reviewed = verdicts["key"][verdicts["in_period"]].unique()
-        return np.sort(np.append(keys[~among(keys, np.append(settled, reviewed))], reviewed), kind="stable")
+        keys = chain(alerts.values_list("key", flat=True), chain.from_iterable(filter(None, covers)), imported_keys)
+        return np.fromiter(keys, np.int64)
 
     @cached_property
     def _verdicts(self) -> pd.DataFrame:
-        """A line for each row of each decided alert, of any date, that bears on the period."""
-        uploads = self.dataset.uploads.live().filter(pk__gte=self._key_range[0] // KEYS_AN_UPLOAD)
-        arrival = uploads.values_list("created_at", flat=True).first()
-        # No verdict is older than its row. A day more allows for the time zone.
-        oldest = min(self.since, arrival.date() - timedelta(days=1)) if arrival else self.since
-        queues = dict(self.dataset.queues.filter(date__gte=oldest).values_list("pk", "date"))
-        in_period = [pk for pk, day in queues.items() if self.since <= day <= self.until]
+        """A line for each row of each alert that has been decided in the period or since."""
+        queues = dict(self.dataset.queues.filter(date__gte=self.since).values_list("pk", "date"))
+        in_period = [pk for pk, day in queues.items() if day <= self.until]
         decided = Alert.objects.filter(queue__in=queues).first_reviews().decided()
         records = decided.values_list("pk", "queue", "decision", "slot", "key")
         alerts = pd.DataFrame(list(records), columns=["alert", "queue", "decision", "slot", "key"])
@@ -149,7 +165,6 @@ class PeriodRows:
         # A confirmed episode or group is one incident, until outcomes say which of its rows are.
         is_open = outcome.isna() & ~rows["alert"].isin(rows["alert"][outcome == 1])
         return rows.assign(
-            date=rows["queue"].map(queues).astype(object),
             in_period=rows["queue"].isin(in_period),
             outcome=outcome,
             confirmed=confirmed,

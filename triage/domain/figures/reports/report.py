@@ -27,7 +27,7 @@ from triage.domain.intake.outcomes.known import decided_keys, outcomes_by_key
 from triage.domain.ranking.queues.matching import matching_among
 from triage.domain.ranking.queues.pool_profiles import arriving_above, count_waiting, recent_profiles
 from triage.domain.ranking.queues.rules import check_rule
-from triage.models import Alert, AlertSlot, Calibration, Dataset, Queue, Rule
+from triage.models import Alert, AlertSlot, Calibration, Dataset, Decision, Queue, Rule
 from triage.models.alerts import AlertQuerySet
 
 DEFAULT_DAYS = 30
@@ -114,9 +114,10 @@ class Report:
         return totals_of(self._alerts.served())
 
     @cached_property
-    def amount_found(self) -> float:
+    def finds(self) -> Totals:
         """Of the confirmed alerts and flagged rows that no outcome has overturned."""
-        return totals_of(self._alerts.first_reviews().exclude(pk__among=self.rows.overturned)).amount_confirmed
+        confirmed = self._alerts.first_reviews().filter(decision=Decision.CONFIRM)
+        return totals_of(confirmed.exclude(pk__among=self.rows.overturned))
 
     @property
     def cases(self) -> CaseFigures:
@@ -199,9 +200,8 @@ class Report:
     @cached_property
     def economics(self) -> Economics:
         """Unless the lead has put a value on a find, it is worth the average amount of those that were found."""
-        policy = policy_of(self.dataset)
-        amount = self.amount_found if self.dataset.roles.has_stakes else 0
-        average = amount / self.misses.found if amount > 0 and self.misses.found else None
+        policy, amount = policy_of(self.dataset), self.finds.amount_confirmed
+        average = amount / self.finds.tally.confirmed if amount > 0 and self.dataset.roles.has_stakes else None
         return Economics(policy.review_cost, policy.find_value or average)
 
     @cached_property
@@ -231,8 +231,10 @@ class Report:
     @cached_property
     def basis(self) -> Basis:
         line = "capacity sets the threshold" if self._threshold is None else f"threshold {self._threshold:.4g}"
+        # While rows wait, the base rate is no count, and the pages that need no other figure of the rows are spared it.
+        base_rate = None if self.is_current and self.waiting else self.misses.base_rate
         return Basis(
-            base_rate=self.misses.base_rate.value if self.misses.base_rate else None,
+            base_rate=base_rate.value if base_rate else None,
             operating_point=f"{self.capacity:,} reviews a day; {line}",
             counts=Counting.RANGES if self.dataset.roles.series or self.dataset.ranking.group_by else Counting.POINTS,
         )

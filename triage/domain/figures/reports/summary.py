@@ -7,6 +7,7 @@ from detection.evaluation.baselines import Baseline
 from detection.evaluation.precision import Tally
 from detection.wording import counted
 from triage.domain.figures.reports.report import Report
+from triage.domain.figures.threshold.calibrations import policy_of
 
 WHAT_HELPS = "Past outcomes, a score of your own, a lookup or a rule would show it what to look for."
 
@@ -26,16 +27,18 @@ class Worth:
 
 
 def worth_of(report: Report) -> Worth:
-    work, economics, found = report.work, report.economics, report.misses.found
+    work, policy, found = report.work, policy_of(report.dataset), report.misses.found
+    stopped = report.finds.amount_confirmed if report.dataset.roles.has_stakes else None
+    value = policy.find_value * found if policy.find_value else max(stopped or 0, 0)
     reviews = work.tally.reviewed + work.tally.unsure
     return Worth(
         found=found,
-        stopped=report.amount_found if report.dataset.roles.has_stakes else None,
+        stopped=stopped,
         recovered=report.cases.amount_recovered,
         reviews=reviews,
         hours=None if work.seconds_a_review is None else reviews * work.seconds_a_review / 3600,
-        cost=economics.review_cost and reviews * economics.review_cost,
-        value=economics.value_of(found, reviews=0) if found else 0,
+        cost=policy.review_cost and reviews * policy.review_cost,
+        value=value if value or not found else None,
     )
 
 

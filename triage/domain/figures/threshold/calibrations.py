@@ -12,6 +12,7 @@ from triage.domain.figures.threshold.evidence import scored_verdicts
 from triage.models import Dataset, ThresholdPolicy
 
 WORKING_WEEK = 5
+CHARTED_VERDICTS = 1000
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def planned_capacity(dataset: Dataset) -> int:
 
 def reliability_of(dataset: Dataset, outcomes: pd.Series) -> Reliability:
     """The chance that was in force when each alert was served, beside what the alert turned out to be."""
-    verdicts = scored_verdicts(dataset, outcomes)
+    verdicts = scored_verdicts(dataset, outcomes, "served_at", most=CHARTED_VERDICTS)
     scores, real, served = verdicts["score"].to_numpy(), verdicts["real"].to_numpy(), verdicts["served_at"]
 
     stated = np.full(len(verdicts), np.nan)

@@ -17,7 +17,7 @@ KNOWN_SHARE = 0.9
 """Of a day's best rows. With fewer known, the outcomes may be just the incidents, which would flatter every score."""
 SOURCES = {AlertSlot.RANKED: Source.RANKED, AlertSlot.EXPLORING: Source.EXPLORING, AlertSlot.AUDIT: Source.AUDIT}
 """A rule chose a watchlist's rows, so their verdicts say nothing about what a score means."""
-FIELDS = ["key", "score", "place", "slot", "decision", "queue__date", "served_at", "covers"]
+FIELDS = ["key", "score", "place", "slot", "decision", "queue", "covers"]
 
 
 def ranking_of(dataset: Dataset, outcomes: pd.Series, capacity: int) -> Ranking | None:
@@ -36,10 +36,12 @@ def ranking_of(dataset: Dataset, outcomes: pd.Series, capacity: int) -> Ranking 
     return Ranking(pools[max(pools)], evidence, max(pools).toordinal(), capacity)
 
 
-def scored_verdicts(dataset: Dataset, outcomes: pd.Series) -> pd.DataFrame:
+def scored_verdicts(dataset: Dataset, outcomes: pd.Series, *more: str, most: int = EVIDENCE_VERDICTS) -> pd.DataFrame:
     """The newest decided alerts, each `real` or not by its row's outcome if it has one, else by its verdict."""
-    records = dataset.alerts.measured().decided().filter(slot__in=SOURCES).order_by("-pk")[:EVIDENCE_VERDICTS]
-    alerts = pd.DataFrame(list(records.values_list(*FIELDS)), columns=FIELDS).rename(columns={"queue__date": "date"})
+    dates = dict(dataset.queues.values_list("pk", "date"))
+    records = dataset.alerts.measured().decided().filter(slot__in=SOURCES).order_by("-pk")[:most]
+    alerts = pd.DataFrame(list(records.values_list(*FIELDS, *more)), columns=[*FIELDS, *more])
+    alerts["date"] = alerts["queue"].map(dates).astype(object)
     outcome = alerts["key"].map(outcomes.astype(float))
     # A normal row does not clear the rest of its episode or group.
     overrules = (outcome == 1) | ((outcome == 0) & alerts["covers"].isna())
