@@ -42,8 +42,8 @@ def hidden(lead, dataset, run_jobs):
 
 def review(user, dataset, mistakes=0):
     while alert := claim_next(user, dataset):
-        is_real, mistakes = bool(alert.cells["fraud"]) != (mistakes > 0), mistakes - 1
-        record_verdict(user, alert, "confirm" if is_real else "reject")
+        record_verdict(user, alert, "confirm" if alert.cells["fraud"] and mistakes <= 0 else "reject")
+        mistakes -= alert.cells["fraud"]
     return {alert.cells["payment_id"] for alert in dataset.alerts.decided()}
 
 
@@ -60,7 +60,6 @@ def send(lead, dataset, run_jobs, rows=ROWS):
 
 def test_with_every_outcome_known_each_figure_is_a_count(lead, hidden, run_jobs, client):
     reviewed = ROWS["payment_id"].isin(review(lead, hidden, mistakes=1))
-    assert hidden.alerts.get(rank=1).cells["fraud"], "the mistake is to be a rejected incident"
     missed = ROWS[~reviewed].query("fraud == 1")["payment_id"]
     found = 50 - len(missed) - 1
     send(lead, hidden, run_jobs)
