@@ -11,7 +11,7 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def navigation_here(context: template.RequestContext) -> Navigation:
-    return navigation(context.request, getattr(context.request, "dataset", None), context.get("can", {}))
+    return navigation(context.request, getattr(context.request, "dataset", None), context.get("can") or {})
 
 
 @register.filter

@@ -29,7 +29,9 @@ class Inbox:
 
 def inbox_of(user: User) -> Inbox:
     datasets = list(datasets_of(user))
-    led = datasets if user.is_admin else user.memberships.filter(role=MemberRole.LEAD).values("dataset")
+    led = datasets_of(user)
+    if not user.is_admin:
+        led = led.filter(memberships__user=user, memberships__role=MemberRole.LEAD)
     is_todays, is_due = NOTHING, NOTHING
     for dataset in datasets:
         is_todays |= Q(queue__dataset=dataset, queue__date=dataset.today)
