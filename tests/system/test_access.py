@@ -45,7 +45,7 @@ ANALYSTS_READ = {"review", "case-new", "case-step"}
 ANALYSTS_CHANGE = {
     *("review", "review-more", "decide", "alert", "alerts", "alerts-all", "alerts-unsure", "alert-entity"),
     *("api-next", "api-more", "api-claim", "api-hand-back", "api-snooze"),
-    *("api-verdict", "api-verdicts", "api-undo", "api-flag", "api-related"),
+    *("api-verdict", "api-verdicts", "api-undo", "api-flag", "api-related", "check-verdict", "api-check-verdict"),
     *("alert-to-case", "rows-ticked", "case", "case-new", "case-step", "api-cases", "api-case", "api-case-add"),
     *("api-case-remove", "api-case-close", "api-case-reopen", "api-case-merge", "api-case-comments"),
     "api-case-attachments",
