@@ -130,9 +130,8 @@ def confirm_draft(user: User, draft: Draft, said: Said, **new_dataset: Any) -> U
             set_rule(dataset, preview.rule)
             _keep_choices(dataset, preview.roles, preview.suggestion.roles, preview.table.names)
         fields = {"name": draft.name, "source": draft.source, "size": draft.size, "known_normal": said.known_normal}
-        upload = queue_upload(
-            user, dataset, options, preview.roles, answers=asdict(said.answers), draft=draft.pk, **fields
-        )
+        fields |= {"answers": asdict(said.answers), "draft": draft.pk, "is_pushed": _was_pushed(draft)}
+        upload = queue_upload(user, dataset, options, preview.roles, **fields)
         draft.delete()
         dataset.uploads.filter(source=draft.source, status=Upload.Status.FAILED).delete()
     return upload
@@ -158,12 +157,13 @@ def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | No
     schema = schema_of(dataset) if dataset.columns else Schema(Roles(timezone=options.timezone))
     reading = read_file(dataset, draft.source, options, schema, most_rows)
     table = reading.table
-    preview = Preview(table, schema.rule, notices=table.notices, is_partial=len(table) >= (most_rows or len(table) + 1))
+    is_partial = most_rows is not None and len(table) >= most_rows
+    preview = Preview(table, schema.rule, notices=table.notices, is_partial=is_partial)
     if not dataset.columns:
         preview = _with_suggestions(preview, table, said, rule_of(dataset))
     # It is numbered as if it were the next to come.
     number = Upload.objects.aggregate(last=Max("pk", default=0))["last"] + 1
-    upload = Upload(number, dataset=dataset, answers=asdict(said.answers))
+    upload = Upload(number, dataset=dataset, answers=asdict(said.answers), is_pushed=_was_pushed(draft))
     upload.first_roles = preview.roles
     try:
         said.choices.check()
@@ -171,12 +171,8 @@ def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | No
     except InputError as error:
         return replace(preview, problem=error.markup)
     notices = tuple(arrival.notices) if arrival else table.notices
-    if (
-        arrival
-        and preview.roles
-        and preview.roles.label
-        and Outcome.UNKNOWN not in label_outcomes(table.values, preview.roles)
-    ):
+    roles = preview.roles
+    if arrival and roles and roles.label and Outcome.UNKNOWN not in label_outcomes(table.values, roles):
         notices += ("Every row here has a known outcome, so there may be little to review until the next file.",)
     return replace(preview, notices=notices, arrival=arrival)
 
@@ -187,6 +183,11 @@ def _with_suggestions(preview: Preview, table: Table, said: Said, declared: Load
     is_id_chosen = Role.ROW_ID in said.choices.roles.values()
     rule = said.rule or declared or suggest_rule(roles, table.values, is_id_chosen=is_id_chosen)
     return replace(preview, rule=rule, suggestion=suggestion, roles=roles)
+
+
+def _was_pushed(draft: Draft) -> bool:
+    """A push that was refused can be previewed, and its rows are then still new."""
+    return bool(draft.options.get("records")) and Upload.objects.filter(source=draft.source, is_pushed=True).exists()
 
 
 def _require_may_add(user: User, dataset: Dataset | None) -> None:
