@@ -11,6 +11,7 @@ from triage.domain.desk.review.similar import similar_alerts
 from triage.domain.desk.review.standing import Standing, of_rows, standings_of
 from triage.domain.desk.review.surroundings import Surroundings
 from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import Row
 from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
 
@@ -44,7 +45,7 @@ def named_columns(alert: Alert) -> list[str]:
 
 def cited_keys(alert: Alert) -> list[int]:
     """The other rows that its reasons are about, such as the other half of a duplicate."""
-    return list(dict.fromkeys(key for reason in alert.reasons for key in reason["related"]))
+    return list(dict.fromkeys(key for reason in Shown(alert).reasons for key in reason.related))
 
 
 def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[str, ...]]:

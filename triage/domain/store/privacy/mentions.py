@@ -11,18 +11,20 @@ Span = tuple[int, int]
 _TINY = re.compile(r".{0,2}")
 """Such as 17, which in a note is hardly ever the person numbered 17."""
 _SHORT_NUMBER = re.compile(r"[\d\W]{0,6}")
-_WORD = re.compile(r"[^\W_]+|\S")
+_WORD_START = re.compile(r"(?<![^\W_])\S")
 _FIGURE = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d?:\d\d|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.\d\d?)\b")
 """A date, a time or an amount, of which no id is a part."""
 _AFTER_A_NAME = r"(?:[\W_]+(?:id|no|number|is|not|one|of|and|or|\d+))*[\W_]+$"
-_LOOKED_BACK = 200
+_LOOKED_AROUND = 200
 
 
 def spans_in(text: str, lengths: Collection[int]) -> Iterator[Span]:
     """The runs of whole words that have one of these lengths."""
-    found = [word.span() for word in _WORD.finditer(text)]
-    ends = {end for _, end in found}
-    return ((start, start + length) for start, _ in found for length in lengths if start + length in ends)
+    for word in _WORD_START.finditer(text):
+        for length in lengths:
+            end = word.start() + length
+            if end <= len(text) and not text[end : end + 1].isalnum():
+                yield word.start(), end
 
 
 def is_mention(text: str, span: Span, column: str, *, is_prose: bool) -> bool:
@@ -36,13 +38,14 @@ def is_mention(text: str, span: Span, column: str, *, is_prose: bool) -> bool:
     is_tiny = _TINY.fullmatch(value)
     if not (is_tiny or _SHORT_NUMBER.fullmatch(value)):
         return True
-    if any(each.start() <= start and end <= each.end() and each.span() != span for each in _FIGURE.finditer(text)):
+    near = max(start - _LOOKED_AROUND, 0)
+    figures = (each.span() for each in _FIGURE.finditer(text, near, end + _LOOKED_AROUND))
+    if any(figure[0] <= start and end <= figure[1] and figure != span for figure in figures):
         return False
     if is_prose and (not is_tiny or value == text.strip()):
         return True
     names = "|".join(map(re.escape, {column, *words(column)} - {"id", "no", "number"}))
-    before = text[max(start - _LOOKED_BACK, 0) : start]
-    return bool(names and re.search(rf"(?<![^\W_])(?:{names})s?{_AFTER_A_NAME}", before, re.IGNORECASE))
+    return bool(names and re.search(rf"(?<![^\W_])(?:{names})s?{_AFTER_A_NAME}", text[near:start], re.IGNORECASE))
 
 
 def outermost(spans: Iterable[Span]) -> list[Span]:

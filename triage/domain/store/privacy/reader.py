@@ -28,6 +28,7 @@ UNEXPLAINED = "It ranks high as a whole"
 class ShownReason:
     text: str
     columns: tuple[str, ...] = ()
+    related: tuple[int, ...] = ()
     actual: float | None = None
     expected: float | None = None
     low: float | None = None
@@ -74,11 +75,12 @@ class Reader(Mask):
         columns, text = tuple(reason.columns), self.sentence(reason.markup)
         measured = [name for name in columns if self._is_masked(name) and self._types.get(name) is not ColumnType.TEXT]
         if not measured:
-            return ShownReason(text, columns, reason.actual, reason.expected, reason.low, reason.high, reason.picture)
+            figures = reason.actual, reason.expected, reason.low, reason.high
+            return ShownReason(text, columns, tuple(reason.related), *figures, reason.picture)
         # A ratio or a weekday also tells of a value. A rule's reason has none: it holds only what a lead typed.
         if text and all(quote.form is not Form.TYPED for quote in reason.sentence.quotes):
             text = f"Stands out by {' and '.join(measured)}, which is masked"
-        return ShownReason(text, columns)
+        return ShownReason(text, columns, tuple(reason.related))
 
     def _worded(self, sentence: Sentence) -> str:
         return sentence.worded(self._quote, lambda row: row in self._hidden_verdicts)
@@ -110,7 +112,8 @@ class Reader(Mask):
     @cached_property
     def _hidden_verdicts(self) -> set[int]:
         """The keys of the rows whose verdicts are being reviewed blind."""
-        hidden = self.dataset.alerts.hidden_from(self._user or User(pk=0)).only("dataset", "key", "covers")
+        user = self._user or User(pk=0)  # A message is for no one who gave a verdict.
+        hidden = self.dataset.alerts.hidden_from(user).only("dataset", "key", "covers")
         return {key for alert in hidden for key in alert.keys}
 
 
