@@ -60,6 +60,10 @@ class _State:
 class ReviewLoop:
     """Ask for the `next` rows, `tell` it the verdicts, and `add` rows as they come. It takes `rank`'s keywords."""
 
+    _table: Table
+    _index: pd.Index
+    _state: _State
+
     def __init__(
         self, frame: Any, labels: Any = None, score: Any = None, *, rank_by: str = "chance", seed: int = 0, **roles: Any
     ) -> None:

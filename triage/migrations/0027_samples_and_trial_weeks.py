@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.core.validators
 import django.db.models.deletion
 from django.apps.registry import Apps
@@ -7,14 +9,16 @@ from django.db import migrations, models
 def complete_pools(apps: Apps, schema_editor: object) -> None:
     """The first release kept no oldest key, and neither release kept the rows that got no slot."""
     for queue in apps.get_model("triage", "Queue").objects.filter(pool__isnull=False).iterator():
-        queue.pool.pop("flagged", None)
-        left = max(queue.pool["size"] - queue.capacity - queue.extra, 0)
-        queue.pool = {"oldest_key": 0, "arrived": None, "left": left} | queue.pool
+        pool = dict(queue.pool or {})
+        pool.pop("flagged", None)
+        left = max(pool["size"] - queue.capacity - queue.extra, 0)
+        queue.pool = {"oldest_key": 0, "arrived": None, "left": left} | pool
         queue.save(update_fields=["pool"])
 
 
 def complete_setups(apps: Apps, schema_editor: object) -> None:
     """An entrant that named no detectors ran Triage's own ranking."""
+    study: Any
     for study in apps.get_model("triage", "Study").objects.filter(kind="comparison", findings__isnull=False):
         for standing in study.findings["comparison"]["standings"]:
             if setup := standing.get("setup"):

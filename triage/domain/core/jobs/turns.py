@@ -19,7 +19,7 @@ def in_turn(jobs: JobQuerySet) -> JobQuerySet:
     """By priority, then the dataset that has waited longest since its last job, then by age."""
     started = Job.objects.filter(dataset=OuterRef("dataset"), started_at__isnull=False).order_by("-started_at")
     last_start = Subquery(started.values("started_at")[:1])
-    return jobs.alias(last_start=last_start).order_by("-priority", F("last_start").asc(nulls_first=True), "pk")
+    return jobs.alias(last_start=last_start).order_by(F("priority").desc(), F("last_start").asc(nulls_first=True), "pk")
 
 
 def _priority() -> Case:

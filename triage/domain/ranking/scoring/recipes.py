@@ -14,8 +14,15 @@ from triage.domain.store.derived_columns import formulas_among, ranked_roles
 from triage.models import Dataset
 
 LIBRARIES = ("numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
-NOT_ASSESSING = ("evaluation", "library", "samples")
-NOT_ASSESSING += ("ranking/grouping", "ranking/learning", "ranking/sharing", "ranking/explain")
+NOT_ASSESSING = (
+    "evaluation",
+    "library",
+    "samples",
+    "ranking/grouping",
+    "ranking/learning",
+    "ranking/sharing",
+    "ranking/explain",
+)
 """The folders of `detection` that assessing never imports, so that a change to them keeps the cache."""
 
 
