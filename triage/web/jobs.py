@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.domain.core.jobs.controls import cancel_job, dismiss_job, file_names, get_job, list_jobs, retry_job
+from triage.domain.core.jobs.controls import cancel_job, dismiss_job, get_job, list_jobs, retry_job, uploads_of
 from triage.domain.core.jobs.kinds import KINDS
 from triage.domain.core.permissions import Permission
 from triage.models import Dataset
@@ -19,7 +19,7 @@ PAGE_SIZE = 50
 @dataset_view(Permission.VIEW)
 def job_list(request: Request, dataset: Dataset) -> HttpResponse:
     page = Paginator(list_jobs(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
-    files = file_names(dataset, page)
+    files = uploads_of(dataset, page)
     context = {
         "page": page,
         "jobs": [(job, KINDS[job.kind].label, files.get(job.pk)) for job in page],

@@ -14,6 +14,7 @@ from detection.tables.outcomes import MOST_LABEL_VALUES, with_meanings
 from detection.tables.roles import Roles
 from triage.domain.core.permissions import Permission, require
 from triage.domain.intake.outcomes import imports
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.meanings import read_meanings
@@ -51,7 +52,7 @@ def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.MANAGE)
 def remove_one(request: Request, dataset: Dataset, import_id: int) -> HttpResponse:
     removed = imports.remove_import(request.user, dataset, import_id)
-    messages.success(request, f"The outcomes from {removed} were removed.")
+    messages.success(request, f"The outcomes from {Shown(removed).name} were removed.")
     return redirect("outcomes", dataset.pk)
 
 

@@ -25,6 +25,7 @@ from triage.domain.intake.uploads.drafts import (
 )
 from triage.domain.intake.uploads.samples import create_sample
 from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, Draft, Upload
 from triage.web.access import Request, dataset_view
 from triage.web.uploads.column_table import column_table, read_choices
@@ -99,7 +100,7 @@ def _preview_page(request: Request, draft: Draft) -> HttpResponse:
 
 
 def _defaults(draft: Draft) -> QueryDict:
-    name = PurePath(draft.name.removesuffix(".gz")).stem.replace("_", " ").strip()[:200]
+    name = PurePath(Shown(draft).name.removesuffix(".gz")).stem.replace("_", " ").strip()[:200]
     data = QueryDict(mutable=True)
     data.update({"name": name[:1].upper() + name[1:], "capacity": str(Dataset().capacity), "timezone": "UTC"})
     data.update({option: value for option, value in draft.options.items() if option in ReadingForm.base_fields})

@@ -11,7 +11,7 @@ from triage.domain.core.errors import Conflict, get_or_not_found
 from triage.domain.core.jobs.kinds import ROUTINE_KINDS
 from triage.domain.core.jobs.lifecycle import CANCELLED, give_up, this_attempt
 from triage.domain.core.permissions import Permission, datasets_of, require
-from triage.models import Dataset, User
+from triage.models import Dataset, Upload, User
 from triage.models.jobs import Job
 
 
@@ -45,11 +45,11 @@ def dismiss_job(user: User, job: Job) -> None:
     this_attempt(job).delete()
 
 
-def file_names(dataset: Dataset, jobs: Iterable[Job]) -> dict[int, str]:
-    """By job, the name of the upload that it works on."""
+def uploads_of(dataset: Dataset, jobs: Iterable[Job]) -> dict[int, Upload]:
+    """By job, the upload that it works on."""
     wanted = {job.pk: job.arguments["upload"] for job in jobs if "upload" in job.arguments}
-    names = dict(dataset.uploads.filter(pk__in=wanted.values()).values_list("pk", "name"))
-    return {job: names[upload] for job, upload in wanted.items() if upload in names}
+    uploads = dataset.uploads.only("dataset", "name").in_bulk(wanted.values())
+    return {job: uploads[upload] for job, upload in wanted.items() if upload in uploads}
 
 
 def retry_job(user: User, job: Job) -> None:

@@ -8,6 +8,7 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import require_admin
 from triage.domain.intake.sources import databases, files
 from triage.domain.intake.sources.access import Access
+from triage.domain.store.privacy.shown import Shown
 from triage.models import AuditAction, Connection, ConnectionKind, User
 
 NO_SUCH_FILES = "triage-connection-test/"
@@ -43,6 +44,7 @@ def check_connection(admin: User, kind: str, access: Access) -> None:
 def remove_connection(admin: User, connection: Connection) -> None:
     require_admin(admin)
     if source := connection.sources.first():
-        raise Conflict(f'The source "{source}" of {source.dataset} reads this connection. Remove the source first.')
+        name = Shown(source).name
+        raise Conflict(f'The source "{name}" of {source.dataset} reads this connection. Remove the source first.')
     audit(AuditAction.SETTING, admin, f'Connection "{connection}" removed')
     connection.delete()
