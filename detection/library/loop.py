@@ -114,9 +114,9 @@ class ReviewLoop:
         for key, answer in zip(keys.tolist(), answers.to_numpy(object, na_value=None), strict=True):
             state.reviews[key] = replace(state.reviews.get(key, _Review()), is_incident=answer, turn=state.turns)
 
-    def add(self, frame: Any, score: Any = None) -> None:
+    def add(self, frame: Any, score: Any = None, lookups: Any = None) -> None:
         """More rows with the same columns, on a new part of the index. `score` is for one that is no column."""
-        rows = CallersRows.read_more(frame, score, self._table, self.roles)
+        rows = CallersRows.read_more(frame, score, self._table, self.roles, lookups)
         index = rows.index if isinstance(frame, pd.DataFrame) else rows.index + len(self._index)
         if len(shared := index.intersection(self._index)):
             raise InputError(f"The loop has row {shared.tolist()[0]!r} already. Give new rows an index of their own.")

@@ -31,6 +31,7 @@ def rank(
     `labels` are known outcomes: a column's name, or a Series of true and false on part of the index. Their rows teach
     the ranker and are not listed. `score` is your own model's, as a name, a Series or an array: higher is riskier.
     Several are given as a list of names.
+    `lookups` are frames by the column that each is joined on, such as `{"customer": customers}`.
     Roles that are not named (`time`, `entities`, `amount`, `measures`, `categories`, `texts`, `ignore`) are inferred.
     """
     check_count(top, "top")

@@ -8,7 +8,7 @@ from detection.errors import InputError
 from detection.tables.names import find_column
 from detection.tables.options import ReadOptions
 from detection.tables.role_checks import check_filled, check_roles, match_roles
-from detection.tables.roles import ONE_COLUMN_ROLES, Roles
+from detection.tables.roles import ONE_COLUMN_ROLES, Role, Roles
 from detection.tables.suggestions import suggest_roles
 from detection.tables.table import ColumnType, Table
 
@@ -43,7 +43,13 @@ class GivenRoles:
     def completed(self, table: Table, hidden: Sequence[str] = ()) -> Roles:
         """With what this table's rows suggest for the other columns. Hidden ones get no role."""
         ignore = [find_column(name, table.names) for name in (*self.ignore, *hidden)]
-        roles = suggest_roles(table.values, match_roles(self.roles, table.names), ignore).roles
+        given = match_roles(self.roles, table.names)
+        roles = suggest_roles(table.values, given, ignore).roles
+        # A customer's sign-up is not when a payment happened, nor is their limit its amount.
+        for role, instead in ((Role.TIME, Role.OTHER_TIME), (Role.AMOUNT, Role.MEASURE)):
+            while not getattr(given, role) and (name := getattr(roles, role)) in table.looked_up:
+                given = given.with_role(name, instead)
+                roles = suggest_roles(table.values, given, ignore).roles
         check_roles(roles, table.types)
         check_filled(roles, table.values)
         return roles

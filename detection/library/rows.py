@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from detection.errors import InputError
 from detection.library.roles import GivenRoles
 from detection.tables.data_frames import read_arrow, to_arrow
+from detection.tables.lookups import Kept, read_with_lookups
 from detection.tables.names import listed
 from detection.tables.options import ReadOptions
 from detection.tables.roles import Roles
@@ -26,13 +27,23 @@ class CallersRows:
     """Row number n of the table has the nth entry."""
 
     @classmethod
-    def read(cls, frame: Any, labels: Any = None, score: Any = None, **roles: Any) -> Self:
+    def read(
+        cls,
+        frame: Any,
+        labels: Any = None,
+        score: Any = None,
+        lookups: Mapping[Any, Any] | None = None,
+        repeated_keys: Kept | None = None,
+        **roles: Any,
+    ) -> Self:
         """A file's `Table` is taken as it was read, and its index is its row numbers."""
         if "label" in roles:
             raise InputError('Give known outcomes as "labels".')
         if isinstance(score, list | tuple) and all(isinstance(name, str) for name in score):
             score, roles["other_scores"] = next(iter(score), None), score[1:] or roles.get("other_scores")
         if isinstance(frame, Table):
+            if lookups:
+                raise InputError("Lookups are joined to a frame. Give the rows as one.")
             index = pd.RangeIndex(1, int(frame.rows[-1]) + 1, name="row")
             return cls(frame, GivenRoles.from_keywords(label=labels, score=score, **roles), index)
 
@@ -43,17 +54,19 @@ class CallersRows:
                 roles[role] = _free_name(getattr(values, "name", None) or role, columns)
                 columns = columns.append_column(roles[role], _cells(values, index, f"{role}s"))
         given = GivenRoles.from_keywords(**roles)
-        return cls(read_arrow(columns, given.read_options(ReadOptions())), given, index)
+        options = given.read_options(ReadOptions())
+        return cls(read_with_lookups(read_arrow, columns, _by_key(lookups), options, repeated_keys), given, index)
 
     @classmethod
-    def read_more(cls, frame: Any, score: Any, earlier: Table, roles: Roles) -> Self:
+    def read_more(cls, frame: Any, score: Any, earlier: Table, roles: Roles, lookups: Any = None) -> Self:
         """Further rows, read with the types of the earlier ones."""
         columns, index = columns_and_index(frame)
         if score is not None:
             if not roles.score:
                 raise InputError("The earlier rows had no score, so these cannot have one.")
             columns = columns.append_column(roles.score, _cells(score, index, "scores"))
-        table = read_arrow(columns, ReadOptions(timezone=roles.timezone, known=earlier.columns))
+        options = ReadOptions(timezone=roles.timezone, known=earlier.columns)
+        table = read_with_lookups(read_arrow, columns, _by_key(lookups), options)
         if missing := [name for name in roles.ranked_columns if name not in table.names]:
             raise InputError(f"These rows lack {listed(missing)}, which the earlier ones were ranked by.")
         return cls(table, GivenRoles(roles), index)
@@ -76,6 +89,20 @@ def columns_and_index(frame: Any) -> tuple[pa.Table, pd.Index]:
             if name not in columns.column_names:
                 columns = columns.append_column(name, to_arrow(level.to_frame())[0])
     return columns, index
+
+
+def _by_key(lookups: Mapping[Any, Any] | None) -> dict[Any, pa.Table]:
+    """A frame may have its keys as its index."""
+    if not isinstance(lookups, Mapping | None):
+        raise InputError('Give lookups by the column that each is joined on, such as {"customer": customers}.')
+    return {
+        column: to_arrow(frame.reset_index() if _is_indexed_by(frame, column) else frame)
+        for column, frame in (lookups or {}).items()
+    }
+
+
+def _is_indexed_by(frame: Any, column: Any) -> bool:
+    return isinstance(frame, pd.DataFrame) and column in frame.index.names and column not in frame
 
 
 def _cells(values: Any, index: pd.Index, what: str) -> pa.ChunkedArray:

@@ -17,7 +17,7 @@ from detection.tables.cells import positions
 from detection.tables.columns import Conventions, TypedColumn, type_column
 from detection.tables.grid import Grid
 from detection.tables.losses import is_answered
-from detection.tables.names import AMOUNT_WORDS, find_column, last_word
+from detection.tables.names import AMOUNT_WORDS, find_column, last_word, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.table import ColumnType, DecimalMark, Format, Table
 from detection.tables.times import with_dates
@@ -34,7 +34,8 @@ THREADS, THREADED_ROWS = 4, 20_000
 def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: ReadOptions) -> Table:
     known = {column.name: column for column in options.known}
     wanted = {name: column.type for name, column in known.items()}
-    wanted |= {find_column(name, names): kind for name, kind in options.types.items()}
+    named = options.types if options.needs_typed_columns else match_names(options.types, names)
+    wanted |= {find_column(name, names): options.types[name] for name in named}
     given = Conventions(options.timezone, options.decimal, options.date_order)
 
     def typed_at(index: int, assumed: Conventions = given) -> TypedColumn:

@@ -48,6 +48,8 @@ class ReadOptions:
     timezone: str = "UTC"
     """The zone of times that have no offset."""
     types: dict[str, ColumnType] = field(default_factory=dict)
+    needs_typed_columns: bool = True
+    """False where `types` may also name the columns of another file."""
     known: tuple[Column, ...] = ()
     """A dataset's columns. A column that matches one takes its name and type, and at need its conventions."""
 

@@ -116,6 +116,8 @@ class Table:
     layout: Layout = Layout()
     absent: dict[str, Mask] = field(default_factory=dict)
     """By column, the JSON objects that left it out, as against those that gave it as null."""
+    looked_up: tuple[str, ...] = ()
+    """The columns that lookups added."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 
+_FILE: click.ParamType = click.Path(exists=True, dir_okay=False, path_type=Path)
 _TYPES = ("number", "time", "boolean", "text")
 _READING = (
     click.option("--encoding", metavar="NAME", help="Needed only where the file leaves it unclear."),
@@ -44,6 +45,8 @@ _ROLES = (
     click.option("--ignore", multiple=True, metavar="COL", help="Keep a column from the ranking. Repeatable."),
     click.option("--series", is_flag=True, help="The rows are regular readings, one series for each entity."),
     click.option("--ledger/--no-ledger", default=None, help="Run an auditor's checks.  [default: on firm evidence]"),
+    click.option("--lookup", "lookups", multiple=True, metavar="COLUMN=FILE", help="Add a file's columns. Repeatable."),
+    click.option("--repeated-keys", type=click.Choice(["first", "last"]), help="Which row of a lookup's key counts."),
 )
 incident_value_option = click.option(
     "--incident-value",
@@ -79,6 +82,8 @@ class Source:
     series: bool = False
     ledger: bool | None = None
     currency: str | None = None
+    lookups: tuple[str, ...] = ()
+    repeated_keys: Literal["first", "last"] | None = None
 
     @property
     def role_keywords(self) -> dict[str, Any]:
@@ -86,13 +91,27 @@ class Source:
         names = {"ignore", *(field.name for field in fields(Roles))}
         return {field.name: getattr(self, field.name) for field in fields(self) if field.name in names}
 
+    @property
+    def lookup_files(self) -> dict[str, Path]:
+        files = {}
+        for pair in self.lookups:
+            column, _, file = pair.partition("=")
+            if not column or not file or column in files:
+                raise click.BadParameter("Write COLUMN=FILE, once for each column.", param_hint="--lookup")
+            files[column] = _FILE.convert(Path(file).expanduser(), None, None)
+        return files
+
     def read(self) -> Table:
         """The typed table. What was left out or read as blank is reported on standard error."""
         from detection.library.roles import GivenRoles
+        from detection.tables.lookups import read_with_lookups
         from detection.tables.reading import draft_table, settled
 
+        def read_file(path: Path, options: ReadOptions) -> Table:
+            return settled(draft_table(path, options))
+
         options = GivenRoles.from_keywords(**self.role_keywords).read_options(self.read_options())
-        table = settled(draft_table(self.file, options))
+        table = read_with_lookups(read_file, self.file, self.lookup_files, options, self.repeated_keys)
         for notice in table.notices:
             click.echo(f"Note: {printable(Sentence.parse(notice).text)}", err=True)
         return table
@@ -150,7 +169,7 @@ def _with_source(command: Command, options: Sequence[Callable[[Command], Command
         source = Source(**{field.name: given.pop(field.name) for field in fields(Source) if field.name in given})
         return command(source=source, **given)
 
-    file = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+    file = click.argument("file", type=_FILE)
     decorated: Command = gathered
     for option in reversed((file, *options)):
         decorated = option(decorated)

@@ -39,11 +39,11 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
         yield lambda fraction: bar.update(round(fraction * STEPS) - bar.pos)
 
 
-def check_output(path: Path | None, source: Path) -> None:
+def check_output(path: Path | None, *sources: Path) -> None:
     """Refuse, before the work starts, a file that could not be written or must not be."""
     if path and not path.parent.is_dir():
         raise InputError(f'There is no folder "{path.parent}" to write in. Create it, or name another.')
-    if path and path.exists() and path.samefile(source):
+    if path and path.exists() and any(map(path.samefile, sources)):
         raise InputError(f'Writing to "{path}" would replace the file that is being read. Name another.')
 
 

@@ -70,7 +70,7 @@ def rank(
     out: Path | None,
 ) -> None:
     """List the rows of FILE that are most worth a look, with reasons."""
-    check_output(out, source.file)
+    check_output(out, source.file, *source.lookup_files.values())
     table = source.read()
     with progress_bar("Ranking") as progress:
         best = detection.rank(

@@ -65,7 +65,7 @@ def replay(
     picks: Path | None,
 ) -> None:
     """Play the daily loop on FILE, revealing only the labels of the rows that it picks."""
-    check_output(picks, source.file)
+    check_output(picks, source.file, *source.lookup_files.values())
     table = source.read()
     with progress_bar("Replaying") as progress:
         played = detection.replay(
