@@ -38,6 +38,8 @@ from detection.tables.shapes import Profile, repeats, series_keys
 
 MOST_ENTITIES = 6
 """Features grow with the pairs of entities. Further ones are ranked as categories."""
+JUDGED_ROWS = 20_000
+"""So many rows show whether the numbers of a would-be series ever move."""
 MOST_TEXTS = 5
 """Each costs a pass over its characters. Further ones are ignored."""
 COMPARED_COLUMNS = 20
@@ -226,7 +228,16 @@ def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:
     has_messages = any(2 * filled_count(values[name]) > len(values) for name in roles.texts)
     if not given.series and (is_payment or set(others) & set(roles.entities) or has_messages):
         return roles
+    if keys and not given.series and not _numbers_move(values, roles.numbers, keys):
+        return roles
     categories = tuple(name for name in groups if name not in keys)
     return replace(
         roles, series=True, entities=keys, categories=categories, texts=given.texts, other_times=given.other_times
     )
+
+
+def _numbers_move(values: pa.Table, numbers: Sequence[str], keys: Sequence[str]) -> bool:
+    """In a timetable the numbers belong to the key, as a distance does to a route, and are no readings."""
+    series = values.select([*keys, *numbers]).slice(0, JUDGED_ROWS).to_pandas().groupby(list(keys), observed=True)
+    is_constant = (series.max() == series.min()).all(axis=1)[series.size() > 2]
+    return bool(is_constant.sum() <= 0.9 * len(is_constant))

@@ -103,6 +103,11 @@ def test_regular_readings_are_one_series_for_each_source(suggest):
     assert (roles.series, roles.entities) == (True, ("site",))
 
 
+def test_a_timetable_whose_numbers_never_move_is_not_a_series(suggest):
+    days = pd.date_range("2024-01-01", periods=N // 2).repeat(2)
+    assert not suggest(day=days, route=["north", "south"] * (N // 2), distance=[120.5, 310.2] * (N // 2)).roles.series
+
+
 def test_month_starts_are_regular_and_random_times_are_not(suggest):
     assert suggest(month=pd.date_range("2021-01-01", periods=36, freq="MS"), load=LOAD[:36]).roles.series
     assert suggest(day=pd.date_range("2021-01-01", periods=N), revenue=LOAD).roles.series
