@@ -7,14 +7,12 @@ from typing import Self
 import numpy as np
 
 from detection.arrays import Codes, Keys, Mask, Scores, among
-from detection.currencies import comparable_amounts
 from detection.ranking.context import RankingContext
 from detection.ranking.grouping.groups import Groups
 from detection.ranking.grouping.records import ALONE
 from detection.ranking.grouping.silences import Silence
 from detection.ranking.picks import Slot
 from detection.ranking.scoring import Scoring, leaders_of
-from detection.ranking.settings import RankBy
 
 
 @dataclass(frozen=True)
@@ -40,11 +38,10 @@ class Candidates:
     """The leading row of each, in rising order."""
     scores: Scores
     stakes: Scores
-    """What finding each would be worth: the size of its amount when ranking by value, and otherwise 1."""
 
     @classmethod
     def of(cls, context: RankingContext, groups: Groups, scoring: Scoring) -> Self:
-        assessment, chances, stakes = context.assessment, scoring.chances.copy(), _stakes_of(context)
+        assessment, chances, stakes = context.assessment, scoring.chances.copy(), context.stakes.copy()
         for silence in groups.silences.values():
             [row] = assessment.positions([silence.key])
             # A silence has no amount, and a stopped feed may hide any.
@@ -108,10 +105,3 @@ class Candidates:
         is_open = np.zeros(len(self.groups.numbers), bool)
         is_open[self.groups.rows] = True
         return is_open
-
-
-def _stakes_of(context: RankingContext) -> Scores:
-    rows, roles = context.assessment.rows, context.assessment.roles
-    if context.settings.rank_by != RankBy.VALUE or not roles.amount:
-        return np.ones(len(rows))
-    return np.nan_to_num(np.abs(comparable_amounts(rows, roles)), posinf=0)

@@ -8,9 +8,10 @@ import numpy as np
 
 from detection.arrays import Keys, Scores, among
 from detection.clock import exact_seconds
+from detection.currencies import comparable_amounts
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, QueueState
-from detection.ranking.settings import RankingSettings
+from detection.ranking.settings import RankBy, RankingSettings
 from detection.series.timeline import Places, series_numbers
 
 
@@ -58,6 +59,17 @@ class RankingContext:
     @property
     def served(self) -> Keys:
         return np.r_[self.judged, self.pending]
+
+    @property
+    def is_by_value(self) -> bool:
+        return self.settings.rank_by == RankBy.VALUE and self.assessment.roles.has_stakes
+
+    @cached_property
+    def stakes(self) -> Scores:
+        """What finding each row would be worth: the size of its amount when ranking by value, and otherwise 1."""
+        if not self.is_by_value:
+            return np.ones(len(self.assessment.rows))
+        return np.nan_to_num(np.abs(comparable_amounts(self.assessment.rows, self.assessment.roles)), posinf=0)
 
     @cached_property
     def series(self) -> Places:

@@ -66,7 +66,13 @@ def leaders_of(groups: Codes, values: Scores) -> Keys:
 def ordinary_sample(context: RankingContext) -> Keys:
     """Open rows, of which nearly all are ordinary."""
     rng = np.random.default_rng([context.settings.seed, context.state.day])
-    return np.sort(rng.choice(context.open, min(len(context.open), SAMPLE_ROWS), replace=False))
+    size, stakes = min(len(context.open), SAMPLE_ROWS), context.stakes[context.open]
+    if not (context.is_by_value and stakes.any()):
+        return np.sort(rng.choice(context.open, size, replace=False))
+    # Large amounts are reviewed more, and so confirmed more. Beside an even sample, that would look like a cause.
+    weights = stakes / stakes.max()
+    weights += weights.mean()
+    return np.sort(rng.choice(context.open, size, p=weights / weights.sum()))
 
 
 def _score_records(context: RankingContext) -> Scoring:

@@ -49,9 +49,6 @@ class SearchTuning:
     """Rows within this share of the typical distance are near copies."""
     clear_lead: float = 2.0
     """Rows that lead all others by this much surprise come before any hedging. Beside judged rows half will do."""
-    loudest: float = 13.0
-    noise_share: float = 0.7
-    least_say: float = 0.2
     reward: float = 3
     """Each of a view's confirmed picks makes up for so many of its turns."""
     moment_discount: float = 0.7

@@ -10,6 +10,7 @@ import numpy as np
 from detection.arrays import Keys, Scores
 from detection.ranking.candidates import Candidates
 from detection.ranking.explain.views import SHARE_OF_THE_FIRST, views_by_strength
+from detection.ranking.learning.relations import Operation, Relation
 from detection.ranking.learning.target_encoding import CONFIRMED
 from detection.ranking.picks import Origin
 from detection.reasons import Reason
@@ -42,6 +43,7 @@ class LearnedReasons:
         self._incident_features = encoding.of(assessment, context.confirmed, hits)
         self._features = encoding.of(assessment, positions, hits)
         self._credit, self._likeness = learner.credit(self._features), learner.likeness(self._features)
+        self._relations = {relation.signal: relation for relation in encoding.relations}
         were_all_alerts = (feedback.origins[feedback.confirmed] == Origin.VERDICT).all()
         self._noun = "confirmed alert" if were_all_alerts else "known incident"
 
@@ -66,6 +68,8 @@ class LearnedReasons:
     def _reason(self, facts: RowFacts, signal: Signal, is_alike: np.ndarray) -> Reason | None:
         if signal.kind in (CONFIRMED, LEVEL):
             return self._same_label(facts, signal.about[0])
+        if signal in self._relations:
+            return self._same_relation(facts, self._relations[signal])
         if not signal.about:
             # The learner reads the views of one kind as one.
             signal = next((view for view in views_by_strength(facts) if view.kind == signal.kind), signal)
@@ -85,6 +89,21 @@ class LearnedReasons:
             return None
         text = f"Like {counted(len(alike), self._noun)} with {facts.named(column)}"
         return Reason(from_verdicts(text, alike), (column,), related=tuple(alike[-3:].tolist()))
+
+    def _same_relation(self, facts: RowFacts, relation: Relation) -> Reason | None:
+        columns, alike = (relation.first, relation.second), self._incidents[relation.holds(self._incidents)]
+        if not relation.holds(facts.row)[0] or alike.empty:
+            return None
+        glossary, incidents = facts.glossary, counted(len(alike), self._noun)
+        [own], theirs = relation.figures(facts.row), relation.figures(alike)
+        first, second = map(glossary.name, columns)
+        if relation.operation is not Operation.EQUALS:
+            had = glossary.range(relation.first, theirs.min(), theirs.max())
+            text = f"{first} {relation.operation} {second} is {glossary.value(relation.first, own)}"
+            text += f", and {incidents} had {had}"
+        else:
+            text = f"{first} {'equals' if own else 'differs from'} {second}, as in {incidents}"
+        return Reason(from_verdicts(text, alike.index), columns, related=tuple(alike.index[-3:].tolist()))
 
     def _same_number(self, facts: RowFacts, column: str, is_alike: np.ndarray) -> Reason | None:
         """An ordinary number, which is telling only where confirmed rows lie nearer to it than any rejected one."""

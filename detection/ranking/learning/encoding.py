@@ -14,6 +14,7 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.learning.embedding import Standardiser, values_of
 from detection.ranking.learning.oddness import kinds_of, surprises_by_kind
 from detection.ranking.learning.quantiles import NORMAL_SCORES, QuantileScale
+from detection.ranking.learning.relations import Relation, find_relations
 from detection.ranking.learning.target_encoding import CONFIRMED, REJECTED, LabelVerdicts
 from detection.signals.families.baselines import BASELINE
 from detection.signals.signal import RULE_HIT, Signal, SignalKind
@@ -78,11 +79,12 @@ class Derived:
 
 @dataclass(frozen=True)
 class Encoding:
-    """The columns, the derived signals, the hits of rules, and the verdicts on rows with the same labels."""
+    """The columns, derived signals, learned relations, hits of rules, and verdicts on rows with the same labels."""
 
     columns: Columns
     derived: Derived
     scale: Standardiser
+    relations: tuple[Relation, ...]
     rules: tuple[str, ...]
     verdicts: dict[str, LabelVerdicts]
     """For entities, and for categories that have too many values for a flag each."""
@@ -94,10 +96,12 @@ class Encoding:
         space = Space.of(reference, Roles() if roles.series else roles)
         many_valued = [name for name in roles.categories if reference[name].nunique() > LEVELS_A_COLUMN]
         rows, moments = assessment.rows.iloc[judged], _moments(assessment.rows.iloc[judged], roles)
+        ordinary = np.r_[sample[:: max(len(sample) // 500, 1)], judged[~confirmed][-500:]]
         return cls(
             Columns.fit(space, assessment.rows.iloc[sample]),
             derived,
             Standardiser.fit(derived.of(assessment, sample)),
+            find_relations(rows[confirmed], assessment.rows.iloc[ordinary], roles),
             tuple(sorted(rule_hits)),
             {
                 name: LabelVerdicts.fit(rows[name], moments, confirmed, reference[name])
@@ -109,7 +113,8 @@ class Encoding:
     @property
     def signals(self) -> list[Signal]:
         on_labels = [*map(CONFIRMED.of, self.verdicts), *map(REJECTED.of, self.entities)]
-        return [*self.columns.space.signals, *self.derived.signals, *map(RULE_HIT.of, self.rules), *on_labels]
+        flags = [*(relation.signal for relation in self.relations), *map(RULE_HIT.of, self.rules)]
+        return [*self.columns.space.signals, *self.derived.signals, *flags, *on_labels]
 
     @property
     def numbers(self) -> int:
@@ -145,7 +150,8 @@ class Encoding:
     def _stacked(
         self, assessment: Assessment, rows: Keys, cells: pd.DataFrame, shares: dict[str, Matrix], rule_hits: RuleHits
     ) -> Matrix:
-        flags = [among(cells.index, rule_hits.get(name, ())) for name in self.rules]
+        flags = [relation.holds(cells) for relation in self.relations]
+        flags += [among(cells.index, rule_hits.get(name, ())) for name in self.rules]
         flags += [shares[name][0] for name in self.verdicts] + [shares[name][1] for name in self.entities]
         derived = self.scale.apply(self.derived.of(assessment, rows))
         return np.vstack([self.columns.of(cells), derived, *(SHARE_SPREADS * flag for flag in flags)], dtype=np.float32)

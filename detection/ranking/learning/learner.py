@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Keys, Matrix, Scores, best_first
+from detection.arrays import Keys, Matrix, Scores, best_first, chance
 from detection.ranking.assessment import Assessment
 from detection.ranking.learning.encoding import Encoding, RuleHits
 from detection.ranking.learning.forest import FOLDS, Forest
@@ -38,7 +38,8 @@ class Learner:
         training = TrainingSet.of(encoding, assessment, feedback, sample, rule_hits)
         # A confirmed alert on the same entity is believed to matter, until verdicts say otherwise.
         linear = LinearModel.fit(training, encoding.is_confirmed_entity.astype(float), rng)
-        forest = Forest.fit(training, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores))
+        stressed = training.stressing(chance(linear.log_odds(training.judged.T)))
+        forest = Forest.fit(stressed, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores))
         # With entities most features are counts, in which being near tells little, and the trees do better alone.
         neighbours = None if encoding.entities else NeighbourModel.fit(training, encoding.dimensions, rng)
         return cls(encoding, linear, forest, neighbours)

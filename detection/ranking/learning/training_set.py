@@ -1,6 +1,6 @@
 """What the learner is shown: the feedback, and unreviewed rows that are presumed ordinary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -39,6 +39,8 @@ class TrainingSet:
     weights: Scores
     freshness: Scores
     unreviewed: Matrix
+    emphasis: Scores | float = 1.0
+    """How much likelier each judged row is to be drawn where not all can be. It then weighs so much less."""
 
     @classmethod
     def of(cls, encoding: Encoding, assessment: Assessment, feedback: Feedback, sample: Keys, hits: RuleHits) -> Self:
@@ -57,19 +59,28 @@ class TrainingSet:
         rows = encoding.of_judged(assessment, judged, confirmed, kept, hits).T.copy()
         return cls(rows, kept, confirmed[kept], feedback.weights[kept], freshness, unreviewed.T.copy())
 
+    def stressing(self, chances: Scores) -> Self:
+        """With half of the draws of rejected rows going to those that a simple model takes for incidents."""
+        if self.confirmed.all():
+            return self
+        emphasis = (1 + chances / (chances[~self.confirmed].mean() + 1e-12)) / 2
+        return replace(self, emphasis=np.where(self.confirmed, 1, emphasis))
+
     def draw(
         self, most: int, presumed: int, weight: float, rng: np.random.Generator, allowed: Mask | bool = True
     ) -> Examples:
         """About `most` of each outcome at most, the fresher the likelier, and `presumed` unreviewed rows."""
-        totals = np.bincount(self.confirmed, self.freshness, 2)
-        rates = most / np.maximum(totals, most)
-        chances = self.freshness * rates[self.confirmed.astype(int)]
+        rates = most / np.bincount(self.confirmed, self.freshness, 2).clip(min=1e-9)
+        own_rates = rates[self.confirmed.astype(int)]
+        stressed = np.minimum(own_rates * self.emphasis, 1)
+        chances = self.freshness * stressed
         chances[self.confirmed] /= self.freshness[self.confirmed].max()
         drawn = np.flatnonzero((rng.random(len(chances)) < chances) & allowed)
+        weights = self.weights[drawn] * np.minimum(own_rates[drawn], 1) / stressed[drawn]
         others = rng.choice(len(self.unreviewed), min(presumed, len(self.unreviewed)), replace=False)
         return Examples(
             rows=np.vstack([self.judged[drawn], self.unreviewed[others]]),
             targets=np.r_[self.confirmed[drawn], np.zeros(len(others))],
-            weights=np.r_[self.weights[drawn], np.full(len(others), weight)],
-            odds=float(rates[0] / rates[1]),
+            weights=np.r_[weights, np.full(len(others), weight)],
+            odds=float(min(rates[0], 1) / min(rates[1], 1)),
         )

@@ -41,7 +41,6 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
     else:
         is_urgent = _stand_out(surprises.max(axis=0), len(free))
 
-    noise = 0 if len(judged) else tuned.noise_share * np.log(len(free))
     found_by = context.feedback.picked_by[context.feedback.confirmed]
     rewards = 1 + tuned.reward * np.array([(found_by == kind.name).sum() for kind in oddness.kinds])
     turns = np.bincount(oddness.surprises[:, np.r_[judged, waiting]].argmax(axis=0), minlength=len(oddness.kinds))
@@ -51,8 +50,7 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
         is_due = is_open & is_urgent & ~repeats.is_told[own]
         claims = (surprises + 1e-3) * (discounts * worth)
         bests = np.where(is_due if is_due.any() else is_open, claims, -1).argmax(axis=1)
-        bids = np.minimum(surprises[np.arange(len(bests)), bests], tuned.loudest) * discounts[bests]
-        bids = np.maximum(bids - noise, bids * tuned.least_say)
+        bids = surprises[np.arange(len(bests)), bests] * discounts[bests]
         view = int((bids * np.sqrt(rewards / (1 + turns))).argmax())
 
         # All rows of a burst are about as odd to the view that sees it, so the other views choose among them.

@@ -1,5 +1,6 @@
 """Each kind of anomaly is found, and its first reason names the column in which it was planted."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -195,3 +196,31 @@ def test_numbers_keep_the_digits_that_matter():
 
     assert told == ["4,210", "230.46", "0.0001234", "1,000.00012", "1e+300", "0"]
     assert [share(0.25), share(0.00004)] == ["25%", "0.004%"]
+
+
+def equal_numbers(data, rng):
+    data.loc[::30, "b"] = data["a"]
+    return data["a"] == data["b"], r"a equals b, as in 12 confirmed alerts"
+
+
+def other_country(data, rng):
+    data["home"] = rng.choice([f"country {number}" for number in range(40)], len(data))
+    data["shop"] = data["home"].where(data.index % 30 > 0, data["home"].shift(-1))
+    return data["home"] != data["shop"], r"home differs from shop, as in 12 confirmed alerts"
+
+
+def high_price(data, rng):
+    data["a"], data["b"] = rng.lognormal(3, 2, (2, len(data)))
+    return data["a"] / data["b"] > 200, r"a per b is [\d,.]+, and 12 confirmed alerts had [\d,.]+ to [\d,.]+"
+
+
+@pytest.mark.parametrize("plant", [equal_numbers, other_country, high_price])
+def test_verdicts_teach_a_relation_between_two_columns(plant):
+    data = noise(3000)
+    is_incident, reason = plant(data, np.random.default_rng(0))
+    feedback = verdicts(data.index[is_incident][:12], data.index[~is_incident][:40])
+
+    picks = queue(assessed(data), 20, feedback, is_final=True)
+
+    assert is_incident[[each.key for each in picks]].mean() >= 0.9
+    assert re.fullmatch(reason, picks[0].reasons[0].text)
