@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class LearnerTuning:
-    rank_share: float = 0.8
-    """How far a skewed number is read by its rank. More tells apart its bulk, and less its tail."""
     common_label_verdicts: float = 100
     """A label that every row has needs so many verdicts to be half believed. More ignores a busy bad actor."""
     fading_days: float = 14
@@ -31,14 +29,10 @@ class LearnerTuning:
     """Of an unreviewed row, beside a verdict's 1."""
     neighbours_halved_at: int = 50
     """Verdicts at which their weight is halved: a nearest neighbour learns fastest from few, and trees from many."""
-    usual_base_rate: float = 0.02
-    """The share of incidents that an outside score is first judged by. More drops one sooner on a dry run."""
 
 
 @dataclass(frozen=True)
 class SearchTuning:
-    strong_surprise: float = 11.0
-    """With so much, an unjudged row scores half of the most that oddness can give."""
     derived_weight: float = 0.5
     """In the distance between two rows, what a derived feature counts beside a column of the data."""
     twin_discount: float = 0.5
@@ -52,7 +46,9 @@ class SearchTuning:
     reward: float = 3
     """Each of a view's confirmed picks makes up for so many of its turns."""
     moment_discount: float = 0.7
+    """What is left beside a queued row of the same entity and moment. Less spreads over more steps of an attack."""
     moment_seconds: float = 20
+    """Over which that fades by e."""
     judged_burst_discount: float = 0.8
     """What is left after one verdict on a row's burst. It falls fast with more. Less lets one innocent row clear it."""
 
@@ -74,6 +70,4 @@ class ShareTuning:
     most_searching: float = 0.85
     """The learner keeps the rest, so that it can prove itself again."""
     unprecedented: float = 0.2
-    """Of the slots can always go to rows of a kind that no verdict covers."""
-    first_queue: float = 1 / 3
-    """Of the slots search while the first queue is being reviewed."""
+    """Of the slots can always go to new rows that are odder than any judged."""

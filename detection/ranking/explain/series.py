@@ -10,7 +10,7 @@ from detection.glossary import Glossary
 from detection.ranking.candidates import Candidates
 from detection.ranking.explain.episode_parts import Part
 from detection.ranking.learning.series import strongest_views
-from detection.ranking.picks import Pick, Slot
+from detection.ranking.picks import Pick
 from detection.reasons import EpisodeKind, Reason
 from detection.series.findings import NO_COLUMN
 from detection.signals.series.reasons import Account, Departure
@@ -43,7 +43,7 @@ def explain_episode(candidates: Candidates, pick: Pick, parts: list[Part]) -> Pi
         reasons.insert(0, Reason(text, (name,), float(score)))
     is_lifted = lift is not None and lift[np.searchsorted(assessment.keys, pick.key)] > NOTABLE_LIFT
     alike = int((strongest_views(assessment, context.confirmed) == pick.source).sum())
-    if is_lifted and alike and pick.slot is not Slot.EXPLORING:
+    if is_lifted and alike:
         reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'known incident')} so far"))
     return replace(pick, reasons=tuple(reasons[:MOST_REASONS]), kind=first.kind)
 

@@ -44,8 +44,7 @@ class Columns:
         scale = Standardiser.fit(numbers, least_spread=0.1)
         middle_half = np.ptp(np.quantile(numbers, [0.25, 0.75], axis=1, keepdims=True), axis=0)
         squeeze = (1 - middle_half / (NORMAL_MIDDLE_HALF * scale.spreads)).clip(min=0)
-        rank_shares = (tuning.learner.rank_share * squeeze).astype(np.float32)
-        return cls(space, scale, QuantileScale.fit(numbers, NORMAL_SCORES), rank_shares)
+        return cls(space, scale, QuantileScale.fit(numbers, NORMAL_SCORES), squeeze.astype(np.float32))
 
     def of(self, rows: pd.DataFrame) -> Matrix:
         points = self.space.points(rows)

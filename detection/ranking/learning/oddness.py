@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from detection import tuning
 from detection.arrays import Keys, Matrix, Scores
 from detection.signals.families.geometry import EXTREME
 from detection.signals.signal import SignalKind
 
-CEILING = 0.5
-"""Oddness alone makes a row an even bet at best, so that scores mean about the same once there is a learner."""
+CEILING, HALFWAY = 0.5, 11
+"""Oddness alone makes a row an even bet at best, and half of that at this surprise. Neither changes the order."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Oddness:
         """The strongest view counts twice as much as the mean of all. The ceiling is never reached."""
         surprises = self.surprises[:, rows]
         surprise = (2 * surprises.max(axis=0) + surprises.mean(axis=0, dtype=float)) / 3
-        ratios = tuning.search.strong_surprise / (surprise + 1e-9)
+        ratios = HALFWAY / (surprise + 1e-9)
         return CEILING / (1 + ratios * ratios * ratios)
 
 

@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from detection import tuning
 from detection.arrays import Mask, Matrix, Scores
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback
@@ -19,6 +18,8 @@ LEADS, LEAD_CHANCES = np.array([0, 1, 2, 3]), np.array([0.3, 0.2, 0.35, 0.15])
 """From a useless score to a very good one, and what is expected before any verdict."""
 LEARNER_WEIGHTS = np.array([0, 0.25, 0.5, 1])
 BASE_LOG_ODDS = np.arange(-9, 1.1, 0.5)
+USUAL_BASE_RATE = 0.02
+"""The share of incidents that is expected, within a factor of about three, before any verdict."""
 REMEMBERED = 2_000
 """Only the newest so many verdicts count, so that trust follows a score that is retrained or goes stale."""
 
@@ -66,6 +67,6 @@ def _beliefs(offsets: Scores, evidence: Scores, score: Scores, confirmed: Mask) 
     log_odds = offsets + leads * score - leads**2 / 2 + weights * evidence + bases
     log_beliefs = -np.logaddexp(0, np.where(confirmed, -log_odds, log_odds)).sum(axis=-1)
     log_beliefs += np.log(LEAD_CHANCES)[:, None, None]
-    log_beliefs -= (BASE_LOG_ODDS - np.log(tuning.learner.usual_base_rate)) ** 2 / 2
+    log_beliefs -= (BASE_LOG_ODDS - np.log(USUAL_BASE_RATE)) ** 2 / 2
     beliefs = np.exp(log_beliefs - log_beliefs.max())
     return beliefs / beliefs.sum()

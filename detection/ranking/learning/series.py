@@ -48,11 +48,6 @@ def strongest_views(assessment: Assessment, rows: Keys) -> np.ndarray:
     return names[np.column_stack([assessment.views.iloc[rows].fillna(0), np.zeros(len(rows))]).argmax(axis=1)]
 
 
-def kinds_of_departure(assessment: Assessment, rows: Keys) -> np.ndarray:
-    """Each row's strongest view together with its oddest measure."""
-    return np.char.add(strongest_views(assessment, rows), assessment.detail("column 0", rows).astype(str))
-
-
 def _compositions(assessment: Assessment) -> list[Matrix]:
     """What each row's oddness is made of, whatever its size: the roots of its shares by kind, scale and measure."""
     views = assessment.views.fillna(0).to_numpy(np.float32)

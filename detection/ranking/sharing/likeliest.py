@@ -1,4 +1,4 @@
-"""Methods that go by the scores."""
+"""The method that goes by the scores."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -8,7 +8,6 @@ import numpy as np
 from detection.arrays import Keys, Mask, best_first, chance
 from detection.ranking.candidates import Candidates, Choice
 from detection.ranking.grouping.episodes import aftermath_penalties
-from detection.ranking.learning.series import kinds_of_departure
 
 
 def likeliest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> Iterator[Choice]:
@@ -17,19 +16,6 @@ def likeliest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -
         floor = candidates.context.state.floor or 0
         return takewhile(lambda choice: (choice.score or 0) >= floor, _spread_out(candidates, places, queued))
     return map(Choice, places[best_first(candidates.priorities[places], count)].tolist())
-
-
-def unjudged_kinds(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> Iterator[Choice]:
-    """Episodes of a kind that has had no verdict, which only the verdicts on other kinds keep out of the queue."""
-    context, lift = candidates.context, candidates.scoring.lift
-    places = np.flatnonzero(is_free)
-    if lift is None or not len(places):
-        return iter(())
-    scores = candidates.scores[places]
-    unlearned_odds = scores / (1 - scores + 1e-12) / np.exp(lift[candidates.rows[places]])
-    places = places[unlearned_odds > unlearned_odds[scores.argmax()] * (1 - 1e-9)]
-    kinds, judged = (kinds_of_departure(context.assessment, rows) for rows in (candidates.rows[places], context.judged))
-    return _spread_out(candidates, places[~np.isin(kinds, judged)], queued)
 
 
 def _spread_out(candidates: Candidates, places: Keys, queued: Keys) -> Iterator[Choice]:

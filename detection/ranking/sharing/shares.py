@@ -9,9 +9,12 @@ from detection.arrays import Keys, Mask
 from detection.ranking.candidates import Candidates, Choice
 from detection.ranking.picks import LEARNER, Feedback
 from detection.ranking.sharing.coverage import COVERAGE, least_reviewed
-from detection.ranking.sharing.likeliest import likeliest, unjudged_kinds
+from detection.ranking.sharing.likeliest import likeliest
 from detection.ranking.sharing.search import is_unprecedented, oddest
 from detection.signals.signal import OUTSIDE
+
+FIRST_QUEUE_SEARCHING = 1 / 3
+"""When verdicts come during the first queue, its first find must not end the search for other kinds."""
 
 Method = Callable[[Candidates, Mask, Keys, int], Iterator[Choice]]
 """Proposes free candidates, best first. It is told the places already queued, and how many it is asked for."""
@@ -19,10 +22,7 @@ Method = Callable[[Candidates, Mask, Keys, int], Iterator[Choice]]
 
 def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
     """They add up to 1, and `likeliest` comes first. To add a method, give it a share here."""
-    context, scoring, tuned = candidates.context, candidates.scoring, tuning.shares
-    if context.assessment.roles.series:
-        searching = tuned.unprecedented if len(context.judged) and not context.state.is_final else 0
-        return {likeliest: 1 - searching, unjudged_kinds: searching}
+    context, scoring = candidates.context, candidates.scoring
     if not _may_search(candidates):
         return {likeliest: 1}
 
@@ -30,8 +30,7 @@ def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
     if not scoring.source:
         searching = 1
     elif context.state.day == 1 and context.state.served and not scoring.trust:
-        # When verdicts come during the first queue, its first find must not end the search for other kinds.
-        searching = max(searching, tuned.first_queue)
+        searching = max(searching, FIRST_QUEUE_SEARCHING)
     for_views = max(searching * (1 - covering), _unprecedented_share(candidates, slots))
     searching = max(searching, for_views)
     return {likeliest: 1 - searching, oddest: for_views, least_reviewed: searching - for_views}
@@ -65,6 +64,7 @@ def _hit_rate(confirmed: Mask, prior: float, prior_picks: float) -> float:
 
 def _may_search(candidates: Candidates) -> bool:
     context, scoring = candidates.context, candidates.scoring
+    # A series, and an outside score that is the whole ranking, have only their scores to go by.
     if not scoring.oddness:
         return False
     if scoring.source:

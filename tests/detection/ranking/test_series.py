@@ -167,19 +167,18 @@ def two_kinds():
 def test_verdicts_choose_among_the_views(two_kinds, wanted, other):
     assessment, keys = two_kinds
     picks = queue(assessment, verdicts(keys[wanted][-5:], keys[other][-5:]), slots=10)
-    ranked = [alert for alert in picks if alert.slot is Slot.RANKED]
-    assert {alert.key % 40 for alert in ranked} <= set(keys[wanted] % 40)
-    assert any("known incident" in reason.text for alert in ranked for reason in alert.reasons)
+    assert {alert.key % 40 for alert in picks} <= set(keys[wanted] % 40)
+    assert any("known incident" in reason.text for alert in picks for reason in alert.reasons)
 
 
-def test_a_kind_without_verdicts_gets_a_slot_though_a_confirmed_kind_outranks_it():
+def test_a_strong_episode_of_a_kind_without_verdicts_gets_a_slot_beside_a_confirmed_kind():
     frames = [readings(cpu=noise(400, n), disk=noise(400, 50 + n), net=noise(400, 99 + n)) for n in range(31)]
     times = 250 + 3 * np.arange(31)
     for frame, at, measure in zip(frames, times, ["cpu"] * 20 + ["disk"] * 10 + ["net"], strict=True):
-        frame.loc[at, measure] = 13 if measure == "net" else 9
+        frame.loc[at, measure] = 25 if measure == "net" else 9
     assessment, spikes = assessed(hosts(frames)), times * 31 + np.arange(31)
     picks = queue(assessment, verdicts(spikes[:10], spikes[20:30]), slots=6)
-    assert [alert.key for alert in picks if alert.slot is Slot.EXPLORING] == [spikes[30]]
+    assert spikes[30] in [alert.key for alert in picks]
 
 
 def test_without_learning_verdicts_change_no_order(two_kinds):
@@ -198,11 +197,11 @@ def test_verdicts_choose_among_the_measures():
     assessment = assessed(hosts(frames))
     assert queue(assessment)[0].reasons[0].columns == ("disk",)
     learned = queue(assessment, verdicts(spikes[1:10:2], spikes[:10:2]))
-    assert {alert.reasons[0].columns for alert in learned if alert.slot is Slot.RANKED} == {("cpu",)}
+    assert {alert.reasons[0].columns for alert in learned} == {("cpu",)}
 
 
 def test_verdicts_teach_what_a_rules_hit_is_worth(two_kinds):
     assessment, keys = two_kinds
     hit, other = keys["spike"][::2], keys["spike"][1::2]
     picks = queue(assessment, verdicts(hit[:5], other[:5]), slots=4, rule_hits={"rule": hit})
-    assert {alert.key for alert in picks if alert.slot is Slot.RANKED} <= set(hit)
+    assert {alert.key for alert in picks} <= set(hit)
