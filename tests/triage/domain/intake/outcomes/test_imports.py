@@ -73,7 +73,8 @@ def test_a_refused_file_stores_none_of_its_rows(lead, unlabelled):
     assert not unlabelled.outcomes.exists()
 
 
-def test_an_id_that_several_rows_share_settles_none_of_them(lead, dataset, run_jobs):
+def test_an_id_that_several_rows_share_settles_none_of_them(lead, dataset, run_jobs, load_by):
+    load_by("overlap")
     load(lead, dataset, run_jobs, payments(60).assign(payment_id=["twin"] * 59 + ["single"]))
 
     result = send(lead, dataset, "twin,yes", "single,yes")
@@ -109,7 +110,7 @@ def test_only_a_lead_imports_or_removes(analyst, dataset):
 
 
 def test_a_dataset_without_a_row_id_says_so(lead, dataset):
-    with pytest.raises(InputError, match="row id"):
+    with pytest.raises(InputError, match="no column that names a row"):
         send(lead, dataset, "00001,yes")
 
 

@@ -220,7 +220,7 @@ def test_rows_whose_upload_failed_are_pulled_again(saved, sqlite_shop, run_jobs)
 def test_a_column_that_the_database_renames_stops_the_pull(saved, sqlite_shop, run_jobs):
     pull(saved, run_jobs)
     sqlite_shop.run("ALTER TABLE payments RENAME amount TO total")
-    assert (pull(saved, run_jobs), 'no column "amount"' in saved.error) == ([], True)
+    assert (pull(saved, run_jobs), 'no column "amount"' in Shown(saved).error) == ([], True)
 
 
 def test_a_failing_pull_is_retried_soon_and_the_lead_is_told_its_cause_once(
