@@ -66,7 +66,7 @@ def _forced_sessions_are_under_way():
 
 @pytest.fixture
 def dataset(db):
-    return Dataset.objects.create(name="Payments", capacity=10)
+    return Dataset.objects.create(name="Payments", capacity=10, follow_days=0)
 
 
 @pytest.fixture

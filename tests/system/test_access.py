@@ -39,6 +39,7 @@ LEADS_READ = {
     *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),
     *("rule-new", "rule-edit", "list-new", "list", "api-list"),
     *("sources", "source-new", "source", "dataset-from-source", "webhooks", "webhook", "api-webhooks"),
+    *("suggested-rules", "worth", "api-upload-removal"),
     *("api-deliveries", "api-block-list", "api-block-list-text", "api-sources", "api-connections"),
 }
 ANALYSTS_READ = {"review", "case-new", "case-step"}
@@ -48,7 +49,7 @@ ANALYSTS_CHANGE = {
     *("api-verdict", "api-verdicts", "api-undo", "api-flag", "api-related", "check-verdict", "api-check-verdict"),
     *("alert-to-case", "rows-ticked", "case", "case-new", "case-step", "api-cases", "api-case", "api-case-add"),
     *("api-case-remove", "api-case-close", "api-case-reopen", "api-case-merge", "api-case-comments"),
-    "api-case-attachments",
+    *("api-case-attachments", "api-following"),
 }
 # Those that name one person's record, which others with the same role do not get.
 FOR_ITS_OWNER = {"api-hand-back", "api-notification", "api-notification-test", "preview", "first-preview"}

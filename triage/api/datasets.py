@@ -36,6 +36,7 @@ class RankingSerializer(serializers.Serializer):
     learn = Switch(required=False)
     rank_by = serializers.ChoiceField([choice.value for choice in RankBy], required=False)
     group_by = serializers.CharField(allow_null=True, required=False)
+    follow = serializers.CharField(allow_null=True, required=False, help_text="The entity column that acts.")
     display_names = serializers.DictField(child=serializers.CharField(max_length=LONGEST_NAME), required=False)
     units = serializers.DictField(child=serializers.CharField(max_length=LONGEST_UNIT), required=False)
 

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("triage.api.erasures")),
     path("", include("triage.api.queues")),
     path("", include("triage.api.verdicts")),
+    path("", include("triage.api.following")),
     path("", include("triage.api.docs")),
     path("", include("triage.api.uploads")),
     path("", include("triage.api.alerts")),

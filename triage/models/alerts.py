@@ -167,6 +167,7 @@ class Alert(models.Model):
     decided_at = models.DateTimeField(null=True)
     review_seconds = models.FloatField(null=True)
     second_review_due = models.BooleanField(default=False)
+    follows = models.BooleanField(null=True, help_text="Whether its actor is followed, if a person has said so.")
 
     withdrawn = models.BooleanField(default=False, help_text="Its row, or the values it showed, have been removed.")
 

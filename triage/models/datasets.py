@@ -82,6 +82,12 @@ class Dataset(Rota):
         validators=[PERIOD],
         help_text="A row labelled as no incident counts as unknown until it is this old.",
     )
+    follow_days = models.PositiveSmallIntegerField(
+        "days that a confirmed actor is followed",
+        default=30,
+        validators=[PERIOD],
+        help_text="Meanwhile its rows gather under its incident, and use no slot. With 0, nobody is followed.",
+    )
     audit_share = models.FloatField(
         default=0.05, validators=SHARE, help_text="Slots given to a random audit, which measures what is missed."
     )

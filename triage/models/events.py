@@ -25,6 +25,7 @@ class EventType(models.TextChoices):
     ASSIGNED = "work.assigned", "Alerts or a case are assigned to me"
     MENTIONED = "person.mentioned", "Someone mentions me"
     CASE_DUE = "case.due", "A case of mine is due"
+    ACTOR_ACTIVE = "actor.active", "An actor that I follow has new rows"
     DRIFT_NOTICED = "drift.noticed", "The data or the precision drifts"
     THRESHOLD_PROPOSED = "threshold.proposed", "A threshold awaits approval"
     WEEKLY_SUMMARY = "summary.weekly", "The weekly summary"

@@ -51,3 +51,14 @@ class UrgentRows(models.Model):
 
     def __str__(self) -> str:
         return f"Urgent rows of dataset {self.dataset_id}"
+
+
+class GatheredRows(models.Model):
+    """The rows to which the last ranking gave no slot, because their actor is followed."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
+    keys = models.JSONField(default=list)
+    suspicious = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Gathered rows of dataset {self.dataset_id}"

@@ -51,6 +51,7 @@ DAILY_WORK = [
         [
             Page("Today", "alerts"),
             Page("All dates", "alerts-all"),
+            Page("Following", "following"),
             Page("Unsure", "alerts-unsure"),
             Page("Second reviews", "second-reviews", "manage"),
             Page("Checks", "checks", "ledger"),

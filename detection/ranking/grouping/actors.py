@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, codes_of
+from detection.arrays import Keys, among, codes_of
 from detection.ranking.context import RankingContext
 from detection.ranking.learning.oddness import kinds_of, surprises_by_kind
 
@@ -25,4 +25,5 @@ def followed_rows(context: RankingContext) -> Keys:
     was_shown = shown.reindex(actors[rows]).to_numpy().T > NEW_KIND_SURPRISE / 2
     surprises = surprises_by_kind(assessment.views, kinds, rows)
     is_oddest = surprises >= surprises.max(axis=0, initial=NEW_KIND_SURPRISE)
-    return rows[~(is_oddest & ~was_shown).any(axis=0)]
+    is_watched = among(assessment.keys[rows], context.state.watchlist)
+    return rows[~(is_oddest & ~was_shown).any(axis=0) & ~is_watched]

@@ -24,6 +24,7 @@ NOTIFICATIONS = {
     EventType.ASSIGNED: Permission.REVIEW,
     EventType.MENTIONED: Permission.VIEW,
     EventType.CASE_DUE: Permission.REVIEW,
+    EventType.ACTOR_ACTIVE: Permission.REVIEW,
     EventType.FEED_LATE: Permission.MANAGE,
     EventType.PULL_FAILED: Permission.MANAGE,
     EventType.WEBHOOK_FAILING: Permission.MANAGE,

@@ -38,7 +38,7 @@ def block_list(
     # The role decides, so that the other system can be given a token that only reads.
     if Permission.MANAGE not in granted_to(user, dataset):
         raise PermissionDenied("Only a lead can fetch the block list.")
-    entities = dataset.roles.entities
+    entities, column = dataset.roles.entities, column or dataset.ranking.follow or ""
     if column and column not in entities:
         raise InputError(f'"{column}" is not an entity column. This dataset has {listed(entities) or "none"}.')
     columns, reader = [column] if column else list(entities), reader_of(dataset)

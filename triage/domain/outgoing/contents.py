@@ -18,6 +18,10 @@ WORDING = {
     EventType.ASSIGNED: ("Assigned to you", "{by} assigned {work} to you."),
     EventType.MENTIONED: ("You were mentioned", "{by} mentioned you in {work}."),
     EventType.CASE_DUE: ("A case is due", "Case {case} is due on {due}."),
+    EventType.ACTOR_ACTIVE: (
+        "New activity",
+        "Actors that you follow have {count:,} new row{s}, {suspicious:,} suspicious.",
+    ),
     EventType.UPLOAD_FAILED: ("An upload failed", "{count:,} upload{s} failed. The page gives the cause."),
     EventType.PULL_FAILED: ("A pull failed", 'The pull from "{name}" failed. {cause}'),
     EventType.WEBHOOK_FAILING: ("A webhook keeps failing", "Webhook {webhook} takes no messages. Its page says why."),

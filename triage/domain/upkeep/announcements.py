@@ -1,15 +1,18 @@
 """The notifications that the clock causes. The scheduler asks every minute, and each is recorded once."""
 
+from collections import defaultdict
 from datetime import datetime, time, timedelta
 
 from django.urls import reverse
 from django.utils.timezone import now
 
 from triage.domain.desk.cases.history import link_to
+from triage.domain.desk.deciding.following import Activity, activities_among
 from triage.domain.figures.reports.drift import follow_late_feed
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.reports.summary import summary_of
 from triage.domain.outgoing.events import record_event
+from triage.domain.store.storage.segments import KEYS_AN_UPLOAD
 from triage.models import Dataset, EventType, MemberRole, User
 
 SUMMARY_TIME = time(7)
@@ -20,6 +23,7 @@ def announce_routine(dataset: Dataset) -> None:
     _todays_queue(dataset)
     _late_feed(dataset)
     _due_cases(dataset)
+    _new_activity(dataset)
     _weekly_summary(dataset)
 
 
@@ -47,6 +51,31 @@ def _due_cases(dataset: Dataset) -> None:
         if (occasion := f"{case.pk} {case.due}") not in told:
             news, people = {"case": case.pk, "due": str(case.due)}, [case.owner] if case.owner else list(leads)
             record_event(dataset, EventType.CASE_DUE, news, link=link_to(case), to=people, once=occasion)
+
+
+def _new_activity(dataset: Dataset) -> None:
+    """At most once a day to each owner, about the rows that have come since they last heard."""
+    by_owner: dict[User, list[Activity]] = defaultdict(list)
+    for activity in activities_among(dataset, dataset.alerts.all()):
+        if activity.keys and (owner := activity.incident.owner):
+            by_owner[owner].append(activity)
+    for owner, activities in by_owner.items():
+        last = dataset.events.filter(type=EventType.ACTOR_ACTIVE, once__startswith=f"{owner.pk} ").order_by("pk").last()
+        occasion = f"{owner.pk} {dataset.today}"
+        if last and last.once == occasion:
+            continue
+        newest_told = last.data["newest"] if last else 0
+        if new := {key for each in activities for key in _arrived_later(dataset, each) if key > newest_told}:
+            suspicious = new.intersection(key for each in activities for key in each.suspicious)
+            data = {"count": len(new), "suspicious": len(suspicious), "newest": max(new)}
+            link = reverse("following", args=[dataset.pk])
+            record_event(dataset, EventType.ACTOR_ACTIVE, data, link=link, to=[owner], once=occasion)
+
+
+def _arrived_later(dataset: Dataset, activity: Activity) -> list[int]:
+    """Its rows that were not there yet when it was confirmed."""
+    later = dataset.uploads.filter(created_at__gt=activity.incident.alert.decided_at).order_by("pk").only("pk").first()
+    return [key for key in activity.keys if key >= later.pk * KEYS_AN_UPLOAD] if later else []
 
 
 def _weekly_summary(dataset: Dataset) -> None:

@@ -26,8 +26,17 @@ class RankingForm(EditForm, forms.Form):
         required=False,
         help_text="Otherwise a column with that role joins the detectors.",
     )
+    follow = forms.TypedChoiceField(
+        label="Actor",
+        required=False,
+        empty_value=None,
+        help_text="The card, user or host that acts. Its suspicious rows of a day make one alert, and once that is "
+        "confirmed it is followed.",
+    )
     group_by = forms.TypedChoiceField(
-        required=False, empty_value=None, help_text="One day's rows of the same entity make one alert."
+        required=False,
+        empty_value=None,
+        help_text="In place of an actor: all of an entity's rows of a day make one alert.",
     )
     seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, help_text="The same seed gives the same ranking.")
 
@@ -35,7 +44,8 @@ class RankingForm(EditForm, forms.Form):
         self._current = current = dataset.ranking
         super().__init__(data, initial=vars(current))
         self.general = [self[name] for name in self.fields]
-        self.fields["group_by"].choices = [("", "No grouping"), *((name, name) for name in dataset.roles.entities)]  # type: ignore[attr-defined]
+        for name in ("follow", "group_by"):
+            self.fields[name].choices = [("", "None"), *((each, each) for each in dataset.roles.entities)]  # type: ignore[attr-defined]
         for info in DETECTORS.values():
             chosen = current.detectors.get(info.name)
             self.fields[info.name] = forms.BooleanField(label=info.title, required=False, initial=chosen is not None)

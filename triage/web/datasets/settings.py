@@ -25,7 +25,7 @@ SECTIONS = {
     "Dataset": ["name", "timezone", "guidelines", "verdict_reasons"],
     "Capacity": ["capacity", "weekday_capacity", "days_off", "capacity_per_analyst"],
     "Queue": ["audit_share", "second_review_share", "lease_minutes", "stop_at_line", "urgent_chance"],
-    "Rows": ["eligible_days", "first_upload_whole", "settling_days", "normal_from", "normal_until"],
+    "Rows": ["eligible_days", "first_upload_whole", "settling_days", "follow_days", "normal_from", "normal_until"],
 }
 FIELDS = [name for names in SECTIONS.values() for name in names]
 

@@ -14,6 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from triage.domain.core.errors import Conflict, NotFound
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.deciding.flags import undo_flags
+from triage.domain.desk.deciding.following import set_following
 from triage.domain.desk.deciding.related import settle_related, take_back_related
 from triage.domain.desk.deciding.verdicts import record_verdicts, undo_verdict
 from triage.domain.desk.review.claims import claim, claim_next, hand_back, snooze
@@ -106,6 +107,8 @@ def _act(request: Request, alert_id: int, unless_stated: Version | None = None) 
             if request.POST.get("case"):
                 file_alert(request, alert)
             return bool(result.changed)
+        case "follow" | "unfollow" as action:
+            return set_following(user, alert, follows=action == "follow")
         case "unflag":
             return bool(undo_flags(user, alert))
         case "take-back":

@@ -181,7 +181,10 @@ def related(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     context = {
         "alert": alert,
         "summary": layout.summary(alert),
-        "table": [(row, layout.fields(row.listed.row.cells, names, row.listed.key)) for row in rows],
+        "table": [
+            (row.listed, layout.fields(row.listed.row.cells, names, row.listed.key), row.is_suggested, row.shares)
+            for row in rows
+        ],
         "suggested": sum(row.is_suggested for row in rows),
         "is_cut": len(rows) == MAX_RELATED,
         **case_context(request.user, alert),

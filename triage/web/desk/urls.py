@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from triage.web.desk import alerts, history, lines, review, screen, searching
+from triage.web.desk import alerts, following, history, lines, review, screen, searching
 
 pages = [
     path("review/", review.review, name="review"),
@@ -11,6 +11,7 @@ pages = [
     path("alerts/", alerts.today, name="alerts"),
     path("alerts/all/", alerts.every_date, name="alerts-all"),
     path("alerts/unsure/", alerts.unsure, name="alerts-unsure"),
+    path("alerts/following/", following.incidents, name="following"),
     path("alerts/second-reviews/", alerts.second_reviews, name="second-reviews"),
     path("alerts/<int:alert_id>/", review.one_alert, name="alert"),
     path("alerts/<int:alert_id>/picture/", screen.picture, name="alert-picture"),
@@ -19,6 +20,7 @@ pages = [
     path("alerts/<int:alert_id>/similar/", screen.similar, name="alert-similar"),
     path("alerts/<int:alert_id>/cited/", screen.cited, name="alert-cited"),
     path("alerts/<int:alert_id>/related/", screen.related, name="alert-related"),
+    path("alerts/<int:alert_id>/following/", following.panel, name="alert-following"),
     path("alerts/<int:alert_id>/to-case/", screen.to_case, name="alert-to-case"),
     path("history/", history.verdicts, name="history"),
     path("history/changes/", history.changes, name="history-changes"),

@@ -10,6 +10,7 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.outgoing.events import record_event
+from triage.domain.ranking.queues.today import request_rerank
 from triage.models import Case, CaseEntry, CaseStatus, EntryKind, EventType, User
 
 EVENTS = {EntryKind.OPENED: EventType.CASE_CREATED, EntryKind.CLOSED: EventType.CASE_CLOSED}
@@ -52,6 +53,8 @@ def save_change(user: User, case: Case, kind: EntryKind, text: str = "") -> Case
         "by": user.username,
     }
     record_event(case.dataset, EVENTS.get(kind, EventType.CASE_UPDATED), data, link=link_to(case))
+    if kind in (EntryKind.CLOSED, EntryKind.REOPENED) and case.dataset.ranking.follow:
+        request_rerank(case.dataset)
     return entry
 
 

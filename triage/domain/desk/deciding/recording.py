@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import FloatField, Value
+from django.db.models import F, FloatField, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -13,7 +13,7 @@ from triage.domain.desk.review.second_reviews import is_drawn_for_second_review
 from triage.domain.desk.review.versions import check_related
 from triage.domain.outgoing.events import record_verdict_events
 from triage.domain.ranking.queues.today import request_rerank
-from triage.models import DECIDED, NO_DECISION, Alert, Dataset, User, Verdict
+from triage.models import DECIDED, NO_DECISION, Alert, Dataset, Decision, User, Verdict
 
 
 def add_verdicts(dataset: Dataset, verdicts: Sequence[Verdict], given_at: datetime | None = None) -> None:
@@ -35,6 +35,7 @@ def add_verdicts(dataset: Dataset, verdicts: Sequence[Verdict], given_at: dateti
         decided_at=(given_at or now) if decision else None,
         review_seconds=Coalesce("review_seconds", Value(seconds, FloatField())),
         second_review_due=False,
+        follows=F("follows") if decision == Decision.CONFIRM else None,
         settled_with=None,
         assignee=None,
         **NOT_SNOOZED,

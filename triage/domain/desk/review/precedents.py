@@ -48,14 +48,14 @@ def cited_keys(alert: Alert) -> list[int]:
     return list(dict.fromkeys(key for reason in Shown(alert).reasons for key in reason.related))
 
 
-def entities_of(alert: Alert, roles: Roles, group_by: str | None) -> list[tuple[str, ...]]:
+def entities_of(alert: Alert, roles: Roles, actor: str | None) -> list[tuple[str, ...]]:
     """The one that the alert is most about comes first."""
     if roles.series:
         return [roles.entities]
     if alert.is_outage:
         return []
     names = dict.fromkeys(
-        name for name in (group_by or "", *named_columns(alert), *roles.entities) if name in roles.entities
+        name for name in (actor or "", *named_columns(alert), *roles.entities) if name in roles.entities
     )
     return [(name,) for name in names if alert.cells.get(name) is not None]
 

@@ -61,12 +61,12 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
         notes += ("A run of labelled rows is one incident, so a second review inside it finds nothing.",)
     if capacity * gain.days >= len(played):
         notes += ("There are as many review slots as rows, so the queues differ mostly in how soon they find.",)
-    if roles.score or _beyond_the_command(dataset.ranking):
+    if _beyond_the_command(dataset.ranking):
         notes += ("The command lacks some of this dataset's ranking settings, so its finds can differ.",)
     basis = Basis(
         float(np.mean(known == Outcome.INCIDENT)) if len(known) else None,
         f"{capacity:,} reviews a day",
-        Counting.RANGES if roles.series or dataset.ranking.group_by else Counting.POINTS,
+        Counting.RANGES if roles.series or dataset.ranking.grouped_entity else Counting.POINTS,
     )
     queues = tuple(_summary(run, gain.incidents) for run in gain.runs)
     if study.kind == StudyKind.PLAN:
@@ -100,6 +100,7 @@ def _role_options(roles: Roles, columns: list[str]) -> list[str]:
         "--entity": roles.entities,
         "--amount": [roles.amount],
         "--currency": [roles.currency],
+        "--score": roles.scores,
         "--measure": roles.measures,
         "--category": roles.categories,
         "--text": roles.texts,
@@ -121,6 +122,7 @@ def _command(dataset: Dataset, plan: ReplayPlan, role_options: list[str]) -> str
         ("--backlog", plan.backlog or USUAL_BACKLOG, USUAL_BACKLOG),
         ("--audit", plan.audit_share, DEFAULT_SHARE),
         ("--rank-by", dataset.ranking.rank_by, RankBy.CHANCE),
+        ("--follow", dataset.ranking.follow, None),
         ("--seed", dataset.ranking.seed, 0),
         ("--timezone", roles.timezone, "UTC"),
     ]

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from detection.detectors.registry import check_parameters
 from detection.errors import InputError
+from detection.ranking.settings import RankingSettings
 from detection.tables.names import find_column
 from triage.domain.core.audit import audit
 from triage.domain.core.changes import record_change
@@ -55,10 +56,10 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
     with locked(dataset):
         dataset.refresh_from_db()
         before, zone, today = _settings(dataset, fields), dataset.timezone, dataset.today
+        ranking = dataset.ranking
         for name, value in restored(dataset, fields).items():
             setattr(dataset, name, value)
-        if dataset.ranking.group_by not in (None, *dataset.roles.entities) and "ranking" not in fields:
-            dataset.stored_ranking["group_by"] = None
+        _drop_outdated_grouping(dataset, ranking)
         if "masked_columns" in fields and dataset.columns:
             names = dataset.column_names
             dataset.masked_columns = [find_column(name, names) for name in dataset.masked_columns]
@@ -99,6 +100,15 @@ def remove_dataset(user: User, dataset: Dataset) -> None:
         dataset.delete()
 
 
+def _drop_outdated_grouping(dataset: Dataset, before: RankingSettings) -> None:
+    """Grouping and following replace each other, and end when their column is no longer an entity."""
+    after, roles = dataset.ranking, dataset.roles
+    if after.group_by == before.group_by and (after.follow or after.group_by not in roles.entities):
+        dataset.stored_ranking["group_by"] = None
+    if after.follow == before.follow and (after.group_by or after.follow not in roles.entities or roles.series):
+        dataset.stored_ranking["follow"] = None
+
+
 def _check(dataset: Dataset) -> None:
     dataset.full_clean()
     ranking, roles = dataset.ranking, dataset.roles
@@ -106,6 +116,10 @@ def _check(dataset: Dataset) -> None:
         check_parameters(name, parameters)
     if ranking.group_by not in (None, *roles.entities):
         raise InputError(f'Rows can be grouped only by an entity column, and "{ranking.group_by}" is not one.')
+    if ranking.follow not in (None, *roles.entities):
+        raise InputError(f'Only an entity column can be followed, and "{ranking.follow}" is not one.')
+    if ranking.follow and (ranking.group_by or roles.series):
+        raise InputError("Rows that are grouped, or read as series, have no actor to follow.")
     if ranking.outside_score_only and not roles.score:
         raise InputError("To rank by an outside score alone, first give a column that role.")
     if dataset.columns:

@@ -126,6 +126,8 @@ def _store(upload: Upload, arrival: Arrival, before: Schema, job: Job) -> None:
                 follow_rows(dataset, gone=(), returned=arrival.returned)
                 outdate_scoring(dataset)
             restore_verdicts(dataset, versions, np.union1d(updated, arrival.returned), upload.user)
+    if not before.columns:
+        suggesting.suggest_following(dataset)
     is_due = before.columns and suggesting.is_due(before, arrival.schema, rows_before, count_rows(dataset))
     if is_due and (changes := suggesting.suggest_again(dataset)):
         upload.notices.append(f"With more rows, the roles were suggested again: {changes}.")

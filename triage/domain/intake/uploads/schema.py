@@ -115,6 +115,7 @@ def adopt(dataset: Dataset, schema: Schema) -> None:
     dataset.ranking = replace(
         ranking,
         group_by=ranking.group_by if ranking.group_by in roles.entities else None,
+        follow=ranking.follow if ranking.follow in roles.entities and not roles.series else None,
         outside_score_only=ranking.outside_score_only and bool(roles.score),
         rank_by=ranking.rank_by if roles.has_stakes else RankBy.CHANCE,
     )

@@ -1,4 +1,4 @@
-"""Suggesting the loading rule once, and roles again as a dataset grows, where no person has chosen them."""
+"""Suggesting the loading rule and the actor once, and roles again as a dataset grows, unless a person chose them."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.errors import InputError
+from detection.tables.actors import suggest_actor
 from detection.tables.names import names_an_id
 from detection.tables.role_checks import check_roles
 from detection.tables.roles import Role, Roles
@@ -34,6 +35,20 @@ def suggest_rule(roles: Roles, values: pa.Table, *, is_id_chosen: bool) -> Loadi
     if is_id_chosen or (pc.count_distinct(ids).as_py() == len(ids) and not is_line_number):
         return LoadingRule(Mode.KEY, (roles.row_id,), is_chosen=is_id_chosen)
     return LoadingRule(Mode.OVERLAP)
+
+
+def suggest_following(dataset: Dataset) -> None:
+    """From the first file."""
+    if dataset.ranking.grouped_entity or not dataset.follow_days:
+        return
+    roles = dataset.roles
+    actor = suggest_actor(read_newest(dataset, SAMPLE_ROWS, [*roles.entities, *roles.times]).values, roles)
+    with locked(dataset):
+        dataset.refresh_from_db()
+        if actor and dataset.roles == roles and not dataset.ranking.grouped_entity:
+            dataset.ranking = replace(dataset.ranking, follow=actor)
+            dataset.save(update_fields=["stored_ranking"])
+            record_change(dataset, None, "Ranking: follow", after=actor)
 
 
 def line_numbers(values: pa.Table, roles: Roles) -> list[str]:

@@ -13,6 +13,7 @@ from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
 from triage.domain.core.locks import locked
 from triage.domain.ranking.queues.audit_places import place_audits
+from triage.domain.ranking.queues.incidents import followed_keys, record_gathered
 from triage.domain.ranking.queues.live_feeds import complete_until
 from triage.domain.ranking.queues.pool import Pool, gather_pool
 from triage.domain.ranking.queues.pool_profiles import record_pool
@@ -43,6 +44,7 @@ def fill_slots(queue: Queue) -> None:
         if not _apply(queue, alerts, kept, pool.hidden):
             return
         announce_urgent(queue, pool, selection.urgent_scores)
+        record_gathered(queue, selection)
     record_pool(queue, selection)
 
 
@@ -95,6 +97,7 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         waiting=best_so_far,
         now=complete_until(dataset),
         maintenance=pool.hits.maintenance,
+        followed=followed_keys(dataset),
     )
     eligible, source = pool.eligible[~among(pool.eligible, _covered(kept))], rows_for_reasons(dataset)
     slots += spares

@@ -45,6 +45,7 @@ HOLD_NO_ONES_VALUES = {
     "Subscription": "service sealed_url events",
     "Upload": "source options roles answers updated_columns style digest",
     "UrgentRows": "keys",
+    "GatheredRows": "keys suspicious",
     "User": "password username first_name last_name email",
     "Webhook": "name label sealed_url sealed_secret events",
     "Worker": "name",

@@ -1,0 +1,75 @@
+"""The rows that gather under an incident, and ending or starting to follow its actor. They are settled as related."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from triage.domain.core.errors import Conflict
+from triage.domain.core.locks import locked
+from triage.domain.core.permissions import Permission, require
+from triage.domain.desk.review.claims import reread
+from triage.domain.ranking.queues.incidents import Incident, actors_of, incidents_among
+from triage.domain.ranking.queues.today import request_rerank
+from triage.models import NO_DECISION, Alert, Dataset, User
+from triage.models.alerts import AlertQuerySet
+from triage.models.queues import GatheredRows
+
+
+@dataclass(frozen=True)
+class Activity:
+    incident: Incident
+    keys: list[int]
+    """Its actor's unreviewed rows that use no slot, in the order of their arrival."""
+    suspicious: list[int]
+
+
+def activities_for(user: User, dataset: Dataset) -> list[Activity]:
+    """The one with most to confirm comes first."""
+    found = activities_among(dataset, dataset.alerts.blind_for(user))
+    return sorted(found, key=lambda each: (len(each.suspicious), len(each.keys), each.incident.until), reverse=True)
+
+
+def activities_among(dataset: Dataset, alerts: AlertQuerySet) -> list[Activity]:
+    return _with_rows(dataset, incidents_among(dataset, alerts))
+
+
+def activity_of(user: User, alert: Alert) -> Activity | None:
+    return _with_rows(alert.dataset, [incident])[0] if (incident := incident_of(user, alert)) else None
+
+
+def incident_of(user: User, alert: Alert) -> Incident | None:
+    """That of the alert's actor, whatever its own verdict. A second review never sees its first."""
+    dataset = alert.dataset
+    if not dataset.ranking.follow or alert.is_outage:
+        return None
+    alerts = dataset.alerts.blind_for(user).exclude(pk=alert.repeats_id or 0)
+    actor = actors_of(dataset, [alert.key]).get(alert.key)
+    return next((incident for incident in incidents_among(dataset, alerts) if incident.actor == actor), None)
+
+
+def set_following(user: User, alert: Alert, *, follows: bool) -> bool:
+    """Returns whether anything changed. The rows of an actor that is no longer followed go back to the pool."""
+    dataset = alert.dataset
+    require(user, Permission.REVIEW, dataset)
+    with locked(dataset):
+        incident = incident_of(user, reread(user, alert))
+        if incident is None or alert not in incident.alerts:
+            raise Conflict("An actor is followed from a recent confirmed alert whose case is not closed.")
+        if incident.is_followed == follows:
+            return False
+        dataset.alerts.filter(pk__in=[each.pk for each in incident.alerts]).update(follows=follows)
+        request_rerank(dataset)
+    return True
+
+
+def _with_rows(dataset: Dataset, incidents: list[Incident]) -> list[Activity]:
+    followed = {incident.actor for incident in incidents if incident.is_followed}
+    gathered = GatheredRows.objects.filter(dataset=dataset).first() if followed else None
+    if gathered is None:
+        return [Activity(incident, [], []) for incident in incidents]
+    decided = dataset.alerts.filter(key__among=gathered.keys).exclude(decision=NO_DECISION)
+    unreviewed = set(gathered.keys).difference(decided.values_list("key", flat=True))
+    keys, suspicious = defaultdict(list), set(gathered.suspicious)
+    for key, actor in actors_of(dataset, sorted(unreviewed)).items():
+        if actor in followed:
+            keys[actor].append(key)
+    return [Activity(each, keys[each.actor], sorted(suspicious.intersection(keys[each.actor]))) for each in incidents]

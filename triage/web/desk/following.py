@@ -1,0 +1,52 @@
+"""The actors that are followed, and the rows that have gathered under one's incident."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from triage.domain.core.permissions import Permission
+from triage.domain.desk.browsing import list_rows
+from triage.domain.desk.deciding.following import activities_for, activity_of
+from triage.domain.desk.deciding.related import MAX_RELATED
+from triage.domain.store.privacy.reader import reader_of
+from triage.models import Dataset
+from triage.web.access import Request, dataset_view
+from triage.web.desk.rows import RowLayout
+from triage.web.desk.screen import find_alert
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def incidents(request: Request, dataset: Dataset) -> HttpResponse:
+    column, reader = dataset.ranking.follow or "", reader_of(dataset)
+    lines = [(reader.value(column, each.incident.actor), each) for each in activities_for(request.user, dataset)]
+    return render(request, "desk/following.html", {"lines": lines, "label": RowLayout(dataset).label(column)})
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
+def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    # Asked first, so that a ranking which ends meanwhile is waited for once more.
+    is_ranking = dataset.jobs.unfinished().filter(kind="rerank").exists()
+    alert, layout = find_alert(request, alert_id), RowLayout(dataset)
+    activity = activity_of(request.user, alert)
+    if activity is None:
+        return HttpResponse()
+    column, is_own = str(dataset.ranking.follow), alert in activity.incident.alerts
+    keys = list(dict.fromkeys([*activity.suspicious, *activity.keys]))[:MAX_RELATED] if is_own else []
+    names = layout.beside([column], ())
+    rows = list_rows(request.user, dataset, keys)
+    context = {
+        "alert": alert,
+        "activity": activity,
+        "incident": activity.incident,
+        "label": layout.label(column),
+        "is_own": is_own,
+        "is_ranking": is_ranking,
+        "table": [
+            (row, layout.fields(row.row.cells, names, row.key), row.key in activity.suspicious, [column])
+            for row in rows
+        ],
+        "suggested": min(len(activity.suspicious), len(rows)),
+    }
+    return render(request, "desk/_following.html", context)
