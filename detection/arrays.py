@@ -62,8 +62,10 @@ def last_of_each(keys: Keys) -> Keys | slice:
 
 def best_first(scores: Scores, count: int) -> Keys:
     """The positions of the highest scores, without sorting the rest. Between equal scores the earlier comes first."""
-    if not 0 < count < len(scores):
-        return np.argsort(-scores, kind="stable")[:count]
+    if count <= 0:
+        return np.empty(0, np.int64)
+    if count >= len(scores):
+        return np.argsort(-scores, kind="stable")
     bar = np.partition(scores, -count)[-count]
     above = np.flatnonzero(scores > bar)
     chosen = np.r_[above, np.flatnonzero(scores == bar)[: count - len(above)]]

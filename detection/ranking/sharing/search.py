@@ -41,6 +41,7 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
     else:
         is_urgent = _stand_out(surprises.max(axis=0), len(free))
 
+    by_chance = 1e-9 if len(judged) else np.log1p(len(free))
     found_by = context.feedback.picked_by[context.feedback.confirmed]
     rewards = 1 + tuned.reward * np.array([(found_by == kind.name).sum() for kind in oddness.kinds])
     turns = np.bincount(oddness.surprises[:, np.r_[judged, waiting]].argmax(axis=0), minlength=len(oddness.kinds))
@@ -50,7 +51,9 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
         is_due = is_open & is_urgent & ~repeats.is_told[own]
         claims = (surprises + 1e-3) * (discounts * worth)
         bests = np.where(is_due if is_due.any() else is_open, claims, -1).argmax(axis=1)
-        bids = surprises[np.arange(len(bests)), bests] * discounts[bests]
+        bids = surprises[np.arange(len(bests)), bests]
+        # Until verdicts show what is worth finding, a view that sees less than chance would bring is held back.
+        bids = bids * discounts[bests] * np.minimum(bids / by_chance, 1) ** 2
         view = int((bids * np.sqrt(rewards / (1 + turns))).argmax())
 
         # All rows of a burst are about as odd to the view that sees it, so the other views choose among them.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -77,8 +77,8 @@ def _in_turns(candidates: Candidates, slots: int, leading: list[Choice]) -> list
         return (replace(choice, slot=Slot.EXPLORING) if explores else choice for choice in choices)
 
     proposed = {method: propose(method, turns.count(method)) for method in shares}
-    ranked = iter([*proposed[likeliest], *propose(likeliest, slots + len(leading) - len(taken))])
-    proposed[likeliest] = ranked
+    left_over = slots - (len(taken) - len(leading))
+    proposed[likeliest] = ranked = chain(proposed[likeliest], propose(likeliest, left_over))
     choices = (next(proposed[method], None) or next(ranked, None) for method in turns)
     return [choice for choice in choices if choice]
 
