@@ -32,7 +32,7 @@ class Assessment:
     features: pd.DataFrame
     views: pd.DataFrame
     details: pd.DataFrame
-    norms: tuple[dict[Signal, float], ...]
+    batch_details: tuple[dict[Signal, float], ...]
     """One for each batch; the details column `batch` holds a row's place in it."""
     notes: dict[str, str]
     reference: pd.DataFrame
@@ -46,8 +46,8 @@ class Assessment:
         """Where the keys stand, in rising order. Keys that were never assessed are left out."""
         return places_among(self.keys, keys)
 
-    def norms_at(self, position: int) -> dict[Signal, float]:
-        return self.norms[int(self.details["batch"].iloc[position])]
+    def batch_details_at(self, position: int) -> dict[Signal, float]:
+        return self.batch_details[int(self.details["batch"].iloc[position])]
 
     def detail(self, name: Signal | str, at: Keys | slice = slice(None)) -> Scores:
         """At these positions, and 0 for the rows whose batch lacked it."""
@@ -75,7 +75,7 @@ class Assessment:
         parts = [part for part in parts if len(part.rows)] or parts[-1:]
         if len(parts) == 1:
             return parts[0]
-        offsets = np.cumsum([0, *(len(part.norms) for part in parts)])
+        offsets = np.cumsum([0, *(len(part.batch_details) for part in parts)])
         details = [
             part.details.assign(batch=part.details["batch"] + np.int32(offset))
             for part, offset in zip(parts, offsets, strict=False)
@@ -86,7 +86,7 @@ class Assessment:
             features=stack([part.features for part in parts]),
             views=stack([part.views for part in parts]),
             details=stack(details),
-            norms=tuple(norms for part in parts for norms in part.norms),
+            batch_details=tuple(batch_details for part in parts for batch_details in part.batch_details),
             notes=parts[-1].notes,
             reference=parts[-1].reference,
         )
@@ -98,7 +98,7 @@ class Assessment:
         about = {
             "roles": asdict(self.roles),
             "columns": {name: list(table) for name, table in tables.items()},
-            "norms": [list(norms.items()) for norms in self.norms],
+            "batch_details": [list(batch_details.items()) for batch_details in self.batch_details],
             "notes": self.notes,
         }
         written = json.dumps(about, default=asdict)
@@ -120,7 +120,9 @@ class Assessment:
             start += len(columns)
         roles: dict[str, Any] = about["roles"]
         roles |= {name: tuple(value) for name, value in roles.items() if isinstance(value, list)}
-        return Assessment(Roles(**roles), norms=tuple(map(dict, about["norms"])), notes=about["notes"], **tables)
+        return Assessment(
+            Roles(**roles), batch_details=tuple(map(dict, about["batch_details"])), notes=about["notes"], **tables
+        )
 
 
 def _as_signal(fields: dict[str, Any]) -> Signal | dict[str, Any]:
@@ -148,7 +150,7 @@ def assess(
         features=pd.DataFrame(signals.features, index=rows.index, dtype=np.float32, copy=False),
         views=pd.DataFrame(signals.views, index=rows.index, dtype=np.float32, copy=False),
         details=pd.DataFrame(signals.details | {"batch": np.zeros(len(rows), np.int32)}, rows.index, copy=False),
-        norms=(signals.norms,),
+        batch_details=(signals.batch_details,),
         notes=signals.notes,
         reference=rows.iloc[:0] if signals.reference is None else signals.reference,
     )

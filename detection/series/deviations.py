@@ -26,7 +26,7 @@ SHAPE_MEASURES = 20
 class Deviation:
     sizes: Scores
     floor: float
-    """A size that is no news even where the series has never shown it."""
+    """A size that is not odd even where the series has never shown it."""
     is_learned: bool = True
 
 

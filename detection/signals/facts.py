@@ -63,7 +63,7 @@ class RowFacts:
     features: pd.Series
     views: pd.Series
     details: pd.Series
-    norms: dict[Signal, float]
+    batch_details: dict[Signal, float]
 
     @property
     def glossary(self) -> Glossary:
@@ -126,7 +126,7 @@ def each_row(
     background: Background,
     rows: pd.DataFrame,
     tables: tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame],
-    norms: list[dict[Signal, float]],
+    batch_details: list[dict[Signal, float]],
 ) -> Iterator[RowFacts]:
     """The tables are these rows' features, views and details."""
     # In one block, taking a row is a slice, and no longer a visit to every column.
@@ -138,4 +138,4 @@ def each_row(
         backgrounds = [within[code] for code in codes]
     for place in range(len(rows)):
         own = features.iloc[place], views.iloc[place], details.iloc[place]
-        yield RowFacts(backgrounds[place], rows.iloc[place : place + 1], *own, norms[place])
+        yield RowFacts(backgrounds[place], rows.iloc[place : place + 1], *own, batch_details[place])

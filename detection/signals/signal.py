@@ -54,7 +54,7 @@ class Signals:
     """Ways of being odd, each as a `surprise`."""
     details: dict[Signal | str, np.ndarray] = field(default_factory=dict)
     """Numbers that reasons and episodes need, such as a row's expected value."""
-    norms: dict[Signal, float] = field(default_factory=dict)
+    batch_details: dict[Signal, float] = field(default_factory=dict)
     """Details that the whole batch shares, such as an entity's typical number of rows."""
     notes: dict[str, str] = field(default_factory=dict)
     """Why a detector stepped aside, by its name."""
@@ -64,7 +64,7 @@ class Signals:
     """A sample of the rows that the batch was judged against."""
 
     def update(self, other: "Signals") -> None:
-        for name in ("features", "views", "details", "norms", "notes"):
+        for name in ("features", "views", "details", "batch_details", "notes"):
             getattr(self, name).update(getattr(other, name))
         if other.routine is not None:
             self.routine = other.routine if self.routine is None else self.routine | other.routine
@@ -104,5 +104,5 @@ RUN = SignalKind("run")
 SESSION = SignalKind("session")
 """A detail like `RUN`, which it overrides, and whose rows are one alert whatever their dates.
 
-Also a norm, about the column that holds the sessions' steps: how many rows they were judged among.
+Also a detail of the batch, about the column that holds the sessions' steps: how many rows they were judged among.
 """

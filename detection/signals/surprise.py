@@ -32,7 +32,7 @@ def surprise(scores: Scores, reference: Scores) -> Scores:
 
 
 def rarities(counts: Codes) -> Scores:
-    """Between each value's own surprise and that of all values as rare: where many stand once, a new one is no news."""
+    """Between each value's own surprise and that of all values as rare: where many stand once, a new one is not odd."""
     ascending, rows, least_one = np.sort(counts), counts.sum() + 1, np.maximum(counts, 1)
     up_to = np.r_[0, np.cumsum(ascending)]
     as_rare = up_to[np.searchsorted(ascending, least_one, side="right")] + (counts == 0)

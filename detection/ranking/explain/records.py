@@ -29,7 +29,7 @@ def explain_records(candidates: Candidates, picks: list[Pick], source: RowSource
     rows, incidents = assessment.rows.iloc[positions], assessment.keys[context.confirmed]
     background = Background.of(rows, assessment.reference, source, assessment.roles, settings, incidents)
     tables = assessment.features.iloc[positions], assessment.views.iloc[positions], assessment.details.iloc[positions]
-    all_facts = each_row(background, rows, tables, [assessment.norms_at(position) for position in positions])
+    all_facts = each_row(background, rows, tables, [assessment.batch_details_at(position) for position in positions])
     learned = LearnedReasons(candidates, scoring.learner, positions) if scoring.learner else None
 
     explained = []

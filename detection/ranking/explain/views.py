@@ -42,7 +42,7 @@ def reasons_from_views(facts: RowFacts, source: str) -> Iterator[Reason]:
 def _newcomers(facts: RowFacts, views: dict[Signal, float]) -> Iterator[Reason]:
     """A second user on a card adds little to the score, and is the first thing that an analyst wants to know."""
     for signal, surprise in views.items():
-        if signal.kind == SHARED and surprise >= SELDOM_SHARED and facts.norms[signal] == 1:
+        if signal.kind == SHARED and surprise >= SELDOM_SHARED and facts.batch_details[signal] == 1:
             yield from explain_signal(facts, NEW_PARTNER.of(*signal.about))
 
 

@@ -13,7 +13,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.families.partners import SHARED
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.signals.stories import story
+from detection.signals.summaries import summarise_rows
 
 ACTIVITY = SignalKind("activity", Picture.TIMELINE)
 PAUSE = SignalKind("pause", Picture.TIMELINE)
@@ -31,7 +31,7 @@ def activity_signals(batch: Batch) -> Signals:
         codes = batch.codes(entity)
         rows = np.where(codes > 0, np.bincount(codes)[codes], 1)
         signals.features[ACTIVITY.of(entity)] = np.log(batch.own(rows))
-        signals.norms[ACTIVITY.of(entity)] = float(np.sort(rows[batch.sample])[len(batch.sample) // 2])
+        signals.batch_details[ACTIVITY.of(entity)] = float(np.sort(rows[batch.sample])[len(batch.sample) // 2])
         if batch.clock:
             signals.update(_bursts(batch, batch.clock, entity))
     return signals
@@ -78,8 +78,8 @@ def _poisson_excess(seen: Scores, expected: Scores) -> Scores:
 def _explain_activity(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
     rows = facts.sharing(entity)
-    if rows is not None and len(rows) > 2 * facts.norms[signal]:
-        yield story(facts, entity, rows)
+    if rows is not None and len(rows) > 2 * facts.batch_details[signal]:
+        yield summarise_rows(facts, entity, rows)
 
 
 def _explain_burst(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
@@ -95,14 +95,14 @@ def _explain_burst(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if len(burst) > 1:
         others = len(rows) - len(burst)
         aside = f"it has {others:,} at other times" if others else "it has no others"
-        yield story(facts, entity, burst, *_oddest_partner(facts, entity, burst), aside=aside)
+        yield summarise_rows(facts, entity, burst, *_oddest_partner(facts, entity, burst), aside=aside)
 
 
 def _oddest_partner(facts: RowFacts, entity: str, burst: pd.DataFrame) -> tuple[str, float]:
     """A column with oddly many values within the burst, if there is one, and how many an entity typically has."""
     shared = [SHARED.of(entity, other) for other in facts.roles.entities if other != entity]
     for signal in sorted(filter(facts.has, shared), key=lambda signal: -facts.views.get(signal, 0)):
-        partner, typical = signal.about[1], facts.norms[signal]
+        partner, typical = signal.about[1], facts.batch_details[signal]
         if burst[partner].nunique() > 2 * typical:
             return partner, typical
     return "", 0

@@ -19,14 +19,14 @@ from detection.wording import share
 PAIRED_COLUMNS, MOST_PAIRS = 24, 8
 """The pairs among so many categories are tried on the sample, and the most closely tied become signals."""
 RARE = SignalKind("rare category", Picture.SHARES)
-STRANGER = SignalKind("seldom seen")
+SELDOM_SEEN = SignalKind("seldom seen")
 PAIR = SignalKind("rare pair", Picture.SHARES)
 BLANK = SignalKind("missing value")
 
 MOST_PAIR_CELLS = 1_000_000
 TOLD_SHARE = 0.05
 """A value that more rows have is not called rare."""
-STRANGER_SHARE = 0.01
+SELDOM_SEEN_SHARE = 0.01
 """The same for an entity, of which there are many."""
 
 
@@ -35,7 +35,7 @@ def category_signals(batch: Batch) -> Signals:
     for name in batch.roles.categories:
         signals.update(_rarity(batch, name))
     for name in batch.roles.entities:
-        signals.update(_stranger(batch, name))
+        signals.update(_seldom_seen(batch, name))
     for name in (*batch.roles.entities, *batch.roles.numbers):
         signals.update(_blanks(batch, name))
     for first, second in _tied_pairs(batch):
@@ -59,12 +59,12 @@ def _rarity(batch: Batch, column: str) -> Signals:
     )
 
 
-def _stranger(batch: Batch, entity: str) -> Signals:
+def _seldom_seen(batch: Batch, entity: str) -> Signals:
     """An entity that is hardly ever seen, where most are regulars."""
     codes = batch.codes(entity)
     rarity = rarities(np.bincount(codes)).astype(np.float32)
     rarity[0] = 0
-    return Signals(views={STRANGER.of(entity): tuning.categories.rarity_weight * rarity[codes[-batch.size :]]})
+    return Signals(views={SELDOM_SEEN.of(entity): tuning.categories.rarity_weight * rarity[codes[-batch.size :]]})
 
 
 def _blanks(batch: Batch, column: str) -> Signals:
@@ -128,10 +128,10 @@ def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         yield Reason(f"{text}, as in only {share(seen)} of rows", (column,))
 
 
-def _explain_stranger(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
+def _explain_seldom_seen(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
     rows = facts.sharing(entity)
-    if rows is not None and facts.views[signal] > 0 and _are_few(facts, rows, STRANGER_SHARE):
+    if rows is not None and facts.views[signal] > 0 and _are_few(facts, rows, SELDOM_SEEN_SHARE):
         text = f"{facts.glossary.name(entity)} is {facts.quoted(entity)}, {_how_seldom(facts, rows)}"
         yield Reason(text, (entity,))
 
@@ -150,8 +150,8 @@ def explain_rarest(facts: RowFacts) -> Iterator[Reason]:
     """The row's labels that are rare: its categories, the rarest first, and then its entities."""
     for signal in sorted(map(RARE.of, facts.roles.categories), key=lambda signal: facts.features.get(signal, 0)):
         yield from _explain_rare(facts, signal)
-    for signal in filter(facts.has, map(STRANGER.of, facts.roles.entities)):
-        yield from _explain_stranger(facts, signal)
+    for signal in filter(facts.has, map(SELDOM_SEEN.of, facts.roles.entities)):
+        yield from _explain_seldom_seen(facts, signal)
 
 
 def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
@@ -180,7 +180,7 @@ FAMILY = Family(
     {
         RARE: _explain_rare,
         LEVEL: _explain_rare,
-        STRANGER: _explain_stranger,
+        SELDOM_SEEN: _explain_seldom_seen,
         PAIR: _explain_pair,
         BLANK: _explain_blank,
     },

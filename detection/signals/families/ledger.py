@@ -14,7 +14,7 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.signals.stories import SHOWN_ROWS
+from detection.signals.summaries import SHOWN_ROWS
 from detection.tables.roles import Roles
 
 _CHECKS = {SignalKind(check.name, is_finding=True): check for check in CHECKS}

@@ -13,7 +13,7 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.signals.stories import story
+from detection.signals.summaries import summarise_rows
 
 PAIRED_CATEGORIES = 3
 """Each entity is also paired with the first few categories. Every pair costs a sort of all rows."""
@@ -62,15 +62,15 @@ def _habits(batch: Batch, entity: str, partner: str, codes: Codes, together: Cod
         shared = SHARED.of(entity, partner)
         signals.features[shared] = np.log(np.maximum(partners, 1), dtype=np.float32)[own_codes]
         signals.views[shared] = batch.view(partners.astype(np.float32)[codes])
-        signals.norms[shared] = float(np.median(partners[partners > 0])) if partners.any() else 1.0
+        signals.batch_details[shared] = float(np.median(partners[partners > 0])) if partners.any() else 1.0
     return signals
 
 
 def _explain_shared(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     entity, partner = signal.about
-    rows, typical = facts.sharing(entity), facts.norms[signal]
+    rows, typical = facts.sharing(entity), facts.batch_details[signal]
     if rows is not None and rows[partner].nunique() > typical:
-        yield story(facts, entity, rows, partner, typical)
+        yield summarise_rows(facts, entity, rows, partner, typical)
 
 
 def _explain_new_partner(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

@@ -61,7 +61,7 @@ def session_signals(batch: Batch) -> Signals:
     hashes = pd.util.hash_array(names.to_numpy(object), categorize=False)
     signals.details[SESSION.of()] = np.append(hashes.astype(float), 0)[own]
     signals.details[FINDINGS] = _findings(found.values(), ids.column, names, own)
-    signals.norms[SESSION.of(steps.column)] = float(len(batch.known))
+    signals.batch_details[SESSION.of(steps.column)] = float(len(batch.known))
     # A line that is odd by itself says little about its session, which is what gets the verdict.
     signals.routine = own >= 0
     return signals
@@ -90,8 +90,8 @@ def _findings(found: Iterable[Oddity], column: str, names: pd.Index, own: Codes)
 def explain_session(facts: RowFacts, _: Signal | None = None) -> Iterator[Reason]:
     """One reason tells of all that is odd about a row's session."""
     if isinstance(markup := facts.details.get(FINDINGS), str):
-        [judged] = [signal for signal in facts.norms if signal.kind == SESSION]
-        dated = up_to(facts, facts.norms[judged])
+        [judged] = [signal for signal in facts.batch_details if signal.kind == SESSION]
+        dated = up_to(facts, facts.batch_details[judged])
         picture = Picture.TEXT if judged.about[0] in facts.roles.texts else None
         yield Reason(f"{markup} (counted{dated})" if dated else markup, judged.about, picture=picture)
 

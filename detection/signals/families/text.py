@@ -29,7 +29,7 @@ def text_signals(batch: Batch) -> Signals:
     for actor in filter(None, (wider_actor(batch, entity) for entity in batch.roles.entities)):
         signals.update(networks.network_signals(batch, actor))
     if batch.clock:
-        signals.norms[LAST_COUNTED] = float(batch.clock.local.max())
+        signals.batch_details[LAST_COUNTED] = float(batch.clock.local.max())
     if batch.clock and batch.clock.has_time_of_day:
         signals.update(run_signals(batch, batch.clock, corpora))
     if signals.routine is not None:  # A seldom goodbye must not lift a few failures above many.

@@ -31,7 +31,7 @@ def extra_steps(steps: Steps) -> Oddity:
     holders = steps.holders[steps.marks]
     rarest = steps.highest(-holders)
     as_rare = np.searchsorted(np.sort(holders[rarest]), holders[rarest], side="right")
-    # Where most sessions have a step of their own, one more is no news.
+    # Where most sessions have a step of their own, one more is not odd.
     surprises = np.sqrt(np.log(steps.count / holders[rarest]) * np.log(steps.count / as_rare))
 
     def words(session: int) -> str:

@@ -40,8 +40,8 @@ def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus) -> S
     for kind, values in counts.items():
         signal = kind.of(*about)
         signals.features[signal] = np.log1p(batch.own(values))
-        signals.norms[signal] = float(np.quantile(values[usual], 0.95, method="higher"))
-        is_high = batch.own(values > signals.norms[signal])
+        signals.batch_details[signal] = float(np.quantile(values[usual], 0.95, method="higher"))
+        is_high = batch.own(values > signals.batch_details[signal])
         roots = np.sqrt(values)
         signals.views[signal] = surprise(batch.own(roots), roots[usual]) * is_high
 
@@ -95,7 +95,7 @@ def _pairs(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def explain_count(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    actual, high = round(float(np.expm1(facts.features[signal]))), facts.norms[signal]
+    actual, high = round(float(np.expm1(facts.features[signal]))), facts.batch_details[signal]
     if actual > high:
         usual = f"at most {high:,.0f}" if high else "none"
         yield _told(facts, signal, f"has {counted(actual, _NOUNS[signal.kind])}, where 19 in 20 have {usual}")

@@ -52,7 +52,7 @@ def flood_signals(
     signals.views[signal] = batch.own(np.maximum(surprises - 2, 0))
     signals.details[SECONDS.of(column)] = batch.own(seconds)
     signals.details[ELSEWHERE.of(column)] = batch.own(np.bincount(kinds)[kinds] - sizes)
-    signals.norms[signal] = float(clock.span)
+    signals.batch_details[signal] = float(clock.span)
     return signals, run_ids
 
 
@@ -94,5 +94,5 @@ def explain_flood(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     usual = f"{elsewhere:,.0f} others" if elsewhere != 1 else "one other"
     example = quote(facts, signal, text_of(facts, signal))
     flood = f"{lines:,} lines like {example}{actor} {within(facts.details[SECONDS.of(column)])}"
-    rest = f"against {usual if elsewhere else 'no others'} {within(facts.norms[signal])}"
+    rest = f"against {usual if elsewhere else 'no others'} {within(facts.batch_details[signal])}"
     yield Reason(f"{flood}, {rest}", (column, *(leaders[0][:1] if leaders else ())))

@@ -27,12 +27,12 @@ def network_signals(batch: Batch, actor: Actor) -> Signals:
         features={signal: np.log(batch.own(np.where(codes > 0, rows[codes], 1)))},
         views={signal: batch.own(tuning.categories.rarity_weight * rarities(usual)[codes] * (codes > 0))},
         details={signal: batch.own(rows[codes] * (codes > 0))},
-        norms={signal: float(len(codes))},
+        batch_details={signal: float(len(codes))},
     )
 
 
 def explain_network(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    rows, total = facts.details[signal], facts.norms[signal]
+    rows, total = facts.details[signal], facts.batch_details[signal]
     if facts.views[signal] and 0 < rows <= max(TOLD_SHARE * total, 1):
         when = once_in(facts, total) if rows == 1 else f"as in only {rows:,.0f} of"
         text = f"It comes from {named(facts, signal.about)}, {when} {facts.glossary.rows(total)}"

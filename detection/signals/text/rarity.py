@@ -38,12 +38,12 @@ def template_rarity(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
             signal: batch.own(np.bincount(codes)[codes]),
             EARLIER_LINES.of(*about): batch.own(is_first_seen[codes] * batch.earlier),
         },
-        norms={signal: float(len(codes))},
+        batch_details={signal: float(len(codes))},
     )
 
 
 def explain_template(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    text, alike, lines = text_of(facts, signal), facts.details[signal], facts.norms[signal]
+    text, alike, lines = text_of(facts, signal), facts.details[signal], facts.batch_details[signal]
     earlier = facts.details[EARLIER_LINES.of(*signal.about)]
     if not text or facts.views[signal] < TOLD_SURPRISE or (alike > max(TOLD_SHARE * lines, 1) and not earlier):
         return

@@ -57,7 +57,7 @@ def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
         features={signal: batch.own(tells)},
         views={signal: batch.own((-np.log(tells.mean()) + tuning.text.trouble_weight * weight) * tells)},
         details={signal: batch.own(repeats)},
-        norms={signal: float(len(repeats))},
+        batch_details={signal: float(len(repeats))},
     )
 
 
@@ -70,7 +70,7 @@ def explain_level(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 
 def explain_trouble(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if found := re.search(rf"(?i)\w*(?:{_TROUBLE.removeprefix('(?i)')})", text_of(facts, signal)):
-        how_often = f"{facts.details[signal]:,.0f} of {counted(facts.norms[signal], 'line')}"
+        how_often = f"{facts.details[signal]:,.0f} of {counted(facts.batch_details[signal], 'line')}"
         trouble = quote(facts, signal, found[0])
         text = f"The {name_of(facts, signal)} reports trouble, {trouble}, and is of a kind seen in {how_often}"
-        yield Reason(text + up_to(facts, facts.norms[signal]), signal.about[:1])
+        yield Reason(text + up_to(facts, facts.batch_details[signal]), signal.about[:1])

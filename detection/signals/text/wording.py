@@ -12,7 +12,7 @@ from detection.signals.signal import Signal, SignalKind
 from detection.signals.text.corpus import part_of
 
 LAST_COUNTED = SignalKind("last counted").of()
-"""A norm: the local time of the last row that the counts of text include, in seconds from 1970."""
+"""A detail of the batch: the local time of the last row that the counts of text include, in seconds from 1970."""
 
 
 def text_of(facts: RowFacts, signal: Signal) -> str:
@@ -29,9 +29,9 @@ def name_of(facts: RowFacts, signal: Signal) -> str:
 
 def up_to(facts: RowFacts, counted_rows: float) -> str:
     """Dates a count, unless it is of all the rows that there are now."""
-    if counted_rows == facts.background.known.count or LAST_COUNTED not in facts.norms:
+    if counted_rows == facts.background.known.count or LAST_COUNTED not in facts.batch_details:
         return ""
-    return f" up to {facts.glossary.date(pd.Timestamp(facts.norms[LAST_COUNTED], unit='s'))}"
+    return f" up to {facts.glossary.date(pd.Timestamp(facts.batch_details[LAST_COUNTED], unit='s'))}"
 
 
 def once_in(facts: RowFacts, counted_rows: float) -> str:

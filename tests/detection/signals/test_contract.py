@@ -111,7 +111,7 @@ def test_it_can_explain_every_signal_and_gives_a_reason_for_the_oddest_row(famil
     for signal in views.columns[views.max() > 4]:
         place = int(views[signal].argmax())
         own = whole.features.iloc[place], views.iloc[place], whole.details.iloc[place]
-        reasons = list(explain_signal(RowFacts(background, rows.iloc[[place]], *own, whole.norms[0]), signal))
+        reasons = list(explain_signal(RowFacts(background, rows.iloc[[place]], *own, whole.batch_details[0]), signal))
         assert reasons, signal
         assert all(reason.columns and set(reason.columns) <= set(data) for reason in reasons)
 
@@ -129,4 +129,4 @@ def test_signals_survive_being_stored(whole):
     loaded = Assessment.load(io.BytesIO(file.getvalue()))
 
     assert list(map(repr, loaded.views)) == list(map(repr, whole.views))
-    assert loaded.norms == whole.norms
+    assert loaded.batch_details == whole.batch_details

@@ -11,12 +11,12 @@ from detection.signals.facts import RowFacts
 from detection.wording import duration, number
 
 SHOWN_ROWS = 10
-"""So many rows of a story are shown beside its alert."""
+"""So many of the rows are shown beside its alert."""
 LEAP = 5.0
 """Small amounts and then large ones, as when a stolen card is tried out, are told apart from this ratio on."""
 
 
-def story(
+def summarise_rows(
     facts: RowFacts, entity: str, rows: pd.DataFrame, partner: str = "", typical: float = 1, aside: str = ""
 ) -> Reason:
     """As in: user "7" has 31 payments with 31 different card values (1 is typical) in 9 days, 17,816 in all."""
