@@ -69,6 +69,8 @@ class Lineup:
             watchlist=self._places_of(state.watchlist),
             urgent=self._places_of(state.urgent),
             waiting=self._places_of(state.waiting),
+            shortlist=self._places_of(state.shortlist),
+            worded=self._places_of(state.worded),
             hidden=self._places_of(state.hidden),
             followed=self._places_of(state.followed),
             rule_hits={name: self._places_of(keys) for name, keys in state.rule_hits.items()},
@@ -87,6 +89,7 @@ class Lineup:
             chosen,
             picks=tuple(map(self._keyed, chosen.picks)),
             pool_keys=self._keys_by_place[chosen.pool_keys],
+            shortlist=self._keys_by_place[chosen.shortlist],
             urgent_scores=self._by_key(chosen.urgent_scores),
             followed_scores=self._by_key(chosen.followed_scores),
         )
@@ -111,9 +114,7 @@ class Lineup:
         return replace(source, having=having)
 
     def _places_of(self, keys: ArrayLike) -> Keys:
-        is_wanted = np.zeros(len(self.keys), bool)
-        is_wanted[self._places[places_among(self.keys, keys)]] = True
-        return np.flatnonzero(is_wanted)
+        return np.sort(self._places[places_among(self.keys, keys)], kind="stable")
 
     def _by_key(self, scores: Mapping[int, float]) -> dict[int, float]:
         return {int(self._keys_by_place[place]): score for place, score in scores.items()}

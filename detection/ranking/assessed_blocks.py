@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from detection.arrays import Keys, last_of_each
+from detection.arrays import Codes, Keys, last_of_each
 from detection.ranking.assessment import Assessment
 from detection.signals.known_rows import RowSource
 
@@ -18,6 +18,8 @@ class AssessedBlocks:
         keys = np.concatenate([batch.keys for batch in batches])
         self._latest = last_of_each(keys)
         self.keys: Keys = keys[self._latest]
+        self.groups: dict[tuple[str | None, ...], Codes] = {}
+        """For each of `keys`, by the settings that group them. Thinning works them out once."""
 
     def gather(self, values_of: Callable[[Assessment], np.ndarray]) -> np.ndarray:
         """One value for each of `keys`, from a function that gives one for each row of a batch."""

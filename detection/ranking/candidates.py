@@ -67,6 +67,11 @@ class Candidates:
         return None if self.context.stands_for is None else self.context.stands_for[self.rows]
 
     @property
+    def unseen(self) -> int:
+        """How many more there would be, had the pool not been thinned."""
+        return 0 if self.weights is None else round(self.weights.sum()) - len(self)
+
+    @property
     def may_be_ranked(self) -> Mask:
         return np.ones(len(self), bool) if self.weights is None else self.weights <= 1
 

@@ -124,6 +124,10 @@ class QueueState:
     """Whatever scores this much is urgent too."""
     waiting: Keys | Sequence[int] = ()
     """Rows that the last ranking chose. In a very large pool they stay among the candidates."""
+    shortlist: Keys | Sequence[int] = ()
+    """Of an earlier ranking, with the rows that came since. If given, the rest of the pool is only sampled."""
+    worded: Keys | Sequence[int] = ()
+    """Rows that have reasons already. They get new ones only near the head of the queue."""
     is_final: bool = False
     """No verdicts will follow, so the learner spends no slot on learning."""
     hidden: Keys | Sequence[int] = ()
@@ -172,6 +176,8 @@ class Selection:
     """Every eligible row (or episode) with its score, picked or not."""
     pool_weights: Scores | None = None
     """How many rows each of them stands for, when the pool was too large to score whole."""
+    shortlist: Keys = field(default_factory=_unset)
+    """For `QueueState.shortlist`."""
     urgent_scores: Mapping[int, float] = field(default_factory=dict)
     """By key, the scores that reach `QueueState.urgent_from`, picked or not."""
     followed_scores: Mapping[int, float] = field(default_factory=dict)

@@ -16,7 +16,7 @@ from detection.ranking.picks import Feedback, QueueState, Selection
 from detection.ranking.scoring import score
 from detection.ranking.settings import RankingSettings
 from detection.ranking.sharing.slots import share_out
-from detection.ranking.thinning import thinned_context
+from detection.ranking.thinning import shortlist_of, thinned_context
 from detection.signals.known_rows import RowSource
 from detection.threads import single_threaded_libraries
 
@@ -56,6 +56,7 @@ def pick(
         candidates.keys,
         candidates.scores,
         candidates.weights,
+        shortlist=shortlist_of(candidates, slots),
         urgent_scores=_by_key(candidates.keys[urgent], candidates.scores[urgent]),
         followed_scores=_by_key(keys[groups.followed], scoring.chances[groups.followed]),
     )

@@ -67,12 +67,14 @@ def ordinary_sample(context: RankingContext) -> Keys:
     """Open rows, of which nearly all are ordinary."""
     rng = np.random.default_rng([context.settings.seed, context.state.day])
     size, stakes = min(len(context.open), SAMPLE_ROWS), context.stakes[context.open]
-    if not (context.is_by_value and stakes.any()):
-        return np.sort(rng.choice(context.open, size, replace=False))
-    # Large amounts are reviewed more, and so confirmed more. Beside an even sample, that would look like a cause.
-    weights = stakes / stakes.max()
-    weights += weights.mean()
-    return np.sort(rng.choice(context.open, size, p=weights / weights.sum()))
+    weights = None if context.stands_for is None else context.stands_for[context.open]
+    is_by_stake = bool(context.is_by_value and stakes.any())
+    if is_by_stake:
+        # Large amounts are reviewed more, and so confirmed more. Beside an even sample, that would look like a cause.
+        shares = stakes / stakes.max()
+        weights = (shares + np.average(shares, weights=weights)) * (1 if weights is None else weights)
+    chances = None if weights is None else weights / weights.sum()
+    return np.sort(rng.choice(context.open, size, replace=is_by_stake, p=chances))
 
 
 def _score_records(context: RankingContext) -> Scoring:

@@ -40,6 +40,8 @@ class Scoring(models.Model):
     blocks = models.JSONField(default=list)
     eligibility = models.JSONField(default=dict)
     ledger_hits = models.CharField(max_length=200, blank=True, help_text="The file that holds them, for a ledger.")
+    shortlist = models.JSONField(null=True, help_text="The best rows of the last ranking of a whole, large pool.")
+    is_shortlist_stale = models.BooleanField(default=False, help_text="Rows or verdicts have come since.")
 
     def __str__(self) -> str:
         return f"Scoring of dataset {self.dataset_id}"

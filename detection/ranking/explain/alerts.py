@@ -21,6 +21,8 @@ from detection.tables.roles import Roles
 
 SUSPICIOUS_SHARE = 0.5
 """An actor's alert covers its other rows of that date which score at least this share of the first."""
+SOON_SERVED = 10
+"""So many alerts at the head of a queue always get fresh reasons. Each takes about 10 ms."""
 
 
 def as_picks(
@@ -40,7 +42,10 @@ def as_picks(
     else:
         picks = [_with_group(candidates, pick, rows) for pick, rows in zip(picks, members, strict=True)]
         if with_reasons:
-            picks = explain_records(candidates, picks, source or blocks.as_source())
+            worded = set(candidates.context.state.worded).difference(candidates.keys[candidates.silent])
+            due = [pick for place, pick in enumerate(picks) if place < SOON_SERVED or pick.key not in worded]
+            explained = {pick.key: pick for pick in explain_records(candidates, due, source or blocks.as_source())}
+            picks = [explained.get(pick.key, pick) for pick in picks]
     silences = (candidates.silence_at(choice.place) for choice in choices)
     return [
         _with_silence(pick, silence, blocks.roles) if silence else pick

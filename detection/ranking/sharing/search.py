@@ -39,7 +39,7 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
         worth = worth * _novelty(repeats.points[:, own], judged_points, repeats.bursts[own] > 0)
         is_urgent = is_unprecedented(candidates, places) & bool(context.assessment.roles.time)
     else:
-        is_urgent = _stand_out(surprises.max(axis=0), len(free))
+        is_urgent = _stand_out(surprises.max(axis=0), len(free) + candidates.unseen)
 
     by_chance = 1e-9 if len(judged) else np.log1p(len(free))
     found_by = context.feedback.picked_by[context.feedback.confirmed]
@@ -69,7 +69,8 @@ def is_unprecedented(candidates: Candidates, places: Keys) -> Mask:
     """Clearly odder, in some view, than chance would bring and than any row that was judged."""
     assert candidates.scoring.oddness
     surprises = candidates.scoring.oddness.surprises
-    bars = np.maximum(surprises[:, candidates.context.judged].max(axis=1), np.log(max(len(candidates), 1)))
+    by_chance = np.log(max(len(candidates) + candidates.unseen, 1))
+    bars = np.maximum(surprises[:, candidates.context.judged].max(axis=1), by_chance)
     return (surprises[:, candidates.rows[places]] > bars[:, None] + tuning.search.clear_lead / 2).any(axis=0)
 
 

@@ -6,6 +6,7 @@ from triage.domain.core.jobs.lifecycle import enqueue, was_enqueued_today
 from triage.domain.intake.sources.runs import start_due_pulls
 from triage.domain.intake.uploads.drafts import discard_stale_drafts
 from triage.domain.ranking.queues.live_feeds import look_for_silence
+from triage.domain.ranking.queues.shortlists import renew_stale_shortlists
 from triage.domain.ranking.queues.today import request_rerank
 from triage.domain.ranking.scoring.assessments import request_reassessment
 from triage.domain.upkeep.accounts.lapsing import warn_of_lapses
@@ -19,6 +20,7 @@ def tick() -> None:
     start_due_pulls()
     start_due_expiries()
     warn_of_lapses()
+    renew_stale_shortlists()
     datasets = Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset"))
     for dataset in datasets:
         if not was_enqueued_today("recalibrate_daily", dataset):

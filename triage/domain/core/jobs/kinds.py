@@ -57,6 +57,14 @@ KINDS: dict[str, JobKind] = {
     "rerank": JobKind(
         "Rank the queue", "triage.domain.ranking.queues.today.rerank", Lane.QUICK, "queue", is_routine=True
     ),
+    "rank_whole": JobKind(
+        "Rank all rows",
+        "triage.domain.ranking.queues.today.rank_whole",
+        Lane.LONG,
+        "shortlist",
+        is_routine=True,
+        priority=Priority.BACKGROUND,
+    ),
     "reassess": JobKind(
         "Score the rows again",
         "triage.domain.ranking.queues.today.reassess",
@@ -130,3 +138,4 @@ KINDS: dict[str, JobKind] = {
     "study": JobKind("Carry out a study", "triage.domain.figures.studies.running.run_study", Lane.LONG),
 }
 ROUTINE_KINDS = [name for name, kind in KINDS.items() if kind.is_routine]
+ARRIVAL_KINDS = [name for name, kind in KINDS.items() if kind.priority is Priority.ARRIVAL]

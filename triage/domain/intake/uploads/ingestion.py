@@ -13,6 +13,7 @@ from detection.errors import InputError
 from detection.tables.reading import settled
 from detection.tables.roles import Roles
 from triage.domain.core.changes import record_change
+from triage.domain.core.jobs.kinds import ARRIVAL_KINDS
 from triage.domain.core.jobs.lifecycle import enqueue, lane_for, report_progress
 from triage.domain.core.locks import locked
 from triage.domain.intake.datasets.loading_rule import rule_of
@@ -27,6 +28,7 @@ from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, s
 from triage.domain.intake.uploads.verdicts import restore_verdicts
 from triage.domain.outgoing.events import record_event
 from triage.domain.ranking.queues.today import assess_and_rank
+from triage.domain.ranking.queues.urgency import announce_arrivals
 from triage.domain.ranking.scoring.assessments import needs_long_assessment, outdate_scoring
 from triage.domain.store.storage.compaction import request_compaction
 from triage.domain.store.storage.revisions import revising
@@ -37,7 +39,7 @@ from triage.models.jobs import Lane
 
 READ, STORED, ASSESSED = 0.2, 0.3, 0.9
 """How far the progress bar stands after each step."""
-LONGEST_DELAY = timedelta(seconds=20)
+LONGEST_DELAY = timedelta(seconds=10)
 """Uploads that follow each other are assessed together, unless the first has waited this long."""
 STORED_FIELDS = ["options", "style", "digest", "rows", "new_rows", "stored_rows", "updated_columns", "newest"]
 STORED_FIELDS += ["notices", "is_live"]
@@ -55,9 +57,13 @@ def ingest(job: Job) -> None:
     Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.RUNNING, error="")
     if not upload.is_live:
         _load(upload, job)
-    if job.lane == Lane.QUICK and needs_long_assessment(dataset):
+    needs_long_lane = job.lane == Lane.QUICK and needs_long_assessment(dataset)
+    is_put_off = needs_long_lane or _next_upload_will_finish(dataset)
+    if is_put_off or job.lane == Lane.LONG:
+        announce_arrivals(upload)
+    if needs_long_lane:
         _finish_later(upload, Lane.LONG)
-    elif not _next_upload_will_finish(dataset):
+    elif not is_put_off:
         assess_and_rank(dataset, lambda fraction: report_progress(job, STORED + fraction * (ASSESSED - STORED)))
         _finish(dataset)
 
@@ -150,7 +156,9 @@ def _finish_later(upload: Upload, lane: Lane) -> None:
 
 
 def _next_upload_will_finish(dataset: Dataset) -> bool:
-    following = dataset.jobs.filter(sequence="rows", state=Job.State.QUEUED).order_by("pk").first()
+    following = (
+        dataset.jobs.filter(sequence="rows", state=Job.State.QUEUED, kind__in=ARRIVAL_KINDS).order_by("pk").first()
+    )
     if following is None or (following.kind, following.lane) != ("ingest", Lane.QUICK):
         return False
     is_due = dataset.uploads.filter(pk=following.arguments["upload"], status=Upload.Status.QUEUED).exists()

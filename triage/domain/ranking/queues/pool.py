@@ -3,30 +3,46 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from detection.arrays import Keys, Mask, among
+from detection.history.assessor import keys_of
 from detection.history.lineup import Lineup
 from detection.history.periods import periods_of
 from detection.ranking.picks import Feedback
-from triage.domain.ranking.queues.rules import RuleHits, apply_rules
+from triage.domain.ranking.queues.rules import RuleHits, hits_in_blocks
 from triage.domain.ranking.scoring.assessments import current_scoring, request_reassessment
-from triage.domain.ranking.scoring.eligibility import ELIGIBILITY, Eligibility, within
-from triage.domain.ranking.scoring.feedback import gather_feedback, remembered_keys
-from triage.domain.ranking.scoring.stored_history import normal_dates
+from triage.domain.ranking.scoring.eligibility import ELIGIBILITY, Eligibility, find_eligibility, with_cutoff, within
+from triage.domain.ranking.scoring.feedback import gather_feedback, known_outcomes, remembered_keys
+from triage.domain.ranking.scoring.stored_history import StoredHistory, normal_dates
 from triage.domain.ranking.scoring.working_set import NotAssessed, load_lineup
-from triage.domain.store.storage.rows import read_keys
+from triage.domain.store.storage.rows import read_keys, with_keys
 from triage.models import NO_DECISION, Dataset, Decision, Scoring
+
+LARGE_ROWS = 30_000
+"""Fewer assessed rows are ranked whole about as quickly as from a shortlist."""
 
 
 @dataclass(frozen=True)
 class Pool:
+    scoring: Scoring
     lineup: Lineup
+    blocks: dict[str, Keys]
+    """The rows of each assessed block, by its file."""
     feedback: Feedback
     eligible: Keys
     unsure: Keys
     hits: RuleHits
     hidden: dict[int, int]
     """How many otherwise eligible rows each rule keeps out, by the rule's id."""
+
+    @property
+    def is_large(self) -> bool:
+        return is_large(self.scoring)
+
+
+def is_large(scoring: Scoring) -> bool:
+    return sum(block["rows"] for block in scoring.blocks) >= LARGE_ROWS
 
 
 def gather_pool(dataset: Dataset) -> Pool | None:
@@ -42,23 +58,34 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     _recall_lessons(scoring, lineup, feedback)
     unsure, covered = _settled_by_review(dataset)
 
-    is_open = _is_candidate(dataset, lineup, ELIGIBILITY.validate_python(scoring.eligibility))
+    eligibility = ELIGIBILITY.validate_python(scoring.eligibility)
+    is_open = lineup.gather(lambda block: _is_candidate(dataset, keys_of(block), block.rows, eligibility))
     open_keys = keys[is_open & ~among(keys, np.concatenate([feedback.keys, unsure, covered]))]
-    hits = apply_rules(dataset, open_keys, judged=feedback.keys[among(feedback.keys, keys)])
+    by_path = zip(scoring.paths, lineup.blocks, strict=True)
+    blocks = {path: keys_of(block) for path, block in by_path if len(block.rows)}
+    hits = hits_in_blocks(dataset, blocks, keys, keys[is_open]).among(open_keys, judged=feedback.keys)
     eligible = open_keys[~among(open_keys, hits.hidden)]
-    return Pool(lineup, feedback, eligible, unsure, hits, hits.hidden_counts(open_keys))
+    return Pool(scoring, lineup, blocks, feedback, eligible, unsure, hits, hits.hidden_counts(open_keys))
 
 
-def _is_candidate(dataset: Dataset, lineup: Lineup, eligibility: Eligibility) -> Mask:
+def candidates_among(dataset: Dataset, keys: Keys) -> Keys:
+    """Those of these new rows that will be in the pool once they are assessed."""
+    stored = Scoring.objects.filter(dataset=dataset).exclude(basis="").values_list("eligibility", flat=True).first()
+    eligibility = with_cutoff(ELIGIBILITY.validate_python(stored), dataset) if stored else find_eligibility(dataset)
+    keys = keys[~among(keys, known_outcomes(dataset, keys).keys)]
+    rows = StoredHistory(dataset).read(with_keys(keys))
+    return keys[_is_candidate(dataset, keys, rows, eligibility)]
+
+
+def _is_candidate(dataset: Dataset, keys: Keys, rows: pd.DataFrame, eligibility: Eligibility) -> Mask:
     """Neither history nor known to be normal."""
-    time, cutoff = dataset.roles.time, eligibility.cutoff
-    is_candidate = ~within(lineup.keys, eligibility.normal)
-    if dates := normal_dates(dataset):
-        periods = lineup.gather(lambda block: periods_of(block.rows[time]))
-        is_candidate &= (periods < dates[0]) | (periods > dates[1])
-    if cutoff:
-        is_history = lineup.gather(lambda block: (block.rows[time] < cutoff).to_numpy())
-        is_candidate &= ~is_history | within(lineup.keys, eligibility.whole.keys if eligibility.whole else [])
+    time, is_candidate = dataset.roles.time, ~within(keys, eligibility.normal)
+    if normal := normal_dates(dataset):
+        periods = periods_of(rows[time])
+        is_candidate &= (periods < normal[0]) | (periods > normal[1])
+    if eligibility.cutoff:
+        history = np.flatnonzero(rows[time] < eligibility.cutoff)
+        is_candidate[history] &= within(keys[history], eligibility.whole.keys if eligibility.whole else [])
     return is_candidate
 
 

@@ -1,6 +1,6 @@
 """Which rules apply today, and to which rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from detection.errors import InputError
 from detection.ranking.picks import Reason
 from detection.sentences import typed
 from detection.tables.conditions import Operator
+from triage.domain.ranking.queues.kept_matches import matching_in_blocks
 from triage.domain.ranking.queues.matching import check_against, matching_among
 from triage.models import Dataset, Rule, RuleKind
 
@@ -47,6 +48,15 @@ class RuleHits:
             text for condition in conditions if condition.operator is Operator.IS_DURING for text in condition.texts
         ]
 
+    def among(self, open_keys: Keys, judged: Keys) -> "RuleHits":
+        """Those on open rows. Those on judged rows let the learner see what a hit has been worth."""
+        return RuleHits(
+            {
+                rule: keys[among(keys, open_keys) | (among(keys, judged) & (not rule.hides))]
+                for rule, keys in self.by_rule.items()
+            }
+        )
+
     def hidden_counts(self, open_keys: Keys) -> dict[int, int]:
         """How many of these rows each rule keeps out, by the rule's id."""
         hidden = self.hidden[among(self.hidden, open_keys)]
@@ -62,13 +72,21 @@ class RuleHits:
         return np.unique(np.concatenate([np.empty(0, np.int64), *(self.by_rule[rule] for rule in rules)]))
 
 
-def apply_rules(dataset: Dataset, keys: Keys, judged: Keys | None = None) -> RuleHits:
-    """The hits among these rows. Those among the `judged` ones let the learner see what a hit has been worth."""
+def apply_rules(dataset: Dataset, keys: Keys) -> RuleHits:
+    """The hits among a few rows."""
+    return RuleHits({rule: matching_among(dataset, rule.conditions, keys, keys) for rule in active_rules(dataset)})
+
+
+def urgent_hits(dataset: Dataset, keys: Keys) -> RuleHits:
+    rules = (rule for rule in active_rules(dataset) if rule.urgent)
+    return RuleHits({rule: matching_among(dataset, rule.conditions, keys, keys) for rule in rules})
+
+
+def hits_in_blocks(dataset: Dataset, blocks: Mapping[str, Keys], keys: Keys, recent: Keys) -> RuleHits:
+    """The hits among all assessed rows."""
     rules = active_rules(dataset)
-    with_judged = np.union1d(keys, judged) if rules and judged is not None else keys
-    return RuleHits(
-        {rule: matching_among(dataset, rule.conditions, keys if rule.hides else with_judged, keys) for rule in rules}
-    )
+    hits = matching_in_blocks(dataset, [rule.conditions for rule in rules], blocks, keys, recent) if rules else []
+    return RuleHits(dict(zip(rules, hits, strict=True)))
 
 
 def active_rules(dataset: Dataset) -> list[Rule]:

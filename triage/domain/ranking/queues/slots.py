@@ -1,6 +1,6 @@
 """Putting the ranker's picks into a queue's waiting slots, while people go on reviewing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from random import Random
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, Q
 
-from detection.arrays import among
+from detection.arrays import Keys, among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
 from triage.domain.core.locks import locked
@@ -17,6 +17,7 @@ from triage.domain.ranking.queues.incidents import followed_keys, record_gathere
 from triage.domain.ranking.queues.live_feeds import complete_until
 from triage.domain.ranking.queues.pool import Pool, gather_pool
 from triage.domain.ranking.queues.pool_profiles import record_pool
+from triage.domain.ranking.queues.shortlists import keep_shortlist, outdate_shortlist, shortlisted_keys
 from triage.domain.ranking.queues.urgency import announce_urgent, urgent_score
 from triage.domain.ranking.scoring.stored_history import rows_for_reasons
 from triage.domain.store.privacy.reasons import stored_reason
@@ -28,7 +29,7 @@ PICKED_FIELDS = [*ROW_FIELDS, "covers", "start", "end", "kind"]
 PICKED_FIELDS += ["score", "slot", "source", "reasons", "is_urgent", "audit_probability", "position"]
 
 
-def fill_slots(queue: Queue) -> None:
+def fill_slots(queue: Queue, *, whole: bool) -> None:
     """Rank without the lock, then apply what still fits. `queue` is as it stood when this ranking started."""
     dataset = queue.dataset
     pool = gather_pool(dataset)
@@ -37,15 +38,21 @@ def fill_slots(queue: Queue) -> None:
         return
     _drop_ineligible_assignments(queue, pool)
     kept = _kept_alerts(queue, pool)
-    selection = _select(queue, pool, kept)
+    shortlist = np.empty(0, np.int64) if whole else shortlisted_keys(pool)
+    worded = dict(queue.alerts.waiting().values_list("key", "reasons")) if len(shortlist) else {}
+    selection = _select(queue, pool, kept, shortlist, list(worded))
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
-    alerts = [_from_pick(queue, choice, rows[choice.key], pool) for choice in selection.picks if choice.key in rows]
+    picks = [choice for choice in selection.picks if choice.key in rows]
+    alerts = [_from_pick(queue, choice, rows[choice.key], pool, worded) for choice in picks]
     with locked(dataset):
-        if not _apply(queue, alerts, kept, pool.hidden):
-            return
-        announce_urgent(queue, pool, selection.urgent_scores)
-        record_gathered(queue, selection)
-    record_pool(queue, selection)
+        if is_applied := _apply(queue, alerts, kept, pool.hidden):
+            announce_urgent(queue, pool, selection.urgent_scores)
+            record_gathered(queue, selection)
+    if len(shortlist):
+        outdate_shortlist(pool)
+    elif is_applied or pool.is_large:  # In a busy feed, a large pool's ranking is always overtaken.
+        keep_shortlist(pool, selection, is_applied=is_applied)
+        record_pool(queue, selection)
 
 
 def alert_for_row(queue: Queue, key: int, row: Row, **fields: object) -> Alert:
@@ -73,7 +80,7 @@ def trim_to_size(queue: Queue) -> None:
     Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
 
 
-def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
+def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], shortlist: Keys, worded: Sequence[int]) -> Selection:
     dataset, slots = queue.dataset, max(queue.size - len(kept), 0)
     audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
     spares = sum(map(_is_movable_audit, kept))  # One for each audit that may lose its companion.
@@ -95,6 +102,8 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> Selection:
         hidden=pool.hits.hidden,
         rule_hits=pool.hits.hints,
         waiting=best_so_far,
+        shortlist=shortlist,
+        worded=worded,
         now=complete_until(dataset),
         maintenance=pool.hits.maintenance,
         followed=followed_keys(dataset),
@@ -137,8 +146,10 @@ def _audits_due(queue: Queue) -> int:
     return queue.sample + audits_due(so_far["slots"], so_far["audits"], slots, queue.dataset.audit_share)
 
 
-def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
-    reasons = [*pool.hits.reasons_for([choice.key, *choice.covers]), *choice.reasons]
+def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool, worded: Mapping[int, Any]) -> Alert:
+    reasons = worded.get(choice.key)
+    if choice.reasons or reasons is None:
+        reasons = [stored_reason(reason) for reason in (*pool.hits.reasons_for(choice.keys), *choice.reasons)]
     return alert_for_row(
         queue,
         choice.key,
@@ -150,7 +161,7 @@ def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool) -> Alert:
         score=choice.score,
         slot=choice.slot.value,
         source=choice.source,
-        reasons=[stored_reason(reason) for reason in reasons],
+        reasons=reasons,
         is_urgent=choice.is_urgent,
         audit_probability=choice.audit_probability,
     )

@@ -15,8 +15,15 @@ from triage.domain.core.jobs.lifecycle import enqueue, report_progress
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.capacity import capacity_today
+from triage.domain.ranking.queues.pool import is_large
 from triage.domain.ranking.queues.slots import fill_slots, trim_to_size
-from triage.domain.ranking.scoring.assessments import assess_dataset, is_assessed, is_settled, request_reassessment
+from triage.domain.ranking.scoring.assessments import (
+    assess_dataset,
+    current_scoring,
+    is_assessed,
+    is_settled,
+    request_reassessment,
+)
 from triage.domain.ranking.scoring.working_set import NotAssessed
 from triage.models import AlertSlot, Dataset, Decision, Job, Queue, User
 from triage.models.validators import MAX_CAPACITY
@@ -56,26 +63,32 @@ def todays_queue(dataset: Dataset) -> Queue:
 
 
 def fill_queue(dataset: Dataset) -> Queue:
-    """For requests. Rank any slots that wait for it, unless the rows must first be assessed: a job does that."""
+    """For requests. Rank any slots that wait for it, if that is quick. Otherwise a job does."""
     with _ranking_locks[dataset.pk]:
-        if not open_queue(dataset).is_filled:
-            with suppress(NotAssessed):
-                refill_queue(dataset)
+        queue = open_queue(dataset)
+        if queue.is_filled:
+            return queue
+        scoring = current_scoring(dataset)
+        if scoring and is_large(scoring) and not queue.ranking_applied:
+            request_rerank(dataset)
+            return queue
+        with suppress(NotAssessed):
+            refill_queue(dataset)
     return open_queue(dataset)
 
 
 def is_being_made(dataset: Dataset) -> bool:
-    """Whether today's queue waits for rows to be assessed. Meanwhile the alerts that it has are served."""
+    """Whether today's queue waits for a job. Meanwhile the alerts that it has are served."""
     return not is_assessed(dataset) or dataset.queues.filter(date=dataset.today, ranking_applied=0).exists()
 
 
-def refill_queue(dataset: Dataset) -> Queue:
+def refill_queue(dataset: Dataset, *, whole: bool = False) -> Queue:
     """Rank today's waiting slots afresh, from every row and verdict that has arrived. Raises NotAssessed."""
     queue = open_queue(dataset)
     with locked(dataset):
         Queue.objects.filter(pk=queue.pk).update(rankings_started=F("rankings_started") + 1)
         queue = Queue.objects.select_related("dataset").get(pk=queue.pk)
-    fill_slots(queue)
+    fill_slots(queue, whole=whole or not queue.ranking_applied)
     if not is_settled(queue.dataset):
         request_reassessment(queue.dataset)
     queue.refresh_from_db()
@@ -89,7 +102,7 @@ def assess_and_rank(
     for _ in range(MOST_ROUNDS):
         assess_dataset(dataset, progress, settle=settle)
         with suppress(NotAssessed):
-            refill_queue(Dataset.objects.get(pk=dataset.pk))
+            refill_queue(Dataset.objects.get(pk=dataset.pk), whole=settle)
             return
 
 
@@ -100,7 +113,12 @@ def request_rerank(dataset: Dataset) -> None:
 def rerank(job: Job) -> None:
     """The quick job. Assessing can take long, so it leaves that to the job below."""
     with suppress(NotAssessed):
-        refill_queue(job.dataset)
+        refill_queue(job.dataset, whole=not open_queue(job.dataset).is_filled)
+
+
+def rank_whole(job: Job) -> None:
+    with suppress(NotAssessed):
+        refill_queue(job.dataset, whole=True)
 
 
 def reassess(job: Job) -> None:

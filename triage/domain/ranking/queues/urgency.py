@@ -8,10 +8,14 @@ import numpy as np
 from django.urls import reverse
 
 from detection.arrays import among
+from triage.domain.core.locks import locked
 from triage.domain.outgoing.events import record_event
-from triage.domain.ranking.queues.pool import Pool
-from triage.domain.ranking.queues.rules import RuleHits
-from triage.models import Alert, Dataset, EventType, Queue
+from triage.domain.ranking.queues.pool import Pool, candidates_among
+from triage.domain.ranking.queues.rules import RuleHits, urgent_hits
+from triage.domain.store.storage.filters import between
+from triage.domain.store.storage.rows import read_rows
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD
+from triage.models import Alert, Dataset, EventType, Queue, Upload
 from triage.models.queues import UrgentRows
 
 MOST_LISTED = 100
@@ -45,9 +49,32 @@ def announce_urgent(queue: Queue, pool: Pool, scores: Mapping[int, float]) -> No
     alerts = {key: alert for alert in todays for key in alert.keys}
     Queue.objects.filter(pk=queue.pk).update(urgent_left_out=sum(key not in alerts for key in urgent))
     if news := _take_news(dataset, urgent, pool, alerts):
-        rows = _described(dataset, news[:MOST_LISTED], pool.hits, scores, alerts)
-        link = reverse("alerts", args=[dataset.pk])
-        record_event(dataset, EventType.ALERT_URGENT, {"count": len(news), "rows": rows}, link=link)
+        _announce(dataset, news, pool.hits, scores, alerts)
+
+
+def announce_arrivals(upload: Upload) -> None:
+    """The hits of urgent rules among its new rows, for when their ranking does not follow at once."""
+    dataset = upload.dataset
+    if upload.known_normal or not dataset.rules.filter(urgent=True, removed_at=None).exists():
+        return
+    first = upload.pk * KEYS_AN_UPLOAD
+    hits = urgent_hits(dataset, read_rows(dataset, [], between(KEY, first, first + KEYS_AN_UPLOAD)).keys)
+    urgent = candidates_among(dataset, hits.urgent) if len(hits.urgent) else hits.urgent
+    if not len(urgent):
+        return
+    with locked(dataset):
+        record, _ = UrgentRows.objects.get_or_create(dataset=dataset)
+        if news := urgent[~among(urgent, record.keys)].tolist():
+            record.keys += news
+            record.save()
+            _announce(dataset, news, hits, {}, {})
+
+
+def _announce(
+    dataset: Dataset, keys: list[int], hits: RuleHits, scores: Mapping[int, float], alerts: Mapping[int, Alert]
+) -> None:
+    data = {"count": len(keys), "rows": _described(dataset, keys[:MOST_LISTED], hits, scores, alerts)}
+    record_event(dataset, EventType.ALERT_URGENT, data, link=reverse("alerts", args=[dataset.pk]))
 
 
 def _take_news(dataset: Dataset, urgent: list[int], pool: Pool, alerts: Mapping[int, Alert]) -> list[int]:

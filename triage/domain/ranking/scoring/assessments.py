@@ -201,6 +201,7 @@ def _basis(dataset: Dataset) -> str:
 def _save(scoring: Scoring) -> None:
     with locked(scoring.dataset):
         if before := Scoring.objects.filter(dataset=scoring.dataset).first():
-            scoring.pk = before.pk
+            scoring.pk, scoring.shortlist = before.pk, before.shortlist
+            scoring.is_shortlist_stale = before.is_shortlist_stale
             delete_on_commit(set(before.files).difference(scoring.files))
         scoring.save()

@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 from django.urls import reverse
@@ -5,16 +7,19 @@ from django.urls import reverse
 from detection.ranking.settings import RankingSettings
 from tests.support.feeds import payments, review, upload
 from tests.support.receivers import deliver
+from triage.domain.core.jobs import runs
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next, hand_back
 from triage.domain.figures.threshold.recalibration import request_recalibration
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.outgoing import notifications, webhooks
 from triage.domain.outgoing.block_list import block_list
 from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.today import add_slots, request_rerank
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Rule
+from triage.models.jobs import Lane
 
 
 @pytest.fixture
@@ -115,3 +120,20 @@ def test_a_chance_above_the_level_is_announced_and_heads_the_queue(lead, dataset
     assert {alert.key for alert in served[: len(rows)]} == {row["key"] for row in rows}
     assert pd.Series([alert.cells["fraud"] for alert in served if alert.is_urgent]).mean() > 0.6
     assert not served[-1].is_urgent
+
+
+def test_a_hit_is_announced_on_arrival_when_further_rows_put_off_its_ranking(lead, dataset, heard, run_jobs):
+    upload(lead, dataset, payments(), run_jobs)
+    rule = add_rule(lead, dataset, "stolen", urgent=True)
+    run_jobs()
+    history = on_the_stolen_card(1).assign(time=pd.Timestamp("2023-01-01"))
+    for rows in (pd.concat([on_the_stolen_card(1), history]), payments(5, start="2024-03-02", seed=2)):
+        push_rows(lead, dataset, json.loads(rows.to_json(orient="records", date_format="iso")))
+
+    runs.run(runs.claim_next(Lane.QUICK, "test"))
+
+    [message] = heard()
+    assert (message["count"], message["rows"][0]["rule"], message["rows"][0]["alert"]) == (1, rule.pk, None)
+    run_jobs()
+    assert heard() == [message]
+    assert claim_next(lead, dataset).key == message["rows"][0]["key"]

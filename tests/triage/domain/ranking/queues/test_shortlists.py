@@ -1,0 +1,74 @@
+import pytest
+
+from detection.ranking import thinning
+from tests.support.feeds import payments, review, upload
+from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.claims import claim_next
+from triage.domain.ranking.queues import pool, shortlists
+from triage.domain.ranking.queues.shortlists import renew_stale_shortlists
+from triage.domain.ranking.queues.today import add_slots, is_being_made, refill_queue
+
+
+@pytest.fixture(autouse=True)
+def large(lead, dataset, run_jobs, monkeypatch):
+    monkeypatch.setattr(pool, "LARGE_ROWS", 1000)
+    monkeypatch.setattr(thinning, "SHORTLISTED", 60)
+    monkeypatch.setattr(thinning, "SHORTLISTED_A_VIEW", 10)
+    upload(lead, dataset, payments(1500), run_jobs)
+
+
+def waiting(dataset):
+    return list(dataset.alerts.waiting().exclude(slot="audit").order_by("position"))
+
+
+def kinds(jobs):
+    return [job.kind for job in jobs]
+
+
+def test_a_rejection_is_followed_from_the_shortlist_and_within_the_minute_from_all_rows(lead, dataset, run_jobs):
+    record_verdict(lead, claim_next(lead, dataset), "reject")
+
+    assert kinds(run_jobs()) == ["rerank"]
+    assert all(alert.reasons for alert in waiting(dataset))
+    assert dataset.alerts.count() == dataset.capacity
+    renew_stale_shortlists()
+    assert kinds(run_jobs()) == ["rank_whole"]
+    renew_stale_shortlists()
+    assert run_jobs() == []
+
+
+def test_a_first_confirmation_has_all_rows_ranked_at_once(lead, dataset, run_jobs):
+    review(lead, dataset, limit=3)
+
+    assert kinds(run_jobs()) == ["rerank", "rank_whole"]
+    settled = [alert.key for alert in waiting(dataset)]
+    refill_queue(dataset, whole=True)
+    assert [alert.key for alert in waiting(dataset)][:5] == settled[:5]
+
+
+def test_a_new_row_competes_with_the_shortlist(lead, dataset, run_jobs, monkeypatch):
+    monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
+    later = payments(5, start="2024-03-01 23:59", seed=1).assign(amount=[20, 20, 20, 20, 9e6], fraud=False)
+
+    upload(lead, dataset, later, run_jobs)
+
+    dataset.scoring.refresh_from_db()
+    assert dataset.scoring.is_shortlist_stale
+    assert 9e6 in [alert.amount for alert in waiting(dataset)]
+
+
+def test_many_new_rows_are_ranked_with_all_others(lead, dataset, run_jobs, monkeypatch):
+    monkeypatch.setattr(shortlists, "MOST_NEW_ROWS", 50)
+
+    upload(lead, dataset, payments(100, start="2024-03-02", seed=1), run_jobs)
+
+    assert dataset.queues.get().pool["size"] == 1600
+
+
+def test_a_request_leaves_the_days_first_ranking_to_a_job_and_fills_further_slots_itself(lead, dataset, run_jobs):
+    dataset.queues.all().delete()
+
+    assert claim_next(lead, dataset) is None
+    assert is_being_made(dataset)
+    run_jobs()
+    assert add_slots(lead, dataset, 5).alerts.count() == dataset.capacity + 5
