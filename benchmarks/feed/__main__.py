@@ -1,4 +1,4 @@
-"""Time the same work on a young dataset and on an old one, in turns, and print a Markdown table.
+"""Time the work of a feed as its dataset grows or ages, and print a Markdown table.
 
 Requests and jobs run in this process and are timed by its CPU, so no waiting for a broker makes the two look alike.
 """
@@ -15,13 +15,13 @@ from benchmarks.speed.inputs import Inputs
 from triage.server.startup import open_installation
 
 S3 = {"TRIAGE_S3_BUCKET": "triage", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
-SUITES = ["events", "grouped", "series", "append"]
+SUITES = ["pushes", "verdicts", "events", "grouped", "series", "append"]
 
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(SUITES))
 @click.option("--s3", is_flag=True, help="Keep the files in a bucket, which moto mocks within this process.")
-@click.option("--scale", default=1.0, help="Multiplies the counts of rows in the suite `append`.")
+@click.option("--scale", default=1.0, help="Multiplies the counts of rows in `pushes`, `verdicts` and `append`.")
 def main(names: tuple[str, ...], s3: bool, scale: float) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -30,11 +30,12 @@ def main(names: tuple[str, ...], s3: bool, scale: float) -> None:
             _mock_bucket(stack)
         open_installation()
         logging.disable(logging.INFO)
-        from benchmarks.feed import suites
+        from benchmarks.feed import live, suites
 
-        click.echo("| Work | Late | Against | Its time | Time ratio |\n|---|--:|---|--:|--:|")
+        click.echo("| Work | CPU time | Against | Its time | Time ratio |\n|---|--:|---|--:|--:|")
+        sized = {"pushes": live.pushes, "verdicts": live.verdicts, "append": suites.append}
         for name in names or SUITES:
-            for result in suites.append(Inputs(folder, scale)) if name == "append" else suites.hourly(name):
+            for result in sized[name](Inputs(folder, scale)) if name in sized else suites.hourly(name):
                 click.echo(f"| {' | '.join(result.cells())} |")
 
 

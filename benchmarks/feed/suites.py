@@ -49,11 +49,23 @@ class Feed:
     def send(self, content: bytes) -> None:
         with self.timing("Upload to a ready queue"):
             upload = add_upload(self.lead, self.dataset, ContentFile(content, "rows.csv"))
-            _run_next_job()
+            run_next_job()
         upload.refresh_from_db()
         assert upload.status == "done", upload.error
-        _run_jobs()
+        run_jobs()
         self.dataset.refresh_from_db()
+
+    def post(self, address: str, body: object = None) -> dict:
+        response = self.client.post(f"/api/v1/datasets/{self.dataset.pk}/{address}", body, "application/json")
+        assert response.status_code in (200, 202), response.content
+        return response.json()
+
+    def decide(self, verdict: str) -> None:
+        alert = self.post("next/")
+        self.client.post(f"/api/v1/alerts/{alert['id']}/verdict/", {"verdict": verdict}, "application/json")
+
+    def usual(self, work: str) -> Timing:
+        return Timing(median(self.seconds[work][-TIMED_ROUNDS:]))
 
     def review_one(self) -> None:
         pages = f"/datasets/{self.dataset.pk}"
@@ -64,7 +76,7 @@ class Feed:
         verdict = "reject" if alert["rank"] % 3 else "confirm"
         self.client.post(f"/api/v1/alerts/{alert['id']}/verdict/", {"verdict": verdict}, "application/json")
         with self.timing("Re-ranking"):
-            assert _run_jobs()
+            assert run_jobs()
         with self.timing("The dashboard"):
             assert self.client.get(f"{pages}/dashboard/").status_code == 200
 
@@ -78,14 +90,14 @@ def hourly(kind: str) -> Iterator[Result]:
         ranking = replace(feed.dataset.ranking, group_by="card" if kind == "grouped" else None)
         update_dataset(feed.lead, feed.dataset, roles=roles, ranking=ranking)
         past.fast_forward(feed.dataset, [rows_at(hour) for hour in range(2, first)])
-        _run_jobs()
+        run_jobs()
     for step in range(UNTIMED_ROUNDS + TIMED_ROUNDS):
         for first, feed in feeds.items():
             feed.send(rows_at(first + step).to_csv(index=False).encode())
             feed.review_one()
     early, late = feeds.values()
     for work in late.seconds:
-        yield Result(f"{work}, {kind}", _median(late, work), f"At upload {EARLY}", _median(early, work))
+        yield Result(f"{work}, {kind}", late.usual(work), f"At upload {EARLY}", early.usual(work))
 
 
 def append(inputs: Inputs) -> Iterator[Result]:
@@ -96,23 +108,19 @@ def append(inputs: Inputs) -> Iterator[Result]:
     for day in range(TIMED_ROUNDS):
         for history, feed in feeds.items():
             feed.send(inputs.file(narrow, ROWS_A_DAY, after=history + day * ROWS_A_DAY).read_bytes())
-    small, large = (_median(feed, "Upload to a ready queue") for feed in feeds.values())
+    small, large = (feed.usual("Upload to a ready queue") for feed in feeds.values())
     work = f"Adding {inputs.count(ROWS_A_DAY):,} rows to {inputs.count(5_000_000):,}"
     yield Result(work, large, "A tenth of the history", small)
 
 
-def _median(feed: Feed, work: str) -> Timing:
-    return Timing(median(feed.seconds[work][-TIMED_ROUNDS:]))
-
-
-def _run_next_job() -> bool:
+def run_next_job() -> bool:
     if job := runs.claim_next(Lane.QUICK, "timed") or runs.claim_next(Lane.LONG, "timed"):
         runs.run(job)
     return bool(job)
 
 
-def _run_jobs() -> int:
-    return sum(iter(_run_next_job, False))
+def run_jobs() -> int:
+    return sum(iter(run_next_job, False))
 
 
 def _cpu_seconds() -> float:
