@@ -104,6 +104,8 @@ class ReviewLoop:
 
     def tell(self, verdicts: pd.Series | Mapping[Any, bool | None]) -> None:
         """True for an incident, false for none and NA for unsure, by index. A later verdict replaces an earlier one."""
+        if not isinstance(verdicts, pd.Series | Mapping):
+            raise InputError("These verdicts do not say which rows they are for. Give a Series or a dict, by index.")
         try:
             answers = pd.Series(verdicts).astype("boolean")
         except (TypeError, ValueError):

@@ -50,12 +50,13 @@ def rank(
 
 
 def ranking_settings(seed: int, rank_by: str, detector: str | None = None) -> RankingSettings:
+    check_count(seed, "seed", least=0)
     if rank_by not in list(RankBy):
         raise InputError(f'Rows cannot be ranked by "{rank_by}". Choose {" or ".join(RankBy)}.')
     detectors = {detector: check_parameters(detector, {})} if detector else {}
     return RankingSettings(seed=seed, detectors=detectors, rank_by=RankBy(rank_by))
 
 
-def check_count(count: object, name: str) -> None:
-    if not isinstance(count, Integral) or count < 1:
-        raise InputError(f'"{name}" cannot be {count!r}. Give a whole number from 1.')
+def check_count(count: object, name: str, least: int = 1) -> None:
+    if not isinstance(count, Integral) or count < least:
+        raise InputError(f'"{name}" cannot be {count!r}. Give a whole number from {least}.')

@@ -45,6 +45,11 @@ def read_arrow(columns: pa.Table, options: ReadOptions) -> Table:
 
 
 def _column(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
+    is_category = isinstance(cells.dtype, pd.CategoricalDtype)
+    kind = cells.cat.categories.dtype if is_category else cells.dtype
+    if isinstance(kind, pd.IntervalDtype | pd.PeriodDtype):
+        # Arrow would keep only the numbers that pandas stores them as.
+        cells = cells.astype("string").astype("category" if is_category else "string")
     try:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import detection
 from detection.tables import grid_typing
+from detection.tables.data_frames import to_arrow
 from tests.support.feeds import payments
 from triage.cli.main import main
 
@@ -66,6 +67,16 @@ def test_blank_rows_odd_names_and_mixed_cells_keep_each_row_its_place():
     assert detection.rank(frame, top=1, measures=0).index.tolist() == [("y", 20)]
 
 
+def test_bands_and_periods_are_read_as_they_are_shown(frame):
+    months = pd.period_range("2024-01", periods=2, freq="M").repeat(200)
+    frame = frame.assign(band=pd.cut(frame["amount"], [0, 50, np.inf]), month=months)
+
+    first = to_arrow(frame).to_pylist()[0]
+
+    assert (first["band"], first["month"]) == (str(frame["band"].iloc[0]), "2024-01")
+    assert "band" in detection.rank(frame).roles.categories
+
+
 def test_an_index_of_times_is_the_time():
     times = pd.date_range("2024-03-01", periods=600, freq="h", tz="UTC")
     load = np.random.default_rng(0).normal(20, 1, 600) + 40 * (np.arange(600) == 400)
@@ -87,6 +98,8 @@ def test_an_index_of_times_is_the_time():
         (lambda frame: detection.rank(frame, entities=["shop"]), "shop"),
         (lambda frame: detection.rank(frame, entity="card"), 'no keyword "entity"'),
         (lambda frame: detection.rank(frame, top=0), '"top"'),
+        (lambda frame: detection.rank(frame, seed=-1), '"seed"'),
+        (lambda frame: detection.ReviewLoop(frame.reset_index(drop=True)).tell([True, False]), "which rows"),
         (lambda frame: detection.rank(frame, rank_by="size"), "chance or value"),
         (lambda frame: detection.replay(frame, None, 5), "needs labels"),
     ],
