@@ -20,6 +20,7 @@ class Role(StrEnum):
     LABEL = "label"
     SCORE = "score"
     OTHER_SCORE = "other_score"
+    SCORE_REASONS = "score_reasons"
     IGNORED = "ignored"
 
 
@@ -32,6 +33,7 @@ MANY_COLUMN_ROLES = {
     Role.TEXT: "texts",
     Role.OTHER_TIME: "other_times",
     Role.OTHER_SCORE: "other_scores",
+    Role.SCORE_REASONS: "score_reasons",
 }
 
 
@@ -66,6 +68,8 @@ class Roles:
     """That of the amount. Amounts are compared within it, and shown with it."""
     other_scores: tuple[str, ...] = ()
     """Further outside scores, of other models or vendors. Each is trusted by its own record."""
+    score_reasons: tuple[str, ...] = ()
+    """What outside scores say for themselves. They are shown among an alert's reasons, and never ranked."""
 
     @property
     def scores(self) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ ROLE_NAMES = {
     Role.LABEL: "Known label",
     Role.SCORE: "Outside score",
     Role.OTHER_SCORE: "Other outside score",
+    Role.SCORE_REASONS: "Outside score's reasons",
     Role.IGNORED: "Ignored",
 }
 TYPE_NAMES = {
