@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -14,38 +14,55 @@ from detection.account_numbers import DIGITS_SHOWN, ISSUER_DIGITS, SHORTEST, is_
 from detection.errors import InputError
 from detection.tables.cells import quoted_name
 from detection.tables.matching.comparisons import type_of
+from detection.tables.minor_units import decimals_of
 from detection.tables.table import ARROW_TYPES, ColumnType, as_text
 
 LONGEST_FORMULA = 300
 MICROSECONDS_AN_HOUR = 3600e6
 _MAY_HOLD_AN_ACCOUNT = r"(?:\d[ \xa0.-]?){13}|[A-Za-z]{2}\d\d(?:[ \xa0-]?[A-Za-z0-9]){11}"
 
+_TEXT_OR_NAME = re.compile(r"""["](?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`([^`]+)`""")
+
 Value: TypeAlias = pa.ChunkedArray | float | str
+LookUp: TypeAlias = Callable[[str, str, pa.ChunkedArray], pa.ChunkedArray]
+"""From a lookup's name, one of its columns and each row's key to that column's cells."""
+
+
+def _no_lookups(table: str, column: str, keys: pa.ChunkedArray) -> pa.ChunkedArray:
+    raise InputError(f'There is no lookup "{table}".')
 
 
 @dataclass(frozen=True)
 class Formula:
-    """Arithmetic and a few functions. A column's name goes between backticks unless it is one word."""
+    """Arithmetic, tests and a few functions. A column's name goes between backticks unless it is one word."""
 
     text: str
 
     @property
     def columns(self) -> list[str]:
-        tree, names = self._parsed
-        functions = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
-        used = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in functions)
-        return list(dict.fromkeys(names.get(name, name) for name in used))
+        return self._columns_in(self._parsed[0])
 
-    def type_given(self, types: Mapping[str, ColumnType]) -> ColumnType:
+    @property
+    def lookups(self) -> dict[str, list[str]]:
+        """The lookups that it reads, each with the columns that its keys are made of."""
+        found = {}
+        for node in ast.walk(self._parsed[0]):
+            match node:
+                case ast.Call(func=ast.Name(id="lookup"), args=[key, ast.Constant(value=str(table)), _]):
+                    found[table] = self._columns_in(key)
+        return found
+
+    def type_given(self, types: Mapping[str, ColumnType], look_up: LookUp = _no_lookups) -> ColumnType:
         """Refuses a formula that does not fit columns of these types."""
         for name in self.columns:
             if name not in types:
                 raise InputError(f'There is no column "{name}". Put a name with spaces or signs between `backticks`.')
-        return type_of(self.apply(pa.table({name: pa.array([], ARROW_TYPES[types[name]]) for name in self.columns})))
+        no_rows = pa.table({name: pa.array([], ARROW_TYPES[types[name]]) for name in self.columns})
+        return type_of(self.apply(no_rows, look_up))
 
-    def apply(self, values: pa.Table) -> pa.ChunkedArray:
+    def apply(self, values: pa.Table, look_up: LookUp = _no_lookups) -> pa.ChunkedArray:
         """Blank where a cell that it reads is blank, or where the result is no finite number."""
-        result = self._evaluate(self._parsed[0], values)
+        result = self._evaluate(self._parsed[0], values, look_up)
         if not isinstance(result, pa.ChunkedArray):
             raise InputError("A formula must use at least one column.")
         return pc.if_else(pc.is_finite(result), result, None) if pa.types.is_floating(result.type) else result
@@ -58,31 +75,57 @@ class Formula:
         names: dict[str, str] = {}
 
         def stand_in(match: re.Match[str]) -> str:
+            if match[1] is None:
+                return match[0]
             names[word := f"__column_{len(names)}"] = match[1]
             return word
 
         try:
-            return ast.parse(re.sub("`([^`]+)`", stand_in, self.text).strip(), mode="eval").body, names
+            return ast.parse(_TEXT_OR_NAME.sub(stand_in, self.text).strip(), mode="eval").body, names
         except (SyntaxError, ValueError):
             raise InputError(
                 f"{quoted_name(self.text)} is not a formula, such as left(card, 6) or a * `b c`."
             ) from None
 
-    def _evaluate(self, node: ast.expr, values: pa.Table) -> Value:
+    def _columns_in(self, tree: ast.expr) -> list[str]:
+        functions = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        used = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in functions)
+        return list(dict.fromkeys(self._parsed[1].get(name, name) for name in used))
+
+    def _evaluate(self, node: ast.expr, values: pa.Table, look_up: LookUp) -> Value:
+        def value(part: ast.expr) -> Value:
+            return self._evaluate(part, values, look_up)
+
         match node:
-            case ast.Constant(value=str(text)):
-                return text
-            case ast.Constant(value=int(number) | float(number)):
-                return float(number)
+            case ast.Constant(value=str() | int() | float() as constant):
+                return constant if isinstance(constant, str) else float(constant)
             case ast.Name(id=name):
                 return values[self._parsed[1].get(name, name)]
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return _arithmetic(pc.multiply, self._evaluate(operand, values), -1.0)
+            case ast.UnaryOp(op=ast.Not() | ast.USub() as sign, operand=operand):
+                part = value(operand)
+                return _tested(pc.invert, part) if isinstance(sign, ast.Not) else _arithmetic(pc.multiply, part, -1.0)
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _SIGNS:
-                return _arithmetic(_SIGNS[type(sign)], self._evaluate(left, values), self._evaluate(right, values))
+                return _arithmetic(_SIGNS[type(sign)], value(left), value(right))
+            case ast.Compare(left=left, ops=[test], comparators=[right]) if type(test) in _TESTS:
+                return _tested(_TESTS[type(test)], value(left), value(right))
+            case ast.BoolOp(op=word, values=parts):
+                return reduce(lambda left, right: _tested(_TESTS[type(word)], left, right), map(value, parts))
+            case ast.Call(
+                func=ast.Name(id="lookup"), args=[key, ast.Constant(value=str(table)), ast.Constant(value=str(column))]
+            ) if isinstance(keys := value(key), pa.ChunkedArray):
+                return look_up(table, column, as_text(keys))
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in FUNCTIONS:
-                return _call(name, [self._evaluate(argument, values) for argument in arguments])
-        raise InputError(f"A formula can use + - * / ** and these functions: {', '.join(FUNCTIONS)}.")
+                return _call(name, [*map(value, arguments)])
+        raise InputError(f"A formula can use {SIGNS}, and these functions: {', '.join(FUNCTIONS)}, lookup.")
+
+
+def _tested(test: Callable[..., Value], *operands: Value) -> Value:
+    try:
+        return test(*map(_number_or_other, operands))
+    except pa.ArrowException:
+        raise InputError(
+            'Compare like with like, such as amount > 100 or country == "HU", and join such tests.'
+        ) from None
 
 
 def _call(name: str, arguments: list[Value]) -> Value:
@@ -120,6 +163,17 @@ def _number(value: Value) -> Value:
     long = pc.unique(numbers.filter(pc.and_(pc.is_finite(floats), pc.greater_equal(floats, 10.0 ** (SHORTEST - 1)))))
     cards = [number for number in long.to_pylist() if is_account_number(str(int(number)))]
     return pc.if_else(pc.is_in(numbers, pa.array(cards, numbers.type)), None, floats) if cards else floats
+
+
+def _number_or_other(value: Value) -> Value:
+    return _number(value) if isinstance(value, pa.ChunkedArray) and type_of(value) is ColumnType.NUMBER else value
+
+
+def _from_minor(amount: Value, currency: Value) -> Value:
+    """Blank where the currency is none of ISO 4217's."""
+    codes = pc.unique(_text(currency))
+    scales = pc.power(10.0, pa.array(map(decimals_of, codes.to_pylist()), pa.float64()))
+    return pc.divide(_number(amount), scales.take(pc.index_in(_text(currency), codes)))
 
 
 def _text(value: Value) -> pa.ChunkedArray:
@@ -168,6 +222,9 @@ def _hours_between(earlier: Value, later: Value) -> Value:
 
 
 _SIGNS = {ast.Add: pc.add, ast.Sub: pc.subtract, ast.Mult: pc.multiply, ast.Div: _divide, ast.Pow: pc.power}
+_TESTS = {ast.Eq: pc.equal, ast.NotEq: pc.not_equal, ast.And: pc.and_kleene, ast.Or: pc.or_kleene}
+_TESTS |= {ast.Lt: pc.less, ast.LtE: pc.less_equal, ast.Gt: pc.greater, ast.GtE: pc.greater_equal}
+SIGNS = "+ - * / ** == != < <= > >= and or not"
 FUNCTIONS: dict[str, tuple[str, Callable[..., Value]]] = {
     "left": ("column, 6", _left),
     "right": ("column, 4", _right),
@@ -180,4 +237,9 @@ FUNCTIONS: dict[str, tuple[str, Callable[..., Value]]] = {
     "round": ("number", lambda number: pc.round(_number(_of_type(number, ColumnType.NUMBER)))),
     "hours_between": ("earlier time, later time", _hours_between),
     "days_between": ("earlier time, later time", lambda *times: pc.divide(_hours_between(*times), 24.0)),
+    "when": ("test, if so, if not", lambda test, *results: pc.if_else(test, *map(_number_or_other, results))),
+    "is_blank": ("column", lambda column: pc.is_null(column)),
+    "default": ("column, if blank", lambda column, other: pc.coalesce(*map(_number_or_other, (column, other)))),
+    "from_minor": ("amount, currency", _from_minor),
 }
+USAGES = [*(f"{name}({usage})" for name, (usage, _) in FUNCTIONS.items()), 'lookup(key, "table", "column")']

@@ -37,7 +37,7 @@ LEADS_READ = {
     *("dataset-settings", "ranking-settings", "dataset-columns", "dataset-remove", "dataset-new"),
     *("preview", "first-preview"),
     *("member", "members", "api-members", "second-reviews", "api-second-reviews", "upload-remove", "study-new"),
-    *("rule-new", "rule-edit", "list-new", "list", "api-list"),
+    *("rule-new", "rule-edit", "list-new", "list", "list-join", "api-list"),
     *("sources", "source-new", "source", "dataset-from-source", "webhooks", "webhook", "api-webhooks"),
     *("suggested-rules", "worth", "api-upload-removal"),
     *("api-deliveries", "api-block-list", "api-block-list-text", "api-sources", "api-connections"),

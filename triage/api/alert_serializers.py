@@ -56,7 +56,7 @@ class AlertSerializer(RecordSerializer):
         return [reason.text for reason in alert.reasons]
 
     def get_cells(self, alert: Shown) -> dict[str, Any]:
-        return alert.cells | alert.derived_cells
+        return alert.cells
 
     def get_score(self, alert: Alert) -> float | None:
         return disclosed_score(alert)

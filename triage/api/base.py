@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from rest_framework.fields import DictField, Field, FloatField
 from rest_framework.generics import GenericAPIView
 from rest_framework.serializers import ModelSerializer, Serializer
 
@@ -16,6 +17,25 @@ class RecordSerializer(ModelSerializer):
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         return super().to_representation(shown(instance))
+
+
+class MoneyField(FloatField):
+    def __init__(self) -> None:
+        super().__init__(allow_null=True, help_text="Null if it is in several currencies.")
+
+    def to_representation(self, money: Any) -> Any:
+        return money.single
+
+
+class MoneySerializer(Serializer):
+    """Beside each `MoneyField`, gives NAME_by_currency."""
+
+    def get_fields(self) -> dict[str, Field]:
+        fields = super().get_fields()
+        for name in [name for name, field in fields.items() if isinstance(field, MoneyField)]:
+            source = f"{name}.by_currency"
+            fields[f"{name}_by_currency"] = DictField(child=FloatField(), source=source, allow_null=True)
+        return fields
 
 
 class Endpoint(GenericAPIView):

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
-from triage.api.base import RecordSerializer
+from triage.api.base import MoneyField, MoneySerializer, RecordSerializer
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import CaseFigures, Outcomes
 from triage.domain.desk.cases.finding import ACTIVE
@@ -47,6 +47,7 @@ class CaseDetailsSerializer(RecordSerializer):
     class Meta:
         model = Case
         fields = ["title", "summary", "owner", "status", "priority", "due", "amount_at_stake", "amount_recovered"]
+        fields += ["currency"]
 
 
 class NewCaseSerializer(CaseDetailsSerializer, CaseRowsSerializer):
@@ -104,18 +105,22 @@ class AttachmentSerializer(RecordSerializer):
 
 
 class DossierSerializer(CaseSerializer):
-    total_at_stake = serializers.FloatField(allow_null=True, help_text="As given, or else the sum of its rows.")
+    total_at_stake = MoneyField()
+    total_at_stake_by_currency = serializers.DictField(help_text="As given, or else the sum of its rows.")
     rows = serializers.ListField(child=serializers.IntegerField(), help_text="Keys, oldest first.")
     alerts = AlertSerializer(many=True)
     attachments = AttachmentSerializer(many=True)
     history = CaseEntrySerializer(many=True)
 
     class Meta(CaseSerializer.Meta):
-        fields = [*CaseSerializer.Meta.fields, "total_at_stake", "rows", "alerts", "attachments", "history"]
+        fields = [*CaseSerializer.Meta.fields, "total_at_stake", "total_at_stake_by_currency"]
+        fields += ["rows", "alerts", "attachments", "history"]
 
     def to_representation(self, dossier: Dossier) -> dict[str, Any]:
+        stake = dossier.amount_at_stake
         return CaseSerializer(dossier.case).data | {
-            "total_at_stake": dossier.amount_at_stake,
+            "total_at_stake": None if stake is None else stake.single,
+            "total_at_stake_by_currency": {} if stake is None else stake.by_currency,
             "rows": dossier.keys,
             "alerts": AlertSerializer(dossier.alerts, many=True).data,
             "attachments": AttachmentSerializer(dossier.attachments, many=True).data,
@@ -133,7 +138,9 @@ class CaseOutcomesSerializer(DataclassSerializer):
         ref_name = "CaseOutcomes"
 
 
-class CaseFiguresSerializer(DataclassSerializer):
+class CaseFiguresSerializer(MoneySerializer, DataclassSerializer):
+    amount_at_stake = MoneyField()
+    amount_recovered = MoneyField()
     outcomes = CaseOutcomesSerializer()
 
     class Meta:

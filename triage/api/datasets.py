@@ -64,7 +64,7 @@ class DatasetSerializer(RecordSerializer):
     class Meta:
         model = Dataset
         exclude = ["read_options", "stored_roles", "stored_ranking", "chosen", "rows_version", "earliest_today"]
-        exclude += ["column_notes", "stored_rule"]
+        exclude += ["added_columns", "column_notes", "stored_rule"]
         read_only_fields = ["created_at", "columns"]
 
     def get_rows(self, dataset: Shown) -> int:

@@ -10,12 +10,12 @@ from rest_framework.response import Response
 from triage.api.base import Endpoint, RecordSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
-from triage.domain.store.derived_columns import why_unusable
 from triage.models import DerivedColumn
+from triage.models.rules import DERIVED_ROLES
 
 
 class DerivedColumnSerializer(RecordSerializer):
-    role = serializers.RegexField("^(measure|category|ignored)$", help_text="`measure`, `category` or `ignored`.")
+    role = serializers.RegexField(f"^({'|'.join(DERIVED_ROLES)})$", help_text=", ".join(DERIVED_ROLES))
     why_unusable = serializers.SerializerMethodField(help_text="Null while it fits the dataset's columns.")
 
     class Meta:
@@ -23,7 +23,7 @@ class DerivedColumnSerializer(RecordSerializer):
         fields = ["id", "name", "formula", "role", "why_unusable"]
 
     def get_why_unusable(self, column: DerivedColumn) -> str | None:
-        return why_unusable(column)
+        return column.dataset.added.problems.get(column.name)
 
 
 class DerivedColumns(Endpoint):

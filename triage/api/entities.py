@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import AlertSerializer
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, MoneyField, MoneySerializer
 from triage.domain.desk.cases.overlaps import cases_about
 from triage.domain.desk.entities.links import Link, links_of
 from triage.domain.desk.entities.peers import Comparison, compare_with_peers
@@ -36,7 +36,8 @@ class EntitySerializer(DataclassSerializer):
         exclude = ["reference"]
 
 
-class MatchSerializer(DataclassSerializer):
+class MatchSerializer(MoneySerializer, DataclassSerializer):
+    amount = MoneyField()
     confirmed = serializers.IntegerField(help_text="Its rows that a verdict confirms.")
     key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
 
@@ -75,14 +76,14 @@ class EntityNoteSerializer(serializers.Serializer):
     note = serializers.CharField()
 
 
-class ProfileSerializer(serializers.Serializer):
+class ProfileSerializer(MoneySerializer):
     entity = EntitySerializer()
     first_seen = serializers.DateTimeField(allow_null=True)
     last_seen = serializers.DateTimeField(allow_null=True)
     rows = serializers.IntegerField()
-    amount = serializers.FloatField(allow_null=True)
+    amount = MoneyField()
     confirmed = serializers.IntegerField()
-    amount_confirmed = serializers.FloatField(allow_null=True)
+    amount_confirmed = MoneyField()
     known_incidents = serializers.IntegerField()
     known_normal = serializers.IntegerField()
 

@@ -8,9 +8,12 @@ from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from detection.tables.table import DateOrder, DecimalMark
 from triage.api.base import Endpoint, RecordSerializer
-from triage.domain.core.permissions import Permission
+from triage.domain.core.permissions import Permission, get_dataset
 from triage.domain.ranking.queues import named_lists
+from triage.domain.ranking.queues.deriving import join_lookup, share_matched
+from triage.domain.ranking.queues.lookups import Terms, save_upload
 from triage.models import NamedList
 
 
@@ -19,7 +22,7 @@ class ListSerializer(RecordSerializer):
 
     class Meta:
         model = NamedList
-        fields = ["id", "name", "size", "version", "changed_at"]
+        fields = ["id", "name", "size", "version", "changed_at", "dataset", "key", "columns"]
 
 
 class WholeListSerializer(ListSerializer):
@@ -35,6 +38,23 @@ class ListContentsSerializer(serializers.Serializer):
     file = serializers.FileField(required=False, help_text="Its first column stands in place of `entries`.")
     has_header = serializers.BooleanField(default=False)
     version = serializers.IntegerField(required=False, help_text="Send it to be told of someone else's change.")
+    key = serializers.CharField(default="", help_text="The file's column of keys. This makes a lookup of the others.")
+    repeated_keys = serializers.ChoiceField(["first", "last"], default=None, help_text="Which of a key's rows counts.")
+    is_part = serializers.BooleanField(default=False, help_text="Keys that the file lacks stay.")
+    corrects = serializers.BooleanField(default=False, help_text="Stored rows get these values too.")
+    decimal = serializers.ChoiceField(list(DecimalMark), default=None)
+    date_order = serializers.ChoiceField(list(DateOrder), default=None)
+
+
+class JoinSerializer(serializers.Serializer):
+    column = serializers.CharField(help_text="The dataset's column that holds the lookup's keys.")
+    into_currency = serializers.CharField(default="", max_length=10, help_text="For rates: what they convert into.")
+    columns = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="The derived columns.")
+    share_matched = serializers.FloatField(read_only=True, allow_null=True, help_text="Of the newest rows.")
+
+
+class SharingSerializer(serializers.Serializer):
+    datasets = serializers.ListField(child=serializers.IntegerField(), help_text="The others that may use it.")
 
 
 class Lists(Endpoint):
@@ -43,16 +63,17 @@ class Lists(Endpoint):
     @extend_schema(operation_id="datasets_lists_list", responses=ListSerializer(many=True))
     def get(self, request: Request, dataset_id: int) -> Response:
         """Every list, without its values."""
-        return Response(ListSerializer(self.dataset().lists.all(), many=True).data)
+        return Response(ListSerializer(NamedList.objects.usable_in(self.dataset()), many=True).data)
 
     @extend_schema(request=ListContentsSerializer, responses=ListSerializer)
     def post(self, request: Request, dataset_id: int) -> Response:
         """Make a list, or replace the values of the one with this name."""
         dataset, body = self.dataset(Permission.MANAGE), self.body(ListContentsSerializer)
-        entries = body["entries"]
-        if "file" in body:
-            entries = named_lists.entries_in(body["file"], has_header=body["has_header"])
-        named = named_lists.save_list(self.user, dataset, body["name"], entries, body.get("version"))
+        name, seen = body["name"], body.get("version")
+        if file := body.get("file"):
+            named = save_upload(self.user, dataset, name, file, Terms.among(body), seen, has_header=body["has_header"])
+        else:
+            named = named_lists.save_list(self.user, dataset, name, body["entries"], seen)
         return Response(ListSerializer(named).data)
 
 
@@ -64,7 +85,7 @@ class OneList(Endpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, dataset_id: int, list_id: int) -> Response:
-        """Refused while a rule in force uses it."""
+        """Refused while a rule in force or a derived column uses it."""
         named_lists.remove_list(self.user, self._list())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
@@ -72,7 +93,29 @@ class OneList(Endpoint):
         return get_object_or_404(self.dataset(Permission.MANAGE).lists, pk=self.kwargs["list_id"])
 
 
+class Join(Endpoint):
+    @extend_schema(request=JoinSerializer, responses=JoinSerializer)
+    def post(self, request: Request, dataset_id: int, list_id: int) -> Response:
+        """Add a lookup's columns to the rows, as derived columns."""
+        dataset, body = self.dataset(Permission.MANAGE), self.body(JoinSerializer)
+        named = get_object_or_404(NamedList.objects.usable_in(dataset), pk=list_id)
+        columns = join_lookup(self.user, dataset, named, **body)
+        matched = share_matched(dataset, named, body["column"])
+        return Response(JoinSerializer(body | {"columns": columns, "share_matched": matched}).data)
+
+
+class Sharing(Endpoint):
+    @extend_schema(request=SharingSerializer, responses=SharingSerializer)
+    def put(self, request: Request, dataset_id: int, list_id: int) -> Response:
+        """Let other datasets that you lead use the list."""
+        named, body = get_object_or_404(self.dataset(Permission.MANAGE).lists, pk=list_id), self.body(SharingSerializer)
+        named_lists.share_list(self.user, named, [get_dataset(self.user, pk) for pk in body["datasets"]])
+        return Response(body)
+
+
 urlpatterns = [
     path("datasets/<int:dataset_id>/lists/", Lists.as_view(), name="api-lists"),
     path("datasets/<int:dataset_id>/lists/<int:list_id>/", OneList.as_view(), name="api-list"),
+    path("datasets/<int:dataset_id>/lists/<int:list_id>/join/", Join.as_view(), name="api-list-join"),
+    path("datasets/<int:dataset_id>/lists/<int:list_id>/sharing/", Sharing.as_view(), name="api-list-sharing"),
 ]

@@ -24,6 +24,7 @@ from detection.evaluation.intervals import Estimate
 from detection.evaluation.misses import Misses
 from detection.evaluation.planner import Outlook, Overflow
 from detection.evaluation.precision import Tally
+from triage.api.base import MoneyField, MoneySerializer
 from triage.api.case_serializers import CaseFiguresSerializer
 from triage.domain.figures.reports.advice import Action, Advice, overview_advice
 from triage.domain.figures.reports.breakdown import Breakdown, Group
@@ -62,15 +63,23 @@ class TallySerializer(DataclassSerializer):
         dataclass = Tally
 
 
-class TotalsSerializer(DataclassSerializer):
+class TotalsSerializer(MoneySerializer, DataclassSerializer):
     tally = TallySerializer()
-    amount_confirmed = FloatField()
-    amount_a_review = FloatField(allow_null=True)
+    amount_confirmed = MoneyField()
+    amount_a_review = MoneyField()
     seconds_a_review = FloatField(allow_null=True)
 
     class Meta:
         dataclass = Totals
         exclude = ["seconds", "timed"]
+
+
+class WorthSerializer(MoneySerializer, DataclassSerializer):
+    stopped = MoneyField()
+    recovered = MoneyField()
+
+    class Meta:
+        dataclass = Worth
 
 
 class DaySerializer(DataclassSerializer):
@@ -197,9 +206,9 @@ class FiguresSerializer(Serializer):
         advice = overview_advice(report)
         return AdviceSerializer(advice).data if advice else None
 
-    @extend_schema_field(DataclassSerializer(dataclass=Worth))
+    @extend_schema_field(WorthSerializer)
     def get_worth(self, report: Report) -> dict[str, Any]:
-        return vars(worth_of(report))
+        return WorthSerializer(worth_of(report)).data
 
 
 class GroupSerializer(DataclassSerializer):

@@ -30,6 +30,9 @@ class RolesSerializer(serializers.Serializer):
         kinds = {name: serializers.BooleanField(required=False) for name in ("series", "ledger")}
         return {**one, **many, **kinds}
 
+    def get_attribute(self, instance: Dataset) -> Roles:
+        return instance.file_roles
+
     def to_representation(self, instance: Roles) -> dict[str, Any]:
         fields = asdict(instance) | {"ledger": bool(instance.ledger)}
         return {name: value for name, value in fields.items() if name in self.fields}
@@ -68,7 +71,7 @@ def set_columns(user: User, dataset: Dataset, **body: Any) -> None:
         elif isinstance(value, list):
             value = tuple(map(spelled, value) if field in ROLE_FIELDS else value)
         given[field] = value
-    roles, named = dataset.roles, replace(Roles(), **given)
+    roles, named = dataset.file_roles, replace(Roles(), **given)
     moved = {name: role for role in Role for name in named.columns_with(role) if roles.role_of(name) is not role}
     for name in moved:
         roles = roles.with_role(name, Role.IGNORED)

@@ -20,7 +20,7 @@ from triage.models.jobs import Job, Worker
 from triage.models.outcomes import Outcome, OutcomeImport
 from triage.models.queues import Queue
 from triage.models.removals import RemovedRow, Withdrawal
-from triage.models.rules import DerivedColumn, DerivedRole, NamedList, Rule, RuleKind
+from triage.models.rules import DerivedColumn, NamedList, Rule, RuleKind, SharedList
 from triage.models.segments import Scoring, Segment
 from triage.models.sources import Connection, ConnectionKind, Feeds, Pull, Push, Source
 from triage.models.studies import Study
@@ -51,7 +51,6 @@ __all__ = [
     "Decision",
     "Delivery",
     "DerivedColumn",
-    "DerivedRole",
     "Draft",
     "DriftCheck",
     "EntryKind",
@@ -78,6 +77,7 @@ __all__ = [
     "RuleKind",
     "Scoring",
     "Segment",
+    "SharedList",
     "SignInPolicy",
     "Source",
     "Study",

@@ -129,6 +129,7 @@ class Alert(models.Model):
     row = models.PositiveIntegerField(help_text="Counts the upload's data rows from 1.")
     cells = models.JSONField(help_text="The row as it was served, by column name.")
     amount = models.FloatField(null=True)
+    currency = models.TextField(blank=True)
     category = models.TextField(blank=True, help_text="The value of the first category column.")
     covers = models.JSONField(null=True, help_text="Keys of the other rows of its episode or group.")
     start = models.DateTimeField(null=True)

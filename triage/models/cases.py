@@ -64,6 +64,7 @@ class Case(models.Model):
         null=True, blank=True, validators=[validate_amount], help_text="If blank, the sum of its rows."
     )
     amount_recovered = models.FloatField(default=0, validators=[validate_amount])
+    currency = models.CharField(max_length=100, blank=True, help_text="Of these two amounts. If blank, its rows'.")
 
     created_at = models.DateTimeField(default=now)
     version = models.PositiveIntegerField(default=1, help_text="Rises whenever its details, status or rows change.")
@@ -72,7 +73,7 @@ class Case(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
     outcome = models.CharField(max_length=20, choices=CaseOutcome, blank=True)
     closing_note = models.TextField(blank=True, validators=[LONGEST_TEXT])
-    closing_stake = models.FloatField(null=True, blank=True, help_text="What was at stake when it was closed.")
+    closing_stakes = models.JSONField(null=True, blank=True, help_text="What was at stake at its closing, by currency.")
 
     objects = CaseQuerySet.as_manager()
 

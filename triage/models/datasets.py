@@ -1,7 +1,9 @@
 """A feed of rows, its team, and the record of changes to its settings."""
 
+import json
 from dataclasses import asdict, replace
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
@@ -10,6 +12,7 @@ from django.utils.timezone import localdate, now
 from pydantic import TypeAdapter
 
 from detection.ranking.settings import RankingSettings
+from detection.tables.added_columns import AddedColumns, Definitions
 from detection.tables.roles import Roles
 from detection.tables.table import Column, ColumnType
 from triage.models.accounts import User
@@ -17,10 +20,24 @@ from triage.models.validators import MAX_CAPACITY, validate_dates, validate_text
 
 ROLES = TypeAdapter(Roles)
 COLUMNS = TypeAdapter(tuple[Column, ...])
+DEFINITIONS = TypeAdapter(Definitions)
 RANKING = TypeAdapter(RankingSettings)
 SHARE = [MinValueValidator(0), MaxValueValidator(0.5)]
 PERIOD = MaxValueValidator(30_000)
 """SQLite stores any number, and a period that leaves the calendar would stop every ranking."""
+
+
+_NOTHING_ADDED = AddedColumns(Definitions(), {}, None)
+
+
+def _types_of(columns: list[dict[str, str]]) -> dict[str, ColumnType]:
+    return {column["name"]: ColumnType(column["type"]) for column in columns}
+
+
+@lru_cache(maxsize=64)
+def _added(stored: str, label: str | None) -> AddedColumns:
+    definitions, columns = json.loads(stored)
+    return AddedColumns(DEFINITIONS.validate_python(definitions), _types_of(columns), label)
 
 
 class Rota(models.Model):
@@ -55,6 +72,9 @@ class Dataset(Rota):
     verdict_reasons = models.JSONField(default=list, blank=True, validators=[validate_texts])
 
     columns = models.JSONField(default=list, blank=True)
+    added_columns = models.JSONField(
+        default=dict, blank=True, help_text="A copy of its derived columns, so that reading its roles costs no query."
+    )
     read_options = models.JSONField(default=dict, blank=True)
     column_notes = models.JSONField(default=dict, blank=True, help_text="Which columns are blank so far, or set aside.")
     stored_rule = models.JSONField(default=dict, blank=True, help_text="Which rows are the same.")
@@ -146,10 +166,22 @@ class Dataset(Rota):
 
     @property
     def column_names(self) -> list[str]:
+        """Of its files."""
         return [column["name"] for column in self.columns]
 
+    @property
+    def added(self) -> AddedColumns:
+        if not self.added_columns:
+            return _NOTHING_ADDED
+        return _added(json.dumps([self.added_columns, self.columns]), self.stored_roles.get("label"))
+
+    @property
+    def column_types(self) -> dict[str, ColumnType]:
+        """Of its files' columns, then the added ones."""
+        return _types_of(self.columns) | self.added.types
+
     def columns_of_type(self, *types: ColumnType) -> list[str]:
-        return [column["name"] for column in self.columns if column["type"] in types]
+        return [name for name, kind in self.column_types.items() if kind in types]
 
     @property
     def stray_gap(self) -> timedelta:
@@ -157,8 +189,13 @@ class Dataset(Rota):
         return timedelta(days=self.eligible_days / 2)
 
     @property
-    def roles(self) -> Roles:
+    def file_roles(self) -> Roles:
         return replace(ROLES.validate_python(self.stored_roles), timezone=self.timezone)
+
+    @property
+    def roles(self) -> Roles:
+        """With those of the added columns. Setting it sets those of the files' columns."""
+        return self.added.applied_to(self.file_roles)
 
     @roles.setter
     def roles(self, roles: Roles) -> None:

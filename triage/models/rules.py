@@ -7,6 +7,8 @@ from pydantic import TypeAdapter
 from detection.sentences import typed
 from detection.tables.conditions import Condition, in_words
 from detection.tables.formulas import LONGEST_FORMULA
+from detection.tables.roles import Role
+from detection.tables.table import ColumnType
 from triage.models.accounts import User
 from triage.models.datasets import Dataset
 
@@ -61,14 +63,27 @@ class Rule(models.Model):
         return self.kind in (RuleKind.MUTE, RuleKind.OUT_OF_SCOPE)
 
 
+class NamedListQuerySet(models.QuerySet["NamedList"]):
+    def usable_in(self, dataset: Dataset) -> "NamedListQuerySet":
+        return self.filter(models.Q(dataset=dataset) | models.Q(pk__in=dataset.shared_lists.values("named")))
+
+
 class NamedList(models.Model):
-    """Values that conditions refer to by name, such as blocked cards or the office's subnets."""
+    """Keys that conditions refer to by name, such as blocked cards. With columns beside them, it is a lookup."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="lists")
     name = models.CharField(max_length=100)
-    entries = models.JSONField()
+    entries = models.JSONField(help_text="The keys of a plain list. A lookup's are in its files.")
     version = models.PositiveIntegerField(default=1, help_text="Rises with each edit.")
     changed_at = models.DateTimeField(default=now)
+
+    key = models.CharField(max_length=200, blank=True, help_text="The column of a lookup's files that has the keys.")
+    columns = models.JSONField(default=list, help_text="The name and type of each of its other columns.")
+    paths = models.JSONField(default=list, help_text="Its first rows, then what each refresh changed.")
+    rows = models.PositiveIntegerField(default=0)
+    corrections = models.PositiveIntegerField(default=0)
+
+    objects = NamedListQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -79,13 +94,31 @@ class NamedList(models.Model):
 
     @property
     def size(self) -> int:
-        return len(self.entries)
+        return self.rows if self.key else len(self.entries)
+
+    @property
+    def types(self) -> dict[str, ColumnType]:
+        return {column["name"]: ColumnType(column["type"]) for column in self.columns}
+
+    @property
+    def datasets(self) -> models.QuerySet[Dataset]:
+        """Its own, and those that it is shared with."""
+        return Dataset.objects.filter(models.Q(pk=self.dataset_id) | models.Q(pk__in=self.shares.values("dataset")))
 
 
-class DerivedRole(models.TextChoices):
-    MEASURE = "measure", "A measure"
-    CATEGORY = "category", "A category"
-    IGNORED = "ignored", "Not at all: it is for rules only"
+class SharedList(models.Model):
+    named = models.ForeignKey(NamedList, models.CASCADE, related_name="shares")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="shared_lists")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["named", "dataset"], name="one_share")]
+
+    def __str__(self) -> str:
+        return f"{self.named} with {self.dataset}"
+
+
+DERIVED_ROLES = [role for role in Role if role not in (Role.TIME, Role.ROW_ID, Role.LABEL)]
+"""Rows are stored, matched and judged by the other three, which only a file's column can have."""
 
 
 class DerivedColumn(models.Model):
@@ -94,7 +127,7 @@ class DerivedColumn(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="derived_columns")
     name = models.CharField(max_length=100)
     formula = models.CharField(max_length=LONGEST_FORMULA)
-    role = models.CharField(max_length=10, choices=DerivedRole, help_text="How the ranker reads it.")
+    role = models.CharField(max_length=20, help_text="How the ranker reads it.")
 
     class Meta:
         ordering = ["name"]

@@ -39,6 +39,7 @@ class Connection(models.Model):
 class Feeds(models.TextChoices):
     ROWS = "rows"
     OUTCOMES = "outcomes"
+    LOOKUP = "lookup", "A lookup or list of the same name"
 
 
 class Interval(models.IntegerChoices):
@@ -60,7 +61,8 @@ class Source(models.Model):
     id_column = models.CharField(
         max_length=200,
         blank=True,
-        help_text="Names a row for good, so that a changed row updates the stored one. By default, the dataset's.",
+        help_text="Names a row for good, so that a changed row updates the stored one. By default, the dataset's. "
+        "For a lookup, its key.",
     )
     outcome_column = models.CharField(
         max_length=200, blank=True, help_text="For outcomes. By default, the column that looks like one."

@@ -6,6 +6,7 @@ from django import template
 from django.utils.html import format_html
 
 from detection.glossary import number_in
+from detection.money import Money, written
 from detection.wording import duration
 from triage.domain.desk.review.notes import standing_notes
 from triage.domain.desk.review.versions import Version
@@ -32,8 +33,10 @@ def cell(field: Field) -> str:
 
 
 @register.filter
-def money(amount: float | None) -> str:
-    return "–" if amount is None else f"{amount:,.2f}"
+def money(amount: Money | float | None, currency: str = "") -> str:
+    if amount is None:
+        return "–"
+    return str(amount) if isinstance(amount, Money) else written(amount, currency)
 
 
 @register.filter

@@ -3,6 +3,7 @@
 from django import template
 
 from detection.evaluation.intervals import Estimate, Range
+from detection.money import Money
 from triage.domain.figures.reports.drift import notices_for, notices_of
 from triage.domain.figures.reports.summary import finds_in_words
 from triage.models import Upload
@@ -29,6 +30,11 @@ def about(count: float | None) -> str:
     if count is None:
         return UNKNOWN
     return f"{count:,.0f}" if abs(count) >= 10 else f"{round(count, 1):g}"
+
+
+@register.filter
+def rounded(money: Money | None) -> str:
+    return UNKNOWN if money is None else f"{money:,.0f}"
 
 
 @register.filter

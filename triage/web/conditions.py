@@ -12,9 +12,8 @@ from django.http import QueryDict
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator, Subject
 from triage.domain.ranking.queues.matching import MAX_CONDITIONS, check_against
-from triage.domain.store.derived_columns import column_types
 from triage.domain.store.privacy.reader import reader_of
-from triage.models import Dataset
+from triage.models import Dataset, NamedList
 
 OPERANDS = {"value": "a value", "other_column": "another column", "list_name": "a list"}
 WINDOW_FIELDS = ("per", "within", "only_matching")
@@ -62,8 +61,8 @@ class ConditionEditor:
     def __init__(self, dataset: Dataset, data: QueryDict | None, without: Sequence[str | None] = ()) -> None:
         """The columns in `without` are not offered."""
         self._dataset = dataset
-        columns = [name for name in column_types(dataset) if name not in without]
-        lists = list(dataset.lists.values_list("name", flat=True))
+        columns = [name for name in dataset.column_types if name not in without]
+        lists = list(NamedList.objects.usable_in(dataset).values_list("name", flat=True))
         numbers = {int(match[1]) for key in data or () if (match := re.fullmatch(r"([0-9]{1,4})-operator", key))}
         # One more than may be, so that the refusal comes, and none is dropped in silence.
         shown = sorted(numbers)[: MAX_CONDITIONS + 1]

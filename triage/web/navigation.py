@@ -77,7 +77,9 @@ DAILY_WORK = [
 ]
 UPLOADS = Section("Uploads", "upload", [Page("Uploads", "uploads"), Page("Outcomes", "outcomes"), Page("Jobs", "jobs")])
 RULES = Section(
-    "Rules", "funnel", [Page("Rules", "rules"), Page("Lists", "lists"), Page("Derived columns", "derived-columns")]
+    "Rules",
+    "funnel",
+    [Page("Rules", "rules"), Page("Lists and lookups", "lists"), Page("Derived columns", "derived-columns")],
 )
 SETTINGS = [
     Page("General", "dataset-settings", "manage"),

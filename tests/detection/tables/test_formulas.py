@@ -25,6 +25,10 @@ TYPES = {name: type_of(ROWS[name]) for name in ROWS.column_names}
     [
         ("left(card, 6)", ["004111", None]),
         ("right(speed, 2)", ["00", "0"]),
+        ('when(speed > 100 and not mail == "`none`", "fast", "slow")', ["fast", "slow"]),
+        ('default(card, "none")', ["004111222", "none"]),
+        ('from_minor(speed + 5, when(is_blank(card), "jpy", "414"))', [1.505, 5]),
+        ("from_minor(speed, mail)", [None, None]),
         ("`Torque [Nm]` * speed", [60750, 0]),
         ("-(1 + 2) / speed", [-0.002, None]),
         ('after(mail, "@")', ["example.org", None]),

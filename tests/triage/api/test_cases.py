@@ -130,6 +130,8 @@ def test_the_report_counts_cases_and_their_time_to_close(ring, analyst, time_mac
         "median_hours_to_close": 13,
         "outcomes": {"incident": 1, "harmless": 1, "inconclusive": 0},
         "amount_at_stake": 300,
+        "amount_at_stake_by_currency": {"": 300},
+        "amount_recovered_by_currency": {"": 30},
         "amount_recovered": 30,
     }
     second_day = ring.api(analyst, "get", "report/cases/", {"since": "2024-03-02"}).json()

@@ -43,12 +43,14 @@ def test_an_entity_has_its_totals_peers_links_and_notes(ring, analyst, viewer):
         "amount": 602.5,
         "confirmed": 1,
         "amount_confirmed": 300.5,
+        "amount_by_currency": {"": 602.5},
+        "amount_confirmed_by_currency": {"": 300.5},
         "known_incidents": 1,
         "known_normal": 1,
     }
     assert entity["peers"][:2] == [
-        {"measure": "rows", "own": 4, "median": 1, "share_below": 1, "peers": 6},
-        {"measure": "total", "own": 602.5, "median": 25, "share_below": 1, "peers": 6},
+        {"measure": "rows", "own": 4, "median": 1, "share_below": 1, "peers": 6, "currency": ""},
+        {"measure": "total", "own": 602.5, "median": 25, "share_below": 1, "peers": 6, "currency": ""},
     ]
     links = {(each["entity"]["value"], each["rows"], (each["through"] or {}).get("value")) for each in entity["links"]}
     direct = {("dev-1", 2), ("dev-2", 1), ("dev-3", 1), ("north", 2), ("south", 2)}

@@ -50,7 +50,7 @@ def test_a_merge_counts_shared_rows_once_says_so_and_tells_the_owner(ring, clien
     update_case(lead, case, amount_at_stake=typed)
     into = open_case(lead, ring.dataset, ring.keys(2, 3), title="Ring")
     merge_case(lead, case, into)
-    assert amount_at_stake(into) == merged
+    assert amount_at_stake(into).single == merged
     assert (f"Amount at stake: none → {merged:,.2f}" in into.entries.latest("pk").text) == bool(typed)
     assert "Stolen phone" in client.get("/inbox/").text
 

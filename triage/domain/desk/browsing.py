@@ -44,7 +44,7 @@ class ListedRow:
 
 def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
     """The keys of the rows that contain the text and meet the conditions, in the order asked for."""
-    names = dataset.column_names
+    names = list(dataset.column_types)
     if search.sort not in ("", *names):
         raise InputError(f'This dataset has no column "{search.sort}" to sort by.')
     if search.sort in reader_of(dataset).columns:

@@ -1,108 +1,59 @@
-"""Which of a dataset's derived columns can be worked out today, and what they add to its columns and roles."""
+"""Keeping a dataset's own copy of its formulas, and its alerts' cells, in step with its derived columns."""
 
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Collection
 from typing import Any
 
-import pyarrow as pa
-
-from detection.errors import InputError
-from detection.tables.formulas import Formula
+from detection.currencies import unit_of
+from detection.tables.added_columns import Definition, Definitions, LookupShape
 from detection.tables.roles import Role, Roles
-from detection.tables.table import ARROW_TYPES, ColumnType
-from triage.models import Dataset, DerivedColumn
+from triage.domain.core.locks import locked
+from triage.domain.store.storage.rows import Cell, fetch_rows
+from triage.models import Alert, Dataset, NamedList
+from triage.models.datasets import DEFINITIONS
+
+ALERTS_AT_ONCE = 500
 
 
-def type_of_derived(column: DerivedColumn) -> ColumnType:
-    """Refuses one that does not fit the columns that the dataset has now."""
-    dataset, formula = column.dataset, Formula(column.formula)
-    types = _stored_types(dataset)
-    if column.name in types:
-        raise InputError(f'The dataset\'s files have a column "{column.name}". Choose another name.')
-    if dataset.roles.label in formula.columns:
-        raise InputError(f'"{dataset.roles.label}" is the known label, which must not steer the queue.')
-    kind = formula.type_given(types)
-    if column.role == Role.MEASURE and kind is not ColumnType.NUMBER:
-        raise InputError(f"A measure must be a number, and this formula gives {kind}. Read it as a category.")
-    return kind
+def note_definitions(dataset: Dataset) -> set[str]:
+    """Returns the added columns whose values have changed, or that have gone. Call it under the lock."""
+    dataset.refresh_from_db()
+    before = dataset.added.usable
+    columns = {each.name: Definition(each.formula, Role(each.role)) for each in dataset.derived_columns.all()}
+    tables = NamedList.objects.usable_in(dataset).exclude(key="") if columns else ()
+    shapes = {each.name: LookupShape(each.pk, each.types, each.corrections) for each in tables}
+    dataset.added_columns = DEFINITIONS.dump_python(Definitions(columns, shapes), mode="json", exclude_defaults=True)
+    dataset.save(update_fields=["added_columns"])
+    after = dataset.added.usable
+    return {name for name in before if name not in after or after[name].basis != before[name].basis}
 
 
-def why_unusable(column: DerivedColumn) -> str | None:
-    try:
-        type_of_derived(column)
-    except InputError as error:
-        return str(error)
-    return None
+def money_in(cells: dict[str, Cell], roles: Roles) -> dict[str, Any]:
+    """An alert's fields by which reports add it up."""
+    return {"amount": cells.get(roles.amount or ""), "currency": unit_of(cells.get(roles.currency or ""))}
 
 
-def usable_columns(dataset: Dataset) -> list[DerivedColumn]:
-    return [column for column in dataset.derived_columns.all() if not why_unusable(column)]
+def restate_alerts(dataset: Dataset, outdated: Collection[str] = ()) -> None:
+    """Give alerts the added cells that they lack or that are outdated, and their amounts as the roles now have them."""
+    alerts, last = Alert.with_withdrawn.filter(dataset=dataset).only("key", "cells", "amount", "currency"), 0
+    while True:
+        with locked(dataset):
+            if not (batch := list(alerts.filter(pk__gt=last).order_by("pk")[:ALERTS_AT_ONCE])):
+                return
+            dataset.refresh_from_db()
+            Alert.with_withdrawn.bulk_update(_restated(dataset, batch, outdated), ["cells", "amount", "currency"])
+        last = batch[-1].pk
 
 
-def column_types(dataset: Dataset) -> dict[str, ColumnType]:
-    """Of the stored columns, then the derived ones."""
-    return _stored_types(dataset) | {column.name: type_of_derived(column) for column in usable_columns(dataset)}
-
-
-def types_covering(dataset: Dataset, names: Sequence[str]) -> dict[str, ColumnType]:
-    """At least those of these names that are columns. Stored ones cost no query."""
-    stored = _stored_types(dataset)
-    return stored if set(names) <= set(stored) else column_types(dataset)
-
-
-def ranked_roles(dataset: Dataset) -> Roles:
-    """The roles of the files' columns, with those of the derived ones."""
-    roles = dataset.roles
-    for column in usable_columns(dataset):
-        roles = roles.with_role(column.name, Role(column.role))
-    return roles
-
-
-def formulas_among(dataset: Dataset, names: Sequence[str]) -> dict[str, Formula]:
-    """Those of these names that are derived. Stored columns cost no query."""
-    if not set(names) - set(_stored_types(dataset)):
-        return {}
-    return {column.name: Formula(column.formula) for column in usable_columns(dataset) if column.name in names}
-
-
-def stored_behind(dataset: Dataset, names: Sequence[str]) -> list[str]:
-    """These columns, with each derived one replaced by those that it reads."""
-    formulas = formulas_among(dataset, names)
-    return list(
-        dict.fromkeys(each for name in names for each in (formulas[name].columns if name in formulas else [name]))
-    )
-
-
-def derived_from(dataset: Dataset, names: Sequence[str]) -> list[str]:
-    """The derived columns that read any of these."""
-    columns = dataset.derived_columns.all() if names else ()
-    return [column.name for column in columns if set(Formula(column.formula).columns) & set(names)]
-
-
-class DerivedCells:
-    """Works them out from an alert's own cells when it is shown, so that no copy outlives a formula or an erasure."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._types = _stored_types(dataset)
-        self._formulas = {column.name: Formula(column.formula) for column in usable_columns(dataset)}
-        self.names = list(self._formulas)
-
-    def added_to(self, cells: Mapping[str, Any]) -> dict[str, Any]:
-        return {**cells, **{name: self._result(formula, cells) for name, formula in self._formulas.items()}}
-
-    def _result(self, formula: Formula, cells: Mapping[str, Any]) -> Any:
-        try:
-            row = pa.table({name: self._as_column(name, cells.get(name)) for name in formula.columns})
-            result = formula.apply(row)[0].as_py()
-        except pa.ArrowException:  # The alert was served before a column was read as this type.
-            return None
-        return result.isoformat() if isinstance(result, datetime) else result
-
-    def _as_column(self, name: str, cell: Any) -> pa.Array:
-        is_whole = isinstance(cell, int) and self._types[name] is ColumnType.NUMBER
-        # A float would lose a long id's last digits.
-        return pa.array([cell]).cast(pa.int64() if is_whole else ARROW_TYPES[self._types[name]])
-
-
-def _stored_types(dataset: Dataset) -> dict[str, ColumnType]:
-    return {column["name"]: ColumnType(column["type"]) for column in dataset.columns}
+def _restated(dataset: Dataset, alerts: list[Alert], outdated: Collection[str]) -> list[Alert]:
+    added, roles, changed = dataset.added.usable, dataset.roles, []
+    rows = fetch_rows(dataset, [alert.key for alert in alerts]) if added else {}
+    for alert in (alert for alert in alerts if alert.cells):
+        cells = {name: cell for name, cell in alert.cells.items() if name not in outdated}
+        if row := rows.get(alert.key):
+            cells |= {name: row.cells[name] for name in added if name not in cells}
+        has_amount = isinstance(cells.get(roles.amount or ""), int | float)
+        fields = {"cells": cells} | (money_in(cells, roles) if has_amount else {})
+        if any(getattr(alert, name) != value for name, value in fields.items()):
+            vars(alert).update(fields)
+            changed.append(alert)
+    return changed

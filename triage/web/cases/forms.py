@@ -58,6 +58,7 @@ class DetailsForm(EditForm, forms.ModelForm):
     class Meta:
         model = Case
         fields = ["title", "summary", "owner", "status", "priority", "due", "amount_at_stake", "amount_recovered"]
+        fields += ["currency"]
         widgets = {"due": forms.DateInput({"type": "date"})}
 
     def __init__(self, case: Case, data: Any = None) -> None:
@@ -66,9 +67,11 @@ class DetailsForm(EditForm, forms.ModelForm):
         super().__init__(data, initial=initial)
         owners = User.objects.filter(Q(pk__in=reviewers_of(case.dataset).values("pk")) | Q(pk=case.owner_id or 0))
         self.fields["owner"] = forms.ModelChoiceField(owners.order_by("username"), required=False, empty_label="Nobody")
+        if not (case.currency or case.dataset.roles.currency):
+            del self.fields["currency"]
         if case.closed_at:
             # Money often comes back late. What else was typed before it closed stays on the page.
-            kept = {"amount_recovered", *(field.name for field in self.edits)}
+            kept = {"amount_recovered", "currency", *(field.name for field in self.edits)}
             self.fields = {name: field for name, field in self.fields.items() if name in kept}
 
 

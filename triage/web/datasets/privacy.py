@@ -27,7 +27,7 @@ class PrivacyForm(EditForm, forms.ModelForm):
     def __init__(self, data: Any, dataset: Dataset) -> None:
         super().__init__(data, initial=forms.model_to_dict(dataset, ["masked_columns", "retention_days"]))
         self.fields["masked_columns"] = forms.MultipleChoiceField(
-            choices=[(name, name) for name in dataset.column_names],
+            choices=[(name, name) for name in dataset.column_types],
             widget=forms.CheckboxSelectMultiple,
             required=False,
             help_text="Card numbers and IBANs are masked in every column, without being chosen here.",

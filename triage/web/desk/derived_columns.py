@@ -7,18 +7,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from detection.tables.formulas import FUNCTIONS, LONGEST_FORMULA
+from detection.tables.formulas import LONGEST_FORMULA, SIGNS, USAGES
+from detection.tables.roles import Role
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
-from triage.domain.store.derived_columns import why_unusable
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import editable
-from triage.models import Dataset, DerivedColumn, DerivedRole
+from triage.models import Dataset, DerivedColumn
+from triage.models.rules import DERIVED_ROLES
 from triage.web.access import Request, dataset_view, under_lock
 from triage.web.forms import EditForm, refusals_on
 
 EXAMPLES = 3
+ROLES = [(role.value, role.replace("_", " ").capitalize()) for role in DERIVED_ROLES]
 
 
 class DerivedForm(forms.Form):
@@ -27,7 +29,7 @@ class DerivedForm(forms.Form):
         max_length=LONGEST_FORMULA,
         help_text="Such as left(card, 6), or `Torque [Nm]` * speed. Backticks go round a name with spaces or signs.",
     )
-    role = forms.ChoiceField(label="The ranker reads it as", choices=DerivedRole.choices)
+    role = forms.ChoiceField(label="The ranker reads it as", choices=ROLES, initial=Role.MEASURE)
 
 
 class EditDerivedForm(EditForm, DerivedForm):
@@ -49,10 +51,11 @@ def derived_columns(request: Request, dataset: Dataset) -> HttpResponse:
             save_derived(request.user, dataset, **form.cleaned_data)
             messages.success(request, "Saved. The rows are being ranked again.")
             return redirect("derived-columns", dataset.pk)
+    problems = dataset.added.problems
     context = {
         "form": form,
-        "lines": [(column, why_unusable(column) or _examples(column)) for column in dataset.derived_columns.all()],
-        "functions": [f"{name}({usage})" for name, (usage, _) in FUNCTIONS.items()],
+        "lines": [(column, problems.get(column.name) or _examples(column)) for column in dataset.derived_columns.all()],
+        "functions": [SIGNS, *USAGES],
     }
     return render(request, "desk/derived_columns.html", context)
 

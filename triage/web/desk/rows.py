@@ -10,6 +10,8 @@ from django.utils.dateformat import format as format_time
 from django.utils.text import Truncator
 from django.utils.timezone import localtime
 
+from detection.currencies import unit_of
+from detection.money import written
 from detection.ranking.settings import RankingSettings
 from detection.reasons import Picture
 from detection.tables.names import is_year_or_id
@@ -63,7 +65,7 @@ class RowLayout:
 
     def __init__(self, dataset: Dataset) -> None:
         self.roles = dataset.roles
-        self.names = dataset.column_names
+        self.names = list(dataset.column_types)
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._numbers = set(self.roles.numbers)
         self._in_use = {*self.roles.ranked_columns, self.roles.row_id}
@@ -89,18 +91,18 @@ class RowLayout:
 
     def fields(self, cells: Mapping[str, Cell], names: Sequence[str], key: int | None = None) -> list[Field]:
         """Given the row's key, its entities are links."""
-        return [self.field(key, name, cells.get(name)) for name in names]
+        return [self.field(key, name, cells) for name in names]
 
-    def field(self, key: int | None, name: str, value: Cell) -> Field:
-        is_entity = name in self.roles.entities and value is not None
+    def field(self, key: int | None, name: str, cells: Mapping[str, Cell]) -> Field:
+        is_entity = name in self.roles.entities and cells.get(name) is not None
         link = entity_url(self._dataset.pk, key, name) if is_entity and key is not None else ""
-        return Field(name, self.label(name), self._text(name, {name: value}), name in self._numbers, link)
+        return Field(name, self.label(name), self._text(name, cells), name in self._numbers, link)
 
     def label(self, name: str) -> str:
         return label_of(self._ranking, name)
 
     def entity(self, entity: Entity) -> Field:
-        return self.field(entity.key, entity.column, entity.value)
+        return self.field(entity.key, entity.column, {entity.column: entity.value})
 
     def table(self, rows: Sequence[ListedRow], names: Sequence[str] = ()) -> Table:
         names = names or self.leading(TABLE_COLUMNS)
@@ -156,6 +158,8 @@ class RowLayout:
             return str(value).lower()
         if isinstance(value, str):
             return _time_or_text(value) if name in self._times else value
+        if name == self.roles.amount and (currency := unit_of(cells.get(self.roles.currency or ""))):
+            return written(value, currency)
         if name == self.roles.amount and value == round(value, 2) and abs(value) < 10**SHOWN_DIGITS:
             return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
         grouping = "," if name in self._numbers and not is_year_or_id(name) else ""

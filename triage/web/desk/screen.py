@@ -69,13 +69,13 @@ def alert_context(user: User, alert: Alert) -> dict[str, Any]:
     """What is needed to read the alert. Pictures and other rows load after it, so that they never hold it up."""
     layout, named, entries = RowLayout(alert.dataset), named_columns(alert), entries_on(alert)
     shown = Shown(alert)
-    names = [*layout.in_reading_order(named), *shown.derived_cells]
+    names = layout.in_reading_order(named)
     return {
         "alert": alert,
         "layout": layout,
         "summary": layout.summary(alert),
         "roles": layout.roles,
-        "fields": layout.fields(shown.cells | shown.derived_cells, names, alert.key),
+        "fields": layout.fields(shown.cells, names, alert.key),
         "named": named,
         "reasons": shown.reasons,
         "has_figures": any(reason.actual is not None for reason in shown.reasons),

@@ -18,6 +18,7 @@ from triage.domain.desk.entities.peers import compare_with_peers
 from triage.domain.desk.entities.profile import Profile, get_entity
 from triage.domain.desk.entities.search import MAX_MATCHES, find_entities
 from triage.domain.desk.review.notes import WITH_NOTES
+from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset, RuleKind
 from triage.web.access import Request, dataset_view
 from triage.web.conditions import condition_query
@@ -53,11 +54,13 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
     entity = profile.entity
     page = Paginator(profile.newest_first, ROWS_A_PAGE).get_page(request.GET.get("page"))
     cells = {entity.column: entity.reference}
+    looked_up = reader_of(dataset).looked_up(entity.key, entity.column)
     own_cases = list(cases_about(profile)[:LATEST])
     context = {
         "profile": profile,
         "field": layout.entity(entity),
         "layout": layout,
+        "looked_up": layout.fields(looked_up, list(looked_up)),
         "timeline": timeline_of(profile),
         "page": page,
         "table": layout.table(list_rows(request.user, dataset, list(page))),

@@ -12,7 +12,7 @@ BARS = 60
 
 
 def timeline_of(profile: Profile) -> Chart | None:
-    """A dot for each row, or bars of how many there were if they are too many or have nothing to measure."""
+    """A dot for each row, or bars of how many there were if they are too many or share no measure."""
     if not (profile.time and profile.first_seen):
         return None
     times = profile.stored.values[profile.time].to_pandas()
@@ -22,7 +22,8 @@ def timeline_of(profile: Profile) -> Chart | None:
         ("Confirmed", "bad", profile.is_confirmed),
     ]
     kinds = [(name, tone, is_kind & is_dated) for name, tone, is_kind in kinds if (is_kind & is_dated).any()]
-    if profile.measure and profile.rows <= MOST_DOTS:
+    is_comparable = not profile.amount or len(profile.amount.by_currency) == 1
+    if profile.measure and is_comparable and profile.rows <= MOST_DOTS:
         values = profile.stored.values[profile.measure].to_pandas().astype(float)
         dots = [
             Series(name, list(zip(times[shown], values[shown], strict=True)), "dots", tone)

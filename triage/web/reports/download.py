@@ -8,6 +8,7 @@ from django.http import HttpResponseBase
 
 from detection.evaluation.basis import Basis
 from detection.evaluation.intervals import Estimate, Range
+from detection.money import Money
 from detection.tables.export import Cell, ExportFormat
 from triage.downloads import table_response
 
@@ -28,6 +29,9 @@ def _cells(row: Any, prefix: str = "") -> dict[str, Cell]:
         column = prefix + name
         if isinstance(value, Estimate | Range):
             cells |= _cells({name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}, prefix)
+        elif isinstance(value, Money):
+            for currency, amount in (value.by_currency or {"": 0}).items():
+                cells[f"{column}_{currency}" if currency else column] = amount
         elif is_dataclass(value) or isinstance(value, Mapping):
             cells |= _cells(value, prefix if name in UNNAMED else f"{column}_")
         elif not isinstance(value, tuple):

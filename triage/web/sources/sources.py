@@ -57,7 +57,7 @@ class SourceForm(EditForm, forms.ModelForm):
         self._sections = {
             "What to read": ["name", *READING_FIELDS[ConnectionKind(source.connection.kind)]],
             "When": SCHEDULE_FIELDS if dataset.pk else ["timezone", *SCHEDULE_FIELDS],
-            "Rows or outcomes": OUTCOME_FIELDS if dataset.columns else [],
+            "What it brings": OUTCOME_FIELDS if dataset.columns else [],
         }
         self.fields = {name: self.fields[name] for names in self._sections.values() for name in names}
 

@@ -19,7 +19,7 @@ class StudyForm(forms.Form):
         if kind in (StudyKind.REPLAY, StudyKind.PLAN):
             self.initial = {"capacity": usual_capacity(dataset)}
         if kind is StudyKind.COMPARISON:
-            roles = dataset.roles
+            roles = dataset.file_roles
             detectors = {name: info.title for name, info in DETECTORS.items() if roles.time or not info.timed}
             columns = {
                 name: f"{'Without' if name in roles.ranked_columns else 'With'} {name}"

@@ -26,8 +26,8 @@ from triage.web.uploads.loading import read_rule, rule_menu
 @dataset_view(Permission.MANAGE)
 def columns(request: Request, dataset: Dataset) -> HttpResponse:
     choices, values, problem = read_choices(request.POST), sample_of(dataset), ""
-    roles = choices.applied_to(dataset.roles, values)
-    rule = read_rule(request.POST) or rule_for_row_id(rule_of(dataset), dataset.roles, roles)
+    roles = choices.applied_to(dataset.file_roles, values)
+    rule = read_rule(request.POST) or rule_for_row_id(rule_of(dataset), dataset.file_roles, roles)
     zone = request.POST.get("timezone") or None
     accepted, loss = request.POST.get("confirm"), None
     if accepted is not None:

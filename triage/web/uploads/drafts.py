@@ -108,7 +108,7 @@ def _defaults(draft: Draft) -> QueryDict:
 
 
 def _describe(shown: Preview, draft: Draft, reading: ReadingForm, data: QueryDict) -> dict[str, object]:
-    table, roles = shown.table, shown.roles or (draft.dataset and draft.dataset.roles)
+    table, roles = shown.table, shown.roles or (draft.dataset and draft.dataset.file_roles)
     assert table is not None
     assert roles
     questions = {question.option: question for question in table.questions[::-1]}

@@ -5,6 +5,7 @@ import pytest
 
 from detection.errors import InputError
 from detection.evaluation.precision import Tally
+from detection.money import Money
 from detection.ranking.picks import Selection
 from detection.tables.roles import Roles
 from tests.support.factories import make_alert, make_queue
@@ -74,7 +75,7 @@ def test_amounts_are_those_confirmed_and_times_those_known(dataset, queue):
     make_alert(queue, "confirm", amount=None)
     make_alert(queue, "reject", amount=999, review_seconds=30)
     totals = Report(dataset).totals
-    assert (totals.amount_confirmed, totals.amount_a_review, totals.seconds_a_review) == (100.5, 33.5, 20)
+    assert (totals.amount_confirmed.single, totals.amount_a_review.single, totals.seconds_a_review) == (100.5, 33.5, 20)
 
 
 def test_the_breakdown_counts_each_alert_once_in_each_table(dataset, queue, analyst, lead):
@@ -141,7 +142,8 @@ def test_the_summary_says_whether_the_reviews_paid(dataset, queue, lead):
     assert summary_of(Report(dataset))[0].endswith("1 incident worth 90. That pays if a review costs less than 30.00.")
 
     update_policy(lead, dataset, review_cost=10)
-    assert worth_of(Report(dataset)) == Worth(1, stopped=90, recovered=0, reviews=3, hours=1.5, cost=30, value=90)
+    stopped = Money({"": 90})
+    assert worth_of(Report(dataset)) == Worth(1, stopped, recovered=Money(), reviews=3, hours=1.5, cost=30, value=90)
     assert summary_of(Report(dataset))[0].endswith("That paid, with 60 to spare.")
 
     update_policy(lead, dataset, find_value=25)

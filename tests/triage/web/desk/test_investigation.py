@@ -56,4 +56,8 @@ def test_one_alert_leads_through_its_user_and_device_to_a_printed_case(
     expect(page.get_by_role("navigation")).to_have_count(0)
     expect(page.get_by_role("button")).to_have_count(0)
     case = ring.dataset.cases.get()
-    assert (case.outcome, case.closing_stake, sorted(keys_in(case))) == ("incident", 1000.5, ring.keys(1, 2, 3, 4))
+    assert (case.outcome, case.closing_stakes, sorted(keys_in(case))) == (
+        "incident",
+        {"": 1000.5},
+        ring.keys(1, 2, 3, 4),
+    )

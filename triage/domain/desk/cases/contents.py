@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from detection.currencies import unit_of
 from detection.errors import InputError
+from detection.money import Money
 from triage.domain.core.errors import Conflict
 from triage.domain.desk.cases.history import changing, require_active, save_change
-from triage.domain.desk.entities.amounts import amounts_in, total
+from triage.domain.desk.entities.amounts import money_columns, total_of
 from triage.domain.desk.review.bulk import NOT_THERE
 from triage.domain.store.storage.rows import fetch_rows, read_keys
 from triage.models import Alert, Case, CaseRow, Dataset, EntryKind, User
@@ -74,16 +76,29 @@ def keys_in(case: Case) -> list[int]:
     return list(case.rows.values_list("key", flat=True))
 
 
-def amount_at_stake(case: Case) -> float | None:
+def amount_at_stake(case: Case) -> Money | None:
     """None if nobody gave one and the rows have no amounts."""
     if case.closed_at:
-        return case.closing_stake
-    return amount_of(case.dataset, keys_in(case)) if case.amount_at_stake is None else case.amount_at_stake
+        return None if case.closing_stakes is None else Money(case.closing_stakes)
+    if case.amount_at_stake is None:
+        return amount_of(case.dataset, keys_in(case))
+    return Money.of([(case.currency, case.amount_at_stake)])
 
 
-def amount_of(dataset: Dataset, keys: Sequence[int]) -> float | None:
-    amount = dataset.roles.amount
-    return total(amounts_in(read_keys(dataset, keys, [amount]), dataset)) if amount else None
+def amount_of(dataset: Dataset, keys: Sequence[int]) -> Money | None:
+    names = money_columns(dataset)
+    return total_of(read_keys(dataset, keys, names).values, dataset) if names else None
+
+
+def name_currency(case: Case) -> None:
+    """Typed amounts are in the currency of the case's rows, unless it names one."""
+    case.currency = unit_of(case.currency)
+    if case.currency or not (case.amount_at_stake or case.amount_recovered):
+        return
+    currencies = list((amount_of(case.dataset, keys_in(case)) or Money()).by_currency)
+    if len(currencies) != 1 and money_columns(case.dataset)[1:]:
+        raise InputError("Its rows are not of one currency. Say in the case's details which one you mean.")
+    case.currency = next(iter(currencies), "")
 
 
 def _named(dataset: Dataset, keys: Sequence[int]) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
+from detection.money import Money
 from triage.domain.desk.browsing import in_order
 from triage.domain.desk.cases.contents import amount_at_stake, keys_in
 from triage.domain.desk.cases.history import history_of
@@ -45,7 +46,7 @@ class Dossier:
         return len(self._added) - len(self._stored.keys)
 
     @cached_property
-    def amount_at_stake(self) -> float | None:
+    def amount_at_stake(self) -> Money | None:
         return amount_at_stake(self.case)
 
     @cached_property

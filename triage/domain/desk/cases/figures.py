@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from statistics import median
 
+from detection.money import Money
 from triage.domain.desk.review.search import local_period
 from triage.models import CaseStatus, Dataset
 
@@ -25,13 +26,13 @@ class CaseFigures:
     median_hours_to_close: float | None
     """From its opening to its last closing. This and the rest are about the cases that closed in the period."""
     outcomes: Outcomes
-    amount_at_stake: float
-    amount_recovered: float
+    amount_at_stake: Money
+    amount_recovered: Money
 
 
 def case_figures(dataset: Dataset, since: date | None = None, until: date | None = None) -> CaseFigures:
     cases, period = dataset.cases.exclude(status=CaseStatus.MERGED), local_period(dataset, since, until)
-    fields = ("created_at", "closed_at", "outcome", "closing_stake", "amount_recovered")
+    fields = ("created_at", "closed_at", "outcome", "closing_stakes", "amount_recovered", "currency")
     closed = list(cases.filter(closed_at__range=period).values(*fields))
     hours = [(case["closed_at"] - case["created_at"]).total_seconds() / 3600 for case in closed]
     return CaseFigures(
@@ -41,6 +42,6 @@ def case_figures(dataset: Dataset, since: date | None = None, until: date | None
         overdue_now=cases.active().filter(due__lt=dataset.today).count(),
         median_hours_to_close=median(hours) if hours else None,
         outcomes=Outcomes(**Counter(case["outcome"] for case in closed)),
-        amount_at_stake=sum(case["closing_stake"] or 0 for case in closed),
-        amount_recovered=sum(case["amount_recovered"] for case in closed),
+        amount_at_stake=Money.of(stake for case in closed for stake in (case["closing_stakes"] or {}).items()),
+        amount_recovered=Money.of((case["currency"], case["amount_recovered"]) for case in closed),
     )

@@ -7,11 +7,12 @@ from typing import Any
 from django.utils import timezone
 
 from detection.errors import InputError
+from detection.money import Money, written
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require, reviewers_of
 from triage.domain.desk.cases.comments import mention
-from triage.domain.desk.cases.contents import add_rows, amount_at_stake, amount_of, check_room, keys_in
+from triage.domain.desk.cases.contents import add_rows, amount_at_stake, amount_of, check_room, keys_in, name_currency
 from triage.domain.desk.cases.finding import cases_for
 from triage.domain.desk.cases.history import changing, link_to, require_active, require_seen, save_change
 from triage.domain.desk.review.notes import tidied
@@ -22,7 +23,7 @@ from triage.domain.store.storage.rows import read_keys
 from triage.models import Case, CaseOutcome, CaseRow, CaseStatus, Dataset, EntryKind, EventType, Priority, User
 from triage.models.cases import ACTIVE
 
-MERGED_DETAILS = ("owner", "priority", "due", "amount_at_stake", "amount_recovered")
+MERGED_DETAILS = ("owner", "priority", "due", "amount_at_stake", "amount_recovered", "currency")
 TITLE_LENGTH = 200
 """A longer one is cut between words, so that no part of a masked value is left."""
 
@@ -35,6 +36,8 @@ def open_case(user: User, dataset: Dataset, keys: Sequence[int] = (), **details:
     with locked(dataset):
         save_change(user, case, EntryKind.OPENED, case.title)
         add_rows(user, case, keys)
+        name_currency(case)
+        case.save(update_fields=["currency"])
         _tell_owner(user, case)
     return case
 
@@ -61,11 +64,12 @@ def update_case(user: User, case: Case, seen: int | None = None, **details: Any)
         before = {name: _in_words(case, name) for name in details if details[name] != getattr(case, name)}
         if not before:
             return False
-        if set(before) != {"amount_recovered"}:
+        if not set(before) <= {"amount_recovered", "currency"}:
             require_active(case)
         for name in before:
             setattr(case, name, details[name])
         _check(case, before)
+        name_currency(case)
         save_change(user, case, EntryKind.CHANGED, "\n".join(_lines_of_changes(case, before)))
         if "owner" in before:
             _tell_owner(user, case)
@@ -86,10 +90,12 @@ def close_case(
                 return
             raise Conflict("This case is already closed. To close it differently, reopen it first.")
         require_seen(case, seen)
-        case.closing_stake = amount_at_stake(case)
+        stake = amount_at_stake(case)
+        case.closing_stakes = None if stake is None else stake.by_currency
         case.status, case.closed_at, case.outcome, case.closing_note = CaseStatus.CLOSED, timezone.now(), outcome, note
         if amount_recovered is not None:
             case.amount_recovered = amount_recovered
+            name_currency(case)
         lines = [case.get_outcome_display(), f"Amount recovered: {_in_words(case, 'amount_recovered')}", note]
         save_change(user, case, EntryKind.CLOSED, "\n".join(lines).strip())
 
@@ -97,7 +103,7 @@ def close_case(
 def reopen_case(user: User, case: Case, seen: int | None = None) -> None:
     with changing(user, case, seen):
         if not case.is_active:
-            case.status, case.closed_at, case.closing_stake = CaseStatus.OPEN, None, None
+            case.status, case.closed_at, case.closing_stakes = CaseStatus.OPEN, None, None
             case.outcome = ""
             save_change(user, case, EntryKind.REOPENED)
 
@@ -112,6 +118,7 @@ def merge_case(user: User, case: Case, into: Case, seen: int | None = None) -> N
         moving = case.rows.exclude(key__in=into.rows.values("key"))
         check_room(into, moving.count())
         before = {name: _in_words(into, name) for name in MERGED_DETAILS}
+        into.currency = _merged_currency(case, into)
         into.amount_at_stake = _merged_stake(case, into)
         into.amount_recovered += case.amount_recovered
         into.priority = max(into.priority, case.priority, key=Priority.values.index)
@@ -159,9 +166,19 @@ def _merged_stake(case: Case, into: Case) -> float | None:
     """None while it is the sum of the rows. A typed amount is taken to include its case's rows."""
     if case.amount_at_stake is None and into.amount_at_stake is None:
         return None
-    stakes = [amount_at_stake(case) or 0, amount_at_stake(into) or 0]
-    shared = amount_of(case.dataset, list(set(keys_in(case)).intersection(keys_in(into)))) or 0
-    return max(sum(stakes) - shared, *stakes, 0)
+    stakes = [amount_at_stake(each) or Money() for each in (case, into)]
+    if {currency for stake in stakes for currency in stake.by_currency} - {into.currency}:
+        raise Conflict("These cases are in different currencies. Clear the typed amount at stake, then merge them.")
+    shared = amount_of(case.dataset, list(set(keys_in(case)).intersection(keys_in(into)))) or Money()
+    first, second, both = (each.by_currency.get(into.currency, 0) for each in (*stakes, shared))
+    return max(first + second - both, first, second, 0)
+
+
+def _merged_currency(case: Case, into: Case) -> str:
+    typed = {each.currency for each in (case, into) if each.amount_at_stake or each.amount_recovered}
+    if len(typed) > 1:
+        raise Conflict("These cases have typed amounts in different currencies. Give them in one, then merge them.")
+    return next(iter(typed), into.currency)
 
 
 def _lines_of_changes(case: Case, before: dict[str, str]) -> list[str]:
@@ -174,4 +191,4 @@ def _in_words(case: Case, name: str) -> str:
     value = getattr(case, name)
     if value in (None, ""):
         return "none"
-    return f"{value:,.2f}" if isinstance(value, int | float) else str(value)
+    return written(value, case.currency) if isinstance(value, int | float) else str(value)

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from detection.money import Money
 from triage.domain.store.privacy.reader import reader_of
-from triage.domain.store.storage.rows import StoredRows
 from triage.models import Dataset
 
 Amounts = NDArray[np.float64]
@@ -16,14 +16,22 @@ def shown_role(dataset: Dataset, column: str | None) -> str | None:
     return None if column in reader_of(dataset).columns else column
 
 
-def amounts_in(rows: StoredRows, dataset: Dataset) -> Amounts | None:
+def money_columns(dataset: Dataset) -> list[str]:
+    """The amount and any currency. None if either is masked."""
+    roles = dataset.roles
+    names = [name for name in (roles.amount, roles.currency) if name]
+    return names if roles.amount and reader_of(dataset).columns.isdisjoint(names) else []
+
+
+def amounts_in(rows: pa.Table, dataset: Dataset) -> Amounts | None:
     """A blank is NaN."""
-    amount = shown_role(dataset, dataset.roles.amount)
-    return rows.values[amount].cast(pa.float64(), safe=False).to_numpy() if amount else None
+    names = money_columns(dataset)
+    return rows[names[0]].cast(pa.float64(), safe=False).to_numpy() if names else None
 
 
-def total(amounts: Amounts | None) -> float | None:
-    """None without amounts, or if they add up to more than a number can hold."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        summed = np.nan if amounts is None else np.nansum(amounts)
-    return float(f"{summed:.15g}") if np.isfinite(summed) else None
+def total_of(rows: pa.Table, dataset: Dataset) -> Money | None:
+    """Of rows that were read with the money columns."""
+    amounts, currency = amounts_in(rows, dataset), dataset.roles.currency
+    if amounts is None:
+        return None
+    return Money.total(amounts, rows[currency].to_numpy() if currency else None)

@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from detection.money import Money
 from triage.domain.desk.entities.amounts import Amounts
 from triage.domain.desk.entities.profile import Profile
 from triage.domain.desk.entities.snapshots import Snapshot
-from triage.domain.store.storage.rows import count_by_value, read_newest
+from triage.domain.store.storage.rows import read_newest
+from triage.domain.store.storage.value_counts import count_by_value, sum_by_value
 from triage.models import Dataset
 
 ROWS_SAMPLED = 50_000
@@ -28,15 +30,18 @@ class Comparison:
     share_below: float
     """Of its peers, those with less."""
     peers: int
+    currency: str
 
 
 def compare_with_peers(profile: Profile) -> list[Comparison]:
-    """Empty if it is its column's only value."""
-    own = {"rows": float(profile.rows)}
-    if profile.amount is not None:
-        own |= {"total": profile.amount, "average": profile.amount / profile.rows}
-    everyone = _totals(Snapshot.of(profile.dataset), profile.entity.column)
-    return [_compared(name, value, everyone[name]) for name, value in own.items() if len(everyone[name]) > 1]
+    """Amounts are compared within each of its currencies. Empty if it is its column's only value."""
+    snapshot, column = Snapshot.of(profile.dataset), profile.entity.column
+    figures = [("rows", float(profile.rows), _row_counts(snapshot, column), "")]
+    for currency, total in (profile.amount or Money()).by_currency.items():
+        totals, averages = _totals(snapshot, column, currency)
+        average = total / profile.in_currency(currency).sum()
+        figures += [("total", total, totals, currency), ("average", average, averages, currency)]
+    return [_compared(*figure) for figure in figures if np.isfinite(figure[1]) and len(figure[2]) > 1]
 
 
 def personal_columns(dataset: Dataset) -> tuple[str, ...]:
@@ -52,20 +57,25 @@ def naming_columns(dataset: Dataset) -> tuple[str, ...]:
         return dataset.roles.entities
 
 
-def _compared(measure: str, own: float, ordered: Amounts) -> Comparison:
+def _compared(measure: str, own: float, ordered: Amounts, currency: str) -> Comparison:
     # Sums differ in their last digits with the order of adding, and the entity must not be found below itself.
     below = min(int(ordered.searchsorted(own - abs(own) * 1e-9)), len(ordered) - 1)
     peers = len(ordered) - 1
     middle = [place + (place >= below) for place in ((peers - 1) // 2, peers // 2)]
-    return Comparison(measure, own, float((ordered[middle] / 2).sum()), below / peers, peers)
+    return Comparison(measure, own, float((ordered[middle] / 2).sum()), below / peers, peers, currency)
 
 
 @lru_cache(maxsize=8)
-def _totals(snapshot: Snapshot, column: str) -> dict[str, Amounts]:
-    counts = count_by_value(snapshot.dataset, column)
-    rows, amounts = counts["rows"].to_numpy().astype(float), counts["amount"].fill_null(0).to_numpy()
-    measures = {"rows": rows, "total": amounts, "average": amounts / rows}
-    return {name: np.sort(values[np.isfinite(values)]) for name, values in measures.items()}
+def _row_counts(snapshot: Snapshot, column: str) -> Amounts:
+    return np.sort(count_by_value(snapshot.dataset, column, "")["rows"].to_numpy().astype(float))
+
+
+@lru_cache(maxsize=16)
+def _totals(snapshot: Snapshot, column: str, currency: str) -> list[Amounts]:
+    """Every value's total, and its average."""
+    sums = sum_by_value(snapshot.dataset, column, currency)
+    totals = sums["amount"].fill_null(0).to_numpy()
+    return [np.sort(each[np.isfinite(each)]) for each in (totals, totals / sums["rows"].to_numpy())]
 
 
 @lru_cache(maxsize=32)

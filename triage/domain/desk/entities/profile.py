@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 from django.db.models import QuerySet
 
 from detection.arrays import Keys, Mask, among
+from detection.currencies import unit_of
+from detection.money import Money
 from triage.domain.core.errors import NotFound
 from triage.domain.desk.browsing import in_order
-from triage.domain.desk.entities.amounts import Amounts, amounts_in, shown_role, total
+from triage.domain.desk.entities.amounts import Amounts, amounts_in, money_columns, shown_role, total_of
 from triage.domain.desk.review.standing import alerts_about, confirmed_keys, of_rows
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.store.privacy.reader import Reader, reader_of
@@ -60,8 +62,8 @@ class Profile:
         roles = dataset.roles
         self.time = shown_role(dataset, roles.time)
         self.measure = shown_role(dataset, roles.amount or next(iter(roles.numbers), None))
-        columns = dict.fromkeys(name for name in (*roles.entities, roles.time, roles.amount, self.measure) if name)
-        self.stored = rows_of(dataset, [entity], list(columns))
+        columns = (*roles.entities, roles.time, self.measure, *money_columns(dataset))
+        self.stored = rows_of(dataset, [entity], list(dict.fromkeys(filter(None, columns))))
 
     @property
     def rows(self) -> int:
@@ -81,11 +83,17 @@ class Profile:
 
     @cached_property
     def amounts(self) -> Amounts | None:
-        return amounts_in(self.stored, self.dataset)
+        return amounts_in(self.stored.values, self.dataset)
 
-    @property
-    def amount(self) -> float | None:
-        return total(self.amounts)
+    @cached_property
+    def amount(self) -> Money | None:
+        return total_of(self.stored.values, self.dataset)
+
+    def in_currency(self, currency: str) -> Mask:
+        name = self.dataset.roles.currency
+        if name not in self.stored.values.column_names:
+            return np.ones(self.rows, bool)
+        return self.stored.values[name].to_pandas().map(unit_of).to_numpy() == currency
 
     @cached_property
     def is_confirmed(self) -> Mask:
@@ -96,8 +104,8 @@ class Profile:
         return int(self.is_confirmed.sum())
 
     @property
-    def amount_confirmed(self) -> float | None:
-        return None if self.amounts is None else total(self.amounts[self.is_confirmed])
+    def amount_confirmed(self) -> Money | None:
+        return total_of(self.stored.values.filter(self.is_confirmed), self.dataset)
 
     @cached_property
     def outcomes(self) -> Mask:

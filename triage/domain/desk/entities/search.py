@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
 import pyarrow.compute as pc
 
 from detection.arrays import Keys, among
+from detection.money import Money
 from detection.tables.table import as_text
-from triage.domain.desk.entities.amounts import shown_role, total
+from triage.domain.desk.entities.amounts import money_columns, total_of
 from triage.domain.desk.review.standing import confirmed_keys
 from triage.domain.store.privacy.reader import reader_of
-from triage.domain.store.storage.rows import count_by_value, recall_entity
+from triage.domain.store.storage.rows import recall_entity
+from triage.domain.store.storage.value_counts import count_by_value
 from triage.models import Dataset, User
 
 MAX_MATCHES = 50
@@ -25,7 +26,7 @@ class Match:
     value: str
     """As it may be shown."""
     rows: int
-    amount: float | None
+    amount: Money | None
     confirmed: int
     """Its rows that a verdict confirms."""
     key: int
@@ -37,7 +38,6 @@ class _Hit:
     column: str
     value: str
     rows: int
-    amount: float | None
 
 
 def find_entities(user: User, dataset: Dataset, text: str) -> list[Match]:
@@ -62,8 +62,8 @@ def _hits(dataset: Dataset, column: str, text: str) -> Iterator[_Hit]:
 
 def _described(dataset: Dataset, hits: list[_Hit], confirmed: Keys) -> dict[_Hit, Match]:
     """Of one column."""
-    column, reader, has_amounts = hits[0].column, reader_of(dataset), bool(shown_role(dataset, dataset.roles.amount))
-    stored = recall_entity(dataset, column, [hit.value for hit in hits], [column])
+    column, reader = hits[0].column, reader_of(dataset)
+    stored = recall_entity(dataset, column, [hit.value for hit in hits], [column, *money_columns(dataset)])
     values = as_text(stored.values[column])
     confirmed_rows = Counter(values.filter(among(stored.keys, confirmed)).to_pylist())
     places = pc.index_in([hit.value for hit in hits], values).to_pylist()
@@ -72,7 +72,7 @@ def _described(dataset: Dataset, hits: list[_Hit], confirmed: Keys) -> dict[_Hit
             column,
             reader.value(column, hit.value),
             hit.rows,
-            total(np.array([hit.amount], float)) if has_amounts else None,
+            total_of(stored.values.filter(pc.equal(values, hit.value)), dataset),
             confirmed_rows[hit.value],
             int(stored.keys[place]),
         )

@@ -14,9 +14,9 @@ class Snapshot:
 
     dataset: Dataset
     roles: Roles
-    version: tuple[datetime, int]
+    version: tuple[datetime, int, str]
     """With the time of its creation, since a later dataset may get the same id."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        return cls(dataset, dataset.roles, (dataset.created_at, dataset.rows_version))
+        return cls(dataset, dataset.roles, (dataset.created_at, dataset.rows_version, repr(dataset.added_columns)))

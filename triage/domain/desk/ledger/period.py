@@ -1,23 +1,22 @@
 """A ledger's rows from one local date to another, with the stored hits among them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
-from detection.currencies import unit_of
 from detection.errors import InputError
 from detection.ledger.benford import FirstDigits
 from detection.ledger.checks import CHECKS, Check
+from detection.money import Money
 from detection.tables.frames import to_frame
 from triage.domain.core.errors import Conflict, NotFound
+from triage.domain.desk.entities.amounts import money_columns
 from triage.domain.ranking.scoring.assessments import current_scoring, outdate_scoring, request_reassessment
 from triage.domain.ranking.scoring.ledger_hits import HITS, load_hits
-from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import read_span
 from triage.models import Dataset
 
@@ -25,12 +24,6 @@ from triage.models import Dataset
 class NotChecked(Conflict):
     def __init__(self) -> None:
         super().__init__("The checks are being run on the latest rows and settings. Try again in a moment.")
-
-
-@dataclass(frozen=True)
-class Total:
-    amount: float
-    currency: str
 
 
 class LedgerPeriod:
@@ -64,23 +57,19 @@ class LedgerPeriod:
         return hits.filter(pc.is_in(hits["key"], pa.array(self.rows.index))) if len(hits) else hits
 
     @property
-    def totals(self) -> list[Total]:
-        return self.totals_of(self.rows.index, self.rows[self.roles.amount])
+    def total(self) -> Money | None:
+        return self.total_of(self.rows.index, self.rows[self.roles.amount].to_numpy())
 
-    def totals_of(self, keys: Iterable[int], amounts: Iterable[float]) -> list[Total]:
-        """One for each currency of these rows, and none if the amounts are masked."""
-        if self._is_masked:
-            return []
-        by_key = pd.Series(amounts, keys, float)
-        if not self.roles.currency or by_key.empty:
-            return [Total(round(by_key.sum(), 2), "")]
-        sums = by_key.groupby(self.rows[self.roles.currency], observed=True, dropna=False).sum()
-        show = reader_of(self.dataset).value
-        return [Total(round(total, 2), unit_of(show(self.roles.currency, name))) for name, total in sums.items()]
+    def total_of(self, keys: ArrayLike, amounts: ArrayLike) -> Money | None:
+        """Of amounts in these rows' currencies. None if they are masked."""
+        if not money_columns(self.dataset):
+            return None
+        currency = self.roles.currency
+        return Money.total(amounts, self.rows[currency].loc[keys].to_numpy() if currency else None)
 
     @property
     def first_digits(self) -> FirstDigits | None:
-        if not self.payee or self._is_masked:
+        if not self.payee or not money_columns(self.dataset):
             return None
         return FirstDigits.of(self.rows[self.roles.amount].to_numpy())
 
@@ -95,10 +84,6 @@ class LedgerPeriod:
                 outdate_scoring(self.dataset)
         request_reassessment(self.dataset)
         raise NotChecked
-
-    @property
-    def _is_masked(self) -> bool:
-        return self.roles.amount in reader_of(self.dataset).columns
 
     def _midnight(self, day: date | None, days_later: int) -> datetime | None:
         if day is None or not 1 < day.year < date.max.year:

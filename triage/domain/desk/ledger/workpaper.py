@@ -7,10 +7,11 @@ from django.utils import timezone
 
 from detection.errors import InputError
 from detection.ledger.checks import Check
+from detection.money import Money
 from detection.tables.export import Cell, ExportFormat, Moment
 from triage.domain.core.errors import NotFound
 from triage.domain.desk.ledger.hits import Hit, list_hits
-from triage.domain.desk.ledger.period import LedgerPeriod, Total, find_check
+from triage.domain.desk.ledger.period import LedgerPeriod, find_check
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, fetch_rows
@@ -42,9 +43,9 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Lines:
     yield "From", period.since or times.min().date()
     yield "To", period.until or times.max().date()
     yield "Rows tested", len(period.rows)
-    yield from _totals("Total amount", period.totals)
+    yield from _totals("Total amount", period.total)
     yield "Hits", len(findings)
-    at_stake = period.totals_of(findings["key"].to_numpy(), findings["amount"].to_numpy())
+    at_stake = period.total_of(findings["key"].to_numpy(), findings["amount"].to_numpy())
     yield from _totals("Amount of the rows listed", at_stake)
 
     yield ()
@@ -54,21 +55,21 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Lines:
         yield upload.pk, Shown(upload).name, upload.digest, upload.rows, upload.new_rows, upload.updated_rows
 
     yield ()
-    yield *HIT_HEADER, *dataset.column_names
+    yield *HIT_HEADER, *dataset.column_types
     are_dates = (times == times.dt.normalize()).all() and period.roles.time not in reader_of(dataset).columns
     for start in range(0, len(findings), HITS_AT_ONCE):
         hits = list_hits(user, dataset, check, findings.slice(start, HITS_AT_ONCE))
         yield from _rows_of(hits, dataset, first_number=start + 1, are_dates=are_dates)
 
 
-def _totals(title: str, totals: list[Total]) -> Lines:
-    for total in totals:
-        yield f"{title} in {total.currency}" if total.currency else title, total.amount
+def _totals(title: str, total: Money | None) -> Lines:
+    for currency, amount in () if total is None else (total.by_currency or {"": 0}).items():
+        yield f"{title} in {currency}" if currency else title, round(amount, 4)
 
 
 def _rows_of(hits: list[Hit], dataset: Dataset, first_number: int, *, are_dates: bool) -> Lines:
     """A line for each row of each hit, with that row's own verdict."""
-    reader, names, time = reader_of(dataset), dataset.column_names, str(dataset.roles.time)
+    reader, names, time = reader_of(dataset), list(dataset.column_types), str(dataset.roles.time)
     alerts = [row.standing.alert.pk for hit in hits for row in hit.rows if row.standing.alert]
     verdicts = Verdict.objects.filter(alert__pk__among=alerts).select_related("user", "alert").order_by("pk")
     latest = {verdict.alert_id: verdict for verdict in verdicts}

@@ -1,7 +1,7 @@
 """Alerts and verdicts as tables, each line followed by the row's own cells."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +13,6 @@ from detection.tables.export import Cell, Moment
 from detection.tables.table import ColumnType
 from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
 from triage.domain.desk.review.search import Search, disclosed_score, disclosed_slot, find_alerts, find_verdicts
-from triage.domain.store.derived_columns import DerivedCells
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, AlertSlot, Dataset, User, Verdict
@@ -85,8 +84,8 @@ def upload_names(dataset: Dataset) -> dict[int, str]:
 class ExportedCells:
     """A row's own cells in the file's order, with times as times."""
 
-    def __init__(self, dataset: Dataset, derived: Sequence[str] = ()) -> None:
-        self.names = [*dataset.column_names, *derived]
+    def __init__(self, dataset: Dataset) -> None:
+        self.names = list(dataset.column_types)
         self._times = dataset.columns_of_type(ColumnType.TIME)
 
     def __call__(self, cells: Mapping[str, Cell]) -> list[Cell]:
@@ -101,14 +100,13 @@ class _RowCells:
     """Where an alert's row came from, which rows its verdict covers, and the row itself."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._cells = ExportedCells(dataset, DerivedCells(dataset).names)
+        self._cells = ExportedCells(dataset)
         self._uploads = upload_names(dataset)
         self.header = ["upload", "row", "covers", *self._cells.names]
 
     def __call__(self, alert: Alert) -> list[Cell]:
         covers = self._in_words(alert.keys) if alert.covers else None
-        shown = Shown(alert)
-        cells = self._cells(shown.cells | shown.derived_cells)
+        cells = self._cells(Shown(alert).cells)
         return [self._uploads.get(alert.upload_id or 0), alert.row, covers, *cells]
 
     def _in_words(self, keys: list[int]) -> str:

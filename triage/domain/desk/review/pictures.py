@@ -13,7 +13,6 @@ from detection.reasons import Reason
 from detection.series.stretch import Stretch, stretch
 from detection.tables.roles import Role, Roles
 from triage.domain.desk.review.surroundings import Surroundings
-from triage.domain.store.derived_columns import ranked_roles
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import Alert
 
@@ -61,7 +60,7 @@ def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     """A picture for each reason in turn, then those that suit any alert of the dataset."""
     if alert.is_outage:
         return [Subject(Kind.VOLUME, "")]
-    roles = ranked_roles(alert.dataset)
+    roles = alert.dataset.roles
     for name in reader_of(alert.dataset).columns.intersection([*roles.numbers, *roles.scores]):
         roles = roles.with_role(name, Role.IGNORED)  # A picture of a masked number would give it away.
     topics = [reason["columns"] for reason in alert.reasons]

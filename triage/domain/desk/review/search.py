@@ -103,7 +103,7 @@ def _about(needle: Needle, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int
     )
     if groups := {pk: covers for pk, _, _, covers in records if covers}:
         covered = [key for covers in groups.values() for key in covers]
-        keys = set(needle.find_rows(read_keys(dataset, covered, dataset.column_names)).tolist())
+        keys = set(needle.find_rows(read_keys(dataset, covered, list(dataset.column_types))).tolist())
         found.update(pk for pk, covers in groups.items() if not keys.isdisjoint(covers))
     return found
 

@@ -12,7 +12,7 @@ from triage.models import DECIDED, Alert, AlertSlot, Dataset, Queue, User, Verdi
 
 # Longer lets a colleague who is rarely there catch up, but then second reviews could fill their whole day.
 PATIENCE = timedelta(days=3)
-SHOWN_AGAIN = ["key", "row", "cells", "amount", "category", "covers", "score", "source", "reasons"]
+SHOWN_AGAIN = ["key", "row", "cells", "amount", "currency", "category", "covers", "score", "source", "reasons"]
 SHOWN_AGAIN += ["start", "end", "kind"]
 
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
-from triage.domain.store.derived_columns import ranked_roles
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.rows import StoredRows, read_keys, recall_newest
 from triage.domain.store.storage.segments import KEY
@@ -76,7 +75,7 @@ def surroundings_of(alert: Alert) -> Surroundings | None:
     """The newest rows, or for an older alert those up to its own. None if its row is no longer stored."""
     dataset, time = alert.dataset, alert.dataset.roles.time
     version = Dataset.objects.values_list("rows_version", flat=True).get(pk=dataset.pk)
-    recent = _Source(dataset, ranked_roles(dataset), version)
+    recent = _Source(dataset, dataset.roles, version)
     if found := _locate(recent, alert.key):
         return found
     if not time:

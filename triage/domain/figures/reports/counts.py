@@ -1,5 +1,6 @@
 """Counting alerts in the database. Every sum of money or time in a report is made here."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -8,6 +9,7 @@ from typing import Any
 from django.db.models import Aggregate, Count, Q, QuerySet, Sum
 
 from detection.evaluation.precision import Tally
+from detection.money import Money
 from triage.models import NO_DECISION, Alert, Dataset, Decision
 from triage.models.alerts import AlertQuerySet
 
@@ -25,7 +27,7 @@ TALLY_FIELDS: dict[str, str] = {
 @dataclass(frozen=True)
 class Totals:
     tally: Tally = field(default_factory=Tally)
-    amount_confirmed: float = 0
+    amount_confirmed: Money = field(default_factory=Money)
     seconds: float = 0
     timed: int = 0
     """Reviews whose length is known. A bulk verdict's is not."""
@@ -39,7 +41,7 @@ class Totals:
         )
 
     @property
-    def amount_a_review(self) -> float | None:
+    def amount_a_review(self) -> Money | None:
         return self.amount_confirmed / self.tally.reviewed if self.tally.reviewed else None
 
     @property
@@ -52,7 +54,7 @@ def alerts_between(dataset: Dataset, since: date, until: date) -> AlertQuerySet:
 
 
 def totals_of(alerts: QuerySet[Alert]) -> Totals:
-    return _totals(alerts.aggregate(**_sums()))
+    return totals_by(alerts).get((), Totals())
 
 
 def tallies_by(alerts: QuerySet[Alert], name: str) -> dict[Any, Tally]:
@@ -60,8 +62,10 @@ def tallies_by(alerts: QuerySet[Alert], name: str) -> dict[Any, Tally]:
 
 
 def totals_by(alerts: QuerySet[Alert], *names: str) -> dict[tuple, Totals]:
-    rows = alerts.values(*names).annotate(**_sums())
-    return {tuple(row[name] for name in names): _totals(row) for row in rows}
+    totals = defaultdict[tuple, Totals](Totals)
+    for row in alerts.order_by().values("currency", *names).annotate(**_sums()):
+        totals[tuple(row[name] for name in names)] += _totals(row)
+    return dict(totals)
 
 
 def _tally_counts() -> dict[str, Aggregate]:
@@ -78,4 +82,4 @@ def _sums() -> dict[str, Aggregate]:
 
 def _totals(row: Mapping[str, Any]) -> Totals:
     tally = Tally(**{name: row[name] for name in TALLY_FIELDS.values()})
-    return Totals(tally, row["amount_confirmed"], row["seconds"], row["timed"])
+    return Totals(tally, Money.of([(row["currency"], row["amount_confirmed"])]), row["seconds"], row["timed"])

@@ -200,7 +200,7 @@ class Report:
     @cached_property
     def economics(self) -> Economics:
         """Unless the lead has put a value on a find, it is worth the average amount of those that were found."""
-        policy, amount = policy_of(self.dataset), self.finds.amount_confirmed
+        policy, amount = policy_of(self.dataset), self.finds.amount_confirmed.single or 0
         average = amount / self.finds.tally.confirmed if amount > 0 and self.dataset.roles.has_stakes else None
         return Economics(policy.review_cost, policy.find_value or average)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from detection.evaluation.baselines import Baseline
 from detection.evaluation.precision import Tally
+from detection.money import Money
 from detection.wording import counted
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.threshold.calibrations import policy_of
@@ -15,9 +16,9 @@ WHAT_HELPS = "Past outcomes, a score of your own, a lookup or a rule would show 
 @dataclass(frozen=True)
 class Worth:
     found: int
-    stopped: float | None
+    stopped: Money | None
     """The amount of the finds. None without an amount column."""
-    recovered: float
+    recovered: Money
     """By the cases that closed in the period. It is part of what was at stake, and is not added to the value."""
     reviews: int
     hours: float | None
@@ -29,7 +30,8 @@ class Worth:
 def worth_of(report: Report) -> Worth:
     work, policy, found = report.work, policy_of(report.dataset), report.misses.found
     stopped = report.finds.amount_confirmed if report.dataset.roles.has_stakes else None
-    value = policy.find_value * found if policy.find_value else max(stopped or 0, 0)
+    # Finds in several currencies have no one value to set against the cost.
+    value = policy.find_value * found if policy.find_value else max((stopped or Money()).single or 0, 0)
     reviews = work.tally.reviewed + work.tally.unsure
     return Worth(
         found=found,
@@ -83,7 +85,7 @@ def _pay(report: Report, worth: Worth) -> str:
 
 def _money_and_time(worth: Worth) -> Iterator[str]:
     if worth.stopped or worth.recovered:
-        yield f"The team stopped {worth.stopped or 0:,.0f} and recovered {worth.recovered:,.0f}."
+        yield f"The team stopped {worth.stopped or Money():,.0f} and recovered {worth.recovered:,.0f}."
     if worth.hours is not None:
         yield f"The reviews took {worth.hours:,.1f} hours."
 

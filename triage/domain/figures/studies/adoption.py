@@ -42,16 +42,19 @@ def adopt(user: User, study: Study, entrant: str) -> None:
     require(user, Permission.MANAGE, dataset)
     if not (findings and (setup := setups_of(findings).get(entrant))):
         raise NotFound("This study has no such entrant that the queue can run.")
-    roles = setup.roles_from(dataset.roles)
-    if (roles.label, roles.row_id) != (dataset.roles.label, dataset.roles.row_id):
+    roles = setup.roles_from(dataset.file_roles)
+    if (roles.label, roles.row_id) != (dataset.file_roles.label, dataset.file_roles.row_id):
         raise Conflict("A column that this study tried has since become the known label or the row id.")
-    if roles != dataset.roles:
+    if roles != dataset.file_roles:
         change_columns(user, dataset, roles, {})
     update_dataset(user, dataset, ranking=setup.applied_to(dataset.ranking))
 
 
 def is_in_use(dataset: Dataset, setup: Setup) -> bool:
-    return setup.roles_from(dataset.roles) == dataset.roles and setup.applied_to(dataset.ranking) == dataset.ranking
+    return (
+        setup.roles_from(dataset.file_roles) == dataset.file_roles
+        and setup.applied_to(dataset.ranking) == dataset.ranking
+    )
 
 
 def _comparison_advice(dataset: Dataset, comparison: Comparison) -> Advice:

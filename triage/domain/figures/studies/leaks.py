@@ -10,6 +10,7 @@ from triage.domain.core.locks import locked
 from triage.domain.figures.reports.drift import raise_notices
 from triage.domain.figures.studies.material import has_labels, newest_labelled_rows
 from triage.domain.ranking.queues.today import follow_settings
+from triage.domain.store.derived_columns import note_definitions
 from triage.models import Dataset, Job
 
 UPDATES_READ = 100
@@ -44,6 +45,8 @@ def _notice_of(leak: Leak) -> Notice:
 
 def _ignore(dataset: Dataset, column: str) -> None:
     record_change(dataset, None, f'Role of "{column}"', dataset.roles.role_of(column), Role.IGNORED)
-    dataset.roles = dataset.roles.with_role(column, Role.IGNORED)
+    dataset.roles = dataset.file_roles.with_role(column, Role.IGNORED)
+    if dataset.derived_columns.filter(name=column).update(role=Role.IGNORED):
+        note_definitions(dataset)
     dataset.save(update_fields=["stored_roles"])
     follow_settings(dataset)

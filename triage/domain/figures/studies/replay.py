@@ -39,7 +39,7 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
         rows=MAX_ROWS,
         cells=MAX_CELLS,
         dates=MAX_REPLAY_DAYS,
-        columns=dataset.column_names,
+        columns=list(dataset.column_types),
     )
     data, values = material.data, material.values
     outcomes = np.where(data.known, data.labels, Outcome.UNKNOWN).astype(np.int8)

@@ -31,7 +31,7 @@ def choose(dataset: Dataset, chosen: Chosen) -> None:
 
 def confirm_roles(dataset: Dataset) -> None:
     """Stop suggesting roles for the columns that there are now. The dataset is left unsaved."""
-    roles = dataset.roles
+    roles = dataset.file_roles
     names = dataset.column_names or named_in(roles)
     series = roles.series if dataset.columns else roles.series or None
     ledger = roles.is_ledger if dataset.columns else roles.ledger

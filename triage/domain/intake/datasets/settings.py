@@ -61,7 +61,7 @@ def update_dataset(user: User, dataset: Dataset, **fields: Any) -> None:
             setattr(dataset, name, value)
         _drop_outdated_grouping(dataset, ranking)
         if "masked_columns" in fields and dataset.columns:
-            names = dataset.column_names
+            names = list(dataset.column_types)
             dataset.masked_columns = [find_column(name, names) for name in dataset.masked_columns]
         if "roles" in fields:
             confirm_roles(dataset)

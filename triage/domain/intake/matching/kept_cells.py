@@ -46,7 +46,7 @@ def exact_cells(new: pa.Table, old: pa.Table, zone: str) -> list[Kept]:
 
 def known_incidents(dataset: Dataset, new: pa.Table, old: pa.Table, file: pa.Table) -> list[Kept]:
     """In the label, and in columns that a person may yet accept as one."""
-    roles, kept = dataset.roles, []
+    roles, kept = dataset.file_roles, []
     changed = [name for name in new.column_names if differ(new[name], old[name]).any()]
     unranked = [name for name in changed if name not in (*roles.ranked_columns, roles.label, roles.row_id)]
     for name in [*(name for name in changed if name == roles.label), *find_outcomes(old, unranked)]:
@@ -71,7 +71,7 @@ def newest_time(values: pa.Table, roles: Roles) -> datetime | None:
 def _is_older(dataset: Dataset, undone: pa.Table, file: pa.Table) -> bool:
     """Outcomes come in over time, so a file that knows fewer and reaches no further was made earlier."""
     senders = dataset.uploads.filter(id__among=np.unique(undone[ORIGIN].to_numpy() // KEYS_AN_UPLOAD))
-    known_until, sent_until = senders.aggregate(newest=Max("newest"))["newest"], newest_time(file, dataset.roles)
+    known_until, sent_until = senders.aggregate(newest=Max("newest"))["newest"], newest_time(file, dataset.file_roles)
     if known_until and sent_until and sent_until != known_until:
         return sent_until < known_until
     return len(undone) >= SEVERAL

@@ -27,9 +27,10 @@ from triage.domain.intake.sources.bookmarks import Bookmark
 from triage.domain.intake.sources.outcomes import read_outcomes, store_or_keep
 from triage.domain.intake.sources.pushes import queue_records
 from triage.domain.intake.uploads.receiving import queue_upload, received
+from triage.domain.ranking.queues.lookups import MOST_KEYS, Terms, save_lookup
 from triage.models import Feeds, Job, Pull, Source, Upload
 
-MOST_ROWS = 500_000
+MOST_ROWS: dict[str, int] = {Feeds.ROWS: 500_000, Feeds.OUTCOMES: outcome_file.MAX_ROWS // 4, Feeds.LOOKUP: MOST_KEYS}
 MOST_COUNTS = 20
 MOST_FILES = 20
 """For one pull. The next follows within a minute, and other jobs get their turn between the two."""
@@ -62,7 +63,7 @@ def _source_of(job: Job) -> Source | None:
 def _pull_query(source: Source, job: Job) -> bool:
     if source.pulls.filter(state=Pull.State.READING).exists():
         return True
-    most_rows = MOST_ROWS if source.feeds == Feeds.ROWS else outcome_file.MAX_ROWS // 4
+    most_rows = MOST_ROWS[source.feeds]
     with _scratch_file() as path:
         with path.open("wb") as file:
             moved = _fetch_late(source, file, most_rows)
@@ -156,11 +157,15 @@ def _hand_over(pulls: list[Pull], path: Path, name: str, job: Job) -> None:
                 taken.save()
         return
     try:
-        outcomes = read_outcomes(source, path)
+        if source.feeds == Feeds.LOOKUP:
+            # A query gives only the rows that are new or have changed.
+            terms = Terms(source.id_column, is_part=not source.connection.holds_files)
+            save_lookup(None, source.dataset, source.name, path, terms)
+        else:
+            store_or_keep(source, read_outcomes(source, path))
     except InputError as error:
         _refuse(pulls[-1], error.markup, job)
         return
-    store_or_keep(source, outcomes)
     with _recording(pulls[0], job):
         for taken in pulls:
             runs.mark_stored(taken)

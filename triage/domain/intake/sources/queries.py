@@ -70,7 +70,7 @@ def opened(source: Source, seconds: int) -> Iterator[Query]:
 
 def check_columns(source: Source, names: list[str]) -> None:
     """JSON Lines may lack a key, so a column that was renamed in the database would arrive as blanks."""
-    others = source.dataset.roles.ranked_columns if source.feeds == Feeds.ROWS else [source.outcome_column]
+    others = source.dataset.file_roles.ranked_columns if source.feeds == Feeds.ROWS else [source.outcome_column]
     needed = [name for name in dict.fromkeys([source.id_column, *others]) if name]
     found = match_names([*needed, *(name.partition(".")[0] for name in needed)], names)
     # The fields of a JSON column are named like column.field.

@@ -116,6 +116,8 @@ def _check(source: Source) -> None:
     source.full_clean(exclude=["dataset", "last_run_at", "last_success_at", "unmatched"])
     if not (source.connection.holds_files or (source.query and source.cursor_column)):
         raise InputError("A database source needs a query and a cursor column.")
+    if source.feeds == Feeds.LOOKUP and not source.id_column:
+        raise InputError("Give the lookup's key as the id column.")
     if source.feeds == Feeds.OUTCOMES and not id_columns(source.dataset):
         raise InputError("A source of outcomes needs a dataset with a row id or a key. Choose one on its columns page.")
 
@@ -126,12 +128,12 @@ def _adopt_row_id(source: Source) -> None:
     if source.feeds != Feeds.ROWS or not name:
         return
     dataset.refresh_from_db()
-    if dataset.columns and name != dataset.roles.row_id:
+    if dataset.columns and name != dataset.file_roles.row_id:
         raise InputError(f'"{name}" is not this dataset\'s row id. Give it that role on the columns page.')
     chosen = chosen_in(dataset)
-    others = [column for column in chosen.columns if column != dataset.roles.row_id]
+    others = [column for column in chosen.columns if column != dataset.file_roles.row_id]
     choose(dataset, replace(chosen, columns=(*others, name)))
-    dataset.roles = replace(dataset.roles, row_id=name)
+    dataset.roles = replace(dataset.file_roles, row_id=name)
     by_id = LoadingRule(Mode.KEY, (name,), is_chosen=True)
     if rule_of(dataset) in (None, by_id):
         set_rule(dataset, by_id)

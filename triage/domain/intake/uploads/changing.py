@@ -107,7 +107,7 @@ def _save_schema(dataset: Dataset, old: Schema, new: Schema, user: User | None) 
         dataset.earliest_today, dataset.timezone = dataset.today, new.roles.timezone
     if new.columns and replace(new.roles, timezone=old.roles.timezone) == old.roles:
         # A person may have changed them while this job ran.
-        new = replace(new, roles=dataset.roles, chosen=replace(schema_of(dataset).chosen, types=new.chosen.types))
+        new = replace(new, roles=dataset.file_roles, chosen=replace(schema_of(dataset).chosen, types=new.chosen.types))
     if old.columns:
         adopt(dataset, new)
     dataset.save(update_fields=[*ADOPTED_FIELDS, "timezone", "earliest_today"])

@@ -142,7 +142,7 @@ def _store(upload: Upload, arrival: Arrival, before: Schema, job: Job) -> None:
 
 def _go_live(upload: Upload, dataset: Dataset, schema: Schema) -> None:
     if dataset.columns:  # A person may have changed these while the file was read.
-        schema = replace(schema, roles=dataset.roles, chosen=schema_of(dataset).chosen, rule=rule_of(dataset))
+        schema = replace(schema, roles=dataset.file_roles, chosen=schema_of(dataset).chosen, rule=rule_of(dataset))
     adopt(dataset, schema)
     dataset.save(update_fields=ADOPTED_FIELDS)
     upload.is_live = True

@@ -62,7 +62,7 @@ def columns_of(dataset: Dataset) -> tuple[Column, ...]:
 def schema_of(dataset: Dataset) -> Schema:
     notes = {kind: tuple(names) for kind, names in dataset.column_notes.items()}
     return Schema(
-        dataset.roles, chosen_in(dataset), rule_of(dataset), columns_of(dataset), dataset.read_options, **notes
+        dataset.file_roles, chosen_in(dataset), rule_of(dataset), columns_of(dataset), dataset.read_options, **notes
     )
 
 
@@ -103,7 +103,8 @@ def adopt(dataset: Dataset, schema: Schema) -> None:
     names, chosen, ranking = set(schema.types), schema.chosen, dataset.ranking
     dataset.columns, dataset.read_options = COLUMNS.dump_python(schema.columns, mode="json"), schema.read_options
     dataset.column_notes = {kind: sorted(names.intersection(getattr(schema, kind))) for kind in ("blank", "set_aside")}
-    dataset.roles = roles = only(schema.roles, names)
+    dataset.roles = only(schema.roles, names)
+    roles = dataset.roles
     set_rule(dataset, schema.rule)
     kept = Chosen(
         tuple(name for name in chosen.columns if name in names),

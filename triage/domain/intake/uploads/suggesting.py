@@ -86,7 +86,7 @@ def suggest_again(dataset: Dataset) -> str:
             return ""
         adopt(dataset, replace(schema, roles=roles))
         dataset.save(update_fields=ADOPTED_FIELDS)
-        if changes := "; ".join(describe_changes(schema.roles, dataset.roles)):
+        if changes := "; ".join(describe_changes(schema.roles, dataset.file_roles)):
             record_change(dataset, None, SUGGESTED_ROLES, after=changes)
     return changes
 

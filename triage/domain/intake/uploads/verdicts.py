@@ -77,7 +77,7 @@ def carry_out(dataset: Dataset, fates: Fates, user: User | None, why: str) -> No
 def _lines_of(dataset: Dataset, versions: Versions, keys: Keys) -> dict[int, dict[int, Row]]:
     """By key, then by origin."""
     lines = versions.lines.filter(among(versions.keys, keys))
-    by_origin = as_stored_rows(with_columns(lines, {KEY: lines[ORIGIN]}), [ORIGIN, *dataset.column_names], dataset)
+    by_origin = as_stored_rows(with_columns(lines, {KEY: lines[ORIGIN]}), [ORIGIN, *dataset.column_types], dataset)
     rows, found = rows_to_show(by_origin, dataset), dict[int, dict[int, Row]]()
     for key, origin in zip(lines[KEY].to_pylist(), lines[ORIGIN].to_pylist(), strict=True):
         found.setdefault(key, {})[origin] = rows[origin]
@@ -85,7 +85,7 @@ def _lines_of(dataset: Dataset, versions: Versions, keys: Keys) -> dict[int, dic
 
 
 def _shows(alert: Alert, row: Row, dataset: Dataset) -> bool:
-    ranked = [name for name in dataset.roles.ranked_columns if name in alert.cells]
+    ranked = [name for name in dataset.file_roles.ranked_columns if name in alert.cells]
     return bool(ranked) and all(alert.cells[name] == row.cells[name] for name in ranked)
 
 

@@ -13,7 +13,6 @@ from detection.tables.conditions import Condition
 from detection.tables.matching.rows import MatchContext, columns_needed, longest_window, meets_all
 from triage.domain.ranking.queues.matching import context_of, matching_among
 from triage.domain.ranking.scoring.recipes import digest_of
-from triage.domain.store.derived_columns import formulas_among
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.rows import StoredRows, read_keys
 from triage.domain.store.storage.segments import KEY, may_hold
@@ -43,7 +42,7 @@ def matching_in_blocks(
     """As `matching_among` for each rule. The blocks are named by their files, and together hold the `keys`."""
     segments = list(Segment.objects.filter(dataset=dataset, log=Segment.Log.CURRENT).only("path", "bounds"))
     columns = sorted({name for conditions in rules for name in columns_needed(conditions, dataset.roles.time)})
-    formulas = formulas_among(dataset, columns)
+    formulas = dataset.added.bases(columns)
 
     def rows_of(files: Sequence[str], keys: Keys, segments: Sequence[Segment]) -> _Rows:
         version = digest_of(files, len(keys), sorted(segment.path for segment in segments), formulas)

@@ -10,9 +10,9 @@ from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.tables.conditions import Condition
 from detection.tables.matching.rows import MatchContext, check_conditions, columns_needed, longest_window, meets_all
-from triage.domain.store.derived_columns import types_covering
+from triage.domain.store.storage.lookups import entries_of
 from triage.domain.store.storage.rows import StoredRows, read_keys, read_rows, read_span, scan_rows
-from triage.models import Dataset
+from triage.models import Dataset, NamedList
 
 MAX_CONDITIONS = 20
 TOTALS_REMEMBERED = timedelta(days=90)
@@ -21,15 +21,14 @@ TOTALS_REMEMBERED = timedelta(days=90)
 
 def context_of(dataset: Dataset, conditions: Sequence[Condition]) -> MatchContext:
     names = {condition.list_name for condition in conditions if condition.list_name}
-    lists = dict(dataset.lists.filter(name__in=names).values_list("name", "entries")) if names else {}
+    lists = {each.name: entries_of(each) for each in NamedList.objects.usable_in(dataset).filter(name__in=names)}
     return MatchContext(dataset.timezone, dataset.roles.time, lists)
 
 
 def check_against(dataset: Dataset, conditions: Sequence[Condition]) -> None:
     if len(conditions) > MAX_CONDITIONS:
         raise InputError(f'Use at most {MAX_CONDITIONS} conditions. "is one of" or a list holds many values in one.')
-    types = types_covering(dataset, [name for condition in conditions for name in condition.columns])
-    check_conditions(conditions, types, context_of(dataset, conditions))
+    check_conditions(conditions, dataset.column_types, context_of(dataset, conditions))
 
 
 def matching_keys(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:

@@ -20,11 +20,12 @@ from triage.domain.ranking.queues.pool_profiles import record_pool
 from triage.domain.ranking.queues.shortlists import keep_shortlist, outdate_shortlist, shortlisted_keys
 from triage.domain.ranking.queues.urgency import announce_urgent, urgent_score
 from triage.domain.ranking.scoring.stored_history import rows_for_reasons
+from triage.domain.store.derived_columns import money_in
 from triage.domain.store.privacy.reasons import stored_reason
 from triage.domain.store.storage.rows import Row, fetch_rows
 from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Queue
 
-ROW_FIELDS = ["upload", "row", "cells", "amount", "category"]
+ROW_FIELDS = ["upload", "row", "cells", "amount", "currency", "category"]
 PICKED_FIELDS = [*ROW_FIELDS, "covers", "start", "end", "kind"]
 PICKED_FIELDS += ["score", "slot", "source", "reasons", "is_urgent", "audit_probability", "position"]
 
@@ -66,7 +67,7 @@ def row_fields(dataset: Dataset, row: Row) -> dict[str, Any]:
         "upload_id": row.upload_id,
         "row": row.row,
         "cells": row.cells,
-        "amount": row.cells.get(roles.amount) if roles.amount else None,
+        **money_in(row.cells, roles),
         "category": "" if category is None else str(category),
     }
 

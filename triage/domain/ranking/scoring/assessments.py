@@ -26,7 +26,7 @@ from triage.domain.ranking.scoring.feedback import gather_feedback, remembered_k
 from triage.domain.ranking.scoring.ledger_hits import store_hits
 from triage.domain.ranking.scoring.recipes import digest_of, recipe_of
 from triage.domain.ranking.scoring.stored_history import StoredHistory
-from triage.domain.store.derived_columns import ranked_roles, stored_behind
+from triage.domain.store.derived_columns import restate_alerts
 from triage.domain.store.storage.files import CACHE, delete_files, delete_on_commit, store_written
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.rows import count_rows
@@ -103,6 +103,8 @@ def assess_dataset(dataset: Dataset, progress: Progress = lambda fraction: None,
     is_valid = before is not None and before.basis == basis
     if before and is_valid and before.rows_version == dataset.rows_version and not settle:
         return
+    if not is_valid:
+        restate_alerts(Dataset.objects.get(pk=dataset.pk))
     uploads = dataset.uploads.live()
     is_first_file = before is None and not uploads[1:].exists()
     scoring = Scoring(dataset=dataset, basis=basis, rows_version=dataset.rows_version, settled_on=dataset.today)
@@ -161,7 +163,7 @@ class _Work:
             since, rows = merged.since_upload or since, rows + merged.rows
 
         updates = dataset.uploads.live().filter(pk__gte=since).values_list("updated_columns", flat=True)
-        ranked = stored_behind(dataset, ranked_roles(dataset).ranked_columns)
+        ranked = dataset.added.own_columns(dataset.roles.ranked_columns)
         is_corrected = any(name in updated for updated in updates for name in ranked)
         arrivals = self._history.read(between(ORIGIN if is_corrected else KEY, since * KEYS_AN_UPLOAD, None))
         if time := dataset.roles.time:

@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 from detection.ledger.checks import CHECKS
 from detection.ledger.ledger import Ledger
 from detection.tables.frames import to_frame
-from triage.domain.store.derived_columns import ranked_roles
 from triage.domain.store.storage.files import CACHE, open_stored, store_written
 from triage.domain.store.storage.rows import read_rows
 from triage.models import Dataset
@@ -28,7 +27,7 @@ HITS = pa.schema(
 
 def store_hits(dataset: Dataset) -> str:
     """The file's name, or "" if there is no ledger. Each row is compared with all others, whatever its period."""
-    roles = ranked_roles(dataset)
+    roles = dataset.roles
     if not roles.is_ledger:
         return ""
     roles = roles.only({*roles.ranked_columns} - {*roles.texts})

@@ -10,7 +10,6 @@ import detection
 from detection.plugins import installed_versions
 from detection.signals.settings import SignalSettings
 from detection.tables.roles import Role
-from triage.domain.store.derived_columns import formulas_among, ranked_roles
 from triage.models import Dataset
 
 LIBRARIES = ("numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
@@ -27,10 +26,10 @@ NOT_ASSESSING = (
 
 
 def recipe_of(dataset: Dataset) -> str:
-    roles, ranking = ranked_roles(dataset), dataset.ranking
+    roles, ranking = dataset.roles, dataset.ranking
     for name in filter(None, [roles.label, roles.row_id]):
         roles = roles.with_role(name, Role.IGNORED)
-    formulas = formulas_among(dataset, roles.ranked_columns)
+    formulas = dataset.added.bases(roles.ranked_columns)
     return digest_of(_code(), roles, formulas, [getattr(ranking, field.name) for field in fields(SignalSettings)])
 
 

@@ -18,7 +18,6 @@ from detection.tables.fingerprints import fingerprints
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
 from triage.domain.ranking.scoring.recipes import digest_of
-from triage.domain.store.derived_columns import ranked_roles, stored_behind
 from triage.domain.store.storage.filters import Filter, between, blank
 from triage.domain.store.storage.rows import (
     StoredRows,
@@ -40,7 +39,7 @@ class StoredHistory:
     """Where rows have no time, a row's period is the id of the upload that first brought it."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset, self.roles = dataset, ranked_roles(dataset)
+        self._dataset, self.roles = dataset, dataset.roles
 
     @cached_property
     def count(self) -> int:
@@ -101,7 +100,7 @@ class StoredHistory:
 
     def _periods_in(self, segments: Sequence[Segment]) -> list[list[int]]:
         """Each segment is counted once for a set of roles, and its record keeps the result."""
-        roles, columns = self.roles, stored_behind(self._dataset, self.roles.ranked_columns)
+        roles, columns = self.roles, self._dataset.added.own_columns(self.roles.ranked_columns)
         basis = digest_of(roles.time, roles.timezone, columns)
         counted = Segment.objects.filter(dataset=self._dataset, periods__basis=basis)
         known: dict[int, Any] = dict(counted.values_list("pk", "periods"))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from detection.tables.table import ColumnType, as_text
 from triage.domain.store.privacy.mentions import LONGEST_VALUE, Span, spans_in
-from triage.domain.store.storage.rows import at_one_moment
+from triage.domain.store.storage.rows import as_stored_rows, at_one_moment
 from triage.domain.store.storage.segments import OpenSegment
 from triage.models import Alert, Dataset, Segment
 
@@ -44,7 +44,7 @@ class KnownValues:
         names = [name for name in dataset.columns_of_type(ColumnType.TEXT, ColumnType.NUMBER) if name in columns]
         indexes = at_one_moment(
             dataset,
-            lambda segments: [(name, _index_of(segment, name)) for name in names for segment in segments],
+            lambda segments: [(name, _index_of(dataset, segment, name)) for name in names for segment in segments],
             [Segment.Log.CURRENT, Segment.Log.REPLACED],
         )
         withdrawn = Alert.with_withdrawn.filter(dataset=dataset, withdrawn=True).values_list("cells", flat=True)
@@ -74,10 +74,10 @@ def spelled(cell: object) -> str:
 
 @cached(
     LRUCache(KEPT_BYTES, lambda index: index.hashes.nbytes + 1),
-    key=lambda segment, column: (segment.path, column),
+    key=lambda dataset, segment, column: (segment.path, column, *dataset.added.bases([column])),
     lock=Lock(),
 )
-def _index_of(segment: Segment, column: str) -> _Index:
+def _index_of(dataset: Dataset, segment: Segment, column: str) -> _Index:
     """A segment never changes, so a push costs only its own rows."""
-    rows = OpenSegment(segment).read([column])
-    return _Index.of(pc.unique(as_text(rows[column])).drop_null().to_pylist() if column in rows.column_names else [])
+    rows = as_stored_rows(OpenSegment(segment).read(dataset.added.own_columns([column])), [column], dataset)
+    return _Index.of(pc.unique(as_text(rows.values[column])).drop_null().to_pylist())

@@ -21,7 +21,6 @@ from detection.account_numbers import (
     mask_account_numbers,
 )
 from detection.errors import InputError
-from triage.domain.store.derived_columns import derived_from
 from triage.domain.store.privacy.known_values import KnownValues, spelled
 from triage.domain.store.privacy.mentions import Span, is_mention, outermost, replaced
 from triage.domain.store.storage.rows import read_newest
@@ -42,7 +41,7 @@ class Mask:
     @cached_property
     def columns(self) -> frozenset[str]:
         masked = [] if self.reveals else self.dataset.masked_columns
-        return frozenset([*masked, *derived_from(self.dataset, masked)])
+        return frozenset([*masked, *self.dataset.added.reading(masked)]) if masked else frozenset()
 
     def value(self, column: str, value: Any) -> Any:
         """The value itself, or a text in its place."""

@@ -15,9 +15,8 @@ from detection.tables.table import ColumnType
 from triage.domain.core.audit import audit
 from triage.domain.core.permissions import Permission, permissions_of
 from triage.domain.core.visits import current_visit
-from triage.domain.store.derived_columns import DerivedCells, column_types
 from triage.domain.store.privacy.masks import Mask
-from triage.domain.store.storage.rows import Cell, Row, fetch_rows, read_newest
+from triage.domain.store.storage.rows import Cell, Row, fetch_rows, looked_up_now, read_newest
 from triage.models import AuditAction, Dataset, User
 
 UNEXPLAINED = "It ranks high as a whole"
@@ -50,9 +49,8 @@ class Reader(Mask):
         values = read_newest(self.dataset, count, [column]).values[column]
         return [self.value(column, value) for value in values.to_pylist()]
 
-    def derived_cells(self, cells: Mapping[str, Cell]) -> dict[str, Cell]:
-        whole = self._derived.added_to(cells)
-        return self.cells({name: whole[name] for name in self._derived.names})
+    def looked_up(self, key: int, column: str) -> dict[str, Cell]:
+        return self.cells(looked_up_now(self.dataset, key, column))
 
     def entity_references(self, cells: Mapping[str, Cell]) -> dict[str, str]:
         """What stands for a row's entities in a link."""
@@ -103,11 +101,7 @@ class Reader(Mask):
 
     @cached_property
     def _types(self) -> dict[str, ColumnType]:
-        return column_types(self.dataset)
-
-    @cached_property
-    def _derived(self) -> DerivedCells:
-        return DerivedCells(self.dataset)
+        return self.dataset.column_types
 
     @cached_property
     def _hidden_verdicts(self) -> set[int]:

@@ -42,7 +42,6 @@ SHOWINGS: dict[tuple[type[Model], str], Showing] = {
     for field in fields
 } | {
     (Alert, "cells"): lambda reader, alert: reader.cells(alert.cells),
-    (Alert, "derived_cells"): lambda reader, alert: reader.derived_cells(alert.cells),
     (Alert, "entity_references"): lambda reader, alert: reader.entity_references(alert.cells),
     (Alert, "reasons"): lambda reader, alert: reader.reasons(alert.reasons),
     (DriftNotice, "figures"): _figures,

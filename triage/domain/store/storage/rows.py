@@ -13,12 +13,11 @@ from numpy.typing import ArrayLike
 
 from detection.arrays import Keys, is_one_run
 from detection.tables.table import ARROW_TYPES, ColumnType
-from triage.domain.store.derived_columns import formulas_among, stored_behind
 from triage.domain.store.storage import segments
 from triage.domain.store.storage.filters import Filter, between, one_of
 from triage.domain.store.storage.kept_columns import read_kept
+from triage.domain.store.storage.lookups import RowLookups
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, OpenSegment, joined, may_hold
-from triage.domain.store.storage.value_counts import counts_in
 from triage.models import Dataset, Segment
 
 Cell = str | int | float | bool | None
@@ -42,7 +41,7 @@ class Row:
 
 
 def read_rows(dataset: Dataset, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
-    return as_stored_rows(select(dataset, stored_behind(dataset, columns), where), columns, dataset)
+    return as_stored_rows(select(dataset, dataset.added.own_columns(columns), where), columns, dataset)
 
 
 def read_keys(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> StoredRows:
@@ -52,7 +51,7 @@ def read_keys(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> Stor
 
 def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
     """The rows that have one of these values in the column. Values may be given as text."""
-    if formulas_among(dataset, [column]):
+    if column in dataset.added.usable:
         wanted = pa.array(values).cast(pa.string())
         parts = scan_rows(dataset, [column])
         keys = [part.keys[pc.is_in(part.values[column].cast(pa.string()), wanted).to_numpy()] for part in parts]
@@ -62,9 +61,9 @@ def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: 
 
 def recall_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
     """Like read_entity, for pages and reasons: the columns stay in memory, so ask for few."""
-    if formulas_among(dataset, [column]):
+    if column in dataset.added.usable:
         return read_entity(dataset, column, values, columns)
-    names, where = stored_behind(dataset, columns), _with_values(dataset, column, values)
+    names, where = dataset.added.own_columns(columns), _with_values(dataset, column, values)
     rows = at_one_moment(dataset, lambda stored: joined(read_kept(segment, names, where) for segment in stored))
     return as_stored_rows(rows, columns, dataset)
 
@@ -76,29 +75,41 @@ def read_span(dataset: Dataset, since: datetime | None, until: datetime | None, 
 
 def read_newest(dataset: Dataset, count: int, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
     """The last so many rows: by their time where the dataset has one, and else by arrival."""
-    names, time = stored_behind(dataset, columns), dataset.roles.time
+    names, time = dataset.added.own_columns(columns), dataset.roles.time
     rows = at_one_moment(dataset, lambda stored: segments.read_newest(stored, count, time, names, where))
     return as_stored_rows(rows, columns, dataset)
 
 
 def recall_newest(dataset: Dataset, count: int, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
     """Like read_newest, for pages: the columns stay in memory, so ask for few."""
-    names, time = stored_behind(dataset, columns), dataset.roles.time
+    names, time = dataset.added.own_columns(columns), dataset.roles.time
     rows = at_one_moment(dataset, lambda stored: segments.read_newest(stored, count, time, names, where, read_kept))
     return as_stored_rows(rows, columns, dataset)
 
 
 def scan_rows(dataset: Dataset, columns: Sequence[str]) -> Iterator[StoredRows]:
     """Every row, in parts that fit in memory, the newest part first."""
-    names = stored_behind(dataset, columns)
+    names = dataset.added.own_columns(columns)
     for part in _open_all(dataset):
         yield as_stored_rows(part.read(names), columns, dataset)
 
 
 def fetch_rows(dataset: Dataset, keys: ArrayLike) -> dict[int, Row]:
     """Like read_keys, with every column, for showing a few rows."""
-    names = dataset.column_names
+    names = list(dataset.column_types)
     return rows_to_show(read_keys(dataset, keys, [ORIGIN, *names]), dataset)
+
+
+def looked_up_now(dataset: Dataset, key: int, column: str) -> dict[str, Cell]:
+    """What lookups say today about the value that a row has in this column."""
+    added, own = dataset.added, dataset.added.own_columns([column])
+    names = [name for name, each in added.usable.items() if each.formula.lookups and {*each.own_columns} <= {*own}]
+    if not names:
+        return {}
+    newest = pa.array([np.iinfo(np.int64).max])
+    row = read_keys(dataset, [key], [ORIGIN, *own]).values.append_column(KEY, newest)
+    [shown] = rows_to_show(as_stored_rows(row, [ORIGIN, *names], dataset), dataset).values()
+    return shown.cells
 
 
 def rows_to_show(stored: StoredRows, dataset: Dataset) -> dict[int, Row]:
@@ -117,15 +128,6 @@ def rows_to_show(stored: StoredRows, dataset: Dataset) -> dict[int, Row]:
 
 def count_rows(dataset: Dataset) -> int:
     return Segment.objects.filter(dataset=dataset, log=Log.CURRENT).aggregate(rows=Sum("rows", default=0))["rows"]
-
-
-def count_by_value(dataset: Dataset, column: str, containing: str = "") -> pa.Table:
-    """Each `value` of the column that contains this text in any case, its number of `rows` and their `amount`."""
-    amount = dataset.roles.amount
-    parts = at_one_moment(dataset, lambda stored: [counts_in(each, column, amount, containing) for each in stored])
-    empty = pa.schema({"value": pa.string(), "rows": pa.int64(), "amount": pa.float64()}).empty_table()
-    totals = pa.concat_tables([empty, *parts]).group_by("value").aggregate([("rows", "sum"), ("amount", "sum")])
-    return totals.select(["value", "rows_sum", "amount_sum"]).rename_columns(empty.column_names)
 
 
 def keys_sent_in(dataset: Dataset, upload_id: int) -> Keys:
@@ -182,17 +184,18 @@ def with_keys(keys: ArrayLike) -> Filter:
 def as_stored_rows(rows: pa.Table, columns: Sequence[str], dataset: Dataset) -> StoredRows:
     """The one place where column names become a table. A column that the rows lack is blank."""
     rows = segments.in_key_order(rows)
-    held, formulas = set(rows.column_names), formulas_among(dataset, columns)
+    cells, added = dict(zip(rows.column_names, rows.columns, strict=True)), dataset.added.usable
+    look_up = RowLookups(dataset, rows[KEY])
 
     def column(name: str) -> pa.Array | pa.ChunkedArray:
-        if name in formulas:
-            return formulas[name].apply(pa.table({each: column(each) for each in formulas[name].columns}))
-        return rows[name] if name in held else pa.nulls(len(rows), _type_of(dataset, name))
+        if name in added and name not in cells:
+            inputs = pa.table({each: column(each) for each in added[name].formula.columns})
+            cells[name] = added[name].cells(inputs, look_up)
+        return cells[name] if name in cells else pa.nulls(len(rows), _type_of(dataset, name))
 
     values = {name: column(name) for name in columns}
     return StoredRows(rows[KEY].to_numpy(), pa.table(values) if values else rows.select([]))
 
 
 def _type_of(dataset: Dataset, name: str) -> pa.DataType:
-    kind = next((column["type"] for column in dataset.columns if column["name"] == name), ColumnType.TEXT)
-    return ARROW_TYPES[ColumnType(kind)]
+    return ARROW_TYPES[dataset.column_types.get(name, ColumnType.TEXT)]

@@ -11,7 +11,7 @@ from triage.domain.store.storage.files import CACHE, delete_files
 from triage.models import Attachment, Dataset, Draft, Job, Scoring, Upload
 
 FOLDERS_OF_JOBS = ("rows", CACHE, "batches")
-FOLDERS = (*FOLDERS_OF_JOBS, "attachments")
+FOLDERS = (*FOLDERS_OF_JOBS, "attachments", "lookups")
 GRACE = timedelta(days=1)
 """A file is written before the record that names it, so a young one may yet be named."""
 
@@ -40,6 +40,7 @@ def _unnamed_in(dataset: Dataset, folders: Iterable[str]) -> set[str]:
     found = {name for folder in folders for name in _files_in(f"datasets/{dataset.pk}/{folder}")}
     found.difference_update(Attachment.objects.filter(case__dataset=dataset).values_list("path", flat=True))
     found.difference_update(dataset.segments.values_list("path", flat=True))
+    found.difference_update(*dataset.lists.values_list("paths", flat=True))
     return found.difference(*(scoring.files for scoring in Scoring.objects.filter(dataset=dataset)))
 
 

@@ -11,6 +11,8 @@ from django.db.models import Model, QuerySet
 
 from detection.arrays import Keys
 from detection.reasons import Reason
+from triage.domain.core.locks import locked
+from triage.domain.store.derived_columns import note_definitions
 from triage.domain.store.privacy.eraser import ERASED, Eraser
 from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.domain.store.privacy.reasons import stored_reason
@@ -44,6 +46,10 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     for model, texts in TEXTS.items():
         for record in _each(model._base_manager.filter(**{texts.way or "pk": dataset.pk}).only(*texts.stored)):
             _erase_fields(record, eraser, own_rows)
+    for named in NamedList.objects.filter(shares__dataset=dataset):
+        _erase_fields(named, eraser)
+    with locked(dataset):
+        note_definitions(dataset)
 
 
 def erase_from_upload(upload: Upload, eraser: Eraser) -> None:

@@ -18,6 +18,7 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.jobs.lifecycle import enqueue, report_progress
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
+from triage.domain.ranking.queues.lookups import erase_from_lookups
 from triage.domain.ranking.queues.today import assess_and_rank
 from triage.domain.store.privacy.eraser import Eraser, Sought
 from triage.domain.store.privacy.mentions import LONGEST_VALUE
@@ -46,8 +47,8 @@ class Person:
 
 def erasable_columns(dataset: Dataset) -> list[str]:
     """Those that can name a person. Figures rest on the others."""
-    roles = dataset.roles
-    counted = {roles.amount, roles.label, *roles.scores}
+    roles = dataset.file_roles
+    counted = {roles.amount, roles.label, *roles.scores, *dataset.added.usable}
     return [name for name in dataset.columns_of_type(ColumnType.TEXT, ColumnType.NUMBER) if name not in counted]
 
 
@@ -92,6 +93,7 @@ def erase(job: Job) -> None:
 
     erase_from_records(dataset, in_records, person.keys)
     dataset.drafts.all().delete()
+    erase_from_lookups(dataset)
     erase_from_files(
         dataset, dataset.uploads.order_by("pk"), in_rows, lambda done: report_progress(job, FILES_DONE * done)
     )
@@ -144,5 +146,6 @@ def _kept_columns(dataset: Dataset, erasure: Erasure, person: Person) -> list[st
     """What figures and the learner need, and describes an event and not a person."""
     roles = dataset.roles
     shared = [name for name in roles.categories if not person.values.get(name)]
-    kept = {roles.time, *roles.numbers, *roles.scores, roles.label, *shared} - {erasure.column}
+    money = (dataset.file_roles.amount, dataset.file_roles.currency, roles.currency)
+    kept = {roles.time, *money, *roles.numbers, *roles.scores, roles.label, *shared} - {erasure.column}
     return sorted(name for name in kept | {roles.row_id} if name)

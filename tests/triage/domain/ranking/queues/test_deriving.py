@@ -10,7 +10,6 @@ from tests.support.factories import api_for
 from tests.support.feeds import upload
 from triage.domain.desk.review.exports import export_alerts
 from triage.domain.desk.review.search import Search
-from triage.domain.store.derived_columns import DerivedCells
 from triage.domain.store.privacy.reader import Reader
 from triage.domain.store.privacy.shown import Shown
 
@@ -28,6 +27,7 @@ def api(dataset, lead, run_jobs):
     def call(path, body=None, method="post"):
         answer = getattr(api_for(lead), method)(f"/api/v1/datasets/{dataset.pk}/{path}", body)
         run_jobs()
+        dataset.refresh_from_db()
         return answer
 
     return call
@@ -121,19 +121,14 @@ def test_derived_cells_are_shown_and_exported_while_their_column_lasts(dataset, 
     assert places() == [False] * 3
 
 
-@pytest.mark.parametrize(
-    ("formula", "cells", "result"),
-    [
-        ("right(card, 4)", {"card": 2**62 + 1}, "7905"),
-        ("right(card, 4)", {}, None),
-        ("card * 2", {"card": "read as text once"}, None),
-        ("hours_between(opened, paid)", {"opened": "2026-03-01T10:00:00+01:00", "paid": "2026-03-01T12:00:00Z"}, 3),
-    ],
-)
-def test_a_derived_cell_is_worked_out_from_cells_as_an_alert_holds_them(dataset, formula, cells, result):
-    dataset.columns = [{"name": "card", "type": "number"}, *({"name": n, "type": "time"} for n in ("opened", "paid"))]
-    dataset.derived_columns.create(name="new", formula=formula, role="ignored")
-    assert DerivedCells(dataset).added_to(cells) == cells | {"new": result}
+def test_a_derived_column_may_rest_on_another_and_take_any_role(dataset, api):
+    derive(api, "maker", "left(serial, 2)", "entity")
+    derive(api, "load", 'when(maker == "ZZ" and speed > 0, 1, 0)', "amount")
+
+    found = api("entities/?q=ZZ", method="get").json()["results"]
+    assert [(each["rows"], each["amount"]) for each in found if each["column"] == "maker"] == [(8, 8)]
+    assert derive(api, "maker", "left(load, 1)", "entity").status_code == 400
+    assert derive(api, "other", "speed * 2", "amount").status_code == 400
 
 
 def test_a_reason_stays_masked_after_its_derived_column_is_removed(dataset):
