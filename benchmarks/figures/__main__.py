@@ -67,18 +67,9 @@ def run_cases(cases: Path, seeds: int, results: Path) -> pd.DataFrame:
 
 
 def summary_of(estimates: pd.DataFrame) -> pd.DataFrame:
-    is_share = estimates["figure"].str.contains("precision")
-    width = (estimates["high"] - estimates["low"]) / estimates["truth"].where(estimates["truth"] > 0).mask(is_share, 1)
-    return (
-        estimates.assign(width=width, stated=estimates["value"].notna())
-        .groupby("figure")
-        .agg(
-            estimates=("holds", "size"),
-            coverage=("holds", "mean"),
-            median_width=("width", "median"),
-            stated=("stated", "sum"),
-        )
-    )
+    width = (estimates["high"] - estimates["low"]) / estimates["truth"].where(estimates["truth"] > 0)
+    by_figure = estimates.assign(width=width).groupby("figure")
+    return by_figure.agg(estimates=("holds", "size"), coverage=("holds", "mean"), median_width=("width", "median"))
 
 
 @click.command(help=__doc__)
@@ -98,7 +89,7 @@ def main(cases: Path, seeds: int, keep: Path | None) -> None:
         results = run_cases(cases, seeds, keep or Path(folder))
     estimates = results[results["figure"].notna()].astype({"holds": bool})
     drift = results.reindex(columns=["sent", "raised"]).dropna().astype({"raised": bool})
-    click.echo("Widths are in shares for precision, and else in multiples of the truth.")
+    click.echo("Widths are in multiples of the truth.")
     click.echo(summary_of(estimates).round(2).to_string())
     click.echo(estimates.pivot_table("holds", "figure", "kind").round(2).to_string())
     click.echo(drift.groupby("sent")["raised"].agg(["sum", "size"]).to_string())

@@ -70,7 +70,6 @@ class Trial:
             for day in range(1, self._days + 1):
                 clock.shift(timedelta(days=1))
                 self._begin(day)
-                judged += self._threshold()
                 self._review()
                 judged += self._misses()
                 self.warned_of_chance.append(Report(self.dataset).is_like_chance)
@@ -102,12 +101,6 @@ class Trial:
             chosen = [pk for pk, key in alerts.items() if self._real[self._positions[key]] == is_real]
             record_verdicts(self._lead, self.dataset, chosen, decision)
         self.dataset.jobs.unfinished().delete()  # No slot is left to rank again.
-
-    def _threshold(self) -> Iterator[Judged]:
-        line = Report(self.dataset).line
-        if line and (precision := line.precision_range):
-            above = self.dataset.queues.latest("date").ranked_rows.keys[: round(line.volume)]
-            yield Judged("threshold's precision", precision, self._real[self._positions[above]].mean())
 
     def _misses(self, known: str = "") -> Iterator[Judged]:
         misses = Report(self.dataset).misses

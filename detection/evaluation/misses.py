@@ -58,7 +58,7 @@ class Misses:
 
     @property
     def missed(self) -> Range:
-        return Range.between(self.known, self.known + self.unseen_at_most)
+        return Range(self.known, self.known + self.unseen_at_most)
 
     @property
     def missed_at_most(self) -> float | None:
@@ -67,7 +67,7 @@ class Misses:
     @property
     def incidents(self) -> Range:
         known = self.found + self.wrongly_rejected + self.known
-        return Range.between(known, known + self.unseen_at_most)
+        return Range(known, known + self.unseen_at_most)
 
     @property
     def base_rate(self) -> Range | None:
@@ -77,7 +77,7 @@ class Misses:
     def recall(self) -> Range | None:
         """None until an incident is known."""
         total = self.incidents
-        return Range.between(self.found / total.high, self.found / total.low) if total.low else None
+        return Range(self.found / total.high, self.found / total.low) if total.low else None
 
     @property
     def is_recall_clear(self) -> bool:

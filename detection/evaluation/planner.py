@@ -39,7 +39,7 @@ class Outlook:
 
     @property
     def finds_interval(self) -> Range:
-        return Range.between(self.finds, self.finds)
+        return Range(self.finds, self.finds)
 
 
 @dataclass(frozen=True)

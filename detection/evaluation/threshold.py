@@ -9,13 +9,9 @@ import numpy as np
 
 from detection.arrays import Mask, Scores
 from detection.evaluation.calibration import LOWEST_VERDICTS, REACH, Evidence, ProbabilityMap, Source
-from detection.evaluation.intervals import DRAWS, Range, central
+from detection.evaluation.intervals import Range
 from detection.evaluation.pool import ScoreProfile
-from detection.evaluation.rate_curve import RateCurve
 
-WIDEST_PRECISION = 0.5
-"""A line's precision is stated when its interval is no wider than this."""
-DEPTHS_AVERAGED = 60
 ALIKE = 0.25
 """The share by which two lines' volumes may differ."""
 
@@ -59,8 +55,9 @@ class Line:
     volume: float
     """Rows at or above it in the latest pool."""
     precision: float | None = None
-    """Of those rows together. None if its interval is too wide to act on, or there is none."""
+    """Of those rows together, once each has a verdict."""
     precision_low: float | None = None
+    """The least and the most that it can come to, once half of them have one."""
     precision_high: float | None = None
 
     def is_like(self, other: "Line") -> bool:
@@ -72,7 +69,7 @@ class Line:
     def precision_range(self) -> Range | None:
         if self.precision_low is None or self.precision_high is None:
             return None
-        return Range(self.precision_low, self.precision_high, self.precision)
+        return Range(self.precision_low, self.precision_high)
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ class Recalibration:
     probability_map: ProbabilityMap | None
     before: Line
     after: Line
-    """Both are judged by the new map, so that they differ only by the move."""
+    """Both are drawn through the same pool, so that they differ only by the move."""
     reason: str
     held: bool = False
     """The policy could not be followed, and the line was left alone."""
@@ -145,36 +142,24 @@ class Ranking:
 
     def line_at(self, threshold: float | None) -> Line:
         rows = round(min(self.capacity, self.pool.size) if threshold is None else float(self.pool.above(threshold)))
-        if self._curve is None or not rows:
+        if not rows:
             return Line(threshold, rows)
-        is_covered = rows <= self.evidence.covered_depth
-        precision = Range.of(central(self._finds(self._curve, rows) / rows), widest=WIDEST_PRECISION * is_covered)
+        evidence = self.evidence
+        served_today = (evidence.days == self.day) & (evidence.sources != Source.OUTCOME)
+        above = served_today & (evidence.scores >= self.pool.score_at(rows))
+        real = evidence.real[above][np.argsort(-evidence.scores[above], kind="stable")][:rows]
+        if len(real) < rows / 2:
+            return Line(threshold, rows)
+        precision = Range(int(real.sum()) / rows, (rows - int((~real).sum())) / rows)
         return Line(threshold, rows, precision.value, precision.low, precision.high)
 
     @cached_property
     def probability_map(self) -> ProbabilityMap | None:
-        if self._curve is None or not self.pool.size:
+        if self.evidence.shortfall or not self.pool.size:
             return None
         scores = np.union1d(self.pool.scores, self.evidence.scores.max())
-        return ProbabilityMap(tuple(scores.tolist()), tuple(self._curve.at(scores, self.pool.above(scores)).tolist()))
-
-    @cached_property
-    def _curve(self) -> RateCurve | None:
-        return None if self.evidence.shortfall else self.evidence.fit()
-
-    def _finds(self, curve: RateCurve, rows: int) -> Scores:
-        """Equally likely counts of the incidents among the top rows. Those that have a verdict are counted."""
-        evidence, rng = self.evidence, np.random.default_rng(0)
-        depths = (np.arange(DEPTHS_AVERAGED) + 0.5) * rows / DEPTHS_AVERAGED + 0.5
-        chances = curve.draws(self.pool.score_at(depths), depths)
-        # Where no evidence reaches, the curve is only an upper bound.
-        chances[:, depths > evidence.covered_depth] *= rng.random((DRAWS, 1))
-        served_today = (evidence.days == self.day) & (evidence.sources != Source.OUTCOME)
-        above = served_today & (evidence.scores >= self.pool.score_at(rows))
-        decided = np.flatnonzero(above)[np.argsort(-evidence.scores[above], kind="stable")][:rows]
-        is_open = depths > min(len(decided), depths[-1] - 1e-6)
-        unseen = rng.binomial(rows - len(decided), chances[:, is_open].mean(axis=1))
-        return evidence.real[decided].sum() + unseen
+        chances = self.evidence.fit().at(scores, self.pool.above(scores))
+        return ProbabilityMap(tuple(scores.tolist()), tuple(chances.tolist()))
 
     def _choose(self, policy: Policy) -> _Choice:
         pool = self.pool

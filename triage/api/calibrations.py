@@ -35,8 +35,8 @@ class LineSerializer(DataclassSerializer):
         extra_kwargs = {
             "threshold": {"help_text": "Null when capacity sets the line."},
             "volume": {"help_text": "Rows at or above it in the latest pool."},
-            "precision": {"help_text": "Of those rows together, if it can be stated."},
-            "precision_low": {"help_text": "Of its 90% interval."},
+            "precision": {"help_text": "Of those rows together, once each has a verdict."},
+            "precision_low": {"help_text": "The least that it can come to, once half of them have one."},
         }
 
 

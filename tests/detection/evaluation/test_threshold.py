@@ -42,7 +42,6 @@ def test_the_default_line_is_the_lowest_at_which_the_alerts_above_together_meet_
     ideal = (np.cumsum(CHANCES) / RANKS >= 0.25).sum()
     result = line_for(verdicts())
     assert result.after.volume == pytest.approx(ideal, rel=0.12)
-    assert result.after.precision == pytest.approx(0.25, abs=0.03)
     assert result.before.volume == 50
 
 
@@ -115,7 +114,6 @@ def test_lucky_low_scoring_picks_and_three_audits_do_not_vouch_for_the_whole_poo
     evidence = evidence_at(rows, rows != 1900, np.where(rows < 47, Source.RANKED, Source.AUDIT))
 
     assert line_for(evidence).after.volume <= 100
-    assert ranking_of(evidence).line_at(SCORES[1800]).precision is None
 
 
 def test_known_outcomes_let_the_line_go_deeper_than_the_queue():
@@ -126,14 +124,16 @@ def test_known_outcomes_let_the_line_go_deeper_than_the_queue():
     assert line_for(evidence).after.volume == pytest.approx((np.cumsum(CHANCES) / RANKS >= 0.25).sum(), rel=0.25)
 
 
-def test_a_short_run_of_confirmations_gives_no_certainty():
-    line = ranking_of(evidence_at(np.arange(30), np.ones(30, bool), Source.RANKED)).line_at(None)
+@pytest.mark.parametrize(
+    ("decided", "day", "expected"),
+    [
+        (50, TODAY, (0.4, 0.4, 0.4)),
+        (30, TODAY, (0.4, None, 0.8)),
+        (20, TODAY, (None,) * 3),
+        (50, YESTERDAY, (None,) * 3),
+    ],
+)
+def test_a_lines_precision_is_counted_from_its_own_days_verdicts(decided, day, expected):
+    line = ranking_of(evidence_at(np.arange(decided), np.arange(decided) < 20, Source.RANKED, day)).line_at(None)
 
-    assert line.precision_low < 0.9
-    assert line.precision < 1
-
-
-def test_todays_verdicts_above_the_line_are_counted():
-    line = ranking_of(evidence_at(np.arange(50), np.arange(50) < 20, Source.RANKED, TODAY)).line_at(None)
-
-    assert (line.precision_low, line.precision, line.precision_high) == (0.4, 0.4, 0.4)
+    assert (line.precision_low, line.precision, line.precision_high) == expected

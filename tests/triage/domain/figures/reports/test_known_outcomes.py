@@ -107,7 +107,7 @@ def test_labelled_rows_are_known_misses_that_no_capacity_would_find(lead, datase
 
     assert (report.known_misses, report.misses.missed, report.basis.base_rate) == (
         50,
-        Range(50, 50, 50),
+        Range(50, 50),
         0.25,
     )
     assert (len(report.rows.servable), capacity_advice(report).action) == (0, Action.ADD_ROWS)
@@ -163,7 +163,7 @@ def test_the_planner_promises_nothing_from_an_empty_pool(lead, dataset, run_jobs
     report = Report(dataset)
 
     assert capacity_advice(report).action == threshold_advice(report).action == Action.ADD_ROWS
-    assert report.line.precision_range == Range(0.25, 0.25, 0.25), "audits above the line are counted too"
+    assert report.line.precision_range == Range(0.25, 0.25), "audits above the line are counted too"
 
 
 def test_precision_at_k_does_not_follow_the_order_of_clicks(lead, hidden):
