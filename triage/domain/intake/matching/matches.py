@@ -7,21 +7,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from detection.arrays import Keys, Mask
+from detection.arrays import Keys, Mask, is_one_run
 from detection.errors import InputError
 from detection.tables.fingerprints import fingerprints
 from detection.tables.names import listed
 from detection.tables.roles import Roles
 from detection.tables.table import Table, take_rows
-from triage.domain.intake.matching.pairing import NONE, Pairing
+from triage.domain.intake.matching.pairing import ABOVE_CHANCE, NONE, Pairing
 from triage.domain.intake.matching.precision import are_damaged_ids
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.store.storage.versions import differ
 
 ONLY_IN_PRECISION = "differ from stored rows only in precision"
 EXAMPLES = 3
-FEW_SHARE = 0.1
-"""When fewer of a file's rows equal stored ones, they may be events that happened twice."""
+FEW_SHARE, NEARLY_ALL = 0.1, 0.9
+"""Higher shares ask more often whether equal rows are an overlap, and take fewer double charges for one."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Delivery:
     is_exact: bool
     """It comes straight from a system, so that no spreadsheet has touched it."""
     is_pushed: bool
+    is_resent: bool
+    """The same bytes came before."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,6 @@ class Misfit:
 
     lines: Mask
     what: str
-    needs_answer: bool = True
-    """Otherwise they are the same rows unless someone says that they are not."""
 
     def described(self, table: Table) -> str:
         numbers = table.rows[self.lines]
@@ -56,6 +56,10 @@ class Match:
     keys: Keys
     """Of each line's row, if every misfit is the same row."""
     misfits: list[Misfit]
+
+    @classmethod
+    def of(cls, keys: Keys, *misfits: Misfit) -> "Match":
+        return cls(keys, [misfit for misfit in misfits if misfit.lines.any()])
 
     def answered(self, same_rows: bool | None, origins: Keys) -> Keys:
         if same_rows is not False or not self.misfits:
@@ -87,39 +91,41 @@ def match_by_key(delivery: Delivery, stored: pa.Table, key: Sequence[str]) -> Ma
     is_reused = _are_other_rows(delivery, is_known & ~is_again, stored, pairing.partners)
     # An id that differs only in precision has lost its leading zeros, and still names its row.
     is_by_id = len(key) == 1 and pa.types.is_string(values[key[0]].type)
-    misfits = [
+    return Match.of(
+        keys,
         Misfit(is_again, f"have the {listed(key)} of another row of the file"),
         Misfit(is_reused, f"have the {listed(key)} of a stored row, and differ from it in most other columns"),
         Misfit(is_coarse & (not is_by_id), ONLY_IN_PRECISION),
-    ]
-    return Match(keys, [misfit for misfit in misfits if misfit.lines.any()])
+    )
 
 
 def match_by_count(delivery: Delivery, stored: pa.Table) -> Match:
-    """Two equal rows in one file are two events, and in two files they are one."""
+    """Two equal rows in one file are two events, and in two files that overlap they are one."""
     values, columns, roles = delivery.table.values, delivery.compared, delivery.roles
     pairing = Pairing(values, stored)
     is_equal = pairing.pair_equal(columns)
-    equal_keys = _keys_of(pairing, delivery.origins)
+    keys = _keys_of(pairing, delivery.origins)
     if delivery.is_exact:
-        return Match(equal_keys, [])
+        return Match.of(keys)
 
     here, there = _in_shared_span(values, stored, roles.time)
     is_coarse = pairing.pair_coarse(columns, roles.timezone)
     is_close = pairing.pair_but_for_one_cell(columns, here, there)
     # A file that overlaps holds the stored rows of that time. Among many others, near matches come by chance.
-    if (is_coarse | is_close).any() and 2 * pairing.is_paired.sum() >= min(here.sum(), there.sum()):
-        misfits = [Misfit(is_coarse, ONLY_IN_PRECISION), Misfit(is_close, "differ from stored rows in one cell")]
-        return Match(_keys_of(pairing, delivery.origins), [misfit for misfit in misfits if misfit.lines.any()])
-    are_few = 0 < is_equal.sum() < FEW_SHARE * len(values)
-    return Match(equal_keys, [Misfit(is_equal, "equal stored rows", needs_answer=False)] if are_few else [])
+    misfits = []
+    if 2 * pairing.is_paired.sum() >= min(here.sum(), there.sum()):
+        keys = _keys_of(pairing, delivery.origins)
+        misfits += [Misfit(is_coarse, ONLY_IN_PRECISION), Misfit(is_close, "differ from stored rows in one cell")]
+    if is_equal.any() and not _overlaps(delivery, np.flatnonzero(keys != delivery.origins), int(there.sum())):
+        misfits.append(Misfit(is_equal, "equal stored rows, and may be events that happened twice"))
+    return Match.of(keys, *misfits)
 
 
 def match_by_line(delivery: Delivery, earlier: pa.Table) -> Match:
     """For a file that came before, whose lines are `earlier`."""
     keys = pd.Series(earlier[KEY].to_numpy(), earlier[ORIGIN].to_numpy() % KEYS_AN_UPLOAD)
     found = keys.reindex(delivery.table.rows, fill_value=NONE).to_numpy()
-    return Match(np.where(found == NONE, delivery.origins, found), [])
+    return Match.of(np.where(found == NONE, delivery.origins, found))
 
 
 def are_filled(rows: pa.Table, key: Sequence[str]) -> Mask:
@@ -150,6 +156,18 @@ def _are_other_rows(delivery: Delivery, lines: Mask, others: pa.Table, partners:
         ]
         found[lines] = np.sum(differing, axis=0) > len(telling) / 2
     return found
+
+
+def _overlaps(delivery: Delivery, matched: Keys, stored_in_span: int) -> bool:
+    """Whether a file's matches show that it was exported over stored rows. A reading cannot happen twice."""
+    if delivery.is_resent or delivery.roles.series:
+        return True
+    rows = len(delivery.table)
+    if len(matched) >= NEARLY_ALL * min(rows, stored_in_span):
+        return len(matched) > 1
+    twins = rows - len(pd.unique(fingerprints(delivery.table.values, delivery.compared)))
+    is_beyond_chance = len(matched) > ABOVE_CHANCE * (twins + 1)
+    return is_beyond_chance and (is_one_run(matched) or len(matched) >= FEW_SHARE * rows)
 
 
 def _in_shared_span(arriving: pa.Table, stored: pa.Table, time: str | None) -> tuple[Mask, Mask]:

@@ -90,9 +90,10 @@ def examine(upload: Upload, reading: Reading, before: Schema) -> Arrival:
     schema, is_exact = _checked(upload, reading, before), reading.options.records
     origins = upload.pk * KEYS_AN_UPLOAD + table.rows
     compared = replace(schema, blank=before.blank).compared(table.values)
-    delivery = Delivery(table, origins, schema.roles, compared, is_exact, upload.is_pushed)
+    earlier = None if is_exact else dataset.uploads.live().filter(digest=reading.digest).last()
+    delivery = Delivery(table, origins, schema.roles, compared, is_exact, upload.is_pushed, bool(earlier))
 
-    match, stored = _match(dataset, delivery, schema, reading.digest)
+    match, stored = _match(dataset, delivery, schema, earlier)
     is_trusted = is_exact and schema.rule and schema.rule.is_chosen
     same_rows = True if answers.same_rows is None and is_trusted else answers.same_rows
     keys = match.answered(same_rows, origins)
@@ -118,7 +119,7 @@ def examine(upload: Upload, reading: Reading, before: Schema) -> Arrival:
         returned,
         [*notices, *time_notices(dataset, table, schema.roles, is_new=~is_known)],
         misfits=[misfit.described(table) for misfit in match.misfits],
-        needs_answer=same_rows is None and any(misfit.needs_answer for misfit in match.misfits),
+        needs_answer=same_rows is None and bool(match.misfits),
         keeps_incidents=bool(incidents),
     )
 
@@ -157,16 +158,17 @@ def _with_first_roles(schema: Schema, table: Table, previewed: Roles | None) -> 
     return replace(schema, roles=roles, rule=rule.for_columns(table.names), set_aside=set_aside)
 
 
-def _match(dataset: Dataset, delivery: Delivery, schema: Schema, digest: str) -> tuple[Match, pa.Table]:
+def _match(dataset: Dataset, delivery: Delivery, schema: Schema, earlier: Upload | None) -> tuple[Match, pa.Table]:
     """With the stored rows that it looked at."""
     table, key = delivery.table, schema.key
     has_key = bool(key) and set(key).issubset(table.names)
-    is_appended = schema.rule and schema.rule.mode is Mode.APPEND
+    # A query sends old rows again, beside a new one that equals them or when it starts over, so it never appends.
+    is_appended = schema.rule and schema.rule.mode is Mode.APPEND and not delivery.is_exact
     filters = with_same_values(table.values, key, with_blanks=False) if has_key else []
     if not (delivery.is_pushed or is_appended):
         filters += nearby(dataset, table.values, delivery.compared)
-    elif not delivery.is_pushed and (twin := dataset.uploads.live().filter(digest=digest).last()):
-        match = match_by_line(delivery, select(dataset, [ORIGIN], from_upload(twin.pk), Segment.Log))
+    elif earlier:
+        match = match_by_line(delivery, select(dataset, [ORIGIN], from_upload(earlier.pk), Segment.Log))
         return match, read_candidates(dataset, [with_keys(match.keys)], table.values)
     stored = read_candidates(dataset, filters, table.values)
     return match_by_key(delivery, stored, key) if has_key else match_by_count(delivery, stored), stored

@@ -58,10 +58,12 @@ def read_file(
         if any(_depends_on(table, name, other_than=value) for name, value in usual.items()):
             table = read_path(path, options, schema, most_rows, usual)
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = hashlib.file_digest(file, "sha256")
+    if len(table.layout.sheets) > 1:  # Each sheet is a delivery of its own.
+        digest.update(str(table.layout.sheet).encode())
     shown = {name: _agreed([getattr(column, name) for column in table.columns]) for name in CONVENTIONS}
     options = replace(options, **{name: value for name, value in shown.items() if value})
-    return Reading(Eraser.of(dataset).table(table), options, style, digest)
+    return Reading(Eraser.of(dataset).table(table), options, style, digest.hexdigest())
 
 
 def read_path(

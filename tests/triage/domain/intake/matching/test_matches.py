@@ -1,12 +1,17 @@
 import json
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
 import pytest
+from django.core.files.base import ContentFile
 
+from detection.tables.options import ReadOptions
 from tests.support.feeds import payments, review
+from tests.support.sources import QUERY, add_source, connect, create_payments, payment_rows, pull
 from tests.support.uploads import counts, stored
 from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode, rule_of
+from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.store.storage.rows import count_rows, fetch_rows
 
 pytestmark = pytest.mark.usefixtures("any_storage")
@@ -88,11 +93,12 @@ def test_without_a_key_corrected_amounts_are_refused_with_their_count_and_exampl
     assert counts(add(corrected, same_rows=answer)) == expected
 
 
-def test_coarse_events_that_resemble_each_other_raise_no_question(add):
-    events = coarse_events(600)
-    assert counts(add(events[:400])) == (400, 0, 0)
-    assert counts(add(events[:300].sample(frac=1, random_state=1))) == (0, 0, 300)
-    assert add(events[200:]).status == "done"
+def test_coarse_events_are_the_same_where_a_file_holds_all_of_them_and_otherwise_asked_about(add):
+    events = coarse_events(200)
+    add(events[:100])
+    assert counts(add(events[:80].sample(frac=1, random_state=1))) == (0, 0, 80)
+    assert "may be events that happened twice" in add(events[100:]).error
+    assert counts(add(events)) == (100, 0, 100)
 
 
 def test_pushes_without_a_key_keep_equal_events(push, dataset):
@@ -101,10 +107,34 @@ def test_pushes_without_a_key_keep_equal_events(push, dataset):
     assert len(events.drop_duplicates()) < 200
 
 
-def test_a_double_charge_in_two_files_is_kept_when_someone_says_so(add):
-    add(ROWS[:50])
-    assert counts(add(ROWS[49:], same_rows=False)) == (51, 0, 0)
-    assert counts(add(ROWS[49:], same_rows=False)) == (0, 0, 51)
+@pytest.mark.parametrize("lines", [range(49, 100), [20, 30, *range(50, 55)], [49]], ids=["edge", "late", "alone"])
+def test_a_double_charge_in_two_files_is_asked_about_once(add, lines):
+    rows = ROWS.sort_values("time")
+    add(rows[:50])
+    assert "may be events that happened twice, such as row 1" in add(rows.iloc[lines]).error
+    assert counts(add(rows.iloc[lines], same_rows=False)) == (len(lines), 0, 0)
+    assert counts(add(rows.iloc[lines])) == (0, 0, len(lines))
+
+
+@pytest.mark.parametrize(
+    ("rows", "shared"),
+    [(ROWS.sort_values("time"), 2), (ROWS, 6), (ROWS.drop(columns="time"), 6), (READINGS[:100], 1)],
+    ids=["all of their time", "in a run", "without a time", "a reading"],
+)
+def test_a_short_overlap_raises_no_question(add, rows, shared):
+    add(rows[:30])
+    assert counts(add(rows[30 - shared :])) == (70, 0, shared)
+
+
+def test_each_sheet_of_a_workbook_is_appended(lead, load_by, dataset, run_jobs):
+    load_by("append")
+    with pd.ExcelWriter(book := BytesIO()) as writer:
+        ROWS[:50].to_excel(writer, sheet_name="May", index=False)
+        ROWS[50:].to_excel(writer, sheet_name="June", index=False)
+    for sheet in ("May", "June", "May"):
+        add_upload(lead, dataset, ContentFile(book.getvalue(), "book.xlsx"), ReadOptions(sheet=sheet))
+    run_jobs()
+    assert stored(dataset) == ROWS["amount"].tolist()
 
 
 def test_appending_skips_only_a_file_that_came_before(add, remove, load_by, dataset):
@@ -221,3 +251,18 @@ def test_an_older_export_sent_late_leaves_known_incidents_as_they_are(add, datas
 def test_a_list_of_corrections_may_take_an_incident_back(add, dataset):
     add(WITH_IDS.assign(fraud=WITH_IDS.index < 5))
     assert counts(add(WITH_IDS[:4].assign(fraud=False))) == (0, 4, 0)
+
+
+def test_a_query_that_sends_a_twin_with_its_older_one_adds_one_row_under_append(
+    admin, lead, dataset, load_by, sqlite_shop, run_jobs
+):
+    create_payments(sqlite_shop)
+    sqlite_shop.insert("payments", rows := payment_rows("2024-03-01"))
+    load_by("append")
+    source = add_source(lead, dataset, connect(admin, "sql", sqlite_shop.url), **QUERY | {"id_column": ""})
+    pull(source, run_jobs)
+    sqlite_shop.insert("payments", rows[-1:])
+    assert [counts(upload) for upload in pull(source, run_jobs)] == [(1, 0, 1)]
+    load_by("overlap")
+    load_by("append")
+    assert count_rows(dataset) == 41
