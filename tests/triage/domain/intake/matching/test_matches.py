@@ -263,6 +263,7 @@ def test_a_query_that_sends_a_twin_with_its_older_one_adds_one_row_under_append(
     pull(source, run_jobs)
     sqlite_shop.insert("payments", rows[-1:])
     assert [counts(upload) for upload in pull(source, run_jobs)] == [(1, 0, 1)]
+    dataset.refresh_from_db()
     load_by("overlap")
     load_by("append")
     assert count_rows(dataset) == 41
