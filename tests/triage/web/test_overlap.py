@@ -29,8 +29,8 @@ def preview(add, client, lead, dataset):
 
 def test_the_preview_says_what_is_new_and_which_columns_change(preview, client, dataset):
     page = client.get(preview(ROWS[50:].assign(amount=ROWS["amount"].mask(ROWS.index < 53, 1.25))))
-    arrival = page.context["arrival"]
-    assert (arrival.new_rows, arrival.updated_rows, arrival.repeated_rows, count_rows(dataset)) == (20, 3, 7, 60)
+    upload = page.context["arrival"].upload
+    assert (upload.new_rows, upload.updated_rows, upload.repeated_rows, count_rows(dataset)) == (20, 3, 7, 60)
     assert "in amount (3)" in page.text
 
 

@@ -1,6 +1,7 @@
 """What a delivery would do to a dataset: its check, and its match. The preview shows this, and the job stores it."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,34 +55,16 @@ class Answers:
 
 @dataclass(frozen=True)
 class Arrival:
+    upload: Upload
+    """With its counts and notices, and not yet saved."""
     schema: Schema
-    rows: int
     versions: Versions
     """Its lines, each after the stored row that it belongs to."""
     returned: Keys
     """Of rows that had been removed."""
-    notices: list[str]
     misfits: list[str]
     needs_answer: bool
     keeps_incidents: bool
-
-    @property
-    def new_rows(self) -> int:
-        stored_rows = len(self.versions.lines) - self.rows
-        return int(self.versions.is_first.sum()) - stored_rows
-
-    @property
-    def updated_rows(self) -> int:
-        return int(self.versions.is_update.sum())
-
-    @property
-    def repeated_rows(self) -> int:
-        return self.rows - self.new_rows - self.updated_rows
-
-    @property
-    def updated_columns(self) -> dict[str, int]:
-        changes = self.versions.changes
-        return {name: int(changes[name].sum()) for name in self.schema.types if name in changes}
 
 
 def examine(upload: Upload, reading: Reading, before: Schema) -> Arrival:
@@ -111,13 +94,15 @@ def examine(upload: Upload, reading: Reading, before: Schema) -> Arrival:
         for kept in (*exact, *incidents):
             lines = _with_stored_cells(lines, kept.column, here[kept.pairs], old.filter(kept.pairs))
 
-    notices = [*table.notices, *column_notices(table, before), *(kept.notice for kept in (*exact, *incidents))]
+    versions = apply_lines(joined([without_blank_columns(stored), without_blank_columns(lines)]))
+    upload = _described(upload, reading, schema, versions, known_rows=len(stored))
+    upload.notices = [*table.notices, *column_notices(table, before), *(kept.notice for kept in (*exact, *incidents))]
+    upload.notices += time_notices(dataset, table, schema.roles, is_new=~is_known)
     return Arrival(
+        upload,
         schema,
-        len(table),
-        apply_lines(joined([without_blank_columns(stored), without_blank_columns(lines)])),
+        versions,
         returned,
-        [*notices, *time_notices(dataset, table, schema.roles, is_new=~is_known)],
         misfits=[misfit.described(table) for misfit in match.misfits],
         needs_answer=same_rows is None and bool(match.misfits),
         keeps_incidents=bool(incidents),
@@ -172,6 +157,16 @@ def _match(dataset: Dataset, delivery: Delivery, schema: Schema, earlier: Upload
         return match, read_candidates(dataset, [with_keys(match.keys)], table.values)
     stored = read_candidates(dataset, filters, table.values)
     return match_by_key(delivery, stored, key) if has_key else match_by_count(delivery, stored), stored
+
+
+def _described(upload: Upload, reading: Reading, schema: Schema, versions: Versions, known_rows: int) -> Upload:
+    upload, changes = copy(upload), versions.changes
+    upload.options, upload.style, upload.digest = dump_options(reading.options), reading.style, reading.digest
+    upload.rows, upload.new_rows = len(reading.table), len(versions.row_keys) - known_rows
+    upload.stored_rows = upload.new_rows + int(versions.is_update.sum())
+    upload.updated_columns = {name: int(changes[name].sum()) for name in schema.types if name in changes}
+    upload.newest = kept_cells.newest_time(reading.table.values, schema.roles)
+    return upload
 
 
 def _lines_of(delivery: Delivery, keys: Keys, schema: Schema) -> pa.Table:

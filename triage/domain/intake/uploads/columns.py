@@ -79,8 +79,11 @@ def sample_of(dataset: Dataset) -> pa.Table:
 
 
 def _change_at_once(user: User, dataset: Dataset, roles: Roles, rule: LoadingRule | None) -> None:
+    was_empty = not dataset.columns
     with locked(dataset):
         update_dataset(user, dataset, roles=roles)
+        if was_empty and dataset.columns:
+            raise Conflict("The dataset's first file has just been read. Send this again.")
         if rule:
             record_change(dataset, user, "Loading rule", schema_of(dataset).rule, rule)
             set_rule(dataset, rule)

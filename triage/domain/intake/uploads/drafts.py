@@ -170,7 +170,7 @@ def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | No
         arrival = None if table.questions else examine(upload, reading, replace(schema, rule=preview.rule))
     except InputError as error:
         return replace(preview, problem=error.markup)
-    notices = tuple(arrival.notices) if arrival else table.notices
+    notices = tuple(arrival.upload.notices) if arrival else table.notices
     roles = preview.roles
     if arrival and roles and roles.label and Outcome.UNKNOWN not in label_outcomes(table.values, roles):
         notices += ("Every row here has a known outcome, so there may be little to review until the next file.",)

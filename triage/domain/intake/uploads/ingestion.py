@@ -16,13 +16,11 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.jobs.kinds import ARRIVAL_KINDS
 from triage.domain.core.jobs.lifecycle import enqueue, lane_for, report_progress
 from triage.domain.core.locks import locked
-from triage.domain.intake.datasets.loading_rule import rule_of
-from triage.domain.intake.matching.kept_cells import newest_time
 from triage.domain.intake.matching.removed_rows import forget
 from triage.domain.intake.outcomes.imports import follow_rows
 from triage.domain.intake.uploads import suggesting
 from triage.domain.intake.uploads.arrivals import Arrival, examine
-from triage.domain.intake.uploads.reading import Reading, dump_options, options_of, read_file
+from triage.domain.intake.uploads.reading import options_of, read_file
 from triage.domain.intake.uploads.removal import request_removal
 from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, schema_of
 from triage.domain.intake.uploads.verdicts import restore_verdicts
@@ -56,7 +54,7 @@ def ingest(job: Job) -> None:
         return
     Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.RUNNING, error="")
     if not upload.is_live:
-        _load(upload, job)
+        upload = _load(upload, job)
     needs_long_lane = job.lane == Lane.QUICK and needs_long_assessment(dataset)
     is_put_off = needs_long_lane or _next_upload_will_finish(dataset)
     if is_put_off or job.lane == Lane.LONG:
@@ -86,7 +84,7 @@ def mark_failed(job: Job) -> None:
         _finish_later(unfinished, Lane.QUICK)
 
 
-def _load(upload: Upload, job: Job) -> None:
+def _load(upload: Upload, job: Job) -> Upload:
     dataset, before = job.dataset, schema_of(job.dataset)
     if dataset.uploads.live().filter(pk__gt=upload.pk).exists():
         raise InputError("Newer files have been added since this one. Add it again from the uploads page.")
@@ -100,23 +98,16 @@ def _load(upload: Upload, job: Job) -> None:
     arrival = examine(upload, reading, before)
     if arrival.needs_answer:
         raise InputError(f"{' '.join(arrival.misfits)} {HOW_TO_ANSWER}")
-    _describe(upload, reading, arrival)
-    _store(upload, arrival, before, job)
-
-
-def _describe(upload: Upload, reading: Reading, arrival: Arrival) -> None:
-    upload.options, upload.style, upload.digest = dump_options(reading.options), reading.style, reading.digest
-    upload.rows, upload.new_rows = arrival.rows, arrival.new_rows
-    upload.stored_rows, upload.updated_columns = arrival.new_rows + arrival.updated_rows, arrival.updated_columns
-    upload.newest = newest_time(reading.table.values, arrival.schema.roles)
     taken = "rows of their own" if upload.answers.get("same_rows") is False else "the same rows"
-    upload.notices = [*arrival.notices, *(f"{misfit} They were taken for {taken}." for misfit in arrival.misfits)]
+    arrival.upload.notices += [f"{misfit} They were taken for {taken}." for misfit in arrival.misfits]
+    _store(arrival, before, job)
+    return arrival.upload
 
 
-def _store(upload: Upload, arrival: Arrival, before: Schema, job: Job) -> None:
-    dataset, versions, rows_before = job.dataset, arrival.versions, count_rows(job.dataset)
+def _store(arrival: Arrival, before: Schema, job: Job) -> None:
+    dataset, upload, versions, rows_before = job.dataset, arrival.upload, arrival.versions, count_rows(job.dataset)
     updated, logs = np.unique(versions.keys[versions.is_update]), versions.logs()
-    if arrival.new_rows < arrival.rows:
+    if upload.new_rows < upload.rows:
         logs[Segment.Log.CURRENT] = logs[Segment.Log.CURRENT].filter(pc.field(ORIGIN) > upload.pk * KEYS_AN_UPLOAD)
     with revising(dataset) as revision:
         if len(updated):
@@ -124,7 +115,7 @@ def _store(upload: Upload, arrival: Arrival, before: Schema, job: Job) -> None:
         revision.add(logs, arrival.schema.roles)
         with revision.commit():
             report_progress(job, STORED)
-            _go_live(upload, dataset, arrival.schema)
+            _go_live(upload, dataset, before, arrival.schema)
             # They show the row as it was, and the ranking that follows would keep the assigned ones and the audits.
             dataset.alerts.waiting().filter(queue__date=dataset.today, key__among=updated).delete()
             if len(arrival.returned):
@@ -140,9 +131,12 @@ def _store(upload: Upload, arrival: Arrival, before: Schema, job: Job) -> None:
         upload.save(update_fields=["notices"])
 
 
-def _go_live(upload: Upload, dataset: Dataset, schema: Schema) -> None:
-    if dataset.columns:  # A person may have changed these while the file was read.
-        schema = replace(schema, roles=dataset.file_roles, chosen=schema_of(dataset).chosen, rule=rule_of(dataset))
+def _go_live(upload: Upload, dataset: Dataset, before: Schema, schema: Schema) -> None:
+    now = schema_of(dataset)  # A person may have changed it while the file was read.
+    if dataset.columns:
+        schema = replace(schema, roles=now.roles, chosen=now.chosen, rule=now.rule)
+    elif now != before:
+        raise InputError("The roles or the loading rule were changed while this first file was read. Add it again.")
     adopt(dataset, schema)
     dataset.save(update_fields=ADOPTED_FIELDS)
     upload.is_live = True

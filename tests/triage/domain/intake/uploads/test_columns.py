@@ -1,3 +1,4 @@
+from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -11,14 +12,17 @@ from detection.tables.roles import Role
 from detection.tables.table import ColumnType
 from tests.support.feeds import payments, review
 from tests.support.uploads import counts, stored
+from triage.domain.core.errors import Conflict
 from triage.domain.core.jobs.controls import cancel_job
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
+from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode, rule_of
 from triage.domain.intake.datasets.overview import overview
 from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads import rereading
+from triage.domain.intake.uploads import ingestion, rereading
 from triage.domain.intake.uploads.columns import ANY_LOSS, WouldLose, change_columns
 from triage.domain.store.storage.rows import read_rows
+from triage.models import Dataset
 
 ROWS = payments(90).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
 ORDERS = payments(200).assign(order_id=[f"A{n if n < 100 else n - n % 4}" for n in range(200)])
@@ -64,6 +68,25 @@ def test_taking_the_key_away_first_says_how_many_rows_it_adds(add, dataset, lead
     add(ROWS[:9].assign(amount=1.5))
     with pytest.raises(WouldLose, match="0 rows would go, 9 be added"):
         change_columns(lead, dataset, dataset.roles.with_role("payment_id", Role.IGNORED), {})
+
+
+def test_a_rule_that_is_chosen_while_the_first_file_is_read_stays(add, dataset, lead, monkeypatch):
+    def choose_and_examine(*given):
+        change_columns(lead, dataset, dataset.roles, {}, LoadingRule(Mode.APPEND))
+        return examine(*given)
+
+    examine = ingestion.examine
+    monkeypatch.setattr(ingestion, "examine", choose_and_examine)
+    assert "Add it again" in add(ROWS).error
+    assert rule_of(dataset) == LoadingRule(Mode.APPEND)
+
+
+def test_roles_that_were_meant_for_an_empty_dataset_do_not_replace_its_first_file_s(add, dataset, lead):
+    stale = copy(dataset)
+    add(ROWS)
+    with pytest.raises(Conflict, match="first file"):
+        change_columns(lead, stale, stale.roles, {}, LoadingRule(Mode.APPEND))
+    assert Dataset.objects.get(pk=dataset.pk).roles == dataset.roles
 
 
 def test_a_new_type_reads_all_pushes_at_once(push, dataset, lead, run_jobs, monkeypatch):

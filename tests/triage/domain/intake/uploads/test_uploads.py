@@ -18,6 +18,7 @@ from triage.domain.intake.uploads.changes import Loss
 from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.intake.uploads.receiving import add_upload, mark_known_normal
 from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import fetch_rows, read_rows
 
 pytestmark = pytest.mark.usefixtures("any_storage")
@@ -75,7 +76,7 @@ def test_columns_are_matched_by_name_however_the_file_is_saved(add, dataset):
     other = ROWS.iloc[:, ::-1].rename(columns=lambda name: f" {name.upper()}").drop(columns=" FRAUD").assign(note=None)
     upload = add(other.to_csv(index=False, sep=";", decimal=",", date_format="%d %b %Y %H:%M:%S"))
     assert counts(upload) == (0, 0, 60)
-    assert upload.notices == [
+    assert Shown(upload).notices == [
         'The file has no column "fraud".',
         'New to this dataset, and ignored until given a role: "note".',
     ]
@@ -85,7 +86,7 @@ def test_a_file_without_a_ranked_column_is_refused_and_stores_nothing(add, datas
     add(ROWS[:40])
     upload = add(ROWS.drop(columns="amount"))
     assert (upload.status, len(stored(dataset))) == ("failed", 40)
-    assert 'no column "amount"' in upload.error
+    assert 'no column "amount"' in Shown(upload).error
 
 
 def test_an_answer_is_remembered_for_the_next_file(add, dataset):
