@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.inputs import Inputs, categorical, narrow, scored, series, wide
+from benchmarks.speed.inputs import Inputs, cards, categorical, narrow, scored, series, wide
 from benchmarks.speed.timing import TRIAGE, Result, Timing, run
 
 NOTEBOOK = Path(__file__).with_name("notebook.py")
@@ -22,6 +22,12 @@ def rank(inputs: Inputs) -> Iterator[Result]:
     for shape, rows in shapes:
         file, work = inputs.file(shape, rows), f"`triage rank`, {inputs.count(rows):,} rows, {shape.__name__}"
         yield Result(work, time_rank(file), FOREST, run(sys.executable, NOTEBOOK, "iforest", file))
+
+
+def lookup(inputs: Inputs) -> Iterator[Result]:
+    file, table, size = inputs.file(narrow, 1_000_000), inputs.file(cards, 1_000_000), inputs.count(1_000_000)
+    joined = run(TRIAGE, "rank", file, "--lookup", f"card={table}", "--top", TOP, "--out", os.devnull)
+    yield Result(f"`triage rank`, {size:,} rows, with a lookup of {size:,} keys", joined, "Without", time_rank(file))
 
 
 def adengine(inputs: Inputs) -> Iterator[Result]:

@@ -20,14 +20,23 @@ Shape = Callable[[np.ndarray, np.random.Generator], dict[str, object]]
 
 def narrow(numbers: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
     """15 columns: a time, two entities, a category, an amount and ten measures."""
-    rows, cards = len(numbers), rng.integers(0, 50_000, len(numbers))
+    rows, holders = len(numbers), rng.integers(0, 50_000, len(numbers))
     return {
         "time": START + pd.to_timedelta(numbers * 86_400 // ROWS_A_DAY, "s"),
-        "card": np.char.add("C", cards.astype(str)),
+        "card": np.char.add("C", holders.astype(str)),
         "terminal": np.char.add("T", rng.integers(0, 5_000, rows).astype(str)),
         "channel": rng.choice(["shop", "online", "phone", "cash"], rows, p=[0.5, 0.35, 0.05, 0.1]),
-        "amount": (rng.lognormal(3, 0.5, rows) * (1 + cards % 5)).round(2),
+        "amount": (rng.lognormal(3, 0.5, rows) * (1 + holders % 5)).round(2),
         **{f"measure_{index}": rng.standard_t(8, rows).round(4) for index in range(10)},
+    }
+
+
+def cards(numbers: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    """A lookup for `narrow`: a category and a measure for each card."""
+    return {
+        "card": np.char.add("C", numbers.astype(str)),
+        "tier": rng.choice(["home", "student", "business"], len(numbers)),
+        "limit": rng.integers(5, 100, len(numbers)) * 100,
     }
 
 

@@ -41,6 +41,8 @@ class AddedColumn:
     type: ColumnType
     own_columns: tuple[str, ...]
     """The row's own columns that it rests on, however indirectly."""
+    rated_by: frozenset[str]
+    """The columns by which it, or a column behind it, looks up a number."""
     basis: str
     """Differs whenever its values may."""
 
@@ -66,13 +68,21 @@ class AddedColumns:
 
     def applied_to(self, roles: Roles) -> Roles:
         """An amount that one of them replaces is the same money, and so no further measure."""
+        converted = self.converted_from(roles.currency)
         for name, column in self.usable.items():
+            if converted == [name]:  # Alone, it would put an amount beside the wrong currency.
+                continue
             if column.role is Role.AMOUNT and roles.amount:
                 roles = roles.with_role(roles.amount, Role.IGNORED)
             if column.role is Role.CURRENCY and roles.currency:
                 roles = roles.with_role(roles.currency, Role.CATEGORY)
             roles = roles.with_role(name, column.role)
         return roles
+
+    def converted_from(self, currency: str | None) -> list[str]:
+        """The amount and the currency, as far as they rest on a rate for this column."""
+        money = {name: each for name, each in self.usable.items() if each.role in (Role.AMOUNT, Role.CURRENCY)}
+        return [name for name, each in money.items() if currency in each.rated_by]
 
     def own_columns(self, names: Iterable[str]) -> list[str]:
         """These columns, with each added one replaced by those that it rests on."""
@@ -115,7 +125,9 @@ class AddedColumns:
         tables = [self.definitions.lookups[table] for table in formula.lookups]
         parts = (formula.text, kind, [(each.id, each.corrections) for each in tables], [each.basis for each in inputs])
         basis = sha256(repr(parts).encode()).hexdigest()
-        return AddedColumn(formula, role, kind, tuple(self.own_columns(formula.columns)), basis)
+        keys = [key for each in formula.lookups.values() for key in each] if kind is ColumnType.NUMBER else []
+        rated_by = frozenset(keys).union(*(each.rated_by for each in inputs))
+        return AddedColumn(formula, role, kind, tuple(self.own_columns(formula.columns)), rated_by, basis)
 
     def _look_up_nothing(self, table: str, column: str, keys: pa.ChunkedArray) -> pa.ChunkedArray:
         if table not in self.definitions.lookups:

@@ -63,11 +63,21 @@ def one_row_a_key(values: pa.Table, key: str, kept: Kept | None = None) -> pa.Ar
     return positions.aggregate([("position", "max" if kept == "last" else "min")])[1].combine_chunks().sort()
 
 
+def _positions(cells: pa.ChunkedArray, lookup: pa.Table, key: str, kept: Kept | None) -> pa.Array:
+    """Of each cell's row in the lookup. Only keys that the cells name are hashed, so a large lookup costs one scan."""
+    named = pc.dictionary_encode(cells).combine_chunks()
+    places = pc.index_in(as_text(lookup[key]), named.dictionary).fill_null(-1).to_numpy()
+    used = np.flatnonzero(places >= 0)
+    if np.bincount(places[used], minlength=1).max() > 1:
+        used = used[one_row_a_key(lookup.take(used), key, kept)]
+    positions = np.full(len(named.dictionary), -1)
+    positions[places[used]] = used
+    return pa.array(positions, mask=positions < 0).take(named.indices)
+
+
 def _joined(table: Table, column: str, lookup: Table, kept: Kept | None) -> Table:
     key = find_column(column, lookup.names)
-    if (positions := one_row_a_key(lookup.values, key, kept)) is not None:
-        lookup = lookup.take(positions.to_numpy())
-    found = pc.index_in(as_text(table.values[column]), as_text(lookup.values[key]))
+    found = _positions(as_text(table.values[column]), lookup.values, key, kept)
     matched = len(found) - found.null_count
     if not matched:
         raise InputError("None of its keys is in the rows. Write them alike in both, to the letter.")

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from detection.arrays import Mask
 from detection.errors import InputError
@@ -14,7 +15,7 @@ from detection.tables.conditions import Condition, Operator, Subject, any_of_gro
 from detection.tables.matching.comparisons import compare_columns, compare_with_values, local_times, type_of
 from detection.tables.matching.literals import parse_duration, parse_hour, parse_weekday
 from detection.tables.matching.totals import Windows
-from detection.tables.table import ARROW_TYPES, ColumnType
+from detection.tables.table import ARROW_TYPES, ColumnType, as_text
 
 _CYCLES = {Subject.HOUR: (parse_hour, 24), Subject.WEEKDAY: (parse_weekday, 7)}
 _TYPE_NEEDED = {Subject.HOUR: ColumnType.TIME, Subject.WEEKDAY: ColumnType.TIME, Subject.SUM: ColumnType.NUMBER}
@@ -28,12 +29,17 @@ class MatchContext:
     time: str | None = None
     """The column that the windows of totals go by."""
     lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    currencies: Mapping[str, str] = field(default_factory=dict)
+    """By column of amounts, that of their currencies. A sum takes only the rows in the same one."""
+
+    def currency_of(self, condition: Condition) -> str | None:
+        return self.currencies.get(condition.column) if condition.subject is Subject.SUM else None
 
 
-def columns_needed(conditions: Sequence[Condition], time: str | None) -> list[str]:
-    names = [name for condition in conditions for name in condition.columns]
-    if time and any(condition.subject.has_window for condition in conditions):
-        names.append(time)
+def columns_needed(conditions: Sequence[Condition], context: MatchContext) -> list[str]:
+    names = [name for each in conditions for name in (*each.columns, context.currency_of(each)) if name]
+    if context.time and any(condition.subject.has_window for condition in conditions):
+        names.append(context.time)
     return list(dict.fromkeys(names))
 
 
@@ -47,7 +53,7 @@ def check_conditions(conditions: Sequence[Condition], types: Mapping[str, Column
     """Refuse conditions that cannot be applied to columns of these types."""
     if not all(condition.column for condition in conditions):
         raise InputError("A condition has no column. Choose one, or remove the condition.")
-    names = columns_needed(conditions, context.time)
+    names = columns_needed(conditions, context)
     for name in names:
         if name not in types:
             raise InputError(f'This dataset has no column "{name}". Choose one of its columns.')
@@ -97,9 +103,11 @@ def _totals(condition: Condition, values: pa.Table, context: MatchContext, meets
     if not condition.within:
         raise InputError("say how far back the window reaches, such as 10 minutes.")
     shared = [condition.column, condition.per] if condition.subject is Subject.COUNT else [condition.per]
+    currency = context.currency_of(condition)
+    currencies = [pc.utf8_upper(as_text(values[currency])).fill_null("")] if currency else []
     windows = Windows.of(
         values[context.time],
-        [values[name] for name in shared if name],
+        [*(values[name] for name in shared if name), *currencies],
         parse_duration(condition.within),
         counted=meets_plain if condition.only_matching else np.ones(len(values), bool),
     )

@@ -51,10 +51,13 @@ def derived_columns(request: Request, dataset: Dataset) -> HttpResponse:
             save_derived(request.user, dataset, **form.cleaned_data)
             messages.success(request, "Saved. The rows are being ranked again.")
             return redirect("derived-columns", dataset.pk)
-    problems = dataset.added.problems
+    problems, roles = dataset.added.problems, dataset.roles
     context = {
         "form": form,
-        "lines": [(column, problems.get(column.name) or _examples(column)) for column in dataset.derived_columns.all()],
+        "lines": [
+            (column, dict(ROLES).get(roles.role_of(column.name)), problems.get(column.name) or _examples(column))
+            for column in dataset.derived_columns.all()
+        ],
         "functions": [SIGNS, *USAGES],
     }
     return render(request, "desk/derived_columns.html", context)

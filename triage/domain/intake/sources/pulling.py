@@ -159,7 +159,8 @@ def _hand_over(pulls: list[Pull], path: Path, name: str, job: Job) -> None:
     try:
         if source.feeds == Feeds.LOOKUP:
             # A query gives only the rows that are new or have changed.
-            terms = Terms(source.id_column, is_part=not source.connection.holds_files)
+            is_query = not source.connection.holds_files
+            terms = Terms(source.id_column, repeated_keys="last" if is_query else None, is_part=is_query)
             save_lookup(None, source.dataset, source.name, path, terms)
         else:
             store_or_keep(source, read_outcomes(source, path))

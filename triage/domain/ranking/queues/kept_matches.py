@@ -41,7 +41,8 @@ def matching_in_blocks(
 ) -> list[Keys]:
     """As `matching_among` for each rule. The blocks are named by their files, and together hold the `keys`."""
     segments = list(Segment.objects.filter(dataset=dataset, log=Segment.Log.CURRENT).only("path", "bounds"))
-    columns = sorted({name for conditions in rules for name in columns_needed(conditions, dataset.roles.time)})
+    plain = context_of(dataset, ())
+    columns = sorted({name for conditions in rules for name in columns_needed(conditions, plain)})
     formulas = dataset.added.bases(columns)
 
     def rows_of(files: Sequence[str], keys: Keys, segments: Sequence[Segment]) -> _Rows:

@@ -22,7 +22,10 @@ TOTALS_REMEMBERED = timedelta(days=90)
 def context_of(dataset: Dataset, conditions: Sequence[Condition]) -> MatchContext:
     names = {condition.list_name for condition in conditions if condition.list_name}
     lists = {each.name: entries_of(each) for each in NamedList.objects.usable_in(dataset).filter(name__in=names)}
-    return MatchContext(dataset.timezone, dataset.roles.time, lists)
+    currencies = {
+        each.amount: each.currency for each in (dataset.file_roles, dataset.roles) if each.amount and each.currency
+    }
+    return MatchContext(dataset.timezone, dataset.roles.time, lists, currencies)
 
 
 def check_against(dataset: Dataset, conditions: Sequence[Condition]) -> None:
@@ -33,7 +36,8 @@ def check_against(dataset: Dataset, conditions: Sequence[Condition]) -> None:
 
 def matching_keys(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
     """Of all stored rows, in rising order."""
-    context, columns = context_of(dataset, conditions), columns_needed(conditions, dataset.roles.time)
+    context = context_of(dataset, conditions)
+    columns = columns_needed(conditions, context)
     # A window must not be cut where one part ends and the next begins.
     parts = [read_rows(dataset, columns)] if longest_window(conditions) else scan_rows(dataset, columns)
     found = [_meeting(conditions, part, context) for part in parts]
@@ -42,7 +46,8 @@ def matching_keys(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
 
 def matching_among(dataset: Dataset, conditions: Sequence[Condition], keys: Keys, recent: Keys) -> Keys:
     """Those of the keys that match. Totals are worked out from `TOTALS_REMEMBERED` before the `recent` rows."""
-    context, columns = context_of(dataset, conditions), columns_needed(conditions, dataset.roles.time)
+    context = context_of(dataset, conditions)
+    columns = columns_needed(conditions, context)
     window = longest_window(conditions)
     if not window:
         return _meeting(conditions, read_keys(dataset, keys, columns), context)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from django.utils import timezone
@@ -10,7 +11,7 @@ from django.utils import timezone
 from detection.errors import InputError
 from detection.tables.options import ReadOptions
 from detection.tables.reading import draft_table
-from detection.tables.table import Format, as_text
+from detection.tables.table import Format, Table, as_text
 from triage.domain.core.changes import record_change
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission, require
@@ -114,9 +115,18 @@ def entries_typed(text: str, shown: Collection[str] = ()) -> list[str]:
 
 def entries_in(path: Path, *, has_header: bool) -> list[str]:
     """The first column of a file in any format that an upload may have, as written. Its lines may differ in length."""
-    table = draft_table(path, ReadOptions(header_row=int(has_header), separator=_NO_SEPARATOR))
-    cells = as_text(table.written.column(0)).drop_null().to_pylist()
-    return [*map(_first_field, cells)] if table.layout.format is Format.DELIMITED else cells
+    options = ReadOptions(header_row=int(has_header))
+    # A header of several names says how the lines are divided. Otherwise each line must speak for itself.
+    with suppress(InputError):
+        if has_header and len((table := draft_table(path, options)).names) > 1 and not table.notices:
+            return _first_column(table)
+    lines = draft_table(path, replace(options, separator=_NO_SEPARATOR))
+    cells = _first_column(lines)
+    return [*map(_first_field, cells)] if lines.layout.format is Format.DELIMITED else cells
+
+
+def _first_column(table: Table) -> list[str]:
+    return as_text(table.written.column(0)).drop_null().to_pylist()
 
 
 def _first_field(line: str) -> str:

@@ -7,11 +7,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.factories import api_for
 from tests.support.feeds import upload
+from tests.support.sources import add_source, connect, pull
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.intake.datasets.settings import create_dataset
 from triage.domain.ranking.queues.named_lists import entries_typed
 from triage.domain.ranking.scoring.assessments import current_scoring
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.lookups import read_lines
 from triage.domain.store.storage.rows import read_rows
 from triage.models import NamedList
@@ -158,6 +160,29 @@ def test_no_total_adds_two_currencies_until_rates_convert_them(dataset, api, lea
     join(api, "currency,rate\nHUF,0.0025\n", "Rates", "currency", into_currency="eur")
     assert totals() == (1010, {"EUR": 1010})
     assert api("entities/?q=C1", method="get").json()["results"][0]["amount_by_currency"] == {"EUR": 1040.03}
+    api(f"derived-columns/{dataset.derived_columns.get(role='currency').pk}/", method="delete")
+    assert totals() == (None, {"EUR": 10, "HUF": 400_000})
+
+
+def test_a_rules_sum_stays_within_a_currency(api):
+    total = {"subject": "sum", "column": "amount", "within": "1 day", "operator": "is_above", "value": "400000"}
+
+    # The payments in forints, but for the one before the large one.
+    assert api("rules/preview/", {"kind": "hint", "conditions": [total]}).json()["matching_rows"] == 49
+
+
+def test_a_source_keeps_a_lookup_fresh(dataset, admin, lead, run_jobs, tmp_path):
+    (folder := tmp_path / "drop").mkdir()
+    connection = connect(admin, "folder", folder)
+    source = add_source(lead, dataset, connection, feeds="lookup", id_column="customer", quiet_minutes=0)
+    sizes = []
+    for number, text in enumerate([CUSTOMERS, "customer,name,tier\nC1,Ann,home\n", "customer,name\nC1,Ann\nC2,Bo\n"]):
+        (folder / f"{number}.csv").write_text(text)
+        pull(source, run_jobs)
+        sizes.append(dataset.lists.get(name=source.name).size)
+
+    assert sizes == [38, 1, 1]
+    assert 'lacks "tier"' in Shown(source.pulls.get(state="failed")).error
 
 
 @pytest.mark.parametrize(
@@ -168,8 +193,9 @@ def test_no_total_adds_two_currencies_until_rates_convert_them(dataset, api, lea
         ("11750\n96025, stolen in May\n007;test\n", ["11750", "96025", "007"]),
     ],
 )
-def test_a_lists_file_loses_no_value(dataset, lead, text, entries):
-    body = {"name": "Names", "file": SimpleUploadedFile("a.csv", text.encode())}
+@pytest.mark.parametrize("header", ["", "name\n"])
+def test_a_lists_file_loses_no_value(dataset, lead, header, text, entries):
+    body = {"name": "Names", "file": SimpleUploadedFile("a.csv", (header + text).encode()), "has_header": bool(header)}
     api_for(lead).post(f"/api/v1/datasets/{dataset.pk}/lists/", body, format="multipart")
 
     assert dataset.lists.get().entries == entries
