@@ -55,7 +55,7 @@ def run_jobs(db):
 
     def run_jobs():
         finished = []
-        while job := runs.claim_next(Lane.QUICK, "test") or runs.claim_next(Lane.LONG, "test"):
+        while job := next(filter(None, (runs.claim_next(lane, "test") for lane in Lane)), None):
             runs.run(job)
             job.refresh_from_db()
             finished.append(job)

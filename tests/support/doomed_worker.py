@@ -26,7 +26,7 @@ def main(moment, doomed):
 
     setattr(module, name, last_act)
     with time_machine.travel(datetime.fromisoformat(moment)):
-        while job := runs.claim_next(Lane.QUICK, "doomed") or runs.claim_next(Lane.LONG, "doomed"):
+        while job := next(filter(None, (runs.claim_next(lane, "doomed") for lane in Lane)), None):
             runs.run(job)
         for receiver in receivers_with_work():
             deliver_next(receiver)

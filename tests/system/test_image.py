@@ -98,7 +98,7 @@ class Deployment:
             wait_for(lambda: installation.log.count("is running at") == len(self.webs))
             check = on_loopback(services["web"]["healthcheck"]["test"][1:], port)
             subprocess.run(installation.in_container(check), check=True)
-        wait_for(lambda: len(installation.workers()) == 4)
+        wait_for(lambda: len(installation.workers()) == 6)
 
     def start(self, name, port=None):
         service = self._services[name]

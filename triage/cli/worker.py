@@ -12,7 +12,7 @@ LANES = ("quick", "long")  # As in triage.models.jobs.Lane, which cannot be impo
     type=click.Choice(LANES),
     multiple=True,
     default=LANES,
-    help="Start a process for this lane. Repeat it for more. By default there is one for each lane.",
+    help="Start a process for this lane. Repeat it for more. Each long one comes with one for pulls.",
 )
 def worker(lanes: tuple[str, ...]) -> None:
     """Run only workers, and restart any that dies."""
@@ -23,5 +23,5 @@ def worker(lanes: tuple[str, ...]) -> None:
 
         from triage.server.supervisor import supervised_workers
 
-        with supervised_workers(lanes):
+        with supervised_workers([*lanes, *["pull"] * lanes.count("long")]):
             idle()

@@ -11,10 +11,11 @@ SILENCE_LIMIT = timedelta(seconds=30)
 
 
 class Lane(models.TextChoices):
-    """Each lane has workers of its own, so that a long job never holds up a quick one."""
+    """Each lane has workers of its own, so that a long job never holds up a quick one, or a feed's next rows."""
 
     QUICK = "quick"
     LONG = "long"
+    PULL = "pull"
 
 
 class JobState(models.TextChoices):

@@ -38,7 +38,7 @@ def work(lane: str, scratch: str) -> None:
     name = worker_name(os.getpid())
     with repeating(partial(record_heartbeat, name, Lane(lane)), every=HEARTBEAT_INTERVAL, at_once=True):
         # Loaded now, so that neither the first upload nor the first verdict waits for the libraries.
-        for kind in KINDS.values():
+        for kind in KINDS.values() if lane != Lane.PULL else ():
             import_string(kind.handler)
         if lane == Lane.QUICK:
             import_module("detection.ranking.learning.learner")

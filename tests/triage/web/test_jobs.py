@@ -35,8 +35,9 @@ def test_pages_say_when_a_lane_has_no_worker(client, dataset, viewer):
 
     client.force_login(viewer)
     record_heartbeat("one", Lane.QUICK)
-    assert "No worker is running for long jobs." in text()
+    assert "No worker is running for long and pull jobs." in text()
     record_heartbeat("two", Lane.LONG)
+    record_heartbeat("three", Lane.PULL)
     assert "No worker" not in text()
     Worker.objects.update(heartbeat=timezone.now() - SILENCE_LIMIT)
     assert "No worker is running." in text()

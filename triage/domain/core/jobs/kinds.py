@@ -112,7 +112,7 @@ KINDS: dict[str, JobKind] = {
     "pull": JobKind(
         "Pull from a source",
         "triage.domain.intake.sources.pulling.pull",
-        Lane.LONG,
+        Lane.PULL,
         "pulls",
         "triage.domain.intake.sources.pulling.pull_failed",
         is_routine=True,

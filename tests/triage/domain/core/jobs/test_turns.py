@@ -43,3 +43,11 @@ def test_arrivals_go_before_the_days_routine(dataset, other):
 def test_datasets_take_turns(dataset, other):
     pushes = [enqueue("ingest", each, upload=number) for each in (dataset, other) for number in range(3)]
     assert served() == [pushes[place] for place in (0, 3, 1, 4, 2, 5)]
+
+
+def test_a_pull_does_not_wait_for_a_long_job(dataset):
+    enqueue("study", dataset)
+    runs.claim_next(Lane.LONG, "busy")
+    pull = enqueue("pull", dataset, source=1)
+
+    assert runs.claim_next(Lane.PULL, "free") == pull

@@ -1,0 +1,20 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("triage", "0038_shortlist"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="job",
+            name="lane",
+            field=models.CharField(choices=[("quick", "Quick"), ("long", "Long"), ("pull", "Pull")], max_length=10),
+        ),
+        migrations.AlterField(
+            model_name="worker",
+            name="lane",
+            field=models.CharField(choices=[("quick", "Quick"), ("long", "Long"), ("pull", "Pull")], max_length=10),
+        ),
+    ]
