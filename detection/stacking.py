@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 import pyarrow as pa
 
+SPARE_LABELS = 1_000
+
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Like `pandas.concat`, except that categories stay categories when the batches hold different ones."""
@@ -22,4 +24,7 @@ def _as_labels(frame: pd.DataFrame, name: str) -> pa.Array:
     """Arrow unites large sets of categories much faster than pandas does."""
     labels = pd.Categorical(frame[name] if name in frame else [None] * len(frame))
     codes = pa.array(labels.codes, pa.int32(), mask=labels.codes < 0)
-    return pa.DictionaryArray.from_arrays(codes, pa.array(labels.categories.astype("str"), pa.large_string()))
+    whole = pa.DictionaryArray.from_arrays(codes, pa.array(labels.categories.astype("str"), pa.large_string()))
+    # A few rows taken from a large batch would bring all of its labels.
+    has_many_unused = len(labels.categories) > len(labels) + SPARE_LABELS
+    return whole.dictionary_decode().dictionary_encode() if has_many_unused else whole

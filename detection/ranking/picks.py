@@ -1,15 +1,21 @@
 """What the ranker is told, and what it answers."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import IntEnum, StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from detection.arrays import Keys, Mask, Scores, among, last_of_each
 from detection.reasons import EpisodeKind, Reason
+
+if TYPE_CHECKING:
+    from detection.ranking.learning.learner import Learner
 
 LEARNER = "learner"
 """The source of a pick that the learner put forward."""
@@ -57,7 +63,7 @@ class Feedback:
                 object.__setattr__(self, name, np.full(len(self.keys), default))
 
     @classmethod
-    def none(cls) -> "Feedback":
+    def none(cls) -> Feedback:
         return cls(np.empty(0, np.int64), np.empty(0, bool))
 
     @classmethod
@@ -68,7 +74,7 @@ class Feedback:
         origin: Origin,
         times: ArrayLike | None = None,
         picked_by: ArrayLike | None = None,
-    ) -> "Feedback":
+    ) -> Feedback:
         keys = np.asarray(keys, np.int64)
         return cls(
             keys,
@@ -79,7 +85,7 @@ class Feedback:
         )
 
     @classmethod
-    def combine(cls, parts: Sequence["Feedback"]) -> "Feedback":
+    def combine(cls, parts: Sequence[Feedback]) -> Feedback:
         """By rising key. On one row the highest origin counts, and of that the latest.
 
         An outcome that overrides a verdict keeps that pick's source and time, so it counts in the source's record.
@@ -93,12 +99,12 @@ class Feedback:
         whole.picked_by[places], whole.times[places] = picked.picked_by, picked.times
         return whole
 
-    def of_rows(self, keys: Keys) -> "Feedback":
+    def of_rows(self, keys: Keys) -> Feedback:
         """What is known of these rows, by rising key."""
         known = np.flatnonzero(among(self.keys, keys))
         return self.at(known[np.argsort(self.keys[known])])
 
-    def at(self, index: Keys | Mask | slice) -> "Feedback":
+    def at(self, index: Keys | Mask | slice) -> Feedback:
         return Feedback(*(getattr(self, each.name)[index] for each in fields(self)))
 
 
@@ -127,7 +133,9 @@ class QueueState:
     shortlist: Keys | Sequence[int] = ()
     """Of an earlier ranking, with the rows that came since. If given, the rest of the pool is only sampled."""
     worded: Keys | Sequence[int] = ()
-    """Rows that have reasons already. They get new ones only near the head of the queue."""
+    """Rows that have reasons already. They get new ones only near the head of the queue, after new feedback."""
+    learner: Learner | None = None
+    """Of an earlier ranking that had the same feedback and rules. It is not fitted again."""
     is_final: bool = False
     """No verdicts will follow, so the learner spends no slot on learning."""
     hidden: Keys | Sequence[int] = ()
@@ -178,6 +186,7 @@ class Selection:
     """How many rows each of them stands for, when the pool was too large to score whole."""
     shortlist: Keys = field(default_factory=_unset)
     """For `QueueState.shortlist`."""
+    learner: Learner | None = None
     urgent_scores: Mapping[int, float] = field(default_factory=dict)
     """By key, the scores that reach `QueueState.urgent_from`, picked or not."""
     followed_scores: Mapping[int, float] = field(default_factory=dict)

@@ -57,6 +57,7 @@ def pick(
         candidates.scores,
         candidates.weights,
         shortlist=shortlist_of(candidates, slots),
+        learner=scoring.learner,
         urgent_scores=_by_key(candidates.keys[urgent], candidates.scores[urgent]),
         followed_scores=_by_key(keys[groups.followed], scoring.chances[groups.followed]),
     )

@@ -94,7 +94,7 @@ def _learned(context: RankingContext, oddness: Oddness) -> Scoring:
 
     assessment, hits, sample = context.assessment, context.state.rule_hits, ordinary_sample(context)
     rng = np.random.default_rng([context.settings.seed, context.state.day, 1])
-    learner = Learner.fit(assessment, context.feedback, sample, hits, rng)
+    learner = context.state.learner or Learner.fit(assessment, context.feedback, sample, hits, rng)
     log_odds, text = learner.log_odds(assessment, context.open, hits), None
     if assessment.roles.texts:
         text = TextModel(assessment.rows, assessment.roles, context.judged, context.feedback.confirmed, sample, rng)

@@ -22,7 +22,7 @@ from detection.tables.roles import Roles
 SUSPICIOUS_SHARE = 0.5
 """An actor's alert covers its other rows of that date which score at least this share of the first."""
 SOON_SERVED = 10
-"""So many alerts at the head of a queue always get fresh reasons. Each takes about 10 ms."""
+"""So many alerts at the head of a queue get fresh reasons from a new learner. Each takes about 10 ms."""
 
 
 def as_picks(
@@ -42,15 +42,21 @@ def as_picks(
     else:
         picks = [_with_group(candidates, pick, rows) for pick, rows in zip(picks, members, strict=True)]
         if with_reasons:
-            worded = set(candidates.context.state.worded).difference(candidates.keys[candidates.silent])
-            due = [pick for place, pick in enumerate(picks) if place < SOON_SERVED or pick.key not in worded]
-            explained = {pick.key: pick for pick in explain_records(candidates, due, source or blocks.as_source())}
-            picks = [explained.get(pick.key, pick) for pick in picks]
+            picks = _with_reasons(candidates, picks, source or blocks.as_source())
     silences = (candidates.silence_at(choice.place) for choice in choices)
     return [
         _with_silence(pick, silence, blocks.roles) if silence else pick
         for pick, silence in zip(picks, silences, strict=True)
     ]
+
+
+def _with_reasons(candidates: Candidates, picks: list[Pick], source: RowSource) -> list[Pick]:
+    state = candidates.context.state
+    worded = set(state.worded).difference(candidates.keys[candidates.silent])
+    head = 0 if state.learner else SOON_SERVED
+    due = [pick for place, pick in enumerate(picks) if place < head or pick.key not in worded]
+    explained = {pick.key: pick for pick in explain_records(candidates, due, source)} if due else {}
+    return [explained.get(pick.key, pick) for pick in picks]
 
 
 def _bare_pick(candidates: Candidates, choice: Choice) -> Pick:

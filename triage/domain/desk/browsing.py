@@ -78,13 +78,13 @@ def export_rows(user: User, dataset: Dataset, search: RowSearch) -> Export:
     keys = find_rows(dataset, search)
     if len(keys) > MAX_EXPORTED:
         raise InputError(f"An export holds at most {MAX_EXPORTED:,} rows, and this one has {len(keys):,}. Narrow it.")
-    cells_of, uploads = ExportedCells(dataset), upload_names(dataset)
+    cells_of, name_of = ExportedCells(dataset), upload_names(dataset)
 
     def lines() -> Iterator[list[Cell]]:
         for start in range(0, len(keys), EXPORTED_AT_ONCE):
             for each in list_rows(user, dataset, keys[start : start + EXPORTED_AT_ONCE]):
                 row, standing = each.row, each.standing
-                yield [uploads.get(row.upload_id), row.row, standing.verdict, standing.outcome, *cells_of(row.cells)]
+                yield [name_of(row.upload_id), row.row, standing.verdict, standing.outcome, *cells_of(row.cells)]
 
     return Export(["upload", "row", "verdict", "outcome", *cells_of.names], lines())
 

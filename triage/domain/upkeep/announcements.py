@@ -74,8 +74,9 @@ def _new_activity(dataset: Dataset) -> None:
 
 def _arrived_later(dataset: Dataset, activity: Activity) -> list[int]:
     """Its rows that were not there yet when it was confirmed."""
-    later = dataset.uploads.filter(created_at__gt=activity.incident.alert.decided_at).order_by("pk").only("pk").first()
-    return [key for key in activity.keys if key >= later.pk * KEYS_AN_UPLOAD] if later else []
+    earlier = dataset.uploads.filter(created_at__lte=activity.incident.alert.decided_at).order_by("pk")
+    last = earlier.values_list("pk", flat=True).last() or 0
+    return [key for key in activity.keys if key // KEYS_AN_UPLOAD > last]
 
 
 def _weekly_summary(dataset: Dataset) -> None:

@@ -1,6 +1,7 @@
 """The daily work. The scheduler asks every minute, so each dataset's day begins in its own time zone."""
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from triage.domain.core.jobs.lifecycle import enqueue, was_enqueued_today
 from triage.domain.intake.sources.runs import start_due_pulls
@@ -21,7 +22,7 @@ def tick() -> None:
     start_due_expiries()
     warn_of_lapses()
     renew_stale_shortlists()
-    datasets = Dataset.objects.filter(pk__in=Upload.objects.live().values("dataset"))
+    datasets = Dataset.objects.filter(Exists(Upload.objects.live().filter(dataset=OuterRef("pk"))))
     for dataset in datasets:
         if not was_enqueued_today("recalibrate_daily", dataset):
             with transaction.atomic():

@@ -1,10 +1,11 @@
 """Alerts and verdicts as tables, each line followed by the row's own cells."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -77,8 +78,15 @@ def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
 EXPORTS = {"alerts": export_alerts, "verdicts": export_verdicts}
 
 
-def upload_names(dataset: Dataset) -> dict[int, str]:
-    return {upload.pk: Shown(upload).name for upload in dataset.uploads.only("dataset", "name")}
+def upload_names(dataset: Dataset) -> Callable[[int | None], str | None]:
+    """Looks a name up when it is first asked for, since a feed has very many uploads. None for a removed one."""
+
+    @cache
+    def name_of(upload_id: int | None) -> str | None:
+        upload = dataset.uploads.filter(pk=upload_id or 0).only("dataset", "name").first()
+        return Shown(upload).name if upload else None
+
+    return name_of
 
 
 class ExportedCells:
@@ -101,13 +109,13 @@ class _RowCells:
 
     def __init__(self, dataset: Dataset) -> None:
         self._cells = ExportedCells(dataset)
-        self._uploads = upload_names(dataset)
+        self._name_of = upload_names(dataset)
         self.header = ["upload", "row", "covers", *self._cells.names]
 
     def __call__(self, alert: Alert) -> list[Cell]:
         covers = self._in_words(alert.keys) if alert.covers else None
         cells = self._cells(Shown(alert).cells)
-        return [self._uploads.get(alert.upload_id or 0), alert.row, covers, *cells]
+        return [self._name_of(alert.upload_id), alert.row, covers, *cells]
 
     def _in_words(self, keys: list[int]) -> str:
         """As in "a.csv rows 3, 7-9; b.csv rows 1", by the file in which each row first arrived."""
@@ -116,7 +124,7 @@ class _RowCells:
         for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1):
             upload, first = divmod(int(run[0]), KEYS_AN_UPLOAD)
             runs[upload].append(f"{first}-{first + len(run) - 1}" if len(run) > 1 else str(first))
-        return "; ".join(f"{self._uploads.get(pk, 'A removed file')} rows {', '.join(its)}" for pk, its in runs.items())
+        return "; ".join(f"{self._name_of(pk) or 'A removed file'} rows {', '.join(its)}" for pk, its in runs.items())
 
 
 def _local(moment: datetime | None, dataset: Dataset) -> datetime | None:

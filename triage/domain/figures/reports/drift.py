@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -27,7 +29,7 @@ from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, read_keys, read_spa
 from triage.models import Dataset, DriftCheck, EventType, Job, Upload, User
 from triage.models.calibrations import DriftNotice
 
-RECENT_UPLOADS = 30
+RECENT_UPLOADS, MOST_UNCHECKED = 30, 1_000
 SAMPLE_ROWS, SAMPLE_CELLS = 10_000, 1_000_000
 """Compared from each side. More would only be slower: the shifts that earn a notice are large."""
 NAMED_COLUMNS = 5
@@ -63,9 +65,15 @@ def _late_feed(dataset: Dataset) -> Notice | None:
     last = dataset.uploads.live().values_list("created_at", flat=True).last()
     if last is None or now() - last <= ONE_DELIVERY:
         return None
+    return late_feed(_hourly_arrivals(dataset, last), now())
+
+
+@lru_cache(maxsize=256)
+def _hourly_arrivals(dataset: Dataset, last: datetime) -> list[datetime]:
+    """The last of each hour. The scheduler asks every minute of a silence."""
     recent = dataset.uploads.live().filter(created_at__gte=last - LONGEST_RHYTHM)
     hours = recent.values(hour=TruncHour("created_at", tzinfo=UTC)).annotate(last=Max("created_at")).order_by()
-    return late_feed([hour["last"] for hour in hours], now())
+    return [hour["last"] for hour in hours]
 
 
 def dismiss_notice(user: User, dataset: Dataset, notice_id: int) -> None:
@@ -100,11 +108,13 @@ def check_queue(job: Job) -> None:
 
 
 def _deliveries_after(dataset: Dataset, upload_id: int) -> Iterator[list[Upload]]:
-    """Uploads too small to judge wait, and are judged together with the next."""
-    waiting: list[Upload] = []
-    for upload in dataset.uploads.live().filter(pk__gt=upload_id, new_rows__gt=0):
-        waiting = [upload] if upload.new_rows >= LEAST_ROWS else [*waiting, upload]
-        if sum(each.new_rows for each in waiting) >= LEAST_ROWS:
+    """Uploads too small to judge wait for the next. Pushes that came since one check are judged together."""
+    unchecked = dataset.uploads.live().filter(pk__gt=upload_id, new_rows__gt=0)
+    uploads, waiting = list(unchecked.reverse()[:MOST_UNCHECKED])[::-1], list[Upload]()
+    for upload, following in zip_longest(uploads, uploads[1:]):
+        waiting = [upload] if upload.new_rows >= LEAST_ROWS and not upload.is_pushed else [*waiting, upload]
+        is_joined = upload.is_pushed and following and following.is_pushed
+        if not is_joined and sum(each.new_rows for each in waiting) >= LEAST_ROWS:
             yield waiting
             waiting = []
 

@@ -55,7 +55,7 @@ def measure_rule(user: User, rule: Rule) -> Preview:
         normal=int((~of_affected).sum()),
         all_incidents=int(outcomes.sum()),
         alerts=len(served),
-        confirmed=sum(alert.decision == Decision.CONFIRM for alert in served),
+        confirmed=served.count(Decision.CONFIRM),
         waiting=len(_affected(rule, reviewed.waiting().filter(queue__date=dataset.today), affected, watched)),
     )
 
@@ -65,16 +65,17 @@ def _watched_by_others(rule: Rule) -> Keys:
     return RuleHits({other: matching_keys(rule.dataset, other.conditions) for other in watchlists}).watched
 
 
-def _affected(rule: Rule, candidates: QuerySet[Alert], matching: Keys, watched: Keys) -> list[Alert]:
-    alerts = list(candidates.only("dataset", "key", "covers", "decision"))
-    hit, spared = _holding(matching, alerts), _holding(watched, alerts)
-    return [alert for alert in alerts if _is_affected(rule, alert.keys, hit) and spared.isdisjoint(alert.keys)]
+def _affected(rule: Rule, candidates: QuerySet[Alert], matching: Keys, watched: Keys) -> list[str]:
+    """The decision of each alert that the rule affects."""
+    alerts = _keys_and_decisions(candidates)
+    covered = np.array([key for keys, _ in alerts for key in keys], np.int64)
+    hit, spared = (set(covered[among(covered, keys)].tolist()) for keys in (matching, watched))
+    return [decision for keys, decision in alerts if _is_affected(rule, keys, hit) and spared.isdisjoint(keys)]
 
 
-def _holding(keys: Keys, alerts: list[Alert]) -> set[int]:
-    """Those of the keys that any of the alerts covers."""
-    covered = np.array([key for alert in alerts for key in alert.keys], np.int64)
-    return set(covered[among(covered, keys)].tolist())
+def _keys_and_decisions(alerts: QuerySet[Alert]) -> list[tuple[list[int], str]]:
+    found = alerts.values_list("key", "covers", "decision")
+    return [([key, *(covers or ())], decision) for key, covers, decision in found]
 
 
 def _is_affected(rule: Rule, keys: list[int], hit: set[int]) -> bool:
@@ -88,7 +89,7 @@ def _outcomes(rule: Rule, alerts: QuerySet[Alert]) -> pd.Series:
     """Whether each row is an incident, by key. What is known apart from a review overrides a verdict."""
     known = known_outcomes(rule.dataset)
     # A verdict on a gap says nothing of the row that marks its place.
-    verdicts = alerts.exclude(kind=EpisodeKind.GAP).only("dataset", "key", "covers", "decision").order_by("decided_at")
-    decided = pd.Series({key: each.decision == Decision.CONFIRM for each in verdicts for key in each.keys}, dtype=bool)
+    verdicts = _keys_and_decisions(alerts.exclude(kind=EpisodeKind.GAP).order_by("decided_at"))
+    decided = pd.Series({key: decision == Decision.CONFIRM for keys, decision in verdicts for key in keys}, dtype=bool)
     outcomes = pd.concat([decided, pd.Series(known.confirmed, known.keys)])
     return outcomes[~outcomes.index.duplicated(keep="last")]

@@ -1,6 +1,7 @@
 """What the ranker learns from: labels, overridden by verdicts, overridden by imported outcomes."""
 
 import numpy as np
+from django.db.models import Case, Q, When
 from numpy.typing import ArrayLike
 
 from detection.arrays import Keys
@@ -30,14 +31,15 @@ def remembered_keys(feedback: Feedback) -> Keys:
 
 
 def _verdicts(dataset: Dataset) -> Feedback:
-    decided = dataset.alerts.first_reviews().decided().order_by("decided_at")
-    found = list(decided.values_list("key", "decision", "queue__date", "source", "kind"))
-    keys, decisions, dates, sources, kinds = zip(*found, strict=True) if found else ((), (), (), (), ())
-    confirmed = np.array(decisions, str) == Decision.CONFIRM.value
+    is_incident = Q(decision=Decision.CONFIRM)
     if not dataset.roles.series:
-        confirmed &= np.array(kinds, str) != EpisodeKind.GAP.value  # The event after an outage is an ordinary one.
+        is_incident &= ~Q(kind=EpisodeKind.GAP)  # The event after an outage is an ordinary one.
+    decided = dataset.alerts.first_reviews().decided().order_by("decided_at")
+    found = list(decided.values_list("key", Case(When(is_incident, then=1), default=0), "queue", "source"))
+    keys, confirmed, queues, sources = zip(*found, strict=True) if found else ((), (), (), ())
     # By the queue's date, so that the order in which a day's verdicts were given changes nothing.
-    return Feedback.of(keys, confirmed, Origin.VERDICT, [date.toordinal() for date in dates], sources)
+    days = {pk: date.toordinal() for pk, date in dataset.queues.values_list("pk", "date")}
+    return Feedback.of(keys, confirmed, Origin.VERDICT, [days[queue] for queue in queues], sources)
 
 
 def _imported(dataset: Dataset, keys: ArrayLike | None) -> Feedback:

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("triage", "0038_shortlist"),
+        ("triage", "0039_lookups_and_currencies"),
     ]
 
     operations = [
