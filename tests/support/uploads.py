@@ -94,7 +94,7 @@ def remove(lead, dataset, run_jobs):
 @pytest.fixture
 def twin(lead):
     """A second dataset like the first, to send the same rows to in another way."""
-    twin = Dataset.objects.create(name="Twin", capacity=10)
+    twin = Dataset.objects.create(name="Twin", capacity=10, follow_days=0)
     twin.memberships.create(user=lead, role="lead")
     return twin
 
