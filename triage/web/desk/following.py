@@ -5,10 +5,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import list_rows
-from triage.domain.desk.deciding.following import activities_for, activity_of
+from triage.domain.desk.browsing import in_order, list_rows
+from triage.domain.desk.deciding.following import Activity, activities_for, activity_of
 from triage.domain.desk.deciding.related import MAX_RELATED
 from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.storage.rows import read_keys
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout
@@ -33,9 +34,8 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     if activity is None:
         return HttpResponse()
     column, is_own = str(dataset.ranking.follow), alert in activity.incident.alerts
-    keys = list(dict.fromkeys([*activity.suspicious, *activity.keys]))[:MAX_RELATED] if is_own else []
-    names = layout.beside([column], ())
-    rows = list_rows(request.user, dataset, keys)
+    rows = list_rows(request.user, dataset, _keys_to_show(dataset, activity)) if is_own else []
+    names, suspicious = layout.beside([column], ()), set(activity.suspicious)
     context = {
         "alert": alert,
         "activity": activity,
@@ -44,9 +44,16 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         "is_own": is_own,
         "is_ranking": is_ranking,
         "table": [
-            (row, layout.fields(row.row.cells, names, row.key), row.key in activity.suspicious, [column])
+            (row, layout.fields(row.row.cells, names, row.key), row.key in suspicious, [column])
             for row in rows
         ],
         "suggested": min(len(activity.suspicious), len(rows)),
     }
     return render(request, "desk/_following.html", context)
+
+
+def _keys_to_show(dataset: Dataset, activity: Activity) -> list[int]:
+    """The suspicious rows and then the others, each newest first."""
+    time, suspicious = dataset.roles.time, set(activity.suspicious)
+    newest_first = in_order(read_keys(dataset, activity.keys, [time] if time else []), time, descending=True)
+    return sorted(newest_first.tolist(), key=lambda key: key not in suspicious)[:MAX_RELATED]
