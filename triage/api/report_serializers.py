@@ -184,6 +184,7 @@ class FiguresSerializer(Serializer):
     baselines: Serializer = DataclassSerializer(dataclass=Baseline, many=True)
     is_like_chance = BooleanField()
     totals = TotalsSerializer(help_text="Audits included.")
+    incidents = IntegerField(help_text="The confirmed alerts of `totals`, with those of one actor counted as one.")
     k = IntegerField()
     deepest = IntegerField(help_text="The deepest place that a date served. A larger k adds nothing.")
     at_k = TallySerializer(help_text="Each date's first k alerts, audits aside.")

@@ -43,10 +43,7 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         "label": layout.label(column),
         "is_own": is_own,
         "is_ranking": is_ranking,
-        "table": [
-            (row, layout.fields(row.row.cells, names, row.key), row.key in suspicious, [column])
-            for row in rows
-        ],
+        "table": [(row, layout.fields(row.row.cells, names, row.key), row.key in suspicious, [column]) for row in rows],
         "suggested": min(len(activity.suspicious), len(rows)),
     }
     return render(request, "desk/_following.html", context)

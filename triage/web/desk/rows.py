@@ -73,7 +73,7 @@ class RowLayout:
         self._ranking = dataset.ranking
 
     def entities(self, alert: Alert) -> list[tuple[str, ...]]:
-        return entities_of(alert, self.roles, self._ranking.group_by)
+        return entities_of(alert, self.roles, self._ranking.grouped_entity)
 
     def summary(self, alert: Alert) -> Summary:
         shown, roles = Shown(alert), self.roles
@@ -138,7 +138,8 @@ class RowLayout:
         return number(first.actual, first.expected), label
 
     def _can_name_alerts(self, entity: Sequence[str]) -> bool:
-        return self.roles.series or entity[0] == self._ranking.group_by or entity[0] in naming_columns(self._dataset)
+        is_actor = entity[0] == self._ranking.grouped_entity
+        return self.roles.series or is_actor or entity[0] in naming_columns(self._dataset)
 
     def _event(self, alert: Alert, cells: Mapping[str, Cell]) -> str:
         """What names an alert that no entity does: a lone series' odd measure, or else the row's text or id."""

@@ -18,15 +18,20 @@ from detection.evaluation.misses import Misses
 from detection.evaluation.planner import Economics, Overflow, Plan, count_plan
 from detection.evaluation.precision import Tally, at_every_k, pooled
 from detection.evaluation.threshold import Line, Ranking
+from detection.money import Money
+from detection.reasons import EpisodeKind
 from triage.domain.desk.cases.figures import CaseFigures, case_figures
+from triage.domain.desk.entities.amounts import money_columns, total_of
 from triage.domain.figures.reports.counts import Totals, tallies_by, totals_by, totals_of
 from triage.domain.figures.reports.period_rows import PeriodRows
 from triage.domain.figures.threshold.calibrations import Reliability, policy_of, reliability_of, usual_capacity
 from triage.domain.figures.threshold.evidence import ranking_of
 from triage.domain.intake.outcomes.known import decided_keys, outcomes_by_key
+from triage.domain.ranking.queues.incidents import count_incidents
 from triage.domain.ranking.queues.matching import matching_among
 from triage.domain.ranking.queues.pool_profiles import arriving_above, count_waiting, recent_profiles
 from triage.domain.ranking.queues.rules import check_rule
+from triage.domain.store.storage.rows import read_keys
 from triage.models import Alert, AlertSlot, Calibration, Dataset, Decision, Queue, Rule
 from triage.models.alerts import AlertQuerySet
 
@@ -117,7 +122,13 @@ class Report:
     def finds(self) -> Totals:
         """Of the confirmed alerts and flagged rows that no outcome has overturned."""
         confirmed = self._alerts.first_reviews().filter(decision=Decision.CONFIRM)
-        return totals_of(confirmed.exclude(pk__among=self.rows.overturned))
+        standing = confirmed.exclude(pk__among=self.rows.overturned)
+        return totals_of(standing) + Totals(amount_confirmed=self._covered_amount(standing))
+
+    @cached_property
+    def incidents(self) -> int:
+        """The confirmed alerts of `totals`, with those of one actor counted as one."""
+        return count_incidents(self.dataset, self._queued)
 
     @property
     def cases(self) -> CaseFigures:
@@ -233,11 +244,21 @@ class Report:
         line = "capacity sets the threshold" if self._threshold is None else f"threshold {self._threshold:.4g}"
         # While rows wait, the base rate is no count, and the pages that need no other figure of the rows are spared it.
         base_rate = None if self.is_current and self.waiting else self.misses.base_rate
+        are_grouped = self.dataset.roles.series or self.dataset.ranking.grouped_entity
         return Basis(
             base_rate=base_rate.value if base_rate else None,
             operating_point=f"{self.capacity:,} reviews a day; {line}",
-            counts=Counting.RANGES if self.dataset.roles.series or self.dataset.ranking.group_by else Counting.POINTS,
+            counts=Counting.RANGES if are_grouped else Counting.POINTS,
         )
+
+    def _covered_amount(self, alerts: AlertQuerySet) -> Money:
+        """An alert holds the amount of its own row, and its verdict also stops those of its group."""
+        groups = alerts.filter(covers__isnull=False).exclude(kind=EpisodeKind.GAP).values_list("covers", flat=True)
+        if not (self.dataset.roles.has_stakes and groups):
+            return Money()
+        covered = np.setdiff1d([key for keys in groups for key in keys or ()], self.outcomes.index[~self.outcomes])
+        rows = read_keys(self.dataset, covered, money_columns(self.dataset)).values
+        return total_of(rows, self.dataset) or Money()
 
     @cached_property
     def _servable(self) -> Misses:

@@ -47,7 +47,8 @@ def worth_of(report: Report) -> Worth:
 def summary_of(report: Report) -> list[str]:
     """The first sentence answers whether it paid."""
     worth = worth_of(report)
-    sentences = [_pay(report, worth), *_money_and_time(worth), *_trend(report), *_share_caught(report)]
+    sentences = [_pay(report, worth), *_money_and_time(worth), *_trend(report), *_actors(report)]
+    sentences += _share_caught(report)
     if report.baselines:
         ways = (f"{each.name}: {finds_in_words(each)}." for each in report.baselines)
         sentences.append(f"What the same reviews would have found without Triage. {' '.join(ways)}")
@@ -93,6 +94,11 @@ def _money_and_time(worth: Worth) -> Iterator[str]:
 def _trend(report: Report) -> Iterator[str]:
     if now := report.at_k.precision:
         yield f"{now.value:.0%} of the queue's alerts were real{trend_in_words(report.at_k, report.at_k_before)}."
+
+
+def _actors(report: Report) -> Iterator[str]:
+    if report.dataset.ranking.follow and (confirmed := report.totals.tally.confirmed):
+        yield f"The {counted(confirmed, 'confirmed alert')} exposed {counted(report.incidents, 'actor')}."
 
 
 def trend_in_words(now: Tally, before: Tally) -> str:

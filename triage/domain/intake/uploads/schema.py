@@ -48,9 +48,8 @@ class Schema:
         """The columns that make two rows equal: not outcomes, scores and line numbers, which change between exports."""
         roles, names = self.roles, [name for name in self.types if name in values.column_names]
         ranked = [name for name in names if name in roles.ranked_columns and name not in roles.scores]
-        others = [
-            name for name in names if name not in (*roles.ranked_columns, roles.label, *self.set_aside, *self.blank)
-        ]
+        left_out = (*roles.ranked_columns, *roles.score_reasons, roles.label, *self.set_aside, *self.blank)
+        others = [name for name in names if name not in left_out]
         outcomes = find_outcomes(values, others)
         return [*ranked, *(name for name in others if name not in outcomes)] or names
 

@@ -16,9 +16,11 @@ from triage.domain.desk.cases.lifecycle import close_case, open_case, reopen_cas
 from triage.domain.desk.deciding.following import activities_for, incident_of, set_following
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim_next
+from triage.domain.figures.reports.report import Report
+from triage.domain.figures.reports.summary import worth_of
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.outgoing.block_list import block_list
-from triage.domain.ranking.queues.incidents import count_incidents, followed_keys
+from triage.domain.ranking.queues.incidents import followed_keys
 from triage.domain.upkeep.announcements import announce_routine
 
 
@@ -65,6 +67,8 @@ def test_later_rows_use_no_slot_and_are_confirmed_together_and_an_undo_takes_all
     assert "mallory" not in waiting_users(following)
     [incident] = api_for(analyst).get(reverse("api-incidents", args=[following.pk])).json()["results"]
     assert (incident["alert"], incident["actor"], len(incident["suspicious"])) == (caught.pk, "mallory", 4)
+
+    assert worth_of(Report(following)).stopped.single == 4000.5 + 4001.5 + 4002.5
 
     case = open_case(analyst, following, caught.keys, title="Mallory")
     client.force_login(analyst)
@@ -159,7 +163,8 @@ def test_a_second_reviewer_cannot_tell_that_the_actor_is_followed(ring, followed
 def test_an_actors_confirmed_alerts_are_one_incident(ring, followed, lead):
     for number in (2, 4):
         record_verdict(lead, ring.alert(number), "confirm")
-    assert count_incidents(ring.dataset, ring.dataset.alerts.all()) == 2
+    figures = ring.api(lead, "get", "report/figures/").json()
+    assert (figures["totals"]["tally"]["confirmed"], figures["incidents"]) == (3, 2)
 
 
 def test_grouping_replaces_following_and_only_an_entity_is_followed(ring, followed, lead):

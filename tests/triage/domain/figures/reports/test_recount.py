@@ -82,7 +82,8 @@ def recount(dataset, rows, since, until):
         state[key] = "unknown" if is_real is None else reviewed if is_real else "normal"
     for alert in own:
         if alert.decision == "confirm" and not all(rows[k]["told"] and not rows[k]["fraud"] for k in alert.keys):
-            stopped += rows[alert.key]["amount"]
+            covered = [k for k in alert.covers or () if rows[k]["fraud"] or not rows[k]["told"]]
+            stopped += sum(rows[k]["amount"] for k in (alert.key, *covered))
 
     def known_finds_by(column):
         picks = []
