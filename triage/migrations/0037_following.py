@@ -3,9 +3,10 @@
 import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
+from django.db.migrations.state import StateApps
 
 
-def subscribe(apps, _):
+def subscribe(apps: StateApps, _: object) -> None:
     """Whoever hears of work that is assigned to them also hears of the actors that they follow."""
     for subscription in apps.get_model("triage", "Subscription").objects.all():
         if "work.assigned" in subscription.events:

@@ -5,11 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import in_order, list_rows
-from triage.domain.desk.deciding.following import Activity, activities_for, activity_of
-from triage.domain.desk.deciding.related import MAX_RELATED
+from triage.domain.desk.deciding.following import activities_for, activity_of, gathered_rows
 from triage.domain.store.privacy.reader import reader_of
-from triage.domain.store.storage.rows import read_keys
 from triage.models import Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.rows import RowLayout
@@ -34,7 +31,7 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     if activity is None:
         return HttpResponse()
     column, is_own = str(dataset.ranking.follow), alert in activity.incident.alerts
-    rows = list_rows(request.user, dataset, _keys_to_show(dataset, activity)) if is_own else []
+    rows = gathered_rows(request.user, activity) if is_own else []
     names, suspicious = layout.beside([column], ()), set(activity.suspicious)
     context = {
         "alert": alert,
@@ -47,10 +44,3 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         "suggested": min(len(activity.suspicious), len(rows)),
     }
     return render(request, "desk/_following.html", context)
-
-
-def _keys_to_show(dataset: Dataset, activity: Activity) -> list[int]:
-    """The suspicious rows and then the others, each newest first."""
-    time, suspicious = dataset.roles.time, set(activity.suspicious)
-    newest_first = in_order(read_keys(dataset, activity.keys, [time] if time else []), time, descending=True)
-    return sorted(newest_first.tolist(), key=lambda key: key not in suspicious)[:MAX_RELATED]

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
+from triage.domain.desk.browsing import ListedRow, in_order, list_rows
+from triage.domain.desk.deciding.related import MAX_RELATED
 from triage.domain.desk.review.claims import reread
+from triage.domain.desk.review.standing import of_rows
 from triage.domain.ranking.queues.incidents import Incident, actors_of, incidents_among
 from triage.domain.ranking.queues.today import request_rerank
+from triage.domain.store.storage.rows import read_keys, recall_entity
 from triage.models import NO_DECISION, Alert, Dataset, User
 from triage.models.alerts import AlertQuerySet
 from triage.models.queues import GatheredRows
@@ -36,14 +40,23 @@ def activity_of(user: User, alert: Alert) -> Activity | None:
     return _with_rows(alert.dataset, [incident])[0] if (incident := incident_of(user, alert)) else None
 
 
+def gathered_rows(user: User, activity: Activity) -> list[ListedRow]:
+    """As many as are settled at once: the suspicious ones and then the others, each newest first."""
+    dataset, suspicious = activity.incident.alert.dataset, set(activity.suspicious)
+    time = dataset.roles.time
+    newest_first = in_order(read_keys(dataset, activity.keys, [time] if time else []), time, descending=True)
+    keys = sorted(newest_first.tolist(), key=lambda key: key not in suspicious)
+    return list_rows(user, dataset, keys[:MAX_RELATED])
+
+
 def incident_of(user: User, alert: Alert) -> Incident | None:
     """That of the alert's actor, whatever its own verdict. A second review never sees its first."""
-    dataset = alert.dataset
-    if not dataset.ranking.follow or alert.is_outage:
+    dataset, column = alert.dataset, alert.dataset.ranking.follow
+    if not column or alert.cells.get(column) is None or alert.is_outage:
         return None
-    alerts = dataset.alerts.blind_for(user).exclude(pk=alert.repeats_id or 0)
-    actor = actors_of(dataset, [alert.key]).get(alert.key)
-    return next((incident for incident in incidents_among(dataset, alerts) if incident.actor == actor), None)
+    keys = recall_entity(dataset, column, [alert.cells[column]], []).keys
+    alerts = of_rows(dataset.alerts.blind_for(user).exclude(pk=alert.repeats_id or 0), keys)
+    return next(iter(incidents_among(dataset, alerts)), None)
 
 
 def set_following(user: User, alert: Alert, *, follows: bool) -> bool:
