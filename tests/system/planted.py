@@ -4,17 +4,22 @@ import re
 
 import pandas as pd
 from django.core.files.base import ContentFile
+from django.forms import model_to_dict
+from django.utils import timezone
 from stdnum import iban, luhn
 
 from detection.sentences import cell, excerpt
+from tests.support.factories import make_user
 from tests.support.sources import add_source, connect, pull
 from tests.system import populated
 from triage.domain.desk.cases.attachments import attach
 from triage.domain.desk.cases.comments import add_comment
+from triage.domain.desk.cases.contents import add_rows
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.deciding import verdicts
 from triage.domain.desk.review import claims
 from triage.domain.desk.review.notes import Words
+from triage.domain.desk.review.second_reviews import SHOWN_AGAIN
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.outcomes.imports import import_outcomes
 from triage.domain.intake.uploads.receiving import add_upload
@@ -25,6 +30,7 @@ from triage.models import Alert, DerivedColumn, Rule, User
 
 CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"
 FIRST_MEMBER = 97500
+BLIND_MARK = "seen by the first reviewer alone"
 ACCOUNT_MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}")
 MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}|{EMAIL_MARK}|{SALARY_MARK}|(?<![\\w.])975\\d\\d(?!\\w)", re.IGNORECASE)
 
@@ -73,6 +79,15 @@ def plant(run_jobs, receiver, folder):
     claims.claim_next(analyst, dataset)
     _plant_in_every_text(alert.cells)
     return dataset, alert.cells
+
+
+def hide_a_verdict(dataset):
+    """Returns a first review, in a case and with a marked note, and the second review that hides it from others."""
+    reviewer = make_user("analyst", dataset)
+    first = verdicts.record_verdict(reviewer, claims.claim_next(reviewer, dataset), "confirm", note=BLIND_MARK)
+    add_rows(reviewer, dataset.cases.latest("pk"), [first.key])
+    shown = model_to_dict(first, SHOWN_AGAIN) | {"upload": first.upload, "served_at": timezone.now(), "rank": 1000}
+    return first, first.queue.alerts.create(dataset=dataset, slot="second", repeats=first, **shown)
 
 
 def _plant_in_every_text(cells):

@@ -14,7 +14,7 @@ from tests.support.factories import api_for
 from tests.support.receivers import deliver
 from tests.support.traces import traces_of
 from tests.system.addresses import Address, addresses
-from tests.system.planted import ACCOUNT_MARKS, MARKS, plant
+from tests.system.planted import ACCOUNT_MARKS, BLIND_MARK, MARKS, hide_a_verdict, plant
 from tests.system.walking import walk
 from triage.domain.desk.review.pictures import MAX_PICTURES
 from triage.models import Attachment, AuditEvent, Draft, User
@@ -61,6 +61,8 @@ def leaks_to(user, places):
         marks = ACCOUNT_MARKS if address.name == "first-preview" else MARKS  # A new dataset has no masked columns.
         if response.status_code == 500:
             yield f"{user}: {method} {address.path} failed"
+        elif BLIND_MARK in text_of(response):
+            yield f"{user}: {method} {address.path} tells of a verdict that is being reviewed blind"
         elif found := marks.search(text := text_of(response)):
             yield f"{user}: {method} {address.path}: {text[max(found.start() - 70, 0) : found.end() + 20]!r}"
 
@@ -102,7 +104,8 @@ def test_a_masked_value_is_shown_and_sent_to_nobody_and_an_erased_one_is_gone(ru
     assert "u2022" in "".join(posted) or "••••" in "".join(posted)
     assert "••••" in "".join(mailed)
     leaks = [f"Sent: {text}" for text in posted + mailed if MARKS.search(text)]
-    everywhere = everywhere_in(dataset)
+    blind = [each for alert in hide_a_verdict(dataset) for each in addresses(dataset, alert_id=alert.pk)]
+    everywhere = list(dict.fromkeys(everywhere_in(dataset) + blind))
     leaks += [leak for user in people.values() for leak in leaks_to(user, everywhere)]
     leaks += [
         f"Audit log: {text}" for text in AuditEvent.objects.values_list("detail", flat=True) if MARKS.search(text)

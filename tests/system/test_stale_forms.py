@@ -56,13 +56,13 @@ ADD_OR_ACT = {
     *("people role", "service-account-new name", "members role", "members user"),
     *("dataset-new file", "upload-add file", "outcomes file", "dataset-erase column", "dataset-remove name"),
     *("case-new title", "case-step file", "case-step key", "case-step text", "alert-to-case case", "rows-ticked key"),
-    *("rule-new 0-join", "list-new name", "study-new capacity"),
+    *("rule-new 0-join", "list-new name", "list-join column", "study-new capacity"),
     *("connection-new name", "notifications url", "webhooks url"),
 }
 TESTED_ELSEWHERE = {
     "case-step outcome",  # In web/test_cases.py.
     *("decide reason", "alert reason", "alerts alert", "alerts-all alert"),  # In web/desk/test_stale_pages.py.
-    "dataset-columns type:payment_id",  # It sends only the choices that were changed.
+    "dataset-columns type:payment_id",  # In web/test_uploads.py, as a menu that is left alone sends a blank.
 }
 
 

@@ -14,7 +14,7 @@ from triage.models.cases import (
     Priority,
 )
 from triage.models.datasets import Change, Dataset, MemberRole, Membership
-from triage.models.erasures import BlockedRow, Erasure
+from triage.models.erasures import BlockedRow, Erasure, MentionedValue
 from triage.models.events import Attempt, Clearance, Delivery, Event, EventType, Subscription, Webhook
 from triage.models.jobs import Job, Worker
 from triage.models.outcomes import Outcome, OutcomeImport
@@ -63,6 +63,7 @@ __all__ = [
     "MemberRole",
     "Membership",
     "Mention",
+    "MentionedValue",
     "NamedList",
     "Note",
     "Outcome",

@@ -168,7 +168,7 @@ class DriftNotice(models.Model):
     dismissed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     def __str__(self) -> str:
-        return self.text
+        return f"Drift notice {self.pk}"
 
 
 class RankedRows(models.Model):

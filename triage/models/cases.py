@@ -158,7 +158,7 @@ class Attachment(models.Model):
     created_at = models.DateTimeField(default=now)
 
     def __str__(self) -> str:
-        return self.name
+        return f"Attachment {self.pk}"
 
 
 @receiver(post_delete, sender=Attachment)

@@ -240,4 +240,4 @@ class Change(models.Model):
     after = models.TextField(blank=True)
 
     def __str__(self) -> str:
-        return self.subject
+        return f"Change {self.pk}"

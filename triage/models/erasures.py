@@ -38,6 +38,17 @@ class Erasure(models.Model):
         return self.job.state if self.job and self.job.state in ("queued", "running") else "failed"
 
 
+class MentionedValue(models.Model):
+    """A masked value that a note or another text spells, kept so that it stays masked there once its rows are gone."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="mentioned_values")
+    column = models.TextField()
+    value = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Mentioned value of {self.column}"
+
+
 class BlockedRow(models.Model):
     """The entities of a confirmed row that has passed its retention period, kept for the block list."""
 

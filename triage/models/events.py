@@ -144,7 +144,7 @@ class Attempt(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.error or "Delivered"
+        return f"Attempt {self.pk}"
 
 
 class Clearance(models.Model):

@@ -35,4 +35,4 @@ class OutcomeImport(models.Model):
     said = models.JSONField(help_text="Pairs of a row's key and its outcome: 1 incident, 0 normal or -1 unknown.")
 
     def __str__(self) -> str:
-        return self.name
+        return f"Outcome import {self.pk}"

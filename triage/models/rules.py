@@ -134,4 +134,4 @@ class DerivedColumn(models.Model):
         constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_derived_column_a_name")]
 
     def __str__(self) -> str:
-        return f"{self.name} = {self.formula}"
+        return f"Derived column {self.pk}"

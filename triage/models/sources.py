@@ -107,7 +107,7 @@ class Source(models.Model):
     unmatched = models.JSONField(default=dict, help_text="Outcomes that came before their rows, by row id.")
 
     def __str__(self) -> str:
-        return self.name
+        return f"Source {self.pk}"
 
     def scheduled_after(self, moment: datetime) -> datetime:
         """Counted on the local clock, so that a daily pull keeps its hour through a clock change."""
@@ -152,7 +152,7 @@ class Pull(models.Model):
         indexes = [models.Index(fields=["state", "source"])]
 
     def __str__(self) -> str:
-        return self.name or f"Pull {self.pk}"
+        return f"Pull {self.pk}"
 
     @property
     def cause(self) -> str:

@@ -34,7 +34,7 @@ class ReceivedFile(models.Model):
         abstract = True
 
     def __str__(self) -> str:
-        return self.name
+        return f"{type(self).__name__} {self.pk}"
 
 
 class Draft(ReceivedFile):

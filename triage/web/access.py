@@ -1,19 +1,24 @@
 """How a page finds its user and its dataset."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django_htmx.middleware import HtmxDetails
 
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, get_dataset, may_create_datasets, permissions_of
+from triage.domain.core.visits import current_visit
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset, User
 
 View = Callable[..., HttpResponseBase]
+TRIALS = {"preview", "test"}
+"""Buttons that save nothing, and may take too long to make others wait."""
 
 
 class Request(HttpRequest):
@@ -31,6 +36,7 @@ def dataset_view(permission: Permission) -> Callable[[View], View]:
         @wraps(view)
         def guarded(request: Request, dataset_id: int, **arguments: Any) -> HttpResponseBase:
             request.dataset = get_dataset(request.user, dataset_id, permission)
+            current_visit().asks_to_reveal |= "reveal" in request.POST  # See `EditForm.seen`.
             with timezone.override(request.dataset.zone):
                 return view(request, request.dataset, **arguments)
 
@@ -44,13 +50,24 @@ def under_lock(view: View) -> View:
 
     @wraps(view)
     def locking(request: Request, dataset: Dataset, **arguments: Any) -> HttpResponseBase:
-        if request.method != "POST":
+        if request.method != "POST" or request.POST.keys() & TRIALS:
             return view(request, dataset, **arguments)
         with locked(dataset):
             dataset.refresh_from_db()
             return view(request, dataset, **arguments)
 
     return locking
+
+
+@contextmanager
+def account_locked(request: Request, user: User) -> Iterator[None]:
+    """The same for a form that edits an account."""
+    if request.method != "POST":
+        yield
+        return
+    with transaction.atomic():
+        user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
+        yield
 
 
 def page_context(request: Request) -> dict[str, Any]:

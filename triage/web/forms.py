@@ -14,11 +14,12 @@ from typing import Any, cast
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.crypto import salted_hmac
-from django.utils.html import format_html
+from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict
+from triage.domain.core.visits import current_visit
 
 SEEN = "seen"
 LONGEST_QUOTE = 2000
@@ -68,8 +69,10 @@ class EditForm(forms.BaseForm):
 
     @property
     def seen(self) -> str:
+        """A form that was shown revealed is judged revealed, or each masked text would seem to have changed."""
         fingerprints = {name: field.stored_fingerprint for name, field in self._bound_fields.items()}
-        return format_html('<input type="hidden" name="{}" value="{}">', SEEN, json.dumps(fingerprints))
+        hidden = {SEEN: json.dumps(fingerprints)} | ({"reveal": "true"} if current_visit().asks_to_reveal else {})
+        return format_html_join("", '<input type="hidden" name="{}" value="{}">', hidden.items())
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
@@ -91,9 +94,12 @@ class EditForm(forms.BaseForm):
     def clean(self) -> dict[str, Any] | None:
         for field in self.edits:
             if self.is_stale(field.name):
-                theirs = Truncator(self.in_words(field)).chars(LONGEST_QUOTE)
-                self.add_error(field.name, f"Someone else has changed this to “{theirs}”. Save again to replace that.")
+                self.add_error(field.name, self.conflict(field.name))
         return super().clean()
+
+    def conflict(self, name: str) -> str:
+        theirs = Truncator(self.in_words(self._bound_fields[name])).chars(LONGEST_QUOTE)
+        return f"Someone else has changed this to “{theirs}”. Save again to replace that."
 
     def is_stale(self, name: str) -> bool:
         """Whether what is stored is no longer what the page showed."""

@@ -1,11 +1,15 @@
 import re
+from datetime import timedelta
 
 import pandas as pd
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from tests.support.accounts import client_of
 from tests.support.factories import api_for, make_queue
+from tests.support.pages import form_with
+from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
@@ -14,8 +18,10 @@ from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.named_lists import save_list
 from triage.domain.ranking.queues.rulebook import add_rule
 from triage.domain.store.privacy.shown import Shown
+from triage.domain.store.storage.rows import count_rows
 from triage.domain.upkeep.accounts.members import set_member
-from triage.models import AuditEvent, Rule
+from triage.domain.upkeep.erasure.erasures import request_erasure
+from triage.models import AuditEvent, Case, Rule
 
 CARD = "4485270000000005"
 
@@ -118,12 +124,41 @@ def test_typed_text_is_searched_for_the_masked_values_of_any_row(masked, lead):
     assert re.fullmatch(r"•••• \w{6} knows •••• \w{6}, but not bobby", Shown(case).summary)
 
 
+@pytest.mark.parametrize("cause", ["removal", "retention"])
+def test_typed_text_stays_masked_once_its_rows_are_gone_until_it_is_erased(staff, lead, remove, run_jobs, cause):
+    update_dataset(lead, staff, masked_columns=["desk", "salary"], retention_days=30)
+    case = open_case(lead, staff, title="A ring", summary="Hush 1 earns 76,543,299.00")
+    shown = Shown(case).summary
+    if cause == "removal":
+        remove(staff.uploads.get())
+    else:
+        staff.uploads.update(created_at=timezone.now() - timedelta(days=31))
+        enqueue("expire", staff)
+        run_jobs()
+    assert (count_rows(staff), Shown(Case.objects.get()).summary, shown.count("••••")) == (0, shown, 2)
+    assert sorted(staff.mentioned_values.values_list("value", flat=True)) == ["76543299", "hush 1"]
+
+    if cause == "retention":
+        request_erasure(lead, staff, "desk", "hush 1")
+        run_jobs()
+        assert list(staff.mentioned_values.values_list("value", flat=True)) == ["76543299"]
+
+
 def test_an_edit_never_saves_a_mask_over_the_real_text(masked, lead):
     case = open_case(lead, masked.dataset, title="A ring", summary=f"trudy paid with {CARD}")
     shown = masked.api(lead, "get", f"cases/{case.pk}/").json()["summary"]
     masked.api(lead, "patch", f"cases/{case.pk}/", {"summary": f"At noon, {shown}."})
     case.refresh_from_db()
     assert (shown.count("••••"), case.summary) == (2, f"At noon, trudy paid with {CARD}.")
+
+
+def test_a_text_that_was_revealed_for_editing_is_in_conflict_with_nobody(masked, lead):
+    case = open_case(lead, masked.dataset, title="A ring", summary=f"trudy paid with {CARD}")
+    client = client_of(lead)
+    form = form_with(client.get(masked.page("case", case.pk), {"reveal": "true"}), "summary")
+    form.send(client, summary=f"bob paid with {CARD}")
+    case.refresh_from_db()
+    assert case.summary == f"bob paid with {CARD}"
 
 
 def test_a_list_shows_its_entries_masked_and_an_edit_tells_like_ones_apart(masked, lead):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.factories import make_user
 from tests.support.feeds import payments, upload
+from tests.support.pages import form_with
 from triage.domain.intake.uploads.drafts import discard_stale_drafts
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.models import Dataset, Draft
@@ -122,6 +123,35 @@ def test_roles_are_changed_on_the_columns_page(client, lead, dataset, run_jobs):
     client.post(address, {"role:fraud": "label", "role:country": "ignored", "confirm": ""})
     dataset.refresh_from_db()
     assert (dataset.roles.label, dataset.roles.categories) == ("fraud", ())
+
+
+def test_an_old_columns_page_keeps_what_others_changed_and_shows_a_conflict(client, lead, dataset, run_jobs):
+    def page():
+        return form_with(client.get(reverse("dataset-columns", args=[dataset.pk])), "role:country")
+
+    def ok_is(meaning):
+        return {"meaning:state": [f"{meaning}:ok", "INCIDENT:bad"]}
+
+    def save(form, typed):
+        answer = form.send(client, confirm="", **typed)
+        dataset.refresh_from_db()
+        return answer
+
+    upload(lead, dataset, payments(40).assign(fee=range(40), net=range(3, 43), state=["ok", "bad"] * 20), run_jobs)
+    client.force_login(lead)
+    save(page(), {"role:state": "label"} | ok_is("NORMAL"))
+    stale = page()
+    stale.values |= ok_is("NORMAL")
+    save(stale, {"role:country": "ignored", "role:fee": "amount"} | ok_is("UNKNOWN"))
+
+    assert save(stale, {"role:card": "ignored"}).status_code == 302
+    assert (dataset.roles.amount, dataset.roles.unknown_values, dataset.roles.entities) == ("fee", ("ok",), ())
+    for mine in (ok_is("INCIDENT"), {"role:country": "entity"}, {"role:net": "amount"}):
+        refused = save(stale, mine)
+        assert "Someone else has changed this" in refused.text
+    assert dataset.roles.amount == "fee"
+    save(form_with(refused, "role:country"), {})
+    assert dataset.roles.amount == "net"
 
 
 def test_the_sample_is_said_to_be_synthetic_and_its_first_queue_holds_planted_fraud(client, admin, run_jobs):

@@ -18,7 +18,7 @@ from triage.domain.upkeep.accounts.reset_links import may_have_password
 from triage.domain.upkeep.accounts.tokens import create_token, revoke_token
 from triage.domain.upkeep.accounts.users import change_email
 from triage.models import TokenScope, User
-from triage.web.access import Request
+from triage.web.access import Request, account_locked
 from triage.web.accounts.shown_once import render_with_secret, with_secret
 from triage.web.forms import EditForm, refusals_on
 
@@ -70,12 +70,13 @@ def account(request: Request) -> HttpResponse:
 @reauthentication_required
 def email(request: Request) -> HttpResponse:
     """Whoever sets the address can reset the password, so a session that was left open is not enough."""
-    form = EmailForm(request.POST or None, initial={"email": request.user.email})
-    if form.is_valid():
-        with refusals_on(form):
-            change_email(request.user, request.user, form.cleaned_data["email"])
-            messages.success(request, "Your email address is saved.")
-            return redirect("account")
+    with account_locked(request, request.user):
+        form = EmailForm(request.POST or None, initial={"email": request.user.email})
+        if form.is_valid():
+            with refusals_on(form):
+                change_email(request.user, request.user, form.cleaned_data["email"])
+                messages.success(request, "Your email address is saved.")
+                return redirect("account")
     return _account_page(request, form)
 
 

@@ -18,7 +18,7 @@ from triage.domain.upkeep.accounts.invitations import invite, pending_invitation
 from triage.domain.upkeep.accounts.members import datasets_without_lead
 from triage.domain.upkeep.accounts.users import add_service_account, change_account, change_email
 from triage.models import Dataset, User, UserRole
-from triage.web.access import Request
+from triage.web.access import Request, account_locked
 from triage.web.accounts.own import credentials_of, issue_token
 from triage.web.accounts.shown_once import render_with_secret, with_secret
 from triage.web.forms import EditForm, cleaned, refusals_on
@@ -73,14 +73,15 @@ def people(request: Request) -> HttpResponse:
 
 def person(request: Request, user_id: int) -> HttpResponse:
     user = _account(request, user_id)
-    form = AccountForm(user, request.POST or None)
-    if form.is_valid():
-        with refusals_on(form), transaction.atomic():
-            changes = form.changes
-            change_email(request.user, user, changes.pop("email", user.email))
-            change_account(request.user, user, **changes)
-            messages.success(request, f"The account of {user} is saved.")
-            return redirect("people")
+    with account_locked(request, user):
+        form = AccountForm(user, request.POST or None)
+        if form.is_valid():
+            with refusals_on(form), transaction.atomic():
+                changes = form.changes
+                change_email(request.user, user, changes.pop("email", user.email))
+                change_account(request.user, user, **changes)
+                messages.success(request, f"The account of {user} is saved.")
+                return redirect("people")
     context = credentials_of(user) | {"form": form, "locked": protection.locked_names()}
     return render_with_secret(request, "accounts/person.html", context)
 
@@ -119,8 +120,10 @@ def service_token(request: Request, user_id: int) -> HttpResponse:
 @require_POST
 def policy(request: Request) -> HttpResponse:
     require_admin(request.user)
-    required = cleaned(PolicyForm(request.POST))["requires_second_factor"]
-    protection.require_second_factor(request.user, required=required)
+    form = PolicyForm(request.POST)
+    required = cleaned(form)["requires_second_factor"]
+    if form.edits:
+        protection.require_second_factor(request.user, required=required)
     messages.success(request, "The sign-in policy is saved.")
     return redirect("people")
 

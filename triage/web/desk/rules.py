@@ -19,7 +19,7 @@ from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.rules import why_inactive
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, Rule, RuleKind
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
 from triage.web.conditions import ConditionEditor, ConditionsField, condition_query
 from triage.web.forms import EditedField, EditForm, refusals_on
 
@@ -91,6 +91,7 @@ def new_rule(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 @dataset_view(Permission.MANAGE)
+@under_lock
 def edit_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     rule = get_object_or_404(dataset.rules, pk=rule_id, removed_at=None)
     stored = condition_query(rule.conditions, dataset)

@@ -14,7 +14,7 @@ from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import notifications_for
 from triage.domain.outgoing.notifications import choose, send_test, subscribe, subscriptions_of, unsubscribe
 from triage.models import Dataset, EventType, Subscription
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
 from triage.web.forms import EditForm, refusals_on
 
 
@@ -45,6 +45,7 @@ class AddressForm(ChoiceForm):
 
 
 @dataset_view(Permission.VIEW)
+@under_lock
 def notifications(request: Request, dataset: Dataset) -> HttpResponse:
     offered = notifications_for(request.user, dataset)
     subscriptions = {_name(each): each for each in subscriptions_of(request.user, dataset)}

@@ -14,7 +14,7 @@ from triage.domain.intake.sources import runs, setup
 from triage.domain.store.privacy.shown import Shown, editable, restored
 from triage.models import Connection, ConnectionKind, Dataset, Pull, Source, User
 from triage.models.validators import timezone_names
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, under_lock
 from triage.web.forms import EditForm, refusals_on
 
 READING_FIELDS = {
@@ -85,6 +85,7 @@ def new_dataset(request: Request) -> HttpResponse:
 
 
 @dataset_view(Permission.MANAGE)
+@under_lock
 def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
     source = get_object_or_404(runs.current_sources(dataset), pk=source_id)
     if "remove" in request.POST:

@@ -129,11 +129,14 @@ def column_table(
     hidden = {column.name for column in columns} - {line.name for line in lines}
     unseen = [(f"type:{name}", kind.value) for name, kind in choices.types.items() if name in hidden]
     unseen += [(f"role:{name}", role.value) for name, role in choices.roles.items() if name in hidden]
-    rows_are = "series" if roles.series else "ledger" if roles.ledger else "records"
-    kinds = _menu("rows_are", KIND_NAMES, rows_are, choices.series is not None)
+    kinds = _menu("rows_are", KIND_NAMES, kind_of_rows(roles), choices.series is not None)
     shown_values = label_values(values, roles)[:MOST_LABEL_VALUES] if roles.label else []
     is_wide = len(columns) > SHOWN_COLUMNS
     return ColumnTable(lines, len(columns), is_wide, unseen, roles, kinds, shown_values)
+
+
+def kind_of_rows(roles: Roles) -> str:
+    return "series" if roles.series else "ledger" if roles.ledger else "records"
 
 
 def _menu(field: str, names: Mapping, current: str, is_chosen: bool) -> Menu:

@@ -18,14 +18,17 @@ from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view
-from triage.web.uploads.column_table import column_table, read_choices
+from triage.web.uploads.column_table import column_table
+from triage.web.uploads.columns_form import ColumnsForm
 from triage.web.uploads.loading import read_rule, rule_menu
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @dataset_view(Permission.MANAGE)
 def columns(request: Request, dataset: Dataset) -> HttpResponse:
-    choices, values, problem = read_choices(request.POST), sample_of(dataset), ""
+    values = sample_of(dataset)
+    form = ColumnsForm(dataset, values, request.POST)
+    choices, problem = form.choices, ""
     roles = choices.applied_to(dataset.file_roles, values)
     rule = read_rule(request.POST) or rule_for_row_id(rule_of(dataset), dataset.file_roles, roles)
     zone = request.POST.get("timezone") or None
@@ -33,6 +36,7 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
     if accepted is not None:
         try:
             choices.check()
+            form.refuse_conflicts(roles, rule, zone)
             job = change_columns(request.user, dataset, roles, choices.needed_types, rule, zone, accepted=accepted)
         except WouldLose as refusal:
             loss = refusal.loss
@@ -46,6 +50,7 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
     search = request.POST.get("find", "")
     table = column_table(columns_of(dataset), values, roles, choices, notes, search, reader_of(dataset))
     context = {
+        "form": form,
         "columns": table,
         "problem": problem,
         "loss": loss,

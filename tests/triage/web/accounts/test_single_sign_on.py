@@ -1,9 +1,11 @@
 """Against a real OpenID Connect provider on loopback."""
 
 from datetime import timedelta
+from importlib import import_module
 
 import httpx
 import pytest
+from django.apps import apps
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -176,3 +178,21 @@ def test_tokens_and_notifications_lapse_after_a_warning_until_the_next_sign_in(a
     assert after(31) == (401, ["access.lapsing"])
     arrive(groups=["fraud"])
     assert after(31) == (200, ["access.lapsing", "alert.urgent"])
+
+
+def test_the_upgrade_leaves_everyone_a_week_of_warning(db, settings, time_machine):
+    def lapses_in():
+        import_module("triage.migrations.0034_sealed_second_factors").set_lapses(apps, None)
+        return {user.username: user.lapses_at and (user.lapses_at - now).days for user in User.objects.all()}
+
+    time_machine.move_to(timezone.now(), tick=False)
+    now = timezone.now()
+    User.objects.create(username="local", last_login=now - timedelta(days=90))
+    for name, days_away in (("recent", 5), ("away", 90), ("never", None)):
+        user = User.objects.create(username=name, last_login=days_away and now - timedelta(days=days_away))
+        user.socialaccount_set.create(provider="sso", uid=name)
+
+    settings.OIDC_ROLES = {}
+    assert set(lapses_in().values()) == {None}
+    settings.OIDC_ROLES = {"fraud": "analyst"}
+    assert lapses_in() == {"local": None, "recent": 25, "away": 7, "never": 30}

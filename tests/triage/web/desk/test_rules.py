@@ -90,7 +90,7 @@ def test_an_edit_keeps_the_rules_id_and_is_refused_from_a_stale_page(client, fed
     assert "amount is above 200" in client.get(url("rule-edit", rule["id"])).text
     yesterday.refresh_from_db()
     ((former, rows),) = yesterday.hidden.items()
-    assert (str(fed.rules.get(pk=former)), rows) == ("Mute: amount is above 100", 7)
+    assert (Shown(fed.rules.get(pk=former)).title, rows) == ("Mute: amount is above 100", 7)
 
 
 def test_the_waiting_alerts_that_a_preview_counts_are_never_served_once_it_is_saved(fed, lead, rules):

@@ -110,7 +110,7 @@ def _store(dataset: Dataset, said: Meanings, name: str, user: User | None) -> No
                 said=pairs,
             )
             changed = _put_in_force(dataset, said)
-            record_change(dataset, user, f"Outcomes from {record}", after=f"{changed:,} new or changed")
+            record_change(dataset, user, f"Outcomes from {record.name}", after=f"{changed:,} new or changed")
 
 
 def remove_import(user: User, dataset: Dataset, import_id: int) -> OutcomeImport:
@@ -122,7 +122,7 @@ def remove_import(user: User, dataset: Dataset, import_id: int) -> OutcomeImport
         keys = [key for key, _ in record.said]
         stored = read_keys(dataset, keys, []).keys.tolist()
         changed = _put_in_force(dataset, dict.fromkeys(keys, Meaning.UNKNOWN) | _last_said(dataset, stored))
-        record_change(dataset, user, f"Outcomes from {record}", after=f"removed; {changed:,} changed")
+        record_change(dataset, user, f"Outcomes from {record.name}", after=f"removed; {changed:,} changed")
     return record
 
 

@@ -23,9 +23,13 @@ def save_connection(admin: User, connection: Connection, access: Access) -> None
         check_connection(admin, connection.kind, access)
     is_database = connection.kind == ConnectionKind.SQL
     connection.label = databases.label_of(access) if is_database else files.place_of(connection.kind, access).label
+    as_loaded = Connection.objects.filter(pk=connection.pk or 0, sealed_access=connection.sealed_access)
     connection.sealed_access = access.sealed()
     connection.full_clean()
     with transaction.atomic():
+        # The test takes too long to hold a lock over it. Each save seals anew, so the seal tells of any.
+        if connection.pk and not as_loaded.select_for_update():
+            raise Conflict("Someone else changed this connection while it was tested. Save again to replace that.")
         connection.save()
         audit(AuditAction.SETTING, admin, f'Connection "{connection}" leads to {connection.label}')
 

@@ -54,7 +54,7 @@ def save_source(user: User, source: Source) -> None:
         before = Source.objects.filter(pk=source.pk).first()
         if before is None:
             source.save()
-            record_change(dataset, user, f"Source {source}", after=source.connection)
+            record_change(dataset, user, f"Source {source.name}", after=source.connection)
         else:
             restore(source, before)
             _update(user, before, source)
@@ -84,7 +84,7 @@ def start_over(user: User, source: Source) -> None:
     require(user, Permission.MANAGE, source.dataset)
     with locked(source.dataset):
         _forget_pulls(source)
-        record_change(source.dataset, user, f"Source {source}", after="started over")
+        record_change(source.dataset, user, f"Source {source.name}", after="started over")
         request_pull(source)
 
 
@@ -92,7 +92,7 @@ def remove_source(user: User, source: Source) -> None:
     """The rows that it brought stay."""
     require(user, Permission.MANAGE, source.dataset)
     with locked(source.dataset):
-        record_change(source.dataset, user, f"Source {source}", source.connection, "removed")
+        record_change(source.dataset, user, f"Source {source.name}", source.connection, "removed")
         source.delete()
 
 
@@ -144,7 +144,7 @@ def _update(user: User, before: Source, source: Source) -> None:
     changed = [name for name in SETTINGS if getattr(before, name) != getattr(source, name)]
     source.save(update_fields=changed)
     for name in changed:
-        subject = f"Source {source}: {name.replace('_', ' ')}"
+        subject = f"Source {source.name}: {name.replace('_', ' ')}"
         record_change(source.dataset, user, subject, getattr(before, name), getattr(source, name))
     if set(changed) & {*WHAT_IS_READ, *(HOW_OUTCOMES_ARE_READ if source.feeds == Feeds.OUTCOMES else ())}:
         _forget_pulls(source)

@@ -17,6 +17,7 @@ from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, s
 from triage.domain.intake.uploads.verdicts import carry_out
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import outdate_scoring, request_reassessment
+from triage.domain.store.privacy.mentioned_values import keep_mentioned_values
 from triage.domain.store.privacy.reasons import mark_as_outdated
 from triage.domain.store.storage.compaction import request_compaction
 from triage.domain.store.storage.revisions import revising
@@ -37,6 +38,7 @@ def change_rows(job: Job) -> None:
         return  # It has gone already, or it had failed and has been tried again.
     old = schema_of(dataset)
     plan = plan_change(dataset, change, lambda fraction: report_progress(job, PLANNED * fraction))
+    keep_mentioned_values(dataset)
     with revising(dataset) as revision:
         revision.drop(plan.where)
         revision.add(plan.after.logs(), plan.schema.roles)

@@ -157,4 +157,4 @@ def _literal(text: str) -> str:
 
 
 def _in_words(column: DerivedColumn) -> str:
-    return f"{column} ({column.role})" if column.formula else ""
+    return f"{column.name} = {column.formula} ({column.role})" if column.formula else ""

@@ -37,10 +37,10 @@ class _Index:
 
 
 class KnownValues:
-    """Of the stored rows, their earlier versions, and the alerts whose rows were removed."""
+    """Of the stored rows, their earlier versions, and the alerts and texts whose rows have gone."""
 
     def __init__(self, dataset: Dataset, columns: Collection[str]) -> None:
-        self._numbers = set(dataset.columns_of_type(ColumnType.NUMBER))
+        self._texts = set(dataset.columns_of_type(ColumnType.TEXT))
         names = [name for name in dataset.columns_of_type(ColumnType.TEXT, ColumnType.NUMBER) if name in columns]
         indexes = at_one_moment(
             dataset,
@@ -50,6 +50,9 @@ class KnownValues:
         withdrawn = Alert.with_withdrawn.filter(dataset=dataset, withdrawn=True).values_list("cells", flat=True)
         for name in names:
             indexes.append((name, _Index.of(spelled(cells.get(name)) for cells in withdrawn)))
+        mentioned = dataset.mentioned_values.values_list("column", "value")
+        for name in columns:
+            indexes.append((name, _Index.of(value for column, value in mentioned if column == name)))
         self._indexes = [(name, index) for name, index in indexes if index.lengths]
         self._lengths = {length for _, index in self._indexes for length in index.lengths}
 
@@ -63,7 +66,7 @@ class KnownValues:
             (candidates[place][0], name, candidates[place][1])
             for name, index in self._indexes
             for place in np.flatnonzero(index.holds(hashes))
-            if place < len(as_written) or name in self._numbers
+            if place < len(as_written) or name not in self._texts
         ]
 
 

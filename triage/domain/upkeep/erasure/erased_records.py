@@ -16,7 +16,19 @@ from triage.domain.store.derived_columns import note_definitions
 from triage.domain.store.privacy.eraser import ERASED, Eraser
 from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.domain.store.privacy.reasons import stored_reason
-from triage.models import Alert, Attachment, BlockedRow, Dataset, NamedList, Rule, Scoring, Segment, Upload, Verdict
+from triage.models import (
+    Alert,
+    Attachment,
+    BlockedRow,
+    Dataset,
+    MentionedValue,
+    NamedList,
+    Rule,
+    Scoring,
+    Segment,
+    Upload,
+    Verdict,
+)
 
 RECORDS_AT_ONCE = 500
 CHECKPOINT_TRIES = 10
@@ -63,7 +75,7 @@ def wipe_free_space() -> None:
         return
     with connection.cursor() as cursor:
         if connection.vendor != "sqlite":
-            models: list[type[Model]] = [*TEXTS, Segment, Scoring, BlockedRow]
+            models: list[type[Model]] = [*TEXTS, Segment, Scoring, BlockedRow, MentionedValue]
             cursor.execute(f"VACUUM (FULL, ANALYZE) {', '.join(model._meta.db_table for model in models)}")
             return
         cursor.execute("VACUUM")

@@ -21,6 +21,7 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.lookups import erase_from_lookups
 from triage.domain.ranking.queues.today import assess_and_rank
 from triage.domain.store.privacy.eraser import Eraser, Sought
+from triage.domain.store.privacy.mentioned_values import keep_mentioned_values
 from triage.domain.store.privacy.mentions import LONGEST_VALUE
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.revisions import rewrite_rows
@@ -102,6 +103,7 @@ def erase(job: Job) -> None:
         assess_and_rank(dataset)
     # Once more, for the alerts and notes that were made from the old rows meanwhile.
     erase_from_records(dataset, in_records, person.keys)
+    keep_mentioned_values(dataset)  # No text spells theirs now, so they are forgotten.
     delete_leftovers_of_jobs(dataset)
     wipe_free_space()
 

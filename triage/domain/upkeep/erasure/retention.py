@@ -17,6 +17,7 @@ from triage.domain.core.locks import locked
 from triage.domain.outgoing.block_list import keep_blocked
 from triage.domain.ranking.scoring.assessments import outdate_scoring, request_reassessment
 from triage.domain.ranking.scoring.feedback import known_outcomes
+from triage.domain.store.privacy.mentioned_values import keep_mentioned_values
 from triage.domain.store.privacy.reasons import stored_reason
 from triage.domain.store.storage.files import delete_on_commit
 from triage.domain.store.storage.filters import between
@@ -54,6 +55,7 @@ def expire(job: Job) -> None:
         return
 
     _keep_outcomes(dataset, keys)
+    keep_mentioned_values(dataset)
     with revising(dataset) as revision:
         staying = read_versions(dataset, with_keys(np.intersect1d(sent_before, sent_since)))
         revision.drop(with_keys(np.unique(sent_before)))

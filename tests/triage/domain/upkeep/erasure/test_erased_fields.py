@@ -1,14 +1,17 @@
 """A new field that can hold text must be cleaned by an erasure, or be declared here to need none."""
 
+import pytest
 from django.apps import apps
 from django.db import models
 
 from triage.domain.store.privacy.fields import TEXTS
+from triage.models import CaseEntry, User
 
 CLEANED_BY_A_STEP_OF_THEIR_OWN = {
     "Alert": "cells reasons",
     "BlockedRow": "entities",
     "Draft": "source options",
+    "MentionedValue": "column value",
     "NamedList": "name paths",
     "Dataset": "added_columns",
     "Rule": "stored_conditions",
@@ -68,3 +71,11 @@ def test_every_text_field_is_cleaned_or_holds_no_ones_values():
     for listed in (CLEANED_BY_A_STEP_OF_THEIR_OWN, HOLD_NO_ONES_VALUES):
         declared += [f"{model}.{name}" for model, names in listed.items() for name in names.split()]
     assert sorted(fields) == sorted(declared)
+
+
+@pytest.mark.parametrize("model", TEXTS)
+def test_a_record_that_is_printed_whole_shows_none_of_its_texts(model):
+    """`{{ upload }}` and f"{source}" pass no reader."""
+    record = model(user=User()) if model is CaseEntry else model()
+    vars(record).update(dict.fromkeys(TEXTS[model].stored, "hush"))
+    assert "hush" not in f"{record} {record!r}"
