@@ -10,7 +10,7 @@ const GLANCE_MS = 200;
 const TYPING_MS = 1000;
 
 // A command that does not apply just now, like L after a rejection, does nothing.
-const COMMANDS = /[\dcrusnzlapegfx?]/;
+const COMMANDS = /[\dcrusnzlapegfxj?]/;
 
 const desk = document.getElementById("desk");
 const verdictForm = () => document.getElementById("decide");

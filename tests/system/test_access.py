@@ -23,6 +23,7 @@ OWN = {
     *("notifications", "api-notifications", "api-notification", "api-notification-test", "api-case-read"),
     *("account", "account-email", "account_change_password", "account_reauthenticate", "token-new"),
     *("mfa_activate_totp", "mfa_reauthenticate", "mfa_generate_recovery_codes", "home", "base-rate"),
+    *("review-all", "api-next-of-any"),
 }
 ADMINS_ONLY = {
     *("people", "person", "person-reset-link", "person-remedy", "person-token", "invitation-withdraw"),

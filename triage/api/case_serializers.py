@@ -2,17 +2,20 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
+from detection.arrays import Keys
 from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
 from triage.api.base import MoneyField, MoneySerializer, RecordSerializer
+from triage.domain.desk.cases.contents import MAX_ROWS
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import CaseFigures, Outcomes
 from triage.domain.desk.cases.finding import ACTIVE
 from triage.domain.desk.cases.overlaps import Overlap
 from triage.domain.desk.inbox import Inbox
-from triage.models import Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
+from triage.models import Alert, Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
 from triage.models.cases import validate_amount
 
 
@@ -39,6 +42,17 @@ class CaseVersionSerializer(serializers.Serializer):
 class CaseRowsSerializer(serializers.Serializer):
     alerts = _ids("Alerts' ids. Each stands for its rows, and for the related rows that were confirmed with it.")
     rows = _ids("Rows' keys.")
+
+
+class MovedRowsSerializer(CaseRowsSerializer):
+    dataset = serializers.IntegerField(
+        required=False, min_value=1, max_value=MAX_ID, help_text="Whose they are. By default, the case's dataset."
+    )
+
+
+class CasePartSerializer(serializers.Serializer):
+    dataset = serializers.IntegerField(required=False, help_text="Whose rows to list. By default, the case's dataset.")
+    page = serializers.IntegerField(default=1, min_value=1, max_value=MAX_ROWS, help_text="Of the alerts.")
 
 
 class CaseDetailsSerializer(RecordSerializer):
@@ -107,25 +121,44 @@ class AttachmentSerializer(RecordSerializer):
 class DossierSerializer(CaseSerializer):
     total_at_stake = MoneyField()
     total_at_stake_by_currency = serializers.DictField(help_text="As given, or else the sum of its rows.")
-    rows = serializers.ListField(child=serializers.IntegerField(), help_text="Keys, oldest first.")
-    alerts = AlertSerializer(many=True)
+    rows = serializers.ListField(child=serializers.IntegerField(), help_text="Keys, oldest first. 200 after a change.")
+    row_counts = serializers.DictField(child=serializers.IntegerField(), help_text="By the ids of your datasets.")
+    alerts = AlertSerializer(many=True, help_text="200 at most.")
     attachments = AttachmentSerializer(many=True)
     history = CaseEntrySerializer(many=True)
 
     class Meta(CaseSerializer.Meta):
         fields = [*CaseSerializer.Meta.fields, "total_at_stake", "total_at_stake_by_currency"]
-        fields += ["rows", "alerts", "attachments", "history"]
+        fields += ["rows", "row_counts", "alerts", "attachments", "history"]
 
-    def to_representation(self, dossier: Dossier) -> dict[str, Any]:
+    def to_representation(self, shown: tuple[Dossier, Keys, QuerySet[Alert]]) -> dict[str, Any]:
+        dossier, keys, alerts = shown
         stake = dossier.amount_at_stake
         return CaseSerializer(dossier.case).data | {
             "total_at_stake": None if stake is None else stake.single,
             "total_at_stake_by_currency": {} if stake is None else stake.by_currency,
-            "rows": dossier.keys,
-            "alerts": AlertSerializer(dossier.alerts, many=True).data,
+            "rows": keys.tolist(),
+            "row_counts": {part.dataset.pk: len(part.keys) for part in dossier.parts},
+            "alerts": AlertSerializer(alerts, many=True).data,
             "attachments": AttachmentSerializer(dossier.attachments, many=True).data,
             "history": CaseEntrySerializer(dossier.history, many=True).data,
         }
+
+
+class TimelineLineSerializer(MoneySerializer):
+    dataset = serializers.IntegerField(source="dataset.pk")
+    rows = serializers.ListField(source="keys", child=serializers.IntegerField())
+    start = serializers.DateTimeField(allow_null=True)
+    end = serializers.DateTimeField(allow_null=True)
+    amount = MoneyField()
+    confirmed = serializers.IntegerField()
+    cells = serializers.DictField(help_text="Of its first row. What never changes is only on a dataset's first line.")
+    varying = serializers.DictField(child=serializers.IntegerField(), help_text="Counts of values, where several.")
+    firsts = serializers.ListField(child=serializers.CharField(), help_text="Columns whose value is new to the case.")
+
+
+class TimelineSerializer(serializers.Serializer):
+    results = TimelineLineSerializer(many=True)
 
 
 class CaseOutcomesSerializer(DataclassSerializer):
@@ -154,6 +187,7 @@ class CasePeriodSerializer(serializers.Serializer):
 
 class OverlapSerializer(DataclassSerializer):
     case = serializers.IntegerField(source="case.pk")
+    dataset = serializers.IntegerField(source="case.dataset_id", help_text="The case's.")
     columns = serializers.ListField(child=serializers.CharField(), help_text="Where the case has the alert's value.")
 
     class Meta:

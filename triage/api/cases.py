@@ -17,7 +17,7 @@ from triage.api import case_serializers as shapes
 from triage.api.alerts import FileEndpoint, Pages
 from triage.api.base import Endpoint
 from triage.domain.core.locks import locked
-from triage.domain.core.permissions import Permission, reviewers_of
+from triage.domain.core.permissions import Permission, get_dataset, reviewers_of
 from triage.domain.desk.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
 from triage.domain.desk.cases.comments import add_comment, mark_read
 from triage.domain.desk.cases.contents import add_related, add_rows, keys_of_alerts, related_keys, remove_rows
@@ -37,8 +37,15 @@ class CaseEndpoint(Endpoint):
     def case(self, permission: Permission = Permission.REVIEW) -> Case:
         return get_case(self.user, self.dataset(permission), self.kwargs["case_id"])
 
-    def whole(self, case: Case, code: int = status.HTTP_200_OK) -> Response:
-        return Response(shapes.DossierSerializer(Dossier(self.user, case)).data, code)
+    def brief(self, case: Case, code: int = status.HTTP_200_OK) -> Response:
+        """The answer to a change lists only the first rows."""
+        dossier = Dossier(self.user, case)
+        first = dossier.part().keys[: Pages.page_size]
+        return Response(shapes.DossierSerializer((dossier, first, dossier.part().alerts_about(first))).data, code)
+
+    def source(self, body: dict[str, Any]) -> Dataset:
+        """The dataset whose rows and alerts the body names."""
+        return get_dataset(self.user, body.get("dataset", self.kwargs["dataset_id"]))
 
     def keys_in(self, body: dict[str, Any], dataset: Dataset) -> list[int]:
         return [*body["rows"], *keys_of_alerts(self.user, dataset, body["alerts"])]
@@ -60,42 +67,56 @@ class Cases(CaseEndpoint):
         details = {name: value for name, value in body.items() if name not in ("rows", "alerts")}
         with locked(dataset):
             case = open_case(self.user, dataset, self.keys_in(body, dataset), **_with_owner(details, dataset))
-            add_related(self.user, case, body["alerts"])
-        return self.whole(case, status.HTTP_201_CREATED)
+            add_related(self.user, case, body["alerts"], dataset)
+        return self.brief(case, status.HTTP_201_CREATED)
 
 
 class OneCase(CaseEndpoint):
-    @extend_schema(responses=shapes.DossierSerializer)
+    @extend_schema(parameters=[shapes.CasePartSerializer], responses=shapes.DossierSerializer)
     def get(self, request: Request, dataset_id: int, case_id: int) -> Response:
-        return self.whole(self.case(Permission.VIEW))
+        """With all its rows of one dataset, and a page of their alerts."""
+        dossier, query = Dossier(self.user, self.case(Permission.VIEW)), self.query(shapes.CasePartSerializer)
+        part, end = dossier.part(query.get("dataset")), query["page"] * Pages.page_size
+        alerts = part.alerts_about(part.keys)[end - Pages.page_size : end]
+        return Response(shapes.DossierSerializer((dossier, part.keys, alerts)).data)
 
     @extend_schema(request=shapes.CaseChangeSerializer, responses=shapes.DossierSerializer)
     def patch(self, request: Request, dataset_id: int, case_id: int) -> Response:
         """Change its details. Once it is closed, only the amount recovered can change."""
         case = self.case()
         update_case(self.user, case, **_with_owner(self.body(shapes.CaseChangeSerializer, partial=True), case.dataset))
-        return self.whole(case)
+        return self.brief(case)
+
+
+class Timeline(CaseEndpoint):
+    @extend_schema(responses=shapes.TimelineSerializer)
+    def get(self, request: Request, dataset_id: int, case_id: int) -> Response:
+        """Its rows of all your datasets, oldest first, with like rows folded into one line."""
+        lines = Dossier(self.user, self.case(Permission.VIEW)).timeline
+        return Response(shapes.TimelineSerializer({"results": lines}).data)
 
 
 class Add(CaseEndpoint):
-    @extend_schema(request=shapes.CaseRowsSerializer, responses=shapes.DossierSerializer)
+    @extend_schema(request=shapes.MovedRowsSerializer, responses=shapes.DossierSerializer)
     def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
         """Put alerts and rows in the case."""
-        case, body = self.case(), self.body(shapes.CaseRowsSerializer)
+        case, body = self.case(), self.body(shapes.MovedRowsSerializer)
+        source = self.source(body)
         with locked(case.dataset):
-            add_rows(self.user, case, self.keys_in(body, case.dataset))
-            add_related(self.user, case, body["alerts"])
-        return self.whole(case)
+            add_rows(self.user, case, self.keys_in(body, source), source)
+            add_related(self.user, case, body["alerts"], source)
+        return self.brief(case)
 
 
 class Remove(CaseEndpoint):
-    @extend_schema(request=shapes.CaseRowsSerializer, responses=shapes.DossierSerializer)
+    @extend_schema(request=shapes.MovedRowsSerializer, responses=shapes.DossierSerializer)
     def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
         """Take alerts and rows out of the case. Their verdicts stay."""
-        case, body = self.case(), self.body(shapes.CaseRowsSerializer)
-        related = related_keys(self.user, case.dataset, body["alerts"])
-        remove_rows(self.user, case, [*self.keys_in(body, case.dataset), *related])
-        return self.whole(case)
+        case, body = self.case(), self.body(shapes.MovedRowsSerializer)
+        source = self.source(body)
+        related = related_keys(self.user, source, body["alerts"])
+        remove_rows(self.user, case, [*self.keys_in(body, source), *related], source)
+        return self.brief(case)
 
 
 class Close(CaseEndpoint):
@@ -103,7 +124,7 @@ class Close(CaseEndpoint):
     def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
         case = self.case()
         close_case(self.user, case, **self.body(shapes.ClosingSerializer))
-        return self.whole(case)
+        return self.brief(case)
 
 
 class Reopen(CaseEndpoint):
@@ -111,7 +132,7 @@ class Reopen(CaseEndpoint):
     def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
         case = self.case()
         reopen_case(self.user, case, **self.body(shapes.CaseVersionSerializer))
-        return self.whole(case)
+        return self.brief(case)
 
 
 class Merge(CaseEndpoint):
@@ -121,7 +142,7 @@ class Merge(CaseEndpoint):
         case, body = self.case(), self.body(shapes.MergeSerializer)
         into = get_case(self.user, case.dataset, body.pop("into"))
         merge_case(self.user, case, into, **body)
-        return self.whole(into)
+        return self.brief(into)
 
 
 class Comments(CaseEndpoint):
@@ -198,6 +219,7 @@ def _with_owner(body: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
 
 of_case = [
     path("", OneCase.as_view(), name="api-case"),
+    path("timeline/", Timeline.as_view(), name="api-case-timeline"),
     path("add/", Add.as_view(), name="api-case-add"),
     path("remove/", Remove.as_view(), name="api-case-remove"),
     path("close/", Close.as_view(), name="api-case-close"),

@@ -10,10 +10,12 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 from triage.api.alert_serializers import AlertSerializer
 from triage.api.base import Endpoint, MoneyField, MoneySerializer
 from triage.domain.desk.cases.overlaps import cases_about
+from triage.domain.desk.entities.elsewhere import sightings_of
 from triage.domain.desk.entities.links import Link, links_of
 from triage.domain.desk.entities.peers import Comparison, compare_with_peers
 from triage.domain.desk.entities.profile import Entity, Profile, get_entity
 from triage.domain.desk.entities.search import MAX_MATCHES, Match, find_entities
+from triage.domain.desk.review.claims import get_alert
 from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
 from triage.domain.store.privacy.shown import Shown
 
@@ -88,7 +90,19 @@ class ProfileSerializer(MoneySerializer):
     known_normal = serializers.IntegerField()
 
 
+class SightingSerializer(serializers.Serializer):
+    dataset = serializers.IntegerField(source="dataset.pk")
+    entity = EntitySerializer()
+    rows = serializers.IntegerField()
+    confirmed = serializers.IntegerField()
+
+
+class SightingsSerializer(serializers.Serializer):
+    results = SightingSerializer(many=True)
+
+
 class EntityPageSerializer(serializers.Serializer):
+    elsewhere = SightingSerializer(many=True, help_text="Its value in other columns, and in your other datasets.")
     profile = ProfileSerializer()
     peers = ComparisonSerializer(many=True)
     links = EntityLinkSerializer(many=True)
@@ -120,6 +134,7 @@ class OneEntity(Endpoint):
             "profile": profile,
             "peers": compare_with_peers(profile),
             "links": links_of(profile),
+            "elsewhere": sightings_of(self.user, dataset, {profile.entity.column: profile.entity.reference}),
             "alerts": alerts,
             "notes": map(Shown, notes),
             "cases": cases_about(profile).values_list("pk", flat=True),
@@ -127,7 +142,17 @@ class OneEntity(Endpoint):
         return Response(EntityPageSerializer(page).data)
 
 
+class Elsewhere(Endpoint):
+    @extend_schema(responses=SightingsSerializer)
+    def get(self, request: Request, alert_id: int) -> Response:
+        """Where else the alert's entities appear, in all your datasets."""
+        alert = get_alert(self.user, alert_id)
+        sightings = sightings_of(self.user, alert.dataset, Shown(alert).entity_references)
+        return Response(SightingsSerializer({"results": sightings}).data)
+
+
 urlpatterns = [
+    path("alerts/<int:alert_id>/elsewhere/", Elsewhere.as_view(), name="api-alert-elsewhere"),
     path("datasets/<int:dataset_id>/entities/", Entities.as_view(), name="api-entities"),
     path("datasets/<int:dataset_id>/entities/<int:row_key>/", OneEntity.as_view(), name="api-entity"),
 ]

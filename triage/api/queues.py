@@ -12,10 +12,11 @@ from rest_framework.response import Response
 from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer, VersionSerializer, WordsSerializer
 from triage.api.base import Endpoint
 from triage.domain.core.permissions import Permission, reviewers_of
+from triage.domain.desk.review.all_datasets import claim_next_of_any, datasets_to_review
 from triage.domain.desk.review.claims import assign, claim, claim_next, get_alert, hand_back, snooze
 from triage.domain.desk.review.notes import Words
 from triage.domain.ranking.queues.today import add_slots, is_being_made, progress_of, todays_queue
-from triage.models import Queue
+from triage.models import Alert, Dataset, Queue
 from triage.models.validators import MAX_CAPACITY
 
 
@@ -76,10 +77,22 @@ class Next(Endpoint):
     def post(self, request: Request, dataset_id: int) -> Response:
         """Claim today's best waiting alert, or get the one that you hold. A 204 with Retry-After is only for now."""
         dataset = self.dataset()
-        if alert := claim_next(self.user, dataset):
-            return Response(AlertSerializer(alert).data)
-        headers = {"Retry-After": "2"} if is_being_made(dataset) else {}
-        return Response(status=status.HTTP_204_NO_CONTENT, headers=headers)
+        return _claimed(claim_next(self.user, dataset), [dataset])
+
+
+class NextOfAny(Endpoint):
+    @extend_schema(request=None, responses={200: AlertSerializer, 204: OpenApiResponse(description="Nothing is left.")})
+    def post(self, request: Request) -> Response:
+        """The same across all the datasets that you review: an urgent alert first, and otherwise the likeliest."""
+        datasets = datasets_to_review(self.user)
+        return _claimed(claim_next_of_any(self.user, datasets), datasets)
+
+
+def _claimed(alert: Alert | None, datasets: list[Dataset]) -> Response:
+    if alert:
+        return Response(AlertSerializer(alert).data)
+    headers = {"Retry-After": "2"} if any(map(is_being_made, datasets)) else {}
+    return Response(status=status.HTTP_204_NO_CONTENT, headers=headers)
 
 
 class Assign(Endpoint):
@@ -128,6 +141,7 @@ urlpatterns = [
     path("datasets/<int:dataset_id>/queue/more/", More.as_view(), name="api-more"),
     path("datasets/<int:dataset_id>/queue/assign/", Assign.as_view(), name="api-assign"),
     path("datasets/<int:dataset_id>/next/", Next.as_view(), name="api-next"),
+    path("next/", NextOfAny.as_view(), name="api-next-of-any"),
     path("alerts/<int:alert_id>/", OneAlert.as_view(), name="api-alert"),
     path("alerts/<int:alert_id>/claim/", Claim.as_view(), name="api-claim"),
     path("alerts/<int:alert_id>/hand-back/", HandBack.as_view(), name="api-hand-back"),

@@ -51,8 +51,21 @@ class CaseQuerySet(models.QuerySet["Case"]):
     def active(self) -> Self:
         return self.filter(status__in=ACTIVE)
 
+    def having_borrowed_from(self, dataset: Dataset) -> Self:
+        """Other datasets' cases that have ever held its rows."""
+        entries = CaseEntry.objects.filter(other_dataset=dataset)
+        ids, merged_into = entries.values("case"), entries.values("case__merged_into")
+        return self.filter(models.Q(pk__in=ids) | models.Q(pk__in=merged_into))
+
+    def involving(self, dataset: Dataset) -> Self:
+        """The dataset's own cases, and those of others that hold its rows."""
+        holds_rows = models.Exists(CaseRow.objects.filter(dataset=dataset, case=models.OuterRef("pk")))
+        return self.filter(models.Q(dataset=dataset) | holds_rows)
+
 
 class Case(models.Model):
+    """It belongs to one dataset, whose members see it. Its rows may be of others too."""
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="cases")
     title = models.CharField(max_length=200)
     summary = models.TextField(blank=True, validators=[LONGEST_TEXT], help_text="What happened. It opens the report.")
@@ -101,12 +114,14 @@ class CaseRow(models.Model):
     """An alert is in a case through its rows, so that it is still there when a row is served again."""
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="rows")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="case_rows", db_index=False)
     key = models.BigIntegerField(db_index=True)
     added_at = models.DateTimeField(default=now)
     is_related = models.BooleanField(default=False, help_text="It came as a related row, so an undo removes it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "key"], name="one_row_once_a_case")]
+        indexes = [models.Index(fields=["dataset", "case"], name="case_rows_of_dataset")]
 
     def __str__(self) -> str:
         return f"Row {self.key} in case {self.case_id}"
@@ -132,6 +147,9 @@ class CaseEntry(models.Model):
     created_at = models.DateTimeField(default=now)
     kind = models.CharField(max_length=10, choices=EntryKind)
     text = models.TextField(blank=True)
+    other_dataset = models.ForeignKey(
+        Dataset, models.CASCADE, null=True, related_name="+", help_text="Whose rows it names, if not the case's own."
+    )
 
     def __str__(self) -> str:
         return f"{self.user} {self.get_kind_display()}"

@@ -2,6 +2,7 @@
 
 from django import template
 
+from triage.domain.core.permissions import datasets_reviewed_by
 from triage.domain.desk.inbox import inbox_of
 from triage.models import User
 from triage.web.navigation import Navigation, navigation
@@ -12,6 +13,11 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def navigation_here(context: template.RequestContext) -> Navigation:
     return navigation(context.request, getattr(context.request, "dataset", None), context.get("can") or {})
+
+
+@register.filter
+def reviews_several(user: User) -> bool:
+    return datasets_reviewed_by(user).count() > 1
 
 
 @register.filter

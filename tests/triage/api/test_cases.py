@@ -105,7 +105,7 @@ def test_a_new_alert_names_the_open_cases_of_its_entities(ring, case, analyst):
         return ring.api(analyst, "get", f"/alerts/{alert.pk}/cases/").json()["results"]
 
     same_user = ring.alert(3)
-    assert overlaps(same_user) == [{"case": case.pk, "has_row": False, "columns": ["user"]}]
+    assert overlaps(same_user) == [{"case": case.pk, "dataset": ring.dataset.pk, "has_row": False, "columns": ["user"]}]
     assert overlaps(ring.alert(10)) == []
     close_case(analyst, case, "harmless")
     assert overlaps(same_user) == []

@@ -81,5 +81,5 @@ def test_the_list_of_datasets_takes_a_fixed_number_of_queries(client, admin, dat
         make_alert(make_queue(Dataset.objects.create(name=f"Feed {number}")), "confirm", admin)
     client.force_login(admin)
     client.get(reverse("home"))  # The first visit records which database this is.
-    with django_assert_num_queries(14):
+    with django_assert_num_queries(15):
         assert client.get(reverse("home")).text.count("1 of 1 reviewed") == datasets

@@ -79,6 +79,14 @@ def datasets_of(user: User) -> QuerySet[Dataset]:
     return datasets.filter(pk=token.dataset_id) if token and token.dataset_id else datasets
 
 
+def datasets_reviewed_by(user: User) -> QuerySet[Dataset]:
+    token = _token_of(user)
+    if token and Permission.REVIEW in WITHHELD_FROM[token.scope]:
+        return Dataset.objects.none()
+    reviewed = user.memberships.filter(role__in=REVIEWING_ROLES).values("dataset")
+    return datasets_of(user) if user.is_admin else datasets_of(user).filter(pk__in=reviewed)
+
+
 def get_dataset(user: User, dataset_id: int, permission: Permission = Permission.VIEW) -> Dataset:
     """Someone who is not a member is told that it does not exist."""
     dataset = get_or_not_found(datasets_of(user), pk=dataset_id)

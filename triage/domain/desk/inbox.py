@@ -37,13 +37,13 @@ def inbox_of(user: User) -> Inbox:
         is_todays |= Q(queue__dataset=dataset, queue__date=dataset.today)
         is_due |= Q(dataset=dataset, due__lte=dataset.today + DUE_SOON)
     alerts = Alert.objects.blind_for(user).select_related("dataset", "queue", "decided_by")
-    cases = cases_for(user).filter(dataset__in=datasets)
+    cases = cases_for(user)
     due = cases.active().filter(is_due, Q(owner=user) | Q(dataset__in=led))
     mentions = user.mentions.filter(is_read=False, entry__case__in=cases)
     return Inbox(
         assigned=alerts.open().filter(is_todays, assignee=user).order_by("dataset", "position"),
         mentions=mentions.select_related("entry__user", "entry__case__dataset").order_by("-pk"),
         unsure=alerts.filter(dataset__in=led).awaiting_lead().order_by("decided_at"),
-        due=in_order(due),
-        cases=in_order(cases.active().filter(owner=user).exclude(pk__in=due)),
+        due=in_order(due, user),
+        cases=in_order(cases.active().filter(owner=user).exclude(pk__in=due), user),
     )

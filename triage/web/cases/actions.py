@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict, NotFound
-from triage.domain.core.permissions import Permission
+from triage.domain.core.permissions import Permission, get_dataset
 from triage.domain.desk.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.contents import remove_rows
@@ -96,7 +96,8 @@ def _detach(request: Request, case: Case) -> str:
 
 
 def _remove_rows(request: Request, case: Case) -> str:
-    count = remove_rows(request.user, case, cleaned(RowsForm(request.POST))["key"])
+    dataset = get_dataset(request.user, id_in(request.POST, "dataset") or case.dataset_id)
+    count = remove_rows(request.user, case, cleaned(RowsForm(request.POST))["key"], dataset)
     return f"{count:,} row{pluralize(count, ' was,s were')} taken out of the case."
 
 

@@ -16,17 +16,19 @@ from triage.domain.desk.cases.attachments import MAX_BYTES, MAX_MEGABYTES, TOO_L
 from triage.domain.desk.cases.comments import mark_read
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import case_figures
-from triage.domain.desk.cases.finding import find_cases, get_case
+from triage.domain.desk.cases.finding import cases_for, find_cases, get_case
 from triage.domain.desk.cases.lifecycle import open_case
-from triage.domain.desk.cases.overlaps import active_cases
+from triage.domain.desk.cases.timeline import Line
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.cases.forms import CaseSearchForm, CloseForm, DetailsForm
-from triage.web.desk.rows import RowLayout
+from triage.web.desk.inputs import id_in
+from triage.web.desk.rows import Field, RowLayout, written_span
 from triage.web.desk.searching import PAGE_SIZE
 from triage.web.forms import refusals_on
 
 PRINTED_COLUMNS = 9
+ROWS_PRINTED_UNASKED = 200
 
 
 @require_safe
@@ -62,32 +64,50 @@ def one_case(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
 @dataset_view(Permission.VIEW)
 def report(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
     """What the team said among themselves is left out unless it is asked for."""
-    dossier, layout = Dossier(request.user, get_case(request.user, dataset, case_id)), RowLayout(dataset)
-    context = {
-        "case": dossier.case,
-        "dossier": dossier,
-        "layout": layout,
-        "table": layout.table(list_rows(request.user, dataset, dossier.keys), layout.leading(PRINTED_COLUMNS)),
-        "with_comments": "comments" in request.GET,
-        "now": timezone.now(),
-    }
+    dossier = Dossier(request.user, get_case(request.user, dataset, case_id))
+    context = _overview(dossier)
+    context |= {"with_comments": "comments" in request.GET, "now": timezone.now()}
+    if dossier.rows <= ROWS_PRINTED_UNASKED or "rows" in request.GET:
+        context["tables"] = [
+            (part, layout.table(list_rows(request.user, part.dataset, part.keys), layout.leading(PRINTED_COLUMNS)))
+            for part, layout in context["parts"]
+        ]
     return render(request, "cases/report.html", context)
 
 
-def case_page(request: Request, case: Case) -> dict[str, Any]:
-    dataset = case.dataset
-    dossier, layout = Dossier(request.user, case), RowLayout(dataset)
-    page = Paginator(dossier.keys, PAGE_SIZE).get_page(request.GET.get("page"))
+def _overview(dossier: Dossier) -> dict[str, Any]:
+    """What the page and the report share."""
+    layouts = {part.dataset: RowLayout(part.dataset) for part in dossier.parts}
     return {
-        "case": case,
+        "case": dossier.case,
         "dossier": dossier,
-        "layout": layout,
+        "parts": [(part, layouts[part.dataset]) for part in dossier.parts],
+        "timeline": [_in_words(line, layouts[line.dataset]) for line in dossier.timeline],
+    }
+
+
+def _in_words(line: Line, layout: RowLayout) -> tuple[Line, str, list[tuple[Field, int | None]]]:
+    when = written_span(line.start, line.end) if line.start and line.end else ""
+    fields = layout.fields(line.cells, list(line.cells), line.keys[0])
+    return line, when, [(field, line.varying.get(field.name)) for field in fields if field.text]
+
+
+def case_page(request: Request, case: Case) -> dict[str, Any]:
+    """Its table lists the rows of one dataset, or those of one line of the timeline."""
+    dataset, dossier = case.dataset, Dossier(request.user, case)
+    part, key = dossier.part(id_in(request.GET, "dataset")), id_in(request.GET, "line")
+    line = next((line for line in part.lines if key in line.keys), None)
+    page = Paginator(line.keys if line else part.keys.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
+    return _overview(dossier) | {
+        "listed": part,
+        "listed_line": line,
+        "shows_rows": not {"dataset", "page"}.isdisjoint(request.GET),
         "form": DetailsForm(case),
         "can_tick": case.is_active and Permission.REVIEW in permissions_of(request.user, dataset),
         "page": page,
-        "table": layout.table(list_rows(request.user, dataset, list(page))),
+        "table": RowLayout(part.dataset).table(list_rows(request.user, part.dataset, list(page))),
         "close_form": CloseForm(case),
-        "other_cases": [other for other in active_cases(request.user, dataset) if other != case],
+        "other_cases": cases_for(request.user).active().filter(dataset=dataset).exclude(pk=case.pk).order_by("-pk"),
         "people": reviewers_of(dataset),
         "file_limit": {"megabytes": MAX_MEGABYTES, "bytes": MAX_BYTES, "refusal": TOO_LARGE},
     }

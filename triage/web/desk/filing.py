@@ -15,6 +15,6 @@ def file_rows(request: Request, keys: Sequence[int], title: str) -> Case:
     user, dataset = request.user, request.dataset
     if request.POST.get("case", "new") == "new":
         return case_for_rows(user, dataset, keys, title)
-    case = get_case(user, dataset, id_in(request.POST, "case") or 0)
-    add_rows(user, case, keys)
+    case = get_case(user, None, id_in(request.POST, "case") or 0)
+    add_rows(user, case, keys, dataset)
     return case

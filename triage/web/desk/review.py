@@ -17,12 +17,13 @@ from triage.domain.desk.deciding.flags import undo_flags
 from triage.domain.desk.deciding.following import set_following
 from triage.domain.desk.deciding.related import settle_related, take_back_related
 from triage.domain.desk.deciding.verdicts import record_verdicts, undo_verdict
-from triage.domain.desk.review.claims import claim, claim_next, hand_back, snooze
+from triage.domain.desk.review.all_datasets import claim_next_of_any, datasets_to_review, todays_queues
+from triage.domain.desk.review.claims import claim, claim_next, get_alert, hand_back, snooze
 from triage.domain.desk.review.notes import Words
 from triage.domain.desk.review.precedents import last_decided
 from triage.domain.desk.review.standing import has_only_known_rows
 from triage.domain.desk.review.versions import Version
-from triage.domain.ranking.queues.today import add_slots, open_queue, progress_of
+from triage.domain.ranking.queues.today import add_slots, is_being_made, open_queue, progress_of
 from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_view
 from triage.web.desk.inputs import IdField, IdsField, id_in, report
@@ -48,14 +49,25 @@ def review(request: Request, dataset: Dataset) -> HttpResponse:
     return _next_screen(request, dataset)
 
 
+@never_cache
+def review_all(request: Request) -> HttpResponse:
+    """Each alert is shown and decided as in its own dataset."""
+    if request.method == "POST":
+        alert = get_alert(request.user, id_in(request.POST, "alert") or 0, Permission.REVIEW)
+        request.dataset = alert.dataset
+        _act(request, alert.pk, unless_stated=Version())
+        if request.POST["action"] == "hand-back":
+            return _leave_for(request, alert.pk)
+    return _next_of_any(request) if request.htmx else render(request, "desk/review_all.html")
+
+
 @require_POST
 @dataset_view(Permission.REVIEW)
 def decide(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     """The address names the alert, so a request that is sent twice cannot touch the next one."""
     _act(request, alert_id, unless_stated=Version())
-    if request.POST["action"] == "hand-back":  # Not back to the queue, which would claim the same alert again.
-        address = reverse("alert", args=[dataset.pk, alert_id])
-        return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
+    if request.POST["action"] == "hand-back":
+        return _leave_for(request, alert_id)
     return _next_screen(request, dataset) if request.htmx else redirect("review", dataset.pk)
 
 
@@ -126,11 +138,30 @@ def _decide(request: Request, alert: Alert, decision: str, words: Words, seen: V
     return bool(result.changed)
 
 
+def _leave_for(request: Request, alert_id: int) -> HttpResponse:
+    """After a hand-back, the queue would claim the same alert again."""
+    address = reverse("alert", args=[request.dataset.pk, alert_id])
+    return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
+
+
+def _next_of_any(request: Request) -> HttpResponse:
+    user, datasets = request.user, datasets_to_review(request.user)
+    alert = claim_next_of_any(user, datasets)
+    context = undo_context(user, last_decided(user, todays_queues(datasets)))
+    if alert is None:
+        busy = [dataset for dataset in datasets if dataset.jobs.unfinished().exists()]
+        return render(request, "desk/_all_done.html", context | {"is_busy": any(map(is_being_made, busy))})
+    request.dataset = alert.dataset
+    with timezone.override(alert.dataset.zone):
+        context |= {"is_across": True, "progress": progress_of(alert.queue), **alert_context(user, alert)}
+        return render(request, "desk/_desk.html", context)
+
+
 def _next_screen(request: Request, dataset: Dataset) -> HttpResponse:
     alert = claim_next(request.user, dataset)
     queue = alert.queue if alert else open_queue(dataset)
     progress = progress_of(queue)
-    context: dict[str, Any] = {"progress": progress, **undo_context(request.user, last_decided(request.user, queue))}
+    context: dict[str, Any] = {"progress": progress, **undo_context(request.user, last_decided(request.user, [queue]))}
     if alert:
         context |= alert_context(request.user, alert)
     else:

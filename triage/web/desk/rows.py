@@ -80,7 +80,7 @@ class RowLayout:
         cells = shown.cells
         entities = [entity for entity in self.entities(alert) if entity and self._can_name_alerts(entity)]
         if alert.start and alert.end and alert.start != alert.end:
-            when = _span(localtime(alert.start), localtime(alert.end))
+            when = written_span(alert.start, alert.end)
         else:
             when = self._text(roles.time, cells) if roles.time else ""
         if alert.is_outage:
@@ -109,8 +109,9 @@ class RowLayout:
         return Table(self.fields({}, names), [(each, self.fields(each.row.cells, names, each.key)) for each in rows])
 
     def leading(self, count: int) -> list[str]:
-        """So many columns in the file's order. Those that are not in use are the first to be left out."""
-        chosen = set(self.in_reading_order(())[:count])
+        """So many columns in the file's order, and the time and amount. Those not in use are left out first."""
+        roles = self.roles
+        chosen = {*self.in_reading_order(())[:count], roles.time, roles.amount}
         return [name for name in self.names if name in chosen]
 
     def in_reading_order(self, named: Sequence[str]) -> list[str]:
@@ -184,7 +185,10 @@ def written_time(moment: datetime) -> str:
     return format_time(moment, f"{DATE}, H:i:s" if moment.second else f"{DATE}, H:i")
 
 
-def _span(start: datetime, end: datetime) -> str:
+def written_span(start: datetime, end: datetime) -> str:
+    start, end = localtime(start), localtime(end)
+    if start == end:
+        return written_time(start)
     clock = "H:i:s" if start.second or end.second else "H:i"
     closing = clock if start.date() == end.date() else f"{DATE}, {clock}"
     return f"{format_time(start, f'{DATE}, {clock}')} to {format_time(end, closing)}"

@@ -12,10 +12,11 @@ from triage.domain.core.errors import NotFound
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.browsing import list_rows
 from triage.domain.desk.cases.contents import add_related
-from triage.domain.desk.cases.overlaps import active_cases, likely_case, overlaps_of
+from triage.domain.desk.cases.overlaps import active_cases, case_elsewhere, likely_case, overlaps_of
 from triage.domain.desk.deciding.flags import flag_row, flagged_with
 from triage.domain.desk.deciding.recording import settled_by
 from triage.domain.desk.deciding.related import MAX_RELATED, may_settle, related_rows
+from triage.domain.desk.entities.elsewhere import sightings_of
 from triage.domain.desk.review.bulk import GONE
 from triage.domain.desk.review.chances import chance_of
 from triage.domain.desk.review.notes import entries_on, last_words
@@ -163,6 +164,15 @@ def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 
 @require_safe
 @dataset_view(Permission.VIEW)
+def elsewhere(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
+    alert = find_alert(request, alert_id)
+    sightings = sightings_of(request.user, dataset, Shown(alert).entity_references)
+    context = {"alert": alert, "sightings": sightings, "case": case_elsewhere(request.user, alert, sightings)}
+    return render(request, "entities/_elsewhere.html", context)
+
+
+@require_safe
+@dataset_view(Permission.VIEW)
 def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout = find_alert(request, alert_id), RowLayout(dataset)
     named = list(dict.fromkeys([alert.key, *cited_keys(alert)]))
@@ -205,4 +215,4 @@ def to_case(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 def file_alert(request: Request, alert: Alert) -> None:
     """Put it in the case that the form names. A new one is named after it."""
     case = file_rows(request, alert.keys, title=RowLayout(request.dataset).summary(alert).who)
-    add_related(request.user, case, [alert.pk])
+    add_related(request.user, case, [alert.pk], alert.dataset)

@@ -18,6 +18,7 @@ pages = [
     path("alerts/<int:alert_id>/entity/", screen.entity, name="alert-entity"),
     path("alerts/<int:alert_id>/lines/", lines.lines, name="alert-lines"),
     path("alerts/<int:alert_id>/similar/", screen.similar, name="alert-similar"),
+    path("alerts/<int:alert_id>/elsewhere/", screen.elsewhere, name="alert-elsewhere"),
     path("alerts/<int:alert_id>/cited/", screen.cited, name="alert-cited"),
     path("alerts/<int:alert_id>/related/", screen.related, name="alert-related"),
     path("alerts/<int:alert_id>/following/", following.panel, name="alert-following"),
@@ -27,4 +28,7 @@ pages = [
     path("exports/<str:table>.<str:suffix>", searching.export, name="export"),
 ]
 
-urlpatterns = [path("datasets/<int:dataset_id>/", include(pages))]
+urlpatterns = [
+    path("datasets/<int:dataset_id>/", include(pages)),
+    path("review/", review.review_all, name="review-all"),
+]

@@ -80,7 +80,7 @@ def act_on_ticked(request: Request, dataset: Dataset) -> HttpResponse:
     if note := request.POST.get("note", "").strip():
         add_comment(request.user, case, note)
     messages.success(request, f"The ticked row{pluralize(len(keys), ' is,s are')} in this case.")
-    return redirect("case", dataset.pk, case.pk)
+    return redirect("case", case.dataset_id, case.pk)
 
 
 def _search(form: RowSearchForm, editor: ConditionEditor) -> RowSearch:

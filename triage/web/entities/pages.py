@@ -13,6 +13,7 @@ from detection.tables.conditions import Condition, Operator
 from triage.domain.core.permissions import Permission, datasets_of
 from triage.domain.desk.browsing import list_rows
 from triage.domain.desk.cases.overlaps import active_cases, cases_about
+from triage.domain.desk.entities.elsewhere import sightings_of
 from triage.domain.desk.entities.links import links_of
 from triage.domain.desk.entities.peers import compare_with_peers
 from triage.domain.desk.entities.profile import Profile, get_entity
@@ -66,6 +67,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "table": layout.table(list_rows(request.user, dataset, list(page))),
         "alerts": profile.alerts.filter(settled_with=None).prefetch_related(*WITH_NOTES)[:LATEST],
         "notes": profile.notes[:LATEST],
+        "sightings": sightings_of(request.user, dataset, cells),
         "own_cases": own_cases,
         "likely_case": next((case for case in own_cases if case.is_active), None),
         "cases": active_cases(request.user, dataset),

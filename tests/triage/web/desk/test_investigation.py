@@ -42,7 +42,7 @@ def test_one_alert_leads_through_its_user_and_device_to_a_printed_case(
     page.get_by_label("Tick row 4").press("Space")
     page.get_by_role("button", name="Add to case").press("Enter")
 
-    expect(page.get_by_role("heading", name="4 rows")).to_be_visible()
+    expect(page.get_by_role("heading", name="Timeline of 4 rows")).to_be_visible()
     page.get_by_text("Close the case").press("Enter")
     expect_usable(page, check_accessibility)
     page.get_by_label("A real incident").press("Space")

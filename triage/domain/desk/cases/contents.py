@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
 from detection.currencies import unit_of
 from detection.errors import InputError
 from detection.money import Money
 from triage.domain.core.errors import Conflict
+from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.cases.history import changing, require_active, save_change
 from triage.domain.desk.entities.amounts import money_columns, total_of
 from triage.domain.desk.review.bulk import NOT_THERE
@@ -30,41 +33,54 @@ def related_keys(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> list
     return list(dataset.alerts.blind_for(user).filter(settled_with__in=alert_ids).values_list("key", flat=True))
 
 
-def add_related(user: User, case: Case, alert_ids: Sequence[int]) -> None:
-    add_rows(user, case, related_keys(user, case.dataset, alert_ids), are_related=True)
+def add_related(user: User, case: Case, alert_ids: Sequence[int], dataset: Dataset) -> None:
+    add_rows(user, case, related_keys(user, dataset, alert_ids), dataset, are_related=True)
 
 
-def add_rows(user: User, case: Case, keys: Sequence[int], *, are_related: bool = False) -> int:
-    """Returns how many were not in it yet. Adding overwrites nothing, so it carries no version."""
+def add_rows(
+    user: User, case: Case, keys: Sequence[int], dataset: Dataset | None = None, *, are_related: bool = False
+) -> int:
+    """By default, of the case's own dataset. Returns how many were new. It overwrites nothing, so needs no version."""
+    dataset = dataset or case.dataset
+    require(user, Permission.REVIEW, dataset)
     with changing(user, case):
         require_active(case)
         if not are_related:
-            case.rows.filter(key__among=keys).update(is_related=False)
-        wanted = set(keys).difference(keys_in(case))
+            case.rows.filter(dataset=dataset, key__among=keys).update(is_related=False)
+        wanted = set(keys).difference(keys_in(case, dataset))
         check_room(case, len(wanted))
-        new = read_keys(case.dataset, list(wanted), []).keys.tolist()
+        new = read_keys(dataset, list(wanted), []).keys.tolist()
         if len(new) < len(wanted):
             raise InputError("This dataset has no such row.")
         if new:
-            CaseRow.objects.bulk_create(CaseRow(case=case, key=key, is_related=are_related) for key in new)
-            save_change(user, case, EntryKind.ADDED, _named(case.dataset, new))
+            rows = (CaseRow(case=case, dataset=dataset, key=key, is_related=are_related) for key in new)
+            CaseRow.objects.bulk_create(rows)
+            save_change(user, case, EntryKind.ADDED, _named(dataset, new), dataset)
     return len(new)
 
 
-def remove_rows(user: User, case: Case, keys: Sequence[int]) -> int:
+def remove_rows(user: User, case: Case, keys: Sequence[int], dataset: Dataset) -> int:
+    require(user, Permission.REVIEW, dataset)
     with changing(user, case):
         require_active(case)
-        if gone := sorted(set(keys).intersection(keys_in(case))):
-            case.rows.filter(key__among=gone).delete()
-            save_change(user, case, EntryKind.REMOVED, _named(case.dataset, gone))
-    return len(gone)
+        return _take_out(user, case, dataset, case.rows.filter(key__among=keys))
 
 
 def withdraw_related(user: User, alert: Alert, related: Sequence[Alert]) -> None:
     """Before these confirmations are undone, their rows leave the open cases that they followed the alert into."""
     keys = [each.key for each in related]
-    for case in alert.dataset.cases.active().filter(rows__key=alert.key) if keys else ():
-        remove_rows(user, case, list(case.rows.filter(key__among=keys, is_related=True).values_list("key", flat=True)))
+    # The case may be another dataset's. To take that one's lock while holding this one's could deadlock.
+    cases = Case.objects.active().filter(pk__in=alert.dataset.case_rows.filter(key=alert.key).values("case"))
+    for case in cases.select_for_update(no_key=True).order_by("pk") if keys else ():
+        _take_out(user, case, alert.dataset, case.rows.filter(key__among=keys, is_related=True))
+
+
+def _take_out(user: User, case: Case, dataset: Dataset, rows: QuerySet[CaseRow]) -> int:
+    rows = rows.filter(dataset=dataset)
+    if gone := sorted(rows.values_list("key", flat=True)):
+        rows.delete()
+        save_change(user, case, EntryKind.REMOVED, _named(dataset, gone), dataset)
+    return len(gone)
 
 
 def check_room(case: Case, more: int) -> None:
@@ -72,12 +88,13 @@ def check_room(case: Case, more: int) -> None:
         raise InputError(f"A case holds at most {MAX_ROWS:,} rows. Open a second one, or attach an export.")
 
 
-def keys_in(case: Case) -> list[int]:
-    return list(case.rows.values_list("key", flat=True))
+def keys_in(case: Case, dataset: Dataset | None = None) -> list[int]:
+    """By default, those of its own dataset."""
+    return list(case.rows.filter(dataset=dataset or case.dataset).values_list("key", flat=True))
 
 
 def amount_at_stake(case: Case) -> Money | None:
-    """None if nobody gave one and the rows have no amounts."""
+    """None if nobody gave one and the rows have no amounts. Other datasets' rows may be the same money again."""
     if case.closed_at:
         return None if case.closing_stakes is None else Money(case.closing_stakes)
     if case.amount_at_stake is None:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q, QuerySet
 
 from triage.domain.core.errors import NotFound
-from triage.domain.store.privacy.reader import Reader, reader_of
+from triage.domain.core.permissions import datasets_of
+from triage.domain.desk.cases.history import entries_for
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, Case, CaseEntry, CaseRow, CaseStatus, Dataset, User
 from triage.models.cases import CaseQuerySet
 
@@ -24,17 +26,19 @@ class CaseSearch:
 
 
 def cases_for(user: User) -> CaseQuerySet:
-    """Of any dataset. A case that already held the row which the user is reviewing blind would tell its verdict."""
+    """Of all their datasets. One that already held the row which they are reviewing blind would tell its verdict."""
     seconds = Alert.objects.open_second_reviews().filter(holder=user)
-    cases = Case.objects.all()
+    cases = Case.objects.filter(dataset__in=datasets_of(user))
     for dataset, key, served_at in seconds.values_list("dataset", "key", "served_at"):
-        telling = CaseRow.objects.filter(case__dataset=dataset, key=key, added_at__lt=served_at).values("case")
+        telling = CaseRow.objects.filter(dataset=dataset, key=key, added_at__lt=served_at).values("case")
         cases = cases.exclude(Q(pk__in=telling) | Q(merged_into__in=telling))
     return cases
 
 
-def get_case(user: User, dataset: Dataset, case_id: int) -> Case:
-    case = cases_for(user).filter(dataset=dataset, pk=case_id).select_related("owner", "dataset").first()
+def get_case(user: User, dataset: Dataset | None, case_id: int) -> Case:
+    """Without a dataset, of any of the user's."""
+    cases = cases_for(user).filter(dataset=dataset) if dataset else cases_for(user)
+    case = cases.filter(pk=case_id).select_related("owner", "dataset").first()
     if case is None:
         raise NotFound("No case with this number is on show in this dataset.")
     return case
@@ -42,7 +46,7 @@ def get_case(user: User, dataset: Dataset, case_id: int) -> Case:
 
 def find_cases(user: User, dataset: Dataset, search: CaseSearch) -> QuerySet[Case]:
     """Those that are due soonest come first, then the newest. `text` is looked for in all that people wrote."""
-    cases = cases_for(user).filter(dataset=dataset)
+    cases = cases_for(user).involving(dataset)
     if search.status == ACTIVE:
         cases = cases.active()
     elif search.status:
@@ -54,18 +58,23 @@ def find_cases(user: User, dataset: Dataset, search: CaseSearch) -> QuerySet[Cas
     if search.priority:
         cases = cases.filter(priority=search.priority)
     if search.text:
-        cases = cases.filter(pk__among=_saying(search.text.casefold(), cases, reader_of(dataset)))
-    return in_order(cases)
+        cases = cases.filter(pk__among=_saying(search.text.casefold(), cases, user))
+    return in_order(cases, user)
 
 
-def _saying(folded: str, cases: QuerySet[Case], reader: Reader) -> set[int]:
+def _saying(folded: str, cases: QuerySet[Case], user: User) -> set[int]:
     """The ids of those that show this text. What a mask hides is not found, or it could be spelled out."""
-    texts = [(pk, text) for pk, *both in cases.values_list("pk", "title", "summary") for text in both]
-    entries = CaseEntry.objects.filter(Q(case__in=cases) | Q(case__merged_into__in=cases)).exclude(text="")
-    texts += [(into or pk, text) for pk, into, text in entries.values_list("case", "case__merged_into", "text")]
-    return {pk for pk, text in texts if folded in text.casefold() and folded in reader.text(text).casefold()}
+
+    def shows(record: Case | CaseEntry, field: str) -> bool:
+        return folded in getattr(record, field).casefold() and folded in getattr(Shown(record), field).casefold()
+
+    entries = entries_for(user).filter(Q(case__in=cases) | Q(case__merged_into__in=cases)).exclude(text="")
+    found = [case for case in cases if shows(case, "title") or shows(case, "summary")]
+    found += [entry.case for entry in entries.prefetch_related("case") if shows(entry, "text")]
+    return {case.merged_into_id or case.pk for case in found} | {case.pk for case in found}
 
 
-def in_order(cases: QuerySet[Case]) -> QuerySet[Case]:
-    cases = cases.select_related("owner", "dataset").annotate(row_count=Count("rows"))
+def in_order(cases: QuerySet[Case], user: User) -> QuerySet[Case]:
+    shown_rows = Count("rows", filter=Q(rows__dataset__in=datasets_of(user)))
+    cases = cases.select_related("owner", "dataset").annotate(row_count=shown_rows)
     return cases.order_by(F("closed_at").desc(nulls_first=True), F("due").asc(nulls_last=True), "-pk")

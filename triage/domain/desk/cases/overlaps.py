@@ -5,13 +5,19 @@ from functools import lru_cache
 
 from django.db.models import QuerySet
 
+from detection.arrays import Keys
+from triage.domain.core.permissions import datasets_reviewed_by
 from triage.domain.desk.cases.finding import cases_for
+from triage.domain.desk.entities.elsewhere import Sighting
 from triage.domain.desk.entities.peers import personal_columns
 from triage.domain.desk.entities.profile import Profile
 from triage.domain.desk.entities.snapshots import Snapshot
 from triage.domain.desk.review.standing import of_rows
 from triage.domain.store.storage.rows import Cell, read_keys
-from triage.models import Alert, Case, CaseRow, Dataset, User
+from triage.models import Alert, Case, Dataset, User
+from triage.models.cases import CaseQuerySet
+
+OTHERS_OFFERED = 20
 
 
 @dataclass(frozen=True)
@@ -30,13 +36,27 @@ class _Contents:
 
 def cases_about(profile: Profile) -> QuerySet[Case]:
     """Those that hold any of the entity's rows, newest first."""
-    rows = of_rows(CaseRow.objects.filter(case__dataset=profile.dataset), profile.stored.keys)
-    return cases_for(profile.user).filter(pk__in=rows.values("case")).order_by("-pk")
+    return _holding(profile.user, profile.dataset, profile.stored.keys)
+
+
+def case_elsewhere(user: User, alert: Alert, sightings: list[Sighting]) -> Case | None:
+    """An open case that the alert could join, since it has one of the alert's values in another dataset's rows."""
+    for sighting in sightings:
+        cases = _holding(user, sighting.dataset, sighting.keys).active().filter(dataset__in=datasets_reviewed_by(user))
+        if sighting.dataset != alert.dataset and (case := cases.exclude(rows__key=alert.key).first()):
+            return case
+    return None
+
+
+def _holding(user: User, dataset: Dataset, keys: Keys) -> CaseQuerySet:
+    return cases_for(user).filter(pk__in=of_rows(dataset.case_rows.all(), keys).values("case")).order_by("-pk")
 
 
 def active_cases(user: User, dataset: Dataset) -> list[Case]:
-    """Newest first."""
-    return list(cases_for(user).filter(dataset=dataset).active().defer("summary").order_by("-pk"))
+    """Those that involve the dataset, and the latest of the others that the user works on. Newest first."""
+    cases = cases_for(user).active().defer("summary").order_by("-pk")
+    others = cases.filter(dataset__in=datasets_reviewed_by(user)).exclude(dataset=dataset)[:OTHERS_OFFERED]
+    return list(cases.involving(dataset) | cases.filter(pk__in=others.values("pk")))
 
 
 def overlaps_of(alert: Alert, cases: list[Case]) -> list[Overlap]:
@@ -63,7 +83,7 @@ def likely_case(dataset: Dataset, overlaps: list[Overlap]) -> Case | None:
 def _contents(snapshot: Snapshot, versions: tuple[tuple[int, int], ...]) -> dict[int, _Contents]:
     """Kept until the rows or the cases change, so that the next alert reads no file."""
     keys: dict[int, list[int]] = {pk: [] for pk, _ in versions}
-    for case, key in CaseRow.objects.filter(case__id__among=keys).values_list("case", "key"):
+    for case, key in snapshot.dataset.case_rows.filter(case__id__among=keys).values_list("case", "key"):
         keys[case].append(key)
     stored = read_keys(snapshot.dataset, [key for own in keys.values() for key in own], snapshot.roles.entities)
     rows = dict(zip(stored.keys.tolist(), stored.values.to_pylist(), strict=False))

@@ -23,6 +23,7 @@ from triage.models import Alert, AlertSlot, Dataset, EventType, Queue, User
 
 NOT_HELD = {"holder": None, "claimed_at": None, "lease_until": None}
 NOT_SNOOZED = {"snoozed_until": None, "snoozed_by": None}
+SERVING_ORDER = ("-is_urgent", F("assignee").asc(nulls_last=True), F("rank").asc(nulls_last=True), "position")
 CHANGED_HANDS = "This alert has changed hands since you looked. Reload to see who has it."
 
 
@@ -178,8 +179,7 @@ def _claim_from(queue: Queue, user: User) -> Alert | None:
         alerts = queue.alerts.select_related("dataset")
         alert = alerts.held_by(user).first()
         if alert is None:
-            order = ("-is_urgent", F("assignee").asc(nulls_last=True), F("rank").asc(nulls_last=True), "position")
-            alert = alerts.available_to(user).order_by(*order).first()
+            alert = alerts.available_to(user).order_by(*SERVING_ORDER).first()
         may_wait = alert is None or (alert.is_waiting and not alert.is_urgent)
         if may_wait and (second := add_second_review(queue, user)):
             alert = lease(second, user)

@@ -1,5 +1,6 @@
 """What else is known about an alert's entity: its other rows, and what people said about them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -100,7 +101,7 @@ def _other_reviews(user: User, alert: Alert) -> QuerySet[Alert]:
     return alerts.exclude(Q(key=alert.key) | Q(decision=NO_DECISION))
 
 
-def last_decided(user: User, queue: Queue) -> Alert | None:
+def last_decided(user: User, queues: Iterable[Queue]) -> Alert | None:
     """What the user's undo key would take back: a verdict, a flag, or the related rows of the alert returned."""
-    last = queue.alerts.filter(decided_by=user).order_by("decided_at").last()
+    last = Alert.objects.filter(queue__in=queues, decided_by=user).order_by("decided_at").last()
     return last and (last.settled_with or last)

@@ -9,13 +9,13 @@ import pyarrow as pa
 from detection.arrays import Keys, Mask, among
 from detection.tables.fingerprints import fingerprints, pair_by_count
 from triage.domain.store.storage.segments import KEY
-from triage.models import Alert, CaseRow, Dataset, RemovedRow
+from triage.models import Alert, Dataset, RemovedRow
 
 
 def remember(dataset: Dataset, rows: pa.Table, columns: Sequence[str]) -> None:
     """They will be known again by these columns."""
     alerts = Alert.with_withdrawn.filter(dataset=dataset, served_at__isnull=False)
-    naming = (alerts, dataset.notes, dataset.outcomes, CaseRow.objects.filter(case__dataset=dataset))
+    naming = (alerts, dataset.notes, dataset.outcomes, dataset.case_rows)
     named = [key for records in naming for key in records.values_list("key", flat=True)]
     named += [key for keys in alerts.values_list("covers", flat=True) for key in keys or ()]
     rows = rows.filter(among(rows[KEY].to_numpy(), named))

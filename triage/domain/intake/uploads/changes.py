@@ -22,7 +22,7 @@ from triage.domain.store.storage.filters import Filter, filled
 from triage.domain.store.storage.rows import keys_sent_in, select, with_keys
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, with_columns, without_blank_columns
 from triage.domain.store.storage.versions import Versions, apply_lines, read_versions
-from triage.models import CaseRow, Dataset, Segment
+from triage.models import Dataset, Segment
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Plan:
             alerts=sum(not alert.is_waiting for alert in fates.going),
             verdicts=sum(bool(alert.decision) for alert in fates.going),
             restored_verdicts=len(fates.returning),
-            case_rows=CaseRow.objects.filter(case__dataset=dataset, key__among=self.gone).count(),
+            case_rows=dataset.case_rows.filter(key__among=self.gone).count(),
         )
 
 

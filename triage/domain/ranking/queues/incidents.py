@@ -68,10 +68,12 @@ def incidents_among(dataset: Dataset, alerts: AlertQuerySet) -> list[Incident]:
 
     incidents = []
     for actor, own in recent.items():
-        active = next((case for case in cases[actor] if case.is_active), None)
-        if current := own if active else _raised_after_closing(own, cases[actor]):
+        is_in_open_case = any(case.is_active for case in cases[actor])
+        if current := own if is_in_open_case else _raised_after_closing(own, cases[actor]):
             until = max(alert.queue.date for alert in current) + period
-            incidents.append(Incident(actor, current, active, actor in busy, until))
+            # Another dataset's case also ends following, but this one's members need not be its readers.
+            own_case = next((case for case in cases[actor] if case.is_active and case.dataset_id == dataset.pk), None)
+            incidents.append(Incident(actor, current, own_case, actor in busy, until))
     return incidents
 
 
@@ -115,7 +117,7 @@ def _confirmations(dataset: Dataset, alerts: AlertQuerySet) -> AlertQuerySet:
 
 
 def _case_rows(dataset: Dataset, since: date) -> QuerySet[CaseRow]:
-    return CaseRow.objects.filter(case__dataset=dataset).exclude(case__closed_at__lt=dataset.start_of(since))
+    return dataset.case_rows.exclude(case__closed_at__lt=dataset.start_of(since))
 
 
 def _raised_after_closing(alerts: list[Alert], cases: list[Case]) -> list[Alert]:

@@ -1,10 +1,10 @@
 """Every field that can hold one of a dataset's values. Masking and erasure both work from this table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 from triage import models
 from triage.models.calibrations import DriftNotice
@@ -52,6 +52,14 @@ TEXTS: dict[type[Model], Texts] = {
     models.Pull: Texts("source__dataset", settings=("name",), sentences=("error",), worked_out=("cause",)),
     models.Attempt: Texts("delivery__event__dataset", sentences=("error",)),
 }
+
+
+def records_with_texts(dataset: models.Dataset) -> Iterator[QuerySet]:
+    """Of each model, those that may name the dataset's values. Other datasets' cases that held its rows may too."""
+    for model, texts in TEXTS.items():
+        yield model._base_manager.filter(**{texts.way or "pk": dataset.pk})
+    cases = models.Case.objects.having_borrowed_from(dataset)
+    yield from (cases, *(model.objects.filter(case__in=cases) for model in (models.CaseEntry, models.Attachment)))
 
 
 def each_text(data: Any, change: Callable[[str], str]) -> Any:

@@ -34,9 +34,11 @@ IDS_SAMPLED = 100
 class Mask:
     """Hides card numbers and IBANs in any value, and every value of the columns that a lead chose."""
 
-    def __init__(self, dataset: Dataset, *, reveals: bool = False) -> None:
+    def __init__(self, dataset: Dataset, *, reveals: bool = False, others: Iterable["Mask"] = ()) -> None:
+        """`others` are the masks of further datasets whose values a typed text may name."""
         self.dataset = dataset
         self.reveals = reveals
+        self.others = list(others)
 
     @cached_property
     def columns(self) -> frozenset[str]:
@@ -70,9 +72,9 @@ class Mask:
 
     def hidden_in(self, text: str, *, is_prose: bool = True) -> dict[Span, str]:
         """What is shown in each place of the text that is masked."""
-        if self.reveals:
-            return {}
-        hidden = {span: mask_account_numbers(text[slice(*span)]) for span in find_account_numbers(text)}
+        hidden = {span: mask for other in self.others for span, mask in other.hidden_in(text).items()}
+        if not self.reveals:
+            hidden |= {span: mask_account_numbers(text[slice(*span)]) for span in find_account_numbers(text)}
         for span, column, value in self._known.find(text) if self.columns else ():
             if is_mention(text, span, column, is_prose=is_prose):
                 hidden[span] = self.value(column, value)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db import transaction
 
-from triage.domain.store.privacy.fields import TEXTS
+from triage.domain.store.privacy.fields import TEXTS, records_with_texts
 from triage.domain.store.privacy.known_values import KnownValues
 from triage.domain.store.privacy.masks import Mask
 from triage.models import Dataset, MentionedValue
@@ -30,9 +30,10 @@ def keep_mentioned_values(dataset: Dataset) -> None:
 
 
 def _texts_of(dataset: Dataset) -> Iterator[str]:
-    for model, texts in TEXTS.items():
+    for records in records_with_texts(dataset):
+        texts = TEXTS[records.model]
         if fields := texts.prose + texts.settings:
-            yield from _within(list(model._base_manager.filter(**{texts.way or "pk": dataset.pk}).values_list(*fields)))
+            yield from _within(list(records.values_list(*fields)))
 
 
 def _within(data: object) -> Iterator[str]:

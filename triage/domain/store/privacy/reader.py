@@ -1,6 +1,8 @@
 """The one door for a dataset's values: what a given reader may see of its rows, its sentences and typed text."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +19,7 @@ from triage.domain.core.permissions import Permission, permissions_of
 from triage.domain.core.visits import current_visit
 from triage.domain.store.privacy.masks import Mask
 from triage.domain.store.storage.rows import Cell, Row, fetch_rows, looked_up_now, read_newest
-from triage.models import AuditAction, Dataset, User
+from triage.models import AuditAction, CaseEntry, Dataset, User
 
 UNEXPLAINED = "It ranks high as a whole"
 """Stands in for reasons that all rest on hidden verdicts. To have none would itself be a hint."""
@@ -41,6 +43,14 @@ class Reader(Mask):
     def __init__(self, dataset: Dataset, user: User | None = None, *, reveals: bool = False) -> None:
         super().__init__(dataset, reveals=reveals)
         self._user = user
+
+    def of_case(self, case_id: int) -> "Reader":
+        """What is written in a case is also masked as in each other dataset whose rows it has held."""
+        if case_id not in self._other_datasets:
+            return self
+        reader = copy(self)
+        reader.others = [reader_of(dataset) for dataset in self._other_datasets[case_id]]
+        return reader
 
     def rows(self, keys: ArrayLike) -> dict[int, Row]:
         return {key: replace(row, cells=self.cells(row.cells)) for key, row in fetch_rows(self.dataset, keys).items()}
@@ -104,6 +114,17 @@ class Reader(Mask):
         return self.dataset.column_types
 
     @cached_property
+    def _other_datasets(self) -> dict[int, set[Dataset]]:
+        """By case."""
+        entries = CaseEntry.objects.filter(case__dataset=self.dataset.pk, other_dataset__gt=0)
+        held = list(entries.values_list("other_dataset", "case", "case__merged_into").distinct())
+        datasets, by_case = Dataset.objects.in_bulk([dataset for dataset, *_ in held]), defaultdict(set)
+        for dataset, *cases in held:
+            for case in filter(None, cases):
+                by_case[case].add(datasets[dataset])
+        return by_case
+
+    @cached_property
     def _hidden_verdicts(self) -> set[int]:
         """The keys of the rows whose verdicts are being reviewed blind."""
         user = self._user or User(pk=0)  # A message is for no one who gave a verdict.
@@ -117,15 +138,18 @@ def reader_of(dataset: Dataset) -> Reader:
     if dataset.pk is None:
         return Reader(dataset)
     if dataset.pk not in visit.readers:
-        if visit.asks_to_reveal:
-            _allow_revealing(dataset)
-        visit.readers[dataset.pk] = Reader(dataset, visit.user, reveals=visit.asks_to_reveal)
+        reveals = visit.asks_to_reveal and _allow_revealing(dataset)
+        visit.readers[dataset.pk] = Reader(dataset, visit.user, reveals=reveals)
     return visit.readers[dataset.pk]
 
 
-def _allow_revealing(dataset: Dataset) -> None:
+def _allow_revealing(dataset: Dataset) -> bool:
+    """The request is refused for the first dataset that it reads. Any that is shown beside it just stays masked."""
     visit = current_visit()
-    if not (visit.user and Permission.REVEAL in permissions_of(visit.user, dataset)):
-        visit.asks_to_reveal = False  # The page that says so is masked.
-        raise PermissionDenied("You may not reveal this dataset's masked values. Ask its lead.")
-    audit(AuditAction.REVEAL, visit.user, visit.path, dataset)
+    if visit.user and Permission.REVEAL in permissions_of(visit.user, dataset):
+        audit(AuditAction.REVEAL, visit.user, visit.path, dataset)
+        return True
+    if visit.readers:
+        return False
+    visit.asks_to_reveal = False  # The page that says so is masked.
+    raise PermissionDenied("You may not reveal this dataset's masked values. Ask its lead.")

@@ -11,7 +11,7 @@ from triage.domain.core.visits import current_visit
 from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.domain.store.privacy.masks import Mask
 from triage.domain.store.privacy.reader import Reader, reader_of
-from triage.models import Alert, Dataset, NamedList, Rule
+from triage.models import Alert, Case, Dataset, NamedList, Rule
 from triage.models.calibrations import DriftNotice
 
 Showing = Callable[[Reader, Any], Any]
@@ -80,7 +80,8 @@ def editable(record: Model) -> dict[str, Any]:
 
 def restored(record: Model, changes: Mapping[str, Any]) -> dict[str, Any]:
     """Changes to a record, with the real values back where an edited text still has their masks."""
-    texts, mask = TEXTS[type(record)], Mask(_reader_for(record).dataset)
+    texts, reader = TEXTS[type(record)], _reader_for(record)
+    mask = Mask(reader.dataset, others=[Mask(other.dataset) for other in reader.others])
     edited = [name for name in texts.prose + texts.settings if isinstance(changes.get(name), str)]
     return {**changes, **{name: mask.restored(changes[name], getattr(record, name)) for name in edited}}
 
@@ -95,4 +96,5 @@ def _reader_for(record: Model) -> Reader:
         return reader_of(record)
     owner: Any = reduce(getattr, TEXTS[type(record)].way.split("__")[:-1], record)
     # By the id first, so that a list of records does not fetch its dataset for each.
-    return current_visit().readers.get(owner.dataset_id) or reader_of(owner.dataset or Dataset())
+    reader = current_visit().readers.get(owner.dataset_id) or reader_of(owner.dataset or Dataset())
+    return reader.of_case(owner.pk) if isinstance(owner, Case) else reader

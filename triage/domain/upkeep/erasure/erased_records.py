@@ -14,12 +14,13 @@ from detection.reasons import Reason
 from triage.domain.core.locks import locked
 from triage.domain.store.derived_columns import note_definitions
 from triage.domain.store.privacy.eraser import ERASED, Eraser
-from triage.domain.store.privacy.fields import TEXTS, each_text
+from triage.domain.store.privacy.fields import TEXTS, each_text, records_with_texts
 from triage.domain.store.privacy.reasons import stored_reason
 from triage.models import (
     Alert,
     Attachment,
     BlockedRow,
+    Case,
     Dataset,
     MentionedValue,
     NamedList,
@@ -55,8 +56,8 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     _erase_conditions(dataset, eraser)
     _erase_blocked_rows(dataset, eraser)
     _erase_waiting_outcomes(dataset, eraser)
-    for model, texts in TEXTS.items():
-        for record in _each(model._base_manager.filter(**{texts.way or "pk": dataset.pk}).only(*texts.stored)):
+    for records in records_with_texts(dataset):
+        for record in _each(records.only(*TEXTS[records.model].stored)):
             _erase_fields(record, eraser, own_rows)
     for named in NamedList.objects.filter(shares__dataset=dataset):
         _erase_fields(named, eraser)
@@ -154,8 +155,9 @@ def _erase_waiting_outcomes(dataset: Dataset, eraser: Eraser) -> None:
 
 def _erase_attachments(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     """A picture or a PDF cannot be searched, so all go from a case that holds one of the person's rows."""
-    attachments = Attachment.objects.filter(case__dataset=dataset)
-    attachments.filter(case__in=dataset.cases.filter(rows__key__among=keys)).delete()
+    cases = Case.objects.filter(dataset=dataset) | Case.objects.having_borrowed_from(dataset)
+    attachments = Attachment.objects.filter(case__in=cases)
+    attachments.filter(case__in=cases.filter(rows__key__among=keys)).delete()
     for attachment in attachments:
         with default_storage.open(attachment.path) as file:
             text = file.read().decode(errors="replace")

@@ -25,7 +25,8 @@ from triage.domain.store.storage.revisions import revising
 from triage.domain.store.storage.rows import select, with_keys
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.store.storage.versions import read_versions
-from triage.models import Alert, AuditAction, CaseRow, Dataset, Draft, Job, Outcome, Segment, Upload
+from triage.models import Alert, AuditAction, Dataset, Draft, Job, Outcome, Segment, Upload
+from triage.models.cases import ACTIVE
 
 Log = Segment.Log
 
@@ -45,7 +46,7 @@ def expire(job: Job) -> None:
     old = dataset.uploads.filter(created_at__lt=cutoff, status__in=[Upload.Status.DONE, Upload.Status.FAILED])
     first_kept = (old.aggregate(last=Max("pk", default=0))["last"] + 1) * KEYS_AN_UPLOAD
     sent_before = select(dataset, [], between(ORIGIN, None, first_kept), Log)[KEY].to_numpy()
-    in_open_cases = CaseRow.objects.filter(case__in=dataset.cases.active()).values_list("key", flat=True)
+    in_open_cases = dataset.case_rows.filter(case__status__in=ACTIVE).values_list("key", flat=True)
     sent_before = sent_before[~among(sent_before, list(in_open_cases))]
     sent_since = select(dataset, [], between(ORIGIN, first_kept, None), Log)[KEY].to_numpy()
     keys, files = np.setdiff1d(sent_before, sent_since), list(old.exclude(source="").values_list("source", flat=True))

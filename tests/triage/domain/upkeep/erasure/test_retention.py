@@ -118,7 +118,7 @@ def test_an_open_case_and_the_block_list_keep_what_they_need(add, lead, dataset,
     pass_days(31)
     dossier = Dossier(lead, case)
     assert (count_rows(dataset), blocked()) == (1, [confirmed.cells["card"]])
-    assert (dossier.amount_at_stake.single, [alert.cells for alert in dossier.alerts]) == (
+    assert (dossier.amount_at_stake.single, [alert.cells for alert in dossier.part().raised]) == (
         unsure.amount,
         [unsure.cells],
     )
