@@ -8,7 +8,9 @@ from typing import Any
 
 import click
 
+from detection.account_numbers import mask_account_numbers
 from detection.errors import InputError
+from detection.sentences import Sentence
 
 COMMANDS = (
     "serve",
@@ -63,8 +65,9 @@ def _with_flags(message: str) -> str:
 
 
 def printable(message: str) -> str:
-    """Spell out control characters, so that a quoted cell cannot drive the terminal."""
-    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in message)
+    """In words, with control characters spelled out, so that a quoted cell cannot drive the terminal."""
+    words = Sentence.parse(message).worded(lambda quote: mask_account_numbers(quote.value))
+    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in words)
 
 
 @click.group(cls=LazyGroup)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from detection.sentences import Sentence
 from detection.tables.roles import Role, Roles
 from triage.cli.main import printable
 
@@ -113,7 +112,7 @@ class Source:
         options = GivenRoles.from_keywords(**self.role_keywords).read_options(self.read_options())
         table = read_with_lookups(read_file, self.file, self.lookup_files, options, self.repeated_keys)
         for notice in table.notices:
-            click.echo(f"Note: {printable(Sentence.parse(notice).text)}", err=True)
+            click.echo(f"Note: {printable(notice)}", err=True)
         return table
 
     def read_options(self) -> ReadOptions:

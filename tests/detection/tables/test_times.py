@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detection.errors import InputError
+from detection.sentences import Sentence
 from detection.tables.table import ColumnType, DateOrder
 
 EVENING = datetime(2024, 1, 31, 21, 47, 20, tzinfo=UTC)
@@ -92,7 +93,7 @@ def test_a_column_that_proves_both_orders_is_refused(read_column):
 def test_an_impossible_date_is_reported(read_column):
     _, values, (notice,) = read_column(["27/02/2026", "31/02/2026", "28/02/2026"], "date")
     assert values[1] is None
-    assert 'row 2: "31/02/2026" is not a date' in notice
+    assert 'row 2: "31/02/2026" is not a date' in Sentence.parse(notice).text
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Asia/Tokyo"])
