@@ -11,7 +11,8 @@ from detection.tables.options import ReadOptions
 from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode
 from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.intake.uploads.arrivals import Answers
-from triage.domain.intake.uploads.columns import ANY_LOSS, change_columns
+from triage.domain.intake.uploads.changes import ANY_LOSS
+from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.intake.uploads.removal import remove_upload
 from triage.domain.store.privacy.shown import Shown

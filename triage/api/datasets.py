@@ -20,7 +20,7 @@ from triage.domain.core.permissions import Permission, datasets_of
 from triage.domain.intake.datasets.settings import create_dataset, remove_dataset, update_dataset
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import count_rows
-from triage.models import Dataset
+from triage.models import Dataset, Job
 
 
 class Switch(serializers.BooleanField):
@@ -60,6 +60,9 @@ class DatasetSerializer(RecordSerializer):
         required=False, write_only=True, help_text="Go on with a change that was refused for the rows that it costs."
     )
     rows = serializers.SerializerMethodField(help_text="Each stored row, counted once.")
+    change_error = serializers.SerializerMethodField(
+        help_text="Why the latest new rule, type or zone was not applied, such as the rows that it would cost."
+    )
 
     class Meta:
         model = Dataset
@@ -69,6 +72,10 @@ class DatasetSerializer(RecordSerializer):
 
     def get_rows(self, dataset: Shown) -> int:
         return count_rows(dataset.pk)
+
+    def get_change_error(self, dataset: Shown) -> str | None:
+        job = Job.objects.filter(dataset=dataset.pk, kind="reread").order_by("pk").last()
+        return Shown(job).error if job and job.error else None
 
 
 def _with_ranking(fields: dict[str, Any], current: RankingSettings) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from detection.tables.names import find_column
 from detection.tables.roles import MANY_COLUMN_ROLES, ONE_COLUMN_ROLES, Role, Roles
 from detection.tables.table import ColumnType
 from triage.domain.intake.datasets.loading_rule import RULE, LoadingRule, Mode
-from triage.domain.intake.uploads.columns import ANY_LOSS, change_columns
+from triage.domain.intake.uploads.changes import ANY_LOSS
+from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.intake.uploads.schema import columns_of
 from triage.models import Dataset, User
 

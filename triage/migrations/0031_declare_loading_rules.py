@@ -121,7 +121,7 @@ def convert_jobs(dataset: Any, zone_read_in: str) -> None:
         elif zone_read_in != dataset.timezone:
             change = {"timezone": dataset.timezone}
         kept = {name: old[name] for name in ("upload", "status", "user") if name in old}
-        job.arguments = {"change": change, "accepts_loss": True, **kept}
+        job.arguments = {"change": change, "accepted": "any", **kept}
         job.save(update_fields=["kind", "arguments"])
 
 

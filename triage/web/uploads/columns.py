@@ -11,7 +11,8 @@ from detection.tables.outcomes import find_outcomes
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.choices import chosen_in
 from triage.domain.intake.datasets.loading_rule import rule_for_row_id, rule_of
-from triage.domain.intake.uploads.columns import WouldLose, change_columns, sample_of
+from triage.domain.intake.uploads.changes import WouldLose
+from triage.domain.intake.uploads.columns import change_columns, sample_of
 from triage.domain.intake.uploads.schema import columns_of
 from triage.domain.intake.uploads.suggesting import SUGGESTED_ROLES
 from triage.domain.store.privacy.reader import reader_of

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from detection.arrays import Keys, among
 from detection.tables.roles import Roles
 from detection.tables.table import Column, ColumnType, take_rows
+from triage.domain.core.errors import Conflict
 from triage.domain.intake.datasets.choices import Chosen
 from triage.domain.intake.datasets.loading_rule import LoadingRule
 from triage.domain.intake.matching.regrouping import regroup
@@ -37,6 +38,7 @@ class Change:
 
 
 CHANGE = TypeAdapter(Change)
+ANY_LOSS = "any"
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,21 @@ class Loss:
     restored_verdicts: int = 0
     case_rows: int = 0
 
-    def __bool__(self) -> bool:
-        return bool(self.rows or self.added_rows or self.alerts)
-
     def __str__(self) -> str:
         return (
             f"{self.rows:,} rows would go, {self.added_rows:,} be added, and {self.verdicts:,} verdicts stop counting."
         )
+
+    def check(self, accepted: str) -> None:
+        """Raise WouldLose unless it is nothing, or `accepted` is this very loss as it is spelled, or ANY_LOSS."""
+        if (self.rows or self.added_rows or self.alerts) and accepted not in (ANY_LOSS, str(self)):
+            raise WouldLose(self)
+
+
+class WouldLose(Conflict):
+    def __init__(self, loss: Loss) -> None:
+        super().__init__(f'{loss} Nothing was changed. To go on, send "accept_loss".')
+        self.loss = loss
 
 
 @dataclass(frozen=True)

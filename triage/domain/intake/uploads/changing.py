@@ -8,11 +8,11 @@ import numpy as np
 from detection.arrays import among
 from detection.errors import InputError
 from triage.domain.core.changes import record_change
-from triage.domain.core.jobs.lifecycle import enqueue, report_progress
+from triage.domain.core.jobs.lifecycle import enqueue, report_progress, this_attempt
 from triage.domain.intake.matching.removed_rows import forget, remember
 from triage.domain.intake.outcomes.imports import follow_rows
 from triage.domain.intake.uploads import suggesting
-from triage.domain.intake.uploads.changes import CHANGE, Plan, plan_change
+from triage.domain.intake.uploads.changes import CHANGE, Plan, WouldLose, plan_change
 from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, schema_of, with_all_columns
 from triage.domain.intake.uploads.verdicts import carry_out
 from triage.domain.ranking.queues.today import follow_settings
@@ -30,6 +30,15 @@ PLANNED = 0.7
 
 
 def change_rows(job: Job) -> None:
+    """It is its own dry run: it stops at a loss that nobody has accepted, and a retry accepts that very loss."""
+    try:
+        _change(job)
+    except WouldLose as refusal:
+        this_attempt(job).update(arguments=job.arguments | {"accepted": str(refusal.loss)})
+        raise InputError(f"{refusal.loss} Nothing was changed. To go on all the same, retry this job.") from None
+
+
+def _change(job: Job) -> None:
     """Ranking follows in a job of its own, so that this one has either changed nothing or succeeded."""
     dataset, change = job.dataset, CHANGE.validate_python(job.arguments["change"])
     user = User.objects.filter(pk=job.arguments.get("user") or 0).first()
@@ -45,8 +54,7 @@ def change_rows(job: Job) -> None:
         with revision.commit():
             report_progress(job, PLANNED)
             fates = plan.fates(dataset)
-            if (loss := plan.loss(dataset, fates)) and not job.arguments.get("accepts_loss"):
-                raise InputError(f"Nothing was changed: {loss} To go on, make the change on the columns page.")
+            plan.loss(dataset, fates).check(job.arguments.get("accepted", ""))
             dataset.alerts.waiting().filter(assignee=None).delete()
             _follow_rows(dataset, plan, old)
             why = f"{upload.name} was removed" if upload else "its row was merged with another"

@@ -16,23 +16,15 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.intake.datasets.loading_rule import LoadingRule, rule_for_row_id, set_rule
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.uploads.arrivals import check_columns
-from triage.domain.intake.uploads.changes import CHANGE, Change, Loss, loss_from
+from triage.domain.intake.uploads.changes import ANY_LOSS, CHANGE, Change, loss_from
 from triage.domain.intake.uploads.schema import schema_of
 from triage.domain.ranking.scoring.assessments import lane_for_rows
 from triage.domain.store.storage.rows import read_newest, read_rows
 from triage.models import Dataset, Job, User
+from triage.models.jobs import Lane
 from triage.models.validators import timezone_names
 
 SAMPLE_CELLS = 500_000
-ANY_LOSS = "any"
-
-
-class WouldLose(Conflict):
-    """A dry run has found what a change costs, and nobody has accepted that yet."""
-
-    def __init__(self, loss: Loss) -> None:
-        super().__init__(f'{loss} Nothing was changed. To go on, send "accept_loss".')
-        self.loss = loss
 
 
 def change_columns(
@@ -47,7 +39,7 @@ def change_columns(
 ) -> Job | None:
     """What changes the stored rows holds, with the roles, once the job that is returned is done.
 
-    Raises WouldLose unless it costs nothing, or `accepted` is the very loss as it was spelled, or ANY_LOSS.
+    A small dataset's dry run happens here, and may raise WouldLose. A large one's is left to the job.
     """
     require(user, Permission.MANAGE, dataset)
     if timezone and timezone not in timezone_names():
@@ -66,11 +58,11 @@ def change_columns(
         _change_at_once(user, dataset, roles, rule)
         return None
 
-    change = Change(None, rule, retyped, timezone, (schema.roles, roles))
-    if accepted != ANY_LOSS and (loss := loss_from(dataset, change)) and accepted != str(loss):
-        raise WouldLose(loss)
-    arguments = {"change": CHANGE.dump_python(change, mode="json"), "user": user.pk, "accepts_loss": bool(accepted)}
-    return enqueue("reread", dataset, lane=lane_for_rows(dataset), **arguments)
+    change, lane = Change(None, rule, retyped, timezone, (schema.roles, roles)), lane_for_rows(dataset)
+    if lane is Lane.QUICK and accepted != ANY_LOSS:
+        loss_from(dataset, change).check(accepted)
+    arguments = {"change": CHANGE.dump_python(change, mode="json"), "user": user.pk, "accepted": accepted}
+    return enqueue("reread", dataset, lane=lane, **arguments)
 
 
 def sample_of(dataset: Dataset) -> pa.Table:

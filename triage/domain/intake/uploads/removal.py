@@ -3,7 +3,7 @@
 from triage.domain.core.errors import Conflict
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.core.permissions import Permission, require
-from triage.domain.intake.uploads.changes import Change, Loss, loss_from
+from triage.domain.intake.uploads.changes import ANY_LOSS, Change, Loss, loss_from
 from triage.domain.ranking.scoring.assessments import lane_for_rows
 from triage.models import Dataset, Job, Upload, User
 
@@ -25,7 +25,7 @@ def remove_upload(user: User, upload: Upload) -> Job | None:
 
 def request_removal(upload: Upload, user: User | None) -> Job:
     dataset, change = upload.dataset, {"without": upload.pk}
-    arguments = {"upload": upload.pk, "status": upload.status, "user": user and user.pk, "accepts_loss": True}
+    arguments = {"upload": upload.pk, "status": upload.status, "user": user and user.pk, "accepted": ANY_LOSS}
     return enqueue("remove_upload", dataset, lane=lane_for_rows(dataset, upload.rows), change=change, **arguments)
 
 

@@ -33,8 +33,8 @@ from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode
 from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.intake.uploads.arrivals import Answers
-from triage.domain.intake.uploads.changes import Change, loss_from
-from triage.domain.intake.uploads.columns import ANY_LOSS, change_columns
+from triage.domain.intake.uploads.changes import ANY_LOSS, Change, loss_from
+from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
 from triage.domain.store.storage import segments

@@ -10,19 +10,22 @@ from django.core.files.storage import default_storage
 
 from detection.tables.roles import Role
 from detection.tables.table import ColumnType
+from tests.support.factories import api_for
 from tests.support.feeds import payments, review
 from tests.support.uploads import counts, stored
 from triage.domain.core.errors import Conflict
-from triage.domain.core.jobs.controls import cancel_job
+from triage.domain.core.jobs.controls import cancel_job, retry_job
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode, rule_of
 from triage.domain.intake.datasets.overview import overview
 from triage.domain.intake.datasets.settings import update_dataset
-from triage.domain.intake.uploads import ingestion, rereading
-from triage.domain.intake.uploads.columns import ANY_LOSS, WouldLose, change_columns
+from triage.domain.intake.uploads import columns, ingestion, rereading
+from triage.domain.intake.uploads.changes import ANY_LOSS, WouldLose
+from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.store.storage.rows import read_rows
 from triage.models import Dataset
+from triage.models.jobs import Lane
 
 ROWS = payments(90).assign(payment_id=lambda rows: "P" + rows.index.astype(str))
 ORDERS = payments(200).assign(order_id=[f"A{n if n < 100 else n - n % 4}" for n in range(200)])
@@ -61,6 +64,24 @@ def test_a_wrong_key_first_says_what_it_costs_and_changing_back_restores_everyth
 
     change_columns(lead, dataset, roles, {}, accepted=ANY_LOSS)
     assert state() == before
+
+
+def test_a_large_dataset_s_job_counts_the_cost_and_a_retry_accepts_no_other(add, dataset, lead, run_jobs, monkeypatch):
+    def outcome():
+        run_jobs()
+        job.refresh_from_db()
+        answer = api_for(lead).get(f"/api/v1/datasets/{dataset.pk}/").json()
+        return answer["rows"], (answer["change_error"] or "")[:16]
+
+    monkeypatch.setattr(columns, "lane_for_rows", lambda dataset: Lane.LONG)
+    add(ROWS[:60])
+    job = change_columns(lead, dataset, dataset.roles, {}, LoadingRule(Mode.KEY, ("country",)))
+    assert outcome() == (60, "57 rows would go")
+    add(ROWS)
+    retry_job(lead, job)
+    assert outcome() == (90, "87 rows would go")
+    retry_job(lead, job)
+    assert outcome() == (3, "")
 
 
 def test_taking_the_key_away_first_says_how_many_rows_it_adds(add, dataset, lead):
