@@ -29,6 +29,7 @@ from triage.domain.store.storage.rows import read_newest
 from triage.models import Dataset, DerivedColumn, NamedList, User
 
 ROWS_SAMPLED = 20_000
+CONVERTED_AMOUNT, CONVERTED_CURRENCY = "converted amount", "converted currency"
 LOOKED_UP_ROLES = {Role.TIME: Role.OTHER_TIME, Role.AMOUNT: Role.MEASURE, Role.CURRENCY: Role.CATEGORY}
 LOOKED_UP_ROLES |= {Role.ROW_ID: Role.IGNORED, Role.REFERENCE: Role.IGNORED}
 """A customer's sign-up is not when a payment happened, nor is their limit its amount."""
@@ -125,13 +126,18 @@ def _save(user: User, dataset: Dataset, name: str, formula: str, role: Role) -> 
 
 def _convert(user: User, dataset: Dataset, named: NamedList, column: str, names: list[str], currency: str) -> None:
     """An amount that has no rate stays in its own currency, and so is never lost from a total."""
-    amount = dataset.file_roles.amount
+    if CONVERTED_AMOUNT in dataset.added.usable:
+        raise Conflict(f'Amounts are converted already. To change how, edit or remove "{CONVERTED_AMOUNT}".')
+    earlier = dataset.derived_columns.filter(role=Role.AMOUNT).first()
+    amount = earlier.name if earlier else dataset.file_roles.amount
     rates = [name for name, kind in zip(names, named.types.values(), strict=True) if kind is ColumnType.NUMBER]
     if not amount or column != dataset.file_roles.currency or len(rates) != 1:
         raise InputError("To convert amounts, join a lookup with one column of numbers on the dataset's currency.")
-    _save(user, dataset, "converted amount", f"`{amount}` * default(`{rates[0]}`, 1)", Role.AMOUNT)
+    if earlier:
+        _save(user, dataset, earlier.name, earlier.formula, Role.IGNORED)
+    _save(user, dataset, CONVERTED_AMOUNT, f"`{amount}` * default(`{rates[0]}`, 1)", Role.AMOUNT)
     formula = f"when(is_blank(`{rates[0]}`), `{column}`, {_literal(currency)})"
-    _save(user, dataset, "converted currency", formula, Role.CURRENCY)
+    _save(user, dataset, CONVERTED_CURRENCY, formula, Role.CURRENCY)
 
 
 def _suggested_roles(dataset: Dataset, named: NamedList, column: str) -> dict[str, Role]:

@@ -164,6 +164,13 @@ def test_no_total_adds_two_currencies_until_rates_convert_them(dataset, api, lea
     assert totals() == (None, {"EUR": 10, "HUF": 400_000})
 
 
+def test_amounts_in_minor_units_are_converted_as_whole_ones(dataset, api):
+    api("derived-columns/", {"name": "whole", "formula": "from_minor(amount, currency)", "role": "amount"})
+    join(api, "currency,rate\nHUF,0.0025\n", "Rates", "currency", into_currency="EUR")
+
+    assert read_rows(dataset, [dataset.roles.amount]).values[0][1].as_py() == 10
+
+
 def test_a_rules_sum_stays_within_a_currency(api):
     total = {"subject": "sum", "column": "amount", "within": "1 day", "operator": "is_above", "value": "400000"}
 
