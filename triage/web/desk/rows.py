@@ -65,6 +65,7 @@ class RowLayout:
 
     def __init__(self, dataset: Dataset) -> None:
         self.roles = dataset.roles
+        self._currencies = _currency_columns(dataset)
         self.names = list(dataset.column_types)
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._numbers = set(self.roles.numbers)
@@ -160,12 +161,22 @@ class RowLayout:
             return str(value).lower()
         if isinstance(value, str):
             return _time_or_text(value) if name in self._times else value
-        if name == self.roles.amount and (currency := unit_of(cells.get(self.roles.currency or ""))):
+        if currency := unit_of(cells.get(self._currencies.get(name) or "")):
             return written(value, currency)
         if name == self.roles.amount and value == round(value, 2) and abs(value) < 10**SHOWN_DIGITS:
             return f"{value:,.2f}" if isinstance(value, float) else f"{value:,}"
         grouping = "," if name in self._numbers and not is_year_or_id(name) else ""
         return f"{value:{grouping}}" if isinstance(value, int) else f"{value:{grouping}.{SHOWN_DIGITS}g}"
+
+
+def _currency_columns(dataset: Dataset) -> dict[str | None, str | None]:
+    """By column of amounts. One that has been converted is still shown in its own currency."""
+    own, roles = dataset.file_roles, dataset.roles
+    columns = {roles.amount: roles.currency}
+    if roles.amount in dataset.added.converted_from(own.currency):
+        inputs = dataset.added.usable[roles.amount].formula.columns
+        columns |= {own.amount: own.currency} if own.amount in inputs else {}
+    return columns
 
 
 def label_of(words: RankingSettings, name: str) -> str:

@@ -42,5 +42,6 @@ def test_a_payment_in_forints_shows_its_customer_its_currency_and_a_right_total(
     expect(shown).to_contain_text("converted amount")
     visit(f"cases/{case.pk}/")
     expect(shown).to_contain_text("1,010.00 EUR")
+    expect(shown).to_contain_text("400,000.00 HUF")
     visit(f"entities/{read_rows(dataset, []).keys[1]}/")
     expect(shown).to_contain_text("Person 1x")
