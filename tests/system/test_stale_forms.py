@@ -56,7 +56,7 @@ ADD_OR_ACT = {
     *("people role", "service-account-new name", "members role", "members user"),
     *("dataset-new file", "upload-add file", "outcomes file", "dataset-erase column", "dataset-remove name"),
     *("case-new title", "case-step file", "case-step key", "case-step text", "alert-to-case case", "rows-ticked key"),
-    *("rule-new 0-join", "list-new name", "list-join column", "study-new capacity"),
+    *("rule-new 0-join", "list-new name", "list-join column", "list-join column", "study-new capacity"),
     *("connection-new name", "notifications url", "webhooks url"),
 }
 TESTED_ELSEWHERE = {
