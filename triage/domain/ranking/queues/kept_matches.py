@@ -39,7 +39,7 @@ class _Rows:
 def matching_in_blocks(
     dataset: Dataset, rules: Sequence[Sequence[Condition]], blocks: Mapping[str, Keys], keys: Keys, recent: Keys
 ) -> list[Keys]:
-    """As `matching_among` for each rule. The blocks are named by their files, and together hold the `keys`."""
+    """As `matching_among` for each rule. A block's name stands for its keys, and together they hold the `keys`."""
     segments = list(Segment.objects.filter(dataset=dataset, log=Segment.Log.CURRENT).only("path", "bounds"))
     plain = context_of(dataset, ())
     columns = sorted({name for conditions in rules for name in columns_needed(conditions, plain)})

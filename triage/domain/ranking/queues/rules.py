@@ -13,6 +13,7 @@ from detection.sentences import typed
 from detection.tables.conditions import Operator
 from triage.domain.ranking.queues.kept_matches import matching_in_blocks
 from triage.domain.ranking.queues.matching import check_against, matching_among
+from triage.domain.ranking.scoring.recipes import digest_of
 from triage.models import Dataset, Rule, RuleKind
 
 
@@ -73,8 +74,8 @@ class RuleHits:
 
 
 def apply_rules(dataset: Dataset, keys: Keys) -> RuleHits:
-    """The hits among a few rows."""
-    return RuleHits({rule: matching_among(dataset, rule.conditions, keys, keys) for rule in active_rules(dataset)})
+    """The hits among a few rows, of which there are some."""
+    return hits_in_blocks(dataset, {digest_of(keys.tobytes()): keys}, keys, keys)
 
 
 def urgent_hits(dataset: Dataset, keys: Keys) -> RuleHits:

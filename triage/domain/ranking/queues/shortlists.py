@@ -3,20 +3,34 @@
 A day's first ranking is whole, and so is one after a change of settings or capacity, or after many new rows.
 """
 
-from dataclasses import asdict, dataclass
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from threading import Lock
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from cachetools import LRUCache
 
 from detection.arrays import Keys
 from detection.ranking.picks import Selection
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.ranking.queues.pool import Pool
-from triage.models import Dataset, Scoring
+from triage.domain.ranking.scoring.recipes import digest_of
+from triage.models import Dataset, Queue, Scoring
+
+if TYPE_CHECKING:
+    from detection.ranking.learning.learner import Learner
 
 MOST_NEW_ROWS = 25_000
 """Each is scored at every re-ranking, until the pool is next ranked whole."""
 MUCH_LEARNED = 0.1
 """When the confirmed rows change by this share, the whole pool is ranked at once, and not within the minute."""
+KEPT_LEARNERS = 16
+
+_learners: LRUCache[str, Learner | None] = LRUCache(KEPT_LEARNERS)
+_learners_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -26,36 +40,56 @@ class Shortlist:
     """Of the assessed blocks that it was chosen from."""
     confirmed: int
 
-    @classmethod
-    def of(cls, pool: Pool, selection: Selection) -> "Shortlist":
-        return cls(selection.shortlist.tolist(), list(pool.blocks), int(pool.feedback.confirmed.sum()))
+
+@dataclass(frozen=True)
+class CarriedOver:
+    """What a re-ranking takes over from those before it. By default nothing, so that the pool is ranked whole."""
+
+    keys: Keys | Sequence[int] = ()
+    """The shortlist, and the rows that were assessed since."""
+    reasons: Mapping[int, Any] = field(default_factory=dict)
+    """Of the waiting alerts, by key."""
+    learner: Learner | None = None
 
 
-def shortlisted_keys(pool: Pool) -> Keys:
-    """With the rows that were assessed since. None at all if the pool must be ranked whole."""
-    if not pool.scoring.shortlist or not pool.is_large:
-        return np.empty(0, np.int64)
+def carried_over(queue: Queue, pool: Pool) -> CarriedOver:
+    if not (pool.scoring.shortlist and pool.is_large):
+        return CarriedOver()
     shortlist = Shortlist(**pool.scoring.shortlist)
     new = [keys for path, keys in pool.blocks.items() if path not in shortlist.paths]
-    return np.concatenate([shortlist.keys, *new]) if sum(map(len, new)) <= MOST_NEW_ROWS else np.empty(0, np.int64)
+    if sum(map(len, new)) > MOST_NEW_ROWS:
+        return CarriedOver()
+    with _learners_lock:
+        learner = _learners.get(_lessons(queue, pool))
+    reasons = dict(queue.alerts.waiting().values_list("key", "reasons"))
+    return CarriedOver(np.concatenate([np.array(shortlist.keys, np.int64), *new]), reasons, learner)
 
 
-def keep_shortlist(pool: Pool, selection: Selection, *, is_applied: bool) -> None:
-    """After a ranking of the whole pool. If another overtook it, the next one serves what it found."""
-    shortlist = asdict(Shortlist.of(pool, selection)) if pool.is_large else None
-    Scoring.objects.filter(pk=pool.scoring.pk).update(shortlist=shortlist, is_shortlist_stale=False)
+def after_whole_ranking(pool: Pool, selection: Selection, *, is_applied: bool) -> None:
+    """If another ranking overtook it, the next one serves what it found."""
+    shortlist = Shortlist(selection.shortlist.tolist(), list(pool.blocks), int(pool.feedback.confirmed.sum()))
+    stored = asdict(shortlist) if pool.is_large else None
+    Scoring.objects.filter(pk=pool.scoring.pk).update(shortlist=stored, is_shortlist_stale=False)
     if not is_applied:
         enqueue("rerank", pool.scoring.dataset)
 
 
-def outdate_shortlist(pool: Pool) -> None:
-    """After a ranking from the shortlist."""
+def after_short_ranking(queue: Queue, pool: Pool, selection: Selection) -> None:
+    with _learners_lock:
+        _learners[_lessons(queue, pool)] = selection.learner
     Scoring.objects.filter(pk=pool.scoring.pk).update(is_shortlist_stale=True)
     before = Shortlist(**pool.scoring.shortlist).confirmed
     if abs(pool.feedback.confirmed.sum() - before) > MUCH_LEARNED * before:
-        enqueue("rank_whole", pool.scoring.dataset)
+        enqueue("rank_whole", queue.dataset)
 
 
 def renew_stale_shortlists() -> None:
     for dataset in Dataset.objects.filter(scoring__is_shortlist_stale=True):
         enqueue("rank_whole", dataset)
+
+
+def _lessons(queue: Queue, pool: Pool) -> str:
+    """All that a learner depends on, but for the rows that came after the shortlist."""
+    outcomes = (pool.feedback.keys.tobytes(), pool.feedback.confirmed.tobytes())
+    rules = [(rule.pk, rule.version) for rule in pool.hits.by_rule]
+    return digest_of(queue.date, queue.dataset.ranking, Shortlist(**pool.scoring.shortlist).paths, outcomes, rules)

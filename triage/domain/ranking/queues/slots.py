@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, Q
 
-from detection.arrays import Keys, among
+from detection.arrays import among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
 from triage.domain.core.locks import locked
@@ -17,7 +17,7 @@ from triage.domain.ranking.queues.incidents import followed_keys, record_gathere
 from triage.domain.ranking.queues.live_feeds import complete_until
 from triage.domain.ranking.queues.pool import Pool, gather_pool
 from triage.domain.ranking.queues.pool_profiles import record_pool
-from triage.domain.ranking.queues.shortlists import keep_shortlist, outdate_shortlist, shortlisted_keys
+from triage.domain.ranking.queues.shortlists import CarriedOver, after_short_ranking, after_whole_ranking, carried_over
 from triage.domain.ranking.queues.urgency import announce_urgent, urgent_score
 from triage.domain.ranking.scoring.stored_history import rows_for_reasons
 from triage.domain.store.derived_columns import money_in
@@ -39,20 +39,19 @@ def fill_slots(queue: Queue, *, whole: bool) -> None:
         return
     _drop_ineligible_assignments(queue, pool)
     kept = _kept_alerts(queue, pool)
-    shortlist = np.empty(0, np.int64) if whole else shortlisted_keys(pool)
-    worded = dict(queue.alerts.waiting().values_list("key", "reasons")) if len(shortlist) else {}
-    selection = _select(queue, pool, kept, shortlist, list(worded))
+    carried = CarriedOver() if whole else carried_over(queue, pool)
+    selection = _select(queue, pool, kept, carried)
     rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
     picks = [choice for choice in selection.picks if choice.key in rows]
-    alerts = [_from_pick(queue, choice, rows[choice.key], pool, worded) for choice in picks]
+    alerts = [_from_pick(queue, choice, rows[choice.key], pool, carried.reasons) for choice in picks]
     with locked(dataset):
         if is_applied := _apply(queue, alerts, kept, pool.hidden):
             announce_urgent(queue, pool, selection.urgent_scores)
             record_gathered(queue, selection)
-    if len(shortlist):
-        outdate_shortlist(pool)
+    if len(carried.keys):
+        after_short_ranking(queue, pool, selection)
     elif is_applied or pool.is_large:  # In a busy feed, a large pool's ranking is always overtaken.
-        keep_shortlist(pool, selection, is_applied=is_applied)
+        after_whole_ranking(pool, selection, is_applied=is_applied)
         record_pool(queue, selection)
 
 
@@ -81,7 +80,7 @@ def trim_to_size(queue: Queue) -> None:
     Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
 
 
-def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], shortlist: Keys, worded: Sequence[int]) -> Selection:
+def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], carried: CarriedOver) -> Selection:
     dataset, slots = queue.dataset, max(queue.size - len(kept), 0)
     audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
     spares = sum(map(_is_movable_audit, kept))  # One for each audit that may lose its companion.
@@ -103,8 +102,9 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], shortlist: Keys, wo
         hidden=pool.hits.hidden,
         rule_hits=pool.hits.hints,
         waiting=best_so_far,
-        shortlist=shortlist,
-        worded=worded,
+        shortlist=carried.keys,
+        worded=list(carried.reasons),
+        learner=carried.learner,
         now=complete_until(dataset),
         maintenance=pool.hits.maintenance,
         followed=followed_keys(dataset),
