@@ -120,7 +120,8 @@ def _documents(text: str) -> Iterator[Any]:
         try:
             document, end = DECODER.raw_decode(text, place)
         except json.JSONDecodeError as error:
-            if error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated"):
+            is_at_end = error.pos >= len(text.rstrip()) - 5 and not re.search(r"[\]}]", text[error.pos :])
+            if is_at_end or error.msg.startswith("Unterminated"):
                 raise InputError(f"The file is cut off in line {error.lineno:,}. Export or copy it again.") from None
             rest = mask_account_numbers(text[error.pos : error.pos + 200])  # Before the cut, which could halve a card.
             fault = f"The JSON is broken in line {error.lineno:,}, at {quoted(rest[:20])}."

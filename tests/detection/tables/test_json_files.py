@@ -83,12 +83,13 @@ def test_half_a_character_is_replaced(read):
         ('{"Records": []}', "no records"),
         ("[[1, 2], [3, 4]]", "other than objects"),
         ('[{"a": 1},\n{"a": 2', "cut off in line 2"),
+        ('[{"a": 1},\n]', "broken in line"),
         ('[{"a": 1},\n{a: 2},\n{"a": 3}, {"a": 4}]', "broken in line 2"),
         ('{"a":' * 100 + "1" + "}" * 100, "nested deeper"),
         ('[{"a":' + "[" * 100_000, "nested deeper"),
         (json.dumps({"k" * 10**6: dict.fromkeys(map(str, range(4000)), 1)}), "longer than the limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_each_kind_of_bad_json_has_its_own_message(read, content, message):
     with pytest.raises(InputError, match=message):
