@@ -7,7 +7,7 @@ import pytest
 from triage.domain.desk.deciding.related import settle_related
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
-from triage.domain.store.storage.rows import read_entity, recall_entity
+from triage.domain.store.storage.rows import read_rows, recall_entity
 
 
 def found(ring, user, text):
@@ -64,11 +64,12 @@ def test_a_blank_a_missing_row_and_a_plain_column_are_no_entity(ring, viewer, ro
 
 
 @pytest.mark.parametrize(
-    ("column", "values"), [("device", ["dev-2", "dev-7"]), ("city", ["Oslo"]), ("amount", ["2"]), ("user", ["nobody"])]
+    ("column", "values"), [("device", ["dev-2", "dev-7"]), ("city", ["Oslo"]), ("amount", [2]), ("user", ["nobody"])]
 )
 def test_rows_recalled_from_memory_are_those_in_the_files(ring, column, values):
-    kept, read = (way(ring.dataset, column, values, ["time", "city", "amount"]) for way in (recall_entity, read_entity))
-    assert (kept.keys.tolist(), kept.values.to_pylist()) == (read.keys.tolist(), read.values.to_pylist())
+    names = ["time", "city", "amount", column]
+    expected = [row for row in read_rows(ring.dataset, names).values.to_pylist() if row[column] in values]
+    assert recall_entity(ring.dataset, column, [*map(str, values)], names).values.to_pylist() == expected
 
 
 def test_stored_rows_are_searched_filtered_sorted_and_exported(ring, analyst, viewer):

@@ -49,21 +49,18 @@ def read_keys(dataset: Dataset, keys: ArrayLike, columns: Sequence[str]) -> Stor
     return read_rows(dataset, columns, with_keys(keys))
 
 
-def read_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
-    """The rows that have one of these values in the column. Values may be given as text."""
+def recall_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
+    """The rows that have one of these values in the column, which may be given as text.
+
+    The columns stay in memory for the next page or reason, so ask for few.
+    """
     if column in dataset.added.usable:
         wanted = pa.array(values).cast(pa.string())
         parts = scan_rows(dataset, [column])
         keys = [part.keys[pc.is_in(part.values[column].cast(pa.string()), wanted).to_numpy()] for part in parts]
         return read_keys(dataset, np.concatenate([np.empty(0, np.int64), *keys]), columns)
-    return read_rows(dataset, columns, _with_values(dataset, column, values))
-
-
-def recall_entity(dataset: Dataset, column: str, values: Sequence[Cell], columns: Sequence[str]) -> StoredRows:
-    """Like read_entity, for pages and reasons: the columns stay in memory, so ask for few."""
-    if column in dataset.added.usable:
-        return read_entity(dataset, column, values, columns)
-    names, where = dataset.added.own_columns(columns), _with_values(dataset, column, values)
+    names = dataset.added.own_columns(columns)
+    where = one_of(column, pa.array(values).cast(_type_of(dataset, column), safe=False))
     rows = at_one_moment(dataset, lambda stored: joined(read_kept(segment, names, where) for segment in stored))
     return as_stored_rows(rows, columns, dataset)
 
@@ -169,10 +166,6 @@ def at_one_moment(dataset: Dataset, read: Callable[[list[Segment]], T], logs: It
 
 def _open_all(dataset: Dataset) -> list[OpenSegment]:
     return at_one_moment(dataset, lambda stored: [*map(OpenSegment, segments.newest_first(stored, dataset.roles.time))])
-
-
-def _with_values(dataset: Dataset, column: str, values: Sequence[Cell]) -> Filter:
-    return one_of(column, pa.array(values).cast(_type_of(dataset, column), safe=False))
 
 
 def with_keys(keys: ArrayLike) -> Filter:
