@@ -248,3 +248,13 @@ def test_the_most_similar_reviewed_alerts_come_with_their_notes(client, fed, ana
     assert [verdict.alert for verdict in panel.context["verdicts"]] == similar_alerts(reviewed[0], 4)
     assert panel.text.count("Note ") == 4
     assert "Note 0" not in panel.text
+
+
+def test_an_outside_scores_own_reasons_stand_among_the_alerts(client, dataset, lead, url, add):
+    roles = {"score": "risk", "score_reasons": ["why"]}
+    assert api_for(lead).patch(f"/api/v1/datasets/{dataset.pk}/", {"roles": roles}, format="json").status_code == 200
+    add(payments().assign(risk=lambda rows: rows.amount.rank(), why="New <device>"))
+    client.force_login(lead)
+
+    reasons = re.search(r'(?s)aria-label="Reasons".*?</section>', client.get(url("review")).text)[0]
+    assert "why:</span> New &lt;device&gt;" in reasons

@@ -43,7 +43,9 @@ class Incident:
 
     @property
     def owner(self) -> User | None:
-        return (self.case and self.case.owner) or self.alert.decided_by
+        """The owner of another dataset's case may have no right to this one."""
+        case_owner = self.case.owner if self.case and self.case.dataset_id == self.alert.dataset_id else None
+        return case_owner or self.alert.decided_by
 
 
 def incidents_among(dataset: Dataset, alerts: AlertQuerySet) -> list[Incident]:

@@ -11,7 +11,7 @@ from django.utils.timezone import now
 from detection.errors import InputError
 from detection.ranking.settings import RankingSettings
 from tests.support.factories import api_for, make_user
-from triage.domain.desk.cases.contents import keys_in
+from triage.domain.desk.cases.contents import add_rows, keys_in
 from triage.domain.desk.cases.lifecycle import close_case, open_case, reopen_case
 from triage.domain.desk.deciding.following import activities_for, incident_of, set_following
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
@@ -158,6 +158,12 @@ def test_a_second_reviewer_cannot_tell_that_the_actor_is_followed(ring, followed
     assert (second.repeats, incident_of(colleague, second)) == (followed, None)
     assert activities_for(colleague, ring.dataset) == []
     assert followed_keys(ring.dataset) == ring.keys(1)
+
+
+def test_a_case_of_another_dataset_shows_only_to_its_members(ring, followed, lead, analyst, twin):
+    case = open_case(lead, twin, title="Elsewhere")
+    add_rows(lead, case, followed.keys, ring.dataset)
+    assert [incident_of(user, followed).case for user in (lead, analyst)] == [case, None]
 
 
 def test_an_actors_confirmed_alerts_are_one_incident(ring, followed, lead):
