@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from detection.arrays import Keys, Scores, best_first
 from detection.evaluation.intervals import Range, proportion
 from detection.evaluation.misses import Misses
 from detection.evaluation.precision import Tally
+from detection.money import Money
 
 LEAST_REVIEWS = 50
 """Before a queue is set against chance. Fewer warn sooner, and of queues that were only unlucky."""
@@ -29,19 +29,18 @@ class Baseline:
     only_here: int | None = None
     """Its known finds that the team did not make. None for a random choice, which has no rows of its own."""
     only_triage: int | None = None
+    stopped: Money | None = None
+    """The amount of its finds, once each of its rows is known."""
 
 
 def at_random(rows: Misses, reviews: int) -> Baseline:
     return Baseline("At random", rows.incidents.scaled(min(reviews / rows.rows, 1)), rows.is_bounded)
 
 
-def down_column(name: str, rows: pd.DataFrame, values: Scores, days: Sequence[tuple[int, int]]) -> Baseline:
-    """`rows` are as for `Misses.among`, by rising key. Each day is its newest row's key and its number of reviews."""
-    arrived = rows.index.searchsorted([newest for newest, _ in days], side="right")
-    picks = _highest_each_day(np.nan_to_num(values, nan=-np.inf), arrived, [reviews for _, reviews in days])
-    picked = Misses.among(rows.iloc[picks])
+def of_picks(name: str, picked: Misses, found: int, stopped: Money | None) -> Baseline:
+    """Of rows that were chosen another way, where the team `found` so many."""
     only_here = picked.known + picked.wrongly_rejected
-    return Baseline(name, picked.incidents, picked.is_bounded, only_here, Misses.among(rows).found - picked.found)
+    return Baseline(name, picked.incidents, picked.is_bounded, only_here, found - picked.found, stopped)
 
 
 def is_like_chance(queue: Tally, rows: Misses) -> bool:
@@ -55,12 +54,13 @@ def is_like_chance(queue: Tally, rows: Misses) -> bool:
     return precision.value <= POOR_PRECISION or precision.value <= CLEARLY_BETTER * likely_rate
 
 
-def _highest_each_day(values: Scores, arrived: Sequence[int], reviews: Sequence[int]) -> Keys:
-    """Positions. A row that a day leaves waits for the next."""
+def highest_each_day(values: Scores, arrived: Sequence[int], reviews: Sequence[int]) -> Keys:
+    """Positions, each day's best first, among as many as have `arrived`. A row that a day leaves waits for the next."""
+    values = np.nan_to_num(values, nan=-np.inf)
     picks = waiting = np.empty(0, np.int64)
     seen = 0
     for stop, count in zip(arrived, reviews, strict=True):
         waiting = np.r_[waiting, np.arange(seen, stop)]
         best = waiting[best_first(values[waiting], sum(reviews) - len(picks))]
-        picks, waiting, seen = np.r_[picks, best[:count]], np.sort(best[count:]), max(seen, stop)
+        picks, waiting, seen = np.r_[picks, best[:count]], best[count:], max(seen, stop)
     return picks

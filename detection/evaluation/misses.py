@@ -30,17 +30,17 @@ class Misses:
     audit_finds: int
 
     @classmethod
-    def among(cls, rows: pd.DataFrame) -> "Misses":
-        """Each row is an `incident` or not, if `known`; was `reviewed` in the period, `confirmed` ever, an `audit`."""
+    def among(cls, rows: pd.DataFrame, unknown: int) -> "Misses":
+        """Each known row is an `incident` or not; was `reviewed` in the period, `confirmed` ever, an `audit`."""
         incidents = rows.iloc[np.flatnonzero(rows["incident"])]
         reviewed, confirmed = incidents["reviewed"], incidents["confirmed"]
         return cls(
-            rows=len(rows),
+            rows=len(rows) + unknown,
             found=int((reviewed & confirmed).sum()),
             wrongly_rejected=int((reviewed & ~confirmed).sum()),
             known=int((~reviewed).sum()),
             found_later=int((~reviewed & confirmed).sum()),
-            unknown=len(rows) - int(np.count_nonzero(rows["known"])),
+            unknown=unknown,
             audits=int(np.count_nonzero(rows["audit"])),
             audit_finds=int(incidents["audit"].sum()),
         )

@@ -82,6 +82,13 @@ class WorthSerializer(MoneySerializer, DataclassSerializer):
         dataclass = Worth
 
 
+class BaselineSerializer(MoneySerializer, DataclassSerializer):
+    stopped = MoneyField()
+
+    class Meta:
+        dataclass = Baseline
+
+
 class DaySerializer(DataclassSerializer):
     all_alerts = TotalsSerializer()
     first_k = TallySerializer()
@@ -181,7 +188,7 @@ class FiguresSerializer(Serializer):
     sentence = SerializerMethodField()
     advice = SerializerMethodField()
     worth = SerializerMethodField()
-    baselines: Serializer = DataclassSerializer(dataclass=Baseline, many=True)
+    baselines = BaselineSerializer(many=True)
     is_like_chance = BooleanField()
     totals = TotalsSerializer(help_text="Audits included.")
     incidents = IntegerField(help_text="The confirmed alerts of `totals`, with those of one actor counted as one.")

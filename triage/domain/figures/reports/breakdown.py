@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from triage.domain.figures.reports.counts import Totals, totals_by
+from triage.domain.figures.reports.counts import Totals
 from triage.domain.figures.reports.report import Report
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import Shown
@@ -39,7 +39,7 @@ class Breakdown:
 
 
 def breakdown_of(report: Report) -> Breakdown:
-    groups = totals_by(report.first_k_alerts, "source", "category", "decided_by")
+    groups = report.totals_by(report.first_k_alerts, "source", "category", "decided_by")
     names = dict(User.objects.filter(pk__in={user for *_, user in groups}).values_list("pk", "username"))
     return Breakdown(
         by_detector=_merged([(source, totals) for (source, _, _), totals in groups.items()]),

@@ -1,17 +1,15 @@
-"""Counting alerts in the database. Every sum of money or time in a report is made here."""
+"""Counting alerts, with their own amounts and review times, in the database."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 
 from django.db.models import Aggregate, Count, Q, QuerySet, Sum
 
 from detection.evaluation.precision import Tally
 from detection.money import Money
-from triage.models import NO_DECISION, Alert, Dataset, Decision
-from triage.models.alerts import AlertQuerySet
+from triage.models import NO_DECISION, Alert, Decision
 
 SUMMABLE = (-1e290, 1e290)
 """Beyond these, an amount stands for infinity, and a sum of a few would overflow."""
@@ -49,16 +47,8 @@ class Totals:
         return self.seconds / self.timed if self.timed else None
 
 
-def alerts_between(dataset: Dataset, since: date, until: date) -> AlertQuerySet:
-    return Alert.objects.filter(queue__in=dataset.queues.filter(date__range=(since, until)))
-
-
 def totals_of(alerts: QuerySet[Alert]) -> Totals:
     return totals_by(alerts).get((), Totals())
-
-
-def tallies_by(alerts: QuerySet[Alert], name: str) -> dict[Any, Tally]:
-    return {row.pop(name): Tally(**row) for row in alerts.values(name).annotate(**_tally_counts())}
 
 
 def totals_by(alerts: QuerySet[Alert], *names: str) -> dict[tuple, Totals]:
@@ -68,12 +58,9 @@ def totals_by(alerts: QuerySet[Alert], *names: str) -> dict[tuple, Totals]:
     return dict(totals)
 
 
-def _tally_counts() -> dict[str, Aggregate]:
-    return {name: Count("pk", filter=Q(decision=decision)) for decision, name in TALLY_FIELDS.items()}
-
-
 def _sums() -> dict[str, Aggregate]:
-    return _tally_counts() | {
+    counts: dict[str, Aggregate] = {name: Count("pk", filter=Q(decision=each)) for each, name in TALLY_FIELDS.items()}
+    return counts | {
         "amount_confirmed": Sum("amount", filter=Q(decision=Decision.CONFIRM, amount__range=SUMMABLE), default=0),
         "seconds": Sum("review_seconds", default=0),
         "timed": Count("review_seconds"),

@@ -1,20 +1,41 @@
 """A period's rows, with all that is known of each by now. Every count of incidents starts from here."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
+from django.db.models import Q
 
-from detection.arrays import Keys, Scores, among
+from detection.arrays import Keys, among
+from detection.evaluation.baselines import highest_each_day
 from detection.evaluation.misses import Misses
+from detection.money import Money
+from detection.reasons import EpisodeKind
+from triage.domain.desk.entities.amounts import money_columns, total_of
+from triage.domain.figures.reports.counts import SUMMABLE
+from triage.domain.figures.reports.earlier_days import EarlierDays
 from triage.domain.ranking.queues.pool_profiles import PoolSize, pool_sizes, ranked_places
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.rows import StoredRows, read_keys, read_rows
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.models import Alert, AlertSlot, Dataset, Decision
+from triage.models.alerts import AlertQuerySet
+
+_ALERT_TYPES = {
+    "alert": np.int64,
+    "queue": np.int64,
+    "confirmed": bool,
+    "is_audit": bool,
+    "has_money": bool,
+    "key": np.int64,
+    "amount": float,
+    "currency": object,
+}
 
 
 @dataclass(frozen=True)
@@ -41,78 +62,92 @@ class PeriodRows:
     until: date
     outcomes: pd.Series
     """Of all dates, by key."""
+    earlier: EarlierDays
 
     @cached_property
-    def table(self) -> pd.DataFrame:
-        """By rising key, as `Misses.among` reads it."""
-        verdicts, keys = self._verdicts, self._keys
+    def known(self) -> pd.DataFrame:
+        """Those with a verdict or an outcome, by rising key, as `Misses.among` reads them."""
         # Of several verdicts on a row, the first confirmation counts.
-        verdicts = verdicts.sort_values(["confirmed", "in_period"], ascending=False).drop_duplicates("key")
-        has_outcome = among(keys, self.outcomes.index)
+        verdicts = self._verdicts.sort_values(["confirmed", "in_period"], ascending=False).drop_duplicates("key")
+        keys = np.union1d(verdicts["key"], self.outcomes.index)
+        # A reviewed row counts even if it was history, or has been deleted since.
+        keys = keys[among(keys, self._waiting.keys) | among(keys, self._verdicts["key"][self._verdicts["in_period"]])]
 
         def where(condition: pd.Series) -> np.ndarray:
             return among(keys, verdicts["key"][condition])
 
         columns = {
-            "known": has_outcome | among(keys, verdicts["key"]),
             "incident": among(keys, self.outcomes.index[self.outcomes]) | where(verdicts["is_find"]),
             "reviewed": where(verdicts["in_period"]),
             "confirmed": where(verdicts["confirmed"]),
-            "audit": where(verdicts["is_audit"]) & ~has_outcome,
+            "audit": where(verdicts["is_audit"]) & ~among(keys, self.outcomes.index),
         }
         return pd.DataFrame(columns, keys)
 
     @cached_property
     def misses(self) -> Misses:
-        return Misses.among(self.table)
+        return Misses.among(self.known, unknown=int(np.sum(~among(self._waiting.keys, self.known.index))))
 
     @cached_property
-    def servable(self) -> pd.DataFrame:
+    def servable(self) -> Misses:
         """Without the rows that came with their label, which no queue could have held."""
-        if not self.dataset.roles.label:
-            return self.table
-        imported = np.array(self.dataset.outcomes.values_list("key", flat=True), np.int64)
-        labelled = self.outcomes.index[~among(self.outcomes.index, np.append(imported, self._verdicts["key"]))]
-        stored = read_keys(self.dataset, labelled[among(labelled, self._keys)], [ORIGIN])
-        never_updated = stored.keys[stored.values[ORIGIN].to_numpy() == stored.keys]
-        return self.table[~among(self._keys, never_updated)]
+        is_labelled = among(self.known.index, self._labelled) & ~self.known["reviewed"]
+        return Misses.among(self.known[~is_labelled], self.misses.unknown)
+
+    @cached_property
+    def stopped(self) -> Money:
+        """The amount of each row of the period's confirmed alerts, unless an outcome calls that row normal."""
+        verdicts = self._verdicts
+        rows = verdicts[verdicts["in_period"] & verdicts["confirmed"] & verdicts["has_money"]]
+        rows = rows[(rows["outcome"] != 0) & rows["amount"].between(*SUMMABLE)].drop_duplicates("key")
+        return Money.total(rows["amount"].to_numpy(), rows["currency"].to_numpy())
+
+    def highest_by(self, column: str, days: tuple[tuple[date, int], ...]) -> Keys:
+        """What this column alone would have queued. Each day comes with its number of slots."""
+
+        def pick() -> Keys:
+            is_servable = ~among(self._waiting.keys, self._labelled)
+            keys, values = self._waiting.keys[is_servable], self._waiting.values[column].to_numpy()[is_servable]
+            arrived = np.searchsorted(keys, self._next_keys([day for day, _ in days]))
+            return keys[highest_each_day(values.astype(float), arrived.tolist(), [slots for _, slots in days])]
+
+        return self.earlier.keep(("highest", column, days, self._key_range), pick)
+
+    def judge(self, keys: Keys) -> tuple[Misses, Money | None]:
+        """What is known of these rows and, if that is all, the amount of the incidents among them."""
+        known = self.known[among(self.known.index, keys)]
+        misses = Misses.among(known, unknown=len(keys) - len(known))
+        if misses.unknown or not self.dataset.roles.has_stakes:
+            return misses, None
+        incidents = read_keys(self.dataset, known.index[known["incident"]], money_columns(self.dataset))
+        return misses, total_of(incidents.values, self.dataset)
 
     @cached_property
     def known_misses(self) -> pd.DataFrame:
         """By key, each with its best `place` and that ranking's `date` if it had one. The best placed come first."""
-        missed = self.table[self.table["incident"] & ~self.table["reviewed"]]
+        missed = self.known[self.known["incident"] & ~self.known["reviewed"]]
         places = ranked_places(self.dataset, self.since, self.until, missed.index.to_numpy())
         best = places.sort_values(["place", "date"]).drop_duplicates("key").set_index("key")
         return best.reindex(missed.index).assign(found_later=missed["confirmed"]).sort_values("place", kind="stable")
 
     @cached_property
-    def overturned(self) -> list[int]:
-        """The ids of the period's confirmed alerts whose rows all turned out to be normal."""
-        if self.outcomes.all():
-            return []
-        verdicts = self._verdicts[self._verdicts["in_period"] & self._verdicts["confirmed"]]
-        is_normal = (verdicts["outcome"] == 0).groupby(verdicts["alert"]).all()
-        return is_normal.index[is_normal].tolist()
-
-    @cached_property
     def disagreement(self) -> Disagreement:
         verdicts = self._verdicts[self._verdicts["in_period"]]
         confirmed, rejected = verdicts[verdicts["confirmed"]], verdicts[~verdicts["confirmed"]]
+        confirmations, standing = confirmed["alert"].nunique(), confirmed["alert"][confirmed["outcome"] != 0].nunique()
         wrongly_rejected = rejected["alert"][rejected["outcome"] == 1].nunique()
-        return Disagreement(
-            confirmed["alert"].nunique(), len(self.overturned), rejected["alert"].nunique(), wrongly_rejected
-        )
+        return Disagreement(confirmations, confirmations - standing, rejected["alert"].nunique(), wrongly_rejected)
 
     @cached_property
     def pools(self) -> list[PoolSize]:
         return pool_sizes(self.dataset, self.since, self.until)
 
-    def values_of(self, column: str) -> Scores:
-        """One for each of the servable rows."""
-        stored, keys = self._stored, self.servable.index.to_numpy()
-        values = np.full(len(keys), np.nan)
-        values[among(keys, stored.keys)] = stored.values[column].to_pandas().to_numpy(float)[among(stored.keys, keys)]
-        return values
+    def _next_keys(self, days: list[date]) -> list[int]:
+        """For each day of the period, the first key of the rows that came after it."""
+        later = self.dataset.uploads.live().filter(created_at__gt=self.dataset.end_of(days[0]))
+        uploads = list(later.values_list("created_at", "pk"))
+        firsts = [*(pk * KEYS_AN_UPLOAD for _, pk in uploads), self._key_range[1]]
+        return [firsts[bisect_right(uploads, self.dataset.end_of(day), key=itemgetter(0))] for day in days]
 
     @cached_property
     def _key_range(self) -> tuple[int, int]:
@@ -123,18 +158,31 @@ class PeriodRows:
         first = min([(before + 1) * KEYS_AN_UPLOAD, *(pool.oldest_key for pool in self.pools)])
         return first, (last + 1) * KEYS_AN_UPLOAD
 
-    @cached_property
-    def _stored(self) -> StoredRows:
-        roles = self.dataset.roles
-        columns = [name for name in (roles.amount, *roles.scores) if name]
-        return read_rows(self.dataset, columns, between(KEY, *self._key_range))
+    @property
+    def _waiting(self) -> StoredRows:
+        """Those that were open at some time in the period, with the columns that a team could rank them by."""
 
-    @cached_property
-    def _keys(self) -> Keys:
-        # A reviewed row counts even if it was history, or has been deleted since.
-        reviewed, keys = np.unique(self._verdicts["key"][self._verdicts["in_period"]]), self._stored.keys
-        keys = keys[~among(keys, np.append(self._settled_before(), reviewed))]
-        return np.insert(keys, np.searchsorted(keys, reviewed), reviewed)
+        def read() -> StoredRows:
+            roles = self.dataset.roles
+            columns = [name for name in (roles.amount, *roles.scores) if name]
+            stored = read_rows(self.dataset, columns, between(KEY, *self._key_range))
+            is_open = ~among(stored.keys, self._settled_before())
+            return StoredRows(stored.keys[is_open], stored.values.filter(is_open) if columns else stored.values)
+
+        return self.earlier.keep(("waiting", self._key_range), read)
+
+    @property
+    def _labelled(self) -> Keys:
+        """The waiting rows that came with their label."""
+
+        def read() -> Keys:
+            imported = np.array(self.dataset.outcomes.values_list("key", flat=True), np.int64)
+            labelled = self.outcomes.index[~among(self.outcomes.index, np.append(imported, self._verdicts["key"]))]
+            stored = read_keys(self.dataset, labelled[among(labelled, self._waiting.keys)], [ORIGIN])
+            return stored.keys[stored.values[ORIGIN].to_numpy() == stored.keys]
+
+        has_label = self.dataset.roles.label
+        return self.earlier.keep(("labelled", self._key_range), read) if has_label else np.empty(0, np.int64)
 
     def _settled_before(self) -> Keys:
         """Rows that had a verdict or an imported outcome when the period began."""
@@ -152,21 +200,33 @@ class PeriodRows:
     @cached_property
     def _verdicts(self) -> pd.DataFrame:
         """A line for each row of each alert that has been decided in the period or since."""
-        queues = dict(self.dataset.queues.filter(date__gte=self.since).values_list("pk", "date"))
-        in_period = [pk for pk, day in queues.items() if day <= self.until]
-        decided = Alert.objects.filter(queue__in=queues).first_reviews().decided()
-        records = decided.values_list("pk", "queue", "decision", "slot", "key")
-        alerts = pd.DataFrame(list(records), columns=["alert", "queue", "decision", "slot", "key"])
-        alerts["is_audit"] = alerts["slot"] == AlertSlot.AUDIT
-        covers = pd.Series(dict(records.filter(covers__isnull=False).values_list("pk", "covers")), dtype=object)
-        covered = alerts.drop(columns="key").join(covers.explode().dropna().rename("key"), on="alert", how="inner")
-        rows = pd.concat([alerts, covered.assign(is_audit=False)], ignore_index=True).astype({"key": np.int64})
-        outcome, confirmed = rows["key"].map(self.outcomes.astype(float)), rows["decision"] == Decision.CONFIRM
+        in_period = self.dataset.queues.filter(date__range=(self.since, self.until)).values_list("pk", flat=True)
+        decided = Alert.objects.filter(queue__in=self.dataset.queues.filter(date__gte=self.since)).first_reviews()
+        rows = pd.concat(self.earlier.and_today(_rows_of, decided.decided(), self.dataset), ignore_index=True)
+        outcome, confirmed = rows["key"].map(self.outcomes.astype(float)), rows["confirmed"]
         # A confirmed episode or group is one incident, until outcomes say which of its rows are.
         is_open = outcome.isna() & ~rows["alert"].isin(rows["alert"][outcome == 1])
         return rows.assign(
-            in_period=rows["queue"].isin(in_period),
+            in_period=rows["queue"].isin(list(in_period)),
             outcome=outcome,
-            confirmed=confirmed,
             is_find=confirmed & is_open & ~rows["alert"].where(is_open).duplicated(),
         )
+
+
+def _rows_of(decided: AlertQuerySet, dataset: Dataset) -> pd.DataFrame:
+    """A line for each row of each alert, the leading rows first."""
+    is_confirmed, is_audit = Q(decision=Decision.CONFIRM), Q(slot=AlertSlot.AUDIT)
+    # The rows of an outage only mark its place, and hold no money.
+    has_money = ~Q(kind=EpisodeKind.GAP)
+    records = decided.values_list("pk", "queue", is_confirmed, is_audit, has_money, "key", "amount", "currency")
+    alerts = pd.DataFrame(list(records), columns=list(_ALERT_TYPES)).astype(_ALERT_TYPES)
+    if not (covers := dict(decided.filter(covers__isnull=False).values_list("pk", "covers"))):
+        return alerts
+    keys = pd.Series(covers).explode().dropna().astype(np.int64).rename("key")
+    shared = alerts.drop(columns=["key", "amount", "currency"]).assign(is_audit=False)
+    covered = shared.join(keys, on="alert", how="inner")
+    if dataset.roles.has_stakes and (columns := money_columns(dataset)):
+        stored = read_keys(dataset, np.unique(covered["key"][covered["confirmed"]]), columns)
+        money = stored.values.rename_columns(["amount", "currency"][: len(columns)]).to_pandas().set_axis(stored.keys)
+        covered = covered.join(money, on="key")
+    return pd.concat([alerts, covered], ignore_index=True)

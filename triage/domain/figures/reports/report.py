@@ -11,18 +11,16 @@ from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 
 from detection.arrays import Keys, among
 from detection.errors import InputError
-from detection.evaluation.baselines import Baseline, at_random, down_column, is_like_chance
+from detection.evaluation.baselines import Baseline, at_random, is_like_chance, of_picks
 from detection.evaluation.basis import Basis, Counting
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.misses import Misses
 from detection.evaluation.planner import Economics, Overflow, Plan, count_plan
 from detection.evaluation.precision import Tally, at_every_k, pooled
 from detection.evaluation.threshold import Line, Ranking
-from detection.money import Money
-from detection.reasons import EpisodeKind
 from triage.domain.desk.cases.figures import CaseFigures, case_figures
-from triage.domain.desk.entities.amounts import money_columns, total_of
-from triage.domain.figures.reports.counts import Totals, tallies_by, totals_by, totals_of
+from triage.domain.figures.reports.counts import Totals, totals_by
+from triage.domain.figures.reports.earlier_days import EarlierDays
 from triage.domain.figures.reports.period_rows import PeriodRows
 from triage.domain.figures.threshold.calibrations import Reliability, policy_of, reliability_of, usual_capacity
 from triage.domain.figures.threshold.evidence import ranking_of
@@ -31,8 +29,7 @@ from triage.domain.ranking.queues.incidents import count_incidents
 from triage.domain.ranking.queues.matching import matching_among
 from triage.domain.ranking.queues.pool_profiles import arriving_above, count_waiting, recent_profiles
 from triage.domain.ranking.queues.rules import check_rule
-from triage.domain.store.storage.rows import read_keys
-from triage.models import Alert, AlertSlot, Calibration, Dataset, Decision, Queue, Rule
+from triage.models import Alert, AlertSlot, Calibration, Dataset, Queue, Rule
 from triage.models.alerts import AlertQuerySet
 
 DEFAULT_DAYS = 30
@@ -49,10 +46,17 @@ class Day:
 
 class Report:
     def __init__(
-        self, dataset: Dataset, *, since: date | None = None, until: date | None = None, k: int | None = None
+        self,
+        dataset: Dataset,
+        *,
+        since: date | None = None,
+        until: date | None = None,
+        k: int | None = None,
+        earlier: EarlierDays | None = None,
     ) -> None:
         """Without dates, the last 30 days. Without `k`, whole queues."""
         self.dataset, self._k = dataset, k
+        self._earlier = earlier or EarlierDays(dataset)
         self.until = until or dataset.today
         self.since = since or _days_before(self.until, DEFAULT_DAYS - 1)
         if self.since > self.until:
@@ -90,19 +94,26 @@ class Report:
     def at_k_before(self) -> Tally:
         """Of as many days before the period."""
         since, until = _days_before(self.since, (self.until - self.since).days + 1), _days_before(self.since, 1)
-        return totals_of(Report(self.dataset, since=since, until=until, k=self._k).first_k_alerts).tally
+        before = Report(self.dataset, since=since, until=until, k=self._k, earlier=self._earlier)
+        return self.totals_by(before.first_k_alerts)[()].tally
 
     @property
     def first_k_alerts(self) -> AlertQuerySet:
         return self._queued.filter(self._in_first_k)
 
+    def totals_by(self, alerts: AlertQuerySet, *names: str) -> defaultdict[tuple, Totals]:
+        earlier, today = self._earlier.and_today(totals_by, alerts, *names)
+        totals = defaultdict(Totals, earlier)
+        for group, part in today.items():
+            totals[group] += part
+        return totals
+
     @cached_property
     def days(self) -> list[Day]:
         """The dates whose queues held anything."""
-        all_alerts = totals_by(self._queued, "queue")
-        first_k: dict[int, Tally] = defaultdict(Tally, tallies_by(self.first_k_alerts, "queue"))
-        queues = self._queues.values_list("pk", "date", "capacity")
-        return [Day(day, all_alerts[pk,], first_k[pk], slots) for pk, day, slots in queues if (pk,) in all_alerts]
+        all_alerts, first_k = self.totals_by(self._queued, "queue"), self.totals_by(self.first_k_alerts, "queue")
+        queues = self._queues.filter(pk__in=[pk for (pk,) in all_alerts]).values_list("pk", "date", "capacity")
+        return [Day(day, all_alerts[pk,], first_k[pk,].tally, slots) for pk, day, slots in queues]
 
     @cached_property
     def worked_days(self) -> list[Day]:
@@ -116,14 +127,7 @@ class Report:
     @cached_property
     def work(self) -> Totals:
         """Whatever used a slot, second reviews included."""
-        return totals_of(self._alerts.served())
-
-    @cached_property
-    def finds(self) -> Totals:
-        """Of the confirmed alerts and flagged rows that no outcome has overturned."""
-        confirmed = self._alerts.first_reviews().filter(decision=Decision.CONFIRM)
-        standing = confirmed.exclude(pk__among=self.rows.overturned)
-        return totals_of(standing) + Totals(amount_confirmed=self._covered_amount(standing))
+        return self.totals_by(self._alerts.served())[()]
 
     @cached_property
     def incidents(self) -> int:
@@ -136,11 +140,11 @@ class Report:
 
     @cached_property
     def outcomes(self) -> pd.Series:
-        return outcomes_by_key(self.dataset)
+        return self._earlier.keep("outcomes", lambda: outcomes_by_key(self.dataset))
 
     @cached_property
     def rows(self) -> PeriodRows:
-        return PeriodRows(self.dataset, self.since, self.until, self.outcomes)
+        return PeriodRows(self.dataset, self.since, self.until, self.outcomes, self._earlier)
 
     @property
     def misses(self) -> Misses:
@@ -177,18 +181,21 @@ class Report:
         rows, roles, reviews = self.rows, self.dataset.roles, self.totals.tally.reviewed
         if not reviews:
             return []
-        newest = {pool.date: pool.newest_key for pool in rows.pools}
-        days = [(newest.get(day.date, -1), day.all_alerts.tally.reviewed) for day in self.worked_days]
-        columns = {"By largest amount": roles.amount} if roles.has_stakes else {}
+        *earlier, last = self.worked_days
+        days = [(day.date, day.all_alerts.tally.reviewed) for day in earlier]
+        # The last day's picks are made for its whole queue, so that a further verdict only takes one more of them.
+        days.append((last.date, last.all_alerts.tally.served))
+        columns = {"By largest amount": str(roles.amount)} if roles.has_stakes else {}
         columns |= {f"By “{column}” alone": column for column in roles.scores}
-        by_column = [
-            down_column(name, rows.servable, rows.values_of(str(each)), days) for name, each in columns.items()
-        ]
-        return [at_random(self._servable, reviews), *by_column]
+        baselines = [at_random(rows.servable, reviews)]
+        for name, column in columns.items():
+            picked, stopped = rows.judge(rows.highest_by(column, tuple(days))[:reviews])
+            baselines.append(of_picks(name, picked, rows.servable.found, stopped))
+        return baselines
 
     @property
     def is_like_chance(self) -> bool:
-        return is_like_chance(self.at_k, self._servable)
+        return is_like_chance(self.at_k, self.rows.servable)
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -211,8 +218,9 @@ class Report:
     @cached_property
     def economics(self) -> Economics:
         """Unless the lead has put a value on a find, it is worth the average amount of those that were found."""
-        policy, amount = policy_of(self.dataset), self.finds.amount_confirmed.single or 0
-        average = amount / self.finds.tally.confirmed if amount > 0 and self.dataset.roles.has_stakes else None
+        policy, alerts = policy_of(self.dataset), self.rows.disagreement
+        amount = (self.rows.stopped.single or 0) if self.dataset.roles.has_stakes else 0
+        average = amount / (alerts.confirmed - alerts.confirmed_but_normal) if amount > 0 else None
         return Economics(policy.review_cost, policy.find_value or average)
 
     @cached_property
@@ -251,19 +259,6 @@ class Report:
             counts=Counting.RANGES if are_grouped else Counting.POINTS,
         )
 
-    def _covered_amount(self, alerts: AlertQuerySet) -> Money:
-        """An alert holds the amount of its own row, and its verdict also stops those of its group."""
-        groups = alerts.filter(covers__isnull=False).exclude(kind=EpisodeKind.GAP).values_list("covers", flat=True)
-        if not (self.dataset.roles.has_stakes and groups):
-            return Money()
-        covered = np.setdiff1d([key for keys in groups for key in keys or ()], self.outcomes.index[~self.outcomes])
-        rows = read_keys(self.dataset, covered, money_columns(self.dataset)).values
-        return total_of(rows, self.dataset) or Money()
-
-    @cached_property
-    def _servable(self) -> Misses:
-        return Misses.among(self.rows.servable)
-
     @property
     def _queues(self) -> QuerySet[Queue]:
         return self.dataset.queues.filter(date__range=(self.since, self.until)).order_by("date")
@@ -293,7 +288,8 @@ class Report:
 
     @cached_property
     def _by_place(self) -> dict[int, Tally]:
-        return tallies_by(self._queued.filter(place__isnull=False), "place")
+        by_place = self.totals_by(self._queued.filter(place__isnull=False), "place")
+        return {place: totals.tally for (place,), totals in by_place.items()}
 
 
 def _still_fits(rule: Rule) -> bool:

@@ -17,7 +17,7 @@ WHAT_HELPS = "Past outcomes, a score of your own, a lookup or a rule would show 
 class Worth:
     found: int
     stopped: Money | None
-    """The amount of the finds. None without an amount column."""
+    """The amount of the finds, with every row of a group. None without an amount column."""
     recovered: Money
     """By the cases that closed in the period. It is part of what was at stake, and is not added to the value."""
     reviews: int
@@ -29,7 +29,7 @@ class Worth:
 
 def worth_of(report: Report) -> Worth:
     work, policy, found = report.work, policy_of(report.dataset), report.misses.found
-    stopped = report.finds.amount_confirmed if report.dataset.roles.has_stakes else None
+    stopped = report.rows.stopped if report.dataset.roles.has_stakes else None
     # Finds in several currencies have no one value to set against the cost.
     value = policy.find_value * found if policy.find_value else max((stopped or Money()).single or 0, 0)
     reviews = work.tally.reviewed + work.tally.unsure
@@ -50,7 +50,7 @@ def summary_of(report: Report) -> list[str]:
     sentences = [_pay(report, worth), *_money_and_time(worth), *_trend(report), *_actors(report)]
     sentences += _share_caught(report)
     if report.baselines:
-        ways = (f"{each.name}: {finds_in_words(each)}." for each in report.baselines)
+        ways = (f"{each.name}: {finds_in_words(each)}{_stopping(each)}." for each in report.baselines)
         sentences.append(f"What the same reviews would have found without Triage. {' '.join(ways)}")
     return [*sentences, *filter(None, [chance_warning(report)])]
 
@@ -66,7 +66,13 @@ def finds_in_words(baseline: Baseline) -> str:
     low, high = round(baseline.finds.low), round(baseline.finds.high)
     if low == high:
         return f"{low:,}"
-    return f"{low:,} to {high:,}" if baseline.is_bounded else f"{low:,} that are known, and perhaps more"
+    if baseline.is_bounded:
+        return f"{low:,} to {high:,}"
+    return f"{low:,} that are known, and perhaps more" if low else "not known yet"
+
+
+def _stopping(baseline: Baseline) -> str:
+    return f", which stops {baseline.stopped:,.0f}" if baseline.stopped else ""
 
 
 def _pay(report: Report, worth: Worth) -> str:

@@ -74,6 +74,8 @@ def test_with_every_outcome_known_each_figure_is_a_count(lead, hidden, run_jobs,
     assert {miss["cells"]["payment_id"] for miss in listed} == set(missed)
     places = [miss["place"] for miss in listed]
     assert places == sorted(set(places))
+    largest = ROWS.nlargest(30, "amount").query("fraud == 1")["amount"]
+    assert [each["stopped"] for each in figures["baselines"]] == [None, pytest.approx(largest.sum())]
     client.force_login(lead)
     assert listed[0]["cells"]["payment_id"] in client.get(reverse("misses", args=[hidden.pk])).text
 
@@ -110,7 +112,7 @@ def test_labelled_rows_are_known_misses_that_no_capacity_would_find(lead, datase
         Range(50, 50),
         0.25,
     )
-    assert (len(report.rows.servable), capacity_advice(report).action) == (0, Action.ADD_ROWS)
+    assert (report.rows.servable.rows, capacity_advice(report).action) == (0, Action.ADD_ROWS)
 
 
 def test_a_flagged_row_is_found_and_not_missed(lead, hidden, run_jobs):

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import math
 from datetime import timedelta
 from itertools import combinations_with_replacement
 from random import Random
+from statistics import mean
 
 import pytest
 from django.urls import reverse
@@ -15,7 +17,8 @@ from detection.tables.conditions import Condition, Operator
 from tests.support.factories import api_for
 from tests.support.labelled_dataset import as_file, load
 from tests.support.labelled_payments import payments
-from triage.domain.desk.deciding.verdicts import record_verdicts
+from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts
+from triage.domain.figures.threshold.recalibration import apply_line
 from triage.domain.intake.outcomes.imports import import_outcomes
 from triage.domain.ranking.queues.rulebook import add_rule
 from triage.domain.store.storage.rows import read_rows
@@ -29,6 +32,7 @@ def live_through(random, lead, dataset, run_jobs, add, clock):
     frame = payments(DAYS * ROWS_A_DAY, every=3)
     frame["shop"] = [f"s{random.randrange(9)}" for _ in frame.index]
     frame["model"] = [random.random() for _ in frame.index]
+    dataset.capacity = 16
     dataset.audit_share, dataset.ranking = 0.2, RankingSettings(group_by=random.choice([None, "shop"]))
     rows, truth = {}, dict(zip(frame["payment_id"], frame.to_dict("records"), strict=True))
     for day in range(DAYS):
@@ -66,12 +70,14 @@ def recount(dataset, rows, since, until):
     decided = [alert for alert in alerts if alert.decision in ("confirm", "reject")]
     own = [alert for alert in alerts if since <= alert.queue.date <= until]
     oldest = min(queue.pool["oldest_key"] for queue in dataset.queues.filter(date__range=(since, until)))
-    state, stopped = {}, 0
+    state, stopped, pool = {}, 0, []
     for key, row in rows.items():
         alert = next((alert for alert in decided if key in alert.keys), None)
         was_settled = (alert and alert.queue.date < since) or (row["told"] and row["told"] < since)
         was_there = row["arrived"] <= until and (key >= oldest or row["arrived"] >= since)
-        if alert not in own and (was_settled or not was_there):
+        if was_there and not was_settled:
+            pool.append(key)
+        elif alert not in own:
             continue
         is_real = bool(row["fraud"]) if row["told"] else None
         if alert and is_real is None:
@@ -81,14 +87,13 @@ def recount(dataset, rows, since, until):
         reviewed = alert.decision if alert in own else "known"
         state[key] = "unknown" if is_real is None else reviewed if is_real else "normal"
     for alert in own:
-        if alert.decision == "confirm" and not all(rows[k]["told"] and not rows[k]["fraud"] for k in alert.keys):
-            covered = [k for k in alert.covers or () if rows[k]["fraud"] or not rows[k]["told"]]
-            stopped += sum(rows[k]["amount"] for k in (alert.key, *covered))
+        if alert.decision == "confirm":
+            stopped += sum(rows[key]["amount"] for key in alert.keys if rows[key]["fraud"] or not rows[key]["told"])
 
     def known_finds_by(column):
         picks = []
         for date in sorted({alert.queue.date for alert in own}):
-            waiting = [key for key in state if rows[key]["arrived"] <= date and key not in picks]
+            waiting = [key for key in pool if rows[key]["arrived"] <= date and key not in picks]
             reviews = sum(alert.queue.date == date for alert in decided)
             picks += sorted(waiting, key=lambda key: -rows[key][column])[:reviews]
         return sum(state[key] in ("confirm", "reject", "known") for key in picks)
@@ -103,6 +108,42 @@ def recount(dataset, rows, since, until):
         "stopped": stopped,
         "baselines": [known_finds_by("amount"), known_finds_by("model")],
     }
+
+
+def check_planner(dataset, since, until, get):
+    """Each capacity's finds are those of the places that it reaches, averaged over the days that decided them."""
+    decided = dataset.alerts.decided().filter(queue__date__range=(since, until))
+    by_place = {}
+    for alert in decided.exclude(slot="audit"):
+        by_place.setdefault(alert.place, []).append(alert.decision == "confirm")
+    outlooks = lines_of(get("planner", format="csv"), "plan")
+    assert bool(outlooks) == (decided.count() >= 30)
+    depth_before = 0
+    for outlook in outlooks:
+        depth = math.ceil(int(outlook["reviews"]) * (1 - dataset.audit_share))
+        finds = sum(mean(real) for place, real in by_place.items() if place <= depth)
+        added = [each for place, real in by_place.items() if depth_before < place <= depth for each in real]
+        assert float(outlook["finds"]) == pytest.approx(finds)
+        assert f"{sum(added)} of {len(added)} real" in get("planner").text
+        depth_before = depth
+
+
+def check_threshold(dataset, rows, lead, client):
+    """The verdicts that a line rests on, where an outcome overrules."""
+    real = {}
+    for alert in dataset.alerts.decided():
+        row = rows[alert.key]
+        is_overruled = row["told"] and (row["fraud"] or not alert.covers)
+        real[alert] = bool(row["fraud"]) if is_overruled else alert.decision == "confirm"
+    apply_line(lead, dataset)
+    download = client.get(reverse("threshold", args=[dataset.pk]), {"format": "csv"})
+    version = lines_of(download, "versions")[0]
+    assert (int(version["decided"]), int(version["confirmed"])) == (len(real), sum(real.values()))
+
+
+def lines_of(download, table):
+    lines = csv.DictReader(io.StringIO(download.getvalue().decode("utf-8-sig")))
+    return [line for line in lines if line["table"] == table]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -123,13 +164,24 @@ def test_every_count_is_that_of_a_recount(seed, lead, dataset, run_jobs, add, ti
         for name, count in expected["at_k"].items():
             assert sum(group["totals"]["tally"][name] for group in by_detector) == count
 
-        misses, first = reverse("misses", args=[dataset.pk]), expected["at_k"]
-        download = client.get(misses, period | {"format": "csv"}).getvalue().decode("utf-8-sig")
-        [line] = [line for line in csv.DictReader(io.StringIO(download)) if line["table"] == "misses"]
+        def get(page, period=period, **query):
+            return client.get(reverse(page, args=[dataset.pk]), period | query)
+
+        [line] = lines_of(get("misses", format="csv"), "misses")
         assert {name: int(line[name]) for name in expected["misses"]} == expected["misses"]
-        assert (
-            "{rows} rows, the team found {found} inc".format_map(expected["misses"]) in client.get(misses, period).text
-        )
-        overview = client.get(reverse("dashboard", args=[dataset.pk]), period).text
+        assert "{rows} rows, the team found {found} inc".format_map(expected["misses"]) in get("misses").text
+        overview = get("dashboard").text
         assert "{reviews} reviews found {found} inc".format_map(expected["worth"]) in overview
-        assert f"{first['unsure']} unsure, {first['unreviewed']} unreviewed" in overview
+        assert "{unsure} unsure, {unreviewed} unreviewed".format_map(expected["at_k"]) in overview
+        check_planner(dataset, since, until, get)
+
+    check_threshold(dataset, rows, lead, client)
+    # A kept report must follow a correction, on today's queue and on an earlier one.
+    for date in (until, until - timedelta(days=1)):
+        alert = dataset.alerts.filter(queue__date=date, decision="reject").first()
+        before = api.get(f"{url}figures/").json()["totals"]["tally"]["confirmed"]
+        record_verdict(lead, alert, "confirm")
+        figures = api.get(f"{url}figures/").json()
+        assert figures["totals"]["tally"]["confirmed"] == before + 1
+        expected = recount(dataset, rows, until - timedelta(days=DAYS), until)
+        assert {name: figures["misses"][name] for name in expected["misses"]} == expected["misses"]
