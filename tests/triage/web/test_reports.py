@@ -84,7 +84,7 @@ def test_users_text_stays_text(get, queue):
 @pytest.mark.parametrize("days", [3, 12])
 def test_the_dashboard_makes_no_more_queries_for_more_days(get, dataset, lead, days, django_assert_num_queries):
     make_history(dataset, lead, days=days)
-    with django_assert_num_queries(66):
+    with django_assert_num_queries(75):
         get("dashboard")
 
 

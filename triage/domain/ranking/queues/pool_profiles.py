@@ -1,6 +1,6 @@
 """What each day's queue was chosen from, kept for the reports and the threshold."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
 
@@ -21,13 +21,9 @@ RECENT_POOLS = 7
 
 @dataclass(frozen=True)
 class PoolSize:
-    date: date
     arrivals: int
     """Rows that no earlier pool held."""
-    newest_key: int
     oldest_key: int
-    left: int
-    """Rows that its last ranking gave no slot."""
 
 
 def record_pool(queue: Queue, selection: Selection) -> None:
@@ -59,8 +55,7 @@ def record_pool(queue: Queue, selection: Selection) -> None:
 
 def pool_sizes(dataset: Dataset, since: date, until: date) -> list[PoolSize]:
     queues = _with_pools(dataset).filter(date__range=(since, until))
-    records = queues.values_list("date", *(f"pool__{field.name}" for field in fields(PoolSize)[1:]))
-    return [PoolSize(*record) for record in records]
+    return [PoolSize(*record) for record in queues.values_list("pool__arrivals", "pool__oldest_key")]
 
 
 def count_waiting(dataset: Dataset) -> int:
