@@ -72,12 +72,8 @@ def _cached(
     folder: Path, case: Case, rows: pd.DataFrame, history: pd.DataFrame, roles: Roles, settings: SignalSettings
 ) -> Assessment:
     """Made with one seed and as if nothing were confirmed, so that every seed and variant can share it."""
-    inputs = (
-        [(name, roles.role_of(name)) for name in roles.ranked_columns],
-        len(history),
-        len(rows),
-        rows.tail().to_csv(),
-    )
+    by_role = [(name, roles.role_of(name)) for name in roles.ranked_columns]
+    inputs = by_role, len(history), int(pd.util.hash_pandas_object(rows).sum())
     path = folder / f"{case.name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}.arrow"
     if not path.exists():
         assessment = assess(rows, history, roles, replace(settings, seed=0))
