@@ -25,7 +25,7 @@ PRINCIPAL_AXES, RESIDUALS = 8, 32
 
 
 @dataclass(frozen=True)
-class Forest:
+class TreeEnsemble:
     states: tuple[dict[str, Any], ...]
     """Each tree's arrays."""
     features: int

@@ -9,7 +9,7 @@ from detection import tuning
 from detection.arrays import Keys, Matrix, Scores, best_first, chance
 from detection.ranking.assessment import Assessment
 from detection.ranking.learning.encoding import Encoding, RuleHits
-from detection.ranking.learning.forest import FOLDS, Forest
+from detection.ranking.learning.forest import FOLDS, TreeEnsemble
 from detection.ranking.learning.linear import LinearModel
 from detection.ranking.learning.neighbours import NeighbourModel
 from detection.ranking.learning.training_set import TrainingSet
@@ -26,7 +26,7 @@ class Learner:
 
     encoding: Encoding
     linear: LinearModel
-    forest: Forest
+    forest: TreeEnsemble
     neighbours: NeighbourModel | None
 
     @classmethod
@@ -39,7 +39,7 @@ class Learner:
         # A confirmed alert on the same entity is believed to matter, until verdicts say otherwise.
         linear = LinearModel.fit(training, encoding.is_confirmed_entity.astype(float), rng)
         stressed = training.stressing(chance(linear.log_odds(training.judged.T)))
-        forest = Forest.fit(stressed, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores))
+        forest = TreeEnsemble.fit(stressed, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores))
         # With entities most features are counts, in which being near tells little, and the trees do better alone.
         neighbours = None if encoding.entities else NeighbourModel.fit(training, encoding.dimensions, rng)
         return cls(encoding, linear, forest, neighbours)
