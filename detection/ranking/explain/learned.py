@@ -50,9 +50,12 @@ class LearnedReasons:
     def reasons(self, facts: RowFacts, place: int) -> Iterator[Reason]:
         yield from self._same_words(facts, int(self._positions[place]))
         credit: Scores = self._credit[:, place]
-        bar, told = max(LEAST_CREDIT, SHARE_OF_THE_FIRST * credit.max()), set()
-        for feature in np.argsort(-credit, kind="stable")[: int((credit > bar).sum())]:
+        bar, told = SHARE_OF_THE_FIRST * credit.max(), set()
+        for feature in np.argsort(-credit, kind="stable")[: int((credit > LEAST_CREDIT).sum())]:
             signal = self._signals[feature]
+            # A confirmed entity is worth knowing of, however much else speaks against the row.
+            if credit[feature] <= bar and signal.kind != CONFIRMED:
+                continue
             if signal.kind in told and signal.kind not in (VALUE, LEVEL):
                 continue
             is_alike = np.abs(self._incident_features[feature] - self._features[feature, place]) <= ALIKE_WITHIN

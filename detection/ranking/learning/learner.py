@@ -39,7 +39,9 @@ class Learner:
         # A confirmed alert on the same entity is believed to matter, until verdicts say otherwise.
         linear = LinearModel.fit(training, encoding.is_confirmed_entity.astype(float), rng)
         stressed = training.stressing(chance(linear.log_odds(training.judged.T)))
-        forest = TreeEnsemble.fit(stressed, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores))
+        forest = TreeEnsemble.fit(
+            stressed, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores)
+        )
         # With entities most features are counts, in which being near tells little, and the trees do better alone.
         neighbours = None if encoding.entities else NeighbourModel.fit(training, encoding.dimensions, rng)
         return cls(encoding, linear, forest, neighbours)
