@@ -1,13 +1,12 @@
 """The rows that gather under an incident, and ending or starting to follow its actor. They are settled as related."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.browsing import ListedRow, in_order, list_rows
-from triage.domain.desk.cases.finding import cases_for
 from triage.domain.desk.deciding.related import MAX_RELATED
 from triage.domain.desk.review.claims import reread
 from triage.domain.desk.review.standing import of_rows
@@ -29,7 +28,7 @@ class Activity:
 
 def activities_for(user: User, dataset: Dataset) -> list[Activity]:
     """The one with most to confirm comes first."""
-    found = _with_rows(dataset, _incidents_for(user, dataset, dataset.alerts.all()))
+    found = activities_among(dataset, dataset.alerts.blind_for(user))
     return sorted(found, key=lambda each: (len(each.suspicious), len(each.keys), each.incident.until), reverse=True)
 
 
@@ -56,8 +55,8 @@ def incident_of(user: User, alert: Alert) -> Incident | None:
     if not column or alert.cells.get(column) is None or alert.is_outage:
         return None
     keys = recall_entity(dataset, column, [alert.cells[column]], []).keys
-    alerts = of_rows(dataset.alerts.exclude(pk=alert.repeats_id or 0), keys)
-    return next(iter(_incidents_for(user, dataset, alerts)), None)
+    alerts = of_rows(dataset.alerts.blind_for(user).exclude(pk=alert.repeats_id or 0), keys)
+    return next(iter(incidents_among(dataset, alerts)), None)
 
 
 def set_following(user: User, alert: Alert, *, follows: bool) -> bool:
@@ -73,13 +72,6 @@ def set_following(user: User, alert: Alert, *, follows: bool) -> bool:
         dataset.alerts.filter(pk__in=[each.pk for each in incident.alerts]).update(follows=follows)
         request_rerank(dataset)
     return True
-
-
-def _incidents_for(user: User, dataset: Dataset, alerts: AlertQuerySet) -> list[Incident]:
-    """Without the verdicts and the cases that the user may not see."""
-    incidents = incidents_among(dataset, alerts.blind_for(user))
-    shown = set(cases_for(user).active().only("pk")) if incidents else set()
-    return [each if each.case in shown else replace(each, case=None) for each in incidents]
 
 
 def _with_rows(dataset: Dataset, incidents: list[Incident]) -> list[Activity]:

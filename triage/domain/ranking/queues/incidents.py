@@ -43,9 +43,7 @@ class Incident:
 
     @property
     def owner(self) -> User | None:
-        """The owner of another dataset's case may have no right to this one."""
-        case_owner = self.case.owner if self.case and self.case.dataset_id == self.alert.dataset_id else None
-        return case_owner or self.alert.decided_by
+        return (self.case and self.case.owner) or self.alert.decided_by
 
 
 def incidents_among(dataset: Dataset, alerts: AlertQuerySet) -> list[Incident]:

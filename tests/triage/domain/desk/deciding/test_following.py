@@ -160,10 +160,12 @@ def test_a_second_reviewer_cannot_tell_that_the_actor_is_followed(ring, followed
     assert followed_keys(ring.dataset) == ring.keys(1)
 
 
-def test_a_case_of_another_dataset_shows_only_to_its_members(ring, followed, lead, analyst, twin):
+def test_another_datasets_case_is_not_shown_and_still_ends_following(ring, followed, lead, analyst, twin):
     case = open_case(lead, twin, title="Elsewhere")
     add_rows(lead, case, followed.keys, ring.dataset)
-    assert [incident_of(user, followed).case for user in (lead, analyst)] == [case, None]
+    assert incident_of(analyst, followed).case is None
+    close_case(lead, case, "incident")
+    assert followed_keys(ring.dataset) == []
 
 
 def test_an_actors_confirmed_alerts_are_one_incident(ring, followed, lead):
