@@ -55,7 +55,7 @@ class CarriedOver:
 def carried_over(queue: Queue, pool: Pool) -> CarriedOver:
     if not (pool.scoring.shortlist and pool.is_large):
         return CarriedOver()
-    shortlist = Shortlist(**pool.scoring.shortlist)
+    shortlist = _shortlist_of(pool)
     new = [keys for path, keys in pool.blocks.items() if path not in shortlist.paths]
     if sum(map(len, new)) > MOST_NEW_ROWS:
         return CarriedOver()
@@ -78,7 +78,7 @@ def after_short_ranking(queue: Queue, pool: Pool, selection: Selection) -> None:
     with _learners_lock:
         _learners[_lessons(queue, pool)] = selection.learner
     Scoring.objects.filter(pk=pool.scoring.pk).update(is_shortlist_stale=True)
-    before = Shortlist(**pool.scoring.shortlist).confirmed
+    before = _shortlist_of(pool).confirmed
     if abs(pool.feedback.confirmed.sum() - before) > MUCH_LEARNED * before:
         enqueue("rank_whole", queue.dataset)
 
@@ -88,8 +88,13 @@ def renew_stale_shortlists() -> None:
         enqueue("rank_whole", dataset)
 
 
+def _shortlist_of(pool: Pool) -> Shortlist:
+    assert pool.scoring.shortlist
+    return Shortlist(**pool.scoring.shortlist)
+
+
 def _lessons(queue: Queue, pool: Pool) -> str:
     """All that a learner depends on, but for the rows that came after the shortlist."""
     outcomes = (pool.feedback.keys.tobytes(), pool.feedback.confirmed.tobytes())
     rules = [(rule.pk, rule.version) for rule in pool.hits.by_rule]
-    return digest_of(queue.date, queue.dataset.ranking, Shortlist(**pool.scoring.shortlist).paths, outcomes, rules)
+    return digest_of(queue.date, queue.dataset.ranking, _shortlist_of(pool).paths, outcomes, rules)
