@@ -20,7 +20,7 @@ POOR_PRECISION = 0.05
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Alternative:
     name: str
     finds: Range
     """From those that are known, to the most that its other rows may hold."""
@@ -33,14 +33,14 @@ class Baseline:
     """The amount of its finds, once each of its rows is known."""
 
 
-def at_random(rows: Misses, reviews: int) -> Baseline:
-    return Baseline("At random", rows.incidents.scaled(min(reviews / rows.rows, 1)), rows.is_bounded)
+def at_random(rows: Misses, reviews: int) -> Alternative:
+    return Alternative("At random", rows.incidents.scaled(min(reviews / rows.rows, 1)), rows.is_bounded)
 
 
-def of_picks(name: str, picked: Misses, found: int, stopped: Money | None) -> Baseline:
+def of_picks(name: str, picked: Misses, found: int, stopped: Money | None) -> Alternative:
     """Of rows that were chosen another way, where the team `found` so many."""
     only_here = picked.known + picked.wrongly_rejected
-    return Baseline(name, picked.incidents, picked.is_bounded, only_here, found - picked.found, stopped)
+    return Alternative(name, picked.incidents, picked.is_bounded, only_here, found - picked.found, stopped)
 
 
 def is_like_chance(queue: Tally, rows: Misses) -> bool:

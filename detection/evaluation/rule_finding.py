@@ -22,7 +22,7 @@ VALUES_TRIED = 10
 
 
 @dataclass(frozen=True)
-class Suggestion:
+class SuggestedRule:
     conditions: tuple[Condition, ...]
     is_mute: bool
     drawn: Tally
@@ -32,7 +32,7 @@ class Suggestion:
     """The later alerts that it does not hold for."""
 
 
-def suggest_rules(rows: pd.DataFrame, real: Mask) -> list[Suggestion]:
+def suggest_rules(rows: pd.DataFrame, real: Mask) -> list[SuggestedRule]:
     """`rows` come in the order of their verdicts. The rules that held for most come first, and overlap little."""
     from sklearn.tree import DecisionTreeClassifier  # Slow to load, and few pages need it.
 
@@ -47,10 +47,10 @@ def suggest_rules(rows: pd.DataFrame, real: Mask) -> list[Suggestion]:
     def tally(chosen: Mask) -> Tally:
         return Tally(int(real[chosen].sum()), int((~real[chosen]).sum()))
 
-    def below(node: int, conditions: tuple[Condition, ...], holds: Mask) -> Iterator[Suggestion]:
+    def below(node: int, conditions: tuple[Condition, ...], holds: Mask) -> Iterator[SuggestedRule]:
         drawn, tested, others = tally(holds & is_drawn), tally(holds & ~is_drawn), tally(~holds & ~is_drawn)
         if conditions and (is_mute := _holds_up(drawn, tested, others)) is not None:
-            yield Suggestion(conditions, is_mute, drawn, tested, others)
+            yield SuggestedRule(conditions, is_mute, drawn, tested, others)
         elif nodes.children_left[node] >= 0:
             test, passes = list(tests.items())[nodes.feature[node]]
             # A column that is one value is none of the others.

@@ -19,7 +19,7 @@ from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
 from detection.history.top import falling, known_labels
 from detection.library.ranking import check_count, ranking_settings
-from detection.library.results import Ranking
+from detection.library.results import RankedFrame
 from detection.library.rows import CallersRows, positions_in
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, Origin, QueueState
@@ -84,7 +84,7 @@ class ReviewLoop:
         index = self._index[np.array(list(told), np.int64) - 1]
         return pd.Series([review.is_incident for review in told.values()], index, "boolean", "verdict")
 
-    def next(self, count: int = 20) -> Ranking:
+    def next(self, count: int = 20) -> RankedFrame:
         """The best rows that have no verdict. Until it is told or given something, it answers the same."""
         check_count(count, "count")
         state, told, table = self._state, self._told(), self._table
@@ -100,7 +100,7 @@ class ReviewLoop:
         )
         picks = list(falling(selection.picks))
         state.reviews |= {pick.key: _Review(source=pick.source, covers=pick.covers) for pick in picks}
-        return Ranking.of(picks, self._index[[pick.key - 1 for pick in picks]], table, state.roles)
+        return RankedFrame.of(picks, self._index[[pick.key - 1 for pick in picks]], table, state.roles)
 
     def tell(self, verdicts: pd.Series | Mapping[Any, bool | None]) -> None:
         """True for an incident, false for none and NA for unsure, by index. A later verdict replaces an earlier one."""

@@ -7,7 +7,7 @@ from typing import Any
 from detection.detectors.registry import check_parameters
 from detection.errors import InputError
 from detection.history.top import rank_table
-from detection.library.results import Ranking
+from detection.library.results import RankedFrame
 from detection.library.rows import CallersRows
 from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.matching.recurring import parse_window
@@ -25,7 +25,7 @@ def rank(
     maintenance: Sequence[str] = (),
     progress: Callable[[float], None] | None = None,
     **roles: Any,
-) -> Ranking:
+) -> RankedFrame:
     """The `top` rows that are most worth a look, with `rank`, `score` and `reasons`, on the frame's own index.
 
     `labels` are known outcomes: a column's name, or a Series of true and false on part of the index. Their rows teach
@@ -46,7 +46,7 @@ def rank(
     best = rank_table(rows.table, found, settings, top, progress, maintenance)
     if detector in best.notes:
         raise InputError(f'Detector "{detector}" cannot rank these rows. {best.notes[detector]}')
-    return Ranking.of(best.picks, rows.index_at([pick.key for pick in best.picks]), rows.table, found)
+    return RankedFrame.of(best.picks, rows.index_at([pick.key for pick in best.picks]), rows.table, found)
 
 
 def ranking_settings(seed: int, rank_by: str, detector: str | None = None) -> RankingSettings:

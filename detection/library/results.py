@@ -17,7 +17,7 @@ ROWS_SHOWN = 60
 _CELL = '<td style="text-align: left">{}</td>'
 
 
-class Ranking(pd.DataFrame):
+class RankedFrame(pd.DataFrame):
     """`rank`, `score` and `reasons`, best first. An episode adds its `start`, `end` and `kind`.
 
     Whatever is derived from it is a plain frame.

@@ -17,7 +17,7 @@ from rest_framework.serializers import (
 )
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from detection.evaluation.baselines import Baseline
+from detection.evaluation.baselines import Alternative
 from detection.evaluation.basis import Basis
 from detection.evaluation.drift import Drift
 from detection.evaluation.intervals import Estimate
@@ -82,11 +82,11 @@ class WorthSerializer(MoneySerializer, DataclassSerializer):
         dataclass = Worth
 
 
-class BaselineSerializer(MoneySerializer, DataclassSerializer):
+class AlternativeSerializer(MoneySerializer, DataclassSerializer):
     stopped = MoneyField()
 
     class Meta:
-        dataclass = Baseline
+        dataclass = Alternative
 
 
 class DaySerializer(DataclassSerializer):
@@ -188,7 +188,7 @@ class FiguresSerializer(Serializer):
     sentence = SerializerMethodField()
     advice = SerializerMethodField()
     worth = SerializerMethodField()
-    baselines = BaselineSerializer(many=True)
+    baselines = AlternativeSerializer(many=True)
     is_like_chance = BooleanField()
     totals = TotalsSerializer(help_text="Audits included.")
     incidents = IntegerField(help_text="The confirmed alerts of `totals`, with those of one actor counted as one.")

@@ -11,7 +11,7 @@ from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 
 from detection.arrays import Keys, among
 from detection.errors import InputError
-from detection.evaluation.baselines import Baseline, at_random, is_like_chance, of_picks
+from detection.evaluation.baselines import Alternative, at_random, is_like_chance, of_picks
 from detection.evaluation.basis import Basis, Counting
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.misses import Misses
@@ -176,7 +176,7 @@ class Report:
         return {rule: keys for rule, keys in hits.items() if len(keys)}
 
     @cached_property
-    def baselines(self) -> list[Baseline]:
+    def baselines(self) -> list[Alternative]:
         """What as many reviews would have found in other ways. Without any review there are none."""
         rows, roles, reviews = self.rows, self.dataset.roles, self.totals.tally.reviewed
         if not reviews:

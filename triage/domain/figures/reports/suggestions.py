@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detection.evaluation.rule_finding import Suggestion, suggest_rules
+from detection.evaluation.rule_finding import SuggestedRule, suggest_rules
 from detection.tables.frames import to_frame
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.rules import active_rules
@@ -15,7 +15,7 @@ VERDICTS_READ, COLUMNS_READ = 2000, 50
 """More find rarer patterns, and make the lead wait longer."""
 
 
-def suggested_rules(user: User, dataset: Dataset) -> list[Suggestion]:
+def suggested_rules(user: User, dataset: Dataset) -> list[SuggestedRule]:
     """An outcome overrules a verdict. A masked column is not used, since a condition would show its values."""
     require(user, Permission.MANAGE, dataset)
     roles, masked = dataset.roles, reader_of(dataset).columns

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from detection.evaluation.baselines import Baseline
+from detection.evaluation.baselines import Alternative
 from detection.evaluation.precision import Tally
 from detection.money import Money
 from detection.wording import counted
@@ -62,7 +62,7 @@ def chance_warning(report: Report) -> str | None:
     return f"So far the queue is no better than chance: {record}. Your incidents may not look unusual. {WHAT_HELPS}"
 
 
-def finds_in_words(baseline: Baseline) -> str:
+def finds_in_words(baseline: Alternative) -> str:
     low, high = round(baseline.finds.low), round(baseline.finds.high)
     if low == high:
         return f"{low:,}"
@@ -71,7 +71,7 @@ def finds_in_words(baseline: Baseline) -> str:
     return f"{low:,} that are known, and perhaps more" if low else "not known yet"
 
 
-def _stopping(baseline: Baseline) -> str:
+def _stopping(baseline: Alternative) -> str:
     return f", which stops {baseline.stopped:,.0f}" if baseline.stopped else ""
 
 
