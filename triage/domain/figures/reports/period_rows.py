@@ -9,7 +9,6 @@ from operator import itemgetter
 
 import numpy as np
 import pandas as pd
-from django.db.models import Q
 
 from detection.arrays import Keys, among
 from detection.evaluation.baselines import highest_each_day
@@ -25,17 +24,6 @@ from triage.domain.store.storage.rows import StoredRows, read_keys, read_rows
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.models import Alert, AlertSlot, Dataset, Decision
 from triage.models.alerts import AlertQuerySet
-
-_ALERT_TYPES = {
-    "alert": np.int64,
-    "queue": np.int64,
-    "confirmed": bool,
-    "is_audit": bool,
-    "has_money": bool,
-    "key": np.int64,
-    "amount": float,
-    "currency": object,
-}
 
 
 @dataclass(frozen=True)
@@ -215,11 +203,13 @@ class PeriodRows:
 
 def _rows_of(decided: AlertQuerySet, dataset: Dataset) -> pd.DataFrame:
     """A line for each row of each alert, the leading rows first."""
-    is_confirmed, is_audit = Q(decision=Decision.CONFIRM), Q(slot=AlertSlot.AUDIT)
-    # The rows of an outage only mark its place, and hold no money.
-    has_money = ~Q(kind=EpisodeKind.GAP)
-    records = decided.values_list("pk", "queue", is_confirmed, is_audit, has_money, "key", "amount", "currency")
-    alerts = pd.DataFrame(list(records), columns=list(_ALERT_TYPES)).astype(_ALERT_TYPES)
+    types = {"pk": np.int64, "queue": np.int64, "key": np.int64, "amount": float, "currency": object}
+    fields = [*types, "decision", "slot", "kind"]
+    alerts = pd.DataFrame(list(decided.values_list(*fields)), columns=fields).astype(types)
+    alerts["alert"] = alerts.pop("pk")
+    alerts["confirmed"] = alerts.pop("decision") == Decision.CONFIRM
+    alerts["is_audit"] = alerts.pop("slot") == AlertSlot.AUDIT
+    alerts["has_money"] = alerts.pop("kind") != EpisodeKind.GAP  # The rows of an outage only mark its place.
     if not (covers := dict(decided.filter(covers__isnull=False).values_list("pk", "covers"))):
         return alerts
     keys = pd.Series(covers).explode().dropna().astype(np.int64).rename("key")
