@@ -90,6 +90,12 @@ class PeriodRows:
         rows = rows[(rows["outcome"] != 0) & rows["amount"].between(*SUMMABLE)].drop_duplicates("key")
         return Money.total(rows["amount"].to_numpy(), rows["currency"].to_numpy())
 
+    @property
+    def found_outside_queue(self) -> int:
+        """Those of the finds that a person flagged, or confirmed as an alert's related rows."""
+        flagged = self._verdicts[self._verdicts["in_period"] & self._verdicts["is_flagged"]]
+        return flagged["key"][flagged["confirmed"] & (flagged["outcome"] != 0)].nunique()
+
     def highest_by(self, column: str, days: tuple[tuple[date, int], ...]) -> Keys:
         """What this column alone would have queued. Each day comes with its number of slots."""
 
@@ -208,6 +214,7 @@ def _rows_of(decided: AlertQuerySet, dataset: Dataset) -> pd.DataFrame:
     alerts = pd.DataFrame(list(decided.values_list(*fields)), columns=fields).astype(types)
     alerts["alert"] = alerts.pop("pk")
     alerts["confirmed"] = alerts.pop("decision") == Decision.CONFIRM
+    alerts["is_flagged"] = alerts["slot"] == AlertSlot.FLAGGED
     alerts["is_audit"] = alerts.pop("slot") == AlertSlot.AUDIT
     alerts["has_money"] = alerts.pop("kind") != EpisodeKind.GAP  # The rows of an outage only mark its place.
     if not (covers := dict(decided.filter(covers__isnull=False).values_list("pk", "covers"))):

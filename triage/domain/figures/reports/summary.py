@@ -80,6 +80,8 @@ def _pay(report: Report, worth: Worth) -> str:
     if not (worth.reviews or worth.found):
         return f"{when}, nothing was reviewed."
     finds = f"{when}, {counted(worth.reviews, 'review')} found {counted(worth.found, 'incident')}"
+    if outside := report.rows.found_outside_queue:
+        finds += f" ({outside:,} of them as related or flagged rows)"
     if worth.value is None:
         return f"{finds}. Whether that pays depends on the value of a find, which is not set."
     if worth.cost is None:

@@ -21,6 +21,7 @@ from triage.domain.figures.reports.advice import Action, capacity_advice, misses
 from triage.domain.figures.reports.drift import notices_of
 from triage.domain.figures.reports.misses import draw_sample
 from triage.domain.figures.reports.report import Report
+from triage.domain.figures.reports.summary import summary_of
 from triage.domain.figures.threshold.calibrations import policy_of
 from triage.domain.figures.threshold.recalibration import apply_line, preview, request_recalibration
 from triage.domain.intake.datasets.settings import update_dataset
@@ -120,6 +121,7 @@ def test_a_flagged_row_is_found_and_not_missed(lead, hidden, run_jobs):
     flag_row(lead, hidden, int(keys[0]))
     run_jobs()
     assert (Report(hidden).misses.found, Report(hidden).misses.rows) == (1, 200)
+    assert "found 1 incident (1 of them as related or flagged rows)" in summary_of(Report(hidden))[0]
 
     send(lead, hidden, run_jobs)
 
