@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.errors import InputError
-from detection.tables.names import find_column, listed, match_names
+from detection.tables.names import find_column, listed, listed_cells, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.outcome_words import NO, spelling
 from detection.tables.outcomes import LabelValue, Outcome, find_outcomes, label_outcomes, label_values
@@ -100,14 +100,14 @@ class OutcomeFile:
                 denying = [value for value in normal if spelling(value) not in (NO, "-", "none")]
             if denying:
                 raise InputError(
-                    f'Column "{column}" holds {listed(denying)}, so not every row is an incident. '
+                    f'Column "{column}" holds {listed_cells(denying)}, so not every row is an incident. '
                     "Read that column as the outcome, or take it out of the file."
                 )
 
     def _check_outcome_column(self) -> None:
         if self.roles.label in (None, self.roles.row_id):
             others = [name for name in self.table.names if name != self.roles.row_id]
-            choice = f"Name one of {listed(others)}, or say" if others else "Add one, or say"
+            choice = f"Name one of {listed_cells(others)}, or say" if others else "Add one, or say"
             raise InputError(f"It is not clear which column holds the outcome. {choice} that every row is an incident.")
         named = self.layout.incident_values
         if (
@@ -119,7 +119,7 @@ class OutcomeFile:
             unaided = label_values(self.table.values, Roles(label=self.roles.label))
             doubtful = [each.meaning for each in unaided if each.meaning in (Outcome.INCIDENT, None)]
             if len(doubtful) > 1 or Outcome.INCIDENT in doubtful:
-                raise InputError(f'Column "{self.roles.label}" never holds {listed(named)}. Check the spelling.')
+                raise InputError(f'Column "{self.roles.label}" never holds {listed_cells(named)}. Check the spelling.')
 
 
 def ids_of(values: pa.Table, columns: Sequence[str]) -> pa.ChunkedArray:
@@ -166,7 +166,8 @@ def _columns_to_match(
         return tuple(key)
     if len(shared) < 2:
         raise InputError(
-            f"The file has no column {listed(key) if key else 'that names a row'}. Its columns are {listed(in_file)}. "
+            f"The file has no column {listed(key) if key else 'that names a row'}. "
+            f"Its columns are {listed_cells(in_file)}. "
             "Name its id column, or give it several of the dataset's columns, such as the time, card and amount."
         )
     return tuple(shared)

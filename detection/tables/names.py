@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
@@ -118,10 +118,15 @@ def find_column(wanted: str, names: Sequence[str]) -> str:
     if found := match_names([wanted], names):
         return found[wanted]
     close = get_close_matches(wanted, names, n=1)
-    hint = f'Did you mean "{close[0]}"?' if close else f"The columns are {listed(names, most=20)}."
+    hint = f'Did you mean "{close[0]}"?' if close else f"The columns are {listed_cells(names, most=20)}."
     raise InputError(f"There is no column {quoted_name(wanted)}. {hint}")
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    shown = ", ".join(map(quoted, names[:most]))
+def listed(names: Sequence[str], most: int = 5, *, quote: Callable[[str], str] = quoted_name) -> str:
+    shown = ", ".join(map(quote, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def listed_cells(cells: Sequence[str], most: int = 5) -> str:
+    """So that they can be masked. A refused file's header counts too, since it may be a row of data."""
+    return listed(cells, most, quote=quoted)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from detection.errors import InputError
 from detection.tables.cells import filled_count, sample
-from detection.tables.names import listed, words
+from detection.tables.names import listed_cells, words
 from detection.tables.outcome_words import INCIDENT_WORDS, Outcome, certain_meanings, spelling
 from detection.tables.roles import Roles
 from detection.tables.shapes import Profile
@@ -57,7 +57,7 @@ def label_outcomes(values: pa.Table, roles: Roles) -> NDArray[np.int8]:
     meanings = _meanings(label, roles)
     if unclear := [str(value) for value, meaning in meanings.items() if meaning is None]:
         raise InputError(
-            f'It is not clear which values of column "{roles.label}" ({listed(unclear)}) mean an incident. '
+            f'It is not clear which values of column "{roles.label}" ({listed_cells(unclear)}) mean an incident. '
             'Say how each is read on the page, or name those that do with the option "incident_values".'
         )
     return _by_row(label, meanings)

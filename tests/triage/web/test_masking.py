@@ -110,6 +110,12 @@ def test_an_error_keeps_its_own_words_once_a_column_is_masked(staff, add, lead):
     assert ('"••••"' in error, 'option "unreadable"' in error, "765432" in error) == (True, True, False)
 
 
+def test_an_error_names_columns_but_no_row_that_was_taken_for_a_header(staff, add, lead):
+    update_dataset(lead, staff, masked_columns=["desk"])
+    error = Shown(add("card,hush 9\n" + f"{CARD},hush 1\n" * 9)).error
+    assert ('"salary"' in error, 'columns are "card", "••••"' in error, "hush" in error) == (True, True, False), error
+
+
 def test_a_panel_is_revealed_with_its_page(masked, lead):
     page = masked.page("alert", masked.alert(1).pk)
     panels = [

@@ -15,7 +15,7 @@ from django.core.files import File
 
 from detection.errors import InputError
 from detection.evaluation.outcome_file import TOO_LARGE, OutcomeFile, OutcomeLayout, ids_of, read_outcome_file
-from detection.tables.names import listed
+from detection.tables.names import listed, listed_cells
 from detection.tables.outcomes import Outcome as Meaning
 from triage.domain.core.changes import record_change
 from triage.domain.core.errors import get_or_not_found
@@ -163,8 +163,9 @@ def _match(dataset: Dataset, file: OutcomeFile) -> tuple[dict[int, int], ImportR
     keys = _keys_by_id(dataset, file.matched_by, by_id.index)
     is_shared = keys.index.duplicated(keep=False)
     if not (said := _by_key(by_id, keys)):
+        ids = listed_cells(by_id.index.tolist(), most=3)
         raise InputError(
-            f"None of the file's ids ({listed(by_id.index.tolist(), most=3)}) names exactly one row of the dataset. "
+            f"None of the file's ids ({ids}) names exactly one row of the dataset. "
             f"They are matched exactly, by {listed(file.matched_by)}: check that no seconds or leading zeros were lost."
         )
     counts = Counter(said.values())

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from detection.errors import InputError
-from detection.tables.names import listed, match_names
+from detection.tables.names import listed, listed_cells, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.reading import draft_table
 from detection.tables.table import Column, ColumnType, Table, as_text
@@ -93,7 +93,7 @@ def check_fit(table: Table, schema: Schema, *, only_updates: bool = False) -> No
     if missing and not (is_sparse and (only_updates or 2 * len(missing) <= len(ranked))):
         raise InputError(
             f"The file has no column {listed(missing)}, which this dataset is ranked by. Its columns are "
-            f"{listed(table.names, most=12)}. Add what is missing, or ignore it on the dataset's columns page."
+            f"{listed_cells(table.names, most=12)}. Add what is missing, or ignore it on the dataset's columns page."
         )
     known = {name: kind for name, kind in schema.types.items() if name not in schema.blank}
     if changed := [column.name for column in table.columns if known.get(column.name, column.type) is not column.type]:

@@ -98,6 +98,8 @@ class Reader(Mask):
             return str(self.value(quote.column, quote.value)) if quote.column else self.text(quote.value)
         if quote.form is Form.CELL and quote.column in self._types:
             return str(self.value(quote.column, quote.value))
+        if quote.column is None and quote.value in self._types:
+            return self._without_cards(quote.value)  # A column's name, from a file's header.
         if self._is_masked(quote.column):
             return DOTS
         return quote.value if quote.form is Form.FIGURE else self.text(quote.value)
