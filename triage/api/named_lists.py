@@ -97,8 +97,9 @@ class Join(Endpoint):
     @extend_schema(request=JoinSerializer, responses=JoinSerializer)
     def post(self, request: Request, dataset_id: int, list_id: int) -> Response:
         """Add a lookup's columns to the rows, as derived columns."""
-        dataset, body = self.dataset(Permission.MANAGE), self.body(JoinSerializer)
+        dataset = self.dataset(Permission.MANAGE)
         named = get_object_or_404(NamedList.objects.usable_in(dataset), pk=list_id)
+        body = self.body(JoinSerializer)
         columns = join_lookup(self.user, dataset, named, **body)
         matched = share_matched(dataset, named, body["column"])
         return Response(JoinSerializer(body | {"columns": columns, "share_matched": matched}).data)

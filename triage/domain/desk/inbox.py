@@ -7,10 +7,10 @@ from django.db.models import Q, QuerySet
 
 from triage.domain.core.permissions import datasets_of
 from triage.domain.desk.cases.finding import cases_for, in_order
+from triage.domain.desk.review.all_datasets import todays_queues
 from triage.models import Alert, Case, MemberRole, Mention, User
 
 DUE_SOON = timedelta(days=1)
-NOTHING = Q(pk__in=[])
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,15 @@ def inbox_of(user: User) -> Inbox:
     led = datasets_of(user)
     if not user.is_admin:
         led = led.filter(memberships__user=user, memberships__role=MemberRole.LEAD)
-    is_todays, is_due = NOTHING, NOTHING
+    is_due = Q(pk__in=[])
     for dataset in datasets:
-        is_todays |= Q(queue__dataset=dataset, queue__date=dataset.today)
         is_due |= Q(dataset=dataset, due__lte=dataset.today + DUE_SOON)
     alerts = Alert.objects.blind_for(user).select_related("dataset", "queue", "decided_by")
     cases = cases_for(user)
     due = cases.active().filter(is_due, Q(owner=user) | Q(dataset__in=led))
     mentions = user.mentions.filter(is_read=False, entry__case__in=cases)
     return Inbox(
-        assigned=alerts.open().filter(is_todays, assignee=user).order_by("dataset", "position"),
+        assigned=alerts.open().filter(queue__in=todays_queues(datasets), assignee=user).order_by("dataset", "position"),
         mentions=mentions.select_related("entry__user", "entry__case__dataset").order_by("-pk"),
         unsure=alerts.filter(dataset__in=led).awaiting_lead().order_by("decided_at"),
         due=in_order(due, user),

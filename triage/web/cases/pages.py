@@ -98,12 +98,14 @@ def case_page(request: Request, case: Case) -> dict[str, Any]:
     part, key = dossier.part(id_in(request.GET, "dataset")), id_in(request.GET, "line")
     line = next((line for line in part.lines if key in line.keys), None)
     page = Paginator(line.keys if line else part.keys.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
+    can_change = case.is_active and Permission.REVIEW in permissions_of(request.user, dataset)
     return _overview(dossier) | {
         "listed": part,
         "listed_line": line,
         "shows_rows": not {"dataset", "page"}.isdisjoint(request.GET),
         "form": DetailsForm(case),
-        "can_tick": case.is_active and Permission.REVIEW in permissions_of(request.user, dataset),
+        "can_tick": can_change,
+        "can_take_out": can_change and Permission.REVIEW in permissions_of(request.user, part.dataset),
         "page": page,
         "table": RowLayout(part.dataset).table(list_rows(request.user, part.dataset, list(page))),
         "close_form": CloseForm(case),

@@ -140,7 +140,7 @@ def test_two_datasets_are_reviewed_into_one_case_by_keyboard(live_server, ring, 
     press_when_ready(page, "j")
     expect(page.get_by_text("In an open case")).to_be_visible()
     press_when_ready(page, "c")
-    expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
+    expect(page.get_by_role("link", name="See the datasets")).to_be_visible()
     press_when_ready(page, "z")
     expect(page.get_by_text("Mind the hour")).to_be_visible()
     assert keys_in(ring.dataset.cases.get(), twin.dataset) == twin.keys(3)

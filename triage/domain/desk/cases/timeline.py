@@ -40,7 +40,7 @@ class Line:
     varying: dict[str, int]
     """How many values a column has in these rows, where it has several."""
     firsts: list[str]
-    """The columns whose value the case has not had before."""
+    """The columns whose value, or kind of text, the case has not had before."""
 
 
 def lines_of(user: User, dataset: Dataset, keys: Keys) -> list[Line]:
@@ -60,11 +60,11 @@ def lines_of(user: User, dataset: Dataset, keys: Keys) -> list[Line]:
     leading = reader_of(dataset).rows([keys[places[0]] for places in places_of_lines])
     is_confirmed = among(keys, confirmed_keys(user, dataset))
     changing = [name for name in names if values[name].nunique() > 1]
-    is_new = {name: ~values[name].duplicated().to_numpy() for name in changing if name not in roles.texts}
+    is_new = {name: ~kinds[name].duplicated().to_numpy() for name in changing}
 
     def line(places: Keys) -> Line:
         first, own = places[0], rows.take(places) if rows.num_columns else rows
-        counts = values.iloc[places].nunique()
+        counts, kind_counts = values.iloc[places].nunique(), kinds.iloc[places].nunique()
         cells = leading[keys[first]].cells
         return Line(
             dataset,
@@ -75,7 +75,7 @@ def lines_of(user: User, dataset: Dataset, keys: Keys) -> list[Line]:
             confirmed=int(is_confirmed[places].sum()),
             cells={name: cells[name] for name in (changing if first else names)},
             varying={name: int(counts[name]) for name in names if counts[name] > 1},
-            firsts=[name for name in is_new if first and is_new[name][first] and counts[name] == 1],
+            firsts=[name for name in is_new if first and is_new[name][first] and kind_counts[name] == 1],
         )
 
     return [line(places) for places in places_of_lines if keys[places[0]] in leading]

@@ -5,8 +5,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from triage.domain.core.permissions import datasets_reviewed_by
 from triage.domain.desk.review.chances import chance_of
 from triage.domain.desk.review.claims import SERVING_ORDER, claim_next
-from triage.domain.ranking.queues.today import fill_queue, progress_of
+from triage.domain.ranking.queues.today import PROGRESS_COUNTS, fill_queue
 from triage.models import Alert, Dataset, Queue, Upload, User
+
+EVEN_CHANCE = 0.5
 
 
 def datasets_to_review(user: User) -> list[Dataset]:
@@ -36,20 +38,24 @@ def _best_first(user: User, datasets: list[Dataset]) -> list[Dataset]:
     if dataset_id := held.values_list("dataset", flat=True).last():
         return sorted(datasets, key=lambda dataset: dataset.pk != dataset_id)
 
-    filled = set(queues.filter(is_filled=True).values_list("dataset", flat=True))
+    counted = queues.filter(ranking_applied__gt=0).values("dataset").annotate(**PROGRESS_COUNTS)
+    progress = counted.values_list("dataset", "confirmed", "done")
+    # Scores of two datasets cannot be compared, so without a calibration the chance is today's share of confirmations.
+    shares = {dataset_id: (confirmed + 1) / (done + 2) for dataset_id, confirmed, done in progress}
     for dataset in datasets:
-        if dataset.pk not in filled:
+        if dataset.pk not in shares:
             fill_queue(dataset)
+
+    def merit(alert: Alert) -> tuple[bool, bool, float]:
+        chance = chance_of(alert)
+        chance = shares.get(alert.dataset_id, EVEN_CHANCE) if chance is None else chance
+        return alert.is_urgent, bool(alert.assignee_id), chance
+
+    merits = {alert.dataset_id: merit(alert) for alert in _next_in_each(queues, user)}
+    return sorted(datasets, key=lambda dataset: merits.get(dataset.pk, ()), reverse=True)
+
+
+def _next_in_each(queues: QuerySet[Queue], user: User) -> QuerySet[Alert]:
     waiting = Alert.objects.filter(queue=OuterRef("pk")).available_to(user).order_by(*SERVING_ORDER)
-    heads = Alert.objects.filter(pk__in=queues.values(head=Subquery(waiting.values("pk")[:1])))
-    heads = heads.select_related("dataset", "queue").defer("cells", "reasons", "covers")
-    merit = {alert.dataset_id: (alert.is_urgent, bool(alert.assignee_id), _chance(alert)) for alert in heads}
-    return sorted(datasets, key=lambda dataset: merit.get(dataset.pk, ()), reverse=True)
-
-
-def _chance(alert: Alert) -> float:
-    """Scores of two datasets cannot be compared, so without a calibration it is today's share of confirmations."""
-    if (chance := chance_of(alert)) is not None:
-        return chance
-    progress = progress_of(alert.queue)
-    return (progress.confirmed + 1) / (progress.done + 2)
+    ids = queues.values(next=Subquery(waiting.values("pk")[:1]))
+    return Alert.objects.filter(pk__in=ids).select_related("dataset").defer("cells", "reasons", "covers")

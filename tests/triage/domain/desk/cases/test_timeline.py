@@ -39,7 +39,7 @@ def test_a_scan_is_one_line_that_does_not_bury_what_followed(case, analyst):
     scan, shell, later = Dossier(analyst, case).timeline
     assert (len(scan.keys), scan.end - scan.start, scan.varying) == (300, timedelta(seconds=299), {"path": 300})
     assert (shell.cells, shell.amount.single) == ({"path": "/uploads/shell.php", "status": "200"}, 5)
-    assert (scan.firsts, shell.firsts, later.firsts) == ([], ["status"], [])
+    assert (scan.firsts, shell.firsts, later.firsts) == ([], ["path", "status"], [])
 
 
 def test_rows_with_no_roles_are_one_line(case, dataset, analyst):
