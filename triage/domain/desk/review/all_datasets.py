@@ -38,7 +38,8 @@ def _best_first(user: User, datasets: list[Dataset]) -> list[Dataset]:
     if dataset_id := held.values_list("dataset", flat=True).last():
         return sorted(datasets, key=lambda dataset: dataset.pk != dataset_id)
 
-    counted = queues.filter(ranking_applied__gt=0).values("dataset").annotate(**PROGRESS_COUNTS)
+    ranked = queues.filter(ranking_applied__gt=0)
+    counted = ranked.annotate(confirmed=PROGRESS_COUNTS["confirmed"], done=PROGRESS_COUNTS["done"])
     progress = counted.values_list("dataset", "confirmed", "done")
     # Scores of two datasets cannot be compared, so without a calibration the chance is today's share of confirmations.
     shares = {dataset_id: (confirmed + 1) / (done + 2) for dataset_id, confirmed, done in progress}
