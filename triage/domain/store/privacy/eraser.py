@@ -56,7 +56,9 @@ class Eraser:
         asked = [Sought(each.column, each.digest, each.length, each.is_account_number) for each in erasures]
         sought = [*also, *(Sought(**other) for each in erasures for other in each.other_values), *asked]
         self._asked = {each.digest for each in asked}
-        self._columns = {each.digest: each.column for each in sought}
+        self._columns: dict[str, set[str]] = {}  # By digest. One value can stand in several columns.
+        for each in sought:
+            self._columns.setdefault(each.digest, set()).add(each.column)
         self._lengths = {each.length for each in sought if 0 < each.length <= LONGEST_VALUE}
         self._seeks_accounts = any(each.is_account_number for each in sought)
 
@@ -75,7 +77,7 @@ class Eraser:
 
     def value(self, column: str, text: str) -> str:
         """One that a sentence or a condition gives for a column. There, no value of theirs is too plain to find."""
-        return ERASED if self._columns.get(self._digest(text)) == column else self._in_cell(column, text)
+        return ERASED if column in self._columns.get(self._digest(text), ()) else self._in_cell(column, text)
 
     def sentence(self, markup: str, own_rows: Container[int | None] = ()) -> str:
         def cleaned(quote: Quote) -> str:
@@ -165,8 +167,8 @@ class Eraser:
                 span for span in find_account_numbers(text) if self._digest(text[slice(*span)]) in self._columns
             )
         for span in spans_in(text, self._lengths):
-            column = self._columns.get(_hash(text[slice(*span)], self._salt))
-            if column is not None and is_mention(text, span, column, is_prose=is_prose):
+            columns = self._columns.get(_hash(text[slice(*span)], self._salt), ())
+            if any(is_mention(text, span, column, is_prose=is_prose) for column in columns):
                 yield span
 
     def _digest(self, value: str) -> str:

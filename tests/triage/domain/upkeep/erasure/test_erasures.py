@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 
 from detection.reasons import Reason
 from detection.sentences import cell
+from detection.tables.roles import Role
 from tests.support.factories import api_for
 from tests.support.traces import traces_of
 from tests.support.uploads import counts, stored
@@ -218,6 +219,17 @@ def test_a_short_id_goes_wherever_it_means_the_person_and_nowhere_else(add, eras
     assert Shown(other).reasons[0].text == 'New, where 11750 rows had "(erased)" and "11750"'
     assert stored(dataset, "memo")[:3:2] == ["sent on to (erased) today", "a fee of 11750.25 was paid"]
     assert stored(dataset, "card").count("11750") == 12
+
+
+def test_a_value_that_two_columns_hold_goes_from_a_rule_on_either(add, erase, lead, dataset):
+    addresses = rows()["user"] + "@example.org"
+    add(rows().assign(account=addresses, payee=addresses))
+    roles = dataset.roles.with_role("account", Role.ENTITY).with_role("payee", Role.ENTITY)
+    update_dataset(lead, dataset, roles=roles)
+    conditions = [{"column": name, "operator": "is", "value": f"{PERSON}@example.org"} for name in ("account", "payee")]
+    rulebook.add_rule(lead, Rule(dataset=dataset, kind="hint", stored_conditions=conditions))
+    erase("card", CARD)
+    assert traces([f"{PERSON}@"]) == []
 
 
 def test_their_card_goes_from_the_memos_of_others_now_and_later(add, erase):
