@@ -15,6 +15,7 @@ from detection.tables.names import listed
 from triage.domain.core.audit import audit
 from triage.domain.core.permissions import Permission, granted_to, require
 from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.storage.actors import actors_of, busy_actors
 from triage.domain.store.storage.rows import read_keys
 from triage.models import AuditAction, BlockedRow, Dataset, Decision, User
 from triage.models.alerts import AlertQuerySet
@@ -50,11 +51,12 @@ def block_list(
     for key, cells in (kept | _entities_of(dataset, list(confirmed_at))).items():
         for name in cells.keys() & columns:
             times[name, cells[name]].append(confirmed_at[key])
+    shared = _shared_actors(dataset, alerts)
     audit(AuditAction.EXPORT, user, "Block list", dataset)
     return [
         Blocked(name, reader.value(name, value), reader.hides(name, value), len(when), max(when))
         for (name, value), when in sorted(times.items())
-        if len(when) >= at_least
+        if len(when) >= at_least and (name, value) not in shared
     ]
 
 
@@ -73,6 +75,14 @@ def keep_blocked(dataset: Dataset, leaving: Keys) -> None:
     rows = _entities_of(dataset, np.intersect1d(confirmed, leaving)).items()
     records = (BlockedRow(dataset=dataset, key=key, entities=cells) for key, cells in rows)
     BlockedRow.objects.bulk_create(records, batch_size=1000, ignore_conflicts=True)
+
+
+def _shared_actors(dataset: Dataset, alerts: AlertQuerySet) -> set[tuple[str, str]]:
+    """To block a busy actor would block all who share it, so someone must have chosen to follow it."""
+    if not (column := dataset.ranking.follow):
+        return set()
+    chosen = actors_of(dataset, list(alerts.filter(follows=True).values_list("key", flat=True))).values()
+    return {(column, actor) for actor in busy_actors(dataset, column) if actor not in chosen}
 
 
 def _entities_of(dataset: Dataset, keys: ArrayLike) -> dict[int, dict[str, str]]:

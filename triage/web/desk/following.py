@@ -5,6 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission
+from triage.domain.desk.cases.overlaps import case_of_incident
 from triage.domain.desk.deciding.following import activities_for, activity_of, gathered_rows
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
@@ -37,6 +38,7 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         "alert": alert,
         "activity": activity,
         "incident": activity.incident,
+        "case": case_of_incident(request.user, activity.incident) if rows else None,
         "label": layout.label(column),
         "is_own": is_own,
         "is_ranking": is_ranking,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 from django.db.models import QuerySet
 
 from detection.arrays import Keys
@@ -13,6 +14,7 @@ from triage.domain.desk.entities.peers import personal_columns
 from triage.domain.desk.entities.profile import Profile
 from triage.domain.desk.entities.snapshots import Snapshot
 from triage.domain.desk.review.standing import of_rows
+from triage.domain.ranking.queues.incidents import Incident
 from triage.domain.store.storage.rows import Cell, read_keys
 from triage.models import Alert, Case, Dataset, User
 from triage.models.cases import CaseQuerySet
@@ -42,10 +44,21 @@ def cases_about(profile: Profile) -> QuerySet[Case]:
 def case_elsewhere(user: User, alert: Alert, sightings: list[Sighting]) -> Case | None:
     """An open case that the alert could join, since it has one of the alert's values in another dataset's rows."""
     for sighting in sightings:
-        cases = _holding(user, sighting.dataset, sighting.keys).active().filter(dataset__in=datasets_reviewed_by(user))
+        cases = _open_to(user, sighting.dataset, sighting.keys)
         if sighting.dataset != alert.dataset and (case := cases.exclude(rows__key=alert.key).first()):
             return case
     return None
+
+
+def case_of_incident(user: User, incident: Incident) -> Case | None:
+    """Where the rows that the user confirms under it belong. That may be a case of another dataset."""
+    keys = np.array([alert.key for alert in incident.alerts])
+    return incident.case or _open_to(user, incident.alert.dataset, keys).first()
+
+
+def _open_to(user: User, dataset: Dataset, keys: Keys) -> CaseQuerySet:
+    """The cases with any of these rows to which the user may add."""
+    return _holding(user, dataset, keys).active().filter(dataset__in=datasets_reviewed_by(user))
 
 
 def _holding(user: User, dataset: Dataset, keys: Keys) -> CaseQuerySet:

@@ -10,8 +10,9 @@ from triage.domain.desk.browsing import ListedRow, in_order, list_rows
 from triage.domain.desk.deciding.related import MAX_RELATED
 from triage.domain.desk.review.claims import reread
 from triage.domain.desk.review.standing import of_rows
-from triage.domain.ranking.queues.incidents import Incident, actors_of, incidents_among
+from triage.domain.ranking.queues.incidents import Incident, incidents_among
 from triage.domain.ranking.queues.today import request_rerank
+from triage.domain.store.storage.actors import actors_of
 from triage.domain.store.storage.rows import read_keys, recall_entity
 from triage.models import NO_DECISION, Alert, Dataset, User
 from triage.models.alerts import AlertQuerySet

@@ -6,18 +6,13 @@ from datetime import date, timedelta
 
 import numpy as np
 from django.db.models import Q, QuerySet
-from numpy.typing import ArrayLike
 
 from detection.ranking.picks import Selection
 from detection.reasons import EpisodeKind
-from detection.tables.actors import busy_values
-from triage.domain.store.storage.rows import read_keys, recall_newest
+from triage.domain.store.storage.actors import actors_of, busy_actors
 from triage.models import Alert, Case, CaseRow, Dataset, Decision, Queue, User
 from triage.models.alerts import AlertQuerySet
 from triage.models.queues import GatheredRows
-
-ROWS_SAMPLED = 20_000
-"""The newest, which tell whether an actor is busy. More would slow every ranking."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ def incidents_among(dataset: Dataset, alerts: AlertQuerySet) -> list[Incident]:
     if not confirmed:
         return []
     keys = [alert.key for alert in confirmed]
-    actors, busy = actors_of(dataset, keys), _busy_actors(dataset, column)
+    actors, busy = actors_of(dataset, keys), busy_actors(dataset, column)
     recent, cases = defaultdict(list), defaultdict(list)
     for alert in confirmed:
         if alert.key in actors and alert.queue.date >= since:
@@ -90,14 +85,6 @@ def followed_keys(dataset: Dataset) -> list[int]:
     return [alert.key for incident in incidents if incident.is_followed for alert in incident.alerts]
 
 
-def actors_of(dataset: Dataset, keys: ArrayLike) -> dict[int, str]:
-    """By key, for those of these rows that have one."""
-    column = str(dataset.ranking.follow)
-    stored = read_keys(dataset, keys, [column])
-    values = zip(stored.keys.tolist(), stored.values[column].to_pylist(), strict=True)
-    return {key: actor for key, actor in values if actor is not None}
-
-
 def record_gathered(queue: Queue, selection: Selection) -> None:
     """A followed actor's row is suspicious if it scores like the better half of a full queue."""
     if not queue.dataset.ranking.follow:
@@ -123,9 +110,3 @@ def _case_rows(dataset: Dataset, since: date) -> QuerySet[CaseRow]:
 def _raised_after_closing(alerts: list[Alert], cases: list[Case]) -> list[Alert]:
     closed_at = max((case.closed_at for case in cases if case.closed_at), default=None)
     return [alert for alert in alerts if not (closed_at and alert.served_at and alert.served_at <= closed_at)]
-
-
-def _busy_actors(dataset: Dataset, column: str) -> list[str]:
-    time = dataset.roles.time
-    rows = recall_newest(dataset, ROWS_SAMPLED, [column, time] if time else [column]).values
-    return busy_values(rows, column, time)

@@ -139,15 +139,19 @@ def test_an_undo_also_takes_back_the_stop(ring, followed, lead):
     assert followed_keys(ring.dataset) == ring.keys(1)
 
 
-def test_a_busy_actor_is_followed_only_when_asked_for(dataset, lead, add):
+def test_a_busy_actor_is_followed_and_blocked_only_when_asked_for(dataset, lead, add):
     rows = pd.concat([payments(0), payments(1)])
     update_dataset(lead, dataset, follow_days=30, capacity=50)
     add(pd.concat([rows, rows[::2].assign(user_id="guest", amount=7.5)]))
     alert = next(each for each in dataset.alerts.all() if each.cells["user_id"] == "guest")
     alert = record_verdict(lead, alert, "confirm")
-    assert (incident_of(lead, alert).is_busy, followed_keys(dataset)) == (True, [])
+    assert (incident_of(lead, alert).is_busy, followed_keys(dataset), block_list(lead, dataset)) == (True, [], [])
     set_following(lead, alert, follows=True)
     assert followed_keys(dataset) == [alert.key]
+    assert [each.value for each in block_list(lead, dataset)] == ["guest"]
+    undo_verdict(lead, alert)
+    record_verdict(lead, alert, "confirm")
+    assert block_list(lead, dataset) == []
 
 
 def test_a_second_reviewer_cannot_tell_that_the_actor_is_followed(ring, followed):
@@ -166,6 +170,17 @@ def test_another_datasets_case_is_not_shown_and_still_ends_following(ring, follo
     assert incident_of(analyst, followed).case is None
     close_case(lead, case, "incident")
     assert followed_keys(ring.dataset) == []
+
+
+def test_gathered_rows_go_to_another_datasets_case_for_those_who_work_on_it(
+    following, caught, lead, analyst, twin, client
+):
+    case = open_case(lead, twin, title="Elsewhere")
+    add_rows(lead, case, caught.keys, following)
+    for user, is_offered in ((lead, True), (analyst, False)):
+        client.force_login(user)
+        panel = client.get(reverse("alert-following", args=[following.pk, caught.pk])).text
+        assert (f'name="case" value="{case.pk}"' in panel) == is_offered
 
 
 def test_an_actors_confirmed_alerts_are_one_incident(ring, followed, lead):
