@@ -216,6 +216,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "CaseStatus": "triage.models.cases.CaseStatus",
         "ColumnRole": "detection.tables.roles.Role",
+        "HitVerdict": "triage.api.ledger.HIT_VERDICTS",
+        "Decision": "triage.models.alerts.Decision",
         "MemberRole": "triage.models.datasets.MemberRole",
         "NotificationType": "triage.api.notifications.NOTIFICATION_TYPES",
         "RuleKind": "triage.models.rules.RuleKind",

@@ -25,6 +25,8 @@ from triage.domain.store.privacy.reader import reader_of
 from triage.downloads import table_response
 from triage.models import DECIDED
 
+HIT_VERDICTS = [decision.value for decision in DECIDED]
+
 
 class DatesSerializer(serializers.Serializer):
     since = serializers.DateField(required=False)
@@ -46,7 +48,7 @@ class HitSerializer(serializers.Serializer):
 
 
 class HitVerdictSerializer(FlagSerializer):
-    verdict = serializers.ChoiceField([decision.value for decision in DECIDED])
+    verdict = serializers.ChoiceField(HIT_VERDICTS)
 
 
 @dataclass(frozen=True)
