@@ -31,6 +31,7 @@ _TELLING_VALUES = {"fraud", "fraudulent", "anomaly", "attack", "malicious", "out
 _KIND_WORDS = {"type", "cat", "category", "kind", "reason", "scenario", "status"}
 _OUTCOME_NAMES = {"class", "y", "default", "result", "event", "bad"}
 """Outcomes only as a whole name, and with two values: a cabin class or a y coordinate is a feature."""
+_ENDINGS = {"success", "succeeded", "successful", "failed"}
 _ACTOR_WORDS = {"user", "username", "actor", "principal"}
 
 
@@ -123,8 +124,9 @@ def _tells_who(name: str, column: pa.ChunkedArray) -> bool:
 
 def _tells_how_attempts_ended(name: str, column: pa.ChunkedArray) -> bool:
     """An audit record's success or failure is part of the event, and no verdict on it."""
-    is_named = bool({"outcome", "result"}.intersection(words(name)))
-    return is_named and bool(_spellings(column) & {"success", "succeeded", "successful"})
+    is_named = bool({"outcome", "result", "event"}.intersection(words(name)))
+    said = {word for text in _spellings(column) for word in words(text)}
+    return is_named and bool(said & _ENDINGS) and said.isdisjoint(_TELLING_VALUES)
 
 
 def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:

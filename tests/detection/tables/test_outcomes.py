@@ -73,3 +73,8 @@ def test_a_name_makes_an_outcome_only_where_the_values_set_some_rows_apart(cells
 @pytest.mark.parametrize(("other", "expected"), [(["192.0.2.1", "192.0.2.2"], []), (["drill", "saw"], ["outcome"])])
 def test_how_somebody_s_attempt_ended_is_no_outcome(other, expected):
     assert find_outcomes(pa.table({"source": other, "outcome": ["success", "failure"]}), ["outcome"]) == expected
+
+
+def test_a_logs_two_kinds_of_event_are_no_outcome():
+    log = pa.table({"source": ["192.0.2.1", "192.0.2.2"], "event": ["login ok", "login failed"]})
+    assert find_outcomes(log, ["event"]) == []
