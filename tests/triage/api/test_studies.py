@@ -3,6 +3,9 @@ import pytest
 from tests.support.factories import api_for, make_user
 from tests.support.labelled_dataset import as_file, load
 from tests.support.labelled_payments import payments
+from triage.domain.figures.studies.adoption import adopt, setups_of
+from triage.domain.figures.studies.findings import findings_of
+from triage.domain.ranking.queues.deriving import save_derived
 from triage.models import Study
 
 
@@ -31,6 +34,20 @@ def test_a_comparison_is_started_followed_listed_and_removed(lead, viewer, studi
     )
     assert len(api.get(studies).data["results"]) == 1
     assert (api.delete(url).status_code, api.get(url).status_code) == (204, 404)
+
+
+def test_a_derived_column_is_tried_and_then_adopted(lead, dataset, studies, run_jobs):
+    save_derived(lead, dataset, "double", "amount * 2", "ignored")
+    options = {"kind": "comparison", "detectors": ["iqr"], "columns": ["double"], "supervised": False}
+    api_for(lead).post(studies, options)
+    run_jobs()
+    study = Study.objects.get()
+    [entrant] = [name for name in setups_of(findings_of(study)) if name.endswith("with double")]
+
+    adopt(lead, study, entrant)
+
+    dataset.refresh_from_db()
+    assert ("double" in dataset.roles.measures, "double" in dataset.file_roles.measures) == (True, False)
 
 
 def test_bad_options_are_refused_before_any_job(lead, dataset, studies):

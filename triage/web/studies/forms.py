@@ -7,7 +7,6 @@ from django import forms
 from detection.detectors.registry import DETECTORS
 from detection.tables.roles import Role
 from triage.domain.figures.threshold.calibrations import usual_capacity
-from triage.domain.intake.uploads.schema import columns_of
 from triage.models import Dataset, Study
 from triage.models.studies import OPTIONS, StudyKind
 
@@ -19,12 +18,12 @@ class StudyForm(forms.Form):
         if kind in (StudyKind.REPLAY, StudyKind.PLAN):
             self.initial = {"capacity": usual_capacity(dataset)}
         if kind is StudyKind.COMPARISON:
-            roles = dataset.file_roles
+            roles = dataset.roles
             detectors = {name: info.title for name, info in DETECTORS.items() if roles.time or not info.timed}
             columns = {
                 name: f"{'Without' if name in roles.ranked_columns else 'With'} {name}"
-                for name in (column.name for column in columns_of(dataset))
-                if roles.role_of(name) not in (Role.LABEL, Role.ROW_ID)
+                for name in dataset.column_types
+                if roles.role_of(name) not in (Role.LABEL, Role.ROW_ID) and name not in roles.booked
             }
             self._offer("detectors", detectors)
             self._offer("columns", columns)

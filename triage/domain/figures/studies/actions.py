@@ -16,7 +16,6 @@ from triage.domain.core.jobs.controls import retry_job
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.core.permissions import Permission, require
 from triage.domain.figures.studies.material import NO_LABELS, has_labels
-from triage.domain.intake.uploads.schema import columns_of
 from triage.models import Dataset, Study, User
 from triage.models.studies import OPTIONS, StudyKind
 
@@ -63,5 +62,5 @@ def remove_study(user: User, study: Study) -> None:
 def variants_of(study: Study) -> dict[str, Roles]:
     if len(study.columns) > MAX_COLUMNS:
         raise InputError(f"A comparison can try {MAX_COLUMNS} columns at a time. Choose fewer.")
-    schema = pa.schema([(column.name, ARROW_TYPES[column.type]) for column in columns_of(study.dataset)])
+    schema = pa.schema([(name, ARROW_TYPES[kind]) for name, kind in study.dataset.column_types.items()])
     return column_variants(study.dataset.roles, study.columns, schema)

@@ -13,6 +13,7 @@ from triage.domain.figures.studies.findings import Findings, Replay, findings_of
 from triage.domain.figures.threshold.calibrations import planned_capacity, policy_of
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.uploads.columns import change_columns
+from triage.domain.ranking.queues.deriving import save_derived
 from triage.models import Dataset, Study, User
 
 CLEARLY_MORE = 1.15
@@ -42,19 +43,26 @@ def adopt(user: User, study: Study, entrant: str) -> None:
     require(user, Permission.MANAGE, dataset)
     if not (findings and (setup := setups_of(findings).get(entrant))):
         raise NotFound("This study has no such entrant that the queue can run.")
-    roles = setup.roles_from(dataset.file_roles)
-    if (roles.label, roles.row_id) != (dataset.file_roles.label, dataset.file_roles.row_id):
+    roles, changes = dataset.file_roles, _role_changes(dataset, setup)
+    if changes.keys() & {roles.label, roles.row_id}:
         raise Conflict("A column that this study tried has since become the known label or the row id.")
+    for name, role in changes.items():
+        if derived := dataset.added.usable.get(name):
+            save_derived(user, dataset, name, derived.formula.text, role)
+        else:
+            roles = roles.with_role(name, role)
     if roles != dataset.file_roles:
         change_columns(user, dataset, roles, {})
     update_dataset(user, dataset, ranking=setup.applied_to(dataset.ranking))
 
 
 def is_in_use(dataset: Dataset, setup: Setup) -> bool:
-    return (
-        setup.roles_from(dataset.file_roles) == dataset.file_roles
-        and setup.applied_to(dataset.ranking) == dataset.ranking
-    )
+    return not _role_changes(dataset, setup) and setup.applied_to(dataset.ranking) == dataset.ranking
+
+
+def _role_changes(dataset: Dataset, setup: Setup) -> dict[str, Role]:
+    now, wanted = dataset.roles, setup.roles_from(dataset.roles)
+    return {name: wanted.role_of(name) for name in dataset.column_types if wanted.role_of(name) != now.role_of(name)}
 
 
 def _comparison_advice(dataset: Dataset, comparison: Comparison) -> Advice:
