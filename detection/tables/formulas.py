@@ -14,7 +14,7 @@ from detection.account_numbers import DIGITS_SHOWN, ISSUER_DIGITS, SHORTEST, is_
 from detection.errors import InputError
 from detection.tables.cells import quoted_name
 from detection.tables.matching.comparisons import type_of
-from detection.tables.minor_units import decimals_of
+from detection.tables.minor_units import from_minor
 from detection.tables.table import ARROW_TYPES, ColumnType, as_text
 
 LONGEST_FORMULA = 300
@@ -45,11 +45,11 @@ class Formula:
     @property
     def lookups(self) -> dict[str, list[str]]:
         """The lookups that it reads, each with the columns that its keys are made of."""
-        found = {}
+        found: dict[str, list[str]] = {}
         for node in ast.walk(self._parsed[0]):
             match node:
                 case ast.Call(func=ast.Name(id="lookup"), args=[key, ast.Constant(value=str(table)), _]):
-                    found[table] = self._columns_in(key)
+                    found.setdefault(table, []).extend(self._columns_in(key))
         return found
 
     def type_given(self, types: Mapping[str, ColumnType], look_up: LookUp = _no_lookups) -> ColumnType:
@@ -169,13 +169,6 @@ def _number_or_other(value: Value) -> Value:
     return _number(value) if isinstance(value, pa.ChunkedArray) and type_of(value) is ColumnType.NUMBER else value
 
 
-def _from_minor(amount: Value, currency: Value) -> Value:
-    """Blank where the currency is none of ISO 4217's."""
-    codes = pc.unique(_text(currency))
-    scales = pc.power(10.0, pa.array(map(decimals_of, codes.to_pylist()), pa.float64()))
-    return pc.divide(_number(amount), scales.take(pc.index_in(_text(currency), codes)))
-
-
 def _text(value: Value) -> pa.ChunkedArray:
     if not isinstance(value, pa.ChunkedArray):
         raise TypeError(value)
@@ -240,6 +233,6 @@ FUNCTIONS: dict[str, tuple[str, Callable[..., Value]]] = {
     "when": ("test, if so, if not", lambda test, *results: pc.if_else(test, *map(_number_or_other, results))),
     "is_blank": ("column", lambda column: pc.is_null(column)),
     "default": ("column, if blank", lambda column, other: pc.coalesce(*map(_number_or_other, (column, other)))),
-    "from_minor": ("amount, currency", _from_minor),
+    "from_minor": ("amount, currency", lambda amount, currency: from_minor(_number(amount), _text(currency))),
 }
 USAGES = [*(f"{name}({usage})" for name, (usage, _) in FUNCTIONS.items()), 'lookup(key, "table", "column")']

@@ -38,6 +38,7 @@ _ROLES = (
     click.option("--entity", "entities", multiple=True, metavar="COL", help="A card, user or host. Repeatable."),
     click.option("--amount", metavar="COL", help="The money or quantity at stake."),
     click.option("--currency", metavar="COL", help="The currency of each amount."),
+    click.option("--minor-units", is_flag=True, help="--amount is in cents or the like, as ISO 4217 has --currency."),
     click.option("--measure", "measures", multiple=True, metavar="COL", help="A number to judge. Repeatable."),
     click.option("--category", "categories", multiple=True, metavar="COL", help="A kind of thing. Repeatable."),
     click.option("--text", "texts", multiple=True, metavar="COL", help="A message, request or the like. Repeatable."),
@@ -81,6 +82,7 @@ class Source:
     series: bool = False
     ledger: bool | None = None
     currency: str | None = None
+    minor_units: bool = False
     lookups: tuple[str, ...] = ()
     repeated_keys: Literal["first", "last"] | None = None
 
@@ -104,6 +106,7 @@ class Source:
         """The typed table. What was left out or read as blank is reported on standard error."""
         from detection.library.roles import GivenRoles
         from detection.tables.lookups import read_with_lookups
+        from detection.tables.minor_units import in_whole_units
         from detection.tables.reading import draft_table, settled
 
         def read_file(path: Path, options: ReadOptions) -> Table:
@@ -111,6 +114,10 @@ class Source:
 
         options = GivenRoles.from_keywords(**self.role_keywords).read_options(self.read_options())
         table = read_with_lookups(read_file, self.file, self.lookup_files, options, self.repeated_keys)
+        if self.minor_units:
+            if not (self.amount and self.currency):
+                raise click.UsageError("--minor-units needs --amount and --currency.")
+            table = in_whole_units(table, self.amount, self.currency)
         for notice in table.notices:
             click.echo(f"Note: {printable(notice)}", err=True)
         return table

@@ -85,3 +85,11 @@ def test_a_lookups_time_and_amount_are_not_taken_for_the_rows_own(rows, customer
 
     assert (roles.time, roles.other_times, "tier" in roles.categories) == (None, ("opened",), True)
     assert "amount" in roles.measures
+
+
+@pytest.mark.parametrize(("currency", "shown"), [("usd", "950 USD"), ("JPY", "95,000 JPY"), ("Yen", "no ISO 4217")])
+def test_minor_units_are_read_as_each_currency_has_them(tmp_path, currency, shown):
+    pd.DataFrame({"paid": [95_000, *range(1000, 1200)], "in": currency}).to_csv(tmp_path / "rows.csv", index=False)
+    options = "--minor-units", "--amount", "paid", "--currency", "in", "--top", 1
+
+    assert shown in run("rank", tmp_path / "rows.csv", *options).output
