@@ -132,7 +132,9 @@ def _changes(named: NamedList, rows: pa.Table, *, is_part: bool) -> tuple[pa.Tab
     positions = pc.index_in(rows[KEY], stored[KEY])
     earlier = {name: stored[name].take(positions) for name in stored.column_names}
     differences = (_differ(rows[name], earlier.get(name)) for name in rows.column_names)
-    since = Upload.objects.aggregate(last=Max("pk", default=0))["last"] + 1
+    next_upload = Upload.objects.aggregate(last=Max("pk", default=0))["last"] + 1
+    # The newest uploads may have been removed since the last refresh, which must not outrank this one.
+    since = max(next_upload, pc.max(read_log(named)[SINCE]).as_py() or 0)
     changed = _as_lines(rows.filter(reduce(pc.or_, differences)), since)
     is_gone = np.full(len(stored), not is_part)
     is_gone[positions.drop_null().to_numpy()] = False

@@ -25,6 +25,7 @@ from triage.domain.store.storage.rows import storable
 from triage.models import Dataset, NamedList, Rule, User
 
 _NO_SEPARATOR = "\x1f"
+_DIVIDER = re.compile("[,;|](?! )|\t")
 
 
 def list_named(dataset: Dataset, name: str) -> NamedList:
@@ -122,17 +123,22 @@ def entries_in(path: Path, *, has_header: bool) -> list[str]:
             return _first_column(table)
     lines = draft_table(path, replace(options, separator=_NO_SEPARATOR))
     cells = _first_column(lines)
-    return [*map(_first_field, cells)] if lines.layout.format is Format.DELIMITED else cells
+    if lines.layout.format is not Format.DELIMITED:
+        return cells
+    is_divided = any(map(_DIVIDER.search, lines.names)) or 2 * sum(map(bool, map(_DIVIDER.search, cells))) > len(cells)
+    return [_first_field(cell, is_divided=is_divided) for cell in cells]
 
 
 def _first_column(table: Table) -> list[str]:
     return as_text(table.written.column(0)).drop_null().to_pylist()
 
 
-def _first_field(line: str) -> str:
-    """A comma with a space after it is part of a name, as in "Smith, John", unless an id stands before it."""
+def _first_field(line: str, *, is_divided: bool) -> str:
+    """A comma is part of a name, as in "Smith,John", unless an id stands before it or the file has columns."""
     first = re.split("[,;|\t]", line)[0]
-    return first if _is_id(first.strip()) else re.split("[,;|](?! )|\t", line)[0]
+    if _is_id(first.strip()):
+        return first
+    return _DIVIDER.split(line)[0] if is_divided else line.partition("\t")[0]
 
 
 def _is_id(text: str) -> bool:

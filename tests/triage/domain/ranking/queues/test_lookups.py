@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from detection.tables.formulas import Formula
 from tests.support.factories import api_for
 from tests.support.feeds import upload
 from tests.support.sources import add_source, connect, pull
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.intake.datasets.settings import create_dataset
+from triage.domain.intake.uploads.removal import remove_upload
 from triage.domain.ranking.queues.named_lists import entries_typed
 from triage.domain.ranking.scoring.assessments import current_scoring
 from triage.domain.store.privacy.shown import Shown
@@ -101,6 +103,25 @@ def test_a_refresh_stores_what_changed_and_holds_only_for_later_rows(dataset, ap
         ["home", "-"],
         ["-", "home"],
     ]
+
+
+def test_the_last_refresh_holds_after_the_newest_upload_is_removed(dataset, api, lead, run_jobs):
+    join(api)
+    removed = upload(lead, dataset, payments(2), run_jobs)
+    send(api, CUSTOMERS.replace("home", "old"))
+    remove_upload(lead, removed)
+    run_jobs()
+
+    send(api, CUSTOMERS.replace("home", "new"))
+    upload(lead, dataset, payments(3), run_jobs)
+
+    assert tiers_of(dataset, "C1") == ["home", "new"]
+
+
+def test_a_formula_knows_every_key_by_which_it_reads_a_lookup():
+    formula = Formula('lookup(payer, "People", "town") == lookup(payee, "People", "town")')
+
+    assert formula.lookups == {"People": ["payer", "payee"]}
 
 
 def test_a_correction_reaches_stored_rows_and_their_alerts(dataset, api):
@@ -196,6 +217,7 @@ def test_a_source_keeps_a_lookup_fresh(dataset, admin, lead, run_jobs, tmp_path)
     ("text", "entries"),
     [
         ("Ann Lee\nSmith, John\nBo\n", ["Ann Lee", "Smith, John", "Bo"]),
+        ("Ann Lee\nSmith,John\nBo\n", ["Ann Lee", "Smith,John", "Bo"]),
         ('Ann Lee,left\n"Smith, John",moved\n', ["Ann Lee", "Smith, John"]),
         ("11750\n96025, stolen in May\n007;test\n", ["11750", "96025", "007"]),
     ],
