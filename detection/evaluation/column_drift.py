@@ -94,7 +94,7 @@ def stale_reference(recent: pd.DataFrame, normal: pd.DataFrame, roles: Roles) ->
 
 
 def _checks_for(name: str, earlier: pd.Series, roles: Roles) -> list[Check]:
-    if name in (*roles.numbers, *roles.scores):
+    if name in (*roles.numbers, *roles.scores, roles.as_booked.amount):
         is_meant_to_move = _follows_the_calendar(name, earlier)
         return [_gone_blank] if is_meant_to_move else [_gone_blank, _rescaled, _out_of_range, _changed_sign]
     if name in roles.entities:

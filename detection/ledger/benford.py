@@ -1,12 +1,14 @@
 """Benford's first-digit test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.stats import chisquare
 
 from detection.arrays import Scores
+from detection.currencies import unit_of
 
 DIGITS = np.arange(1, 10)
 EXPECTED_SHARES = np.log10(1 + 1 / DIGITS)
@@ -24,9 +26,15 @@ class FirstDigits:
     """Of the digits 1 to 9."""
     decades: float
     """The powers of ten that the middle 90% of the amounts span."""
+    currency: str = ""
+    """Of several, the one whose amounts were tested."""
 
     @classmethod
-    def of(cls, amounts: Scores) -> Self:
+    def of(cls, amounts: Scores, currencies: pd.Series | None = None) -> Self:
+        """Only the commonest currency counts, since narrow ranges in two would pass for a wide one."""
+        if currencies is not None and currencies.nunique() > 1:
+            commonest = currencies.mode()[0]
+            return replace(cls.of(amounts[(currencies == commonest).to_numpy()]), currency=unit_of(commonest))
         sizes = np.abs(amounts[np.isfinite(amounts) & (amounts != 0)])
         # Without the nudge, rounding would give 0.3 the first digit 2.
         logs = np.log10(sizes) + 1e-12

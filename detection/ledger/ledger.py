@@ -1,6 +1,6 @@
 """Payments as an auditor reads them: who was paid, on what day, how much, and under what reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -68,13 +68,13 @@ class Ledger:
     @classmethod
     def of(cls, rows: pd.DataFrame, glossary: Glossary) -> Self | None:
         """None unless the rows are a ledger, with a payee."""
-        roles = glossary.roles
+        roles = glossary.roles.as_booked
         if not roles.is_ledger:
             return None
         sides = [name for name in (roles.amount, other_side(roles)) if name]
         lines = rows[rows[roles.time].notna() & (rows[sides].abs().max(axis=1) < LARGEST_AMOUNT)]
         payee = find_payee(lines, roles)
-        return cls(lines, payee, glossary) if payee else None
+        return cls(lines, payee, replace(glossary, roles=roles)) if payee else None
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 
 import pyarrow as pa
@@ -68,7 +68,8 @@ class AddedColumns:
 
     def applied_to(self, roles: Roles) -> Roles:
         """An amount that one of them replaces is the same money, and so no further measure."""
-        converted = self.converted_from(roles.currency)
+        currency = roles.currency
+        converted = self.converted_from(currency)
         for name, column in self.usable.items():
             if converted == [name]:  # Alone, it would put an amount beside the wrong currency.
                 continue
@@ -77,7 +78,17 @@ class AddedColumns:
             if column.role is Role.CURRENCY and roles.currency:
                 roles = roles.with_role(roles.currency, Role.CATEGORY)
             roles = roles.with_role(name, column.role)
+        if currency and roles.is_ledger and roles.amount in converted:
+            return replace(roles, booked=self._before_conversion(str(roles.amount), currency, roles))
         return roles
+
+    def _before_conversion(self, amount: str, currency: str, roles: Roles) -> tuple[str, ...]:
+        """The one number that a rate was applied to, and its currency."""
+        types = {**self._types, **self.types}
+        rates = {name for name, each in self.usable.items() if currency in each.rated_by}
+        inputs = {*self.usable[amount].formula.columns} - rates - {*roles.ranked_columns}
+        numbers = [name for name in inputs if types[name] is ColumnType.NUMBER]
+        return (*numbers, currency) if len(numbers) == 1 else ()
 
     def converted_from(self, currency: str | None) -> list[str]:
         """The amount and the currency, as far as they rest on a rate for this column."""

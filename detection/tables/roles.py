@@ -70,6 +70,16 @@ class Roles:
     """Further outside scores, of other models or vendors. Each is trusted by its own record."""
     score_reasons: tuple[str, ...] = ()
     """What outside scores say for themselves. They are shown among an alert's reasons, and never ranked."""
+    booked: tuple[str, ...] = ()
+    """Where rates convert a ledger: the amount and the currency that its books have. The latter is a category."""
+
+    @property
+    def as_booked(self) -> "Roles":
+        """For a ledger's checks. Converted at two rates, equal amounts differ and a round one is not round."""
+        if not self.booked:
+            return self
+        amount, currency = self.booked
+        return replace(self.with_role(currency, Role.CURRENCY), amount=amount)
 
     @property
     def scores(self) -> tuple[str, ...]:
@@ -99,7 +109,7 @@ class Roles:
     def ranked_columns(self) -> tuple[str, ...]:
         """Every column that the ranking may read, which never includes the label or the row id."""
         many = (*self.times, *self.entities, *self.numbers, *self.categories, *self.texts)
-        return (*many, *filter(None, (self.currency, self.reference)), *self.scores)
+        return (*many, *filter(None, (self.currency, self.reference)), *self.scores, *self.booked[:1])
 
     def columns_with(self, role: Role) -> tuple[str, ...]:
         if role in MANY_COLUMN_ROLES:
@@ -112,13 +122,15 @@ class Roles:
         fields: dict[str, Any] = {one.value: None for one in ONE_COLUMN_ROLES if getattr(self, one) not in columns}
         for many, name in MANY_COLUMN_ROLES.items():
             fields[name] = tuple(column for column in self.columns_with(many) if column in columns)
-        return replace(self, **fields)
+        return replace(self, booked=self.booked if {*self.booked} <= {*columns} else (), **fields)
 
     def role_of(self, column: str) -> Role:
         return next((role for role in Role if column in self.columns_with(role)), Role.IGNORED)
 
     def with_role(self, column: str, role: Role) -> "Roles":
         """An amount that is displaced becomes a measure. Any other displaced column is ignored."""
+        if column in self.booked:
+            return replace(self, booked=()).with_role(column, role)
         if self.role_of(column) is role:
             return self
         fields: dict[str, Any] = {one.value: None for one in ONE_COLUMN_ROLES if getattr(self, one) == column}

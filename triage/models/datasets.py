@@ -199,7 +199,7 @@ class Dataset(Rota):
 
     @roles.setter
     def roles(self, roles: Roles) -> None:
-        self.stored_roles = ROLES.dump_python(roles, mode="json", exclude={"timezone"})
+        self.stored_roles = ROLES.dump_python(roles, mode="json", exclude={"timezone", "booked"})
 
     @property
     def ranking(self) -> RankingSettings:

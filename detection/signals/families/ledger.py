@@ -67,9 +67,9 @@ def _explain_finding(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if not isinstance(written := facts.details.get(signal), str):
         return
     finding, related = json.loads(written), []
-    payee = finding["payee"]
-    if finding["related"] and (rows := facts.background.known.sharing(payee, facts.cell(payee))) is not None:
-        is_related = _fingerprints(rows, facts.roles).isin(np.array(finding["related"], np.uint64))
+    payee, known, booked = finding["payee"], facts.background.known, facts.roles.booked
+    if finding["related"] and (rows := known.sharing(payee, facts.cell(payee), booked)) is not None:
+        is_related = _fingerprints(rows, facts.roles.as_booked).isin(np.array(finding["related"], np.uint64))
         related = [key for key in rows.index[is_related].tolist() if key != facts.key]
     yield Reason(finding["markup"], tuple(finding["columns"]), related=tuple(related[:SHOWN_ROWS]))
 

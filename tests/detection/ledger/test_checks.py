@@ -304,3 +304,12 @@ def test_benfords_test_tells_invented_amounts_from_natural_ones():
     assert "too close together" in FirstDigits.of(rng.normal(50, 5, 3000)).conclusion
     assert "Too few" in FirstDigits.of(natural[:50]).conclusion
     assert FirstDigits.of(pd.Series([0.3, -1000, 999.99, 0, None]).to_numpy()).counts == (1, 0, 1, 0, 0, 0, 0, 0, 1)
+
+
+def test_benfords_test_keeps_to_the_commonest_currency():
+    amounts = np.r_[np.linspace(40, 60, 300), np.linspace(16_000, 24_000, 200)]
+
+    digits = FirstDigits.of(amounts, pd.Series(["EUR"] * 300 + ["HUF"] * 200))
+
+    assert (digits.amounts, digits.currency) == (300, "EUR")
+    assert "too close together" in digits.conclusion

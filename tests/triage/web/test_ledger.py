@@ -6,6 +6,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -16,6 +17,8 @@ from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.ranking.queues.deriving import join_lookup
+from triage.domain.ranking.queues.lookups import Terms, save_upload
 from triage.domain.store.privacy.shown import Shown
 from triage.web.desk.pictures import gallery_for
 
@@ -98,6 +101,32 @@ def test_a_workpaper_adds_no_two_currencies(dataset, lead, run_jobs):
     totals = {name: float(facts[f"Total amount in {name}"]) for name in ("CHF", "EUR")}
     assert totals == pytest.approx(books.groupby("currency")["amount"].sum().to_dict())
     assert facts["Amount of the rows listed in CHF"] == "1234.56"
+
+
+@pytest.mark.parametrize("usual", ["EUR", "CHF"])
+def test_a_bill_that_is_paid_again_at_another_rate_is_a_duplicate(dataset, lead, run_jobs, client, usual):
+    def send_rate(rate):
+        file = SimpleUploadedFile("rates.csv", f"currency,rate\nCHF,{rate}\n".encode())
+        return save_upload(lead, dataset, "Rates", file, Terms("currency"), None, has_header=True)
+
+    books = BOOKS.assign(currency=BOOKS["creditor"].map({"firm 3": "CHF"}).fillna(usual))
+    update_dataset(lead, dataset, capacity=20, audit_share=0)
+    upload(lead, dataset, books.drop(REPEAT - 1), run_jobs)
+    join_lookup(lead, dataset, send_rate(1.05), "currency", "EUR")
+    send_rate(1.07)
+    repeat = upload(lead, dataset, books.loc[[REPEAT - 1]].assign(booked=books["booked"].max()), run_jobs)
+
+    facts, [row] = read_workpaper(lead, dataset, "duplicate")
+    while (alert := claim_next(lead, dataset)).upload != repeat:
+        record_verdict(lead, alert, "reject")
+    client.force_login(lead)
+
+    assert facts["Amount of the rows listed in CHF"] == "1234.56"
+    assert float(row["converted amount"]) == pytest.approx(1234.56 * 1.07)
+    assert "1,234.56 CHF" in Shown(alert).reasons[0].text
+    assert len(Shown(alert).reasons[0].related) == 1
+    assert gallery_for(alert).titles
+    assert "Duplicate" in client.get(reverse("alert", args=[dataset.pk, alert.pk])).text
 
 
 def test_hits_that_were_lost_are_made_again_by_a_job(books, lead, run_jobs):

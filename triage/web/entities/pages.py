@@ -75,7 +75,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "watch_query": rule_query(cells, RuleKind.WATCHLIST),
         "rows_query": condition_query([Condition(entity.column, Operator.IS, entity.reference)]).urlencode(),
     }
-    digits = FirstDigits.of(profile.amounts) if profile.amounts is not None else None
+    digits = FirstDigits.of(profile.amounts, profile.currencies) if profile.amounts is not None else None
     if digits and digits.amounts >= FEWEST_AMOUNTS:
         context |= {"digits": digits, "benford": benford_chart(digits)}
     return render(request, "entities/entity.html", context)

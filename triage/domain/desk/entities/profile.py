@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 from django.db.models import QuerySet
 
@@ -89,11 +90,13 @@ class Profile:
     def amount(self) -> Money | None:
         return total_of(self.stored.values, self.dataset)
 
+    @cached_property
+    def currencies(self) -> pd.Series | None:
+        name, values = self.dataset.roles.currency, self.stored.values
+        return values[name].to_pandas().map(unit_of) if name in values.column_names else None
+
     def in_currency(self, currency: str) -> Mask:
-        name = self.dataset.roles.currency
-        if name not in self.stored.values.column_names:
-            return np.ones(self.rows, bool)
-        return self.stored.values[name].to_pandas().map(unit_of).to_numpy() == currency
+        return np.ones(self.rows, bool) if self.currencies is None else self.currencies.to_numpy() == currency
 
     @cached_property
     def is_confirmed(self) -> Mask:

@@ -31,9 +31,8 @@ class LedgerPeriod:
         if since and until and since > until:
             raise InputError("The period ends before it starts.")
         self.dataset, self.since, self.until = dataset, since, until
-        self.roles = dataset.roles.only(
-            {dataset.roles.time or "", dataset.roles.amount or "", dataset.roles.currency or ""}
-        )
+        roles = dataset.roles.as_booked
+        self.roles = roles.only({roles.time or "", roles.amount or "", roles.currency or ""})
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -71,7 +70,8 @@ class LedgerPeriod:
     def first_digits(self) -> FirstDigits | None:
         if not self.payee or not money_columns(self.dataset):
             return None
-        return FirstDigits.of(self.rows[self.roles.amount].to_numpy())
+        currency = self.roles.currency
+        return FirstDigits.of(self.rows[self.roles.amount].to_numpy(), self.rows[currency] if currency else None)
 
     @cached_property
     def _all_hits(self) -> pa.Table:
