@@ -163,7 +163,7 @@ def test_a_rule_with_a_window_is_built_in_the_browser(fed, lead, url, live_serve
     page.get_by_role("button", name="Save this rule").click()
     page.get_by_text("The rule is in force").wait_for()
     words = "the number of rows with the same card within 2 hours is above 2 or country is NL"
-    assert str(fed.rules.get()) == f"Mute: {words}"
+    assert Shown(fed.rules.get()).title == f"Mute: {words}"
 
 
 def test_watched_rows_come_first_until_the_rule_is_removed(fed, lead, rules, run_jobs):
