@@ -68,7 +68,7 @@ def test_one_undo_takes_it_all_back(ring, confirmed, analyst):
 def test_an_undo_takes_out_of_a_case_only_the_rows_that_came_in_as_settled(ring, confirmed, analyst, undo):
     case = open_case(analyst, ring.dataset, ring.keys(1, 2), title="Ring")
     settle_related(analyst, confirmed, ring.keys(2, 3))
-    add_related(analyst, case, [confirmed.pk])
+    add_related(analyst, case, [confirmed.pk], confirmed.dataset)
     assert sorted(keys_in(case)) == ring.keys(1, 2, 3)
     undo(analyst, confirmed)
     assert sorted(keys_in(case)) == ring.keys(1, 2)
