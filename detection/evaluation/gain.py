@@ -57,8 +57,9 @@ def compare_strategies(
     plan: ReplayPlan,
     strategies: dict[str, Strategy],
     progress: Callable[[float], None] | None = None,
+    follow: str | None = None,
 ) -> Gain:
-    numbers, days = incident_numbers(recording), plan.length(recording)
+    numbers, days = incident_numbers(recording, follow), plan.length(recording)
 
     def report(done: int, fraction: float) -> None:
         if progress:
@@ -84,7 +85,7 @@ def compare_capacities(
 
     for capacity in capacities:
         ranker: dict[str, Strategy] = {f"{counted(capacity, 'review')} a day": Ranker(recording, settings)}
-        gain = compare_strategies(recording, replace(plan, capacity=capacity), ranker, report)
+        gain = compare_strategies(recording, replace(plan, capacity=capacity), ranker, report, settings.follow)
         runs.extend(gain.runs)
     return replace(gain, runs=tuple(runs))
 
@@ -93,14 +94,14 @@ def usual_strategies(recording: Recording, settings: RankingSettings) -> dict[st
     return {
         LEARNING: Ranker(recording, replace(settings, learn=True)),
         NOT_LEARNING: Ranker(recording, replace(settings, learn=False)),
-        FOREST: Notebook(recording, isolation_forest(settings.seed)),
+        FOREST: Notebook(recording, isolation_forest(settings.seed), settings.follow),
     }
 
 
-def incident_numbers(recording: Recording) -> NDArray[np.int64]:
-    """Each row's incident, or -1. In a series, a run of labelled rows is one incident."""
+def incident_numbers(recording: Recording, follow: str | None = None) -> NDArray[np.int64]:
+    """Each row's incident, or -1. A followed actor's labelled rows are one incident, and so is a run in a series."""
     incident = recording.outcomes == Outcome.INCIDENT
-    numbers = np.where(incident, np.arange(len(incident)), -1)
+    numbers = np.where(incident, recording.actors(follow), -1)
     roles = recording.roles(len(incident))
     if roles.series and roles.time:
         rows = to_frame(recording.values, roles, np.arange(len(incident))).sort_values([*roles.entities, roles.time])

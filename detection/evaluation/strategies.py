@@ -72,17 +72,24 @@ Model = Callable[[Matrix, Keys, Feedback], Scores]
 
 
 class Notebook:
-    """Serves the rows that a model scores highest, on plainly encoded columns and with no audits."""
+    """Serves the rows that a model scores highest, on plainly encoded columns and with no audits.
 
-    def __init__(self, recording: Recording, model: Model) -> None:
+    Each value of the column to `follow` gets one slot a day, and none once it is confirmed.
+    """
+
+    def __init__(self, recording: Recording, model: Model, follow: str | None = None) -> None:
         self._recording, self._model = recording, model
+        self._actors = recording.actors(follow)[recording.positions]
         self._matrix: Matrix = np.empty((0, 0))
 
     def __call__(self, today: ReviewDay) -> list[Pick]:
         if len(self._matrix) != today.arrived:
             self._matrix = _plain_matrix(self._recording.frame(today.roles, 0, today.arrived), today.roles)
         scores = self._model(self._matrix, today.eligible, today.feedback)
-        best = np.argsort(-scores, kind="stable")[: today.slots]
+        order = np.argsort(-scores, kind="stable")
+        actors = pd.Series(self._actors[today.eligible[order]])
+        confirmed = self._actors[today.feedback.keys[today.feedback.confirmed]]
+        best = order[~actors.duplicated() & ~actors.isin(confirmed)][: today.slots]
         return [Pick(int(today.eligible[place]), float(scores[place]), Slot.RANKED, "notebook") for place in best]
 
 

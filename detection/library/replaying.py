@@ -86,7 +86,7 @@ def replay(
     strategies: dict[str, Strategy] = (
         usual_strategies(recording, settings) if baselines else {LEARNING: Ranker(recording, settings)}
     )
-    gain = compare_strategies(recording, plan, strategies, progress)
+    gain = compare_strategies(recording, plan, strategies, progress, settings.follow)
     reviews = gain.runs[0].reviews
     picks = [(review.day, review.slot.value, review.outcome.name.lower()) for review in reviews]
     index = rows.index_at(rows.table.rows[[review.position for review in reviews]])

@@ -51,6 +51,14 @@ class Recording:
     def arrived_by(self, day: int) -> int:
         return int(np.searchsorted(self.days, day, side="right"))
 
+    def actors(self, column: str | None) -> Keys:
+        """A number for each row's actor, in the order of `values`. A row without one stands alone."""
+        alone = np.arange(len(self.values))
+        if column is None:
+            return alone
+        codes = pd.factorize(self.values[column].to_pandas())[0]
+        return np.where(codes < 0, alone, len(alone) + codes)
+
     def roles(self, arrived: int) -> Roles:
         return self.roles_of(take_rows(self.values, self.positions[:arrived]))
 

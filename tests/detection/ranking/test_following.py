@@ -69,6 +69,16 @@ def test_a_replay_gives_an_actor_one_pick_a_day_and_none_after_its_confirmation(
     assert confirmed.is_unique
 
 
+def test_every_queue_of_a_replay_finds_a_followed_actor_once():
+    rows = payments(300)
+    rows["fraud"] = rows["card"].isin(rows["card"].unique()[:5])
+    gain = detection.replay(rows, "fraud", 8, follow="card", days=4).gain
+    for run in gain.runs:
+        found = rows.iloc[[review.position for review in run.reviews]].query("fraud")["card"]
+        assert run.found == len(found) == found.nunique() > 0
+    assert gain.incidents <= 5
+
+
 def test_only_an_entity_can_be_followed():
     with pytest.raises(InputError, match="Only an entity can be followed"):
         detection.replay(payments(100).assign(fraud=False), "fraud", 8, follow="amount", amount="amount")

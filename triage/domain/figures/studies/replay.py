@@ -50,7 +50,8 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
     if study.kind == StudyKind.PLAN:
         gain = compare_capacities(recording, plan, dataset.ranking, progress)
     else:
-        gain = compare_strategies(recording, plan, usual_strategies(recording, dataset.ranking), progress)
+        strategies = usual_strategies(recording, dataset.ranking)
+        gain = compare_strategies(recording, plan, strategies, progress, dataset.ranking.follow)
 
     played = outcomes[recording.positions[: recording.arrived_by(gain.days)]]
     known = played[played != Outcome.UNKNOWN]
@@ -59,6 +60,8 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
         notes += (f"Rows without a known outcome: {unknown:,}. A review of one uses a slot, and is unsure.",)
     if roles.series:
         notes += ("A run of labelled rows is one incident, so a second review inside it finds nothing.",)
+    if dataset.ranking.follow:
+        notes += ("An actor's labelled rows are one incident, and it gets no review once it is confirmed.",)
     if capacity * gain.days >= len(played):
         notes += ("There are as many review slots as rows, so the queues differ mostly in how soon they find.",)
     if _beyond_the_command(dataset.ranking):
