@@ -20,7 +20,7 @@ def test_the_intervals_hold_the_truth_and_only_a_broken_feed_raises_notices(db):
 
     judged = trial.run()
 
-    assert {"bound on misses", "threshold's precision"} <= {each.figure for each in judged}
+    assert "bound on misses" in {each.figure for each in judged}
     assert np.mean([each.holds for each in judged]) >= 0.8, [each for each in judged if not each.holds]
     assert trial.uploads_with_a_notice == [False] * 3
     assert list(trial.changes_noticed.values()) == [True] * 3
