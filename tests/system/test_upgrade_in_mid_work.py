@@ -21,7 +21,8 @@ FIRST_ROW, LATER_ROW = 100_000_001, 200_000_001
 
 def add_waiting_jobs(records):
     def wait(kind, **arguments):
-        job = {"id": len(records["job"]) + 100, "kind": kind, "arguments": arguments, "fingerprint": str(arguments)}
+        number = len(records["job"]) + 100
+        job = {"id": number, "kind": kind, "arguments": arguments, "fingerprint": str(number)}
         records["job"].append(records["job"][0] | job | {"state": "queued", "finished_at": None})
 
     [dataset] = records["dataset"]

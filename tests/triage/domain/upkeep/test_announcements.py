@@ -27,7 +27,7 @@ def test_each_queue_silence_and_week_is_announced_once(dataset, analyst):
     assert recorded(dataset, "queue.ready") == [{"date": "2024-03-01", "count": 1}]
     [late], [summary] = recorded(dataset, "feed.late"), recorded(dataset, "summary.weekly")
     assert late["text"].startswith("The feed is late")
-    assert summary["text"].startswith("2024-02-26 to 2024-03-03. ")
+    assert summary["text"].startswith("From 26 Feb 2024 to 3 Mar 2024, 1 review found 1 incident. ")
 
 
 def test_a_feed_that_delivers_every_few_minutes_is_late_within_hours(dataset):
