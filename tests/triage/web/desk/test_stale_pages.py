@@ -60,7 +60,7 @@ class Office:
 
     def act(self, person, tab, note):
         address, form = self.random.choice(self.moves_on(tab, note))
-        before = self.standing()
+        before, confirmed_with = self.standing(), dict(self.dataset.alerts.values_list("pk", "settled_with"))
         answer = person.browser.post(address, form, headers=HTMX)
         assert answer.status_code in (200, 302, 403, 404, 409)
         self.events[answer.status_code] += 1
@@ -70,7 +70,10 @@ class Office:
         added, self.record = record[len(self.record) :], record
         assert not (added and answer.status_code >= 400), "A refused action was saved"
         if answer.status_code == 200 and form.get("note") and form["action"] in DECISIONS:
-            assert [verdict[1:] for verdict in added] == [(person.user.pk, form["action"], note)]
+            *reopened, (decided, *verdict) = added
+            assert verdict == [person.user.pk, form["action"], note]
+            # Correcting a confirmation reopens the rows that were confirmed with it, and no others.
+            assert all((confirmed_with[alert], decision) == (decided, "") for alert, _, decision, _ in reopened)
         for alert in {alert for alert, *_ in added} & before.keys():
             assert tab.standing.get(alert) == before[alert], "A verdict was overwritten unseen"
             self.events["overwritten"] += 1

@@ -13,7 +13,7 @@ from triage.domain.desk.deciding.recording import add_verdicts, reopen, reopen_r
 from triage.domain.desk.review.bulk import BulkResult, find_many
 from triage.domain.desk.review.claims import is_lead_of, lease, obstacle_to, reread
 from triage.domain.desk.review.notes import Words, check_reason, standing_verdicts, with_values
-from triage.domain.desk.review.versions import Version, already_decided
+from triage.domain.desk.review.versions import RELATED_CHANGED, Version, already_decided
 from triage.models import DECIDED, Alert, AlertSlot, Dataset, Decision, User, Verdict
 from triage.models.alerts import BLIND_FOR
 
@@ -65,6 +65,8 @@ def record_verdicts(
                 result.unchanged.append(asked.pk)
             elif is_stale or is_settled:
                 result.skipped[asked.pk] = _what_changed(alert)
+            elif decision != Decision.CONFIRM and _has_unseen_related(asked, seen.get(asked.pk)):
+                result.skipped[asked.pk] = RELATED_CHANGED
             elif obstacle := _obstacle(user, alert, is_lead=is_lead):
                 result.skipped[asked.pk] = obstacle
             else:
@@ -145,6 +147,10 @@ def _adds_nothing(verdict: Verdict, current: Verdict | None, *, is_stale: bool) 
     if verdict.user_id == current.user_id:
         return verdict.note == current.note
     return verdict.note in ("", current.note) and not is_stale
+
+
+def _has_unseen_related(alert: Alert, seen: Version | None) -> bool:
+    return seen is not None and seen.related != alert.related_additions and alert.related.exists()
 
 
 def _what_changed(alert: Alert) -> str:

@@ -11,6 +11,8 @@ from detection.errors import InputError
 from triage.domain.core.errors import Conflict
 from triage.models import Alert
 
+RELATED_CHANGED = "The rows confirmed with this alert have changed since you looked. Look at them again."
+
 
 @dataclass(frozen=True)
 class Version:
@@ -20,6 +22,8 @@ class Version:
     """When the verdict that counts was given, in microseconds."""
     holder: int = 0
     assignee: int = 0
+    related: int = 0
+    """How often rows have been confirmed with it."""
 
     def __str__(self) -> str:
         return "-".join(map(str, astuple(self)))
@@ -27,11 +31,11 @@ class Version:
     @classmethod
     def of(cls, alert: Alert) -> Self:
         verdict = round(alert.decided_at.timestamp() * 1e6) if alert.decided_at else 0
-        return cls(verdict, alert.holder_id or 0, alert.assignee_id or 0)
+        return cls(verdict, alert.holder_id or 0, alert.assignee_id or 0, alert.related_additions)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not re.fullmatch(r"[0-9]{1,19}(-[0-9]{1,19}){2}", text):
+        if not re.fullmatch(r"[0-9]{1,19}(-[0-9]{1,19}){3}", text):
             raise InputError("This is not a version. Send the alert's version as you were given it.")
         return cls(*map(int, text.split("-")))
 
@@ -46,7 +50,7 @@ class Version:
 def check_related(related: Sized, seen: int | None) -> None:
     """Before taking back the rows that were confirmed with an alert, of which the user has `seen` so many."""
     if related and seen not in (None, len(related)):
-        raise Conflict("The rows confirmed with this alert have changed since you looked. Look at them again.")
+        raise Conflict(RELATED_CHANGED)
 
 
 def already_decided(alert: Alert) -> str:
