@@ -19,7 +19,9 @@ def payments_file(rows, part):
 class Team:
     def __init__(self, installation, api, capacity=20):
         self.installation, self.api = installation, api
-        self.dataset = self.post("datasets/", json={"name": "Payments", "capacity": capacity}).json()["id"]
+        # Following would give each of the 40 cards one slot, and leave the rest of the queue empty.
+        settings = {"name": "Payments", "capacity": capacity, "follow_days": 0}
+        self.dataset = self.post("datasets/", json=settings).json()["id"]
         self.uploads = {}
         self.verdicts = {}
 

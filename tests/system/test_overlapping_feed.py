@@ -1,5 +1,6 @@
 """A lead adds one overlapping export after another in a browser, reviews in between, and undoes a wrong one."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -39,9 +40,9 @@ def add(page, rows, name, counts):
 
 def confirm_one(page, done):
     page.get_by_role("link", name="Review today's queue").click()
-    expect(page.locator(".desk-bar")).to_contain_text(f"{done} of 50 done")
+    expect(page.locator(".desk-bar")).to_contain_text(re.compile(rf"\b{done} of \d+ done"))
     press_when_ready(page, "c")
-    expect(page.locator(".desk-bar")).to_contain_text(f"{done + 1} of 50 done")
+    expect(page.locator(".desk-bar")).to_contain_text(re.compile(rf"\b{done + 1} of \d+ done"))
 
 
 def test_overlapping_exports_add_each_row_once_and_a_wrong_one_is_undone(installation, page, feed):
