@@ -43,6 +43,7 @@ def test_a_sample_in_parts_loses_no_row_and_no_verdict(
         page.get_by_text("Waiting for a worker").wait_for()
         assert {job.error for job in run_jobs()} == {""}
         page.get_by_role("link", name="Review today's queue").click()
+        expect(page.locator(".desk-bar")).to_contain_text(f"{done - 1} of ")
         press_when_ready(page, "r")
         expect(page.locator(".desk-bar")).to_contain_text(f"{done} of ")
         sent += rows
