@@ -15,6 +15,7 @@ from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.desk.review.pictures import MAX_PICTURES
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.ranking.queues.deriving import remove_derived, save_derived
 from triage.domain.ranking.queues.named_lists import save_list
 from triage.domain.ranking.queues.rulebook import add_rule
 from triage.domain.store.privacy.shown import Shown
@@ -148,6 +149,14 @@ def test_typed_text_stays_masked_once_its_rows_are_gone_until_it_is_erased(staff
         request_erasure(lead, staff, "desk", "hush 1")
         run_jobs()
         assert list(staff.mentioned_values.values_list("value", flat=True)) == ["76543299"]
+
+
+def test_typed_text_stays_masked_once_its_derived_column_is_gone(staff, lead):
+    update_dataset(lead, staff, masked_columns=["salary"])
+    doubled = save_derived(lead, staff, "doubled", "salary * 2", "ignored")
+    open_case(lead, staff, title="A ring", summary="Twice that is 153086598")
+    remove_derived(lead, doubled)
+    assert re.fullmatch(r"Twice that is •••• \w{6}", Shown(Case.objects.get()).summary)
 
 
 def test_an_edit_never_saves_a_mask_over_the_real_text(masked, lead):

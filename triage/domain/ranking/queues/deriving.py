@@ -23,6 +23,7 @@ from triage.domain.ranking.queues.rulebook import follow_rules
 from triage.domain.ranking.queues.rules import active_rules, why_inactive
 from triage.domain.ranking.scoring.assessments import request_reassessment
 from triage.domain.store.derived_columns import note_definitions, restate_alerts
+from triage.domain.store.privacy.mentioned_values import keep_mentioned_values
 from triage.domain.store.privacy.shown import Shown, restored
 from triage.domain.store.storage.lookups import KEY, current_rows
 from triage.domain.store.storage.rows import read_newest
@@ -85,6 +86,7 @@ def changing_columns(dataset: Dataset) -> Iterator[None]:
     with locked(dataset):
         dataset.refresh_from_db()
         before, rules = dataset.added, active_rules(dataset)
+        keep_mentioned_values(dataset)
         yield
         outdated = note_definitions(dataset)
         _check_columns(dataset, before)

@@ -43,7 +43,11 @@ class Mask:
     @cached_property
     def columns(self) -> frozenset[str]:
         masked = [] if self.reveals else self.dataset.masked_columns
-        return frozenset([*masked, *self.dataset.added.reading(masked)]) if masked else frozenset()
+        if not masked:
+            return frozenset()
+        mentioned = self.dataset.mentioned_values.values_list("column", flat=True).distinct()
+        removed = set(mentioned) - self.dataset.column_types.keys()
+        return frozenset([*masked, *self.dataset.added.reading(masked), *removed])
 
     def value(self, column: str, value: Any) -> Any:
         """The value itself, or a text in its place."""

@@ -13,7 +13,7 @@ TEXTS_AT_ONCE = 500
 
 
 def keep_mentioned_values(dataset: Dataset) -> None:
-    """Call it before rows go. It keeps the masked values that some text spells, and forgets those that none does."""
+    """Call it before rows or columns go. It keeps the masked values that some text spells, and no others."""
     columns = Mask(dataset).columns.union(dataset.mentioned_values.values_list("column", flat=True))
     if not columns:
         return
