@@ -31,7 +31,7 @@ def preview(page, rows, name):
 
 def add(page, rows, name, counts):
     """The preview and the upload's page must both give these counts of new, updated and repeated rows."""
-    page.get_by_role("link", name="Uploads", exact=True).click()
+    page.get_by_role("navigation", name="Dataset", exact=True).get_by_role("link", name="Uploads").click()
     preview(page, rows, name)
     expect(page.locator("#overlap .stat-value")).to_have_text([*map(str, counts)])
     page.get_by_role("button", name="Add the rows").dblclick()
