@@ -34,11 +34,3 @@ class Ngrams:
         for back in range(1, length):
             buckets[np.maximum(offsets[1:] - back, offsets[:-1])] = 0
         return cls(buckets, offsets)
-
-    def sum_by_text(self, values: np.ndarray) -> np.ndarray:
-        """Of one value for each n-gram."""
-        return np.add.reduceat(values, self.offsets[:-1])
-
-    def for_each(self, values: np.ndarray) -> np.ndarray:
-        """From one value for each text."""
-        return np.repeat(values, np.diff(self.offsets))
