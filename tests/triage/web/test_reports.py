@@ -147,9 +147,11 @@ def test_a_suggested_rule_is_previewed_in_one_click(client, get, dataset, lead, 
         label=None,
         categories=("shop",),
     )
+    # Put the alerts in the rows' shuffled order, under ids that none of them has yet.
+    last_id = dataset.alerts.latest("pk").pk
     for alert in dataset.alerts.all():
         dataset.alerts.filter(pk=alert.pk).update(
-            id=1000 + alert.row, rank=alert.row, decision="confirm" if alert.cells["fraud"] else "reject"
+            id=last_id + alert.row, rank=alert.row, decision="confirm" if alert.cells["fraud"] else "reject"
         )
 
     links = re.findall(r'href="([^"]*)">Preview', get("suggested-rules").text)
