@@ -13,7 +13,7 @@ from detection.tables.names import find_column, listed, listed_cells, match_name
 from detection.tables.options import ReadOptions
 from detection.tables.outcome_words import NO, spelling
 from detection.tables.outcomes import LabelValue, Outcome, find_outcomes, label_outcomes, label_values
-from detection.tables.reading import draft_table, settled
+from detection.tables.reading import draft_table, require_answered
 from detection.tables.roles import Roles
 from detection.tables.table import Column, ColumnType, Table, as_text
 
@@ -150,7 +150,7 @@ def read_outcome_file(
     known = tuple(column for column in columns if column.name in names)
     others = dict.fromkeys(set(table.names) - set(match_names(names, table.names).values()), ColumnType.TEXT)
     options = replace(options, known=known, types=others, timezone=dataset_roles.timezone, unreadable="skip")
-    as_stored = settled(draft_table(path, options))
+    as_stored = require_answered(draft_table(path, options))
     return OutcomeFile(table, replace(roles, row_id=None), layout, names, ids_of(as_stored.values, names))
 
 

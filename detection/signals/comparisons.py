@@ -62,8 +62,8 @@ class Comparisons:
     def farthest_out(self, row: pd.DataFrame, beyond: float = 0) -> list[str]:
         """The few numbers that lie farthest from their columns' centres, if beyond so many spreads."""
         spreads = np.abs(self._spreads[:, self._place(row)])
-        lines = np.argsort(-spreads, kind="stable")[: min(int((spreads > beyond).sum()), MOST_REASONS)]
-        return [self._space.numbers[line] for line in lines]
+        dimensions = np.argsort(-spreads, kind="stable")[: min(int((spreads > beyond).sum()), MOST_REASONS)]
+        return [self._space.numbers[dimension] for dimension in dimensions]
 
     def extremes(self, row: pd.DataFrame, beyond: float) -> list[Reason]:
         return [*filter(None, (self.against_column(row, column) for column in self.farthest_out(row, beyond)))]
@@ -76,16 +76,16 @@ class Comparisons:
         scores, own_scores, weights = self._relations
         own = own_scores[:, self._place(row)]
         errors = weights @ (own - scores.mean(axis=1))
-        line = int(np.abs(errors).argmax())
-        [predictors] = weights[np.array([line])]
-        pulls = np.abs(predictors) / predictors[line]
-        pulls[line] = 0
-        if abs(errors[line]) <= beyond or pulls.max() < LEAST_PULL:
+        dimension = int(np.abs(errors).argmax())
+        [predictors] = weights[np.array([dimension])]
+        pulls = np.abs(predictors) / predictors[dimension]
+        pulls[dimension] = 0
+        if abs(errors[dimension]) <= beyond or pulls.max() < LEAST_PULL:
             return
         causes = [cause for cause in np.argsort(-pulls)[:2] if pulls[cause] > pulls.max() / 2]
         distances = np.abs(scores[causes] - own[causes, None]).max(axis=0)
         nearest = self._reference.iloc[np.argpartition(distances, NEIGHBOURS)[:NEIGHBOURS]]
-        yield from self._among_alike(row, numbers[line], [numbers[cause] for cause in causes], nearest)
+        yield from self._among_alike(row, numbers[dimension], [numbers[cause] for cause in causes], nearest)
 
     def rare_combination(self, row: pd.DataFrame) -> Iterator[Reason]:
         """Two or three cells that are each common enough, and that hardly any other row has together."""
@@ -144,7 +144,9 @@ class Comparisons:
         """The columns in which the row is farthest from the average."""
         gaps = np.abs(self._own_points[:, self._place(row)] - self._points.mean(axis=1))
         signals = self._space.signals
-        columns = dict.fromkeys(signals[line].about[0] for line in np.argsort(-gaps, kind="stable")[: 4 * SUSPECTS])
+        columns = dict.fromkeys(
+            signals[dimension].about[0] for dimension in np.argsort(-gaps, kind="stable")[: 4 * SUSPECTS]
+        )
         return [column for column in columns if pd.notna(row[column].iloc[0])][:SUSPECTS]
 
     def _trait(self, row: pd.DataFrame, column: str) -> tuple[str, Mask]:

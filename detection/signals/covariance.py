@@ -36,12 +36,12 @@ class BlockDiagonal:
             np.matmul(block, points[group], out=result[group])
         return result
 
-    def __getitem__(self, lines: Keys) -> Matrix:
-        result = np.zeros((len(lines), len(self)), np.float32)
-        for place, line in enumerate(lines):
-            group = np.searchsorted(self._starts, line, side="right") - 1
+    def __getitem__(self, dimensions: Keys) -> Matrix:
+        result = np.zeros((len(dimensions), len(self)), np.float32)
+        for place, dimension in enumerate(dimensions):
+            group = np.searchsorted(self._starts, dimension, side="right") - 1
             start, stop = self._starts[group : group + 2]
-            result[place, start:stop] = self._blocks[group][line - start]
+            result[place, start:stop] = self._blocks[group][dimension - start]
         return result
 
 

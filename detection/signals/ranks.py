@@ -12,23 +12,23 @@ _NORMAL = NormalDist()
 
 
 class Ranks:
-    """The reference and the points have one line for each dimension."""
+    """The reference and the points are matrices of dimensions by rows."""
 
     def __init__(self, reference: Matrix) -> None:
         places = 2 * reference.shape[1] + 1
         self._lows = reference.min(axis=1)
         self._steps = np.maximum(np.ptp(reference, axis=1), 1e-3) / STEPS
         self._tables = np.empty((len(reference), STEPS + 3), np.min_scalar_type(places))
-        for line, values in enumerate(reference):
-            counts = np.bincount(self._steps_of(line, values), minlength=STEPS + 3)
+        for dimension, values in enumerate(reference):
+            counts = np.bincount(self._steps_of(dimension, values), minlength=STEPS + 3)
             # Twice the middle rank of the values in each step, so that ties stand in their middle.
-            self._tables[line] = 2 * counts.cumsum() - counts
+            self._tables[dimension] = 2 * counts.cumsum() - counts
         shares = np.arange(1, places + 1) / (places + 1)
         self._shares = shares.astype(np.float32)
         self._normal_scores = np.array([*map(_NORMAL.inv_cdf, shares.tolist())], np.float32)
 
     def shares(self, points: Matrix) -> Matrix:
-        """Any lines beyond the reference's stay as they are."""
+        """Any dimensions beyond the reference's stay as they are."""
         return self._look_up(points, self._shares)
 
     def normal_scores(self, points: Matrix) -> Matrix:
@@ -36,10 +36,10 @@ class Ranks:
         return self._look_up(points, self._normal_scores)
 
     def _look_up(self, points: Matrix, by_place: Scores) -> Matrix:
-        lines = np.arange(len(self._tables))[:, None]
-        cells = self._steps_of(lines, points[: len(lines)])
-        cells += lines * self._tables.shape[1]
-        return np.vstack([by_place.take(self._tables.take(cells)), points[len(lines) :]])
+        dimensions = np.arange(len(self._tables))[:, None]
+        cells = self._steps_of(dimensions, points[: len(dimensions)])
+        cells += dimensions * self._tables.shape[1]
+        return np.vstack([by_place.take(self._tables.take(cells)), points[len(dimensions) :]])
 
-    def _steps_of(self, lines: int | Codes, values: Matrix) -> Codes:
-        return ((values - self._lows[lines]) / self._steps[lines] + 1.5).clip(0, STEPS + 2).astype(np.intp)
+    def _steps_of(self, dimensions: int | Codes, values: Matrix) -> Codes:
+        return ((values - self._lows[dimensions]) / self._steps[dimensions] + 1.5).clip(0, STEPS + 2).astype(np.intp)

@@ -21,7 +21,7 @@ CLOUD_PIECE_CELLS = 2**19
 
 @dataclass(frozen=True)
 class Space:
-    """Points are float32, with one line for each dimension and one column for each row."""
+    """Points are float32 matrices of dimensions by rows."""
 
     numbers: tuple[str, ...]
     scale: Scale
@@ -69,23 +69,23 @@ class Cloud:
         spreads = np.empty((len(self._numbers), count), np.float32)
         step = max(PIECE_CELLS // max(count, 1), 1)
         for start in range(0, len(spreads), step):
-            lines = slice(start, start + step)
-            values = np.array([column[at] for column in self._numbers[lines]])
-            spreads[lines] = self._scale.of_columns(lines).apply(values.T).T
+            dimensions = slice(start, start + step)
+            values = np.array([column[at] for column in self._numbers[dimensions]])
+            spreads[dimensions] = self._scale.of_columns(dimensions).apply(values.T).T
         return spreads
 
     def points(self, at: Keys | slice, spreads: Matrix | None = None) -> Matrix:
         tuned = tuning.geometry
         spreads = self.spreads(at) if spreads is None else spreads
         points = np.empty((self.dimensions, spreads.shape[1]), np.float32)
-        line = len(spreads)
-        points[:line] = spreads
-        for piece in in_pieces(points[:line].reshape(-1)):
+        dimension = len(spreads)
+        points[:dimension] = spreads
+        for piece in in_pieces(points[:dimension].reshape(-1)):
             piece[:] = tuned.logarithmic_from * soften(piece / tuned.logarithmic_from)
         for labels, flagged in zip(self._labels, self._flagged, strict=True):
             has_level = labels.codes[at] == flagged[:, None]
-            np.multiply(has_level, np.float32(tuned.flag_size), out=points[line : line + len(flagged)])
-            line += len(flagged)
+            np.multiply(has_level, np.float32(tuned.flag_size), out=points[dimension : dimension + len(flagged)])
+            dimension += len(flagged)
         return points
 
 
@@ -103,7 +103,7 @@ def commonest(labels: pd.Series, count: int) -> list[str]:
 
 
 def squared_distances(some: Matrix, others: Matrix) -> Matrix:
-    """One line for each of `some` points, and one column for each of the `others`."""
+    """A matrix of `some` points by the `others`."""
     squares = some.T @ others
     squares *= -2
     squares += np.einsum("ij,ij->j", others, others)

@@ -12,7 +12,7 @@ from detection.errors import InputError
 from detection.tables.options import ReadOptions
 from detection.tables.parquet import grid_of_arrow
 from detection.tables.parsing import table_of_grid
-from detection.tables.reading import settled
+from detection.tables.reading import require_answered
 from detection.tables.table import ColumnType, Table
 
 
@@ -41,7 +41,7 @@ def read_arrow(columns: pa.Table, options: ReadOptions) -> Table:
     unknown = [field for field in columns.schema if field.name not in {column.name for column in options.known}]
     categories = {field.name: ColumnType.TEXT for field in unknown if pa.types.is_dictionary(field.type)}
     grid = replace(grid_of_arrow(columns), is_borrowed=True)
-    return settled(table_of_grid(grid, replace(options, types=categories | options.types)))
+    return require_answered(table_of_grid(grid, replace(options, types=categories | options.types)))
 
 
 def _column(cells: pd.Series) -> pa.Array | pa.ChunkedArray:

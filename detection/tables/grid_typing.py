@@ -53,7 +53,7 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
             typed += (pool.map if len(rows) > THREADED_ROWS else map)(typed_at, indexes)
             for index in indexes:
                 _shrink(grid, index, typed[index])
-    # One file has one set of conventions, so a column that proves them settles those that don't.
+    # One file has one set of conventions, so a column that proves them decides those that don't.
     # Failing that, the dataset's earlier files do.
     decimal = _agreed(each.column.decimal for each in typed)
     date_order = _agreed(each.column.date_order for each in typed)

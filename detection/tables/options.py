@@ -36,7 +36,7 @@ class ReadOptions:
     sheet: str | None = None
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
-    """Like `decimal`, this settles only the columns whose own values don't."""
+    """Like `decimal`, this decides only the columns whose own values don't."""
     pattern: str | None = None
     """A regular expression for a log's lines. Its named groups become the columns."""
     records: bool = False

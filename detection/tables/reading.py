@@ -21,7 +21,7 @@ def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows:
     return run_capped(parse, Allowance.for_size(size_of(Path(path))))
 
 
-def settled(table: Table) -> Table:
+def require_answered(table: Table) -> Table:
     """The table, or an InputError if a question about it is open."""
     if table.questions:
         raise InputError(" ".join({question.option: str(question) for question in table.questions[::-1]}.values()))
@@ -33,4 +33,4 @@ def read_table(path: Path | str, options: ReadOptions | None = None) -> Table:
 
     For scripts, this reads in the caller's own process: on macOS and Windows a child would run the script again.
     """
-    return settled(parse_table(Path(path), options or ReadOptions()))
+    return require_answered(parse_table(Path(path), options or ReadOptions()))

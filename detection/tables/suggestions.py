@@ -68,8 +68,8 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     outcomes = find_outcomes(values, free)
     reasons = dict.fromkeys(outcomes, "looks like an outcome")
     if FORWARDED_CLIENT in values.column_names:
-        proxies = [name for name in free if names_forwarding(name) or names_a_peer(name)]
-        reasons |= dict.fromkeys(proxies, f'holds proxies, and "{FORWARDED_CLIENT}" the client')
+        forwarders = [name for name in free if names_forwarding(name) or names_a_peer(name)]
+        reasons |= dict.fromkeys(forwarders, f'holds proxies, and "{FORWARDED_CLIENT}" the client')
     profiles = {name: Profile(name, values[name]) for name in free if name not in reasons}
     by_role: ByRole = {role: [] for role in Role}
     for name, profile in profiles.items():

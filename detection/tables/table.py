@@ -67,7 +67,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Question:
-    """Something that the reader will not decide alone, and the reading option that settles it."""
+    """Something that the reader will not decide alone, and the reading option that answers it."""
 
     text: str
     option: str

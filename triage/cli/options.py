@@ -107,10 +107,10 @@ class Source:
         from detection.library.roles import GivenRoles
         from detection.tables.lookups import read_with_lookups
         from detection.tables.minor_units import in_whole_units
-        from detection.tables.reading import draft_table, settled
+        from detection.tables.reading import draft_table, require_answered
 
         def read_file(path: Path, options: ReadOptions) -> Table:
-            return settled(draft_table(path, options))
+            return require_answered(draft_table(path, options))
 
         options = GivenRoles.from_keywords(**self.role_keywords).read_options(self.read_options())
         table = read_with_lookups(read_file, self.file, self.lookup_files, options, self.repeated_keys)

@@ -113,9 +113,9 @@ def _telling_contexts(
     if amount:
         ties[0, : len(batch.roles.entities)] += 1
     for place in np.argsort(-ties, axis=None, kind="stable")[:MOST_BASELINES]:
-        line, column = divmod(int(place), len(contexts))
-        if ties[line, column] > tuning.entities.least_correlation:
-            yield quantities[line], list(contexts)[column]
+        quantity, context = divmod(int(place), len(contexts))
+        if ties[quantity, context] > tuning.entities.least_correlation:
+            yield quantities[quantity], list(contexts)[context]
 
 
 def _likeness(ranks: Matrix, codes: Codes) -> Scores:

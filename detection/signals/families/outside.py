@@ -1,4 +1,4 @@
-"""The team's own scores, on one scale. How far each is believed is settled at every ranking, by the verdicts."""
+"""The team's own scores, on one scale. How far each is believed is decided at every ranking, by the verdicts."""
 
 from dataclasses import replace
 

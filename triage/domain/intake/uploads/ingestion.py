@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from detection.errors import InputError
-from detection.tables.reading import settled
+from detection.tables.reading import require_answered
 from detection.tables.roles import Roles
 from triage.domain.core.changes import record_change
 from triage.domain.core.jobs.kinds import ARRIVAL_KINDS
@@ -92,7 +92,7 @@ def _load(upload: Upload, job: Job) -> Upload:
     if not before.columns:
         options = options.for_roles(upload.first_roles or suggesting.chosen_roles(before))
     reading = read_file(dataset, upload.source, options, before)
-    settled(reading.table)
+    require_answered(reading.table)
     report_progress(job, READ)
 
     arrival = examine(upload, reading, before)

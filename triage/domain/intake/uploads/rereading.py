@@ -14,7 +14,7 @@ from django.core.files.storage import default_storage
 
 from detection.arrays import Keys, Mask
 from detection.errors import InputError
-from detection.tables.reading import settled
+from detection.tables.reading import require_answered
 from detection.tables.table import ARROW_TYPES, Table
 from triage.domain.intake.uploads.reading import options_of, read_path
 from triage.domain.intake.uploads.schema import Schema
@@ -66,7 +66,7 @@ def reread_columns(
         progress(done / len(runs))
         try:
             table, origins = read_again(run, schema)
-            table = eraser.table(settled(table))
+            table = eraser.table(require_answered(table))
         except InputError as error:
             raise InputError(f"{run[0].name}: {error.markup}") from None
         cells = {name: table.values[name] for name in names if name in table.names}

@@ -18,7 +18,7 @@ from detection.errors import InputError
 from detection.tables.lookups import Kept, one_row_a_key
 from detection.tables.names import find_column, listed
 from detection.tables.options import ReadOptions
-from detection.tables.reading import draft_table, settled
+from detection.tables.reading import draft_table, require_answered
 from detection.tables.table import ARROW_TYPES, Column, ColumnType, DateOrder, DecimalMark, Table
 from triage.domain.core.changes import record_change
 from triage.domain.core.permissions import Permission, require
@@ -115,7 +115,7 @@ def erase_from_lookups(dataset: Dataset) -> None:
 def _read(path: Path, named: NamedList, terms: Terms, known: tuple[Column, ...]) -> tuple[Table, str]:
     key = terms.key or named.key
     options = ReadOptions(decimal=terms.decimal, date_order=terms.date_order, timezone=named.dataset.timezone)
-    table = settled(draft_table(path, replace(options, types={key: ColumnType.TEXT}, known=known)))
+    table = require_answered(draft_table(path, replace(options, types={key: ColumnType.TEXT}, known=known)))
     return table, find_column(key, table.names)
 
 
