@@ -18,13 +18,7 @@ DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = environment.broker_url()
 # allauth counts tries at a second factor here, and remembers used codes, so every web server must share it.
-CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
-        "LOCATION": "triage_cache",
-        "OPTIONS": {"MAX_ENTRIES": 100_000},  # Past this, counts that still hold could be dropped.
-    }
-}
+CACHES = {"default": {"BACKEND": "triage.server.cache.JsonCache"}}
 
 STORAGES = {
     "default": environment.file_storage(),

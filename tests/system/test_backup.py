@@ -18,7 +18,7 @@ EVERY_RECORD = """
 import json
 from django.apps import apps
 for model in apps.get_app_config("triage").get_models():
-    if model.__name__ not in ("Worker", "AuditEvent", "Clearance", "Scoring"):  # Scoring is a cache.
+    if model.__name__ not in ("Worker", "AuditEvent", "Clearance", "Scoring", "CacheEntry"):  # Two are caches.
         print(model.__name__, json.dumps(list(model.objects.order_by("pk").values()), default=str, sort_keys=True))
 """
 DELETED_ONCE_OPENED = """

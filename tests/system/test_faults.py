@@ -184,12 +184,17 @@ def test_a_worker_with_a_full_disk_fails_the_job_with_that_cause(installation, t
     retry_failed_jobs(installation)
 
 
-@pytest.mark.parametrize("rows", [SMALL, 50_000], ids=["held in memory", "spooled to disk"])
-def test_a_web_server_with_a_full_disk_acknowledges_nothing_that_it_did_not_store(installation, serving, team, rows):
+def test_a_web_server_with_a_full_disk_acknowledges_nothing_that_it_did_not_store(installation, serving, team):
+    def send(rows):
+        return team.api.post(f"datasets/{team.dataset}/uploads/", files={"file": payments_file(rows, part=9)})
+
     wait_for(lambda: not team.unfinished_jobs())
     with full_disk(serving, room=10_000):
-        refusal = team.api.post(f"datasets/{team.dataset}/uploads/", files={"file": payments_file(rows, part=9)})
+        refusal = send(SMALL)
+        with pytest.raises(httpx.TransportError):  # Too large for memory, so it fails while it is received.
+            send(50_000)
     assert refusal.status_code == 503
     assert "File too large" in refusal.json()["detail"]
+    assert "File too large" in installation.log
     team.load(SMALL)
     team.review(3)

@@ -62,9 +62,6 @@ class Invitation(models.Model):
     invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="invitations")
     expires_at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return f"Invitation as {self.role}"
-
 
 class ResetLink(models.Model):
     """The one link that can set this person's password. One that they asked for by mail has no maker."""
@@ -74,14 +71,16 @@ class ResetLink(models.Model):
     made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     expires_at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return f"Reset link for {self.user}"
-
 
 class SignInPolicy(models.Model):
     """The installation has at most one."""
 
     requires_second_factor = models.BooleanField(default=False)
 
-    def __str__(self) -> str:
-        return "Sign-in policy"
+
+class CacheEntry(models.Model):
+    """A count of tries at a second factor, or a code that has been used."""
+
+    key = models.CharField(max_length=255, primary_key=True)
+    value = models.JSONField()
+    expires_at = models.DateTimeField(db_index=True)

@@ -60,9 +60,9 @@ class AlertQuerySet(models.QuerySet["Alert"]):
         return self.filter(decision=NO_DECISION)
 
     def awaiting_lead(self) -> Self:
-        """Unsure alerts. An unsure second review is settled by a later verdict on the first."""
-        is_settled = Q(repeats__decision__in=DECIDED, repeats__decided_at__gt=F("decided_at"))
-        return self.filter(decision=Decision.UNSURE).exclude(pk__in=self.filter(is_settled).values("pk"))
+        """Unsure alerts. An unsure second review is answered by a later verdict on the first."""
+        is_answered = Q(repeats__decision__in=DECIDED, repeats__decided_at__gt=F("decided_at"))
+        return self.filter(decision=Decision.UNSURE).exclude(pk__in=self.filter(is_answered).values("pk"))
 
     def held_by(self, user: User) -> Self:
         return self.filter(holder=user, lease_until__gt=now())
@@ -88,7 +88,7 @@ class AlertQuerySet(models.QuerySet["Alert"]):
         return self.exclude(_is_repeated_by(Alert.objects.open_second_reviews().filter(holder=user)))
 
     def blind_for(self, user: User) -> Self:
-        """Leave out other people's first reviews, and the rows settled with them, while a second review is open."""
+        """Leave out other people's first reviews, and the rows decided with them, while a second review is open."""
         return self.exclude(_is_hidden_from(user))
 
     def hidden_from(self, user: User) -> Self:
@@ -191,9 +191,6 @@ class Alert(models.Model):
             models.Index(fields=["dataset"], condition=Q(second_review_due=True), name="due_for_second_review"),
         ]
 
-    def __str__(self) -> str:
-        return f"Alert {self.pk}"
-
     @property
     def is_outage(self) -> bool:
         """It is about events that did not come. Its row only marks the place, and is under no suspicion."""
@@ -241,6 +238,3 @@ class Note(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["dataset", "key"])]
-
-    def __str__(self) -> str:
-        return "Note"

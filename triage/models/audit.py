@@ -45,9 +45,6 @@ class AuditEvent(models.Model):
 
     objects = AuditQuerySet.as_manager()
 
-    def __str__(self) -> str:
-        return f"{self.get_action_display()}: {self.detail}"
-
     def save(self, **options: Any) -> None:
         super().save(force_insert=True, using=options.get("using"))
 

@@ -56,9 +56,6 @@ class ThresholdPolicy(models.Model):
     )
     needs_approval = models.BooleanField("ask for approval before the line moves", default=False)
 
-    def __str__(self) -> str:
-        return self.get_goal_display()
-
     @property
     def policy(self) -> Policy:
         chosen = Policy(**{field.name: getattr(self, field.name) for field in fields(Policy)})
@@ -91,7 +88,7 @@ class Calibration(models.Model):
     state = models.CharField(max_length=10, choices=CalibrationState)
     applied_at = models.DateTimeField(null=True)
     declined_at = models.DateTimeField(null=True)
-    settled_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     goal = models.CharField(max_length=20, choices=GOAL_LABELS)
     aim = models.CharField(max_length=100, blank=True, help_text="The goal with its settings.")
@@ -153,9 +150,6 @@ class DriftCheck(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="drift_check")
     last_upload = models.BigIntegerField(default=0, help_text="The id of the newest upload that has been checked.")
 
-    def __str__(self) -> str:
-        return f"Drift check of {self.dataset}"
-
 
 class DriftNotice(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="drift_notices")
@@ -167,9 +161,6 @@ class DriftNotice(models.Model):
     figures = models.JSONField(default=list, help_text="Each is a name, its value before, and its value after.")
     dismissed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
-    def __str__(self) -> str:
-        return f"Drift notice {self.pk}"
-
 
 class RankedRows(models.Model):
     """Where a day's ranking put its best rows, kept to judge it by when their outcomes come."""
@@ -177,6 +168,3 @@ class RankedRows(models.Model):
     queue = models.OneToOneField("Queue", models.CASCADE, related_name="ranked_rows")
     keys = models.JSONField()
     places = models.JSONField(help_text="From 1, one for each key.")
-
-    def __str__(self) -> str:
-        return f"Ranking of queue {self.queue_id}"

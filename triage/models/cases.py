@@ -123,9 +123,6 @@ class CaseRow(models.Model):
         constraints = [models.UniqueConstraint(fields=["case", "key"], name="one_row_once_a_case")]
         indexes = [models.Index(fields=["dataset", "case"], name="case_rows_of_dataset")]
 
-    def __str__(self) -> str:
-        return f"Row {self.key} in case {self.case_id}"
-
 
 class EntryKind(models.TextChoices):
     OPENED = "opened", "opened it"
@@ -151,9 +148,6 @@ class CaseEntry(models.Model):
         Dataset, models.CASCADE, null=True, related_name="+", help_text="Whose rows it names, if not the case's own."
     )
 
-    def __str__(self) -> str:
-        return f"{self.user} {self.get_kind_display()}"
-
 
 class Mention(models.Model):
     """Waits in the person's inbox until they have read it."""
@@ -161,9 +155,6 @@ class Mention(models.Model):
     entry = models.ForeignKey(CaseEntry, models.CASCADE, related_name="mentions")
     user = models.ForeignKey(User, models.CASCADE, related_name="mentions")
     is_read = models.BooleanField(default=False)
-
-    def __str__(self) -> str:
-        return f"Mention of {self.user}"
 
 
 class Attachment(models.Model):
@@ -174,9 +165,6 @@ class Attachment(models.Model):
     sha256 = models.CharField(max_length=64)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=now)
-
-    def __str__(self) -> str:
-        return f"Attachment {self.pk}"
 
 
 @receiver(post_delete, sender=Attachment)

@@ -80,7 +80,7 @@ class Dataset(Rota):
     stored_rule = models.JSONField(default=dict, blank=True, help_text="Which rows are the same.")
     stored_roles = models.JSONField(default=dict, blank=True)
     stored_ranking = models.JSONField(default=dict, blank=True)
-    chosen = models.JSONField(default=dict, blank=True, help_text="The roles and types that a person has settled.")
+    chosen = models.JSONField(default=dict, blank=True, help_text="The roles and types that a person has chosen.")
     rows_version = models.PositiveBigIntegerField(default=0, help_text="Rises whenever the stored rows change.")
     earliest_today = models.DateField(null=True, blank=True, help_text="The date when the time zone last changed.")
 
@@ -225,9 +225,6 @@ class Membership(Rota):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_membership")]
 
-    def __str__(self) -> str:
-        return f"{self.user} as {self.role}"
-
 
 class Change(models.Model):
     """One line of a dataset's history. Changes that the scheduler makes have no user."""
@@ -238,6 +235,3 @@ class Change(models.Model):
     subject = models.TextField()
     before = models.TextField(blank=True)
     after = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return f"Change {self.pk}"

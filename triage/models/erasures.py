@@ -45,9 +45,6 @@ class MentionedValue(models.Model):
     column = models.TextField()
     value = models.TextField()
 
-    def __str__(self) -> str:
-        return f"Mentioned value of {self.column}"
-
 
 class BlockedRow(models.Model):
     """The entities of a confirmed row that has passed its retention period, kept for the block list."""
@@ -58,6 +55,3 @@ class BlockedRow(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_blocked_row_a_key")]
-
-    def __str__(self) -> str:
-        return f"Blocked row {self.key}"

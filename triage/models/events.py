@@ -49,9 +49,6 @@ class Event(models.Model):
             )
         ]
 
-    def __str__(self) -> str:
-        return self.type
-
 
 class Webhook(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="webhooks")
@@ -130,9 +127,6 @@ class Delivery(models.Model):
             models.CheckConstraint(condition=Q(webhook=None) ^ Q(subscription=None), name="one_receiver_a_delivery")
         ]
 
-    def __str__(self) -> str:
-        return f"Delivery {self.pk}"
-
 
 class Attempt(models.Model):
     delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="attempts")
@@ -143,14 +137,8 @@ class Attempt(models.Model):
     class Meta:
         ordering = ["pk"]
 
-    def __str__(self) -> str:
-        return f"Attempt {self.pk}"
-
 
 class Clearance(models.Model):
     """The one record that says where this installation may pull and send from. A copy finds another name here."""
 
     database = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return self.database

@@ -103,6 +103,3 @@ class Worker(models.Model):
     name = models.CharField(max_length=300, unique=True)
     lane = models.CharField(max_length=10, choices=Lane)
     heartbeat = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.name

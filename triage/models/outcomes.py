@@ -18,9 +18,6 @@ class Outcome(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_outcome_a_row")]
 
-    def __str__(self) -> str:
-        return f"Outcome of row {self.key}"
-
 
 class OutcomeImport(models.Model):
     """One file of outcomes, as it was read. `Outcome` holds each row's latest."""
@@ -33,6 +30,3 @@ class OutcomeImport(models.Model):
     normal = models.PositiveIntegerField()
     unknown = models.PositiveIntegerField(help_text="Rows that it calls pending, which takes back an earlier outcome.")
     said = models.JSONField(help_text="Pairs of a row's key and its outcome: 1 incident, 0 normal or -1 unknown.")
-
-    def __str__(self) -> str:
-        return f"Outcome import {self.pk}"

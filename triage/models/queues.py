@@ -24,9 +24,6 @@ class Queue(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "date"], name="one_queue_a_date")]
 
-    def __str__(self) -> str:
-        return f"Queue of {self.date}"
-
     @property
     def size(self) -> int:
         return self.capacity + self.extra
@@ -49,9 +46,6 @@ class UrgentRows(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
     keys = models.JSONField(default=list)
 
-    def __str__(self) -> str:
-        return f"Urgent rows of dataset {self.dataset_id}"
-
 
 class GatheredRows(models.Model):
     """The rows to which the last ranking gave no slot, because their actor is followed."""
@@ -59,6 +53,3 @@ class GatheredRows(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
     keys = models.JSONField(default=list)
     suspicious = models.JSONField(default=list)
-
-    def __str__(self) -> str:
-        return f"Gathered rows of dataset {self.dataset_id}"

@@ -16,9 +16,6 @@ class RemovedRow(models.Model):
     fingerprint = models.BigIntegerField(help_text="Of its values in those columns.")
     removed_at = models.DateTimeField(default=now)
 
-    def __str__(self) -> str:
-        return f"Removed row {self.key}"
-
 
 class Withdrawal(models.Model):
     """How a decided alert stood when it was withdrawn."""
@@ -27,6 +24,3 @@ class Withdrawal(models.Model):
     verdict = models.ForeignKey(Verdict, models.CASCADE, related_name="+")
     place = models.PositiveIntegerField(null=True)
     review_seconds = models.FloatField(null=True)
-
-    def __str__(self) -> str:
-        return f"Withdrawal of alert {self.alert_id}"

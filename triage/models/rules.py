@@ -37,9 +37,6 @@ class Rule(models.Model):
     created_at = models.DateTimeField(default=now)
     removed_at = models.DateTimeField(null=True, blank=True)
 
-    def __str__(self) -> str:
-        return f"Rule {self.pk}"
-
     @property
     def words(self) -> str:
         """Its conditions, as a sentence's markup."""
@@ -113,9 +110,6 @@ class SharedList(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["named", "dataset"], name="one_share")]
 
-    def __str__(self) -> str:
-        return f"{self.named} with {self.dataset}"
-
 
 DERIVED_ROLES = [role for role in Role if role not in (Role.TIME, Role.ROW_ID, Role.LABEL)]
 """Rows are stored, matched and judged by the other three, which only a file's column can have."""
@@ -132,6 +126,3 @@ class DerivedColumn(models.Model):
     class Meta:
         ordering = ["name"]
         constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_derived_column_a_name")]
-
-    def __str__(self) -> str:
-        return f"Derived column {self.pk}"

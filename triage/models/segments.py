@@ -25,9 +25,6 @@ class Segment(models.Model):
     bounds = models.JSONField(help_text="The lowest and highest value of the columns that rows are looked up by.")
     periods = models.JSONField(null=True, help_text="Its rows' count and digest by date, once scoring has needed them.")
 
-    def __str__(self) -> str:
-        return self.path
-
 
 class Scoring(models.Model):
     """A dataset's assessed blocks. All of it can be made again from the rows, so backups leave it out."""
@@ -42,9 +39,6 @@ class Scoring(models.Model):
     ledger_hits = models.CharField(max_length=200, blank=True, help_text="The file that holds them, for a ledger.")
     shortlist = models.JSONField(null=True, help_text="The best rows of the last ranking of a whole, large pool.")
     is_shortlist_stale = models.BooleanField(default=False, help_text="Rows or verdicts have come since.")
-
-    def __str__(self) -> str:
-        return f"Scoring of dataset {self.dataset_id}"
 
     @property
     def paths(self) -> list[str]:

@@ -106,9 +106,6 @@ class Source(models.Model):
     error = models.TextField(blank=True)
     unmatched = models.JSONField(default=dict, help_text="Outcomes that came before their rows, by row id.")
 
-    def __str__(self) -> str:
-        return f"Source {self.pk}"
-
     def scheduled_after(self, moment: datetime) -> datetime:
         """Counted on the local clock, so that a daily pull keeps its hour through a clock change."""
         local, interval = moment.astimezone(self.dataset.zone), timedelta(minutes=self.every_minutes)
@@ -151,9 +148,6 @@ class Pull(models.Model):
     class Meta:
         indexes = [models.Index(fields=["state", "source"])]
 
-    def __str__(self) -> str:
-        return f"Pull {self.pk}"
-
     @property
     def cause(self) -> str:
         return self.upload.error if self.upload else self.error
@@ -169,6 +163,3 @@ class Push(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_push_a_key")]
-
-    def __str__(self) -> str:
-        return f"Push of upload {self.upload_id}"

@@ -33,9 +33,6 @@ class ReceivedFile(models.Model):
     class Meta:
         abstract = True
 
-    def __str__(self) -> str:
-        return f"{type(self).__name__} {self.pk}"
-
 
 class Draft(ReceivedFile):
     """Without a dataset, it is to start a new one."""

@@ -9,7 +9,6 @@ from waitress import create_server
 
 from detection.errors import InputError
 from triage.domain.upkeep.accounts.invitations import first_admin_secret
-from triage.server.spooling import Channel
 from triage.wsgi import application
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -45,7 +44,6 @@ def serve_requests(listener: socket.socket) -> None:
         clear_untrusted_proxy_headers=False,  # Triage reads X-Forwarded-For itself, from trusted proxies only.
         ident="Triage",
     )
-    server.channel_class = Channel
     address = settings.PUBLIC_URL or settings.LOCAL_URL
     reverse("home")  # Imports every view now, so that the first visitor doesn't wait for it.
     if secret := first_admin_secret():

@@ -113,6 +113,6 @@ def _send(delivery: Delivery) -> InputError | None:
     except DatabaseError:
         raise
     except Exception as error:
-        logger.exception("%s failed.", delivery)
+        logger.exception("Delivery %s failed.", delivery.pk)
         return InputError(f"It could not be sent ({describe(error)}). Ask an admin to read the log.")
     return None

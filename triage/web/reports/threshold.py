@@ -120,7 +120,7 @@ def _is_recalibrating(dataset: Dataset) -> bool:
 
 def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 200) -> HttpResponseBase:
     report, proposal = report_of(dataset), dataset.calibrations.proposed()
-    versions = dataset.calibrations.defer("stored_map").select_related("settled_by")
+    versions = dataset.calibrations.defer("stored_map").select_related("decided_by")
     history = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "form": form,

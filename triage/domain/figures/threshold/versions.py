@@ -24,7 +24,7 @@ State = Calibration.State
 def approve(user: User, dataset: Dataset, version: int) -> Calibration:
     require(user, Permission.MANAGE, dataset)
     with locked(dataset):
-        calibration = _proposal(dataset, version, settled_as=State.APPLIED)
+        calibration = _proposal(dataset, version, decided_as=State.APPLIED)
         if calibration.state == State.PROPOSED:
             _apply(calibration, user)
     return calibration
@@ -33,9 +33,9 @@ def approve(user: User, dataset: Dataset, version: int) -> Calibration:
 def decline(user: User, dataset: Dataset, version: int) -> Calibration:
     require(user, Permission.MANAGE, dataset)
     with locked(dataset):
-        calibration = _proposal(dataset, version, settled_as=State.DECLINED)
+        calibration = _proposal(dataset, version, decided_as=State.DECLINED)
         if calibration.state == State.PROPOSED:
-            calibration.state, calibration.declined_at, calibration.settled_by = State.DECLINED, now(), user
+            calibration.state, calibration.declined_at, calibration.decided_by = State.DECLINED, now(), user
             calibration.save()
     return calibration
 
@@ -113,15 +113,15 @@ def _version(dataset: Dataset, version: int) -> Calibration:
     raise NotFound(f"There is no version {version}.")
 
 
-def _proposal(dataset: Dataset, version: int, *, settled_as: str) -> Calibration:
+def _proposal(dataset: Dataset, version: int, *, decided_as: str) -> Calibration:
     calibration = _version(dataset, version)
-    if calibration.state not in (State.PROPOSED, settled_as):
+    if calibration.state not in (State.PROPOSED, decided_as):
         raise Conflict(f"Version {version} is not waiting for approval: it was {calibration.state}.")
     return calibration
 
 
 def _apply(calibration: Calibration, user: User | None) -> None:
-    calibration.state, calibration.applied_at, calibration.settled_by = State.APPLIED, now(), user
+    calibration.state, calibration.applied_at, calibration.decided_by = State.APPLIED, now(), user
     calibration.save()
     if calibration.threshold != calibration.threshold_before:
         lines = (calibration.threshold_before, calibration.threshold)

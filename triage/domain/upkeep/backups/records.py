@@ -17,7 +17,7 @@ APP = "triage"
 SIGN_IN_MODELS = {"mfa": "authenticator", "socialaccount": "socialaccount"}
 """allauth's records that last: second factors, and who is who at the provider. Sessions are left out."""
 APPS = [APP, *SIGN_IN_MODELS]
-CACHES = {"Scoring"}
+CACHES = {"Scoring", "CacheEntry"}
 RECORDS_AT_ONCE = 2000  # Bounds memory.
 
 

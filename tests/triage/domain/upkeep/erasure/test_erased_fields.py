@@ -23,6 +23,7 @@ HOLD_NO_ONES_VALUES = {
     "ApiToken": "name digest",
     "Attachment": "path sha256",
     "AuditEvent": "actor address dataset detail",
+    "CacheEntry": "key value",
     "Calibration": "aim reason stored_map",
     "Clearance": "database",
     "Connection": "name label sealed_access",
