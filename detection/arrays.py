@@ -8,7 +8,7 @@ Matrix = NDArray[np.floating]
 Scores = NDArray[np.floating]
 Mask = NDArray[np.bool_]
 Keys = NDArray[np.int64]
-"""Each row's lasting identity. Only the order of keys may affect a result, never their values."""
+"""Each row's lasting identity. It tells of its arrival, so it should not affect a result."""
 
 Codes = NDArray[np.int64]
 """Whole numbers that stand for labels or times."""
@@ -58,6 +58,12 @@ def places_among(rising: Keys, wanted: ArrayLike) -> Keys:
 def last_of_each(keys: Keys) -> Keys | slice:
     """An index that gives each key once, in rising order, from the last place that has it."""
     return slice(None) if _is_rising(keys) else len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
+
+
+def without_earlier_copies(keys: Keys) -> Keys | slice:
+    """An index that keeps the order, and of a repeated key only the last."""
+    latest = last_of_each(keys)
+    return slice(None) if isinstance(latest, slice) or len(latest) == len(keys) else np.sort(latest)
 
 
 def best_first(scores: Scores, count: int) -> Keys:

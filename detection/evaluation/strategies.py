@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, Matrix, Scores, among
-from detection.history.assessor import Assessor, Span, keys_of
-from detection.history.lineup import Lineup
+from detection.arrays import Keys, Matrix, Scores
+from detection.history.assessor import Assessor, Span
 from detection.history.sources import RowsInMemory
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, Pick, QueueState, Slot
+from detection.ranking.ranker import pick
 from detection.ranking.replay import Recording, ReviewDay
 from detection.ranking.settings import RankingSettings
 from detection.stacking import stack
@@ -32,15 +32,13 @@ class Ranker:
     def __call__(self, today: ReviewDay) -> list[Pick]:
         feedback = today.feedback
         self._assess(today)
-        whole = Assessment.combine(Lineup(self._blocks).blocks)
-        self._blocks = [
-            whole.take(whole.keys[among(keys_of(whole), np.r_[today.eligible, feedback.keys, today.unsure])])
-        ]
+        assessment = Assessment.combine(self._blocks).take(np.r_[today.eligible, feedback.keys, today.unsure])
+        self._blocks = [assessment]
         state = QueueState(
             today.day, audits=today.audits, pending=today.unsure, hidden=self._of_confirmed_actors(today)
         )
-        selection = Lineup(self._blocks).pick(
-            feedback, self._settings, eligible=today.eligible, slots=today.slots, state=state
+        selection = pick(
+            assessment, feedback, self._settings, eligible=today.eligible, slots=today.slots, state=state, explain=False
         )
         return list(selection.picks)
 

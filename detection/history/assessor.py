@@ -2,11 +2,10 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys
@@ -19,8 +18,6 @@ from detection.ranking.blocks import split_into_blocks
 from detection.ranking.settings import RankingSettings
 from detection.stacking import stack
 
-ROW_KEY = "row key"
-"""The column of a block's details that holds its rows' keys. Its index only counts them, in the order of events."""
 SMALL_ROWS = 5_000
 """Up to this many rows, assessing them all again costs little more than assessing the arrivals alone."""
 SERIES_GAP = timedelta(days=30)
@@ -109,29 +106,4 @@ class Assessor:
             if block.start:
                 history = stack([history, rows.iloc[: block.start].iloc[-HISTORY_ROWS:]])
                 history = history[~history.index.duplicated(keep="last")].iloc[-HISTORY_ROWS:]
-            yield self._block(rows.iloc[block], history)
-
-    def _block(self, rows: pd.DataFrame, history: pd.DataFrame) -> Assessment:
-        """The rows are numbered in their order, so that nothing can depend on their keys."""
-        keys = history.index.append(rows.index)
-        numbers = pd.RangeIndex(len(keys), name=rows.index.name)
-        confirmed = np.flatnonzero(keys.isin(self.confirmed))
-        normal = self.normal
-        if normal is not None:
-            places = keys.get_indexer(normal.index)
-            places = np.where(places >= 0, places, np.arange(-len(normal), 0))
-            confirmed = np.union1d(confirmed, places[normal.index.isin(self.confirmed)])
-            normal = normal.set_axis(pd.Index(places, name=numbers.name))
-        assessment = assess(
-            rows.set_axis(numbers[len(history) :]),
-            history.set_axis(numbers[: len(history)]),
-            self.source.roles,
-            self.settings,
-            normal=normal,
-            confirmed=confirmed,
-        )
-        return replace(assessment, details=assessment.details.assign(**{ROW_KEY: rows.index.to_numpy()}))
-
-
-def keys_of(block: Assessment) -> Keys:
-    return block.details[ROW_KEY].to_numpy()
+            yield assess(rows.iloc[block], history, roles, self.settings, normal=self.normal, confirmed=self.confirmed)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from detection.history.assessor import Assessor
-from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.picks import Feedback, Origin, Pick, QueueState
+from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
 from detection.signals.known_rows import RowSource
 from detection.tables.matching.recurring import during_any
@@ -42,24 +43,24 @@ def rank_table(
     notes: dict[str, str] = {}
     # Labels teach across blocks. Without them, each block of a large file is forgotten once its best rows are known.
     for group in [list(blocks)] if len(feedback.keys) or assessor.is_small else ([block] for block in blocks):
-        lineup, notes = Lineup(group), group[-1].notes
-        selection = lineup.pick(feedback, settings, eligible=lineup.keys, slots=count, state=state, source=source)
+        assessed, notes = AssessedBlocks(group), group[-1].notes
+        selection = pick(assessed, feedback, settings, eligible=assessed.keys, slots=count, state=state, source=source)
         picks += falling(selection.picks)
-        done += len(lineup.keys)
+        done += len(assessed.keys)
         if progress:
             progress(done / len(table))
-        del lineup, group
+        del assessed, group
     return Top(tuple(sorted(picks, key=lambda each: -each.score * each.stake)[:count]), notes)
 
 
 def falling(picks: Sequence[Pick]) -> Iterator[Pick]:
     """None is worth more than the one before it, so sorting keeps their order and a short list starts a long one."""
     ceiling = np.inf
-    for pick in picks:
-        if pick.score * pick.stake > ceiling:
-            pick = replace(pick, score=float(np.nextafter(ceiling / pick.stake, 0)))
-        ceiling = pick.score * pick.stake
-        yield pick
+    for each in picks:
+        if each.score * each.stake > ceiling:
+            each = replace(each, score=float(np.nextafter(ceiling / each.stake, 0)))
+        ceiling = each.score * each.stake
+        yield each
 
 
 def _outside(maintenance: Sequence[str], rows: pd.DataFrame, roles: Roles) -> QueueState:

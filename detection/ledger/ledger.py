@@ -53,7 +53,7 @@ class Ledger:
         roles = glossary.roles
         self.time, self.amount, self.payee = str(roles.time), str(roles.amount), payee
         self.roles, self.glossary = roles, glossary
-        lines = lines.sort_index().sort_values(self.time, kind="stable")
+        lines = lines.sort_values(self.time, kind="stable")
         entries = Entries.of(lines, roles, payee)
         self.rows = lines.iloc[entries.leads].assign(**{payee: lines[payee].array[entries.payees]})
         self.keys: Keys = self.rows.index.to_numpy(np.int64)

@@ -15,11 +15,12 @@ from detection.detectors.base import NotApplicable
 from detection.detectors.registry import DETECTORS, create_detector
 from detection.errors import InputError
 from detection.history.assessor import Assessor
-from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
 from detection.library.ranking import ranking_settings
 from detection.library.rows import CallersRows
+from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback
+from detection.ranking.ranker import row_scores
 from detection.stacking import stack
 
 
@@ -132,10 +133,10 @@ class RankerEstimator(_OutlierEstimator):
 
     def _scores(self, rows: pd.DataFrame, among: pd.DataFrame) -> Scores:
         assessor = Assessor(RowsInMemory(self.roles_, among), self.settings_, Feedback.none().keys)
-        blocks = list(assessor.assess_arrivals(rows))
-        if self.detector in blocks[-1].notes:
-            raise InputError(f'Detector "{self.detector}" cannot score these rows. {blocks[-1].notes[self.detector]}')
-        return np.nan_to_num(Lineup(blocks).row_scores(Feedback.none(), self.settings_))
+        assessment = Assessment.combine(list(assessor.assess_arrivals(rows)))
+        if self.detector in assessment.notes:
+            raise InputError(f'Detector "{self.detector}" cannot score these rows. {assessment.notes[self.detector]}')
+        return np.nan_to_num(row_scores(assessment, Feedback.none(), self.settings_, rows.index.to_numpy()))
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):

@@ -15,14 +15,15 @@ from pydantic import TypeAdapter
 from detection.arrays import Keys
 from detection.errors import InputError
 from detection.history.assessor import Assessor
-from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
 from detection.history.top import falling, known_labels
 from detection.library.ranking import check_count, ranking_settings
 from detection.library.results import RankedFrame
 from detection.library.rows import CallersRows, positions_in
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, Origin, QueueState
+from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
 from detection.signals.known_rows import RowSource
 from detection.tables.roles import Roles
@@ -90,7 +91,8 @@ class ReviewLoop:
         state, told, table = self._state, self._told(), self._table
         closed = [key for own, review in told.items() for key in (own, *review.covers)]
         unsure = [key for key, review in told.items() if review.is_incident is None]
-        selection = Lineup(self._assessed()).pick(
+        selection = pick(
+            AssessedBlocks(self._assessed()),
             self._feedback(),
             state.settings,
             eligible=np.setdiff1d(table.rows, closed),
@@ -99,8 +101,8 @@ class ReviewLoop:
             source=RowSource.of_table(table.values, table.rows),
         )
         picks = list(falling(selection.picks))
-        state.reviews |= {pick.key: _Review(source=pick.source, covers=pick.covers) for pick in picks}
-        return RankedFrame.of(picks, self._index[[pick.key - 1 for pick in picks]], table, state.roles)
+        state.reviews |= {each.key: _Review(source=each.source, covers=each.covers) for each in picks}
+        return RankedFrame.of(picks, self._index[[each.key - 1 for each in picks]], table, state.roles)
 
     def tell(self, verdicts: pd.Series | Mapping[Any, bool | None]) -> None:
         """True for an incident, false for none and NA for unsure, by index. A later verdict replaces an earlier one."""

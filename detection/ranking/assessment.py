@@ -1,7 +1,7 @@
 """The first step of ranking: a batch of rows is described once, against the rows that came before it."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, BinaryIO
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from detection.arrays import Keys, Scores, among, last_of_each, places_among
+from detection.arrays import Keys, Scores, among, places_among, without_earlier_copies
 from detection.signals.records import describe_records
 from detection.signals.series.describe import describe_series
 from detection.signals.settings import SignalSettings
@@ -25,7 +25,7 @@ _TABLES = ("rows", "features", "views", "details")
 
 @dataclass(frozen=True)
 class Assessment:
-    """Rows with their `Signals`. The four tables share one index of rising keys; what a batch lacked is NaN."""
+    """Rows and their `Signals`, in event order. The four tables are indexed by key; what a batch lacked is NaN."""
 
     roles: Roles
     rows: pd.DataFrame
@@ -44,7 +44,15 @@ class Assessment:
 
     def positions(self, keys: Keys | Sequence[int]) -> Keys:
         """Where the keys stand, in rising order. Keys that were never assessed are left out."""
-        return places_among(self.keys, keys)
+        if self.rows.index.is_monotonic_increasing:
+            return places_among(self.keys, keys)
+        found = self.locate(keys)
+        return np.unique(found[found >= 0])
+
+    def locate(self, keys: Keys | Sequence[int]) -> Keys:
+        """Where each of these assessed rows stands."""
+        index, keys = self.rows.index, np.asarray(keys, np.int64)
+        return np.searchsorted(self.keys, keys) if index.is_monotonic_increasing else index.get_indexer(pd.Index(keys))
 
     def batch_details_at(self, position: int) -> dict[Signal, float]:
         return self.batch_details[int(self.details["batch"].iloc[position])]
@@ -64,10 +72,7 @@ class Assessment:
         return self if len(positions) == len(self.rows) else self._at(positions)
 
     def _at(self, positions: Keys | slice) -> "Assessment":
-        return self.map_tables(lambda table: table.iloc[positions])
-
-    def map_tables(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Assessment":
-        return replace(self, **{name: change(getattr(self, name)) for name in _TABLES})
+        return replace(self, **{name: getattr(self, name).iloc[positions] for name in _TABLES})
 
     @staticmethod
     def combine(parts: Sequence["Assessment"]) -> "Assessment":
@@ -90,7 +95,7 @@ class Assessment:
             notes=parts[-1].notes,
             reference=parts[-1].reference,
         )
-        return whole._at(last_of_each(whole.keys))
+        return whole._at(without_earlier_copies(whole.keys))
 
     def save(self, file: BinaryIO) -> None:
         tables = {name: getattr(self, name) for name in _TABLES}
@@ -139,7 +144,6 @@ def assess(
     confirmed: Keys | None = None,
 ) -> Assessment:
     """Describe `rows` against the reference: `normal` if given, else the history and the rows, less `confirmed`."""
-    rows = rows.sort_index()
     history = rows.iloc[:0] if history is None else history[~among(history.index, rows.index)].iloc[-HISTORY_ROWS:]
     confirmed = np.empty(0, np.int64) if confirmed is None else confirmed
     describe = describe_series if roles.series else describe_records

@@ -9,7 +9,7 @@ BLOCK_ROWS, BLOCK_CELLS, SERIES_BLOCK_CELLS = 1_000_000, 40_000_000, 20_000_000
 
 
 def split_into_blocks(rows: int, roles: Roles) -> list[slice]:
-    """Blocks of equal size, as positions among the batch's rows in the order of their keys."""
+    """Blocks of equal size, as positions among the batch's rows in the order of events."""
     cells = SERIES_BLOCK_CELLS if roles.series else BLOCK_CELLS
     most = min(BLOCK_ROWS, cells // max(len(roles.ranked_columns), 1))
     count = max(-(-rows // most), 1)

@@ -19,7 +19,7 @@ from detection.series.timeline import Places, series_numbers
 class RankingContext:
     assessment: Assessment
     feedback: Feedback
-    """Only of assessed rows, by rising key."""
+    """Only of assessed rows, in their order."""
     settings: RankingSettings
     state: QueueState
     open: Keys

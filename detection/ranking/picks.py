@@ -9,6 +9,7 @@ from enum import IntEnum, StrEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from detection.arrays import Keys, Mask, Scores, among, last_of_each
@@ -100,9 +101,8 @@ class Feedback:
         return whole
 
     def of_rows(self, keys: Keys) -> Feedback:
-        """What is known of these rows, by rising key."""
-        known = np.flatnonzero(among(self.keys, keys))
-        return self.at(known[np.argsort(self.keys[known])])
+        """What is known of these rows, in their order."""
+        return self.at(pd.Index(self.keys).get_indexer(pd.Index(keys[among(keys, self.keys)])))
 
     def at(self, index: Keys | Mask | slice) -> Feedback:
         return Feedback(*(getattr(self, each.name)[index] for each in fields(self)))

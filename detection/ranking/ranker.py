@@ -34,7 +34,7 @@ def pick(
     explain: bool = True,
     source: RowSource | None = None,
 ) -> Selection:
-    """Choose up to `slots` of the eligible rows. Between equal scores, the row with the lower key comes first.
+    """Choose up to `slots` of the eligible rows. Between equal scores, the earlier row comes first.
 
     Reasons count the rows of `source`, and by default those that were assessed.
     """
@@ -67,7 +67,7 @@ def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSett
     """Each of these rows' own score, whatever its group or episode, and NaN for one that the feedback settles."""
     context = RankingContext.of(assessment, feedback, replace(settings, group_by=None), keys, _FIRST_QUEUE)
     chances = score(context, group(context, [])).chances
-    return np.where(among(keys, feedback.keys), np.nan, chances[np.searchsorted(assessment.keys, keys)])
+    return np.where(among(keys, feedback.keys), np.nan, chances[assessment.locate(keys)])
 
 
 def _by_key(keys: Keys, scores: Scores) -> dict[int, float]:

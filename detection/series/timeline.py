@@ -31,7 +31,7 @@ def series_numbers(frame: pd.DataFrame, roles: Roles) -> Places:
 
 @dataclass(frozen=True)
 class Timeline:
-    """Readings by series, then time, then key. Every array has one entry for each reading, unless it says otherwise."""
+    """Readings by series, then time. Every array has one entry for each reading, unless it says otherwise."""
 
     frame: pd.DataFrame
     series: Places
@@ -54,7 +54,7 @@ class Timeline:
         """The series that `rows` holds, with their past. Rows without a time have no place in it."""
         assert roles.time
         frame = stack([history, rows] if normal is None else [normal, history, rows])
-        frame = frame[~frame.index.duplicated(keep="last") & frame[roles.time].notna()].sort_index()
+        frame = frame[~frame.index.duplicated(keep="last") & frame[roles.time].notna()]
         series, seconds = series_numbers(frame, roles), exact_seconds(frame[roles.time])
         order = np.lexsort((seconds, series))
         order = order[np.isin(series[order], series[frame.index.isin(rows.index)])]

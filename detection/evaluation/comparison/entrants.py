@@ -12,11 +12,11 @@ from detection.detectors.info import DetectorInfo
 from detection.evaluation.comparison.imbalance import BoostedTrees, Remedy
 from detection.evaluation.comparison.trial import Trial
 from detection.history.assessor import Assessor
-from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
 from detection.ranking.assessment import Assessment
 from detection.ranking.learning.encoding import Encoding
 from detection.ranking.picks import Feedback
+from detection.ranking.ranker import row_scores
 from detection.ranking.settings import RankingSettings
 from detection.tables.roles import Roles
 
@@ -42,7 +42,7 @@ def parameter_choices(detector: DetectorInfo) -> list[dict[str, float]]:
 def detector_scores(trial: Trial, name: str, **parameters: float) -> Scores:
     """One detector, as the ranking runs it when a lead chooses it, fitted on the normal training rows."""
     settings = RankingSettings(seed=trial.plan.seed, detectors={name: parameters})
-    assessment = _assess_against_normal(trial, trial.data.roles, settings).take(trial.data.keys)
+    assessment = _assess_against_normal(trial, trial.data.roles, settings)
     if name in assessment.notes:
         raise NotApplicable(assessment.notes[name])
     return assessment.detector_view(name).reindex(trial.data.keys).to_numpy(float)
@@ -50,14 +50,14 @@ def detector_scores(trial: Trial, name: str, **parameters: float) -> Scores:
 
 def ranking_scores(trial: Trial, roles: Roles, settings: RankingSettings) -> Scores:
     """The ranking before any verdict, fitted on the normal training rows."""
-    lineup = _assess_against_normal(trial, roles, settings)
-    scores = pd.Series(lineup.row_scores(Feedback.none(), settings), lineup.keys)
+    assessment = _assess_against_normal(trial, roles, settings)
+    scores = pd.Series(row_scores(assessment, Feedback.none(), settings, assessment.keys), assessment.keys)
     return scores.reindex(trial.data.keys).to_numpy()
 
 
-def _assess_against_normal(trial: Trial, roles: Roles, settings: RankingSettings) -> Lineup:
+def _assess_against_normal(trial: Trial, roles: Roles, settings: RankingSettings) -> Assessment:
     rows, split = trial.data.rows[list(roles.ranked_columns)], trial.split
-    return Lineup(_assess(rows[~split.first], rows, roles, settings, normal=rows[split.training]))
+    return Assessment.combine(_assess(rows[~split.first], rows, roles, settings, normal=rows[split.training]))
 
 
 def _assess(
@@ -78,7 +78,7 @@ class Supervision:
 
     trial: Trial
     settings: RankingSettings
-    lineup: Lineup
+    assessment: Assessment
     folds: tuple[Mask, ...]
 
     @classmethod
@@ -90,7 +90,7 @@ class Supervision:
             blocks = _assess(rows[first], rows[first], roles, settings) + _assess(rows[~first], rows, roles, settings)
         else:
             blocks = _assess(rows, rows, roles, settings)
-        return cls(trial, settings, Lineup(blocks), folds)
+        return cls(trial, settings, Assessment.combine(blocks), folds)
 
     def learner_scores(self) -> Scores:
         """The learner that ranks the queue."""
@@ -98,7 +98,7 @@ class Supervision:
 
         def learn(fold: Mask) -> Scores:
             feedback = Feedback(data.keys[fold], data.incident[fold])
-            return self.lineup.row_scores(feedback, self.settings)
+            return row_scores(self.assessment, feedback, self.settings, data.keys)
 
         return self._out_of_fold(learn)
 
@@ -112,11 +112,12 @@ class Supervision:
         return self._out_of_fold(learn)
 
     def _as_the_learner_reads(self, fold: Mask) -> Matrix:
-        assessment, judged = self.lineup.take(self.lineup.keys), np.flatnonzero(fold)
+        assessment, rows = self.assessment, self.assessment.locate(self.trial.data.keys)
+        judged = rows[fold]
         incident = self.trial.data.incident[fold]
         encoding = Encoding.fit(assessment, judged, judged, incident, {})
-        features = encoding.of(assessment, np.arange(len(fold)), {})
-        features[:, judged] = encoding.of_judged(assessment, judged, incident, np.arange(len(judged)), {})
+        features = encoding.of(assessment, rows, {})
+        features[:, fold] = encoding.of_judged(assessment, judged, incident, np.arange(len(judged)), {})
         return features.T
 
     def _out_of_fold(self, learn: Callable[[Mask], Scores]) -> Scores:

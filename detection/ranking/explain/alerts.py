@@ -86,7 +86,7 @@ def _with_group(candidates: Candidates, pick: Pick, members: Keys) -> Pick:
         dates = local_days(assessment.rows[time].iloc[members]) if time else np.zeros(len(members))
         chances = candidates.scoring.chances[members]
         members = members[(dates == dates[0]) & (chances >= SUSPICIOUS_SHARE * chances[0])]
-    pick = replace(pick, covers=tuple(assessment.keys[members[1:]].tolist()))
+    pick = replace(pick, covers=tuple(sorted(assessment.keys[members[1:]].tolist())))
     if not time or len(times := assessment.rows[time].iloc[members].dropna()) < 2:
         return pick
     return replace(pick, start=times.min().to_pydatetime(), end=times.max().to_pydatetime())
@@ -104,7 +104,7 @@ def _episodes(
         if parts:
             covered = covered[np.isin(covered, np.concatenate([part.keys for part in parts]))]
             pick = replace(pick, start=min(part.start for part in parts), end=max(part.end for part in parts))
-        pick = replace(pick, covers=tuple(covered.tolist()))
+        pick = replace(pick, covers=tuple(sorted(covered.tolist())))
         described.append(explain_episode(candidates, pick, parts) if with_reasons else pick)
     return described
 

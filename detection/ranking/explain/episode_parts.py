@@ -71,7 +71,7 @@ class Parts:
     def of(self, members: Keys, key: int) -> list[Part]:
         """For the rows of one alert, strongest first. That of the row `key` leads. Untimed rows have none."""
         keys = self._context.assessment.keys[members]
-        rows = np.searchsorted(self._assessment.keys, np.append(key, keys[keys != key]))
+        rows = self._assessment.locate(np.append(key, keys[keys != key]))
         rows = rows[np.isfinite(self._seconds[rows])]
         numbers = number_episodes(self._series[rows], self._detail("from", rows), self._detail("to", rows))
         return [self._part(rows[numbers == number]) for number in pd.unique(numbers)]

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-import numpy as np
-
 from detection.ranking.candidates import Candidates
 from detection.ranking.explain.learned import LearnedReasons
 from detection.ranking.explain.views import reasons_from_views
@@ -25,7 +23,7 @@ from detection.signals.signal import OUTSIDE
 def explain_records(candidates: Candidates, picks: list[Pick], source: RowSource) -> list[Pick]:
     context, scoring = candidates.context, candidates.scoring
     assessment, settings = context.assessment, context.settings
-    positions = np.searchsorted(assessment.keys, [pick.key for pick in picks])
+    positions = assessment.locate([pick.key for pick in picks])
     rows, incidents = assessment.rows.iloc[positions], assessment.keys[context.confirmed]
     background = Background.of(rows, assessment.reference, source, assessment.roles, settings, incidents)
     tables = assessment.features.iloc[positions], assessment.views.iloc[positions], assessment.details.iloc[positions]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from detection.glossary import Glossary
@@ -41,7 +40,7 @@ def explain_episode(candidates: Candidates, pick: Pick, parts: list[Part]) -> Pi
     for name, score in scores.items():
         text = f"The outside score {glossary.name(name)} is {glossary.value(name, score)}"
         reasons.insert(0, Reason(text, (name,), float(score)))
-    is_lifted = lift is not None and lift[np.searchsorted(assessment.keys, pick.key)] > NOTABLE_LIFT
+    is_lifted = lift is not None and lift[assessment.locate([pick.key])[0]] > NOTABLE_LIFT
     alike = int((strongest_views(assessment, context.confirmed) == pick.source).sum())
     if is_lifted and alike:
         reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'known incident')} so far"))

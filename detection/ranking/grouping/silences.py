@@ -150,7 +150,7 @@ def _lasting_stoppage(
 
 
 def _job_of(rows: Assessment, key: int, glossary: Glossary) -> str:
-    place = int(rows.detail(stoppages.JOB_COLUMN)[np.searchsorted(rows.keys, key)])
+    place = int(rows.detail(stoppages.JOB_COLUMN)[rows.locate([key])[0]])
     if not place:
         return ""
     column = stoppages.labels_of(rows.roles)[place - 1]
@@ -211,7 +211,7 @@ def _missed_since(times: pd.Series, series: Places, lasts: Places, steps: Scores
 
 
 def _as_one(silences: list[Silence], assessment: Assessment, glossary: Glossary) -> Silence:
-    first, *others = sorted(silences, key=lambda silence: (silence.start, silence.key))
+    first, *others = sorted(silences, key=lambda silence: silence.start)
     covers = sorted(silence.key for silence in others)
     named = together(glossary, assessment.rows.loc[[first.key, *covers]])
     strength = max(silence.strength for silence in silences)

@@ -33,7 +33,7 @@ class Learner:
     def fit(
         cls, assessment: Assessment, feedback: Feedback, sample: Keys, rule_hits: RuleHits, rng: np.random.Generator
     ) -> Self:
-        """The `feedback` is of assessed rows, by rising key, and confirms some. The `sample` is of unreviewed ones."""
+        """The `feedback` is of assessed rows, in their order, and confirms some. The `sample` is of unreviewed ones."""
         encoding = Encoding.fit(assessment, sample, assessment.positions(feedback.keys), feedback.confirmed, rule_hits)
         training = TrainingSet.of(encoding, assessment, feedback, sample, rule_hits)
         # A confirmed alert on the same entity is believed to matter, until verdicts say otherwise.

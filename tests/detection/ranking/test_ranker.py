@@ -2,12 +2,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from detection.ranking.assessment import assess
 from detection.ranking.likeness import similar
 from detection.ranking.picks import Feedback, Slot
 from detection.ranking.ranker import pick, row_scores
 from detection.ranking.settings import RankingSettings
+from detection.sentences import Sentence, VerdictClause
 from detection.tables.roles import Roles
-from tests.detection.records import AUTOMATIC, PAYMENTS, START, assessed, keys_of, noise, payments, queue, verdicts
+from tests.detection.records import (
+    AUTOMATIC,
+    PAYMENTS,
+    START,
+    assessed,
+    keys_of,
+    noise,
+    payments,
+    queue,
+    typed,
+    verdicts,
+)
 
 
 @pytest.fixture(scope="module")
@@ -172,3 +185,22 @@ def test_similar_rows_come_nearest_first():
     found = similar(assessed(data), 1, np.arange(500), 2)
 
     assert found.tolist() == [9, 5]
+
+
+def test_picks_and_their_reasons_name_rows_by_key_whatever_the_order_of_the_keys():
+    data = payments(600, cards=20).sort_values("time", ignore_index=True)
+    data.loc[data["card"] == data["card"][0], ["amount", "country"]] = 90_000, "BR"
+    confirmed = data.index[data["country"] == "BR"][:3]
+
+    def named(keys):
+        assessment = assess(typed(data, PAYMENTS).set_axis(keys), None, PAYMENTS, AUTOMATIC)
+        place = {key: place for place, key in enumerate(keys.tolist())} | {None: None}
+        for each in queue(assessment, 10, verdicts(keys[confirmed], keys[-3:])):
+            sentences = [Sentence.parse(reason.markup) for reason in each.reasons]
+            clauses = [part for sentence in sentences for part in sentence.parts if isinstance(part, VerdictClause)]
+            quoted = [place[quote.row] for sentence in sentences for quote in sentence.quotes]
+            yield place[each.key], each.score, quoted, {place[key] for clause in clauses for key in clause.rows}
+
+    in_order = list(named(np.arange(600)))
+    assert any(told_of for *_, told_of in in_order)
+    assert list(named(10**9 + np.random.default_rng(0).permutation(600))) == in_order

@@ -10,8 +10,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from detection.history.assessor import Assessor
-from detection.history.lineup import Lineup
 from detection.history.sources import RowsInMemory
+from detection.ranking import ranker
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback, QueueState
 from detection.signals.known_rows import RowSource
@@ -146,11 +147,13 @@ def clauses(text):
 @given(st.integers(0, 10_000))
 def test_every_number_in_a_reason_about_text_is_true_and_is_dated_unless_it_is_of_now(seed):
     data = generated_log(seed)
-    lineup = Lineup(list(Assessor(RowsInMemory(LOG, typed(data, LOG)), AUTOMATIC, np.empty(0, int)).assess_all()))
+    blocks = AssessedBlocks(
+        list(Assessor(RowsInMemory(LOG, typed(data, LOG)), AUTOMATIC, np.empty(0, int)).assess_all())
+    )
     source = RowSource.of_table(pa.Table.from_pandas(data), data.index.to_numpy())
-    told = {"eligible": lineup.keys, "slots": 15, "state": QueueState(), "source": source}
+    told = {"eligible": blocks.keys, "slots": 15, "state": QueueState(), "source": source}
     checks = set()
-    for pick in lineup.pick(Feedback.none(), AUTOMATIC, **told).picks:
+    for pick in ranker.pick(blocks, Feedback.none(), AUTOMATIC, **told).picks:
         for reason in pick.reasons:
             if "message" in reason.columns or re.search("failed|subnet|grave", reason.text):
                 for clause in clauses(reason.text):

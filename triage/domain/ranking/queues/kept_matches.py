@@ -61,7 +61,7 @@ def matching_in_blocks(
         # A total over a window can change with any row.
         tested = [whole] if longest_window(conditions) else parts
         matches = [_matching(meaning, rows, conditions, context, recent) for rows in tested]
-        found.append(np.sort(np.concatenate(matches), kind="stable"))
+        found.append(np.unique(np.concatenate(matches)))
     return found
 
 

@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys, Mask, among
-from detection.history.assessor import keys_of
-from detection.history.lineup import Lineup
 from detection.history.periods import periods_of
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.picks import Feedback
 from triage.domain.ranking.queues.rules import RuleHits, hits_in_blocks
 from triage.domain.ranking.scoring.assessments import current_scoring, request_reassessment
 from triage.domain.ranking.scoring.eligibility import ELIGIBILITY, Eligibility, find_eligibility, with_cutoff, within
 from triage.domain.ranking.scoring.feedback import gather_feedback, known_outcomes, remembered_keys
 from triage.domain.ranking.scoring.stored_history import StoredHistory, normal_dates
-from triage.domain.ranking.scoring.working_set import NotAssessed, load_lineup
+from triage.domain.ranking.scoring.working_set import NotAssessed, load_assessed
 from triage.domain.store.storage.rows import read_keys, with_keys
 from triage.models import NO_DECISION, Dataset, Decision, Scoring
 
@@ -26,7 +25,7 @@ LARGE_ROWS = 30_000
 @dataclass(frozen=True)
 class Pool:
     scoring: Scoring
-    lineup: Lineup
+    assessed: AssessedBlocks
     blocks: dict[str, Keys]
     """The rows of each assessed block, by its file."""
     feedback: Feedback
@@ -51,21 +50,21 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     if scoring is None and dataset.segments.exists():
         request_reassessment(dataset)
         raise NotAssessed
-    lineup = load_lineup(scoring) if scoring else None
-    if scoring is None or lineup is None:
+    assessed = load_assessed(scoring) if scoring else None
+    if scoring is None or assessed is None:
         return None
-    feedback, keys = gather_feedback(dataset), lineup.keys
-    _recall_lessons(scoring, lineup, feedback)
+    feedback, keys = gather_feedback(dataset), assessed.keys
+    _recall_lessons(scoring, assessed, feedback)
     unsure, covered = _settled_by_review(dataset)
 
     eligibility = ELIGIBILITY.validate_python(scoring.eligibility)
-    is_open = lineup.gather(lambda block: _is_candidate(dataset, keys_of(block), block.rows, eligibility))
+    is_open = assessed.gather(lambda block: _is_candidate(dataset, block.keys, block.rows, eligibility))
     open_keys = keys[is_open & ~among(keys, np.concatenate([feedback.keys, unsure, covered]))]
-    by_path = zip(scoring.paths, lineup.blocks, strict=True)
-    blocks = {path: keys_of(block) for path, block in by_path if len(block.rows)}
+    by_path = zip(scoring.paths, assessed.batches, strict=True)
+    blocks = {path: block.keys for path, block in by_path if len(block.rows)}
     hits = hits_in_blocks(dataset, blocks, keys, keys[is_open]).among(open_keys, judged=feedback.keys)
     eligible = open_keys[~among(open_keys, hits.hidden)]
-    return Pool(scoring, lineup, blocks, feedback, eligible, unsure, hits, hits.hidden_counts(open_keys))
+    return Pool(scoring, assessed, blocks, feedback, eligible, unsure, hits, hits.hidden_counts(open_keys))
 
 
 def candidates_among(dataset: Dataset, keys: Keys) -> Keys:
@@ -89,10 +88,10 @@ def _is_candidate(dataset: Dataset, keys: Keys, rows: pd.DataFrame, eligibility:
     return is_candidate
 
 
-def _recall_lessons(scoring: Scoring, lineup: Lineup, feedback: Feedback) -> None:
+def _recall_lessons(scoring: Scoring, assessed: AssessedBlocks, feedback: Feedback) -> None:
     """Rows that were history when their outcome came have no assessment, and cannot teach until they do."""
     remembered = remembered_keys(feedback)
-    missing = remembered[~among(remembered, lineup.keys)]
+    missing = remembered[~among(remembered, assessed.keys)]
     if len(missing) and len(read_keys(scoring.dataset, missing, []).keys):
         Scoring.objects.filter(pk=scoring.pk).update(settled_on=None)
         request_reassessment(scoring.dataset)

@@ -11,6 +11,7 @@ from django.db.models import Count, Q
 from detection.arrays import among
 from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
+from detection.ranking.ranker import pick
 from triage.domain.core.locks import locked
 from triage.domain.ranking.queues.audit_places import place_audits
 from triage.domain.ranking.queues.incidents import followed_keys, record_gathered
@@ -111,7 +112,9 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], carried: CarriedOve
     )
     eligible, source = pool.eligible[~among(pool.eligible, _covered(kept))], rows_for_reasons(dataset)
     slots += spares
-    return pool.lineup.pick(pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state, source=source)
+    return pick(
+        pool.assessed, pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state, source=source
+    )
 
 
 def _drop_ineligible_assignments(queue: Queue, pool: Pool) -> None:

@@ -5,11 +5,10 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from uuid import uuid4
 
-import numpy as np
 from django.db.models import Max, Sum
 
 from detection.arrays import Keys, among
-from detection.history.assessor import Assessor, Span, keys_of
+from detection.history.assessor import Assessor, Span
 from detection.history.periods import periods_of
 from detection.ranking.assessment import Assessment
 from triage.domain.core.jobs.lifecycle import enqueue, lane_for
@@ -179,7 +178,7 @@ class _Work:
         for block in self.assessor.assess_span(span):
             if start > span.first:
                 is_recent = periods_of(block.rows[block.roles.time]) >= start
-                block = block.take(block.keys[is_recent | np.isin(keys_of(block), older)])
+                block = block.take(block.keys[is_recent | among(block.keys, older)])
             yield block
 
     def _store(

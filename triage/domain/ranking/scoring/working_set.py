@@ -7,24 +7,24 @@ import pyarrow as pa
 from django.db import transaction
 
 from detection.arrays import Keys
-from detection.history.lineup import Lineup
+from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.assessment import Assessment
 from triage.domain.ranking.scoring.assessments import current_scoring, request_reassessment
 from triage.domain.store.storage.files import delete_on_commit, open_stored
 from triage.models import Dataset, Scoring
 
 _in_use = WeakValueDictionary[str, Assessment]()
-"""By file. After an upload, the new lineup shares the blocks of the one before."""
+"""By file. After an upload, the new working set shares the blocks of the one before."""
 
 
 class NotAssessed(Exception):
     """A job has been asked to assess the rows, and will rank the queue when it has."""
 
 
-def load_lineup(scoring: Scoring) -> Lineup | None:
+def load_assessed(scoring: Scoring) -> AssessedBlocks | None:
     """None if there are no rows to rank."""
     try:
-        return _lineup(tuple(scoring.paths))[0] if scoring.paths else None
+        return _assessed(tuple(scoring.paths)) if scoring.paths else None
     except _Unreadable as error:
         _forget(scoring, error.args[0])
         raise NotAssessed from error
@@ -34,10 +34,10 @@ def load_rows(dataset: Dataset, keys: Keys) -> Assessment | None:
     """Those of these rows that are assessed. None while the rows are being assessed."""
     scoring = current_scoring(dataset)
     try:
-        lineup = load_lineup(scoring) if scoring else None
+        assessed = load_assessed(scoring) if scoring else None
     except NotAssessed:
         return None
-    return lineup.take(keys) if lineup else None
+    return assessed.take(keys) if assessed else None
 
 
 class _Unreadable(Exception):
@@ -45,10 +45,9 @@ class _Unreadable(Exception):
 
 
 @lru_cache(maxsize=2)
-def _lineup(paths: tuple[str, ...]) -> tuple[Lineup, list[Assessment]]:
+def _assessed(paths: tuple[str, ...]) -> AssessedBlocks:
     """Kept, so that re-ranking after a verdict need not put the blocks together again."""
-    blocks = [_in_use.get(path) or _in_use.setdefault(path, _load(path)) for path in paths]
-    return Lineup(blocks), blocks
+    return AssessedBlocks([_in_use.get(path) or _in_use.setdefault(path, _load(path)) for path in paths])
 
 
 def _load(path: str) -> Assessment:

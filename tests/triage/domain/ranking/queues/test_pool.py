@@ -15,7 +15,7 @@ from triage.domain.store.privacy.shown import Shown
 
 def eligible_days(dataset):
     pool = gather_pool(dataset)
-    return pool.lineup.take(pool.eligible).rows["time"].dt.date
+    return pool.assessed.take(pool.eligible).rows["time"].dt.date
 
 
 def test_the_first_upload_is_eligible_whole_until_the_lead_says_otherwise(dataset, lead, run_jobs):
@@ -33,7 +33,7 @@ def test_old_rows_become_history_and_their_verdicts_still_teach(dataset, lead, r
     later = payments(start="2024-05-01", days=60, seed=1)
     upload(lead, dataset, later, run_jobs)
     assert len(eligible_days(dataset)) == (later.time >= later.time.max() - timedelta(days=30)).sum()
-    assert set(reviewed) <= set(gather_pool(dataset).lineup.keys)
+    assert set(reviewed) <= set(gather_pool(dataset).assessed.keys)
 
 
 @pytest.mark.parametrize("age", [2, 400])

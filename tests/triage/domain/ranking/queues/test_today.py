@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from detection.history import lineup
 from detection.ranking.settings import RankingSettings
 from tests.support.factories import make_user
 from tests.support.feeds import payments, review, upload
@@ -12,6 +11,7 @@ from triage.domain.desk.deciding.flags import flag_row
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import assign, claim_next
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.ranking.queues import slots
 from triage.domain.ranking.queues.today import add_slots, capacity_today, refill_queue, todays_queue
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import read_rows
@@ -51,8 +51,8 @@ def test_alerts_served_while_a_ranking_runs_are_neither_repeated_nor_over_capaci
         review(analyst, dataset, limit=4)
         return pick(*arguments, **options)
 
-    pick = lineup.pick
-    monkeypatch.setattr(lineup, "pick", pick_while_an_analyst_works)
+    pick = slots.pick
+    monkeypatch.setattr(slots, "pick", pick_while_an_analyst_works)
     queue = refill_queue(dataset)
     assert (queue.alerts.served().count(), queue.alerts.values("key").distinct().count()) == (4, 10)
     assert queue.alerts.count() == 10
@@ -153,13 +153,13 @@ def test_a_group_served_while_a_ranking_runs_does_not_return_under_a_new_row(dat
     upload(lead, dataset, rows, run_jobs)
     update_dataset(lead, dataset, ranking=RankingSettings(group_by="card"))
     run_jobs()
-    card, pick = dataset.alerts.get(position=1).cells["card"], lineup.pick
+    card, pick = dataset.alerts.get(position=1).cells["card"], slots.pick
 
     def pick_while_someone_claims(*args, **options):
         claim_next(lead, dataset)
         return pick(*args, **options)
 
-    monkeypatch.setattr(lineup, "pick", pick_while_someone_claims)
+    monkeypatch.setattr(slots, "pick", pick_while_someone_claims)
     upload(lead, dataset, rows.tail(1).assign(card=card, amount=1e6, country="BR"), run_jobs)
     assert [alert.cells["card"] for alert in dataset.alerts.all()].count(card) == 1
 
@@ -169,7 +169,7 @@ def test_a_slow_ranking_does_not_undo_a_later_one(dataset, fed, lead, monkeypatc
         monkeypatch.undo()
         update_dataset(lead, dataset, capacity=15)
         refill_queue(dataset)
-        return lineup.pick(*arguments, **options)
+        return slots.pick(*arguments, **options)
 
-    monkeypatch.setattr(lineup, "pick", pick_while_the_capacity_rises)
+    monkeypatch.setattr(slots, "pick", pick_while_the_capacity_rises)
     assert refill_queue(dataset).alerts.count() == 15

@@ -135,13 +135,13 @@ def test_history_is_not_kept_assessed_and_an_outcome_for_it_still_teaches(add, d
     update_dataset(lead, dataset, first_upload_whole=False)
     upload = add(payments(300, days=120))
     old = upload.pk * 100_000_000 + 1
-    assert len(gather_pool(dataset).lineup.keys) < 100
+    assert len(gather_pool(dataset).assessed.keys) < 100
 
     dataset.outcomes.create(key=old, incident=True)
     today.request_rerank(dataset)
     run_jobs()
 
-    assert old in gather_pool(dataset).lineup.keys
+    assert old in gather_pool(dataset).assessed.keys
 
 
 def test_after_a_change_of_seed_requests_serve_the_queue_there_is_and_leave_assessing_to_a_job(
@@ -174,7 +174,7 @@ def test_asking_for_more_adds_no_slots_if_it_fails(add, dataset, lead, monkeypat
 def test_a_cached_file_that_is_lost_is_made_again(add, dataset, lead, run_jobs, damage):
     add(payments())
     review(lead, dataset)
-    working_set._lineup.cache_clear()
+    working_set._assessed.cache_clear()
     working_set._in_use.clear()
     (path,) = dataset.scoring.paths
     with default_storage.open(path) as file:
