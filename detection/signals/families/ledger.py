@@ -15,7 +15,6 @@ from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.summaries import SHOWN_ROWS
-from detection.tables.roles import Roles
 
 _CHECKS = {SignalKind(check.name, is_finding=True): check for check in CHECKS}
 
@@ -36,7 +35,7 @@ def ledger_signals(batch: Batch) -> Signals:
             keys = [finding.key for finding in findings]
             surprises = pd.Series([finding.surprise for finding in findings], keys, np.float32)
             signals.views[kind.of()] = surprises.reindex(own_keys, fill_value=0).to_numpy()
-            written = pd.Series(list(_written(findings, batch.as_written, ledger)), keys, "str")
+            written = pd.Series([_written(finding) for finding in findings], keys, "str")
             signals.details[kind.of()] = written.reindex(own_keys).array
     return signals
 
@@ -48,30 +47,14 @@ def _other_parts(finding: LedgerFinding) -> Iterator[LedgerFinding]:
         yield replace(finding, key=key, related=others, surprise=0)
 
 
-def _written(findings: list[LedgerFinding], rows: pd.DataFrame, ledger: Ledger) -> Iterator[str]:
-    """Related rows are known by their cells, since a row's number holds only within the batch."""
-    related = list({key for finding in findings for key in finding.related})
-    prints = _fingerprints(rows.loc[related], ledger.roles).to_dict()
-    for finding in findings:
-        shown = [prints[key] for key in finding.related[-SHOWN_ROWS:]]
-        yield json.dumps(
-            {"markup": finding.markup, "columns": finding.columns, "payee": ledger.payee, "related": shown}
-        )
-
-
-def _fingerprints(rows: pd.DataFrame, roles: Roles) -> pd.Series:
-    return pd.util.hash_pandas_object(rows[[roles.time, roles.amount]], index=False)
+def _written(finding: LedgerFinding) -> str:
+    return json.dumps([finding.markup, finding.columns, finding.related[-SHOWN_ROWS:]])
 
 
 def _explain_finding(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    if not isinstance(written := facts.details.get(signal), str):
-        return
-    finding, related = json.loads(written), []
-    payee, known, booked = finding["payee"], facts.background.known, facts.roles.booked
-    if finding["related"] and (rows := known.sharing(payee, facts.cell(payee), booked)) is not None:
-        is_related = _fingerprints(rows, facts.roles.as_booked).isin(np.array(finding["related"], np.uint64))
-        related = [key for key in rows.index[is_related].tolist() if key != facts.key]
-    yield Reason(finding["markup"], tuple(finding["columns"]), related=tuple(related[:SHOWN_ROWS]))
+    if isinstance(written := facts.details.get(signal), str):
+        markup, columns, related = json.loads(written)
+        yield Reason(markup, tuple(columns), related=tuple(related))
 
 
 FAMILY = Family(ledger_signals, dict.fromkeys(_CHECKS, _explain_finding), has_features=False)

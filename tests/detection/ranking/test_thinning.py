@@ -119,6 +119,6 @@ def test_blocks_side_by_side_read_as_they_do_combined(blocks, data):
 
     amounts = both.gather(lambda batch: batch.rows["amount"].to_numpy())
 
-    assert (both.keys.tolist(), amounts[5]) == (list(range(ROWS)), 1.0)
+    assert (both.keys.tolist(), amounts[-2]) == ([*range(4), *range(7, ROWS), 4, 5, 6], 1.0)
     assert amounts.tolist() == both.whole.rows["amount"].tolist()
-    pd.testing.assert_frame_equal(both.take(keys).views, both.whole.views.loc[[2, 5, 5999]])
+    pd.testing.assert_frame_equal(both.take(keys).views, both.whole.views.loc[[2, 5999, 5]])
