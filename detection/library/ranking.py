@@ -35,9 +35,7 @@ def rank(
     Roles that are not named (`time`, `entities`, `amount`, `measures`, `categories`, `texts`, `ignore`) are inferred.
     """
     check_count(top, "top")
-    settings = ranking_settings(seed, rank_by, detector)
-    for window in maintenance:
-        parse_window(window)
+    settings = ranking_settings(seed, rank_by, detector, maintenance)
     rows = CallersRows.read(frame, labels, score, **roles)
     found = rows.given.completed(rows.table)
     settings.check_amount(found)
@@ -49,7 +47,11 @@ def rank(
     return RankedFrame.of(best.picks, rows.index_at([pick.key for pick in best.picks]), rows.table, found)
 
 
-def ranking_settings(seed: int, rank_by: str, detector: str | None = None) -> RankingSettings:
+def ranking_settings(
+    seed: int, rank_by: str, detector: str | None = None, maintenance: Sequence[str] = ()
+) -> RankingSettings:
+    for window in maintenance:
+        parse_window(window)
     check_count(seed, "seed", least=0)
     if rank_by not in list(RankBy):
         raise InputError(f'Rows cannot be ranked by "{rank_by}". Choose {" or ".join(RankBy)}.')

@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from multiprocessing.process import BaseProcess
@@ -102,15 +102,19 @@ def _die_with_parent() -> None:
 
 
 def _dump(table: Table, folder: Path) -> dict[str, Any]:
-    """A column of text is the same as written and as typed, and is stored once."""
-    typed = [column.name for column in table.columns if column.type is not ColumnType.TEXT]
-    parts = {"values": table.values, "written": table.written.select(typed), "rows": pa.table({"row": table.rows})}
-    parts["absent"] = pa.table(table.absent)
-    for name, part in parts.items():
-        with pa.OSFile(str(folder / name), "wb") as file, pa.ipc.new_stream(file, part.schema) as writer:
-            writer.write_table(part)
+    """Column by column. Cells that are the same as written and as typed are stored once."""
+    respelled = [name for name in table.names if not table.written[name].equals(table.values[name])]
+    columns = [*table.values.columns, *table.written.select(respelled).columns, *table.absent.values(), table.rows]
+    with pa.OSFile(str(folder / "columns"), "wb") as file:
+        for cells in columns:
+            part = pa.table({"cells": cells})
+            with pa.ipc.new_stream(file, part.schema) as writer:
+                # NumPy can use numbers where they lie, if they are in one piece.
+                writer.write_table(part if part[0].type == pa.string() else part.combine_chunks())
     return {
         "columns": [asdict(column) for column in table.columns],
+        "respelled": respelled,
+        "absent": list(table.absent),
         "notices": table.notices,
         "questions": [asdict(question) for question in table.questions],
         "layout": asdict(table.layout),
@@ -118,18 +122,21 @@ def _dump(table: Table, folder: Path) -> dict[str, Any]:
 
 
 def _load(result: dict[str, Any], folder: Path) -> Table:
-    values, written, rows, absent = (_read_arrow(folder / name) for name in ("values", "written", "rows", "absent"))
-    cells = dict(zip(written.column_names, written.columns, strict=True))
-    layout = result["layout"]
+    columns, stored = tuple(map(_column, result["columns"])), _stored_columns(folder / "columns")
+    values = {column.name: next(stored) for column in columns}
+    written = values | {name: next(stored) for name in result["respelled"]}
+    absent = {name: next(stored).to_numpy() for name in result["absent"]}
+    [rows] = stored
+    layout = {name: tuple(value) if isinstance(value, list) else value for name, value in result["layout"].items()}
     return Table(
-        tuple(map(_column, result["columns"])),
-        values,
-        pa.table({name: cells.get(name, values[name]) for name in values.column_names}),
-        rows["row"].to_numpy(),
+        columns,
+        pa.table(values),
+        pa.table(written),
+        rows.to_numpy(),
         tuple(result["notices"]),
         tuple(Question(**question) for question in result["questions"]),
-        Layout(**layout | {"format": Format(layout["format"]), "sheets": tuple(layout["sheets"])}),
-        {name: absent[name].to_numpy() for name in absent.column_names},
+        Layout(**layout | {"format": Format(layout["format"])}),
+        absent,
     )
 
 
@@ -139,7 +146,8 @@ def _column(fields: dict[str, Any]) -> Column:
     return Column(**fields)
 
 
-def _read_arrow(path: Path) -> pa.Table:
+def _stored_columns(path: Path) -> Iterator[pa.ChunkedArray]:
     # Windows cannot delete a file that is mapped.
     with pa.OSFile(str(path)) if sys.platform == "win32" else pa.memory_map(str(path)) as file:
-        return pa.ipc.open_stream(file).read_all()
+        while file.tell() < file.size():
+            yield pa.ipc.open_stream(file).read_all()[0]

@@ -42,8 +42,8 @@ def finite(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def defragmented(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A wide file comes in many short chunks, and every later step would pay for each."""
-    if cells.num_chunks > 1 and len(cells) < SHORT_CHUNK * cells.num_chunks:
+    """A wide file has its text in many short chunks, and every later step would pay for each."""
+    if cells.type == pa.string() and len(cells) < SHORT_CHUNK * cells.num_chunks:
         return pa.table([cells], ["cells"]).combine_chunks()[0]
     return cells
 

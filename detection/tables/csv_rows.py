@@ -1,6 +1,7 @@
 """Splitting the body of a delimited file into cells, with an account of the rows that don't fit."""
 
 import csv
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,11 +9,15 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from detection.errors import InputError
 from detection.tables import limits
+from detection.tables.cells import text_bytes, trimmed
 
+SMALL_BYTES = 2**22
+"""In a smaller file, parsing numbers straight would save nothing."""
 LARGE_BYTES, JOINED_BLOCKS = 2**28, 16
 """A large file's blocks are joined: small buffers share pages of memory, which dropping one column would not free."""
 LINE_END = r"\r\n|\r|\n"
@@ -39,6 +44,8 @@ class Ragged:
 class Body:
     table: pa.Table
     ragged: list[Ragged]
+    numbers: tuple[int, ...] = ()
+    """The places of the columns that are not text."""
 
 
 def lines_of(places: list[int], path: Path, dialect: Dialect) -> list[int]:
@@ -61,6 +68,24 @@ def _row_starts(lines: Iterator[str], dialect: Dialect) -> Iterator[int]:
     except csv.Error:
         yield start
     raise InputError(f"Line {start:,}: {limits.CELL_TOO_LONG}")
+
+
+def split_with_numbers(path: Path, dialect: Dialect, numbers: tuple[int, ...]) -> Body | None:
+    """None for a small file, and unless each line is a row and these columns hold nothing but numbers and blanks."""
+    if not numbers or path.stat().st_size < SMALL_BYTES:
+        return None
+    reading, parsing, converting = _arrow_options(dialect, numbers)
+    parsing.newlines_in_values = False
+    try:
+        table = arrow_csv.read_csv(pa.OSFile(str(path)), reading, parsing, converting)
+    except pa.ArrowInvalid:
+        return None
+    limits.check_shape(len(table), dialect.width - 1)
+    texts = [chunk for column in table.columns if column.type == pa.string() for chunk in column.chunks]
+    may_span_lines = any(text_bytes(chunk)[0].min(initial=255) <= ord("\r") for chunk in texts)
+    may_have_empty_rows = all((trimmed(cells) if cells.type == pa.string() else cells).null_count for cells in table)
+    are_finite = all(math.isfinite(pc.sum(table[place]).as_py()) for place in numbers)
+    return Body(table, [], numbers) if are_finite and not (may_span_lines or may_have_empty_rows) else None
 
 
 def split_body(path: Path, dialect: Dialect, most_rows: int | None) -> Body:
@@ -117,8 +142,11 @@ def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body
     return Body(pa.Table.from_batches(batches + pending, schema), ragged)
 
 
-def _arrow_options(dialect: Dialect) -> tuple[arrow_csv.ReadOptions, arrow_csv.ParseOptions, arrow_csv.ConvertOptions]:
+def _arrow_options(
+    dialect: Dialect, numbers: tuple[int, ...] = ()
+) -> tuple[arrow_csv.ReadOptions, arrow_csv.ParseOptions, arrow_csv.ConvertOptions]:
     types = {str(position): pa.string() for position in range(dialect.width)}
+    types |= {str(position): pa.float64() for position in numbers}
     # A wide file gets larger blocks, so that each still holds many rows.
     block_size = max(limits.MAX_LINE_BYTES, dialect.width * 2**13)
     return (

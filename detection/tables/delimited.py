@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,23 +15,43 @@ import pyarrow.compute as pc
 from detection.errors import InputError
 from detection.tables import limits
 from detection.tables.cells import quoted, quoted_name
-from detection.tables.csv_rows import LINE_END, Body, Dialect, Ragged, lines_of, split_body
-from detection.tables.grid import HEAD_ROWS, Grid, common_width, find_header
+from detection.tables.csv_rows import LINE_END, Body, Dialect, Ragged, lines_of, split_body, split_with_numbers
+from detection.tables.grid import HEAD_ROWS, Grid, Header, common_width, find_header
 from detection.tables.losses import REPORTED_ROWS, report_left_out
 from detection.tables.options import SEPARATORS, ReadOptions
+from detection.tables.plain_numbers import find_plain_numbers
 from detection.tables.table import DecimalMark, Layout
 
 _NO_SEPARATOR = "\x1f"
+_SPACED_QUOTES = re.compile(r'^ +"(.*)" *$')
 
 
-def read_delimited(path: Path, head: str, options: ReadOptions, most_rows: int | None) -> Grid:
-    separator = separator_of(head, options)
-    rows, lines = split_head(head, separator)
-    if (widest := max(map(len, rows), default=0)) > limits.MAX_COLUMNS + 1:  # One may follow a closing separator.
-        limits.check_shape(0, widest)
-    header = find_header(rows, options.header_row)
-    dialect = Dialect(separator, lines[header.rows_before_data], len(header.names))
-    body = split_body(path, dialect, most_rows)
+@dataclass(frozen=True)
+class Head:
+    """What the start of a file shows."""
+
+    separator: str
+    rows: list[list[str]]
+    lines: list[int]
+    """How many come before each of the rows."""
+    header: Header
+    has_spaced_quotes: bool
+
+    @classmethod
+    def of(cls, text: str, options: ReadOptions) -> Self:
+        separator = _chosen_separator(options.separator) or _likely_separator(text)
+        rows, lines = split_head(text, separator)
+        if (widest := max(map(len, rows), default=0)) > limits.MAX_COLUMNS + 1:  # One may follow a closing separator.
+            limits.check_shape(0, widest)
+        return cls(separator, rows, lines, find_header(rows, options.header_row), f'{separator} "' in text)
+
+
+def read_delimited(path: Path, head: Head, options: ReadOptions, most_rows: int | None) -> Grid:
+    separator, header = head.separator, head.header
+    dialect = Dialect(separator, head.lines[header.rows_before_data], len(header.names))
+    is_quick = not (options.keeps_spelling or most_rows or separator == _NO_SEPARATOR)
+    numbers = find_plain_numbers(header.names, head.rows[header.rows_before_data :], options) if is_quick else ()
+    body = split_with_numbers(path, dialect, numbers) or split_body(path, dialect, most_rows)
     if most_rows is None or len(body.table) < most_rows:
         _check_ending(path, dialect, body)
     lost = [row for row in body.ragged if row.text.replace(separator, "").strip("\x1a \t")]
@@ -38,18 +60,19 @@ def read_delimited(path: Path, head: str, options: ReadOptions, most_rows: int |
     notices, questions = report_left_out(faults, len(lost), len(body.table), "Check the separator and the header row.")
     return Grid(
         header.names,
-        [_unquoted(column) for column in body.table.columns] if f'{separator} "' in head else body.table.columns,
-        Layout(separator=None if separator == _NO_SEPARATOR else separator, header_row=header.row),
+        [_unquoted(column) for column in body.table.columns] if head.has_spaced_quotes else body.table.columns,
+        Layout(
+            separator=None if separator == _NO_SEPARATOR else separator,
+            header_row=header.row,
+            skipped_lines=dialect.skipped_lines,
+            plain_numbers=body.numbers,
+        ),
         header.notices + notices,
         np.array([row.rows_before for row in lost], np.int64),
         # Where the comma separates cells, it is not also the decimal mark, unless a column shows that it is.
         DecimalMark.POINT if separator == "," else None,
         questions=questions,
     )
-
-
-def separator_of(head: str, options: ReadOptions) -> str:
-    return _chosen_separator(options.separator) or _likely_separator(head)
 
 
 def _chosen_separator(name: str | None) -> str | None:
@@ -90,7 +113,7 @@ def split_head(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     lines = [0]
     try:
         for row in islice(reader, HEAD_ROWS):
-            row = [re.sub(r'^ +"(.*)" *$', r"\1", cell) for cell in row] if len(rows) < 20 else row
+            row = [_SPACED_QUOTES.sub(r"\1", cell) if '"' in cell else cell for cell in row]
             rows.append([] if re.match("sep=|```", row[0] if row else "") else row)
             lines.append(reader.line_num)
     except csv.Error:
@@ -108,7 +131,7 @@ def _check_ending(path: Path, dialect: Dialect, body: Body) -> None:
     if body.ragged and (last := body.ragged[-1]).rows_before == rows:
         text, cells = last.text, last.cells
     elif rows:
-        text, cells = body.table.columns[-1][-1].as_py() or "", width
+        text, cells = str(body.table.columns[-1][-1].as_py() or ""), width
     else:
         return
     place = rows + len(body.ragged) - 1
@@ -127,7 +150,7 @@ def _check_ending(path: Path, dialect: Dialect, body: Body) -> None:
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow takes a quote that follows a space as part of the cell."""
-    return pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
+    return pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1") if cells.type == pa.string() else cells
 
 
 def _describe(row: Ragged, line: int, width: int) -> str:

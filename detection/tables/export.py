@@ -10,8 +10,6 @@ from enum import StrEnum
 from itertools import chain
 from typing import IO
 
-import xlsxwriter
-
 from detection.errors import InputError
 
 Cell = str | int | float | bool | date | None
@@ -82,6 +80,8 @@ def _defused(cell: Cell) -> Cell:
 
 
 def _write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Cell]]) -> None:
+    import xlsxwriter  # Slow to import, and the commands write CSV.
+
     with xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
         bold = book.add_format({"bold": True})
         day = book.add_format({"num_format": "yyyy-mm-dd"})

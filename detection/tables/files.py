@@ -85,6 +85,8 @@ def _read_file(path: Path, options: ReadOptions, most_rows: int | None, folder: 
 def _read_text(path: Path, options: ReadOptions, most_rows: int | None, folder: Path) -> Grid:
     with path.open(encoding="utf-8-sig", newline="") as file:
         head = file.read(HEAD_CHARACTERS)
+    if path.is_relative_to(folder):  # An unpacked or recoded copy will be gone when its rows are wanted.
+        options = replace(options, keeps_spelling=True)
     if is_json(head) and not options.pattern:
         return read_json(path, head, options, most_rows)
     if layout := recognise_log(head, options):

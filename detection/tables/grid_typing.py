@@ -84,6 +84,8 @@ def _type_at(
     may_be_clock = index and wanted in (None, ColumnType.TIME)
     spelled = with_dates(name, cells, grid.columns[index - 1]) if may_be_clock else cells
     typed = type_column(name, spelled, rows, wanted, assumed)
+    if grid.layout.separator and cells.type == pa.float64() and typed.column.type is ColumnType.NUMBER:
+        return replace(typed, column=replace(typed.column, decimal=DecimalMark.POINT, unit=assumed.unit))
     if typed.loss and not wanted and _is_text_after_all(cells, grid):
         typed = type_column(name, cells, rows, ColumnType.TEXT, assumed)
         typed = replace(typed, notices=(f'Column "{name}" was read as text, since many of its cells are words.',))

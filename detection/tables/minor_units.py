@@ -5,7 +5,6 @@ from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from iso4217 import Currency
 
 from detection.errors import InputError
 from detection.tables.names import find_column
@@ -37,4 +36,6 @@ def in_whole_units(table: Table, amount: str, currency: str) -> Table:
 
 @cache
 def _decimals() -> dict[str, int | None]:
+    from iso4217 import Currency  # Slow to import, and few files have a currency.
+
     return {code: each.exponent for each in Currency if each.value for code in (each.code, f"{each.number:03}")}

@@ -40,6 +40,7 @@ def is_year_or_id(name: str) -> bool:
     return _YEAR_OR_ID.search(" ".join(words(name))) is not None
 
 
+@lru_cache(maxsize=2**14)
 def words(name: str) -> tuple[str, ...]:
     """The words of a name such as "cardID" or "Total_amount (EUR)", without its unit."""
     bare = re.sub(r"[(\[].*[)\]]", "", name)

@@ -14,15 +14,17 @@ _CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CURRENCY_CODES}|kr\.?|zł"
 _PARTS = (
     rf"^(?P<before>\(?[-+]? ?(?:(?P<currency>{_CURRENCY}) *)?\(?[-+]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?"
-    r"(?P<closed>\)?) ?(?P<unit>[\pL\p{Sc}%‰°][\pL\p{Sc}/.]{0,7}[23]?)?(?P<after>[-)]?)$"
+    r"(?P<closed>\)?) ?(?P<unit>[\pL\p{Sc}%‰°][\pL\p{Sc}/.]*[23]?)?(?P<after>[-)]?)$"
 )
+_SHORT_UNIT = r"^.{0,8}[23]?$"
+"""Apart from the pattern above, which would be slow to compile with a count of letters."""
 _VALID = {
     DecimalMark.POINT: r"^(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?$",
     DecimalMark.COMMA: r"^(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?$",
 }
 _SHORTENED = {"K": 3, "Mil": 6, "Bil": 9, "Tri": 12}
 _GROUPING = {DecimalMark.POINT: "[, ']", DecimalMark.COMMA: "[. ']"}
-_ONLY_A_DECIMAL_POINT = r"\.(?:\d{0,2}|\d{4,})$|(?:^|[-+])0?\.|\d{4}\.|\..*[eE]"
+ONLY_A_DECIMAL_POINT = r"\.(?:\d{0,2}|\d{4,})$|(?:^|[-+])0?\.|\d{4}\.|\..*[eE]"
 
 
 @dataclass(frozen=True)
@@ -70,18 +72,19 @@ def _parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
         values = finite(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    if count(matches(some, _ONLY_A_DECIMAL_POINT)):
+    if count(matches(some, ONLY_A_DECIMAL_POINT)):
         return Numbers(values, DecimalMark.POINT)
     pointed = pc.match_substring(cells, ".")
     if not count(pointed):
         return Numbers(values)
-    if count(matches(cells, _ONLY_A_DECIMAL_POINT)):
+    if count(matches(cells, ONLY_A_DECIMAL_POINT)):
         return Numbers(values, DecimalMark.POINT)
     return Numbers(values, ambiguous=first_where(cells, pointed))
 
 
 def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None, wanted_unit: str | None) -> Numbers:
     parts = pc.extract_regex(_with_exponents(_signed_by_side(_plain_characters(cells))), _PARTS)
+    parts = pc.if_else(matches(pc.struct_field(parts, "unit"), _SHORT_UNIT), parts, None)
     before, currency, digits, exponent, closed, unit, after = parts.flatten()
     valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
     readable = {mark: count(mask) for mark, mask in valid.items()}

@@ -50,6 +50,8 @@ class ReadOptions:
     types: dict[str, ColumnType] = field(default_factory=dict)
     needs_typed_columns: bool = True
     """False where `types` may also name the columns of another file."""
+    keeps_spelling: bool = True
+    """False lets a large file's plain numbers go without their text, which `cells_as_written` then fetches by row."""
     known: tuple[Column, ...] = ()
     """A dataset's columns. A column that matches one takes its name and type, and at need its conventions."""
 

@@ -52,6 +52,7 @@ def with_a_row_each(grid: Grid, by_column: dict[int, Readings]) -> Grid:
     return replace(
         grid,
         header=header,
+        layout=replace(grid.layout, plain_numbers=()),
         columns=[*(grid.columns[index].take(parents) for index in others), *table.columns],
         numeric={new for new, old in enumerate(others) if old in grid.numeric} | {len(header) - 1},
         left_out=np.cumsum([0, *lengths])[grid.left_out],

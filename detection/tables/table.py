@@ -100,6 +100,9 @@ class Layout:
     format: Format = Format.DELIMITED
     log: str | None = None
     """The name of a log's layout, such as "syslog"."""
+    skipped_lines: int = 0
+    plain_numbers: tuple[int, ...] = ()
+    """The places in a line of the columns that were parsed straight to numbers. Each later line is then one row."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class Table:
     values: pa.Table
     """Numbers (int64 or float64), times (UTC), booleans and text. Blank, unreadable and infinite cells are null."""
     written: pa.Table
-    """The same cells as the file had them: text, except where the file's format has types of its own."""
+    """The same cells as the file had them: text, except for plain numbers and formats with types of their own."""
     rows: NDArray[np.int64]
     """Each row's number among the file's data rows, from 1, ascending. A row that was left out leaves a gap."""
     notices: tuple[str, ...] = ()

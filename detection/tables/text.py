@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,7 +39,7 @@ class Text:
 
 def as_utf8(path: Path, chosen: str | None, folder: Path) -> Text:
     """The file itself if it is valid UTF-8, or else a copy in the folder that is."""
-    if not chosen and _is_plain_ascii(path):
+    if not chosen and _is_plain_utf8(path):
         return Text(path, "utf-8")
     raw = path.read_bytes()
     encoding, questions = (_codec(chosen), []) if chosen else _detect(raw)
@@ -56,9 +57,12 @@ def as_utf8(path: Path, chosen: str | None, folder: Path) -> Text:
     return Text(copy, encoding, [notice], questions)
 
 
-def _is_plain_ascii(path: Path) -> bool:
-    with path.open("rb") as file:
-        return all(block.isascii() and b"\0" not in block for block in iter(lambda: file.read(2**16), b""))
+def _is_plain_utf8(path: Path) -> bool:
+    """As most files are, which then need not be held in memory whole."""
+    with suppress(UnicodeDecodeError), path.open("rb") as file:
+        blocks = codecs.iterdecode(iter(lambda: file.read(2**16), b""), "utf-8")
+        return all("\0" not in block for block in blocks)
+    return False
 
 
 def _codec(name: str) -> str:

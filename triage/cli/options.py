@@ -142,6 +142,7 @@ class Source:
             pattern=self.pattern,
             unreadable=self.unreadable,
             types=types,
+            keeps_spelling=False,
         )
 
 

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
     from detection.ranking.picks import Pick
     from detection.tables.roles import Roles
-    from detection.tables.table import Table
 
 HEADER = ("rank", "row", "score", "reasons")
 EPISODE_HEADER = ("start", "end", "kind")
@@ -70,7 +69,11 @@ def rank(
     out: Path | None,
 ) -> None:
     """List the rows of FILE that are most worth a look, with reasons."""
+    from detection.library.ranking import ranking_settings
+    from detection.tables.plain_numbers import cells_as_written
+
     check_output(out, source.file, *source.lookup_files.values())
+    ranking_settings(seed, rank_by, detector, maintenance)  # Refuses a wrong option before the file is read.
     table = source.read()
     with progress_bar("Ranking") as progress:
         best = detection.rank(
@@ -89,12 +92,13 @@ def rank(
     roles = best.roles
     print_roles(roles, table.names)
     picks = [pick for pick in best.picks if pick.score >= min_score]
+    cells = cells_as_written(source.file, table, [pick.key for pick in picks])
     if out:
         has_episodes = roles.series or any(pick.kind for pick in picks)
         header = (*HEADER, *table.names, *EPISODE_HEADER * has_episodes)
-        write_csv(out, header, _lines(picks, table, has_episodes))
+        write_csv(out, header, _lines(picks, cells, has_episodes))
     elif picks:
-        _show(picks, table, roles)
+        _show(picks, cells, table.names, roles)
     if best.picks and not picks:
         highest = max(pick.score for pick in best.picks)
         click.echo(f"Nothing unusual: the highest score is {highest:.3f}.", err=bool(out))
@@ -102,9 +106,9 @@ def rank(
         click.get_current_context().exit(ALERTS_FOUND)
 
 
-def _lines(picks: Sequence[Pick], table: Table, has_episodes: bool) -> list[list[str | float]]:
+def _lines(picks: Sequence[Pick], rows: list[list[str]], has_episodes: bool) -> list[list[str | float]]:
     lines: list[list[str | float]] = []
-    for place, (pick, cells) in enumerate(zip(picks, table.cells([pick.key for pick in picks]), strict=True), 1):
+    for place, (pick, cells) in enumerate(zip(picks, rows, strict=True), 1):
         reasons = "; ".join(reason.text for reason in pick.reasons)
         lines.append([place, pick.key, pick.score, reasons, *cells, *_episode(pick) * has_episodes])
     return lines
@@ -115,7 +119,7 @@ def _episode(pick: Pick) -> tuple[str, str, str]:
     return start, end, pick.kind or ""
 
 
-def _show(picks: Sequence[Pick], table: Table, roles: Roles) -> None:
+def _show(picks: Sequence[Pick], rows: list[list[str]], columns: list[str], roles: Roles) -> None:
     from rich.box import HORIZONTALS
     from rich.console import Console
     from rich.table import Column
@@ -125,8 +129,8 @@ def _show(picks: Sequence[Pick], table: Table, roles: Roles) -> None:
     figures = (Column(name, justify="right", no_wrap=True) for name in HEADER[:3])
     words = (Column(name, overflow="fold") for name in (HEADER[3], *(["cells"] if names else [])))
     grid = Grid(*figures, *words, box=HORIZONTALS, show_edge=False, show_lines=True)
-    for place, (pick, cells) in enumerate(zip(picks, table.cells([pick.key for pick in picks]), strict=True), 1):
-        own = ["\n".join(f"{name}: {cells[table.names.index(name)]}" for name in names)] if names else []
+    for place, (pick, cells) in enumerate(zip(picks, rows, strict=True), 1):
+        own = ["\n".join(f"{name}: {cells[columns.index(name)]}" for name in names)] if names else []
         reasons = "\n".join(reason.text for reason in pick.reasons)
         if pick.kind:
             start, end, kind = _episode(pick)

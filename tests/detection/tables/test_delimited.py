@@ -1,6 +1,9 @@
 import pytest
 
 from detection.errors import InputError
+from detection.tables.options import ReadOptions
+from detection.tables.plain_numbers import cells_as_written
+from detection.tables.reading import read_table
 
 HEADER, ROWS = "card,shop,amount", ["7,tea,1.5", "8,books,20.25", "7,tea,3.5", "9,bread,4.75", "8,tea,10.5"]
 AMOUNTS = [1.5, 20.25, 3.5, 4.75, 10.5]
@@ -135,3 +138,33 @@ def test_a_last_row_that_only_resembles_a_total_is_kept(read, last):
 def test_a_blank_value_in_a_file_of_one_column_keeps_its_row_number(read):
     table = read(lines("load", "1", '""', "3", "", "4", ""))
     assert (table.rows.tolist(), table.values["load"].to_pylist()) == ([1, 3, 4], [1, 3, 4])
+
+
+PLAIN_ROWS = [f"00{row},{row}.50,1.{row}0,{row}.25,a" for row in range(1, 61)]
+ODD_ROWS = [
+    "",
+    "9,,,,",
+    ",,,, ",
+    "9,1e3,1.1, 2.50,b",
+    "9,NA,1.1,2.5,b",
+    "9,1e999,1.1,2.5,b",
+    '9,"1,234.50",1.1,2.5,b',
+    '9,"3.50",1.1,2.5,"b,c"',
+    '9,3.50,1.1,2.5,"b\nc"',
+    "9,3.50",
+    "code,amount,version,weight,kind",
+]
+
+
+@pytest.mark.parametrize("odd_row", ODD_ROWS)
+def test_numbers_parsed_straight_read_as_their_text_does(odd_row, tmp_path, monkeypatch):
+    monkeypatch.setattr("detection.tables.csv_rows.SMALL_BYTES", 0)
+    path = tmp_path / "file"
+    lines = ["Payments", "code,amount,version,weight,kind", *PLAIN_ROWS, odd_row, *PLAIN_ROWS, ""]
+    path.write_text("\r\n".join(lines), newline="")
+    slow, quick = (read_table(path, ReadOptions(keeps_spelling=keeps)) for keeps in (True, False))
+
+    assert (quick.columns, quick.values, quick.notices) == (slow.columns, slow.values, slow.notices)
+    assert cells_as_written(path, quick, quick.rows[::-1].tolist()) == slow.cells(slow.rows[::-1])
+    if not odd_row:
+        assert quick.layout.plain_numbers == (1, 3)
