@@ -114,6 +114,10 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "triage.web.access.page_context",
             ],
+            "builtins": [
+                "django.templatetags.static",
+                *(f"triage.templatetags.{name}" for name in ("desk", "display", "figures", "layout")),
+            ],
         },
     },
 ]

@@ -10,6 +10,8 @@ from detection.money import Money, written
 from detection.wording import duration
 from triage.domain.desk.review.notes import standing_notes
 from triage.domain.desk.review.versions import Version
+from triage.domain.store.privacy.reader import reader_of
+from triage.models import Dataset
 from triage.web.desk.rows import Field, RowLayout, written_time
 
 register = template.Library()
@@ -42,3 +44,9 @@ def money(amount: Money | float | None, currency: str = "") -> str:
 @register.filter
 def hours(count: float | None) -> str:
     return "–" if count is None else duration(count * 3600)
+
+
+@register.simple_tag(takes_context=True)
+def sentence(context: template.Context, markup: str) -> str:
+    """One that belongs to no record. The preview of a first file has no dataset yet, and so no masked column."""
+    return reader_of(context.get("dataset") or Dataset()).sentence(markup)

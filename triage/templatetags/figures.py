@@ -3,6 +3,7 @@
 from django import template
 
 from detection.evaluation.intervals import Estimate, Range
+from detection.evaluation.wording import figure
 from detection.money import Money
 from triage.domain.figures.reports.drift import notices_for, notices_of
 from triage.domain.figures.reports.summary import finds_in_words
@@ -11,6 +12,7 @@ from triage.templatetags.display import UNKNOWN, percent
 
 register = template.Library()
 register.filter(finds_in_words)
+register.filter("decimal", figure)
 register.simple_tag(notices_for)
 
 
@@ -54,3 +56,8 @@ def duration(seconds: float | None) -> str:
     if seconds < 90:
         return f"{about(seconds)} s"
     return f"{about(seconds / 60)} min" if seconds < 5400 else f"{about(seconds / 3600)} h"
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,13 +1,15 @@
 """How a page finds its user and its dataset."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
+from django.core.paginator import Page, Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
+from django.views.decorators.http import require_http_methods
 from django_htmx.middleware import HtmxDetails
 
 from triage.domain.core.locks import locked
@@ -29,10 +31,11 @@ class Request(HttpRequest):
     dataset: Dataset
 
 
-def dataset_view(permission: Permission) -> Callable[[View], View]:
+def dataset_view(permission: Permission, methods: Sequence[str] = ("GET", "HEAD", "POST")) -> Callable[[View], View]:
     """Turn `dataset_id` into a dataset that the user may use in this way, and show times in its zone."""
 
     def decorate(view: View) -> View:
+        @require_http_methods(methods)
         @wraps(view)
         def guarded(request: Request, dataset_id: int, **arguments: Any) -> HttpResponseBase:
             request.dataset = get_dataset(request.user, dataset_id, permission)
@@ -43,6 +46,10 @@ def dataset_view(permission: Permission) -> Callable[[View], View]:
         return guarded
 
     return decorate
+
+
+dataset_page = partial(dataset_view, methods=("GET", "HEAD"))
+dataset_action = partial(dataset_view, methods=("POST",))
 
 
 def under_lock(view: View) -> View:
@@ -68,6 +75,10 @@ def account_locked(request: Request, user: User) -> Iterator[None]:
     with transaction.atomic():
         user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
         yield
+
+
+def paginate(request: Request, items: Any, size: int = 100) -> Page:
+    return Paginator(items, size).get_page(request.GET.get("page"))
 
 
 def page_context(request: Request) -> dict[str, Any]:

@@ -1,24 +1,22 @@
 """A dataset's background jobs."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_POST
 
 from triage.domain.core.jobs.controls import cancel_job, dismiss_job, get_job, list_jobs, retry_job, uploads_of
 from triage.domain.core.jobs.kinds import KINDS
 from triage.domain.core.permissions import Permission
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_page, paginate
 
 PAGE_SIZE = 50
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def job_list(request: Request, dataset: Dataset) -> HttpResponse:
-    page = Paginator(list_jobs(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, list_jobs(dataset), PAGE_SIZE)
     files = uploads_of(dataset, page)
     context = {
         "page": page,

@@ -3,11 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path
-from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.ledger.benford import DIGITS, EXPECTED_SHARES, FirstDigits
@@ -18,7 +16,7 @@ from triage.domain.desk.ledger.period import LedgerPeriod, NotChecked, find_chec
 from triage.domain.desk.ledger.workpaper import workpaper
 from triage.downloads import table_response
 from triage.models import DECIDED, Dataset, Decision
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_page, paginate
 from triage.web.charts import Axis, Chart, Series
 from triage.web.desk.inputs import report
 from triage.web.desk.rows import RowLayout
@@ -60,8 +58,7 @@ def benford_chart(digits: FirstDigits) -> Chart:
     )
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def checks(request: Request, dataset: Dataset) -> HttpResponse:
     form = DatesForm(request.GET)
     context: dict[str, Any] = {"form": form}
@@ -77,19 +74,17 @@ def checks(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "ledger/checks.html", context)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def check_hits(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     period, chosen, layout = DatesForm(request.GET).period(dataset), find_check(check), RowLayout(dataset)
-    page = Paginator(range(len(findings := period.findings_of(chosen))), HITS_A_PAGE).get_page(request.GET.get("page"))
+    page = paginate(request, range(len(findings := period.findings_of(chosen))), HITS_A_PAGE)
     hits = list_hits(request.user, dataset, chosen, findings.slice((page.number - 1) * HITS_A_PAGE, HITS_A_PAGE))
     names = layout.beside((), [name for name in (dataset.roles.currency, dataset.roles.reference) if name])
     lines = [(each, layout.fields(each.listed.row.cells, names)) for each in hits]
     return render(request, "ledger/hits.html", {"check": chosen, "page": page, "hits": lines})
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def hit(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     chosen = find_check(check)
     opened = get_hit(request.user, dataset, chosen, cleaned(HitForm(request.GET))["hit"])
@@ -97,8 +92,7 @@ def hit(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     return render(request, "ledger/hit.html", {"check": chosen, "hit": opened, "table": table})
 
 
-@require_POST
-@dataset_view(Permission.REVIEW)
+@dataset_action(Permission.REVIEW)
 def decide(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     form = cleaned(HitVerdictForm(request.POST))
     result = decide_hit(request.user, dataset, find_check(check), form["hit"], form["verdict"], form["note"])
@@ -106,8 +100,7 @@ def decide(request: Request, dataset: Dataset, check: str) -> HttpResponse:
     return go_back(request)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def download(request: Request, dataset: Dataset, check: str, suffix: str) -> HttpResponseBase:
     return table_response(*workpaper(request.user, DatesForm(request.GET).period(dataset), check, suffix))
 

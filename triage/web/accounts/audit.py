@@ -1,7 +1,6 @@
 """The audit log, to search and to export."""
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import render
@@ -12,9 +11,8 @@ from detection.tables.export import ExportFormat
 from triage.domain.core.audit import AuditSearch, find_events
 from triage.downloads import table_response
 from triage.models import AuditAction, AuditEvent
-from triage.web.access import Request
+from triage.web.access import Request, paginate
 
-PAGE_SIZE = 100
 COLUMNS = ["id", "created_at", "action", "actor", "address", "dataset", "detail"]
 
 
@@ -34,7 +32,7 @@ def _events(request: Request, form: AuditForm) -> QuerySet[AuditEvent]:
 @require_safe
 def log(request: Request) -> HttpResponseBase:
     form = AuditForm(request.GET)
-    page = Paginator(_events(request, form), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, _events(request, form))
     return render(request, "accounts/audit.html", {"form": form, "page": page})
 
 

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
-from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict, NotFound
@@ -21,7 +20,7 @@ from triage.domain.desk.cases.lifecycle import close_case, merge_case, reopen_ca
 from triage.domain.store.privacy.shown import Shown
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_page, dataset_view
 from triage.web.cases.forms import CloseForm, DetailsForm, MergeForm
 from triage.web.cases.pages import case_page
 from triage.web.desk.inputs import RowsForm, id_in
@@ -44,8 +43,7 @@ def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResp
     return redirect("case", dataset.pk, case.merged_into_id or case.pk)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def download(request: Request, dataset: Dataset, case_id: int, attachment_id: int) -> FileResponse:
     attachment = get_attachment(get_case(request.user, dataset, case_id), attachment_id)
     return attachment_response(open_attachment(request.user, attachment), Shown(attachment).name)

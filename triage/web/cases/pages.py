@@ -3,12 +3,10 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission, permissions_of, reviewers_of
 from triage.domain.desk.browsing import list_rows
@@ -20,22 +18,20 @@ from triage.domain.desk.cases.finding import cases_for, find_cases, get_case
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.cases.timeline import Line
 from triage.models import Case, Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_page, dataset_view, paginate
 from triage.web.cases.forms import CaseSearchForm, CloseForm, DetailsForm
 from triage.web.desk.inputs import id_in
 from triage.web.desk.rows import Field, RowLayout, written_span
-from triage.web.desk.searching import PAGE_SIZE
 from triage.web.forms import refusals_on
 
 PRINTED_COLUMNS = 9
 ROWS_PRINTED_UNASKED = 200
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def cases(request: Request, dataset: Dataset) -> HttpResponse:
     form = CaseSearchForm(dataset, request.GET)
-    page = Paginator(find_cases(request.user, dataset, form.search), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, find_cases(request.user, dataset, form.search))
     return render(request, "cases/list.html", {"form": form, "page": page, "case_figures": case_figures(dataset)})
 
 
@@ -49,8 +45,7 @@ def new_case(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 @never_cache
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def one_case(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
     case = get_case(request.user, dataset, case_id)
     if case.merged_into_id:
@@ -60,8 +55,7 @@ def one_case(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
     return render(request, "cases/case.html", case_page(request, case))
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def report(request: Request, dataset: Dataset, case_id: int) -> HttpResponse:
     """What the team said among themselves is left out unless it is asked for."""
     dossier = Dossier(request.user, get_case(request.user, dataset, case_id))
@@ -97,7 +91,7 @@ def case_page(request: Request, case: Case) -> dict[str, Any]:
     dataset, dossier = case.dataset, Dossier(request.user, case)
     part, key = dossier.part(id_in(request.GET, "dataset")), id_in(request.GET, "line")
     line = next((line for line in part.lines if key in line.keys), None)
-    page = Paginator(line.keys if line else part.keys.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, line.keys if line else part.keys.tolist())
     can_change = case.is_active and Permission.REVIEW in permissions_of(request.user, dataset)
     return _overview(dossier) | {
         "listed": part,

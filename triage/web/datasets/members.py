@@ -8,14 +8,13 @@ from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.views.decorators.http import require_POST
 
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues.capacity import capacity_today, shares_today
 from triage.domain.upkeep.accounts.invitations import pending_invitations, withdraw_invitation
 from triage.domain.upkeep.accounts.members import remove_member, set_member
 from triage.models import Dataset, MemberRole, Membership, User
-from triage.web.access import Request, dataset_view, under_lock
+from triage.web.access import Request, dataset_action, dataset_view, under_lock
 from triage.web.accounts.people import send_invitation
 from triage.web.accounts.shown_once import render_with_secret
 from triage.web.datasets.fields import RotaForm
@@ -80,8 +79,7 @@ def _back_from(request: Request, membership: Membership) -> HttpResponse:
     return redirect("home") if membership.user == request.user else redirect("members", membership.dataset_id)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def withdraw(request: Request, dataset: Dataset, invitation_id: int) -> HttpResponse:
     withdraw_invitation(request.user, invitation_id, dataset)
     return redirect("members", dataset.pk)

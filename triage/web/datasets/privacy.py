@@ -7,13 +7,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_POST
 
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.upkeep.erasure.erasures import erasable_columns, request_erasure
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view, under_lock
+from triage.web.access import Request, dataset_action, dataset_view, under_lock
 from triage.web.forms import EditForm, refusals_on
 
 ERASURES_LISTED = 50
@@ -51,8 +50,7 @@ def privacy(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "datasets/privacy.html", context)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def erase(request: Request, dataset: Dataset) -> HttpResponse:
     erasure = request_erasure(request.user, dataset, request.POST.get("column", ""), request.POST.get("value", ""))
     messages.success(request, f"{erasure} has begun. Reload this page to see it finish.")

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -23,10 +22,10 @@ from triage.domain.desk.review.versions import Version
 from triage.domain.ranking.queues.today import refill_queue, todays_queue
 from triage.domain.ranking.scoring.working_set import NotAssessed
 from triage.models import Dataset, Decision, Queue
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, paginate
 from triage.web.desk.inputs import IdsField, report
 from triage.web.desk.rows import RowLayout
-from triage.web.desk.searching import PAGE_SIZE, SearchForm, page_of
+from triage.web.desk.searching import SearchForm, page_of
 from triage.web.forms import cleaned
 
 
@@ -57,7 +56,7 @@ def every_date(request: Request, dataset: Dataset) -> HttpResponse:
 
 @dataset_view(Permission.MANAGE)
 def second_reviews(request: Request, dataset: Dataset) -> HttpResponse:
-    page = Paginator(disagreements(dataset), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, disagreements(dataset))
     prefetch_related_objects([*page, *(second.repeats for second in page if second.repeats)], *WITH_NOTES)
     context = {
         "agreement": agreement(dataset),

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.views.decorators.http import require_POST
 
 from detection.tables.formulas import LONGEST_FORMULA, SIGNS, USAGES
 from detection.tables.roles import Role
@@ -16,7 +15,7 @@ from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import editable
 from triage.models import Dataset, DerivedColumn
 from triage.models.rules import DERIVED_ROLES
-from triage.web.access import Request, dataset_view, under_lock
+from triage.web.access import Request, dataset_action, dataset_view, under_lock
 from triage.web.forms import EditForm, refusals_on
 
 EXAMPLES = 3
@@ -63,8 +62,7 @@ def derived_columns(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "desk/derived_columns.html", context)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def remove(request: Request, dataset: Dataset, derived_id: int) -> HttpResponse:
     remove_derived(request.user, get_object_or_404(dataset.derived_columns, pk=derived_id))
     messages.success(request, "The column is removed.")

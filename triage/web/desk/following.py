@@ -2,28 +2,25 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.cases.overlaps import case_of_incident
 from triage.domain.desk.deciding.following import activities_for, activity_of, gathered_rows
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_page
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.screen import find_alert
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def incidents(request: Request, dataset: Dataset) -> HttpResponse:
     column, reader = dataset.ranking.follow or "", reader_of(dataset)
     lines = [(reader.value(column, each.incident.actor), each) for each in activities_for(request.user, dataset)]
     return render(request, "desk/following.html", {"lines": lines, "label": RowLayout(dataset).label(column)})
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     # Asked first, so that a ranking which ends meanwhile is waited for once more.
     is_ranking = dataset.jobs.unfinished().filter(kind="rerank").exists()

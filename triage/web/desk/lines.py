@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.review.lines import lines_around, marked
 from triage.domain.store.privacy.reader import Cell
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_page
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.screen import PanelForm, find_alert
 
@@ -31,8 +30,7 @@ class Line:
     is_covered: bool
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def lines(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout, more = find_alert(request, alert_id), RowLayout(dataset), PanelForm(request.GET).value_of("more")
     own, covered = Shown(alert), set(alert.keys)

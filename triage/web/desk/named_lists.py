@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.views.decorators.http import require_POST, require_safe
 
 from detection.tables.names import match_names
 from detection.tables.table import ColumnType
@@ -18,7 +17,7 @@ from triage.domain.ranking.queues.deriving import join_lookup, joins_of, share_m
 from triage.domain.ranking.queues.lookups import Terms, save_upload
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, NamedList, User
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_page, dataset_view
 from triage.web.forms import EditForm, refusals_on
 
 MOST_EDITED = 5000
@@ -102,8 +101,7 @@ class JoinForm(forms.Form):
             del self.fields["into_currency"]
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def lists(request: Request, dataset: Dataset) -> HttpResponse:
     lines = [
         (named, named_lists.rules_using(named, dataset), _joins(dataset, named))
@@ -150,8 +148,7 @@ def join(request: Request, dataset: Dataset, list_id: int) -> HttpResponse:
     return render(request, "desk/named_list.html", {"form": form, "named": named, "is_join": True})
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def remove(request: Request, dataset: Dataset, list_id: int) -> HttpResponse:
     named_lists.remove_list(request.user, get_object_or_404(dataset.lists, pk=list_id))
     messages.success(request, "The list is removed.")

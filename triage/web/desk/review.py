@@ -8,7 +8,6 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from triage.domain.core.errors import Conflict, NotFound
@@ -25,7 +24,7 @@ from triage.domain.desk.review.standing import has_only_known_rows
 from triage.domain.desk.review.versions import Version
 from triage.domain.ranking.queues.today import add_slots, is_being_made, open_queue, progress_of
 from triage.models import Alert, Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_view
 from triage.web.desk.inputs import IdField, IdsField, id_in, report
 from triage.web.desk.screen import alert_context, file_alert, find_alert, undo_context
 from triage.web.forms import cleaned
@@ -61,8 +60,7 @@ def review_all(request: Request) -> HttpResponse:
     return _next_of_any(request) if request.htmx else render(request, "desk/review_all.html")
 
 
-@require_POST
-@dataset_view(Permission.REVIEW)
+@dataset_action(Permission.REVIEW)
 def decide(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     """The address names the alert, so a request that is sent twice cannot touch the next one."""
     _act(request, alert_id, unless_stated=Version())
@@ -71,8 +69,7 @@ def decide(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     return _next_screen(request, dataset) if request.htmx else redirect("review", dataset.pk)
 
 
-@require_POST
-@dataset_view(Permission.REVIEW)
+@dataset_action(Permission.REVIEW)
 def more(request: Request, dataset: Dataset) -> HttpResponse:
     add_slots(request.user, dataset)
     return _next_screen(request, dataset) if request.htmx else redirect("review", dataset.pk)

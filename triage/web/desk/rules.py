@@ -10,7 +10,6 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.utils.crypto import salted_hmac
-from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
@@ -19,7 +18,7 @@ from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.rules import why_inactive
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, Rule, RuleKind
-from triage.web.access import Request, dataset_view, under_lock
+from triage.web.access import Request, dataset_action, dataset_page, dataset_view, under_lock
 from triage.web.conditions import ConditionEditor, ConditionsField, condition_query
 from triage.web.forms import EditedField, EditForm, refusals_on
 
@@ -66,15 +65,13 @@ class RuleForm(EditForm, forms.Form):
         return super().in_words(field)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def rules(request: Request, dataset: Dataset) -> HttpResponse:
     lines = rulebook.list_rules(dataset)
     return render(request, "desk/rules.html", {"lines": lines, "maintenance_query": _maintenance_query(dataset)})
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def one_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     rule = get_object_or_404(dataset.rules, pk=rule_id)
     context: dict[str, Any] = {"rule": rule, "inactive": why_inactive(rule)}
@@ -99,8 +96,7 @@ def edit_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     return _edit(request, rule, request.POST or stored)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def remove(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     rulebook.remove_rule(request.user, get_object_or_404(dataset.rules, pk=rule_id))
     messages.success(request, "The rule no longer applies.")

@@ -6,7 +6,6 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST, require_safe
 
 from triage.domain.core.errors import NotFound
 from triage.domain.core.permissions import Permission
@@ -32,7 +31,7 @@ from triage.domain.desk.review.search import disclosed_slot
 from triage.domain.desk.review.surroundings import surroundings_of
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, Dataset, Decision, Note, User
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_page, dataset_view
 from triage.web.desk.filing import file_rows
 from triage.web.desk.inputs import IdField
 from triage.web.desk.pictures import gallery_for
@@ -117,8 +116,7 @@ def undo_context(user: User, last: Alert | None) -> dict[str, Any]:
     }
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def picture(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert = find_alert(request, alert_id)
     gallery = gallery_for(alert, PanelForm(request.GET).value_of("tab"))
@@ -155,15 +153,13 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     return render(request, "desk/_entity.html", context)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     verdicts = similar_verdicts(request.user, find_alert(request, alert_id), SIMILAR)
     return render(request, "desk/_similar.html", {"verdicts": verdicts, "layout": RowLayout(dataset)})
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def elsewhere(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert = find_alert(request, alert_id)
     sightings = sightings_of(request.user, dataset, Shown(alert).entity_references)
@@ -171,8 +167,7 @@ def elsewhere(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse
     return render(request, "entities/_elsewhere.html", context)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout = find_alert(request, alert_id), RowLayout(dataset)
     named = list(dict.fromkeys([alert.key, *cited_keys(alert)]))
@@ -182,8 +177,7 @@ def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     return render(request, "desk/_cited.html", context)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def related(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout = find_alert(request, alert_id), RowLayout(dataset)
     rows = related_rows(request.user, alert)
@@ -202,8 +196,7 @@ def related(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     return render(request, "desk/_related.html", context)
 
 
-@require_POST
-@dataset_view(Permission.REVIEW)
+@dataset_action(Permission.REVIEW)
 def to_case(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert = find_alert(request, alert_id)
     file_alert(request, alert)

@@ -1,19 +1,16 @@
 """The search form, pages and downloads that the lists share."""
 
 from django import forms
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import QuerySet
 from django.http import FileResponse
-from django.views.decorators.http import require_safe
 
 from detection.errors import InputError
 from triage.domain.core.permissions import Permission, reviewers_of
 from triage.domain.desk.review.search import AlertState, Search
 from triage.downloads import export_response
 from triage.models import Dataset, Decision
-from triage.web.access import Request, dataset_view
-
-PAGE_SIZE = 100
+from triage.web.access import Request, dataset_page, paginate
 
 
 class SearchForm(forms.Form):
@@ -43,15 +40,14 @@ class VerdictSearchForm(SearchForm):
 
 def page_of(request: Request, records: QuerySet, *related: str) -> Page:
     """Sorts ids alone, then fetches the page's records: sorting them whole takes several times as long."""
-    page = Paginator(records.values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, records.values_list("pk", flat=True))
     ids = list(page)
     found = records.model.objects.select_related(*related).in_bulk(ids)
     page.object_list = [found[pk] for pk in ids if pk in found]
     return page
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def export(request: Request, dataset: Dataset, table: str, suffix: str) -> FileResponse:
     form = SearchForm(request)
     if not form.is_valid():

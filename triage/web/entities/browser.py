@@ -2,12 +2,10 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.utils.html import format_html
-from django.views.decorators.http import require_POST, require_safe
 
 from detection.errors import InputError
 from triage.domain.core.permissions import Permission
@@ -17,13 +15,12 @@ from triage.domain.desk.cases.overlaps import active_cases
 from triage.domain.desk.deciding.flags import flag_rows, undo_flags
 from triage.downloads import file_response
 from triage.models import AlertSlot, Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_page, paginate
 from triage.web.conditions import ConditionEditor
 from triage.web.desk.filing import file_rows
 from triage.web.desk.inputs import RowsForm, id_in, report
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.screen import find_alert
-from triage.web.desk.searching import PAGE_SIZE
 from triage.web.forms import cleaned
 from triage.web.refusals import go_back
 
@@ -36,17 +33,14 @@ class RowSearchForm(forms.Form):
     ascending = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def rows(request: Request, dataset: Dataset) -> HttpResponse:
     form, editor = RowSearchForm(request.GET), ConditionEditor(dataset, request.GET)
     context = {"form": form, "editor": editor, "cases": active_cases(request.user, dataset)}
     try:
         search = _search(form, editor)
         key = id_in(request.GET, "key")  # A link to one row.
-        page = Paginator(find_rows(dataset, search) if key is None else [key], PAGE_SIZE).get_page(
-            request.GET.get("page")
-        )
+        page = paginate(request, find_rows(dataset, search) if key is None else [key])
     except InputError as error:
         return render(request, "entities/rows.html", context | {"error": None if editor.error else str(error)})
     table = RowLayout(dataset).table(list_rows(request.user, dataset, list(page)))
@@ -54,15 +48,13 @@ def rows(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "entities/rows.html", context)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def export(request: Request, dataset: Dataset, suffix: str) -> FileResponse:
     search = _search(RowSearchForm(request.GET), ConditionEditor(dataset, request.GET))
     return file_response(dataset, "rows", suffix, export_rows(request.user, dataset, search))
 
 
-@require_POST
-@dataset_view(Permission.REVIEW)
+@dataset_action(Permission.REVIEW)
 def act_on_ticked(request: Request, dataset: Dataset) -> HttpResponse:
     if alert_id := id_in(request.POST, "unflag"):
         count = undo_flags(request.user, find_alert(request, alert_id))

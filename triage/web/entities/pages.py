@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from django import forms
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -21,7 +20,7 @@ from triage.domain.desk.entities.search import MAX_MATCHES, find_entities
 from triage.domain.desk.review.notes import WITH_NOTES
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset, RuleKind
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_page, paginate
 from triage.web.conditions import condition_query
 from triage.web.desk.rows import RowLayout, entity_url
 from triage.web.desk.rules import rule_query
@@ -37,8 +36,7 @@ class EntitySearchForm(forms.Form):
     q = forms.CharField(label="Value, or a part of it", required=False, max_length=200, widget=forms.SearchInput)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def search(request: Request, dataset: Dataset) -> HttpResponse:
     return _results(request, [dataset])
 
@@ -48,12 +46,11 @@ def search_everywhere(request: Request) -> HttpResponse:
     return _results(request, datasets_of(request.user))
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse:
     profile, layout = _profile(request, row_key), RowLayout(dataset)
     entity = profile.entity
-    page = Paginator(profile.newest_first, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    page = paginate(request, profile.newest_first, ROWS_A_PAGE)
     cells = {entity.column: entity.reference}
     looked_up = reader_of(dataset).looked_up(entity.key, entity.column)
     own_cases = list(cases_about(profile)[:LATEST])
@@ -81,15 +78,13 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
     return render(request, "entities/entity.html", context)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def peers(request: Request, dataset: Dataset, row_key: int) -> HttpResponse:
     profile = _profile(request, row_key)
     return render(request, "entities/_peers.html", {"profile": profile, "comparisons": compare_with_peers(profile)})
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def links(request: Request, dataset: Dataset, row_key: int) -> HttpResponse:
     profile, layout = _profile(request, row_key), RowLayout(dataset)
     found = links_of(profile)

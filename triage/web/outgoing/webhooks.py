@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -14,7 +13,7 @@ from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook, list_webhooks, log_of, remove_webhook, resend
 from triage.infrastructure.sealing import seal, unseal
 from triage.models import Dataset, EventType
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_view, paginate
 from triage.web.forms import refusals_on
 
 PAGE_SIZE = 50
@@ -66,7 +65,7 @@ def log(request: Request, dataset: Dataset, webhook_id: int) -> HttpResponse:
         count = resend(request.user, webhook, form.cleaned_data["delivery"])
         messages.success(request, f"{count:,} message{pluralize(count)} will be sent again.")
         return redirect(request.get_full_path())
-    page = Paginator(log_of(webhook), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, log_of(webhook), PAGE_SIZE)
     return render(request, "outgoing/webhook.html", {"webhook": webhook, "page": page})
 
 

@@ -6,11 +6,9 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
 
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.drift import Drift
@@ -35,7 +33,7 @@ from triage.domain.ranking.queues.pool_profiles import RANKED_ROWS
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, AlertSlot, Dataset, Job, Rule, RuleKind
 from triage.models.studies import StudyKind
-from triage.web.access import Request, dataset_view, under_lock
+from triage.web.access import Request, dataset_action, dataset_page, dataset_view, paginate, under_lock
 from triage.web.conditions import condition_query
 from triage.web.desk.rows import RowLayout
 from triage.web.forms import cleaned
@@ -49,8 +47,7 @@ MISSES_A_PAGE, MISSES_DOWNLOADED = 25, 10_000
 SHOWN_COLUMNS = 6
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def overview(request: Request, dataset: Dataset) -> HttpResponseBase:
     return _overview(request, WorthForm(instance=policy_of(dataset)))
 
@@ -94,8 +91,7 @@ def _overview(request: Request, worth_form: WorthForm, status: int = 200) -> Htt
     return _respond(request, "overview", context, tables, status)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def breakdown(request: Request, dataset: Dataset) -> HttpResponseBase:
     def context(report: Report) -> dict[str, Any]:
         pictures = {"at_k_chart": charts.precision_at_k(report), "volume_chart": charts.volume_by_day(report)}
@@ -108,15 +104,14 @@ def breakdown(request: Request, dataset: Dataset) -> HttpResponseBase:
     return _respond(request, "breakdown", context, tables)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def misses(request: Request, dataset: Dataset) -> HttpResponseBase:
     roles = dataset.roles
     named = (roles.row_id, roles.time, roles.amount, *roles.entities, *roles.ranked_columns)
     columns = list(dict.fromkeys(filter(None, named)))[:SHOWN_COLUMNS]
 
     def context(report: Report) -> dict[str, Any]:
-        page = Paginator(report.rows.known_misses, MISSES_A_PAGE).get_page(request.GET.get("page"))
+        page = paginate(request, report.rows.known_misses, MISSES_A_PAGE)
         known = {miss.key: miss for miss in describe_misses(report, page.object_list)}
         table = RowLayout(dataset).table(list_rows(request.user, dataset, list(known)) if known else [], columns)
         today = dataset.queues.filter(date=dataset.today)
@@ -149,8 +144,7 @@ def misses(request: Request, dataset: Dataset) -> HttpResponseBase:
     return _respond(request, "misses", context, tables)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def planner(request: Request, dataset: Dataset) -> HttpResponseBase:
     def context(report: Report) -> dict[str, Any]:
         study = dataset.studies.filter(kind=StudyKind.PLAN, job__state=Job.State.DONE).order_by("pk").last()
@@ -172,8 +166,7 @@ def planner(request: Request, dataset: Dataset) -> HttpResponseBase:
     return _respond(request, "planner", context, tables)
 
 
-@require_safe
-@dataset_view(Permission.MANAGE)
+@dataset_page(Permission.MANAGE)
 def suggestions(request: Request, dataset: Dataset) -> HttpResponseBase:
     lines = []
     for suggestion in suggested_rules(request.user, dataset):
@@ -184,8 +177,7 @@ def suggestions(request: Request, dataset: Dataset) -> HttpResponseBase:
     return render(request, "reports/suggestions.html", {"lines": lines})
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def follow_advice(request: Request, dataset: Dataset) -> HttpResponseBase:
     asked = cleaned(AdviceForm(request.POST))
     if asked["capacity"] is not None:
@@ -196,15 +188,13 @@ def follow_advice(request: Request, dataset: Dataset) -> HttpResponseBase:
     return redirect("planner", dataset.pk)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def sample(request: Request, dataset: Dataset) -> HttpResponseBase:
     draw_sample(request.user, dataset, cleaned(SampleForm(request.POST))["size"] or 0)
     return redirect("misses", dataset.pk)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def dismiss(request: Request, dataset: Dataset, notice_id: int) -> HttpResponseBase:
     dismiss_notice(request.user, dataset, notice_id)
     return redirect("dashboard", dataset.pk)

@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from detection.evaluation.threshold import Recalibration
@@ -19,7 +17,7 @@ from triage.domain.figures.threshold import recalibration
 from triage.domain.figures.threshold.calibrations import policy_of
 from triage.domain.figures.threshold.versions import ACTIONS
 from triage.models import Calibration, Dataset
-from triage.web.access import Request, dataset_view, under_lock
+from triage.web.access import Request, dataset_action, dataset_page, dataset_view, paginate, under_lock
 from triage.web.reports import charts
 from triage.web.reports.download import figures_csv
 from triage.web.reports.forms import PolicyForm
@@ -41,8 +39,7 @@ EXPORTED = (
 )
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def page(request: Request, dataset: Dataset) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
         report = report_of(dataset)
@@ -70,24 +67,21 @@ def save_policy(request: Request, dataset: Dataset) -> HttpResponseBase:
     return redirect("threshold", dataset.pk)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def preview_policy(request: Request, dataset: Dataset) -> HttpResponseBase:
     form = PolicyForm(request.POST, instance=policy_of(dataset))
     preview = recalibration.preview(dataset, form.instance) if form.is_valid() else None
     return render(request, "reports/_preview.html", {"form": form, "preview": preview})
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def recalibrate(request: Request, dataset: Dataset) -> HttpResponseBase:
     recalibration.request_recalibration(request.user, dataset)
     messages.success(request, _while_held(dataset) or "Recalibration adds a version if anything has changed.")
     return redirect("threshold", dataset.pk)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def settle(request: Request, dataset: Dataset, version: int, action: str) -> HttpResponseBase:
     if action not in ACTIONS:
         raise Http404
@@ -96,8 +90,7 @@ def settle(request: Request, dataset: Dataset, version: int, action: str) -> Htt
     return redirect("threshold", dataset.pk)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def apply(request: Request, dataset: Dataset) -> HttpResponseBase:
     messages.success(request, f"{recalibration.apply_line(request.user, dataset)} is in force.")
     return redirect("threshold", dataset.pk)
@@ -121,7 +114,7 @@ def _is_recalibrating(dataset: Dataset) -> bool:
 def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 200) -> HttpResponseBase:
     report, proposal = report_of(dataset), dataset.calibrations.proposed()
     versions = dataset.calibrations.defer("stored_map").select_related("decided_by")
-    history = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page"))
+    history = paginate(request, versions, VERSIONS_A_PAGE)
     context = {
         "form": form,
         "report": report,

@@ -3,12 +3,11 @@
 from django import forms
 from django.http import HttpResponseBase
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from triage.domain.core.permissions import Permission
 from triage.domain.figures.studies.base_rate import BASE_RATES, Expectation, expect
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_page
 from triage.web.charts import Axis, Chart, Series
 from triage.web.reports.download import figures_csv
 
@@ -21,8 +20,7 @@ class RatesForm(forms.Form):
     base_rate = forms.FloatField(label="Base rate", min_value=0, max_value=1)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def calculator(request: Request, dataset: Dataset) -> HttpResponseBase:
     form = RatesForm(EXAMPLE | request.GET.dict())
     if not form.is_valid():

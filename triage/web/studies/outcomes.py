@@ -4,11 +4,9 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
 
 from detection.tables.outcomes import MOST_LABEL_VALUES, with_meanings
 from detection.tables.roles import Roles
@@ -16,7 +14,7 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.intake.outcomes import imports
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_view, paginate
 from triage.web.uploads.meanings import read_meanings
 
 FILES_A_PAGE = 20
@@ -33,7 +31,6 @@ class OutcomesForm(forms.Form):
     encoding = forms.CharField(required=False, help_text="Needed unless it is UTF-8, UTF-16 or Windows-1252.")
 
 
-@require_http_methods(["GET", "POST"])
 @dataset_view(Permission.VIEW)
 def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
     """The file stays in the form, and is sent again with each answer until it is imported."""
@@ -43,21 +40,19 @@ def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
         form = OutcomesForm(_answers_for_this_file(request), request.FILES)
         context = {"form": form} | (_preview_or_import(request, form) if form.is_valid() else {})
     files = dataset.outcome_imports.defer("said").select_related("user").order_by("-pk")
-    context["files"] = Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page"))
+    context["files"] = paginate(request, files, FILES_A_PAGE)
     context["stored"] = dataset.outcomes.aggregate(rows=Count("pk"), incidents=Count("pk", filter=Q(incident=True)))
     return render(request, "studies/outcomes.html", context)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def remove_one(request: Request, dataset: Dataset, import_id: int) -> HttpResponse:
     removed = imports.remove_import(request.user, dataset, import_id)
     messages.success(request, f"The outcomes from {Shown(removed).name} were removed.")
     return redirect("outcomes", dataset.pk)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def remove_all(request: Request, dataset: Dataset) -> HttpResponse:
     imports.remove_outcomes(request.user, dataset)
     messages.success(request, "The imported outcomes were removed.")

@@ -3,10 +3,8 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from detection.errors import InputError
@@ -19,7 +17,7 @@ from triage.domain.figures.studies.material import ONLY_INCIDENTS, has_labels
 from triage.models import Dataset
 from triage.models.jobs import Job
 from triage.models.studies import StudyKind
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_page, dataset_view, paginate
 from triage.web.reports.download import figures_csv
 from triage.web.studies.charts import chart_of
 from triage.web.studies.forms import StudyForm
@@ -34,11 +32,10 @@ PURPOSES = {
 }
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def study_list(request: Request, dataset: Dataset) -> HttpResponse:
     studies = dataset.studies.select_related("job", "user").defer("findings").order_by("-pk")
-    page = Paginator(studies, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, studies, PAGE_SIZE)
     context = {
         "page": page,
         "purposes": PURPOSES,
@@ -48,7 +45,6 @@ def study_list(request: Request, dataset: Dataset) -> HttpResponse:
     return render(request, "studies/list.html", context)
 
 
-@require_http_methods(["GET", "POST"])
 @dataset_view(Permission.MANAGE)
 def new_study(request: Request, dataset: Dataset, kind: str) -> HttpResponse:
     if kind not in StudyKind.values:
@@ -63,8 +59,7 @@ def new_study(request: Request, dataset: Dataset, kind: str) -> HttpResponse:
     return render(request, "studies/new.html", {"form": form, "kind": chosen, "purpose": PURPOSES[chosen]})
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def study_page(request: Request, dataset: Dataset, study_id: int) -> HttpResponseBase:
     study = get_object_or_404(dataset.studies.select_related("job", "user"), pk=study_id)
     if request.htmx and study.job.is_finished:
@@ -82,8 +77,7 @@ def study_page(request: Request, dataset: Dataset, study_id: int) -> HttpRespons
     return render(request, f"studies/{study.kind}.html", context)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def act(request: Request, dataset: Dataset, study_id: int, action: str) -> HttpResponse:
     study = get_object_or_404(dataset.studies, pk=study_id)
     match action:

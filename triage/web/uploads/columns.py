@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods
 
 from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
@@ -24,7 +23,6 @@ from triage.web.uploads.columns_form import ColumnsForm
 from triage.web.uploads.loading import read_rule, rule_menu
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
 @dataset_view(Permission.MANAGE)
 def columns(request: Request, dataset: Dataset) -> HttpResponse:
     values = sample_of(dataset)

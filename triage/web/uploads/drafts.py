@@ -59,7 +59,6 @@ def first_preview(request: Request, draft_id: int) -> HttpResponse:
     return _draft_page(request, draft_id, None)
 
 
-@page
 @dataset_view(Permission.MANAGE)
 def preview(request: Request, dataset: Dataset, draft_id: int) -> HttpResponse:
     return _draft_page(request, draft_id, dataset)

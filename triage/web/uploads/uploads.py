@@ -1,11 +1,9 @@
 """A dataset's uploads: adding one, following it, and removing it."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.loading_rule import rule_of
@@ -13,26 +11,22 @@ from triage.domain.intake.uploads.drafts import reopen_as_draft, start_draft
 from triage.domain.intake.uploads.receiving import mark_known_normal
 from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload, uploads_being_removed
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view
+from triage.web.access import Request, dataset_action, dataset_page, dataset_view, paginate
 from triage.web.uploads.forms import FileForm
 
 PAGE_SIZE = 50
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def upload_list(request: Request, dataset: Dataset) -> HttpResponse:
-    page = Paginator(dataset.uploads.select_related("job", "user").order_by("-pk"), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = paginate(request, dataset.uploads.select_related("job", "user").order_by("-pk"), PAGE_SIZE)
     leaving = uploads_being_removed(dataset)
     is_busy = bool(leaving) or any(not upload.is_finished for upload in page)
     context = {"page": page, "leaving": leaving, "is_busy": is_busy, "form": FileForm(), "rule": rule_of(dataset)}
     return render(request, "uploads/list.html", context)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def add(request: Request, dataset: Dataset) -> HttpResponse:
     form = FileForm(request.POST, request.FILES)
     if not form.is_valid():
@@ -41,21 +35,18 @@ def add(request: Request, dataset: Dataset) -> HttpResponse:
     return redirect("preview", dataset.pk, start_draft(request.user, form.cleaned_data["file"], dataset).pk)
 
 
-@require_safe
-@dataset_view(Permission.VIEW)
+@dataset_page(Permission.VIEW)
 def detail(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
     return render(request, "uploads/detail.html", {"upload": get_object_or_404(dataset.uploads, pk=upload_id)})
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def reopen(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
     draft = reopen_as_draft(request.user, get_object_or_404(dataset.uploads, pk=upload_id))
     return redirect("preview", dataset.pk, draft.pk)
 
 
-@require_POST
-@dataset_view(Permission.MANAGE)
+@dataset_action(Permission.MANAGE)
 def known_normal(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(dataset.uploads, pk=upload_id)
     mark_known_normal(request.user, upload, request.POST.get("known_normal") == "yes")
@@ -63,7 +54,6 @@ def known_normal(request: Request, dataset: Dataset, upload_id: int) -> HttpResp
     return redirect("upload", dataset.pk, upload.pk)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
 @dataset_view(Permission.MANAGE)
 def remove(request: Request, dataset: Dataset, upload_id: int) -> HttpResponse:
     upload = get_object_or_404(dataset.uploads, pk=upload_id)
