@@ -4,8 +4,8 @@ import codecs
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
-from typing import IO
 
+from django.core.files import File
 from django.http import FileResponse, Http404
 from django.utils.text import slugify
 
@@ -44,7 +44,7 @@ def file_response(dataset: Dataset, table: str, suffix: str, export: Export) -> 
     return table_response(f"{dataset.name} {table} {dataset.today}", ExportFormat(suffix), export.header, export.rows)
 
 
-def attachment_response(file: IO[bytes], name: str) -> FileResponse:
+def attachment_response(file: File) -> FileResponse:
     """Never under the type that its name suggests, so that no browser shows or runs it."""
-    plain_name = re.sub(r'[<>"]', "_", name)
+    plain_name = re.sub(r'[<>"]', "_", str(file.name))
     return FileResponse(file, as_attachment=True, filename=plain_name, content_type="application/octet-stream")

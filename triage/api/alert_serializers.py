@@ -8,7 +8,6 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.base import RecordSerializer
 from triage.domain.desk.review.bulk import BulkResult
-from triage.domain.desk.review.search import disclosed_score
 from triage.domain.desk.review.versions import Version
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, AlertSlot, Decision, Verdict
@@ -40,9 +39,9 @@ class AlertSerializer(RecordSerializer):
     """Says nothing of why the alert got its slot, so that an audit or a second review looks like any other."""
 
     date = serializers.DateField(source="queue.date")
-    score = serializers.SerializerMethodField(help_text="Null until the alert has a verdict.")
+    score = serializers.FloatField(read_only=True, allow_null=True, help_text="Null until the alert has a verdict.")
     reasons = serializers.SerializerMethodField()
-    cells = serializers.SerializerMethodField()
+    cells = serializers.DictField(read_only=True)
     details = ReasonSerializer(source="reasons", many=True)
     verdict = serializers.ChoiceField(Decision.choices, source="decision", allow_blank=True)
     version = serializers.SerializerMethodField(help_text="Send it back with an action on the alert.")
@@ -54,12 +53,6 @@ class AlertSerializer(RecordSerializer):
 
     def get_reasons(self, alert: Shown) -> list[str]:
         return [reason.text for reason in alert.reasons]
-
-    def get_cells(self, alert: Shown) -> dict[str, Any]:
-        return alert.cells
-
-    def get_score(self, alert: Alert) -> float | None:
-        return disclosed_score(alert)
 
     def get_version(self, alert: Alert) -> str:
         return str(Version.of(alert))

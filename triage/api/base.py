@@ -12,11 +12,15 @@ from triage.domain.store.privacy.shown import shown
 from triage.models import Dataset, User
 
 
-class RecordSerializer(ModelSerializer):
+class ShownSerializer(Serializer):
     """Gives a record as the request's reader may see it."""
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         return super().to_representation(shown(instance))
+
+
+class RecordSerializer(ShownSerializer, ModelSerializer):
+    pass
 
 
 class MoneyField(FloatField):

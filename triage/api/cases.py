@@ -28,7 +28,6 @@ from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case
 from triage.domain.desk.cases.overlaps import active_cases, overlaps_of
 from triage.domain.desk.inbox import inbox_of
 from triage.domain.desk.review.claims import get_alert
-from triage.domain.store.privacy.shown import Shown
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 
@@ -173,7 +172,7 @@ class OneAttachment(CaseEndpoint, FileEndpoint):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> FileResponse:
         attachment = get_attachment(self.case(Permission.VIEW), attachment_id)
-        return attachment_response(open_attachment(self.user, attachment), Shown(attachment).name)
+        return attachment_response(open_attachment(self.user, attachment))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> Response:

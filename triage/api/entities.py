@@ -8,16 +8,15 @@ from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import AlertSerializer
-from triage.api.base import Endpoint, MoneyField, MoneySerializer
+from triage.api.base import Endpoint, MoneyField, MoneySerializer, ShownSerializer
 from triage.domain.desk.cases.overlaps import cases_about
 from triage.domain.desk.entities.elsewhere import sightings_of
 from triage.domain.desk.entities.links import Link, links_of
 from triage.domain.desk.entities.peers import Comparison, compare_with_peers
-from triage.domain.desk.entities.profile import Entity, Profile, get_entity
-from triage.domain.desk.entities.search import MAX_MATCHES, Match, find_entities
+from triage.domain.desk.entities.profile import Profile, entities_in, get_entity
+from triage.domain.desk.entities.search import MAX_MATCHES, find_entities
 from triage.domain.desk.review.claims import get_alert
 from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
-from triage.domain.store.privacy.shown import Shown
 
 LATEST = 200
 
@@ -30,21 +29,19 @@ class ColumnSerializer(serializers.Serializer):
     column = serializers.CharField(default="", trim_whitespace=False, help_text="By default, the row's first entity.")
 
 
-class EntitySerializer(DataclassSerializer):
+class EntitySerializer(serializers.Serializer):
+    column = serializers.CharField()
+    value = serializers.CharField()
     key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
 
-    class Meta:
-        dataclass = Entity
-        exclude = ["reference"]
 
-
-class MatchSerializer(MoneySerializer, DataclassSerializer):
+class MatchSerializer(MoneySerializer):
+    column = serializers.CharField(source="entity.column")
+    value = serializers.CharField(source="entity.value")
+    rows = serializers.IntegerField()
     amount = MoneyField()
     confirmed = serializers.IntegerField(help_text="Its rows that a verdict confirms.")
-    key = serializers.IntegerField(help_text="One of its rows. Its address is entities/KEY/?column=COLUMN.")
-
-    class Meta:
-        dataclass = Match
+    key = serializers.IntegerField(source="entity.key", help_text="One of its rows, which is its address.")
 
 
 class MatchesSerializer(serializers.Serializer):
@@ -70,7 +67,7 @@ class EntityLinkSerializer(DataclassSerializer):
         ref_name = "EntityLink"
 
 
-class EntityNoteSerializer(serializers.Serializer):
+class EntityNoteSerializer(ShownSerializer):
     alert = serializers.IntegerField(source="alert_id", allow_null=True)
     user = serializers.CharField()
     created_at = serializers.DateTimeField()
@@ -134,9 +131,9 @@ class OneEntity(Endpoint):
             "profile": profile,
             "peers": compare_with_peers(profile),
             "links": links_of(profile),
-            "elsewhere": sightings_of(self.user, dataset, {profile.entity.column: profile.entity.reference}),
+            "elsewhere": sightings_of(self.user, [profile.entity]),
             "alerts": alerts,
-            "notes": map(Shown, notes),
+            "notes": notes,
             "cases": cases_about(profile).values_list("pk", flat=True),
         }
         return Response(EntityPageSerializer(page).data)
@@ -147,7 +144,7 @@ class Elsewhere(Endpoint):
     def get(self, request: Request, alert_id: int) -> Response:
         """Where else the alert's entities appear, in all your datasets."""
         alert = get_alert(self.user, alert_id)
-        sightings = sightings_of(self.user, alert.dataset, Shown(alert).entity_references)
+        sightings = sightings_of(self.user, entities_in(alert))
         return Response(SightingsSerializer({"results": sightings}).data)
 
 

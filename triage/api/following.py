@@ -8,14 +8,13 @@ from rest_framework.response import Response
 
 from triage.api.base import Endpoint
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.deciding.following import Activity, activities_for, set_following
+from triage.domain.desk.deciding.following import activities_for, set_following
 from triage.domain.desk.review.claims import get_alert
-from triage.domain.store.privacy.reader import reader_of
 
 
 class IncidentSerializer(serializers.Serializer):
     alert = serializers.IntegerField(source="incident.alert.pk", help_text="Confirm rows as related to this alert.")
-    actor = serializers.SerializerMethodField()
+    actor = serializers.CharField(source="actor.value")
     followed = serializers.BooleanField(source="incident.is_followed")
     busy = serializers.BooleanField(source="incident.is_busy", help_text="If so, it is followed only when asked for.")
     until = serializers.DateField(source="incident.until")
@@ -23,10 +22,6 @@ class IncidentSerializer(serializers.Serializer):
     case = serializers.IntegerField(source="incident.case.pk", allow_null=True)
     keys = serializers.ListField(child=serializers.IntegerField(), help_text="The unreviewed rows that have gathered.")
     suspicious = serializers.ListField(child=serializers.IntegerField())
-
-    def get_actor(self, activity: Activity) -> str:
-        dataset = self.context["dataset"]
-        return reader_of(dataset).value(dataset.ranking.follow, activity.incident.actor)
 
 
 class IncidentsSerializer(serializers.Serializer):
@@ -39,7 +34,7 @@ class Incidents(Endpoint):
         """Each actor that was lately confirmed, and whose case has not been closed since."""
         dataset = self.dataset()
         found = {"results": activities_for(self.user, dataset)}
-        return Response(IncidentsSerializer(found, context={"dataset": dataset}).data)
+        return Response(IncidentsSerializer(found).data)
 
 
 class Following(Endpoint):

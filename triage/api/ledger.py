@@ -18,10 +18,9 @@ from triage.api.alerts import Pages
 from triage.api.base import Endpoint
 from triage.api.verdicts import FlagSerializer
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.ledger.hits import Hit, decide_hit, list_hits
+from triage.domain.desk.ledger.hits import decide_hit, list_hits
 from triage.domain.desk.ledger.period import LedgerPeriod, find_check
 from triage.domain.desk.ledger.workpaper import workpaper
-from triage.domain.store.privacy.reader import reader_of
 from triage.downloads import table_response
 from triage.models import DECIDED
 
@@ -38,13 +37,10 @@ class HitSerializer(serializers.Serializer):
     upload = serializers.IntegerField(source="listed.row.upload_id")
     row = serializers.IntegerField(source="listed.row.row")
     text = serializers.CharField()
-    cells = serializers.SerializerMethodField()
+    cells = serializers.DictField(source="listed.row.cells")
     related = serializers.ListField(child=serializers.IntegerField())
     alert = serializers.IntegerField(source="alert.pk", allow_null=True)
     verdict = serializers.CharField(allow_blank=True, help_text="Confirm, if any of its rows is confirmed.")
-
-    def get_cells(self, hit: Hit) -> dict:
-        return reader_of(self.context["dataset"]).cells(hit.listed.row.cells)
 
 
 class HitVerdictSerializer(FlagSerializer):
@@ -94,7 +90,7 @@ class Hits(LedgerEndpoint):
         findings = period.findings_of(chosen)
         places = self.paginate_queryset(range(len(findings))) or []
         hits = list_hits(self.user, period.dataset, chosen, findings.take(pa.array(places, pa.int64())))
-        return self.get_paginated_response(HitSerializer(hits, many=True, context={"dataset": period.dataset}).data)
+        return self.get_paginated_response(HitSerializer(hits, many=True).data)
 
 
 class HitVerdict(Endpoint):

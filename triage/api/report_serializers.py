@@ -24,7 +24,7 @@ from detection.evaluation.intervals import Estimate
 from detection.evaluation.misses import Misses
 from detection.evaluation.planner import Outlook, Overflow
 from detection.evaluation.precision import Tally
-from triage.api.base import MoneyField, MoneySerializer
+from triage.api.base import MoneyField, MoneySerializer, ShownSerializer
 from triage.api.case_serializers import CaseFiguresSerializer
 from triage.domain.figures.reports.advice import Action, Advice, overview_advice
 from triage.domain.figures.reports.breakdown import Breakdown, Group
@@ -235,7 +235,7 @@ class BreakdownSerializer(DataclassSerializer):
         dataclass = Breakdown
 
 
-class NoticeSerializer(Serializer):
+class NoticeSerializer(ShownSerializer):
     id = IntegerField()
     kind = CharField(help_text=", ".join(Drift))
     text = CharField()

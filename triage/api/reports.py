@@ -25,7 +25,6 @@ from triage.domain.figures.reports.counts import totals_of
 from triage.domain.figures.reports.drift import dismiss_notice, notices_of
 from triage.domain.figures.reports.kept import report_of
 from triage.domain.figures.reports.misses import describe_misses, draw_sample
-from triage.domain.store.privacy.shown import Shown
 
 
 class AllDates(Endpoint):
@@ -55,7 +54,7 @@ class Notices(Endpoint):
     @extend_schema(responses=NoticeSerializer(many=True))
     def get(self, request: Request, dataset_id: int) -> Response:
         """What has drifted lately."""
-        return Response(NoticeSerializer([*map(Shown, notices_of(self.dataset()))], many=True).data)
+        return Response(NoticeSerializer(notices_of(self.dataset()), many=True).data)
 
 
 class OneNotice(Endpoint):

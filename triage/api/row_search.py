@@ -16,10 +16,11 @@ from triage.api.alerts import FileEndpoint, Pages
 from triage.api.base import Endpoint
 from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import RowSearch, export_rows, find_rows, list_rows
+from triage.domain.desk.browsing import RowSearch, export_rows, find_rows
 from triage.domain.desk.deciding.flags import MAX_FLAGS
 from triage.domain.desk.deciding.related import related_rows, settle_related, take_back_related
 from triage.domain.desk.review.claims import get_alert
+from triage.domain.desk.review.standing import list_rows
 from triage.downloads import file_response
 from triage.models import Dataset
 

@@ -1,10 +1,9 @@
 """Alerts, and the verdicts on them."""
 
-from datetime import timedelta
 from typing import Self
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F, Q
 from django.utils.timezone import now
 
 from detection.reasons import EpisodeKind
@@ -22,8 +21,6 @@ class Decision(models.TextChoices):
 
 DECIDED = (Decision.CONFIRM, Decision.REJECT)
 NO_DECISION = ""
-BLIND_FOR = timedelta(days=1)
-"""How long a second review may stay open, with the first one hidden."""
 
 
 class AlertSlot(models.TextChoices):
@@ -67,47 +64,14 @@ class AlertQuerySet(models.QuerySet["Alert"]):
     def held_by(self, user: User) -> Self:
         return self.filter(holder=user, lease_until__gt=now())
 
-    def available_to(self, user: User) -> Self:
+    def free_for(self, user: User) -> Self:
         return (
             self.in_slots()
             .open()
             .filter(Q(assignee=None) | Q(assignee=user))
             .exclude(lease_until__gt=now())
             .exclude(snoozed_until__gt=now())
-            .filter(_is_new_to(user))
-            .blind_for(user)
         )
-
-    def open_second_reviews(self) -> Self:
-        """Those whose first review is still hidden."""
-        # SQLite uses the index for "> 0", and scans every alert for "is not null".
-        return self.open().filter(repeats__gt=0, served_at__gt=now() - BLIND_FOR)
-
-    def blind_for_holder(self, user: User) -> Self:
-        """Like `blind_for`, but only for the second review that the user holds."""
-        return self.exclude(_is_repeated_by(Alert.objects.open_second_reviews().filter(holder=user)))
-
-    def blind_for(self, user: User) -> Self:
-        """Leave out other people's first reviews, and the rows decided with them, while a second review is open."""
-        return self.exclude(_is_hidden_from(user))
-
-    def hidden_from(self, user: User) -> Self:
-        return self.filter(_is_hidden_from(user))
-
-
-def _is_new_to(user: User) -> Q:
-    """Not the second review of one's own verdict. Written as a join, SQLite reads all of the user's verdicts."""
-    own_first_verdicts = Verdict.objects.filter(alert=OuterRef("repeats"), user=user)
-    return Q(repeats=None) | Q(~Exists(own_first_verdicts))
-
-
-def _is_hidden_from(user: User) -> Q:
-    return _is_repeated_by(Alert.objects.open_second_reviews().filter(_is_new_to(user)))
-
-
-def _is_repeated_by(seconds: AlertQuerySet) -> Q:
-    firsts = seconds.values("repeats")
-    return Q(pk__in=firsts) | Q(settled_with__in=firsts)
 
 
 _AlertManager = models.Manager.from_queryset(AlertQuerySet)

@@ -82,7 +82,7 @@ def paginate(request: Request, items: Any, size: int = 100) -> Page:
 
 
 def page_context(request: Request) -> dict[str, Any]:
-    """Gives every template `dataset`, its `reader`, and `can` for showing only the actions that the user has."""
+    """Gives every template `dataset`, whether it `reveals`, and `can` for showing only the user's own actions."""
     user = getattr(request, "user", None)
     if not (user and user.is_authenticated):
         return {}
@@ -90,4 +90,4 @@ def page_context(request: Request) -> dict[str, Any]:
     if not hasattr(request, "dataset"):
         return {"can": can}
     granted = {permission.value: True for permission in permissions_of(user, request.dataset)}
-    return {"dataset": request.dataset, "can": can | granted, "reader": reader_of(request.dataset)}
+    return {"dataset": request.dataset, "can": can | granted, "reveals": reader_of(request.dataset).reveals}

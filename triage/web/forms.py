@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import Model
 from django.utils.crypto import salted_hmac
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
@@ -20,6 +21,7 @@ from django.utils.text import Truncator
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict
 from triage.domain.core.visits import current_visit
+from triage.domain.store.privacy.shown import SHOWINGS, shown
 
 SEEN = "seen"
 LONGEST_QUOTE = 2000
@@ -66,6 +68,17 @@ class EditForm(forms.BaseForm):
     """Mix it into a form whose initial values are what is stored now. `{{ form }}` includes `{{ form.seen }}`."""
 
     bound_field_class = EditedField
+    base_fields: dict[str, forms.Field]
+
+    def __init__(self, *arguments: Any, record: Model | None = None, **options: Any) -> None:
+        """Given a record, its fields start from that record as the reader may see it."""
+        self.record = shown(record)
+        if record:
+            given = options.get("initial", {})
+            stored = forms.model_to_dict(record, list(self.base_fields), exclude=list(given))
+            texts = {name: getattr(self.record, name) for name in stored if (type(record), name) in SHOWINGS}
+            options["initial"] = stored | texts | given
+        super().__init__(*arguments, **options)
 
     @property
     def seen(self) -> str:

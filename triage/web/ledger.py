@@ -10,10 +10,10 @@ from django.urls import path
 from detection.errors import InputError
 from detection.ledger.benford import DIGITS, EXPECTED_SHARES, FirstDigits
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import list_rows
 from triage.domain.desk.ledger.hits import decide_hit, get_hit, list_hits
 from triage.domain.desk.ledger.period import LedgerPeriod, NotChecked, find_check
 from triage.domain.desk.ledger.workpaper import workpaper
+from triage.domain.desk.review.standing import list_rows
 from triage.downloads import table_response
 from triage.models import DECIDED, Dataset, Decision
 from triage.web.access import Request, dataset_action, dataset_page, paginate

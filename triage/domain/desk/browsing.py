@@ -11,12 +11,12 @@ from detection.arrays import Keys, among
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator
 from detection.tables.export import Cell
+from triage.domain.desk.review.amounts import shown_role
 from triage.domain.desk.review.exports import Export, ExportedCells, upload_names
-from triage.domain.desk.review.needles import Needle, spells_out
-from triage.domain.desk.review.standing import Standing, standings_of
+from triage.domain.desk.review.needles import Needle
+from triage.domain.desk.review.standing import list_rows
 from triage.domain.ranking.queues.matching import check_against, matching_keys
-from triage.domain.store.privacy.reader import reader_of
-from triage.domain.store.storage.rows import Row, StoredRows, read_keys, read_rows, scan_rows
+from triage.domain.store.storage.rows import StoredRows, read_keys, read_rows, scan_rows
 from triage.models import Dataset, User
 
 MAX_EXPORTED = 1_000_000
@@ -34,20 +34,12 @@ class RowSearch:
     descending: bool = True
 
 
-@dataclass(frozen=True)
-class ListedRow:
-    key: int
-    row: Row
-    """As the reader may see it."""
-    standing: Standing
-
-
 def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
     """The keys of the rows that contain the text and meet the conditions, in the order asked for."""
     names = list(dataset.column_types)
     if search.sort not in ("", *names):
         raise InputError(f'This dataset has no column "{search.sort}" to sort by.')
-    if search.sort in reader_of(dataset).columns:
+    if search.sort and not shown_role(dataset, search.sort):
         raise InputError(f'"{search.sort}" is masked, and its order would tell its values. Sort by another column.')
     keys = _meeting(dataset, search.conditions) if search.conditions else None
     if search.text:
@@ -65,13 +57,6 @@ def in_order(rows: StoredRows, column: str | None, *, descending: bool) -> Keys:
     direction = "descending" if descending else "ascending"
     table = pa.table({"value": _sortable(rows.values[column]) if column else rows.keys})
     return rows.keys[pc.sort_indices(table, [("value", direction)]).to_numpy()]
-
-
-def list_rows(user: User, dataset: Dataset, keys: Sequence[int] | Keys) -> list[ListedRow]:
-    """Those that are still stored, in the order given."""
-    rows = reader_of(dataset).rows(keys)
-    standings = standings_of(user, dataset, list(rows))
-    return [ListedRow(key, rows[key], standings[key]) for key in map(int, keys) if key in rows]
 
 
 def export_rows(user: User, dataset: Dataset, search: RowSearch) -> Export:
@@ -100,13 +85,13 @@ def _sortable(values: pa.ChunkedArray) -> pa.ChunkedArray:
 def _meeting(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
     """A masked value is found only whole: a test on a part of it, tried again and again, would spell it out."""
     check_against(dataset, conditions)
-    reader, keys = reader_of(dataset), matching_keys(dataset, conditions)
+    keys = matching_keys(dataset, conditions)
     for condition in conditions:
         if condition.operator in _ON_WHOLE_VALUES and not condition.other_column:
             continue
         for column in filter(None, (condition.column, condition.other_column)):
-            if column in reader.columns:
+            if not shown_role(dataset, column):
                 raise InputError(f'"{column}" is masked, so it can only be tested for whole values or blanks.')
             stored = read_keys(dataset, keys, [column])
-            keys = stored.keys[~spells_out(reader, column, stored.values[column], condition.value)]
+            keys = stored.keys[~Needle(condition.value, dataset).spells_out(column, stored.values[column])]
     return keys

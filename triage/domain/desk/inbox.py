@@ -6,8 +6,9 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 
 from triage.domain.core.permissions import datasets_of
-from triage.domain.desk.cases.finding import cases_for, in_order
+from triage.domain.desk.cases.finding import in_order
 from triage.domain.desk.review.all_datasets import todays_queues
+from triage.domain.store.privacy.blindness import alerts_for, cases_for
 from triage.models import Alert, Case, MemberRole, Mention, User
 
 DUE_SOON = timedelta(days=1)
@@ -35,7 +36,7 @@ def inbox_of(user: User) -> Inbox:
     is_due = Q(pk__in=[])
     for dataset in datasets:
         is_due |= Q(dataset=dataset, due__lte=dataset.today + DUE_SOON)
-    alerts = Alert.objects.blind_for(user).select_related("dataset", "queue", "decided_by")
+    alerts = alerts_for(user).select_related("dataset", "queue", "decided_by")
     cases = cases_for(user)
     due = cases.active().filter(is_due, Q(owner=user) | Q(dataset__in=led))
     mentions = user.mentions.filter(is_read=False, entry__case__in=cases)

@@ -14,7 +14,10 @@ from detection.reasons import EpisodeKind
 from detection.tables.names import listed
 from triage.domain.core.audit import audit
 from triage.domain.core.permissions import Permission, granted_to, require
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.blindness import (
+    alerts_to_block_by,
+)
+from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.storage.actors import actors_of, busy_actors
 from triage.domain.store.storage.rows import read_keys
 from triage.models import AuditAction, BlockedRow, Dataset, Decision, User
@@ -42,9 +45,8 @@ def block_list(
     entities, column = dataset.roles.entities, column or dataset.ranking.follow or ""
     if column and column not in entities:
         raise InputError(f'"{column}" is not an entity column. This dataset has {listed(entities) or "none"}.')
-    columns, reader = [column] if column else list(entities), reader_of(dataset)
-    # Only the reviewer is kept blind. If everyone were, a card would be unblocked during its second review.
-    alerts = dataset.alerts.blind_for_holder(user)
+    columns = [column] if column else list(entities)
+    alerts = alerts_to_block_by(user, dataset)
     confirmed_at = _confirmed_rows(dataset, alerts.filter(decided_at__gte=since) if since else alerts)
     kept = dict(dataset.blocked_rows.filter(key__among=list(confirmed_at)).values_list("key", "entities"))
     times: dict[tuple[str, str], list[datetime]] = defaultdict(list)
@@ -53,11 +55,12 @@ def block_list(
             times[name, cells[name]].append(confirmed_at[key])
     shared = _shared_actors(dataset, alerts)
     audit(AuditAction.EXPORT, user, "Block list", dataset)
-    return [
-        Blocked(name, reader.value(name, value), reader.hides(name, value), len(when), max(when))
-        for (name, value), when in sorted(times.items())
-        if len(when) >= at_least and (name, value) not in shared
-    ]
+    listed_at = {
+        Entity(dataset, *cell): when
+        for cell, when in sorted(times.items())
+        if len(when) >= at_least and cell not in shared
+    }
+    return [Blocked(each.column, each.value, each.is_masked, len(when), max(when)) for each, when in listed_at.items()]
 
 
 def as_lines(blocked: list[Blocked]) -> str:

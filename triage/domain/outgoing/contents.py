@@ -7,8 +7,7 @@ from django.conf import settings
 from django.template.defaultfilters import pluralize
 
 from triage.domain.store.privacy.reader import Reader
-from triage.domain.store.privacy.shown import Shown
-from triage.domain.store.storage.rows import fetch_rows
+from triage.domain.store.privacy.shown import shown
 from triage.models import Dataset, Delivery, Event, EventType, Verdict
 
 ROWS_IN_A_NOTIFICATION = 3
@@ -47,25 +46,25 @@ class Notification:
 
 def payload_of(event: Event, *, with_cells: bool) -> dict[str, Any]:
     """A webhook's body, in the shape that Standard Webhooks recommends."""
-    dataset = event.dataset
+    dataset, reader = event.dataset, Reader(event.dataset)
     data = event.data | {"dataset": dataset.pk, "url": link_to(event.link)}
     match event.type:
         case EventType.VERDICT_CREATED:
             verdicts = Verdict.objects.select_related("alert")
-            verdict = verdicts.filter(pk=data["id"], alert=data["alert"]).first()
+            verdict = shown(verdicts.filter(pk=data["id"], alert=data["alert"]).first(), reader)
             data |= _about_row(dataset, verdict.alert.cells if verdict else {}, with_cells=with_cells)
             if verdict and verdict.alert.is_outage:
                 data |= {"row_id": None, "entities": {}}  # The receiver would block whoever came next.
             data["reason"] = verdict.reason if verdict else ""
             if with_cells:
-                data["note"] = Shown(verdict, Reader(dataset)).note if verdict else ""
+                data["note"] = verdict.note if verdict else ""
         case EventType.ALERT_URGENT:
-            cells = _cells_by_key(dataset, data["rows"])
+            cells = _cells_by_key(reader, data["rows"])
             data["rows"] = [
                 row | _about_row(dataset, cells.get(row["key"], {}), with_cells=with_cells) for row in data["rows"]
             ]
         case EventType.UPLOAD_FAILED if with_cells:
-            data["error"] = _upload_error(event)
+            data["error"] = _upload_error(event, reader)
     return {"type": event.type, "timestamp": event.created_at.isoformat(), "data": data}
 
 
@@ -73,7 +72,7 @@ def notification_of(delivery: Delivery, *, with_cells: bool) -> Notification:
     event = delivery.event
     title, sentence = WORDING[EventType(event.type)]
     sentence = sentence.format_map(_blanks(event, delivery.others))
-    lines = [f"{event.dataset.name}: {sentence}", *(_details(event) if with_cells else [])]
+    lines = [f"{event.dataset.name}: {sentence}", *(_details(event, Reader(event.dataset)) if with_cells else [])]
     return Notification(title, "\n".join(lines), link_to(event.link), event.type == EventType.ALERT_URGENT)
 
 
@@ -89,29 +88,28 @@ def _blanks(event: Event, others: int) -> dict[str, Any]:
     return data | {"count": count, "s": pluralize(count), "work": work}
 
 
-def _details(event: Event) -> list[str]:
+def _details(event: Event, reader: Reader) -> list[str]:
     """The lines that quote the data."""
     match event.type:
         case EventType.ALERT_URGENT:
-            rows = _cells_by_key(event.dataset, event.data["rows"][:ROWS_IN_A_NOTIFICATION]).values()
-            shown = [Reader(event.dataset).cells(cells) for cells in rows]
-            return [", ".join(f"{name}: {value}" for name, value in row.items() if value is not None) for row in shown]
+            rows = _cells_by_key(reader, event.data["rows"][:ROWS_IN_A_NOTIFICATION]).values()
+            return [", ".join(f"{name}: {value}" for name, value in row.items() if value is not None) for row in rows]
         case EventType.UPLOAD_FAILED:
-            return [_upload_error(event)]
+            return [_upload_error(event, reader)]
     return []
 
 
 def _about_row(dataset: Dataset, cells: Cells, *, with_cells: bool) -> dict[str, Any]:
     """Enough for another system to find the row and to block its card, and the rest only when asked for."""
-    roles, shown = dataset.roles, Reader(dataset).cells(cells)
-    about = {"row_id": shown.get(roles.row_id or ""), "entities": {name: shown.get(name) for name in roles.entities}}
-    return about | {"cells": shown} if with_cells else about
+    roles = dataset.roles
+    about = {"row_id": cells.get(roles.row_id or ""), "entities": {name: cells.get(name) for name in roles.entities}}
+    return about | {"cells": cells} if with_cells else about
 
 
-def _cells_by_key(dataset: Dataset, rows: list[dict[str, Any]]) -> dict[int, Cells]:
-    return {key: row.cells for key, row in fetch_rows(dataset, [row["key"] for row in rows]).items()}
+def _cells_by_key(reader: Reader, rows: list[dict[str, Any]]) -> dict[int, Cells]:
+    return {key: row.cells for key, row in reader.rows([row["key"] for row in rows]).items()}
 
 
-def _upload_error(event: Event) -> str:
-    error = event.dataset.uploads.filter(pk=event.data["upload"]).values_list("error", flat=True).first()
-    return Reader(event.dataset).sentence(error or "")
+def _upload_error(event: Event, reader: Reader) -> str:
+    upload = shown(event.dataset.uploads.filter(pk=event.data["upload"]).first(), reader)
+    return upload.error if upload else ""

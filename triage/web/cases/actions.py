@@ -17,7 +17,6 @@ from triage.domain.desk.cases.contents import remove_rows
 from triage.domain.desk.cases.finding import get_case
 from triage.domain.desk.cases.history import changing
 from triage.domain.desk.cases.lifecycle import close_case, merge_case, reopen_case, update_case
-from triage.domain.store.privacy.shown import Shown
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_page, dataset_view
@@ -46,7 +45,7 @@ def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResp
 @dataset_page(Permission.VIEW)
 def download(request: Request, dataset: Dataset, case_id: int, attachment_id: int) -> FileResponse:
     attachment = get_attachment(get_case(request.user, dataset, case_id), attachment_id)
-    return attachment_response(open_attachment(request.user, attachment), Shown(attachment).name)
+    return attachment_response(open_attachment(request.user, attachment))
 
 
 def _with_what_was_typed(request: Request, step: str, case: Case) -> HttpResponse:
@@ -103,7 +102,7 @@ def _close(request: Request, case: Case) -> str:
     with changing(request.user, case):
         form = CloseForm(case, request.POST)
         cleaned(form)
-        closing: dict[str, Any] = {"note": case.closing_note} | form.changes
+        closing: dict[str, Any] = form.changes | {"note": form.cleaned_data["note"]}
         close_case(request.user, case, **closing, seen=id_in(request.POST, "version"))
     return "The case is closed."
 

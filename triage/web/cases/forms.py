@@ -9,7 +9,6 @@ from detection.errors import InputError
 from triage.domain.core.permissions import reviewers_of
 from triage.domain.desk.cases.finding import ACTIVE, CaseSearch
 from triage.domain.desk.review.notes import tidied
-from triage.domain.store.privacy.shown import Shown, editable
 from triage.models import Case, CaseOutcome, CaseStatus, Dataset, Priority, User
 from triage.models.cases import validate_amount
 from triage.web.desk.inputs import IdField
@@ -63,8 +62,7 @@ class DetailsForm(EditForm, forms.ModelForm):
 
     def __init__(self, case: Case, data: Any = None) -> None:
         """It never writes to the case: the domain does, under the lock."""
-        initial = forms.model_to_dict(case, self.Meta.fields) | editable(case)
-        super().__init__(data, initial=initial)
+        super().__init__(data, record=case)
         owners = User.objects.filter(Q(pk__in=reviewers_of(case.dataset).values("pk")) | Q(pk=case.owner_id or 0))
         self.fields["owner"] = forms.ModelChoiceField(owners.order_by("username"), required=False, empty_label="Nobody")
         if not (case.currency or case.dataset.roles.currency):
@@ -82,8 +80,8 @@ class CloseForm(EditForm, forms.Form):
 
     def __init__(self, case: Case, data: Any = None) -> None:
         """A case that was reopened starts from its last conclusion."""
-        note = Shown(case).closing_note
-        super().__init__(data, initial={"amount_recovered": case.amount_recovered, "note": note}, auto_id="close_%s")
+        super().__init__(data, record=case, auto_id="close_%s")
+        self.initial["note"] = self.record.closing_note
 
 
 class MergeForm(forms.Form):

@@ -9,14 +9,15 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from triage.domain.core.permissions import Permission, permissions_of, reviewers_of
-from triage.domain.desk.browsing import list_rows
 from triage.domain.desk.cases.attachments import MAX_BYTES, MAX_MEGABYTES, TOO_LARGE
 from triage.domain.desk.cases.comments import mark_read
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import case_figures
-from triage.domain.desk.cases.finding import cases_for, find_cases, get_case
+from triage.domain.desk.cases.finding import find_cases, get_case
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.cases.timeline import Line
+from triage.domain.desk.review.standing import list_rows
+from triage.domain.store.privacy.blindness import cases_for
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_page, dataset_view, paginate
 from triage.web.cases.forms import CaseSearchForm, CloseForm, DetailsForm

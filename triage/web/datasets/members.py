@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -61,7 +60,7 @@ def members(request: Request, dataset: Dataset) -> HttpResponse:
 @under_lock
 def member(request: Request, dataset: Dataset, user_id: int) -> HttpResponse:
     membership = get_object_or_404(dataset.memberships, user=user_id)
-    form = MemberForm(request.POST or None, initial=model_to_dict(membership))
+    form = MemberForm(request.POST or None, record=membership)
     if "remove" in request.POST:
         remove_member(request.user, dataset, membership.user)
         messages.success(request, f"{membership.user} is no longer a member.")

@@ -24,7 +24,7 @@ class PrivacyForm(EditForm, forms.ModelForm):
         fields = ["masked_columns", "retention_days"]
 
     def __init__(self, data: Any, dataset: Dataset) -> None:
-        super().__init__(data, initial=forms.model_to_dict(dataset, ["masked_columns", "retention_days"]))
+        super().__init__(data, record=dataset)
         self.fields["masked_columns"] = forms.MultipleChoiceField(
             choices=[(name, name) for name in dataset.column_types],
             widget=forms.CheckboxSelectMultiple,

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -13,7 +12,6 @@ from detection.errors import InputError
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.settings import contents_of, remove_dataset, update_dataset
 from triage.domain.ranking.scoring.assessments import detector_notes
-from triage.domain.store.privacy.shown import editable
 from triage.models import Dataset
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view, under_lock
@@ -48,7 +46,7 @@ class SettingsForm(RotaForm):
 @dataset_view(Permission.MANAGE)
 @under_lock
 def general(request: Request, dataset: Dataset) -> HttpResponse:
-    form = SettingsForm(request.POST or None, initial=model_to_dict(dataset, FIELDS) | editable(dataset))
+    form = SettingsForm(request.POST or None, record=dataset)
     if form.is_valid():
         with refusals_on(form):
             return _save(request, **form.changes)

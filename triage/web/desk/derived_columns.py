@@ -12,7 +12,6 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
 from triage.domain.store.privacy.reader import reader_of
-from triage.domain.store.privacy.shown import editable
 from triage.models import Dataset, DerivedColumn
 from triage.models.rules import DERIVED_ROLES
 from triage.web.access import Request, dataset_action, dataset_view, under_lock
@@ -39,8 +38,7 @@ class EditDerivedForm(EditForm, DerivedForm):
 @under_lock
 def derived_columns(request: Request, dataset: Dataset) -> HttpResponse:
     edited = dataset.derived_columns.filter(name=request.GET.get("name", "").replace("\0", "")).first()
-    initial = forms.model_to_dict(edited) | editable(edited) if edited else None
-    form = (EditDerivedForm if edited else DerivedForm)(request.POST or None, initial=initial)
+    form = EditDerivedForm(request.POST or None, record=edited) if edited else DerivedForm(request.POST or None)
     if request.method == "POST":
         require(request.user, Permission.MANAGE, dataset)
     if form.is_valid():

@@ -6,7 +6,6 @@ from django.shortcuts import render
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.cases.overlaps import case_of_incident
 from triage.domain.desk.deciding.following import activities_for, activity_of, gathered_rows
-from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
 from triage.web.access import Request, dataset_page
 from triage.web.desk.rows import RowLayout
@@ -15,9 +14,8 @@ from triage.web.desk.screen import find_alert
 
 @dataset_page(Permission.VIEW)
 def incidents(request: Request, dataset: Dataset) -> HttpResponse:
-    column, reader = dataset.ranking.follow or "", reader_of(dataset)
-    lines = [(reader.value(column, each.incident.actor), each) for each in activities_for(request.user, dataset)]
-    return render(request, "desk/following.html", {"lines": lines, "label": RowLayout(dataset).label(column)})
+    label = RowLayout(dataset).label(dataset.ranking.follow or "")
+    return render(request, "desk/following.html", {"activities": activities_for(request.user, dataset), "label": label})
 
 
 @dataset_page(Permission.VIEW)

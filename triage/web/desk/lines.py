@@ -9,7 +9,6 @@ from django.shortcuts import render
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.review.lines import lines_around, marked
 from triage.domain.store.privacy.reader import Cell
-from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset
 from triage.web.access import Request, dataset_page
 from triage.web.desk.rows import RowLayout
@@ -33,13 +32,11 @@ class Line:
 @dataset_page(Permission.VIEW)
 def lines(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout, more = find_alert(request, alert_id), RowLayout(dataset), PanelForm(request.GET).value_of("more")
-    own, covered = Shown(alert), set(alert.keys)
-    before, after = lines_around(alert, MANY_LINES if more else LINES)
-    shown = [
-        *(_line(layout, row.cells, [], is_covered=key in covered) for key, row in before.items()),
-        _line(layout, own.cells, [reason.text for reason in own.reasons], is_own=True),
-        *(_line(layout, row.cells, [], is_covered=key in covered) for key, row in after.items()),
-    ]
+    own, covered = layout.summary(alert).alert, set(alert.keys)
+    around = lines_around(alert, MANY_LINES if more else LINES)
+    by_key = {key: _line(layout, row.cells, [], is_covered=key in covered) for key, row in around.items()}
+    by_key[alert.key] = _line(layout, own.cells, [reason.text for reason in own.reasons], is_own=True)
+    shown = [by_key[key] for key in sorted(by_key)]
     return render(request, "desk/_lines.html", {"alert": alert, "lines": shown, "more": more})
 
 

@@ -15,7 +15,6 @@ from triage.domain.core.permissions import Permission, datasets_of, permissions_
 from triage.domain.ranking.queues import named_lists
 from triage.domain.ranking.queues.deriving import join_lookup, joins_of, share_matched
 from triage.domain.ranking.queues.lookups import Terms, save_upload
-from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, NamedList, User
 from triage.web.access import Request, dataset_action, dataset_page, dataset_view
 from triage.web.forms import EditForm, refusals_on
@@ -54,8 +53,12 @@ class ListForm(EditForm, forms.Form):
     shared_with = forms.TypedMultipleChoiceField(coerce=int, required=False, widget=forms.CheckboxSelectMultiple)
     version = forms.IntegerField(widget=forms.HiddenInput, initial=0)
 
-    def offer(self, named: NamedList | None, others: list[Dataset]) -> None:
+    def __init__(self, request: Request, named: NamedList | None, others: list[Dataset]) -> None:
         """Only the fields that suit this list. The questions about a file wait until one has been refused."""
+        super().__init__(request.POST or None, request.FILES or None, record=named, initial={"entries": ""})
+        if named:
+            self.initial["shared_with"] = sorted(each.pk for each in set(named.datasets).intersection(others))
+            self.initial["entries"] = "\n".join(self.record.entries) if named.size <= MOST_EDITED else ""
         unused = {"entries", "has_header"} if named and named.key else {"is_part", "corrects"}
         unused |= set() if self.is_bound else {"repeated_keys", "decimal", "date_order"}
         unused |= set() if others else {"shared_with"}
@@ -116,8 +119,7 @@ def edit_list(request: Request, dataset: Dataset, list_id: int | None = None) ->
     others = [
         each for each in datasets_of(user).exclude(pk=dataset.pk) if Permission.MANAGE in permissions_of(user, each)
     ]
-    form = ListForm(request.POST or None, request.FILES or None, initial=_initial(named, others) if named else {})
-    form.offer(named, others)
+    form = ListForm(request, named, others)
     if named and form.is_valid() and not form.edits:
         messages.info(request, "Nothing was changed.")
         return redirect("lists", dataset.pk)
@@ -131,7 +133,7 @@ def edit_list(request: Request, dataset: Dataset, list_id: int | None = None) ->
             if saved.columns and not named:
                 return redirect("list-join", dataset.pk, saved.pk)
             return redirect("lists", dataset.pk)
-    is_long = named is not None and len(named.entries) > MOST_EDITED
+    is_long = named is not None and not named.key and named.size > MOST_EDITED
     return render(request, "desk/named_list.html", {"form": form, "named": named, "is_long": is_long})
 
 
@@ -158,15 +160,6 @@ def remove(request: Request, dataset: Dataset, list_id: int) -> HttpResponse:
 def _joins(dataset: Dataset, named: NamedList) -> dict[str, float | None]:
     columns = [name for name in joins_of(dataset, named) if named.key and name in dataset.column_types]
     return {name: share_matched(dataset, named, name) for name in columns}
-
-
-def _initial(named: NamedList, others: list[Dataset]) -> dict[str, Any]:
-    entries = Shown(named).entries if len(named.entries) <= MOST_EDITED else []
-    shared_with = sorted(each.pk for each in set(named.datasets).intersection(others))
-    return forms.model_to_dict(named, ["name", "key", "version"]) | {
-        "entries": "\n".join(entries),
-        "shared_with": shared_with,
-    }
 
 
 urlpatterns = [

@@ -17,11 +17,11 @@ from detection.reasons import Picture
 from detection.tables.names import is_year_or_id
 from detection.tables.table import ColumnType
 from detection.wording import number
-from triage.domain.desk.browsing import ListedRow
 from triage.domain.desk.entities.peers import naming_columns
-from triage.domain.desk.entities.profile import Entity
 from triage.domain.desk.review.needles import SHOWN_DIGITS
 from triage.domain.desk.review.precedents import entities_of, named_columns
+from triage.domain.desk.review.standing import ListedRow
+from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.privacy.reader import Cell
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, Dataset
@@ -52,6 +52,7 @@ class Summary:
     when: str
     amount: str
     amount_label: str
+    alert: Shown
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,15 @@ class RowLayout:
         shown, roles = Shown(alert), self.roles
         cells = shown.cells
         entities = [entity for entity in self.entities(alert) if entity and self._can_name_alerts(entity)]
-        if alert.start and alert.end and alert.start != alert.end:
-            when = written_span(alert.start, alert.end)
+        if shown.start and shown.end and shown.start != shown.end:
+            when = written_span(shown.start, shown.end)
         else:
             when = self._text(roles.time, cells) if roles.time else ""
         if alert.is_outage:
-            return Summary("Rows stopped coming", [], when, "", "")
+            return Summary("Rows stopped coming", [], when, "", "", shown)
         linked = self.fields(cells, [name for entity in entities for name in entity], alert.key)
         who = " · ".join(f"{field.label} {field.text}" for field in linked[: len(entities[0])]) if entities else ""
-        return Summary(who or self._event(alert, cells), linked, when, *self._figure(shown))
+        return Summary(who or self._event(alert, cells), linked, when, *self._figure(shown), shown)
 
     def fields(self, cells: Mapping[str, Cell], names: Sequence[str], key: int | None = None) -> list[Field]:
         """Given the row's key, its entities are links."""

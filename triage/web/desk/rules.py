@@ -16,7 +16,6 @@ from detection.tables.conditions import Condition, Operator
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.rules import why_inactive
-from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, Rule, RuleKind
 from triage.web.access import Request, dataset_action, dataset_page, dataset_view, under_lock
 from triage.web.conditions import ConditionEditor, ConditionsField, condition_query
@@ -50,8 +49,9 @@ class RuleForm(EditForm, forms.Form):
     note = forms.CharField(label="Why (optional)", required=False, max_length=200)
 
     def __init__(self, rule: Rule, data: QueryDict | None) -> None:
-        self._rule = rule
-        super().__init__(_without_end_of_mute(rule, data), initial=_shown(rule) if rule.pk else {})
+        super().__init__(_without_end_of_mute(rule, data), record=rule if rule.pk else None)
+        if rule.pk:
+            self.initial["conditions"] = condition_query(self.record.conditions)
         self._conditions = ConditionsField(rule.dataset, without=[rule.dataset.roles.label])
         self.fields["conditions"] = self._conditions
 
@@ -61,7 +61,7 @@ class RuleForm(EditForm, forms.Form):
 
     def in_words(self, field: EditedField) -> str:
         if field.name == "conditions":
-            return Shown(self._rule).words
+            return self.record.words
         return super().in_words(field)
 
 
@@ -91,7 +91,7 @@ def new_rule(request: Request, dataset: Dataset) -> HttpResponse:
 @under_lock
 def edit_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     rule = get_object_or_404(dataset.rules, pk=rule_id, removed_at=None)
-    stored = condition_query(rule.conditions, dataset)
+    stored = RuleForm(rule, None).initial["conditions"].copy()
     stored.update({"urgent": str(rule.urgent)})  # So that the page opens with a preview. The rest is as stored.
     return _edit(request, rule, request.POST or stored)
 
@@ -125,16 +125,6 @@ def _edit(request: Request, rule: Rule, data: QueryDict | None) -> HttpResponse:
             context["preview"] = rulebook.preview_rule(request.user, rule)
             context |= {"previewed": effect, "was_changed": "save" in request.POST}
     return render(request, "desk/edit_rule.html", context)
-
-
-def _shown(rule: Rule) -> dict[str, Any]:
-    shown = Shown(rule)
-    return {
-        "name": shown.name,
-        "note": shown.note,
-        "conditions": condition_query(rule.conditions, rule.dataset),
-        **forms.model_to_dict(rule, ["kind", "urgent", "until"]),
-    }
 
 
 def _without_end_of_mute(rule: Rule, data: QueryDict | None) -> QueryDict | None:

@@ -7,17 +7,16 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from triage.domain.core.errors import NotFound
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import list_rows
 from triage.domain.desk.cases.contents import add_related
 from triage.domain.desk.cases.overlaps import active_cases, case_elsewhere, likely_case, overlaps_of
 from triage.domain.desk.deciding.flags import flag_row, flagged_with
 from triage.domain.desk.deciding.recording import settled_by
 from triage.domain.desk.deciding.related import MAX_RELATED, may_settle, related_rows
 from triage.domain.desk.entities.elsewhere import sightings_of
-from triage.domain.desk.review.bulk import GONE
+from triage.domain.desk.entities.profile import entities_in
 from triage.domain.desk.review.chances import chance_of
+from triage.domain.desk.review.claims import get_alert_of
 from triage.domain.desk.review.notes import entries_on, last_words
 from triage.domain.desk.review.precedents import (
     cited_keys,
@@ -27,9 +26,8 @@ from triage.domain.desk.review.precedents import (
     records_of,
     similar_verdicts,
 )
-from triage.domain.desk.review.search import disclosed_slot
+from triage.domain.desk.review.standing import list_rows
 from triage.domain.desk.review.surroundings import surroundings_of
-from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, Dataset, Decision, Note, User
 from triage.web.access import Request, dataset_action, dataset_page, dataset_view
 from triage.web.desk.filing import file_rows
@@ -59,29 +57,25 @@ class PanelForm(forms.Form):
 
 
 def find_alert(request: Request, alert_id: int) -> Alert:
-    alert = request.dataset.alerts.blind_for(request.user).select_related("queue").filter(pk=alert_id).first()
-    if alert is None:
-        raise NotFound(GONE)
-    return alert
+    return get_alert_of(request.user, request.dataset, alert_id)
 
 
 def alert_context(user: User, alert: Alert) -> dict[str, Any]:
     """What is needed to read the alert. Pictures and other rows load after it, so that they never hold it up."""
     layout, named, entries = RowLayout(alert.dataset), named_columns(alert), entries_on(alert)
-    shown = Shown(alert)
-    names = layout.in_reading_order(named)
+    names, summary = layout.in_reading_order(named), layout.summary(alert)
+    shown = summary.alert
     return {
         "alert": alert,
         "layout": layout,
-        "summary": layout.summary(alert),
+        "summary": summary,
         "roles": layout.roles,
         "fields": layout.fields(shown.cells, names, alert.key),
         "named": named,
         "reasons": shown.reasons,
         "has_figures": any(reason.actual is not None for reason in shown.reasons),
-        "slot": disclosed_slot(alert),
         "chance": chance_of(alert),
-        "cites_rows": bool(cited_keys(alert)),
+        "cites_rows": any(reason.related for reason in shown.reasons),
         "has_entity": bool(layout.entities(alert)),
         "entries": entries,
         "own_words": last_words(user, entries),
@@ -137,7 +131,8 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     records = records_of(request.user, alert, rows, entities)
     record = records[tab]
     neighbours = neighbours_of(request.user, alert, rows, record.entity, MANY_NEIGHBOURS if more else NEIGHBOURS)
-    names, references = layout.beside(record.entity, named_columns(alert)), Shown(alert).entity_references
+    names = layout.beside(record.entity, named_columns(alert))
+    references = {each.column: each.reference for each in entities_in(alert)}
     context = {
         "alert": alert,
         "layout": layout,
@@ -162,7 +157,7 @@ def similar(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 @dataset_page(Permission.VIEW)
 def elsewhere(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert = find_alert(request, alert_id)
-    sightings = sightings_of(request.user, dataset, Shown(alert).entity_references)
+    sightings = sightings_of(request.user, entities_in(alert))
     context = {"alert": alert, "sightings": sightings, "case": case_elsewhere(request.user, alert, sightings)}
     return render(request, "entities/_elsewhere.html", context)
 

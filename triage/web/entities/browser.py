@@ -9,10 +9,11 @@ from django.utils.html import format_html
 
 from detection.errors import InputError
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import RowSearch, export_rows, find_rows, list_rows
+from triage.domain.desk.browsing import RowSearch, export_rows, find_rows
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.overlaps import active_cases
 from triage.domain.desk.deciding.flags import flag_rows, undo_flags
+from triage.domain.desk.review.standing import list_rows
 from triage.downloads import file_response
 from triage.models import AlertSlot, Dataset
 from triage.web.access import Request, dataset_action, dataset_page, paginate

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from triage.domain.desk.entities.links import Link
-from triage.domain.desk.entities.profile import Entity, Profile
+from triage.domain.desk.entities.profile import Profile
+from triage.domain.store.privacy.entities import Entity
 from triage.web.desk.rows import Field, RowLayout
 
 MOST_IN_A_COLUMN = 8

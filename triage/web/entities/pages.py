@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 from detection.ledger.benford import FEWEST_AMOUNTS, FirstDigits
 from detection.tables.conditions import Condition, Operator
 from triage.domain.core.permissions import Permission, datasets_of
-from triage.domain.desk.browsing import list_rows
 from triage.domain.desk.cases.overlaps import active_cases, cases_about
 from triage.domain.desk.entities.elsewhere import sightings_of
 from triage.domain.desk.entities.links import links_of
@@ -18,7 +17,7 @@ from triage.domain.desk.entities.peers import compare_with_peers
 from triage.domain.desk.entities.profile import Profile, get_entity
 from triage.domain.desk.entities.search import MAX_MATCHES, find_entities
 from triage.domain.desk.review.notes import WITH_NOTES
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.desk.review.standing import list_rows
 from triage.models import Dataset, RuleKind
 from triage.web.access import Request, dataset_page, paginate
 from triage.web.conditions import condition_query
@@ -52,7 +51,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
     entity = profile.entity
     page = paginate(request, profile.newest_first, ROWS_A_PAGE)
     cells = {entity.column: entity.reference}
-    looked_up = reader_of(dataset).looked_up(entity.key, entity.column)
+    looked_up = entity.looked_up
     own_cases = list(cases_about(profile)[:LATEST])
     context = {
         "profile": profile,
@@ -64,7 +63,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "table": layout.table(list_rows(request.user, dataset, list(page))),
         "alerts": profile.alerts.filter(settled_with=None).prefetch_related(*WITH_NOTES)[:LATEST],
         "notes": profile.notes[:LATEST],
-        "sightings": sightings_of(request.user, dataset, cells),
+        "sightings": sightings_of(request.user, [entity]),
         "own_cases": own_cases,
         "likely_case": next((case for case in own_cases if case.is_active), None),
         "cases": active_cases(request.user, dataset),
@@ -101,7 +100,7 @@ def _results(request: Request, datasets: Iterable[Dataset]) -> HttpResponse:
     form = EntitySearchForm(request.GET)
     text = form.cleaned_data["q"] if form.is_valid() else ""
     found = [
-        (dataset, match, entity_url(dataset.pk, match.key, match.column))
+        (dataset, match, entity_url(dataset.pk, match.entity.key, match.entity.column))
         for dataset in (datasets if text else ())
         for match in find_entities(request.user, dataset, text)
     ]

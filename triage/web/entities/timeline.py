@@ -15,7 +15,8 @@ def timeline_of(profile: Profile) -> Chart | None:
     """A dot for each row, or bars of how many there were if they are too many or share no measure."""
     if not (profile.time and profile.first_seen):
         return None
-    times = profile.stored.values[profile.time].to_pandas()
+    plotted = profile.plotted
+    times = plotted["time"]
     is_dated = times.notna().to_numpy()
     kinds: list[tuple[str, Tone, np.ndarray]] = [
         ("Other rows", "accent", ~profile.is_confirmed),
@@ -24,7 +25,7 @@ def timeline_of(profile: Profile) -> Chart | None:
     kinds = [(name, tone, is_kind & is_dated) for name, tone, is_kind in kinds if (is_kind & is_dated).any()]
     is_comparable = not profile.amount or len(profile.amount.by_currency) == 1
     if profile.measure and is_comparable and profile.rows <= MOST_DOTS:
-        values = profile.stored.values[profile.measure].to_pandas().astype(float)
+        values = plotted["measure"].astype(float)
         dots = [
             Series(name, list(zip(times[shown], values[shown], strict=True)), "dots", tone)
             for name, tone, shown in kinds

@@ -13,7 +13,7 @@ from django.urls import reverse
 from detection.evaluation.calibration import MIN_DECIDED
 from detection.evaluation.drift import Drift
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import list_rows
+from triage.domain.desk.review.standing import list_rows
 from triage.domain.figures.reports import advice
 from triage.domain.figures.reports.breakdown import breakdown_of
 from triage.domain.figures.reports.drift import dismiss_notice, notices_of
@@ -173,7 +173,7 @@ def suggestions(request: Request, dataset: Dataset) -> HttpResponseBase:
         rule = Rule(dataset=dataset, kind=RuleKind.MUTE if suggestion.is_mute else RuleKind.WATCHLIST)
         rule.conditions = list(suggestion.conditions)
         query = f"{condition_query(rule.conditions, dataset).urlencode()}&kind={rule.kind}"
-        lines.append((suggestion, Shown(rule).title, query))
+        lines.append((suggestion, rule, query))
     return render(request, "reports/suggestions.html", {"lines": lines})
 
 

@@ -11,7 +11,7 @@ from django.urls import path
 
 from triage.domain.core.permissions import Permission, require_dataset_creator
 from triage.domain.intake.sources import runs, setup
-from triage.domain.store.privacy.shown import Shown, editable, restored
+from triage.domain.store.privacy.shown import restored
 from triage.models import Connection, ConnectionKind, Dataset, Pull, Source, User
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view, under_lock
@@ -52,7 +52,7 @@ class SourceForm(EditForm, forms.ModelForm):
         }
 
     def __init__(self, data: Any, source: Source) -> None:
-        super().__init__(data, instance=source, initial=editable(source))
+        super().__init__(data, instance=source, record=source)
         dataset = source.dataset
         self._sections = {
             "What to read": ["name", *READING_FIELDS[ConnectionKind(source.connection.kind)]],
@@ -90,7 +90,7 @@ def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
     source = get_object_or_404(runs.current_sources(dataset), pk=source_id)
     if "remove" in request.POST:
         setup.remove_source(request.user, source)
-        messages.success(request, f"{Shown(source).name} is removed. Its rows stay.")
+        messages.success(request, "The source is removed. Its rows stay.")
         return redirect("sources", dataset.pk)
     if (name := request.POST.get("action")) in ACTIONS:
         action, done = ACTIONS[name]
@@ -119,7 +119,7 @@ def _edit(
     form = SourceForm(request.POST or None, source)
     if form.is_valid():
         if not source.dataset.pk:
-            source.dataset.name, source.dataset.timezone = source.name, form.cleaned_data["timezone"]
+            source.dataset.name, source.dataset.timezone = form.cleaned_data["name"], form.cleaned_data["timezone"]
         with refusals_on(form):
             if "preview" not in request.POST:
                 save(request.user, source)

@@ -12,7 +12,6 @@ from detection.tables.outcomes import MOST_LABEL_VALUES, with_meanings
 from detection.tables.roles import Roles
 from triage.domain.core.permissions import Permission, require
 from triage.domain.intake.outcomes import imports
-from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset
 from triage.web.access import Request, dataset_action, dataset_view, paginate
 from triage.web.uploads.meanings import read_meanings
@@ -47,8 +46,8 @@ def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
 
 @dataset_action(Permission.MANAGE)
 def remove_one(request: Request, dataset: Dataset, import_id: int) -> HttpResponse:
-    removed = imports.remove_import(request.user, dataset, import_id)
-    messages.success(request, f"The outcomes from {Shown(removed).name} were removed.")
+    imports.remove_import(request.user, dataset, import_id)
+    messages.success(request, "That file's outcomes were removed.")
     return redirect("outcomes", dataset.pk)
 
 

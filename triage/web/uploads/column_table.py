@@ -14,7 +14,8 @@ from detection.tables.names import is_year_or_id, name_key
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue, label_values
 from detection.tables.roles import Role, Roles
 from detection.tables.table import Column, ColumnType
-from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.reader import reader_of
+from triage.models import Dataset
 from triage.web.uploads.meanings import read_meanings
 
 SHOWN_COLUMNS = 100
@@ -104,8 +105,9 @@ def column_table(
     choices: Choices,
     notes: Mapping[str, str],
     search: str,
-    reader: Reader,
+    dataset: Dataset,
 ) -> ColumnTable:
+    reader = reader_of(dataset)
     found = [(i, c) for i, c in enumerate(columns) if not search.strip() or name_key(search) in name_key(c.name)]
     if len(found) > SHOWN_COLUMNS:
         found.sort(key=lambda pair: roles.role_of(pair[1].name) is Role.MEASURE)

@@ -7,6 +7,7 @@ from django.urls import path
 
 from detection.errors import InputError
 from detection.tables.outcomes import find_outcomes
+from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.datasets.choices import chosen_in
 from triage.domain.intake.datasets.loading_rule import rule_for_row_id, rule_of
@@ -14,7 +15,6 @@ from triage.domain.intake.uploads.changes import WouldLose
 from triage.domain.intake.uploads.columns import change_columns, sample_of
 from triage.domain.intake.uploads.schema import columns_of
 from triage.domain.intake.uploads.suggesting import SUGGESTED_ROLES
-from triage.domain.store.privacy.reader import reader_of
 from triage.models import Dataset
 from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view
@@ -40,14 +40,16 @@ def columns(request: Request, dataset: Dataset) -> HttpResponse:
         except WouldLose as refusal:
             loss = refusal.loss
         except InputError as error:
-            problem = reader_of(dataset).sentence(error.markup)
+            problem = error.markup
+        except Conflict as conflict:
+            problem = str(conflict)
         else:
             messages.success(request, "The rows are being changed." if job else "Saved.")
             return redirect("jobs" if job else "dataset-columns", dataset.pk)
     outcomes = find_outcomes(values, [name for name in values.column_names if name != roles.label])
     notes = dict.fromkeys(outcomes, "looks like an outcome")
     search = request.POST.get("find", "")
-    table = column_table(columns_of(dataset), values, roles, choices, notes, search, reader_of(dataset))
+    table = column_table(columns_of(dataset), values, roles, choices, notes, search, dataset)
     context = {
         "form": form,
         "columns": table,

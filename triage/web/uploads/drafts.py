@@ -24,7 +24,6 @@ from triage.domain.intake.uploads.drafts import (
     upload_made_from,
 )
 from triage.domain.intake.uploads.samples import create_sample
-from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Dataset, Draft, Upload
 from triage.web.access import Request, dataset_view
@@ -114,7 +113,6 @@ def _describe(shown: Preview, draft: Draft, reading: ReadingForm, data: QueryDic
     reading.show(table.layout, list(questions))
     notes = shown.suggestion.reasons if shown.suggestion else {}
     roles = roles if roles.label in table.names else roles.with_role(roles.label or "", Role.IGNORED)
-    mask = reader_of(draft.dataset or Dataset())
     return {
         "questions": list(questions.values()),
         "arrival": shown.arrival,
@@ -122,7 +120,13 @@ def _describe(shown: Preview, draft: Draft, reading: ReadingForm, data: QueryDic
         "is_partial": shown.is_partial,
         "loading": shown.rule and rule_menu(shown.rule, table.names, data),
         "columns": column_table(
-            table.columns, table.values, roles, read_choices(data), notes, str(data.get("find", "")), mask
+            table.columns,
+            table.values,
+            roles,
+            read_choices(data),
+            notes,
+            str(data.get("find", "")),
+            draft.dataset or Dataset(),
         ),
         "outcomes": shown.suggestion.outcomes if shown.suggestion and not roles.label else (),
     }

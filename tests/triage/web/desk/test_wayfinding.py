@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from tests.support.feeds import upload
-from triage.domain.desk.browsing import RowSearch, find_rows, list_rows
+from triage.domain.desk.browsing import RowSearch, find_rows
 from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.review.standing import list_rows
 from triage.web.desk.rows import RowLayout
 
 

@@ -1,7 +1,6 @@
 """Files that are kept with a case. They are only ever downloaded, and never opened by the server."""
 
 import hashlib
-from typing import IO
 from uuid import uuid4
 
 from django.core.files import File
@@ -12,6 +11,7 @@ from triage.domain.core.audit import audit
 from triage.domain.core.errors import Conflict, NotFound
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.cases.history import changing, require_active
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Attachment, AuditAction, Case, EntryKind, User
 
 MAX_MEGABYTES = 25
@@ -51,12 +51,12 @@ def get_attachment(case: Case, attachment_id: int) -> Attachment:
     return attachment
 
 
-def open_attachment(user: User, attachment: Attachment) -> IO[bytes]:
+def open_attachment(user: User, attachment: Attachment) -> File:
     case = attachment.case
     audit(AuditAction.EXPORT, user, f"Attachment {attachment.pk} of case {case.pk}", case.dataset)
     if not default_storage.exists(attachment.path):
         raise Conflict("This attachment's file is missing from the storage. An admin can bring it back from a backup.")
-    return default_storage.open(attachment.path)
+    return File(default_storage.open(attachment.path), Shown(attachment).name)
 
 
 def remove_attachment(user: User, attachment: Attachment) -> None:

@@ -10,8 +10,9 @@ from detection.money import Money
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.cases.history import changing, require_active, save_change
-from triage.domain.desk.entities.amounts import money_columns, total_of
+from triage.domain.desk.review.amounts import money_columns, total_of
 from triage.domain.desk.review.bulk import NOT_THERE
+from triage.domain.store.privacy.blindness import alerts_for
 from triage.domain.store.storage.rows import fetch_rows, read_keys
 from triage.models import Alert, Case, CaseRow, Dataset, EntryKind, User
 
@@ -21,7 +22,7 @@ ROWS_NAMED = 20
 
 def keys_of_alerts(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> list[int]:
     """The alerts' own rows, and those that they cover."""
-    shown = dataset.alerts.blind_for(user)
+    shown = alerts_for(user, dataset)
     alerts = list(shown.filter(pk__in=alert_ids).only("dataset", "key", "covers"))
     if len(alerts) < len(set(alert_ids)):
         raise Conflict(NOT_THERE)
@@ -30,7 +31,7 @@ def keys_of_alerts(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> li
 
 def related_keys(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> list[int]:
     """The rows that were confirmed with these alerts."""
-    return list(dataset.alerts.blind_for(user).filter(settled_with__in=alert_ids).values_list("key", flat=True))
+    return list(alerts_for(user, dataset).filter(settled_with__in=alert_ids).values_list("key", flat=True))
 
 
 def add_related(user: User, case: Case, alert_ids: Sequence[int], dataset: Dataset) -> None:

@@ -14,11 +14,10 @@ from triage.domain.desk.browsing import in_order
 from triage.domain.desk.cases.contents import amount_at_stake, keys_in
 from triage.domain.desk.cases.history import history_of
 from triage.domain.desk.cases.timeline import Line, lines_of
-from triage.domain.desk.entities.amounts import shown_role
-from triage.domain.desk.entities.profile import Entity
+from triage.domain.desk.review.amounts import shown_role
 from triage.domain.desk.review.notes import WITH_NOTES
 from triage.domain.desk.review.standing import alerts_about
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.storage.rows import StoredRows, read_keys
 from triage.models import Alert, Attachment, Case, CaseEntry, Dataset, User, Verdict
 
@@ -39,7 +38,6 @@ class Part:
 
     def __init__(self, user: User, case: Case, dataset: Dataset) -> None:
         self.user, self.dataset = user, dataset
-        self._reader = reader_of(dataset)
         self._added = keys_in(case, dataset)
 
     @cached_property
@@ -67,7 +65,7 @@ class Part:
         return {column: found for column, found in involved.items() if found.count}
 
     def alerts_about(self, keys: Keys) -> QuerySet[Alert]:
-        alerts = alerts_about(self.dataset, keys).blind_for(self.user)
+        alerts = alerts_about(self.user, self.dataset, keys)
         return alerts.select_related("queue", "decided_by").prefetch_related(*WITH_NOTES).order_by("pk")
 
     @cached_property
@@ -81,7 +79,7 @@ class Part:
         key_of = dict(zip(values, self._stored.keys.tolist(), strict=True))
         counts = Counter(value for value in values if value is not None)
         commonest = counts.most_common(ENTITIES_NAMED)
-        named = [(Entity.of(self._reader, column, value, key_of[value]), rows) for value, rows in commonest]
+        named = [(Entity(self.dataset, column, value, key_of[value]), rows) for value, rows in commonest]
         return Involved(named, len(counts))
 
 

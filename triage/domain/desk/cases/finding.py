@@ -7,9 +7,9 @@ from django.db.models import Count, F, Q, QuerySet
 from triage.domain.core.errors import NotFound
 from triage.domain.core.permissions import datasets_of
 from triage.domain.desk.cases.history import entries_for
+from triage.domain.store.privacy.blindness import cases_for
 from triage.domain.store.privacy.shown import Shown
-from triage.models import Alert, Case, CaseEntry, CaseRow, CaseStatus, Dataset, User
-from triage.models.cases import CaseQuerySet
+from triage.models import Case, CaseEntry, CaseStatus, Dataset, User
 
 ACTIVE = "active"
 
@@ -23,16 +23,6 @@ class CaseSearch:
     """One status, or `ACTIVE`."""
     owner: str = ""
     priority: str = ""
-
-
-def cases_for(user: User) -> CaseQuerySet:
-    """Of all their datasets. One that already held the row which they are reviewing blind would tell its verdict."""
-    seconds = Alert.objects.open_second_reviews().filter(holder=user)
-    cases = Case.objects.filter(dataset__in=datasets_of(user))
-    for dataset, key, served_at in seconds.values_list("dataset", "key", "served_at"):
-        telling = CaseRow.objects.filter(dataset=dataset, key=key, added_at__lt=served_at).values("case")
-        cases = cases.exclude(Q(pk__in=telling) | Q(merged_into__in=telling))
-    return cases
 
 
 def get_case(user: User, dataset: Dataset | None, case_id: int) -> Case:

@@ -13,11 +13,13 @@ from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require, reviewers_of
 from triage.domain.desk.cases.comments import mention
 from triage.domain.desk.cases.contents import add_rows, amount_at_stake, amount_of, check_room, keys_in, name_currency
-from triage.domain.desk.cases.finding import cases_for
 from triage.domain.desk.cases.history import changing, link_to, require_active, require_seen, save_change
 from triage.domain.desk.review.notes import tidied
 from triage.domain.outgoing.events import record_event
-from triage.domain.store.privacy.reader import Reader
+from triage.domain.store.privacy.blindness import (
+    cases_for,
+)
+from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.privacy.shown import restored
 from triage.domain.store.storage.rows import read_keys
 from triage.models import Case, CaseOutcome, CaseRow, CaseStatus, Dataset, EntryKind, EventType, Priority, User
@@ -48,8 +50,8 @@ def case_for_rows(user: User, dataset: Dataset, keys: Sequence[int], title: str)
     The title may name the first row's entities as a page showed them.
     """
     entities = read_keys(dataset, keys[:1], dataset.roles.entities).values.to_pylist()
-    for column, value in (cell for row in entities for cell in row.items() if cell[1] is not None):
-        title = title.replace(str(Reader(dataset).value(column, value)), str(value))
+    for entity in (entity for cells in entities for entity in Entity.all_in(dataset, cells, keys[0])):
+        title = title.replace(entity.value, str(entities[0][entity.column]))
     title = shorten(title, TITLE_LENGTH, placeholder="…")
     with locked(dataset):
         own = cases_for(user).active().filter(dataset=dataset, owner=user, rows__key=keys[0])

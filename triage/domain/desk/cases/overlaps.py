@@ -8,13 +8,13 @@ from django.db.models import QuerySet
 
 from detection.arrays import Keys
 from triage.domain.core.permissions import datasets_reviewed_by
-from triage.domain.desk.cases.finding import cases_for
 from triage.domain.desk.entities.elsewhere import Sighting
 from triage.domain.desk.entities.peers import personal_columns
 from triage.domain.desk.entities.profile import Profile
-from triage.domain.desk.entities.snapshots import Snapshot
+from triage.domain.desk.review.snapshots import Snapshot
 from triage.domain.desk.review.standing import of_rows
 from triage.domain.ranking.queues.incidents import Incident
+from triage.domain.store.privacy.blindness import cases_for
 from triage.domain.store.storage.rows import Cell, read_keys
 from triage.models import Alert, Case, Dataset, User
 from triage.models.cases import CaseQuerySet

@@ -13,7 +13,7 @@ from detection.money import Money
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates
 from detection.tables.table import as_text
-from triage.domain.desk.entities.amounts import money_columns, shown_role, total_of
+from triage.domain.desk.review.amounts import money_columns, shown_role, total_of
 from triage.domain.desk.review.standing import confirmed_keys
 from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.storage.rows import Cell, read_keys

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
-from triage.domain.desk.browsing import ListedRow, in_order, list_rows
+from triage.domain.desk.browsing import in_order
 from triage.domain.desk.deciding.related import MAX_RELATED
 from triage.domain.desk.review.claims import reread
-from triage.domain.desk.review.standing import of_rows
+from triage.domain.desk.review.standing import ListedRow, list_rows, of_rows
 from triage.domain.ranking.queues.incidents import Incident, incidents_among
 from triage.domain.ranking.queues.today import request_rerank
+from triage.domain.store.privacy.blindness import (
+    alerts_for,
+)
+from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.storage.actors import actors_of
 from triage.domain.store.storage.rows import read_keys, recall_entity
 from triage.models import NO_DECISION, Alert, Dataset, User
@@ -26,10 +30,15 @@ class Activity:
     """Its actor's unreviewed rows that use no slot, in the order of their arrival."""
     suspicious: list[int]
 
+    @property
+    def actor(self) -> Entity:
+        alert = self.incident.alert
+        return Entity(alert.dataset, str(alert.dataset.ranking.follow), self.incident.actor, alert.key)
+
 
 def activities_for(user: User, dataset: Dataset) -> list[Activity]:
     """The one with most to confirm comes first."""
-    found = activities_among(dataset, dataset.alerts.blind_for(user))
+    found = activities_among(dataset, alerts_for(user, dataset))
     return sorted(found, key=lambda each: (len(each.suspicious), len(each.keys), each.incident.until), reverse=True)
 
 
@@ -56,7 +65,7 @@ def incident_of(user: User, alert: Alert) -> Incident | None:
     if not column or alert.cells.get(column) is None or alert.is_outage:
         return None
     keys = recall_entity(dataset, column, [alert.cells[column]], []).keys
-    alerts = of_rows(dataset.alerts.blind_for(user).exclude(pk=alert.repeats_id or 0), keys)
+    alerts = of_rows(alerts_for(user, dataset).exclude(pk=alert.repeats_id or 0), keys)
     return next(iter(incidents_among(dataset, alerts)), None)
 
 

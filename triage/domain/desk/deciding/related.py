@@ -11,14 +11,13 @@ import pandas as pd
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
-from triage.domain.desk.browsing import ListedRow, list_rows
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.deciding.recording import free_slots, reopen_related
 from triage.domain.desk.entities.peers import personal_columns
 from triage.domain.desk.review.bulk import BulkResult
 from triage.domain.desk.review.claims import reread
 from triage.domain.desk.review.precedents import cited_keys
-from triage.domain.desk.review.standing import standings_of
+from triage.domain.desk.review.standing import ListedRow, list_rows, standings_of
 from triage.domain.desk.review.versions import Version
 from triage.domain.store.storage.rows import read_keys, recall_entity
 from triage.models import Alert, AlertSlot, Decision, User

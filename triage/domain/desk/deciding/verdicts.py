@@ -14,8 +14,8 @@ from triage.domain.desk.review.bulk import BulkResult, find_many
 from triage.domain.desk.review.claims import is_lead_of, lease, obstacle_to, reread
 from triage.domain.desk.review.notes import Words, check_reason, standing_verdicts, with_values
 from triage.domain.desk.review.versions import RELATED_CHANGED, Version, already_decided
+from triage.domain.store.privacy.blindness import BLIND_FOR, hidden_from
 from triage.models import DECIDED, Alert, AlertSlot, Dataset, Decision, User, Verdict
-from triage.models.alerts import BLIND_FOR
 
 FINAL = "A second review is final, since the first verdict is shown as soon as it is given."
 
@@ -113,7 +113,7 @@ def verdicts_after(user: User, dataset: Dataset, verdict_id: int, limit: int) ->
     """Ids rise in the order of commits, since verdicts are added under the lock, so a follower misses none."""
     later = Verdict.objects.filter(alert__dataset=dataset, pk__gt=verdict_id).order_by("pk")
     page = list(later.select_related("user", "restored_by", "alert")[:limit])
-    hidden = set(dataset.alerts.hidden_from(user).values_list("pk", flat=True))
+    hidden = set(hidden_from(user, dataset).values_list("pk", flat=True))
     # The page ends before a verdict that is hidden for a second review, so that the cursor does not pass it.
     return list(takewhile(lambda verdict: verdict.alert_id not in hidden, page))
 

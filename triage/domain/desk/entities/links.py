@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from detection.arrays import Keys, among
 from triage.domain.desk.entities.peers import personal_columns
-from triage.domain.desk.entities.profile import Entity, Profile, rows_of
+from triage.domain.desk.entities.profile import Profile
 from triage.domain.desk.review.standing import confirmed_keys
-from triage.domain.store.privacy.reader import Reader, reader_of
+from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.storage.rows import StoredRows
+from triage.models import Dataset
 
 LINKS_A_COLUMN = 50
 FURTHER_LINKS = 50
@@ -31,36 +32,43 @@ def links_of(profile: Profile) -> list[Link]:
     """Direct links, then those one step further. Within each, those with confirmed and with many rows come first."""
     dataset, own = profile.dataset, profile.entity
     entities, confirmed = dataset.roles.entities, confirmed_keys(profile.user, dataset)
-    reader = reader_of(dataset)
     direct = [
         link
         for column in entities
         if column != own.column
-        for link in _sharing(reader, profile.stored, own.column, column, confirmed, LINKS_A_COLUMN)
+        for link in _sharing(dataset, profile.stored, own.column, column, confirmed, LINKS_A_COLUMN)
     ]
-    further: dict[tuple, Link] = {}
+    further: dict[Entity, Link] = {}
     # Everyone shares a busy merchant, so only what ties rows together is followed, or found, in the second step.
     personal = personal_columns(dataset)
     for between in personal:
-        steps = {link.entity.reference: link.entity for link in direct if link.entity.column == between}
+        steps = [link.entity for link in direct if link.entity.column == between]
         if steps:
-            rows = rows_of(dataset, list(steps.values()), entities)
+            rows = Entity.rows_of(steps, entities)
             for link in _beyond(rows, steps, [name for name in personal if name != between], profile, confirmed):
-                further.setdefault((link.entity.column, link.entity.reference), link)
+                further.setdefault(link.entity, link)
     return sorted(direct, key=_weight) + sorted(further.values(), key=_weight)[:FURTHER_LINKS]
 
 
-def _beyond(rows: StoredRows, steps: dict, columns: Sequence[str], profile: Profile, confirmed: Keys) -> list[Link]:
-    between, links = next(iter(steps.values())).column, []
+def _beyond(
+    rows: StoredRows, steps: list[Entity], columns: Sequence[str], profile: Profile, confirmed: Keys
+) -> list[Link]:
+    between, links = steps[0].column, []
     for column in columns:
         is_new = ~pc.is_in(rows.values[column], profile.stored.values[column].combine_chunks()).to_numpy()
         unseen = StoredRows(rows.keys[is_new], rows.values.filter(is_new))
-        links += _sharing(reader_of(profile.dataset), unseen, between, column, confirmed, FURTHER_LINKS, steps)
+        links += _sharing(profile.dataset, unseen, between, column, confirmed, FURTHER_LINKS, steps)
     return links
 
 
 def _sharing(
-    reader: Reader, rows: StoredRows, source: str, column: str, confirmed: Keys, most: int, steps: dict | None = None
+    dataset: Dataset,
+    rows: StoredRows,
+    source: str,
+    column: str,
+    confirmed: Keys,
+    most: int,
+    steps: Sequence[Entity] = (),
 ) -> list[Link]:
     """The values of `column` that appear beside each value of `source`."""
     cells = {"source": rows.values[source], "value": rows.values[column], "key": rows.keys}
@@ -69,10 +77,10 @@ def _sharing(
     pairs = pairs.sort_by([("confirmed_sum", "descending"), ("key_count", "descending"), ("key_max", "descending")])
     return [
         Link(
-            Entity.of(reader, column, pair["value"], pair["key_max"]),
+            Entity(dataset, column, pair["value"], pair["key_max"]),
             pair["key_count"],
             pair["confirmed_sum"],
-            steps[reader.reference(source, pair["source"])] if steps else None,
+            steps[steps.index(Entity(dataset, source, pair["source"]))] if steps else None,
         )
         for pair in pairs[:most].to_pylist()
     ]

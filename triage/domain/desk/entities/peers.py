@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.money import Money
-from triage.domain.desk.entities.amounts import Amounts
 from triage.domain.desk.entities.profile import Profile
-from triage.domain.desk.entities.snapshots import Snapshot
+from triage.domain.desk.review.amounts import Amounts
+from triage.domain.desk.review.snapshots import Snapshot
 from triage.domain.store.storage.rows import read_newest
 from triage.domain.store.storage.value_counts import count_by_value, sum_by_value
 from triage.models import Dataset

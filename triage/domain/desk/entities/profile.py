@@ -1,10 +1,7 @@
 """One entity, and what its rows add up to."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,45 +13,28 @@ from detection.currencies import unit_of
 from detection.money import Money
 from triage.domain.core.errors import NotFound
 from triage.domain.desk.browsing import in_order
-from triage.domain.desk.entities.amounts import Amounts, amounts_in, money_columns, shown_role, total_of
+from triage.domain.desk.review.amounts import Amounts, amounts_in, money_columns, shown_role, total_of
 from triage.domain.desk.review.standing import alerts_about, confirmed_keys, of_rows
 from triage.domain.ranking.scoring.feedback import known_outcomes
-from triage.domain.store.privacy.reader import Reader, reader_of
-from triage.domain.store.storage.rows import Cell, StoredRows, read_keys, recall_entity
-from triage.models import Alert, AlertSlot, Dataset, Note, User
-
-
-@dataclass(frozen=True)
-class Entity:
-    """It is addressed by a column and one of its rows, which keeps its value out of links and logs."""
-
-    column: str
-    value: str
-    """As the reader may see it."""
-    key: int
-    reference: str
-    """Stands for the value in a condition."""
-
-    @classmethod
-    def of(cls, reader: Reader, column: str, value: Cell, key: int) -> Self:
-        return cls(column, str(reader.value(column, value)), key, reader.reference(column, value))
+from triage.domain.store.privacy.blindness import (
+    notes_for,
+)
+from triage.domain.store.privacy.entities import Entity
+from triage.domain.store.storage.rows import read_keys
+from triage.models import Alert, Dataset, Note, User
 
 
 def get_entity(dataset: Dataset, key: int, column: str = "") -> Entity:
     """Without a column, the row's first entity."""
     columns = [name for name in dataset.roles.entities if column in ("", name)]
     for cells in read_keys(dataset, [key], columns).values.to_pylist() if columns and key < 2**63 else ():
-        for name, value in cells.items():
-            if value is not None:
-                return Entity.of(reader_of(dataset), name, value, key)
+        if entities := Entity.all_in(dataset, cells, key):
+            return entities[0]
     raise NotFound("No stored row has this entity. Its upload may have been removed.")
 
 
-def rows_of(dataset: Dataset, entities: Sequence[Entity], columns: Sequence[str]) -> StoredRows:
-    """For entities of one column."""
-    reader = reader_of(dataset)
-    values = [reader.resolve(entity.column, entity.reference) for entity in entities]
-    return recall_entity(dataset, entities[0].column, values, columns)
+def entities_in(alert: Alert) -> list[Entity]:
+    return Entity.all_in(alert.dataset, alert.cells, alert.key)
 
 
 class Profile:
@@ -64,7 +44,7 @@ class Profile:
         self.time = shown_role(dataset, roles.time)
         self.measure = shown_role(dataset, roles.amount or next(iter(roles.numbers), None))
         columns = (*roles.entities, roles.time, self.measure, *money_columns(dataset))
-        self.stored = rows_of(dataset, [entity], list(dict.fromkeys(filter(None, columns))))
+        self.stored = Entity.rows_of([entity], list(dict.fromkeys(filter(None, columns))))
 
     @property
     def rows(self) -> int:
@@ -81,6 +61,12 @@ class Profile:
     @property
     def last_seen(self) -> datetime | None:
         return pc.max(self.stored.values[self.time]).as_py() if self.time else None
+
+    @property
+    def plotted(self) -> pd.DataFrame:
+        """Each row's `time` and `measure`, if it has them."""
+        columns = {"time": self.time, "measure": self.measure}
+        return pd.DataFrame({role: self.stored.values[name].to_pandas() for role, name in columns.items() if name})
 
     @cached_property
     def amounts(self) -> Amounts | None:
@@ -126,12 +112,11 @@ class Profile:
     @cached_property
     def alerts(self) -> QuerySet[Alert]:
         """Those with a verdict and those of today's queue, newest first."""
-        alerts = alerts_about(self.dataset, self.stored.keys).blind_for(self.user)
+        alerts = alerts_about(self.user, self.dataset, self.stored.keys)
         return alerts.select_related("queue", "decided_by").order_by("-pk")
 
     @property
     def notes(self) -> QuerySet[Note]:
         """Left without a verdict, newest first."""
-        notes = of_rows(self.dataset.notes.exclude(alert__slot=AlertSlot.SECOND), self.stored.keys)
-        hidden = self.dataset.alerts.hidden_from(self.user).values("key")
-        return notes.exclude(key__in=hidden).exclude(reason="", note="").select_related("user").order_by("-pk")
+        notes = of_rows(notes_for(self.user, self.dataset), self.stored.keys)
+        return notes.exclude(reason="", note="").select_related("user").order_by("-pk")

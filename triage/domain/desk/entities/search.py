@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from detection.arrays import Keys, among
 from detection.money import Money
 from detection.tables.table import as_text
-from triage.domain.desk.entities.amounts import money_columns, total_of
+from triage.domain.desk.review.amounts import money_columns, total_of
 from triage.domain.desk.review.standing import confirmed_keys
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.storage.rows import recall_entity
 from triage.domain.store.storage.value_counts import count_by_value
 from triage.models import Dataset, User
@@ -22,15 +22,11 @@ MAX_MATCHES = 50
 
 @dataclass(frozen=True)
 class Match:
-    column: str
-    value: str
-    """As it may be shown."""
+    entity: Entity
     rows: int
     amount: Money | None
     confirmed: int
     """Its rows that a verdict confirms."""
-    key: int
-    """One of its rows. With the column, that is its address."""
 
 
 @dataclass(frozen=True)
@@ -53,28 +49,27 @@ def find_entities(user: User, dataset: Dataset, text: str) -> list[Match]:
 
 
 def _hits(dataset: Dataset, column: str, text: str) -> Iterator[_Hit]:
-    counts, reader = count_by_value(dataset, column, text), reader_of(dataset)
+    counts = count_by_value(dataset, column, text)
     counts = counts.append_column("is_whole", pc.equal(pc.utf8_length(counts["value"]), len(text)))
     counts = counts.sort_by([("is_whole", "descending"), ("rows", "descending"), ("value", "ascending")])
     for batch in counts.drop_columns("is_whole").to_batches(MAX_MATCHES):
-        yield from (_Hit(column, **each) for each in batch.to_pylist() if reader.may_match(column, each["value"], text))
+        hits = (_Hit(column, **each) for each in batch.to_pylist())
+        yield from (hit for hit in hits if Entity(dataset, column, hit.value).is_found_by(text))
 
 
 def _described(dataset: Dataset, hits: list[_Hit], confirmed: Keys) -> dict[_Hit, Match]:
     """Of one column."""
-    column, reader = hits[0].column, reader_of(dataset)
+    column = hits[0].column
     stored = recall_entity(dataset, column, [hit.value for hit in hits], [column, *money_columns(dataset)])
     values = as_text(stored.values[column])
     confirmed_rows = Counter(values.filter(among(stored.keys, confirmed)).to_pylist())
     places = pc.index_in([hit.value for hit in hits], values).to_pylist()
     return {
         hit: Match(
-            column,
-            reader.value(column, hit.value),
+            Entity(dataset, column, hit.value, int(stored.keys[place])),
             hit.rows,
             total_of(stored.values.filter(pc.equal(values, hit.value)), dataset),
             confirmed_rows[hit.value],
-            int(stored.keys[place]),
         )
         for hit, place in zip(hits, places, strict=True)
         if place is not None

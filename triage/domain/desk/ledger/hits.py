@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 from detection.ledger.checks import Check
 from detection.reasons import Reason
 from triage.domain.core.errors import NotFound
-from triage.domain.desk.browsing import ListedRow, list_rows
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.ledger.period import LedgerPeriod
 from triage.domain.desk.review.bulk import BulkResult
+from triage.domain.desk.review.standing import ListedRow, list_rows
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import NO_DECISION, Alert, Dataset, Decision, User
 

@@ -14,7 +14,7 @@ from detection.ledger.checks import CHECKS, Check
 from detection.money import Money
 from detection.tables.frames import to_frame
 from triage.domain.core.errors import Conflict, NotFound
-from triage.domain.desk.entities.amounts import money_columns
+from triage.domain.desk.review.amounts import money_columns
 from triage.domain.ranking.scoring.assessments import current_scoring, outdate_scoring, request_reassessment
 from triage.domain.ranking.scoring.ledger_hits import HITS, load_hits
 from triage.domain.store.storage.rows import read_span

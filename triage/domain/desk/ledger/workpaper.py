@@ -12,7 +12,7 @@ from detection.tables.export import Cell, ExportFormat, Moment
 from triage.domain.core.errors import NotFound
 from triage.domain.desk.ledger.hits import Hit, list_hits
 from triage.domain.desk.ledger.period import LedgerPeriod, find_check
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.desk.review.amounts import shown_role
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD, fetch_rows
 from triage.models import Dataset, User, Verdict
@@ -56,7 +56,7 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Lines:
 
     yield ()
     yield *HIT_HEADER, *dataset.column_types
-    are_dates = (times == times.dt.normalize()).all() and period.roles.time not in reader_of(dataset).columns
+    are_dates = (times == times.dt.normalize()).all() and bool(shown_role(dataset, period.roles.time))
     for start in range(0, len(findings), HITS_AT_ONCE):
         hits = list_hits(user, dataset, check, findings.slice(start, HITS_AT_ONCE))
         yield from _rows_of(hits, dataset, first_number=start + 1, are_dates=are_dates)
@@ -69,10 +69,10 @@ def _totals(title: str, total: Money | None) -> Lines:
 
 def _rows_of(hits: list[Hit], dataset: Dataset, first_number: int, *, are_dates: bool) -> Lines:
     """A line for each row of each hit, with that row's own verdict."""
-    reader, names, time = reader_of(dataset), list(dataset.column_types), str(dataset.roles.time)
+    names, time = list(dataset.column_types), str(dataset.roles.time)
     alerts = [row.standing.alert.pk for hit in hits for row in hit.rows if row.standing.alert]
     verdicts = Verdict.objects.filter(alert__pk__among=alerts).select_related("user", "alert").order_by("pk")
-    latest = {verdict.alert_id: verdict for verdict in verdicts}
+    latest = {verdict.alert_id: Shown(verdict) for verdict in verdicts}
     places = fetch_rows(dataset, [key for hit in hits for key in (hit.listed.key, *hit.related)])
     for number, hit in enumerate(hits, first_number):
         for listed in hit.rows:
@@ -80,9 +80,9 @@ def _rows_of(hits: list[Hit], dataset: Dataset, first_number: int, *, are_dates:
             related = "; ".join(f"upload {other.upload_id} row {other.row}" for other in others)
             decision, by, reason, note = "", "", "", ""
             if (alert := listed.standing.alert) and alert.decision:
-                verdict = Shown(latest[alert.pk], reader)
+                verdict = latest[alert.pk]
                 decision, by, reason, note = verdict.decision, verdict.user.username, verdict.reason, verdict.note
-            cells: dict[str, Cell] = dict(reader.cells(listed.row.cells))
+            cells: dict[str, Cell] = dict(listed.row.cells)
             if are_dates:
                 cells[time] = Moment.fromisoformat(str(cells[time])).date()
             row = listed.row

@@ -6,6 +6,7 @@ from triage.domain.core.permissions import datasets_reviewed_by
 from triage.domain.desk.review.chances import chance_of
 from triage.domain.desk.review.claims import SERVING_ORDER, claim_next
 from triage.domain.ranking.queues.today import PROGRESS_COUNTS, fill_queue
+from triage.domain.store.privacy.blindness import available_to
 from triage.models import Alert, Dataset, Queue, Upload, User
 
 EVEN_CHANCE = 0.5
@@ -57,6 +58,6 @@ def _best_first(user: User, datasets: list[Dataset]) -> list[Dataset]:
 
 
 def _next_in_each(queues: QuerySet[Queue], user: User) -> QuerySet[Alert]:
-    waiting = Alert.objects.filter(queue=OuterRef("pk")).available_to(user).order_by(*SERVING_ORDER)
+    waiting = available_to(user, Alert.objects.filter(queue=OuterRef("pk"))).order_by(*SERVING_ORDER)
     ids = queues.values(next=Subquery(waiting.values("pk")[:1]))
     return Alert.objects.filter(pk__in=ids).select_related("dataset").defer("cells", "reasons", "covers")

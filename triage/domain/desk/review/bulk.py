@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
+from triage.domain.store.privacy.blindness import alerts_for
 from triage.models import Alert, Dataset, User
 
 NOT_THERE = "No alert with this id is on show in this dataset."
@@ -26,7 +27,7 @@ def find_many(
     user: User, dataset: Dataset, alert_ids: Sequence[int], seen: Container[int], result: BulkResult
 ) -> list[Alert]:
     """The alerts in their order of serving. Those that the user cannot see go into the result as skipped."""
-    found = dataset.alerts.blind_for(user).filter(pk__in=alert_ids)
+    found = alerts_for(user, dataset).filter(pk__in=alert_ids)
     alerts = list(found.defer("cells", "reasons").select_related("queue").order_by("position"))
     missing = set(alert_ids) - {alert.pk for alert in alerts}
     result.skipped |= {pk: GONE if pk in seen else NOT_THERE for pk in missing}

@@ -19,6 +19,7 @@ from triage.domain.desk.review.versions import Version, already_decided
 from triage.domain.outgoing.events import record_event
 from triage.domain.ranking.queues.slots import trim_to_size
 from triage.domain.ranking.queues.today import fill_queue, todays_queue
+from triage.domain.store.privacy.blindness import alerts_for, available_to
 from triage.models import Alert, AlertSlot, Dataset, EventType, Queue, User
 
 NOT_HELD = {"holder": None, "claimed_at": None, "lease_until": None}
@@ -28,12 +29,20 @@ CHANGED_HANDS = "This alert has changed hands since you looked. Reload to see wh
 
 
 def get_alert(user: User, alert_id: int, permission: Permission = Permission.VIEW) -> Alert:
-    alerts = Alert.objects.filter(dataset__in=datasets_of(user)).blind_for(user)
+    alerts = alerts_for(user).filter(dataset__in=datasets_of(user))
     alert = alerts.select_related("dataset", "queue").filter(pk=alert_id).first()
     if alert is None:
         raise NotFound(NOT_THERE)
     if permission != Permission.VIEW:
         require(user, permission, alert.dataset)
+    return alert
+
+
+def get_alert_of(user: User, dataset: Dataset, alert_id: int) -> Alert:
+    """One that the user has had on a page."""
+    alert = alerts_for(user, dataset).select_related("queue").filter(pk=alert_id).first()
+    if alert is None:
+        raise NotFound(GONE)
     return alert
 
 
@@ -122,7 +131,7 @@ def is_lead_of(user: User, dataset: Dataset) -> bool:
 
 def reread(user: User, alert: Alert) -> Alert:
     """The alert as it stands now. Call it, like everything below, under the dataset's lock."""
-    current = Alert.objects.blind_for(user).select_related("dataset", "queue").filter(pk=alert.pk).first()
+    current = alerts_for(user).select_related("dataset", "queue").filter(pk=alert.pk).first()
     if current is None:
         raise Conflict(GONE)
     return current
@@ -179,7 +188,7 @@ def _claim_from(queue: Queue, user: User) -> Alert | None:
         alerts = queue.alerts.select_related("dataset")
         alert = alerts.held_by(user).first()
         if alert is None:
-            alert = alerts.available_to(user).order_by(*SERVING_ORDER).first()
+            alert = available_to(user, alerts).order_by(*SERVING_ORDER).first()
         may_wait = alert is None or (alert.is_waiting and not alert.is_urgent)
         if may_wait and (second := add_second_review(queue, user)):
             alert = lease(second, user)

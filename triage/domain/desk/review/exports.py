@@ -13,7 +13,7 @@ import numpy as np
 from detection.tables.export import Cell, Moment
 from detection.tables.table import ColumnType
 from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
-from triage.domain.desk.review.search import Search, disclosed_score, disclosed_slot, find_alerts, find_verdicts
+from triage.domain.desk.review.search import Search, find_alerts, find_verdicts
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, AlertSlot, Dataset, User, Verdict
@@ -31,22 +31,23 @@ def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
     alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by").prefetch_related(*WITH_NOTES)
     row_of = _RowCells(dataset)
 
-    def line(alert: Alert) -> list[Cell]:
-        *_, latest = (Verdict(), *alert.verdicts.all())
-        earlier = (verdict for verdict in standing_notes(alert) if verdict != latest and verdict.note)
+    def line(record: Alert) -> list[Cell]:
+        *_, last = (Verdict(alert=record), *record.verdicts.all())
+        noted = (entry for entry in standing_notes(record) if entry != last and entry.note)
+        alert, latest, *earlier = map(Shown, (record, last, *noted))
         return [
             alert.pk,
             alert.queue.date,
             alert.rank,
-            disclosed_slot(alert),
-            disclosed_score(alert),
-            "; ".join(reason.text for reason in Shown(alert).reasons),
+            alert.slot,
+            alert.score,
+            alert.explanation,
             alert.decision,
             alert.decided_by.username if alert.decided_by else None,
             _local(alert.decided_at, dataset),
             latest.reason,
-            Shown(latest).note if latest.note else "",
-            "\n".join(f"{verdict.user}: {verdict.note}" for verdict in map(Shown, earlier)),
+            latest.note,
+            "\n".join(f"{verdict.user}: {verdict.note}" for verdict in earlier),
             *row_of(alert),
         ]
 
@@ -64,12 +65,12 @@ def export_verdicts(user: User, dataset: Dataset, search: Search) -> Export:
             verdict.user.username,
             _local(verdict.created_at, dataset),
             verdict.reason,
-            Shown(verdict).note,
+            verdict.note,
             verdict.alert.slot == AlertSlot.SECOND,
             verdict.restored_by.username if verdict.restored_by else None,
             *row_of(verdict.alert),
         ]
-        for verdict in verdicts.iterator(RECORDS_AT_ONCE)
+        for verdict in map(Shown, verdicts.iterator(RECORDS_AT_ONCE))
     )
     header = ["alert", "verdict", "by", "at", "reason", "note", "second_review", "restored_by"]
     return Export([*header, *row_of.header], rows)
@@ -112,10 +113,9 @@ class _RowCells:
         self._name_of = upload_names(dataset)
         self.header = ["upload", "row", "covers", *self._cells.names]
 
-    def __call__(self, alert: Alert) -> list[Cell]:
+    def __call__(self, alert: Shown) -> list[Cell]:
         covers = self._in_words(alert.keys) if alert.covers else None
-        cells = self._cells(Shown(alert).cells)
-        return [self._name_of(alert.upload_id), alert.row, covers, *cells]
+        return [self._name_of(alert.upload_id), alert.row, covers, *self._cells(alert.cells)]
 
     def _in_words(self, keys: list[int]) -> str:
         """As in "a.csv rows 3, 7-9; b.csv rows 1", by the file in which each row first arrived."""

@@ -11,18 +11,18 @@ COVERED_LINES = 10
 _QUOTE = re.compile(r'"(.+?)…?"(?=[\s,.;]|$)')
 
 
-def lines_around(alert: Alert, count: int) -> tuple[dict[int, Row], dict[int, Row]]:
+def lines_around(alert: Alert, count: int) -> dict[int, Row]:
     """So many rows before the alert's own and after it, by key. Rows without a time have no order to speak of.
 
     The nearest that it covers are among them, since a session's lines may lie far apart.
     """
     if not alert.dataset.roles.time:
-        return {}, {}
-    keys, reader = sorted(alert.keys), reader_of(alert.dataset)
+        return {}
+    keys = sorted(alert.keys)
     own, covered = keys.index(alert.key), max(count, COVERED_LINES)
     before = {*range(alert.key - count, alert.key), *keys[:own][-covered:]}
     after = {*range(alert.key + 1, alert.key + count + 1), *keys[own + 1 :][:covered]}
-    return reader.rows(sorted(before)), reader.rows(sorted(after))
+    return reader_of(alert.dataset).rows(sorted(before | after))
 
 
 def marked(text: str, reasons: Iterable[str]) -> list[tuple[str, bool]]:

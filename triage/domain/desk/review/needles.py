@@ -16,7 +16,9 @@ from detection.account_numbers import SHORTEST
 from detection.arrays import Keys
 from detection.arrays import Mask as Hits
 from detection.tables.table import ColumnType
-from triage.domain.store.privacy.reader import Reader, reader_of
+from triage.domain.core.errors import Record
+from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import Cell, StoredRows
 from triage.models import Dataset
 
@@ -41,9 +43,14 @@ class Needle:
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._reader = reader_of(dataset)
 
-    def is_in(self, shown: str) -> bool:
-        """Give it a text as it is shown. What a mask hides is not found, or it could be spelled out."""
-        return self._folded in shown.casefold()
+    def find_records(self, records: Iterable[Record], *fields: str) -> list[Record]:
+        """Those that show it in one of these fields. What a mask hides is not found, or it could be spelled out."""
+
+        def shows_it(record: Record) -> bool:
+            shown = Shown(record, self._reader)
+            return any(self._folded in getattr(shown, field).casefold() for field in fields)
+
+        return list(filter(shows_it, records))
 
     def find_rows(self, rows: StoredRows) -> Keys:
         hits = np.zeros(len(rows.keys), bool)
@@ -65,12 +72,20 @@ class Needle:
             found.update(np.array(list(column))[self._hits(name, pa.chunked_array([values]))].tolist())
         return found
 
+    def spells_out(self, name: str, column: pa.ChunkedArray) -> Hits:
+        """The masked values that it may not find, since it is neither the whole of them nor a part that shows."""
+        values = pc.unique(column)
+        if not self._reader.columns:
+            values = values.filter(pc.greater_equal(pc.binary_length(values.cast(pa.string())), SHORTEST))
+        barred = [value for value in values.to_pylist() if not self._reader.may_match(name, value, self._text)]
+        return pc.is_in(column, pa.array(barred, column.type)).to_numpy()
+
     def _hits(self, name: str, column: pa.ChunkedArray) -> Hits:
         hits = self._matches(column)
         if hits is None or not pc.any(hits).as_py():
             return np.zeros(len(column), bool)
         found = hits.fill_null(False).to_numpy().copy()
-        found[found] = ~spells_out(self._reader, name, column.filter(hits), self._text)
+        found[found] = ~self.spells_out(name, column.filter(hits))
         return found
 
     def _matches(self, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
@@ -96,15 +111,6 @@ class Needle:
         local = column.to_pandas().dt.tz_convert(self._zone).dt
         hits = [getattr(local, part) == value for part, value in self._time_parts.items()]
         return pa.chunked_array([np.logical_and.reduce(hits)])
-
-
-def spells_out(reader: Reader, name: str, column: pa.ChunkedArray, text: str) -> Hits:
-    """The masked values that this text may not find, since it is neither the whole of them nor a part that shows."""
-    values = pc.unique(column)
-    if not reader.columns:
-        values = values.filter(pc.greater_equal(pc.binary_length(values.cast(pa.string())), SHORTEST))
-    barred = [value for value in values.to_pylist() if not reader.may_match(name, value, text)]
-    return pc.is_in(column, pa.array(barred, column.type)).to_numpy()
 
 
 def _time_parts(text: str) -> dict[str, int]:

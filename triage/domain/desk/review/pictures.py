@@ -12,6 +12,7 @@ import pandas as pd
 from detection.reasons import Reason
 from detection.series.stretch import Stretch, stretch
 from detection.tables.roles import Role, Roles
+from triage.domain.desk.review.amounts import shown_role
 from triage.domain.desk.review.surroundings import Surroundings
 from triage.domain.store.privacy.reader import reader_of
 from triage.models import Alert
@@ -58,11 +59,12 @@ class Plot:
 
 def subjects_for(alert: Alert, rows: Surroundings) -> list[Subject]:
     """A picture for each reason in turn, then those that suit any alert of the dataset."""
+    dataset, roles = alert.dataset, alert.dataset.roles
+    for name in (*roles.numbers, *roles.scores, roles.time):
+        if name and not shown_role(dataset, name):
+            roles = roles.with_role(name, Role.IGNORED)
     if alert.is_outage:
-        return [Subject(Kind.VOLUME, "")]
-    roles = alert.dataset.roles
-    for name in reader_of(alert.dataset).columns.intersection([*roles.numbers, *roles.scores]):
-        roles = roles.with_role(name, Role.IGNORED)  # A picture of a masked number would give it away.
+        return [Subject(Kind.VOLUME, "")] if roles.time else []
     topics = [reason["columns"] for reason in alert.reasons]
     topics += [[name] for name in (*roles.entities, *roles.numbers[:3], *roles.categories[:1])]
     wanted = dict.fromkeys(subject for columns in topics for subject in _subjects(columns, roles))
@@ -73,7 +75,7 @@ def _subjects(columns: list[str], roles: Roles) -> Iterator[Subject]:
     numbers = [name for name in columns if name in (*roles.numbers, *roles.scores)]
     groups = [name for name in columns if name in roles.entities + roles.categories]
     measured = next(iter([*numbers, *roles.numbers]), "")
-    if roles.series and measured:
+    if roles.series and roles.time and measured:
         yield Subject(Kind.SERIES, measured)
         return
     if roles.time:

@@ -9,23 +9,21 @@ from django.db.models import Q, QuerySet
 from detection.arrays import Keys, among
 from detection.tables.roles import Roles
 from triage.domain.desk.review.similar import similar_alerts
-from triage.domain.desk.review.standing import Standing, of_rows, standings_of
+from triage.domain.desk.review.standing import ListedRow, list_rows, of_rows
 from triage.domain.desk.review.surroundings import Surroundings
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.blindness import (
+    alerts_for,
+)
 from triage.domain.store.privacy.shown import Shown
-from triage.domain.store.storage.rows import Row
 from triage.models import NO_DECISION, Alert, Decision, Queue, User, Verdict
 
 GROUP_ROWS_SHOWN = 50
 
 
 @dataclass(frozen=True)
-class Neighbour:
-    key: int
-    row: Row
+class Neighbour(ListedRow):
     is_covered: bool
     """The alert's verdict settles this row too."""
-    standing: Standing
 
 
 @dataclass(frozen=True)
@@ -74,9 +72,11 @@ def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[st
     grouped = own[:0] if alert.dataset.roles.series else own[among(rows.keys[own], alert.keys)]
     shown = np.union1d(rows.nearest(own, count), rows.nearest(grouped, GROUP_ROWS_SHOWN))
     near = rows.keys[rows.nearest(shown, len(shown))].tolist()
-    standings = standings_of(user, alert.dataset, near)
-    fetched, covered = reader_of(alert.dataset).rows(near), set(alert.keys)
-    return [Neighbour(key, fetched[key], key in covered, standings[key]) for key in near if key in fetched]
+    covered = set(alert.keys)
+    return [
+        Neighbour(each.key, each.row, each.standing, each.key in covered)
+        for each in list_rows(user, alert.dataset, near)
+    ]
 
 
 def similar_verdicts(user: User, alert: Alert, count: int) -> list[Verdict]:
@@ -97,7 +97,7 @@ def _record(entity: tuple[str, ...], keys: Keys, reviews: QuerySet[Alert]) -> Re
 
 def _other_reviews(user: User, alert: Alert) -> QuerySet[Alert]:
     """Never about the alert's own row, so that a second review stays blind."""
-    alerts = Alert.objects.filter(dataset=alert.dataset_id).first_reviews().blind_for(user)
+    alerts = alerts_for(user, alert.dataset).first_reviews()
     return alerts.exclude(Q(key=alert.key) | Q(decision=NO_DECISION))
 
 

@@ -1,4 +1,4 @@
-"""Finding alerts, verdicts and changes. Nothing here shows anyone a verdict that they are to review blind."""
+"""Finding alerts, verdicts and changes."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -7,7 +7,7 @@ from django.db.models import F, Q, QuerySet, TextChoices
 from django.utils import timezone
 
 from triage.domain.desk.review.needles import Needle
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.blindness import alerts_for, verdicts_for
 from triage.domain.store.storage.rows import read_keys
 from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, Note, User, Verdict
 
@@ -38,10 +38,10 @@ class Search:
 def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]:
     """Today's, and those of earlier days that anyone saw. The newest date comes first, in its order of serving."""
     # Reached through their queues, one day's alerts are found without reading every other day's.
-    alerts = Alert.objects.filter(
+    alerts = alerts_for(user).filter(
         _given(queue__dataset=dataset, queue__date__gte=search.since, queue__date__lte=search.until)
     )
-    alerts = alerts.blind_for(user).filter(Q(served_at__isnull=False) | Q(queue__date=dataset.today))
+    alerts = alerts.filter(Q(served_at__isnull=False) | Q(queue__date=dataset.today))
     alerts = alerts.exclude(slot=AlertSlot.FLAGGED, decision=NO_DECISION)
     if search.state == AlertState.SNOOZED:
         alerts = alerts.filter(snoozed_until__gt=timezone.now())
@@ -55,64 +55,47 @@ def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]
         needle = Needle(search.text, dataset)
         found = _about(needle, dataset, alerts)
         for notes in (Verdict.objects.filter(alert__in=alerts), Note.objects.filter(alert__in=alerts)):
-            found.update(_saying(needle, dataset, notes).values())
+            found.update(entry.alert_id for entry in _written(needle, notes))
         alerts = alerts.filter(pk__among=found)
     return alerts.order_by("-queue__date", F("rank").asc(nulls_last=True), F("position").asc(nulls_last=True), "pk")
 
 
 def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verdict]:
     """Every verdict, correction and undo, newest first."""
-    alerts = Alert.with_withdrawn.filter(dataset=dataset)
-    verdicts = Verdict.objects.filter(_by_and_when(search, dataset), alert__in=alerts.blind_for(user))
+    verdicts = verdicts_for(user, dataset).filter(_by_and_when(search, dataset))
     if search.state:
         verdicts = verdicts.filter(decision=search.state)
     if search.text:
         needle = Needle(search.text, dataset)
-        about = _about(needle, dataset, alerts.filter(pk__in=verdicts.values("alert")))
-        verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=_saying(needle, dataset, verdicts)))
+        about = _about(needle, dataset, Alert.with_withdrawn.filter(pk__in=verdicts.values("alert")))
+        written = [verdict.pk for verdict in _written(needle, verdicts)]
+        verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=written))
     return verdicts.order_by("-pk")
 
 
 def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
     changes = dataset.changes.filter(_by_and_when(search, dataset))
     if search.text:
-        needle, reader = Needle(search.text, dataset), reader_of(dataset)
-        lines = changes.values_list("pk", "subject", "before", "after")
-        found = [pk for pk, *texts in lines if any(needle.is_in(reader.setting(text)) for text in texts)]
-        changes = changes.filter(pk__among=found)
+        found = Needle(search.text, dataset).find_records(changes, "subject", "before", "after")
+        changes = changes.filter(pk__among=[change.pk for change in found])
     return changes.order_by("-pk")
-
-
-def disclosed_slot(alert: Alert) -> str:
-    """Why the alert got its slot. An audit or a second review is told apart only once it has been decided."""
-    return alert.slot if alert.decision or alert.slot == AlertSlot.WATCHLIST else ""
-
-
-def disclosed_score(alert: Alert) -> float | None:
-    """No open alert shows its score, since an audit's is far below its neighbours'."""
-    return alert.score if alert.decision else None
 
 
 def _about(needle: Needle, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int]:
     """The alerts that show it in their row, in a row that they cover or in a reason."""
-    records = list(alerts.values_list("pk", "cells", "reasons", "covers"))
-    found = needle.find_cells((pk, cells) for pk, cells, _, _ in records)
-    reader = reader_of(dataset)
-    found.update(
-        pk for pk, _, reasons, _ in records if any(needle.is_in(each.text) for each in reader.reasons(reasons))
-    )
-    if groups := {pk: covers for pk, _, _, covers in records if covers}:
+    records = list(alerts.only("dataset", "cells", "reasons", "covers"))
+    found = needle.find_cells((alert.pk, alert.cells) for alert in records)
+    found.update(alert.pk for alert in needle.find_records(records, "explanation"))
+    if groups := {alert.pk: alert.covers for alert in records if alert.covers}:
         covered = [key for covers in groups.values() for key in covers]
         keys = set(needle.find_rows(read_keys(dataset, covered, list(dataset.column_types))).tolist())
         found.update(pk for pk, covers in groups.items() if not keys.isdisjoint(covers))
     return found
 
 
-def _saying(needle: Needle, dataset: Dataset, entries: QuerySet[Verdict] | QuerySet[Note]) -> dict[int, int]:
-    """The ids of the entries with it in their reason or note, each with its alert's."""
-    written = entries.exclude(reason="", note="").values_list("pk", "alert", "reason", "note")
-    reader = reader_of(dataset)
-    return {pk: alert for pk, alert, reason, note in written if needle.is_in(reason) or needle.is_in(reader.text(note))}
+def _written(needle: Needle, entries: QuerySet) -> list:
+    """The verdicts or notes with it in their reason or note."""
+    return needle.find_records(entries.exclude(reason="", note="").only("alert", "reason", "note"), "reason", "note")
 
 
 def local_period(dataset: Dataset, since: date | None, until: date | None) -> tuple[datetime, datetime]:

@@ -11,6 +11,7 @@ from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.review.similar import CANDIDATES
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.ranking.scoring.working_set import load_rows
+from triage.domain.store.privacy.blindness import alerts_for
 from triage.models import Alert, Dataset, Decision, User
 
 MOST_OFFERED = 10
@@ -27,7 +28,7 @@ class SecondLook:
 def second_looks(user: User, dataset: Dataset) -> list[SecondLook]:
     """The likeliest mistake first. A verdict that was looked at twice, or that an outcome settles, is left out."""
     require(user, Permission.MANAGE, dataset)
-    decided = dataset.alerts.first_reviews().decided().blind_for(user).order_by("-pk")
+    decided = alerts_for(user, dataset).first_reviews().decided().order_by("-pk")
     newest = {key: (pk, decision) for key, pk, decision in decided.values_list("key", "pk", "decision")[:CANDIDATES]}
     keys = np.array(list(newest), np.int64)
     confirmed = np.array([decision == Decision.CONFIRM for _, decision in newest.values()], bool)

@@ -11,7 +11,9 @@ from detection.arrays import Keys, among
 from detection.reasons import EpisodeKind
 from triage.domain.desk.review.claims import obstacle_to
 from triage.domain.ranking.scoring.feedback import known_outcomes
-from triage.domain.store.storage.rows import count_rows
+from triage.domain.store.privacy.blindness import alerts_for, hidden_from
+from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.storage.rows import Row, count_rows
 from triage.models import NO_DECISION, Alert, AlertSlot, Dataset, Decision, User
 from triage.models.alerts import AlertQuerySet
 
@@ -42,6 +44,21 @@ class Standing:
         return {True: "incident", False: "normal", None: ""}[self.is_incident]
 
 
+@dataclass(frozen=True)
+class ListedRow:
+    key: int
+    row: Row
+    """As the reader may see it."""
+    standing: Standing
+
+
+def list_rows(user: User, dataset: Dataset, keys: Sequence[int] | Keys) -> list[ListedRow]:
+    """Those that are still stored, in the order given."""
+    rows = reader_of(dataset).rows(keys)
+    standings = standings_of(user, dataset, list(rows))
+    return [ListedRow(key, rows[key], standings[key]) for key in map(int, keys) if key in rows]
+
+
 def standings_of(user: User, dataset: Dataset, keys: Sequence[int]) -> dict[int, Standing]:
     standings = {key: Standing() for key in keys}
     known = known_outcomes(dataset, keys)
@@ -49,8 +66,12 @@ def standings_of(user: User, dataset: Dataset, keys: Sequence[int]) -> dict[int,
         standings[key].is_incident = is_incident
         standings[key].obstacle = "This row's outcome is already known."
 
-    alerts = alerts_about(dataset, np.array(keys, np.int64)).defer("cells", "reasons").select_related("queue")
-    hidden = set(dataset.alerts.hidden_from(user).values_list("pk", flat=True))
+    alerts = (
+        _about(dataset.alerts.all(), dataset, np.array(keys, np.int64))
+        .defer("cells", "reasons")
+        .select_related("queue")
+    )
+    hidden = set(hidden_from(user, dataset).values_list("pk", flat=True))
     for alert in sorted(alerts, key=lambda alert: (bool(alert.decision), alert.pk)):  # A verdict has the last word.
         for key in standings.keys() & alert.keys:
             standing = standings[key]
@@ -67,10 +88,14 @@ def has_only_known_rows(dataset: Dataset) -> bool:
     return len(known_outcomes(dataset).keys) >= count_rows(dataset)
 
 
-def alerts_about(dataset: Dataset, keys: Keys) -> AlertQuerySet:
+def alerts_about(user: User, dataset: Dataset, keys: Keys) -> AlertQuerySet:
     """The first reviews that have a verdict or are in today's queue, and that stand for any of these rows."""
+    return _about(alerts_for(user, dataset), dataset, keys)
+
+
+def _about(alerts: AlertQuerySet, dataset: Dataset, keys: Keys) -> AlertQuerySet:
     in_todays_slots = Q(queue__date=dataset.today) & ~Q(slot=AlertSlot.FLAGGED)
-    alerts = dataset.alerts.first_reviews().filter(~Q(decision=NO_DECISION) | in_todays_slots)
+    alerts = alerts.first_reviews().filter(~Q(decision=NO_DECISION) | in_todays_slots)
     groups = alerts.filter(covers__isnull=False).values_list("pk", "covers")
     ids, covered = np.array([(pk, key) for pk, covers in groups for key in covers or ()], np.int64).reshape(-1, 2).T
     own = of_rows(dataset.alerts.all(), keys).values_list("pk", flat=True)
@@ -87,7 +112,7 @@ def of_rows(records: Records, keys: Keys) -> Records:
 
 def confirmed_keys(user: User, dataset: Dataset) -> Keys:
     """The rows that a verdict confirms, as far as the user may know. A confirmed gap says nothing against a row."""
-    confirmed = dataset.alerts.first_reviews().blind_for(user).filter(decision=Decision.CONFIRM)
+    confirmed = alerts_for(user, dataset).first_reviews().filter(decision=Decision.CONFIRM)
     confirmed = confirmed.exclude(kind=EpisodeKind.GAP)
     return np.array(
         [each for key, covers in confirmed.values_list("key", "covers") for each in (key, *(covers or ()))], np.int64

@@ -15,7 +15,7 @@ from detection.evaluation.baselines import highest_each_day
 from detection.evaluation.misses import Misses
 from detection.money import Money
 from detection.reasons import EpisodeKind
-from triage.domain.desk.entities.amounts import money_columns, total_of
+from triage.domain.desk.review.amounts import money_columns, total_of
 from triage.domain.figures.reports.counts import SUMMABLE
 from triage.domain.figures.reports.earlier_days import EarlierDays
 from triage.domain.ranking.queues.pool_profiles import PoolSize, pool_sizes, ranked_places

@@ -5,9 +5,12 @@ import numpy as np
 from detection.evaluation.rule_finding import SuggestedRule, suggest_rules
 from detection.tables.frames import to_frame
 from triage.domain.core.permissions import Permission, require
+from triage.domain.desk.review.amounts import shown_role
 from triage.domain.ranking.queues.rules import active_rules
 from triage.domain.ranking.scoring.feedback import known_outcomes
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.blindness import (
+    alerts_for,
+)
 from triage.domain.store.storage.rows import read_keys
 from triage.models import Dataset, Decision, User
 
@@ -18,10 +21,10 @@ VERDICTS_READ, COLUMNS_READ = 2000, 50
 def suggested_rules(user: User, dataset: Dataset) -> list[SuggestedRule]:
     """An outcome overrules a verdict. A masked column is not used, since a condition would show its values."""
     require(user, Permission.MANAGE, dataset)
-    roles, masked = dataset.roles, reader_of(dataset).columns
-    columns = [name for name in (*roles.numbers, *roles.categories, *roles.entities) if name not in masked]
+    roles = dataset.roles
+    columns = [name for name in (*roles.numbers, *roles.categories, *roles.entities) if shown_role(dataset, name)]
     roles = roles.only(columns[:COLUMNS_READ])
-    decided = dataset.alerts.measured().decided().blind_for(user).order_by("-pk")[:VERDICTS_READ]
+    decided = alerts_for(user, dataset).measured().decided().order_by("-pk")[:VERDICTS_READ]
     real = {key: decision == Decision.CONFIRM for key, decision in reversed(decided.values_list("key", "decision"))}
     known, stored = known_outcomes(dataset, sorted(real)), read_keys(dataset, sorted(real), roles.ranked_columns)
     real |= zip(known.keys.tolist(), known.confirmed.tolist(), strict=True)

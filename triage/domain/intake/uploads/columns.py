@@ -1,6 +1,7 @@
 """Asking for other roles or types for a dataset's columns, or for another loading rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import pyarrow as pa
 
@@ -17,7 +18,7 @@ from triage.domain.intake.datasets.loading_rule import LoadingRule, rule_for_row
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.uploads.arrivals import check_columns
 from triage.domain.intake.uploads.changes import ANY_LOSS, CHANGE, Change, loss_from
-from triage.domain.intake.uploads.schema import schema_of
+from triage.domain.intake.uploads.schema import Schema, schema_of
 from triage.domain.ranking.scoring.assessments import lane_for_rows
 from triage.domain.store.storage.rows import read_newest, read_rows
 from triage.models import Dataset, Job, User
@@ -55,14 +56,16 @@ def change_columns(
         check_columns(roles, schema.types | retyped, labels)
     keeps_rows = not retyped and rule in (None, schema.rule) and timezone in (None, dataset.timezone)
     if keeps_rows or not names:
-        _change_at_once(user, dataset, roles, rule)
+        with _unchanged(dataset, schema):
+            _change_at_once(user, dataset, roles, rule)
         return None
 
     change, lane = Change(None, rule, retyped, timezone, (schema.roles, roles)), lane_for_rows(dataset)
     if lane is Lane.QUICK and accepted != ANY_LOSS:
         loss_from(dataset, change).check(accepted)
     arguments = {"change": CHANGE.dump_python(change, mode="json"), "user": user.pk, "accepted": accepted}
-    return enqueue("reread", dataset, lane=lane, **arguments)
+    with _unchanged(dataset, schema):
+        return enqueue("reread", dataset, lane=lane, **arguments)
 
 
 def sample_of(dataset: Dataset) -> pa.Table:
@@ -70,13 +73,19 @@ def sample_of(dataset: Dataset) -> pa.Table:
     return read_newest(dataset, SAMPLE_CELLS // max(len(dataset.columns), 10), dataset.column_names).values
 
 
-def _change_at_once(user: User, dataset: Dataset, roles: Roles, rule: LoadingRule | None) -> None:
-    was_empty = not dataset.columns
+@contextmanager
+def _unchanged(dataset: Dataset, schema: Schema) -> Iterator[None]:
+    """The checks and the dry run are too slow to hold the lock, so what they judged must still stand under it."""
     with locked(dataset):
-        update_dataset(user, dataset, roles=roles)
-        if was_empty and dataset.columns:
-            raise Conflict("The dataset's first file has just been read. Send this again.")
-        if rule:
-            record_change(dataset, user, "Loading rule", schema_of(dataset).rule, rule)
-            set_rule(dataset, rule)
-            dataset.save(update_fields=["stored_rule"])
+        dataset.refresh_from_db()
+        if schema_of(dataset) != schema:
+            raise Conflict("The dataset's columns have just been changed. Check them, and send this again.")
+        yield
+
+
+def _change_at_once(user: User, dataset: Dataset, roles: Roles, rule: LoadingRule | None) -> None:
+    update_dataset(user, dataset, roles=roles)
+    if rule:
+        record_change(dataset, user, "Loading rule", schema_of(dataset).rule, rule)
+        set_rule(dataset, rule)
+        dataset.save(update_fields=["stored_rule"])

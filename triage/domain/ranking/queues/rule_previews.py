@@ -12,6 +12,7 @@ from detection.reasons import EpisodeKind
 from triage.domain.ranking.queues.matching import matching_keys
 from triage.domain.ranking.queues.rules import RuleHits, active_rules
 from triage.domain.ranking.scoring.feedback import known_outcomes
+from triage.domain.store.privacy.blindness import alerts_for
 from triage.domain.store.storage.rows import count_rows
 from triage.models import Alert, Decision, Rule, RuleKind, User
 
@@ -43,7 +44,7 @@ def measure_rule(user: User, rule: Rule) -> Preview:
     watched = _watched_by_others(rule) if rule.hides else matching[:0]
     affected = matching[~among(matching, watched)]
 
-    reviewed = dataset.alerts.first_reviews().blind_for(user)
+    reviewed = alerts_for(user, dataset).first_reviews()
     served = _affected(rule, reviewed.measured(), affected, watched)
     outcomes = _outcomes(rule, reviewed.decided())
     of_affected = outcomes[among(outcomes.index, affected)]

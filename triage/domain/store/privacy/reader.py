@@ -17,8 +17,9 @@ from detection.tables.table import ColumnType
 from triage.domain.core.audit import audit
 from triage.domain.core.permissions import Permission, permissions_of
 from triage.domain.core.visits import current_visit
+from triage.domain.store.privacy.blindness import hidden_from
 from triage.domain.store.privacy.masks import Mask
-from triage.domain.store.storage.rows import Cell, Row, fetch_rows, looked_up_now, read_newest
+from triage.domain.store.storage.rows import Cell, Row, fetch_rows, read_newest
 from triage.models import AuditAction, CaseEntry, Dataset, User
 
 UNEXPLAINED = "It ranks high as a whole"
@@ -44,6 +45,10 @@ class Reader(Mask):
         super().__init__(dataset, reveals=reveals)
         self._user = user
 
+    @property
+    def masks_time(self) -> bool:
+        return bool(self.columns) and self.dataset.roles.time in self.columns
+
     def of_case(self, case_id: int) -> "Reader":
         """What is written in a case is also masked as in each other dataset whose rows it has held."""
         if case_id not in self._other_datasets:
@@ -58,14 +63,6 @@ class Reader(Mask):
     def newest(self, column: str, count: int) -> list[Cell]:
         values = read_newest(self.dataset, count, [column]).values[column]
         return [self.value(column, value) for value in values.to_pylist()]
-
-    def looked_up(self, key: int, column: str) -> dict[str, Cell]:
-        return self.cells(looked_up_now(self.dataset, key, column))
-
-    def entity_references(self, cells: Mapping[str, Cell]) -> dict[str, str]:
-        """What stands for a row's entities in a link."""
-        entities = [name for name in self.dataset.roles.entities if cells.get(name) is not None]
-        return {name: self.reference(name, cells[name]) for name in entities}
 
     def sentence(self, markup: str) -> str:
         """The program's own words stay, but for a card number in a name that they repeat."""
@@ -130,7 +127,7 @@ class Reader(Mask):
     def _hidden_verdicts(self) -> set[int]:
         """The keys of the rows whose verdicts are being reviewed blind."""
         user = self._user or User(pk=0)  # A message is for no one who gave a verdict.
-        hidden = self.dataset.alerts.hidden_from(user).only("dataset", "key", "covers")
+        hidden = hidden_from(user, self.dataset).only("dataset", "key", "covers")
         return {key for alert in hidden for key in alert.keys}
 
 

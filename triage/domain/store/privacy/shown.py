@@ -8,6 +8,7 @@ from django.db.models import Model
 
 from detection.tables.conditions import Condition
 from triage.domain.core.visits import current_visit
+from triage.domain.store.privacy.blindness import disclosed_score, disclosed_slot
 from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.domain.store.privacy.masks import Mask
 from triage.domain.store.privacy.reader import Reader, reader_of
@@ -42,7 +43,12 @@ SHOWINGS: dict[tuple[type[Model], str], Showing] = {
     for field in fields
 } | {
     (Alert, "cells"): lambda reader, alert: reader.cells(alert.cells),
-    (Alert, "entity_references"): lambda reader, alert: reader.entity_references(alert.cells),
+    (Alert, "explanation"): lambda reader, alert: "; ".join(each.text for each in reader.reasons(alert.reasons)),
+    (Alert, "score"): lambda reader, alert: disclosed_score(alert),
+    (Alert, "slot"): lambda reader, alert: disclosed_slot(alert),
+    (Alert, "start"): lambda reader, alert: None if reader.masks_time else alert.start,
+    (Alert, "end"): lambda reader, alert: None if reader.masks_time else alert.end,
+    (Case, "conclusion"): lambda reader, case: reader.text(case.conclusion),
     (Alert, "reasons"): lambda reader, alert: reader.reasons(alert.reasons),
     (DriftNotice, "figures"): _figures,
     (NamedList, "entries"): lambda reader, named: reader.entries(named.entries),
@@ -70,12 +76,6 @@ class Shown:
 def shown(thing: Any, reader: Reader | None = None) -> Any:
     """Bound to its reader, if it is a record that can hold a value."""
     return Shown(thing, reader) if type(thing) in TEXTS else thing
-
-
-def editable(record: Model) -> dict[str, Any]:
-    """What a form starts from, for the texts that people may edit."""
-    texts, bound = TEXTS[type(record)], Shown(record)
-    return {name: getattr(bound, name) for name in texts.prose + texts.settings}
 
 
 def restored(record: Model, changes: Mapping[str, Any]) -> dict[str, Any]:

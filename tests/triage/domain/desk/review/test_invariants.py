@@ -14,6 +14,7 @@ from triage.domain.desk.deciding.related import settle_related
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim, claim_next, hand_back, snooze
 from triage.domain.ranking.queues.incidents import followed_keys
+from triage.domain.store.privacy.blindness import hidden_from
 from triage.models import Dataset
 
 CAPACITY = 4
@@ -123,4 +124,4 @@ class TestAnyOrderOfVerdictsAndCases(TestCase):
         assert not alerts.filter(settled_with__isnull=False).exclude(settled_with__decision="confirm").exists()
         for user in work.people:
             shown = {activity.incident.alert for activity in activities_for(user, work.dataset)}
-            assert shown.isdisjoint(alerts.hidden_from(user))
+            assert shown.isdisjoint(hidden_from(user, work.dataset))

@@ -13,6 +13,7 @@ from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.desk.review.second_reviews import agreement, disagreements
 from triage.domain.ranking.scoring.feedback import gather_feedback
+from triage.domain.store.privacy.blindness import alerts_for, available_to
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def test_a_second_review_goes_to_someone_else_and_uses_a_slot(dataset, queue, fi
 
 def test_the_second_reviewer_cannot_see_the_first_verdict(dataset, first, lead):
     second = claim_next(lead, dataset)
-    assert first not in dataset.alerts.blind_for(lead)
+    assert first not in alerts_for(lead, dataset)
     assert verdicts_after(lead, dataset, 0, 10) == []
     record_verdict(lead, second, "confirm")
     assert len(verdicts_after(lead, dataset, 0, 10)) == 2
@@ -70,8 +71,8 @@ def test_the_first_reviewer_can_undo_meanwhile_and_the_alert_stays_theirs(client
     assert client.get(page + "entity/").status_code == 200
 
     dataset.alerts.update(lease_until=None, holder=None)
-    assert first not in dataset.alerts.available_to(lead)
-    assert second not in dataset.alerts.available_to(analyst)
+    assert first not in available_to(lead, dataset.alerts)
+    assert second not in available_to(analyst, dataset.alerts)
 
 
 def test_nothing_changes_the_agreement_once_the_first_verdict_is_shown(dataset, first, analyst, lead):

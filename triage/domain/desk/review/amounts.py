@@ -12,7 +12,7 @@ Amounts = NDArray[np.float64]
 
 
 def shown_role(dataset: Dataset, column: str | None) -> str | None:
-    """A column that a lead masked is neither totalled nor plotted."""
+    """A column that a lead masked is neither totalled, sorted nor plotted."""
     return None if column in reader_of(dataset).columns else column
 
 
@@ -20,7 +20,7 @@ def money_columns(dataset: Dataset) -> list[str]:
     """The amount and any currency. None if either is masked."""
     roles = dataset.roles
     names = [name for name in (roles.amount, roles.currency) if name]
-    return names if roles.amount and reader_of(dataset).columns.isdisjoint(names) else []
+    return names if roles.amount and all(shown_role(dataset, name) for name in names) else []
 
 
 def amounts_in(rows: pa.Table, dataset: Dataset) -> Amounts | None:
