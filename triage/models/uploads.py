@@ -56,6 +56,8 @@ class Upload(ReceivedFile):
     is_pushed = models.BooleanField(default=False)
     style = models.CharField(max_length=64, blank=True, help_text="Shared by files that are written alike.")
     digest = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of the file as it was sent.")
+    fold_key = models.CharField(max_length=64, blank=True, help_text="Shared by small files that can be read as one.")
+    is_stored_whole = models.BooleanField(default=False, help_text="Its file holds no value that the store lacks.")
     draft = models.BigIntegerField(null=True, db_index=True, help_text="The id of the draft that it was previewed as.")
 
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")

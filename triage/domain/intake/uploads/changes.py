@@ -19,11 +19,10 @@ from triage.domain.intake.uploads.arrivals import check_columns
 from triage.domain.intake.uploads.rereading import reread_columns
 from triage.domain.intake.uploads.schema import Schema, adopt, schema_of, with_all_columns
 from triage.domain.intake.uploads.verdicts import Fates, alerts_on, find_fates
-from triage.domain.store.storage.filters import Filter, filled
-from triage.domain.store.storage.rows import keys_sent_in, select, with_keys
+from triage.domain.store.storage.rows import is_filled_beyond, keys_sent_in, with_keys
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, with_columns, without_blank_columns
 from triage.domain.store.storage.versions import Versions, apply_lines, read_versions
-from triage.models import Dataset, Segment
+from triage.models import Dataset
 
 
 @dataclass(frozen=True)
@@ -73,14 +72,9 @@ class WouldLose(Conflict):
 class Plan:
     change: Change
     schema: Schema
-    scope: Keys | None
-    """The rows that it touches. None is all."""
     before: Versions
     after: Versions
-
-    @property
-    def where(self) -> Filter | None:
-        return None if self.scope is None else with_keys(self.scope)
+    """Both are of the rows that it touches."""
 
     @property
     def gone(self) -> Keys:
@@ -110,7 +104,7 @@ class Plan:
 
 def loss_from(dataset: Dataset, change: Change) -> Loss:
     """A dry run. A change that leaves every line with its row needs none."""
-    if not (change.without or _regroups(change, schema_of(dataset))):
+    if not _regroups(change, schema_of(dataset)):
         return Loss()
     plan = plan_change(dataset, change)
     return plan.loss(dataset, plan.fates(dataset))
@@ -118,9 +112,10 @@ def loss_from(dataset: Dataset, change: Change) -> Loss:
 
 def plan_change(dataset: Dataset, change: Change, progress: Callable[[float], None] = lambda fraction: None) -> Plan:
     if change.without:
-        return _plan_removal(dataset, change, change.without)
+        keys = keys_sent_in(dataset, change.without)
+        return plan_removal(dataset, change, keys, scope=keys)
     old, before = schema_of(dataset), read_versions(dataset, None)
-    schema, names = _changed_schema(old, change), _columns_to_reread(change, old)
+    schema, names = changed_schema(old, change), _columns_to_reread(change, old)
     lines = reread_columns(dataset, before, schema, names, progress) if names else before.as_sent()
     if schema.rule and len(lines) and _regroups(change, old):
         lines = take_rows(lines, np.argsort(before.origins))
@@ -131,25 +126,22 @@ def plan_change(dataset: Dataset, change: Change, progress: Callable[[float], No
     if schema.columns:
         label = [name for name in lines.column_names if name == schema.roles.label]
         check_columns(schema.roles, schema.types, lines.select(label))
-    return Plan(change, schema, None, before, apply_lines(without_blank_columns(lines)))
+    return Plan(change, schema, before, apply_lines(without_blank_columns(lines)))
 
 
-def _plan_removal(dataset: Dataset, change: Change, upload_id: int) -> Plan:
-    schema, keys = schema_of(dataset), keys_sent_in(dataset, upload_id)
-    before = read_versions(dataset, with_keys(keys))
-    after = apply_lines(before.as_sent().filter(before.origins // KEYS_AN_UPLOAD != upload_id))
-    if not dataset.uploads.live().exclude(pk=upload_id).exists():
-        return Plan(change, Schema(Roles(timezone=dataset.timezone)), keys, before, after)
+def plan_removal(dataset: Dataset, change: Change, sent: Keys, scope: Keys) -> Plan:
+    """For those in `scope`, of the rows that the upload has `sent`."""
+    schema, before = schema_of(dataset), read_versions(dataset, with_keys(scope))
+    after = apply_lines(before.as_sent().filter(before.origins // KEYS_AN_UPLOAD != change.without))
+    if not dataset.uploads.live().exclude(pk=change.without or 0).exists():
+        return Plan(change, Schema(Roles(timezone=dataset.timezone)), before, after)
 
-    # A column goes if no other upload gave it a value, unless a person has come to rely on it.
-    emptied = set(without_blank_columns(before.lines).column_names) - set(
-        without_blank_columns(after.lines).column_names
-    )
-    for name in emptied.intersection(schema.types).difference(schema.key):
-        held = select(dataset, [], filled(name), [Segment.Log.CURRENT, Segment.Log.REPLACED])
-        if among(held[KEY].to_numpy(), keys).all():
-            schema = replace(schema, columns=tuple(column for column in schema.columns if column.name != name))
-    return Plan(change, schema, keys, before, after)
+    # A column goes if no other upload gave it a value, unless it is part of the key.
+    had, has = (set(without_blank_columns(each.lines).column_names) for each in (before, after))
+    emptied = (had - has).intersection(schema.types).difference(schema.key)
+    gone = {name for name in emptied if not is_filled_beyond(dataset, name, sent)}
+    columns = tuple(column for column in schema.columns if column.name not in gone)
+    return Plan(change, replace(schema, columns=columns), before, after)
 
 
 def _columns_to_reread(change: Change, schema: Schema) -> list[str]:
@@ -166,7 +158,7 @@ def _regroups(change: Change, schema: Schema) -> bool:
     return change.rule not in (None, schema.rule) or not set(schema.key).isdisjoint(_columns_to_reread(change, schema))
 
 
-def _changed_schema(schema: Schema, change: Change) -> Schema:
+def changed_schema(schema: Schema, change: Change) -> Schema:
     types = {name: kind for name, kind in change.types.items() if name in schema.types}
     roles, chosen = schema.roles, schema.chosen
     if change.roles:
@@ -188,6 +180,6 @@ def _with_changes(now: Roles, before: Roles, wanted: Roles, names: list[str]) ->
     roles = replace(now, series=wanted.series if now.series == before.series else now.series)
     roles = replace(roles, ledger=wanted.ledger if now.ledger == before.ledger else now.ledger)
     for name in names:
-        if now.role_of(name) is before.role_of(name):
+        if now.role_of(name) is before.role_of(name) is not wanted.role_of(name):
             roles = roles.with_role(name, wanted.role_of(name))
     return roles

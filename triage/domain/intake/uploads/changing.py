@@ -7,13 +7,15 @@ import numpy as np
 
 from detection.arrays import among
 from detection.errors import InputError
+from detection.tables.role_checks import check_roles
+from detection.tables.table import ColumnType
 from triage.domain.core.changes import record_change
 from triage.domain.core.jobs.lifecycle import enqueue, report_progress, this_attempt
 from triage.domain.intake.matching.removed_rows import forget, remember
 from triage.domain.intake.outcomes.imports import follow_rows
 from triage.domain.intake.uploads import suggesting
-from triage.domain.intake.uploads.changes import CHANGE, Plan, WouldLose, plan_change
-from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, schema_of, with_all_columns
+from triage.domain.intake.uploads.changes import CHANGE, Plan, WouldLose, changed_schema, plan_change
+from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, adopt, schema_of, with_all_columns
 from triage.domain.intake.uploads.verdicts import carry_out
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import outdate_scoring, request_reassessment
@@ -21,6 +23,7 @@ from triage.domain.store.privacy.mentioned_values import keep_mentioned_values
 from triage.domain.store.privacy.reasons import mark_as_outdated
 from triage.domain.store.storage.compaction import request_compaction
 from triage.domain.store.storage.revisions import revising
+from triage.domain.store.storage.rows import with_keys
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.store.storage.versions import Versions
 from triage.models import Dataset, DriftCheck, Job, Segment, Upload, User
@@ -45,33 +48,32 @@ def _change(job: Job) -> None:
     upload = dataset.uploads.live().filter(pk=change.without or 0).first()
     if change.without and not (upload and upload.status == job.arguments["status"]):
         return  # It has gone already, or it had failed and has been tried again.
-    old = schema_of(dataset)
     plan = plan_change(dataset, change, lambda fraction: report_progress(job, PLANNED * fraction))
     keep_mentioned_values(dataset)
     with revising(dataset) as revision:
-        revision.drop(plan.where)
+        revision.drop(with_keys(plan.before.row_keys) if change.without else None)
         revision.add(plan.after.logs(), plan.schema.roles)
         with revision.commit():
             report_progress(job, PLANNED)
             fates = plan.fates(dataset)
             plan.loss(dataset, fates).check(job.arguments.get("accepted", ""))
             dataset.alerts.waiting().filter(assignee=None).delete()
-            _follow_rows(dataset, plan, old)
+            _follow_rows(dataset, plan)
             why = f"{upload.name} was removed" if upload else "its row was merged with another"
             carry_out(dataset, fates, user, why)
             _recount_uploads(dataset, plan)
-            _save_schema(dataset, old, plan.schema, user)
+            _save_schema(dataset, plan, user)
             if upload:
                 _take_out(upload, user)
                 suggesting.suggest_again(dataset)
             _rank_again(dataset)
 
 
-def _follow_rows(dataset: Dataset, plan: Plan, old: Schema) -> None:
+def _follow_rows(dataset: Dataset, plan: Plan) -> None:
     """A row that was removed is known again by what the rule goes by, and one that was merged by its first line."""
     before, is_gone = plan.before, among(plan.before.keys, plan.gone)
     if plan.change.without:
-        rows = before.logs()[Segment.Log.CURRENT]
+        old, rows = schema_of(dataset), before.logs()[Segment.Log.CURRENT]
         rows = with_all_columns(rows.filter(among(rows[KEY].to_numpy(), plan.gone)), old)
         remember(dataset, rows, old.key or old.compared(rows))
     else:
@@ -87,11 +89,8 @@ def _recount_uploads(dataset: Dataset, plan: Plan) -> None:
     for upload in uploads:
         counts = Counter({"": upload.stored_rows, KEY: upload.new_rows, **upload.updated_columns})
         counts = counts + after[upload.pk] - before[upload.pk]
-        upload.stored_rows, upload.new_rows, upload.updated_columns = (
-            counts.pop("", 0),
-            counts.pop(KEY, 0),
-            dict(counts),
-        )
+        upload.stored_rows, upload.new_rows = counts.pop("", 0), counts.pop(KEY, 0)
+        upload.updated_columns = dict(counts)
     Upload.objects.bulk_update(uploads, ["stored_rows", "new_rows", "updated_columns"], batch_size=200)
 
 
@@ -105,7 +104,15 @@ def _counts(versions: Versions) -> dict[int, Counter[str]]:
     return counts
 
 
-def _save_schema(dataset: Dataset, old: Schema, new: Schema, user: User | None) -> None:
+def _save_schema(dataset: Dataset, plan: Plan, user: User | None) -> None:
+    """The change is made to the roles as they are now, since a person may have changed them while this job ran."""
+    old, new = schema_of(dataset), plan.schema
+    if new.columns:
+        new = changed_schema(replace(old, columns=new.columns), plan.change)
+    if set(plan.change.types.values()) - {ColumnType.TEXT}:
+        dataset.uploads.update(is_stored_whole=False)  # A cell that is not of its new type is blank in the store.
+    if plan.change.types:
+        check_roles(new.roles, new.types)
     changes = {"Loading rule": (old.rule, new.rule), "Time zone": (old.roles.timezone, new.roles.timezone)}
     changes |= {f"Type of {name}": (old.types[name], kind) for name, kind in new.types.items()}
     for subject, (before, after) in changes.items():
@@ -115,9 +122,6 @@ def _save_schema(dataset: Dataset, old: Schema, new: Schema, user: User | None) 
         record_change(dataset, user, "Roles", after="; ".join(moves))
     if new.roles.timezone != dataset.timezone:
         dataset.earliest_today, dataset.timezone = dataset.today, new.roles.timezone
-    if new.columns and replace(new.roles, timezone=old.roles.timezone) == old.roles:
-        # A person may have changed them while this job ran.
-        new = replace(new, roles=dataset.file_roles, chosen=replace(schema_of(dataset).chosen, types=new.chosen.types))
     if old.columns:
         adopt(dataset, new)
     dataset.save(update_fields=[*ADOPTED_FIELDS, "timezone", "earliest_today"])

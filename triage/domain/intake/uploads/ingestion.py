@@ -40,7 +40,7 @@ READ, STORED, ASSESSED = 0.2, 0.3, 0.9
 LONGEST_DELAY = timedelta(seconds=10)
 """Uploads that follow each other are assessed together, unless the first has waited this long."""
 STORED_FIELDS = ["options", "style", "digest", "rows", "new_rows", "stored_rows", "updated_columns", "newest"]
-STORED_FIELDS += ["notices", "is_live"]
+STORED_FIELDS += ["notices", "is_live", "fold_key", "is_stored_whole"]
 HOW_TO_ANSWER = (
     'Say in the preview whether they are the same rows, or set "same_rows" to yes or no. '
     "If files like this are usual, change the loading rule on the columns page."

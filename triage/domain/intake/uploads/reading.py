@@ -10,10 +10,11 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from detection.errors import InputError
+from detection.sentences import Sentence
 from detection.tables.names import listed, listed_cells, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.reading import draft_table
-from detection.tables.table import Column, ColumnType, Table, as_text
+from detection.tables.table import Column, ColumnType, Format, Table, as_text
 from triage.domain.intake.uploads.schema import Schema
 from triage.domain.store.privacy.eraser import Eraser
 from triage.domain.store.storage.files import local_copy
@@ -24,6 +25,8 @@ FILE_GONE = "Its file is no longer kept, after an erasure or the retention perio
 CONVENTIONS = ("decimal", "date_order")
 ALIKE_FILES = 20
 """So many of the latest must agree on a convention for the next to take it."""
+SMALL_BYTES = 4 * 2**20
+"""Reading a file takes a fixed time besides, which matters up to about this size."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Reading:
     style: str
     """Shared by files that are alike: the same format, separator, header and way of writing dates."""
     digest: str
+    fold_key: str
 
 
 def dump_options(options: ReadOptions) -> dict[str, object]:
@@ -59,11 +63,12 @@ def read_file(
             table = read_path(path, options, schema, most_rows, usual)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
+        fold_key = _fold_key(path, table)
     if len(table.layout.sheets) > 1:  # Each sheet is a delivery of its own.
         digest.update(str(table.layout.sheet).encode())
     shown = {name: _agreed([getattr(column, name) for column in table.columns]) for name in CONVENTIONS}
     options = replace(options, **{name: value for name, value in shown.items() if value})
-    return Reading(Eraser.of(dataset).table(table), options, style, digest.hexdigest())
+    return Reading(Eraser.of(dataset).table(table), options, style, digest.hexdigest(), fold_key)
 
 
 def read_path(
@@ -98,6 +103,25 @@ def check_fit(table: Table, schema: Schema, *, only_updates: bool = False) -> No
     known = {name: kind for name, kind in schema.types.items() if name not in schema.blank}
     if changed := [column.name for column in table.columns if known.get(column.name, column.type) is not column.type]:
         raise InputError(f"The type of {listed(changed)} is set for the whole dataset. Change it on the columns page.")
+
+
+def has_unread_parts(table: Table) -> bool:
+    """Other sheets, a title, or lines and cells that were left out, which a notice quotes."""
+    has_gaps = table.layout.format is not Format.PARQUET and table.rows[-1] > len(table)
+    is_quoted = any(quote for notice in table.notices for quote in Sentence.parse(notice).quotes)
+    return bool(has_gaps or is_quoted or len(table.layout.sheets) > 1 or (table.layout.header_row or 0) > 1)
+
+
+def _fold_key(path: Path, table: Table) -> str:
+    """The digest of the header, for a small CSV in which each line after it is a row."""
+    layout = table.layout
+    is_plain = (layout.format, layout.header_row, layout.encoding) == (Format.DELIMITED, 1, "utf-8")
+    if not is_plain or path.stat().st_size > SMALL_BYTES:
+        return ""
+    content = path.read_bytes()
+    header, *lines = content.splitlines()
+    is_packed = b"\0" in content
+    return hashlib.sha256(header).hexdigest() if len(lines) == len(table) and not is_packed else ""
 
 
 def _read_in_usual_layout(

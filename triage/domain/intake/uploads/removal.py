@@ -1,15 +1,29 @@
 """Removing a wrong upload, which leaves the rows that there would be had it never come."""
 
+from dataclasses import replace
+
+from detection.arrays import among
 from triage.domain.core.errors import Conflict
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.core.permissions import Permission, require
-from triage.domain.intake.uploads.changes import ANY_LOSS, Change, Loss, loss_from
+from triage.domain.intake.uploads.changes import ANY_LOSS, Change, Loss, plan_removal
 from triage.domain.ranking.scoring.assessments import lane_for_rows
-from triage.models import Dataset, Job, Upload, User
+from triage.domain.store.storage.rows import keys_sent_in, select, with_keys
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
+from triage.models import Alert, Dataset, Job, Segment, Upload, User
 
 
 def loss_from_removing(upload: Upload) -> Loss:
-    return loss_from(upload.dataset, Change(without=upload.pk)) if upload.is_live else Loss()
+    """A dry run that a request can wait for: cells are read only of the rows that alerts and cases name."""
+    dataset, change = upload.dataset, Change(without=upload.pk)
+    keys, naming = keys_sent_in(dataset, upload.pk), (Alert.with_withdrawn.filter(dataset=dataset), dataset.case_rows)
+    named = [key for records in naming for key in records.values_list("key", flat=True)]
+    plan = plan_removal(dataset, change, keys, scope=keys[among(keys, named)])
+    if plan.schema.columns and set(plan.schema.roles.ranked_columns).difference(plan.schema.types):
+        plan = plan_removal(dataset, change, keys, scope=keys)  # The other rows may keep that column.
+    lines = select(dataset, [ORIGIN], with_keys(keys), Segment.Log)
+    staying = lines[KEY].to_numpy()[lines[ORIGIN].to_numpy() // KEYS_AN_UPLOAD != upload.pk]
+    return replace(plan.loss(dataset, plan.fates(dataset)), rows=int((~among(keys, staying)).sum()))
 
 
 def remove_upload(user: User, upload: Upload) -> Job | None:

@@ -1,4 +1,4 @@
-"""Reading the original files again, for the cells as they were written. Pushes and pulls are read many at once."""
+"""Reading the original files again, for the cells as they were written. Small ones are read many at once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from django.core.files.storage import default_storage
 
 from detection.arrays import Keys, Mask
@@ -29,32 +30,46 @@ FOLDED_BYTES = 32 * 2**20
 
 
 def folded(uploads: Iterable[Upload]) -> list[list[Upload]]:
-    """The uploads in runs that can be read as one file: those of one record a line, under the same options."""
+    """The uploads in runs that can be read as one file."""
     runs, size = defaultdict[object, list[Upload]](list), 0
     for upload in uploads:
         size += upload.size
-        is_foldable = upload.is_live and upload.options.get("records")
-        runs[(str(upload.options), size // FOLDED_BYTES) if is_foldable else upload.pk].append(upload)
+        is_foldable = upload.is_live and (upload.fold_key or upload.options.get("records"))
+        runs[(upload.fold_key, str(upload.options), size // FOLDED_BYTES) if is_foldable else upload.pk].append(upload)
     return list(runs.values())
 
 
 def read_again(run: Sequence[Upload], schema: Schema) -> tuple[Table, Keys]:
     """With the origin of each line."""
-    first = run[0]
-    options = replace(options_of(first), unreadable="skip", types={})
     if len(run) == 1:
-        with local_copy(first.source) as path:
-            table = read_path(path, options, schema)
-        return table, first.pk * KEYS_AN_UPLOAD + table.rows
-    origins = []
+        with local_copy(run[0].source) as path:
+            table = read_like(run[0], path, schema)
+        return table, run[0].pk * KEYS_AN_UPLOAD + table.rows
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        with (path := Path(folder, "folded")).open("wb") as together:
-            for upload in run:
-                with default_storage.open(upload.source) as file:
-                    together.write(lines := file.read())
-                origins.append(upload.pk * KEYS_AN_UPLOAD + np.arange(1, lines.count(b"\n") + 1))
-        table = read_path(path, options, schema)
+        counts = _write_as_one(run, path := Path(folder, "folded"))
+        table = read_like(run[0], path, schema)
+    origins = [upload.pk * KEYS_AN_UPLOAD + np.arange(1, count + 1) for upload, count in zip(run, counts, strict=True)]
     return table, np.concatenate(origins)[table.rows - 1]
+
+
+def read_like(upload: Upload, path: Path, schema: Schema) -> Table:
+    return read_path(path, replace(options_of(upload), unreadable="skip", types={}), schema)
+
+
+def _write_as_one(run: Sequence[Upload], path: Path) -> list[int]:
+    """Returns how many rows each file has. Those that an erasure has rewritten are Parquet."""
+    contents = []
+    for upload in run:
+        with default_storage.open(upload.source) as file:
+            contents.append(file.read())
+    if contents[0].startswith(b"PAR1"):
+        tables = [pq.read_table(pa.BufferReader(content)) for content in contents]
+        pq.write_table(pa.concat_tables(tables), path)
+        return [len(table) for table in tables]
+    files = [content.splitlines() for content in contents]
+    start = 0 if run[0].options.get("records") else 1
+    path.write_bytes(b"\n".join([*files[0][:start], *(line for lines in files for line in lines[start:]), b""]))
+    return [len(lines) - start for lines in files]
 
 
 def reread_columns(

@@ -13,10 +13,9 @@ from triage.domain.store.storage import segments
 from triage.domain.store.storage.files import delete_files, delete_on_commit
 from triage.domain.store.storage.filters import Filter
 from triage.domain.store.storage.segments import OpenSegment, joined, may_hold
-from triage.models import Dataset, Scoring, Segment
+from triage.models import Dataset, Segment
 
 Log = Segment.Log
-Rewrite = Callable[[pa.Table], pa.Table]
 
 
 class Revision:
@@ -26,13 +25,14 @@ class Revision:
         self._dataset = dataset
         self._before = list(Segment.objects.filter(dataset=dataset).defer("periods").order_by("pk"))
         self._segments = list(self._before)
-        self._written: list[str] = []
+        self.unused: list[str] = []
+        """The files that it has written, and that no record names."""
 
     def add(self, logs: Mapping[Log, pa.Table], roles: Roles) -> None:
         """The roles say which columns the new segments are sorted and indexed by."""
         for log, rows in logs.items():
             for segment in segments.write_segments(self._dataset.pk, log, rows, roles):
-                self._written.append(segment.path)
+                self.unused.append(segment.path)
                 self._segments.append(segment)
 
     def drop(self, where: Filter | None, logs: Sequence[Log] = tuple(Log)) -> None:
@@ -42,7 +42,7 @@ class Revision:
         else:
             self.rewrite(lambda rows: rows.filter(~where.expression), where, logs)
 
-    def rewrite(self, change: Rewrite, where: Filter | None, logs: Sequence[Log]) -> None:
+    def rewrite(self, change: Callable[[pa.Table], pa.Table], where: Filter | None, logs: Sequence[Log]) -> None:
         """Pass through `change` each segment that holds such rows."""
         for segment in [segment for segment in self._segments if segment.log in logs and may_hold(segment, where)]:
             opened = OpenSegment(segment)
@@ -70,10 +70,7 @@ class Revision:
             self._dataset.refresh_from_db()
             delete_on_commit(segment.path for segment in gone)
             yield
-        self._written = [path for path in self._written if path not in kept]
-
-    def discard_unused_files(self) -> None:
-        delete_files(self._written)
+        self.unused = [path for path in self.unused if path not in kept]
 
     def _replace(self, parts: Sequence[Segment], rows: pa.Table) -> None:
         paths = {part.path for part in parts}
@@ -88,15 +85,4 @@ def revising(dataset: Dataset) -> Iterator[Revision]:
     try:
         yield revision
     finally:
-        revision.discard_unused_files()
-
-
-def rewrite_rows(dataset: Dataset, change: Rewrite) -> None:
-    """Alter cells in every stored version. Call it from a job of the sequence "rows".
-
-    `change` gets some rows with KEY, and only those columns that have a value among them.
-    """
-    with revising(dataset) as revision:
-        revision.rewrite(change, None, [Log.CURRENT, Log.REPLACED])
-        with revision.commit():
-            Scoring.objects.filter(dataset=dataset).delete()
+        delete_files(revision.unused)

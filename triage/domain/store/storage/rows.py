@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from django.db.models import Sum
 from numpy.typing import ArrayLike
 
-from detection.arrays import Keys, is_one_run
+from detection.arrays import Keys, among, is_one_run
 from detection.tables.table import ARROW_TYPES, ColumnType
 from triage.domain.store.storage import segments
-from triage.domain.store.storage.filters import Filter, between, one_of
+from triage.domain.store.storage.filters import Filter, between, filled, one_of
 from triage.domain.store.storage.kept_columns import read_kept
 from triage.domain.store.storage.lookups import RowLookups
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, OpenSegment, joined, may_hold
@@ -130,6 +130,16 @@ def count_rows(dataset: Dataset) -> int:
 def keys_sent_in(dataset: Dataset, upload_id: int) -> Keys:
     """The rows that an upload held, whether they were new, updated or already there. Ascending."""
     return np.unique(select(dataset, [], from_upload(upload_id), Log)[KEY].to_numpy())
+
+
+def is_filled_beyond(dataset: Dataset, column: str, keys: Keys) -> bool:
+    """Whether any version of any other row has a value in the column. The first segment with one settles it."""
+
+    def read(stored: list[Segment]) -> bool:
+        holders = (segments.read_file(segment, [], filled(column))[KEY].to_numpy() for segment in stored)
+        return any(not among(found, keys).all() for found in holders)
+
+    return at_one_moment(dataset, read, [Log.CURRENT, Log.REPLACED])
 
 
 def from_upload(upload_id: int) -> Filter:

@@ -1,18 +1,19 @@
 """Erasing a person from a dataset. Their rows still count, and nothing in them says whose they were."""
 
 import secrets
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from django.db.models import Q
 from django.utils import timezone
 
 from detection.account_numbers import DOTS, is_account_number
-from detection.arrays import Keys, among
+from detection.arrays import Keys, Mask, among
 from detection.errors import InputError
 from detection.tables.names import find_column
-from detection.tables.table import ColumnType
+from detection.tables.table import ColumnType, Table
 from triage.domain.core.audit import audit
 from triage.domain.core.changes import record_change
 from triage.domain.core.jobs.lifecycle import enqueue, report_progress
@@ -24,12 +25,14 @@ from triage.domain.store.privacy.eraser import Eraser, Sought
 from triage.domain.store.privacy.mentioned_values import keep_mentioned_values
 from triage.domain.store.privacy.mentions import LONGEST_VALUE
 from triage.domain.store.privacy.reader import reader_of
-from triage.domain.store.storage.revisions import rewrite_rows
-from triage.domain.store.storage.rows import read_keys, scan_rows
+from triage.domain.store.storage.revisions import revising
+from triage.domain.store.storage.rows import read_keys, scan_rows, select, with_keys
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, with_columns
 from triage.domain.store.storage.tidying import delete_leftovers_of_jobs
+from triage.domain.store.storage.versions import differ
 from triage.domain.upkeep.erasure.erased_files import erase_from_files
 from triage.domain.upkeep.erasure.erased_records import erase_from_records, erase_from_upload, wipe_free_space
-from triage.models import AuditAction, Dataset, Erasure, Job, User
+from triage.models import AuditAction, Dataset, Erasure, Job, Scoring, Segment, User
 
 FILES_DONE = 0.7
 """How far the progress bar stands once the original files are clean."""
@@ -95,10 +98,7 @@ def erase(job: Job) -> None:
     erase_from_records(dataset, in_records, person.keys)
     dataset.drafts.all().delete()
     erase_from_lookups(dataset)
-    erase_from_files(
-        dataset, dataset.uploads.order_by("pk"), in_rows, lambda done: report_progress(job, FILES_DONE * done)
-    )
-    rewrite_rows(dataset, in_rows.rows)
+    _erase_from_rows(job, erasure, in_rows, person.keys)
     if dataset.columns:
         assess_and_rank(dataset)
     # Once more, for the alerts and notes that were made from the old rows meanwhile.
@@ -114,8 +114,49 @@ def erase(job: Job) -> None:
 def clean_upload(job: Job) -> None:
     eraser = Eraser.of(job.dataset)
     for upload in job.dataset.uploads.filter(pk=job.arguments["upload"]):
-        erase_from_files(job.dataset, [upload], eraser)
+        if eraser:
+            erase_from_files(job.dataset, [upload], lambda table, origins: eraser.table(table))
         erase_from_upload(upload, eraser)
+
+
+def _erase_from_rows(job: Job, erasure: Erasure, eraser: Eraser, keys: Keys) -> None:
+    """In every stored version. Only the files that sent those rows, or that hold more than the store, are read."""
+    dataset, touched, own_lines = job.dataset, [keys], _lines_of(job.dataset, keys)
+
+    def clean_rows(rows: pa.Table) -> pa.Table:
+        if (cleaned := eraser.rows(rows)) is not rows:
+            is_changed = np.any([differ(*pair) for pair in zip(rows.columns, cleaned.columns, strict=True)], axis=0)
+            touched.append(rows[KEY].to_numpy()[is_changed])
+        return cleaned
+
+    def clean_file(table: Table, origins: Keys) -> Table:
+        return eraser.table(_without_updates(table, among(origins, own_lines), erasure))
+
+    with revising(dataset) as revision:
+        revision.rewrite(clean_rows, None, [Segment.Log.CURRENT, Segment.Log.REPLACED])
+        senders = np.unique(_lines_of(dataset, np.concatenate(touched)) // KEYS_AN_UPLOAD)
+        uploads = dataset.uploads.filter(Q(id__among=senders) | Q(is_stored_whole=False)).order_by("pk")
+        erase_from_files(dataset, uploads, clean_file, lambda done: report_progress(job, FILES_DONE * done))
+        with revision.commit():
+            Scoring.objects.filter(dataset=dataset).delete()
+
+
+def _lines_of(dataset: Dataset, keys: Keys) -> Keys:
+    return select(dataset, [ORIGIN], with_keys(keys), Segment.Log)[ORIGIN].to_numpy()
+
+
+def _without_updates(table: Table, is_own: Mask, erasure: Erasure) -> Table:
+    """A line that updates one of their rows by its key need not say whose the row is."""
+    if erasure.column in table.names:
+        is_own = is_own & table.values[erasure.column].is_null().to_numpy()
+    if not is_own.any():
+        return table
+    lost = set(table.names).difference(erasure.kept_columns or ())
+    values, written = (
+        with_columns(cells, {name: pc.if_else(is_own, None, cells[name]) for name in lost})
+        for cells in (table.values, table.written)
+    )
+    return replace(table, values=values, written=written)
 
 
 def _find_person(dataset: Dataset, erasure: Erasure) -> Person:

@@ -53,6 +53,13 @@ class Data:
     key: tuple
     party: str
     value: str
+    suffix: str = "csv"
+
+    def written(self, rows):
+        if self.suffix == "csv":
+            return rows.to_csv(index=False)
+        pairs = ([f"{name}={json.dumps(cell)}" for name, cell in row.items()] for row in rows.to_dict("records"))
+        return "".join(f"{' '.join(line)}\n" for line in pairs)
 
 
 @cache
@@ -69,7 +76,7 @@ def data_of(kind):
     if kind == "log":
         words = rows["country"].map({"DE": "Accepted", "FR": "Failed", "NL": "Expired"})
         rows = rows.assign(message=words + " password for a user on port " + (rows.index + 4000).astype(str))
-        return Data(rows.rename(columns={"card": "user", "amount": "bytes"}), ("event_id",), "user", "bytes")
+        return Data(rows.rename(columns={"card": "user", "amount": "bytes"}), ("event_id",), "user", "bytes", "log")
     return Data(rows, ("event_id",), "card", "amount")
 
 
@@ -131,7 +138,7 @@ class Model:
 class Feed(RuleBasedStateMachine):
     def __init__(self, run_jobs, kind):
         super().__init__()
-        self.run_jobs, self.data = run_jobs, data_of(kind)
+        self.run_jobs, self.kind, self.data = run_jobs, kind, data_of(kind)
         self.dataset = Dataset.objects.create(name=f"Feed {next(_numbers)}", capacity=20, retention_days=30)
         self.lead = make_user("lead", self.dataset)
         self.uploads, self.judged = [], {}
@@ -148,6 +155,9 @@ class Feed(RuleBasedStateMachine):
         self.model = Model(self.data, mode)
         change_columns(self.lead, self.dataset, self.dataset.roles, {}, self.rule_for(mode))
         self.send(0, 9, by=0, is_pushed=False)
+        roles, notices = self.dataset.roles, str(self.dataset.uploads.get().notices)
+        read_as = {"ledger": roles.is_ledger, "series": roles.series, "log": "Read as a log" in notices}
+        assert {kind for kind, holds in read_as.items() if holds} == {self.kind} - {"payments"}
 
     @rule(
         start=st.integers(0, PARTS - 1),
@@ -159,11 +169,12 @@ class Feed(RuleBasedStateMachine):
         size, value = len(self.data.rows) // PARTS, self.data.value
         rows = self.data.rows[start * size : (start + parts) * size]
         rows = rows.assign(**{value: (rows[value] + by * (rows.index % 3 == 0)).round(2)}, code="1.50")
-        text = rows.to_csv(index=False)
+        text = self.data.written(rows)
         if is_pushed:
             upload = push_rows(self.lead, self.dataset, json.loads(rows.to_json(orient="records")))
         else:
-            upload = add_upload(self.lead, self.dataset, ContentFile(text.encode(), "rows.csv"), answers=Answers(False))
+            content = ContentFile(text.encode(), f"rows.{self.data.suffix}")
+            upload = add_upload(self.lead, self.dataset, content, answers=Answers(False))
         self.uploads.append(upload.pk)
         file = "" if is_pushed else text
         sent = enumerate(rows[value].items(), 1)
@@ -245,6 +256,8 @@ class Feed(RuleBasedStateMachine):
         for line in (line for line in self.judged.values() if line.origin in events):
             assert line.event in {self.judged[pk].event for pk in counting}
         assert set(self.dataset.alerts.waiting().values_list("key", flat=True)) <= stored.keys()
+        for alert in self.dataset.alerts.waiting().filter(assignee=None):
+            assert {key for reason in alert.reasons for key in reason["related"]} <= stored.keys()
 
 
 @pytest.mark.parametrize(

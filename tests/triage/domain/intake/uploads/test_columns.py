@@ -110,14 +110,17 @@ def test_roles_that_were_meant_for_an_empty_dataset_do_not_replace_its_first_fil
     assert Dataset.objects.get(pk=dataset.pk).roles == dataset.roles
 
 
-def test_a_new_type_reads_all_pushes_at_once(push, dataset, lead, run_jobs, monkeypatch):
-    for start in range(0, 90, 30):
-        push(ROWS[start : start + 30].assign(code="1.10"))
+def test_a_new_type_reads_pushes_at_once_and_small_files_at_once(add, push, dataset, lead, run_jobs, monkeypatch):
+    rows = ROWS.assign(code=[f"{number}.10" for number in range(90)], memo="")
+    for start in (0, 30):
+        push(rows[start : start + 15])
+        add(rows[start + 15 : start + 30].to_csv(index=False, lineterminator="\r\n" if start else "\n").strip())
+    add(rows[60:].assign(memo="two\nlines"))
     reads, read_path = [], rereading.read_path
     monkeypatch.setattr(rereading, "read_path", lambda *given: reads.append(given) or read_path(*given))
     change_columns(lead, dataset, dataset.roles.with_role("code", Role.IGNORED), {"code": ColumnType.TEXT})
     run_jobs()
-    assert (len(reads), stored(dataset, "code")) == (1, ["1.10"] * 90)
+    assert (len(reads), stored(dataset, "code")) == (3, rows["code"].tolist())
 
 
 def test_a_new_zone_moves_decided_episodes_with_their_rows(add, dataset, lead, run_jobs):
@@ -184,6 +187,20 @@ def test_a_waiting_change_of_type_does_not_undo_a_later_change_of_role(add, data
     add(ROWS.assign(size=ROWS.index % 3 + 0.5))
     change_columns(lead, dataset, dataset.roles.with_role("size", Role.CATEGORY), {"size": ColumnType.TEXT})
     change_columns(lead, dataset, dataset.roles.with_role("country", Role.IGNORED), {})
+    run_jobs()
+    dataset.refresh_from_db()
+    assert dataset.roles.categories == ("size",)
+
+
+def test_a_role_that_is_changed_while_a_job_changes_another_stays(add, dataset, lead, run_jobs, monkeypatch):
+    def change_and_read(*given):
+        change_columns(lead, dataset, dataset.roles.with_role("country", Role.IGNORED), {})
+        return read_path(*given)
+
+    add(ROWS.assign(size=ROWS.index % 3 + 0.5))
+    read_path = rereading.read_path
+    monkeypatch.setattr(rereading, "read_path", change_and_read)
+    change_columns(lead, dataset, dataset.roles.with_role("size", Role.CATEGORY), {"size": ColumnType.TEXT})
     run_jobs()
     dataset.refresh_from_db()
     assert dataset.roles.categories == ("size",)

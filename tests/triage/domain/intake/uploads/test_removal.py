@@ -9,12 +9,12 @@ from tests.support.uploads import counts, stored, waiting
 from triage.domain.desk.cases.lifecycle import open_case
 from triage.domain.desk.review.search import Search, find_verdicts
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.intake.uploads import changes
 from triage.domain.intake.uploads.changes import Loss
 from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
 from triage.domain.ranking.scoring import assessments
 from triage.domain.ranking.scoring.feedback import gather_feedback
 from triage.domain.store.storage import segments
-from triage.domain.store.storage.revisions import rewrite_rows
 from triage.domain.store.storage.rows import read_keys, read_rows
 
 pytestmark = pytest.mark.usefixtures("any_storage")
@@ -139,12 +139,12 @@ def test_a_removal_reads_no_file(add, remove, dataset):
     assert "note" not in [column["name"] for column in dataset.columns]
 
 
-def test_rewriting_rows_reaches_the_versions_that_a_removal_brings_back(add, remove, dataset):
-    add(ROWS)
-    update = add(ROWS[:5].assign(amount=1))
-    rewrite_rows(dataset, lambda rows: rows.drop_columns("card"))
-    remove(update)
-    assert (set(stored(dataset, "card")), stored(dataset)) == ({None}, ROWS["amount"].tolist())
+def test_the_dry_run_reads_the_cells_of_no_row_but_those_of_alerts(add, dataset, monkeypatch):
+    add(ROWS[:20])
+    upload, read, read_versions = add(ROWS.assign(note="new")), [], changes.read_versions
+    monkeypatch.setattr(changes, "read_versions", lambda *given: read.append(read_versions(*given)) or read[-1])
+    assert loss_from_removing(upload) == Loss(rows=70)
+    assert [set(versions.keys) for versions in read] == [set(dataset.alerts.values_list("key", flat=True))]
 
 
 def test_an_imported_outcome_stays_for_as_long_as_its_row_does(add, remove, dataset):

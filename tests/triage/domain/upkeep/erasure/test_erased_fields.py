@@ -50,7 +50,7 @@ HOLD_NO_ONES_VALUES = {
     "Source": "id_column outcome_column cursor_column pattern",
     "Study": "detectors columns plan",
     "Subscription": "service sealed_url events",
-    "Upload": "source options roles answers updated_columns style digest",
+    "Upload": "source options roles answers updated_columns style digest fold_key",
     "UrgentRows": "keys",
     "GatheredRows": "keys suspicious",
     "User": "password username first_name last_name email",

@@ -25,6 +25,7 @@ from triage.domain.ranking.queues.deriving import save_derived
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import count_rows
 from triage.domain.upkeep.backups.zip_files import back_up
+from triage.domain.upkeep.erasure import erased_files
 from triage.domain.upkeep.erasure.erasures import request_erasure
 from triage.models import NamedList, Rule
 
@@ -154,13 +155,41 @@ def test_the_cleaned_files_can_be_read_again_in_another_zone(add, erase, lead, d
     assert (len(before[0]), traces()) == (140, [])
 
 
-def test_pushes_are_cleaned_and_can_be_read_again(push, erase, lead, dataset, run_jobs):
-    for first in (0, 40, 80):
-        push(rows(first, first + 40).astype({"time": str}))
+@pytest.mark.parametrize("is_pushed", [True, False])
+def test_only_their_deliveries_are_read_and_those_as_one_file(add, push, erase, lead, dataset, monkeypatch, is_pushed):
+    table = rows().astype({"time": str})
+    for part in (table[:40], table[40:43], table[43:80], table[80:]):
+        (push if is_pushed else add)(part)
+    sources = list(dataset.uploads.live().values_list("source", flat=True))
+    runs, read_again = [], erased_files.read_again
+    monkeypatch.setattr(erased_files, "read_again", lambda run, *given: runs.append(run) or read_again(run, *given))
+
     erase()
+    assert [[upload.source for upload in run] for run in runs] == [[sources[0], *sources[2:]]]
     update_dataset(lead, dataset, timezone="Asia/Tokyo")
-    assert ({job.state for job in run_jobs()}, traces()) == ({"done"}, [])
-    assert (stored(dataset, "time")[0].hour, stored(dataset, "user").count(None)) == (15, 12)
+    erase("user", "user4")
+
+    assert (len(runs), traces(), traces(["user4"]), stored(dataset, "user").count(None)) == (2, [], [], 24)
+    assert stored(dataset, "time") == list(rows()["time"].dt.tz_localize("Asia/Tokyo"))
+
+
+def test_what_a_file_holds_beyond_its_stored_cells_is_erased_too(add, push, erase, dataset):
+    add(rows())
+    push([{"payment_id": "P0003", "street": "Quistgatan 11"}])
+    others = rows(120, 160).query("user != @PERSON").assign(memo="")
+    add(others[:18].to_csv(index=False) + f"a line for {PERSON}\n")
+    add(others[18:].astype({"amount": str}).replace({"amount": {"25.5": PERSON}}), unreadable="skip")
+    assert count_rows(dataset) == 156
+    erase()
+    assert traces([PERSON, "Quistgatan"]) == []
+
+
+def test_an_erasure_reaches_the_versions_that_a_removal_brings_back(add, erase, remove, dataset):
+    add(rows())
+    update = add(rows(0, 5).assign(amount=1))
+    erase()
+    remove(update)
+    assert (traces(), stored(dataset)) == ([], rows()["amount"].tolist())
 
 
 def test_a_card_is_erased_however_it_is_grouped(add, erase):
