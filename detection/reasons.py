@@ -44,7 +44,7 @@ class Reason:
     picture: Picture | None = None
     """Without one, the roles of its columns decide."""
     related: tuple[int, ...] = ()
-    """Keys of other rows to show beside the alert's. A verdict does not settle them."""
+    """Keys of other rows to show beside the alert's. A verdict does not cover them."""
 
     @property
     def sentence(self) -> Sentence:

@@ -19,7 +19,7 @@ class DbscanNoise(Detector):
     sample_rows = SAMPLE_ROWS
 
     def _fit(self, reference: Matrix) -> None:
-        self._neighbours = Neighbours(reference, min(self.cluster_rows - 1, max(1, (len(reference) - 1) // 2)))
+        self._neighbours = Neighbours(reference, self.cluster_rows - 1)
         self._core_radius = self._neighbours.of(reference)[0][:, -1]
 
     def _score(self, rows: Matrix) -> Scores:

@@ -14,8 +14,7 @@ class NearestNeighbour(Detector):
     sample_rows = SAMPLE_ROWS
 
     def _fit(self, reference: Matrix) -> None:
-        # Reaching past half of the rows would make the majority as far away as the outliers.
-        self._neighbours = Neighbours(reference, min(self.neighbours, max(1, (len(reference) - 1) // 2)))
+        self._neighbours = Neighbours(reference, self.neighbours)
 
     def _score(self, rows: Matrix) -> Scores:
         return self._neighbours.of(rows)[0][:, -1]

@@ -28,8 +28,10 @@ class Neighbours:
     """A row's nearest reference rows, leaving out the row itself, so that being sampled is no advantage."""
 
     def __init__(self, reference: Matrix, count: int) -> None:
+        # Reaching past half of the rows would make the majority as far away as the outliers.
+        count = min(count, max(1, (len(reference) - 1) // 2))
         self._distinct = DistinctRows(reference)
-        self._search = NearestNeighbors(n_neighbors=min(count + 1, len(reference)), algorithm="brute").fit(reference)
+        self._search = NearestNeighbors(n_neighbors=count + 1, algorithm="brute").fit(reference)
 
     def of(self, rows: Matrix) -> tuple[Matrix, NDArray[np.intp]]:
         """Distances and places in the reference, nearest first."""

@@ -32,7 +32,7 @@ class Source(IntEnum):
     """Chosen for something other than its score, so it says nothing of the other rows that score so."""
     AUDIT = 2
     OUTCOME = 3
-    """A row that a day's ranking held beyond its queue, and that has been settled since."""
+    """A row that a day's ranking held beyond its queue, and whose outcome has come since."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ class Evidence:
     def lowest_score(self) -> float:
         return float(np.sort(self.scores)[:LOWEST_VERDICTS][-1])
 
-    def fit(self) -> RateCurve:
+    @property
+    def rate_curve(self) -> RateCurve:
         importance = np.zeros(len(self.scores))
         # Audits are few and speak for low scores, so they fade at their own, slower pace.
         for source in (Source.RANKED, Source.AUDIT, Source.OUTCOME):

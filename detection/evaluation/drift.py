@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import pairwise
 
 from detection.evaluation.precision import Tally, pooled
-from detection.wording import counted
+from detection.wording import duration
 
 RECENT_DAYS = 5
 USUAL_DAYS = 20
@@ -30,6 +30,7 @@ class Drift(StrEnum):
     STALE_REFERENCE = "stale_reference"
     CHANCE = "chance"
     LEAK = "leak"
+    IGNORED_LEAK = "ignored_leak"
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,8 @@ def late_feed(arrivals: Sequence[datetime], now: datetime) -> Notice | None:
     silence = now - max(arrivals)
     if silence <= LATE_FACTOR * longest:
         return None
-    return Notice(
-        Drift.LATE_FEED,
-        f"The feed is late: no upload for {_span(silence)}, where the usual wait is at most {_span(longest)}.",
-    )
+    gap, usual = duration(silence.total_seconds()), duration(longest.total_seconds())
+    return Notice(Drift.LATE_FEED, f"The feed is late: no upload for {gap}, where the usual wait is at most {usual}.")
 
 
 def _longest_gap_of_each_day(arrivals: Sequence[datetime]) -> list[timedelta]:
@@ -77,8 +76,3 @@ def _longest_gap_of_each_day(arrivals: Sequence[datetime]) -> list[timedelta]:
         if (day := after.date()) != arrivals[0].date():
             longest[day] = max(longest.get(day, ONE_DELIVERY), after - before)
     return list(longest.values())
-
-
-def _span(length: timedelta) -> str:
-    hours = round(length / timedelta(hours=1))
-    return counted(hours / 24, "day") if hours >= 48 else counted(hours, "hour")

@@ -27,6 +27,7 @@ class Run:
     reviews: tuple[Review, ...]
     finds: tuple[int, ...]
     """Distinct incidents found, after each review."""
+    share_caught: float | None
 
     @property
     def found(self) -> int:
@@ -65,12 +66,14 @@ def compare_strategies(
         if progress:
             progress((done + fraction) / len(strategies))
 
-    runs = []
+    arrived = numbers[recording.positions[: recording.arrived_by(days)]]
+    incidents, runs = len(np.unique(arrived[arrived >= 0])), []
     for done, (name, strategy) in enumerate(strategies.items()):
         reviews = play(recording, plan, strategy, partial(report, done))
-        runs.append(Run(name, plan.capacity, tuple(reviews), _finds(reviews, numbers)))
-    arrived = numbers[recording.positions[: recording.arrived_by(days)]]
-    return Gain(tuple(runs), days, len(np.unique(arrived[arrived >= 0])))
+        finds = _finds(reviews, numbers)
+        share_caught = max(finds, default=0) / incidents if incidents else None
+        runs.append(Run(name, plan.capacity, tuple(reviews), finds, share_caught))
+    return Gain(tuple(runs), days, incidents)
 
 
 def compare_capacities(

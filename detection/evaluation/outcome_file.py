@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detection.errors import InputError
+from detection.sentences import excerpt
 from detection.tables.names import find_column, listed, listed_cells, match_names
 from detection.tables.options import ReadOptions
 from detection.tables.outcome_words import NO, spelling
@@ -60,16 +61,14 @@ class OutcomeFile:
 
     def outcomes(self) -> pd.Series:
         """An Outcome for each id as written, rows with a blank aside. Raises InputError if anything is in doubt."""
-        said = self._said()
-        if said.empty:
-            raise InputError(
-                "No row of the file has both an id and an outcome. Check that the right columns are named."
-            )
-        return _one_for_each_id(said)
+        rows = self._rows()
+        if rows.empty:
+            raise InputError("No row has both an id and an outcome. Check that the right columns are named.")
+        return _one_for_each_id(rows)
 
     def latest_outcomes(self) -> pd.Series:
-        """For rows in the order of their changes: an id's last word counts, and there may be none yet."""
-        return self._said().groupby("id", sort=False)["outcome"].last()
+        """For rows in the order of their changes: an id's last outcome counts, and there may be none yet."""
+        return self._rows().groupby("id", sort=False)["outcome"].last()
 
     def count_blank(self) -> int:
         """Rows that lack an id or a known outcome."""
@@ -78,16 +77,16 @@ class OutcomeFile:
             lacking = lacking | (label_outcomes(self.table.values, self.roles) == Outcome.UNKNOWN)
         return int(lacking.sum())
 
-    def _said(self) -> pd.DataFrame:
+    def _rows(self) -> pd.DataFrame:
         cells = self.table.values
-        said = pd.DataFrame({"id": self.ids.to_pandas(), "row": self.table.rows, "outcome": Outcome.INCIDENT})
+        rows = pd.DataFrame({"id": self.ids.to_pandas(), "row": self.table.rows, "outcome": Outcome.INCIDENT})
         if self.layout.all_incidents:
             self._check_all_are_incidents()
         else:
             self._check_outcome_column()
-            said["outcome"] = label_outcomes(cells, self.roles)
-            said = said[cells[self.roles.label].is_valid().to_numpy()]
-        return said.dropna(subset="id")
+            rows["outcome"] = label_outcomes(cells, self.roles)
+            rows = rows[cells[self.roles.label].is_valid().to_numpy()]
+        return rows.dropna(subset="id")
 
     def _check_all_are_incidents(self) -> None:
         for column in self.table.names:
@@ -110,11 +109,7 @@ class OutcomeFile:
             choice = f"Name one of {listed_cells(others)}, or say" if others else "Add one, or say"
             raise InputError(f"It is not clear which column holds the outcome. {choice} that every row is an incident.")
         named = self.layout.incident_values
-        if (
-            named
-            and not self.layout.normal_values
-            and all(each.meaning is not Outcome.INCIDENT for each in self.values)
-        ):
+        if named and not self.layout.normal_values and Outcome.INCIDENT not in [each.meaning for each in self.values]:
             # A slip in typing the value would otherwise store every incident as normal.
             unaided = label_values(self.table.values, Roles(label=self.roles.label))
             doubtful = [each.meaning for each in unaided if each.meaning in (Outcome.INCIDENT, None)]
@@ -196,19 +191,16 @@ def _outcome_column(table: Table, id_column: str) -> str | None:
     others = [name for name in table.names if name != id_column]
     found = find_outcomes(table.values, others)
     if not found and len(others) == 1 and table.types[others[0]] is ColumnType.TEXT:
-        found = (
-            others
-            if all(each.meaning is not None for each in label_values(table.values, Roles(label=others[0])))
-            else []
-        )
+        meanings = [each.meaning for each in label_values(table.values, Roles(label=others[0]))]
+        return None if None in meanings else others[0]
     return found[0] if len(found) == 1 else None
 
 
-def _one_for_each_id(said: pd.DataFrame) -> pd.Series:
-    """Within one file, an outcome settles a row that another line calls pending."""
-    known = said[said["outcome"] != Outcome.UNKNOWN].drop_duplicates(["id", "outcome"]).set_index("id")
+def _one_for_each_id(rows: pd.DataFrame) -> pd.Series:
+    """Within one file, an outcome overrules another line that calls its row pending."""
+    known = rows[rows["outcome"] != Outcome.UNKNOWN].drop_duplicates(["id", "outcome"]).set_index("id")
     if known.index.has_duplicates:
         name = known.index[known.index.duplicated()][0]
         first, second = known.loc[name, "row"]
-        raise InputError(f'Rows {first:,} and {second:,} give id "{name}" opposite outcomes. Remove one of them.')
-    return said.groupby("id", sort=False)["outcome"].max()
+        raise InputError(f"Rows {first:,} and {second:,} give id {excerpt(None, name)} opposite outcomes. Remove one.")
+    return rows.groupby("id", sort=False)["outcome"].max()

@@ -22,10 +22,7 @@ class ScoreProfile:
     def of(cls, scores: Scores, weights: Scores | None = None) -> "ScoreProfile":
         """`weights` say how many rows each score stands for."""
         distinct, places = np.unique(scores, return_inverse=True)
-        return cls._thinned(distinct[::-1], np.cumsum(np.bincount(places, weights)[::-1]))
-
-    @classmethod
-    def _thinned(cls, scores: Scores, counts: Scores) -> "ScoreProfile":
+        scores, counts = distinct[::-1], np.cumsum(np.bincount(places, weights)[::-1])
         if len(scores) > PROFILE_POINTS:
             ranks = np.geomspace(counts[0], counts[-1], PROFILE_POINTS)
             # Both neighbours of each rank, so that a run of equal scores keeps its sharp edge.

@@ -1,6 +1,6 @@
 """How the share of real incidents falls with an alert's score, and with its depth in the ranking."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +15,8 @@ those gained with each of the score's own, and those lost each time the depth do
 USUAL_DEPTH = 20
 SUREST_SCORE = 0.999
 
-
-@dataclass(frozen=True)
-class RateCurve:
-    weights: Scores
-
-    def at(self, scores: ArrayLike, depths: ArrayLike) -> Scores:
-        return chance(_terms(scores, depths) @ self.weights)
+RateCurve = Callable[[ArrayLike, ArrayLike], Scores]
+"""The chances at these scores and depths."""
 
 
 def fit_rate_curve(scores: Scores, depths: Scores, real: Mask, importance: Scores) -> RateCurve:
@@ -29,7 +24,7 @@ def fit_rate_curve(scores: Scores, depths: Scores, real: Mask, importance: Score
     terms = _terms(scores, depths)
     bounds = [(None, None), (0, None), (0, None)]
     weights = fit_logistic(terms, importance * real, importance * ~real, penalty=DOUBT**-2, prior=USUAL, bounds=bounds)
-    return RateCurve(weights)
+    return lambda scores, depths: chance(_terms(scores, depths) @ weights)
 
 
 def _terms(scores: ArrayLike, depths: ArrayLike) -> Matrix:

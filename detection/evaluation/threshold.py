@@ -158,7 +158,7 @@ class Ranking:
         if self.evidence.shortfall or not self.pool.size:
             return None
         scores = np.union1d(self.pool.scores, self.evidence.scores.max())
-        chances = self.evidence.fit().at(scores, self.pool.above(scores))
+        chances = self.evidence.rate_curve(scores, self.pool.above(scores))
         return ProbabilityMap(tuple(scores.tolist()), tuple(chances.tolist()))
 
     def _choose(self, policy: Policy) -> _Choice:

@@ -1,7 +1,7 @@
 """The same bill paid twice: under the same reference, under a retyped one, or a few days later under another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -23,29 +23,24 @@ Pair = tuple[int, int]
 
 
 def exact_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
-    reference = ledger.roles.reference
-    if not reference:
-        return
-    pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if _is_same(*_references(ledger, pair))])
-    for earlier, later in pairs:
-        document = ledger.named(reference, later)
-        text = f"Duplicate: {document} for {_payment(ledger, later)} was already booked {_when(ledger, earlier, later)}"
-        surprise = ledger.surprise(len(pairs), tuning.ledger.certain_bonus)
-        yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
+    return _under_one_reference(ledger, _is_same, "Duplicate")
 
 
 def retyped_duplicates(ledger: Ledger) -> Iterator[LedgerFinding]:
-    reference = ledger.roles.reference
-    if not reference:
+    return _under_one_reference(ledger, is_retyped, "Duplicate with a retyped reference")
+
+
+def _under_one_reference(ledger: Ledger, match: Callable[[str, str], bool], title: str) -> Iterator[LedgerFinding]:
+    if not (reference := ledger.roles.reference):
         return
-    pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if is_retyped(*_references(ledger, pair))])
+    pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if match(*_references(ledger, pair))])
+    surprise = ledger.surprise(len(pairs), tuning.ledger.certain_bonus)
     for earlier, later in pairs:
-        first = ledger.quoted(reference, earlier)
-        text = (
-            f"Duplicate with a retyped reference: {ledger.named(reference, later)} for "
-            f"{_payment(ledger, later)} was already booked as {first} {_when(ledger, earlier, later)}"
+        spelling = (
+            "" if _is_same(*_references(ledger, (earlier, later))) else f"as {ledger.quoted(reference, earlier)} "
         )
-        surprise = ledger.surprise(len(pairs), tuning.ledger.certain_bonus)
+        document = f"{ledger.named(reference, later)} for {_payment(ledger, later)}"
+        text = f"{title}: {document} was already booked {spelling}{_when(ledger, earlier, later)}"
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)
 
 

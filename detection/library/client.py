@@ -32,10 +32,7 @@ class Client:
     def send(self, dataset: int, rows: Any, *, wait: bool = True, **options: Any) -> dict[str, Any]:
         """Upload a frame or a file, wait until today's queue is ready, and return the upload as the API gives it."""
         with _opened(rows) as file:
-            try:
-                upload = self._call("POST", f"datasets/{dataset}/uploads/", data=options, files={"file": file})
-            except _Interrupted:
-                raise InputError(f"The connection was closed during the upload. If it is again, {_TOO_LARGE}") from None
+            upload = self._call("POST", f"datasets/{dataset}/uploads/", data=options, files={"file": file})
         return self.wait_for(upload["id"]) if wait else upload
 
     def wait_for(self, upload: int) -> dict[str, Any]:
@@ -67,14 +64,12 @@ class Client:
             url = f"{self._url}/api/v1/{address}"
             return _answer(httpx.request(method, url, headers=self._headers, timeout=PATIENCE_SECONDS, **request))
         except (httpx.WriteError, httpx.ReadError, httpx.RemoteProtocolError):
-            raise _Interrupted(f"{self._url} closed the connection. Try again.") from None
+            # As a server does whose disk is full, or a proxy that finds a body too large.
+            causes = f"If it does again, its disk may be full, or {_TOO_LARGE}" if "files" in request else "Try again."
+            raise InputError(f"{self._url} closed the connection. {causes}") from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeEncodeError) as error:
             cause = type(error).__name__
             raise InputError(f"No answer from {self._url} ({cause}). Check the address and the token.") from None
-
-
-class _Interrupted(InputError):
-    """As when a proxy stops reading a body that it finds too large."""
 
 
 def _opened(rows: Any) -> IO[bytes]:

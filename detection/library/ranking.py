@@ -1,5 +1,6 @@
 """`detection.rank`."""
 
+import math
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
@@ -59,6 +60,12 @@ def ranking_settings(
     return RankingSettings(seed=seed, detectors=detectors, rank_by=RankBy(rank_by))
 
 
-def check_count(count: object, name: str, least: int = 1) -> None:
-    if not isinstance(count, Integral) or count < least:
-        raise InputError(f'"{name}" cannot be {count!r}. Give a whole number from {least}.')
+def check_share(share: float, name: str) -> None:
+    if not 0 <= share <= 1:
+        raise InputError(f'"{name}" cannot be {share!r}. Give a share from 0 to 1.')
+
+
+def check_count(count: object, name: str, least: int = 1, most: float = math.inf) -> None:
+    if not isinstance(count, Integral) or not least <= int(count) <= most:
+        limit = f" to {most:,}" if math.isfinite(most) else ""
+        raise InputError(f'"{name}" cannot be {count!r}. Give a whole number from {least}{limit}.')

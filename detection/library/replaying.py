@@ -12,7 +12,7 @@ from detection.errors import InputError
 from detection.evaluation.gain import LEARNING, Gain, compare_strategies, usual_strategies
 from detection.evaluation.strategies import Ranker
 from detection.library.pictures import curves
-from detection.library.ranking import check_count, ranking_settings
+from detection.library.ranking import check_count, check_share, ranking_settings
 from detection.library.rows import CallersRows
 from detection.ranking.audit import DEFAULT_SHARE
 from detection.ranking.replay import Recording, ReplayPlan, Strategy, arrivals_by_date
@@ -33,13 +33,8 @@ class Replay:
 
     @property
     def summary(self) -> pd.DataFrame:
-        runs = self.gain.runs
-        figures = {
-            "reviews": [len(run.reviews) for run in runs],
-            "finds": [run.found for run in runs],
-            "precision": [run.precision for run in runs],
-        }
-        return pd.DataFrame(figures, [run.name for run in runs])
+        figures = {run.name: (len(run.reviews), run.found, run.precision) for run in self.gain.runs}
+        return pd.DataFrame.from_dict(figures, "index", columns=["reviews", "finds", "precision"])
 
     def __repr__(self) -> str:
         return repr(self.summary)
@@ -117,12 +112,11 @@ def _with_actor(rows: CallersRows, column: str) -> CallersRows:
 
 def _plan(capacity: int, days: int | None, backlog: int | None, audit: float) -> ReplayPlan:
     check_count(capacity, "capacity")
-    if days is not None and days not in range(1, MOST_DAYS + 1):
-        raise InputError(f'"days" cannot be {days!r}. Give a whole number from 1 to {MOST_DAYS:,}.')
-    if backlog is not None and backlog not in range(MOST_DAYS + 1):
-        raise InputError(f'"backlog" cannot be {backlog!r}. Give a whole number from 0 to {MOST_DAYS:,}.')
-    if not 0 <= audit <= 1:
-        raise InputError(f'"audit" cannot be {audit!r}. Give a share from 0 to 1.')
+    if days is not None:
+        check_count(days, "days", most=MOST_DAYS)
+    if backlog is not None:
+        check_count(backlog, "backlog", least=0, most=MOST_DAYS)
+    check_share(audit, "audit")
     return ReplayPlan(capacity, days, backlog, audit)
 
 

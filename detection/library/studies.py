@@ -15,7 +15,7 @@ from detection.evaluation.comparison.columns import column_variants, every_colum
 from detection.evaluation.comparison.trial import plan_trial
 from detection.evaluation.labelled import LabelledRows
 from detection.evaluation.scorecard import DEFAULT_FALSE_POSITIVE_RATE, Scorecard
-from detection.library.ranking import check_count
+from detection.library.ranking import check_count, check_share
 from detection.library.roles import as_names
 from detection.library.rows import CallersRows
 from detection.ranking.settings import RankingSettings
@@ -37,8 +37,9 @@ def evaluate(
 ) -> Scorecard:
     """Judge scores against known labels. With `series=True`, a run of labelled rows also counts as one incident."""
     ks = np.atleast_1d(k).tolist()
-    for each in ks:
+    for each in ks or [k]:
         check_count(each, "k")
+    check_share(fpr, "fpr")
     if labels is None or score is None:
         raise InputError("An evaluation needs both labels and a score. Name their columns, or give Series.")
     rows = CallersRows.read(frame, labels, score, **roles)
@@ -79,6 +80,8 @@ def compare(
     """Judge Triage beside the detectors (by default all), and beside itself with or without each of the `columns`."""
     if labels is None:
         raise InputError("A comparison needs labels. Name their column, or give a Series.")
+    check_count(1 if k is None else k, "k")
+    check_count(seed, "seed", least=0)
     tried = as_names(columns)
     ignore = as_names(roles.pop("ignore", ()))
     # An ignored column is read as text, unless it is to be tried.

@@ -2,36 +2,33 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
 import detection
 from detection.evaluation.wording import figure
-from triage.cli.figures import print_table
-from triage.cli.main import printable
-from triage.cli.options import Source, file_and_role_options, incident_value_option
-from triage.cli.output import progress_bar, seed_option
+from triage.cli import options
+from triage.cli.output import print_json, print_table, printable, progress_bar
 
 if TYPE_CHECKING:
     from detection.evaluation.comparison.standings import Comparison
 
 
 @click.command()
-@file_and_role_options
+@options.file_and_role_options
 @click.option("--label", required=True, metavar="COL", help="The known outcome. A blank is unknown.")
-@incident_value_option
+@options.incident_value_option
 @click.option("--detector", "detectors", multiple=True, metavar="NAME", help="Repeatable.  [default: all]")
 @click.option("--column", "columns", multiple=True, metavar="COL", help="Also rank without it, or with it. Repeatable.")
 @click.option("--supervised/--no-supervised", default=True, help="Include the entrants that learn from labels.")
 @click.option("--assumed-rate", type=float, help="The share of rows to flag.  [default: validation's]")
 @click.option("--k", type=click.IntRange(1), help="[default: the incidents that the assumed rate predicts]")
-@seed_option
+@options.seed_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every entrant's full figures.")
 def compare(
-    source: Source,
+    source: options.Source,
     label: str,
     incident_values: tuple[str, ...],
     detectors: tuple[str, ...],
@@ -43,6 +40,10 @@ def compare(
     as_json: bool,
 ) -> None:
     """Compare detectors and columns on labelled rows."""
+    from detection.detectors.registry import check_parameters
+
+    for detector in detectors:
+        check_parameters(detector, {})
     # An ignored column is read as text, unless it is to be tried.
     table = replace(source, ignore=tuple(name for name in source.ignore if name not in columns)).read()
     with progress_bar("Comparing") as progress:
@@ -62,7 +63,7 @@ def compare(
     plan = comparison.plan
     click.echo(f"Fixed before scoring: assumed rate {figure(plan.assumed_rate)}, k = {plan.k:,}.", err=True)
     if as_json:
-        click.echo(json.dumps(asdict(comparison), indent=2, allow_nan=False))
+        print_json(comparison)
     else:
         _print_comparison(comparison)
 

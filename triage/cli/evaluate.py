@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
 import detection
 from detection.tables.roles import Roles
-from triage.cli.figures import finite, print_table
-from triage.cli.main import printable
-from triage.cli.options import Source, file_options, incident_value_option
+from triage.cli import options
+from triage.cli.output import print_json, print_note, print_table
 
 if TYPE_CHECKING:
     from detection.evaluation.scorecard import Scorecard
@@ -24,32 +22,24 @@ def _list_of_ks(context: click.Context, option: click.Parameter, text: str) -> l
 
 
 @click.command()
-@file_options
+@options.file_options
 @click.option("--label", required=True, metavar="COL", help="The known outcome. A blank is unknown.")
-@incident_value_option
+@options.incident_value_option
 @click.option("--score", required=True, metavar="COL", help="Higher means odder.")
 @click.option("--k", "ks", default="10,50", show_default=True, callback=_list_of_ks, help="Places to cut the ranking.")
 @click.option(
     "--threshold",
-    type=float,
-    callback=finite,
+    type=options.Finite(),
     metavar="SCORE",
     help="Where the confusion matrix flags rows.  [default: the score at the first k]",
 )
-@click.option(
-    "--fpr",
-    type=click.FloatRange(0, 1),
-    callback=finite,
-    default=0.01,
-    show_default=True,
-    help="Give recall at this rate.",
-)
+@click.option("--fpr", type=options.Finite(0, 1), default=0.01, show_default=True, help="Give recall at this rate.")
 @click.option("--series", is_flag=True, help="Add range figures, where a run of labelled rows is one incident.")
 @click.option("--time", metavar="COL", help="With --series, the order of the readings.")
 @click.option("--entity", "entities", multiple=True, metavar="COL", help="With --series, which series a row is in.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the PR curve. An unknown figure is null.")
 def evaluate(
-    source: Source,
+    source: options.Source,
     label: str,
     incident_values: tuple[str, ...],
     score: str,
@@ -67,7 +57,7 @@ def evaluate(
     if source.series:
         _print_series(table, Roles(source.time, source.entities, label=label, score=score, series=True))
     if as_json:
-        click.echo(json.dumps(asdict(card), indent=2, allow_nan=False))
+        print_json(card)
     else:
         _print_scorecard(card)
 
@@ -77,7 +67,7 @@ def _print_series(table: Table, given: Roles) -> None:
 
     found = order_of_series(table, given)
     each = f"One series for each {' and '.join(found.entities)}" if found.entities else "One series"
-    click.echo(printable(f"Note: {each}, in the order of {found.time or 'the file'}."), err=True)
+    print_note(f"{each}, in the order of {found.time or 'the file'}.")
 
 
 def _print_scorecard(card: Scorecard) -> None:

@@ -1,4 +1,4 @@
-"""The `triage` command. Subcommand `x` is the click command `x` in the module `triage.cli.x`."""
+"""The `triage` command."""
 
 import atexit
 import gc
@@ -8,39 +8,28 @@ from typing import Any
 
 import click
 
-from detection.account_numbers import mask_account_numbers
 from detection.errors import InputError
-from detection.sentences import Sentence
+from triage.cli.output import printable
 
-COMMANDS = (
-    "serve",
-    "adduser",
-    "unlock",
-    "upload",
-    "rank",
-    "replay",
-    "evaluate",
-    "compare",
-    "sample",
-    "backup",
-    "restore",
-    "migrate",
-    "web",
-    "worker",
-    "scheduler",
-)
+MODULES = {
+    "processes": ("serve", "web", "worker", "scheduler", "migrate"),
+    "accounts": ("adduser", "unlock"),
+    "backups": ("backup", "restore"),
+    **{name: (name,) for name in ("upload", "rank", "replay", "evaluate", "compare", "sample")},
+}
+MODULE_OF = {command: module for module, commands in MODULES.items() for command in commands}
 
 
 class LazyGroup(click.Group):
     """Imports only the subcommand that runs, and reports bad input without a traceback."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in MODULE_OF:
             return None
-        return getattr(import_module(f"triage.cli.{cmd_name}"), cmd_name)
+        return getattr(import_module(f"triage.cli.{MODULE_OF[cmd_name]}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -62,12 +51,6 @@ def _with_flags(message: str) -> str:
     named = re.sub(r'the reading option "(\w+)"(?: to ([^.]+))?', flag, message)
     named = named.replace('the option "incident_values"', "--incident-value")
     return named.replace("Set --", "Give --").replace("set --", "give --")
-
-
-def printable(message: str) -> str:
-    """In words, with control characters spelled out, so that a quoted cell cannot drive the terminal."""
-    words = Sentence.parse(message).worded(lambda quote: mask_account_numbers(quote.value))
-    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in words)
 
 
 @click.group(cls=LazyGroup)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from detection.tables.roles import Role, Roles
-from triage.cli.main import printable
+from triage.cli.output import print_note, printable
 
 if TYPE_CHECKING:
     from detection.tables.options import ReadOptions
@@ -26,8 +27,8 @@ _READING = (
     click.option("--separator", metavar="CHAR", help="One character, or comma, semicolon, tab or bar."),
     click.option("--header-row", type=click.IntRange(0), metavar="N", help="Counted from 1; 0 for no header."),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet.  [default: the largest]"),
-    click.option("--decimal", type=click.Choice(["point", "comma"]), help="Settles numbers such as 1.001."),
-    click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="Settles 04/05/2024."),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="For numbers such as 1.001."),
+    click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For 04/05/2024."),
     click.option("--pattern", metavar="REGEX", help="For a log's lines. Each (?P<name>...) becomes a column."),
     click.option("--unreadable", type=click.Choice(["skip"]), help="Go on without rows and cells that cannot be read."),
     click.option("--type", "types", multiple=True, metavar="COL=TYPE", help=f"One of {', '.join(_TYPES)}. Repeatable."),
@@ -55,6 +56,34 @@ incident_value_option = click.option(
     metavar="VALUE",
     help="A label value that means an incident. Repeatable; * is any that is not known to be normal.",
 )
+output_path = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same file and seed give the same result.",
+)
+score_option = click.option(
+    "--score", "scores", multiple=True, metavar="COL", help="Your own model's score; higher is riskier. Repeatable."
+)
+rank_by_option = click.option(
+    "--rank-by",
+    type=click.Choice(["chance", "value"]),
+    default="chance",
+    show_default=True,
+    help="Value is the chance of an incident times the amount.",
+)
+
+
+class Finite(click.FloatRange):
+    """Click's own ranges let "nan" through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail(f"{number} is not a finite number.", param, ctx)
+        return number
 
 
 @dataclass(frozen=True)
@@ -119,7 +148,7 @@ class Source:
                 raise click.UsageError("--minor-units needs --amount and --currency.")
             table = in_whole_units(table, self.amount, self.currency)
         for notice in table.notices:
-            click.echo(f"Note: {printable(notice)}", err=True)
+            print_note(notice)
         return table
 
     def read_options(self) -> ReadOptions:

@@ -1,35 +1,50 @@
-"""What the commands that rank share: their seed, their progress bar and their output file."""
+"""What the commands print and write."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
+from detection.account_numbers import mask_account_numbers
 from detection.errors import InputError
+from detection.evaluation.wording import figure
+from detection.sentences import Sentence
 
 STEPS = 1000
 
-output_path = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
-seed_option = click.option(
-    "--seed",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="The same file and seed give the same result.",
-)
-score_option = click.option(
-    "--score", "scores", multiple=True, metavar="COL", help="Your own model's score; higher is riskier. Repeatable."
-)
-rank_by_option = click.option(
-    "--rank-by",
-    type=click.Choice(["chance", "value"]),
-    default="chance",
-    show_default=True,
-    help="Value is the chance of an incident times the amount.",
-)
+
+def printable(message: str) -> str:
+    """In words, with control characters spelled out, so that a quoted cell cannot drive the terminal."""
+    words = Sentence.parse(message).worded(lambda quote: mask_account_numbers(quote.value))
+    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in words)
+
+
+def print_note(note: str) -> None:
+    click.echo(f"Note: {printable(note)}", err=True)
+
+
+def print_json(figures: Any) -> None:
+    click.echo(json.dumps(asdict(figures), indent=2, allow_nan=False))
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str | float | None]]) -> None:
+    """A name in the first column, and figures in the others."""
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(name, justify="right" if place else "left", overflow="fold") for place, name in enumerate(header))
+    table = Table(*columns, box=SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*(printable(cell) if isinstance(cell, str) else figure(cell) for cell in row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(title, style="bold")
+    console.print(table, "")
 
 
 @contextmanager

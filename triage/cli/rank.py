@@ -8,26 +8,18 @@ from typing import TYPE_CHECKING
 import click
 
 import detection
-from triage.cli.main import printable
-from triage.cli.options import Source, file_and_role_options, incident_value_option, print_roles
-from triage.cli.output import (
-    check_output,
-    output_path,
-    progress_bar,
-    rank_by_option,
-    score_option,
-    seed_option,
-    write_csv,
-)
+from triage.cli import options
+from triage.cli.output import check_output, printable, progress_bar, write_csv
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+    import pandas as pd
 
     from detection.ranking.picks import Pick
     from detection.tables.roles import Roles
 
 HEADER = ("rank", "row", "score", "reasons")
-EPISODE_HEADER = ("start", "end", "kind")
 ALERTS_FOUND = 3
 """An exit code of its own: 1 is an error, and 2 a wrong option."""
 CELLS_SHOWN = 4
@@ -35,9 +27,9 @@ CELLS_SHOWN = 4
 
 
 @click.command()
-@file_and_role_options
+@options.file_and_role_options
 @click.option("--top", type=click.IntRange(1), default=20, show_default=True, metavar="K", help="Rows to list.")
-@click.option("--min-score", type=click.FloatRange(0, 1), default=0.0, metavar="S", help="List none that scores less.")
+@click.option("--min-score", type=options.Finite(0, 1), default=0.0, metavar="S", help="List none that scores less.")
 @click.option(
     "--exit-code", is_flag=True, help=f"Exit with {ALERTS_FOUND} if any row is listed, and with 0 if none is."
 )
@@ -49,13 +41,15 @@ CELLS_SHOWN = 4
 )
 @click.option("--detector", default="", metavar="NAME", help="Rank by this one.  [default: the automatic ensemble]")
 @click.option("--label", metavar="COL", help="Known outcomes to learn from. Rows that have one are not listed.")
-@incident_value_option
-@score_option
-@rank_by_option
-@seed_option
-@click.option("--out", type=output_path, metavar="CSV", help="Write every cell here, instead of showing a table.")
+@options.incident_value_option
+@options.score_option
+@options.rank_by_option
+@options.seed_option
+@click.option(
+    "--out", type=options.output_path, metavar="CSV", help="Write every cell here, instead of showing a table."
+)
 def rank(
-    source: Source,
+    source: options.Source,
     top: int,
     min_score: float,
     exit_code: bool,
@@ -90,13 +84,11 @@ def rank(
             **source.role_keywords,
         )
     roles = best.roles
-    print_roles(roles, table.names)
+    options.print_roles(roles, table.names)
     picks = [pick for pick in best.picks if pick.score >= min_score]
     cells = cells_as_written(source.file, table, [pick.key for pick in picks])
     if out:
-        has_episodes = roles.series or any(pick.kind for pick in picks)
-        header = (*HEADER, *table.names, *EPISODE_HEADER * has_episodes)
-        write_csv(out, header, _lines(picks, cells, has_episodes))
+        _write(out, best[best["score"] >= min_score], cells, table.names)
     elif picks:
         _show(picks, cells, table.names, roles)
     if best.picks and not picks:
@@ -106,17 +98,12 @@ def rank(
         click.get_current_context().exit(ALERTS_FOUND)
 
 
-def _lines(picks: Sequence[Pick], rows: list[list[str]], has_episodes: bool) -> list[list[str | float]]:
-    lines: list[list[str | float]] = []
-    for place, (pick, cells) in enumerate(zip(picks, rows, strict=True), 1):
-        reasons = "; ".join(reason.text for reason in pick.reasons)
-        lines.append([place, pick.key, pick.score, reasons, *cells, *_episode(pick) * has_episodes])
-    return lines
-
-
-def _episode(pick: Pick) -> tuple[str, str, str]:
-    start, end = (moment.isoformat(" ") if moment else "" for moment in (pick.start, pick.end))
-    return start, end, pick.kind or ""
+def _write(path: Path, ranked: pd.DataFrame, rows: list[list[str]], columns: list[str]) -> None:
+    """The columns of episodes, if there are any, come after the row's own cells."""
+    figures = ranked.reset_index()[list(HEADER)].to_numpy(object)
+    episodes = ranked.filter(["start", "end", "kind"]).map(str, na_action="ignore").astype(object).fillna("")
+    parts = zip(figures, rows, episodes.to_numpy(), strict=True)
+    write_csv(path, (*HEADER, *columns, *episodes), ([*own, *cells, *episode] for own, cells, episode in parts))
 
 
 def _show(picks: Sequence[Pick], rows: list[list[str]], columns: list[str], roles: Roles) -> None:
@@ -133,8 +120,7 @@ def _show(picks: Sequence[Pick], rows: list[list[str]], columns: list[str], role
         own = ["\n".join(f"{name}: {cells[columns.index(name)]}" for name in names)] if names else []
         reasons = "\n".join(reason.text for reason in pick.reasons)
         if pick.kind:
-            start, end, kind = _episode(pick)
-            when = f"at {start}" if start == end else f"from {start} to {end}"
-            reasons += f"\n{kind.capitalize()} {when}"
+            when = f"at {pick.start}" if pick.start == pick.end else f"from {pick.start} to {pick.end}"
+            reasons += f"\n{pick.kind.capitalize()} {when}"
         grid.add_row(str(place), str(pick.key), f"{pick.score:.3f}", *map(printable, (reasons, *own)))
     Console(markup=False, emoji=False, highlight=False).print(grid)

@@ -1,33 +1,18 @@
 """`triage replay`: what the daily queue would have found in a labelled file."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 import detection
-from triage.cli.figures import finite, print_table
-from triage.cli.options import Source, file_and_role_options, incident_value_option
-from triage.cli.output import (
-    check_output,
-    output_path,
-    progress_bar,
-    rank_by_option,
-    score_option,
-    seed_option,
-    write_csv,
-)
-
-if TYPE_CHECKING:
-    from detection.evaluation.gain import Gain
+from triage.cli import options
+from triage.cli.output import check_output, print_table, progress_bar, write_csv
 
 
 @click.command()
-@file_and_role_options
+@options.file_and_role_options
 @click.option("--label", required=True, metavar="COL", help="The known outcome, which plays the analyst.")
-@incident_value_option
+@options.incident_value_option
 @click.option("--capacity", required=True, type=click.IntRange(1), metavar="K", help="Reviews a day.")
 @click.option("--days", type=click.IntRange(1), metavar="D", help="[default: the last arrival day, or 10]")
 @click.option("--arrival", metavar="COL", help="Each row's review day, from 1.  [default: the time column's dates]")
@@ -37,20 +22,14 @@ if TYPE_CHECKING:
     metavar="DAYS",
     help="How long a row stays eligible after its arrival day.  [default: 30 if timed, else always]",
 )
-@click.option(
-    "--audit",
-    type=click.FloatRange(0, 1),
-    callback=finite,
-    metavar="SHARE",
-    help="The share of slots that are random audits.  [default: 0.05]",
-)
+@click.option("--audit", type=options.Finite(0, 1), metavar="SHARE", help="Slots for random audits.  [default: 0.05]")
 @click.option("--follow", metavar="COL", help="An actor: each gets one pick a day, and none once it is confirmed.")
-@score_option
-@rank_by_option
-@seed_option
-@click.option("--picks", type=output_path, metavar="CSV", help="Write day,row here, and skip the comparison.")
+@options.score_option
+@options.rank_by_option
+@options.seed_option
+@click.option("--picks", type=options.output_path, metavar="CSV", help="Write day,row here, and skip the comparison.")
 def replay(
-    source: Source,
+    source: options.Source,
     label: str,
     incident_values: tuple[str, ...],
     capacity: int,
@@ -87,19 +66,7 @@ def replay(
         )
     if picks:
         write_csv(picks, ("day", "row"), ([day, row] for row, day in played.picks["day"].items()))
-    print_gain(played.gain)
-
-
-def print_gain(gain: Gain) -> None:
-    rows = [
-        (
-            run.name,
-            f"{len(run.reviews):,}",
-            f"{run.found:,}",
-            run.precision,
-            run.found / gain.incidents if gain.incidents else None,
-        )
-        for run in gain.runs
-    ]
+    gain = played.gain
+    rows = [(run.name, f"{len(run.reviews):,}", f"{run.found:,}", run.precision, run.share_caught) for run in gain.runs]
     title = f"Review days: {gain.days:,}. Incidents that arrived: {gain.incidents:,}."
     print_table(title, ("Queue", "Reviews", "Finds", "Precision", "Share of incidents"), rows)

@@ -6,8 +6,8 @@ import click
 
 import detection
 from detection.errors import InputError
-from triage.cli.main import printable
 from triage.cli.options import Source, reading_options
+from triage.cli.output import print_note
 from triage.infrastructure.upload_limit import MAX_UPLOAD_BYTES, too_large
 
 SENT_OPTIONS = ("encoding", "separator", "header_row", "sheet", "decimal", "date_order", "pattern", "unreadable")
@@ -35,5 +35,5 @@ def upload(source: Source, dataset: int, url: str, token: str, wait: bool, **ans
     if wait:
         state = client.wait_for(state["id"])
         for notice in state["notices"]:
-            click.echo(f"Note: {printable(notice)}", err=True)
+            print_note(notice)
         click.echo("{new_rows:,} new rows, {updated_rows:,} updated, {repeated_rows:,} already there.".format(**state))

@@ -1,4 +1,4 @@
-"""Everything about a comparison that is settled before any row is scored."""
+"""Everything about a comparison that is fixed before any row is scored."""
 
 from dataclasses import dataclass
 

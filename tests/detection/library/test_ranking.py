@@ -102,6 +102,9 @@ def test_an_index_of_times_is_the_time():
         (lambda frame: detection.ReviewLoop(frame.reset_index(drop=True)).tell([True, False]), "which rows"),
         (lambda frame: detection.rank(frame, rank_by="size"), "chance or value"),
         (lambda frame: detection.replay(frame, None, 5), "needs labels"),
+        (lambda frame: detection.evaluate(frame, "fraud", "amount", k=[]), '"k" cannot be'),
+        (lambda frame: detection.evaluate(frame, "fraud", "amount", fpr=-1), "share from 0 to 1"),
+        (lambda frame: detection.compare(frame, "fraud", k=-1), '"k" cannot be'),
     ],
 )
 def test_bad_input_names_its_cause(frame, call, cause):

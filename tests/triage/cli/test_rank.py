@@ -104,6 +104,21 @@ def test_bad_input_is_refused_with_its_cause(file, words, cause):
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["rank", "--detector", "nope"], 'no detector "nope"'),
+        (["rank", "--maintenance", "soon"], "recurring window"),
+        (["rank", "--min-score", "nan"], "not a finite number"),
+        (["compare", "--label", "fraud", "--detector", "nope"], 'no detector "nope"'),
+    ],
+)
+def test_a_wrong_option_is_refused_before_the_file_is_read(tmp_path, words, cause):
+    (tmp_path / "empty.csv").touch()
+
+    assert cause in run(*words, tmp_path / "empty.csv").stderr
+
+
 def test_the_file_being_read_is_never_overwritten(file):
     before = file.read_bytes()
 

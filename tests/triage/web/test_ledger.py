@@ -3,6 +3,7 @@ import hashlib
 import io
 from importlib import import_module
 
+import pandas as pd
 import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
@@ -90,6 +91,16 @@ def test_a_period_s_rows_are_compared_with_earlier_ones(books, lead):
     for period, rows in (("since=2025-04-15", [REPEAT]), ("until=2025-04-15", [REPEAT]), ("until=2025-04-14", [])):
         assert [hit["row"] for hit in api.get(f"{checks}duplicate/?{period}").json()["results"]] == rows
     assert api.get(f"{checks}no-such-check/").status_code == 404
+
+
+def test_a_signed_journal_s_workpaper_totals_each_side(dataset, lead, run_jobs):
+    journal = pd.concat([BOOKS, BOOKS.assign(amount=-BOOKS["amount"])]).sort_index(kind="stable")
+    upload(lead, dataset, journal, run_jobs)
+
+    facts, _ = read_workpaper(lead, dataset, "duplicate")
+
+    totals = [float(facts[f"Total of {side} amounts"]) for side in ("positive", "negative")]
+    assert totals == pytest.approx([BOOKS["amount"].sum(), -BOOKS["amount"].sum()])
 
 
 def test_a_workpaper_adds_no_two_currencies(dataset, lead, run_jobs):

@@ -15,7 +15,7 @@ from triage.models import AlertSlot, Dataset, Delivery, Event, EventType, Subscr
 
 COME_IN_STORMS = (EventType.ALERT_URGENT, EventType.UPLOAD_FAILED, EventType.DRIFT_NOTICED)
 STORM_PAUSE = timedelta(minutes=10)
-"""The least time between two such notifications. Longer sends fewer, and holds back news of a second incident."""
+"""The least time between two such notifications. Longer sends fewer, and delays word of a second incident."""
 
 
 def record_event(

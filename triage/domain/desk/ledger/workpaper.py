@@ -43,7 +43,11 @@ def _lines(user: User, period: LedgerPeriod, check: Check) -> Lines:
     yield "From", period.since or times.min().date()
     yield "To", period.until or times.max().date()
     yield "Rows tested", len(period.rows)
+    keys, amounts = period.rows.index, period.rows[period.roles.amount].to_numpy()
     yield from _totals("Total amount", period.total)
+    if (amounts < 0).any():  # The two sides of a journal cancel out.
+        yield from _totals("Total of positive amounts", period.total_of(keys, amounts.clip(min=0)))
+        yield from _totals("Total of negative amounts", period.total_of(keys, amounts.clip(max=0)))
     yield "Hits", len(findings)
     at_stake = period.total_of(findings["key"].to_numpy(), findings["amount"].to_numpy())
     yield from _totals("Amount of the rows listed", at_stake)

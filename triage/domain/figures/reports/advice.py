@@ -86,11 +86,12 @@ def misses_advice(report: Report) -> Advice | None:
         rule = max(hidden, key=hidden.__getitem__)
         text = f"Narrow or remove the rule that hid {counted(hidden[rule], 'missed incident')}."
         return Advice(text, Action.EDIT_RULE, rule.pk)
-    misses = report.misses
-    if unexplained := misses.known - misses.found_later - sum(map(len, report.hidden_misses.values())):
+    missed = report.rows.known_misses
+    explained = [key for keys in report.hidden_misses.values() for key in keys.tolist()]
+    if unexplained := int((~missed["found_later"] & ~missed.index.isin(explained)).sum()):
         text = f"Look through the {counted(unexplained, 'missed incident')} for a pattern that a watchlist would catch."
-        return Advice(text, Action.WRITE_RULE) if unexplained > 0 else None
-    if misses.unknown:
+        return Advice(text, Action.WRITE_RULE)
+    if report.misses.unknown:
         return Advice("Import what rows turned out to be, and the misses become a count.", Action.IMPORT_OUTCOMES)
     return None
 

@@ -160,7 +160,7 @@ class PeriodRows:
             roles = self.dataset.roles
             columns = [name for name in (roles.amount, *roles.scores) if name]
             stored = read_rows(self.dataset, columns, between(KEY, *self._key_range))
-            is_open = ~among(stored.keys, self._settled_before())
+            is_open = ~among(stored.keys, self._closed_before())
             return StoredRows(stored.keys[is_open], stored.values.filter(is_open) if columns else stored.values)
 
         return self.earlier.keep(("waiting", self._key_range), read)
@@ -178,7 +178,7 @@ class PeriodRows:
         has_label = self.dataset.roles.label
         return self.earlier.keep(("labelled", self._key_range), read) if has_label else np.empty(0, np.int64)
 
-    def _settled_before(self) -> Keys:
+    def _closed_before(self) -> Keys:
         """Rows that had a verdict or an imported outcome when the period began."""
         uploads = self.dataset.uploads.live().filter(pk__gte=self._key_range[0] // KEYS_AN_UPLOAD)
         arrival = uploads.values_list("created_at", flat=True).first() or self.dataset.start_of(self.since)

@@ -30,17 +30,18 @@ def check_leaks(job: Job) -> None:
         dataset.refresh_from_db()
         for leak in leaks:
             notice = _notice_of(leak)
-            if not dataset.drift_notices.filter(kind=Drift.LEAK, text=notice.text).exists():
+            if not dataset.drift_notices.filter(kind=notice.kind, column=leak.column).exists():
                 raise_notices(dataset, [notice])
                 if leak.comes_late:
                     _ignore(dataset, leak.column)
 
 
 def _notice_of(leak: Leak) -> Notice:
-    then = "If it is filled in only once they are known, ignore it on the columns page."
     if leak.comes_late:
-        then = "New rows lack what it tells, so the ranking now ignores it. The columns page can put it back."
-    return Notice(Drift.LEAK, f"{leak} {then}")
+        remedy = "New rows lack what it tells, so the ranking now ignores it. The columns page can put it back."
+        return Notice(Drift.IGNORED_LEAK, f"{leak} {remedy}", leak.column)
+    remedy = "If it is filled in only once they are known, ignore it on the columns page."
+    return Notice(Drift.LEAK, f"{leak} {remedy}", leak.column)
 
 
 def _ignore(dataset: Dataset, column: str) -> None:

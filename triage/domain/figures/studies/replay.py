@@ -71,7 +71,7 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
         f"{capacity:,} reviews a day",
         Counting.RANGES if roles.series or dataset.ranking.grouped_entity else Counting.POINTS,
     )
-    queues = tuple(_summary(run, gain.incidents) for run in gain.runs)
+    queues = tuple(map(_summary, gain.runs))
     if study.kind == StudyKind.PLAN:
         return Findings(basis, notes, capacities=Replay(gain.days, capacity, gain.incidents, queues))
     command = _command(dataset, plan, [] if are_suggested else _role_options(roles, values.column_names))
@@ -133,7 +133,7 @@ def _command(dataset: Dataset, plan: ReplayPlan, role_options: list[str]) -> str
     return shlex.join([*words, *role_options])
 
 
-def _summary(run: Run, incidents: int) -> ReplayedQueue:
+def _summary(run: Run) -> ReplayedQueue:
     reviews, finds = len(run.reviews), (0, *run.finds)
     places = np.linspace(0, reviews, min(reviews + 1, CURVE_POINTS)).round().astype(int).tolist()
     return ReplayedQueue(
@@ -143,6 +143,6 @@ def _summary(run: Run, incidents: int) -> ReplayedQueue:
         finds=run.found,
         unknown=run.unknown,
         precision=run.precision,
-        share_caught=run.found / incidents if incidents else None,
+        share_caught=run.share_caught,
         steps=tuple(Step(place, finds[place]) for place in places),
     )

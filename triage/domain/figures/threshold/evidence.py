@@ -60,17 +60,17 @@ def _with_depths(verdicts: pd.DataFrame, pools: dict[date, ScoreProfile]) -> pd.
 def _outcomes_in_rankings(
     dataset: Dataset, outcomes: pd.Series, verdicts: pd.DataFrame, pools: dict[date, ScoreProfile]
 ) -> list[pd.DataFrame]:
-    """The rows that a day's queue did not reach, of each day whose best rows have nearly all been settled since."""
+    """The rows that a day's queue did not reach, of each day whose best rows are nearly all known by now."""
     if outcomes.empty:
         return []
     # Rows that a later day reviewed count too, or the best of the incidents would be left out.
-    settled = outcomes.combine_first(verdicts.drop_duplicates("key").set_index("key")["real"])
-    ranked = ranked_places(dataset, min(pools), max(pools), settled.index.to_numpy(np.int64))
+    known = outcomes.combine_first(verdicts.drop_duplicates("key").set_index("key")["real"])
+    ranked = ranked_places(dataset, min(pools), max(pools), known.index.to_numpy(np.int64))
     days = []
     for day, rows in ranked.groupby("date"):
         pool = pools[day]
         if pool.size and len(rows) >= KNOWN_SHARE * min(pool.size, RANKED_ROWS):
             rows = rows[~rows["key"].isin(verdicts["key"][verdicts["date"] == day])]
-            real = settled[rows["key"]].to_numpy(bool)
+            real = known[rows["key"]].to_numpy(bool)
             days.append(rows.assign(score=pool.score_at(rows["place"]), real=real, source=Source.OUTCOME))
     return days

@@ -193,7 +193,9 @@ def test_a_comparison_keeps_a_column_that_gives_outcomes_away_from_every_entrant
 
 
 @pytest.mark.parametrize(("is_known_ahead", "role"), [(False, Role.IGNORED), (True, Role.CATEGORY)])
-def test_a_ranked_column_that_only_settled_rows_have_leaves_the_ranking(lead, dataset, run_jobs, is_known_ahead, role):
+def test_a_ranked_column_that_only_rows_with_outcomes_have_leaves_the_ranking(
+    lead, dataset, run_jobs, is_known_ahead, role
+):
     frame = payments(300, every=10)
     frame["x7"] = frame["fraud"].where((frame.index < 150) | is_known_ahead, 0).map({0: "a", 1: "b"})
     load(lead, dataset, run_jobs, frame, label=None, categories=("x7",))
@@ -202,7 +204,10 @@ def test_a_ranked_column_that_only_settled_rows_have_leaves_the_ranking(lead, da
     run_jobs()
 
     dataset.refresh_from_db()
-    assert (dataset.roles.role_of("x7"), dataset.drift_notices.filter(kind="leak").count()) == (role, 1)
+    assert (dataset.roles.role_of("x7"), dataset.drift_notices.filter(column="x7", kind__endswith="leak").count()) == (
+        role,
+        1,
+    )
 
 
 def test_a_capacity_plan_is_a_replay_at_each_capacity(lead, dataset, run_jobs, carry_out, client):

@@ -1,4 +1,8 @@
+"""The commands that manage accounts."""
+
 import click
+
+from triage.server.startup import open_installation
 
 
 @click.command()
@@ -11,7 +15,6 @@ import click
 @click.option("--days", type=click.IntRange(1, 3650), help="Days until the token expires.  [default: never]")
 def adduser(name: str, role: str, email: str, token: bool, service: bool, scope: str, days: int | None) -> None:
     """Create an account."""
-    from triage.server.startup import open_installation
 
     open_installation()
 
@@ -37,3 +40,28 @@ def _ask_for_password(name: str, email: str) -> str:
     except ValidationError as error:
         raise click.ClickException(" ".join(error.messages)) from error
     return password
+
+
+@click.command()
+@click.argument("name")
+@click.option("--second-factor", is_flag=True, help="Also remove their second factor, if it is lost.")
+@click.option("--reset-link", is_flag=True, help="Also print a link with which they choose a new password.")
+def unlock(name: str, second_factor: bool, reset_link: bool) -> None:
+    """Lift an account's lock-out."""
+
+    open_installation(migrate=False)
+
+    from triage.domain.outgoing.contents import link_to
+    from triage.domain.upkeep.accounts import protection
+    from triage.domain.upkeep.accounts.reset_links import make_reset_path
+    from triage.models import User
+
+    user = User.objects.filter(username__iexact=name).first()
+    if user is None:
+        raise click.ClickException(f"There is no account named {name!r}.")
+    protection.unlock(None, user)
+    if second_factor:
+        protection.remove_second_factor(None, user)
+    click.echo(f"{user} is not locked out.")
+    if reset_link:
+        click.echo(link_to(make_reset_path(None, user)))
