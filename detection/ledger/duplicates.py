@@ -36,9 +36,8 @@ def _under_one_reference(ledger: Ledger, match: Callable[[str, str], bool], titl
     pairs = _first_for_each_repeat([pair for pair in _repeats(ledger) if match(*_references(ledger, pair))])
     surprise = ledger.surprise(len(pairs), tuning.ledger.certain_bonus)
     for earlier, later in pairs:
-        spelling = (
-            "" if _is_same(*_references(ledger, (earlier, later))) else f"as {ledger.quoted(reference, earlier)} "
-        )
+        is_respelled = ledger.references[earlier] != ledger.references[later]
+        spelling = f"as {ledger.quoted(reference, earlier)} " if is_respelled else ""
         document = f"{ledger.named(reference, later)} for {_payment(ledger, later)}"
         text = f"{title}: {document} was already booked {spelling}{_when(ledger, earlier, later)}"
         yield ledger.finding(later, np.array([earlier]), surprise, text, reference, ledger.payee, ledger.amount)

@@ -114,20 +114,19 @@ class RankerEstimator(_OutlierEstimator):
         frame = self._frame(X, reset=True)
         every_column = {} if isinstance(X, pd.DataFrame) else {"measures": frame.columns}
         rows = CallersRows.read(frame, **(self.roles or every_column))
-        self.table_, self.roles_ = rows.table, rows.given.completed(rows.table)
+        self.columns_, self.roles_ = rows.table.columns, rows.given.completed(rows.table)
         self.settings_ = ranking_settings(seed, "chance", self.detector)
-        fitted = self.table_.frame(self.roles_)
+        self.rows_ = fitted = rows.table.frame(self.roles_)
         self.fitted_scores_ = pd.Series(self._scores(fitted, among=fitted), _digests(fitted)).groupby(level=0).max()
 
     def _oddness(self, X: Any) -> Scores:
         frame = self._frame(X, reset=False)
-        rows = CallersRows.read_more(frame, None, self.table_, self.roles_).table.frame(self.roles_)
+        rows = CallersRows.read_more(frame, None, self.columns_, self.roles_).table.frame(self.roles_)
         # Scored against itself, a fitted row would seem to have happened twice.
         scores = pd.Series(self.fitted_scores_.reindex(_digests(rows)).to_numpy(), rows.index)
         if (is_new := scores.isna()).any():
-            fitted = self.table_.frame(self.roles_)
-            new = rows[is_new].rename(index=lambda key: key + fitted.index[-1])
-            scores[is_new] = self._scores(new, among=stack([fitted, new]))
+            new = rows[is_new].rename(index=lambda key: key + self.rows_.index[-1])
+            scores[is_new] = self._scores(new, among=stack([self.rows_, new]))
         # A row with no value at all is not read, and is not odd.
         return scores.reindex(np.arange(len(frame)) + 1, fill_value=0).to_numpy()
 

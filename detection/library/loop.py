@@ -41,7 +41,7 @@ class _Delivery:
 class _Review:
     is_incident: bool | None = None
     turn: int = 0
-    """Counts the calls of `tell`. It is 0 for a row that was only offered."""
+    """Counts the calls of `tell`. It is 0 for a row that was only listed."""
     source: str = ""
     covers: tuple[int, ...] = ()
 
@@ -120,7 +120,7 @@ class ReviewLoop:
 
     def add(self, frame: Any, score: Any = None, lookups: Any = None) -> None:
         """More rows with the same columns, on a new part of the index. `score` is for one that is no column."""
-        rows = CallersRows.read_more(frame, score, self._table, self.roles, lookups)
+        rows = CallersRows.read_more(frame, score, self._table.columns, self.roles, lookups)
         index = rows.index if isinstance(frame, pd.DataFrame) else rows.index + len(self._index)
         if len(shared := index.intersection(self._index)):
             raise InputError(f"The loop has row {shared.tolist()[0]!r} already. Give new rows an index of their own.")

@@ -16,7 +16,7 @@ from detection.tables.lookups import Kept, read_with_lookups
 from detection.tables.names import listed
 from detection.tables.options import ReadOptions
 from detection.tables.roles import Roles
-from detection.tables.table import Table
+from detection.tables.table import Column, Table
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,14 @@ class CallersRows:
         return cls(read_with_lookups(read_arrow, columns, _by_key(lookups), options, repeated_keys), given, index)
 
     @classmethod
-    def read_more(cls, frame: Any, score: Any, earlier: Table, roles: Roles, lookups: Any = None) -> Self:
+    def read_more(cls, frame: Any, score: Any, known: tuple[Column, ...], roles: Roles, lookups: Any = None) -> Self:
         """Further rows, read with the types of the earlier ones."""
         columns, index = columns_and_index(frame)
         if score is not None:
             if not roles.score:
                 raise InputError("The earlier rows had no score, so these cannot have one.")
             columns = columns.append_column(roles.score, _cells(score, index, "scores"))
-        options = ReadOptions(timezone=roles.timezone, known=earlier.columns)
+        options = ReadOptions(timezone=roles.timezone, known=known)
         table = read_with_lookups(read_arrow, columns, _by_key(lookups), options)
         if missing := [name for name in roles.ranked_columns if name not in table.names]:
             raise InputError(f"These rows lack {listed(missing)}, which the earlier ones were ranked by.")

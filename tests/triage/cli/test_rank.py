@@ -108,7 +108,7 @@ def test_bad_input_is_refused_with_its_cause(file, words, cause):
     ("words", "cause"),
     [
         (["rank", "--detector", "nope"], 'no detector "nope"'),
-        (["rank", "--maintenance", "soon"], "recurring window"),
+        (["rank", "--maintenance", "soon"], "is not a weekday"),
         (["rank", "--min-score", "nan"], "not a finite number"),
         (["compare", "--label", "fraud", "--detector", "nope"], 'no detector "nope"'),
     ],

@@ -3,7 +3,6 @@ import hashlib
 import io
 from importlib import import_module
 
-import pandas as pd
 import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
@@ -94,8 +93,8 @@ def test_a_period_s_rows_are_compared_with_earlier_ones(books, lead):
 
 
 def test_a_signed_journal_s_workpaper_totals_each_side(dataset, lead, run_jobs):
-    journal = pd.concat([BOOKS, BOOKS.assign(amount=-BOOKS["amount"])]).sort_index(kind="stable")
-    upload(lead, dataset, journal, run_jobs)
+    upload(lead, dataset, BOOKS, run_jobs)
+    upload(lead, dataset, BOOKS.assign(amount=-BOOKS["amount"], doc="R" + BOOKS["doc"]), run_jobs)
 
     facts, _ = read_workpaper(lead, dataset, "duplicate")
 

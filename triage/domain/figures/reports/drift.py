@@ -145,7 +145,7 @@ def _stale_reference(dataset: Dataset, recent: pd.DataFrame, first: Upload) -> N
     if roles.time and (start or end):
         since = dataset.start_of(start) if start else None
         until = dataset.end_of(end) if end else None
-        normal = _frame(dataset, _some_of(read_span(dataset, since, until, []).keys, _sample_size(dataset)))
+        normal = _frame(dataset, _some_of(read_span(dataset, since, until, []).keys, sample_size(dataset)))
     else:
         marked = dataset.uploads.live().filter(known_normal=True, pk__lt=first.pk, new_rows__gt=0)
         normal = _sample(dataset, list(marked.reverse()[:RECENT_UPLOADS]))
@@ -181,7 +181,7 @@ def _sample(dataset: Dataset, uploads: Sequence[Upload]) -> pd.DataFrame:
     """Of the rows that these uploads added. A row that one only repeats or updates keeps its earlier key."""
     keys = [np.empty(0, np.int64)]
     for upload in uploads:
-        wanted = _sample_size(dataset) / len(uploads) * upload.rows / upload.new_rows
+        wanted = sample_size(dataset) / len(uploads) * upload.rows / upload.new_rows
         keys.append(upload.pk * KEYS_AN_UPLOAD + _some_of(np.arange(1, upload.rows + 1), round(wanted)))
     return _frame(dataset, np.concatenate(keys))
 
@@ -191,7 +191,7 @@ def _frame(dataset: Dataset, keys: Keys) -> pd.DataFrame:
     return to_frame(stored.values, dataset.roles, stored.keys)
 
 
-def _sample_size(dataset: Dataset) -> int:
+def sample_size(dataset: Dataset) -> int:
     return min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(dataset.roles.ranked_columns), 1))
 
 

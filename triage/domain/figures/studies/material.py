@@ -13,7 +13,7 @@ from detection.errors import InputError
 from detection.evaluation.labelled import LabelledRows
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
-from triage.domain.figures.reports.drift import SAMPLE_CELLS, SAMPLE_ROWS
+from triage.domain.figures.reports.drift import sample_size
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.ranking.scoring.settling import is_unsettled
 from triage.domain.store.storage.rows import read_keys, read_newest, read_rows
@@ -38,6 +38,11 @@ def has_labels(dataset: Dataset) -> bool:
     return bool(dataset.roles.label) or dataset.outcomes.exists()
 
 
+def knows_only_incidents(dataset: Dataset) -> bool:
+    known = known_outcomes(dataset)
+    return bool(len(known.keys) and known.confirmed.all())
+
+
 def gather_material(
     dataset: Dataset,
     roles: Roles,
@@ -50,7 +55,7 @@ def gather_material(
 ) -> Material:
     """At most so many rows, cells and dates of these columns, or else of those that `roles` ranks."""
     columns = columns or roles.ranked_columns
-    outline, notes = _settled(_outline(dataset, blank_is_normal), dataset)
+    outline, notes = _past_settling_period(_outline(dataset, blank_is_normal), dataset)
     if not outline.known.any():
         raise InputError(NO_LABELS)
     if not (outline.labels == 0).any():
@@ -69,8 +74,7 @@ def gather_material(
 
 def newest_labelled_rows(dataset: Dataset) -> LabelledRows:
     """The ranked columns of the newest rows that have an outcome, and of the newest of all."""
-    roles, known = dataset.roles, known_outcomes(dataset)
-    most = min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(roles.ranked_columns), 1))
+    roles, known, most = dataset.roles, known_outcomes(dataset), sample_size(dataset)
     keys = np.union1d(known.keys[-most:], read_newest(dataset, most, []).keys)
     stored = read_keys(dataset, keys, roles.ranked_columns)
     labels = pd.Series(known.confirmed, known.keys, float).reindex(stored.keys)
@@ -86,7 +90,7 @@ def _outline(dataset: Dataset, blank_is_normal: bool) -> LabelledRows:
     return LabelledRows(rows, (labels.fillna(0) if blank_is_normal else labels).to_numpy(), roles)
 
 
-def _settled(outline: LabelledRows, dataset: Dataset) -> tuple[LabelledRows, tuple[str, ...]]:
+def _past_settling_period(outline: LabelledRows, dataset: Dataset) -> tuple[LabelledRows, tuple[str, ...]]:
     """A young row can be known only as an incident, so keeping young rows would flatter every figure."""
     if not outline.roles.time:
         return outline, ()

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from http import HTTPStatus
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -151,6 +152,12 @@ def complete_files(place: Folder | Bucket, pattern: str) -> list[Entry]:
     """Oldest first, so that a later export's values are the ones that stay."""
     folder = pattern[: min(f"{pattern}{wildcard}".index(wildcard) for wildcard in "*?[")].rpartition("/")[0]
     return sorted(entry for entry in place.entries(folder) if entry.size and _is_wanted(entry.name, pattern))
+
+
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield Path(folder, "pulled")
 
 
 def _is_wanted(name: str, pattern: str) -> bool:

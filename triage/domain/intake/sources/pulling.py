@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from django.conf import settings
@@ -64,7 +63,7 @@ def _pull_query(source: Source, job: Job) -> bool:
     if source.pulls.filter(state=Pull.State.READING).exists():
         return True
     most_rows = MOST_ROWS[source.feeds]
-    with _scratch_file() as path:
+    with files.scratch_file() as path:
         with path.open("wb") as file:
             moved = _fetch_late(source, file, most_rows)
             last = source.pulls.filter(state=Pull.State.STORED).order_by("span").last()
@@ -120,7 +119,7 @@ def _pull_file(source: Source, place: files.Folder | files.Bucket, entry: files.
     if entry.size > settings.MAX_UPLOAD_BYTES:
         _refuse(taken, "It is larger than an upload may be. Compress it with gzip, or split it.", job)
         return
-    with _scratch_file() as path:
+    with files.scratch_file() as path:
         with path.open("w+b") as file:
             try:
                 place.copy(entry, file)
@@ -190,9 +189,3 @@ def _recording(taken: Pull, job: Job) -> Iterator[None]:
                 failed.upload.delete()
             failed.delete()
         yield
-
-
-@contextmanager
-def _scratch_file() -> Iterator[Path]:
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        yield Path(folder, "pulled")

@@ -1,8 +1,6 @@
 """Adding, changing and trying a dataset's sources."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.db import transaction
@@ -168,8 +166,7 @@ def _preview_file(source: Source) -> tuple[str, list[dict[str, Any]]]:
     caption = f"The connection works. Complete files that match: {len(entries):,}."
     if not small:
         return caption, []
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "preview")
+    with files.scratch_file() as path:
         with path.open("wb") as file:
             place.copy(small[-1], file)
         table = draft_table(path, ReadOptions(timezone=source.dataset.timezone), PREVIEW_ROWS)

@@ -225,6 +225,29 @@ def test_misses_that_a_mute_hid_are_put_down_to_it_and_link_to_their_rows(lead, 
     assert [each.row.cells for each, _ in client.get(link).context["table"].lines] == [listed[0]["cells"]]
 
 
+def test_a_miss_that_two_rules_hid_is_explained_once(lead, hidden, run_jobs):
+    rules = [Rule(dataset=hidden, kind="mute") for _ in range(2)]
+    for rule, limit in zip(rules, ("400", "420"), strict=True):
+        rule.conditions = [Condition("amount", Operator.IS_ABOVE, limit)]
+        add_rule(lead, rule)
+    run_jobs()
+    send(lead, hidden, run_jobs)
+    hidden.rules.update(removed_at=now())
+
+    unexplained = len(ROWS.query("fraud == 1 and amount <= 400"))
+    assert f"the {unexplained} missed incidents" in misses_advice(Report(hidden)).text
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/New_York"])
+def test_a_period_may_span_the_whole_calendar(lead, hidden, zone):
+    update_dataset(lead, hidden, timezone=zone)
+    review_at_once(lead, hidden)
+
+    answer = api_for(lead).get(f"/api/v1/datasets/{hidden.pk}/report/figures/?since=0001-01-01&until=9999-12-31")
+
+    assert answer.json()["totals"]["tally"]["reviewed"] == 30
+
+
 def test_a_sample_is_drawn_once_narrows_the_bound_and_costs_later_days_no_audit(lead, hidden, run_jobs, time_machine):
     review_at_once(lead, hidden)
     before = Report(hidden).misses
