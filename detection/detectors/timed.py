@@ -6,8 +6,8 @@ from typing import Self
 
 from detection import tuning
 from detection.arrays import Scores
-from detection.series.deviations import Context
 from detection.series.measure import Measure
+from detection.series.timeline import Timeline
 
 
 @dataclass(kw_only=True)
@@ -16,14 +16,14 @@ class TimedDetector(ABC):
 
     seed: int = 0
 
-    def fit(self, context: Context) -> Self:
-        self._context = context
+    def fit(self, timeline: Timeline) -> Self:
+        self._timeline = timeline
         self._fit()
         return self
 
     def score(self, measure: Measure) -> Scores:
         """One finite score for each reading, as a multiple of the mean in its series' reference."""
-        timeline, sizes = self._context.timeline, self._sizes(measure)
+        timeline, sizes = self._timeline, self._sizes(measure)
         return sizes / (timeline.means(sizes) + tuning.series.least_peak)[timeline.series]
 
     @abstractmethod

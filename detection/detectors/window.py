@@ -18,11 +18,10 @@ class NearestWindow(TimedDetector):
     length: int = 16
 
     def _fit(self) -> None:
-        timeline = self._context.timeline
-        length = min(self.length, int(timeline.lengths.max()) // LEAST_WINDOWS)
+        length = min(self.length, int(self._timeline.lengths.max()) // LEAST_WINDOWS)
         if length < 3:
             raise NotApplicable(f"It needs a series of {3 * LEAST_WINDOWS} or more readings.")
-        self._search = WindowSearch(timeline, length, points=length, stride=1, pairs=PAIRS)
+        self._search = WindowSearch(self._timeline, length, PAIRS)
 
     def _sizes(self, measure: Measure) -> Scores:
         return self._search.distances(measure.values)

@@ -9,7 +9,6 @@ from detection import tuning
 from detection.arrays import Scores
 from detection.series.levels import trailing_level
 from detection.series.seasons import Calendar, Cycle
-from detection.series.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,11 @@ class Baseline:
     """The `Cycle` that each expectation follows."""
 
     @classmethod
-    def of(cls, timeline: Timeline, calendar: Calendar, values: Scores) -> Self:
+    def of(cls, calendar: Calendar, values: Scores) -> Self:
+        timeline, level = calendar.timeline, np.zeros_like(values)
         # Known-normal rows fix the level, so that a slow drift away from them stays a finding.
-        level = (
-            np.zeros_like(values)
-            if timeline.known_normal
-            else trailing_level(timeline, values, tuning.series.long_run, 0.5)
-        )
+        if not timeline.known_normal:
+            level = trailing_level(timeline, values, tuning.series.long_run, 0.5)
         season = calendar.season(values - level)
         if season.cycle.any() and not timeline.known_normal:
             # The median of busy and quiet hours together is unsteady. Without the season, it is not.

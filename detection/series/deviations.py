@@ -12,14 +12,7 @@ from detection.series.levels import trailing_level
 from detection.series.measure import Measure
 from detection.series.predictions import from_last_readings
 from detection.series.seasons import Calendar
-from detection.series.timeline import Timeline
 from detection.series.views import View, ViewKind
-from detection.series.windows import WindowSearch
-
-SHAPE_POINTS, SHAPE_PAIRS = 8, 4_000_000
-"""How finely a window is read, and how many comparisons a measure may cost."""
-SHAPE_MEASURES = 20
-"""More measures than this share the comparisons of this many."""
 
 
 @dataclass(frozen=True)
@@ -30,32 +23,11 @@ class Deviation:
     is_learned: bool = True
 
 
-class Context:
-    """What all measures on a timeline share, each part worked out when it is first needed."""
-
-    def __init__(self, timeline: Timeline, measures: int = 1, share: float = 1.0) -> None:
-        """The timeline holds this share of the batch's readings."""
-        self.timeline = timeline
-        self._pairs = int(share * SHAPE_PAIRS * SHAPE_MEASURES / max(measures, SHAPE_MEASURES))
-        self._searches: dict[int, WindowSearch] = {}
-
-    @cached_property
-    def calendar(self) -> Calendar:
-        return Calendar(self.timeline)
-
-    def search(self, width: int) -> WindowSearch:
-        if width not in self._searches:
-            self._searches[width] = WindowSearch(
-                self.timeline, width, points=SHAPE_POINTS, stride=width // 4, pairs=self._pairs
-            )
-        return self._searches[width]
-
-
 class Deviations:
     """One measure under any view. `implied` is what the other measures say that it should read."""
 
-    def __init__(self, context: Context, measure: Measure, implied: Scores | None = None) -> None:
-        self._context, self._timeline, self.measure, self._implied = context, context.timeline, measure, implied
+    def __init__(self, calendar: Calendar, measure: Measure, implied: Scores | None = None) -> None:
+        self._calendar, self._timeline, self.measure, self._implied = calendar, calendar.timeline, measure, implied
 
     def under(self, view: View) -> Deviation | None:
         """None where the view has nothing to say about this measure."""
@@ -71,8 +43,6 @@ class Deviations:
                 return self._noise(view.width)
             case ViewKind.RELATION if self._implied is not None:
                 return self._from(self._implied, view.width, 1)
-            case ViewKind.SHAPE:
-                return self._shape(view.width)
             case ViewKind.STUCK:
                 return self._runs(
                     (measure.readings == self._timeline.lagged(measure.readings, 1)) & ~measure.is_empty_cell
@@ -83,11 +53,7 @@ class Deviations:
 
     @cached_property
     def baseline(self) -> Baseline:
-        return Baseline.of(self._timeline, self._context.calendar, self.measure.values)
-
-    def _shape(self, width: int) -> Deviation:
-        sizes = self._context.search(width).distances(self.measure.values) * ~self.measure.is_blank
-        return Deviation(sizes, tuning.series.least_peak)
+        return Baseline.of(self._calendar, self.measure.values)
 
     @cached_property
     def _recent(self) -> Scores:
@@ -112,9 +78,8 @@ class Deviations:
         """How far each reading is from its prediction, and how far it usually is."""
         timeline, noise = self._timeline, self.baseline.noise
         errors = np.abs(self.measure.values - self._predicted)
-        return errors, noise * timeline.means((errors / noise).clip(max=tuning.series.fit_limit)).astype(np.float32)[
-            timeline.series
-        ]
+        usual = timeline.means((errors / noise).clip(max=tuning.series.fit_limit)).astype(np.float32)
+        return errors, noise * usual[timeline.series]
 
     def _runs(self, holds: Mask) -> Deviation:
         """Runs of readings for which `holds` is true. One that opens the series is how the measure has always been."""

@@ -15,8 +15,7 @@ MOST_FINDINGS = 3
 NO_COLUMN = -1
 WORTH_TELLING = 0.1
 """A further measure is named if it has this share of the first one's strength, and is beyond its usual peak."""
-CLAIMS = {
-    ViewKind.SHAPE: 0.5,
+PLAINNESS = {
     ViewKind.NOISE: 0.6,
     ViewKind.RELATION: 0.8,
     ViewKind.JUMP: 0.9,
@@ -62,17 +61,17 @@ class Finding:
         return self is strongest or (self.ratio > 1 and self.strength >= WORTH_TELLING * strongest.strength)
 
 
-class Sightings:
-    """The views of one measure, and for each row the one that claims it most strongly."""
+class StrongestViews:
+    """The views of one measure, and for each row the one that finds it oddest."""
 
     def __init__(self, rows: int) -> None:
         self.views, self.ratios = np.zeros(rows, np.int8), np.zeros(rows, np.float32)
-        self._claims = np.zeros(rows, np.float32)
+        self._weighted = np.zeros(rows, np.float32)
 
     def add(self, view: View, ratios: Scores) -> None:
-        claims = ratios * np.float32(CLAIMS.get(view.kind, 1))
-        won = np.flatnonzero(claims > self._claims)
-        self._claims[won], self.views[won], self.ratios[won] = claims[won], VIEWS.index(view), ratios[won]
+        weighted = ratios * np.float32(PLAINNESS.get(view.kind, 1))
+        won = np.flatnonzero(weighted > self._weighted)
+        self._weighted[won], self.views[won], self.ratios[won] = weighted[won], VIEWS.index(view), ratios[won]
 
 
 class Findings:
@@ -83,16 +82,16 @@ class Findings:
         shape = min(MOST_FINDINGS, sources), len(places)
         self._fields = {name: np.zeros(shape, kind) for name, kind in FIELDS.items()}
 
-    def offer(self, column: int, strengths: Scores, sightings: Sightings, **details: np.ndarray) -> None:
+    def add(self, column: int, strengths: Scores, strongest: StrongestViews, **details: np.ndarray) -> None:
         """Where the measure is stronger than a row's weakest finding, it takes that one's place."""
         fields, held = self._fields, self._fields["strength"]
         weakest = held.min(axis=0)
         # A further measure that is within its usual peak would never be named.
-        would_be_named = (sightings.ratios > 1) | (strengths > held.max(axis=0))
+        would_be_named = (strongest.ratios > 1) | (strengths > held.max(axis=0))
         rows = np.flatnonzero((strengths > weakest) & would_be_named)
         cells = (held[:, rows] == weakest[rows]).argmax(axis=0) * len(strengths) + rows
-        views, places = sightings.views[rows], self._places[rows]
-        found = {"strength": strengths[rows], "view": views, "ratio": sightings.ratios[rows]}
+        views, places = strongest.views[rows], self._places[rows]
+        found = {"strength": strengths[rows], "view": views, "ratio": strongest.ratios[rows]}
         fields["column"].put(cells, column)
         for name, values in (found | {name: values[places] for name, values in details.items()}).items():
             fields[name].put(cells, values)

@@ -66,7 +66,7 @@ class Calendar:
     """Each reading's peers under every cycle that its series is long enough to show."""
 
     def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
+        self.timeline = timeline
         slots, shifts = (seconds[timeline.series] for seconds in _slots(timeline))
         shifted = timeline.local + shifts
         days = np.floor(shifted / DAY)
@@ -85,8 +85,8 @@ class Calendar:
         effect, cycles, errors = np.zeros_like(values), np.zeros(len(values), np.int8), np.abs(values)
         for cycle, peers in self._peers.items():
             places, (low, high) = peers.places, peers.middles(values)
-            trial, series = np.abs(values[places] - (low + high) / 2), self._timeline.series[places]
-            gains = (tuning.series.season_gain * errors[places] - trial) * self._timeline.is_reference[places]
+            trial, series = np.abs(values[places] - (low + high) / 2), self.timeline.series[places]
+            gains = (tuning.series.season_gain * errors[places] - trial) * self.timeline.is_reference[places]
             wins = np.flatnonzero((np.bincount(series, gains) > 0)[series])
             won = places[wins]
             # Between two middle peers the reading itself decides, so that one odd round casts no echo on the others.
@@ -101,7 +101,7 @@ class Calendar:
         is_new_cell = np.diff(cells[places], prepend=-1) != 0
         cell, round_ = is_new_cell.cumsum() - 1, (is_new_cell | (np.diff(self._days[places], prepend=0) != 0)).cumsum()
         # One reading stands for each round, however often its time is repeated.
-        reference = np.flatnonzero(self._timeline.is_reference[places])
+        reference = np.flatnonzero(self.timeline.is_reference[places])
         stands = reference[np.diff(round_[reference], prepend=0) != 0]
         stops = np.bincount(cell[stands], minlength=cell[-1] + 1).cumsum()
         per_round = np.bincount(round_[stands], minlength=round_[-1] + 1)

@@ -8,7 +8,7 @@ import numpy as np
 from detection import tuning
 from detection.arrays import Scores
 from detection.series.deviations import Deviation
-from detection.series.findings import Findings, Sightings
+from detection.series.findings import Findings, StrongestViews
 from detection.series.peaks import Peaks
 from detection.series.timeline import Places, Timeline
 from detection.series.views import VIEWS, View
@@ -42,24 +42,24 @@ class StrengthTally:
 
     def add(self, column: int, deviations: Sequence[tuple[View, Deviation]], **details: np.ndarray) -> Scores:
         """Count one measure, and return its strength."""
-        total, sightings = np.zeros(len(self._timeline), np.float32), Sightings(len(self._places))
+        total, strongest = np.zeros(len(self._timeline), np.float32), StrongestViews(len(self._places))
         for blur, group in groupby(sorted(deviations, key=lambda pair: pair[0].blur), lambda pair: pair[0].blur):
             for view, deviation in group:
-                total += self._count(view, deviation, sightings)
+                total += self._count(view, deviation, strongest)
             odd = np.flatnonzero(total > self._odd)
             self.blurs[odd] = np.minimum(self.blurs[odd], blur)
         self.strengths += total
-        self.findings.offer(column, total[self._places], sightings, **details)
+        self.findings.add(column, total[self._places], strongest, **details)
         return total[self._places]
 
     def usual_peaks(self, deviation: Deviation) -> Scores:
         return self._peaks.usual(deviation.sizes, deviation.floor, is_learned=deviation.is_learned)
 
-    def _count(self, view: View, deviation: Deviation, sightings: Sightings) -> Scores:
+    def _count(self, view: View, deviation: Deviation, strongest: StrongestViews) -> Scores:
         ratios = deviation.sizes / self.usual_peaks(deviation)
         if view.width > 1:
             ratios *= self._lengths >= ROWS_PER_WIDTH * view.width
         strengths = weighted_strength(view, ratios)
         self.by_view[view] = self.by_view.get(view, 0) + strengths[self._places]
-        sightings.add(view, ratios[self._places])
+        strongest.add(view, ratios[self._places])
         return strengths

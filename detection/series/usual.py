@@ -1,7 +1,6 @@
 """What "usual" means in a reason: plain figures of other readings, which anyone can work out again from the rows."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -24,13 +23,8 @@ SLIGHT_EXCESS = 0.25
 """As a share of the usual range's width. Plain noise goes so far beyond it about once in 300 figures."""
 MOST_ROUNDS, FEWEST_ROUNDS = 7, 2
 
-_ROUND_LENGTHS = {
-    Cycle.DAY: {"days": 1},
-    Cycle.WORKING_WEEK: {"days": 1},
-    Cycle.WEEK: {"days": 7},
-    Cycle.MONTH: {"months": 1},
-    Cycle.YEAR: {"months": 12},
-}
+_TURNS = np.r_[-1 : -5 * MOST_ROUNDS : -1, 1 : 5 * MOST_ROUNDS]
+"""The rounds that are tried, in order of preference."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +41,11 @@ class UsualReading:
         figures = figures[np.isfinite(figures)]
         if len(figures) < FEWEST_ROUNDS:
             return None
-        calm = _without_far_out(figures)
-        low, high = np.quantile(calm, TAIL, method="lower"), np.quantile(calm, 1 - TAIL, method="higher")
-        return cls(float(np.median(figures)), float(low), float(high), float(figures.min()), float(figures.max()))
+        figures = np.sort(figures)
+        low, high = _range_without_tails(figures, 0.1)
+        reach = FAR_OUT * (high - low) or np.inf
+        low, high = _range_without_tails(figures[(figures >= low - reach) & (figures <= high + reach)], TAIL)
+        return cls(float(np.median(figures)), low, high, float(figures[0]), float(figures[-1]))
 
     def excess(self, figure: float, best_of: int = 1) -> float:
         """How far outside the range it is, or 0. The best of many must beat all, since one is outside by chance."""
@@ -92,29 +88,33 @@ class Nearby:
         return values[self.places] if width == 1 else runs.mean().to_numpy()[width - 1 :]
 
 
-def _without_far_out(figures: Scores) -> Scores:
-    low, high = np.quantile(figures, 0.1, method="lower"), np.quantile(figures, 0.9, method="higher")
-    reach = FAR_OUT * (high - low)
-    return figures[(figures >= low - reach) & (figures <= high + reach)] if reach else figures
+def _range_without_tails(rising: Scores, share: float) -> tuple[float, float]:
+    left_out = int(share * (len(rising) - 1))
+    return float(rising[left_out]), float(rising[-1 - left_out])
 
 
 def other_rounds(excerpt: Excerpt, values: Scores, span: range, cycle: Cycle) -> Matrix:
     """The span's readings on other days, weeks, months or years, one round to a row. Earlier rounds come first."""
-    turns = [*range(-1, -5 * MOST_ROUNDS, -1), *range(1, 5 * MOST_ROUNDS)] if cycle in _ROUND_LENGTHS else []
-    rounds = (_round(excerpt, values, span, cycle, turn) for turn in turns)
-    return np.array(list(islice((each for each in rounds if each is not None), MOST_ROUNDS))).reshape(-1, len(span))
-
-
-def _round(excerpt: Excerpt, values: Scores, span: range, cycle: Cycle, turn: int) -> Scores | None:
-    """None unless the series has nearly all of it, apart from the span itself."""
-    start = excerpt.times.iloc[span.start].tz_localize(None)
-    moved = start + pd.DateOffset(**{unit: length * turn for unit, length in _ROUND_LENGTHS[cycle].items()})
-    shift = (moved - start).total_seconds()
-    if abs(shift) <= excerpt.seconds_across(span):
-        return None
-    if cycle is Cycle.WORKING_WEEK and (moved.day_of_week < 5) != (start.day_of_week < 5):
-        return None
-    wanted, tolerance = excerpt.local[span] + shift, min(excerpt.step / 2, 4 * DAY)
+    shifts = _shifts_to_other_rounds(pd.Timestamp(excerpt.local[span.start], unit="s"), cycle)
+    shifts = shifts[np.abs(shifts) > excerpt.seconds_across(span)]
+    wanted, tolerance = excerpt.local[span] + shifts[:, None], min(excerpt.step / 2, 4 * DAY)
     places = np.searchsorted(excerpt.local, wanted - tolerance, side="right").clip(max=len(excerpt) - 1)
-    readings = np.where(np.abs(excerpt.local[places] - wanted) <= tolerance, values[places], np.nan)
-    return readings if np.isfinite(readings).mean() >= 0.8 else None
+    rounds = np.where(np.abs(excerpt.local[places] - wanted) <= tolerance, values[places], np.nan)
+    is_nearly_whole = np.isfinite(rounds).mean(axis=1) >= 0.8
+    return rounds[is_nearly_whole][:MOST_ROUNDS]
+
+
+def _shifts_to_other_rounds(start: pd.Timestamp, cycle: Cycle) -> np.ndarray:
+    """In seconds on the wall clock."""
+    match cycle:
+        case Cycle.DAY:
+            return _TURNS * DAY
+        case Cycle.WORKING_WEEK:
+            is_weekend = (start.day_of_week + _TURNS) % 7 >= 5
+            return _TURNS[is_weekend == (start.day_of_week >= 5)] * DAY
+        case Cycle.WEEK:
+            return _TURNS * 7 * DAY
+        case Cycle.MONTH | Cycle.YEAR:
+            months = _TURNS * (12 if cycle is Cycle.YEAR else 1)
+            return np.array([(start + pd.DateOffset(months=each) - start).total_seconds() for each in months])
+    return np.empty(0)

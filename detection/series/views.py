@@ -17,8 +17,6 @@ class ViewKind(StrEnum):
     """More or less erratic than usual."""
     RELATION = "relation"
     """Away from what the other measures imply."""
-    SHAPE = "shape"
-    """Unlike every other window."""
     STUCK = "stuck"
     BLANK = "blank"
     SILENCE = "silence"
@@ -45,7 +43,6 @@ VIEWS = (
     View(ViewKind.JUMP),
     *(View(ViewKind.NOISE, width, weight=1.5) for width in (6, 24)),
     *(View(ViewKind.RELATION, width, weight=1.5) for width in (6, 24)),
-    *(View(ViewKind.SHAPE, width) for width in (8, 32)),
     *(View(kind, weight=3) for kind in (ViewKind.STUCK, ViewKind.BLANK)),
     SILENCE,
 )

@@ -15,16 +15,14 @@ LEAST_CANDIDATES = 48
 class WindowSearch:
     """The windows of a timeline, each with those it may be compared with: in the reference, and not overlapping it.
 
-    A window starts every `stride` readings, and is read as `points` means. Past `pairs` comparisons in all, each
-    series offers an even sample of its windows.
+    Past `pairs` comparisons in all, each series is compared with an even sample of its windows.
     """
 
-    def __init__(self, timeline: Timeline, length: int, *, points: int, stride: int, pairs: int) -> None:
-        self._timeline, self._length, self._pooled = timeline, length, length // points
-        self._offsets = np.arange(points) * self._pooled + self._pooled // 2
+    def __init__(self, timeline: Timeline, length: int, pairs: int) -> None:
+        self._length = length
         place, count = np.arange(len(timeline)), len(timeline.lengths)
         fits = place + length <= timeline.stop
-        starts = np.flatnonzero(fits & ((place - timeline.first) % stride == 0))
+        starts = np.flatnonzero(fits)
         foreign = np.r_[0, np.cumsum(~timeline.is_reference)]
         usable = np.flatnonzero(fits & (foreign.take(place + length, mode="clip") == foreign[:-1]))
         usable = timeline.spread_evenly(usable, max(pairs // max(len(starts), 1), LEAST_CANDIDATES))
@@ -33,17 +31,15 @@ class WindowSearch:
         self._tiles, tile_series = _tiles(starts, timeline.series[starts], TILE)
         comparable = np.isin(tile_series, owners)
         self._tiles, self._tile_owner = self._tiles[comparable], np.searchsorted(owners, tile_series[comparable])
-        inset = (place - timeline.first - (length - stride + 1) // 2).clip(0, timeline.stop - timeline.first - length)
-        self._window_of = timeline.first + inset.clip(min=0) // stride * stride
+        self._window_of = np.minimum(place - length // 2, timeline.stop - length).clip(min=timeline.first)
 
     def distances(self, values: Scores) -> Scores:
         """The root mean square difference for the window centred on each reading; 0 if it has nothing to match."""
-        means = self._timeline.smooth(values, self._pooled)
-        nearest = np.zeros(len(values), np.float32)
+        nearest, offsets = np.zeros(len(values), np.float32), np.arange(self._length)
         batch = max(1, BLOCK_PAIRS // (TILE * self._candidates.shape[1]))
         for low in range(0, len(self._tiles), batch):
             starts, others = self._tiles[low : low + batch], self._candidates[self._tile_owner[low : low + batch]]
-            windows, candidates = (means.take(places[..., None] + self._offsets) for places in (starts, others))
+            windows, candidates = (values.take(places[..., None] + offsets) for places in (starts, others))
             squares = (-2 * candidates) @ windows.transpose(0, 2, 1)
             squares += _squared_lengths(candidates)[..., None]
             # Few candidates lie within a tile's own stretch, so only those are checked for overlap.
@@ -51,7 +47,7 @@ class WindowSearch:
             overlaps = np.abs(others[tile, other, None] - starts[tile]) < self._length
             squares[tile, other] = np.where(overlaps, np.inf, squares[tile, other])
             nearest[starts] = squares.min(axis=1) + _squared_lengths(windows)
-        return np.sqrt(np.nan_to_num(nearest, posinf=0).clip(min=0) / len(self._offsets))[self._window_of]
+        return np.sqrt(np.nan_to_num(nearest, posinf=0).clip(min=0) / self._length)[self._window_of]
 
 
 def _squared_lengths(windows: Scores) -> Scores:

@@ -7,7 +7,6 @@ from detection.ranking.assessment import assess
 from detection.ranking.picks import Feedback
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
-from detection.series.deviations import Context
 from detection.series.measure import Measure
 from detection.series.timeline import Timeline
 from detection.tables.roles import Roles
@@ -57,7 +56,7 @@ def alerts(frame, count=5, *, settings=DEFAULTS, roles=None, normal=None):
 
 
 def on_timeline(frame):
-    """The context and the measures of a frame that is already in time order."""
+    """The timeline and the measures of a frame that is already in time order."""
     roles = roles_of(frame)
     timeline = Timeline.of(frame, frame.iloc[:0], roles)
-    return Context(timeline), [Measure.of(timeline, timeline.frame[name].to_numpy()) for name in roles.measures]
+    return timeline, [Measure.of(timeline, timeline.frame[name].to_numpy()) for name in roles.measures]

@@ -31,7 +31,7 @@ def explain_episode(candidates: Candidates, pick: Pick, parts: list[Part]) -> Pi
         blank = Reason(f"{glossary.name(time)} is blank, so the row has no place in its series", (time,))
         return replace(pick, reasons=(blank,))
 
-    accounts = list(_clear_accounts(parts[0], glossary)) or [_modest_account(parts[0], cells, glossary)]
+    accounts = list(_clear_accounts(parts[0], glossary)) or [_modest_account(pick, parts[0], cells, glossary)]
     first, *others = [account for account in accounts if not account.is_slight] or accounts
     text = f"Only slightly unusual: {first.reason.markup}" if first.is_slight else first.reason.markup
     reasons = [replace(first.reason, markup=text), *together(glossary, rows.loc[[pick.key, *pick.covers]])]
@@ -56,10 +56,10 @@ def _clear_accounts(part: Part, glossary: Glossary) -> Iterator[Account]:
             yield account
 
 
-def _modest_account(part: Part, cells: pd.Series, glossary: Glossary) -> Account:
+def _modest_account(pick: Pick, part: Part, cells: pd.Series, glossary: Glossary) -> Account:
     for finding in part.findings:
         if finding.column != NO_COLUMN:
-            return Departure(part.excerpt, part.span, finding, glossary).modest_account()
+            return Departure(part.excerpt, part.span, finding, glossary).modest_account(is_by_shape=pick.source == "window")
     name = glossary.roles.numbers[0]
     value = "blank" if pd.isna(cells[name]) else glossary.value(name, cells[name])
     return Account(EpisodeKind.SPIKE, Reason(f"Nothing stands out: {glossary.name(name)} is {value}", (name,)))

@@ -9,11 +9,12 @@ import pandas as pd
 from detection import tuning
 from detection.arrays import THREADS, Keys, Scores
 from detection.series.baseline import Baseline
-from detection.series.deviations import Context, Deviation, Deviations
+from detection.series.deviations import Deviation, Deviations
 from detection.series.extents import extents
 from detection.series.findings import NO_COLUMN
 from detection.series.measure import Measure
 from detection.series.predictions import from_other_measures
+from detection.series.seasons import Calendar
 from detection.series.silence import missed_before, silence_size
 from detection.series.tally import NOT_ODD, StrengthTally
 from detection.series.timeline import Places, Timeline
@@ -53,7 +54,7 @@ def describe_series(
     located = [part.locate(rows) for part in parts]
 
     def describe(part: Timeline, places: Places) -> Signals:
-        return _describe(Context(part, len(roles.numbers), len(part) / len(whole)), places, roles, settings)
+        return _describe(part, places, roles, settings)
 
     signals = Signals()
     with single_threaded_libraries(), ThreadPoolExecutor(THREADS) as threads:
@@ -63,14 +64,14 @@ def describe_series(
     return signals
 
 
-def _describe(context: Context, places: Places, roles: Roles, settings: SignalSettings) -> Signals:
-    timeline = context.timeline
+def _describe(timeline: Timeline, places: Places, roles: Roles, settings: SignalSettings) -> Signals:
     measures = [Measure.of(timeline, timeline.frame[name].to_numpy(), may_count=roles.series) for name in roles.numbers]
-    chosen, notes = chosen_strengths(context, measures, roles, settings)
+    chosen, notes = chosen_strengths(timeline, measures, roles, settings)
     detectors = [signal.kind.name for signal in chosen if signal.kind.name in settings.detectors]
     tally = StrengthTally(timeline, places, len(measures))
-    views = _views_for(detectors)
-    signals = _tally_measures(tally, context, measures, roles, views, places)
+    # Beside chosen detectors, a view only gives the reasons.
+    views = [View(ViewKind.SEASON)] if detectors else VIEWS
+    signals = _tally_measures(tally, timeline, measures, roles, views, places)
     signals.notes = notes
     if SILENCE in views:
         signals.details.update(_tally_silence(tally, timeline, places).items())
@@ -85,20 +86,14 @@ def _describe(context: Context, places: Places, roles: Roles, settings: SignalSe
     return signals
 
 
-def _views_for(detectors: list[str]) -> Sequence[View]:
-    """Beside chosen detectors views only give the reasons: a window's shape, or the reading against its baseline."""
-    shapes = [view for view in VIEWS if view.kind is ViewKind.SHAPE and "window" in detectors]
-    return shapes + [View(ViewKind.SEASON)] * any(name != "window" for name in detectors) or VIEWS
-
-
 def _tally_measures(
-    tally: StrengthTally, context: Context, measures: list[Measure], roles: Roles, views: Sequence[View], places: Places
+    tally: StrengthTally, timeline: Timeline, measures: list[Measure], roles: Roles, views: Sequence[View], places: Places
 ) -> Signals:
-    timeline, signals = context.timeline, Signals()
+    calendar, signals = Calendar(timeline), Signals()
     implied = from_other_measures(timeline, np.array([measure.values for measure in measures]))
 
     def look_at(column: int) -> tuple[list[tuple[View, Deviation]], Baseline]:
-        deviations = Deviations(context, measures[column], implied[column] if len(measures) > 1 else None)
+        deviations = Deviations(calendar, measures[column], implied[column] if len(measures) > 1 else None)
         return [(view, deviation) for view in views if (deviation := deviations.under(view))], deviations.baseline
 
     # The next measure is looked at while this one is counted. Running further ahead would only take memory.

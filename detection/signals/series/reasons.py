@@ -56,7 +56,7 @@ class Departure:
         self._excerpt, self._span, self._finding, self._glossary = excerpt, span, finding, glossary
         self._column = glossary.roles.numbers[finding.column]
         self._values = excerpt.values(self._column, is_counter=finding.is_counter)
-        self._say = Phrases(excerpt, span, self._column, glossary, is_counter=finding.is_counter)
+        self._words = Phrases(excerpt, span, self._column, glossary, is_counter=finding.is_counter)
         self._own = self._values[span]
         self._nearby = Nearby.of(excerpt, span)
 
@@ -75,34 +75,34 @@ class Departure:
         return next(filter(None, (way() for way in dict.fromkeys(ways))), None)
 
     @np.errstate(all="ignore")
-    def modest_account(self) -> Account:
+    def modest_account(self, *, is_by_shape: bool) -> Account:
         """For a span that is within every usual range, which says so unless the detectors are sure of it."""
         kind = EpisodeKind.SPIKE if len(self._span) <= BRIEF else EpisodeKind.STEP
         if np.isnan(self._own).all():
-            return self._account(kind, f"Nothing stands out: {self._say.name} is unknown here, as after a restart")
+            return self._account(kind, f"Nothing stands out: {self._words.name} is unknown here, as after a restart")
         nearby, view = Nearby.of(self._excerpt, self._span, MOST_NEARBY), self._finding.view.kind
         mean = float(np.nanmean(self._own))
         comparison = self._compare(nearby, self._values, len(self._span))
         if not (nearby and comparison):
             return self._account(
-                kind, f"{self._say.name} {self._say.was(mean)}, with too few readings to compare", mean
+                kind, f"{self._words.name} {self._words.was(mean)}, with too few readings to compare", mean
             )
         usual, is_sure = comparison.usual, self._finding.ratio > 1
         if is_sure and view is ViewKind.NOISE and (account := self._variation(nearby)):
             return account
-        if is_sure and view is ViewKind.SHAPE and len(self._span) > BRIEF:
+        if is_by_shape and len(self._span) > BRIEF:
             ends = self._glossary.range(self._column, float(np.nanmin(self._own)), float(np.nanmax(self._own)))
-            text = f"{self._say.name} ranged from {ends}{self._say.lasting}, in a pattern rare for it"
-            return self._slight_if(True, self._account(kind, text))
+            text = f"{self._words.name} ranged from {ends}{self._words.lasting}, in a pattern rare for it"
+            return self._account(kind, text)
         last = self._values[: self._span.start][-LAGS:]
         if is_sure and view is ViewKind.JUMP and len(last) == LAGS and np.isfinite(last).all():
-            text = f"{self._say.name} {self._say.was(mean)}, which breaks the rhythm of the readings just before"
+            text = f"{self._words.name} {self._words.was(mean)}, which breaks the rhythm of the readings just before"
             return self._slight_if(
-                True, self._account(kind, f"{text} ({', '.join(map(self._say.figure, last))})", mean)
+                True, self._account(kind, f"{text} ({', '.join(map(self._words.figure, last))})", mean)
             )
         median = float(np.nanmedian(self._values[nearby.places]))
-        text = f"{self._say.name} {self._say.was(mean, median)}"
-        text += f", against a median of {self._say.figure(median, mean)} {comparison.words}"
+        text = f"{self._words.name} {self._words.was(mean, median)}"
+        text += f", against a median of {self._words.figure(median, mean)} {comparison.words}"
         reason = replace(self._account(kind, text, mean).reason, expected=median)
         if not (is_sure and abs(mean - median) > (usual.high - usual.low) / 4):
             text = f"Nothing is clearly unusual, and this is among the least ordinary of what is left: {text}"
@@ -128,25 +128,25 @@ class Departure:
 
     def _step(self, mean: float, comparison: Contrast) -> Account:
         usual, before = comparison.usual, self._level_beside(after=False)
-        ranged = f"{self._say.range(usual, mean)} {comparison.words}"
+        ranged = f"{self._words.range(usual, mean)} {comparison.words}"
         after = self._level_beside(after=True)
         is_spike = len(self._span) <= SHORT and abs(after - before) < abs(mean - before) / 2
         kind = EpisodeKind.SPIKE if is_spike else EpisodeKind.STEP
         if comparison.is_seasonal or not abs(before - usual.median) < abs(mean - usual.median) / 2:
             side = "above" if mean > usual.median else "below"
-            text = f"{self._say.name} {self._say.was(mean, usual.median)}, {side} its usual averages of {ranged}"
+            text = f"{self._words.name} {self._words.was(mean, usual.median)}, {side} its usual averages of {ranged}"
             return self._account(kind, text, mean, usual)
         stayed = " and stayed there" * (abs(after - mean) < abs(mean - before) / 2)
         up, down = ("spiked", "dropped") if is_spike else ("went up", "fell")
-        moved = f"{up if mean > before else down} from about {self._say.figure(before, mean)}"
-        moved += f" to an average of {self._say.figure(mean, usual.high if mean > before else usual.low)}"
-        moved += f"{self._say.lasting}{stayed}"
+        moved = f"{up if mean > before else down} from about {self._words.figure(before, mean)}"
+        moved += f" to an average of {self._words.figure(mean, usual.high if mean > before else usual.low)}"
+        moved += f"{self._words.lasting}{stayed}"
         spike = self._spike()
         if spike and (float(spike.reason.actual or 0) > before) != (mean > before):
             joined = "then" if spike.reason.actual in self._own[: BRIEF + 1] else "and"
             both = Account(kind, replace(spike.reason, markup=f"{spike.reason.markup}, {joined} {moved}"))
             return self._slight_if(spike.is_slight and usual.is_near(mean), both)
-        return self._account(kind, f"{self._say.name} {moved} (averages were usually {ranged})", mean, usual)
+        return self._account(kind, f"{self._words.name} {moved} (averages were usually {ranged})", mean, usual)
 
     def _spike(self) -> Account | None:
         found = []
@@ -156,8 +156,8 @@ class Departure:
             for comparison in self._comparisons(range(at, at + 1)):
                 usual = comparison.usual
                 if sign * (peak - usual.median) > 0 and (excess := usual.excess(peak, len(self._span))):
-                    text = f"{self._say.name} {verb} to {self._say.figure(peak, usual.high if sign > 0 else usual.low)}"
-                    text += f" (usually {self._say.range(usual, peak)} {comparison.words})"
+                    text = f"{self._words.name} {verb} to {self._words.figure(peak, usual.high if sign > 0 else usual.low)}"
+                    text += f" (usually {self._words.range(usual, peak)} {comparison.words})"
                     found.append((excess, self._account(EpisodeKind.SPIKE, text, peak, usual)))
                     break
         return max(found, key=lambda each: each[0])[1] if found else None
@@ -170,9 +170,9 @@ class Departure:
         old, new, most = self._values[at - 1], self._values[at], comparison.usual.high
         if self._moves[at] <= most or not comparison.usual.excess(self._moves[at], len(self._span)):
             return None
-        text = f"{self._say.name} {'jumped' if new > old else 'fell'} from {self._say.figure(old, new)}"
-        text += f" to {self._say.figure(new, old)} in one reading"
-        text += f" (it usually moved by up to {self._say.figure(most, self._moves[at])} {comparison.words})"
+        text = f"{self._words.name} {'jumped' if new > old else 'fell'} from {self._words.figure(old, new)}"
+        text += f" to {self._words.figure(new, old)} in one reading"
+        text += f" (it usually moved by up to {self._words.figure(most, self._moves[at])} {comparison.words})"
         reason = replace(self._account(EpisodeKind.SPIKE, text, new).reason, expected=old)
         return self._slight_if(comparison.usual.is_near(self._moves[at]), Account(EpisodeKind.SPIKE, reason))
 
@@ -185,9 +185,9 @@ class Departure:
         if not usual.excess(mean):
             return None
         is_erratic = mean > usual.high
-        text = f"{self._say.name} was {'more erratic' if is_erratic else 'steadier'} than usual{self._say.lasting}:"
-        text += f" it moved by {self._say.figure(mean, usual.high if is_erratic else usual.low)} a reading on average"
-        text += f" (usually {self._say.range(usual, mean)} {comparison.words})"
+        text = f"{self._words.name} was {'more erratic' if is_erratic else 'steadier'} than usual{self._words.lasting}:"
+        text += f" it moved by {self._words.figure(mean, usual.high if is_erratic else usual.low)} a reading on average"
+        text += f" (usually {self._words.range(usual, mean)} {comparison.words})"
         account = self._account(EpisodeKind.SPIKE if is_erratic else EpisodeKind.STEP, text)
         # Moves are never below 0, so a calm may be deep and still lie close to a wide range.
         return self._slight_if(usual.is_near(mean) and mean > usual.low / 2, account)
@@ -207,23 +207,23 @@ class Departure:
         if not (usual and usual.excess(mean) and then[alike].min() <= now <= then[alike].max()):
             return None
         text = (
-            f"{self._say.name} {self._say.was(mean, usual.median)}, which does not go with {self._glossary.name(other)}"
+            f"{self._words.name} {self._words.was(mean, usual.median)}, which does not go with {self._glossary.name(other)}"
         )
-        text += f" at {self._glossary.value(other, now)} (usually {self._say.range(usual, mean)} at such times"
+        text += f" at {self._glossary.value(other, now)} (usually {self._words.range(usual, mean)} at such times"
         kind = EpisodeKind.SPIKE if width <= BRIEF else EpisodeKind.STEP
-        account = self._account(kind, f"{text} {self._say.where(nearby)})", mean, usual)
+        account = self._account(kind, f"{text} {self._words.where(nearby)})", mean, usual)
         return replace(account, reason=replace(account.reason, columns=(self._column, other)))
 
     def _stuck(self) -> Account | None:
         if len(self._own) <= BRIEF or not (self._own == self._own[0]).all():
             return None
         length = f"{counted(len(self._own), 'reading')} in a row ({duration(self._excerpt.seconds_across(self._span))})"
-        text = f"{self._say.name} stayed at {self._say.figure(self._own[0])} for {length}"
+        text = f"{self._words.name} stayed at {self._words.figure(self._own[0])} for {length}"
         return self._slight_if(self._repeats_often, self._account(EpisodeKind.STUCK, text, self._own[0]))
 
     def _blank(self) -> Account:
         length = f" for {len(self._span):,} readings in a row" * (len(self._span) > 1)
-        return self._account(EpisodeKind.GAP, f"{self._say.name} is blank{length}")
+        return self._account(EpisodeKind.GAP, f"{self._words.name} is blank{length}")
 
     def _comparisons(self, span: range) -> Iterator[Contrast]:
         """With the readings nearby, which is plainer, and then with the same time of other days."""
@@ -236,7 +236,7 @@ class Departure:
 
     def _compare(self, nearby: Nearby | None, values: Scores, width: int) -> Contrast | None:
         usual = nearby and UsualReading.of(nearby.means(values, width))
-        return Contrast(usual, self._say.where(nearby)) if nearby and usual else None
+        return Contrast(usual, self._words.where(nearby)) if nearby and usual else None
 
     def _level_beside(self, *, after: bool) -> float:
         count, span = max(len(self._span), FEWEST_BESIDE), self._span

@@ -1,6 +1,6 @@
 """What every registered detector must do. A new one is covered by registering it."""
 
-import contextlib
+import timelinelib
 import dataclasses
 import subprocess
 import sys
@@ -36,8 +36,8 @@ def scores_of(name, rows, parameters=None):
     detector = DETECTORS[name].create(briefly_trained(name) | (parameters or {}))
     if not DETECTORS[name].timed:
         return detector.fit(rows).score(rows)
-    context, measures = on_timeline(readings("6h", **{f"m{n}": column for n, column in enumerate(rows.T)}))
-    return np.max([detector.fit(context).score(measure) for measure in measures], axis=0)
+    timeline, measures = on_timeline(readings("6h", **{f"m{n}": column for n, column in enumerate(rows.T)}))
+    return np.max([detector.fit(timeline).score(measure) for measure in measures], axis=0)
 
 
 def is_first(row, scores, name):
@@ -116,7 +116,7 @@ def test_awkward_rows_get_finite_scores_or_a_reason(name, rows):
 @settings(max_examples=5)
 @given(rows=arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=14)))
 def test_any_floats_get_finite_scores(name, rows):
-    with contextlib.suppress(NotApplicable):
+    with timelinelib.suppress(NotApplicable):
         assert np.isfinite(scores_of(name, rows)).all()
 
 

@@ -84,6 +84,6 @@ def test_window_is_stumpys_matrix_profile(tmp_path):
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True)
     profile = np.load(tmp_path / "profile.npy")
-    context, (measure,) = on_timeline(readings(value=values))
-    scores = DETECTORS["window"].create({"length": length}).fit(context).score(measure)[length // 2 :][: len(profile)]
+    timeline, (measure,) = on_timeline(readings(value=values))
+    scores = DETECTORS["window"].create({"length": length}).fit(timeline).score(measure)[length // 2 :][: len(profile)]
     assert scores / scores.mean() == pytest.approx(profile / profile.mean(), rel=1e-3)
