@@ -84,8 +84,10 @@ class Nearby:
     def means(self, values: Scores, width: int) -> Scores:
         """Of every run of `width` readings, or of shorter runs where that would leave too few apart."""
         width = max(min(width, len(self.places) // 4), 1)
-        runs = pd.Series(values[self.places]).rolling(width, min_periods=(width + 1) // 2)
-        return values[self.places] if width == 1 else runs.mean().to_numpy()[width - 1 :]
+        readings = values[self.places.start : self.places.stop]
+        if width == 1:
+            return readings
+        return pd.Series(readings).rolling(width, min_periods=(width + 1) // 2).mean().to_numpy()[width - 1 :]
 
 
 def _range_without_tails(rising: Scores, share: float) -> tuple[float, float]:

@@ -25,24 +25,25 @@ NOTABLE_LIFT = 0.5
 def explain_episode(candidates: Candidates, pick: Pick, parts: list[Part]) -> Pick:
     context, lift = candidates.context, candidates.scoring.lift
     assessment, roles, rows = context.assessment, context.assessment.roles, context.assessment.rows
-    cells, glossary = rows.loc[pick.key], context.settings.glossary(roles)
+    [position], glossary = assessment.locate([pick.key]), context.settings.glossary(roles)
     if not parts:
         time = str(roles.time)
         blank = Reason(f"{glossary.name(time)} is blank, so the row has no place in its series", (time,))
         return replace(pick, reasons=(blank,))
 
-    accounts = list(_clear_accounts(parts[0], glossary)) or [_modest_account(pick, parts[0], cells, glossary)]
+    accounts = list(_clear_accounts(parts[0], glossary)) or [_modest_account(pick, parts[0], glossary)]
     first, *others = [account for account in accounts if not account.is_slight] or accounts
     text = f"Only slightly unusual: {first.reason.markup}" if first.is_slight else first.reason.markup
-    reasons = [replace(first.reason, markup=text), *together(glossary, rows.loc[[pick.key, *pick.covers]])]
+    reasons = [replace(first.reason, markup=text)]
+    if len(parts) > 1:
+        reasons += together(glossary, rows.loc[[pick.key, *pick.covers]])
     reasons += [account.reason for account in others]
-    scores = cells[list(roles.scores)].dropna() if pick.source == OUTSIDE.name else {}
+    scores = rows.loc[pick.key, list(roles.scores)].dropna() if pick.source == OUTSIDE.name else {}
     for name, score in scores.items():
         text = f"The outside score {glossary.name(name)} is {glossary.value(name, score)}"
         reasons.insert(0, Reason(text, (name,), float(score)))
-    is_lifted = lift is not None and lift[assessment.locate([pick.key])[0]] > NOTABLE_LIFT
-    alike = int((strongest_views(assessment, context.confirmed) == pick.source).sum())
-    if is_lifted and alike:
+    is_lifted = lift is not None and lift[position] > NOTABLE_LIFT
+    if is_lifted and (alike := int((strongest_views(assessment, context.confirmed) == pick.source).sum())):
         reasons.insert(2, Reason(f"The same kind of departure as {counted(alike, 'known incident')} so far"))
     return replace(pick, reasons=tuple(reasons[:MOST_REASONS]), kind=first.kind)
 
@@ -56,10 +57,12 @@ def _clear_accounts(part: Part, glossary: Glossary) -> Iterator[Account]:
             yield account
 
 
-def _modest_account(pick: Pick, part: Part, cells: pd.Series, glossary: Glossary) -> Account:
+def _modest_account(pick: Pick, part: Part, glossary: Glossary) -> Account:
     for finding in part.findings:
         if finding.column != NO_COLUMN:
-            return Departure(part.excerpt, part.span, finding, glossary).modest_account(is_by_shape=pick.source == "window")
+            departure = Departure(part.excerpt, part.span, finding, glossary)
+            return departure.modest_account(is_by_shape=pick.source == "window")
     name = glossary.roles.numbers[0]
-    value = "blank" if pd.isna(cells[name]) else glossary.value(name, cells[name])
+    reading = part.excerpt.values(name)[part.span.start]
+    value = "blank" if pd.isna(reading) else glossary.value(name, reading)
     return Account(EpisodeKind.SPIKE, Reason(f"Nothing stands out: {glossary.name(name)} is {value}", (name,)))

@@ -110,7 +110,9 @@ def _joined_across_series(context: RankingContext, numbers: Places) -> Places:
     sizes = clusters["series"].transform("nunique").to_numpy()
     span = max(np.nanmax(context.seconds) - np.nanmin(context.seconds), 1)
     by_chance = (len(strong) - sizes) * 2 * TOGETHER_STEPS * steps / span
-    is_joined = (sizes > 1) & (pdtrc(np.maximum(sizes - 2, 0), by_chance) < TOGETHER_BY_CHANCE)
+    # Among many clusters, some are large by chance.
+    chances = clusters.ngroups * pdtrc(np.maximum(sizes - 2, 0), by_chance)
+    is_joined = (sizes > 1) & (chances < TOGETHER_BY_CHANCE)
     renumbered = np.arange(len(numbers))
     renumbered[strong.index[is_joined]] = clusters["number"].transform("min")[is_joined]
     return renumbered[numbers]

@@ -10,11 +10,14 @@ from detection.ranking.candidates import Candidates, Choice
 from detection.ranking.picks import LEARNER, Feedback
 from detection.ranking.sharing.coverage import COVERAGE, least_reviewed
 from detection.ranking.sharing.likeliest import likeliest
+from detection.ranking.sharing.lone_texts import loneliest_texts, prose_columns
 from detection.ranking.sharing.search import is_unprecedented, oddest
 from detection.signals.signal import OUTSIDE
 
 FIRST_QUEUE_SEARCHING = 1 / 3
 """When verdicts come during the first queue, its first find must not end the search for other kinds."""
+LONE_TEXTS = 2 / 3
+"""Of the search in prose, from when its oddest texts were rejected until the first find."""
 
 Method = Callable[[Candidates, Mask, Keys, int], Iterator[Choice]]
 """Proposes free candidates, best first. It is told the places already queued, and how many it is asked for."""
@@ -31,9 +34,13 @@ def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
         searching = 1
     elif context.state.day == 1 and context.state.served and not scoring.trust:
         searching = max(searching, FIRST_QUEUE_SEARCHING)
+    is_prose = bool(prose_columns(context.assessment))
+    if is_prose and covering and not scoring.source:
+        covering = LONE_TEXTS
     for_views = max(searching * (1 - covering), _unprecedented_share(candidates, slots))
     searching = max(searching, for_views)
-    return {likeliest: 1 - searching, oddest: for_views, least_reviewed: searching - for_views}
+    unreviewed = loneliest_texts if is_prose else least_reviewed
+    return {likeliest: 1 - searching, oddest: for_views, unreviewed: searching - for_views}
 
 
 def shares_by_record(feedback: Feedback, *, is_outside_believed: bool = False) -> tuple[float, float]:

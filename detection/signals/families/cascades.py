@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Keys, Scores, windows_around
+from detection.arrays import Codes, Keys, Scores, codes_of, windows_around
 from detection.clock import HOUR, Clock, whole_seconds
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -49,9 +49,9 @@ def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
 
     on_entity, anywhere = np.bincount(pairs)[pairs], np.bincount(kinds)[kinds]
     # On an entity that is seldom seen at all, nothing is a departure.
-    experience = np.bincount(entities)[entities]
-    weights = (entities > 0) * (1 - on_entity / experience) / on_entity / anywhere**tuned.kind_rarity_power
-    weights *= experience / (experience + tuned.borrowed_rows)
+    history = np.bincount(entities)[entities]
+    weights = (entities > 0) * (1 - on_entity / history) / on_entity / anywhere**tuned.kind_rarity_power
+    weights *= history / (history + tuned.borrowed_rows)
     moments = entities * (clock.span + 2 * HOUR) + clock.seconds[firsts]
     company = np.log1p(_sum_of_others_within(moments, weights, HOUR))
     rarity = np.log1p(weights * len(firsts))
@@ -85,23 +85,29 @@ def _explain_cascade(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     rows, time = facts.sharing(entity, kind), str(facts.roles.time)
     if rows is None or not facts.time:
         return
-    is_near = (rows[time] - facts.time).abs() <= pd.Timedelta(hours=1)
-    earlier = facts.before(rows[~is_near])
-    if earlier.empty:
+    hour, times, kinds = pd.Timedelta(hours=1), rows[time].array, codes_of(rows[kind])
+    untimed = int(times.isna().sum())
+    start = untimed + times[untimed:].searchsorted(facts.time - hour)
+    stop = untimed + times[untimed:].searchsorted(facts.time + hour, side="right")
+    earlier, own = kinds[untimed:start], kinds[rows.index.get_loc(facts.key)]
+    if not len(earlier):
         return
-    new = rows[is_near & ~rows[kind].isin(earlier[kind]) & rows[kind].notna()].drop_duplicates(kind)
-    others = new[new[kind] != facts.cell(kind)]
-    is_same_kind = earlier[kind].isna() if facts.is_blank(kind) else earlier[kind] == facts.cell(kind)
-    is_new_occasion = ~earlier[[kind]].assign(**{time: whole_seconds(earlier[time]) // HOUR}).duplicated()
-    if is_same_kind.mean() <= TOLD_SHARE_OF_ROWS and is_same_kind[is_new_occasion].mean() <= TOLD_SHARE_OF_OCCASIONS:
-        seen = int(is_same_kind.sum())
-        had = f"had {facts.named(kind)} in only {seen:,} of" if seen else f"never had {facts.named(kind)} in"
-        text = f"Until an hour before, {facts.named(entity)} {had} its {facts.glossary.rows(len(earlier))}"
-        yield Reason(text, (kind, entity))
+
+    seen = np.bincount(earlier, minlength=kinds.max() + 1)
+    if seen[own] <= TOLD_SHARE_OF_ROWS * len(earlier):
+        occasions = pd.unique(whole_seconds(rows[time].iloc[untimed:start]) // HOUR * len(seen) + earlier)
+        if (occasions % len(seen) == own).mean() <= TOLD_SHARE_OF_OCCASIONS:
+            named = facts.named(kind)
+            had = f"had {named} in only {seen[own]:,} of" if seen[own] else f"never had {named} in"
+            text = f"Until an hour before, {facts.named(entity)} {had} its {facts.glossary.rows(len(earlier))}"
+            yield Reason(text, (kind, entity))
+
+    near, firsts = np.unique(kinds[start:stop], return_index=True)
+    others = rows.index[start + np.sort(firsts[(seen[near] == 0) & (near > 0) & (near != own)])]
     if len(others):
         values = counted(len(others), f"other {facts.glossary.name(kind)} value")
         text = f"Within an hour of this, {facts.named(entity)} had {values} for the first time"
-        yield Reason(text, (entity, time), related=tuple(others.index[:MOST_SHOWN].tolist()))
+        yield Reason(text, (entity, time), related=tuple(others[:MOST_SHOWN].tolist()))
 
 
 FAMILY = Family(cascade_signals, dict.fromkeys((CASCADE, RARE_EVENT), _explain_cascade))

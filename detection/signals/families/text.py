@@ -4,13 +4,16 @@ import numpy as np
 
 from detection.signals.batch import Batch
 from detection.signals.family import Family
-from detection.signals.signal import TEXT_IDENTITY, Signals
+from detection.signals.signal import TEXT_IDENTITY, SignalKind, Signals
 from detection.signals.text import characters, failures, floods, networks, rarity, severity
 from detection.signals.text.actors import wider_actor
 from detection.signals.text.grouping import run_signals
 from detection.signals.text.parsed import parse_texts
 from detection.signals.text.templates import as_detail
 from detection.signals.text.wording import LAST_COUNTED
+
+PROSE = SignalKind("prose")
+"""A detail of the batch: whether a column holds sentences that people wrote, and not names or a log's lines."""
 
 
 def text_signals(batch: Batch) -> Signals:
@@ -19,6 +22,8 @@ def text_signals(batch: Batch) -> Signals:
     identities = {column: np.zeros(batch.size, np.uint64) for column in batch.roles.texts}
     for about, (corpus, templates) in corpora.items():
         identities[about[0]] += templates.hashes[templates.of_row[batch.earlier :]]
+        is_prose = not templates.are_of_a_log and corpus.rows_matching(r"\S\s+\S+\s+\S").mean() > 0.5
+        signals.batch_details[PROSE.of(*about)] = float(is_prose)
         if corpus.is_filled.any():
             signals.update(rarity.template_rarity(batch, about, corpus, templates))
             signals.update(characters.character_signals(batch, about, corpus))

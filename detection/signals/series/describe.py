@@ -87,7 +87,12 @@ def _describe(timeline: Timeline, places: Places, roles: Roles, settings: Signal
 
 
 def _tally_measures(
-    tally: StrengthTally, timeline: Timeline, measures: list[Measure], roles: Roles, views: Sequence[View], places: Places
+    tally: StrengthTally,
+    timeline: Timeline,
+    measures: list[Measure],
+    roles: Roles,
+    views: Sequence[View],
+    places: Places,
 ) -> Signals:
     calendar, signals = Calendar(timeline), Signals()
     implied = from_other_measures(timeline, np.array([measure.values for measure in measures]))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from detection.arrays import Scores
 from detection.glossary import Glossary
@@ -156,7 +155,8 @@ class Departure:
             for comparison in self._comparisons(range(at, at + 1)):
                 usual = comparison.usual
                 if sign * (peak - usual.median) > 0 and (excess := usual.excess(peak, len(self._span))):
-                    text = f"{self._words.name} {verb} to {self._words.figure(peak, usual.high if sign > 0 else usual.low)}"
+                    bound = usual.high if sign > 0 else usual.low
+                    text = f"{self._words.name} {verb} to {self._words.figure(peak, bound)}"
                     text += f" (usually {self._words.range(usual, peak)} {comparison.words})"
                     found.append((excess, self._account(EpisodeKind.SPIKE, text, peak, usual)))
                     break
@@ -198,18 +198,18 @@ class Departure:
         if not (self._nearby and others):
             return None
         nearby, width = self._nearby, len(self._span)
-        other = _most_related(self._values[nearby.places], self._excerpt.rows[others].iloc[nearby.places])
-        if not other or np.isnan((values := self._excerpt.values(other))[self._span]).all():
+        own = self._values[nearby.places]
+        strength, other = max((_correlation(own, self._excerpt.values(name)[nearby.places]), name) for name in others)
+        if strength <= RELATED_ABOVE or np.isnan((values := self._excerpt.values(other))[self._span]).all():
             return None
         now, then = float(np.nanmean(values[self._span])), nearby.means(values, width)
         alike = np.argsort(np.abs(then - now), kind="stable")[: int(ALIKE_SHARE * len(then))]
         usual, mean = UsualReading.of(nearby.means(self._values, width)[alike]), float(np.nanmean(self._own))
         if not (usual and usual.excess(mean) and then[alike].min() <= now <= then[alike].max()):
             return None
-        text = (
-            f"{self._words.name} {self._words.was(mean, usual.median)}, which does not go with {self._glossary.name(other)}"
-        )
-        text += f" at {self._glossary.value(other, now)} (usually {self._words.range(usual, mean)} at such times"
+        text = f"{self._words.name} {self._words.was(mean, usual.median)}"
+        text += f", which does not go with {self._glossary.name(other)} at {self._glossary.value(other, now)}"
+        text += f" (usually {self._words.range(usual, mean)} at such times"
         kind = EpisodeKind.SPIKE if width <= BRIEF else EpisodeKind.STEP
         account = self._account(kind, f"{text} {self._words.where(nearby)})", mean, usual)
         return replace(account, reason=replace(account.reason, columns=(self._column, other)))
@@ -276,6 +276,7 @@ class Departure:
         return replace(account, is_slight=looks_plain and self._finding.ratio < STRONG_RATIO)
 
 
-def _most_related(values: Scores, others: pd.DataFrame) -> str | None:
-    correlations = others.reset_index(drop=True).corrwith(pd.Series(values)).abs().fillna(0)
-    return str(correlations.idxmax()) if correlations.max() > RELATED_ABOVE else None
+def _correlation(one: Scores, other: Scores) -> float:
+    """Its size, over the readings that both have."""
+    has_both = np.isfinite(one) & np.isfinite(other)
+    return float(np.nan_to_num(abs(np.corrcoef(one[has_both], other[has_both])[0, 1]))) if has_both.sum() > 1 else 0

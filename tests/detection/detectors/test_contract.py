@@ -1,6 +1,6 @@
 """What every registered detector must do. A new one is covered by registering it."""
 
-import timelinelib
+import contextlib
 import dataclasses
 import subprocess
 import sys
@@ -116,7 +116,7 @@ def test_awkward_rows_get_finite_scores_or_a_reason(name, rows):
 @settings(max_examples=5)
 @given(rows=arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=14)))
 def test_any_floats_get_finite_scores(name, rows):
-    with timelinelib.suppress(NotApplicable):
+    with contextlib.suppress(NotApplicable):
         assert np.isfinite(scores_of(name, rows)).all()
 
 

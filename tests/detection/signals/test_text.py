@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from detection.history.top import rank_table
 from detection.ranking.assessment import assess
-from detection.ranking.picks import Feedback
+from detection.ranking.picks import Feedback, Origin
 from detection.ranking.settings import RankingSettings
+from detection.ranking.sharing.coverage import COVERAGE
 from detection.signals.signal import RUN
 from detection.signals.text.actors import DOMAIN, SUBNET, widened
 from detection.signals.text.corpus import Corpus
@@ -242,3 +243,15 @@ def test_a_reboot_takes_one_slot(top):
     boot = [(50_000 + n, f"{word} driver {' '.join(words[:n])} loaded") for n, word in enumerate(words)]
 
     assert rows_told(top(syslog(*sign_ins(), *boot)), "driver") == [len(boot)]
+
+
+def test_after_a_dry_round_the_search_among_messages_goes_to_a_seldom_topic():
+    random, words = Random(0), CHAT.split()
+    texts = [" ".join(random.choices(words, k=random.randint(5, 9))) for _ in range(400)]
+    texts[200] = "hone mate trail loon tome dove"
+    assessment = assessed(pd.DataFrame({"text": pd.array(texts, "str")}), TEXT)
+    rejected = Feedback.of(np.arange(3), np.zeros(3, bool), Origin.VERDICT, np.ones(3), np.full(3, "text length"))
+
+    picks = queue(assessment, 3, rejected)
+
+    assert (200, COVERAGE) in [(pick.key, pick.source) for pick in picks]
