@@ -52,10 +52,6 @@ document.addEventListener("keydown", (event) => {
   search.focus();
 });
 
-document.addEventListener("change", ({ target }) => {
-  if (target.closest("[data-autosubmit]")) target.form.requestSubmit();
-});
-
 document.addEventListener("click", async ({ target }) => {
   if (target.closest("[data-print]")) print();
   const copier = target.closest("[data-copy]");

@@ -6,13 +6,12 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from triage.api.base import RecordSerializer
+from triage.api.base import MAX_ID, RecordSerializer
 from triage.domain.desk.review.bulk import BulkResult
 from triage.domain.desk.review.versions import Version
 from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert, AlertSlot, Decision, Verdict
 
-MAX_ID = 2**63 - 1
 MAX_BULK = 1000
 
 
@@ -109,8 +108,8 @@ class VerdictSerializer(RecordSerializer):
         fields = ["id", "alert", "verdict", "reason", "note", "user", "created_at", "upload", "row", "cells"]
         fields += ["second_review", "restored_by"]
 
-    def get_verdict(self, verdict: Verdict) -> str:
+    def get_verdict(self, verdict: Shown) -> str:
         return verdict.decision or "undo"
 
-    def get_second_review(self, verdict: Verdict) -> bool:
+    def get_second_review(self, verdict: Shown) -> bool:
         return verdict.alert.slot == AlertSlot.SECOND

@@ -1,12 +1,9 @@
 """The audit log, for a system that collects logs."""
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from triage.api.base import Endpoint
+from triage.api.base import MAX_ID, Endpoint, operation
 from triage.domain.core.audit import AuditSearch, find_events
 from triage.models import AuditAction, AuditEvent
 
@@ -18,7 +15,7 @@ class AuditQuerySerializer(serializers.Serializer):
     action = serializers.ChoiceField(AuditAction.choices, required=False)
     since = serializers.DateField(required=False)
     until = serializers.DateField(required=False)
-    after = serializers.IntegerField(min_value=0, max_value=2**63 - 1, default=0, help_text="The last id you have.")
+    after = serializers.IntegerField(min_value=0, max_value=MAX_ID, default=0, help_text="The last id you have.")
 
 
 class AuditEventSerializer(serializers.ModelSerializer):
@@ -28,13 +25,13 @@ class AuditEventSerializer(serializers.ModelSerializer):
 
 
 class AuditLog(Endpoint):
-    @extend_schema(parameters=[AuditQuerySerializer], responses=AuditEventSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @operation(query=AuditQuerySerializer, gives=AuditEventSerializer(many=True))
+    def get(self) -> object:
         """For admins: up to 1,000 events, oldest first."""
-        query = self.query(AuditQuerySerializer)
+        query = self.query()
         after = query.pop("after")
         events = find_events(self.user, AuditSearch(**query)).filter(pk__gt=after).reverse()
-        return Response(AuditEventSerializer(events[:EVENTS_AT_ONCE], many=True).data)
+        return events[:EVENTS_AT_ONCE]
 
 
 urlpatterns = [path("audit/", AuditLog.as_view(), name="api-audit")]

@@ -1,18 +1,12 @@
 """Confirmed entities, for another system to block."""
 
-from typing import Any
-
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.renderers import BaseRenderer
-from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, FileEndpoint, operation, results
 from triage.domain.outgoing.block_list import Blocked, as_lines, block_list
 
 
@@ -29,34 +23,25 @@ class BlockedSerializer(DataclassSerializer):
         dataclass = Blocked
 
 
-class BlockListSerializer(serializers.Serializer):
-    results = BlockedSerializer(many=True)
-
-
-class BlockListEndpoint(Endpoint):
-    def blocked(self) -> list[Blocked]:
-        return block_list(self.user, self.dataset(), **self.query(BlockListQuerySerializer))
-
-
-class BlockList(BlockListEndpoint):
-    @extend_schema(summary="Confirmed entities", parameters=[BlockListQuerySerializer], responses=BlockListSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+class BlockList(Endpoint):
+    @operation(
+        summary="Confirmed entities", query=BlockListQuerySerializer, gives=results("BlockList", BlockedSerializer)
+    )
+    def get(self, dataset_id: int) -> object:
         """The whole list as it stands. An undo, a correction or an outcome of normal takes an entity off it."""
-        return Response(BlockListSerializer({"results": self.blocked()}).data)
+        return block_list(self.user, self.dataset(), **self.query())
 
 
-class BlockListText(BlockListEndpoint):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[BaseRenderer, Any]:
-        """Whatever the caller accepts, the list is text and an error is JSON."""
-        return super().perform_content_negotiation(request, force=True)
-
-    @extend_schema(
+class BlockListText(FileEndpoint):
+    @operation(
         summary="Confirmed entities, one to a line",
-        parameters=[BlockListQuerySerializer],
+        query=BlockListQuerySerializer,
         responses={(200, "text/plain"): OpenApiTypes.STR},
     )
-    def get(self, request: Request, dataset_id: int) -> HttpResponse:
-        return HttpResponse(as_lines(self.blocked()), content_type="text/plain; charset=utf-8")
+    def get(self, dataset_id: int) -> HttpResponse:
+        return HttpResponse(
+            as_lines(block_list(self.user, self.dataset(), **self.query())), content_type="text/plain; charset=utf-8"
+        )
 
 
 urlpatterns = [

@@ -1,17 +1,11 @@
 """The threshold: its policy, its versions, and moving it."""
 
-from django.db.models import QuerySet
 from django.urls import path
-from drf_spectacular.utils import extend_schema, inline_serializer
-from rest_framework import serializers, status
-from rest_framework.mixins import ListModelMixin
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.evaluation.threshold import Line
-from triage.api.alerts import Pages
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, Pages, operation
 from triage.api.report_serializers import AdviceSerializer
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission
@@ -79,77 +73,74 @@ class ThresholdSerializer(serializers.Serializer):
     reliability = ReliabilitySerializer()
 
 
+class RecalibratingSerializer(serializers.Serializer):
+    job = serializers.IntegerField()
+
+
 class Threshold(Endpoint):
-    @extend_schema(responses=ThresholdSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=ThresholdSerializer)
+    def get(self, dataset_id: int) -> object:
         """The version in force, any that waits for approval, and how well the chances have held."""
         report = report_of(self.dataset())
-        threshold = {
+        return {
             "current": report.calibration,
             "proposed": report.dataset.calibrations.proposed(),
             "line": report.line,
             "advice": threshold_advice(report),
             "reliability": report.reliability,
         }
-        return Response(ThresholdSerializer(threshold).data)
 
 
 class Apply(Endpoint):
-    @extend_schema(request=None, responses=CalibrationSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=CalibrationSerializer)
+    def post(self, dataset_id: int) -> object:
         """Put the line that the policy gives now in force, without waiting for a worker or an approval."""
-        return Response(CalibrationSerializer(recalibration.apply_line(self.user, self.dataset())).data)
+        return recalibration.apply_line(self.user, self.dataset())
 
 
 class Policy(Endpoint):
-    serializer_class = PolicySerializer
+    @operation(gives=PolicySerializer)
+    def get(self, dataset_id: int) -> object:
+        return policy_of(self.dataset())
 
-    def get(self, request: Request, dataset_id: int) -> Response:
-        return Response(PolicySerializer(policy_of(self.dataset())).data)
-
-    def patch(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=PolicySerializer, gives=PolicySerializer)
+    def patch(self, dataset_id: int) -> object:
         """Change the policy, and recalibrate by it in the background."""
-        dataset, changes = self.dataset(Permission.MANAGE), self.body(PolicySerializer, partial=True)
-        return Response(PolicySerializer(recalibration.update_policy(self.user, dataset, **changes)).data)
+        dataset, changes = self.dataset(Permission.MANAGE), self.body(partial=True)
+        return recalibration.update_policy(self.user, dataset, **changes)
 
 
 class Preview(Endpoint):
-    @extend_schema(request=PolicySerializer, responses=MoveSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=PolicySerializer, gives=MoveSerializer)
+    def post(self, dataset_id: int) -> object:
         """What recalibrating now would do, with any changes to the policy that are sent. Nothing is saved."""
         dataset = self.dataset(Permission.MANAGE)
-        policy = recalibration.policy_with(dataset, **self.body(PolicySerializer, partial=True))
+        policy = recalibration.policy_with(dataset, **self.body(partial=True))
         if not (move := recalibration.preview(dataset, policy)):
             raise Conflict("There is nothing to preview until a queue has been ranked.")
-        return Response(MoveSerializer(move).data)
+        return move
 
 
-class Versions(ListModelMixin, Endpoint):
+class Versions(Endpoint):
     pagination_class = Pages
-    serializer_class = CalibrationSerializer
-    queryset = Calibration.objects.none()
 
-    def get_queryset(self) -> QuerySet[Calibration]:
-        return self.dataset().calibrations.defer("stored_map")
-
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=CalibrationSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """Every version, newest first."""
-        return self.list(request)
+        return self.paginate_queryset(self.dataset().calibrations.defer("stored_map"))
 
-    @extend_schema(
-        request=None, responses={202: inline_serializer("Recalibrating", {"job": serializers.IntegerField()})}
-    )
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=RecalibratingSerializer, status=202)
+    def post(self, dataset_id: int) -> object:
         """Recalibrate in the background. A version is added if anything has changed."""
         job = recalibration.request_recalibration(self.user, self.dataset())
-        return Response({"job": job.pk}, status.HTTP_202_ACCEPTED)
+        return {"job": job.pk}
 
 
-class Settle(Endpoint):
-    @extend_schema(request=None, responses=CalibrationSerializer)
-    def post(self, request: Request, dataset_id: int, version: int, action: str) -> Response:
+class Act(Endpoint):
+    @operation(gives=CalibrationSerializer)
+    def post(self, dataset_id: int, version: int, action: str) -> object:
         """Approve or decline a proposal, roll back to a version, or release a rollback. Safe to send twice."""
-        return Response(CalibrationSerializer(ACTIONS[action](self.user, self.dataset(), version)).data)
+        return ACTIONS[action](self.user, self.dataset(), version)
 
 
 urlpatterns = [
@@ -161,7 +152,7 @@ urlpatterns = [
     *(
         path(
             f"datasets/<int:dataset_id>/calibrations/<int:version>/{action}/",
-            Settle.as_view(),
+            Act.as_view(),
             {"action": action},
             name=f"api-calibration-{action}",
         )

@@ -7,8 +7,8 @@ from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.arrays import Keys
-from triage.api.alert_serializers import MAX_BULK, MAX_ID, AlertSerializer
-from triage.api.base import MoneyField, MoneySerializer, RecordSerializer
+from triage.api.alert_serializers import MAX_BULK, AlertSerializer
+from triage.api.base import MAX_ID, MoneyField, MoneySerializer, RecordSerializer
 from triage.domain.desk.cases.contents import MAX_ROWS
 from triage.domain.desk.cases.dossier import Dossier
 from triage.domain.desk.cases.figures import CaseFigures, Outcomes
@@ -17,6 +17,9 @@ from triage.domain.desk.cases.overlaps import Overlap
 from triage.domain.desk.inbox import Inbox
 from triage.models import Alert, Attachment, Case, CaseEntry, CaseOutcome, CaseStatus, Priority
 from triage.models.cases import validate_amount
+
+Listing = tuple[Dossier, Keys, QuerySet[Alert]]
+"""A case, with those of its rows and alerts that an answer lists."""
 
 
 def _ids(help_text: str) -> serializers.ListField:
@@ -131,8 +134,8 @@ class DossierSerializer(CaseSerializer):
         fields = [*CaseSerializer.Meta.fields, "total_at_stake", "total_at_stake_by_currency"]
         fields += ["rows", "row_counts", "alerts", "attachments", "history"]
 
-    def to_representation(self, shown: tuple[Dossier, Keys, QuerySet[Alert]]) -> dict[str, Any]:
-        dossier, keys, alerts = shown
+    def to_representation(self, listing: Listing) -> dict[str, Any]:
+        dossier, keys, alerts = listing
         stake = dossier.amount_at_stake
         return CaseSerializer(dossier.case).data | {
             "total_at_stake": None if stake is None else stake.single,
@@ -157,10 +160,6 @@ class TimelineLineSerializer(MoneySerializer):
     firsts = serializers.ListField(child=serializers.CharField(), help_text="Columns whose value is new to the case.")
 
 
-class TimelineSerializer(serializers.Serializer):
-    results = TimelineLineSerializer(many=True)
-
-
 class CaseOutcomesSerializer(DataclassSerializer):
     incident = serializers.IntegerField()
     harmless = serializers.IntegerField()
@@ -180,11 +179,6 @@ class CaseFiguresSerializer(MoneySerializer, DataclassSerializer):
         dataclass = CaseFigures
 
 
-class CasePeriodSerializer(serializers.Serializer):
-    since = serializers.DateField(required=False, help_text="The first local date.")
-    until = serializers.DateField(required=False, help_text="The last local date.")
-
-
 class OverlapSerializer(DataclassSerializer):
     case = serializers.IntegerField(source="case.pk")
     dataset = serializers.IntegerField(source="case.dataset_id", help_text="The case's.")
@@ -192,10 +186,6 @@ class OverlapSerializer(DataclassSerializer):
 
     class Meta:
         dataclass = Overlap
-
-
-class OverlapsSerializer(serializers.Serializer):
-    results = OverlapSerializer(many=True)
 
 
 class MentionSerializer(serializers.Serializer):

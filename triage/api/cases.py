@@ -6,16 +6,11 @@ from typing import Any
 from django.http import FileResponse
 from django.urls import include, path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
-from rest_framework import status
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from detection.errors import InputError
 from triage.api import case_serializers as shapes
-from triage.api.alerts import FileEndpoint, Pages
-from triage.api.base import Endpoint
+from triage.api.base import DatesSerializer, Endpoint, FileEndpoint, Pages, operation, results
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, get_dataset, reviewers_of
 from triage.domain.desk.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
@@ -27,7 +22,6 @@ from triage.domain.desk.cases.finding import CaseSearch, find_cases, get_case
 from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
 from triage.domain.desk.cases.overlaps import active_cases, overlaps_of
 from triage.domain.desk.inbox import inbox_of
-from triage.domain.desk.review.claims import get_alert
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 
@@ -36,11 +30,11 @@ class CaseEndpoint(Endpoint):
     def case(self, permission: Permission = Permission.REVIEW) -> Case:
         return get_case(self.user, self.dataset(permission), self.kwargs["case_id"])
 
-    def brief(self, case: Case, code: int = status.HTTP_200_OK) -> Response:
+    def brief(self, case: Case) -> shapes.Listing:
         """The answer to a change lists only the first rows."""
         dossier = Dossier(self.user, case)
         first = dossier.part().keys[: Pages.page_size]
-        return Response(shapes.DossierSerializer((dossier, first, dossier.part().alerts_about(first))).data, code)
+        return dossier, first, dossier.part().alerts_about(first)
 
     def source(self, body: dict[str, Any]) -> Dataset:
         """The dataset whose rows and alerts the body names."""
@@ -53,53 +47,52 @@ class CaseEndpoint(Endpoint):
 class Cases(CaseEndpoint):
     pagination_class = Pages
 
-    @extend_schema(parameters=[shapes.CaseSearchSerializer], responses=shapes.CaseSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(query=shapes.CaseSearchSerializer, gives=shapes.CaseSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """Open cases by their due dates, then closed ones. Merged ones are listed only if they are asked for."""
-        cases = find_cases(self.user, self.dataset(), CaseSearch(**self.query(shapes.CaseSearchSerializer)))
-        return self.get_paginated_response(shapes.CaseSerializer(self.paginate_queryset(cases), many=True).data)
+        cases = find_cases(self.user, self.dataset(), CaseSearch(**self.query()))
+        return self.paginate_queryset(cases)
 
-    @extend_schema(request=shapes.NewCaseSerializer, responses={201: shapes.DossierSerializer})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=shapes.NewCaseSerializer, gives=shapes.DossierSerializer, status=201)
+    def post(self, dataset_id: int) -> object:
         """Open a case. It is yours, unless you name an owner."""
-        dataset, body = self.dataset(Permission.REVIEW), self.body(shapes.NewCaseSerializer)
+        dataset, body = self.dataset(Permission.REVIEW), self.body()
         details = {name: value for name, value in body.items() if name not in ("rows", "alerts")}
         with locked(dataset):
             case = open_case(self.user, dataset, self.keys_in(body, dataset), **_with_owner(details, dataset))
             add_related(self.user, case, body["alerts"], dataset)
-        return self.brief(case, status.HTTP_201_CREATED)
+        return self.brief(case)
 
 
 class OneCase(CaseEndpoint):
-    @extend_schema(parameters=[shapes.CasePartSerializer], responses=shapes.DossierSerializer)
-    def get(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(query=shapes.CasePartSerializer, gives=shapes.DossierSerializer)
+    def get(self, dataset_id: int, case_id: int) -> object:
         """With all its rows of one dataset, and a page of their alerts."""
-        dossier, query = Dossier(self.user, self.case(Permission.VIEW)), self.query(shapes.CasePartSerializer)
+        dossier, query = Dossier(self.user, self.case(Permission.VIEW)), self.query()
         part, end = dossier.part(query.get("dataset")), query["page"] * Pages.page_size
         alerts = part.alerts_about(part.keys)[end - Pages.page_size : end]
-        return Response(shapes.DossierSerializer((dossier, part.keys, alerts)).data)
+        return dossier, part.keys, alerts
 
-    @extend_schema(request=shapes.CaseChangeSerializer, responses=shapes.DossierSerializer)
-    def patch(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(body=shapes.CaseChangeSerializer, gives=shapes.DossierSerializer)
+    def patch(self, dataset_id: int, case_id: int) -> object:
         """Change its details. Once it is closed, only the amount recovered can change."""
         case = self.case()
-        update_case(self.user, case, **_with_owner(self.body(shapes.CaseChangeSerializer, partial=True), case.dataset))
+        update_case(self.user, case, **_with_owner(self.body(partial=True), case.dataset))
         return self.brief(case)
 
 
 class Timeline(CaseEndpoint):
-    @extend_schema(responses=shapes.TimelineSerializer)
-    def get(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(gives=results("Timeline", shapes.TimelineLineSerializer))
+    def get(self, dataset_id: int, case_id: int) -> object:
         """Its rows of all your datasets, oldest first, with like rows folded into one line."""
-        lines = Dossier(self.user, self.case(Permission.VIEW)).timeline
-        return Response(shapes.TimelineSerializer({"results": lines}).data)
+        return Dossier(self.user, self.case(Permission.VIEW)).timeline
 
 
 class Add(CaseEndpoint):
-    @extend_schema(request=shapes.MovedRowsSerializer, responses=shapes.DossierSerializer)
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(body=shapes.MovedRowsSerializer, gives=shapes.DossierSerializer)
+    def post(self, dataset_id: int, case_id: int) -> object:
         """Put alerts and rows in the case."""
-        case, body = self.case(), self.body(shapes.MovedRowsSerializer)
+        case, body = self.case(), self.body()
         source = self.source(body)
         with locked(case.dataset):
             add_rows(self.user, case, self.keys_in(body, source), source)
@@ -108,10 +101,10 @@ class Add(CaseEndpoint):
 
 
 class Remove(CaseEndpoint):
-    @extend_schema(request=shapes.MovedRowsSerializer, responses=shapes.DossierSerializer)
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(body=shapes.MovedRowsSerializer, gives=shapes.DossierSerializer)
+    def post(self, dataset_id: int, case_id: int) -> object:
         """Take alerts and rows out of the case. Their verdicts stay."""
-        case, body = self.case(), self.body(shapes.MovedRowsSerializer)
+        case, body = self.case(), self.body()
         source = self.source(body)
         related = related_keys(self.user, source, body["alerts"])
         remove_rows(self.user, case, [*self.keys_in(body, source), *related], source)
@@ -119,92 +112,85 @@ class Remove(CaseEndpoint):
 
 
 class Close(CaseEndpoint):
-    @extend_schema(request=shapes.ClosingSerializer, responses=shapes.DossierSerializer)
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(body=shapes.ClosingSerializer, gives=shapes.DossierSerializer)
+    def post(self, dataset_id: int, case_id: int) -> object:
         case = self.case()
-        close_case(self.user, case, **self.body(shapes.ClosingSerializer))
+        close_case(self.user, case, **self.body())
         return self.brief(case)
 
 
 class Reopen(CaseEndpoint):
-    @extend_schema(request=shapes.CaseVersionSerializer, responses=shapes.DossierSerializer)
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(body=shapes.CaseVersionSerializer, gives=shapes.DossierSerializer)
+    def post(self, dataset_id: int, case_id: int) -> object:
         case = self.case()
-        reopen_case(self.user, case, **self.body(shapes.CaseVersionSerializer))
+        reopen_case(self.user, case, **self.body())
         return self.brief(case)
 
 
 class Merge(CaseEndpoint):
-    @extend_schema(request=shapes.MergeSerializer, responses=shapes.DossierSerializer)
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(body=shapes.MergeSerializer, gives=shapes.DossierSerializer)
+    def post(self, dataset_id: int, case_id: int) -> object:
         """Move its rows, files, history and amounts into another case, which is the answer."""
-        case, body = self.case(), self.body(shapes.MergeSerializer)
+        case, body = self.case(), self.body()
         into = get_case(self.user, case.dataset, body.pop("into"))
         merge_case(self.user, case, into, **body)
         return self.brief(into)
 
 
 class Comments(CaseEndpoint):
-    @extend_schema(request=shapes.CommentSerializer, responses={201: shapes.CaseEntrySerializer})
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
-        comment = add_comment(self.user, self.case(), **self.body(shapes.CommentSerializer))
-        return Response(shapes.CaseEntrySerializer(comment).data, status.HTTP_201_CREATED)
+    @operation(body=shapes.CommentSerializer, gives=shapes.CaseEntrySerializer, status=201)
+    def post(self, dataset_id: int, case_id: int) -> object:
+        return add_comment(self.user, self.case(), **self.body())
 
 
 class Read(CaseEndpoint):
-    @extend_schema(request=None, responses={204: None})
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
+    @operation(status=204)
+    def post(self, dataset_id: int, case_id: int) -> None:
         """Take this case's mentions out of your inbox, as opening its page does."""
         mark_read(self.user, self.case(Permission.VIEW))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class Attachments(CaseEndpoint):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=shapes.NewAttachmentSerializer, responses={201: shapes.AttachmentSerializer})
-    def post(self, request: Request, dataset_id: int, case_id: int) -> Response:
-        attachment = attach(self.user, self.case(), **self.body(shapes.NewAttachmentSerializer))
-        return Response(shapes.AttachmentSerializer(attachment).data, status.HTTP_201_CREATED)
+    @operation(body=shapes.NewAttachmentSerializer, gives=shapes.AttachmentSerializer, status=201)
+    def post(self, dataset_id: int, case_id: int) -> object:
+        return attach(self.user, self.case(), **self.body())
 
 
 class OneAttachment(CaseEndpoint, FileEndpoint):
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
-    def get(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> FileResponse:
+    @operation(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, dataset_id: int, case_id: int, attachment_id: int) -> FileResponse:
         attachment = get_attachment(self.case(Permission.VIEW), attachment_id)
         return attachment_response(open_attachment(self.user, attachment))
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, dataset_id: int, case_id: int, attachment_id: int) -> Response:
+    @operation(status=204)
+    def delete(self, dataset_id: int, case_id: int, attachment_id: int) -> None:
         """By whoever attached it, or by a lead."""
         remove_attachment(self.user, get_attachment(self.case(), attachment_id))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class CaseReport(Endpoint):
-    @extend_schema(parameters=[shapes.CasePeriodSerializer], responses=shapes.CaseFiguresSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(query=DatesSerializer, gives=shapes.CaseFiguresSerializer)
+    def get(self, dataset_id: int) -> object:
         """How many cases were opened and closed, with what outcome, and how long they took."""
-        figures = case_figures(self.dataset(), **self.query(shapes.CasePeriodSerializer))
-        return Response(shapes.CaseFiguresSerializer(figures).data)
+        return case_figures(self.dataset(), **self.query())
 
 
 class CasesOfAlert(Endpoint):
-    @extend_schema(responses=shapes.OverlapsSerializer)
-    def get(self, request: Request, alert_id: int) -> Response:
+    @operation(gives=results("Overlaps", shapes.OverlapSerializer))
+    def get(self, alert_id: int) -> object:
         """The open cases that hold the alert's row, or rows of one of its entities."""
-        alert = get_alert(self.user, alert_id)
-        overlaps = overlaps_of(alert, active_cases(self.user, alert.dataset))
-        return Response(shapes.OverlapsSerializer({"results": overlaps}).data)
+        alert = self.alert()
+        return overlaps_of(alert, active_cases(self.user, alert.dataset))
 
 
 class MyInbox(Endpoint):
-    @extend_schema(responses=shapes.InboxSerializer)
-    def get(self, request: Request) -> Response:
+    @operation(gives=shapes.InboxSerializer)
+    def get(self) -> object:
         """What waits for you in all your datasets: the first 200 of each kind."""
         inbox = inbox_of(self.user)
-        first = {part.name: getattr(inbox, part.name)[: Pages.page_size] for part in fields(inbox)}
-        return Response(shapes.InboxSerializer(first).data)
+        return {part.name: getattr(inbox, part.name)[: Pages.page_size] for part in fields(inbox)}
 
 
 def _with_owner(body: dict[str, Any], dataset: Dataset) -> dict[str, Any]:

@@ -5,16 +5,13 @@ from typing import Any
 
 from django.db import models, transaction
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.fields import empty
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from detection.glossary import LONGEST_NAME, LONGEST_UNIT
 from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.table import ColumnType
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, RecordSerializer, operation
 from triage.api.roles import COLUMN_FIELDS, LoadingRuleSerializer, RolesSerializer, set_columns
 from triage.domain.core.permissions import Permission, datasets_of
 from triage.domain.intake.datasets.settings import create_dataset, remove_dataset, update_dataset
@@ -83,43 +80,41 @@ def _with_ranking(fields: dict[str, Any], current: RankingSettings) -> dict[str,
 
 
 class Datasets(Endpoint):
-    serializer_class = DatasetSerializer
-
-    @extend_schema(operation_id="datasets_list", responses=DatasetSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @operation(operation_id="datasets_list", gives=DatasetSerializer(many=True))
+    def get(self) -> object:
         """The datasets that you can see."""
-        return Response(DatasetSerializer(datasets_of(self.user), many=True).data)
+        return datasets_of(self.user)
 
-    @extend_schema(responses={201: DatasetSerializer})
-    def post(self, request: Request) -> Response:
+    @operation(body=DatasetSerializer, gives=DatasetSerializer, status=201)
+    def post(self) -> object:
         """Create a dataset, with you as its lead."""
-        fields = _with_ranking(self.body(DatasetSerializer), RankingSettings())
+        fields = _with_ranking(self.body(), RankingSettings())
         columns = {name: fields.pop(name, None) for name in COLUMN_FIELDS}
         with transaction.atomic():
             dataset = create_dataset(self.user, **fields)
             set_columns(self.user, dataset, **columns)
-        return Response(DatasetSerializer(dataset).data, status.HTTP_201_CREATED)
+        return dataset
 
 
 class OneDataset(Endpoint):
-    serializer_class = DatasetSerializer
+    @operation(gives=DatasetSerializer)
+    def get(self, dataset_id: int) -> object:
+        return self.dataset()
 
-    def get(self, request: Request, dataset_id: int) -> Response:
-        return Response(DatasetSerializer(self.dataset()).data)
-
-    def patch(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=DatasetSerializer, gives=DatasetSerializer)
+    def patch(self, dataset_id: int) -> object:
         """Change settings, or roles, which are then no longer suggested. Today's waiting slots are ranked again."""
         dataset = self.dataset(Permission.MANAGE)
-        fields = self.body(DatasetSerializer, partial=True)
+        fields = self.body(partial=True)
         with transaction.atomic():
             set_columns(self.user, dataset, **{name: fields.pop(name, None) for name in COLUMN_FIELDS})
             update_dataset(self.user, dataset, **_with_ranking(fields, dataset.ranking))
-        return Response(DatasetSerializer(dataset).data)
+        return dataset
 
-    def delete(self, request: Request, dataset_id: int) -> Response:
+    @operation(status=204)
+    def delete(self, dataset_id: int) -> None:
         """Remove the dataset with its uploads, alerts and verdicts."""
         remove_dataset(self.user, self.dataset(Permission.MANAGE))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 urlpatterns = [

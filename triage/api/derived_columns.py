@@ -2,12 +2,9 @@
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, RecordSerializer, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
 from triage.models import DerivedColumn
@@ -27,24 +24,22 @@ class DerivedColumnSerializer(RecordSerializer):
 
 
 class DerivedColumns(Endpoint):
-    @extend_schema(responses=DerivedColumnSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=DerivedColumnSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """Every derived column."""
-        return Response(DerivedColumnSerializer(self.dataset().derived_columns.all(), many=True).data)
+        return self.dataset().derived_columns.all()
 
-    @extend_schema(request=DerivedColumnSerializer, responses=DerivedColumnSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=DerivedColumnSerializer, gives=DerivedColumnSerializer)
+    def post(self, dataset_id: int) -> object:
         """Make a derived column, or replace the one with this name."""
-        column = save_derived(self.user, self.dataset(Permission.MANAGE), **self.body(DerivedColumnSerializer))
-        return Response(DerivedColumnSerializer(column).data)
+        return save_derived(self.user, self.dataset(Permission.MANAGE), **self.body())
 
 
 class OneDerivedColumn(Endpoint):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, dataset_id: int, derived_id: int) -> Response:
+    @operation(status=204)
+    def delete(self, dataset_id: int, derived_id: int) -> None:
         """Refused while a rule in force uses it."""
         remove_derived(self.user, get_object_or_404(self.dataset().derived_columns, pk=derived_id))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 urlpatterns = [

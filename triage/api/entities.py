@@ -1,21 +1,17 @@
 """Finding an entity, and all that is known of it."""
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import AlertSerializer
-from triage.api.base import Endpoint, MoneyField, MoneySerializer, ShownSerializer
+from triage.api.base import Endpoint, MoneyField, MoneySerializer, ShownSerializer, operation, results
 from triage.domain.desk.cases.overlaps import cases_about
 from triage.domain.desk.entities.elsewhere import sightings_of
 from triage.domain.desk.entities.links import Link, links_of
 from triage.domain.desk.entities.peers import Comparison, compare_with_peers
 from triage.domain.desk.entities.profile import Profile, entities_in, get_entity
 from triage.domain.desk.entities.search import MAX_MATCHES, find_entities
-from triage.domain.desk.review.claims import get_alert
 from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
 
 LATEST = 200
@@ -42,12 +38,6 @@ class MatchSerializer(MoneySerializer):
     amount = MoneyField()
     confirmed = serializers.IntegerField(help_text="Its rows that a verdict confirms.")
     key = serializers.IntegerField(source="entity.key", help_text="One of its rows, which is its address.")
-
-
-class MatchesSerializer(serializers.Serializer):
-    results = MatchSerializer(
-        many=True, help_text=f"The value itself, then those with most rows: {MAX_MATCHES} at most."
-    )
 
 
 class ComparisonSerializer(DataclassSerializer):
@@ -94,10 +84,6 @@ class SightingSerializer(serializers.Serializer):
     confirmed = serializers.IntegerField()
 
 
-class SightingsSerializer(serializers.Serializer):
-    results = SightingSerializer(many=True)
-
-
 class EntityPageSerializer(serializers.Serializer):
     elsewhere = SightingSerializer(many=True, help_text="Its value in other columns, and in your other datasets.")
     profile = ProfileSerializer()
@@ -109,25 +95,28 @@ class EntityPageSerializer(serializers.Serializer):
 
 
 class Entities(Endpoint):
-    @extend_schema(
-        operation_id="datasets_entities_search", parameters=[EntitySearchSerializer], responses=MatchesSerializer
+    @operation(
+        operation_id="datasets_entities_search",
+        query=EntitySearchSerializer,
+        gives=results(
+            "Matches", MatchSerializer, help_text=f"The value itself, then those with most rows: {MAX_MATCHES} at most."
+        ),
     )
-    def get(self, request: Request, dataset_id: int) -> Response:
+    def get(self, dataset_id: int) -> object:
         """Find cards, users and other entities among all stored rows."""
-        matches = find_entities(self.user, self.dataset(), self.query(EntitySearchSerializer)["q"])
-        return Response(MatchesSerializer({"results": matches}).data)
+        return find_entities(self.user, self.dataset(), self.query()["q"])
 
 
 class OneEntity(Endpoint):
-    @extend_schema(parameters=[ColumnSerializer], responses=EntityPageSerializer)
-    def get(self, request: Request, dataset_id: int, row_key: int) -> Response:
+    @operation(query=ColumnSerializer, gives=EntityPageSerializer)
+    def get(self, dataset_id: int, row_key: int) -> object:
         """The entity that this row has in the column. rows/search/ lists its rows."""
         dataset = self.dataset()
-        profile = Profile(self.user, dataset, get_entity(dataset, row_key, **self.query(ColumnSerializer)))
+        profile = Profile(self.user, dataset, get_entity(dataset, row_key, **self.query()))
         alerts = list(profile.alerts.prefetch_related(*WITH_NOTES)[:LATEST])
         on_alerts = [note for alert in alerts for note in standing_notes(alert)]
         notes = list(dict.fromkeys([*on_alerts, *profile.notes[:LATEST]]))
-        page = {
+        return {
             "profile": profile,
             "peers": compare_with_peers(profile),
             "links": links_of(profile),
@@ -136,16 +125,14 @@ class OneEntity(Endpoint):
             "notes": notes,
             "cases": cases_about(profile).values_list("pk", flat=True),
         }
-        return Response(EntityPageSerializer(page).data)
 
 
 class Elsewhere(Endpoint):
-    @extend_schema(responses=SightingsSerializer)
-    def get(self, request: Request, alert_id: int) -> Response:
+    @operation(gives=results("Sightings", SightingSerializer))
+    def get(self, alert_id: int) -> object:
         """Where else the alert's entities appear, in all your datasets."""
-        alert = get_alert(self.user, alert_id)
-        sightings = sightings_of(self.user, entities_in(alert))
-        return Response(SightingsSerializer({"results": sightings}).data)
+        alert = self.alert()
+        return sightings_of(self.user, entities_in(alert))
 
 
 urlpatterns = [

@@ -2,12 +2,9 @@
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.upkeep.erasure.erasures import request_erasure
 from triage.models import Erasure
@@ -24,24 +21,21 @@ class ErasureSerializer(serializers.ModelSerializer):
 
 
 class Erasures(Endpoint):
-    @extend_schema(operation_id="erasures_list", responses=ErasureSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
-        erasures = self.dataset(Permission.MANAGE).erasures.select_related("job").order_by("pk")
-        return Response(ErasureSerializer(erasures, many=True).data)
+    @operation(operation_id="erasures_list", gives=ErasureSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
+        return self.dataset(Permission.MANAGE).erasures.select_related("job").order_by("pk")
 
-    @extend_schema(request=ErasureSerializer, responses={202: ErasureSerializer})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=ErasureSerializer, gives=ErasureSerializer, status=202)
+    def post(self, dataset_id: int) -> object:
         """Take one person's values out of everything that the dataset holds, and out of later uploads. For good."""
         dataset = self.dataset(Permission.MANAGE)
-        erasure = request_erasure(self.user, dataset, **self.body(ErasureSerializer))
-        return Response(ErasureSerializer(erasure).data, status.HTTP_202_ACCEPTED)
+        return request_erasure(self.user, dataset, **self.body())
 
 
 class OneErasure(Endpoint):
-    @extend_schema(responses=ErasureSerializer)
-    def get(self, request: Request, dataset_id: int, erasure_id: int) -> Response:
-        erasure = get_object_or_404(self.dataset(Permission.MANAGE).erasures, pk=erasure_id)
-        return Response(ErasureSerializer(erasure).data)
+    @operation(gives=ErasureSerializer)
+    def get(self, dataset_id: int, erasure_id: int) -> object:
+        return get_object_or_404(self.dataset(Permission.MANAGE).erasures, pk=erasure_id)
 
 
 urlpatterns = [

@@ -1,15 +1,11 @@
 """Incidents, whose actors are followed."""
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, operation, results
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.deciding.following import activities_for, set_following
-from triage.domain.desk.review.claims import get_alert
 
 
 class IncidentSerializer(serializers.Serializer):
@@ -24,31 +20,24 @@ class IncidentSerializer(serializers.Serializer):
     suspicious = serializers.ListField(child=serializers.IntegerField())
 
 
-class IncidentsSerializer(serializers.Serializer):
-    results = IncidentSerializer(many=True)
-
-
 class Incidents(Endpoint):
-    @extend_schema(summary="Incidents, and their actors' later rows", responses=IncidentsSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Incidents, and their actors' later rows", gives=results("Incidents", IncidentSerializer))
+    def get(self, dataset_id: int) -> object:
         """Each actor that was lately confirmed, and whose case has not been closed since."""
         dataset = self.dataset()
-        found = {"results": activities_for(self.user, dataset)}
-        return Response(IncidentsSerializer(found).data)
+        return activities_for(self.user, dataset)
 
 
 class Following(Endpoint):
-    @extend_schema(summary="Follow a confirmed alert's actor", request=None, responses={204: None})
-    def put(self, request: Request, alert_id: int) -> Response:
+    @operation(summary="Follow a confirmed alert's actor", status=204)
+    def put(self, alert_id: int) -> None:
         """Needed only for a busy actor, or after following was stopped."""
-        set_following(self.user, get_alert(self.user, alert_id, Permission.REVIEW), follows=True)
-        return Response(status=status.HTTP_204_NO_CONTENT)
+        set_following(self.user, self.alert(Permission.REVIEW), follows=True)
 
-    @extend_schema(summary="Stop following a confirmed alert's actor", responses={204: None})
-    def delete(self, request: Request, alert_id: int) -> Response:
+    @operation(summary="Stop following a confirmed alert's actor", status=204)
+    def delete(self, alert_id: int) -> None:
         """Its unreviewed rows go back to the pool."""
-        set_following(self.user, get_alert(self.user, alert_id, Permission.REVIEW), follows=False)
-        return Response(status=status.HTTP_204_NO_CONTENT)
+        set_following(self.user, self.alert(Permission.REVIEW), follows=False)
 
 
 urlpatterns = [

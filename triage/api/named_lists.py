@@ -2,14 +2,11 @@
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.parsers import JSONParser, MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from detection.tables.table import DateOrder, DecimalMark
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, RecordSerializer, operation
 from triage.domain.core.permissions import Permission, get_dataset
 from triage.domain.ranking.queues import named_lists
 from triage.domain.ranking.queues.deriving import join_lookup, share_matched
@@ -60,58 +57,57 @@ class SharingSerializer(serializers.Serializer):
 class Lists(Endpoint):
     parser_classes = [JSONParser, MultiPartParser]
 
-    @extend_schema(operation_id="datasets_lists_list", responses=ListSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(operation_id="datasets_lists_list", gives=ListSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """Every list, without its values."""
-        return Response(ListSerializer(NamedList.objects.usable_in(self.dataset()), many=True).data)
+        return NamedList.objects.usable_in(self.dataset())
 
-    @extend_schema(request=ListContentsSerializer, responses=ListSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=ListContentsSerializer, gives=ListSerializer)
+    def post(self, dataset_id: int) -> object:
         """Make a list, or replace the values of the one with this name."""
-        dataset, body = self.dataset(Permission.MANAGE), self.body(ListContentsSerializer)
+        dataset, body = self.dataset(Permission.MANAGE), self.body()
         name, seen = body["name"], body.get("version")
         if file := body.get("file"):
             named = save_upload(self.user, dataset, name, file, Terms.among(body), seen, has_header=body["has_header"])
         else:
             named = named_lists.save_list(self.user, dataset, name, body["entries"], seen)
-        return Response(ListSerializer(named).data)
+        return named
 
 
 class OneList(Endpoint):
-    @extend_schema(responses=WholeListSerializer)
-    def get(self, request: Request, dataset_id: int, list_id: int) -> Response:
+    @operation(gives=WholeListSerializer)
+    def get(self, dataset_id: int, list_id: int) -> object:
         """The list with its values. Leads only."""
-        return Response(WholeListSerializer(self._list()).data)
+        return self._list()
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, dataset_id: int, list_id: int) -> Response:
+    @operation(status=204)
+    def delete(self, dataset_id: int, list_id: int) -> None:
         """Refused while a rule in force or a derived column uses it."""
         named_lists.remove_list(self.user, self._list())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
     def _list(self) -> NamedList:
         return get_object_or_404(self.dataset(Permission.MANAGE).lists, pk=self.kwargs["list_id"])
 
 
 class Join(Endpoint):
-    @extend_schema(request=JoinSerializer, responses=JoinSerializer)
-    def post(self, request: Request, dataset_id: int, list_id: int) -> Response:
+    @operation(body=JoinSerializer, gives=JoinSerializer)
+    def post(self, dataset_id: int, list_id: int) -> object:
         """Add a lookup's columns to the rows, as derived columns."""
         dataset = self.dataset(Permission.MANAGE)
         named = get_object_or_404(NamedList.objects.usable_in(dataset), pk=list_id)
-        body = self.body(JoinSerializer)
+        body = self.body()
         columns = join_lookup(self.user, dataset, named, **body)
         matched = share_matched(dataset, named, body["column"])
-        return Response(JoinSerializer(body | {"columns": columns, "share_matched": matched}).data)
+        return body | {"columns": columns, "share_matched": matched}
 
 
 class Sharing(Endpoint):
-    @extend_schema(request=SharingSerializer, responses=SharingSerializer)
-    def put(self, request: Request, dataset_id: int, list_id: int) -> Response:
+    @operation(body=SharingSerializer, gives=SharingSerializer)
+    def put(self, dataset_id: int, list_id: int) -> object:
         """Let other datasets that you lead use the list."""
-        named, body = get_object_or_404(self.dataset(Permission.MANAGE).lists, pk=list_id), self.body(SharingSerializer)
+        named, body = get_object_or_404(self.dataset(Permission.MANAGE).lists, pk=list_id), self.body()
         named_lists.share_list(self.user, named, [get_dataset(self.user, pk) for pk in body["datasets"]])
-        return Response(body)
+        return body
 
 
 urlpatterns = [

@@ -4,13 +4,11 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, operation
 from triage.domain.outgoing.audiences import NOTIFICATIONS, notifications_for
 from triage.domain.outgoing.notifications import choose, send_test, subscribe, subscriptions_of, unsubscribe
 from triage.models import ApiToken, Subscription, TokenScope
@@ -51,40 +49,37 @@ class NotificationEndpoint(Endpoint):
 
 
 class Subscriptions(NotificationEndpoint):
-    @extend_schema(summary="List your notifications", responses=SubscriptionsSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="List your notifications", gives=SubscriptionsSerializer)
+    def get(self, dataset_id: int) -> object:
         dataset = self.dataset()
         found: dict[str, Any] = {
             "offered": notifications_for(self.user, dataset),
             "results": subscriptions_of(self.user, dataset),
         }
-        return Response(SubscriptionsSerializer(found).data)
+        return found
 
-    @extend_schema(summary="Choose notifications", request=SubscriptionSerializer, responses=SubscriptionSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Choose notifications", body=SubscriptionSerializer, gives=SubscriptionSerializer)
+    def post(self, dataset_id: int) -> object:
         """Replaces your earlier choice for mail, or for this URL. The URL is never shown again."""
-        subscription = subscribe(self.user, self.dataset(), **self.body(SubscriptionSerializer))
-        return Response(SubscriptionSerializer(subscription).data)
+        return subscribe(self.user, self.dataset(), **self.body())
 
 
 class OneSubscription(NotificationEndpoint):
-    @extend_schema(summary="Change what an address is sent", request=ChoiceSerializer, responses=SubscriptionSerializer)
-    def put(self, request: Request, dataset_id: int, subscription_id: int) -> Response:
+    @operation(summary="Change what an address is sent", body=ChoiceSerializer, gives=SubscriptionSerializer)
+    def put(self, dataset_id: int, subscription_id: int) -> object:
         subscription = self.subscription()
-        choose(subscription, **self.body(ChoiceSerializer))
-        return Response(SubscriptionSerializer(subscription).data)
+        choose(subscription, **self.body())
+        return subscription
 
-    @extend_schema(summary="Stop sending to an address", responses={204: None})
-    def delete(self, request: Request, dataset_id: int, subscription_id: int) -> Response:
+    @operation(summary="Stop sending to an address", status=204)
+    def delete(self, dataset_id: int, subscription_id: int) -> None:
         unsubscribe(self.subscription())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class SendTest(NotificationEndpoint):
-    @extend_schema(summary="Send a test to an address", request=None, responses={204: None})
-    def post(self, request: Request, dataset_id: int, subscription_id: int) -> Response:
+    @operation(summary="Send a test to an address", status=204)
+    def post(self, dataset_id: int, subscription_id: int) -> None:
         send_test(self.subscription())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 _all = "datasets/<int:dataset_id>/notifications/"

@@ -1,18 +1,12 @@
 """Importing what rows turned out to be."""
 
-from dataclasses import dataclass
-
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue
-from triage.api.alerts import Pages
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, Pages, RecordSerializer, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.outcomes.imports import (
     ImportResult,
@@ -49,69 +43,51 @@ class OutcomeImportSerializer(RecordSerializer):
         fields = ["id", "name", "created_at", "incidents", "normal", "unknown"]
 
 
-@dataclass(frozen=True)
-class OutcomePreview:
-    values: list[LabelValue]
-    result: ImportResult | None
-    problem: str
-
-
-class ImportResultSerializer(DataclassSerializer):
-    class Meta:
-        dataclass = ImportResult
-
-
-class OutcomePreviewSerializer(DataclassSerializer):
+class OutcomePreviewSerializer(serializers.Serializer):
     """A value's meaning is 1 for an incident, 0 for normal, -1 for unknown, and null if it must be named."""
 
-    class Meta:
-        dataclass = OutcomePreview
+    values = DataclassSerializer(dataclass=LabelValue, many=True)
+    result: serializers.Serializer = DataclassSerializer(dataclass=ImportResult, allow_null=True)
+    problem = serializers.CharField()
 
 
 class Outcomes(Endpoint):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(summary="Import outcomes", request=OutcomeFileSerializer, responses=ImportResultSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Import outcomes", body=OutcomeFileSerializer, gives=DataclassSerializer(dataclass=ImportResult))
+    def post(self, dataset_id: int) -> object:
         """Safe to send twice. Ids that match no row, or several, are listed and not stored."""
-        result = import_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body(OutcomeFileSerializer))
-        return Response(ImportResultSerializer(result).data)
+        return import_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body())
 
-    @extend_schema(summary="Remove every imported outcome", responses={204: None})
-    def delete(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Remove every imported outcome", status=204)
+    def delete(self, dataset_id: int) -> None:
         remove_outcomes(self.user, self.dataset())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class Preview(Endpoint):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(
-        summary="Preview a file of outcomes", request=OutcomeFileSerializer, responses=OutcomePreviewSerializer
-    )
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Preview a file of outcomes", body=OutcomeFileSerializer, gives=OutcomePreviewSerializer)
+    def post(self, dataset_id: int) -> object:
         """How each value would be read, and what importing would do. Nothing is stored."""
-        preview = preview_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body(OutcomeFileSerializer))
+        preview = preview_outcomes(self.user, self.dataset(Permission.MANAGE), **self.body())
         values = preview.file.values[:MOST_LABEL_VALUES] if preview.file else []
-        return Response(OutcomePreviewSerializer(OutcomePreview(values, preview.result, preview.problem)).data)
+        return {"values": values, "result": preview.result, "problem": preview.problem}
 
 
 class Imports(Endpoint):
-    serializer_class = OutcomeImportSerializer
     pagination_class = Pages
 
-    @extend_schema(summary="List the imported files, newest first", responses=OutcomeImportSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
-        page = self.paginate_queryset(self.dataset().outcome_imports.defer("said").order_by("-pk"))
-        return self.get_paginated_response(OutcomeImportSerializer(page, many=True).data)
+    @operation(summary="List the imported files, newest first", gives=OutcomeImportSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
+        return self.paginate_queryset(self.dataset().outcome_imports.defer("said").order_by("-pk"))
 
 
 class OneImport(Endpoint):
-    @extend_schema(summary="Remove one imported file", responses={204: None})
-    def delete(self, request: Request, dataset_id: int, import_id: int) -> Response:
+    @operation(summary="Remove one imported file", status=204)
+    def delete(self, dataset_id: int, import_id: int) -> None:
         """Its rows go back to what the other files say."""
         remove_import(self.user, self.dataset(), import_id)
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 urlpatterns = [

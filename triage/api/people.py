@@ -2,12 +2,9 @@
 
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.upkeep.accounts.invitations import invite
 from triage.domain.upkeep.accounts.members import remove_member, set_member
@@ -30,33 +27,31 @@ class InvitationSerializer(serializers.Serializer):
 
 
 class Members(Endpoint):
-    @extend_schema(responses=MemberSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
-        members = self.dataset(Permission.MANAGE).memberships.select_related("user").order_by("user__username")
-        return Response(MemberSerializer(members, many=True).data)
+    @operation(gives=MemberSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
+        return self.dataset(Permission.MANAGE).memberships.select_related("user").order_by("user__username")
 
-    @extend_schema(request=MemberSerializer, responses=MemberSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=MemberSerializer, gives=MemberSerializer)
+    def post(self, dataset_id: int) -> object:
         """Add a member, or change one."""
-        dataset, body = self.dataset(Permission.MANAGE), self.body(MemberSerializer)
-        return Response(MemberSerializer(set_member(self.user, dataset, body.pop("user"), **body)).data)
+        dataset, body = self.dataset(Permission.MANAGE), self.body()
+        return set_member(self.user, dataset, body.pop("user"), **body)
 
 
 class OneMember(Endpoint):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, dataset_id: int, username: str) -> Response:
+    @operation(status=204)
+    def delete(self, dataset_id: int, username: str) -> None:
         dataset = self.dataset(Permission.MANAGE)
         remove_member(self.user, dataset, get_object_or_404(User, memberships__dataset=dataset, username=username))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class Invitations(Endpoint):
-    @extend_schema(request=InvitationSerializer, responses={201: InvitationSerializer})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=InvitationSerializer, gives=InvitationSerializer, status=201)
+    def post(self, dataset_id: int) -> object:
         """A one-time link that creates an account in this dataset's team."""
-        dataset, role = self.dataset(Permission.MANAGE), self.body(InvitationSerializer)["role"]
-        link = request.build_absolute_uri(reverse("join", args=[invite(self.user, role, dataset)]))
-        return Response({"role": role, "link": link}, status.HTTP_201_CREATED)
+        dataset, role = self.dataset(Permission.MANAGE), self.body()["role"]
+        link = self.request.build_absolute_uri(reverse("join", args=[invite(self.user, role, dataset)]))
+        return {"role": role, "link": link}
 
 
 urlpatterns = [

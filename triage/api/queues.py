@@ -4,16 +4,15 @@ from dataclasses import asdict
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers, status
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.alert_serializers import AlertIdsSerializer, AlertSerializer, VersionSerializer, WordsSerializer
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, operation
 from triage.domain.core.permissions import Permission, reviewers_of
 from triage.domain.desk.review.all_datasets import claim_next_of_any, datasets_to_review
-from triage.domain.desk.review.claims import assign, claim, claim_next, get_alert, hand_back, snooze
+from triage.domain.desk.review.claims import assign, claim, claim_next, hand_back, snooze
 from triage.domain.desk.review.notes import Words
 from triage.domain.ranking.queues.today import add_slots, is_being_made, progress_of, todays_queue
 from triage.models import Alert, Dataset, Queue
@@ -54,35 +53,35 @@ class AssignedSerializer(serializers.Serializer):
 
 def _progress(queue: Queue) -> dict[str, object]:
     state = {"urgent_left_out": queue.urgent_left_out, "is_being_made": is_being_made(queue.dataset)}
-    return ProgressSerializer(asdict(progress_of(queue)) | state).data
+    return asdict(progress_of(queue)) | state
 
 
 class TodaysQueue(Endpoint):
-    @extend_schema(responses=ProgressSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=ProgressSerializer)
+    def get(self, dataset_id: int) -> object:
         """How far today's queue has come."""
-        return Response(_progress(todays_queue(self.dataset())))
+        return _progress(todays_queue(self.dataset()))
 
 
 class More(Endpoint):
-    @extend_schema(request=MoreSerializer, responses=ProgressSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=MoreSerializer, gives=ProgressSerializer)
+    def post(self, dataset_id: int) -> object:
         """Add slots beyond today's capacity. The history records who asked."""
-        queue = add_slots(self.user, self.dataset(Permission.REVIEW), **self.body(MoreSerializer))
-        return Response(_progress(queue))
+        queue = add_slots(self.user, self.dataset(Permission.REVIEW), **self.body())
+        return _progress(queue)
 
 
 class Next(Endpoint):
-    @extend_schema(request=None, responses={200: AlertSerializer, 204: OpenApiResponse(description="Nothing is left.")})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(responses={200: AlertSerializer, 204: OpenApiResponse(description="Nothing is left.")})
+    def post(self, dataset_id: int) -> Response:
         """Claim today's best waiting alert, or get the one that you hold. A 204 with Retry-After is only for now."""
         dataset = self.dataset()
         return _claimed(claim_next(self.user, dataset), [dataset])
 
 
 class NextOfAny(Endpoint):
-    @extend_schema(request=None, responses={200: AlertSerializer, 204: OpenApiResponse(description="Nothing is left.")})
-    def post(self, request: Request) -> Response:
+    @operation(responses={200: AlertSerializer, 204: OpenApiResponse(description="Nothing is left.")})
+    def post(self) -> Response:
         """The same across all the datasets that you review: an urgent alert first, and otherwise the likeliest."""
         datasets = datasets_to_review(self.user)
         return _claimed(claim_next_of_any(self.user, datasets), datasets)
@@ -96,44 +95,42 @@ def _claimed(alert: Alert | None, datasets: list[Dataset]) -> Response:
 
 
 class Assign(Endpoint):
-    @extend_schema(request=AssignmentSerializer, responses=AssignedSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=AssignmentSerializer, gives=AssignedSerializer)
+    def post(self, dataset_id: int) -> object:
         """Reserve open alerts of today's queue for one person. One that someone else holds stays theirs."""
-        dataset, body = self.dataset(Permission.MANAGE), self.body(AssignmentSerializer)
+        dataset, body = self.dataset(Permission.MANAGE), self.body()
         assignee = body["assignee"] and get_object_or_404(reviewers_of(dataset), username=body["assignee"])
-        return Response(AssignedSerializer(assign(self.user, dataset, body["alerts"], assignee, body.get("seen"))).data)
+        return assign(self.user, dataset, body["alerts"], assignee, body.get("seen"))
 
 
 class OneAlert(Endpoint):
-    @extend_schema(responses=AlertSerializer)
-    def get(self, request: Request, alert_id: int) -> Response:
-        return Response(AlertSerializer(get_alert(self.user, alert_id)).data)
+    @operation(gives=AlertSerializer)
+    def get(self, alert_id: int) -> object:
+        return self.alert()
 
 
 class Claim(Endpoint):
-    @extend_schema(request=None, responses=AlertSerializer)
-    def post(self, request: Request, alert_id: int) -> Response:
+    @operation(gives=AlertSerializer)
+    def post(self, alert_id: int) -> object:
         """Claim this alert, or renew your lease on it."""
-        return Response(AlertSerializer(claim(self.user, get_alert(self.user, alert_id))).data)
+        return claim(self.user, self.alert())
 
 
 class HandBack(Endpoint):
-    @extend_schema(request=HandBackSerializer, responses={204: None})
-    def post(self, request: Request, alert_id: int) -> Response:
+    @operation(body=HandBackSerializer, status=204)
+    def post(self, alert_id: int) -> None:
         """Return the alert to everyone."""
-        alert, body = get_alert(self.user, alert_id, Permission.REVIEW), self.body(HandBackSerializer)
+        alert, body = self.alert(Permission.REVIEW), self.body()
         seen = body.pop("seen", None)
         hand_back(self.user, alert, Words(**body), seen)
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class Snooze(Endpoint):
-    @extend_schema(request=SnoozeSerializer, responses={204: None})
-    def post(self, request: Request, alert_id: int) -> Response:
+    @operation(body=SnoozeSerializer, status=204)
+    def post(self, alert_id: int) -> None:
         """Put the alert aside until later today."""
-        alert, body = get_alert(self.user, alert_id, Permission.REVIEW), self.body(SnoozeSerializer)
+        alert, body = self.alert(Permission.REVIEW), self.body()
         snooze(self.user, alert, body.pop("minutes"), Words(**body))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 urlpatterns = [

@@ -1,13 +1,8 @@
 """The live figures."""
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import status
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from triage.api.alerts import Pages
-from triage.api.base import Endpoint
+from triage.api.base import Endpoint, Pages, operation
 from triage.api.report_serializers import (
     BreakdownSerializer,
     FiguresSerializer,
@@ -28,68 +23,63 @@ from triage.domain.figures.reports.misses import describe_misses, draw_sample
 
 
 class AllDates(Endpoint):
-    @extend_schema(responses=TallySerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=TallySerializer)
+    def get(self, dataset_id: int) -> object:
         """The alerts of all dates by their latest verdict, audits included."""
-        return Response(TallySerializer(totals_of(self.dataset().alerts.in_slots().first_reviews()).tally).data)
+        return totals_of(self.dataset().alerts.in_slots().first_reviews()).tally
 
 
 class Figures(Endpoint):
-    @extend_schema(parameters=[PeriodSerializer], responses=FiguresSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(query=PeriodSerializer, gives=FiguresSerializer)
+    def get(self, dataset_id: int) -> object:
         """What the reviews were worth, precision@k and what is missed. What the labels cannot support is null."""
-        return Response(FiguresSerializer(report_of(self.dataset(), **self.query(PeriodSerializer))).data)
+        return report_of(self.dataset(), **self.query())
 
 
 class Breakdown(Endpoint):
-    @extend_schema(parameters=[PeriodSerializer], responses=BreakdownSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(query=PeriodSerializer, gives=BreakdownSerializer)
+    def get(self, dataset_id: int) -> object:
         """Precision@k by detector, category and analyst, and what rules hid."""
-        return Response(
-            BreakdownSerializer(breakdown_of(report_of(self.dataset(), **self.query(PeriodSerializer)))).data
-        )
+        return breakdown_of(report_of(self.dataset(), **self.query()))
 
 
 class Notices(Endpoint):
-    @extend_schema(responses=NoticeSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=NoticeSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """What has drifted lately."""
-        return Response(NoticeSerializer(notices_of(self.dataset()), many=True).data)
+        return notices_of(self.dataset())
 
 
 class OneNotice(Endpoint):
-    @extend_schema(summary="Dismiss a drift notice", responses={204: None})
-    def delete(self, request: Request, dataset_id: int, notice_id: int) -> Response:
+    @operation(summary="Dismiss a drift notice", status=204)
+    def delete(self, dataset_id: int, notice_id: int) -> None:
         dismiss_notice(self.user, self.dataset(), notice_id)
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class KnownMisses(Endpoint):
     pagination_class = Pages
 
-    @extend_schema(parameters=[PeriodSerializer], responses=KnownMissSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(query=PeriodSerializer, gives=KnownMissSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """The period's known incidents that got no confirm or reject, the best placed first."""
-        report = report_of(self.dataset(), **self.query(PeriodSerializer))
+        report = report_of(self.dataset(), **self.query())
         misses = report.rows.known_misses
         page = misses.loc[self.paginate_queryset(misses.index.tolist())]
-        return self.get_paginated_response(KnownMissSerializer(describe_misses(report, page), many=True).data)
+        return describe_misses(report, page)
 
 
 class Sample(Endpoint):
-    @extend_schema(request=SampleSerializer, responses={204: None})
-    def put(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=SampleSerializer, status=204)
+    def put(self, dataset_id: int) -> None:
         """Add a one-off random sample to today's queue, which narrows the bound on what is missed."""
-        draw_sample(self.user, self.dataset(Permission.MANAGE), **self.body(SampleSerializer))
-        return Response(status=status.HTTP_204_NO_CONTENT)
+        draw_sample(self.user, self.dataset(Permission.MANAGE), **self.body())
 
 
 class TrialWeek(Endpoint):
-    @extend_schema(request=TrialWeekSerializer, responses={204: None})
-    def put(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=TrialWeekSerializer, status=204)
+    def put(self, dataset_id: int) -> None:
         """Raise the capacity for seven days from today."""
-        set_trial_week(self.user, self.dataset(Permission.MANAGE), **self.body(TrialWeekSerializer))
-        return Response(status=status.HTTP_204_NO_CONTENT)
+        set_trial_week(self.user, self.dataset(Permission.MANAGE), **self.body())
 
 
 urlpatterns = [

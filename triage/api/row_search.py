@@ -1,25 +1,19 @@
-"""Browsing the stored rows, and settling those related to an alert."""
+"""Browsing the stored rows, and confirming those related to an alert."""
 
 from typing import Any
 
 from django.http import FileResponse
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from detection.tables.export import ExportFormat
-from triage.api.alert_serializers import MAX_ID, BulkResultSerializer, VersionSerializer
-from triage.api.alerts import FileEndpoint, Pages
-from triage.api.base import Endpoint
+from triage.api.alert_serializers import BulkResultSerializer, VersionSerializer
+from triage.api.base import MAX_ID, SUFFIX, TABLE_FILES, Endpoint, FileEndpoint, Pages, operation, results
 from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.browsing import RowSearch, export_rows, find_rows
 from triage.domain.desk.deciding.flags import MAX_FLAGS
-from triage.domain.desk.deciding.related import related_rows, settle_related, take_back_related
-from triage.domain.desk.review.claims import get_alert
+from triage.domain.desk.deciding.related import confirm_related, related_rows, take_back_related
 from triage.domain.desk.review.standing import list_rows
 from triage.downloads import file_response
 from triage.models import Dataset
@@ -53,16 +47,12 @@ class StoredRowSerializer(serializers.Serializer):
 
 
 class RelatedRowSerializer(serializers.Serializer):
-    row = StoredRowSerializer(source="listed")
+    row = StoredRowSerializer(source="*")
     shares = serializers.ListField(child=serializers.CharField(), help_text="Where it has the alert's value.")
     suggested = serializers.BooleanField(source="is_suggested")
 
 
-class RelatedRowsSerializer(serializers.Serializer):
-    results = RelatedRowSerializer(many=True)
-
-
-class SettlementSerializer(VersionSerializer):
+class RelatedKeysSerializer(VersionSerializer):
     keys = serializers.ListField(child=serializers.IntegerField(min_value=0, max_value=MAX_ID), max_length=MAX_FLAGS)
 
 
@@ -71,7 +61,7 @@ class TakenBackSerializer(serializers.Serializer):
 
 
 def _search(endpoint: Endpoint, dataset: Dataset) -> RowSearch:
-    query = endpoint.query(RowSearchSerializer)
+    query = endpoint.query()
     conditions = conditions_from(query["conditions"], dataset)
     return RowSearch(query["text"], conditions, query["sort"], query["order"] == "descending")
 
@@ -79,47 +69,39 @@ def _search(endpoint: Endpoint, dataset: Dataset) -> RowSearch:
 class StoredRows(Endpoint):
     pagination_class = Pages
 
-    @extend_schema(parameters=[RowSearchSerializer], responses=StoredRowSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(query=RowSearchSerializer, gives=StoredRowSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """Search, filter and sort all stored rows."""
         dataset = self.dataset()
         found: Any = find_rows(dataset, _search(self, dataset))  # Any sequence can be cut into pages.
-        rows = list_rows(self.user, dataset, self.paginate_queryset(found) or [])
-        return self.get_paginated_response(StoredRowSerializer(rows, many=True).data)
+        return list_rows(self.user, dataset, self.paginate_queryset(found) or [])
 
 
 class RowsDownload(FileEndpoint):
-    @extend_schema(
-        parameters=[
-            RowSearchSerializer,
-            OpenApiParameter("suffix", location="path", enum=[each.value for each in ExportFormat]),
-        ],
-        responses={(200, format.content_type): OpenApiTypes.BINARY for format in ExportFormat},
-    )
-    def get(self, request: Request, dataset_id: int, suffix: str) -> FileResponse:
+    @operation(query=RowSearchSerializer, parameters=[SUFFIX], responses=TABLE_FILES)
+    def get(self, dataset_id: int, suffix: str) -> FileResponse:
         """All the rows that a search finds."""
         dataset = self.dataset()
         return file_response(dataset, "rows", suffix, export_rows(self.user, dataset, _search(self, dataset)))
 
 
 class Related(Endpoint):
-    @extend_schema(responses=RelatedRowsSerializer)
-    def get(self, request: Request, alert_id: int) -> Response:
+    @operation(gives=results("RelatedRows", RelatedRowSerializer))
+    def get(self, alert_id: int) -> object:
         """The closest unreviewed rows that share an entity with the alert."""
-        alert = get_alert(self.user, alert_id)
-        rows = {"results": related_rows(self.user, alert)}
-        return Response(RelatedRowsSerializer(rows).data)
+        alert = self.alert()
+        return related_rows(self.user, alert)
 
-    @extend_schema(request=SettlementSerializer, responses=BulkResultSerializer)
-    def post(self, request: Request, alert_id: int) -> Response:
+    @operation(body=RelatedKeysSerializer, gives=BulkResultSerializer)
+    def post(self, alert_id: int) -> object:
         """Confirm these rows with a confirmed alert. They use no slot, and do not count in precision."""
-        alert = get_alert(self.user, alert_id, Permission.REVIEW)
-        return Response(BulkResultSerializer(settle_related(self.user, alert, **self.body(SettlementSerializer))).data)
+        alert = self.alert(Permission.REVIEW)
+        return confirm_related(self.user, alert, **self.body())
 
-    @extend_schema(responses={200: TakenBackSerializer})
-    def delete(self, request: Request, alert_id: int) -> Response:
+    @operation(gives=TakenBackSerializer)
+    def delete(self, alert_id: int) -> object:
         """Take back the rows that were confirmed with the alert. Undoing the alert's own verdict does that too."""
-        return Response({"reopened": take_back_related(self.user, get_alert(self.user, alert_id))})
+        return {"reopened": take_back_related(self.user, self.alert())}
 
 
 urlpatterns = [

@@ -5,13 +5,10 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, RecordSerializer, operation
 from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import rulebook
@@ -58,7 +55,7 @@ class RuleEndpoint(Endpoint):
         return get_object_or_404(self.dataset(permission).rules, pk=self.kwargs["rule_id"])
 
     def filled_in(self, rule: Rule) -> Rule:
-        fields = self.body(RuleSerializer, partial=rule.pk is not None)
+        fields = self.body(partial=rule.pk is not None)
         if "conditions" in fields:
             # A partial update would let each condition be partial too.
             whole = ConditionSerializer(data=fields["conditions"], many=True)
@@ -77,43 +74,42 @@ class RuleEndpoint(Endpoint):
 
 
 class Rules(RuleEndpoint):
-    @extend_schema(responses=StandingSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=StandingSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
         """Every rule, those in force first."""
-        return Response(StandingSerializer(rulebook.list_rules(self.dataset()), many=True).data)
+        return rulebook.list_rules(self.dataset())
 
-    @extend_schema(request=RuleSerializer, responses={201: RuleSerializer})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=RuleSerializer, gives=RuleSerializer, status=201)
+    def post(self, dataset_id: int) -> object:
         """Add a rule. A row must meet all of its conditions. A mute without `until` lasts 30 days."""
-        return Response(RuleSerializer(rulebook.add_rule(self.user, self.new_rule())).data, status.HTTP_201_CREATED)
+        return rulebook.add_rule(self.user, self.new_rule())
 
 
 class PreviewRule(RuleEndpoint):
-    @extend_schema(request=RuleSerializer, responses=RulePreviewSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=RuleSerializer, gives=RulePreviewSerializer)
+    def post(self, dataset_id: int) -> object:
         """Try a rule on the dataset's history without saving it."""
-        return Response(RulePreviewSerializer(rulebook.preview_rule(self.user, self.new_rule())).data)
+        return rulebook.preview_rule(self.user, self.new_rule())
 
 
 class OneRule(RuleEndpoint):
-    @extend_schema(request=RuleSerializer, responses=RuleSerializer)
-    def patch(self, request: Request, dataset_id: int, rule_id: int) -> Response:
+    @operation(body=RuleSerializer, gives=RuleSerializer)
+    def patch(self, dataset_id: int, rule_id: int) -> object:
         """Change any of its fields. `conditions` are replaced as a whole."""
         edited = self.filled_in(self.rule(Permission.MANAGE))
-        return Response(RuleSerializer(rulebook.edit_rule(self.user, edited)).data)
+        return rulebook.edit_rule(self.user, edited)
 
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, dataset_id: int, rule_id: int) -> Response:
+    @operation(status=204)
+    def delete(self, dataset_id: int, rule_id: int) -> None:
         """Stop applying the rule. It stays on the list."""
         rulebook.remove_rule(self.user, self.rule())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class RuleHits(RuleEndpoint):
-    @extend_schema(responses=RulePreviewSerializer)
-    def get(self, request: Request, dataset_id: int, rule_id: int) -> Response:
+    @operation(gives=RulePreviewSerializer)
+    def get(self, dataset_id: int, rule_id: int) -> object:
         """Its hits and precision, over all stored rows."""
-        return Response(RulePreviewSerializer(rulebook.record_of(self.user, self.rule())).data)
+        return rulebook.record_of(self.user, self.rule())
 
 
 urlpatterns = [

@@ -4,12 +4,9 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, RecordSerializer, operation
 from triage.api.formats import JSONParser
 from triage.domain.core.permissions import Permission, require_admin, require_dataset_creator
 from triage.domain.intake.sources import setup
@@ -43,71 +40,67 @@ class SourceSerializer(RecordSerializer):
 
 
 class Connections(Endpoint):
-    @extend_schema(summary="List the connections", responses=ConnectionSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @operation(summary="List the connections", gives=ConnectionSerializer(many=True))
+    def get(self) -> object:
         require_dataset_creator(self.user)
-        return Response(ConnectionSerializer(Connection.objects.all(), many=True).data)
+        return Connection.objects.all()
 
-    @extend_schema(summary="Add a connection", request=ConnectionSerializer, responses={201: ConnectionSerializer})
-    def post(self, request: Request) -> Response:
+    @operation(summary="Add a connection", body=ConnectionSerializer, gives=ConnectionSerializer, status=201)
+    def post(self) -> object:
         """For admins. It is tested first, and what it takes to reach it is never shown again."""
         require_admin(self.user)
-        body = self.body(ConnectionSerializer)
+        body = self.body()
         connection = Connection(name=body.pop("name"), kind=body.pop("kind"))
         save_connection(self.user, connection, Access(**body))
-        return Response(ConnectionSerializer(connection).data, status.HTTP_201_CREATED)
+        return connection
 
 
 class OneConnection(Endpoint):
-    @extend_schema(summary="Remove a connection", responses={204: None})
-    def delete(self, request: Request, connection_id: int) -> Response:
+    @operation(summary="Remove a connection", status=204)
+    def delete(self, connection_id: int) -> None:
         require_admin(self.user)
         remove_connection(self.user, get_object_or_404(Connection, pk=connection_id))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class SourceEndpoint(Endpoint):
     # A form would send each switch that it leaves out as off.
     parser_classes = [JSONParser]
-    serializer_class = SourceSerializer
 
     def source(self) -> Source:
         return get_object_or_404(self.dataset(Permission.MANAGE).sources, pk=self.kwargs["source_id"])
 
 
 class Sources(SourceEndpoint):
-    @extend_schema(summary="List a dataset's sources", responses=SourceSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
-        return Response(SourceSerializer(current_sources(self.dataset(Permission.MANAGE)), many=True).data)
+    @operation(summary="List a dataset's sources", gives=SourceSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
+        return current_sources(self.dataset(Permission.MANAGE))
 
-    @extend_schema(summary="Add a source", responses={201: SourceSerializer})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Add a source", body=SourceSerializer, gives=SourceSerializer, status=201)
+    def post(self, dataset_id: int) -> object:
         """It is pulled at once, and then on its schedule."""
-        source = Source(dataset=self.dataset(Permission.MANAGE), **self.body(SourceSerializer))
+        source = Source(dataset=self.dataset(Permission.MANAGE), **self.body())
         setup.save_source(self.user, source)
-        return Response(SourceSerializer(source).data, status.HTTP_201_CREATED)
+        return source
 
 
 class OneSource(SourceEndpoint):
-    @extend_schema(summary="Change a source")
-    def patch(self, request: Request, dataset_id: int, source_id: int) -> Response:
+    @operation(summary="Change a source", body=SourceSerializer, gives=SourceSerializer)
+    def patch(self, dataset_id: int, source_id: int) -> object:
         source = self.source()
-        for name, value in self.body(SourceSerializer, partial=True).items():
+        for name, value in self.body(partial=True).items():
             setattr(source, name, value)
         setup.save_source(self.user, source)
-        return Response(SourceSerializer(source).data)
+        return source
 
-    @extend_schema(summary="Remove a source", responses={204: None})
-    def delete(self, request: Request, dataset_id: int, source_id: int) -> Response:
+    @operation(summary="Remove a source", status=204)
+    def delete(self, dataset_id: int, source_id: int) -> None:
         setup.remove_source(self.user, self.source())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class PullNow(SourceEndpoint):
-    @extend_schema(summary="Pull now", request=None, responses={202: None})
-    def post(self, request: Request, dataset_id: int, source_id: int) -> Response:
+    @operation(summary="Pull now", status=202)
+    def post(self, dataset_id: int, source_id: int) -> None:
         setup.pull_now(self.user, self.source())
-        return Response(status=status.HTTP_202_ACCEPTED)
 
 
 urlpatterns = [

@@ -4,21 +4,19 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_serializer
-from rest_framework import serializers, status
-from rest_framework.request import Request
-from rest_framework.response import Response
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
+from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.evaluation.comparison.standings import Comparison, Standing
 from detection.evaluation.comparison.trial import TrialPlan
-from triage.api.alerts import Pages
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, Pages, RecordSerializer, operation
 from triage.domain.core.permissions import Permission, datasets_of, require
 from triage.domain.figures.studies.actions import remove_study, start_study
 from triage.domain.figures.studies.adoption import adopt
 from triage.domain.figures.studies.base_rate import Expectation, expect
 from triage.domain.figures.studies.findings import Findings, findings_of
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Study, User
 from triage.models.jobs import JobState
 from triage.models.studies import OPTIONS
@@ -41,11 +39,6 @@ class FindingsSerializer(DataclassSerializer):
         dataclass = Findings
 
 
-class ExpectationSerializer(DataclassSerializer):
-    class Meta:
-        dataclass = Expectation
-
-
 class StudySerializer(RecordSerializer):
     detectors = serializers.ListField(child=serializers.CharField(), required=False, help_text="By name. Default: all.")
     columns = serializers.ListField(
@@ -60,7 +53,7 @@ class StudySerializer(RecordSerializer):
         read_only_fields = ["id", "dataset", "job", "created_at"]
         fields = [*read_only_fields, "kind", "status", "progress", "error", *OPTION_FIELDS]
 
-    def get_error(self, study: Study) -> str | None:
+    def get_error(self, study: Shown) -> str | None:
         return study.job.error or None
 
 
@@ -90,48 +83,41 @@ class RatesSerializer(serializers.Serializer):
 
 
 class Studies(Endpoint):
-    serializer_class = StudySerializer
     pagination_class = Pages
 
-    @extend_schema(summary="List a dataset's studies, newest first", responses=StudySerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
-        page = self.paginate_queryset(self.dataset().studies.select_related("job").defer("findings").order_by("-pk"))
-        return self.get_paginated_response(StudySerializer(page, many=True).data)
+    @operation(summary="List a dataset's studies, newest first", gives=StudySerializer(many=True))
+    def get(self, dataset_id: int) -> object:
+        return self.paginate_queryset(self.dataset().studies.select_related("job").defer("findings").order_by("-pk"))
 
-    @extend_schema(
+    @operation(
         summary="Start a study",
         description=" ".join(f"A {kind} takes {', '.join(names)}." for kind, names in OPTIONS.items()),
-        responses={202: StudySerializer},
+        body=StudySerializer,
+        gives=StudySerializer,
+        status=202,
     )
-    def post(self, request: Request, dataset_id: int) -> Response:
-        study = start_study(self.user, self.dataset(Permission.MANAGE), **self.body(StudySerializer))
-        return Response(StudySerializer(study).data, status.HTTP_202_ACCEPTED)
+    def post(self, dataset_id: int) -> object:
+        return start_study(self.user, self.dataset(Permission.MANAGE), **self.body())
 
 
 class OneStudy(Endpoint):
-    serializer_class = StudyFindingsSerializer
-
-    @extend_schema(summary="Follow a study, and read its findings")
-    def get(self, request: Request, study_id: int) -> Response:
+    @operation(summary="Follow a study, and read its findings", gives=StudyFindingsSerializer)
+    def get(self, study_id: int) -> object:
         """A figure that the labels cannot support is null."""
-        return Response(StudyFindingsSerializer(_study(self.user, study_id)).data)
+        return _study(self.user, study_id)
 
-    @extend_schema(summary="Remove a finished study", responses={204: None})
-    def delete(self, request: Request, study_id: int) -> Response:
+    @operation(summary="Remove a finished study", status=204)
+    def delete(self, study_id: int) -> None:
         remove_study(self.user, _study(self.user, study_id))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class Adopt(Endpoint):
-    @extend_schema(
-        summary="Let the queue run one of a study's entrants", request=EntrantSerializer, responses={204: None}
-    )
-    def post(self, request: Request, study_id: int) -> Response:
+    @operation(summary="Let the queue run one of a study's entrants", body=EntrantSerializer, status=204)
+    def post(self, study_id: int) -> None:
         """Changes the dataset's ranking settings and roles to the entrant's. Safe to send twice."""
         study = _study(self.user, study_id)
         require(self.user, Permission.MANAGE, study.dataset)
-        adopt(self.user, study, **self.body(EntrantSerializer))
-        return Response(status=status.HTTP_204_NO_CONTENT)
+        adopt(self.user, study, **self.body())
 
 
 def _study(user: User, study_id: int) -> Study:
@@ -139,11 +125,11 @@ def _study(user: User, study_id: int) -> Study:
 
 
 class BaseRate(Endpoint):
-    @extend_schema(
-        summary="Work out precision from rates", parameters=[RatesSerializer], responses=ExpectationSerializer
+    @operation(
+        summary="Work out precision from rates", query=RatesSerializer, gives=DataclassSerializer(dataclass=Expectation)
     )
-    def get(self, request: Request) -> Response:
-        return Response(ExpectationSerializer(expect(**self.query(RatesSerializer))).data)
+    def get(self) -> object:
+        return expect(**self.query())
 
 
 urlpatterns = [

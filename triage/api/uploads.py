@@ -1,22 +1,20 @@
 """Adding files to a dataset, and following what became of them."""
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.table import ColumnType, DateOrder, DecimalMark
-from triage.api.alerts import Pages
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import Endpoint, Pages, RecordSerializer, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.uploads.arrivals import Answers
 from triage.domain.intake.uploads.changes import Loss
 from triage.domain.intake.uploads.reading import OPTIONS
 from triage.domain.intake.uploads.receiving import add_upload, get_upload, mark_known_normal
 from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Upload
 
 
@@ -60,68 +58,58 @@ class UploadSerializer(RecordSerializer):
         fields = [*read_only_fields, "updated_rows", "updated_columns", "repeated_rows"]
         fields += ["progress", "error", "notices", "known_normal"]
 
-    def get_progress(self, upload: Upload) -> float:
+    def get_progress(self, upload: Shown) -> float:
         return 1 if upload.status == Upload.Status.DONE else upload.job.progress if upload.job else 0
 
-    def get_error(self, upload: Upload) -> str | None:
+    def get_error(self, upload: Shown) -> str | None:
         return upload.error or None
 
 
 class Uploads(Endpoint):
-    serializer_class = UploadSerializer
     pagination_class = Pages
     parser_classes = [MultiPartParser]
 
-    @extend_schema(summary="List a dataset's uploads, newest first", responses=UploadSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
-        page = self.paginate_queryset(self.dataset().uploads.select_related("job").order_by("-pk"))
-        return self.get_paginated_response(UploadSerializer(page, many=True).data)
+    @operation(summary="List a dataset's uploads, newest first", gives=UploadSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
+        return self.paginate_queryset(self.dataset().uploads.select_related("job").order_by("-pk"))
 
-    @extend_schema(summary="Add a file", request=NewUploadSerializer, responses={202: UploadSerializer})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Add a file", body=NewUploadSerializer, gives=UploadSerializer, status=202)
+    def post(self, dataset_id: int) -> object:
         """A worker reads it. If the dataset has no roles yet, they are inferred."""
-        dataset, fields = self.dataset(Permission.MANAGE), self.body(NewUploadSerializer)
+        dataset, fields = self.dataset(Permission.MANAGE), self.body()
         file, known_normal = fields.pop("file"), fields.pop("known_normal")
         answers = Answers.given(fields.pop("same_rows", ""), fields.pop("replace_outcomes"))
         types = dict(pair.rsplit("=", 1) for pair in fields.pop("type", []))
         options = OPTIONS.validate_python(
             {name: value for name, value in fields.items() if value != ""} | {"types": types}
         )
-        upload = add_upload(self.user, dataset, file, options, known_normal=known_normal, answers=answers)
-        return Response(UploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
+        return add_upload(self.user, dataset, file, options, known_normal=known_normal, answers=answers)
 
 
 class OneUpload(Endpoint):
-    serializer_class = UploadSerializer
-
-    @extend_schema(summary="Follow an upload")
-    def get(self, request: Request, upload_id: int) -> Response:
+    @operation(summary="Follow an upload", gives=UploadSerializer)
+    def get(self, upload_id: int) -> object:
         """When its status is done, today's queue is ready."""
-        return Response(UploadSerializer(get_upload(self.user, upload_id)).data)
+        return get_upload(self.user, upload_id)
 
-    @extend_schema(summary="Mark an upload as known normal, or not")
-    def patch(self, request: Request, upload_id: int) -> Response:
+    @operation(summary="Mark an upload as known normal, or not", body=UploadSerializer, gives=UploadSerializer)
+    def patch(self, upload_id: int) -> object:
         upload = get_upload(self.user, upload_id, Permission.MANAGE)
-        fields = self.body(UploadSerializer, partial=True)
+        fields = self.body(partial=True)
         mark_known_normal(self.user, upload, fields.get("known_normal", upload.known_normal))
-        return Response(UploadSerializer(upload).data)
+        return upload
 
-    @extend_schema(summary="Remove an upload", responses={202: None, 204: None})
-    def delete(self, request: Request, upload_id: int) -> Response:
+    @operation(summary="Remove an upload", responses={202: None, 204: None})
+    def delete(self, upload_id: int) -> Response:
         """The dataset becomes what it would be had the upload never come. Verdicts on what goes stop counting."""
         job = remove_upload(self.user, get_upload(self.user, upload_id, Permission.MANAGE))
         return Response(status=status.HTTP_202_ACCEPTED if job else status.HTTP_204_NO_CONTENT)
 
 
-class LossSerializer(DataclassSerializer):
-    class Meta:
-        dataclass = Loss
-
-
 class Removal(Endpoint):
-    @extend_schema(summary="Count what removing an upload would cost", responses=LossSerializer)
-    def get(self, request: Request, upload_id: int) -> Response:
-        return Response(LossSerializer(loss_from_removing(get_upload(self.user, upload_id, Permission.MANAGE))).data)
+    @operation(summary="Count what removing an upload would cost", gives=DataclassSerializer(dataclass=Loss))
+    def get(self, upload_id: int) -> object:
+        return loss_from_removing(get_upload(self.user, upload_id, Permission.MANAGE))
 
 
 urlpatterns = [

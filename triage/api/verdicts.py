@@ -1,15 +1,11 @@
 """Giving verdicts, and following them from another system."""
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from triage.api.alert_serializers import (
     MAX_BULK,
-    MAX_ID,
     AlertIdsSerializer,
     AlertSerializer,
     BulkResultSerializer,
@@ -18,11 +14,10 @@ from triage.api.alert_serializers import (
     VerdictSerializer,
     VersionSerializer,
 )
-from triage.api.base import Endpoint
+from triage.api.base import MAX_ID, Endpoint, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.deciding.flags import flag_row
 from triage.domain.desk.deciding.verdicts import record_verdict, record_verdicts, undo_verdict, verdicts_after
-from triage.domain.desk.review.claims import get_alert
 from triage.domain.desk.review.second_looks import SecondLook, second_looks
 from triage.domain.desk.review.second_reviews import agreement, disagreements
 
@@ -70,54 +65,52 @@ class AgreementSerializer(serializers.Serializer):
 
 
 class GiveVerdict(Endpoint):
-    @extend_schema(request=NewVerdictSerializer, responses=AlertSerializer)
-    def post(self, request: Request, alert_id: int) -> Response:
+    @operation(body=NewVerdictSerializer, gives=AlertSerializer)
+    def post(self, alert_id: int) -> object:
         """Decide the alert, or correct its verdict. Sending the same verdict again adds nothing."""
-        alert = get_alert(self.user, alert_id, Permission.REVIEW)
-        return Response(AlertSerializer(record_verdict(self.user, alert, **self.body(NewVerdictSerializer))).data)
+        alert = self.alert(Permission.REVIEW)
+        return record_verdict(self.user, alert, **self.body())
 
 
 class Undo(Endpoint):
-    @extend_schema(request=VersionSerializer, responses=AlertSerializer)
-    def post(self, request: Request, alert_id: int) -> Response:
+    @operation(body=VersionSerializer, gives=AlertSerializer)
+    def post(self, alert_id: int) -> object:
         """Reopen the alert. If its verdict had overruled a colleague's or an Unsure, that one counts again instead."""
-        alert = get_alert(self.user, alert_id, Permission.REVIEW)
-        return Response(AlertSerializer(undo_verdict(self.user, alert, **self.body(VersionSerializer))).data)
+        alert = self.alert(Permission.REVIEW)
+        return undo_verdict(self.user, alert, **self.body())
 
 
 class Verdicts(Endpoint):
-    @extend_schema(parameters=[CursorSerializer], responses=VerdictPageSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(query=CursorSerializer, gives=VerdictPageSerializer)
+    def get(self, dataset_id: int) -> object:
         """Verdicts, corrections and undos in the order in which they were given."""
-        dataset, query = self.dataset(), self.query(CursorSerializer)
+        dataset, query = self.dataset(), self.query()
         verdicts = verdicts_after(self.user, dataset, query["since"], query["limit"])
         cursor = verdicts[-1].pk if verdicts else query["since"]
-        return Response(VerdictPageSerializer({"results": verdicts, "cursor": cursor}).data)
+        return {"results": verdicts, "cursor": cursor}
 
-    @extend_schema(request=BulkVerdictSerializer, responses=BulkResultSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=BulkVerdictSerializer, gives=BulkResultSerializer)
+    def post(self, dataset_id: int) -> object:
         """Give many alerts the same verdict."""
-        dataset, body = self.dataset(Permission.REVIEW), self.body(BulkVerdictSerializer)
-        return Response(BulkResultSerializer(record_verdicts(self.user, dataset, body.pop("alerts"), **body)).data)
+        dataset, body = self.dataset(Permission.REVIEW), self.body()
+        return record_verdicts(self.user, dataset, body.pop("alerts"), **body)
 
 
 class Flag(Endpoint):
-    @extend_schema(request=FlagSerializer, responses=AlertSerializer)
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(body=FlagSerializer, gives=AlertSerializer)
+    def post(self, dataset_id: int) -> object:
         """Confirm a row that the ranking missed. One with another verdict or a known outcome is refused."""
-        alert = flag_row(self.user, self.dataset(Permission.REVIEW), **self.body(FlagSerializer))
-        return Response(AlertSerializer(alert).data)
+        return flag_row(self.user, self.dataset(Permission.REVIEW), **self.body())
 
 
 class SecondReviews(Endpoint):
-    @extend_schema(responses=AgreementSerializer)
-    def get(self, request: Request, dataset_id: int) -> Response:
+    @operation(gives=AgreementSerializer)
+    def get(self, dataset_id: int) -> object:
         """How often a blind second review agreed with the first, and which verdicts are worth a second look."""
         dataset = self.dataset(Permission.MANAGE)
         newest = disagreements(dataset).select_related("queue", "repeats__queue")[:MAX_BULK]
         looks = second_looks(self.user, dataset)
-        found = {"agreement": agreement(dataset), "disagreements": newest, "second_looks": looks}
-        return Response(AgreementSerializer(found).data)
+        return {"agreement": agreement(dataset), "disagreements": newest, "second_looks": looks}
 
 
 urlpatterns = [

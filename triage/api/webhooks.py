@@ -2,14 +2,10 @@
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.request import Request
+from rest_framework import serializers
 from rest_framework.response import Response
 
-from triage.api.alert_serializers import MAX_ID
-from triage.api.alerts import Pages
-from triage.api.base import Endpoint, RecordSerializer
+from triage.api.base import MAX_ID, Endpoint, Pages, RecordSerializer, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook, log_of, remove_webhook, resend
@@ -63,39 +59,37 @@ class WebhookEndpoint(Endpoint):
 
 
 class Webhooks(Endpoint):
-    @extend_schema(summary="List a dataset's webhooks", responses=WebhookSerializer(many=True))
-    def get(self, request: Request, dataset_id: int) -> Response:
-        return Response(WebhookSerializer(self.dataset(Permission.MANAGE).webhooks.order_by("pk"), many=True).data)
+    @operation(summary="List a dataset's webhooks", gives=WebhookSerializer(many=True))
+    def get(self, dataset_id: int) -> object:
+        return self.dataset(Permission.MANAGE).webhooks.order_by("pk")
 
-    @extend_schema(summary="Add a webhook", request=WebhookSerializer, responses={201: NewWebhookSerializer})
-    def post(self, request: Request, dataset_id: int) -> Response:
+    @operation(summary="Add a webhook", body=WebhookSerializer, gives=NewWebhookSerializer, status=201)
+    def post(self, dataset_id: int) -> Response:
         """Messages follow the Standard Webhooks specification. A private host must be in `TRIAGE_OUTBOUND_ALLOW`."""
-        dataset, body = self.dataset(Permission.MANAGE), self.body(WebhookSerializer)
+        dataset, body = self.dataset(Permission.MANAGE), self.body()
         webhook, secret = add_webhook(self.user, dataset, body.pop("label"), **body)
-        return Response({**WebhookSerializer(webhook).data, "secret": secret}, status.HTTP_201_CREATED)
+        return Response({**WebhookSerializer(webhook).data, "secret": secret}, status=201)
 
 
 class OneWebhook(WebhookEndpoint):
-    @extend_schema(summary="Remove a webhook", responses={204: None})
-    def delete(self, request: Request, dataset_id: int, webhook_id: int) -> Response:
+    @operation(summary="Remove a webhook", status=204)
+    def delete(self, dataset_id: int, webhook_id: int) -> None:
         remove_webhook(self.user, self.webhook())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class Deliveries(WebhookEndpoint):
     pagination_class = Pages
 
-    @extend_schema(summary="List a webhook's messages, newest first", responses=DeliverySerializer(many=True))
-    def get(self, request: Request, dataset_id: int, webhook_id: int) -> Response:
-        page = self.paginate_queryset(log_of(self.webhook()))
-        return self.get_paginated_response(DeliverySerializer(page, many=True).data)
+    @operation(summary="List a webhook's messages, newest first", gives=DeliverySerializer(many=True))
+    def get(self, dataset_id: int, webhook_id: int) -> object:
+        return self.paginate_queryset(log_of(self.webhook()))
 
 
 class Resend(WebhookEndpoint):
-    @extend_schema(summary="Send messages again", request=ResendSerializer, responses={202: ResendSerializer})
-    def post(self, request: Request, dataset_id: int, webhook_id: int) -> Response:
-        resent = resend(self.user, self.webhook(), self.body(ResendSerializer).get("delivery"))
-        return Response({"resent": resent}, status.HTTP_202_ACCEPTED)
+    @operation(summary="Send messages again", body=ResendSerializer, gives=ResendSerializer, status=202)
+    def post(self, dataset_id: int, webhook_id: int) -> object:
+        resent = resend(self.user, self.webhook(), self.body().get("delivery"))
+        return {"resent": resent}
 
 
 _one = "datasets/<int:dataset_id>/webhooks/<int:webhook_id>/"

@@ -1,13 +1,17 @@
 """The web server."""
 
 import socket
+from contextlib import closing, suppress
+from threading import Thread
 
 import click
 from django.conf import settings
+from django.db import DatabaseError, connection
 from django.urls import reverse
 from waitress import create_server
 
 from detection.errors import InputError
+from triage.domain.store.storage.value_counts import count_ahead
 from triage.domain.upkeep.accounts.invitations import first_admin_secret
 from triage.wsgi import application
 
@@ -46,7 +50,14 @@ def serve_requests(listener: socket.socket) -> None:
     )
     address = settings.PUBLIC_URL or settings.LOCAL_URL
     reverse("home")  # Imports every view now, so that the first visitor doesn't wait for it.
+    Thread(target=_prepare_searches, daemon=True).start()
     if secret := first_admin_secret():
         click.echo(f"Create the first admin with this one-time link: {address}{reverse('join', args=[secret])}")
     click.echo(f"Triage is running at {address}/ with its data in {settings.DATA_DIR}. Ctrl-C stops it.")
     server.run()
+
+
+def _prepare_searches() -> None:
+    """A search that meets the same fault will report it."""
+    with closing(connection), suppress(OSError, DatabaseError):
+        count_ahead()

@@ -36,10 +36,10 @@ class ConditionForm(forms.Form):
 
     def __init__(self, data: QueryDict | None, prefix: str, columns: Sequence[str], lists: Sequence[str]) -> None:
         super().__init__(data, prefix=prefix)
-        self._offer("column", "Choose…", columns)
-        self._offer("other_column", "Choose…", columns)
-        self._offer("per", "(any row)", columns)
-        self._offer("list_name", "Choose…" if lists else "No lists yet", lists)
+        self._set_choices("column", "Choose…", columns)
+        self._set_choices("other_column", "Choose…", columns)
+        self._set_choices("per", "(any row)", columns)
+        self._set_choices("list_name", "Choose…" if lists else "No lists yet", lists)
 
     def condition(self) -> Condition | None:
         """None for a line on which nothing has been filled in."""
@@ -52,7 +52,7 @@ class ConditionForm(forms.Form):
             return None
         return Condition(cells["column"], operator, subject=subject, or_previous=cells["join"] == "or", **fields)
 
-    def _offer(self, field: str, blank: str, names: Sequence[str]) -> None:
+    def _set_choices(self, field: str, blank: str, names: Sequence[str]) -> None:
         choices = [("", blank), *zip(names, names, strict=True)]
         self.fields[field] = forms.ChoiceField(label=self.fields[field].label, choices=choices, required=False)
 
@@ -62,7 +62,7 @@ class ConditionEditor:
         """The columns in `without` are not offered."""
         self._dataset = dataset
         columns = [name for name in dataset.column_types if name not in without]
-        lists = list(NamedList.objects.usable_in(dataset).values_list("name", flat=True))
+        lists = [named.name for named in NamedList.objects.usable_in(dataset).only("name")]
         numbers = {int(match[1]) for key in data or () if (match := re.fullmatch(r"([0-9]{1,4})-operator", key))}
         # One more than may be, so that the refusal comes, and none is dropped in silence.
         shown = sorted(numbers)[: MAX_CONDITIONS + 1]

@@ -8,7 +8,7 @@ moved on too.
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 from django import forms
@@ -22,6 +22,7 @@ from detection.errors import InputError
 from triage.domain.core.errors import Conflict
 from triage.domain.core.visits import current_visit
 from triage.domain.store.privacy.shown import SHOWINGS, shown
+from triage.models.validators import timezone_names
 
 SEEN = "seen"
 LONGEST_QUOTE = 2000
@@ -75,7 +76,7 @@ class EditForm(forms.BaseForm):
         self.record = shown(record)
         if record:
             given = options.get("initial", {})
-            stored = forms.model_to_dict(record, list(self.base_fields), exclude=list(given))
+            stored = forms.model_to_dict(record, list(self.base_fields), exclude=list(given))  # type: ignore[unbound]
             texts = {name: getattr(self.record, name) for name in stored if (type(record), name) in SHOWINGS}
             options["initial"] = stored | texts | given
         super().__init__(*arguments, **options)
@@ -129,6 +130,20 @@ class EditForm(forms.BaseForm):
     @property
     def _bound_fields(self) -> dict[str, EditedField]:
         return {field.name: cast(EditedField, field) for field in self}
+
+
+class DatesForm(forms.Form):
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+
+    def clean(self) -> dict[str, Any]:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and since > until:
+            self.add_error("until", "The period ends before it starts.")
+        return self.cleaned_data
+
+
+TimezoneField = partial(forms.ChoiceField, label="Time zone", choices=lambda: {name: name for name in timezone_names()})
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:

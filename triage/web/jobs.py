@@ -1,5 +1,7 @@
 """A dataset's background jobs."""
 
+from collections.abc import Callable
+
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -8,7 +10,7 @@ from django.views.decorators.http import require_POST
 from triage.domain.core.jobs.controls import cancel_job, dismiss_job, get_job, list_jobs, retry_job, uploads_of
 from triage.domain.core.jobs.kinds import KINDS
 from triage.domain.core.permissions import Permission
-from triage.models import Dataset
+from triage.models import Dataset, Job, User
 from triage.web.access import Request, dataset_page, paginate
 
 PAGE_SIZE = 50
@@ -27,29 +29,15 @@ def job_list(request: Request, dataset: Dataset) -> HttpResponse:
 
 
 @require_POST
-def cancel(request: Request, job_id: int) -> HttpResponse:
+def act(request: Request, job_id: int, action: Callable[[User, Job], object]) -> HttpResponse:
     job = get_job(request.user, job_id)
-    cancel_job(request.user, job)
-    return redirect("jobs", job.dataset_id)
-
-
-@require_POST
-def retry(request: Request, job_id: int) -> HttpResponse:
-    job = get_job(request.user, job_id)
-    retry_job(request.user, job)
-    return redirect("jobs", job.dataset_id)
-
-
-@require_POST
-def dismiss(request: Request, job_id: int) -> HttpResponse:
-    job = get_job(request.user, job_id)
-    dismiss_job(request.user, job)
+    action(request.user, job)
     return redirect("jobs", job.dataset_id)
 
 
 urlpatterns = [
     path("datasets/<int:dataset_id>/jobs/", job_list, name="jobs"),
-    path("jobs/<int:job_id>/cancel/", cancel, name="job-cancel"),
-    path("jobs/<int:job_id>/retry/", retry, name="job-retry"),
-    path("jobs/<int:job_id>/dismiss/", dismiss, name="job-dismiss"),
+    path("jobs/<int:job_id>/cancel/", act, {"action": cancel_job}, name="job-cancel"),
+    path("jobs/<int:job_id>/retry/", act, {"action": retry_job}, name="job-retry"),
+    path("jobs/<int:job_id>/dismiss/", act, {"action": dismiss_job}, name="job-dismiss"),
 ]

@@ -18,26 +18,16 @@ from triage.downloads import table_response
 from triage.models import DECIDED, Dataset, Decision
 from triage.web.access import Request, dataset_action, dataset_page, paginate
 from triage.web.charts import Axis, Chart, Series
-from triage.web.desk.inputs import report
+from triage.web.desk.inputs import IdField, report
 from triage.web.desk.rows import RowLayout
-from triage.web.forms import cleaned
+from triage.web.forms import DatesForm, cleaned
 from triage.web.refusals import go_back
 
 HITS_A_PAGE = 50
 
 
-class DatesForm(forms.Form):
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
-
-    def period(self, dataset: Dataset) -> LedgerPeriod:
-        if not self.is_valid():
-            raise InputError("A date is written like 2026-01-31.")
-        return LedgerPeriod(dataset, **self.cleaned_data)
-
-
 class HitForm(forms.Form):
-    hit = forms.IntegerField(min_value=0, max_value=2**63 - 1)
+    hit = IdField()
 
 
 class HitVerdictForm(HitForm):
@@ -63,7 +53,7 @@ def checks(request: Request, dataset: Dataset) -> HttpResponse:
     form = DatesForm(request.GET)
     context: dict[str, Any] = {"form": form}
     try:
-        period = form.period(dataset)
+        period = LedgerPeriod(dataset, **cleaned(form))
         digits = period.first_digits
         context |= {"period": period, "digits": digits, "benford": digits and benford_chart(digits)}
         context["payee"] = RowLayout(dataset).label(period.payee)
@@ -76,7 +66,11 @@ def checks(request: Request, dataset: Dataset) -> HttpResponse:
 
 @dataset_page(Permission.VIEW)
 def check_hits(request: Request, dataset: Dataset, check: str) -> HttpResponse:
-    period, chosen, layout = DatesForm(request.GET).period(dataset), find_check(check), RowLayout(dataset)
+    period, chosen, layout = (
+        LedgerPeriod(dataset, **cleaned(DatesForm(request.GET))),
+        find_check(check),
+        RowLayout(dataset),
+    )
     page = paginate(request, range(len(findings := period.findings_of(chosen))), HITS_A_PAGE)
     hits = list_hits(request.user, dataset, chosen, findings.slice((page.number - 1) * HITS_A_PAGE, HITS_A_PAGE))
     names = layout.beside((), [name for name in (dataset.roles.currency, dataset.roles.reference) if name])
@@ -102,7 +96,9 @@ def decide(request: Request, dataset: Dataset, check: str) -> HttpResponse:
 
 @dataset_page(Permission.VIEW)
 def download(request: Request, dataset: Dataset, check: str, suffix: str) -> HttpResponseBase:
-    return table_response(*workpaper(request.user, DatesForm(request.GET).period(dataset), check, suffix))
+    return table_response(
+        *workpaper(request.user, LedgerPeriod(dataset, **cleaned(DatesForm(request.GET))), check, suffix)
+    )
 
 
 urlpatterns = [

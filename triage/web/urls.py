@@ -6,8 +6,6 @@ urlpatterns = [
     path("", include("triage.web.datasets.home")),
     path("", include("triage.web.datasets.members")),
     path("", include("triage.web.datasets.settings")),
-    path("", include("triage.web.datasets.privacy")),
-    path("", include("triage.web.datasets.words")),
     path("", include("triage.web.accounts.urls")),
     path("", include("triage.web.jobs")),
     path("", include("triage.web.desk.urls")),

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.factories import api_for, make_user
 from tests.support.feeds import payments, review, upload
-from triage.domain.desk.deciding.related import settle_related
+from triage.domain.desk.deciding.related import confirm_related
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim_next
 
@@ -41,7 +41,7 @@ def test_the_list_follows_verdicts_undos_and_outcomes(lead, analyst, dataset, co
 
 def test_only_the_second_reviewer_misses_the_first_verdict_and_its_related_rows(ring, analyst, lead):
     ring.change(second_review_share=1)
-    settle_related(analyst, record_verdict(analyst, ring.alert(1), "confirm"), ring.keys(2, 3))
+    confirm_related(analyst, record_verdict(analyst, ring.alert(1), "confirm"), ring.keys(2, 3))
     assert claim_next(lead, ring.dataset).repeats
 
     people = (lead, make_user("lead", ring.dataset))

@@ -4,7 +4,7 @@ from io import BytesIO
 import pandas as pd
 import pytest
 
-from triage.domain.desk.deciding.related import settle_related
+from triage.domain.desk.deciding.related import confirm_related
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.store.storage.rows import read_rows, recall_entity
@@ -114,7 +114,7 @@ def test_a_masked_value_is_found_whole_and_never_spelled_out(ring, client, viewe
 def test_no_entity_or_row_tells_a_verdict_that_is_being_reviewed_again(ring, client, analyst, lead, viewer):
     ring.change(second_review_share=1)
     first = record_verdict(analyst, ring.alert(1), "confirm", note="Stolen")
-    settle_related(analyst, first, ring.keys(2))
+    confirm_related(analyst, first, ring.keys(2))
     second = claim_next(lead, ring.dataset)
 
     def told(user):

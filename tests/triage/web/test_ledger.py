@@ -157,6 +157,10 @@ def test_a_masked_payee_stays_masked_in_the_hits(books, lead):
         assert answer.json()["count"]
         assert '"firm ' not in answer.content.decode()
 
+    hit = answer.json()["results"][0]
+    entity = api_for(lead).get(f"/api/v1/datasets/{books.pk}/entities/{hit['key']}/", {"column": "creditor"})
+    assert hit["cells"]["creditor"] == entity.json()["profile"]["entity"]["value"]
+
 
 def test_checks_are_hidden_until_a_lead_says_that_the_rows_are_a_ledger(dataset, lead, client, run_jobs):
     upload(lead, dataset, payments(), run_jobs)

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from tests.support.accounts import client_of
 from tests.support.factories import api_for, make_queue
+from tests.support.feeds import payments
 from tests.support.pages import form_with
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.desk.cases.lifecycle import open_case
@@ -53,6 +54,19 @@ def test_masking_and_retention_are_logged_and_a_misspelt_column_is_refused(staff
     saved = api.patch(address, {"masked_columns": ["Salary"], "retention_days": 30}, format="json")
     assert saved.json()["masked_columns"] == ["salary"]
     assert logged("setting") == ["Masked columns: none to ['salary']", "Days that rows are kept: none to 30"]
+
+
+def test_a_masked_time_is_in_no_picture(add, dataset, lead):
+    add(payments(60))
+    alert = claim_next(lead, dataset)
+
+    def plots_times():
+        picture = f"/datasets/{dataset.pk}/alerts/{alert.pk}/picture/"
+        return any('"kind": "time"' in client_of(lead).get(picture, {"tab": tab}).text for tab in range(MAX_PICTURES))
+
+    assert plots_times()
+    update_dataset(lead, dataset, masked_columns=["time"])
+    assert not plots_times()
 
 
 def test_pictures_and_examples_show_no_masked_value(staff, lead):

@@ -13,8 +13,8 @@ from detection.tables.conditions import Condition, Operator
 from detection.tables.export import Cell
 from triage.domain.desk.review.amounts import shown_role
 from triage.domain.desk.review.exports import Export, ExportedCells, upload_names
-from triage.domain.desk.review.needles import Needle
 from triage.domain.desk.review.standing import list_rows
+from triage.domain.desk.review.typed_search import TypedSearch
 from triage.domain.ranking.queues.matching import check_against, matching_keys
 from triage.domain.store.storage.rows import StoredRows, read_keys, read_rows, scan_rows
 from triage.models import Dataset, User
@@ -43,8 +43,8 @@ def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
         raise InputError(f'"{search.sort}" is masked, and its order would tell its values. Sort by another column.')
     keys = _meeting(dataset, search.conditions) if search.conditions else None
     if search.text:
-        needle = Needle(search.text, dataset)
-        found = np.concatenate([np.empty(0, np.int64), *map(needle.find_rows, scan_rows(dataset, names))])
+        typed = TypedSearch(search.text, dataset)
+        found = np.concatenate([np.empty(0, np.int64), *map(typed.find_rows, scan_rows(dataset, names))])
         keys = found if keys is None else keys[among(keys, found)]
     sort = search.sort or dataset.roles.time
     columns = [sort] if sort else []
@@ -93,5 +93,5 @@ def _meeting(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
             if not shown_role(dataset, column):
                 raise InputError(f'"{column}" is masked, so it can only be tested for whole values or blanks.')
             stored = read_keys(dataset, keys, [column])
-            keys = stored.keys[~Needle(condition.value, dataset).spells_out(column, stored.values[column])]
+            keys = stored.keys[~TypedSearch(condition.value, dataset).spells_out(column, stored.values[column])]
     return keys

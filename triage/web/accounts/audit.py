@@ -12,15 +12,15 @@ from triage.domain.core.audit import AuditSearch, find_events
 from triage.downloads import table_response
 from triage.models import AuditAction, AuditEvent
 from triage.web.access import Request, paginate
+from triage.web.forms import DatesForm
 
 COLUMNS = ["id", "created_at", "action", "actor", "address", "dataset", "detail"]
 
 
-class AuditForm(forms.Form):
+class AuditForm(DatesForm):
     q = forms.CharField(label="Search", required=False, max_length=200)
     action = forms.ChoiceField(label="Kind", choices=[("", "Any"), *AuditAction.choices], required=False)
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    field_order = ["q", "action"]
 
 
 def _events(request: Request, form: AuditForm) -> QuerySet[AuditEvent]:

@@ -18,11 +18,10 @@ from django.urls import include, path, re_path
 from django.utils import timezone
 from requests import RequestException
 
-from detection.errors import InputError
-from triage.domain.core.errors import Conflict
 from triage.domain.upkeep.accounts.invitations import accept_invitation, find_invitation
 from triage.domain.upkeep.accounts.reset_links import may_have_password
 from triage.models import User
+from triage.web.forms import refusals_on
 
 DOUBLE_CLICK = timedelta(minutes=1)
 
@@ -46,10 +45,8 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation, form, user = find_invitation(secret), JoinForm(request.POST or None), None
     if invitation and form.is_valid():
         given = form.cleaned_data
-        try:
+        with refusals_on(form):
             user = accept_invitation(invitation, given["username"], given["password1"], given["email"])
-        except (Conflict, InputError) as error:
-            form.add_error(None, str(error))
     if user := user or _just_created(request):
         return perform_login(request, user)
     context = {"invitation": invitation, "form": form}

@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 
 from detection.detectors.registry import DETECTORS, DetectorInfo, Parameter
-from detection.ranking.settings import RankBy, RankingSettings
+from detection.ranking.settings import RankBy
 from triage.models import Dataset
 from triage.web.forms import EditForm
 
@@ -57,14 +57,16 @@ class RankingForm(EditForm, forms.Form):
         for info in DETECTORS.values():
             yield info, self[info.name], [self[f"{info.name}-{parameter.name}"] for parameter in info.parameters]
 
-    def ranking(self) -> RankingSettings:
+    @property
+    def changes(self) -> dict[str, Any]:
         given = self.cleaned_data
         detectors = {
             info.name: {parameter.name: given[f"{info.name}-{parameter.name}"] for parameter in info.parameters}
             for info in DETECTORS.values()
             if given[info.name]
         }
-        return replace(self._current, detectors=detectors, **{field.name: given[field.name] for field in self.general})
+        general = {field.name: given[field.name] for field in self.general}
+        return {"ranking": replace(self._current, detectors=detectors, **general)}
 
 
 def _number_field(parameter: Parameter, value: float) -> forms.Field:

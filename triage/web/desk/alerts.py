@@ -1,4 +1,4 @@
-"""The lists of alerts, and what can be done to many at once."""
+"""The lists of alerts, verdicts and changes, and what can be done to many alerts at once."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -15,17 +15,17 @@ from triage.domain.core.permissions import Permission, require, reviewers_of
 from triage.domain.desk.deciding.verdicts import record_verdicts
 from triage.domain.desk.review.claims import assign
 from triage.domain.desk.review.notes import WITH_NOTES, Words
-from triage.domain.desk.review.search import AlertState, find_alerts
+from triage.domain.desk.review.search import AlertState, find_alerts, find_changes, find_verdicts
 from triage.domain.desk.review.second_looks import second_looks
 from triage.domain.desk.review.second_reviews import agreement, disagreements
 from triage.domain.desk.review.versions import Version
 from triage.domain.ranking.queues.today import refill_queue, todays_queue
 from triage.domain.ranking.scoring.working_set import NotAssessed
 from triage.models import Dataset, Decision, Queue
-from triage.web.access import Request, dataset_view, paginate
+from triage.web.access import Request, dataset_page, dataset_view, paginate
 from triage.web.desk.inputs import IdsField, report
 from triage.web.desk.rows import RowLayout
-from triage.web.desk.searching import SearchForm, page_of
+from triage.web.desk.searching import SearchForm, VerdictSearchForm, page_of
 from triage.web.forms import cleaned
 
 
@@ -102,3 +102,17 @@ def _act_on_ticked(request: Request, dataset: Dataset) -> None:
     else:
         result = record_verdicts(request.user, dataset, ids, action, reason, note, seen)
         report(request, result, "alert", f"marked {Decision(action).label.lower()}")
+
+
+@dataset_page(Permission.VIEW)
+def verdicts(request: Request, dataset: Dataset) -> HttpResponse:
+    form = VerdictSearchForm(request)
+    page = page_of(request, find_verdicts(request.user, dataset, form.search), "user", "alert")
+    return render(request, "desk/verdicts.html", {"form": form, "page": page, "layout": RowLayout(dataset)})
+
+
+@dataset_page(Permission.VIEW)
+def changes(request: Request, dataset: Dataset) -> HttpResponse:
+    form = SearchForm(request, without=("state",))
+    page = page_of(request, find_changes(dataset, form.search), "user")
+    return render(request, "desk/changes.html", {"form": form, "page": page})

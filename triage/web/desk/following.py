@@ -28,7 +28,6 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         return HttpResponse()
     column, is_own = str(dataset.ranking.follow), alert in activity.incident.alerts
     rows = gathered_rows(request.user, activity) if is_own else []
-    names, suspicious = layout.beside([column], ()), set(activity.suspicious)
     context = {
         "alert": alert,
         "activity": activity,
@@ -37,7 +36,7 @@ def panel(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         "label": layout.label(column),
         "is_own": is_own,
         "is_ranking": is_ranking,
-        "table": [(row, layout.fields(row.row.cells, names, row.key), row.key in suspicious, [column]) for row in rows],
+        "table": layout.table(rows, layout.beside([column], ())),
         "suggested": min(len(activity.suspicious), len(rows)),
     }
     return render(request, "desk/_following.html", context)

@@ -14,7 +14,7 @@ from triage.domain.core.errors import Conflict, NotFound
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.deciding.flags import undo_flags
 from triage.domain.desk.deciding.following import set_following
-from triage.domain.desk.deciding.related import settle_related, take_back_related
+from triage.domain.desk.deciding.related import confirm_related, take_back_related
 from triage.domain.desk.deciding.verdicts import record_verdicts, undo_verdict
 from triage.domain.desk.review.all_datasets import claim_next_of_any, datasets_to_review, todays_queues
 from triage.domain.desk.review.claims import claim, claim_next, get_alert, hand_back, snooze
@@ -23,6 +23,7 @@ from triage.domain.desk.review.precedents import last_decided
 from triage.domain.desk.review.standing import has_only_known_rows
 from triage.domain.desk.review.versions import Version
 from triage.domain.ranking.queues.today import add_slots, is_being_made, open_queue, progress_of
+from triage.domain.store.privacy.blindness import alerts_for
 from triage.models import Alert, Dataset
 from triage.web.access import Request, dataset_action, dataset_view
 from triage.web.desk.inputs import IdField, IdsField, id_in, report
@@ -37,7 +38,7 @@ class ActionForm(forms.Form):
     action = forms.CharField()
     version = forms.CharField(required=False)
     key = IdsField(required=False, help_text="The related rows to confirm.")
-    settled = IdField(required=False, help_text="How many related rows an undo was to take back.")
+    related_count = IdField(required=False, help_text="How many related rows an undo was to take back.")
 
 
 @never_cache
@@ -109,9 +110,9 @@ def _act(request: Request, alert_id: int, unless_stated: Version | None = None) 
         case "snooze":
             snooze(user, alert, words=words)
         case "undo":
-            return Version.of(undo_verdict(user, alert, seen, form["settled"])) != Version.of(alert)
-        case "settle":
-            result = settle_related(user, alert, form["key"], seen)
+            return Version.of(undo_verdict(user, alert, seen, form["related_count"])) != Version.of(alert)
+        case "confirm-related":
+            result = confirm_related(user, alert, form["key"], seen)
             report(request, result, "related row", "confirmed")
             if request.POST.get("case"):
                 file_alert(request, alert)
@@ -121,7 +122,7 @@ def _act(request: Request, alert_id: int, unless_stated: Version | None = None) 
         case "unflag":
             return bool(undo_flags(user, alert))
         case "take-back":
-            return bool(take_back_related(user, alert, form["settled"]))
+            return bool(take_back_related(user, alert, form["related_count"]))
         case decision:
             return _decide(request, alert, decision, words, seen)
     return True
@@ -162,7 +163,7 @@ def _next_screen(request: Request, dataset: Dataset) -> HttpResponse:
     if alert:
         context |= alert_context(request.user, alert)
     else:
-        context["snoozed"] = queue.alerts.filter(snoozed_until__gt=timezone.now()).count()
+        context["snoozed"] = alerts_for(request.user).filter(queue=queue, snoozed_until__gt=timezone.now()).count()
         context["has_rows"] = dataset.uploads.live().exists()
         context["queue"] = queue
         context["is_busy"] = dataset.jobs.unfinished().exists()

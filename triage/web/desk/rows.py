@@ -18,9 +18,9 @@ from detection.tables.names import is_year_or_id
 from detection.tables.table import ColumnType
 from detection.wording import number
 from triage.domain.desk.entities.peers import naming_columns
-from triage.domain.desk.review.needles import SHOWN_DIGITS
 from triage.domain.desk.review.precedents import entities_of, named_columns
 from triage.domain.desk.review.standing import ListedRow
+from triage.domain.desk.review.typed_search import SHOWN_DIGITS
 from triage.domain.store.privacy.entities import Entity
 from triage.domain.store.privacy.reader import Cell
 from triage.domain.store.privacy.shown import Shown
@@ -106,8 +106,8 @@ class RowLayout:
     def entity(self, entity: Entity) -> Field:
         return self.field(entity.key, entity.column, {entity.column: entity.value})
 
-    def table(self, rows: Sequence[ListedRow], names: Sequence[str] = ()) -> Table:
-        names = names or self.leading(TABLE_COLUMNS)
+    def table(self, rows: Sequence[ListedRow], names: Sequence[str] | None = None) -> Table:
+        names = self.leading(TABLE_COLUMNS) if names is None else names
         return Table(self.fields({}, names), [(each, self.fields(each.row.cells, names, each.key)) for each in rows])
 
     def leading(self, count: int) -> list[str]:

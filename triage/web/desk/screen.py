@@ -1,5 +1,6 @@
 """One alert on the screen, and the panels that load after it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -8,11 +9,13 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.cases.contents import add_related
+from triage.domain.desk.cases.contents import add_related, add_rows
+from triage.domain.desk.cases.finding import get_case
+from triage.domain.desk.cases.lifecycle import case_for_rows
 from triage.domain.desk.cases.overlaps import active_cases, case_elsewhere, likely_case, overlaps_of
 from triage.domain.desk.deciding.flags import flag_row, flagged_with
-from triage.domain.desk.deciding.recording import settled_by
-from triage.domain.desk.deciding.related import MAX_RELATED, may_settle, related_rows
+from triage.domain.desk.deciding.recording import related_by
+from triage.domain.desk.deciding.related import MAX_RELATED, may_confirm_related, related_rows
 from triage.domain.desk.entities.elsewhere import sightings_of
 from triage.domain.desk.entities.profile import entities_in
 from triage.domain.desk.review.chances import chance_of
@@ -28,10 +31,10 @@ from triage.domain.desk.review.precedents import (
 )
 from triage.domain.desk.review.standing import list_rows
 from triage.domain.desk.review.surroundings import surroundings_of
-from triage.models import Alert, Dataset, Decision, Note, User
+from triage.domain.store.privacy.blindness import alerts_for
+from triage.models import Alert, Case, Dataset, Decision, Note, User
 from triage.web.access import Request, dataset_action, dataset_page, dataset_view
-from triage.web.desk.filing import file_rows
-from triage.web.desk.inputs import IdField
+from triage.web.desk.inputs import IdField, id_in
 from triage.web.desk.pictures import gallery_for
 from triage.web.desk.rows import RowLayout
 from triage.web.desk.rules import rule_query
@@ -41,7 +44,7 @@ MANY_NEIGHBOURS = 200
 VERDICTS = 5
 SIMILAR = 4
 CITED = 20
-CASES_OFFERED = 50
+CASES_LISTED = 50
 
 
 class PanelForm(forms.Form):
@@ -80,21 +83,21 @@ def alert_context(user: User, alert: Alert) -> dict[str, Any]:
         "entries": entries,
         "own_words": last_words(user, entries),
         "chosen_reason": next((each.reason for each in entries if isinstance(each, Note) or each.decision), ""),
-        "awaits_lead": _awaits_lead(alert),
+        "awaits_lead": _awaits_lead(user, alert),
         "now": timezone.now(),
         **case_context(user, alert),
     }
 
 
-def _awaits_lead(alert: Alert) -> bool:
-    return alert.decision == Decision.UNSURE and Alert.objects.filter(pk=alert.pk).awaiting_lead().exists()
+def _awaits_lead(user: User, alert: Alert) -> bool:
+    return alert.decision == Decision.UNSURE and alerts_for(user).filter(pk=alert.pk).awaiting_lead().exists()
 
 
 def case_context(user: User, alert: Alert) -> dict[str, Any]:
     """The open cases that the alert has to do with, and those that it can be added to."""
     cases = active_cases(user, alert.dataset)
     overlaps = overlaps_of(alert, cases)
-    choices = dict.fromkeys([*(overlap.case for overlap in overlaps), *cases[:CASES_OFFERED]])
+    choices = dict.fromkeys([*(overlap.case for overlap in overlaps), *cases[:CASES_LISTED]])
     own = next((overlap.case for overlap in overlaps if overlap.has_row), None)
     likely = likely_case(alert.dataset, overlaps)
     return {"overlaps": overlaps, "own_case": own, "likely_case": likely, "cases": list(choices)}
@@ -104,9 +107,9 @@ def undo_context(user: User, last: Alert | None) -> dict[str, Any]:
     """What the keys can do with an alert that has been decided."""
     return {
         "last": last,
-        "settled": len(settled_by(user, last)) if last else 0,
+        "related_count": len(related_by(user, last)) if last else 0,
         "flagged": len(flagged_with(user, last)) if last else 0,
-        "may_settle": last and may_settle(last),
+        "may_confirm_related": last and may_confirm_related(last),
     }
 
 
@@ -141,7 +144,7 @@ def entity(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
         "more": more,
         "records": records,
         "record": record,
-        "table": [(neighbour, layout.fields(neighbour.row.cells, names, neighbour.key)) for neighbour in neighbours],
+        "table": layout.table(neighbours, names),
         "verdicts": latest_verdicts(request.user, alert, record.reviewed[: MANY_NEIGHBOURS if more else VERDICTS]),
         "rule_query": rule_query({name: references.get(name) for name in record.entity}),
     }
@@ -168,7 +171,7 @@ def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     named = list(dict.fromkeys([alert.key, *cited_keys(alert)]))
     rows = list_rows(request.user, dataset, sorted(named[:CITED]))
     table = layout.table(rows, layout.beside((), named_columns(alert)))
-    context = {"table": table, "own_key": alert.key, "own_keys": set(alert.keys), "cut": len(named[CITED:])}
+    context = {"table": table, "own": alert, "cut": len(named[CITED:])}
     return render(request, "desk/_cited.html", context)
 
 
@@ -176,14 +179,10 @@ def cited(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
 def related(request: Request, dataset: Dataset, alert_id: int) -> HttpResponse:
     alert, layout = find_alert(request, alert_id), RowLayout(dataset)
     rows = related_rows(request.user, alert)
-    names = layout.beside((), ())
     context = {
         "alert": alert,
         "summary": layout.summary(alert),
-        "table": [
-            (row.listed, layout.fields(row.listed.row.cells, names, row.listed.key), row.is_suggested, row.shares)
-            for row in rows
-        ],
+        "table": layout.table(rows, layout.beside((), ())),
         "suggested": sum(row.is_suggested for row in rows),
         "is_cut": len(rows) == MAX_RELATED,
         **case_context(request.user, alert),
@@ -204,3 +203,13 @@ def file_alert(request: Request, alert: Alert) -> None:
     """Put it in the case that the form names. A new one is named after it."""
     case = file_rows(request, alert.keys, title=RowLayout(request.dataset).summary(alert).who)
     add_related(request.user, case, [alert.pk], alert.dataset)
+
+
+def file_rows(request: Request, keys: Sequence[int], title: str) -> Case:
+    """Put them in the case that the form names. `title` is for a new one."""
+    user, dataset = request.user, request.dataset
+    if request.POST.get("case", "new") == "new":
+        return case_for_rows(user, dataset, keys, title)
+    case = get_case(user, None, id_in(request.POST, "case") or 0)
+    add_rows(user, case, keys, dataset)
+    return case

@@ -11,14 +11,14 @@ from triage.domain.desk.review.search import AlertState, Search
 from triage.downloads import export_response
 from triage.models import Dataset, Decision
 from triage.web.access import Request, dataset_page, paginate
+from triage.web.forms import DatesForm
 
 
-class SearchForm(forms.Form):
+class SearchForm(DatesForm):
     text = forms.CharField(label="Search", required=False, max_length=200, widget=forms.SearchInput)
     state = forms.ChoiceField(required=False, choices=[("", "Any"), *AlertState.choices])
     person = forms.CharField(required=False, widget=forms.Select)
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    field_order = ["text", "state", "person"]
 
     def __init__(self, request: Request, without: tuple[str, ...] = ()) -> None:
         super().__init__(request.GET)

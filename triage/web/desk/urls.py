@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from triage.web.desk import alerts, following, history, lines, review, screen, searching
+from triage.web.desk import alerts, following, lines, review, screen, searching
 
 pages = [
     path("review/", review.review, name="review"),
@@ -23,8 +23,8 @@ pages = [
     path("alerts/<int:alert_id>/related/", screen.related, name="alert-related"),
     path("alerts/<int:alert_id>/following/", following.panel, name="alert-following"),
     path("alerts/<int:alert_id>/to-case/", screen.to_case, name="alert-to-case"),
-    path("history/", history.verdicts, name="history"),
-    path("history/changes/", history.changes, name="history-changes"),
+    path("history/", alerts.verdicts, name="history"),
+    path("history/changes/", alerts.changes, name="history-changes"),
     path("exports/<str:table>.<str:suffix>", searching.export, name="export"),
 ]
 

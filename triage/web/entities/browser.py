@@ -14,14 +14,14 @@ from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.overlaps import active_cases
 from triage.domain.desk.deciding.flags import flag_rows, undo_flags
 from triage.domain.desk.review.standing import list_rows
+from triage.domain.store.privacy.blindness import alerts_for
 from triage.downloads import file_response
 from triage.models import AlertSlot, Dataset
 from triage.web.access import Request, dataset_action, dataset_page, paginate
 from triage.web.conditions import ConditionEditor
-from triage.web.desk.filing import file_rows
 from triage.web.desk.inputs import RowsForm, id_in, report
 from triage.web.desk.rows import RowLayout
-from triage.web.desk.screen import find_alert
+from triage.web.desk.screen import file_rows, find_alert
 from triage.web.forms import cleaned
 from triage.web.refusals import go_back
 
@@ -66,7 +66,8 @@ def act_on_ticked(request: Request, dataset: Dataset) -> HttpResponse:
     if request.POST.get("action") == "flag":
         result = flag_rows(request.user, dataset, keys, request.POST.get("note", ""))
         report(request, result, "row", "flagged as confirmed")
-        if flag := dataset.alerts.filter(key__among=result.changed, slot=AlertSlot.FLAGGED).order_by("pk").last():
+        flags = alerts_for(request.user, dataset).filter(key__among=result.changed, slot=AlertSlot.FLAGGED)
+        if flag := flags.order_by("pk").last():
             messages.info(request, format_html(UNDO_BUTTON, flag.pk))
         return go_back(request)
     case = file_rows(request, keys, request.POST.get("title") or f"{len(keys):,} row{pluralize(len(keys))}")

@@ -6,18 +6,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import path
-from django.views.decorators.cache import never_cache
 
 from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook, list_webhooks, log_of, remove_webhook, resend
-from triage.infrastructure.sealing import seal, unseal
 from triage.models import Dataset, EventType
 from triage.web.access import Request, dataset_view, paginate
+from triage.web.accounts.shown_once import render_with_secret, with_secret
 from triage.web.forms import refusals_on
 
 PAGE_SIZE = 50
-NEW_SECRET = "new webhook secret"
 
 
 class WebhookForm(forms.Form):
@@ -39,19 +37,15 @@ class ResendForm(forms.Form):
     delivery = forms.IntegerField(required=False, min_value=1)
 
 
-@never_cache
 @dataset_view(Permission.MANAGE)
 def webhooks(request: Request, dataset: Dataset) -> HttpResponse:
     form = WebhookForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
             _, secret = add_webhook(request.user, dataset, **form.cleaned_data)
-            # Carried over a redirect, so that reloading the page adds no second webhook.
-            request.session[NEW_SECRET] = seal(secret)
-            return redirect("webhooks", dataset.pk)
-    sealed = request.session.pop(NEW_SECRET, None)
-    context = {"form": form, "webhooks": list_webhooks(dataset), "secret": sealed and unseal(sealed)}
-    return render(request, "outgoing/webhooks.html", context)
+            purpose = "The receiver verifies each message with this secret."
+            return with_secret(request, redirect(request.path), secret, purpose)
+    return render_with_secret(request, "outgoing/webhooks.html", {"form": form, "webhooks": list_webhooks(dataset)})
 
 
 @dataset_view(Permission.MANAGE)

@@ -19,5 +19,5 @@ urlpatterns = [
     path("datasets/<int:dataset_id>/threshold/policy/", threshold.save_policy, name="threshold-policy"),
     path("datasets/<int:dataset_id>/threshold/preview/", threshold.preview_policy, name="threshold-preview"),
     path("datasets/<int:dataset_id>/threshold/recalibrate/", threshold.recalibrate, name="recalibrate"),
-    path("datasets/<int:dataset_id>/threshold/<int:version>/<slug:action>/", threshold.settle, name="threshold-settle"),
+    path("datasets/<int:dataset_id>/threshold/<int:version>/<slug:action>/", threshold.act, name="threshold-action"),
 ]

@@ -1,19 +1,15 @@
 """Choosing a report's period, and what a lead can set from a report."""
 
-from typing import Any
-
 from django import forms
 
 from triage.domain.figures.reports.misses import MAX_SAMPLE
 from triage.domain.figures.reports.report import MAX_K
 from triage.models import ThresholdPolicy
 from triage.models.validators import MAX_CAPACITY
-from triage.web.forms import EditForm
+from triage.web.forms import DatesForm, EditForm
 
 
-class PeriodForm(forms.Form):
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+class PeriodForm(DatesForm):
     k = forms.IntegerField(
         label="First k of each day",
         required=False,
@@ -21,12 +17,6 @@ class PeriodForm(forms.Form):
         max_value=MAX_K,
         widget=forms.NumberInput({"placeholder": "all"}),
     )
-
-    def clean(self) -> dict[str, Any]:
-        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
-        if since and until and since > until:
-            self.add_error("until", "The period ends before it starts.")
-        return self.cleaned_data
 
 
 class PolicyForm(EditForm, forms.ModelForm):

@@ -82,7 +82,7 @@ def recalibrate(request: Request, dataset: Dataset) -> HttpResponseBase:
 
 
 @dataset_action(Permission.MANAGE)
-def settle(request: Request, dataset: Dataset, version: int, action: str) -> HttpResponseBase:
+def act(request: Request, dataset: Dataset, version: int, action: str) -> HttpResponseBase:
     if action not in ACTIONS:
         raise Http404
     calibration = ACTIONS[action](request.user, dataset, version)

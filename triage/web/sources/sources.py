@@ -13,9 +13,8 @@ from triage.domain.core.permissions import Permission, require_dataset_creator
 from triage.domain.intake.sources import runs, setup
 from triage.domain.store.privacy.shown import restored
 from triage.models import Connection, ConnectionKind, Dataset, Pull, Source, User
-from triage.models.validators import timezone_names
 from triage.web.access import Request, dataset_view, under_lock
-from triage.web.forms import EditForm, refusals_on
+from triage.web.forms import EditForm, TimezoneField, refusals_on
 
 READING_FIELDS = {
     ConnectionKind.SQL: ["query", "cursor_column", "look_back", "id_column", "time_limit"],
@@ -36,12 +35,7 @@ class ConnectionChoice(forms.Form):
 
 
 class SourceForm(EditForm, forms.ModelForm):
-    timezone = forms.ChoiceField(
-        label="Time zone",
-        choices=lambda: [(name, name) for name in timezone_names()],
-        initial="UTC",
-        help_text="Of the team's day, and of times that have no offset.",
-    )
+    timezone = TimezoneField(initial="UTC", help_text="Of the team's day, and of times that have no offset.")
 
     class Meta:
         model = Source

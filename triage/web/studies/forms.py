@@ -25,11 +25,11 @@ class StudyForm(forms.Form):
                 for name in dataset.column_types
                 if roles.role_of(name) not in (Role.LABEL, Role.ROW_ID) and name not in roles.booked
             }
-            self._offer("detectors", detectors)
-            self._offer("columns", columns)
+            self._set_choices("detectors", detectors)
+            self._set_choices("columns", columns)
             self.initial = {"detectors": list(detectors)}
 
-    def _offer(self, name: str, choices: dict[str, str]) -> None:
+    def _set_choices(self, name: str, choices: dict[str, str]) -> None:
         self.fields[name] = forms.MultipleChoiceField(
             choices=list(choices.items()),
             required=False,

@@ -7,7 +7,6 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from detection.errors import InputError
 from triage.domain.core.jobs.controls import cancel_job
 from triage.domain.core.permissions import Permission
 from triage.domain.figures.studies.actions import remove_study, retry_study, start_study
@@ -18,6 +17,7 @@ from triage.models import Dataset
 from triage.models.jobs import Job
 from triage.models.studies import StudyKind
 from triage.web.access import Request, dataset_action, dataset_page, dataset_view, paginate
+from triage.web.forms import refusals_on
 from triage.web.reports.download import figures_csv
 from triage.web.studies.charts import chart_of
 from triage.web.studies.forms import StudyForm
@@ -52,10 +52,8 @@ def new_study(request: Request, dataset: Dataset, kind: str) -> HttpResponse:
     chosen = StudyKind(kind)
     form = StudyForm(request.POST if request.method == "POST" else None, dataset=dataset, kind=chosen)
     if form.is_valid():
-        try:
+        with refusals_on(form):
             return redirect("study", dataset.pk, start_study(request.user, dataset, kind, **form.cleaned_data).pk)
-        except InputError as error:
-            form.add_error(None, str(error))
     return render(request, "studies/new.html", {"form": form, "kind": chosen, "purpose": PURPOSES[chosen]})
 
 

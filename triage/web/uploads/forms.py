@@ -8,7 +8,7 @@ from detection.tables.table import DateOrder, DecimalMark, Format, Layout
 from triage.domain.intake.uploads.reading import OPTIONS
 from triage.infrastructure.upload_limit import MAX_UPLOAD_BYTES, too_large
 from triage.models import Dataset
-from triage.models.validators import timezone_names
+from triage.web.forms import TimezoneField
 
 
 class FileForm(forms.Form):
@@ -20,11 +20,7 @@ class FileForm(forms.Form):
 
 
 class NewDatasetForm(forms.ModelForm):
-    timezone = forms.ChoiceField(
-        label="Time zone",
-        choices=lambda: [(name, name) for name in timezone_names()],
-        help_text="Of the review day, and of times without an offset.",
-    )
+    timezone = TimezoneField(help_text="Of the review day, and of times without an offset.")
 
     class Meta:
         model = Dataset

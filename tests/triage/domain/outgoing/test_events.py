@@ -9,7 +9,7 @@ from tests.support.feeds import payments
 from tests.support.receivers import deliver
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.lifecycle import close_case, open_case, reopen_case
-from triage.domain.desk.deciding.related import related_rows, settle_related, take_back_related
+from triage.domain.desk.deciding.related import confirm_related, related_rows, take_back_related
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import assign, claim_next
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
@@ -74,8 +74,8 @@ def test_an_assignment_is_told_once_and_not_to_the_one_who_made_it(lead, analyst
 def test_rows_that_are_settled_with_an_alert_or_taken_back_are_each_posted(lead, dataset, add, posted):
     add(payments())
     alert = record_verdict(lead, claim_next(lead, dataset), "confirm")
-    keys = [row.listed.key for row in related_rows(lead, alert)[:2]]
-    settle_related(lead, alert, keys)
+    keys = [row.key for row in related_rows(lead, alert)[:2]]
+    confirm_related(lead, alert, keys)
     take_back_related(lead, alert)
 
     verdicts = [data for type, data in posted() if type == "verdict.created"]

@@ -62,9 +62,10 @@ def test_the_next_alert_takes_a_fixed_number_of_queries(client, fed, analyst, ur
 def test_the_entity_panel_takes_no_query_for_each_verdict(client, fed, lead, url, django_assert_max_num_queries):
     client.force_login(lead)
     client.get(url("review"))  # As a person would, which also fills the caches.
-    panel, counts = url("alert-entity", claim_next(lead, fed).pk), set()
-    for neighbour, _ in client.get(panel).context["table"]:
-        if not (neighbour.is_covered or neighbour.standing.obstacle):
+    alert = claim_next(lead, fed)
+    panel, counts = url("alert-entity", alert.pk), set()
+    for neighbour, _ in client.get(panel).context["table"].lines:
+        if not (neighbour.key in alert.keys or neighbour.standing.obstacle):
             flag_row(lead, fed, neighbour.key)
             with django_assert_max_num_queries(25) as queries:
                 client.get(panel)
@@ -140,9 +141,9 @@ def test_a_second_review_shows_the_first_verdict_nowhere(client, fed, analyst, u
 def test_flagging_a_neighbour_confirms_it_and_shows_in_the_entitys_record(client, fed, analyst, url):
     client.force_login(analyst)
     alert = claim_next(analyst, fed)
-    neighbours = [neighbour for neighbour, _ in client.get(url("alert-entity", alert.pk)).context["table"]]
+    neighbours = [neighbour for neighbour, _ in client.get(url("alert-entity", alert.pk)).context["table"].lines]
     assert {neighbour.row.cells["card"] for neighbour in neighbours} == {alert.cells["card"]}
-    missed = next(neighbour for neighbour in neighbours if not neighbour.is_covered)
+    missed = next(neighbour for neighbour in neighbours if neighbour.key not in alert.keys)
 
     panel = client.post(url("alert-entity", alert.pk), {"key": missed.key}, headers=HTMX).context
     assert panel["record"].confirmed == 1
@@ -229,8 +230,8 @@ def test_a_groups_verdict_says_which_rows_it_covers(client, fed, lead, url, run_
     rows = (np.flatnonzero(payments().card == alert.cells["card"]) + 1).tolist()
     client.force_login(lead)
 
-    table = client.get(url("alert-entity", alert.pk)).context["table"]
-    assert [neighbour.row.row for neighbour, _ in table if neighbour.is_covered] == rows
+    table = client.get(url("alert-entity", alert.pk)).context["table"].lines
+    assert [neighbour.row.row for neighbour, _ in table if neighbour.key in alert.keys] == rows
     alert.reasons = [alert.reasons[0] | {"related": alert.covers[:1]}]
     alert.save()
     assert client.get(url("alert-cited", alert.pk)).text.count("Covered") == 1

@@ -12,7 +12,7 @@ from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.contents import add_related, add_rows, keys_in
 from triage.domain.desk.cases.lifecycle import merge_case, open_case
 from triage.domain.desk.deciding.flags import flag_rows
-from triage.domain.desk.deciding.related import settle_related
+from triage.domain.desk.deciding.related import confirm_related
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.settings import remove_dataset
@@ -105,7 +105,7 @@ def test_rows_are_moved_only_by_someone_who_reviews_both_datasets(ring, twin, ca
 def test_an_undo_by_a_stranger_to_the_case_takes_its_related_rows_out(twin, case, analyst):
     stranger, alert = make_user("analyst", twin.dataset), twin.alert(1)
     alert = record_verdict(stranger, claim_next(stranger, twin.dataset), "confirm")
-    settle_related(stranger, alert, twin.keys(2))
+    confirm_related(stranger, alert, twin.keys(2))
     add_rows(analyst, case, [alert.key], twin.dataset)
     add_related(analyst, case, [alert.pk], twin.dataset)
     undo_verdict(stranger, alert)

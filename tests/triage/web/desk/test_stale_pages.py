@@ -93,7 +93,7 @@ class Office:
         if undo := re.search("hx-vals='(.*?)'", tab.html):
             moves += [(tab.address, json.loads(undo[1]))] * 4
         if undo and '"undo"' in undo[1] and "Related rows" in tab.html:
-            settling = json.loads(undo[1]) | {"action": "settle", "key": self.ring.keys(2, 3, 5, 9)}
+            settling = json.loads(undo[1]) | {"action": "confirm-related", "key": self.ring.keys(2, 3, 5, 9)}
             moves += [(tab.address, settling)] * 4
         if listed := re.findall(r'name="(version-(\d+))" value="([^"]+)"', tab.html):
             ticked = self.random.sample(listed, min(len(listed), 2))

@@ -48,11 +48,11 @@ def find_cases(user: User, dataset: Dataset, search: CaseSearch) -> QuerySet[Cas
     if search.priority:
         cases = cases.filter(priority=search.priority)
     if search.text:
-        cases = cases.filter(pk__among=_saying(search.text.casefold(), cases, user))
+        cases = cases.filter(pk__among=_showing(search.text.casefold(), cases, user))
     return in_order(cases, user)
 
 
-def _saying(folded: str, cases: QuerySet[Case], user: User) -> set[int]:
+def _showing(folded: str, cases: QuerySet[Case], user: User) -> set[int]:
     """The ids of those that show this text. What a mask hides is not found, or it could be spelled out."""
 
     def shows(record: Case | CaseEntry, field: str) -> bool:

@@ -19,7 +19,7 @@ from triage.domain.store.storage.rows import Cell, read_keys
 from triage.models import Alert, Case, Dataset, User
 from triage.models.cases import CaseQuerySet
 
-OTHERS_OFFERED = 20
+OTHERS_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _holding(user: User, dataset: Dataset, keys: Keys) -> CaseQuerySet:
 def active_cases(user: User, dataset: Dataset) -> list[Case]:
     """Those that involve the dataset, and the latest of the others that the user works on. Newest first."""
     cases = cases_for(user).active().defer("summary").order_by("-pk")
-    others = cases.filter(dataset__in=datasets_reviewed_by(user)).exclude(dataset=dataset)[:OTHERS_OFFERED]
+    others = cases.filter(dataset__in=datasets_reviewed_by(user)).exclude(dataset=dataset)[:OTHERS_LISTED]
     return list(cases.involving(dataset) | cases.filter(pk__in=others.values("pk")))
 
 

@@ -1,4 +1,4 @@
-"""The rows that gather under an incident, and ending or starting to follow its actor. They are settled as related."""
+"""The rows that gather under an incident, and ending or starting to follow its actor. They are confirmed as related."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.browsing import in_order
-from triage.domain.desk.deciding.related import MAX_RELATED
+from triage.domain.desk.deciding.related import MAX_RELATED, RelatedRow
 from triage.domain.desk.review.claims import reread
-from triage.domain.desk.review.standing import ListedRow, list_rows, of_rows
+from triage.domain.desk.review.standing import list_rows, of_rows
 from triage.domain.ranking.queues.incidents import Incident, incidents_among
 from triage.domain.ranking.queues.today import request_rerank
 from triage.domain.store.privacy.blindness import (
@@ -50,13 +50,16 @@ def activity_of(user: User, alert: Alert) -> Activity | None:
     return _with_rows(alert.dataset, [incident])[0] if (incident := incident_of(user, alert)) else None
 
 
-def gathered_rows(user: User, activity: Activity) -> list[ListedRow]:
-    """As many as are settled at once: the suspicious ones and then the others, each newest first."""
+def gathered_rows(user: User, activity: Activity) -> list[RelatedRow]:
+    """As many as are confirmed at once: the suspicious ones and then the others, each newest first."""
     dataset, suspicious = activity.incident.alert.dataset, set(activity.suspicious)
     time = dataset.roles.time
     newest_first = in_order(read_keys(dataset, activity.keys, [time] if time else []), time, descending=True)
     keys = sorted(newest_first.tolist(), key=lambda key: key not in suspicious)
-    return list_rows(user, dataset, keys[:MAX_RELATED])
+    return [
+        RelatedRow(each.key, each.row, each.standing, [activity.actor.column], each.key in suspicious)
+        for each in list_rows(user, dataset, keys[:MAX_RELATED])
+    ]
 
 
 def incident_of(user: User, alert: Alert) -> Incident | None:

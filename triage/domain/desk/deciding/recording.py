@@ -52,7 +52,7 @@ def reopen(user: User, dataset: Dataset, alerts: Sequence[Alert]) -> None:
     add_verdicts(dataset, [Verdict(alert=alert, user=user, decision=NO_DECISION) for alert in alerts])
 
 
-def settled_by(user: User, alert: Alert) -> list[Alert]:
+def related_by(user: User, alert: Alert) -> list[Alert]:
     """The rows confirmed with the alert that this person may take back: their own, and for a lead anyone's."""
     related = list(alert.related.defer("cells", "reasons").select_related("queue"))
     if related and is_lead_of(user, alert.dataset):
@@ -62,7 +62,7 @@ def settled_by(user: User, alert: Alert) -> list[Alert]:
 
 def reopen_related(user: User, alert: Alert, seen: int | None = None) -> int:
     """Of which the user has `seen` so many. They leave the cases that they followed the alert into."""
-    related = settled_by(user, alert)
+    related = related_by(user, alert)
     check_related(related, seen)
     withdraw_related(user, alert, related)
     reopen(user, alert.dataset, related)

@@ -1,4 +1,4 @@
-"""Settling the unreviewed rows that belong with a confirmed alert. They are flagged, and taken back, together."""
+"""Confirming the unreviewed rows that belong with a confirmed alert. They are flagged, and taken back, together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,8 +32,7 @@ SAME_SPREE = timedelta(hours=3)
 
 
 @dataclass(frozen=True)
-class RelatedRow:
-    listed: ListedRow
+class RelatedRow(ListedRow):
     shares: list[str]
     """The entity columns in which it has the alert's value."""
     is_suggested: bool
@@ -48,7 +47,13 @@ def related_rows(user: User, alert: Alert) -> list[RelatedRow]:
     closest = order.sort_values(["is_loose", "distance"], kind="stable").index[:CANDIDATES].tolist()
     free = [key for key, standing in standings_of(user, dataset, closest).items() if not standing.obstacle]
     return [
-        RelatedRow(each, shares.columns[shares.loc[each.key]].tolist(), not order.is_loose[each.key])
+        RelatedRow(
+            each.key,
+            each.row,
+            each.standing,
+            shares.columns[shares.loc[each.key]].tolist(),
+            not order.is_loose[each.key],
+        )
         for each in list_rows(user, dataset, free[:MAX_RELATED])
     ]
 
@@ -61,7 +66,7 @@ def seem_to_belong(shares: pd.DataFrame, seconds_away: pd.Series, personal: Sequ
     return is_tied & (shares_short_lived | (seconds_away <= SAME_SPREE.total_seconds()))
 
 
-def settle_related(user: User, alert: Alert, keys: Sequence[int], seen: Version | None = None) -> BulkResult:
+def confirm_related(user: User, alert: Alert, keys: Sequence[int], seen: Version | None = None) -> BulkResult:
     """Confirm these rows with the alert. The result lists them by key."""
     dataset = alert.dataset
     require(user, Permission.REVIEW, dataset)
@@ -70,11 +75,11 @@ def settle_related(user: User, alert: Alert, keys: Sequence[int], seen: Version 
         alert = _still_confirmed(user, alert, seen)
         result = flag_rows(user, dataset, [key for key in keys if key in shares.index])
         result.skipped |= {key: "This row shares no entity with the alert." for key in keys if key not in shares.index}
-        settled = dataset.alerts.first_reviews().filter(key__among=result.changed, decision=Decision.CONFIRM)
+        related = dataset.alerts.first_reviews().filter(key__among=result.changed, decision=Decision.CONFIRM)
         # One of them may have come up as the next alert by now. It gives its slot back.
-        if settled.served().update(slot=AlertSlot.FLAGGED, rank=None, place=None):
+        if related.served().update(slot=AlertSlot.FLAGGED, rank=None, place=None):
             free_slots(dataset, [])
-        if settled.update(settled_with=alert, second_review_due=False):
+        if related.update(settled_with=alert, second_review_due=False):
             dataset.alerts.filter(pk=alert.pk).update(related_additions=alert.related_additions + 1)
     return result
 
@@ -87,15 +92,15 @@ def take_back_related(user: User, alert: Alert, seen: int | None = None) -> int:
         return reopen_related(user, reread(user, alert), seen)
 
 
-def may_settle(alert: Alert) -> bool:
+def may_confirm_related(alert: Alert) -> bool:
     is_confirmed = alert.decision == Decision.CONFIRM and alert.slot != AlertSlot.SECOND
     return is_confirmed and bool(alert.dataset.roles.entities) and not alert.is_outage
 
 
 def _still_confirmed(user: User, alert: Alert, seen: Version | None) -> Alert:
     alert = reread(user, alert)
-    if not may_settle(alert) or (seen and not seen.has_verdict_of(alert)):
-        raise Conflict("Related rows are settled from a confirmed alert, and this one's verdict is not what you saw.")
+    if not may_confirm_related(alert) or (seen and not seen.has_verdict_of(alert)):
+        raise Conflict("Related rows are confirmed from a confirmed alert, and this one's verdict is not what you saw.")
     return alert
 
 

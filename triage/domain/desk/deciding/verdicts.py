@@ -59,11 +59,11 @@ def record_verdicts(
                 Verdict(alert=alert, user=user, decision=decision), with_values(words, user, asked), current
             )
             is_stale = asked.pk in seen and not seen[asked.pk].has_verdict_of(asked)
-            is_settled = alert is not asked and _is_settled(asked)
-            clears_second = alert is not asked and not is_settled
+            is_resolved = alert is not asked and _is_resolved(asked)
+            clears_second = alert is not asked and not is_resolved
             if not clears_second and _adds_nothing(verdict, current, is_stale=is_stale):
                 result.unchanged.append(asked.pk)
-            elif is_stale or is_settled:
+            elif is_stale or is_resolved:
                 result.skipped[asked.pk] = _what_changed(alert)
             elif decision != Decision.CONFIRM and _has_unseen_related(asked, seen.get(asked.pk)):
                 result.skipped[asked.pk] = RELATED_CHANGED
@@ -125,7 +125,7 @@ def _target(alert: Alert, decision: str, *, is_lead: bool) -> Alert:
     return alert
 
 
-def _is_settled(second: Alert) -> bool:
+def _is_resolved(second: Alert) -> bool:
     return not Alert.objects.filter(pk=second.pk).awaiting_lead().exists()
 
 

@@ -75,7 +75,7 @@ def hand_back(user: User, alert: Alert, words: Words = NO_WORDS, seen: Version |
         if alert.decision:
             raise Conflict(already_decided(alert))
         has_someone_else = alert.is_held_by_another(user) or alert.assignee_id not in (None, user.pk)
-        if has_someone_else and seen and not seen.has_hands_of(alert):
+        if has_someone_else and seen and not seen.has_holders_of(alert):
             raise Conflict(CHANGED_HANDS)
         if has_someone_else and alert.holder_id != user.pk:
             require(user, Permission.MANAGE, alert.dataset)

@@ -21,12 +21,6 @@ GROUP_ROWS_SHOWN = 50
 
 
 @dataclass(frozen=True)
-class Neighbour(ListedRow):
-    is_covered: bool
-    """The alert's verdict settles this row too."""
-
-
-@dataclass(frozen=True)
 class Record:
     """What has been seen of one entity, and said about it."""
 
@@ -66,17 +60,13 @@ def records_of(user: User, alert: Alert, rows: Surroundings, entities: list[tupl
     return sorted(records, key=lambda record: record.rows == 1)
 
 
-def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[str, ...], count: int) -> list[Neighbour]:
+def neighbours_of(user: User, alert: Alert, rows: Surroundings, entity: tuple[str, ...], count: int) -> list[ListedRow]:
     """The entity's rows that are closest to the alert's. A group's rows are all listed, up to a screenful or two."""
     own = rows.sharing(entity)
     grouped = own[:0] if alert.dataset.roles.series else own[among(rows.keys[own], alert.keys)]
     shown = np.union1d(rows.nearest(own, count), rows.nearest(grouped, GROUP_ROWS_SHOWN))
     near = rows.keys[rows.nearest(shown, len(shown))].tolist()
-    covered = set(alert.keys)
-    return [
-        Neighbour(each.key, each.row, each.standing, each.key in covered)
-        for each in list_rows(user, alert.dataset, near)
-    ]
+    return list_rows(user, alert.dataset, near)
 
 
 def similar_verdicts(user: User, alert: Alert, count: int) -> list[Verdict]:

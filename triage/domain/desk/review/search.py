@@ -6,7 +6,7 @@ from datetime import date, datetime
 from django.db.models import F, Q, QuerySet, TextChoices
 from django.utils import timezone
 
-from triage.domain.desk.review.needles import Needle
+from triage.domain.desk.review.typed_search import TypedSearch
 from triage.domain.store.privacy.blindness import alerts_for, verdicts_for
 from triage.domain.store.storage.rows import read_keys
 from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, Note, User, Verdict
@@ -52,10 +52,10 @@ def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]
     if name := search.person:
         alerts = alerts.filter(Q(decided_by__username=name) | Q(assignee__username=name) | Q(holder__username=name))
     if search.text:
-        needle = Needle(search.text, dataset)
-        found = _about(needle, dataset, alerts)
+        typed = TypedSearch(search.text, dataset)
+        found = _about(typed, dataset, alerts)
         for notes in (Verdict.objects.filter(alert__in=alerts), Note.objects.filter(alert__in=alerts)):
-            found.update(entry.alert_id for entry in _written(needle, notes))
+            found.update(entry.alert_id for entry in _written(typed, notes))
         alerts = alerts.filter(pk__among=found)
     return alerts.order_by("-queue__date", F("rank").asc(nulls_last=True), F("position").asc(nulls_last=True), "pk")
 
@@ -66,9 +66,9 @@ def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verd
     if search.state:
         verdicts = verdicts.filter(decision=search.state)
     if search.text:
-        needle = Needle(search.text, dataset)
-        about = _about(needle, dataset, Alert.with_withdrawn.filter(pk__in=verdicts.values("alert")))
-        written = [verdict.pk for verdict in _written(needle, verdicts)]
+        typed = TypedSearch(search.text, dataset)
+        about = _about(typed, dataset, Alert.with_withdrawn.filter(pk__in=verdicts.values("alert")))
+        written = [verdict.pk for verdict in _written(typed, verdicts)]
         verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=written))
     return verdicts.order_by("-pk")
 
@@ -76,26 +76,26 @@ def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verd
 def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
     changes = dataset.changes.filter(_by_and_when(search, dataset))
     if search.text:
-        found = Needle(search.text, dataset).find_records(changes, "subject", "before", "after")
+        found = TypedSearch(search.text, dataset).find_records(changes, "subject", "before", "after")
         changes = changes.filter(pk__among=[change.pk for change in found])
     return changes.order_by("-pk")
 
 
-def _about(needle: Needle, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int]:
+def _about(typed: TypedSearch, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int]:
     """The alerts that show it in their row, in a row that they cover or in a reason."""
     records = list(alerts.only("dataset", "cells", "reasons", "covers"))
-    found = needle.find_cells((alert.pk, alert.cells) for alert in records)
-    found.update(alert.pk for alert in needle.find_records(records, "explanation"))
+    found = typed.find_cells((alert.pk, alert.cells) for alert in records)
+    found.update(alert.pk for alert in typed.find_records(records, "explanation"))
     if groups := {alert.pk: alert.covers for alert in records if alert.covers}:
         covered = [key for covers in groups.values() for key in covers]
-        keys = set(needle.find_rows(read_keys(dataset, covered, list(dataset.column_types))).tolist())
+        keys = set(typed.find_rows(read_keys(dataset, covered, list(dataset.column_types))).tolist())
         found.update(pk for pk, covers in groups.items() if not keys.isdisjoint(covers))
     return found
 
 
-def _written(needle: Needle, entries: QuerySet) -> list:
+def _written(typed: TypedSearch, entries: QuerySet) -> list:
     """The verdicts or notes with it in their reason or note."""
-    return needle.find_records(entries.exclude(reason="", note="").only("alert", "reason", "note"), "reason", "note")
+    return typed.find_records(entries.exclude(reason="", note="").only("alert", "reason", "note"), "reason", "note")
 
 
 def local_period(dataset: Dataset, since: date | None, until: date | None) -> tuple[datetime, datetime]:

@@ -14,7 +14,7 @@ from triage.domain.ranking.scoring.working_set import load_rows
 from triage.domain.store.privacy.blindness import alerts_for
 from triage.models import Alert, Dataset, Decision, User
 
-MOST_OFFERED = 10
+MOST_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class SecondLook:
 
 
 def second_looks(user: User, dataset: Dataset) -> list[SecondLook]:
-    """The likeliest mistake first. A verdict that was looked at twice, or that an outcome settles, is left out."""
+    """The likeliest mistake first. A verdict that was looked at twice, or that an outcome decides, is left out."""
     require(user, Permission.MANAGE, dataset)
     decided = alerts_for(user, dataset).first_reviews().decided().order_by("-pk")
     newest = {key: (pk, decision) for key, pk, decision in decided.values_list("key", "pk", "decision")[:CANDIDATES]}
@@ -37,10 +37,10 @@ def second_looks(user: User, dataset: Dataset) -> list[SecondLook]:
     if not found:
         return []
 
-    settled = set(known_outcomes(dataset, [each.key for each in found]).keys.tolist())
-    opposed = {newest[each.key][0]: each.opposed for each in found if each.key not in settled}
+    known = set(known_outcomes(dataset, [each.key for each in found]).keys.tolist())
+    opposed = {newest[each.key][0]: each.opposed for each in found if each.key not in known}
     seen_once = decided.filter(pk__among=list(opposed), second_reviews=None).alias(records=Count("verdicts"))
     open_ids = set(seen_once.filter(records=1).values_list("pk", flat=True))
-    offered = [pk for pk in opposed if pk in open_ids][:MOST_OFFERED]
-    alerts = Alert.objects.select_related("queue", "decided_by").in_bulk(offered)
-    return [SecondLook(alerts[pk], opposed[pk]) for pk in offered if pk in alerts]
+    listed = [pk for pk in opposed if pk in open_ids][:MOST_LISTED]
+    alerts = Alert.objects.select_related("queue", "decided_by").in_bulk(listed)
+    return [SecondLook(alerts[pk], opposed[pk]) for pk in listed if pk in alerts]

@@ -31,7 +31,7 @@ class Standing:
     is_hidden: bool = False
     """Its verdict is being reviewed blind."""
     is_disguised: bool = False
-    """It was settled with such a verdict. Only a confirmation has related rows, so it must look unreviewed."""
+    """It was confirmed with such a verdict. Only a confirmation has related rows, so it must look unreviewed."""
     obstacle: str | None = None
     """Why the user cannot flag it."""
 

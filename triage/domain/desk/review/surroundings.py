@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
+from triage.domain.desk.review.snapshots import Snapshot
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.rows import StoredRows, read_keys, recall_newest
 from triage.domain.store.storage.segments import KEY
-from triage.models import Alert, Dataset
+from triage.models import Alert
 
 # More rows show a longer history, and slow the first alert after each upload.
 RECENT_ROWS = 2_000_000
@@ -25,10 +26,7 @@ Positions = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
-class _Source:
-    dataset: Dataset
-    roles: Roles
-    rows_version: int
+class _Source(Snapshot):
     until: datetime | int | None = None
     """Read the newest rows before this time or key, in place of the newest of all."""
 
@@ -74,8 +72,8 @@ class Surroundings:
 def surroundings_of(alert: Alert) -> Surroundings | None:
     """The newest rows, or for an older alert those up to its own. None if its row is no longer stored."""
     dataset, time = alert.dataset, alert.dataset.roles.time
-    version = Dataset.objects.values_list("rows_version", flat=True).get(pk=dataset.pk)
-    recent = _Source(dataset, dataset.roles, version)
+    dataset.refresh_from_db(fields=["rows_version"])
+    recent = _Source.of(dataset)
     if found := _locate(recent, alert.key):
         return found
     if not time:

@@ -42,7 +42,7 @@ class Version:
     def has_verdict_of(self, alert: Alert) -> bool:
         return self.verdict == self.of(alert).verdict
 
-    def has_hands_of(self, alert: Alert) -> bool:
+    def has_holders_of(self, alert: Alert) -> bool:
         current = self.of(alert)
         return (self.holder, self.assignee) == (current.holder, current.assignee)
 

@@ -20,13 +20,14 @@ _PLACE = " place"
 def read_kept(segment: Segment, columns: Sequence[str], where: Filter | None) -> pa.Table:
     """Like `read_file`, for a filter that no blank passes."""
     if where is None:
-        return _decoded(_kept_table(segment, columns))
+        return _decoded(kept_table(segment, columns))
     searched = _kept(segment, where.column)
     found = _passing(searched, where) if searched is not None else ()
-    return _decoded(_kept_table(segment, columns).take(found)) if len(found) else pa.table({})
+    return _decoded(kept_table(segment, columns).take(found)) if len(found) else pa.table({})
 
 
-def _kept_table(segment: Segment, columns: Sequence[str]) -> pa.Table:
+def kept_table(segment: Segment, columns: Sequence[str]) -> pa.Table:
+    """Its texts are dictionary-encoded."""
     kept = {name: _kept(segment, name) for name in (KEY, *columns)}
     return pa.table({name: cells for name, cells in kept.items() if cells is not None})
 

@@ -5,14 +5,17 @@ from threading import Lock
 import pyarrow as pa
 import pyarrow.compute as pc
 from cachetools import LRUCache, cached
+from django.db.models import Max
 
 from detection.currencies import unit_of
 from detection.tables.table import as_text
-from triage.domain.store.storage.rows import as_stored_rows, at_one_moment
-from triage.domain.store.storage.segments import OpenSegment
+from triage.domain.store.storage.kept_columns import kept_table, read_kept
+from triage.domain.store.storage.rows import as_stored_rows, at_one_moment, count_rows
 from triage.models import Dataset, Segment
 
 KEPT_BYTES = 256 * 2**20
+ROWS_COUNTED_AHEAD = 10_000_000
+"""More would no longer all stay in memory."""
 _COUNTS = pa.schema(
     {"value": pa.string(), "currency": pa.string(), "rows": pa.int64(), "amount": pa.float64(), "folded": pa.string()}
 )
@@ -33,6 +36,17 @@ def sum_by_value(dataset: Dataset, column: str, currency: str) -> pa.Table:
     return _by_value(counts, "rows", "amount")
 
 
+def count_ahead() -> None:
+    """For the datasets that were used last, so that the first search after a start waits for no file."""
+    rows = 0
+    for dataset in Dataset.objects.alias(used=Max("queues__date")).exclude(used=None).order_by("-used"):
+        rows += count_rows(dataset)
+        if rows > ROWS_COUNTED_AHEAD:
+            return
+        for column in dataset.roles.entities:
+            _all_counts(dataset, column)
+
+
 def _by_value(counts: pa.Table, *names: str) -> pa.Table:
     sums = counts.group_by("value").aggregate([(name, "sum") for name in names])
     return sums.rename_columns({f"{name}_sum": name for name in names})
@@ -51,10 +65,16 @@ def _all_counts(dataset: Dataset, column: str) -> pa.Table:
 )
 def _counts(dataset: Dataset, segment: Segment, columns: tuple[str, str | None, str | None]) -> pa.Table:
     names = [name for name in columns if name]
-    rows = as_stored_rows(OpenSegment(segment).read(dataset.added.own_columns(names)), names, dataset).values
-    values, currencies, amounts = (rows[name] if name else pa.nulls(len(rows)) for name in columns)
-    amounts = amounts.cast(pa.float64(), safe=False)
-    cells = pa.table({"value": as_text(values), "currency": as_text(currencies), "amount": amounts})
-    groups = cells.filter(values.is_valid()).group_by(["value", "currency"])
-    counts = groups.aggregate([("value", "count"), ("amount", "sum")])
-    return pa.table([*counts.columns, pc.utf8_lower(counts["value"])], schema=_COUNTS)
+    own = dataset.added.own_columns(names)
+    # Codes are grouped several times faster than texts, but formulas need the texts.
+    kept = kept_table(segment, own) if set(names) <= set(own) else read_kept(segment, own, None)
+    rows = as_stored_rows(kept, names, dataset).values
+    column, currency, amount = columns
+    keys = {"value": rows[column]} | ({"currency": rows[currency]} if currency else {})
+    amounts = (rows[amount] if amount else pa.nulls(len(rows))).cast(pa.float64(), safe=False)
+    groups = pa.table(keys | {"amount": amounts}).group_by(list(keys), use_threads=False)
+    counts = groups.aggregate([([], "count_all"), ("amount", "sum")])
+    values = as_text(counts["value"])
+    currencies = as_text(counts["currency"]) if currency else pa.nulls(len(counts), pa.string())
+    table = [values, currencies, counts["count_all"], counts["amount_sum"], pc.utf8_lower(values)]
+    return pa.table(table, schema=_COUNTS).filter(values.is_valid())

@@ -75,7 +75,7 @@ def test_later_rows_use_no_slot_and_are_confirmed_together_and_an_undo_takes_all
     assert "mallory" in client.get(reverse("following", args=[following.pk])).text
     panel = client.get(reverse("alert-following", args=[following.pk, caught.pk])).text
     assert (panel.count(" checked>"), f'name="case" value="{case.pk}"' in panel) == (4, True)
-    ticked = {"action": "settle", "key": incident["suspicious"], "case": case.pk}
+    ticked = {"action": "confirm-related", "key": incident["suspicious"], "case": case.pk}
     client.post(reverse("alert", args=[following.pk, caught.pk]), ticked)
     assert (len(keys_in(case)), following.alerts.served().count()) == (7, 1)
     assert activities_for(analyst, following)[0].keys == []

@@ -10,7 +10,7 @@ from tests.support.ring import Ring
 from triage.domain.core.errors import Conflict, NotFound
 from triage.domain.desk.cases.lifecycle import close_case, open_case, reopen_case
 from triage.domain.desk.deciding.following import activities_for, set_following
-from triage.domain.desk.deciding.related import settle_related
+from triage.domain.desk.deciding.related import confirm_related
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim, claim_next, hand_back, snooze
 from triage.domain.ranking.queues.incidents import followed_keys
@@ -74,7 +74,7 @@ class Investigation:
         self._note(undo_verdict(user, alert))
 
     def settle(self, user, alert):
-        settle_related(user, alert, self.ring.keys(2, 3))
+        confirm_related(user, alert, self.ring.keys(2, 3))
 
     def next(self, user, alert):
         claim_next(user, self.dataset)
@@ -107,7 +107,7 @@ class Investigation:
             self.stopped.discard(alert.key)
 
 
-MOVES = ["confirm", "confirm", "reject", "undo", "settle", "next", "stop", "follow", "close", "reopen"]
+MOVES = ["confirm", "confirm", "reject", "undo", "confirm-related", "next", "stop", "follow", "close", "reopen"]
 
 
 class TestAnyOrderOfVerdictsAndCases(TestCase):

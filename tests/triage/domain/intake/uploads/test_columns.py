@@ -37,6 +37,15 @@ def test_an_update_is_not_counted_as_another_row(add, lead):
     assert [summary.rows for summary in overview(lead)] == [90]
 
 
+def test_roles_that_were_judged_against_older_ones_are_not_saved(add, dataset, lead):
+    add(ROWS)
+    mine, theirs = Dataset.objects.get(pk=dataset.pk), Dataset.objects.get(pk=dataset.pk)
+    change_columns(lead, theirs, theirs.roles.with_role("card", Role.IGNORED), {})
+    with pytest.raises(Conflict, match="just been changed"):
+        change_columns(lead, mine, mine.roles.with_role("country", Role.IGNORED), {})
+    assert Dataset.objects.get(pk=dataset.pk).roles == theirs.roles
+
+
 def test_a_suggested_key_that_turns_out_to_repeat_stays_until_a_person_changes_the_rule(add, load_by, dataset):
     add(ORDERS[:10])
     assert "75 of 190 rows have the" in add(ORDERS[10:]).error
@@ -105,7 +114,7 @@ def test_a_rule_that_is_chosen_while_the_first_file_is_read_stays(add, dataset, 
 def test_roles_that_were_meant_for_an_empty_dataset_do_not_replace_its_first_file_s(add, dataset, lead):
     stale = copy(dataset)
     add(ROWS)
-    with pytest.raises(Conflict, match="first file"):
+    with pytest.raises(Conflict, match="just been changed"):
         change_columns(lead, stale, stale.roles, {}, LoadingRule(Mode.APPEND))
     assert Dataset.objects.get(pk=dataset.pk).roles == dataset.roles
 

@@ -33,7 +33,7 @@ _PARTS = {"year": "%Y", "month": "%m|%b|%B", "day": "%d", "hour": "%H", "minute"
 _LEAP_YEAR = 2000
 
 
-class Needle:
+class TypedSearch:
     """Part of a text in any case, a number with or without its commas and zeros, or parts of a time."""
 
     def __init__(self, text: str, dataset: Dataset) -> None:

@@ -1,21 +1,13 @@
-"""The names and units by which reasons call a dataset's columns."""
+"""The form for the names and units by which reasons call a dataset's columns."""
 
 from dataclasses import replace
 from typing import Any
 
 from django import forms
-from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import path
 
 from detection.glossary import LONGEST_NAME, LONGEST_UNIT
-from detection.ranking.settings import RankingSettings
-from triage.domain.core.permissions import Permission
-from triage.domain.intake.datasets.settings import update_dataset
 from triage.models import Dataset
-from triage.web.access import Request, dataset_view, under_lock
-from triage.web.forms import EditForm, refusals_on
+from triage.web.forms import EditForm
 
 SHOWN_COLUMNS = 200
 """Django takes 1,000 fields in a form. The API has no such limit."""
@@ -36,11 +28,10 @@ class WordsForm(EditForm, forms.Form):
         names = {column: (f"name:{column}", f"unit:{column}") for column in self._columns}
         return [(column, [self[name] for name in names[column] if name in self.fields]) for column in self._columns]
 
-    def ranking(self) -> RankingSettings:
-        current = self._current
-        return replace(
-            current, display_names=self._given("name", current.display_names), units=self._given("unit", current.units)
-        )
+    @property
+    def changes(self) -> dict[str, Any]:
+        names, units = self._given("name", self._current.display_names), self._given("unit", self._current.units)
+        return {"ranking": replace(self._current, display_names=names, units=units)}
 
     def _add(self, kind: str, column: str, current: dict[str, str], longest: int) -> None:
         widget = forms.TextInput({"aria-label": f"{kind.capitalize()} of {column}", "class": "form-control"})
@@ -50,18 +41,3 @@ class WordsForm(EditForm, forms.Form):
     def _given(self, kind: str, current: dict[str, str]) -> dict[str, str]:
         words = current | {column: self.cleaned_data.get(f"{kind}:{column}", "") for column in self._columns}
         return {column: word for column, word in words.items() if word}
-
-
-@dataset_view(Permission.MANAGE)
-@under_lock
-def words(request: Request, dataset: Dataset) -> HttpResponse:
-    form = WordsForm(request.POST or None, dataset=dataset)
-    if form.is_valid():
-        with refusals_on(form):
-            update_dataset(request.user, dataset, ranking=form.ranking())
-            messages.success(request, "Saved. Alerts that are still waiting will use these words.")
-            return redirect("dataset-words", dataset.pk)
-    return render(request, "datasets/words.html", {"form": form})
-
-
-urlpatterns = [path("datasets/<int:dataset_id>/settings/words/", words, name="dataset-words")]
