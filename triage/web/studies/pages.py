@@ -12,7 +12,7 @@ from triage.domain.core.permissions import Permission
 from triage.domain.figures.studies.actions import remove_study, retry_study, start_study
 from triage.domain.figures.studies.adoption import adopt, is_in_use, setups_of, study_advice
 from triage.domain.figures.studies.findings import findings_of
-from triage.domain.figures.studies.material import ONLY_INCIDENTS, has_labels
+from triage.domain.figures.studies.material import has_labels, knows_only_incidents
 from triage.models import Dataset
 from triage.models.jobs import Job
 from triage.models.studies import StudyKind
@@ -64,9 +64,8 @@ def study_page(request: Request, dataset: Dataset, study_id: int) -> HttpRespons
         return HttpResponseClientRefresh()
     findings = findings_of(study) if study.job.state == Job.State.DONE else None
     if not findings:
-        return render(
-            request, "studies/unfinished.html", {"study": study, "needs_tick": study.job.error == ONLY_INCIDENTS}
-        )
+        needs_tick = study.job.can_retry and not study.blank_is_normal and knows_only_incidents(dataset)
+        return render(request, "studies/unfinished.html", {"study": study, "needs_tick": needs_tick})
     if request.GET.get("format") == "csv":
         return figures_csv(f"{study.kind}-{study.pk}", findings.basis, tables_of(findings))
     context: dict[str, Any] = {"study": study, "findings": findings, "picture": chart_of(findings)}
