@@ -5,12 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from detection.arrays import Matrix
+from detection.arrays import Mask, Matrix
 
 TAIL = 0.01
 """The share of values at each end that is left out of the spread. More resists outliers but inflates heavy tails."""
 ROUNDING = 8 * np.finfo(np.float64).eps
 """Relative differences below this come from floating-point arithmetic, not from the data."""
+COARSE = 1e-6
+"""A spread of this share of the centre is far beyond them."""
 BROKEN_CONSTANT = 10.0
 """Any departure from a constant counts as this many spreads, since the data offers no unit for it."""
 LINEAR_UP_TO = 1e4
@@ -30,12 +32,24 @@ class Scale:
         centre, spread = np.reshape([_centre_and_spread(c[np.isfinite(c)]) for c in columns], (-1, 2)).T
         return cls(centre, spread)
 
-    def of_columns(self, columns: slice) -> "Scale":
+    def of_columns(self, columns: slice | Mask) -> "Scale":
         return Scale(self.centre[columns], self.spread[columns])
 
     def apply(self, rows: Matrix) -> Matrix:
         """Spreads from the centre, in float64. A blank or infinite cell lands on the centre."""
-        offset = _offset(np.asarray(rows, np.float64) / 2, self.centre)
+        halves = np.asarray(rows, np.float64) / 2
+        with np.errstate(all="ignore"):
+            scaled = (halves - self.centre) / self.spread
+        is_ordinary = (np.abs(scaled).max(axis=0, initial=0) <= LINEAR_UP_TO) & (
+            self.spread > COARSE * np.abs(self.centre)
+        )
+        if not is_ordinary.all():
+            scaled[:, ~is_ordinary] = self.of_columns(~is_ordinary)._with_care(halves[:, ~is_ordinary])
+        return scaled
+
+    def _with_care(self, halves: Matrix) -> Matrix:
+        """For columns with a blank, a far value, or so little spread that rounding could matter."""
+        offset = _offset(halves, self.centre)
         constant = self.spread == 0
         with np.errstate(over="ignore"):
             scaled = np.nan_to_num(offset / np.where(constant, 1, self.spread), copy=False)

@@ -77,7 +77,7 @@ class Comparisons:
         own = own_scores[:, self._place(row)]
         errors = weights @ (own - scores.mean(axis=1))
         dimension = int(np.abs(errors).argmax())
-        [predictors] = weights[np.array([dimension])]
+        predictors = weights[dimension]
         pulls = np.abs(predictors) / predictors[dimension]
         pulls[dimension] = 0
         if abs(errors[dimension]) <= beyond or pulls.max() < LEAST_PULL:
@@ -190,5 +190,5 @@ class Comparisons:
     def _relations(self) -> tuple[Matrix, Matrix, BlockDiagonal]:
         numbers = self._points[: len(self._space.numbers)]
         ranks = Ranks(numbers)
-        scores = ranks.normal_scores(numbers)
-        return scores, ranks.normal_scores(self._own_points[: len(numbers)]), residual_weights(scores)
+        scores = ranks.normal_scores(ranks.places(numbers))
+        return scores, ranks.normal_scores(ranks.places(self._own_points)), residual_weights(scores)

@@ -12,7 +12,7 @@ SOFTENING = 0.1
 """This share of the usual distance is added to a neighbour's, so that duplicates do not make all near them odd."""
 REFINED_ROWS, REFINED_CELLS, FIRST_LOOK_ONE_IN = 8_192, 1_000_000, 6
 """In a large batch only so many of the oddest rows meet every draw, and the others one draw in so many."""
-SCREENED_ROWS, SCREENING_NEIGHBOURS, CLEARED_QUANTILE = 100_000, 32, 0.95
+SCREENED_ROWS, SCREENED_CELLS, SCREENING_NEIGHBOURS, CLEARED_QUANTILE = 100_000, 8_000_000, 32, 0.95
 """In a larger one a row first meets part of a draw, and is cleared if it is no odder than this share of the rest."""
 CHUNK_CELLS = 262_144
 GAUGE_ROWS = 1_024
@@ -55,7 +55,7 @@ class Nearest:
         is_relative: bool = False,
     ) -> None:
         size = min(draws.size, len(sample))
-        self._cloud, self._transform = cloud, transform
+        self._cloud, self.transform = cloud, transform
         self._all = Draws(draws.count, size)
         self._refined_rows = min(REFINED_ROWS, REFINED_CELLS // cloud.dimensions)
         is_small = len(cloud) <= self._refined_rows
@@ -63,17 +63,20 @@ class Nearest:
 
         self._neighbours = np.stack([rng.choice(sample, size, replace=False) for _ in range(draws.count)])
         points = self._points(self._neighbours.ravel())
-        self._factors = np.vstack([-2 * points, (points**2).sum(axis=0)]).T.reshape(draws.count, size, -1)
+        self._factors = -2 * points.T.reshape(draws.count, size, -1)
+        self._norms = _squared_norms(points).reshape(draws.count, size)
         self._units: Matrix | None = None
         if is_relative:
             drawn, firsts, places = np.unique(self._neighbours, return_index=True, return_inverse=True)
             distances = self._distances(points[:, firsts], drawn, self._all)
             self._units = (distances + SOFTENING * distances.mean() + 1e-3)[places]
-        is_screened = len(cloud) > SCREENED_ROWS and size > SCREENING_NEIGHBOURS
+        is_screened = (
+            len(cloud) > min(SCREENED_ROWS, SCREENED_CELLS // cloud.dimensions) and size > SCREENING_NEIGHBOURS
+        )
         self._screen = self._fit_screen(np.sort(sample[:GAUGE_ROWS])) if is_screened else None
 
     def first_look(self, points: Matrix, rows: Keys) -> Scores:
-        points = self._transform(points)
+        """The points are transformed already."""
         if not self._screen:
             return self._distances(points, rows, self._first)
         scores = self._distances(points, rows, self._screen.draws)
@@ -89,7 +92,7 @@ class Nearest:
             scores[oddest] = self._distances(self._points(oddest), oddest, self._all)
 
     def _points(self, rows: Keys) -> Matrix:
-        return self._transform(self._cloud.points(rows))
+        return self.transform(self._cloud.points(rows))
 
     def _fit_screen(self, gauge: Keys) -> Screen:
         points, draws = self._points(gauge), Draws(self._first.count, SCREENING_NEIGHBOURS)
@@ -102,17 +105,17 @@ class Nearest:
         """The rising rows' mean distance to each draw's nearest row, other than themselves."""
         used = np.s_[: draws.count, : draws.size]
         neighbours = self._neighbours[used].ravel()
-        factors = self._factors[used].reshape(len(neighbours), -1)
+        factors, norms = self._factors[used].reshape(len(neighbours), -1), self._norms[used].reshape(-1, 1)
         own = np.searchsorted(rows, neighbours).clip(max=len(rows) - 1)
         own[rows[own] != neighbours] = -1
         scores = np.empty(len(rows), np.float32)
         width = max(CHUNK_CELLS // max(len(neighbours), 64), 256)
         for start in range(0, len(rows), width):
             chunk = points[:, start : start + width]
-            padded = np.vstack([chunk, np.ones_like(chunk[0])])
             # Each squared distance, less the row's own square, which has no say in which is nearest.
             # NumPy finds a minimum fastest across rows of memory, and its place fastest along them.
-            squares = factors @ padded if self._units is None else (padded.T @ factors.T).T
+            squares = factors @ chunk if self._units is None else (chunk.T @ factors.T).T
+            squares += norms
             selves = np.flatnonzero((own >= start) & (own < start + width))
             squares[selves, own[selves] - start] = np.inf
             if self._units is None:
@@ -122,6 +125,10 @@ class Nearest:
                 nearest = within_draw + draws.size * np.arange(draws.count)[:, None]
                 least = squares[nearest, np.arange(chunk.shape[1])]
                 unit = self._units[used].ravel()[nearest].sum(axis=0)
-            least += np.einsum("ij,ij->j", chunk, chunk)
+            least += _squared_norms(chunk)
             scores[start : start + width] = np.sqrt(least.clip(min=0)).sum(axis=0) / unit
         return scores
+
+
+def _squared_norms(points: Matrix) -> Scores:
+    return np.einsum("ij,ij->j", points, points)

@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from detection.arrays import Codes, Matrix, Scores
+from detection.arrays import Codes, Matrix
 
 STEPS = 8_192
 """Places are looked up in a table of so many steps, which is ten times faster than searching for each."""
@@ -15,31 +15,29 @@ class Ranks:
     """The reference and the points are matrices of dimensions by rows."""
 
     def __init__(self, reference: Matrix) -> None:
-        places = 2 * reference.shape[1] + 1
-        self._lows = reference.min(axis=1)
-        self._steps = np.maximum(np.ptp(reference, axis=1), 1e-3) / STEPS
-        self._tables = np.empty((len(reference), STEPS + 3), np.min_scalar_type(places))
-        for dimension, values in enumerate(reference):
-            counts = np.bincount(self._steps_of(dimension, values), minlength=STEPS + 3)
+        self._count = 2 * reference.shape[1] + 1
+        self._lows = reference.min(axis=1, keepdims=True)
+        self._steps = np.maximum(np.ptp(reference, axis=1, keepdims=True), 1e-3) / STEPS
+        self._tables = np.empty((len(reference), STEPS + 3), np.min_scalar_type(self._count))
+        for table, steps in zip(self._tables, self._steps_of(reference), strict=True):
+            counts = np.bincount(steps, minlength=STEPS + 3)
             # Twice the middle rank of the values in each step, so that ties stand in their middle.
-            self._tables[dimension] = 2 * counts.cumsum() - counts
-        shares = np.arange(1, places + 1) / (places + 1)
-        self._shares = shares.astype(np.float32)
+            table[:] = 2 * counts.cumsum() - counts
+        shares = np.arange(1, self._count + 1) / (self._count + 1)
         self._normal_scores = np.array([*map(_NORMAL.inv_cdf, shares.tolist())], np.float32)
 
-    def shares(self, points: Matrix) -> Matrix:
-        """Any dimensions beyond the reference's stay as they are."""
-        return self._look_up(points, self._shares)
+    def places(self, points: Matrix) -> Codes:
+        """Any dimensions beyond the reference's are left out."""
+        cells = self._steps_of(points[: len(self._tables)])
+        cells += np.arange(len(cells))[:, None] * self._tables.shape[1]
+        return self._tables.take(cells)
 
-    def normal_scores(self, points: Matrix) -> Matrix:
+    def shares(self, places: Codes) -> Matrix:
+        return (places + np.float32(1)) / (self._count + 1)
+
+    def normal_scores(self, places: Codes) -> Matrix:
         """Skewed columns that rise together are linearly related on this scale."""
-        return self._look_up(points, self._normal_scores)
+        return self._normal_scores.take(places)
 
-    def _look_up(self, points: Matrix, by_place: Scores) -> Matrix:
-        dimensions = np.arange(len(self._tables))[:, None]
-        cells = self._steps_of(dimensions, points[: len(dimensions)])
-        cells += dimensions * self._tables.shape[1]
-        return np.vstack([by_place.take(self._tables.take(cells)), points[len(dimensions) :]])
-
-    def _steps_of(self, dimensions: int | Codes, values: Matrix) -> Codes:
-        return ((values - self._lows[dimensions]) / self._steps[dimensions] + 1.5).clip(0, STEPS + 2).astype(np.intp)
+    def _steps_of(self, values: Matrix) -> Codes:
+        return ((values - self._lows) / self._steps + 1.5).clip(0, STEPS + 2).astype(np.intp)

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 
 from detection import tuning
-from detection.arrays import THREADS, Matrix, Scores
+from detection.arrays import THREADS, Codes, Matrix, Scores
 from detection.reasons import Reason
 from detection.signals.batch import Batch
 from detection.signals.comparisons import CLASSIC_Z, PLAINLY_EXTREME
 from detection.signals.covariance import residual_weights, whitening
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
-from detection.signals.nearest import Draws, Nearest, Transform
+from detection.signals.nearest import Draws, Nearest
 from detection.signals.ranks import Ranks
 from detection.signals.signal import VALUE, Signal, SignalKind, Signals
 from detection.signals.space import Cloud, Space
@@ -36,7 +35,7 @@ def geometric_signals(batch: Batch) -> Signals:
     cloud, sample, numbers = Cloud(space, batch.scored), batch.sample_among_scored, len(space.numbers)
     sampled = space.points(batch.reference)
     ranks = Ranks(sampled[:numbers])
-    searches = _searches(batch, cloud, sampled, partial(_evenly_spread, ranks, numbers)) if len(sample) > 2 else {}
+    searches = _searches(batch, cloud, sampled, ranks) if len(sample) > 2 else {}
     relations = _Relations(ranks, sampled[:numbers]) if searches and numbers > 1 else None
     kinds = [*[EXTREME] * bool(numbers), *searches, *[RELATION] * bool(relations)]
     scores = {kind: np.empty(len(cloud), np.float32) for kind in kinds}
@@ -44,12 +43,14 @@ def geometric_signals(batch: Batch) -> Signals:
     def look_at(piece: slice) -> None:
         spreads = cloud.spreads(piece)
         points = cloud.points(piece, spreads)
+        places, rows = ranks.places(points), np.arange(piece.start, piece.stop)
         if numbers:
             scores[EXTREME][piece] = np.abs(spreads).max(axis=0)
         if relations:
-            scores[RELATION][piece] = relations.worst_residual(points[:numbers])
+            scores[RELATION][piece] = relations.worst_residual(places)
         for kind, search in searches.items():
-            scores[kind][piece] = search.first_look(points, np.arange(piece.start, piece.stop))
+            seen = _evenly_spread(ranks, points, places) if kind == GAP else search.transform(points)
+            scores[kind][piece] = search.first_look(seen, rows)
 
     def view(kind: SignalKind) -> Scores:
         if kind in searches:
@@ -61,7 +62,7 @@ def geometric_signals(batch: Batch) -> Signals:
         return Signals(views={kind.of(): each for kind, each in zip(kinds, threads.map(view, kinds), strict=True)})
 
 
-def _searches(batch: Batch, cloud: Cloud, sampled: Matrix, spread_evenly: Transform) -> dict[SignalKind, Nearest]:
+def _searches(batch: Batch, cloud: Cloud, sampled: Matrix, ranks: Ranks) -> dict[SignalKind, Nearest]:
     sample, whiten = batch.sample_among_scored, whitening(sampled).__matmul__
     rngs = np.random.default_rng(batch.settings.seed).spawn(4)
     searches = {}
@@ -69,29 +70,29 @@ def _searches(batch: Batch, cloud: Cloud, sampled: Matrix, spread_evenly: Transf
     if batch.roles.numbers:
         searches[ISOLATED] = Nearest(cloud, sample, LOCAL, rngs[0], is_relative=True)
     return searches | {
-        GAP: Nearest(cloud, sample, FINE, rngs[1], transform=spread_evenly),
+        GAP: Nearest(
+            cloud, sample, FINE, rngs[1], transform=lambda points: _evenly_spread(ranks, points, ranks.places(points))
+        ),
         OFF_PATTERN: Nearest(cloud, sample, FINE, rngs[2], transform=whiten),
         DISTANT: Nearest(cloud, sample, COARSE, rngs[3]),
     }
 
 
-def _evenly_spread(ranks: Ranks, numbers: int, points: Matrix) -> Matrix:
+def _evenly_spread(ranks: Ranks, points: Matrix, places: Codes) -> Matrix:
     """Each number as its share of the reference, over the range of two flags."""
-    even = ranks.shares(points)
-    even[:numbers] *= 2 * tuning.geometry.flag_size
-    return even
+    return np.vstack([ranks.shares(places) * (2 * tuning.geometry.flag_size), points[len(places) :]])
 
 
 class _Relations:
     """Each number as the others predict it."""
 
     def __init__(self, ranks: Ranks, sampled: Matrix) -> None:
-        reference = ranks.normal_scores(sampled)
+        reference = ranks.normal_scores(ranks.places(sampled))
         self._ranks, self._centre = ranks, reference.mean(axis=1, keepdims=True)
         self._weights = residual_weights(reference)
 
-    def worst_residual(self, points: Matrix) -> Scores:
-        residuals = self._weights @ (self._ranks.normal_scores(points) - self._centre)
+    def worst_residual(self, places: Codes) -> Scores:
+        residuals = self._weights @ (self._ranks.normal_scores(places) - self._centre)
         return np.abs(residuals, out=residuals).max(axis=0)
 
 
