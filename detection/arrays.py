@@ -72,6 +72,11 @@ def best_first(scores: Scores, count: int) -> Keys:
         return np.empty(0, np.int64)
     if count >= len(scores):
         return np.argsort(-scores, kind="stable")
+    if len(scores) > 16 * max(count, 1024):
+        # Nearly always, a bar that is set on every eighth score leaves enough of them, and few.
+        rough = np.flatnonzero(scores >= np.partition(scores[::8], -(count // 4 + 8))[-(count // 4 + 8)])
+        if count <= len(rough) < len(scores) // 2:
+            return rough[best_first(scores[rough], count)]
     bar = np.partition(scores, -count)[-count]
     above = np.flatnonzero(scores > bar)
     chosen = np.r_[above, np.flatnonzero(scores == bar)[: count - len(above)]]
@@ -105,7 +110,9 @@ def count_equal(codes: Codes) -> Codes:
 
 def windows_around(rising: Codes, reach: int) -> tuple[Keys, Keys]:
     """For each value, where those that lie within reach of it start and stop."""
-    starts = np.searchsorted(rising, rising - reach)
+    starts = np.arange(len(rising))
+    in_company = np.flatnonzero(np.diff(rising) <= reach) + 1
+    starts[in_company] = np.searchsorted(rising, rising[in_company] - reach)
     # Being within reach is mutual, so a window stops after the last value whose own window holds it.
     return starts, np.cumsum(np.bincount(starts, minlength=len(rising)))
 

@@ -8,10 +8,12 @@ import pyarrow.compute as pc
 from detection.history.periods import SPAN_ROWS
 from detection.tables.roles import Roles
 
+SORTED_CELLS = 100 * SPAN_ROWS
+
 
 def in_event_order(rows: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """By time, then by values, then as they came. Past the size of a span, sorting by values would take too long."""
-    if len(rows) > SPAN_ROWS or (roles.time and rows[roles.time].is_unique):
+    if len(rows) > SPAN_ROWS or rows.size > SORTED_CELLS or (roles.time and rows[roles.time].is_unique):
         return in_time_order(rows, roles)
     names = sorted(rows.columns, key=lambda name: (name != roles.time, name))
     values = pa.table({str(place): _comparable(rows[name]) for place, name in enumerate(names)})

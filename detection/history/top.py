@@ -36,7 +36,8 @@ def rank_table(
 ) -> Top:
     """Rows with a known label teach the ranker and are not listed. Nor is what falls in a maintenance window."""
     feedback = known_labels(table, roles)
-    rows, source = table.frame(roles), RowSource.of_table(table.values, table.rows)
+    rows = table.frame(roles)
+    source = RowSource.of_frames([rows])
     assessor = Assessor(RowsInMemory(roles, rows), settings, feedback.keys[feedback.confirmed])
     blocks, state, done = assessor.assess_all(), _outside(maintenance, rows, roles), 0
     picks: list[Pick] = []

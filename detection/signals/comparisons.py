@@ -190,5 +190,5 @@ class Comparisons:
     def _relations(self) -> tuple[Matrix, Matrix, BlockDiagonal]:
         numbers = self._points[: len(self._space.numbers)]
         ranks = Ranks(numbers)
-        scores = ranks.normal_scores(ranks.places(numbers))
-        return scores, ranks.normal_scores(ranks.places(self._own_points)), residual_weights(scores)
+        scores = ranks.normal_scores(numbers)
+        return scores, ranks.normal_scores(self._own_points), residual_weights(scores)

@@ -12,7 +12,7 @@ SOFTENING = 0.1
 """This share of the usual distance is added to a neighbour's, so that duplicates do not make all near them odd."""
 REFINED_ROWS, REFINED_CELLS, FIRST_LOOK_ONE_IN = 8_192, 1_000_000, 6
 """In a large batch only so many of the oddest rows meet every draw, and the others one draw in so many."""
-SCREENED_ROWS, SCREENED_CELLS, SCREENING_NEIGHBOURS, CLEARED_QUANTILE = 100_000, 8_000_000, 32, 0.95
+SCREENED_ROWS, SCREENED_CELLS, SCREENING_NEIGHBOURS, CLEARED_QUANTILE = 100_000, 8_000_000, 32, 0.98
 """In a larger one a row first meets part of a draw, and is cleared if it is no odder than this share of the rest."""
 CHUNK_CELLS = 262_144
 GAUGE_ROWS = 1_024
@@ -38,6 +38,10 @@ class Screen:
     """Brings the distances of the ordinary rows to the scale of the others."""
 
 
+def is_large(cloud: Cloud) -> bool:
+    return len(cloud) > min(SCREENED_ROWS, SCREENED_CELLS // cloud.dimensions)
+
+
 class Nearest:
     """In a large cloud every row gets a `first_look` with a few draws, and `refine` gives the oddest all of them.
 
@@ -55,7 +59,7 @@ class Nearest:
         is_relative: bool = False,
     ) -> None:
         size = min(draws.size, len(sample))
-        self._cloud, self.transform = cloud, transform
+        self._cloud, self._transform = cloud, transform
         self._all = Draws(draws.count, size)
         self._refined_rows = min(REFINED_ROWS, REFINED_CELLS // cloud.dimensions)
         is_small = len(cloud) <= self._refined_rows
@@ -70,17 +74,18 @@ class Nearest:
             drawn, firsts, places = np.unique(self._neighbours, return_index=True, return_inverse=True)
             distances = self._distances(points[:, firsts], drawn, self._all)
             self._units = (distances + SOFTENING * distances.mean() + 1e-3)[places]
-        is_screened = (
-            len(cloud) > min(SCREENED_ROWS, SCREENED_CELLS // cloud.dimensions) and size > SCREENING_NEIGHBOURS
-        )
+        is_screened = is_large(cloud) and size > SCREENING_NEIGHBOURS
         self._screen = self._fit_screen(np.sort(sample[:GAUGE_ROWS])) if is_screened else None
+        self._is_sampled = np.zeros(len(cloud), bool)
+        self._is_sampled[sample] = True
 
     def first_look(self, points: Matrix, rows: Keys) -> Scores:
-        """The points are transformed already."""
+        points = self._transform(points)
         if not self._screen:
             return self._distances(points, rows, self._first)
         scores = self._distances(points, rows, self._screen.draws)
-        suspects = np.flatnonzero(scores > self._screen.bar)
+        # The sampled rows set the scale of the view, so none of them is cleared.
+        suspects = np.flatnonzero((scores > self._screen.bar) | self._is_sampled[rows])
         scores *= self._screen.shrink
         if len(suspects):
             scores[suspects] = self._distances(points.take(suspects, axis=1), rows[suspects], self._first)
@@ -92,7 +97,7 @@ class Nearest:
             scores[oddest] = self._distances(self._points(oddest), oddest, self._all)
 
     def _points(self, rows: Keys) -> Matrix:
-        return self.transform(self._cloud.points(rows))
+        return self._transform(self._cloud.points(rows))
 
     def _fit_screen(self, gauge: Keys) -> Screen:
         points, draws = self._points(gauge), Draws(self._first.count, SCREENING_NEIGHBOURS)

@@ -12,7 +12,7 @@ _NORMAL = NormalDist()
 
 
 class Ranks:
-    """The reference and the points are matrices of dimensions by rows."""
+    """The reference and the points are matrices of dimensions by rows. Any further dimensions are left out."""
 
     def __init__(self, reference: Matrix) -> None:
         self._count = 2 * reference.shape[1] + 1
@@ -26,18 +26,17 @@ class Ranks:
         shares = np.arange(1, self._count + 1) / (self._count + 1)
         self._normal_scores = np.array([*map(_NORMAL.inv_cdf, shares.tolist())], np.float32)
 
-    def places(self, points: Matrix) -> Codes:
-        """Any dimensions beyond the reference's are left out."""
+    def shares(self, points: Matrix) -> Matrix:
+        return (self._places(points) + np.float32(1)) / (self._count + 1)
+
+    def normal_scores(self, points: Matrix) -> Matrix:
+        """Skewed columns that rise together are linearly related on this scale."""
+        return self._normal_scores.take(self._places(points))
+
+    def _places(self, points: Matrix) -> Codes:
         cells = self._steps_of(points[: len(self._tables)])
         cells += np.arange(len(cells))[:, None] * self._tables.shape[1]
         return self._tables.take(cells)
-
-    def shares(self, places: Codes) -> Matrix:
-        return (places + np.float32(1)) / (self._count + 1)
-
-    def normal_scores(self, places: Codes) -> Matrix:
-        """Skewed columns that rise together are linearly related on this scale."""
-        return self._normal_scores.take(places)
 
     def _steps_of(self, values: Matrix) -> Codes:
         return ((values - self._lows) / self._steps + 1.5).clip(0, STEPS + 2).astype(np.intp)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from detection.errors import InputError
 from detection.tables.csv_rows import LINE_END
-from detection.tables.delimited import Head, read_delimited, split_head
+from detection.tables.delimited import Head, read_delimited, read_plain, split_head
 from detection.tables.grid import Grid, is_value
 from detection.tables.joining import joined
 from detection.tables.options import ReadOptions
@@ -23,23 +23,26 @@ _ANNOTATION = re.compile(rb'"?#\w')
 def read_blocks(path: Path, start_of_file: str, options: ReadOptions, most_rows: int | None, folder: Path) -> Grid:
     """Most files are one block."""
     head = Head.of(start_of_file, options)
+    # A second header would stand among the numbers.
+    if not most_rows and (plain := read_plain(path, head, options)):
+        return plain
     if not head.header.row or len(head.header.names) < 2:
-        return read_delimited(path, head, options, most_rows)
+        return read_delimited(path, head, most_rows)
     first_line, next_line = head.lines[head.header.row - 1 : head.header.row + 1]
     header_line = re.split(LINE_END, start_of_file, maxsplit=next_line)[first_line]
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         starts = _block_starts(data, header_line, head.separator)
         if not starts:
             data.close()
-            return read_delimited(path, head, options, most_rows)
-        options = replace(options, separator=head.separator, keeps_spelling=True)
+            return read_delimited(path, head, most_rows)
+        options = replace(options, separator=head.separator)
         grids, block, line = {}, folder / "block", 1
         for start, end in pairwise([0, *starts, len(data)]):
             block.write_bytes(text := data[start : _before_annotations(data, end) if end < len(data) else end])
             name, own = f"The block from line {line:,}", replace(options, header_row=1) if start else options
             try:
                 head = Head.of(text[:HEAD_BYTES].decode("utf-8-sig", "ignore"), own)
-                grids[name] = read_delimited(block, head, own, most_rows)
+                grids[name] = read_delimited(block, head, most_rows)
             except InputError as error:
                 raise InputError(f"{name}: {error.markup}") from None
             line += data[start:end].count(b"\n")

@@ -83,7 +83,8 @@ def split_with_numbers(path: Path, dialect: Dialect, numbers: tuple[int, ...]) -
     limits.check_shape(len(table), dialect.width - 1)
     texts = [chunk for column in table.columns if column.type == pa.string() for chunk in column.chunks]
     may_span_lines = any(text_bytes(chunk)[0].min(initial=255) <= ord("\r") for chunk in texts)
-    may_have_empty_rows = all((trimmed(cells) if cells.type == pa.string() else cells).null_count for cells in table)
+    has_blanks = all(table[place].null_count for place in numbers)
+    may_have_empty_rows = has_blanks and all(trimmed(cells).null_count for cells in table if cells.type == pa.string())
     are_finite = all(math.isfinite(pc.sum(table[place]).as_py()) for place in numbers)
     return Body(table, [], numbers) if are_finite and not (may_span_lines or may_have_empty_rows) else None
 

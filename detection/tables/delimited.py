@@ -45,13 +45,26 @@ class Head:
             limits.check_shape(0, widest)
         return cls(separator, rows, lines, find_header(rows, options.header_row), f'{separator} "' in text)
 
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect(self.separator, self.lines[self.header.rows_before_data], len(self.header.names))
 
-def read_delimited(path: Path, head: Head, options: ReadOptions, most_rows: int | None) -> Grid:
-    separator, header = head.separator, head.header
-    dialect = Dialect(separator, head.lines[header.rows_before_data], len(header.names))
-    is_quick = not (options.keeps_spelling or most_rows or separator == _NO_SEPARATOR)
-    numbers = find_plain_numbers(header.names, head.rows[header.rows_before_data :], options) if is_quick else ()
-    body = split_with_numbers(path, dialect, numbers) or split_body(path, dialect, most_rows)
+
+def read_plain(path: Path, head: Head, options: ReadOptions) -> Grid | None:
+    """With its plain numbers parsed straight, if the options allow that and the whole file is as its start."""
+    if options.keeps_spelling or head.separator == _NO_SEPARATOR:
+        return None
+    numbers = find_plain_numbers(head.header.names, head.rows[head.header.rows_before_data :], options)
+    body = split_with_numbers(path, head.dialect, numbers)
+    return body and _grid_of(path, head, body, None)
+
+
+def read_delimited(path: Path, head: Head, most_rows: int | None) -> Grid:
+    return _grid_of(path, head, split_body(path, head.dialect, most_rows), most_rows)
+
+
+def _grid_of(path: Path, head: Head, body: Body, most_rows: int | None) -> Grid:
+    separator, header, dialect = head.separator, head.header, head.dialect
     if most_rows is None or len(body.table) < most_rows:
         _check_ending(path, dialect, body)
     lost = [row for row in body.ragged if row.text.replace(separator, "").strip("\x1a \t")]

@@ -54,7 +54,7 @@ def cells_as_written(path: Path, table: Table, rows: Sequence[int]) -> list[list
 
 
 def _lines_at(path: Path, rows: list[int], skipped_lines: int) -> Iterator[str]:
-    with path.open(encoding="utf-8-sig") as file:
+    with path.open(encoding="utf-8-sig", buffering=2**20) as file:
         lines = filter("\n".__ne__, islice(file, skipped_lines, None))
         for done, row in pairwise([0, *rows]):
             yield next(islice(lines, row - done - 1, None))

@@ -55,7 +55,8 @@ def _rarity(batch: Batch, column: str) -> Signals:
     return Signals(
         features={signal: np.log((counts + 1) / counts.sum(), dtype=np.float32)[own_codes]},
         views={signal: (tuning.categories.rarity_weight * rarity).astype(np.float32)[own_codes]},
-        details={signal: np.where(is_new, 0, counts / counts.sum()).astype(np.float32)[own_codes]},
+        details={signal: is_new.astype(np.float32)[own_codes]} if is_new.any() else {},
+        batch_details={signal: float(counts.sum())},
     )
 
 
@@ -102,14 +103,18 @@ def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
         cells, pairs = np.unique(pairs, return_inverse=True)
     else:
         cells = np.arange(pairs.max() + 1)
-    seen, ones, others = batch.count_usual(pairs), batch.count_usual(one)[cells // width], batch.count_usual(other)
-    expected = ones * others[cells % width] / batch.is_usual.sum()
+    seen = batch.count_usual(pairs)
+    firsts, seconds = np.divmod(cells, width)
+    expected = np.bincount(firsts, seen)[firsts] * np.bincount(seconds, seen)[seconds] / batch.is_usual.sum()
     shortfall = np.log(np.maximum(expected / np.maximum(seen, 0.5), 1), dtype=np.float32)
-    share = (np.maximum(seen, 1) / np.maximum(ones, 1)).astype(np.float32)
-    own = pairs[-batch.size :]
-    return Signals(
-        features={signal: shortfall[own]}, views={signal: (2 * shortfall)[own]}, details={signal: share[own]}
-    )
+    own = shortfall[pairs[-batch.size :]]
+    return Signals(features={signal: own}, views={signal: 2 * own})
+
+
+def _usual_share(facts: RowFacts, column: str) -> float:
+    """Of the usual rows, those that have this row's value."""
+    signal = RARE.of(column)
+    return round(np.exp(float(facts.features[signal])) * facts.batch_details[signal] - 1) / facts.batch_details[signal]
 
 
 def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
@@ -117,10 +122,10 @@ def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     if not facts.has(RARE.of(column)) or facts.views.get(RARE.of(column)) == 0:
         return
     rows, name = facts.sharing(column), facts.glossary.name(column)
-    text, seen = f"{name} is {facts.quoted(column)}", facts.details[RARE.of(column)]
+    text, seen = f"{name} is {facts.quoted(column)}", _usual_share(facts, column)
     if rows is not None and _are_few(facts, rows, TOLD_SHARE):
         yield Reason(f"{text}, {_how_seldom(facts, rows)}", (column,))
-    elif not seen:
+    elif not seen or facts.details.get(RARE.of(column)) == 1:
         first = rows[facts.roles.time].min() if rows is not None and facts.time else None
         since = f"first appeared on {facts.glossary.moment(first)}" if first else "the rows before these never had"
         yield Reason(f"{text}, which {since}", (column,))
@@ -160,7 +165,8 @@ def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         return
     rows = facts.sharing(first, second)
     if rows is None or facts.is_blank(second):
-        how_often = f"{share(facts.details[signal])} of its rows"
+        # The feature is the log of how much commoner the second value is among all rows than beside the first.
+        how_often = f"{share(_usual_share(facts, second) / np.exp(facts.features[signal]))} of its rows"
     else:
         how_often = f"{(rows[second] == facts.cell(second)).sum():,} of its {facts.glossary.rows(len(rows))}"
     text = f"A rare combination: {facts.named(first)} comes with {facts.named(second)} in only {how_often}"

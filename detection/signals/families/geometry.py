@@ -1,19 +1,20 @@
 """Where a row lies among the others. Each view sees what the rest miss, and all are linear in the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from detection import tuning
-from detection.arrays import THREADS, Codes, Matrix, Scores
+from detection.arrays import THREADS, Keys, Matrix, Scores, best_first
 from detection.reasons import Reason
 from detection.signals.batch import Batch
 from detection.signals.comparisons import CLASSIC_Z, PLAINLY_EXTREME
 from detection.signals.covariance import residual_weights, whitening
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
-from detection.signals.nearest import Draws, Nearest
+from detection.signals.nearest import Draws, Nearest, Transform, is_large
 from detection.signals.ranks import Ranks
 from detection.signals.signal import VALUE, Signal, SignalKind, Signals
 from detection.signals.space import Cloud, Space
@@ -25,74 +26,88 @@ GAP = SignalKind("in a gap", is_vague=True)
 ISOLATED = SignalKind("locally isolated", is_vague=True)
 OFF_PATTERN = SignalKind("off the pattern", is_vague=True)
 
-COARSE, FINE, LOCAL = Draws(16, 16), Draws(8, 128), Draws(6, 256)
+DRAWS = {ISOLATED: Draws(6, 256), GAP: Draws(8, 128), OFF_PATTERN: Draws(8, 128), DISTANT: Draws(16, 16)}
+WIDE_DIMENSIONS, SHORTLISTED_SHARE = 64, 0.05
+"""In a large batch of more dimensions, the `COSTLY` views see only this top share of each other view."""
+COSTLY = (GAP, OFF_PATTERN)
 
 
 def geometric_signals(batch: Batch) -> Signals:
     space = Space.of(batch.reference, batch.roles)
     if not space.signals:
         return Signals()
-    cloud, sample, numbers = Cloud(space, batch.scored), batch.sample_among_scored, len(space.numbers)
-    sampled = space.points(batch.reference)
-    ranks = Ranks(sampled[:numbers])
-    searches = _searches(batch, cloud, sampled, ranks) if len(sample) > 2 else {}
-    relations = _Relations(ranks, sampled[:numbers]) if searches and numbers > 1 else None
-    kinds = [*[EXTREME] * bool(numbers), *searches, *[RELATION] * bool(relations)]
-    scores = {kind: np.empty(len(cloud), np.float32) for kind in kinds}
-
-    def look_at(piece: slice) -> None:
-        spreads = cloud.spreads(piece)
-        points = cloud.points(piece, spreads)
-        places, rows = ranks.places(points), np.arange(piece.start, piece.stop)
-        if numbers:
-            scores[EXTREME][piece] = np.abs(spreads).max(axis=0)
-        if relations:
-            scores[RELATION][piece] = relations.worst_residual(places)
-        for kind, search in searches.items():
-            seen = _evenly_spread(ranks, points, places) if kind == GAP else search.transform(points)
-            scores[kind][piece] = search.first_look(seen, rows)
-
-    def view(kind: SignalKind) -> Scores:
-        if kind in searches:
-            searches[kind].refine(scores[kind])
-        return batch.view(scores.pop(kind))
-
-    with ThreadPoolExecutor(THREADS) as threads:
-        list(threads.map(look_at, cloud.pieces()))
-        return Signals(views={kind.of(): each for kind, each in zip(kinds, threads.map(view, kinds), strict=True)})
+    cloud, sample = Cloud(space, batch.scored), batch.sample_among_scored
+    geometry = _Geometry(space.points(batch.reference), len(space.numbers), batch.settings.seed)
+    if cloud.dimensions > WIDE_DIMENSIONS and is_large(cloud) and len(sample) > 2:
+        scores = geometry.score([kind for kind in geometry.kinds if kind not in COSTLY], cloud, sample)
+        tops = [best_first(each, int(SHORTLISTED_SHARE * len(cloud))) for each in scores.values()]
+        shortlist = np.unique(np.concatenate([sample, *tops]))
+        sampled = np.searchsorted(shortlist, sample)
+        for kind, listed in geometry.score(COSTLY, Cloud(space, batch.scored.iloc[shortlist]), sampled).items():
+            scores[kind] = np.full(len(cloud), np.median(listed[sampled]), np.float32)
+            scores[kind][shortlist] = listed
+    else:
+        scores = geometry.score(geometry.kinds, cloud, sample)
+    return Signals(views={kind.of(): batch.view(scores.pop(kind)) for kind in geometry.kinds})
 
 
-def _searches(batch: Batch, cloud: Cloud, sampled: Matrix, ranks: Ranks) -> dict[SignalKind, Nearest]:
-    sample, whiten = batch.sample_among_scored, whitening(sampled).__matmul__
-    rngs = np.random.default_rng(batch.settings.seed).spawn(4)
-    searches = {}
-    # Among categories alone most neighbours are copies, beside which any other row would seem far off.
-    if batch.roles.numbers:
-        searches[ISOLATED] = Nearest(cloud, sample, LOCAL, rngs[0], is_relative=True)
-    return searches | {
-        GAP: Nearest(
-            cloud, sample, FINE, rngs[1], transform=lambda points: _evenly_spread(ranks, points, ranks.places(points))
-        ),
-        OFF_PATTERN: Nearest(cloud, sample, FINE, rngs[2], transform=whiten),
-        DISTANT: Nearest(cloud, sample, COARSE, rngs[3]),
-    }
+class _Geometry:
+    """The views that the sampled points allow. Their first dimensions are the numbers."""
 
+    def __init__(self, sampled: Matrix, numbers: int, seed: int) -> None:
+        self._sampled, self._ranks = sampled, Ranks(sampled[:numbers])
+        self._rngs = dict(zip(DRAWS, np.random.default_rng(seed).spawn(len(DRAWS)), strict=True))
+        self.kinds = [EXTREME] if numbers else []
+        if sampled.shape[1] > 2:
+            # Among categories alone most neighbours are copies, beside which any other row would seem far off.
+            self.kinds += [kind for kind in DRAWS if numbers or kind != ISOLATED]
+            self.kinds += [RELATION] if numbers > 1 else []
 
-def _evenly_spread(ranks: Ranks, points: Matrix, places: Codes) -> Matrix:
-    """Each number as its share of the reference, over the range of two flags."""
-    return np.vstack([ranks.shares(places) * (2 * tuning.geometry.flag_size), points[len(places) :]])
+    def score(self, kinds: Sequence[SignalKind], cloud: Cloud, sample: Keys) -> dict[SignalKind, Scores]:
+        scores = {kind: np.empty(len(cloud), np.float32) for kind in kinds}
+
+        def look_at(piece: slice) -> None:
+            spreads = cloud.spreads(piece)
+            points = cloud.points(piece, spreads)
+            if EXTREME in kinds:
+                scores[EXTREME][piece] = np.abs(spreads).max(axis=0)
+            if relations:
+                scores[RELATION][piece] = relations.result().worst_residual(points)
+            for kind, search in searches.items():
+                scores[kind][piece] = search.first_look(points, np.arange(piece.start, piece.stop))
+
+        with ThreadPoolExecutor(THREADS) as threads:
+            relations = threads.submit(_Relations, self._ranks, self._sampled) if RELATION in kinds else None
+            searched = [kind for kind in kinds if kind in DRAWS]
+            searches = dict(zip(searched, threads.map(partial(self._search, cloud, sample), searched), strict=True))
+            list(threads.map(look_at, cloud.pieces()))
+            list(threads.map(lambda kind: searches[kind].refine(scores[kind]), searches))
+        return scores
+
+    def _search(self, cloud: Cloud, sample: Keys, kind: SignalKind) -> Nearest:
+        transform: Transform = np.asarray
+        if kind == GAP:
+            transform = self._evenly_spread
+        elif kind == OFF_PATTERN:
+            transform = whitening(self._sampled).__matmul__
+        return Nearest(cloud, sample, DRAWS[kind], self._rngs[kind], transform=transform, is_relative=kind == ISOLATED)
+
+    def _evenly_spread(self, points: Matrix) -> Matrix:
+        """Each number as its share of the reference, over the range of two flags."""
+        shares = self._ranks.shares(points)
+        return np.vstack([shares * (2 * tuning.geometry.flag_size), points[len(shares) :]])
 
 
 class _Relations:
     """Each number as the others predict it."""
 
     def __init__(self, ranks: Ranks, sampled: Matrix) -> None:
-        reference = ranks.normal_scores(ranks.places(sampled))
+        reference = ranks.normal_scores(sampled)
         self._ranks, self._centre = ranks, reference.mean(axis=1, keepdims=True)
         self._weights = residual_weights(reference)
 
-    def worst_residual(self, places: Codes) -> Scores:
-        residuals = self._weights @ (self._ranks.normal_scores(places) - self._centre)
+    def worst_residual(self, points: Matrix) -> Scores:
+        residuals = self._weights @ (self._ranks.normal_scores(points) - self._centre)
         return np.abs(residuals, out=residuals).max(axis=0)
 
 
