@@ -4,6 +4,7 @@ The table comes back as Arrow buffers and JSON, which cannot carry code, whateve
 """
 
 import gc
+import itertools
 import json
 import multiprocessing
 import os
@@ -13,15 +14,18 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 import pyarrow as pa
 
+from detection.arrays import THREADS
 from detection.errors import InputError
 from detection.tables.limits import Allowance
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Format, Layout, Question, Table
@@ -102,15 +106,11 @@ def _die_with_parent() -> None:
 
 
 def _dump(table: Table, folder: Path) -> dict[str, Any]:
-    """Column by column. Cells that are the same as written and as typed are stored once."""
+    """Each column in a file of its own. Cells that are the same as written and as typed are stored once."""
     respelled = [name for name in table.names if not table.written[name].equals(table.values[name])]
     columns = [*table.values.columns, *table.written.select(respelled).columns, *table.absent.values(), table.rows]
-    with pa.OSFile(str(folder / "columns"), "wb") as file:
-        for cells in columns:
-            part = pa.table({"cells": cells})
-            with pa.ipc.new_stream(file, part.schema) as writer:
-                # NumPy can use numbers where they lie, if they are in one piece.
-                writer.write_table(part if part[0].type == pa.string() else part.combine_chunks())
+    with ThreadPoolExecutor(THREADS) as threads:
+        list(threads.map(_write_column, columns, _column_files(folder)))
     return {
         "columns": [asdict(column) for column in table.columns],
         "respelled": respelled,
@@ -122,17 +122,16 @@ def _dump(table: Table, folder: Path) -> dict[str, Any]:
 
 
 def _load(result: dict[str, Any], folder: Path) -> Table:
-    columns, stored = tuple(map(_column, result["columns"])), _stored_columns(folder / "columns")
+    columns, stored = tuple(map(_column, result["columns"])), map(_read_column, _column_files(folder))
     values = {column.name: next(stored) for column in columns}
     written = values | {name: next(stored) for name in result["respelled"]}
     absent = {name: next(stored).to_numpy() for name in result["absent"]}
-    [rows] = stored
     layout = {name: tuple(value) if isinstance(value, list) else value for name, value in result["layout"].items()}
     return Table(
         columns,
         pa.table(values),
         pa.table(written),
-        rows.to_numpy(),
+        next(stored).to_numpy(),
         tuple(result["notices"]),
         tuple(Question(**question) for question in result["questions"]),
         Layout(**layout | {"format": Format(layout["format"])}),
@@ -146,8 +145,18 @@ def _column(fields: dict[str, Any]) -> Column:
     return Column(**fields)
 
 
-def _stored_columns(path: Path) -> Iterator[pa.ChunkedArray]:
+def _column_files(folder: Path) -> Iterator[str]:
+    return (str(folder / str(number)) for number in itertools.count())
+
+
+def _write_column(cells: pa.ChunkedArray | np.ndarray, path: str) -> None:
+    table = pa.table({"cells": cells})
+    with pa.OSFile(path, "wb") as file, pa.ipc.new_stream(file, table.schema) as writer:
+        # NumPy can use numbers where they lie, if they are in one piece.
+        writer.write_table(table if table[0].type == pa.string() else table.combine_chunks())
+
+
+def _read_column(path: str) -> pa.ChunkedArray:
     # Windows cannot delete a file that is mapped.
-    with pa.OSFile(str(path)) if sys.platform == "win32" else pa.memory_map(str(path)) as file:
-        while file.tell() < file.size():
-            yield pa.ipc.open_stream(file).read_all()[0]
+    with pa.OSFile(path) if sys.platform == "win32" else pa.memory_map(path) as file:
+        return pa.ipc.open_stream(file).read_all()[0]

@@ -26,9 +26,13 @@ QUOTED_CHARACTERS = 200
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without the spaces around each cell, and null where nothing else is left."""
-    text = pc.utf8_trim_whitespace(cells)
+    text = cells if all(map(_is_visible_ascii, cells.chunks)) else pc.utf8_trim_whitespace(cells)
     blank = pc.equal(text, "")
     return pc.if_else(blank, _NULL, text) if pc.any(blank).as_py() else text
+
+
+def _is_visible_ascii(cells: pa.StringArray) -> bool:
+    return cells.type == pa.string() and bool(text_bytes(cells)[0].view(np.int8).min(initial=127) > ord(" "))
 
 
 def without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:

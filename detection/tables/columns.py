@@ -24,7 +24,7 @@ from detection.tables.cells import (
 from detection.tables.ids import are_addresses, are_too_long, is_named_id, spells_long_ids, zero_padded
 from detection.tables.losses import ask_about_loss
 from detection.tables.names import AMOUNT_WORDS, last_word
-from detection.tables.numbers import narrowed, parse_numbers
+from detection.tables.numbers import may_be_numbers, narrowed, parse_numbers
 from detection.tables.table import Column, ColumnType, DateOrder, DecimalMark, Question, as_text
 from detection.tables.times import are_times, counts_time, names_a_time, on_timeline, parse_times, times_from_numbers
 
@@ -132,7 +132,7 @@ def _likely_type(name: str, cells: pa.ChunkedArray) -> ColumnType:
     except pa.ArrowInvalid:
         some = without_missing(some).drop_null()
         some = some if len(some) else sample(without_missing(cells))
-        numbers = parse_numbers(some).values
+        numbers = parse_numbers(some).values if may_be_numbers(some) else some[:0]
     if 2 * filled_count(numbers) > len(some):
         if counts_time(name, numbers):
             return ColumnType.TIME

@@ -16,6 +16,7 @@ _PARTS = (
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?"
     r"(?P<closed>\)?) ?(?P<unit>[\pL\p{Sc}%‰°][\pL\p{Sc}/.]*[23]?)?(?P<after>[-)]?)$"
 )
+_START = rf"(?i)^(?:[^a-z]|[a-z]{{1,2}}[^ -#%-~]|{CURRENCY_CODES}|kr|[cd]r|db)"
 _SHORT_UNIT = r"^.{0,8}[23]?$"
 """Apart from the pattern above, which would be slow to compile with a count of letters."""
 _VALID = {
@@ -53,6 +54,11 @@ def parse_numbers(cells: pa.ChunkedArray, assumed: DecimalMark | None = None, un
     if plain is not None and (plain.ambiguous is None or assumed is not DecimalMark.COMMA):
         return plain
     return _parse_formatted(cells, assumed, unit)
+
+
+def may_be_numbers(some: pa.ChunkedArray) -> bool:
+    """A quick test that spares most columns of words the slow one: only a currency or a side puts a letter first."""
+    return 2 * count(matches(some, _START)) > len(some)
 
 
 def narrowed(values: pa.ChunkedArray) -> pa.ChunkedArray:
