@@ -10,6 +10,7 @@ from benchmarks.speed.inputs import Inputs
 
 SUITES = {
     "rank": commands.rank,
+    "steps": commands.steps,
     "lookup": commands.lookup,
     "adengine": commands.adengine,
     "growth": commands.growth,

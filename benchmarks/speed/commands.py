@@ -1,14 +1,22 @@
 """The commands, as whole processes."""
 
+import json
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks.speed.inputs import Inputs, cards, categorical, narrow, scored, series, wide
 from benchmarks.speed.timing import TRIAGE, Result, Timing, run
 
 NOTEBOOK = Path(__file__).with_name("notebook.py")
+STEPS = Path(__file__).with_name("steps.py")
+REQUIRED_SPEEDUPS = [(narrow, 1_000_000, 2.5), (wide, 50_000, 1.0), (categorical, 1_000_000, 2.2)]
+"""Each shape with its rows, and how many times as fast as the notebook it must be ranked."""
+BUDGETS = {"import": 0.2, "read": 0.25, "find roles": 0.05, "assess": 0.3, "pick and explain": 0.2}
+"""Each step's share of the time that this allows."""
 TOP = 50
 FOREST = "pandas + Isolation Forest"
 
@@ -22,6 +30,16 @@ def rank(inputs: Inputs) -> Iterator[Result]:
     for shape, rows in shapes:
         file, work = inputs.file(shape, rows), f"`triage rank`, {inputs.count(rows):,} rows, {shape.__name__}"
         yield Result(work, time_rank(file), FOREST, run(sys.executable, NOTEBOOK, "iforest", file))
+
+
+def steps(inputs: Inputs) -> Iterator[Result]:
+    for shape, rows, speedup in REQUIRED_SPEEDUPS:
+        file = inputs.file(shape, rows)
+        allowed = run(sys.executable, NOTEBOOK, "iforest", file).seconds / speedup
+        runs = [json.loads(subprocess.check_output([sys.executable, STEPS, file])) for _ in range(3)]
+        for step, share in BUDGETS.items():
+            taken = Timing(median(each[step] for each in runs))
+            yield Result(f"{shape.__name__}: {step}", taken, "Its budget", Timing(share * allowed))
 
 
 def lookup(inputs: Inputs) -> Iterator[Result]:

@@ -77,7 +77,7 @@ class Comparisons:
         own = own_scores[:, self._place(row)]
         errors = weights @ (own - scores.mean(axis=1))
         dimension = int(np.abs(errors).argmax())
-        predictors = weights[dimension]
+        [predictors] = weights[np.array([dimension])]
         pulls = np.abs(predictors) / predictors[dimension]
         pulls[dimension] = 0
         if abs(errors[dimension]) <= beyond or pulls.max() < LEAST_PULL:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Matrix, Scores
+from detection.arrays import Keys, Matrix
 
 RIDGE = 0.001
 """Keeps a relation that is exact in the reference from making rounding errors look large."""
@@ -36,10 +36,13 @@ class BlockDiagonal:
             np.matmul(block, points[group], out=result[group])
         return result
 
-    def __getitem__(self, dimension: int) -> Scores:
-        group = np.searchsorted(self._starts, dimension, side="right") - 1
-        start, stop = self._starts[group : group + 2]
-        return np.pad(self._blocks[group][dimension - start], (start, len(self) - stop))
+    def __getitem__(self, dimensions: Keys) -> Matrix:
+        result = np.zeros((len(dimensions), len(self)), np.float32)
+        for place, dimension in enumerate(dimensions):
+            group = np.searchsorted(self._starts, dimension, side="right") - 1
+            start, stop = self._starts[group : group + 2]
+            result[place, start:stop] = self._blocks[group][dimension - start]
+        return result
 
 
 def residual_weights(reference: Matrix) -> BlockDiagonal:

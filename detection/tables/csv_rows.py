@@ -18,8 +18,8 @@ from detection.tables.cells import text_bytes, trimmed
 
 SMALL_BYTES = 2**22
 """In a smaller file, parsing numbers straight would save nothing."""
-LARGE_BYTES, JOINED_BLOCKS = 2**28, 16
-"""A large file's blocks are joined: small buffers share pages of memory, which dropping one column would not free."""
+LARGE_BYTES = 2**28
+"""A larger file of text cells is read block by block, so that it can be refused as soon as it passes a limit."""
 LINE_END = r"\r\n|\r|\n"
 
 
@@ -121,14 +121,11 @@ def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body
 
     reading, parsing, converting = _arrow_options(dialect)
     reading.use_threads, parsing.invalid_row_handler = False, set_aside
-    batches, pending, rows, is_large = [], [], 0, path.stat().st_size > LARGE_BYTES
+    batches, rows = [], 0
     try:
         with pa.OSFile(str(path)) as file, arrow_csv.open_csv(file, reading, parsing, converting) as reader:
             for batch in reader:
-                pending.append(batch)
-                if is_large and len(pending) == JOINED_BLOCKS:
-                    batches.append(pa.concat_batches(pending))
-                    pending.clear()
+                batches.append(batch)
                 rows += len(batch)
                 limits.check_shape(rows, dialect.width - 1)
                 if most_rows and rows >= most_rows:
@@ -140,7 +137,7 @@ def _split_in_order(path: Path, dialect: Dialect, most_rows: int | None) -> Body
         # Every cell is text and ragged rows are set aside, so what is left is a row that outgrew a block.
         raise InputError(f"Row {rows + 1:,} or soon after: {limits.CELL_TOO_LONG}") from None
     schema = pa.schema([(name, pa.string()) for name in reading.column_names])
-    return Body(pa.Table.from_batches(batches + pending, schema), ragged)
+    return Body(pa.Table.from_batches(batches, schema), ragged)
 
 
 def _arrow_options(

@@ -40,8 +40,7 @@ def read_arrow(columns: pa.Table, options: ReadOptions) -> Table:
     """A column that the frame holds as a category is never taken for a number."""
     unknown = [field for field in columns.schema if field.name not in {column.name for column in options.known}]
     categories = {field.name: ColumnType.TEXT for field in unknown if pa.types.is_dictionary(field.type)}
-    grid = replace(grid_of_arrow(columns), is_borrowed=True)
-    return require_answered(table_of_grid(grid, replace(options, types=categories | options.types)))
+    return require_answered(table_of_grid(grid_of_arrow(columns), replace(options, types=categories | options.types)))
 
 
 def _column(cells: pd.Series) -> pa.Array | pa.ChunkedArray:

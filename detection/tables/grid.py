@@ -37,8 +37,6 @@ class Grid:
     numeric: set[int] = field(default_factory=set)
     """Columns whose numbers were stored as numbers, and spelled out here with a decimal point."""
     questions: list[Question] = field(default_factory=list)
-    is_borrowed: bool = False
-    """The cells are a caller's frame, so moving them out of memory would free nothing."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Types every column of a grid, under one set of conventions."""
 
-import mmap
-import tempfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -24,8 +22,6 @@ from detection.tables.times import with_dates
 
 T = TypeVar("T")
 
-PARKED_BYTES = 2**25
-"""A typed column's text moves to a temporary file when it is this large: few of its cells are looked at again."""
 SHORT_LIST = 20
 THREADS, THREADED_ROWS = 4, 20_000
 """Shorter columns are typed mostly in Python, where threads only get in each other's way."""
@@ -45,14 +41,8 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
 
     objects = zip(names, grid.columns, strict=True) if grid.layout.format is Format.JSON else ()
     absent = {name: cells.is_null().to_numpy() for name, cells in objects if cells.null_count}
-    typed: list[TypedColumn] = []
     with ThreadPoolExecutor(min(THREADS, pa.cpu_count())) as pool:
-        # A few columns at a time, so that their text is let go before more values are made.
-        for start in range(0, len(names), THREADS):
-            indexes = range(len(names))[start : start + THREADS]
-            typed += (pool.map if len(rows) > THREADED_ROWS else map)(typed_at, indexes)
-            for index in indexes:
-                _shrink(grid, index, typed[index])
+        typed = list((pool.map if len(rows) > THREADED_ROWS else map)(typed_at, range(len(names))))
     # One file has one set of conventions, so a column that proves them decides those that don't.
     # Failing that, the dataset's earlier files do.
     decimal = _agreed(each.column.decimal for each in typed)
@@ -63,11 +53,15 @@ def type_grid(grid: Grid, names: list[str], rows: NDArray[np.int64], options: Re
         before = known.get(names[index], typed[index].column)
         assumed = replace(given, decimal=decimal or before.decimal or usual_decimal or grid.decimal)
         typed[index] = typed_at(index, replace(assumed, date_order=date_order or before.date_order or usual_order))
+    written = [
+        each.values if each.column.type is ColumnType.TEXT else cells
+        for each, cells in zip(typed, grid.columns, strict=True)
+    ]
     questions = [*grid.questions, *(each.question for each in typed), *(each.loss for each in typed)]
     return Table(
         tuple(each.column for each in typed),
         pa.table([each.values for each in typed], names),
-        pa.table(grid.columns, names),
+        pa.table(written, names),
         rows,
         (*grid.notices, *(notice for each in typed for notice in each.notices)),
         tuple(question for question in questions if question and not is_answered(question, options)),
@@ -125,24 +119,3 @@ def _first_swallowed_rows(cells: pa.ChunkedArray, grid: Grid) -> int | None:
 def _agreed(conventions: Iterable[T | None]) -> T | None:
     found = set(conventions) - {None}
     return found.pop() if len(found) == 1 else None
-
-
-def _shrink(grid: Grid, index: int, typed: TypedColumn) -> None:
-    """Keep a column in memory once, not as both text and values."""
-    size = grid.columns[index].get_total_buffer_size()
-    if typed.column.type is ColumnType.TEXT:
-        grid.columns[index] = typed.values
-    elif pa.types.is_string(grid.columns[index].type) and size > PARKED_BYTES and not grid.is_borrowed:
-        grid.columns[index] = _parked(grid.columns[index])
-    if size > PARKED_BYTES:
-        pa.default_memory_pool().release_unused()
-
-
-def _parked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    table = pa.table([cells], ["cells"])
-    with tempfile.TemporaryFile() as file:
-        with pa.ipc.new_stream(file, table.schema) as writer:
-            writer.write_table(table)
-        file.flush()
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()[0]

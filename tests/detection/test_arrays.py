@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detection.arrays import among, count_equal, last_of_each, places_among, soften, windows_around
+from detection.arrays import among, best_first, count_equal, last_of_each, places_among, soften, windows_around
 
 keys = st.lists(st.integers(0, 30).map(lambda number: number * 10**9)).map(lambda some: np.array(some, np.int64))
 
@@ -44,3 +45,12 @@ def test_softening_is_the_inverse_hyperbolic_sine():
     values = np.array([-1e7, -3, -0.01, 0, 0.5, 40, 1e7], np.float32)
 
     np.testing.assert_allclose(soften(values), np.arcsinh(values), rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("step", [1, 8])
+@pytest.mark.parametrize("levels", [3, 500, 10**9])
+def test_the_best_of_many_scores_are_those_that_a_stable_sort_puts_first(levels, step):
+    scores = np.zeros(50_000)
+    scores[::step] = np.random.default_rng(0).integers(0, levels, len(scores[::step]))
+
+    assert best_first(scores, 300).tolist() == np.argsort(-scores, kind="stable")[:300].tolist()

@@ -107,8 +107,8 @@ def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
     firsts, seconds = np.divmod(cells, width)
     expected = np.bincount(firsts, seen)[firsts] * np.bincount(seconds, seen)[seconds] / batch.is_usual.sum()
     shortfall = np.log(np.maximum(expected / np.maximum(seen, 0.5), 1), dtype=np.float32)
-    own = shortfall[pairs[-batch.size :]]
-    return Signals(features={signal: own}, views={signal: 2 * own})
+    surprises = (2 * shortfall)[pairs[-batch.size :]]
+    return Signals(features={signal: surprises}, views={signal: surprises})
 
 
 def _usual_share(facts: RowFacts, column: str) -> float:
@@ -161,12 +161,12 @@ def explain_rarest(facts: RowFacts) -> Iterator[Reason]:
 
 def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     first, second = signal.about
-    if facts.features[signal] < np.log(2):
+    if (shortfall := np.exp(facts.features[signal] / 2)) < 2:
         return
     rows = facts.sharing(first, second)
     if rows is None or facts.is_blank(second):
-        # The feature is the log of how much commoner the second value is among all rows than beside the first.
-        how_often = f"{share(_usual_share(facts, second) / np.exp(facts.features[signal]))} of its rows"
+        # The second value is so many times commoner among all rows than beside the first.
+        how_often = f"{share(_usual_share(facts, second) / shortfall)} of its rows"
     else:
         how_often = f"{(rows[second] == facts.cell(second)).sum():,} of its {facts.glossary.rows(len(rows))}"
     text = f"A rare combination: {facts.named(first)} comes with {facts.named(second)} in only {how_often}"

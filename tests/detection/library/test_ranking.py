@@ -1,7 +1,6 @@
 import io
 import subprocess
 import sys
-import tempfile
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ import pytest
 from click.testing import CliRunner
 
 import detection
-from detection.tables import grid_typing
 from detection.tables.data_frames import to_arrow
 from tests.support.feeds import payments
 from triage.cli.main import main
@@ -48,11 +46,9 @@ def test_any_arrow_frame_is_ranked_by_position(frame):
     assert frame.index[by_arrow.index].tolist() == detection.rank(frame).index.tolist()
 
 
-def test_the_frame_is_left_alone_and_no_file_is_written(frame, monkeypatch):
+def test_the_frame_is_left_alone(frame):
     frame = frame.assign(time=frame["time"].astype(str), branch=pd.Categorical(np.arange(400) % 30 * 7))
     before = frame.copy(deep=True)
-    monkeypatch.setattr(grid_typing, "PARKED_BYTES", 1)
-    monkeypatch.delattr(tempfile, "TemporaryFile")
 
     roles = detection.rank(frame, score=np.arange(400.0)).roles
 

@@ -36,6 +36,22 @@ def test_screening_keeps_the_rows_that_lie_between_many_clusters(monkeypatch):
         assert len(planted[0]) >= 10
 
 
+def test_the_costly_views_of_a_wide_batch_see_the_rows_that_break_its_pattern(monkeypatch):
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(5_000, 5)) @ rng.normal(size=(5, 80)) + 0.2 * rng.normal(size=(5_000, 80))
+    matrix[:10, :40] = matrix[10:20, :40]
+    monkeypatch.setattr("detection.signals.batch.SAMPLE_ROWS", 500)
+    unscreened = views_of(matrix)
+    monkeypatch.setattr("detection.signals.nearest.SCREENED_ROWS", 1_000)
+    screened = views_of(matrix)
+
+    for view in (kind.of() for kind in geometry.COSTLY):
+        assert screened[view].value_counts().max() > 3_000
+        planted = [{row for row in each[view].nlargest(20).index if row < 10} for each in (screened, unscreened)]
+        assert planted[0] >= planted[1]
+        assert len(planted[0]) >= 5
+
+
 def test_memory_grows_linearly_with_the_columns(monkeypatch):
     monkeypatch.setattr("detection.signals.covariance.RELATED_DIMENSIONS", 50)
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from detection.errors import InputError
-from detection.tables import csv_rows, grid_typing, limits
+from detection.tables import csv_rows, limits
 from detection.tables.table import Column, ColumnType, DecimalMark
 from tests.detection.files import members_of, parquet, workbook, zipped
 
@@ -102,11 +102,6 @@ def test_a_large_file_s_blocks_are_joined_without_loss(read, monkeypatch):
 def test_a_dataset_s_columns_are_matched_by_name_and_keep_their_types(read):
     known = (Column("Card ID", ColumnType.TEXT), Column("code", ColumnType.TEXT))
     assert read("CODE , card_id\n1,5\n", known=known).values.to_pylist() == [{"code": "1", "Card ID": "5"}]
-
-
-def test_cells_are_as_written_after_their_text_has_left_memory(read, monkeypatch):
-    monkeypatch.setattr(grid_typing, "PARKED_BYTES", 0)
-    assert read("a,b\n007,1.50\n8,$2\n").cells([2, 1]) == [["8", "$2"], ["007", "1.50"]]
 
 
 @pytest.mark.parametrize(
