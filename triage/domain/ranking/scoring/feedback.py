@@ -1,7 +1,11 @@
 """What the ranker learns from: labels, overridden by verdicts, overridden by imported outcomes."""
 
+from collections.abc import Hashable
+from threading import Lock
+
 import numpy as np
-from django.db.models import Case, Q, When
+from cachetools import LRUCache, cached
+from django.db.models import F, Max, Q, Sum
 from numpy.typing import ArrayLike
 
 from detection.arrays import Keys
@@ -11,13 +15,17 @@ from detection.tables.outcomes import Outcome, stored_outcomes
 from triage.domain.ranking.scoring.settling import is_unsettled
 from triage.domain.store.storage.rows import read_keys, read_rows
 from triage.models import Dataset, Decision
+from triage.models.alerts import AlertQuerySet
 
 REMEMBERED_REJECTIONS = 100_000
 """Of rows that are history. More keeps older lessons, and slows every ranking."""
+CACHED_DATASETS = 16
+CHECKSUM_PRIME = 2**31 - 1
+"""Keeps a sum of keys within 64 bits."""
 
 
 def gather_feedback(dataset: Dataset) -> Feedback:
-    return Feedback.combine([_labels(dataset, None), _verdicts(dataset), _imported(dataset, None)])
+    return Feedback.combine([_labels(dataset, None), *_verdicts(dataset), _imported(dataset, None)])
 
 
 def known_outcomes(dataset: Dataset, keys: ArrayLike | None = None) -> Feedback:
@@ -30,16 +38,32 @@ def remembered_keys(feedback: Feedback) -> Keys:
     return np.union1d(feedback.keys[feedback.confirmed], feedback.keys[~feedback.confirmed][-REMEMBERED_REJECTIONS:])
 
 
-def _verdicts(dataset: Dataset) -> Feedback:
+def _verdicts(dataset: Dataset) -> list[Feedback]:
+    """Those of earlier days, and today's."""
+    decided, today = dataset.alerts.first_reviews().decided(), dataset.queues.filter(date=dataset.today)
+    earlier = decided.exclude(queue__in=today)
+    checksum = earlier.aggregate(
+        keys=Sum(F("key") % CHECKSUM_PRIME),
+        confirmed=Sum("pk", filter=Q(decision=Decision.CONFIRM)),
+        latest=Max("decided_at"),
+    )
+    version = (dataset.pk, dataset.today, dataset.roles.series, *checksum.values())
+    return [_cached_verdicts(version, dataset, earlier), _read_verdicts(dataset, decided.filter(queue__in=today))]
+
+
+@cached(LRUCache(CACHED_DATASETS), key=lambda version, *_: version, lock=Lock())
+def _cached_verdicts(version: Hashable, dataset: Dataset, alerts: AlertQuerySet) -> Feedback:
+    return _read_verdicts(dataset, alerts)
+
+
+def _read_verdicts(dataset: Dataset, alerts: AlertQuerySet) -> Feedback:
     is_incident = Q(decision=Decision.CONFIRM)
     if not dataset.roles.series:
         is_incident &= ~Q(kind=EpisodeKind.GAP)  # The event after an outage is an ordinary one.
-    decided = dataset.alerts.first_reviews().decided().order_by("decided_at")
-    found = list(decided.values_list("key", Case(When(is_incident, then=1), default=0), "queue", "source"))
-    keys, confirmed, queues, sources = zip(*found, strict=True) if found else ((), (), (), ())
+    found = alerts.order_by("decided_at").values_list("key", is_incident, "queue__date", "source")
+    keys, confirmed, dates, sources = zip(*found, strict=True) if found else ((), (), (), ())
     # By the queue's date, so that the order in which a day's verdicts were given changes nothing.
-    days = {pk: date.toordinal() for pk, date in dataset.queues.values_list("pk", "date")}
-    return Feedback.of(keys, confirmed, Origin.VERDICT, [days[queue] for queue in queues], sources)
+    return Feedback.of(keys, confirmed, Origin.VERDICT, [date.toordinal() for date in dates], sources)
 
 
 def _imported(dataset: Dataset, keys: ArrayLike | None) -> Feedback:
