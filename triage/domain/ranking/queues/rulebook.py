@@ -15,7 +15,7 @@ from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.ranking.queues.rule_previews import Preview, measure_rule
-from triage.domain.ranking.queues.rules import apply_rules, check_rule, why_inactive
+from triage.domain.ranking.queues.rules import active_rules, check_rule, hits_among, why_inactive
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.store.privacy.shown import restore
 from triage.models import Dataset, Rule, RuleKind, User
@@ -105,7 +105,8 @@ def follow_rules(dataset: Dataset) -> None:
     """No row that the rules now hide is served while the new ranking is on its way. Call it under the lock."""
     waiting = dataset.alerts.waiting().filter(queue__date=dataset.today)
     if keys := list(waiting.values_list("key", flat=True)):
-        waiting.filter(key__among=apply_rules(dataset, np.sort(keys)).hidden.tolist()).delete()
+        hits = hits_among(dataset, active_rules(dataset), np.sort(keys))
+        waiting.filter(key__among=hits.hidden).delete()
         # A ranking that is under way started from the old rules, and would put those rows back.
         overtaking = F("rankings_started") + 1
         dataset.queues.filter(date=dataset.today).update(rankings_started=overtaking, ranking_applied=overtaking)

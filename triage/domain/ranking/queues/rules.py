@@ -11,8 +11,8 @@ from detection.errors import InputError
 from detection.ranking.picks import Reason
 from detection.sentences import typed
 from detection.tables.conditions import Operator
-from triage.domain.ranking.queues.kept_matches import matching_in_blocks
-from triage.domain.ranking.queues.matching import check_against, matching_among
+from triage.domain.ranking.queues.cached_matches import matching_in_blocks
+from triage.domain.ranking.queues.matching import check_against
 from triage.domain.ranking.scoring.recipes import digest_of
 from triage.models import Dataset, Rule, RuleKind
 
@@ -73,20 +73,18 @@ class RuleHits:
         return np.unique(np.concatenate([np.empty(0, np.int64), *(self.by_rule[rule] for rule in rules)]))
 
 
-def apply_rules(dataset: Dataset, keys: Keys) -> RuleHits:
-    """The hits among a few rows, of which there are some."""
-    return hits_in_blocks(dataset, {digest_of(keys.tobytes()): keys}, keys, keys)
+def hits_among(dataset: Dataset, rules: Sequence[Rule], keys: Keys) -> RuleHits:
+    """The hits among a few stored rows."""
+    return hits_in_blocks(dataset, rules, {digest_of(keys.tobytes()): keys}, keys, keys)
 
 
-def urgent_hits(dataset: Dataset, keys: Keys) -> RuleHits:
-    rules = (rule for rule in active_rules(dataset) if rule.urgent)
-    return RuleHits({rule: matching_among(dataset, rule.conditions, keys, keys) for rule in rules})
-
-
-def hits_in_blocks(dataset: Dataset, blocks: Mapping[str, Keys], keys: Keys, recent: Keys) -> RuleHits:
+def hits_in_blocks(
+    dataset: Dataset, rules: Sequence[Rule], blocks: Mapping[str, Keys], keys: Keys, recent: Keys
+) -> RuleHits:
     """The hits among all assessed rows."""
-    rules = active_rules(dataset)
-    hits = matching_in_blocks(dataset, [rule.conditions for rule in rules], blocks, keys, recent) if rules else []
+    if not (rules and len(keys)):
+        return RuleHits({})
+    hits = matching_in_blocks(dataset, [rule.conditions for rule in rules], blocks, keys, recent)
     return RuleHits(dict(zip(rules, hits, strict=True)))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any
 
 from django.db.models import Count, F, Q
 
@@ -52,8 +51,7 @@ class Progress:
 
 def open_queue(dataset: Dataset) -> Queue:
     """Today's queue, which may not be filled yet."""
-    defaults: dict[str, Any] = {"capacity": lambda: capacity_today(dataset)}
-    return dataset.queues.get_or_create(date=dataset.today, defaults=defaults)[0]
+    return dataset.queues.get_or_create(date=dataset.today, defaults={"capacity": lambda: capacity_today(dataset)})[0]
 
 
 def todays_queue(dataset: Dataset) -> Queue:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from itertools import compress
 
 import numpy as np
 from django.urls import reverse
@@ -11,7 +11,7 @@ from detection.arrays import among
 from triage.domain.core.locks import locked
 from triage.domain.outgoing.events import record_event
 from triage.domain.ranking.queues.pool import Pool, candidates_among
-from triage.domain.ranking.queues.rules import RuleHits, urgent_hits
+from triage.domain.ranking.queues.rules import RuleHits, active_rules, hits_among
 from triage.domain.store.storage.filters import between
 from triage.domain.store.storage.rows import read_rows
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD
@@ -36,7 +36,7 @@ def urgent_score(dataset: Dataset) -> float:
 
 
 def announce_urgent(queue: Queue, pool: Pool, scores: Mapping[int, float]) -> None:
-    """One event for all the urgent rows that are news, whether or not the queue has room. Call it under the lock.
+    """One event for all the urgent rows that have had none, whether or not the queue has room. Call it under the lock.
 
     `scores` are those from the urgent score up, by key.
     """
@@ -48,62 +48,50 @@ def announce_urgent(queue: Queue, pool: Pool, scores: Mapping[int, float]) -> No
     todays = queue.alerts.in_slots().first_reviews().only("queue", "key", "covers")
     alerts = {key: alert for alert in todays for key in alert.keys}
     Queue.objects.filter(pk=queue.pk).update(urgent_left_out=sum(key not in alerts for key in urgent))
-    if news := _take_news(dataset, urgent, pool, alerts):
-        _announce(dataset, news, pool.hits, scores, alerts)
+    record, _ = UrgentRows.objects.get_or_create(dataset=dataset)
+    announced = set(record.keys)
+    # An episode or group that grows is the same alert, even when another of its rows comes to lead it.
+    known_alerts = {alerts[key] for key in announced & alerts.keys()}
+    if new := [key for key in urgent if key not in announced and alerts.get(key) not in known_alerts]:
+        record.keys = list(compress(record.keys, among(record.keys, pool.eligible)))
+        _announce(record, new, pool.hits, scores, alerts)
 
 
 def announce_arrivals(upload: Upload) -> None:
     """The hits of urgent rules among its new rows, for when their ranking does not follow at once."""
     dataset = upload.dataset
-    if upload.known_normal or not dataset.rules.filter(urgent=True, removed_at=None).exists():
+    rules = [rule for rule in active_rules(dataset) if rule.urgent]
+    if upload.known_normal or not rules:
         return
     first = upload.pk * KEYS_AN_UPLOAD
-    hits = urgent_hits(dataset, read_rows(dataset, [], between(KEY, first, first + KEYS_AN_UPLOAD)).keys)
-    urgent = candidates_among(dataset, hits.urgent) if len(hits.urgent) else hits.urgent
-    if not len(urgent):
+    hits = hits_among(dataset, rules, read_rows(dataset, [], between(KEY, first, first + KEYS_AN_UPLOAD)).keys)
+    if not len(hits.urgent):
         return
+    urgent = candidates_among(dataset, hits.urgent)
     with locked(dataset):
         record, _ = UrgentRows.objects.get_or_create(dataset=dataset)
-        if news := urgent[~among(urgent, record.keys)].tolist():
-            record.keys += news
-            record.save()
-            _announce(dataset, news, hits, {}, {})
+        if new := urgent[~among(urgent, record.keys)].tolist():
+            _announce(record, new, hits, {}, {})
 
 
 def _announce(
-    dataset: Dataset, keys: list[int], hits: RuleHits, scores: Mapping[int, float], alerts: Mapping[int, Alert]
+    record: UrgentRows, keys: list[int], hits: RuleHits, scores: Mapping[int, float], alerts: Mapping[int, Alert]
 ) -> None:
-    data = {"count": len(keys), "rows": _described(dataset, keys[:MOST_LISTED], hits, scores, alerts)}
-    record_event(dataset, EventType.ALERT_URGENT, data, link=reverse("alerts", args=[dataset.pk]))
-
-
-def _take_news(dataset: Dataset, urgent: list[int], pool: Pool, alerts: Mapping[int, Alert]) -> list[int]:
-    """Those that have not been announced, which from now on count as announced."""
-    record, _ = UrgentRows.objects.get_or_create(dataset=dataset)
-    announced = set(record.keys)
-    # An episode or group that grows is the same alert, even when another of its rows comes to lead it.
-    known_alerts = {alerts[key] for key in announced & alerts.keys()}
-    news = [key for key in urgent if key not in announced and alerts.get(key) not in known_alerts]
-    if news:
-        earlier = np.array(record.keys, np.int64)
-        record.keys = [*earlier[among(earlier, pool.eligible)].tolist(), *news]
-        record.save()
-    return news
-
-
-def _described(
-    dataset: Dataset, keys: list[int], hits: RuleHits, scores: Mapping[int, float], alerts: Mapping[int, Alert]
-) -> list[dict[str, Any]]:
+    record.keys += keys
+    record.save()
+    dataset, listed = record.dataset, keys[:MOST_LISTED]
     calibration = dataset.calibrations.in_force()
     rules = {
-        key: rule.pk for rule, met in hits.by_rule.items() if rule.urgent for key in met[among(met, keys)].tolist()
+        key: rule.pk for rule, met in hits.by_rule.items() if rule.urgent for key in met[among(met, listed)].tolist()
     }
-    return [
+    rows = [
         {
             "key": key,
             "alert": alerts[key].pk if key in alerts else None,
             "rule": rules.get(key),
             "chance": calibration.probability(scores.get(key)) if calibration else None,
         }
-        for key in keys
+        for key in listed
     ]
+    link = reverse("alerts", args=[dataset.pk])
+    record_event(dataset, EventType.ALERT_URGENT, {"count": len(keys), "rows": rows}, link=link)

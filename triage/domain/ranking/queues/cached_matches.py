@@ -18,7 +18,7 @@ from triage.domain.store.storage.rows import StoredRows, read_keys
 from triage.domain.store.storage.segments import KEY, may_hold
 from triage.models import Dataset, Segment
 
-KEPT_BYTES, LEAST_BYTES = 256 * 2**20, 1024
+CACHED_BYTES, LEAST_BYTES = 256 * 2**20, 1024
 
 
 @dataclass
@@ -66,7 +66,7 @@ def matching_in_blocks(
 
 
 @cached(
-    LRUCache(KEPT_BYTES, lambda keys: keys.nbytes + LEAST_BYTES),
+    LRUCache(CACHED_BYTES, lambda keys: keys.nbytes + LEAST_BYTES),
     key=lambda meaning, rows, *_: (meaning, rows.version),
     lock=Lock(),
 )

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.feeds import payments
-from triage.domain.ranking.queues import kept_matches, rulebook
+from triage.domain.ranking.queues import cached_matches, rulebook
 from triage.domain.ranking.queues.named_lists import save_list
 from triage.domain.ranking.queues.pool import gather_pool
 from triage.domain.store.storage.rows import read_keys
@@ -32,7 +32,7 @@ def test_rules_read_only_the_new_rows_and_those_once(dataset, watch, push, monke
     watch("id", "is", value="P3")
     watch("id", "is", value="P195")
     read = []
-    monkeypatch.setattr(kept_matches, "read_keys", lambda *asked: read.append(len(asked[1])) or read_keys(*asked))
+    monkeypatch.setattr(cached_matches, "read_keys", lambda *asked: read.append(len(asked[1])) or read_keys(*asked))
 
     push(ROWS[190:])
 
