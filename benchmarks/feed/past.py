@@ -39,7 +39,7 @@ def readings(hour: int) -> pd.DataFrame:
 
 
 def fast_forward(dataset: Dataset, hours: list[pd.DataFrame]) -> None:
-    """Each hour gets its upload's records. Rows are stored and compacted a day at a time, and settled as at night."""
+    """Each hour gets its upload's records. Rows are stored and compacted a day at a time, and rebuilt as at night."""
     types = read_newest(dataset, 1, list(hours[0])).values.schema
     for start in range(0, len(hours), 24):
         day = hours[start : start + 24]
@@ -51,7 +51,7 @@ def fast_forward(dataset: Dataset, hours: list[pd.DataFrame]) -> None:
             with revision.commit():
                 pass
         compact(Job(dataset=dataset))
-    assess_and_rank(dataset, settle=True)
+    assess_and_rank(dataset, rebuild=True)
 
 
 def _records(dataset: Dataset, uploads: int) -> list[Upload]:

@@ -33,10 +33,11 @@ class Scoring(models.Model):
     basis = models.CharField(max_length=64, help_text="A digest of the code and the settings. Blank once outdated.")
     rows_version = models.PositiveBigIntegerField()
     last_upload = models.PositiveBigIntegerField(help_text="The id of the last upload that is assessed.")
-    settled_on = models.DateField(null=True, help_text="When the blocks were last cut afresh by event time.")
+    rebuilt_on = models.DateField(null=True, help_text="When the blocks were last cut afresh by event time.")
     blocks = models.JSONField(default=list)
+    prepared_blocks = models.JSONField(default=list, help_text="For the next rebuild. No ranking uses them yet.")
     eligibility = models.JSONField(default=dict)
-    ledger_hits = models.CharField(max_length=200, blank=True, help_text="The file that holds them, for a ledger.")
+    ledger_hits = models.CharField(max_length=200, blank=True, help_text="Their file, once a ledger has been checked.")
     shortlist = models.JSONField(null=True, help_text="The best rows of the last ranking of a whole, large pool.")
     is_shortlist_stale = models.BooleanField(default=False, help_text="Rows or verdicts have come since.")
 
@@ -46,7 +47,8 @@ class Scoring(models.Model):
 
     @property
     def files(self) -> list[str]:
-        return [*self.paths, *filter(None, [self.ledger_hits])]
+        prepared = [path for block in self.prepared_blocks for path in block["paths"]]
+        return [*self.paths, *prepared, *filter(None, [self.ledger_hits])]
 
 
 @receiver(post_delete, sender=Scoring)

@@ -2,7 +2,8 @@
 
 from django.db.models import Case, Exists, F, OuterRef, Q, Subquery, When
 
-from triage.domain.core.jobs.kinds import KINDS, Priority
+from triage.domain.core.jobs.kinds import ARRIVAL_KINDS, KINDS, Priority
+from triage.models import Dataset
 from triage.models.jobs import Job, JobQuerySet
 
 
@@ -13,6 +14,10 @@ def runnable_jobs() -> JobQuerySet:
     same_sequence = jobs.filter(dataset=OuterRef("dataset"), sequence=OuterRef("sequence"))
     is_free = ~Exists(same_sequence.filter(state=Job.State.RUNNING)) & ~Exists(same_sequence.filter(is_earlier))
     return jobs.filter(Q(sequence="") | is_free, state=Job.State.QUEUED)
+
+
+def are_rows_waiting(dataset: Dataset) -> bool:
+    return dataset.jobs.filter(sequence="rows", state=Job.State.QUEUED, kind__in=ARRIVAL_KINDS).exists()
 
 
 def in_turn(jobs: JobQuerySet) -> JobQuerySet:

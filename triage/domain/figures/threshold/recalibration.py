@@ -56,7 +56,8 @@ def request_recalibration(user: User, dataset: Dataset) -> Job:
 
 def recalibrate_after_scoring(job: Job) -> None:
     """Holds a place behind the day's scoring. Recalibration has another sequence, so that leads need not wait."""
-    enqueue("recalibrate", job.dataset)
+    has_paused = job.dataset.jobs.unfinished().filter(kind="reassess").exists()
+    enqueue("recalibrate_daily" if has_paused else "recalibrate", job.dataset)
 
 
 def recalibrate_job(job: Job) -> None:

@@ -9,9 +9,9 @@ from detection.arrays import Keys, Mask, among
 from detection.history.periods import periods_of
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.picks import Feedback
-from triage.domain.ranking.queues.rules import RuleHits, hits_in_blocks
+from triage.domain.ranking.queues.rules import RuleHits, active_rules, hits_in_blocks
 from triage.domain.ranking.scoring.assessments import current_scoring, request_reassessment
-from triage.domain.ranking.scoring.eligibility import ELIGIBILITY, Eligibility, find_eligibility, with_cutoff, within
+from triage.domain.ranking.scoring.eligibility import ELIGIBILITY, Eligibility, eligibility_now, within
 from triage.domain.ranking.scoring.feedback import gather_feedback, known_outcomes, remembered_keys
 from triage.domain.ranking.scoring.stored_history import StoredHistory, normal_dates
 from triage.domain.ranking.scoring.working_set import NotAssessed, load_assessed
@@ -54,23 +54,23 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     if scoring is None or assessed is None:
         return None
     feedback, keys = gather_feedback(dataset), assessed.keys
-    _recall_lessons(scoring, assessed, feedback)
-    unsure, covered = _settled_by_review(dataset)
+    _request_missing_examples(scoring, assessed, feedback)
+    unsure, covered = _closed_by_review(dataset)
 
     eligibility = ELIGIBILITY.validate_python(scoring.eligibility)
     is_open = assessed.gather(lambda block: _is_candidate(dataset, block.keys, block.rows, eligibility))
     open_keys = keys[is_open & ~among(keys, np.concatenate([feedback.keys, unsure, covered]))]
     by_path = zip(scoring.paths, assessed.batches, strict=True)
     blocks = {path: block.keys for path, block in by_path if len(block.rows)}
-    hits = hits_in_blocks(dataset, blocks, keys, keys[is_open]).among(open_keys, judged=feedback.keys)
+    hits = hits_in_blocks(dataset, active_rules(dataset), blocks, keys, keys[is_open])
+    hits = hits.among(open_keys, judged=feedback.keys)
     eligible = open_keys[~among(open_keys, hits.hidden)]
     return Pool(scoring, assessed, blocks, feedback, eligible, unsure, hits, hits.hidden_counts(open_keys))
 
 
 def candidates_among(dataset: Dataset, keys: Keys) -> Keys:
     """Those of these new rows that will be in the pool once they are assessed."""
-    stored = Scoring.objects.filter(dataset=dataset).exclude(basis="").values_list("eligibility", flat=True).first()
-    eligibility = with_cutoff(ELIGIBILITY.validate_python(stored), dataset) if stored else find_eligibility(dataset)
+    eligibility = eligibility_now(dataset, Scoring.objects.filter(dataset=dataset).exclude(basis="").first())
     keys = keys[~among(keys, known_outcomes(dataset, keys).keys)]
     rows = StoredHistory(dataset).read(with_keys(keys))
     return keys[_is_candidate(dataset, keys, rows, eligibility)]
@@ -88,16 +88,16 @@ def _is_candidate(dataset: Dataset, keys: Keys, rows: pd.DataFrame, eligibility:
     return is_candidate
 
 
-def _recall_lessons(scoring: Scoring, assessed: AssessedBlocks, feedback: Feedback) -> None:
+def _request_missing_examples(scoring: Scoring, assessed: AssessedBlocks, feedback: Feedback) -> None:
     """Rows that were history when their outcome came have no assessment, and cannot teach until they do."""
     remembered = remembered_keys(feedback)
     missing = remembered[~among(remembered, assessed.keys)]
     if len(missing) and len(read_keys(scoring.dataset, missing, []).keys):
-        Scoring.objects.filter(pk=scoring.pk).update(settled_on=None)
+        Scoring.objects.filter(pk=scoring.pk).update(rebuilt_on=None)
         request_reassessment(scoring.dataset)
 
 
-def _settled_by_review(dataset: Dataset) -> tuple[Keys, Keys]:
+def _closed_by_review(dataset: Dataset) -> tuple[Keys, Keys]:
     """Rows that wait for the lead, and rows that a verdict on their episode or group has covered."""
     alerts = dataset.alerts.first_reviews()
     unsure = alerts.filter(decision=Decision.UNSURE).values_list("key", flat=True)

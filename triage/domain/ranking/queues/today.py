@@ -1,9 +1,9 @@
 """Today's queue: building it, keeping it ranked, and making it longer."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from threading import Lock
 
 from django.db.models import Count, F, Q
@@ -17,10 +17,12 @@ from triage.domain.ranking.queues.capacity import capacity_today
 from triage.domain.ranking.queues.pool import is_large
 from triage.domain.ranking.queues.slots import fill_slots, trim_to_size
 from triage.domain.ranking.scoring.assessments import (
+    OnProgress,
     assess_dataset,
     current_scoring,
     is_assessed,
-    is_settled,
+    is_rebuild_due,
+    prepare_rebuild,
     request_reassessment,
 )
 from triage.domain.ranking.scoring.working_set import NotAssessed
@@ -87,20 +89,18 @@ def refill_queue(dataset: Dataset, *, whole: bool = False) -> Queue:
         Queue.objects.filter(pk=queue.pk).update(rankings_started=F("rankings_started") + 1)
         queue = Queue.objects.select_related("dataset").get(pk=queue.pk)
     fill_slots(queue, whole=whole or not queue.ranking_applied)
-    if not is_settled(queue.dataset):
+    if is_rebuild_due(queue.dataset):
         request_reassessment(queue.dataset)
     queue.refresh_from_db()
     return queue
 
 
-def assess_and_rank(
-    dataset: Dataset, progress: Callable[[float], None] = lambda fraction: None, *, settle: bool = False
-) -> None:
+def assess_and_rank(dataset: Dataset, progress: OnProgress = lambda fraction: None, *, rebuild: bool = False) -> None:
     """For jobs of the sequence "rows". It goes round again if a setting changed, or a cached file was lost."""
     for _ in range(MOST_ROUNDS):
-        assess_dataset(dataset, progress, settle=settle)
+        assess_dataset(dataset, progress, rebuild=rebuild)
         with suppress(NotAssessed):
-            refill_queue(Dataset.objects.get(pk=dataset.pk), whole=settle)
+            refill_queue(Dataset.objects.get(pk=dataset.pk), whole=rebuild)
             return
 
 
@@ -120,8 +120,11 @@ def rank_whole(job: Job) -> None:
 
 
 def reassess(job: Job) -> None:
-    dataset = job.dataset
-    assess_and_rank(dataset, lambda fraction: report_progress(job, fraction), settle=not is_settled(dataset))
+    dataset, progress, rebuild = job.dataset, partial(report_progress, job), is_rebuild_due(job.dataset)
+    if rebuild and not prepare_rebuild(dataset, progress):
+        request_reassessment(dataset)
+    else:
+        assess_and_rank(dataset, progress, rebuild=rebuild)
 
 
 def follow_settings(dataset: Dataset) -> None:

@@ -1,7 +1,7 @@
 """Keeping a dataset's rows assessed. Only a job of the sequence "rows" assesses, and never a request."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from uuid import uuid4
 
@@ -12,14 +12,14 @@ from detection.history.assessor import Assessor, Span
 from detection.history.periods import periods_of
 from detection.ranking.assessment import Assessment
 from triage.domain.core.jobs.lifecycle import enqueue, lane_for
+from triage.domain.core.jobs.turns import are_rows_waiting
 from triage.domain.core.locks import locked
 from triage.domain.ranking.scoring.eligibility import (
     ELIGIBILITY,
     Eligibility,
-    find_eligibility,
+    eligibility_now,
     keys_in,
     marked_uploads,
-    with_cutoff,
 )
 from triage.domain.ranking.scoring.feedback import gather_feedback, remembered_keys
 from triage.domain.ranking.scoring.ledger_hits import store_hits
@@ -33,15 +33,17 @@ from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.models import Dataset, Scoring
 from triage.models.jobs import Lane
 
-Progress = Callable[[float], None]
+OnProgress = Callable[[float], None]
 BYTES_A_CELL = 8
 MERGED_ARRIVALS = 16_000
 """Small uploads are assessed again together, up to so many rows, so that a day of them leaves few blocks."""
+CHECKED_A_NEW_ROW, ALWAYS_CHECKED = 10, 30_000
+"""A ledger's checks read all its rows. Where that is far more than arrived, they wait until someone opens them."""
 
 
 @dataclass(frozen=True)
 class Block:
-    """A span of dates, or else the arrivals since an upload, which stand in until the blocks are next settled."""
+    """A span of dates, or else the arrivals since an upload, which stand in until the next rebuild."""
 
     paths: list[str]
     rows: int
@@ -62,8 +64,8 @@ def is_assessed(dataset: Dataset) -> bool:
     return bool(current_scoring(dataset)) or not dataset.segments.exists()
 
 
-def is_settled(dataset: Dataset) -> bool:
-    return not Scoring.objects.filter(dataset=dataset).exclude(settled_on=dataset.today).exists()
+def is_rebuild_due(dataset: Dataset) -> bool:
+    return Scoring.objects.filter(dataset=dataset).exclude(rebuilt_on=dataset.today).exists()
 
 
 def request_reassessment(dataset: Dataset) -> None:
@@ -72,8 +74,7 @@ def request_reassessment(dataset: Dataset) -> None:
 
 def needs_long_assessment(dataset: Dataset) -> bool:
     """Whether all rows must be assessed again, and are too many for the quick lane."""
-    is_valid = Scoring.objects.filter(dataset=dataset, basis=_basis(dataset)).exists()
-    return not is_valid and lane_for_rows(dataset) == Lane.LONG
+    return not _valid_scoring(dataset) and lane_for_rows(dataset) == Lane.LONG
 
 
 def lane_for_rows(dataset: Dataset, rows: int | None = None) -> Lane:
@@ -92,71 +93,95 @@ def detector_notes(dataset: Dataset) -> dict[str, str]:
     return scoring.blocks[-1]["notes"] if scoring and scoring.blocks else {}
 
 
-def assess_dataset(dataset: Dataset, progress: Progress = lambda fraction: None, *, settle: bool = False) -> None:
-    """Assess what has arrived. Settling also cuts all rows afresh by event time, as a change of settings does."""
+def assess_dataset(dataset: Dataset, progress: OnProgress = lambda fraction: None, *, rebuild: bool = False) -> None:
+    """Assess what has arrived. A rebuild also cuts all rows afresh by event time, as a change of settings does."""
     dataset = Dataset.objects.get(pk=dataset.pk)
     if not dataset.segments.exists():
         Scoring.objects.filter(dataset=dataset).delete()
         return
     before, basis = Scoring.objects.filter(dataset=dataset).first(), _basis(dataset)
-    is_valid = before is not None and before.basis == basis
-    if before and is_valid and before.rows_version == dataset.rows_version and not settle:
+    valid = before if before and before.basis == basis else None
+    is_current = valid is not None and valid.rows_version == dataset.rows_version
+    if valid and is_current and not rebuild and (valid.ledger_hits or not dataset.roles.is_ledger):
         return
-    if not is_valid:
+    if not valid:
         restate_alerts(Dataset.objects.get(pk=dataset.pk))
     uploads = dataset.uploads.live()
     is_first_file = before is None and not uploads[1:].exists()
-    scoring = Scoring(dataset=dataset, basis=basis, rows_version=dataset.rows_version, settled_on=dataset.today)
+    scoring = Scoring(dataset=dataset, basis=basis, rows_version=dataset.rows_version, rebuilt_on=dataset.today)
     scoring.last_upload = uploads.aggregate(last=Max("pk", default=0))["last"]
-    if before and is_valid:
-        eligibility = with_cutoff(ELIGIBILITY.validate_python(before.eligibility), dataset)
-    else:
-        eligibility = find_eligibility(dataset)
 
-    with ExitStack() as unless_saved:
-        work = _Work(dataset, eligibility, progress)
-        unless_saved.callback(delete_files, work.written)
-        kept = [Block(**block) for block in before.blocks] if before else []
-        if settle or work.assessor.is_small or not (is_valid or is_first_file):
-            blocks = work.settled(kept)
+    with _working(dataset, valid, progress) as work:
+        if rebuild or work.assessor.is_small or not (valid or is_first_file):
+            blocks = list(work.span_blocks(work.assessor.spans(), before))
+        elif valid:
+            blocks = work.with_arrivals([Block(**block) for block in valid.blocks], valid.last_upload + 1)
+            scoring.rebuilt_on, scoring.prepared_blocks = valid.rebuilt_on, valid.prepared_blocks
         else:
-            blocks = work.with_arrivals(kept, before.last_upload + 1 if before else 0)
-            scoring.settled_on = before.settled_on if before else dataset.today
+            blocks = work.with_arrivals([], 0)
         scoring.blocks = [asdict(block) for block in blocks]
-        scoring.eligibility = ELIGIBILITY.dump_python(eligibility, mode="json")
-        scoring.ledger_hits = store_hits(dataset)
-        unless_saved.callback(delete_files, filter(None, [scoring.ledger_hits]))
+        scoring.eligibility = ELIGIBILITY.dump_python(work.eligibility, mode="json")
+        if dataset.roles.is_ledger and (is_current or not valid or _is_worth_checking(dataset, valid)):
+            scoring.ledger_hits = store_hits(dataset)
+            work.written.append(scoring.ledger_hits)
         _save(scoring)
-        unless_saved.pop_all()
+
+
+def prepare_rebuild(dataset: Dataset, progress: OnProgress) -> bool:
+    """Assess the spans that have changed, but for the newest. False if it stopped early, to let waiting rows in."""
+    scoring = _valid_scoring(dataset)
+    if scoring is None:
+        return True
+    with _working(dataset, scoring, progress) as work:
+        spans = work.assessor.spans()
+        for block in work.span_blocks(spans[:-1], scoring):
+            if work.written:
+                scoring.prepared_blocks.append(asdict(block))
+                scoring.save(update_fields=["prepared_blocks"])
+                work.written.clear()
+                # Late rows can undo the work at every pause, so there are only so many.
+                if len(scoring.prepared_blocks) < len(spans) and are_rows_waiting(dataset):
+                    return False
+    return True
+
+
+@contextmanager
+def _working(dataset: Dataset, valid: Scoring | None, progress: OnProgress) -> Iterator["_Work"]:
+    """If the block fails, the files that it has written are deleted."""
+    work = _Work(dataset, eligibility_now(dataset, valid), progress)
+    try:
+        yield work
+    except BaseException:
+        delete_files(work.written)
+        raise
 
 
 class _Work:
-    def __init__(self, dataset: Dataset, eligibility: Eligibility, progress: Progress) -> None:
+    def __init__(self, dataset: Dataset, eligibility: Eligibility, progress: OnProgress) -> None:
         self._dataset, self._progress, self._history = dataset, progress, StoredHistory(dataset)
-        self._first_period = eligibility.first_period(dataset)
+        self.eligibility, self._first_period = eligibility, eligibility.first_period(dataset)
         feedback = gather_feedback(dataset)
         self._remembered = remembered_keys(feedback)
         normal = self._history.known_normal(keys_in(eligibility.normal))
         self.assessor = Assessor(self._history, dataset.ranking, feedback.keys[feedback.confirmed], normal)
         self.written: list[str] = []
 
-    def settled(self, before: list[Block]) -> list[Block]:
-        """One block for each span. Of rows that are history, it keeps those with an outcome, which still teach."""
-        made, recipe = {block.digest: block for block in before}, recipe_of(self._dataset)
+    def span_blocks(self, spans: list[Span], before: Scoring | None) -> Iterator[Block]:
+        """One for each span. Of rows that are history, it keeps those with an outcome, which still teach."""
+        earlier = [*before.blocks, *before.prepared_blocks] if before else []
+        made, recipe = {block["digest"]: Block(**block) for block in earlier}, recipe_of(self._dataset)
         remembered = self._history.periods_at(self._remembered)
-        spans, blocks = self.assessor.spans(), []
         for done, span in enumerate(spans):
             start = min(max(self._first_period, span.first), span.last + 1)
             older = remembered.index[remembered.between(span.first, start - 1)].to_numpy()
             if start <= span.last or len(older):
                 self._progress(done / len(spans))
                 digest = digest_of(recipe, span.digest, start, older.tobytes())
-                blocks.append(made.get(digest) or self._store(self._trimmed(span, start, older), digest=digest))
-        return blocks
+                yield made.get(digest) or self._store(self._trimmed(span, start, older), digest=digest)
 
     def with_arrivals(self, before: list[Block], since: int) -> list[Block]:
         dataset, blocks = self._dataset, list(before)
-        rows = dataset.uploads.live().filter(pk__gte=since).aggregate(rows=Sum("stored_rows", default=0))["rows"]
+        rows = _rows_since(dataset, since)
         while blocks and blocks[-1].since_upload and blocks[-1].rows <= min(rows, MERGED_ARRIVALS - rows):
             merged = blocks.pop()
             since, rows = merged.since_upload or since, rows + merged.rows
@@ -192,6 +217,19 @@ class _Work:
             if expected:
                 self._progress(rows / expected)
         return Block(paths, rows, notes, digest, since_upload)
+
+
+def _valid_scoring(dataset: Dataset) -> Scoring | None:
+    """None if it was made under other settings. Rows may have arrived since."""
+    return Scoring.objects.filter(dataset=dataset, basis=_basis(dataset)).first()
+
+
+def _is_worth_checking(dataset: Dataset, before: Scoring) -> bool:
+    return count_rows(dataset) <= max(ALWAYS_CHECKED, CHECKED_A_NEW_ROW * _rows_since(dataset, before.last_upload + 1))
+
+
+def _rows_since(dataset: Dataset, upload_id: int) -> int:
+    return dataset.uploads.live().filter(pk__gte=upload_id).aggregate(rows=Sum("stored_rows", default=0))["rows"]
 
 
 def _basis(dataset: Dataset) -> str:

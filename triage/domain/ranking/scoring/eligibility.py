@@ -13,7 +13,7 @@ from detection.history.periods import UNDATED
 from detection.history.strays import TELLING_TIMES, newest_time
 from triage.domain.ranking.scoring.stored_history import period_on
 from triage.domain.store.storage.rows import keys_sent_in, read_keys, read_newest
-from triage.models import Dataset
+from triage.models import Dataset, Scoring
 
 Runs = list[tuple[int, int]]
 """Keys, as the first and last of each unbroken run. An upload's keys are mostly one run."""
@@ -56,19 +56,18 @@ def marked_uploads(dataset: Dataset) -> tuple[int | None, list[int]]:
     return first, list(uploads.filter(known_normal=True))
 
 
-def find_eligibility(dataset: Dataset) -> Eligibility:
-    first = marked_uploads(dataset)[0]
-    eligibility = Eligibility(_as_runs(normal_keys(dataset)), _first_upload(dataset, first) if first else None)
-    return with_cutoff(eligibility, dataset)
+def eligibility_now(dataset: Dataset, scoring: Scoring | None) -> Eligibility:
+    """The marked uploads' rows take long to find, so they are taken from a scoring that still holds."""
+    if scoring:
+        return _with_cutoff(ELIGIBILITY.validate_python(scoring.eligibility), dataset)
+    first, normal = marked_uploads(dataset)
+    # Whether or not a known-normal upload was the first to bring them.
+    sent = np.concatenate([np.empty(0, np.int64), *(keys_sent_in(dataset, pk) for pk in normal)])
+    eligibility = Eligibility(_as_runs(np.unique(sent)), _first_upload(dataset, first) if first else None)
+    return _with_cutoff(eligibility, dataset)
 
 
-def normal_keys(dataset: Dataset) -> Keys:
-    """The rows that a known-normal upload held, whether or not it was the first to bring them."""
-    sent = (keys_sent_in(dataset, pk) for pk in marked_uploads(dataset)[1])
-    return np.unique(np.concatenate([np.empty(0, np.int64), *sent]))
-
-
-def with_cutoff(eligibility: Eligibility, dataset: Dataset) -> Eligibility:
+def _with_cutoff(eligibility: Eligibility, dataset: Dataset) -> Eligibility:
     time, now = dataset.roles.time, timezone.now()
     times = read_newest(dataset, TELLING_TIMES, [time]).values[time].to_pandas() if time else None
     newest = None if times is None else newest_time(times, dataset.stray_gap, now)

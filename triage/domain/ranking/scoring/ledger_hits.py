@@ -26,17 +26,14 @@ HITS = pa.schema(
 
 
 def store_hits(dataset: Dataset) -> str:
-    """The file's name, or "" if there is no ledger. Each row is compared with all others, whatever its period."""
-    roles = dataset.roles
-    if not roles.is_ledger:
-        return ""
-    roles = roles.only({*roles.ranked_columns} - {*roles.texts})
+    """Returns the file's name. Each row is compared with all others, whatever its period."""
+    roles = dataset.roles.only({*dataset.roles.ranked_columns} - {*dataset.roles.texts})
     stored = read_rows(dataset, roles.ranked_columns)
     ledger = Ledger.of(to_frame(stored.values, roles, stored.keys), dataset.ranking.glossary(roles))
-    if ledger is None:
-        return ""
-    hits = [vars(finding) | {"check": check.slug} for check in CHECKS for finding in check.findings(ledger)]
-    table = pa.Table.from_pylist(hits, HITS.with_metadata({"payee": ledger.payee}))
+    table = HITS.empty_table()
+    if ledger is not None:
+        hits = [vars(finding) | {"check": check.slug} for check in CHECKS for finding in check.findings(ledger)]
+        table = pa.Table.from_pylist(hits, HITS.with_metadata({"payee": ledger.payee}))
     return store_written(f"datasets/{dataset.pk}/{CACHE}/{uuid4().hex}.parquet", partial(pq.write_table, table))
 
 

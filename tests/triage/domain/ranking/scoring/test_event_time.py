@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from datetime import timedelta
 
@@ -12,13 +13,16 @@ from detection.history import assessor, periods
 from tests.support.factories import api_for
 from tests.support.feeds import payments, review
 from tests.support.uploads import waiting
+from triage.domain.core.jobs import runs
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.ranking.queues import today
 from triage.domain.ranking.queues.pool import gather_pool
 from triage.domain.ranking.scoring import working_set
 from triage.domain.upkeep.schedule import tick
 from triage.models import Scoring
+from triage.models.jobs import Lane
 
 
 @pytest.fixture
@@ -74,6 +78,27 @@ def test_a_large_dataset_does_so_by_the_next_day_and_with_its_verdicts(add, data
 
     assert waiting(dataset) == waiting(twin)
     assert len(Scoring.objects.get(dataset=dataset).blocks) > 2
+
+
+def test_a_push_goes_between_the_spans_of_the_nights_rebuild(add, dataset, twin, lead, large, time_machine, run_jobs):
+    rows = payments(600, days=20).drop(columns="fraud")
+    add(rows, to=twin)
+    add(rows[:-5])
+    time_machine.move_to(timezone.now() + timedelta(days=1))
+    tick()
+    rebuild = runs.claim_next(Lane.QUICK, "test")
+    while (rebuild.kind, rebuild.dataset) != ("reassess", dataset):
+        runs.run(rebuild)
+        rebuild = runs.claim_next(Lane.QUICK, "test")
+    push_rows(lead, dataset, json.loads(rows[-5:].to_json(orient="records", date_format="iso")))
+
+    runs.run(rebuild)
+    [prepared] = Scoring.objects.get(dataset=dataset).prepared_blocks
+    kinds = [job.kind for job in run_jobs() if job.dataset == dataset]
+
+    assert kinds.index("ingest") < kinds.index("reassess") < kinds.index("recalibrate")
+    assert prepared in Scoring.objects.get(dataset=dataset).blocks
+    assert waiting(dataset) == waiting(twin)
 
 
 def test_a_row_is_judged_against_what_happened_before_it_whenever_that_came(add, dataset, twin, lead):
