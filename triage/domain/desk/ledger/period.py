@@ -77,9 +77,9 @@ class LedgerPeriod:
     def _all_hits(self) -> pa.Table:
         if not (self.dataset.roles.is_ledger and self.dataset.segments.exists()):
             return HITS.empty_table()
-        if scoring := current_scoring(self.dataset):
+        if (scoring := current_scoring(self.dataset)) and scoring.ledger_hits:
             try:
-                return load_hits(scoring.ledger_hits) if scoring.ledger_hits else HITS.empty_table()
+                return load_hits(scoring.ledger_hits)
             except (FileNotFoundError, pa.ArrowInvalid):
                 outdate_scoring(self.dataset)
         request_reassessment(self.dataset)

@@ -39,6 +39,11 @@ class Pool:
     def is_large(self) -> bool:
         return is_large(self.scoring)
 
+    def keys_outside(self, paths: list[str]) -> Keys:
+        """The rows of all other blocks."""
+        others = (keys for path, keys in self.blocks.items() if path not in paths)
+        return np.concatenate([np.empty(0, np.int64), *others])
+
 
 def is_large(scoring: Scoring) -> bool:
     return sum(block["rows"] for block in scoring.blocks) >= LARGE_ROWS

@@ -5,20 +5,21 @@ A day's first ranking is whole, and so is one after a change of settings or capa
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import LRUCache
 
-from detection.arrays import Keys
-from detection.ranking.picks import Selection
+from detection.arrays import Keys, among
+from detection.ranking.picks import QueueState, Selection
+from detection.ranking.ranker import pick
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.ranking.queues.pool import Pool
 from triage.domain.ranking.scoring.recipes import digest_of
-from triage.models import Dataset, Queue, Scoring
+from triage.models import AlertSlot, Dataset, Queue, Scoring
 
 if TYPE_CHECKING:
     from detection.ranking.learning.learner import Learner
@@ -27,10 +28,7 @@ MOST_NEW_ROWS = 25_000
 """Each is scored at every re-ranking, until the pool is next ranked whole."""
 MUCH_LEARNED = 0.1
 """When the confirmed rows change by this share, the whole pool is ranked at once, and not within the minute."""
-KEPT_LEARNERS = 16
-
-_learners: LRUCache[str, Learner | None] = LRUCache(KEPT_LEARNERS)
-_learners_lock = Lock()
+CACHED_RANKINGS = 16
 
 
 @dataclass(frozen=True)
@@ -42,27 +40,39 @@ class Shortlist:
 
 
 @dataclass(frozen=True)
-class CarriedOver:
-    """What a re-ranking takes over from those before it. By default nothing, so that the pool is ranked whole."""
-
-    keys: Keys | Sequence[int] = ()
-    """The shortlist, and the rows that were assessed since."""
-    reasons: Mapping[int, Any] = field(default_factory=dict)
-    """Of the waiting alerts, by key."""
-    learner: Learner | None = None
+class _Ranking:
+    learner: Learner | None
+    paths: list[str]
 
 
-def carried_over(queue: Queue, pool: Pool) -> CarriedOver:
+_last_rankings = LRUCache[str, _Ranking](CACHED_RANKINGS)
+"""By `_learner_inputs`."""
+_lock = Lock()
+
+
+def with_shortlist(state: QueueState, queue: Queue, pool: Pool) -> QueueState:
+    """Unchanged if the pool has to be ranked whole."""
     if not (pool.scoring.shortlist and pool.is_large):
-        return CarriedOver()
+        return state
     shortlist = _shortlist_of(pool)
-    new = [keys for path, keys in pool.blocks.items() if path not in shortlist.paths]
-    if sum(map(len, new)) > MOST_NEW_ROWS:
-        return CarriedOver()
-    with _learners_lock:
-        learner = _learners.get(_lessons(queue, pool))
-    reasons = dict(queue.alerts.waiting().values_list("key", "reasons"))
-    return CarriedOver(np.concatenate([np.array(shortlist.keys, np.int64), *new]), reasons, learner)
+    new = pool.keys_outside(shortlist.paths)
+    if len(new) > MOST_NEW_ROWS:
+        return state
+    last = _last_ranking(queue, pool)
+    return replace(state, shortlist=np.r_[shortlist.keys, new].astype(np.int64), learner=last and last.learner)
+
+
+def only_ordinary_rows_came(queue: Queue, pool: Pool, state: QueueState) -> bool:
+    """Whether the queue can stand: since its last ranking nothing has changed but for rows that would not enter it."""
+    last = _last_ranking(queue, pool)
+    new = pool.keys_outside(last.paths) if last else []
+    alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank"))
+    if not len(new) or len(alerts) < queue.size:
+        return False
+    new = pool.eligible[among(pool.eligible, new)]
+    new = new[~among(new, [key for alert in alerts for key in alert.keys])]
+    ranked = [alert.key for alert in alerts if alert.slot == AlertSlot.RANKED and not alert.rank]
+    return not (among(new, state.watchlist).any() or _would_enter(queue.dataset, pool, state, new, ranked))
 
 
 def after_whole_ranking(pool: Pool, selection: Selection, *, is_applied: bool) -> None:
@@ -74,9 +84,9 @@ def after_whole_ranking(pool: Pool, selection: Selection, *, is_applied: bool) -
         enqueue("rerank", pool.scoring.dataset)
 
 
-def after_short_ranking(queue: Queue, pool: Pool, selection: Selection) -> None:
-    with _learners_lock:
-        _learners[_lessons(queue, pool)] = selection.learner
+def after_short_ranking(queue: Queue, pool: Pool, learner: Learner | None) -> None:
+    with _lock:
+        _last_rankings[_learner_inputs(queue, pool)] = _Ranking(learner, list(pool.blocks))
     Scoring.objects.filter(pk=pool.scoring.pk).update(is_shortlist_stale=True)
     before = _shortlist_of(pool).confirmed
     if abs(pool.feedback.confirmed.sum() - before) > MUCH_LEARNED * before:
@@ -88,12 +98,32 @@ def renew_stale_shortlists() -> None:
         enqueue("rank_whole", dataset)
 
 
+def _would_enter(dataset: Dataset, pool: Pool, state: QueueState, new: Keys, ranked: Collection[int]) -> bool:
+    """The new rows compete with the waiting alerts alone. One odder than chance would bring may be worth exploring."""
+    contenders = np.array([*ranked, *new], np.int64)
+    assessment = pool.assessed.take(np.r_[contenders, pool.feedback.keys])
+    if (assessment.views.iloc[assessment.positions(new)] > np.log(len(pool.eligible) + 1)).any(axis=None):
+        return True
+    state = replace(state, audits=0, shortlist=(), now=None, is_final=True)
+    chosen = pick(
+        assessment, pool.feedback, dataset.ranking, eligible=contenders, slots=len(ranked), state=state, explain=False
+    )
+    return bool(
+        among(new, [*(each.key for each in chosen.picks), *chosen.urgent_scores, *chosen.followed_scores]).any()
+    )
+
+
 def _shortlist_of(pool: Pool) -> Shortlist:
     assert pool.scoring.shortlist
     return Shortlist(**pool.scoring.shortlist)
 
 
-def _lessons(queue: Queue, pool: Pool) -> str:
+def _last_ranking(queue: Queue, pool: Pool) -> _Ranking | None:
+    with _lock:
+        return _last_rankings.get(_learner_inputs(queue, pool))
+
+
+def _learner_inputs(queue: Queue, pool: Pool) -> str:
     """All that a learner depends on, but for the rows that came after the shortlist."""
     outcomes = (pool.feedback.keys.tobytes(), pool.feedback.confirmed.tobytes())
     rules = [(rule.pk, rule.version) for rule in pool.hits.by_rule]

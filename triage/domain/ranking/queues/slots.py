@@ -1,6 +1,7 @@
 """Putting the ranker's picks into a queue's waiting slots, while people go on reviewing."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from random import Random
 from typing import Any
@@ -13,12 +14,12 @@ from detection.ranking.audit import audits_due
 from detection.ranking.picks import Pick, QueueState, Selection
 from detection.ranking.ranker import pick
 from triage.domain.core.locks import locked
+from triage.domain.ranking.queues import shortlists
 from triage.domain.ranking.queues.audit_places import place_audits
 from triage.domain.ranking.queues.incidents import followed_keys, record_gathered
 from triage.domain.ranking.queues.live_feeds import complete_until
 from triage.domain.ranking.queues.pool import Pool, gather_pool
 from triage.domain.ranking.queues.pool_profiles import record_pool
-from triage.domain.ranking.queues.shortlists import CarriedOver, after_short_ranking, after_whole_ranking, carried_over
 from triage.domain.ranking.queues.urgency import announce_urgent, urgent_score
 from triage.domain.ranking.scoring.stored_history import rows_for_reasons
 from triage.domain.store.derived_columns import money_in
@@ -40,19 +41,25 @@ def fill_slots(queue: Queue, *, whole: bool) -> None:
         return
     _drop_ineligible_assignments(queue, pool)
     kept = _kept_alerts(queue, pool)
-    carried = CarriedOver() if whole else carried_over(queue, pool)
-    selection = _select(queue, pool, kept, carried)
-    rows = fetch_rows(dataset, [choice.key for choice in selection.picks])
-    picks = [choice for choice in selection.picks if choice.key in rows]
-    alerts = [_from_pick(queue, choice, rows[choice.key], pool, carried.reasons) for choice in picks]
+    state = _state_of(queue, pool, kept)
+    state = state if whole else shortlists.with_shortlist(state, queue, pool)
+    is_short = bool(len(state.shortlist))
+    if is_short and shortlists.only_ordinary_rows_came(queue, pool, state):
+        shortlists.after_short_ranking(queue, pool, state.learner)
+        return
+
+    # Within the minute that a shortlist lasts, an alert that stays keeps its row and its reasons.
+    waiting = {alert.key: alert for alert in queue.alerts.waiting()} if is_short else {}
+    selection = _select(queue, pool, kept, replace(state, worded=list(waiting)))
+    alerts = _alerts_for(queue, pool, selection.picks, waiting)
     with locked(dataset):
         if is_applied := _apply(queue, alerts, kept, pool.hidden):
             announce_urgent(queue, pool, selection.urgent_scores)
             record_gathered(queue, selection)
-    if len(carried.keys):
-        after_short_ranking(queue, pool, selection)
-    elif is_applied or pool.is_large:  # In a busy feed, a large pool's ranking is always overtaken.
-        after_whole_ranking(pool, selection, is_applied=is_applied)
+    if is_short and is_applied:
+        shortlists.after_short_ranking(queue, pool, selection.learner)
+    elif not is_short and (is_applied or pool.is_large):  # In a busy feed, a large pool's ranking is always overtaken.
+        shortlists.after_whole_ranking(pool, selection, is_applied=is_applied)
         record_pool(queue, selection)
 
 
@@ -81,20 +88,19 @@ def trim_to_size(queue: Queue) -> None:
     Alert.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)[room:])).delete()
 
 
-def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], carried: CarriedOver) -> Selection:
+def _state_of(queue: Queue, pool: Pool, kept: Sequence[Alert]) -> QueueState:
     dataset, slots = queue.dataset, max(queue.size - len(kept), 0)
     audits = _audits_due(queue) - sum(alert.slot == AlertSlot.AUDIT for alert in kept)
-    spares = sum(map(_is_movable_audit, kept))  # One for each audit that may lose its companion.
     calibration = dataset.calibrations.in_force() if dataset.stop_at_line else None
     day = 1 + dataset.queues.filter(date__lt=queue.date, pool__isnull=False).count()
     served = sum(alert.rank is not None for alert in kept)
     taken = np.array([*pool.unsure, *(alert.key for alert in kept)], np.int64)
     # Once the day has begun, the best rows of each draw stay until a later draw has better ones.
     best_so_far = np.array(queue.alerts.waiting().values_list("key", flat=True) if served else [], np.int64)
-    state = QueueState(
+    return QueueState(
         day=day,
         served=served,
-        audits=min(max(audits, 0), slots) + spares,
+        audits=min(max(audits, 0), slots),
         floor=calibration.threshold if calibration else None,
         pending=taken,
         watchlist=pool.hits.watched,
@@ -103,15 +109,18 @@ def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], carried: CarriedOve
         hidden=pool.hits.hidden,
         rule_hits=pool.hits.hints,
         waiting=best_so_far,
-        shortlist=carried.keys,
-        worded=list(carried.reasons),
-        learner=carried.learner,
         now=complete_until(dataset),
         maintenance=pool.hits.maintenance,
         followed=followed_keys(dataset),
     )
-    eligible, source = pool.eligible[~among(pool.eligible, _covered(kept))], rows_for_reasons(dataset)
-    slots += spares
+
+
+def _select(queue: Queue, pool: Pool, kept: Sequence[Alert], state: QueueState) -> Selection:
+    spares = sum(map(_is_movable_audit, kept))  # One for each audit that may lose its companion.
+    slots, state = max(queue.size - len(kept), 0) + spares, replace(state, audits=state.audits + spares)
+    covered = [key for alert in kept for key in alert.covers or ()]
+    dataset, eligible = queue.dataset, pool.eligible[~among(pool.eligible, covered)]
+    source = rows_for_reasons(dataset)
     return pick(
         pool.assessed, pool.feedback, dataset.ranking, eligible=eligible, slots=slots, state=state, source=source
     )
@@ -136,10 +145,6 @@ def _kept_alerts(queue: Queue, pool: Pool) -> list[Alert]:
     ]
 
 
-def _covered(alerts: Iterable[Alert]) -> list[int]:
-    return list({key for alert in alerts for key in alert.covers or ()})
-
-
 def _audits_due(queue: Queue) -> int:
     earlier = queue.dataset.alerts.served().filter(queue__date__lt=queue.date)
     # A one-off sample comes on top of the usual share, and is not paid back by the days after it.
@@ -150,25 +155,20 @@ def _audits_due(queue: Queue) -> int:
     return queue.sample + audits_due(so_far["slots"], so_far["audits"], slots, queue.dataset.audit_share)
 
 
-def _from_pick(queue: Queue, choice: Pick, row: Row, pool: Pool, worded: Mapping[int, Any]) -> Alert:
-    reasons = worded.get(choice.key)
-    if choice.reasons or reasons is None:
-        reasons = [stored_reason(reason) for reason in (*pool.hits.reasons_for(choice.keys), *choice.reasons)]
-    return alert_for_row(
-        queue,
-        choice.key,
-        row,
-        covers=list(choice.covers) or None,
-        start=choice.start,
-        end=choice.end,
-        kind=choice.kind or "",
-        score=choice.score,
-        slot=choice.slot.value,
-        source=choice.source,
-        reasons=reasons,
-        is_urgent=choice.is_urgent,
-        audit_probability=choice.audit_probability,
-    )
+def _alerts_for(queue: Queue, pool: Pool, picks: Sequence[Pick], waiting: Mapping[int, Alert]) -> list[Alert]:
+    rows = fetch_rows(queue.dataset, [choice.key for choice in picks if choice.key not in waiting])
+    known = {**waiting, **{key: alert_for_row(queue, key, row) for key, row in rows.items()}}
+    return [_as_picked(known[choice.key], choice, pool) for choice in picks if choice.key in known]
+
+
+def _as_picked(alert: Alert, choice: Pick, pool: Pool) -> Alert:
+    if choice.reasons or alert.pk is None:
+        alert.reasons = [stored_reason(reason) for reason in (*pool.hits.reasons_for(choice.keys), *choice.reasons)]
+    alert.pk = None  # It gets its id back when it is stored, if it is still waiting then.
+    alert.covers, alert.start, alert.end = list(choice.covers) or None, choice.start, choice.end
+    alert.kind, alert.slot, alert.source = choice.kind or "", choice.slot.value, choice.source
+    alert.score, alert.is_urgent, alert.audit_probability = choice.score, choice.is_urgent, choice.audit_probability
+    return alert
 
 
 def _apply(started: Queue, picked: Sequence[Alert], kept: Sequence[Alert], hidden: dict[int, int]) -> bool:

@@ -57,6 +57,20 @@ def test_a_new_row_competes_with_the_shortlist(lead, dataset, run_jobs, monkeypa
     assert 9e6 in [alert.amount for alert in waiting(dataset)]
 
 
+def test_a_push_has_the_queue_ranked_only_if_a_row_would_enter_it(lead, dataset, run_jobs, monkeypatch):
+    monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
+    rows = payments(1500).query("not fraud")
+    usual = rows[rows["amount"].between(19, 21)].groupby("card").head(1)[:3]
+    usual = [usual[n : n + 1].assign(time=rows["time"].max(), amount=20.0 + n) for n in range(3)]
+    upload(lead, dataset, usual[0], run_jobs)
+    ranking = dataset.queues.get().ranking_applied
+
+    upload(lead, dataset, usual[1], run_jobs)
+    assert dataset.queues.get().ranking_applied == ranking
+    upload(lead, dataset, usual[2].assign(amount=9e6), run_jobs)
+    assert 9e6 in [alert.amount for alert in waiting(dataset)]
+
+
 def test_many_new_rows_are_ranked_with_all_others(lead, dataset, run_jobs, monkeypatch):
     monkeypatch.setattr(shortlists, "MOST_NEW_ROWS", 50)
 

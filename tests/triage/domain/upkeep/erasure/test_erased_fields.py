@@ -45,7 +45,7 @@ HOLD_NO_ONES_VALUES = {
     "RankedRows": "keys places",
     "RemovedRow": "columns",
     "ResetLink": "digest",
-    "Scoring": "basis blocks eligibility ledger_hits shortlist",
+    "Scoring": "basis blocks prepared_blocks eligibility ledger_hits shortlist",
     "Segment": "path periods",
     "Source": "id_column outcome_column cursor_column pattern",
     "Study": "detectors columns plan",

@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("triage", "0044_json_cache")]
+    dependencies = [("triage", "0045_what_a_file_holds")]
 
     operations = [
         migrations.RenameField("scoring", "settled_on", "rebuilt_on"),

@@ -1,0 +1,20 @@
+from tests.detection.books import purchases
+from tests.support.factories import api_for
+from tests.support.feeds import upload
+
+
+def test_a_push_onto_a_large_ledger_is_checked_when_someone_looks(dataset, lead, run_jobs, monkeypatch):
+    monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
+    monkeypatch.setattr("triage.domain.ranking.scoring.assessments.ALWAYS_CHECKED", 0)
+    api, checks = api_for(lead), f"/api/v1/datasets/{dataset.pk}/checks/"
+    books = purchases(600).rename(columns={"gross": "amount"})
+    books["booked"] = books["booked"].dt.date
+    upload(lead, dataset, books, run_jobs)
+    before = api.get(checks).json()["checks"]
+
+    paid_twice = books[:1].assign(booked=books["booked"].max())
+    upload(lead, dataset, paid_twice, run_jobs)
+
+    assert api.get(checks).status_code == 409
+    run_jobs()
+    assert api.get(checks).json()["checks"] != before
