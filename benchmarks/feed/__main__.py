@@ -1,6 +1,7 @@
 """Time the work of a feed as its dataset grows or ages, and print a Markdown table.
 
 Requests and jobs run in this process and are timed by its CPU, so no waiting for a broker makes the two look alike.
+Only `backlog` goes by the clock, against a real server.
 """
 
 import logging
@@ -15,13 +16,13 @@ from benchmarks.speed.inputs import Inputs
 from triage.server.startup import open_installation
 
 S3 = {"TRIAGE_S3_BUCKET": "triage", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
-SUITES = ["pushes", "verdicts", "events", "grouped", "series", "append"]
+SUITES = ["pushes", "backlog", "verdicts", "events", "grouped", "series", "append"]
 
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(SUITES))
 @click.option("--s3", is_flag=True, help="Keep the files in a bucket, which moto mocks within this process.")
-@click.option("--scale", default=1.0, help="Multiplies the counts of rows in `pushes`, `verdicts` and `append`.")
+@click.option("--scale", default=1.0, help="Multiplies the counts of rows in all but the hourly feeds.")
 def main(names: tuple[str, ...], s3: bool, scale: float) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -33,7 +34,7 @@ def main(names: tuple[str, ...], s3: bool, scale: float) -> None:
         from benchmarks.feed import live, suites
 
         click.echo("| Work | CPU time | Against | Its time | Time ratio |\n|---|--:|---|--:|--:|")
-        sized = {"pushes": live.pushes, "verdicts": live.verdicts, "append": suites.append}
+        sized = {"pushes": live.pushes, "backlog": live.backlog, "verdicts": live.verdicts, "append": suites.append}
         for name in names or SUITES:
             for result in sized[name](Inputs(folder, scale)) if name in sized else suites.hourly(name):
                 click.echo(f"| {' | '.join(result.cells())} |")

@@ -1,50 +1,67 @@
 """What a live feed costs beside ranking from scratch, and a large dataset beside a small one."""
 
 import os
+import re
 import resource
+import subprocess
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
+import httpx
+import numpy as np
 import pandas as pd
+from django.db.models import Min
+from django.utils import timezone
 
 from benchmarks.feed.suites import TIMED_ROUNDS, Feed, run_jobs, run_next_job
 from benchmarks.speed.commands import TOP
 from benchmarks.speed.inputs import Inputs, narrow
 from benchmarks.speed.timing import TRIAGE, Result, Timing, run
+from triage.domain.core.jobs.health import lanes_without_worker
 from triage.domain.ranking.queues.rulebook import add_rule
 from triage.models import Rule, RuleKind
 
 HISTORY, LARGE, ROWS_A_PUSH = 300_000, 1_000_000, 100
 RULES = 50
-BUSY_SECONDS, PUSHES_A_SECOND, ANALYSTS = 10, 5, 3
-"""Each analyst gives one verdict in that time."""
+BUSY_SECONDS, PUSHES_A_SECOND, VERDICTS_A_SECOND = 36, 5, 1
+"""Three analysts who each give a verdict every three seconds."""
 
 
 def pushes(inputs: Inputs) -> Iterator[Result]:
     feed, file = Feed(), inputs.file(narrow, HISTORY)
     feed.send(file.read_bytes())
     _review(feed, ["confirm", "reject"])
-    count = 1 + TIMED_ROUNDS + BUSY_SECONDS * PUSHES_A_SECOND
-    rows = pd.read_csv(Inputs(inputs.folder, 1).file(narrow, count * ROWS_A_PUSH, after=inputs.count(HISTORY)))
-    batches = (rows[start : start + ROWS_A_PUSH].to_dict("records") for start in range(0, len(rows), ROWS_A_PUSH))
-
-    for _ in range(1 + TIMED_ROUNDS):
+    for batch in _batches(inputs, 1 + TIMED_ROUNDS):
         with feed.timing("push"):
-            feed.post("rows/", next(batches))
+            feed.post("rows/", batch)
             run_next_job()
         run_jobs()
     work = f"A push of {ROWS_A_PUSH} rows onto {inputs.count(HISTORY):,}, to a ready queue"
     yield Result(work, feed.usual("push"), "`triage rank`", _ranking_from_scratch(file))
 
-    with feed.timing("busy"):
-        for batch in batches:
-            feed.post("rows/", batch)
-        for _ in range(ANALYSTS):
-            feed.decide("reject")
-        run_jobs()
-    work = f"{PUSHES_A_SECOND} such pushes a second, and {ANALYSTS} analysts"
-    yield Result(work, feed.usual("busy"), "The time that passes", Timing(BUSY_SECONDS))
+
+def backlog(inputs: Inputs) -> Iterator[Result]:
+    """By the clock, against `triage serve`: how long the oldest unfinished push has waited."""
+    feed, waits = Feed(), []
+    feed.send(inputs.file(narrow, HISTORY).read_bytes())
+    batches, unfinished = _batches(inputs, BUSY_SECONDS * PUSHES_A_SECOND), feed.dataset.uploads.exclude(status="done")
+    with _serving(feed) as api, ThreadPoolExecutor() as clients:
+        start, sent = time.monotonic(), []
+        for number, batch in enumerate(batches):
+            time.sleep(max(start + number / PUSHES_A_SECOND - time.monotonic(), 0))
+            sent.append(clients.submit(api.post, f"datasets/{feed.dataset.pk}/rows/", json=batch))
+            if number % (PUSHES_A_SECOND // VERDICTS_A_SECOND) == 0:
+                sent.append(clients.submit(_decide, api, feed, "reject" if number % 4 else "confirm"))
+            oldest = unfinished.aggregate(oldest=Min("created_at", default=timezone.now()))["oldest"]
+            waits.append((timezone.now() - oldest).total_seconds())
+        assert all(each.result().is_success for each in sent)
+    _, middle, last = (Timing(part.max()) for part in np.array_split(waits, 3))
+    work = f"The longest wait at {PUSHES_A_SECOND} pushes a second, in the last third of {BUSY_SECONDS} s"
+    yield Result(work, last, "The middle third", middle)
 
 
 def verdicts(inputs: Inputs) -> Iterator[Result]:
@@ -62,6 +79,28 @@ def verdicts(inputs: Inputs) -> Iterator[Result]:
         add_rule(large.lead, _rule(large, number))
     run_jobs()
     yield Result(f"The same with {RULES} rules", _review(large, ["reject"] * TIMED_ROUNDS), "None", on_large)
+
+
+def _batches(inputs: Inputs, count: int) -> list[list[dict]]:
+    rows = pd.read_csv(Inputs(inputs.folder, 1).file(narrow, count * ROWS_A_PUSH, after=inputs.count(HISTORY)))
+    return [rows[start : start + ROWS_A_PUSH].to_dict("records") for start in range(0, len(rows), ROWS_A_PUSH)]
+
+
+@contextmanager
+def _serving(feed: Feed) -> Iterator[httpx.Client]:
+    with subprocess.Popen([TRIAGE, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(found[1] for line in server.stdout or () if (found := re.search(r"running at (\S+)", line)))
+            while lanes_without_worker():
+                time.sleep(0.1)
+            yield httpx.Client(base_url=f"{address}api/v1/", headers=feed.headers, timeout=60, trust_env=False)
+        finally:
+            server.terminate()
+
+
+def _decide(api: httpx.Client, feed: Feed, verdict: str) -> httpx.Response:
+    alert = api.post(f"datasets/{feed.dataset.pk}/next/").json()
+    return api.post(f"alerts/{alert['id']}/verdict/", json={"verdict": verdict})
 
 
 def _review(feed: Feed, verdicts: list[str]) -> Timing:

@@ -35,8 +35,8 @@ class Feed:
     def __init__(self) -> None:
         self.lead = add_user(uuid4().hex, "lead")
         self.dataset = create_dataset(self.lead, name="Timed", capacity=50)
-        headers = {"Authorization": f"Token {create_token(self.lead, 'timed')}"}
-        self.client = Client(headers=headers, SERVER_NAME="127.0.0.1")
+        self.headers = {"Authorization": f"Token {create_token(self.lead, 'timed')}"}
+        self.client = Client(headers=self.headers, SERVER_NAME="127.0.0.1")
         self.client.force_login(self.lead)
         self.seconds = defaultdict[str, list[float]](list)
 
