@@ -36,10 +36,12 @@ def worker_name(pid: int | None) -> str:
     return f"{pid}@{socket.gethostname()}"
 
 
-def claim_next(lane: Lane, worker: str) -> Job | None:
+def claim_next(lane: Lane, worker: str, *, oldest_first: bool = False) -> Job | None:
+    jobs = runnable_jobs().filter(lane=lane)
+    jobs = jobs.order_by("pk") if oldest_first else in_turn(jobs)
     # The constraint on sequences settles a race with a job that is being retried.
     with suppress(IntegrityError), transaction.atomic():
-        if job := in_turn(runnable_jobs().filter(lane=lane)).select_for_update(skip_locked=True).first():
+        if job := jobs.select_for_update(skip_locked=True).first():
             job.state, job.worker, job.progress = Job.State.RUNNING, worker, 0
             job.attempt += 1
             job.started_at = job.heartbeat = timezone.now()

@@ -2,22 +2,28 @@
 
 from django.db.models import Case, Exists, F, OuterRef, Q, Subquery, When
 
-from triage.domain.core.jobs.kinds import ARRIVAL_KINDS, KINDS, Priority
+from triage.domain.core.jobs.kinds import KINDS, Priority
 from triage.models import Dataset
-from triage.models.jobs import Job, JobQuerySet
+from triage.models.jobs import Job, JobQuerySet, Worker
 
 
 def runnable_jobs() -> JobQuerySet:
-    """Queued jobs with nothing ahead of them in their sequence. One that waits holds up none of a higher priority."""
+    """Queued jobs with nothing ahead of them in their sequence.
+
+    One that waits holds up none of a higher priority, unless a worker of another lane is free to start it at once.
+    """
     jobs = Job.objects.annotate(priority=_priority())
-    is_earlier = Q(state=Job.State.QUEUED, pk__lt=OuterRef("pk"), priority__gte=OuterRef("priority"))
+    free_workers = Worker.objects.exclude(name__in=Job.objects.filter(state=Job.State.RUNNING).values("worker"))
+    starts_elsewhere = Q(lane__in=free_workers.values("lane")) & ~Q(lane=OuterRef("lane"))
+    goes_first = Q(priority__gte=OuterRef("priority")) | starts_elsewhere
+    is_earlier = goes_first & Q(state=Job.State.QUEUED, pk__lt=OuterRef("pk"))
     same_sequence = jobs.filter(dataset=OuterRef("dataset"), sequence=OuterRef("sequence"))
     is_free = ~Exists(same_sequence.filter(state=Job.State.RUNNING)) & ~Exists(same_sequence.filter(is_earlier))
     return jobs.filter(Q(sequence="") | is_free, state=Job.State.QUEUED)
 
 
 def are_rows_waiting(dataset: Dataset) -> bool:
-    return dataset.jobs.filter(sequence="rows", state=Job.State.QUEUED, kind__in=ARRIVAL_KINDS).exists()
+    return dataset.jobs.unfinished().filter(sequence="rows", kind="ingest").exists()
 
 
 def in_turn(jobs: JobQuerySet) -> JobQuerySet:

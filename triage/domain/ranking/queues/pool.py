@@ -16,7 +16,7 @@ from triage.domain.ranking.scoring.feedback import gather_feedback, known_outcom
 from triage.domain.ranking.scoring.stored_history import StoredHistory, normal_dates
 from triage.domain.ranking.scoring.working_set import NotAssessed, load_assessed
 from triage.domain.store.storage.rows import read_keys, with_keys
-from triage.models import NO_DECISION, Dataset, Decision, Scoring
+from triage.models import NO_DECISION, Dataset, Decision, Scoring, Upload
 
 LARGE_ROWS = 30_000
 """Fewer assessed rows are ranked whole about as quickly as from a shortlist."""
@@ -53,7 +53,8 @@ def gather_pool(dataset: Dataset) -> Pool | None:
     """None if the dataset has no rows to rank. Raises NotAssessed while a job has yet to assess them."""
     scoring = current_scoring(dataset)
     if scoring is None and dataset.segments.exists():
-        request_reassessment(dataset)
+        if not dataset.uploads.live().filter(status=Upload.Status.RUNNING).exists():  # Its job will assess them.
+            request_reassessment(dataset)
         raise NotAssessed
     assessed = load_assessed(scoring) if scoring else None
     if scoring is None or assessed is None:

@@ -1,6 +1,8 @@
 import pytest
 
+from triage import tasks
 from triage.domain.core.jobs import runs
+from triage.domain.core.jobs.health import record_heartbeat
 from triage.domain.core.jobs.lifecycle import enqueue
 from triage.models import Dataset
 from triage.models.jobs import Job, Lane
@@ -25,6 +27,27 @@ def test_a_push_does_not_wait_for_another_datasets_long_job(dataset, other):
     enqueue("reassess", dataset)
     push = enqueue("ingest", dataset)
     assert served() == [push]
+
+
+def test_a_push_lets_an_earlier_job_go_first_only_while_a_worker_is_free_for_it(dataset, other):
+    record_heartbeat("long", Lane.LONG)
+    enqueue("reassess", dataset)
+    push = enqueue("ingest", dataset)
+    assert served() == []
+
+    enqueue("study", other)
+    runs.claim_next(Lane.LONG, "long")
+    assert served() == [push]
+
+
+def test_a_feed_that_never_pauses_leaves_turns_to_other_work(dataset, other):
+    ranking = enqueue("rerank", other)
+    pushes = [enqueue("ingest", dataset, upload=-number) for number in range(tasks.MOST_ARRIVALS_IN_A_ROW + 1)]
+
+    for _ in pushes:
+        tasks.work(Lane.QUICK)
+
+    assert ranking not in Job.objects.unfinished()
 
 
 def test_a_push_waits_for_its_own_datasets_earlier_file(dataset):

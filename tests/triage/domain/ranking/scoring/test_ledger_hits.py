@@ -1,4 +1,4 @@
-from tests.detection.books import purchases
+from tests.detection.books import PLANTED, purchases, with_rows
 from tests.support.factories import api_for
 from tests.support.feeds import upload
 
@@ -7,13 +7,12 @@ def test_a_push_onto_a_large_ledger_is_checked_when_someone_looks(dataset, lead,
     monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
     monkeypatch.setattr("triage.domain.ranking.scoring.assessments.ALWAYS_CHECKED", 0)
     api, checks = api_for(lead), f"/api/v1/datasets/{dataset.pk}/checks/"
-    books = purchases(600).rename(columns={"gross": "amount"})
+    books = with_rows(purchases(600), *PLANTED["duplicate"]).rename(columns={"gross": "amount"})
     books["booked"] = books["booked"].dt.date
-    upload(lead, dataset, books, run_jobs)
+    upload(lead, dataset, books[:-1], run_jobs)
     before = api.get(checks).json()["checks"]
 
-    paid_twice = books[:1].assign(booked=books["booked"].max())
-    upload(lead, dataset, paid_twice, run_jobs)
+    upload(lead, dataset, books[-1:], run_jobs)
 
     assert api.get(checks).status_code == 409
     run_jobs()
