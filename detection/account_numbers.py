@@ -1,7 +1,7 @@
 """Finds card numbers and IBANs in text, and masks them."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from stdnum import iban, luhn
 
@@ -38,15 +38,14 @@ _ISSUED = re.compile(
 )
 
 
-def mask_account_numbers(text: str, but_for: Container[str] = ()) -> str:
+def mask_account_numbers(text: str) -> str:
     """Each card number and IBAN becomes four dots and its last four characters."""
     if len(text) < SHORTEST:
         return text
     parts, done = [], 0
     for start, end in find_account_numbers(text):
-        if (number := text[start:end]) not in but_for:
-            parts += [text[done:start], f"{DOTS} {compact(number)[-DIGITS_SHOWN:]}"]
-            done = end
+        parts += [text[done:start], f"{DOTS} {compact(text[start:end])[-DIGITS_SHOWN:]}"]
+        done = end
     return "".join([*parts, text[done:]])
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from detection.errors import InputError
 from detection.evaluation.outcome_file import MAX_ROWS, OutcomeLayout, read_outcome_file
+from detection.sentences import Sentence
 from detection.tables.roles import Roles
 
 ROLES = Roles(row_id="payment_id")
@@ -80,3 +81,10 @@ def test_all_incidents_is_refused_whichever_column_denies_it(read):
         read(header + "1,won,late\n2,false_positive,a\n3,cleared,b\n", all_incidents=True).outcomes()
 
     assert len(read(header + "1,won,no\n2,lost,-\n", all_incidents=True).outcomes()) == 2
+
+
+def test_an_id_in_a_refusal_is_marked_so_that_it_can_be_masked(read):
+    with pytest.raises(InputError) as refusal:
+        read("payment_id,fraud\nAda,1\nAda,0\n").outcomes()
+
+    assert [quote.value for quote in Sentence.parse(refusal.value.markup).quotes] == ["Ada"]

@@ -24,7 +24,10 @@ logger = logging.getLogger(__name__)
 
 BACK_OFF = [timedelta(seconds=seconds) for seconds in (5, 30, 120, 300, 1800)]
 BACK_OFF += [timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)]
-"""The wait after each failed attempt. Three days in all ride out a weekend."""
+"""The wait after each failed attempt. Three days in all ride out a weekend.
+
+Standard Webhooks suggests disabling a receiver that keeps failing. Here it stays on, to catch up unaided once mended.
+"""
 JITTER = 0.2
 """Each wait is up to this much shorter or longer, so that messages which failed together do not return together."""
 TRIES_BEFORE_TELLING = 5

@@ -40,7 +40,6 @@ def subscribe(
 ) -> Subscription:
     """Choose what comes by mail or, with an Apprise URL, what goes there. The same URL replaces its earlier choice."""
     require(user, Permission.VIEW, dataset)
-    check_events(events, notifications_for(user, dataset))
     service = service_name(url) if url else ""
     with locked(dataset):
         own = dataset.subscriptions.filter(user=user)

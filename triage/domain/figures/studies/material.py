@@ -20,10 +20,6 @@ from triage.domain.store.storage.rows import read_keys, read_newest, read_rows
 from triage.models import Dataset
 
 NO_LABELS = "This dataset has no known outcomes. Choose a known label on its columns page, or import outcomes."
-ONLY_INCIDENTS = (
-    "Every known outcome is an incident, so there is nothing to tell them from. Add the normal rows' outcomes, "
-    "or start a study that is told to count rows without an outcome as normal."
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +55,10 @@ def gather_material(
     if not outline.known.any():
         raise InputError(NO_LABELS)
     if not (outline.labels == 0).any():
-        raise InputError(ONLY_INCIDENTS)
+        raise InputError(
+            "Every known outcome is an incident, so there is nothing to tell them from. Add the normal rows' outcomes, "
+            "or start a study that is told to count rows without an outcome as normal."
+        )
     if blank_is_normal:
         notes += ("Rows without an outcome count as normal.",)
     if dates and roles.time:
