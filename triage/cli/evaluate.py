@@ -29,11 +29,19 @@ def _list_of_ks(context: click.Context, option: click.Parameter, text: str) -> l
 @click.option("--k", "ks", default="10,50", show_default=True, callback=_list_of_ks, help="Places to cut the ranking.")
 @click.option(
     "--threshold",
-    type=options.Finite(),
+    type=float,
+    callback=options.finite,
     metavar="SCORE",
     help="Where the confusion matrix flags rows.  [default: the score at the first k]",
 )
-@click.option("--fpr", type=options.Finite(0, 1), default=0.01, show_default=True, help="Give recall at this rate.")
+@click.option(
+    "--fpr",
+    type=click.FloatRange(0, 1),
+    callback=options.finite,
+    default=0.01,
+    show_default=True,
+    help="Give recall at this rate.",
+)
 @click.option("--series", is_flag=True, help="Add range figures, where a run of labelled rows is one incident.")
 @click.option("--time", metavar="COL", help="With --series, the order of the readings.")
 @click.option("--entity", "entities", multiple=True, metavar="COL", help="With --series, which series a row is in.")

@@ -77,13 +77,11 @@ rank_by_option = click.option(
 )
 
 
-class Finite(click.FloatRange):
-    """Click's own ranges let "nan" through."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if not math.isfinite(number := super().convert(value, param, ctx)):
-            self.fail(f"{number} is not a finite number.", param, ctx)
-        return number
+def finite(context: click.Context, option: click.Parameter, number: float | None) -> float | None:
+    """An option's callback. Click's own floats and ranges let "nan" through."""
+    if number is not None and not math.isfinite(number):
+        raise click.BadParameter(f"{number} is not a finite number.")
+    return number
 
 
 @dataclass(frozen=True)

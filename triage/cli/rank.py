@@ -29,7 +29,14 @@ CELLS_SHOWN = 4
 @click.command()
 @options.file_and_role_options
 @click.option("--top", type=click.IntRange(1), default=20, show_default=True, metavar="K", help="Rows to list.")
-@click.option("--min-score", type=options.Finite(0, 1), default=0.0, metavar="S", help="List none that scores less.")
+@click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    callback=options.finite,
+    default=0.0,
+    metavar="S",
+    help="List none that scores less.",
+)
 @click.option(
     "--exit-code", is_flag=True, help=f"Exit with {ALERTS_FOUND} if any row is listed, and with 0 if none is."
 )

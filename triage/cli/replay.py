@@ -22,7 +22,13 @@ from triage.cli.output import check_output, print_table, progress_bar, write_csv
     metavar="DAYS",
     help="How long a row stays eligible after its arrival day.  [default: 30 if timed, else always]",
 )
-@click.option("--audit", type=options.Finite(0, 1), metavar="SHARE", help="Slots for random audits.  [default: 0.05]")
+@click.option(
+    "--audit",
+    type=click.FloatRange(0, 1),
+    callback=options.finite,
+    metavar="SHARE",
+    help="Slots for random audits.  [default: 0.05]",
+)
 @click.option("--follow", metavar="COL", help="An actor: each gets one pick a day, and none once it is confirmed.")
 @options.score_option
 @options.rank_by_option
