@@ -23,14 +23,18 @@ STRETCHES, BUSY_STRETCHES = 10, 8
 """It also comes all through the rows, unlike an attack."""
 
 
-def suggest_actor(rows: pa.Table, roles: Roles) -> str | None:
-    """None unless one entity clearly acts. A log's user is often the victim, so there the address comes first."""
-    if roles.series or roles.is_ledger or not roles.time:
+def named_actor(roles: Roles) -> str | None:
+    """The entity whose name says that it acts. A log's user is often the victim, so there the address comes first."""
+    if roles.series or roles.is_ledger:
         return None
     preferred = (PEOPLE, ACCOUNTS, SOURCES) if roles.amount else (SOURCES, PEOPLE, ACCOUNTS)
     acting = [name for name in roles.entities if NOT_THE_ACTOR.isdisjoint(words(name))]
-    column = next((name for hints in preferred for name in acting if hints.intersection(words(name))), None)
-    if column is None:
+    return next((name for hints in preferred for name in acting if hints.intersection(words(name))), None)
+
+
+def suggest_actor(rows: pa.Table, roles: Roles) -> str | None:
+    """None unless one entity clearly acts."""
+    if not roles.time or not (column := named_actor(roles)):
         return None
     values = rows[column].to_pandas()
     is_one_party = values.notna() & ~values.isin(busy_values(rows, column, roles.time))

@@ -11,7 +11,7 @@ from triage.domain.outgoing.block_list import Blocked, as_lines, block_list
 
 
 class BlockListQuerySerializer(serializers.Serializer):
-    column = serializers.CharField(required=False, help_text="By default the actor's, or without one every entity.")
+    column = serializers.CharField(required=False, help_text="By default the actor's. Needed if none clearly acts.")
     since = serializers.DateTimeField(required=False, help_text="Count only what was confirmed from then on.")
     at_least = serializers.IntegerField(min_value=1, default=1, help_text="Confirmed rows that an entity needs.")
 

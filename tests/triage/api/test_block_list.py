@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -47,3 +48,13 @@ def test_only_the_second_reviewer_misses_the_first_verdict_and_its_related_rows(
     people = (lead, make_user("lead", ring.dataset))
     lists = [ring.api(person, "get", "blocklist.txt", {"column": "user"}).text for person in people]
     assert lists == ["", "mallory\n"]
+
+
+def test_without_an_actor_no_merchant_is_blocked_unasked(ring, lead):
+    record_verdict(lead, ring.alert(1), "confirm")
+    assert ring.api(lead, "get", "blocklist.txt").text == "mallory\n"
+
+    ring.dataset.roles = replace(ring.dataset.roles, entities=("device", "shop"))
+    ring.dataset.save()
+    assert 'name the "column"' in ring.api(lead, "get", "blocklist.txt").json()["detail"]
+    assert ring.api(lead, "get", "blocklist.txt", {"column": "shop"}).text == "north\n"

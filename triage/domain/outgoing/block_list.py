@@ -1,4 +1,4 @@
-"""The entities of confirmed rows, for another system to block."""
+"""The actors of confirmed rows, for another system to block."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,14 +11,13 @@ from numpy.typing import ArrayLike
 from detection.arrays import Keys
 from detection.errors import InputError
 from detection.reasons import EpisodeKind
+from detection.tables.actors import named_actor
 from detection.tables.names import listed
 from triage.domain.core.audit import audit
 from triage.domain.core.permissions import Permission, granted_to, require
-from triage.domain.store.privacy.blindness import (
-    alerts_to_block_by,
-)
+from triage.domain.store.privacy.blindness import alerts_to_block_by
 from triage.domain.store.privacy.entities import Entity
-from triage.domain.store.storage.actors import actors_of, busy_actors
+from triage.domain.store.storage.actors import busy_actors
 from triage.domain.store.storage.rows import read_keys
 from triage.models import AuditAction, BlockedRow, Dataset, Decision, User
 from triage.models.alerts import AlertQuerySet
@@ -42,25 +41,22 @@ def block_list(
     # The role decides, so that the other system can be given a token that only reads.
     if Permission.MANAGE not in granted_to(user, dataset):
         raise PermissionDenied("Only a lead can fetch the block list.")
-    entities, column = dataset.roles.entities, column or dataset.ranking.follow or ""
-    if column and column not in entities:
-        raise InputError(f'"{column}" is not an entity column. This dataset has {listed(entities) or "none"}.')
-    columns = [column] if column else list(entities)
-    alerts = alerts_to_block_by(user, dataset)
+    may_be_shared = not column or column == dataset.ranking.follow
+    column, alerts = _column_to_block(dataset, column), alerts_to_block_by(user, dataset)
     confirmed_at = _confirmed_rows(dataset, alerts.filter(decided_at__gte=since) if since else alerts)
     kept = dict(dataset.blocked_rows.filter(key__among=list(confirmed_at)).values_list("key", "entities"))
-    times: dict[tuple[str, str], list[datetime]] = defaultdict(list)
+    times: dict[str, list[datetime]] = defaultdict(list)
     for key, cells in (kept | _entities_of(dataset, list(confirmed_at))).items():
-        for name in cells.keys() & columns:
-            times[name, cells[name]].append(confirmed_at[key])
-    shared = _shared_actors(dataset, alerts)
+        if column in cells:
+            times[cells[column]].append(confirmed_at[key])
+    shared = _shared_values(dataset, column, alerts) if may_be_shared else set()
     audit(AuditAction.EXPORT, user, "Block list", dataset)
     listed_at = {
-        Entity(dataset, *cell): when
-        for cell, when in sorted(times.items())
-        if len(when) >= at_least and cell not in shared
+        Entity(dataset, column, value): when
+        for value, when in sorted(times.items())
+        if len(when) >= at_least and value not in shared
     }
-    return [Blocked(each.column, each.value, each.is_masked, len(when), max(when)) for each, when in listed_at.items()]
+    return [Blocked(column, each.value, each.is_masked, len(when), max(when)) for each, when in listed_at.items()]
 
 
 def as_lines(blocked: list[Blocked]) -> str:
@@ -80,12 +76,20 @@ def keep_blocked(dataset: Dataset, leaving: Keys) -> None:
     BlockedRow.objects.bulk_create(records, batch_size=1000, ignore_conflicts=True)
 
 
-def _shared_actors(dataset: Dataset, alerts: AlertQuerySet) -> set[tuple[str, str]]:
+def _column_to_block(dataset: Dataset, asked_for: str) -> str:
+    """A row's other entities, such as its merchant, may be its victims."""
+    entities = dataset.roles.entities
+    column = asked_for or dataset.ranking.follow or named_actor(dataset.roles)
+    if column and column in entities:
+        return column
+    cause = f'"{column}" is not an entity column' if column else 'There is no actor, so name the "column" to block'
+    raise InputError(f"{cause}. This dataset's entities are {listed(entities) or 'none'}.")
+
+
+def _shared_values(dataset: Dataset, column: str, alerts: AlertQuerySet) -> set[str]:
     """To block a busy actor would block all who share it, so someone must have chosen to follow it."""
-    if not (column := dataset.ranking.follow):
-        return set()
-    chosen = actors_of(dataset, list(alerts.filter(follows=True).values_list("key", flat=True))).values()
-    return {(column, actor) for actor in busy_actors(dataset, column) if actor not in chosen}
+    chosen = _entities_of(dataset, list(alerts.filter(follows=True).values_list("key", flat=True)))
+    return set(busy_actors(dataset, column)) - {cells.get(column) for cells in chosen.values()}
 
 
 def _entities_of(dataset: Dataset, keys: ArrayLike) -> dict[int, dict[str, str]]:

@@ -152,6 +152,8 @@ def test_a_busy_actor_is_followed_and_blocked_only_when_asked_for(dataset, lead,
     undo_verdict(lead, alert)
     record_verdict(lead, alert, "confirm")
     assert block_list(lead, dataset) == []
+    dataset.ranking = RankingSettings()
+    assert block_list(lead, dataset) == []
 
 
 def test_a_second_reviewer_cannot_tell_that_the_actor_is_followed(ring, followed):
