@@ -7,8 +7,9 @@ from django.core.files.storage import default_storage
 from tests.support.pages import form_with
 from triage.domain.desk.cases.attachments import attach, remove_attachment
 from triage.domain.desk.cases.comments import add_comment
-from triage.domain.desk.cases.contents import add_rows, amount_at_stake, keys_in
+from triage.domain.desk.cases.contents import add_rows, keys_in
 from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case, reopen_case, update_case
+from triage.domain.desk.cases.stakes import amount_at_stake
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.deciding.verdicts import record_verdict
 
@@ -50,7 +51,7 @@ def test_a_merge_counts_shared_rows_once_says_so_and_tells_the_owner(ring, clien
     update_case(lead, case, amount_at_stake=typed)
     into = open_case(lead, ring.dataset, ring.keys(2, 3), title="Ring")
     merge_case(lead, case, into)
-    assert amount_at_stake(into).single == merged
+    assert amount_at_stake(lead, into).single == merged
     assert (f"Amount at stake: none → {merged:,.2f}" in into.entries.latest("pk").text) == bool(typed)
     assert "Stolen phone" in client.get("/inbox/").text
 

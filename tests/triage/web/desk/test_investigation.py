@@ -58,6 +58,6 @@ def test_one_alert_leads_through_its_user_and_device_to_a_printed_case(
     case = ring.dataset.cases.get()
     assert (case.outcome, case.closing_stakes, sorted(keys_in(case))) == (
         "incident",
-        {"": 1000.5},
+        {str(ring.dataset.pk): {"": 1000.5}},
         ring.keys(1, 2, 3, 4),
     )

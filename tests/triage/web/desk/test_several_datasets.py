@@ -1,22 +1,30 @@
 """One desk for two datasets, which here have the same rows."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.files.base import ContentFile
+from django.core.management import call_command
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.support.desk import press_when_ready
 from tests.support.factories import make_alert, make_queue, make_user
 from tests.support.ring import Ring
+from triage.domain.core.jobs.lifecycle import enqueue
 from triage.domain.desk.cases.attachments import attach
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.contents import add_related, add_rows, keys_in
-from triage.domain.desk.cases.lifecycle import merge_case, open_case
+from triage.domain.desk.cases.lifecycle import close_case, merge_case, open_case
 from triage.domain.desk.deciding.flags import flag_rows
 from triage.domain.desk.deciding.related import confirm_related
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.datasets.settings import remove_dataset
+from triage.domain.store.storage.rows import count_rows
+from triage.domain.upkeep.backups.zip_files import back_up, restore
 from triage.domain.upkeep.erasure.erasures import request_erasure
+from triage.domain.upkeep.erasure.retention import expire
 from triage.models import Alert, Dataset
 
 
@@ -99,7 +107,7 @@ def test_rows_are_moved_only_by_someone_who_reviews_both_datasets(ring, twin, ca
     twin.dataset.memberships.create(user=lead, role="viewer")
     assert ring.api(lead, "post", path + "remove/", body).status_code == 403
     added = ring.api(analyst, "post", path + "add/", body).json()
-    assert (added["row_counts"], added["total_at_stake"]) == ({str(each.dataset.pk): 2 for each in (ring, twin)}, 300)
+    assert (added["row_counts"], added["total_at_stake"]) == ({str(each.dataset.pk): 2 for each in (ring, twin)}, 702)
 
 
 def test_an_undo_by_a_stranger_to_the_case_takes_its_related_rows_out(twin, case, analyst):
@@ -121,9 +129,56 @@ def test_a_merged_case_follows_an_erasure_and_a_removal_in_the_other_dataset(rin
     request_erasure(admin, twin.dataset, "user", "trudy")
     run_jobs()
     erased = ring.api(admin, "get", f"cases/{into.pk}/")
-    assert ("trudy" in erased.text, erased.json()["attachments"]) == (False, [])
+    assert ("trudy" in erased.text, erased.json()["attachments"], erased.json()["total_at_stake"]) == (False, [], 700)
     remove_dataset(admin, twin.dataset)
     assert ring.api(admin, "get", f"cases/{into.pk}/").json()["row_counts"] == {str(ring.dataset.pk): 2}
+
+
+def at_stake(ring, case, *users):
+    return [ring.api(user, "get", f"cases/{case.pk}/").json()["total_at_stake"] for user in users]
+
+
+def test_each_reader_sums_the_rows_that_they_see_also_once_it_is_closed(ring, twin, case, admin, analyst, lead):
+    assert at_stake(ring, case, analyst, lead) == [700, 300]
+    close_case(lead, case, "incident")
+    assert at_stake(ring, case, analyst, lead) == [700, 300]
+    figures = [ring.api(user, "get", "report/cases/").json()["amount_at_stake"] for user in (analyst, lead)]
+    assert figures == [700, 300]
+    remove_dataset(admin, twin.dataset)
+    assert at_stake(ring, case, admin) == [300]
+
+
+def test_a_merge_into_a_typed_amount_counts_each_row_of_either_dataset_once(ring, twin, case, analyst):
+    into = open_case(analyst, ring.dataset, title="Typed", amount_at_stake=1000)
+    add_rows(analyst, into, twin.keys(4), twin.dataset)
+    add_rows(analyst, case, twin.keys(6), twin.dataset)
+    merge_case(analyst, case, into)
+    assert into.amount_at_stake == 1000 + 300 + 10
+
+
+def test_the_other_datasets_retention_waits_for_the_case_and_leaves_its_amount(ring, twin, case, analyst):
+    def rows_after_expiry():
+        expire(enqueue("expire", twin.dataset))
+        return count_rows(twin.dataset)
+
+    twin.dataset.uploads.update(created_at=timezone.now() - timedelta(days=40), status="done")
+    twin.change(retention_days=30)
+    assert (rows_after_expiry(), at_stake(ring, case, analyst)) == (1, [700])
+    close_case(analyst, case, "incident")
+    assert (rows_after_expiry(), at_stake(ring, case, analyst)) == (0, [700])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_backup_keeps_who_sees_which_rows_of_a_case(ring, case, analyst, lead, tmp_path):
+    def shown():
+        return [ring.api(user, "get", f"cases/{case.pk}/").json() for user in (analyst, lead)]
+
+    close_case(analyst, case, "incident")
+    before = shown()
+    back_up(tmp_path / "backup.zip")
+    call_command("flush", interactive=False)
+    restore(tmp_path / "backup.zip")
+    assert (shown(), at_stake(ring, case, analyst, lead)) == (before, [700, 300])
 
 
 def test_two_datasets_are_reviewed_into_one_case_by_keyboard(live_server, ring, twin, analyst, sign_in, page):

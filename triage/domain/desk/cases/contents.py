@@ -4,13 +4,10 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from detection.currencies import unit_of
 from detection.errors import InputError
-from detection.money import Money
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission, require
 from triage.domain.desk.cases.history import changing, require_active, save_change
-from triage.domain.desk.review.amounts import money_columns, total_of
 from triage.domain.desk.review.bulk import NOT_THERE
 from triage.domain.store.privacy.blindness import alerts_for
 from triage.domain.store.storage.rows import fetch_rows, read_keys
@@ -92,31 +89,6 @@ def check_room(case: Case, more: int) -> None:
 def keys_in(case: Case, dataset: Dataset | None = None) -> list[int]:
     """By default, those of its own dataset."""
     return list(case.rows.filter(dataset=dataset or case.dataset).values_list("key", flat=True))
-
-
-def amount_at_stake(case: Case) -> Money | None:
-    """None if nobody gave one and the rows have no amounts. Other datasets' rows may be the same money again."""
-    if case.closed_at:
-        return None if case.closing_stakes is None else Money(case.closing_stakes)
-    if case.amount_at_stake is None:
-        return amount_of(case.dataset, keys_in(case))
-    return Money.of([(case.currency, case.amount_at_stake)])
-
-
-def amount_of(dataset: Dataset, keys: Sequence[int]) -> Money | None:
-    names = money_columns(dataset)
-    return total_of(read_keys(dataset, keys, names).values, dataset) if names else None
-
-
-def name_currency(case: Case) -> None:
-    """Typed amounts are in the currency of the case's rows, unless it names one."""
-    case.currency = unit_of(case.currency)
-    if case.currency or not (case.amount_at_stake or case.amount_recovered):
-        return
-    currencies = list((amount_of(case.dataset, keys_in(case)) or Money()).by_currency)
-    if len(currencies) != 1 and money_columns(case.dataset)[1:]:
-        raise InputError("Its rows are not of one currency. Say in the case's details which one you mean.")
-    case.currency = next(iter(currencies), "")
 
 
 def _named(dataset: Dataset, keys: Sequence[int]) -> str:

@@ -11,8 +11,9 @@ from detection.money import Money
 from triage.domain.core.errors import NotFound
 from triage.domain.core.permissions import datasets_of
 from triage.domain.desk.browsing import in_order
-from triage.domain.desk.cases.contents import amount_at_stake, keys_in
+from triage.domain.desk.cases.contents import keys_in
 from triage.domain.desk.cases.history import history_of
+from triage.domain.desk.cases.stakes import amount_at_stake
 from triage.domain.desk.cases.timeline import Line, lines_of
 from triage.domain.desk.review.amounts import shown_role
 from triage.domain.desk.review.notes import WITH_NOTES
@@ -112,7 +113,7 @@ class Dossier:
 
     @cached_property
     def amount_at_stake(self) -> Money | None:
-        return amount_at_stake(self.case)
+        return amount_at_stake(self.user, self.case)
 
     @cached_property
     def history(self) -> QuerySet[CaseEntry]:

@@ -6,6 +6,9 @@ from datetime import date
 from statistics import median
 
 from detection.money import Money
+from triage.domain.core.permissions import datasets_of
+from triage.domain.core.visits import current_visit
+from triage.domain.desk.cases.stakes import total_in
 from triage.domain.desk.review.search import local_period
 from triage.models import CaseStatus, Dataset
 
@@ -35,6 +38,9 @@ def case_figures(dataset: Dataset, since: date | None = None, until: date | None
     fields = ("created_at", "closed_at", "outcome", "closing_stakes", "amount_recovered", "currency")
     closed = list(cases.filter(closed_at__range=period).values(*fields))
     hours = [(case["closed_at"] - case["created_at"]).total_seconds() / 3600 for case in closed]
+    reader = current_visit().user
+    shown = datasets_of(reader).in_bulk() if reader else [dataset.pk]
+    stakes = [total_in(case["closing_stakes"] or {}, shown) for case in closed]
     return CaseFigures(
         opened=cases.filter(created_at__range=period).count(),
         closed=len(closed),
@@ -42,6 +48,6 @@ def case_figures(dataset: Dataset, since: date | None = None, until: date | None
         overdue_now=cases.active().filter(due__lt=dataset.today).count(),
         median_hours_to_close=median(hours) if hours else None,
         outcomes=Outcomes(**Counter(case["outcome"] for case in closed)),
-        amount_at_stake=Money.of(stake for case in closed for stake in (case["closing_stakes"] or {}).items()),
+        amount_at_stake=sum(filter(None, stakes), Money()),
         amount_recovered=Money.of((case["currency"], case["amount_recovered"]) for case in closed),
     )

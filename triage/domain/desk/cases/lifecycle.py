@@ -7,13 +7,14 @@ from typing import Any
 from django.utils import timezone
 
 from detection.errors import InputError
-from detection.money import Money, written
+from detection.money import written
 from triage.domain.core.errors import Conflict
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require, reviewers_of
 from triage.domain.desk.cases.comments import mention
-from triage.domain.desk.cases.contents import add_rows, amount_at_stake, amount_of, check_room, keys_in, name_currency
+from triage.domain.desk.cases.contents import add_rows, check_room
 from triage.domain.desk.cases.history import changing, link_to, require_active, require_seen, save_change
+from triage.domain.desk.cases.stakes import merged_currency, merged_stake, name_currency, stakes_of
 from triage.domain.desk.review.notes import tidied
 from triage.domain.outgoing.events import record_event
 from triage.domain.store.privacy.blindness import (
@@ -38,7 +39,7 @@ def open_case(user: User, dataset: Dataset, keys: Sequence[int] = (), **details:
     with locked(dataset):
         save_change(user, case, EntryKind.OPENED, case.title)
         add_rows(user, case, keys)
-        name_currency(case)
+        name_currency(user, case)
         case.save(update_fields=["currency"])
         _tell_owner(user, case)
     return case
@@ -71,7 +72,7 @@ def update_case(user: User, case: Case, seen: int | None = None, **details: Any)
         for name in before:
             setattr(case, name, details[name])
         _check(case, before)
-        name_currency(case)
+        name_currency(user, case)
         save_change(user, case, EntryKind.CHANGED, "\n".join(_lines_of_changes(case, before)))
         if "owner" in before:
             _tell_owner(user, case)
@@ -92,12 +93,11 @@ def close_case(
                 return
             raise Conflict("This case is already closed. To close it differently, reopen it first.")
         require_seen(case, seen)
-        stake = amount_at_stake(case)
-        case.closing_stakes = None if stake is None else stake.by_currency
+        case.closing_stakes = stakes_of(case)
         case.status, case.closed_at, case.outcome, case.closing_note = CaseStatus.CLOSED, timezone.now(), outcome, note
         if amount_recovered is not None:
             case.amount_recovered = amount_recovered
-            name_currency(case)
+            name_currency(user, case)
         lines = [case.get_outcome_display(), f"Amount recovered: {_in_words(case, 'amount_recovered')}", note]
         save_change(user, case, EntryKind.CLOSED, "\n".join(lines).strip())
 
@@ -120,8 +120,8 @@ def merge_case(user: User, case: Case, into: Case, seen: int | None = None) -> N
         moving = case.rows.exclude(key__in=into.rows.values("key"))
         check_room(into, moving.count())
         before = {name: _in_words(into, name) for name in MERGED_DETAILS}
-        into.currency = _merged_currency(case, into)
-        into.amount_at_stake = _merged_stake(case, into)
+        into.currency = merged_currency(case, into)
+        into.amount_at_stake = merged_stake(user, case, into)
         into.amount_recovered += case.amount_recovered
         into.priority = max(into.priority, case.priority, key=Priority.values.index)
         into.due = min(filter(None, (into.due, case.due)), default=None)
@@ -162,25 +162,6 @@ def _tell_owner(user: User, case: Case) -> None:
 
 def _chosen_keys(case: Case) -> set[int]:
     return set(case.rows.filter(is_related=False).values_list("key", flat=True))
-
-
-def _merged_stake(case: Case, into: Case) -> float | None:
-    """None while it is the sum of the rows. A typed amount is taken to include its case's rows."""
-    if case.amount_at_stake is None and into.amount_at_stake is None:
-        return None
-    stakes = [amount_at_stake(each) or Money() for each in (case, into)]
-    if {currency for stake in stakes for currency in stake.by_currency} - {into.currency}:
-        raise Conflict("These cases are in different currencies. Clear the typed amount at stake, then merge them.")
-    shared = amount_of(case.dataset, list(set(keys_in(case)).intersection(keys_in(into)))) or Money()
-    first, second, both = (each.by_currency.get(into.currency, 0) for each in (*stakes, shared))
-    return max(first + second - both, first, second, 0)
-
-
-def _merged_currency(case: Case, into: Case) -> str:
-    typed = {each.currency for each in (case, into) if each.amount_at_stake or each.amount_recovered}
-    if len(typed) > 1:
-        raise Conflict("These cases have typed amounts in different currencies. Give them in one, then merge them.")
-    return next(iter(typed), into.currency)
 
 
 def _lines_of_changes(case: Case, before: dict[str, str]) -> list[str]:
