@@ -11,6 +11,7 @@ from tests.support.feeds import payments, review
 from tests.support.sources import QUERY, add_source, connect, create_payments, payment_rows, pull
 from tests.support.uploads import counts, stored
 from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode, rule_of
+from triage.domain.intake.matching import candidates
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.store.storage.rows import count_rows, fetch_rows
 
@@ -91,6 +92,17 @@ def test_without_a_key_corrected_amounts_are_refused_with_their_count_and_exampl
     refusal = "4 of 100 rows differ from stored rows in one cell, such as row 2, row 27, row 52."
     assert add(corrected).error.startswith(refusal)
     assert counts(add(corrected, same_rows=answer)) == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal"),
+    [(lambda rows: rows.round(3), "only in precision"), (lambda rows: rows.assign(a=rows["a"] + 1), "in one cell")],
+)
+def test_without_a_time_a_near_copy_of_old_rows_is_asked_about(add, monkeypatch, change, refusal):
+    monkeypatch.setattr(candidates, "RECENT_ROWS", 10)
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 4)), columns=list("abcd"))
+    add(rows)
+    assert f"20 of 20 rows differ from stored rows {refusal}" in add(change(rows[:20])).error
 
 
 def test_coarse_events_are_the_same_where_a_file_holds_all_of_them_and_otherwise_asked_about(add):
