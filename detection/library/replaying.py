@@ -92,12 +92,13 @@ def recording_of(rows: CallersRows, arrival: str | None) -> Recording:
     table, given = rows.table, rows.given
     if not given.roles.label:
         raise InputError("A replay needs labels to play the analyst. Name their column, or give a Series.")
-    hidden = [find_column(str(arrival), table.names)] if arrival is not None else []
+    hidden = [given.roles.label]
     outcomes = label_outcomes(table.values, match_roles(given.roles, table.names))
-    if hidden:
-        arrivals: Keys | None = _review_days(table, hidden[0])
+    if arrival is not None:
+        hidden.append(find_column(str(arrival), table.names))
+        arrivals: Keys | None = _review_days(table, hidden[-1])
     else:
-        arrivals = arrivals_by_date(table.values, given.completed(table))
+        arrivals = arrivals_by_date(table.values, given.completed(table, hidden))
     return Recording(
         table.values, outcomes, lambda values: given.completed(replace(table, values=values), hidden), arrivals
     )

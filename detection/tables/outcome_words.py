@@ -14,6 +14,12 @@ INCIDENT_WORDS = {
     *("intrusion", "abuse", "failure", "failed", "fault", "faulty", "defect", "defective", "spam", "laundering"),
     *("abnormal", "churn", "churned", "defaulted", "fraude", "betrug", "anomalie", "anomalia"),
 }
+FOREIGN_FRAUD = re.compile(r"fraude|frode|betrug|oszustw\w+|podvod|bedrägeri|svindel|мошен\w+|欺诈|詐欺|不正|사기")
+FOREIGN_INCIDENT = re.compile(
+    rf"{FOREIGN_FRAUD.pattern}|anomal[ií]|аномал|异常|異常|angriff|attaque|ataque|attacco|атак|攻击|攻撃"
+    r"|ausfall|störung|defekt|défaillance|\b(panne|fall[ao]|falha|guasto|awaria)\b|故障"
+)
+"""These are stems, since many languages inflect a word or join it to the next."""
 _CONFIRMING_WORDS = {"confirm", "confirmed", "true", "positive", "bad", "fail"}
 _NORMAL_WORDS = {
     *("ok", "normal", "legit", "legitimate", "benign", "good", "genuine", "clean", "valid", "negative", "pass"),
@@ -26,7 +32,7 @@ _UNKNOWN_PHRASES = {
     *("under review", "in review", "pending review", "under investigation", "investigating", "in progress"),
     *("unreviewed", "not reviewed", "inconclusive", "undetermined", "unresolved"),
 }
-_NEGATIONS = {"not", "no", "non"}
+_NEGATIONS = {"not", "no", "non", "kein", "keine", "nicht", "pas", "sin", "não", "geen", "не", "нет"}
 _NAMES_THE_NORMAL = {*_NEGATIONS, *_NORMAL_WORDS, *_NORMAL_PHRASES, "false", "passed", "approved", "safe", "success"}
 
 

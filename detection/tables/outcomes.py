@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from detection.errors import InputError
 from detection.tables.cells import filled_count, sample
 from detection.tables.names import listed_cells, words
-from detection.tables.outcome_words import INCIDENT_WORDS, Outcome, certain_meanings, spelling
+from detection.tables.outcome_words import (
+    FOREIGN_FRAUD,
+    FOREIGN_INCIDENT,
+    INCIDENT_WORDS,
+    Outcome,
+    certain_meanings,
+    spelling,
+)
 from detection.tables.roles import Roles
 from detection.tables.shapes import Profile
 from detection.tables.text_columns import holds_addresses
@@ -21,6 +28,8 @@ ANY_OTHER_VALUE = "*"
 """As an incident value, it stands for every value that does not certainly mean normal or unknown."""
 ORDINARY_SHARE = 0.8
 """Incidents are rare, so at least this share of an outcome's cells have its commonest value or are blank."""
+LEAST_INCIDENTS, LEAST_PURITY, LEAST_COVER = 10, 0.98, 0.95
+"""Flags give an outcome away if each marks only incidents, and together they mark all. A good rule finds only some."""
 _LABEL_WORDS = {"label", "labels", "target", "outcome", "verdict", "truth"}
 _OUTCOME_WORDS = {
     *_LABEL_WORDS,
@@ -117,6 +126,28 @@ def find_outcomes(values: pa.Table, among: Sequence[str]) -> list[str]:
     return sorted(found, key=lambda name: not _is_flag(values[name]))
 
 
+def find_giveaways(values: pa.Table, roles: Roles, among: Sequence[str]) -> list[str]:
+    """Those of these columns that spell out the label, as a flag for each cause of failure or a refund's date does."""
+    incident = stored_outcomes(values, roles) == Outcome.INCIDENT
+    if incident.sum() < LEAST_INCIDENTS or incident.mean() > 1 - ORDINARY_SHARE:
+        return []
+    found, covered = [], np.zeros(len(values), bool)
+    for name in (name for name in among if name != roles.label):
+        marked = _marked_rows(values[name])
+        if len(marked) and incident[marked].mean() >= LEAST_PURITY:
+            found.append(name)
+            covered[marked] = True
+    return found if covered[incident].mean() >= LEAST_COVER else []
+
+
+def _marked_rows(column: pa.ChunkedArray) -> NDArray[np.uint64]:
+    """Where a flag is set, or a column that is mostly blank is filled."""
+    if _is_flag(column):
+        return pc.indices_nonzero(column).to_numpy()
+    is_sparse = column.null_count > filled_count(column)
+    return pc.indices_nonzero(column.is_valid()).to_numpy() if is_sparse else np.empty(0, np.uint64)
+
+
 def _tells_who(name: str, column: pa.ChunkedArray) -> bool:
     is_text = pa.types.is_string(column.type) and filled_count(column) > 0
     return is_text and (bool(_ACTOR_WORDS.intersection(words(name))) or holds_addresses(Profile(name, column)))
@@ -132,7 +163,10 @@ def _tells_how_attempts_ended(name: str, column: pa.ChunkedArray) -> bool:
 def _looks_like_outcome(name: str, column: pa.ChunkedArray) -> bool:
     """By values such as "fraud" under any name, or else by a name that its values bear out."""
     named, is_text = words(name), pa.types.is_string(column.type)
-    if is_text and _has_at_most(column, 5) and _spellings(column) & _TELLING_VALUES:
+    said = _spellings(column) if is_text and _has_at_most(column, 5) else set()
+    if said & _TELLING_VALUES or any(FOREIGN_FRAUD.fullmatch(text) for text in said):
+        return True
+    if FOREIGN_INCIDENT.search(" ".join(named)) and _has_at_most(column, 2):
         return True
     if name.lower() in _OUTCOME_NAMES:
         return _has_at_most(column, 2)

@@ -25,7 +25,7 @@ from detection.tables.names import (
     names_an_id,
     words,
 )
-from detection.tables.outcomes import find_outcomes
+from detection.tables.outcomes import find_giveaways, find_outcomes
 from detection.tables.references import (
     find_booked_amount,
     find_currency,
@@ -62,11 +62,14 @@ class Suggestion:
 
 
 def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collection[str] = ()) -> Suggestion:
-    """The given roles, completed from these rows alone. The values of a given label are never looked at."""
+    """The given roles, completed from these rows alone. A label that is also ignored is never looked at."""
     given = given or Roles()
     free = [name for name in values.column_names if given.role_of(name) is Role.IGNORED and name not in ignore]
     outcomes = find_outcomes(values, free)
-    reasons = dict.fromkeys(outcomes, "looks like an outcome")
+    labels = [Roles(label=name) for name in outcomes]
+    labels += [given] if given.label in values.column_names and given.label not in ignore else []
+    reasons = {name: f'gives "{each.label}" away' for each in labels for name in find_giveaways(values, each, free)}
+    reasons |= dict.fromkeys(outcomes, "looks like an outcome")
     if FORWARDED_CLIENT in values.column_names:
         forwarders = [name for name in free if names_forwarding(name) or names_a_peer(name)]
         reasons |= dict.fromkeys(forwarders, f'holds proxies, and "{FORWARDED_CLIENT}" the client')

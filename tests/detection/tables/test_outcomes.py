@@ -1,9 +1,11 @@
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from detection.errors import InputError
 from detection.tables.outcomes import Outcome, find_outcomes, label_outcomes, stored_outcomes, with_meanings
 from detection.tables.roles import Roles
+from detection.tables.suggestions import suggest_roles
 
 INCIDENT, NORMAL, UNKNOWN = Outcome.INCIDENT, Outcome.NORMAL, Outcome.UNKNOWN
 
@@ -78,3 +80,40 @@ def test_how_somebody_s_attempt_ended_is_no_outcome(other, expected):
 def test_a_logs_two_kinds_of_event_are_no_outcome():
     log = pa.table({"source": ["192.0.2.1", "192.0.2.2"], "event": ["login ok", "login failed"]})
     assert find_outcomes(log, ["event"]) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_outcome"),
+    [
+        ("Maschinenausfall", [0, 1, 0], True),
+        ("是否欺诈", [0, 1, 0], True),
+        ("Ergebnis", ["Betrug", "offen", "kein Betrug"], True),
+        ("Ausfallzeit", [0, 12, 40], False),
+        ("panneau", [0, 1, 0], False),
+    ],
+)
+def test_an_outcome_is_known_in_other_languages(name, cells, is_outcome):
+    assert find_outcomes(pa.table({name: cells}), [name]) == [name] * is_outcome
+
+
+def breakdowns():
+    """The first 30 of 300 failed: 20 of one cause, and 10 of another."""
+    row = np.arange(300)
+    flags = {"failure": row < 30, "a": row < 20, "b": (row >= 20) & (row < 30), "night": row % 3 == 0}
+    repairs = pa.array(np.sqrt(row + 2), mask=row >= 30)
+    return pa.table({name: flag.astype(int) for name, flag in flags.items()} | {"repair": repairs, "heat": np.sin(row)})
+
+
+@pytest.mark.parametrize("label", [None, "failure"])
+def test_columns_that_spell_out_an_outcome_are_not_ranked(label):
+    suggestion = suggest_roles(breakdowns(), Roles(label=label))
+    assert (suggestion.roles.numbers, suggestion.reasons["b"]) == (("night", "heat"), 'gives "failure" away')
+    assert suggest_roles(breakdowns().drop_columns("repair"), Roles(label=label)).roles == suggestion.roles
+
+
+def test_a_flag_that_finds_only_some_incidents_is_ranked():
+    assert "a" in suggest_roles(breakdowns().drop_columns(["b", "repair"])).roles.numbers
+
+
+def test_a_hidden_label_shapes_no_role():
+    assert "a" in suggest_roles(breakdowns(), Roles(label="failure"), ignore=["failure"]).roles.numbers

@@ -15,7 +15,7 @@ from detection.ranking.replay import USUAL_BACKLOG, Recording, ReplayPlan, arriv
 from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.outcomes import Outcome
 from detection.tables.role_checks import check_filled
-from detection.tables.roles import Roles
+from detection.tables.roles import Role, Roles
 from detection.tables.suggestions import suggest_roles
 from triage.domain.figures.studies.findings import Findings, Replay, ReplayedQueue, Step
 from triage.domain.figures.studies.material import gather_material
@@ -78,8 +78,13 @@ def replay(study: Study, progress: Callable[[float], None]) -> Findings:
     return Findings(basis, notes, replay=Replay(gain.days, capacity, gain.incidents, queues, command))
 
 
+def _with_hidden_label(roles: Roles, values: pa.Table) -> Roles:
+    given = Roles(label=roles.label, timezone=roles.timezone)
+    return suggest_roles(values, given, ignore=given.columns_with(Role.LABEL)).roles
+
+
 def _suggested(roles: Roles, arrived: pa.Table) -> Roles:
-    suggested = suggest_roles(arrived, Roles(label=roles.label, timezone=roles.timezone)).roles
+    suggested = _with_hidden_label(roles, arrived)
     check_filled(suggested, arrived)
     if not (suggested.numbers or suggested.categories or suggested.entities or suggested.texts):
         raise InputError("No column is left to rank by.")
@@ -88,7 +93,7 @@ def _suggested(roles: Roles, arrived: pa.Table) -> Roles:
 
 def _are_suggested(roles: Roles, values: pa.Table) -> bool:
     """Such roles are suggested again from the rows that have arrived, so that later rows cannot shape them."""
-    suggested = suggest_roles(values, Roles(label=roles.label, timezone=roles.timezone)).roles
+    suggested = _with_hidden_label(roles, values)
     is_alike = all(suggested.role_of(name) is roles.role_of(name) for name in values.column_names)
     return is_alike and (suggested.series, suggested.is_ledger) == (roles.series, roles.is_ledger)
 
