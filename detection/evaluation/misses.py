@@ -28,9 +28,11 @@ class Misses:
     audits: int
     """Of rows that have no outcome, since only those speak for the unknown ones."""
     audit_finds: int
+    followed: int = 0
+    """Those of the unknown rows whose actor is followed. No audit reaches them, and any may be an incident."""
 
     @classmethod
-    def among(cls, rows: pd.DataFrame, unknown: int) -> "Misses":
+    def among(cls, rows: pd.DataFrame, unknown: int, followed: int = 0) -> "Misses":
         """Each known row is an `incident` or not; was `reviewed` in the period, `confirmed` ever, an `audit`."""
         incidents = rows.iloc[np.flatnonzero(rows["incident"])]
         reviewed, confirmed = incidents["reviewed"], incidents["confirmed"]
@@ -43,6 +45,7 @@ class Misses:
             unknown=unknown,
             audits=int(np.count_nonzero(rows["audit"])),
             audit_finds=int(incidents["audit"].sum()),
+            followed=followed,
         )
 
     @property
@@ -54,7 +57,7 @@ class Misses:
     def unseen_at_most(self) -> int:
         """Incidents among the unknown rows. Audits lean towards high scores, which only makes the bound safer."""
         rate = proportion(self.audit_finds, self.audits)
-        return math.ceil(rate.high * self.unknown) if rate else self.unknown
+        return self.followed + math.ceil(rate.high * self._auditable) if rate else self.unknown
 
     @property
     def missed(self) -> Range:
@@ -87,11 +90,16 @@ class Misses:
     @property
     def usual_margin(self) -> int:
         """Half of what the bound adds to the incidents that the audits suggest, and at most 5% of the unknown rows."""
-        return math.ceil(min(self.unseen_at_most - self._audit_rate * self.unknown, self.unknown / 10) / 2)
+        doubt = self.unseen_at_most - self.followed - self._audit_rate * self._auditable
+        return math.ceil(min(doubt, self._auditable / 10) / 2)
 
     @property
     def more_audits(self) -> int | None:
         return self.sample_size(self.usual_margin) if self.unknown else None
+
+    @property
+    def _auditable(self) -> int:
+        return self.unknown - self.followed
 
     @property
     def _audit_rate(self) -> float:
@@ -104,6 +112,6 @@ class Misses:
 
         def is_enough(more: int) -> bool:
             share = proportion(rate * (self.audits + more), self.audits + more)
-            return share is not None and (share.high - rate) * (self.unknown - more) <= within
+            return share is not None and (share.high - rate) * (self._auditable - more) <= within
 
-        return bisect_left(range(self.unknown), True, key=is_enough)
+        return bisect_left(range(self._auditable), True, key=is_enough)

@@ -86,9 +86,7 @@ class Case(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
     outcome = models.CharField(max_length=20, choices=CaseOutcome, blank=True)
     closing_note = models.TextField(blank=True, validators=[LONGEST_TEXT])
-    closing_stakes = models.JSONField(
-        null=True, blank=True, help_text="At its closing, by dataset and currency."
-    )
+    closing_stakes = models.JSONField(null=True, blank=True, help_text="At its closing, by dataset and currency.")
 
     objects = CaseQuerySet.as_manager()
 

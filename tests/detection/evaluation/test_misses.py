@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -19,6 +21,13 @@ def test_the_bound_holds_nine_times_in_ten_when_the_scores_say_nothing(rate, aud
         held.append(misses(2000 - audits, audits, finds).missed_at_most >= real.sum() - finds)
 
     assert np.mean(held) >= 0.9
+
+
+def test_no_audit_speaks_for_the_rows_of_a_followed_actor():
+    others, with_followed = misses(1000, 300, 0), replace(misses(1200, 300, 0), followed=200)
+
+    assert with_followed.missed_at_most == others.missed_at_most + 200
+    assert with_followed.more_audits == others.more_audits
 
 
 def test_without_audits_there_is_no_bound():

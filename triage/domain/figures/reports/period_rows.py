@@ -24,6 +24,7 @@ from triage.domain.store.storage.rows import StoredRows, read_keys, read_rows
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.models import Alert, AlertSlot, Dataset, Decision
 from triage.models.alerts import AlertQuerySet
+from triage.models.queues import GatheredRows
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,13 @@ class PeriodRows:
 
     @cached_property
     def misses(self) -> Misses:
-        return Misses.among(self.known, unknown=int(np.sum(~among(self._waiting.keys, self.known.index))))
+        return self._misses_among(self.known, self._waiting.keys)
 
     @cached_property
     def servable(self) -> Misses:
         """Without the rows that came with their label, which no queue could have held."""
         is_labelled = among(self.known.index, self._labelled) & ~self.known["reviewed"]
-        return Misses.among(self.known[~is_labelled], self.misses.unknown)
+        return Misses.among(self.known[~is_labelled], self.misses.unknown, self.misses.followed)
 
     @cached_property
     def stopped(self) -> Money:
@@ -110,7 +111,7 @@ class PeriodRows:
     def judge(self, keys: Keys) -> tuple[Misses, Money | None]:
         """What is known of these rows and, if that is all, the amount of the incidents among them."""
         known = self.known[among(self.known.index, keys)]
-        misses = Misses.among(known, unknown=len(keys) - len(known))
+        misses = self._misses_among(known, keys)
         if misses.unknown or not self.dataset.roles.has_stakes:
             return misses, None
         incidents = read_keys(self.dataset, known.index[known["incident"]], money_columns(self.dataset))
@@ -135,6 +136,15 @@ class PeriodRows:
     @cached_property
     def pools(self) -> list[PoolSize]:
         return pool_sizes(self.dataset, self.since, self.until)
+
+    def _misses_among(self, known: pd.DataFrame, keys: Keys) -> Misses:
+        unknown = keys[~among(keys, known.index)]
+        return Misses.among(known, len(unknown), int(among(unknown, self._gathered).sum()))
+
+    @cached_property
+    def _gathered(self) -> list[int]:
+        gathered = GatheredRows.objects.filter(dataset=self.dataset).first() if self.dataset.ranking.follow else None
+        return gathered.keys if gathered else []
 
     def _next_keys(self, days: list[date]) -> list[int]:
         """For each day of the period, the first key of the rows that came after it."""

@@ -69,6 +69,7 @@ def test_later_rows_use_no_slot_and_are_confirmed_together_and_an_undo_takes_all
     assert (incident["alert"], incident["actor"], len(incident["suspicious"])) == (caught.pk, "mallory", 4)
 
     assert worth_of(Report(following)).stopped.single == 4000.5 + 4001.5 + 4002.5
+    assert Report(following).misses.followed == 4
 
     case = open_case(analyst, following, caught.keys, title="Mallory")
     client.force_login(analyst)
