@@ -136,13 +136,13 @@ def _keys_of(pairing: Pairing, origins: Keys) -> Keys:
     return np.where(pairing.is_paired, np.append(pairing.stored[KEY].to_numpy(), 0)[pairing.partners], origins)
 
 
-def _repeated_keys(values: pa.Table, key: Sequence[str], is_settled: Mask) -> tuple[Mask, Keys]:
-    """The lines that repeat a key, and for each line the first with its key. Those that are settled come first."""
-    order = np.argsort(~is_settled, kind="stable")
+def _repeated_keys(values: pa.Table, key: Sequence[str], is_paired: Mask) -> tuple[Mask, Keys]:
+    """The lines that repeat a key, and for each line the first with its key. Those that are paired come first."""
+    order = np.argsort(~is_paired, kind="stable")
     codes = pd.factorize(fingerprints(values, key)[order])[0]
     firsts = np.empty_like(order)
     firsts[order] = order[~pd.Index(codes).duplicated()][codes]
-    return (firsts != np.arange(len(values))) & ~is_settled, firsts
+    return (firsts != np.arange(len(values))) & ~is_paired, firsts
 
 
 def _are_other_rows(delivery: Delivery, lines: Mask, others: pa.Table, partners: Keys) -> Mask:
