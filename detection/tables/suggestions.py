@@ -66,9 +66,9 @@ def suggest_roles(values: pa.Table, given: Roles | None = None, ignore: Collecti
     given = given or Roles()
     free = [name for name in values.column_names if given.role_of(name) is Role.IGNORED and name not in ignore]
     outcomes = find_outcomes(values, free)
-    labels = [Roles(label=name) for name in outcomes]
-    labels += [given] if given.label in values.column_names and given.label not in ignore else []
-    reasons = {name: f'gives "{each.label}" away' for each in labels for name in find_giveaways(values, each, free)}
+    labelled = [Roles(label=name) for name in outcomes]
+    labelled += [given] if given.label in values.column_names and given.label not in ignore else []
+    reasons = {name: f'gives "{each.label}" away' for each in labelled for name in find_giveaways(values, each, free)}
     reasons |= dict.fromkeys(outcomes, "looks like an outcome")
     if FORWARDED_CLIENT in values.column_names:
         forwarders = [name for name in free if names_forwarding(name) or names_a_peer(name)]

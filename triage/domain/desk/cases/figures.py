@@ -39,7 +39,7 @@ def case_figures(dataset: Dataset, since: date | None = None, until: date | None
     closed = list(cases.filter(closed_at__range=period).values(*fields))
     hours = [(case["closed_at"] - case["created_at"]).total_seconds() / 3600 for case in closed]
     reader = current_visit().user
-    shown = datasets_of(reader).in_bulk() if reader else [dataset.pk]
+    shown = datasets_of(reader).in_bulk() if reader and closed else [dataset.pk]
     stakes = [total_in(case["closing_stakes"] or {}, shown) for case in closed]
     return CaseFigures(
         opened=cases.filter(created_at__range=period).count(),
