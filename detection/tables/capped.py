@@ -126,7 +126,9 @@ def _load(result: dict[str, Any], folder: Path) -> Table:
     values = {column.name: next(stored) for column in columns}
     written = values | {name: next(stored) for name in result["respelled"]}
     absent = {name: next(stored).to_numpy() for name in result["absent"]}
-    layout = {name: tuple(value) if isinstance(value, list) else value for name, value in result["layout"].items()}
+    layout: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in result["layout"].items()
+    }
     return Table(
         columns,
         pa.table(values),

@@ -1,5 +1,8 @@
 """Vectorised questions about a column of text cells."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,8 +44,12 @@ def without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def finite(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    usable = pc.is_finite(values)
-    return values if pc.all(usable).as_py() else pc.if_else(usable, values, None)
+    return values if are_finite(values) else pc.if_else(pc.is_finite(values), values, None)
+
+
+def are_finite(values: pa.ChunkedArray) -> bool:
+    """Judged by their sum, so false also for a few that are near the largest float."""
+    return math.isfinite(pc.sum(values).as_py() or 0)
 
 
 def defragmented(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -76,6 +83,12 @@ def sample(column: pa.ChunkedArray) -> pa.ChunkedArray:
         runs = [chunk for start in starts for chunk in filled.slice(start, RUN_LENGTH).chunks]
         filled = pa.chunked_array([pa.concat_arrays(runs)])
     return filled.drop_null()
+
+
+def by_distinct(work: Callable[[pa.ChunkedArray], pa.ChunkedArray], cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """For slow work on each cell, which is then done once for all that are equal."""
+    coded = pc.dictionary_encode(cells).combine_chunks()
+    return work(pa.chunked_array([coded.dictionary])).take(coded.indices)
 
 
 def matches(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:

@@ -1,7 +1,6 @@
 """Splitting the body of a delimited file into cells, with an account of the rows that don't fit."""
 
 import csv
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,12 +8,11 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from detection.errors import InputError
 from detection.tables import limits
-from detection.tables.cells import text_bytes, trimmed
+from detection.tables.cells import are_finite, text_bytes, trimmed
 
 SMALL_BYTES = 2**22
 """In a smaller file, parsing numbers straight would save nothing."""
@@ -85,8 +83,8 @@ def split_with_numbers(path: Path, dialect: Dialect, numbers: tuple[int, ...]) -
     may_span_lines = any(text_bytes(chunk)[0].min(initial=255) <= ord("\r") for chunk in texts)
     has_blanks = all(table[place].null_count for place in numbers)
     may_have_empty_rows = has_blanks and all(trimmed(cells).null_count for cells in table if cells.type == pa.string())
-    are_finite = all(math.isfinite(pc.sum(table[place]).as_py()) for place in numbers)
-    return Body(table, [], numbers) if are_finite and not (may_span_lines or may_have_empty_rows) else None
+    may_have_strays = not all(are_finite(table[place]) for place in numbers)
+    return None if may_span_lines or may_have_empty_rows or may_have_strays else Body(table, [], numbers)
 
 
 def split_body(path: Path, dialect: Dialect, most_rows: int | None) -> Body:

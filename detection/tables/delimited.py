@@ -56,7 +56,7 @@ def read_plain(path: Path, head: Head, options: ReadOptions) -> Grid | None:
         return None
     numbers = find_plain_numbers(head.header.names, head.rows[head.header.rows_before_data :], options)
     body = split_with_numbers(path, head.dialect, numbers)
-    return body and _grid_of(path, head, body, None)
+    return _grid_of(path, head, body, None) if body else None
 
 
 def read_delimited(path: Path, head: Head, most_rows: int | None) -> Grid:

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.tables.cells import count, filled_count, finite, first_where, matches, sample, without_missing
+from detection.tables.cells import (
+    by_distinct,
+    count,
+    filled_count,
+    finite,
+    first_where,
+    matches,
+    sample,
+    without_missing,
+)
 from detection.tables.table import DecimalMark
 from detection.tables.units import conversions_to
 
@@ -89,9 +98,7 @@ def _parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
 
 
 def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None, wanted_unit: str | None) -> Numbers:
-    parts = pc.extract_regex(_with_exponents(_signed_by_side(_plain_characters(cells))), _PARTS)
-    parts = pc.if_else(matches(pc.struct_field(parts, "unit"), _SHORT_UNIT), parts, None)
-    before, currency, digits, exponent, closed, unit, after = parts.flatten()
+    before, currency, digits, exponent, closed, unit, after = by_distinct(_parts, cells).flatten()
     valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
     readable = {mark: count(mask) for mark, mask in valid.items()}
     proven = max(readable, key=readable.__getitem__) if len(set(readable.values())) > 1 else None
@@ -120,6 +127,11 @@ def _parse_formatted(cells: pa.ChunkedArray, assumed: DecimalMark | None, wanted
         usual_unit,
         converted,
     )
+
+
+def _parts(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    parts = pc.extract_regex(_with_exponents(_signed_by_side(_plain_characters(cells))), _PARTS)
+    return pc.if_else(matches(pc.struct_field(parts, "unit"), _SHORT_UNIT), parts, None)
 
 
 def _plain_characters(cells: pa.ChunkedArray) -> pa.ChunkedArray:

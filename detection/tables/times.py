@@ -9,9 +9,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.tables.cells import count, filled_count, first_where, matches, sample, trimmed, without_missing
+from detection.tables.cells import (
+    by_distinct,
+    count,
+    filled_count,
+    first_where,
+    matches,
+    sample,
+    trimmed,
+    without_missing,
+)
 from detection.tables.languages import in_english
 from detection.tables.names import words
+from detection.tables.spans import Extractor
 from detection.tables.table import DateOrder
 
 LOCAL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
@@ -32,13 +42,14 @@ _DATES = (
     rf"(?:{_DAY}[-/. ]*{_MONTH}|{_MONTH}[-/. ]+{_DAY})[-/., ]*(?:\d{{4}}|\d\d)",
 )
 _CLOCK = (
-    r"(?P<hour>2[0-4]|[01]?\d)(?:[:.h]?(?P<minute>[0-5]\d))?(?:[:.]?(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?"
+    r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d))?(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?"
     r"[\s\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?"
 )
-_ZONE = rf"(?P<zone>Z|{ZONE_NAMES})? ?(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
+_ZONE = rf"(?P<zone>Z|{ZONE_NAMES})? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 # Go writes "+0200 CEST m=+0.25", Java "+02:00[Europe/Paris]" and JavaScript "GMT+0200 (Central European Time)".
 _ZONE_AGAIN = r"(?P<name> [a-z]{3,5}| [-+]\d\d(?:\d\d)?|\[[\w/]+\]| \([\pL ]+\))?(?: m=[-+][\d.]+)?"
 _PARTS = rf"(?i)^{_WEEKDAY}(?P<date>{'|'.join(_DATES)})(?:(?:[T ,:_-]+|,? (?:at|@) ){_CLOCK})? ?{_ZONE}{_ZONE_AGAIN}$"
+_BEYOND = {"hour": 25, "minute": 60, "second": 61, "hours": 20, "minutes": 60}
 _CLEAR_FORMATS = (
     *("%Y-%m-%d", "%Y%m%d", "%Y-%m", "%Y-%b-%d", "%b-%Y"),
     *("%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"),
@@ -179,22 +190,20 @@ def _from_microseconds(ticks: np.ndarray) -> pa.ChunkedArray:
 
 def _parse_spelled(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | None) -> Times:
     year_last = r"^(.* \d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?(?: \S+)?) (\d{4})$"  # Tue Nov 12 21:47:21 UTC 2019
-    found = pc.extract_regex(pc.replace_substring_regex(cells, year_last, r"\1 \3 \2"), _PARTS)
-    parts = dict(zip(found.type.names, found.flatten(), strict=True))
-    dates = _parse_dates(parts["date"], assumed)
-
-    def number(part: str) -> np.ndarray:
-        text = pc.replace_substring(parts[part], ",", ".")
-        return pc.if_else(pc.equal(text, ""), "0", text).cast(pa.float64()).to_numpy()
+    texts = pc.replace_substring_regex(cells, year_last, r"\1 \3 \2").combine_chunks()
+    parts = Extractor(texts).groups(_PARTS)
+    numbers = {part: by_distinct(_as_floats, pa.chunked_array([parts[part]])).to_numpy() for part in _BEYOND}
+    is_possible = np.logical_and.reduce([numbers[part] < beyond for part, beyond in _BEYOND.items()])
+    dates = _parse_dates(pa.chunked_array([pc.if_else(is_possible, parts["date"], None)]), assumed)
 
     def holds(part: str, *texts: str) -> np.ndarray:
-        return pc.is_in(pc.ascii_upper(parts[part]), pa.array(texts)).to_numpy()
+        return np.asarray(pc.is_in(pc.ascii_upper(parts[part]), pa.array(texts)))
 
-    hour = np.where(holds("half", "A", "P"), number("hour") % 12 + 12 * holds("half", "P"), number("hour"))
-    offset = (number("hours") * 60 + number("minutes")) * np.where(holds("sign", "-"), -1, 1)
+    hour = np.where(holds("half", "A", "P"), numbers["hour"] % 12 + 12 * holds("half", "P"), numbers["hour"])
+    offset = (numbers["hours"] * 60 + numbers["minutes"]) * np.where(holds("sign", "-"), -1, 1)
     for zone in {name.upper() for name in pc.unique(parts["zone"]).drop_null().to_pylist()} & _ZONES.keys():
         offset += holds("zone", zone) * _ZONES[zone] * 60
-    clock = ((hour * 60 + number("minute") - offset) * 60 + number("second")) * 1e6
+    clock = ((hour * 60 + numbers["minute"] - offset) * 60 + numbers["second"]) * 1e6
     times = pc.add(dates.values, pa.array(np.nan_to_num(clock).round().astype(np.int64), pa.duration("us")))
     local = holds("zone", "") & holds("sign", "")
     values = pc.if_else(local, on_timeline(times, timezone), on_timeline(times, "UTC"))
@@ -203,6 +212,10 @@ def _parse_spelled(cells: pa.ChunkedArray, timezone: str, assumed: DateOrder | N
         ticks = pc.if_else(is_epoch, cells, None).cast(pa.float64()).to_numpy()
         values = pc.coalesce(values, _from_microseconds(ticks * np.where(ticks < 1e11, 1e6, 1e3)).cast(UTC))
     return replace(dates, values=values)
+
+
+def _as_floats(digits: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(digits, ""), "0", pc.replace_substring(digits, ",", ".")).cast(pa.float64())
 
 
 def _parse_dates(cells: pa.ChunkedArray, assumed: DateOrder | None) -> Times:
