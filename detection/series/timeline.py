@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -102,17 +101,6 @@ class Timeline:
     def steps(self) -> Scores:
         """Each series' usual seconds between readings."""
         return np.nan_to_num(self.quantiles(np.where(self.gaps > 0, self.gaps, np.nan), [0.5])[0], nan=1.0)
-
-    def split(self, readings: int) -> list["Timeline"]:
-        """Parts of about so many readings, each of whole series."""
-        is_first = np.diff(self.starts // readings, prepend=-1) > 0
-        return [self._part(slice(*bounds)) for bounds in pairwise([*self.starts[is_first], len(self)])]
-
-    def _part(self, at: slice) -> "Timeline":
-        series = self.series[at] - self.series[at.start]
-        return Timeline(
-            self.frame.iloc[at], series, self.seconds[at], self.local[at], self.is_reference[at], self.known_normal
-        )
 
     def locate(self, rows: pd.DataFrame) -> tuple[Places, Places]:
         """The rising places of those rows that have a time, and where each of them stands in `rows`."""

@@ -40,6 +40,6 @@ class EpisodeTuning:
     aftermath_blocks: float = 3.5
     """Blocks over which that fades by e. More also hides incidents that come close together."""
     prior_spread: float = 1.5
-    """In log odds, of what a kind, scale or measure is worth. More learns from fewer verdicts, and is misled sooner."""
+    """In log odds, of what a kind or a measure is worth. More learns from fewer verdicts, and is misled sooner."""
     series_spread: float = 0.5
     """The same for each series."""

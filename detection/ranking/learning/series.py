@@ -1,4 +1,4 @@
-"""Verdicts choose which views, time scales, measures and series of a dataset matter."""
+"""Verdicts choose which views, measures and series of a dataset matter."""
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,9 @@ from detection.arrays import Keys, Mask, Matrix, Scores
 from detection.logistic import fit_logistic
 from detection.ranking.assessment import Assessment
 from detection.series.timeline import Places
-from detection.series.views import VIEWS
-from detection.signals.series.describe import view_signal
 
 HALF_LIFE = 100
 """Verdicts after which one counts half, so that the ranking follows drift. A long history stretches it."""
-
-_SCALES = {view_signal(view): str(np.searchsorted([1, 8], view.width)) for view in VIEWS}
 
 
 def learned_lift(
@@ -49,10 +45,9 @@ def strongest_views(assessment: Assessment, rows: Keys) -> np.ndarray:
 
 
 def _compositions(assessment: Assessment) -> list[Matrix]:
-    """What each row's oddness is made of, whatever its size: the roots of its shares by kind, scale and measure."""
+    """What each row's oddness is made of, whatever its size: the roots of its shares by kind and by measure."""
     views = assessment.views.fillna(0).to_numpy(np.float32)
     kinds = pd.get_dummies(pd.Series([signal.kind.name for signal in assessment.views], dtype="str"))
-    scales = pd.get_dummies(pd.Series([_SCALES.get(signal, "0") for signal in assessment.views], dtype="str"))
     measures = assessment.features.fillna(0).to_numpy(np.float32)
-    parts = views @ kinds.to_numpy(np.float32), views @ scales.to_numpy(np.float32), measures
+    parts = views @ kinds.to_numpy(np.float32), measures
     return [np.sqrt(part / (part.sum(axis=1, keepdims=True) + 1e-12)) for part in parts]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
@@ -11,16 +12,20 @@ from detection import tuning
 from detection.account_numbers import mask_account_numbers
 from detection.arrays import Keys, Mask, Scores
 from detection.signals.text.corpus import Corpus, cells_of, in_pieces
-from detection.signals.text.ngrams import BUCKETS, Ngrams
+from detection.tables.cells import text_bytes
 from detection.tables.roles import Roles
 
 NGRAM_LENGTHS = (2, 3, 5)
+BUCKET_BITS = 18
+BUCKETS = 2**BUCKET_BITS
 REMEMBERED = 2_000
 """The newest so many rows of each outcome are learned from."""
 PSEUDO_NEGATIVES = 400
 """Unreviewed rows that stand in for ordinary text."""
 TELLING_LOG_ODDS, TOLD_WORDS = 1.5, 4
 """Words are told where the text alone adds this much to an ordinary row's log odds."""
+
+_MIX = np.uint32(0x9E3779B1)
 
 
 class TextModel:
@@ -86,10 +91,17 @@ def _counts_of_rows(texts: pa.ChunkedArray) -> sparse.csr_array:
 
 
 def _counts(shapes: pa.StringArray) -> sparse.csr_array:
-    """Whether each text has each n-gram."""
-    ngrams = [Ngrams.of(shapes, length) for length in NGRAM_LENGTHS]
-    buckets = np.column_stack([each.buckets for each in ngrams]).ravel().astype(np.int32)
-    parts = np.ones(len(buckets), np.float32), buckets, ngrams[0].offsets * np.int32(len(ngrams))
+    """Whether each text has each hashed n-gram of bytes. Bucket 0 takes those that would reach past a text's end."""
+    data, offsets = text_bytes(pc.binary_join_element_wise(" ", pc.ascii_lower(shapes), " ", ""))
+    buckets = np.empty((len(data), len(NGRAM_LENGTHS)), np.int32)
+    for column, length in enumerate(NGRAM_LENGTHS):
+        hashes = np.full(len(data), length, np.uint32)
+        for step in range(length):
+            hashes = (hashes + np.roll(data, -step)) * _MIX
+        buckets[:, column] = np.maximum(hashes >> (32 - BUCKET_BITS), 1)
+        for back in range(1, length):
+            buckets[np.maximum(offsets[1:] - back, offsets[:-1]), column] = 0
+    parts = np.ones(buckets.size, np.float32), buckets.ravel(), offsets * np.int32(len(NGRAM_LENGTHS))
     counts = sparse.csr_array(parts, shape=(len(shapes), BUCKETS))
     counts.sum_duplicates()
     counts.data[:] = 1

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from detection import tuning
 from detection.arrays import THREADS, Keys, Scores
@@ -46,22 +47,30 @@ def describe_series(
     confirmed: Keys,
 ) -> Signals:
     """A row's oddness is the sum of its views. Its features are the same oddness, split by measure."""
-    if rows[roles.time].isna().all():
-        return Signals()
-    whole = Timeline.of(rows, history, roles, normal, confirmed)
     # A chosen detector learns from all series together.
-    parts = [whole] if settings.detectors or roles.scores else whole.split(PART_READINGS)
-    located = [part.locate(rows) for part in parts]
+    count = 1 if settings.detectors or roles.scores else 1 + (len(rows) + len(history)) // PART_READINGS
+    normal_rows = rows.iloc[:0] if normal is None else normal
+    of_rows, of_history, of_normal = (_parts_of(frame, roles, count) for frame in (rows, history, normal_rows))
 
-    def describe(part: Timeline, places: Places) -> Signals:
-        return _describe(part, places, roles, settings)
+    def describe(part: int) -> tuple[Signals, Places]:
+        positions = np.flatnonzero(of_rows == part)
+        own_rows, own_normal = rows.iloc[positions], None if normal is None else normal[of_normal == part]
+        timeline = Timeline.of(own_rows, history[of_history == part], roles, own_normal, confirmed)
+        places, own_positions = timeline.locate(own_rows)
+        return _describe(timeline, places, roles, settings), positions[own_positions]
 
-    signals = Signals()
+    signals, parts = Signals(), np.unique(of_rows[rows[roles.time].notna()])
     with single_threaded_libraries(), ThreadPoolExecutor(THREADS) as threads:
-        described = threads.map(describe, parts, [places for places, _ in located])
-        for part_signals, (_, positions) in zip(described, located, strict=True):
+        for part_signals, positions in threads.map(describe, parts):
             signals.fill(part_signals, positions, len(rows))
     return signals
+
+
+def _parts_of(frame: pd.DataFrame, roles: Roles, count: int) -> NDArray[np.uint16]:
+    """Each row's part, which follows from the names of its series alone."""
+    if not (roles.series and roles.entities and len(frame)):
+        return np.zeros(len(frame), np.uint16)
+    return (pd.util.hash_pandas_object(frame[list(roles.entities)], index=False) % count).to_numpy(np.uint16)
 
 
 def _describe(timeline: Timeline, places: Places, roles: Roles, settings: SignalSettings) -> Signals:
