@@ -13,6 +13,7 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, QueueState
 from detection.ranking.settings import RankBy, RankingSettings
 from detection.series.timeline import Places, series_numbers
+from detection.signals.families.text import PROSE
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,12 @@ class RankingContext:
         if not self.is_by_value:
             return np.ones(len(self.assessment.rows))
         return np.nan_to_num(np.abs(comparable_amounts(self.assessment.rows, self.assessment.roles)), posinf=0)
+
+    @property
+    def prose_columns(self) -> list[str]:
+        """The texts that people wrote. None beside numbers, which say more of a row than its words do."""
+        roles, newest = self.assessment.roles, self.assessment.batch_details[-1]
+        return [] if roles.numbers else [column for column in roles.texts if newest.get(PROSE.of(column))]
 
     @cached_property
     def series(self) -> Places:

@@ -97,7 +97,7 @@ def _learned(context: RankingContext, oddness: Oddness) -> Scoring:
     learner = context.state.learner or Learner.fit(assessment, context.feedback, sample, hits, rng)
     log_odds, text = learner.log_odds(assessment, context.open, hits), None
     if assessment.roles.texts:
-        text = TextModel(assessment.rows, assessment.roles, context.judged, context.feedback.confirmed, sample, rng)
+        text = TextModel(context, sample, rng)
         log_odds = (1 - text.share) * log_odds + text.share * text.log_odds(context.open)
     chances = np.full(len(assessment.rows), np.nan)
     chances[context.open] = chance(log_odds)

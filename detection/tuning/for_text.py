@@ -28,5 +28,7 @@ class TextTuning:
     """Of the text model. More trusts single words less."""
     most_share: float = 0.7
     """Of the learner's log odds, where there is nothing but text."""
+    most_share_of_prose: float = 0.9
+    """The same for what people wrote, of which counts of characters say little."""
     other_column: float = 0.3
     """What a column that is not text takes from that share, against a text's 1."""

@@ -1,7 +1,6 @@
 """A logistic regression on the character n-grams of a row's text, so that one confirmed message finds its like."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
@@ -10,10 +9,10 @@ from sklearn.preprocessing import normalize
 
 from detection import tuning
 from detection.account_numbers import mask_account_numbers
-from detection.arrays import Keys, Mask, Scores
+from detection.arrays import Keys, Scores
+from detection.ranking.context import RankingContext
 from detection.signals.text.corpus import Corpus, cells_of, in_pieces
 from detection.tables.cells import text_bytes
-from detection.tables.roles import Roles
 
 NGRAM_LENGTHS = (2, 3, 5)
 BUCKET_BITS = 18
@@ -29,15 +28,14 @@ _MIX = np.uint32(0x9E3779B1)
 
 
 class TextModel:
-    def __init__(
-        self, rows: pd.DataFrame, roles: Roles, judged: Keys, confirmed: Mask, sample: Keys, rng: np.random.Generator
-    ) -> None:
-        tuned = tuning.text
+    def __init__(self, context: RankingContext, sample: Keys, rng: np.random.Generator) -> None:
+        tuned, rows, roles = tuning.text, context.assessment.rows, context.assessment.roles
         others = len(roles.ranked_columns) - len(roles.texts) - bool(roles.time)
-        self.share = tuned.most_share * len(roles.texts) / (len(roles.texts) + tuned.other_column * others)
+        most_share = tuned.most_share_of_prose if context.prose_columns else tuned.most_share
+        self.share = most_share * len(roles.texts) / (len(roles.texts) + tuned.other_column * others)
         """Of the learner's log odds."""
         self._texts = {column: cells_of(rows[column]) for column in sorted(roles.texts)}
-        incidents, normal = judged[confirmed][-REMEMBERED:], judged[~confirmed][-REMEMBERED:]
+        incidents, normal = context.confirmed[-REMEMBERED:], context.rejected[-REMEMBERED:]
         unreviewed = rng.choice(sample, min(len(sample), PSEUDO_NEGATIVES), replace=False)
         examples = np.r_[incidents, normal, unreviewed]
         targets = np.arange(len(examples)) < len(incidents)

@@ -1,4 +1,4 @@
-"""The search among what people wrote, where no count of characters tells an incident: go to the seldom topics."""
+"""The search among what people wrote, where no count of characters tells an incident: go to the rare topics."""
 
 from collections.abc import Iterator
 
@@ -6,24 +6,16 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys, Mask, Matrix
-from detection.ranking.assessment import Assessment
 from detection.ranking.candidates import Candidates, Choice
 from detection.ranking.learning.embedding import SAMPLE_ROWS
 from detection.ranking.sharing.coverage import COVERAGE
 from detection.ranking.sharing.search import REMEMBERED
-from detection.signals.families.text import PROSE
 from detection.signals.text.corpus import JUDGED_CHARACTERS
 
 NEIGHBOURS = 15
 """A text is judged by so many of its nearest. With fewer, a few copies would hide each other."""
 REVIEWED_WEIGHT = 0.3
 """Of the likeness to the nearest reviewed text. More goes to new topics, however common."""
-
-
-def prose_columns(assessment: Assessment) -> list[str]:
-    """None beside numbers, which say more of a row than its words do."""
-    roles = assessment.roles
-    return [] if roles.numbers else [name for name in roles.texts if assessment.batch_details[-1].get(PROSE.of(name))]
 
 
 def loneliest_texts(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> Iterator[Choice]:
@@ -34,7 +26,7 @@ def loneliest_texts(candidates: Candidates, is_free: Mask, queued: Keys, count: 
     rng = np.random.default_rng([context.settings.seed, context.state.day, 2])
     places = np.sort(rng.choice(free, min(len(free), SAMPLE_ROWS), replace=False))
     rows = np.r_[candidates.rows[places], context.served[-REMEMBERED:], candidates.rows[queued]]
-    texts = context.assessment.rows[prose_columns(context.assessment)].iloc[rows]
+    texts = context.assessment.rows[context.prose_columns].iloc[rows]
     among_sample, to_reviewed = np.split(_likeness(texts, len(places)), [len(places)])
 
     np.fill_diagonal(among_sample, 0)

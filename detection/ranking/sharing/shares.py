@@ -10,7 +10,7 @@ from detection.ranking.candidates import Candidates, Choice
 from detection.ranking.picks import LEARNER, Feedback
 from detection.ranking.sharing.coverage import COVERAGE, least_reviewed
 from detection.ranking.sharing.likeliest import likeliest
-from detection.ranking.sharing.lone_texts import loneliest_texts, prose_columns
+from detection.ranking.sharing.lone_texts import loneliest_texts
 from detection.ranking.sharing.search import is_unprecedented, oddest
 from detection.signals.signal import OUTSIDE
 
@@ -34,12 +34,11 @@ def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
         searching = 1
     elif context.state.day == 1 and context.state.served and not scoring.trust:
         searching = max(searching, FIRST_QUEUE_SEARCHING)
-    is_prose = bool(prose_columns(context.assessment))
-    if is_prose and covering and not scoring.source:
+    if context.prose_columns and covering and not scoring.source:
         covering = LONE_TEXTS
     for_views = max(searching * (1 - covering), _unprecedented_share(candidates, slots))
     searching = max(searching, for_views)
-    unreviewed = loneliest_texts if is_prose else least_reviewed
+    unreviewed = loneliest_texts if context.prose_columns else least_reviewed
     return {likeliest: 1 - searching, oddest: for_views, unreviewed: searching - for_views}
 
 

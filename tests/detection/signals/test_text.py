@@ -245,7 +245,7 @@ def test_a_reboot_takes_one_slot(top):
     assert rows_told(top(syslog(*sign_ins(), *boot)), "driver") == [len(boot)]
 
 
-def test_after_a_dry_round_the_search_among_messages_goes_to_a_seldom_topic():
+def test_after_a_dry_round_the_search_among_messages_goes_to_a_rare_topic():
     random, words = Random(0), CHAT.split()
     texts = [" ".join(random.choices(words, k=random.randint(5, 9))) for _ in range(400)]
     texts[200] = "hone mate trail loon tome dove"
