@@ -16,7 +16,7 @@ from benchmarks.speed.inputs import Inputs
 from triage.server.startup import open_installation
 
 S3 = {"TRIAGE_S3_BUCKET": "triage", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
-SUITES = ["pushes", "backlog", "verdicts", "events", "grouped", "series", "append"]
+SUITES = ["pushes", "backlog", "verdicts", "events", "grouped", "series"]
 
 
 @click.command(help=__doc__)
@@ -34,7 +34,7 @@ def main(names: tuple[str, ...], s3: bool, scale: float) -> None:
         from benchmarks.feed import live, suites
 
         click.echo("| Work | CPU time | Against | Its time | Time ratio |\n|---|--:|---|--:|--:|")
-        sized = {"pushes": live.pushes, "backlog": live.backlog, "verdicts": live.verdicts, "append": suites.append}
+        sized = {"pushes": live.pushes, "backlog": live.backlog, "verdicts": live.verdicts}
         for name in names or SUITES:
             for result in sized[name](Inputs(folder, scale)) if name in sized else suites.hourly(name):
                 click.echo(f"| {' | '.join(result.cells())} |")

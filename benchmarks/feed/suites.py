@@ -13,7 +13,6 @@ from django.core.files.base import ContentFile
 from django.test import Client
 
 from benchmarks.feed import past
-from benchmarks.speed.inputs import ROWS_A_DAY, Inputs, narrow
 from benchmarks.speed.timing import Result, Timing
 from detection.tables.roles import Roles
 from triage.domain.core.jobs import runs
@@ -98,19 +97,6 @@ def hourly(kind: str) -> Iterator[Result]:
     early, late = feeds.values()
     for work in late.seconds:
         yield Result(f"{work}, {kind}", late.usual(work), f"At upload {EARLY}", early.usual(work))
-
-
-def append(inputs: Inputs) -> Iterator[Result]:
-    feeds = {history: Feed() for history in (500_000, 5_000_000)}
-    for history, feed in feeds.items():
-        feed.send(inputs.file(narrow, history).read_bytes())
-        feed.seconds.clear()
-    for day in range(TIMED_ROUNDS):
-        for history, feed in feeds.items():
-            feed.send(inputs.file(narrow, ROWS_A_DAY, after=history + day * ROWS_A_DAY).read_bytes())
-    small, large = (feed.usual("Upload to a ready queue") for feed in feeds.values())
-    work = f"Adding {inputs.count(ROWS_A_DAY):,} rows to {inputs.count(5_000_000):,}"
-    yield Result(work, large, "A tenth of the history", small)
 
 
 def run_next_job() -> bool:

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponsePermanentRedirect, JsonResponse
 from django.middleware import common
 from django.views.decorators.http import require_safe
 
+from triage.celery import broker_answers
 from triage.domain.core.jobs import health
 
 
@@ -28,7 +29,7 @@ def readyz(request: HttpRequest) -> JsonResponse:
     database = health.database_answers()
     return _answer(
         database=database,
-        broker=health.broker_answers(),
+        broker=broker_answers(),
         workers=database and not health.lanes_without_worker(),
     )
 

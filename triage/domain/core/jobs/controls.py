@@ -19,7 +19,7 @@ def list_jobs(dataset: Dataset) -> QuerySet[Job]:
     """Newest first, but with those that are unfinished or failed before the rest."""
     routine = dataset.jobs.filter(kind__in=ROUTINE_KINDS, state=Job.State.DONE)
     jobs = dataset.jobs.exclude(pk__in=routine.order_by("-pk").values("pk")[1:])
-    return jobs.alias(settled=Q(state__in=[Job.State.DONE, Job.State.CANCELLED])).order_by("settled", "-pk")
+    return jobs.alias(is_over=Q(state__in=[Job.State.DONE, Job.State.CANCELLED])).order_by("is_over", "-pk")
 
 
 def get_job(user: User, job_id: int) -> Job:

@@ -3,7 +3,6 @@
 from django.db import DatabaseError
 from django.utils import timezone
 
-from triage import celery
 from triage.models.jobs import SILENCE_LIMIT, Lane, Worker
 
 
@@ -13,10 +12,6 @@ def database_answers() -> bool:
     except DatabaseError:
         return False
     return True
-
-
-def broker_answers() -> bool:
-    return celery.broker_answers()
 
 
 def record_heartbeat(worker: str, lane: Lane) -> None:

@@ -35,10 +35,6 @@ class Pool:
     hidden: dict[int, int]
     """How many otherwise eligible rows each rule keeps out, by the rule's id."""
 
-    @property
-    def is_large(self) -> bool:
-        return is_large(self.scoring)
-
     def keys_outside(self, paths: list[str]) -> Keys:
         """The rows of all other blocks."""
         others = (keys for path, keys in self.blocks.items() if path not in paths)

@@ -17,7 +17,7 @@ from detection.arrays import Keys, among
 from detection.ranking.picks import QueueState, Selection
 from detection.ranking.ranker import pick
 from triage.domain.core.jobs.lifecycle import enqueue
-from triage.domain.ranking.queues.pool import Pool
+from triage.domain.ranking.queues.pool import Pool, is_large
 from triage.domain.ranking.scoring.recipes import digest_of
 from triage.models import AlertSlot, Dataset, Queue, Scoring
 
@@ -52,7 +52,7 @@ _lock = Lock()
 
 def with_shortlist(state: QueueState, queue: Queue, pool: Pool) -> QueueState:
     """Unchanged if the pool has to be ranked whole."""
-    if not (pool.scoring.shortlist and pool.is_large):
+    if not (pool.scoring.shortlist and is_large(pool.scoring)):
         return state
     shortlist = _shortlist_of(pool)
     new = pool.keys_outside(shortlist.paths)
@@ -78,7 +78,7 @@ def only_ordinary_rows_came(queue: Queue, pool: Pool, state: QueueState) -> bool
 def after_whole_ranking(pool: Pool, selection: Selection, *, is_applied: bool) -> None:
     """If another ranking overtook it, the next one serves what it found."""
     shortlist = Shortlist(selection.shortlist.tolist(), list(pool.blocks), int(pool.feedback.confirmed.sum()))
-    stored = asdict(shortlist) if pool.is_large else None
+    stored = asdict(shortlist) if is_large(pool.scoring) else None
     Scoring.objects.filter(pk=pool.scoring.pk).update(shortlist=stored, is_shortlist_stale=False)
     if not is_applied:
         enqueue("rerank", pool.scoring.dataset)

@@ -18,7 +18,7 @@ from triage.domain.ranking.queues import shortlists
 from triage.domain.ranking.queues.audit_places import place_audits
 from triage.domain.ranking.queues.incidents import followed_keys, record_gathered
 from triage.domain.ranking.queues.live_feeds import complete_until
-from triage.domain.ranking.queues.pool import Pool, gather_pool
+from triage.domain.ranking.queues.pool import Pool, gather_pool, is_large
 from triage.domain.ranking.queues.pool_profiles import record_pool
 from triage.domain.ranking.queues.urgency import announce_urgent, urgent_score
 from triage.domain.ranking.scoring.stored_history import rows_for_reasons
@@ -56,9 +56,10 @@ def fill_slots(queue: Queue, *, whole: bool) -> None:
         if is_applied := _apply(queue, alerts, kept, pool.hidden):
             announce_urgent(queue, pool, selection.urgent_scores)
             record_gathered(queue, selection)
-    if is_short and is_applied:
-        shortlists.after_short_ranking(queue, pool, selection.learner)
-    elif not is_short and (is_applied or pool.is_large):  # In a busy feed, a large pool's ranking is always overtaken.
+    if is_short:
+        if is_applied:
+            shortlists.after_short_ranking(queue, pool, selection.learner)
+    elif is_applied or is_large(pool.scoring):  # In a busy feed, a large pool's ranking is always overtaken.
         shortlists.after_whole_ranking(pool, selection, is_applied=is_applied)
         record_pool(queue, selection)
 

@@ -48,11 +48,11 @@ def _verdicts(dataset: Dataset) -> list[Feedback]:
         latest=Max("decided_at"),
     )
     version = (dataset.pk, dataset.today, dataset.roles.series, *checksum.values())
-    return [_cached_verdicts(version, dataset, earlier), _read_verdicts(dataset, decided.filter(queue__in=today))]
+    return [_cached_verdicts(dataset, earlier, version), _read_verdicts(dataset, decided.filter(queue__in=today))]
 
 
-@cached(LRUCache(CACHED_DATASETS), key=lambda version, *_: version, lock=Lock())
-def _cached_verdicts(version: Hashable, dataset: Dataset, alerts: AlertQuerySet) -> Feedback:
+@cached(LRUCache(CACHED_DATASETS), key=lambda dataset, alerts, version: version, lock=Lock())
+def _cached_verdicts(dataset: Dataset, alerts: AlertQuerySet, version: Hashable) -> Feedback:
     return _read_verdicts(dataset, alerts)
 
 

@@ -1,5 +1,6 @@
 """The assessed rows that a ranking works on: those that may be eligible, and of older ones those with an outcome."""
 
+import errno
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
@@ -53,11 +54,9 @@ def _assessed(paths: tuple[str, ...]) -> AssessedBlocks:
 def _load(path: str) -> Assessment:
     try:
         return Assessment.load(pa.BufferReader(open_stored(path)))
-    except FileNotFoundError as error:
-        raise _Unreadable(path) from error
     except (pa.ArrowInvalid, OSError, ValueError) as error:
-        # Arrow reports a file that is cut short as an OSError without a number. With one, the storage is at fault.
-        if getattr(error, "errno", None):
+        # Arrow reports a file that is cut short as an OSError without a number. With another, the storage is at fault.
+        if getattr(error, "errno", None) not in (None, errno.ENOENT):
             raise
         raise _Unreadable(path) from error
 
