@@ -153,6 +153,7 @@ class Alert(models.Model):
             models.Index(fields=["dataset", "key"]),
             models.Index(fields=["dataset", "decision", "slot", "key"]),
             models.Index(fields=["dataset"], condition=Q(second_review_due=True), name="due_for_second_review"),
+            models.Index(fields=["dataset"], condition=Q(covers__isnull=False), name="alerts_of_groups"),
         ]
 
     @property

@@ -5,7 +5,7 @@ from typing import Self
 
 from django.core.files.storage import default_storage
 from django.db import models, transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils.timezone import now
@@ -79,6 +79,9 @@ class Upload(ReceivedFile):
         indexes = [
             models.Index(fields=["dataset"], condition=Q(known_normal=True), name="known_normal_uploads"),
             models.Index(fields=["dataset", "status"], name="uploads_by_status"),
+            models.Index(fields=["dataset"], condition=Q(stored_rows__gt=F("new_rows")), name="updating_uploads"),
+            models.Index(fields=["dataset", "created_at"], name="uploads_by_time"),
+            models.Index(fields=["digest"], name="uploads_by_digest"),
         ]
 
     @property
