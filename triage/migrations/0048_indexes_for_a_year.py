@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
             model_name="upload",
             index=models.Index(
                 condition=models.Q(("stored_rows__gt", models.F("new_rows"))),
-                fields=["dataset"],
+                fields=["dataset", "id"],
                 name="updating_uploads",
             ),
         ),

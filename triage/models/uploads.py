@@ -79,7 +79,7 @@ class Upload(ReceivedFile):
         indexes = [
             models.Index(fields=["dataset"], condition=Q(known_normal=True), name="known_normal_uploads"),
             models.Index(fields=["dataset", "status"], name="uploads_by_status"),
-            models.Index(fields=["dataset"], condition=Q(stored_rows__gt=F("new_rows")), name="updating_uploads"),
+            models.Index(fields=["dataset", "id"], condition=Q(stored_rows__gt=F("new_rows")), name="updating_uploads"),
             models.Index(fields=["dataset", "created_at"], name="uploads_by_time"),
             models.Index(fields=["digest"], name="uploads_by_digest"),
         ]
