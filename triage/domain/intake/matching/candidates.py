@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from detection.arrays import Keys, Mask, last_of_each
 from detection.tables.fingerprints import fingerprints
 from detection.tables.table import take_rows
+from triage.domain.intake.matching.matches import Delivery
 from triage.domain.intake.matching.pairing import SAMPLE_ROWS
 from triage.domain.intake.matching.precision import coarsened, precision_of
 from triage.domain.store.storage.filters import Filter, between, blank, one_of
@@ -32,14 +33,16 @@ def with_same_values(values: pa.Table, columns: Sequence[str], *, with_blanks: b
     return [one_of(varied, values[varied]), *([blank(varied)] if with_blanks and values[varied].null_count else [])]
 
 
-def nearby(dataset: Dataset, values: pa.Table, compared: Sequence[str]) -> list[Filter]:
+def nearby(dataset: Dataset, delivery: Delivery) -> list[Filter]:
     """They pass the rows that equal one of these, and those that may nearly do so."""
-    time = dataset.roles.time
+    values, compared, time = delivery.table.values, delivery.compared, dataset.roles.time
     if time and time in values.column_names and values[time].null_count < len(values):
         ends = pc.min_max(values[time]).as_py()
         days = between(time, ends["min"] - ROUNDED_BY, ends["max"] + ROUNDED_BY)
         return [days, *([blank(time)] if values[time].null_count else [])]
     newest = read_newest(dataset, max(RECENT_ROWS, 2 * len(values)), []).keys
+    if delivery.is_exact:
+        return [with_keys(newest), *with_same_values(values, compared, with_blanks=True)]
     telling = values.select(_most_varied(values, compared)[:SIFTED_COLUMNS])
 
     def sift(segments: list[Segment]) -> list[Keys]:

@@ -152,7 +152,7 @@ def _match(dataset: Dataset, delivery: Delivery, schema: Schema, earlier: Upload
     is_appended = schema.rule and schema.rule.mode is Mode.APPEND and not delivery.is_exact
     filters = with_same_values(table.values, key, with_blanks=False) if has_key else []
     if not (delivery.is_pushed or is_appended):
-        filters += nearby(dataset, table.values, delivery.compared)
+        filters += nearby(dataset, delivery)
     elif earlier:
         match = match_by_line(delivery, select(dataset, [ORIGIN], from_upload(earlier.pk), Segment.Log))
         return match, read_candidates(dataset, [with_keys(match.keys)], table.values)
