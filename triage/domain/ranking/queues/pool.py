@@ -10,7 +10,7 @@ from detection.history.periods import periods_of
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.picks import Feedback
 from triage.domain.ranking.queues.rules import RuleHits, active_rules, hits_in_blocks
-from triage.domain.ranking.scoring.assessments import current_scoring, request_reassessment
+from triage.domain.ranking.scoring.assessments import current_scoring, request_reassessment, valid_scoring
 from triage.domain.ranking.scoring.eligibility import ELIGIBILITY, Eligibility, eligibility_now, within
 from triage.domain.ranking.scoring.feedback import gather_feedback, known_outcomes, remembered_keys
 from triage.domain.ranking.scoring.stored_history import StoredHistory, normal_dates
@@ -45,11 +45,12 @@ def is_large(scoring: Scoring) -> bool:
     return sum(block["rows"] for block in scoring.blocks) >= LARGE_ROWS
 
 
-def gather_pool(dataset: Dataset) -> Pool | None:
-    """None if the dataset has no rows to rank. Raises NotAssessed while a job has yet to assess them."""
-    scoring = current_scoring(dataset)
+def gather_pool(dataset: Dataset, *, may_lag: bool = False) -> Pool | None:
+    """None if there are no rows to rank. Raises NotAssessed while some wait for that, unless the pool may lack them."""
+    is_loading = dataset.uploads.live().filter(status=Upload.Status.RUNNING).exists()
+    scoring = valid_scoring(dataset) if may_lag and is_loading else current_scoring(dataset)
     if scoring is None and dataset.segments.exists():
-        if not dataset.uploads.live().filter(status=Upload.Status.RUNNING).exists():  # Its job will assess them.
+        if not is_loading:  # An upload's job assesses all there is.
             request_reassessment(dataset)
         raise NotAssessed
     assessed = load_assessed(scoring) if scoring else None
@@ -72,7 +73,7 @@ def gather_pool(dataset: Dataset) -> Pool | None:
 
 def candidates_among(dataset: Dataset, keys: Keys) -> Keys:
     """Those of these new rows that will be in the pool once they are assessed."""
-    eligibility = eligibility_now(dataset, Scoring.objects.filter(dataset=dataset).exclude(basis="").first())
+    eligibility = eligibility_now(dataset, valid_scoring(dataset))
     keys = keys[~among(keys, known_outcomes(dataset, keys).keys)]
     rows = StoredHistory(dataset).read(with_keys(keys))
     return keys[_is_candidate(dataset, keys, rows, eligibility)]

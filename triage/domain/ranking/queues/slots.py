@@ -35,9 +35,10 @@ PICKED_FIELDS += ["score", "slot", "source", "reasons", "is_urgent", "audit_prob
 def fill_slots(queue: Queue, *, whole: bool) -> None:
     """Rank without the lock, then apply what still fits. `queue` is as it stood when this ranking started."""
     dataset = queue.dataset
-    pool = gather_pool(dataset)
+    # In a busy feed some rows always wait to be assessed, and the shortlist must be renewed all the same.
+    pool = gather_pool(dataset, may_lag=whole and queue.ranking_applied > 0)
     if pool is None:
-        _apply(queue, [], [], {})
+        _apply(queue, dataset.rows_version, [], [], {})
         return
     _drop_ineligible_assignments(queue, pool)
     kept = _kept_alerts(queue, pool)
@@ -53,7 +54,7 @@ def fill_slots(queue: Queue, *, whole: bool) -> None:
     selection = _select(queue, pool, kept, replace(state, worded=list(waiting)))
     alerts = _alerts_for(queue, pool, selection.picks, waiting)
     with locked(dataset):
-        if is_applied := _apply(queue, alerts, kept, pool.hidden):
+        if is_applied := _apply(queue, pool.scoring.rows_version, alerts, kept, pool.hidden):
             announce_urgent(queue, pool, selection.urgent_scores)
             record_gathered(queue, selection)
     if is_short:
@@ -172,14 +173,13 @@ def _as_picked(alert: Alert, choice: Pick, pool: Pool) -> Alert:
     return alert
 
 
-def _apply(started: Queue, picked: Sequence[Alert], kept: Sequence[Alert], hidden: dict[int, int]) -> bool:
+def _apply(
+    started: Queue, rows_version: int, picked: Sequence[Alert], kept: Sequence[Alert], hidden: dict[int, int]
+) -> bool:
     with locked(started.dataset):
         queue = Queue.objects.select_related("dataset").get(pk=started.pk)
         # The job that changed the rows ranks the queue again.
-        if (
-            queue.ranking_applied > started.rankings_started
-            or queue.dataset.rows_version != started.dataset.rows_version
-        ):
+        if queue.ranking_applied > started.rankings_started or queue.dataset.rows_version != rows_version:
             return False
         _replace_waiting(queue, picked, kept)
         trim_to_size(queue)

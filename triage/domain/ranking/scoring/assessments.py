@@ -52,12 +52,16 @@ class Block:
     since_upload: int | None = None
 
 
+def valid_scoring(dataset: Dataset) -> Scoring | None:
+    """None if it was made under other settings. Rows may have arrived since."""
+    scoring = Scoring.objects.filter(dataset=dataset).select_related("dataset").first()
+    return scoring if scoring and scoring.basis == _basis(scoring.dataset) else None
+
+
 def current_scoring(dataset: Dataset) -> Scoring | None:
     """None while the rows or the settings are ahead of it."""
-    scoring = Scoring.objects.filter(dataset=dataset).select_related("dataset").first()
-    if scoring and scoring.rows_version == scoring.dataset.rows_version and scoring.basis == _basis(scoring.dataset):
-        return scoring
-    return None
+    scoring = valid_scoring(dataset)
+    return scoring if scoring and scoring.rows_version == scoring.dataset.rows_version else None
 
 
 def is_assessed(dataset: Dataset) -> bool:
@@ -74,7 +78,7 @@ def request_reassessment(dataset: Dataset) -> None:
 
 def needs_long_assessment(dataset: Dataset) -> bool:
     """Whether all rows must be assessed again, and are too many for the quick lane."""
-    return not _valid_scoring(dataset) and lane_for_rows(dataset) == Lane.LONG
+    return not valid_scoring(dataset) and lane_for_rows(dataset) == Lane.LONG
 
 
 def lane_for_rows(dataset: Dataset, rows: int | None = None) -> Lane:
@@ -129,7 +133,7 @@ def assess_dataset(dataset: Dataset, progress: OnProgress = lambda fraction: Non
 
 def prepare_rebuild(dataset: Dataset, progress: OnProgress) -> bool:
     """Assess the spans that have changed, but for the newest. False if it stopped early, to let waiting rows in."""
-    scoring = _valid_scoring(dataset)
+    scoring = valid_scoring(dataset)
     if scoring is None:
         return True
     with _working(dataset, scoring, progress) as work:
@@ -217,11 +221,6 @@ class _Work:
             if expected:
                 self._progress(rows / expected)
         return Block(paths, rows, notes, digest, since_upload)
-
-
-def _valid_scoring(dataset: Dataset) -> Scoring | None:
-    """None if it was made under other settings. Rows may have arrived since."""
-    return Scoring.objects.filter(dataset=dataset, basis=_basis(dataset)).first()
 
 
 def _is_worth_checking(dataset: Dataset, before: Scoring) -> bool:

@@ -1,12 +1,18 @@
+import json
+
 import pytest
 
 from detection.ranking import thinning
 from tests.support.feeds import payments, review, upload
+from triage.domain.core.jobs import runs
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
+from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.ranking.queues import pool, shortlists
 from triage.domain.ranking.queues.shortlists import renew_stale_shortlists
 from triage.domain.ranking.queues.today import add_slots, is_being_made, refill_queue
+from triage.models import Scoring
+from triage.models.jobs import Lane
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +75,20 @@ def test_a_push_has_the_queue_ranked_only_if_a_row_would_enter_it(lead, dataset,
     assert dataset.queues.get().ranking_applied == ranking
     upload(lead, dataset, usual[2].assign(amount=9e6), run_jobs)
     assert 9e6 in [alert.amount for alert in waiting(dataset)]
+
+
+def test_the_shortlist_is_renewed_while_pushed_rows_wait_to_be_assessed(lead, dataset, run_jobs):
+    record_verdict(lead, claim_next(lead, dataset), "reject")
+    run_jobs()
+    for seed in (1, 2):
+        push_rows(lead, dataset, json.loads(payments(5, seed=seed).to_json(orient="records", date_format="iso")))
+    runs.run(runs.claim_next(Lane.QUICK, "test"))
+    assert is_being_made(dataset)
+
+    renew_stale_shortlists()
+    runs.run(runs.claim_next(Lane.LONG, "test"))
+
+    assert not Scoring.objects.get(dataset=dataset).is_shortlist_stale
 
 
 def test_many_new_rows_are_ranked_with_all_others(lead, dataset, run_jobs, monkeypatch):
