@@ -10,9 +10,8 @@ from triage.api.base import (
     SUFFIX,
     TABLE_FILES,
     DatesSerializer,
-    Endpoint,
     FileEndpoint,
-    Pages,
+    PagedEndpoint,
     RecordSerializer,
     operation,
 )
@@ -39,9 +38,7 @@ class ChangeSerializer(RecordSerializer):
         fields = ["id", "created_at", "user", "subject", "before", "after"]
 
 
-class Alerts(Endpoint):
-    pagination_class = Pages
-
+class Alerts(PagedEndpoint):
     @operation(query=SearchSerializer, gives=AlertSerializer(many=True))
     def get(self, dataset_id: int) -> object:
         """Alerts, the newest date first. `text` is looked for in the row, the reasons and the notes."""
@@ -49,9 +46,7 @@ class Alerts(Endpoint):
         return self.paginate_queryset(alerts.select_related("queue"))
 
 
-class Changes(Endpoint):
-    pagination_class = Pages
-
+class Changes(PagedEndpoint):
     @operation(query=HistorySearchSerializer, gives=ChangeSerializer(many=True))
     def get(self, dataset_id: int) -> object:
         """Changes to the dataset's settings, newest first."""

@@ -86,6 +86,10 @@ class Endpoint(GenericAPIView):
         return _validated(self.query_serializer(data=self.request.query_params))
 
 
+class PagedEndpoint(Endpoint):
+    pagination_class = Pages
+
+
 class FileEndpoint(Endpoint):
     def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[BaseRenderer, str]:
         """The address decides what kind of file is sent, and a refusal is JSON whatever was asked for."""
@@ -98,7 +102,8 @@ def operation(*, body: Any = None, query: Any = None, gives: Any = None, status:
     What the method returns is written by `gives`, unless it is a response already.
     """
     parameters = [*filter(None, [query]), *schema.pop("parameters", ())]
-    describe = extend_schema(request=body, parameters=parameters, **{"responses": {status: gives}} | schema)
+    schema.setdefault("responses", {status: gives})
+    describe = extend_schema(request=body, parameters=parameters, **schema)
 
     def decorate(method: Callable) -> Callable:
         @wraps(method)

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.evaluation.threshold import Line
-from triage.api.base import Endpoint, Pages, operation
+from triage.api.base import Endpoint, PagedEndpoint, operation
 from triage.api.report_serializers import AdviceSerializer
 from triage.domain.core.errors import Conflict
 from triage.domain.core.permissions import Permission
@@ -121,9 +121,7 @@ class Preview(Endpoint):
         return move
 
 
-class Versions(Endpoint):
-    pagination_class = Pages
-
+class Versions(PagedEndpoint):
     @operation(gives=CalibrationSerializer(many=True))
     def get(self, dataset_id: int) -> object:
         """Every version, newest first."""

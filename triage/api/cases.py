@@ -10,7 +10,7 @@ from rest_framework.parsers import MultiPartParser
 
 from detection.errors import InputError
 from triage.api import case_serializers as shapes
-from triage.api.base import DatesSerializer, Endpoint, FileEndpoint, Pages, operation, results
+from triage.api.base import DatesSerializer, Endpoint, FileEndpoint, PagedEndpoint, Pages, operation, results
 from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, get_dataset, reviewers_of
 from triage.domain.desk.cases.attachments import attach, get_attachment, open_attachment, remove_attachment
@@ -44,9 +44,7 @@ class CaseEndpoint(Endpoint):
         return [*body["rows"], *keys_of_alerts(self.user, dataset, body["alerts"])]
 
 
-class Cases(CaseEndpoint):
-    pagination_class = Pages
-
+class Cases(CaseEndpoint, PagedEndpoint):
     @operation(query=shapes.CaseSearchSerializer, gives=shapes.CaseSerializer(many=True))
     def get(self, dataset_id: int) -> object:
         """Open cases by their due dates, then closed ones. Merged ones are listed only if they are asked for."""

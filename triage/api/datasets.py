@@ -72,7 +72,7 @@ class DatasetSerializer(RecordSerializer):
 
     def get_change_error(self, dataset: Shown) -> str | None:
         job = Job.objects.filter(dataset=dataset.pk, kind="reread").order_by("pk").last()
-        return Shown(job).error if job and job.error else None
+        return (Shown(job).error or None) if job else None
 
 
 def _with_ranking(fields: dict[str, Any], current: RankingSettings) -> dict[str, Any]:

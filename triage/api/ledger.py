@@ -6,7 +6,7 @@ from django.urls import path
 from rest_framework import serializers
 
 from triage.api.alert_serializers import BulkResultSerializer
-from triage.api.base import TABLE_FILES, DatesSerializer, Endpoint, FileEndpoint, Pages, operation
+from triage.api.base import TABLE_FILES, DatesSerializer, Endpoint, FileEndpoint, PagedEndpoint, operation
 from triage.api.verdicts import FlagSerializer
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.ledger.hits import decide_hit, list_hits
@@ -59,9 +59,7 @@ class Checks(LedgerEndpoint):
         return {"checks": checks, "first_digits": digits.counts if digits else None}
 
 
-class Hits(LedgerEndpoint):
-    pagination_class = Pages
-
+class Hits(LedgerEndpoint, PagedEndpoint):
     @operation(query=DatesSerializer, gives=HitSerializer(many=True))
     def get(self, dataset_id: int, check: str) -> object:
         """Every hit of one check, the strongest first."""

@@ -6,7 +6,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.outcomes import MOST_LABEL_VALUES, LabelValue
-from triage.api.base import Endpoint, Pages, RecordSerializer, operation
+from triage.api.base import Endpoint, PagedEndpoint, RecordSerializer, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.intake.outcomes.imports import (
     ImportResult,
@@ -46,7 +46,7 @@ class OutcomeImportSerializer(RecordSerializer):
 class OutcomePreviewSerializer(serializers.Serializer):
     """A value's meaning is 1 for an incident, 0 for normal, -1 for unknown, and null if it must be named."""
 
-    values = DataclassSerializer(dataclass=LabelValue, many=True)
+    values: serializers.Serializer = DataclassSerializer(dataclass=LabelValue, many=True)
     result: serializers.Serializer = DataclassSerializer(dataclass=ImportResult, allow_null=True)
     problem = serializers.CharField()
 
@@ -75,9 +75,7 @@ class Preview(Endpoint):
         return {"values": values, "result": preview.result, "problem": preview.problem}
 
 
-class Imports(Endpoint):
-    pagination_class = Pages
-
+class Imports(PagedEndpoint):
     @operation(summary="List the imported files, newest first", gives=OutcomeImportSerializer(many=True))
     def get(self, dataset_id: int) -> object:
         return self.paginate_queryset(self.dataset().outcome_imports.defer("said").order_by("-pk"))

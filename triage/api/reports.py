@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from triage.api.base import Endpoint, Pages, operation
+from triage.api.base import Endpoint, PagedEndpoint, operation
 from triage.api.report_serializers import (
     BreakdownSerializer,
     FiguresSerializer,
@@ -26,7 +26,8 @@ class AllDates(Endpoint):
     @operation(gives=TallySerializer)
     def get(self, dataset_id: int) -> object:
         """The alerts of all dates by their latest verdict, audits included."""
-        return totals_of(self.dataset().alerts.in_slots().first_reviews()).tally
+        alerts = self.dataset().alerts  # type: ignore[unbound]  # They are only counted.
+        return totals_of(alerts.in_slots().first_reviews()).tally
 
 
 class Figures(Endpoint):
@@ -56,9 +57,7 @@ class OneNotice(Endpoint):
         dismiss_notice(self.user, self.dataset(), notice_id)
 
 
-class KnownMisses(Endpoint):
-    pagination_class = Pages
-
+class KnownMisses(PagedEndpoint):
     @operation(query=PeriodSerializer, gives=KnownMissSerializer(many=True))
     def get(self, dataset_id: int) -> object:
         """The period's known incidents that got no confirm or reject, the best placed first."""

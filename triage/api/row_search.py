@@ -8,7 +8,16 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from triage.api.alert_serializers import BulkResultSerializer, VersionSerializer
-from triage.api.base import MAX_ID, SUFFIX, TABLE_FILES, Endpoint, FileEndpoint, Pages, operation, results
+from triage.api.base import (
+    MAX_ID,
+    SUFFIX,
+    TABLE_FILES,
+    Endpoint,
+    FileEndpoint,
+    PagedEndpoint,
+    operation,
+    results,
+)
 from triage.api.conditions import ConditionSerializer, conditions_from
 from triage.domain.core.permissions import Permission
 from triage.domain.desk.browsing import RowSearch, export_rows, find_rows
@@ -66,9 +75,7 @@ def _search(endpoint: Endpoint, dataset: Dataset) -> RowSearch:
     return RowSearch(query["text"], conditions, query["sort"], query["order"] == "descending")
 
 
-class StoredRows(Endpoint):
-    pagination_class = Pages
-
+class StoredRows(PagedEndpoint):
     @operation(query=RowSearchSerializer, gives=StoredRowSerializer(many=True))
     def get(self, dataset_id: int) -> object:
         """Search, filter and sort all stored rows."""

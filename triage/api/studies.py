@@ -10,7 +10,7 @@ from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.evaluation.comparison.standings import Comparison, Standing
 from detection.evaluation.comparison.trial import TrialPlan
-from triage.api.base import Endpoint, Pages, RecordSerializer, operation
+from triage.api.base import Endpoint, PagedEndpoint, RecordSerializer, operation
 from triage.domain.core.permissions import Permission, datasets_of, require
 from triage.domain.figures.studies.actions import remove_study, start_study
 from triage.domain.figures.studies.adoption import adopt
@@ -82,9 +82,7 @@ class RatesSerializer(serializers.Serializer):
     base_rate = serializers.FloatField(min_value=0, max_value=1, help_text="The share of rows that are incidents.")
 
 
-class Studies(Endpoint):
-    pagination_class = Pages
-
+class Studies(PagedEndpoint):
     @operation(summary="List a dataset's studies, newest first", gives=StudySerializer(many=True))
     def get(self, dataset_id: int) -> object:
         return self.paginate_queryset(self.dataset().studies.select_related("job").defer("findings").order_by("-pk"))

@@ -1,14 +1,17 @@
-"""Adding files to a dataset, and following what became of them."""
+"""Adding files and pushed rows to a dataset, and following what became of them."""
 
 from django.urls import path
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from detection.tables.table import ColumnType, DateOrder, DecimalMark
-from triage.api.base import Endpoint, Pages, RecordSerializer, operation
+from triage.api.base import Endpoint, PagedEndpoint, RecordSerializer, operation
+from triage.api.formats import JSONParser, refuse_unstorable
 from triage.domain.core.permissions import Permission
+from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.intake.uploads.arrivals import Answers
 from triage.domain.intake.uploads.changes import Loss
 from triage.domain.intake.uploads.reading import OPTIONS
@@ -65,8 +68,7 @@ class UploadSerializer(RecordSerializer):
         return upload.error or None
 
 
-class Uploads(Endpoint):
-    pagination_class = Pages
+class Uploads(PagedEndpoint):
     parser_classes = [MultiPartParser]
 
     @operation(summary="List a dataset's uploads, newest first", gives=UploadSerializer(many=True))
@@ -112,8 +114,33 @@ class Removal(Endpoint):
         return loss_from_removing(get_upload(self.user, upload_id, Permission.MANAGE))
 
 
+KEY = "Idempotency-Key"
+
+
+class PushRows(Endpoint):
+    parser_classes = [JSONParser]
+
+    @operation(
+        summary="Add rows",
+        body={"application/json": {"type": "array", "minItems": 1, "items": {"type": "object"}}},
+        parameters=[
+            OpenApiParameter(KEY, str, "header", description="Sending it again gives the same upload."),
+            OpenApiParameter("same_rows", str, enum=["yes", "no"], description="For rows that do not fit the key."),
+        ],
+        gives=UploadSerializer,
+        status=202,
+    )
+    def post(self, dataset_id: int) -> object:
+        """Each object is a row. A key that was used for other rows gets a 409."""
+        dataset = self.dataset(Permission.MANAGE)
+        refuse_unstorable(self.request.data)
+        answers = Answers.given(self.request.query_params.get("same_rows"))
+        return push_rows(self.user, dataset, self.request.data, self.request.headers.get(KEY, ""), answers)
+
+
 urlpatterns = [
     path("uploads/<int:upload_id>/removal/", Removal.as_view(), name="api-upload-removal"),
     path("datasets/<int:dataset_id>/uploads/", Uploads.as_view(), name="api-uploads"),
     path("uploads/<int:upload_id>/", OneUpload.as_view(), name="api-upload"),
+    path("datasets/<int:dataset_id>/rows/", PushRows.as_view(), name="api-push"),
 ]

@@ -25,7 +25,6 @@ urlpatterns = [
     path("", include("triage.api.ledger")),
     path("", include("triage.api.calibrations")),
     path("", include("triage.api.sources")),
-    path("", include("triage.api.pushes")),
     path("", include("triage.api.webhooks")),
     path("", include("triage.api.notifications")),
     path("", include("triage.api.block_list")),

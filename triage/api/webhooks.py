@@ -5,7 +5,7 @@ from django.urls import path
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from triage.api.base import MAX_ID, Endpoint, Pages, RecordSerializer, operation
+from triage.api.base import MAX_ID, Endpoint, PagedEndpoint, RecordSerializer, operation
 from triage.domain.core.permissions import Permission
 from triage.domain.outgoing.audiences import WEBHOOK_EVENTS
 from triage.domain.outgoing.webhooks import add_webhook, log_of, remove_webhook, resend
@@ -77,9 +77,7 @@ class OneWebhook(WebhookEndpoint):
         remove_webhook(self.user, self.webhook())
 
 
-class Deliveries(WebhookEndpoint):
-    pagination_class = Pages
-
+class Deliveries(WebhookEndpoint, PagedEndpoint):
     @operation(summary="List a webhook's messages, newest first", gives=DeliverySerializer(many=True))
     def get(self, dataset_id: int, webhook_id: int) -> object:
         return self.paginate_queryset(log_of(self.webhook()))

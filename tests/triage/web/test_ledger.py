@@ -158,8 +158,8 @@ def test_a_masked_payee_stays_masked_in_the_hits(books, lead):
         assert '"firm ' not in answer.content.decode()
 
     hit = answer.json()["results"][0]
-    entity = api_for(lead).get(f"/api/v1/datasets/{books.pk}/entities/{hit['key']}/", {"column": "creditor"})
-    assert hit["cells"]["creditor"] == entity.json()["profile"]["entity"]["value"]
+    rows = api_for(lead).get(f"/api/v1/datasets/{books.pk}/rows/search/", {"text": hit["cells"]["doc"]}).json()
+    assert hit["cells"] in [row["cells"] for row in rows["results"]]
 
 
 def test_checks_are_hidden_until_a_lead_says_that_the_rows_are_a_ledger(dataset, lead, client, run_jobs):

@@ -73,11 +73,12 @@ def _details(request: Request, case: Case) -> str:
 
 
 def _comment(request: Request, case: Case) -> str:
-    comment = add_comment(request.user, case, request.POST.get("text", ""))
+    text = request.POST.get("text", "")
+    comment = add_comment(request.user, case, text)
     told = ", ".join(comment.mentions.values_list("user__username", flat=True))
     if told:
         return f"Your comment is in the inbox of {told}."
-    return "Your comment was added." + (" It names no other member, so nobody was told." if "@" in comment.text else "")
+    return "Your comment was added." + (" It names no other member, so nobody was told." if "@" in text else "")
 
 
 def _attach(request: Request, case: Case) -> str:

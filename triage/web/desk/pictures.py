@@ -7,6 +7,7 @@ from detection.wording import duration
 from triage.domain.desk.review import pictures
 from triage.domain.desk.review.pictures import Kind, Subject
 from triage.domain.desk.review.surroundings import Surroundings, surroundings_of
+from triage.domain.store.privacy.shown import Shown
 from triage.models import Alert
 from triage.web.charts import Axis, Chart, Mark, Series, Span
 from triage.web.desk.rows import label_of
@@ -48,6 +49,11 @@ def _title(subject: Subject) -> str:
     return f"{subject.column} within {subject.against}" if subject.against else subject.column
 
 
+def _spans(label: str, alert: Alert) -> list[Span]:
+    shown = Shown(alert)
+    return [Span(label, shown.start, shown.end)] if shown.start != shown.end else []
+
+
 def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
     reason = pictures.series_reason(alert, subject.column)
     stretch = pictures.series_stretch(alert, rows, reason)
@@ -59,14 +65,14 @@ def _series(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
         lines.append(Series("Its average", stretch.told, "line", "bad"))
     elif stretch.told:
         lines.append(Series(OWN, stretch.told, "highlight", "bad"))
-    is_long = alert.start != alert.end
+    spans = _spans("Episode", alert)
     return Chart(
         f"{name} around the episode",
         lines,
         x=Axis("time"),
         y=Axis(from_zero=False),
-        marks=[] if is_long or stretch.told else [Mark(OWN, x=rows.times.iloc[rows.position], tone="bad")],
-        spans=[Span("Episode", alert.start, alert.end)] if is_long else [],
+        marks=[] if spans or stretch.told else [Mark(OWN, x=rows.times.iloc[rows.position], tone="bad")],
+        spans=spans,
     )
 
 
@@ -121,7 +127,7 @@ def _volume(alert: Alert, rows: Surroundings, subject: Subject) -> Chart:
         [Series(name, bars, "bar", "accent")],
         x=Axis("time"),
         y=Axis(title=name, whole=True),
-        spans=[Span("Silence", alert.start, alert.end)],
+        spans=_spans("Silence", alert),
     )
 
 

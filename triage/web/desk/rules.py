@@ -143,7 +143,8 @@ def _save(request: Request, rule: Rule) -> HttpResponse:
 
 
 def _digest_of_effect(rule: Rule) -> str:
-    return salted_hmac("previewed rule", repr((rule.kind, rule.conditions)), algorithm="sha256").hexdigest()
+    effect = repr((rule.kind, rule.conditions))  # type: ignore[unbound]  # Only its digest is shown.
+    return salted_hmac("previewed rule", effect, algorithm="sha256").hexdigest()
 
 
 def _maintenance_query(dataset: Dataset) -> str:

@@ -60,14 +60,13 @@ def _precision(tallies: Iterable[tuple[Any, Tally]]) -> list[Series]:
 
 
 def _with_interval(name: str, estimates: Sequence[tuple[Any, Estimate]]) -> list[Series]:
-    values = Series(name, [(x, estimate.value) for x, estimate in estimates], tone="accent")
+    values = [(x, estimate.value) for x, estimate in estimates]
     if len(estimates) > 1:
-        return [values, Series("90% interval", [(x, e.low, e.high) for x, e in estimates], "band", "accent")]
-    # A band over one point would have no width.
-    return [
-        values,
-        Series("90% interval", [(x, end) for x, e in estimates for end in (e.low, e.high)], "dots", "muted"),
-    ]
+        band = [(x, estimate.low, estimate.high) for x, estimate in estimates]
+        return [Series(name, values, tone="accent"), Series("90% interval", band, "band", "accent")]
+    # A line or a band over one point would have no width.
+    ends = [(x, end) for x, estimate in estimates for end in (estimate.low, estimate.high)]
+    return [Series(name, values, "highlight", "accent"), Series("90% interval", ends, "dots", "muted")]
 
 
 def _named(day: date) -> str:

@@ -31,7 +31,7 @@ from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.capacity import running_trial
 from triage.domain.ranking.queues.pool_profiles import RANKED_ROWS
 from triage.domain.store.privacy.shown import Shown
-from triage.models import Alert, AlertSlot, Dataset, Job, Rule, RuleKind
+from triage.models import DECIDED, AlertSlot, Dataset, Job, Rule, RuleKind
 from triage.models.studies import StudyKind
 from triage.web.access import Request, dataset_action, dataset_page, dataset_view, paginate, under_lock
 from triage.web.conditions import condition_query
@@ -116,7 +116,7 @@ def misses(request: Request, dataset: Dataset) -> HttpResponseBase:
         table = RowLayout(dataset).table(list_rows(request.user, dataset, list(known)) if known else [], columns)
         today = dataset.queues.filter(date=dataset.today)
         sampled = today.values_list("sample", flat=True).first() or 0
-        audited_today = Alert.objects.decided().filter(queue__in=today, slot=AlertSlot.AUDIT).count()
+        audits = today.filter(alerts__slot=AlertSlot.AUDIT, alerts__decision__in=DECIDED, alerts__withdrawn=False)
         asked = SampleForm(request.GET)
         within = asked.cleaned_data["within"] if asked.is_valid() else None
         within = report.misses.usual_margin if within is None else within
@@ -130,7 +130,7 @@ def misses(request: Request, dataset: Dataset) -> HttpResponseBase:
             "sample_size": report.misses.sample_size(within),
             "most_sampled": MAX_SAMPLE,
             "todays_sample": sampled,
-            "sampled": min(sampled, audited_today),
+            "sampled": min(sampled, audits.count()),
         }
 
     def tables(report: Report) -> Tables:
@@ -172,7 +172,7 @@ def suggestions(request: Request, dataset: Dataset) -> HttpResponseBase:
     for suggestion in suggested_rules(request.user, dataset):
         rule = Rule(dataset=dataset, kind=RuleKind.MUTE if suggestion.is_mute else RuleKind.WATCHLIST)
         rule.conditions = list(suggestion.conditions)
-        query = f"{condition_query(rule.conditions, dataset).urlencode()}&kind={rule.kind}"
+        query = f"{condition_query(suggestion.conditions, dataset).urlencode()}&kind={rule.kind}"
         lines.append((suggestion, rule, query))
     return render(request, "reports/suggestions.html", {"lines": lines})
 

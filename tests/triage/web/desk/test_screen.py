@@ -17,7 +17,7 @@ from tests.support.feeds import payments, upload
 from triage.domain.desk.deciding.flags import flag_row
 from triage.domain.desk.deciding.verdicts import record_verdict
 from triage.domain.desk.review.claims import claim_next
-from triage.domain.desk.review.similar import similar_alerts
+from triage.domain.desk.review.precedents import similar_alerts
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, Segment, Verdict

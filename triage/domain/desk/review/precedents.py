@@ -7,10 +7,11 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from detection.arrays import Keys, among
+from detection.ranking.likeness import similar
 from detection.tables.roles import Roles
-from triage.domain.desk.review.similar import similar_alerts
 from triage.domain.desk.review.standing import ListedRow, list_rows, of_rows
 from triage.domain.desk.review.surroundings import Surroundings
+from triage.domain.ranking.scoring.working_set import load_rows
 from triage.domain.store.privacy.blindness import (
     alerts_for,
 )
@@ -95,3 +96,18 @@ def last_decided(user: User, queues: Iterable[Queue]) -> Alert | None:
     """What the user's undo key would take back: a verdict, a flag, or the related rows of the alert returned."""
     last = Alert.objects.filter(queue__in=queues, decided_by=user).order_by("decided_at").last()
     return last and (last.settled_with or last)
+
+
+# More would find a closer match now and then, and take longer.
+CANDIDATES = 2_000
+
+
+def similar_alerts(alert: Alert, count: int) -> list[Alert]:
+    """Nearest first. None is about the same row, so a second review stays blind."""
+    reviewed = alert.dataset.alerts.first_reviews().decided().order_by("-pk")
+    ids = dict(reviewed.values_list("key", "pk")[:CANDIDATES])
+    keys = np.array(list(ids), np.int64)
+    assessment = load_rows(alert.dataset, np.append(keys, alert.key))
+    nearest = [ids[int(key)] for key in similar(assessment, alert.key, keys, count)] if assessment else []
+    found = Alert.objects.select_related("decided_by").in_bulk(nearest)
+    return [found[pk] for pk in nearest if pk in found]

@@ -8,7 +8,7 @@ from django.db.models import Count
 from detection.ranking.likeness import NEIGHBOURS, dissents
 from detection.ranking.picks import Feedback
 from triage.domain.core.permissions import Permission, require
-from triage.domain.desk.review.similar import CANDIDATES
+from triage.domain.desk.review.precedents import CANDIDATES
 from triage.domain.ranking.scoring.feedback import known_outcomes
 from triage.domain.ranking.scoring.working_set import load_rows
 from triage.domain.store.privacy.blindness import alerts_for

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from tests.support.feeds import payments, review, upload
-from triage.domain.desk.review.similar import similar_alerts
+from triage.domain.desk.review.precedents import similar_alerts
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.pool import gather_pool
 from triage.domain.ranking.scoring.feedback import gather_feedback
