@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import chardet
-
 from detection.errors import InputError
 from detection.tables.cells import quoted, quoted_name
 from detection.tables.table import Question
@@ -77,6 +75,8 @@ def _codec(name: str) -> str:
 
 def _detect(raw: bytes) -> tuple[str, list[Question]]:
     """Unicode proves itself. Of the code pages, only the Western one is ever taken unasked."""
+    import chardet  # Slow to import, and most files are UTF-8.
+
     guesses = chardet.detect_all(
         raw, ignore_threshold=True, max_bytes=len(raw) or 1, include_encodings=_UNICODE + _LATIN, compat_names=False
     )
