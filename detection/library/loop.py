@@ -25,7 +25,6 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.picks import Feedback, Origin, QueueState
 from detection.ranking.ranker import pick
 from detection.ranking.settings import RankingSettings
-from detection.signals.known_rows import RowSource
 from detection.tables.roles import Roles
 from detection.tables.table import Column, Table
 
@@ -98,7 +97,6 @@ class ReviewLoop:
             eligible=np.setdiff1d(table.rows, closed),
             slots=count,
             state=QueueState(state.turns + 1, pending=unsure),
-            source=RowSource.of_table(table.values, table.rows),
         )
         picks = list(falling(selection.picks))
         state.reviews |= {each.key: _Review(source=each.source, covers=each.covers) for each in picks}

@@ -6,12 +6,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from detection.arrays import Keys
 from detection.stacking import stack
-from detection.tables.frames import to_frame
 from detection.tables.roles import Roles
 
 MOST_ROWS = 50_000
@@ -35,15 +32,6 @@ class RowSource:
             return rows[~rows.index.duplicated(keep="last")]
 
         return cls(sum(map(len, frames)), having)
-
-    @classmethod
-    def of_table(cls, table: pa.Table, keys: Keys) -> Self:
-        def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
-            is_wanted = pc.is_in(table[column].cast(pa.string()), pa.array(values, pa.string()))
-            found = table.select(roles.ranked_columns).filter(is_wanted)
-            return to_frame(found, roles, keys[is_wanted.to_numpy()])
-
-        return cls(len(table), having)
 
 
 class KnownRows:

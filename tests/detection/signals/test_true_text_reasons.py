@@ -5,7 +5,6 @@ from random import Random
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -150,7 +149,7 @@ def test_every_number_in_a_reason_about_text_is_true_and_is_dated_unless_it_is_o
     blocks = AssessedBlocks(
         list(Assessor(RowsInMemory(LOG, typed(data, LOG)), AUTOMATIC, np.empty(0, int)).assess_all())
     )
-    source = RowSource.of_table(pa.Table.from_pandas(data), data.index.to_numpy())
+    source = RowSource.of_frames([typed(data, LOG)])
     told = {"eligible": blocks.keys, "slots": 15, "state": QueueState(), "source": source}
     checks = set()
     for pick in ranker.pick(blocks, Feedback.none(), AUTOMATIC, **told).picks:
@@ -166,7 +165,7 @@ def test_a_line_is_not_told_as_the_first_when_an_earlier_one_lies_beyond_the_his
     data = generated_log(0)
     data.loc[[0, len(data) - 1], "message"] = "Kernel module was unloaded by somebody"
     recent = assess(typed(data, LOG)[-200:], typed(data, LOG)[100:-200], LOG, AUTOMATIC)
-    source = RowSource.of_table(pa.Table.from_pandas(data), data.index.to_numpy())
+    source = RowSource.of_frames([typed(data, LOG)])
 
     [last] = queue(recent, 1, eligible=recent.keys[-1:], source=source)
 
