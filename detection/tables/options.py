@@ -54,6 +54,8 @@ class ReadOptions:
     """False lets a large file's plain numbers go without their text, which `cells_as_written` then fetches by row."""
     known: tuple[Column, ...] = ()
     """A dataset's columns. A column that matches one takes its name and type, and at need its conventions."""
+    untyped: tuple[str, ...] = ()
+    """Those of a dataset's columns that have had no value yet. A column that matches one takes only its name."""
 
     def __post_init__(self) -> None:
         try:

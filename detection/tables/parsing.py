@@ -113,5 +113,6 @@ def _name_columns(grid: Grid, options: ReadOptions) -> list[str]:
     grid.numeric = {new for new, old in enumerate(used) if old in grid.numeric}
     limits.check_shape(len(grid.columns[0]), len(used))
     names = tidy_names([grid.header[index] for index in used])
-    spelled = {here: there for there, here in match_names([column.name for column in options.known], names).items()}
+    known = [*(column.name for column in options.known), *options.untyped]
+    spelled = {here: there for there, here in match_names(known, names).items()}
     return [spelled.get(name, name) for name in names]

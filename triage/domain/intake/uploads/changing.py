@@ -15,7 +15,7 @@ from triage.domain.intake.matching.removed_rows import forget, remember
 from triage.domain.intake.outcomes.imports import follow_rows
 from triage.domain.intake.uploads import suggesting
 from triage.domain.intake.uploads.changes import CHANGE, Plan, WouldLose, changed_schema, plan_change
-from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, adopt, schema_of, with_all_columns
+from triage.domain.intake.uploads.schema import save_schema, schema_of, with_all_columns
 from triage.domain.intake.uploads.verdicts import carry_out
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import outdate_scoring, request_reassessment
@@ -62,7 +62,7 @@ def _change(job: Job) -> None:
             why = f"{upload.name} was removed" if upload else "its row was merged with another"
             carry_out(dataset, fates, user, why)
             _recount_uploads(dataset, plan)
-            _save_schema(dataset, plan, user)
+            _change_schema(dataset, plan, user)
             if upload:
                 _take_out(upload, user)
                 suggesting.suggest_again(dataset)
@@ -104,7 +104,7 @@ def _counts(versions: Versions) -> dict[int, Counter[str]]:
     return counts
 
 
-def _save_schema(dataset: Dataset, plan: Plan, user: User | None) -> None:
+def _change_schema(dataset: Dataset, plan: Plan, user: User | None) -> None:
     """The change is made to the roles as they are now, since a person may have changed them while this job ran."""
     old, new = schema_of(dataset), plan.schema
     if new.columns:
@@ -123,8 +123,8 @@ def _save_schema(dataset: Dataset, plan: Plan, user: User | None) -> None:
     if new.roles.timezone != dataset.timezone:
         dataset.earliest_today, dataset.timezone = dataset.today, new.roles.timezone
     if old.columns:
-        adopt(dataset, new)
-    dataset.save(update_fields=[*ADOPTED_FIELDS, "timezone", "earliest_today"])
+        save_schema(dataset, new)
+    dataset.save(update_fields=["timezone", "earliest_today"])
 
 
 def _take_out(upload: Upload, user: User | None) -> None:

@@ -22,7 +22,7 @@ from triage.domain.intake.uploads import suggesting
 from triage.domain.intake.uploads.arrivals import Arrival, examine
 from triage.domain.intake.uploads.reading import options_of, read_file
 from triage.domain.intake.uploads.removal import request_removal
-from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, schema_of
+from triage.domain.intake.uploads.schema import Schema, save_schema, schema_of
 from triage.domain.intake.uploads.verdicts import restore_verdicts
 from triage.domain.outgoing.events import record_event
 from triage.domain.ranking.queues.today import assess_and_rank
@@ -39,8 +39,8 @@ READ, STORED, ASSESSED = 0.2, 0.3, 0.9
 """How far the progress bar stands after each step."""
 LONGEST_DELAY = timedelta(seconds=10)
 """Uploads that follow each other are assessed together, unless the first has waited this long."""
-STORED_FIELDS = ["options", "style", "digest", "rows", "new_rows", "stored_rows", "updated_columns", "newest"]
-STORED_FIELDS += ["notices", "is_live", "fold_key", "is_stored_whole"]
+STORED_FIELDS = ["options", "style", "digest", "fold_key", "newest", "notices", "is_stored_whole", "is_live"]
+STORED_FIELDS += ["rows", "new_rows", "stored_rows", "updated_columns"]
 HOW_TO_ANSWER = (
     'Say in the preview whether they are the same rows, or set "same_rows" to yes or no. '
     "If files like this are usual, change the loading rule on the columns page."
@@ -78,8 +78,7 @@ def mark_failed(job: Job) -> None:
     if upload.is_live:
         request_removal(upload, upload.user)
     elif upload.first_roles and not dataset.uploads.live().exists():
-        adopt(dataset, Schema(Roles()))  # What was chosen in its preview goes with it.
-        dataset.save(update_fields=ADOPTED_FIELDS)
+        save_schema(dataset, Schema(Roles()))  # What was chosen in its preview goes with it.
     if unfinished := dataset.uploads.live().filter(status=Upload.Status.RUNNING).last():
         _finish_later(unfinished, Lane.QUICK)
 
@@ -137,8 +136,7 @@ def _go_live(upload: Upload, dataset: Dataset, before: Schema, schema: Schema) -
         schema = replace(schema, roles=now.roles, chosen=now.chosen, rule=now.rule)
     elif now != before:
         raise InputError("The roles or the loading rule were changed while this first file was read. Add it again.")
-    adopt(dataset, schema)
-    dataset.save(update_fields=ADOPTED_FIELDS)
+    save_schema(dataset, schema)
     upload.is_live = True
     upload.save(update_fields=STORED_FIELDS)
     counts = f"{upload.new_rows:,} new rows, {upload.updated_rows:,} updated"

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter
 
 from detection.errors import InputError
 from detection.sentences import Sentence
-from detection.tables.names import listed, listed_cells, match_names
+from detection.tables.names import listed, listed_cells
 from detection.tables.options import ReadOptions
 from detection.tables.reading import draft_table
 from detection.tables.table import Column, ColumnType, Format, Table, as_text
@@ -66,8 +67,7 @@ def read_file(
         fold_key = _fold_key(path, table)
     if len(table.layout.sheets) > 1:  # Each sheet is a delivery of its own.
         digest.update(str(table.layout.sheet).encode())
-    shown = {name: _agreed([getattr(column, name) for column in table.columns]) for name in CONVENTIONS}
-    options = replace(options, **{name: value for name, value in shown.items() if value})
+    options = replace(options, **_agreed(table.columns, CONVENTIONS))
     return Reading(Eraser.of(dataset).table(table), options, style, digest.hexdigest(), fold_key)
 
 
@@ -77,18 +77,8 @@ def read_path(
     """Columns take the dataset's spelling and types. One that was blank so far is typed afresh."""
     units = {column.name: column.unit for column in schema.columns}
     known = tuple(Column(name, kind, unit=units.get(name), **usual or {}) for name, kind in schema.fixed_types.items())
-    table = draft_table(path, replace(options, known=known, timezone=schema.roles.timezone), most_rows)
-    free = [name for name in table.names if name not in schema.types]
-    blank = [name for name in schema.blank if name not in table.names]
-    spelled = {here: there for there, here in match_names(blank, free).items()}
-    names = [spelled.get(name, name) for name in table.names]
-    return replace(
-        table,
-        columns=tuple(replace(column, name=name) for column, name in zip(table.columns, names, strict=True)),
-        values=table.values.rename_columns(names),
-        written=table.written.rename_columns(names),
-        absent={spelled.get(name, name): rows for name, rows in table.absent.items()},
-    )
+    options = replace(options, known=known, untyped=schema.blank, timezone=schema.roles.timezone)
+    return draft_table(path, options, most_rows)
 
 
 def check_fit(table: Table, schema: Schema, *, only_updates: bool = False) -> None:
@@ -150,9 +140,7 @@ def _style_of(table: Table) -> str:
 def _usual_conventions(dataset: Dataset, table: Table, options: ReadOptions, style: str) -> dict:
     wanted = [name for name in CONVENTIONS if not getattr(options, name) and _depends_on(table, name)]
     alike = dataset.uploads.live().filter(style=style).reverse().values_list("options", flat=True)
-    earlier = [OPTIONS.validate_python(each) for each in alike[:ALIKE_FILES]] if wanted else []
-    usual = {name: _agreed([getattr(each, name) for each in earlier]) for name in wanted}
-    return {name: value for name, value in usual.items() if value}
+    return _agreed([OPTIONS.validate_python(each) for each in alike[:ALIKE_FILES]], wanted) if wanted else {}
 
 
 def _depends_on(table: Table, convention: str, other_than: object = None) -> bool:
@@ -160,6 +148,7 @@ def _depends_on(table: Table, convention: str, other_than: object = None) -> boo
     return is_asked or any(getattr(column, convention) not in (None, other_than) for column in table.columns)
 
 
-def _agreed(conventions: list) -> Any:
-    found = set(conventions) - {None}
-    return found.pop() if len(found) == 1 else None
+def _agreed(readings: Sequence[Column | ReadOptions], conventions: Sequence[str]) -> dict[str, Any]:
+    """The conventions that some of them have, and on which none differ."""
+    found = {name: {getattr(each, name) for each in readings} - {None} for name in conventions}
+    return {name: values.pop() for name, values in found.items() if len(values) == 1}

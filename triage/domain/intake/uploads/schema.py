@@ -16,7 +16,7 @@ from triage.models import Dataset
 from triage.models.datasets import COLUMNS
 
 REMEMBERED_OPTIONS = ("encoding", "separator", "header_row", "sheet", "pattern")
-ADOPTED_FIELDS = ["columns", "read_options", "column_notes", "stored_rule", "stored_roles", "chosen", "stored_ranking"]
+_ADOPTED_FIELDS = ["columns", "read_options", "column_notes", "stored_rule", "stored_roles", "chosen", "stored_ranking"]
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,13 @@ def only(roles: Roles, names: set[str]) -> Roles:
     return replace(roles, ledger=roles.ledger and roles.are_payments)
 
 
+def save_schema(dataset: Dataset, schema: Schema) -> None:
+    adopt(dataset, schema)
+    dataset.save(update_fields=_ADOPTED_FIELDS)
+
+
 def adopt(dataset: Dataset, schema: Schema) -> None:
-    """Set the ADOPTED_FIELDS, and let go of the choices and settings about columns that are no longer there."""
+    """It lets go of the choices and settings about columns that are no longer there."""
     names, chosen, ranking = set(schema.types), schema.chosen, dataset.ranking
     dataset.columns, dataset.read_options = COLUMNS.dump_python(schema.columns, mode="json"), schema.read_options
     dataset.column_notes = {kind: sorted(names.intersection(getattr(schema, kind))) for kind in ("blank", "set_aside")}

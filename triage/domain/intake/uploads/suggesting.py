@@ -16,7 +16,7 @@ from triage.domain.core.changes import record_change
 from triage.domain.core.locks import locked
 from triage.domain.intake.datasets.choices import named_in
 from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode
-from triage.domain.intake.uploads.schema import ADOPTED_FIELDS, Schema, adopt, only, schema_of
+from triage.domain.intake.uploads.schema import Schema, only, save_schema, schema_of
 from triage.domain.store.storage.rows import read_newest
 from triage.models import Dataset
 
@@ -84,8 +84,7 @@ def suggest_again(dataset: Dataset) -> str:
         dataset.refresh_from_db()
         if schema_of(dataset) != schema:  # A person who changed anything meanwhile has the last word.
             return ""
-        adopt(dataset, replace(schema, roles=roles))
-        dataset.save(update_fields=ADOPTED_FIELDS)
+        save_schema(dataset, replace(schema, roles=roles))
         if changes := "; ".join(describe_changes(schema.roles, dataset.file_roles)):
             record_change(dataset, None, SUGGESTED_ROLES, after=changes)
     return changes

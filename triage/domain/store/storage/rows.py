@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from triage.domain.store.storage import segments
 from triage.domain.store.storage.filters import Filter, between, filled, one_of
 from triage.domain.store.storage.kept_columns import read_kept
 from triage.domain.store.storage.lookups import RowLookups
-from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, OpenSegment, joined, may_hold
+from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, OpenSegment, Read, joined, may_hold
 from triage.models import Dataset, Segment
 
 Cell = str | int | float | bool | None
@@ -70,24 +71,23 @@ def read_span(dataset: Dataset, since: datetime | None, until: datetime | None, 
     return read_rows(dataset, columns, between(str(dataset.roles.time), since, until))
 
 
-def read_newest(dataset: Dataset, count: int, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
+def read_newest(
+    dataset: Dataset, count: int, columns: Sequence[str], where: Filter | None = None, read: Read = segments.read_file
+) -> StoredRows:
     """The last so many rows: by their time where the dataset has one, and else by arrival."""
     names, time = dataset.added.own_columns(columns), dataset.roles.time
-    rows = at_one_moment(dataset, lambda stored: segments.read_newest(stored, count, time, names, where))
+    rows = at_one_moment(dataset, lambda stored: segments.read_newest(stored, count, time, names, where, read))
     return as_stored_rows(rows, columns, dataset)
 
 
-def recall_newest(dataset: Dataset, count: int, columns: Sequence[str], where: Filter | None = None) -> StoredRows:
-    """Like read_newest, for pages: the columns stay in memory, so ask for few."""
-    names, time = dataset.added.own_columns(columns), dataset.roles.time
-    rows = at_one_moment(dataset, lambda stored: segments.read_newest(stored, count, time, names, where, read_kept))
-    return as_stored_rows(rows, columns, dataset)
+recall_newest = partial(read_newest, read=read_kept)
+"""For pages: the columns stay in memory, so ask for few."""
 
 
 def scan_rows(dataset: Dataset, columns: Sequence[str]) -> Iterator[StoredRows]:
     """Every row, in parts that fit in memory, the newest part first."""
-    names = dataset.added.own_columns(columns)
-    for part in _open_all(dataset):
+    names, time = dataset.added.own_columns(columns), dataset.roles.time
+    for part in at_one_moment(dataset, lambda stored: [*map(OpenSegment, segments.newest_first(stored, time))]):
         yield as_stored_rows(part.read(names), columns, dataset)
 
 
@@ -172,10 +172,6 @@ def at_one_moment(dataset: Dataset, read: Callable[[list[Segment]], T], logs: It
         except FileNotFoundError:
             if listed == list(stored.all()):
                 raise
-
-
-def _open_all(dataset: Dataset) -> list[OpenSegment]:
-    return at_one_moment(dataset, lambda stored: [*map(OpenSegment, segments.newest_first(stored, dataset.roles.time))])
 
 
 def with_keys(keys: ArrayLike) -> Filter:

@@ -33,6 +33,8 @@ SEGMENT_ROWS, SEGMENT_CELLS = 250_000, 10_000_000
 GROUP_ROWS = 8192
 """Fetching a row reads its whole group. Smaller groups make that quicker, and writing and scanning slower."""
 
+Read = Callable[[Segment, Sequence[str], Filter | None], pa.Table]
+
 _PARQUET = ds.ParquetFileFormat(default_fragment_scan_options=ds.ParquetFragmentScanOptions(pre_buffer=False))
 
 
@@ -46,11 +48,12 @@ class OpenSegment:
 
     def read(self, columns: Sequence[str] | None = None, where: Filter | None = None) -> pa.Table:
         """Of the columns asked for, those that have a value in this segment. None asks for all."""
-        names = present(self._schema, columns)
-        if where and where.column not in self._schema.names and not where.passes_blank:
-            return self._schema.empty_table().select(names)
-        if where is None or where.column not in self._schema.names:
+        held = self._schema.names
+        names = [name for name in dict.fromkeys([KEY, *(held if columns is None else columns)]) if name in held]
+        if where is None or (where.column not in held and where.passes_blank):
             return self._fragment.to_table(columns=names, use_threads=self.record.rows > GROUP_ROWS)
+        if where.column not in held:
+            return self._schema.empty_table().select(names)
         # Arrow would decode the wanted columns of every group before it filters, so the rows are found first.
         found = positions(self._fragment.to_table(columns={"found": where.expression}, use_threads=False)[0])
         if not len(found):
@@ -77,12 +80,7 @@ def newest_first(segments: Iterable[Segment], time: str | None) -> list[Segment]
 
 
 def read_newest(
-    segments: Iterable[Segment],
-    count: int,
-    time: str | None,
-    columns: Sequence[str] | None,
-    where: Filter | None = None,
-    read: Callable[..., pa.Table] = read_file,
+    segments: Iterable[Segment], count: int, time: str | None, columns: Sequence[str], where: Filter | None, read: Read
 ) -> pa.Table:
     """The last so many rows, by time or else by arrival, from no more segments than can hold them."""
     order = time or KEY
@@ -93,21 +91,11 @@ def read_newest(
             break
         reached = min(reached, low) if len(rows) < count else reached
         # Older rows go in front, which mostly leaves them in order of key and spares a sort.
-        rows = joined([read(segment, None if columns is None else [*columns, order], where), rows])
-    return newest_rows(rows, count, time)
-
-
-def newest_rows(rows: pa.Table, count: int, time: str | None) -> pa.Table:
+        rows = joined([read(segment, [*columns, order], where), rows])
     if len(rows) <= count:
         return rows
-    order = [(name, "descending") for name in (time, KEY) if name in rows.column_names]
-    return take_rows(rows, np.sort(pc.sort_indices(rows, order)[:count].to_numpy().astype(np.int64)))
-
-
-def present(schema: pa.Schema, columns: Sequence[str] | None) -> list[str]:
-    return [
-        name for name in dict.fromkeys([KEY, *(schema.names if columns is None else columns)]) if name in schema.names
-    ]
+    newest = pc.sort_indices(rows, [(name, "descending") for name in (time, KEY) if name in rows.column_names])
+    return take_rows(rows, np.sort(newest[:count].to_numpy().astype(np.int64)))
 
 
 def joined(tables: Iterable[pa.Table]) -> pa.Table:
@@ -148,11 +136,11 @@ def write_segments(dataset_id: int, log: str, rows: pa.Table, roles: Roles) -> I
         rows = rows if (order[1:] > order[:-1]).all() else rows.take(order)
     for number in range(count):
         part = without_blank_columns(rows[len(rows) * number // count : len(rows) * (number + 1) // count])
-        path = store_file(dataset_id, part)
-        yield Segment(dataset_id=dataset_id, log=log, path=path, rows=len(part), bounds=bounds_for(part, roles.row_id))
+        path = _store_file(dataset_id, part)
+        yield Segment(dataset_id=dataset_id, log=log, path=path, rows=len(part), bounds=_bounds_for(part, roles.row_id))
 
 
-def store_file(dataset_id: int, rows: pa.Table) -> str:
+def _store_file(dataset_id: int, rows: pa.Table) -> str:
     write = partial(
         pq.write_table,
         rows.replace_schema_metadata(),
@@ -166,7 +154,7 @@ def store_file(dataset_id: int, rows: pa.Table) -> str:
     return store_written(f"datasets/{dataset_id}/rows/{uuid4().hex}.parquet", write)
 
 
-def bounds_for(rows: pa.Table, row_id: str | None) -> dict[str, list[int | float | str]]:
+def _bounds_for(rows: pa.Table, row_id: str | None) -> dict[str, list[int | float | str]]:
     times = [field.name for field in rows.schema if pa.types.is_timestamp(field.type)]
     found = {name: bounds_of(rows[name]) for name in (KEY, ORIGIN, *times, row_id) if name in rows.column_names}
     # PostgreSQL cannot store NUL.
