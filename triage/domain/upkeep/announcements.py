@@ -49,8 +49,8 @@ def _due_cases(dataset: Dataset) -> None:
     leads = User.objects.filter(memberships__dataset=dataset, memberships__role=MemberRole.LEAD)
     for case in dataset.cases.active().filter(due=dataset.today).select_related("owner"):
         if (occasion := f"{case.pk} {case.due}") not in told:
-            news, people = {"case": case.pk, "due": str(case.due)}, [case.owner] if case.owner else list(leads)
-            record_event(dataset, EventType.CASE_DUE, news, link=link_to(case), to=people, once=occasion)
+            facts, people = {"case": case.pk, "due": str(case.due)}, [case.owner] if case.owner else list(leads)
+            record_event(dataset, EventType.CASE_DUE, facts, link=link_to(case), to=people, once=occasion)
 
 
 def _new_activity(dataset: Dataset) -> None:

@@ -15,8 +15,8 @@ from detection.tables.table import Layout
 from triage.domain.core.permissions import Permission, may_create_datasets
 from triage.domain.intake.uploads.arrivals import Answers
 from triage.domain.intake.uploads.drafts import (
+    Entered,
     Preview,
-    Said,
     confirm_draft,
     get_draft,
     preview_draft,
@@ -81,9 +81,9 @@ def _preview_page(request: Request, draft: Draft) -> HttpResponse:
     options = reading.options(draft.dataset.timezone if draft.dataset else fields.get("timezone", "UTC"))
     options = replace(options, records=draft.options.get("records", False))
     answers = Answers.given(data.get("same_rows"), data.get("replace_outcomes"))
-    said = Said(options, choices, answers, read_rule(data), known_normal="known_normal" in data)
+    entered = Entered(options, choices, answers, read_rule(data), known_normal="known_normal" in data)
     is_confirmed = "confirm" in data and is_valid
-    shown = confirm_draft(request.user, draft, said, **fields) if is_confirmed else preview_draft(draft, said)
+    shown = confirm_draft(request.user, draft, entered, **fields) if is_confirmed else preview_draft(draft, entered)
     if isinstance(shown, Upload):
         return redirect("upload", shown.dataset_id, shown.pk)
 

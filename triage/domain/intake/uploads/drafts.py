@@ -38,8 +38,8 @@ DRAFT_LIFETIME = timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class Said:
-    """All that a person has said about a draft."""
+class Entered:
+    """All that a person has entered in a preview."""
 
     options: ReadOptions = field(default_factory=ReadOptions)
     choices: Choices = field(default_factory=Choices)
@@ -93,30 +93,32 @@ def discard_stale_drafts() -> None:
     Draft.objects.filter(created_at__lt=timezone.now() - DRAFT_LIFETIME).delete()
 
 
-def preview_draft(draft: Draft, said: Said, most_rows: int | None = PREVIEW_ROWS) -> Preview:
+def preview_draft(draft: Draft, entered: Entered, most_rows: int | None = PREVIEW_ROWS) -> Preview:
     """What the first rows look like with these options and corrections, and whatever stands in the way."""
-    types = said.choices.needed_types
+    types = entered.choices.needed_types
     try:
-        return _preview(draft, said, replace(said.options, types=said.options.types | types), most_rows)
+        return _preview(draft, entered, replace(entered.options, types=entered.options.types | types), most_rows)
     except InputError as error:
         if types:
             # The columns must stay in view, so that the type at fault can be changed back.
             with suppress(InputError):
-                return replace(_preview(draft, said, said.options, most_rows), problem=error.markup)
+                return replace(_preview(draft, entered, entered.options, most_rows), problem=error.markup)
         return Preview(None, problem=error.markup)
 
 
-def confirm_draft(user: User, draft: Draft, said: Said, **new_dataset: Any) -> Upload | Preview:
+def confirm_draft(user: User, draft: Draft, entered: Entered, **new_dataset: Any) -> Upload | Preview:
     """Add the file as it was previewed, or give the preview of what is still open. It may start a new dataset."""
     _require_may_add(user, draft.dataset)
-    preview = preview_draft(draft, said)
+    preview = preview_draft(draft, entered)
     if preview.table is None or not preview.is_ready:
         return preview
     # The rest of the file must not turn a column that was previewed as a measure into text.
-    settled = {*said.choices.needed_types, *(preview.roles.numbers if preview.roles else ())}
-    options = replace(said.options, types={name: kind for name, kind in preview.table.types.items() if name in settled})
+    previewed = {*entered.choices.needed_types, *(preview.roles.numbers if preview.roles else ())}
+    options = replace(
+        entered.options, types={name: kind for name, kind in preview.table.types.items() if name in previewed}
+    )
     if preview.is_partial and draft.size <= CHECKED_BYTES:
-        preview = preview_draft(draft, replace(said, options=options), None)
+        preview = preview_draft(draft, replace(entered, options=options), None)
     if preview.table is None or not preview.is_ready:
         return preview
 
@@ -129,8 +131,8 @@ def confirm_draft(user: User, draft: Draft, said: Said, **new_dataset: Any) -> U
         if preview.roles and preview.suggestion:
             set_rule(dataset, preview.rule)
             _keep_choices(dataset, preview.roles, preview.suggestion.roles, preview.table.names)
-        fields = {"name": draft.name, "source": draft.source, "size": draft.size, "known_normal": said.known_normal}
-        fields |= {"answers": asdict(said.answers), "draft": draft.pk, "is_pushed": _was_pushed(draft)}
+        fields = {"name": draft.name, "source": draft.source, "size": draft.size, "known_normal": entered.known_normal}
+        fields |= {"answers": asdict(entered.answers), "draft": draft.pk, "is_pushed": _was_pushed(draft)}
         upload = queue_upload(user, dataset, options, preview.roles, **fields)
         draft.delete()
         dataset.uploads.filter(source=draft.source, status=Upload.Status.FAILED).delete()
@@ -152,7 +154,7 @@ def _keep_choices(dataset: Dataset, roles: Roles, suggested: Roles, names: list[
     dataset.save(update_fields=["stored_roles", "stored_rule", "chosen"])
 
 
-def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | None) -> Preview:
+def _preview(draft: Draft, entered: Entered, options: ReadOptions, most_rows: int | None) -> Preview:
     dataset = draft.dataset or Dataset(pk=0, timezone=options.timezone)
     schema = schema_of(dataset) if dataset.columns else Schema(Roles(timezone=options.timezone))
     reading = read_file(dataset, draft.source, options, schema, most_rows)
@@ -160,13 +162,13 @@ def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | No
     is_partial = most_rows is not None and len(table) >= most_rows
     preview = Preview(table, schema.rule, notices=table.notices, is_partial=is_partial)
     if not dataset.columns:
-        preview = _with_suggestions(preview, table, said, rule_of(dataset))
+        preview = _with_suggestions(preview, table, entered, rule_of(dataset))
     # It is numbered as if it were the next to come.
     number = Upload.objects.aggregate(last=Max("pk", default=0))["last"] + 1
-    upload = Upload(number, dataset=dataset, answers=asdict(said.answers), is_pushed=_was_pushed(draft))
+    upload = Upload(number, dataset=dataset, answers=asdict(entered.answers), is_pushed=_was_pushed(draft))
     upload.first_roles = preview.roles
     try:
-        said.choices.check()
+        entered.choices.check()
         arrival = None if table.questions else examine(upload, reading, replace(schema, rule=preview.rule))
     except InputError as error:
         return replace(preview, problem=error.markup)
@@ -177,11 +179,11 @@ def _preview(draft: Draft, said: Said, options: ReadOptions, most_rows: int | No
     return replace(preview, notices=notices, arrival=arrival)
 
 
-def _with_suggestions(preview: Preview, table: Table, said: Said, declared: LoadingRule | None) -> Preview:
-    suggestion = suggest_roles(table.values[:PREVIEW_ROWS], Roles(timezone=said.options.timezone))
-    roles = said.choices.applied_to(suggestion.roles, table.values)
-    is_id_chosen = Role.ROW_ID in said.choices.roles.values()
-    rule = said.rule or declared or suggest_rule(roles, table.values, is_id_chosen=is_id_chosen)
+def _with_suggestions(preview: Preview, table: Table, entered: Entered, declared: LoadingRule | None) -> Preview:
+    suggestion = suggest_roles(table.values[:PREVIEW_ROWS], Roles(timezone=entered.options.timezone))
+    roles = entered.choices.applied_to(suggestion.roles, table.values)
+    is_id_chosen = Role.ROW_ID in entered.choices.roles.values()
+    rule = entered.rule or declared or suggest_rule(roles, table.values, is_id_chosen=is_id_chosen)
     return replace(preview, rule=rule, suggestion=suggestion, roles=roles)
 
 

@@ -20,7 +20,7 @@ from triage.domain.intake.uploads.schema import Schema, only, save_schema, schem
 from triage.domain.store.storage.rows import read_newest
 from triage.models import Dataset
 
-SETTLED_ROWS = 5_000
+FEW_ROWS = 5_000
 """Up to here roles are suggested again at every upload, and from here on whenever the rows have doubled."""
 SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 2_000_000
 SUGGESTED_ROLES = "Suggested roles"
@@ -57,7 +57,7 @@ def line_numbers(values: pa.Table, roles: Roles) -> list[str]:
 
 
 def is_due(before: Schema, after: Schema, rows_before: int, rows_after: int) -> bool:
-    has_grown = rows_before < rows_after <= SETTLED_ROWS or rows_before.bit_length() < rows_after.bit_length()
+    has_grown = rows_before < rows_after <= FEW_ROWS or rows_before.bit_length() < rows_after.bit_length()
     return has_grown or bool(set(before.blank) - set(after.blank))
 
 
