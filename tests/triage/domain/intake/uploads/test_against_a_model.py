@@ -152,12 +152,14 @@ class Feed(RuleBasedStateMachine):
 
     @initialize(mode=st.sampled_from(Mode))
     def begin(self, mode):
+        """With a file of history and a later one, so that some rows are too old to be queued."""
         self.model = Model(self.data, mode)
         change_columns(self.lead, self.dataset, self.dataset.roles, {}, self.rule_for(mode))
-        self.send(0, 9, by=0, is_pushed=False)
+        self.send(0, 8, by=0, is_pushed=False)
         roles, notices = self.dataset.roles, str(self.dataset.uploads.get().notices)
         read_as = {"ledger": roles.is_ledger, "series": roles.series, "log": "Read as a log" in notices}
         assert {kind for kind, holds in read_as.items() if holds} == {self.kind} - {"payments"}
+        self.send(8, 2, by=0, is_pushed=False)
 
     @rule(
         start=st.integers(0, PARTS - 1),

@@ -120,10 +120,11 @@ def test_a_file_whose_rows_are_all_too_old_to_be_queued_says_so(add):
 
 def test_a_ledger_takes_a_later_upload_whose_findings_rest_on_earlier_rows(add, dataset):
     header, *lines = SAMPLES["ledger"].write(datetime(2024, 7, 31, tzinfo=UTC)).splitlines(keepends=True)
-    for part in (lines[: -len(lines) // 7], lines[-len(lines) // 7 :]):
+    for part in (lines[:1680], lines[1680:2100]):
         assert counts(add("".join([header, *part]))) == (len(part), 0, 0)
-    related = [key for alert in dataset.alerts.all() for reason in alert.reasons for key in reason["related"]]
-    assert fetch_rows(dataset, related).keys() == set(related) != set()
+    reasons = [(alert, reason) for alert in dataset.alerts.waiting() for reason in alert.reasons]
+    related = {key: alert.cells["supplier"] for alert, reason in reasons for key in reason["related"]}
+    assert {key: row.cells["supplier"] for key, row in fetch_rows(dataset, list(related)).items()} == related != {}
 
 
 def test_a_remembered_layout_gives_way_to_a_file_that_has_another(add):
