@@ -1,6 +1,7 @@
 """Rows as points: numbers on one scale, and the commonest categories as flags."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Self
@@ -36,7 +37,7 @@ class Space:
         levels = [(name, level) for name in categories for level in commonest(reference[name], each)]
         return cls(numbers, Scale.of(reference[list(numbers)].to_numpy(float)), tuple(levels))
 
-    @property
+    @cached_property
     def signals(self) -> list[Signal]:
         return [*map(VALUE.of, self.numbers), *(LEVEL.of(*level) for level in self.levels)]
 

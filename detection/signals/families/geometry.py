@@ -1,6 +1,6 @@
 """Where a row lies among the others. Each view sees what the rest miss, and all are linear in the rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -40,8 +40,7 @@ def geometric_signals(batch: Batch) -> Signals:
     geometry = _Geometry(space.points(batch.reference), len(space.numbers), batch.settings.seed)
     if cloud.dimensions > WIDE_DIMENSIONS and is_large(cloud) and len(sample) > 2:
         scores = geometry.score([kind for kind in geometry.kinds if kind not in COSTLY], cloud, sample)
-        tops = [best_first(each, int(SHORTLISTED_SHARE * len(cloud))) for each in scores.values()]
-        shortlist = np.unique(np.concatenate([sample, *tops]))
+        shortlist = _shortlist(scores.values(), sample)
         sampled = np.searchsorted(shortlist, sample)
         for kind, listed in geometry.score(COSTLY, Cloud(space, batch.scored.iloc[shortlist]), sampled).items():
             scores[kind] = np.full(len(cloud), np.median(listed[sampled]), np.float32)
@@ -49,6 +48,12 @@ def geometric_signals(batch: Batch) -> Signals:
     else:
         scores = geometry.score(geometry.kinds, cloud, sample)
     return Signals(views={kind.of(): batch.view(scores.pop(kind)) for kind in geometry.kinds})
+
+
+def _shortlist(views: Iterable[Scores], sample: Keys) -> Keys:
+    """The oddest rows of each view, and the sampled ones, which set a view's scale."""
+    tops = [best_first(scores, int(SHORTLISTED_SHARE * len(scores))) for scores in views]
+    return np.unique(np.concatenate([sample, *tops]))
 
 
 class _Geometry:

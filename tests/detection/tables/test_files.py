@@ -92,7 +92,7 @@ def test_json_lines_may_differ_in_their_fields_and_have_a_bad_line(read):
     assert "Line 3 is not a JSON object" in table.notices[0]
 
 
-def test_a_large_file_s_blocks_are_joined_without_loss(read, monkeypatch):
+def test_a_large_file_is_read_block_by_block_without_loss(read, monkeypatch):
     monkeypatch.setattr(csv_rows, "LARGE_BYTES", 0)
     monkeypatch.setattr(limits, "MAX_LINE_BYTES", 0)
     numbers = [number / 4 for number in range(30_000)]

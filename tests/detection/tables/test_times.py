@@ -182,3 +182,11 @@ def test_times_are_read_as_other_systems_and_languages_write_them(read_column, c
 def test_a_month_is_not_taken_for_the_english_one_that_starts_alike(read_column):
     assert [time.month for time in read_column(["3 marraskuuta 2026", "3 maaliskuuta 2026"])[1]] == [11, 3]
     assert [time.month for time in read_column(["3 juin 2026", "3 juillet 2026", "3 août 2026"])[1]] == [6, 7, 8]
+
+
+@pytest.mark.parametrize("clock", ["25:00", "10:60", "10:30:61", "6:40.71", "10:30 +2000"])
+def test_an_impossible_time_of_day_is_reported(read_column, clock):
+    _, values, [notice] = read_column(["15/03/2024 10:30", "16/03/2024 24:00", f"17/03/2024 {clock}"])
+
+    assert [value and value.day for value in values] == [15, 17, None]
+    assert "is not a date or time" in notice
