@@ -84,6 +84,9 @@ def _run(parse: Callable[[], Table], allowance: Allowance, folder: Path) -> None
     tempfile.tempdir = str(folder)  # So that a child that is killed leaves nothing behind.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Rust libraries print their panics.
     gc.disable()
+    pa.set_cpu_count(
+        max(pa.cpu_count(), THREADS)
+    )  # Arrow would obey OMP_NUM_THREADS, which is meant for other libraries.
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         result = _dump(parse(), folder)

@@ -42,7 +42,8 @@ class Reading:
 
 
 def dump_options(options: ReadOptions) -> dict[str, object]:
-    return OPTIONS.dump_python(options, mode="json", exclude={"known", "timezone", "written_by"}, exclude_defaults=True)
+    unstored = {"known", "timezone", "written_by", "keeps_spelling"}
+    return OPTIONS.dump_python(options, mode="json", exclude=unstored, exclude_defaults=True)
 
 
 def options_of(upload: Upload) -> ReadOptions:
@@ -57,7 +58,7 @@ def read_file(
     if not source:
         raise InputError(FILE_GONE)
     with local_copy(source) as path:
-        table, options = _read_in_usual_layout(path, given, schema, most_rows)
+        table, options = _read_in_usual_layout(path, replace(given, keeps_spelling=False), schema, most_rows)
         style = _style_of(table)
         usual = _usual_conventions(dataset, table, options, style)
         if any(_depends_on(table, name, other_than=value) for name, value in usual.items()):
