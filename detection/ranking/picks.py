@@ -160,7 +160,7 @@ class Pick:
     """The view, detector or learner that put the row forward."""
     reasons: tuple[Reason, ...] = ()
     covers: tuple[int, ...] = ()
-    """The other rows of its episode or group, which a verdict also settles."""
+    """The other rows of its episode or group, which a verdict also covers."""
     start: datetime | None = None
     end: datetime | None = None
     audit_probability: float | None = None

@@ -64,7 +64,7 @@ def pick(
 
 
 def row_scores(assessment: Assessment, feedback: Feedback, settings: RankingSettings, keys: Keys) -> Scores:
-    """Each of these rows' own score, whatever its group or episode, and NaN for one that the feedback settles."""
+    """Each of these rows' own score, whatever its group or episode, and NaN for one that the feedback decides."""
     context = RankingContext.of(assessment, feedback, replace(settings, group_by=None), keys, _FIRST_QUEUE)
     chances = score(context, group(context, [])).chances
     return np.where(among(keys, feedback.keys), np.nan, chances[assessment.locate(keys)])

@@ -2,9 +2,9 @@
 
 const link = document.querySelector("[data-reveal]");
 
-function offer() {
+function showLinkIfMasked() {
   link.hidden = !document.querySelector("main").textContent.includes("••••");
 }
 
-offer();
-document.addEventListener("htmx:afterSettle", offer);
+showLinkIfMasked();
+document.addEventListener("htmx:afterSettle", showLinkIfMasked);

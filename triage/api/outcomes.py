@@ -78,7 +78,7 @@ class Preview(Endpoint):
 class Imports(PagedEndpoint):
     @operation(summary="List the imported files, newest first", gives=OutcomeImportSerializer(many=True))
     def get(self, dataset_id: int) -> object:
-        return self.paginate_queryset(self.dataset().outcome_imports.defer("said").order_by("-pk"))
+        return self.paginate_queryset(self.dataset().outcome_imports.defer("meanings").order_by("-pk"))
 
 
 class OneImport(Endpoint):

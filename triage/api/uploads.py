@@ -34,11 +34,13 @@ class NewUploadSerializer(serializers.Serializer):
     )
     header_row = serializers.IntegerField(required=False, min_value=0, max_value=10_000, help_text="0 for no header.")
     sheet = serializers.CharField(required=False, max_length=200)
-    decimal = serializers.ChoiceField([mark.value for mark in DecimalMark], required=False, help_text="Settles 1.001.")
+    decimal = serializers.ChoiceField(
+        [mark.value for mark in DecimalMark], required=False, help_text="How to read 1.001."
+    )
     pattern = serializers.CharField(required=False, help_text="For a log's lines. Its named groups become columns.")
     unreadable = serializers.ChoiceField(["skip"], required=False, help_text="Go on without what cannot be read.")
     date_order = serializers.ChoiceField(
-        [order.value for order in DateOrder], required=False, help_text="Settles 04/05/2024."
+        [order.value for order in DateOrder], required=False, help_text="How to read 04/05/2024."
     )
     type = serializers.ListField(
         child=serializers.RegexField(rf"^.+=({'|'.join(ColumnType)})$"),

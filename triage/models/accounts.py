@@ -81,6 +81,6 @@ class SignInPolicy(models.Model):
 class CacheEntry(models.Model):
     """A count of tries at a second factor, or a code that has been used."""
 
-    key = models.CharField(max_length=255, primary_key=True)
+    key = models.TextField(primary_key=True)
     value = models.JSONField()
     expires_at = models.DateTimeField(db_index=True)

@@ -108,7 +108,7 @@ class Alert(models.Model):
     audit_probability = models.FloatField(null=True)
     repeats = models.ForeignKey("self", models.CASCADE, null=True, related_name="second_reviews")
     related_additions = models.PositiveIntegerField(default=0, help_text="How often rows were confirmed with it.")
-    settled_with = models.ForeignKey(
+    confirmed_with = models.ForeignKey(
         "self",
         models.SET_NULL,
         null=True,

@@ -29,4 +29,4 @@ class OutcomeImport(models.Model):
     incidents = models.PositiveIntegerField()
     normal = models.PositiveIntegerField()
     unknown = models.PositiveIntegerField(help_text="Rows that it calls pending, which takes back an earlier outcome.")
-    said = models.JSONField(help_text="Pairs of a row's key and its outcome: 1 incident, 0 normal or -1 unknown.")
+    meanings = models.JSONField(help_text="Pairs of a row's key and its outcome: 1 incident, 0 normal or -1 unknown.")

@@ -20,7 +20,7 @@ _PLAIN_VIEWS = [view_signal(view) for view in VIEWS if view.width == 1 and view.
 
 
 def open_episodes(context: RankingContext) -> tuple[Codes, Keys]:
-    """Each row's episode, from 1, and the open rows whose episode is neither muted nor settled."""
+    """Each row's episode, from 1, and the open rows whose episode is neither muted nor decided."""
     assessment, strengths = context.assessment, strengths_of(context.assessment)
     numbers = number_episodes(context.series, assessment.detail("from"), assessment.detail("to"))
     rows = _unmuted(context, numbers, strengths)

@@ -22,7 +22,7 @@ START_UP_TEMPLATES, SELDOM_SHARE = 10, 0.05
 
 
 def run_signals(batch: Batch, clock: Clock, corpora: ParsedTexts) -> Signals:
-    """Each run becomes one alert. A success after failures stands alone, so that no verdict on a run settles it."""
+    """Each run becomes one alert. A success after failures stands alone, so that no verdict on a run covers it."""
     signals, attempts = Signals(), find_attempts(batch, [(about[0], corpus) for about, (corpus, _) in corpora.items()])
     if not (corpora or attempts.failed.any()):
         return signals

@@ -100,7 +100,7 @@ def end(request: Request, session_id: int) -> HttpResponse:
 
 
 def _account_page(request: Request, form: EmailForm) -> HttpResponse:
-    context = credentials_of(request.user) | {"form": form, "offers_single_sign_on": bool(settings.OIDC_ROLES)}
+    context = credentials_of(request.user) | {"form": form, "has_single_sign_on": bool(settings.OIDC_ROLES)}
     return render_with_secret(request, "accounts/account.html", context)
 
 

@@ -61,7 +61,7 @@ def one_entity(request: Request, dataset: Dataset, row_key: int) -> HttpResponse
         "timeline": timeline_of(profile),
         "page": page,
         "table": layout.table(list_rows(request.user, dataset, list(page))),
-        "alerts": profile.alerts.filter(settled_with=None).prefetch_related(*WITH_NOTES)[:LATEST],
+        "alerts": profile.alerts.filter(confirmed_with=None).prefetch_related(*WITH_NOTES)[:LATEST],
         "notes": profile.notes[:LATEST],
         "sightings": sightings_of(request.user, [entity]),
         "own_cases": own_cases,

@@ -38,7 +38,7 @@ def outcomes_page(request: Request, dataset: Dataset) -> HttpResponse:
         require(request.user, Permission.MANAGE, dataset)
         form = OutcomesForm(_answers_for_this_file(request), request.FILES)
         context = {"form": form} | (_preview_or_import(request, form) if form.is_valid() else {})
-    files = dataset.outcome_imports.defer("said").select_related("user").order_by("-pk")
+    files = dataset.outcome_imports.defer("meanings").select_related("user").order_by("-pk")
     context["files"] = paginate(request, files, FILES_A_PAGE)
     context["stored"] = dataset.outcomes.aggregate(rows=Count("pk"), incidents=Count("pk", filter=Q(incident=True)))
     return render(request, "studies/outcomes.html", context)

@@ -71,7 +71,7 @@ def test_an_assignment_is_told_once_and_not_to_the_one_who_made_it(lead, analyst
     assert mailed() == [(analyst, f"Payments: {lead} assigned 2 alerts to you.")]
 
 
-def test_rows_that_are_settled_with_an_alert_or_taken_back_are_each_posted(lead, dataset, add, posted):
+def test_rows_that_are_confirmed_with_an_alert_or_taken_back_are_each_posted(lead, dataset, add, posted):
     add(payments())
     alert = record_verdict(lead, claim_next(lead, dataset), "confirm")
     keys = [row.key for row in related_rows(lead, alert)[:2]]

@@ -60,7 +60,7 @@ class Office:
 
     def act(self, person, tab, note):
         address, form = self.random.choice(self.moves_on(tab, note))
-        before, confirmed_with = self.standing(), dict(self.dataset.alerts.values_list("pk", "settled_with"))
+        before, confirmed_with = self.standing(), dict(self.dataset.alerts.values_list("pk", "confirmed_with"))
         answer = person.browser.post(address, form, headers=HTMX)
         assert answer.status_code in (200, 302, 403, 404, 409)
         self.events[answer.status_code] += 1

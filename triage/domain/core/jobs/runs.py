@@ -39,7 +39,7 @@ def worker_name(pid: int | None) -> str:
 def claim_next(lane: Lane, worker: str, *, oldest_first: bool = False) -> Job | None:
     jobs = runnable_jobs().filter(lane=lane)
     jobs = jobs.order_by("pk") if oldest_first else in_turn(jobs)
-    # The constraint on sequences settles a race with a job that is being retried.
+    # The constraint on sequences decides a race with a job that is being retried.
     with suppress(IntegrityError), transaction.atomic():
         if job := jobs.select_for_update(skip_locked=True).first():
             job.state, job.worker, job.progress = Job.State.RUNNING, worker, 0

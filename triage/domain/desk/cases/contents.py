@@ -28,7 +28,7 @@ def keys_of_alerts(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> li
 
 def related_keys(user: User, dataset: Dataset, alert_ids: Sequence[int]) -> list[int]:
     """The rows that were confirmed with these alerts."""
-    return list(alerts_for(user, dataset).filter(settled_with__in=alert_ids).values_list("key", flat=True))
+    return list(alerts_for(user, dataset).filter(confirmed_with__in=alert_ids).values_list("key", flat=True))
 
 
 def add_related(user: User, case: Case, alert_ids: Sequence[int], dataset: Dataset) -> None:

@@ -59,7 +59,7 @@ def flag_rows(
 
 def flagged_with(user: User, alert: Alert) -> list[Alert]:
     """The user's flags that were set in one go with this one, itself included."""
-    if alert.slot != AlertSlot.FLAGGED or alert.decided_by_id != user.pk or alert.settled_with_id:
+    if alert.slot != AlertSlot.FLAGGED or alert.decided_by_id != user.pk or alert.confirmed_with_id:
         return []
     together = alert.queue.alerts.filter(slot=AlertSlot.FLAGGED, decided_by=user, decided_at=alert.decided_at)
     return list(together.defer("cells", "reasons"))

@@ -36,7 +36,7 @@ def add_verdicts(dataset: Dataset, verdicts: Sequence[Verdict], given_at: dateti
         review_seconds=Coalesce("review_seconds", Value(seconds, FloatField())),
         second_review_due=False,
         follows=F("follows") if decision == Decision.CONFIRM else None,
-        settled_with=None,
+        confirmed_with=None,
         assignee=None,
         **NOT_SNOOZED,
         **NOT_HELD,

@@ -79,7 +79,7 @@ def confirm_related(user: User, alert: Alert, keys: Sequence[int], seen: Version
         # One of them may have come up as the next alert by now. It gives its slot back.
         if related.served().update(slot=AlertSlot.FLAGGED, rank=None, place=None):
             free_slots(dataset, [])
-        if related.update(settled_with=alert, second_review_due=False):
+        if related.update(confirmed_with=alert, second_review_due=False):
             dataset.alerts.filter(pk=alert.pk).update(related_additions=alert.related_additions + 1)
     return result
 

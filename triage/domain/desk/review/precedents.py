@@ -95,7 +95,7 @@ def _other_reviews(user: User, alert: Alert) -> QuerySet[Alert]:
 def last_decided(user: User, queues: Iterable[Queue]) -> Alert | None:
     """What the user's undo key would take back: a verdict, a flag, or the related rows of the alert returned."""
     last = Alert.objects.filter(queue__in=queues, decided_by=user).order_by("decided_at").last()
-    return last and (last.settled_with or last)
+    return last and (last.confirmed_with or last)
 
 
 # More would find a closer match now and then, and take longer.

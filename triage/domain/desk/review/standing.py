@@ -75,7 +75,7 @@ def standings_of(user: User, dataset: Dataset, keys: Sequence[int]) -> dict[int,
     for alert in sorted(alerts, key=lambda alert: (bool(alert.decision), alert.pk)):  # A verdict has the last word.
         for key in standings.keys() & alert.keys:
             standing = standings[key]
-            if alert.pk in hidden and alert.settled_with_id:
+            if alert.pk in hidden and alert.confirmed_with_id:
                 standing.is_disguised = True
                 continue
             standing.is_hidden = alert.pk in hidden

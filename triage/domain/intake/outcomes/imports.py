@@ -33,7 +33,7 @@ MAX_BYTES = 50 * 2**20
 RECORDS_AT_ONCE = 5000
 
 Meanings = Mapping[int, int]
-"""What is said of each row, by its key."""
+"""The outcome of each row, by its key."""
 
 
 @dataclass(frozen=True)
@@ -83,33 +83,33 @@ def import_outcomes(user: User, dataset: Dataset, file: File, **layout: Any) -> 
     """Takes the fields of `OutcomeLayout`. An outcome replaces the row's earlier one, and the queue is re-ranked."""
     require(user, Permission.MANAGE, dataset)
     with _on_disk(file) as path:
-        said, result = _match(dataset, read_for(dataset, path, OutcomeLayout(**layout)))
-    _store(dataset, said, Path(file.name or "").name, user)
+        meanings, result = _match(dataset, read_for(dataset, path, OutcomeLayout(**layout)))
+    _store(dataset, meanings, Path(file.name or "").name, user)
     return result
 
 
 def store_outcomes(dataset: Dataset, by_id: pd.Series, name: str) -> list[str]:
     """Import what a source has brought. Returns the ids that name no row yet."""
     keys = _keys_by_id(dataset, id_columns(dataset), by_id.index)
-    if said := _by_key(by_id, keys):
-        _store(dataset, said, name, None)
+    if meanings := _by_key(by_id, keys):
+        _store(dataset, meanings, name, None)
     return by_id.index.difference(keys.index, sort=False).tolist()
 
 
-def _store(dataset: Dataset, said: Meanings, name: str, user: User | None) -> None:
-    pairs, counts = [list(pair) for pair in said.items()], Counter(said.values())
+def _store(dataset: Dataset, meanings: Meanings, name: str, user: User | None) -> None:
+    pairs, counts = [list(pair) for pair in meanings.items()], Counter(meanings.values())
     with locked(dataset):
         # A file that changes nothing is kept too, so that its outcomes outlive an earlier file's removal.
-        if pairs != dataset.outcome_imports.order_by("pk").values_list("said", flat=True).last():
+        if pairs != dataset.outcome_imports.order_by("pk").values_list("meanings", flat=True).last():
             record = dataset.outcome_imports.create(
                 user=user,
                 name=storable(name)[:255],
                 incidents=counts[Meaning.INCIDENT],
                 normal=counts[Meaning.NORMAL],
                 unknown=counts[Meaning.UNKNOWN],
-                said=pairs,
+                meanings=pairs,
             )
-            changed = _put_in_force(dataset, said)
+            changed = _put_in_force(dataset, meanings)
             record_change(dataset, user, f"Outcomes from {record.name}", after=f"{changed:,} new or changed")
 
 
@@ -119,7 +119,7 @@ def remove_import(user: User, dataset: Dataset, import_id: int) -> OutcomeImport
     with locked(dataset):
         record = get_or_not_found(dataset.outcome_imports, pk=import_id)
         record.delete()
-        keys = [key for key, _ in record.said]
+        keys = [key for key, _ in record.meanings]
         stored = read_keys(dataset, keys, []).keys.tolist()
         changed = _put_in_force(dataset, dict.fromkeys(keys, Meaning.UNKNOWN) | _last_said(dataset, stored))
         record_change(dataset, user, f"Outcomes from {record.name}", after=f"removed; {changed:,} changed")
@@ -133,8 +133,8 @@ def follow_rows(dataset: Dataset, gone: Iterable[int], returned: Iterable[int]) 
 
 
 def _last_said(dataset: Dataset, keys: Iterable[int]) -> dict[int, int]:
-    wanted, imports = set(keys), dataset.outcome_imports.order_by("pk").values_list("said", flat=True)
-    pairs = (pair for said in (imports.iterator(chunk_size=10) if wanted else ()) for pair in said)
+    wanted, imports = set(keys), dataset.outcome_imports.order_by("pk").values_list("meanings", flat=True)
+    pairs = (pair for meanings in (imports.iterator(chunk_size=10) if wanted else ()) for pair in meanings)
     return {key: meaning for key, meaning in pairs if key in wanted}
 
 
@@ -162,17 +162,17 @@ def _match(dataset: Dataset, file: OutcomeFile) -> tuple[dict[int, int], ImportR
     by_id = file.outcomes()
     keys = _keys_by_id(dataset, file.matched_by, by_id.index)
     is_shared = keys.index.duplicated(keep=False)
-    if not (said := _by_key(by_id, keys)):
+    if not (meanings := _by_key(by_id, keys)):
         ids = listed_cells(by_id.index.tolist(), most=3)
         raise InputError(
             f"None of the file's ids ({ids}) names exactly one row of the dataset. "
             f"They are matched exactly, by {listed(file.matched_by)}: check that no seconds or leading zeros were lost."
         )
-    counts = Counter(said.values())
-    return said, ImportResult(
+    counts = Counter(meanings.values())
+    return meanings, ImportResult(
         incidents=counts[Meaning.INCIDENT],
         normal=counts[Meaning.NORMAL],
-        changed=len(_differences(dataset, said)),
+        changed=len(_differences(dataset, meanings)),
         blank=file.count_blank(),
         unmatched=by_id.index.difference(keys.index, sort=False).tolist(),
         ambiguous=keys.index[is_shared].unique().tolist(),
@@ -195,14 +195,14 @@ def _keys_by_id(dataset: Dataset, columns: Sequence[str], ids: pd.Index) -> pd.S
     return pd.concat(found).sort_values() if found else pd.Series([], dtype=int)
 
 
-def _differences(dataset: Dataset, said: Meanings) -> Meanings:
-    stored = dataset.outcomes.filter(key__range=(min(said, default=0), max(said, default=0)))
+def _differences(dataset: Dataset, meanings: Meanings) -> Meanings:
+    stored = dataset.outcomes.filter(key__range=(min(meanings, default=0), max(meanings, default=0)))
     before = dict(stored.values_list("key", "incident"))
-    return {key: meaning for key, meaning in said.items() if before.get(key, Meaning.UNKNOWN) != meaning}
+    return {key: meaning for key, meaning in meanings.items() if before.get(key, Meaning.UNKNOWN) != meaning}
 
 
-def _put_in_force(dataset: Dataset, said: Meanings) -> int:
-    changed = _differences(dataset, said)
+def _put_in_force(dataset: Dataset, meanings: Meanings) -> int:
+    changed = _differences(dataset, meanings)
     keys = list(changed)
     for start in range(0, len(keys), RECORDS_AT_ONCE):
         dataset.outcomes.filter(key__in=keys[start : start + RECORDS_AT_ONCE]).delete()

@@ -31,7 +31,7 @@ from triage.domain.intake.uploads.suggesting import suggest_rule
 from triage.models import Dataset, Draft, Upload, User
 
 PREVIEW_ROWS = 50_000
-"""More would settle more ambiguities and roles without asking, and make each correction slower."""
+"""More would resolve more ambiguities and roles without asking, and make each correction slower."""
 CHECKED_BYTES = 256 * 2**20
 """Up to this size, the rest of a file is checked too before it is added. A larger one is left to its job."""
 DRAFT_LIFETIME = timedelta(days=1)

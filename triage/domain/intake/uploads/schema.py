@@ -37,7 +37,7 @@ class Schema:
 
     @property
     def fixed_types(self) -> dict[str, ColumnType]:
-        """Those that earlier files or a person have settled."""
+        """Those that earlier files or a person have fixed."""
         return {name: kind for name, kind in self.types.items() if name not in self.blank} | self.chosen.types
 
     @property

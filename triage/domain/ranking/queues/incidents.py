@@ -97,7 +97,7 @@ def record_gathered(queue: Queue, selection: Selection) -> None:
 
 def _confirmations(dataset: Dataset, alerts: AlertQuerySet) -> AlertQuerySet:
     """A related row may only share a device with its alert, and the row after a silence did not cause it."""
-    confirmed = alerts.first_reviews().filter(decision=Decision.CONFIRM, settled_with=None)
+    confirmed = alerts.first_reviews().filter(decision=Decision.CONFIRM, confirmed_with=None)
     cleared = dataset.outcomes.filter(incident=False).values("key")
     confirmed = confirmed.exclude(kind=EpisodeKind.GAP).exclude(key__in=cleared).order_by("served_at", "pk")
     return confirmed.select_related("queue", "decided_by").defer("cells", "reasons", "queue__pool")

@@ -45,7 +45,7 @@ def record_pool(queue: Queue, selection: Selection) -> None:
     }
     has_new_rows = pool["newest_key"] > previous.get("newest_key", -1)
     imports = queue.dataset.outcome_imports.filter(created_at__gte=queue.dataset.start_of(queue.date))
-    # Rows that an outcome settles during the day were still part of what its queue was chosen from.
+    # Rows that an outcome closes during the day were still part of what its queue was chosen from.
     stands = previous and not has_new_rows and imports.exists()
     queue.pool = (previous if stands else pool) | {"left": round(weights.sum()) - len(slotted)}
     Queue.objects.filter(pk=queue.pk).update(pool=queue.pool)

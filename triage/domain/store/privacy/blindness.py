@@ -83,4 +83,4 @@ def _is_hidden_from(user: User) -> Q:
 def _is_repeated_by(seconds: AlertQuerySet) -> Q:
     firsts = seconds.values("repeats")
     # Given "or" in place of a union, PostgreSQL reads every alert.
-    return Q(pk__in=firsts.union(Alert.with_withdrawn.filter(settled_with__in=firsts).values("pk")))
+    return Q(pk__in=firsts.union(Alert.with_withdrawn.filter(confirmed_with__in=firsts).values("pk")))

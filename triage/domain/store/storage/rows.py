@@ -133,7 +133,7 @@ def keys_sent_in(dataset: Dataset, upload_id: int) -> Keys:
 
 
 def is_filled_beyond(dataset: Dataset, column: str, keys: Keys) -> bool:
-    """Whether any version of any other row has a value in the column. The first segment with one settles it."""
+    """Whether any version of any other row has a value in the column. The first segment with one decides it."""
 
     def read(stored: list[Segment]) -> bool:
         holders = (segments.read_file(segment, [], filled(column))[KEY].to_numpy() for segment in stored)

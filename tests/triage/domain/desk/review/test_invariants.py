@@ -121,7 +121,7 @@ class TestAnyOrderOfVerdictsAndCases(TestCase):
             assert set(followed_keys(work.dataset)) == work.confirmed - work.stopped - work.closed
 
         alerts = work.dataset.alerts
-        assert not alerts.filter(settled_with__isnull=False).exclude(settled_with__decision="confirm").exists()
+        assert not alerts.filter(confirmed_with__isnull=False).exclude(confirmed_with__decision="confirm").exists()
         for user in work.people:
             shown = {activity.incident.alert for activity in activities_for(user, work.dataset)}
             assert shown.isdisjoint(hidden_from(user, work.dataset))

@@ -79,7 +79,7 @@ def test_verdicts_cases_and_outcomes_count_again_when_the_same_file_comes_back(a
     review(lead, dataset, 4)
     keys = read_rows(dataset, []).keys[[5, 50]].tolist()
     open_case(lead, dataset, title="Two rows", keys=keys)
-    dataset.outcome_imports.create(name="late.csv", incidents=1, normal=0, unknown=0, said=[[keys[0], 1]])
+    dataset.outcome_imports.create(name="late.csv", incidents=1, normal=0, unknown=0, meanings=[[keys[0], 1]])
     dataset.outcomes.create(key=keys[0], incident=True)
     before = state()
     assert loss_from_removing(upload) == Loss(rows=90, alerts=4, verdicts=4, case_rows=2)

@@ -38,7 +38,7 @@ HOLD_NO_ONES_VALUES = {
     "Invitation": "digest",
     "Job": "kind arguments fingerprint sequence worker",
     "Membership": "weekday_capacity days_off",
-    "OutcomeImport": "said",
+    "OutcomeImport": "meanings",
     "Pull": "version digest cursor seen span_start span_end span_seen",
     "Push": "key digest",
     "Queue": "pool hidden",
