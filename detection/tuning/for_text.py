@@ -26,6 +26,8 @@ class TextTuning:
     """What the log of its repeats adds to a message of trouble. At 0 one error counts as much as a hundred."""
     penalty: float = 0.1
     """Of the text model. More trusts single words less."""
+    rejected_weight: float = 6
+    """Of a rejected text, beside an unreviewed one's 1. More gives up sooner on words that only came with a find."""
     most_share: float = 0.7
     """Of the learner's log odds, where there is nothing but text."""
     most_share_of_prose: float = 0.9

@@ -44,7 +44,7 @@ class TextModel:
         matrix = sparse.hstack([self._weighted(column, each) for column, each in counts.items()], "csr")
 
         balance = (len(examples) - len(incidents)) / len(incidents)
-        weights = np.where(targets, balance, 1)
+        weights = np.repeat([balance, tuned.rejected_weight, 1], [len(incidents), len(normal), len(unreviewed)])
 
         used = np.unique(matrix.indices)
         self._weights, self._intercept = np.zeros(matrix.shape[1], np.float32), 0.0
