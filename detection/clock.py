@@ -79,7 +79,7 @@ def whole_seconds(times: pd.Series) -> Codes:
 
 def exact_seconds(times: pd.Series) -> Scores:
     """Since 1970, and NaN for a blank. Times without a zone count as they read."""
-    return ((times - pd.Timestamp(0, tz=times.dt.tz)) / pd.Timedelta(seconds=1)).to_numpy(np.float64)
+    return times.array.asi8.view(f"m8[{times.array.unit}]") / np.timedelta64(1, "s")
 
 
 def local_seconds(times: pd.Series) -> Scores:

@@ -8,7 +8,7 @@ from detection.arrays import Scores
 from detection.clock import DAY
 from detection.series.timeline import Places, Timeline
 
-LEVEL_POINTS = 24
+LEVEL_POINTS = 48
 """A level is the median of about this many evenly spaced local means. More is slower."""
 
 

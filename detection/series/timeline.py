@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from detection.arrays import Keys, Mask, Scores
+from detection.arrays import Keys, Mask, Scores, codes_of
 from detection.clock import exact_seconds, local_seconds
 from detection.stacking import stack
 from detection.tables.roles import Roles
@@ -23,9 +23,11 @@ BLOCK_READINGS, LEAST_BLOCKS = 32, 16
 
 def series_numbers(frame: pd.DataFrame, roles: Roles) -> Places:
     """Each row's series, numbered from 0 in order of appearance. Events are all one series."""
-    if not (roles.series and roles.entities):
-        return np.zeros(len(frame), np.intp)
-    return frame.groupby(list(roles.entities), observed=True, dropna=False, sort=False).ngroup().to_numpy(np.intp)
+    numbers = np.zeros(len(frame), np.intp)
+    for entity in roles.entities if roles.series else ():
+        codes = codes_of(frame[entity])
+        numbers = pd.factorize(numbers * (codes.max(initial=0) + 1) + codes)[0]
+    return numbers
 
 
 @dataclass(frozen=True)

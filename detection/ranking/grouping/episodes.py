@@ -45,7 +45,8 @@ def number_episodes(series: Places, firsts: Scores, lasts: Scores) -> Places:
     """Rows whose extents overlap in one series share an episode."""
     order = np.lexsort((firsts, series))
     series, firsts = series[order], firsts[order]
-    reach = pd.Series(lasts[order]).groupby(series).cummax().to_numpy()
+    # NumPy orders complex numbers by their real part first, so each series starts afresh.
+    reach = np.maximum.accumulate(series + 1j * lasts[order]).imag
     begins = np.ones(len(order), bool)
     begins[1:] = (series[1:] != series[:-1]) | (firsts[1:] > reach[:-1])
     numbers = np.empty(len(order), np.intp)

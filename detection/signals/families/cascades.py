@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Keys, Scores, codes_of, windows_around
+from detection.arrays import Codes, Keys, Scores, codes_of, count_equal, windows_around
 from detection.clock import HOUR, Clock, whole_seconds
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -40,16 +40,16 @@ def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
     tuned = tuning.entities
     entities, order = batch.timeline_of(entity)
     kinds = batch.codes(kind)
-    pairs = pd.factorize((entities * (kinds.max() + 1) + kinds)[order])[0]
+    pairs = entities * (kinds.max() + 1) + kinds
     # An occasion is one kind on one entity in one hour. They are numbered by entity and then by time.
     occasion_of = np.empty_like(order)
-    occasion_of[order], firsts = _numbered(pairs * (clock.span // HOUR + 2) + _hours(clock)[order])
-    pairs, firsts = pairs[firsts], order[firsts]
+    occasion_of[order], firsts = _numbered((pairs * (clock.span // HOUR + 2) + clock.local // HOUR)[order])
+    firsts = order[firsts]
     entities, kinds = entities[firsts], kinds[firsts]
 
-    on_entity, anywhere = np.bincount(pairs)[pairs], np.bincount(kinds)[kinds]
+    on_entity, anywhere = count_equal(pairs[firsts]), count_equal(kinds)
     # On an entity that is seldom seen at all, nothing is a departure.
-    history = np.bincount(entities)[entities]
+    history = count_equal(entities)
     weights = (entities > 0) * (1 - on_entity / history) / on_entity / anywhere**tuned.kind_rarity_power
     weights *= history / (history + tuned.borrowed_rows)
     moments = entities * (clock.span + 2 * HOUR) + clock.seconds[firsts]
@@ -61,11 +61,6 @@ def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
     cascade, rare = CASCADE.of(entity, kind), RARE_EVENT.of(entity, kind)
     features = {rare: rarity.astype(np.float32)[own], cascade: company.astype(np.float32)[own]}
     return Signals(features=features, views={cascade: strength.astype(np.float32)[own]})
-
-
-def _hours(clock: Clock) -> Codes:
-    """On the local clock, counted from the first."""
-    return clock.local // HOUR - clock.local.min() // HOUR
 
 
 def _numbered(codes: Codes) -> tuple[Codes, Keys]:

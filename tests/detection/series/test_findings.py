@@ -201,3 +201,12 @@ def test_a_nightly_pause_is_no_part_of_how_long_an_episode_lasted():
     frame = frame[frame["time"].dt.hour.between(8, 16)].reset_index(drop=True)
     frame.loc[9 * 40 - 3 : 9 * 40 + 2, "load"] += 9
     assert " over 6 readings" in alerts(frame)[0].reasons[0].text
+
+
+def test_the_window_detector_tells_a_new_pattern_whose_readings_are_all_usual():
+    wave = np.sin(np.arange(800) * 2 * np.pi / 21)
+    wave[500:521] = wave[500:521][::-1].copy()
+    frame = readings("7min", load=wave + 0.02 * noise(800))
+    [alert] = alerts(frame, 1, settings=RankingSettings(detectors={"window": {}}))
+    assert 490 <= alert.key <= 530
+    assert "Nothing" not in alert.reasons[0].text
