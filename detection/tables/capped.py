@@ -132,6 +132,7 @@ def _load(result: dict[str, Any], folder: Path) -> Table:
     layout: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in result["layout"].items()
     }
+    layout["format"] = Format(layout["format"])
     return Table(
         columns,
         pa.table(values),
@@ -139,7 +140,7 @@ def _load(result: dict[str, Any], folder: Path) -> Table:
         next(stored).to_numpy(),
         tuple(result["notices"]),
         tuple(Question(**question) for question in result["questions"]),
-        Layout(**layout | {"format": Format(layout["format"])}),
+        Layout(**layout),
         absent,
     )
 
