@@ -83,6 +83,12 @@ class Candidates:
     def silence_at(self, place: int) -> Silence | None:
         return self.groups.silences.get(self._numbers[place])
 
+    def sample(self, is_free: Mask, size: int) -> Keys:
+        """So many of the free places at most, drawn afresh each day."""
+        free = np.flatnonzero(is_free)
+        rng = np.random.default_rng([self.context.settings.seed, self.context.state.day, 2])
+        return np.sort(rng.choice(free, min(len(free), size), replace=False))
+
     def with_urgent_scores(self) -> Keys:
         return np.flatnonzero((self.scores >= self.context.state.urgent_from) & self.may_be_ranked)
 

@@ -60,7 +60,7 @@ class ShareTuning:
     finds_to_trust: float = 3
     """With so many, the learner is expected to be right half of the time. More keeps searching after a first find."""
     search_hit_rate: float = 0.15
-    """What is expected of the views, and half of it of going where no review has been."""
+    """What is expected of the views and of the segments, and half of it of going where no review has been."""
     best_search: float = 0.1
     """Once there is a learner, no search is expected to do better than this."""
     greed: float = 3

@@ -16,8 +16,6 @@ REMEMBERED = 20_000
 """Of each outcome, only the newest so many are read. That bounds the cost of a long history."""
 LEAST_FRESHNESS = 0.05
 """An old pattern is never quite lost."""
-SUSPECT_FROM = 0.3
-"""A row with more than this of a confirmed entity's feature is the last that should pass for ordinary."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,6 @@ class TrainingSet:
         freshness = np.maximum(0.5 ** (ages / (tuning.learner.half_life_days * DAY)), LEAST_FRESHNESS)
 
         unreviewed = encoding.of(assessment, sample, hits)
-        is_clear = ~(unreviewed[encoding.is_confirmed_entity] > SUSPECT_FROM).any(axis=0)
-        if is_clear.mean() > 0.1:
-            unreviewed = unreviewed[:, is_clear]
         rows = encoding.of_judged(assessment, judged, confirmed, kept, hits).T.copy()
         return cls(rows, kept, confirmed[kept], feedback.weights[kept], freshness, unreviewed.T.copy())
 

@@ -16,11 +16,9 @@ COVERAGE = "unlike any reviewed"
 
 def least_reviewed(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> Iterator[Choice]:
     """Farthest-first in a random sample. That, and spreading each number evenly, keep it away from lone outliers."""
-    context, free = candidates.context, np.flatnonzero(is_free)
-    if not len(free):
+    context, places = candidates.context, candidates.sample(is_free, SAMPLE_ROWS)
+    if not len(places):
         return
-    rng = np.random.default_rng([context.settings.seed, context.state.day, 2])
-    places = np.sort(rng.choice(free, min(len(free), SAMPLE_ROWS), replace=False))
     assessment, rows = context.assessment, candidates.rows[places]
     embedding = Embedding.fit(assessment, rows)
     points = embedding.points(assessment, rows)

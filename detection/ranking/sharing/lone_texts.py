@@ -20,11 +20,9 @@ REVIEWED_WEIGHT = 0.3
 
 def loneliest_texts(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> Iterator[Choice]:
     """Of a random sample, those that share the fewest words with their nearest, and with what was reviewed."""
-    context, free = candidates.context, np.flatnonzero(is_free)
-    if not len(free):
+    context, places = candidates.context, candidates.sample(is_free, SAMPLE_ROWS)
+    if not len(places):
         return
-    rng = np.random.default_rng([context.settings.seed, context.state.day, 2])
-    places = np.sort(rng.choice(free, min(len(free), SAMPLE_ROWS), replace=False))
     rows = np.r_[candidates.rows[places], context.served[-REMEMBERED:], candidates.rows[queued]]
     texts = context.assessment.rows[context.prose_columns].iloc[rows]
     among_sample, to_reviewed = np.split(_likeness(texts, len(places)), [len(places)])
