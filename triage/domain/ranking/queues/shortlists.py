@@ -59,13 +59,15 @@ def with_shortlist(state: QueueState, queue: Queue, pool: Pool) -> QueueState:
     if len(new) > MOST_NEW_ROWS:
         return state
     last = _last_ranking(queue, pool)
-    return replace(state, shortlist=np.r_[shortlist.keys, new].astype(np.int64), learner=last and last.learner)
+    return replace(state, shortlist=np.r_[shortlist.keys, new].astype(np.int64), learner=last.learner if last else None)
 
 
 def only_ordinary_rows_came(queue: Queue, pool: Pool, state: QueueState) -> bool:
     """Whether the queue can stand: since its last ranking nothing has changed but for rows that would not enter it."""
     last = _last_ranking(queue, pool)
-    new = pool.keys_outside(last.paths) if last else []
+    if last is None:
+        return False
+    new = pool.keys_outside(last.paths)
     alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank"))
     if not len(new) or len(alerts) < queue.size:
         return False

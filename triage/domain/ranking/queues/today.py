@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
+from typing import Any
 
 from django.db.models import Count, F, Q
 
@@ -53,7 +54,8 @@ class Progress:
 
 def open_queue(dataset: Dataset) -> Queue:
     """Today's queue, which may not be filled yet."""
-    return dataset.queues.get_or_create(date=dataset.today, defaults={"capacity": lambda: capacity_today(dataset)})[0]
+    defaults: dict[str, Any] = {"capacity": lambda: capacity_today(dataset)}
+    return dataset.queues.get_or_create(date=dataset.today, defaults=defaults)[0]
 
 
 def todays_queue(dataset: Dataset) -> Queue:

@@ -60,7 +60,8 @@ def _read_verdicts(dataset: Dataset, alerts: AlertQuerySet) -> Feedback:
     is_incident = Q(decision=Decision.CONFIRM)
     if not dataset.roles.series:
         is_incident &= ~Q(kind=EpisodeKind.GAP)  # The event after an outage is an ordinary one.
-    found = alerts.order_by("decided_at").values_list("key", is_incident, "queue__date", "source")
+    in_order = alerts.annotate(is_incident=is_incident).order_by("decided_at")
+    found = in_order.values_list("key", "is_incident", "queue__date", "source")
     keys, confirmed, dates, sources = zip(*found, strict=True) if found else ((), (), (), ())
     # By the queue's date, so that the order in which a day's verdicts were given changes nothing.
     return Feedback.of(keys, confirmed, Origin.VERDICT, [date.toordinal() for date in dates], sources)
