@@ -8,7 +8,7 @@ import pandas as pd
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from detection.arrays import Keys, Mask
+from detection.arrays import Keys, Mask, last_of_each
 from detection.history.periods import UNDATED
 from detection.history.strays import TELLING_TIMES, newest_time
 from triage.domain.ranking.scoring.stored_history import period_on
@@ -63,7 +63,7 @@ def eligibility_now(dataset: Dataset, scoring: Scoring | None) -> Eligibility:
     first, normal = marked_uploads(dataset)
     # Whether or not a known-normal upload was the first to bring them.
     sent = np.concatenate([np.empty(0, np.int64), *(keys_sent_in(dataset, pk) for pk in normal)])
-    eligibility = Eligibility(_as_runs(np.unique(sent)), _first_upload(dataset, first) if first else None)
+    eligibility = Eligibility(_as_runs(sent[last_of_each(sent)]), _first_upload(dataset, first) if first else None)
     return _with_cutoff(eligibility, dataset)
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from django.db.models import Sum
 from numpy.typing import ArrayLike
 
-from detection.arrays import Keys, among, is_one_run
+from detection.arrays import Keys, among, is_one_run, last_of_each
 from detection.tables.table import ARROW_TYPES, ColumnType
 from triage.domain.store.storage import segments
 from triage.domain.store.storage.filters import Filter, between, filled, one_of
@@ -129,7 +129,8 @@ def count_rows(dataset: Dataset) -> int:
 
 def keys_sent_in(dataset: Dataset, upload_id: int) -> Keys:
     """The rows that an upload held, whether they were new, updated or already there. Ascending."""
-    return np.unique(select(dataset, [], from_upload(upload_id), Log)[KEY].to_numpy())
+    keys = select(dataset, [], from_upload(upload_id), Log)[KEY].to_numpy()
+    return keys[last_of_each(keys)]
 
 
 def is_filled_beyond(dataset: Dataset, column: str, keys: Keys) -> bool:
