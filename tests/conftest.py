@@ -1,5 +1,6 @@
 import gc
 import os
+from datetime import timedelta
 from uuid import uuid4
 
 import hypothesis
@@ -50,8 +51,10 @@ def _own_file_storage(settings, tmp_path_factory):
 
 
 @pytest.fixture
-def run_jobs(db):
+def run_jobs(db, monkeypatch):
     """Do the workers' part in this process: run every job that waits, and those that they ask for."""
+    # A heartbeat comes from another thread, which would wait for the test's own transaction.
+    monkeypatch.setattr(runs, "HEARTBEAT_INTERVAL", timedelta(hours=1))
 
     def run_jobs():
         finished = []

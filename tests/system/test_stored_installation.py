@@ -15,6 +15,7 @@ import pytest
 from django.apps import apps
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
 
 from tests.support.receivers import deliver
 from tests.support.sources import add_source, connect, pull
@@ -24,13 +25,17 @@ from tests.system.populated import populate, rows_file, rows_of
 from triage.domain.core import clearance
 from triage.domain.desk.deciding import verdicts
 from triage.domain.desk.review import claims
+from triage.domain.figures.reports.advice import set_trial_week
+from triage.domain.intake.datasets.settings import create_dataset, update_dataset
 from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.intake.uploads import receiving
-from triage.domain.ranking.queues import rulebook
+from triage.domain.intake.uploads.removal import remove_upload
+from triage.domain.ranking.queues import named_lists, rulebook
 from triage.domain.store.storage import tidying
 from triage.domain.store.storage.rows import count_rows, fetch_rows
 from triage.domain.upkeep.accounts.tokens import create_token
 from triage.domain.upkeep.backups import zip_files
+from triage.domain.upkeep.erasure.retention import start_due_expiries
 from triage.infrastructure.disk import DiskStorage
 from triage.infrastructure.migrating import migrate_to_latest
 from triage.models import Dataset, Rule, User
@@ -44,8 +49,10 @@ LOGS_THE_RESTORE = "records/auditevent.jsonl"
 
 @pytest.mark.release
 def test_this_version_stores_a_record_of_every_kind(run_jobs, receiver):
+    dataset = populate(run_jobs, webhook_url=receiver.url)
     with TemporaryDirectory() as folder:
-        run_unattended(populate(run_jobs, webhook_url=receiver.url), run_jobs, Path(folder))
+        run_unattended(dataset, run_jobs, Path(folder))
+    add_a_dataset_whose_reviewed_rows_have_gone(dataset.lists.get(), run_jobs)
     unused = {model.__name__ for model in apps.get_app_config("triage").get_models() if not model.objects.exists()}
     assert unused - {"CacheEntry"} == {"Worker"}
     path = STORED / f"{version('anomaly-triage')}.zip"
@@ -64,6 +71,28 @@ def run_unattended(dataset, run_jobs, folder):
     deliver()
 
 
+def add_a_dataset_whose_reviewed_rows_have_gone(shared_list, run_jobs):
+    lead = User.objects.get(username="lead")
+    dataset = create_dataset(lead, name="Archive", capacity=10)
+
+    def upload_and_confirm(part):
+        upload = receiving.add_upload(lead, dataset, rows_file(part))
+        run_jobs()
+        dataset.refresh_from_db()
+        alert = claims.claim_next(lead, dataset)
+        verdicts.record_verdict(lead, alert, "confirm", note=f"Blocked {alert.cells['card']}")
+        return dataset.uploads.get(pk=upload.pk)
+
+    remove_upload(lead, upload_and_confirm(5))
+    upload_and_confirm(6)
+    dataset.uploads.update(created_at=timezone.now() - timedelta(days=31))
+    update_dataset(lead, dataset, masked_columns=["card"], retention_days=30)
+    start_due_expiries()
+    named_lists.share_list(lead, shared_list, [dataset])
+    set_trial_week(lead, dataset, extra=5)
+    assert {job.state for job in run_jobs()} == {"done"}
+
+
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jobs):
     zip_files.restore(path)
@@ -71,9 +100,9 @@ def test_a_stored_installation_opens_whole_and_work_goes_on(path, client, run_jo
     with ZipFile(path) as archive:
         for table in (name for name in archive.namelist() if name.startswith("records/") and name not in CACHES):
             stored = archive.read(table).count(b"\n") + (table == LOGS_THE_RESTORE)
-            assert models[Path(table).stem].objects.count() == stored
+            assert models[Path(table).stem]._base_manager.count() == stored
 
-    dataset, lead = Dataset.objects.get(), User.objects.get(username="lead")
+    dataset, lead = Dataset.objects.earliest("pk"), User.objects.get(username="lead")
     reviewed = set(dataset.alerts.decided().values_list("key", flat=True))
     client.force_login(lead)
     headers = {"Authorization": f"Token {create_token(lead, 'walk')}"}
