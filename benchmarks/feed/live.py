@@ -27,7 +27,7 @@ from triage.models import Rule, RuleKind
 
 HISTORY, LARGE, ROWS_A_PUSH = 300_000, 1_000_000, 100
 RULES = 50
-BUSY_SECONDS, PUSHES_A_SECOND, VERDICTS_A_SECOND = 36, 5, 1
+BUSY_SECONDS, PUSHES_A_SECOND, VERDICTS_A_SECOND = 30, 5, 1
 """Three analysts who each give a verdict every three seconds."""
 
 
