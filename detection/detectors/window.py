@@ -28,7 +28,7 @@ class NearestWindow(TimedDetector):
         if length < 3:
             raise NotApplicable(f"It needs a series of {3 * LEAST_WINDOWS} or more readings.")
         starts = np.flatnonzero(np.arange(len(timeline)) + length <= timeline.stop)
-        usual = starts[sliding_window_view(timeline.is_reference, length).all(axis=1)[starts]]
+        usual = starts[np.all(sliding_window_view(timeline.is_reference, length)[starts], axis=1)]
         self._compared = timeline.spread_evenly(usual, max(PAIRS // len(starts), FEWEST_COMPARED))
 
     def _sizes(self, measure: Measure) -> Scores:

@@ -119,3 +119,14 @@ def test_by_value_a_large_refund_counts_by_its_size():
     [first] = queue(assessed(data, PAYMENTS), 1, settings=replace(AUTOMATIC, rank_by=RankBy.VALUE))
 
     assert (first.key, first.stake) == (7, 50_000)
+
+
+def test_the_reasons_of_a_first_event_count_the_rows_until_an_hour_before_and_the_other_firsts(alerts):
+    [pick] = queue(alerts, 1, eligible=np.array([ROUTINE + STORM]))
+
+    rows, hour_before = alerts.rows, ATTACK + pd.Timedelta(seconds=50 - 3600)
+    earlier = ((rows["host"] == "web") & (rows["time"] < hour_before)).sum()
+    assert [reason.text for reason in pick.reasons[:2]] == [
+        f'Until an hour before, host "web" never had rule "shell" in its {earlier} rows',
+        'Within an hour of this, host "web" had 1 other rule value for the first time',
+    ]
