@@ -10,16 +10,17 @@ from rest_framework.views import exception_handler
 
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict, NotFound
+from triage.domain.store.privacy.reader import refusal_text
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     match error:
         case InputError():
-            return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
+            return Response({"detail": refusal_text(error)}, status.HTTP_400_BAD_REQUEST)
         case Conflict():
-            return Response({"detail": str(error)}, status.HTTP_409_CONFLICT)
+            return Response({"detail": refusal_text(error)}, status.HTTP_409_CONFLICT)
         case NotFound():
-            return Response({"detail": str(error)}, status.HTTP_404_NOT_FOUND)
+            return Response({"detail": refusal_text(error)}, status.HTTP_404_NOT_FOUND)
         case ValidationError() | serializers.ValidationError():
             by_field = serializers.as_serializer_error(error)
             return Response({**by_field, "detail": " ".join(_sentences(by_field))}, status.HTTP_400_BAD_REQUEST)

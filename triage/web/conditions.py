@@ -1,7 +1,7 @@
 """The editor for a set of conditions, which rules and the row browser share. Its template is parts/conditions.html."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +12,7 @@ from django.http import QueryDict
 from detection.errors import InputError
 from detection.tables.conditions import Condition, Operator, Subject
 from triage.domain.ranking.queues.matching import MAX_CONDITIONS, check_against
-from triage.domain.store.privacy.reader import reader_of
+from triage.domain.store.privacy.reader import reader_of, refusal_text
 from triage.models import Dataset, NamedList
 
 OPERANDS = {"value": "a value", "other_column": "another column", "list_name": "a list"}
@@ -58,9 +58,15 @@ class ConditionForm(forms.Form):
 
 
 class ConditionEditor:
-    def __init__(self, dataset: Dataset, data: QueryDict | None, without: Sequence[str | None] = ()) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        data: QueryDict | None,
+        check: Callable[[Dataset, Sequence[Condition]], None],
+        without: Sequence[str | None] = (),
+    ) -> None:
         """The columns in `without` are not offered."""
-        self._dataset = dataset
+        self._dataset, self._check = dataset, check
         columns = [name for name in dataset.column_types if name not in without]
         lists = [named.name for named in NamedList.objects.usable_in(dataset).only("name")]
         numbers = {int(match[1]) for key in data or () if (match := re.fullmatch(r"([0-9]{1,4})-operator", key))}
@@ -71,17 +77,14 @@ class ConditionEditor:
         self.blank_line = ConditionForm(None, "__number__", columns, lists)
         self.next_number = max(numbers, default=0) + 1
 
-    def is_valid(self) -> bool:
-        return self.error is None
-
     @cached_property
     def error(self) -> str | None:
         if not all(line.is_valid() for line in self._sent):
             return "Correct the conditions that are marked."
         try:
-            check_against(self._dataset, self.conditions)
+            self._check(self._dataset, self.conditions)
         except InputError as error:
-            return str(error)
+            return refusal_text(error)
         return None
 
     @property
@@ -108,7 +111,7 @@ class ConditionsField(forms.Field):
 
     def __init__(self, dataset: Dataset, without: Sequence[str | None]) -> None:
         super().__init__(required=False)
-        self.editor = partial(ConditionEditor, dataset, without=without)
+        self.editor = partial(ConditionEditor, dataset, check=check_against, without=without)
 
     def to_python(self, value: QueryDict | None) -> list[Condition]:
         editor = self.editor(value)

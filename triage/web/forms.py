@@ -21,6 +21,7 @@ from django.utils.text import Truncator
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict
 from triage.domain.core.visits import current_visit
+from triage.domain.store.privacy.reader import refusal_text
 from triage.domain.store.privacy.shown import SHOWINGS, shown
 from triage.models.validators import timezone_names
 
@@ -159,6 +160,6 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
     try:
         yield
     except (InputError, Conflict) as refusal:
-        form.add_error(None, str(refusal))
+        form.add_error(None, refusal_text(refusal))
     except ValidationError as refusal:
         form.add_error(None, refusal.messages)

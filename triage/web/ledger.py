@@ -14,6 +14,7 @@ from triage.domain.desk.ledger.hits import decide_hit, get_hit, list_hits
 from triage.domain.desk.ledger.period import LedgerPeriod, NotChecked, find_check
 from triage.domain.desk.ledger.workpaper import workpaper
 from triage.domain.desk.review.standing import list_rows
+from triage.domain.store.privacy.reader import refusal_text
 from triage.downloads import table_response
 from triage.models import DECIDED, Dataset, Decision
 from triage.web.access import Request, dataset_action, dataset_page, paginate
@@ -60,7 +61,7 @@ def checks(request: Request, dataset: Dataset) -> HttpResponse:
     except NotChecked:
         context["is_running"] = True
     except InputError as error:
-        context["refusal"] = str(error)  # Shown beside the form that can mend it.
+        context["refusal"] = refusal_text(error)  # Shown beside the form that can mend it.
     return render(request, "ledger/checks.html", context)
 
 

@@ -8,6 +8,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from detection.errors import InputError
 from triage.domain.core.errors import Conflict, NotFound
+from triage.domain.store.privacy.reader import refusal_text
 from triage.web.access import Request
 
 STATUSES = {InputError: 400, NotFound: 404, Conflict: 409}
@@ -19,10 +20,10 @@ class RefusalMiddleware(MiddlewareMixin):
         if status is None:
             return None
         if request.htmx:
-            return HttpResponse(str(error), status=status, content_type="text/plain; charset=utf-8")
+            return HttpResponse(refusal_text(error), status=status, content_type="text/plain; charset=utf-8")
         if isinstance(error, NotFound):
             return render(request, "404.html", status=status)
-        messages.error(request, str(error))
+        messages.error(request, refusal_text(error))
         return go_back(request)
 
 

@@ -146,7 +146,9 @@ def _matches(column: pa.ChunkedArray, pattern: str) -> Mask:
     try:
         pc.match_substring_regex(pa.array([""]), pattern, ignore_case=True)  # A column of no rows would not compile it.
     except pa.ArrowInvalid as error:
-        raise InputError(f"the pattern cannot be used. {str(error)[:200]}") from None
+        # RE2 goes on to quote the pattern, which may be made of masked values.
+        fault = str(error).removeprefix("Invalid regular expression: ").split(": ")[0]
+        raise InputError(f"the pattern cannot be used: {fault}.") from None
     return _mask(pc.match_substring_regex(column, pattern, ignore_case=True))
 
 

@@ -25,8 +25,12 @@ _PRECISION_BY_DIGITS = {
 _TICK = timedelta(microseconds=1)
 
 
-def not_a(text: str, what: str) -> InputError:
-    return InputError(f"{quoted_name(text)} is not {what}.")
+class BadLiteral(InputError):
+    """In its parts, since only the caller knows whose value the text may be."""
+
+    def __init__(self, text: str, expected: str) -> None:
+        super().__init__(f"{quoted_name(text)} is not {expected}.")
+        self.text, self.expected = text, expected
 
 
 def parse_number(text: str) -> Decimal:
@@ -36,19 +40,19 @@ def parse_number(text: str) -> Decimal:
             return value
     except (InvalidOperation, ValueError):
         pass
-    raise not_a(text, "a number, such as 1250.5")
+    raise BadLiteral(text, "a number, such as 1250.5")
 
 
 def parse_boolean(text: str) -> bool:
     if text.lower() not in _BOOLEANS:
-        raise not_a(text, "true or false")
+        raise BadLiteral(text, "true or false")
     return _BOOLEANS[text.lower()]
 
 
 def parse_hour(text: str) -> int:
     match = re.fullmatch(r"([01]?[0-9]|2[0-3])(:00)?", text)
     if not match:
-        raise not_a(text, "an hour from 0 to 23")
+        raise BadLiteral(text, "an hour from 0 to 23")
     return int(match[1])
 
 
@@ -57,7 +61,7 @@ def parse_weekday(text: str) -> int:
     for number, name in enumerate(WEEKDAYS):
         if len(text) >= 3 and name.startswith(text.lower()):
             return number
-    raise not_a(text, "a weekday, such as Saturday or Sat")
+    raise BadLiteral(text, "a weekday, such as Saturday or Sat")
 
 
 def parse_period(text: str, zone: ZoneInfo) -> tuple[datetime, datetime]:
@@ -68,7 +72,7 @@ def parse_period(text: str, zone: ZoneInfo) -> tuple[datetime, datetime]:
         moment = None
     # The years at either end leave no room to shift it between zones.
     if moment is None or not 1000 < moment.year < 9999:
-        raise not_a(text, "a time, such as 2026-03-31 or 2026-03-31 14:00")
+        raise BadLiteral(text, "a time, such as 2026-03-31 or 2026-03-31 14:00")
     local = re.sub(r"(Z|[+-][\d:.]+)$", "", text) if moment.tzinfo else text
     precision = _PRECISION_BY_DIGITS.get(sum(map(str.isdigit, local)), _TICK)
     first = moment if moment.tzinfo else moment.replace(tzinfo=zone)
@@ -80,7 +84,7 @@ def parse_duration(text: str) -> timedelta:
     match = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) *([a-z]+)", text.strip().lower())
     units = [unit for unit in _UNITS if match and unit.startswith(match[2].removesuffix("s") or "s")]
     if not (match and units) or match[2] == "ms":
-        raise not_a(text, "a length of time, such as 10 minutes, 2 hours or 7 days")
+        raise BadLiteral(text, "a length of time, such as 10 minutes, 2 hours or 7 days")
     duration = timedelta(**{units[0]: float(match[1])})
     if not timedelta(0) < duration <= LONGEST_WINDOW:
         raise InputError(f"A window is longer than nothing, and at most {LONGEST_WINDOW.days} days.")
@@ -91,4 +95,4 @@ def parse_subnet(text: str) -> IPv4Network | IPv6Network:
     try:
         return ip_network(text, strict=False)
     except ValueError:
-        raise not_a(text, "a subnet, such as 10.1.0.0/16") from None
+        raise BadLiteral(text, "a subnet, such as 10.1.0.0/16") from None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Mask
-from detection.tables.matching.literals import not_a, parse_weekday
+from detection.tables.matching.literals import BadLiteral, parse_weekday
 
 EXAMPLE = "a recurring window, such as 02:00-04:00, Mon-Fri 23:00-01:00, first Sun 02:00-06:00 or day 15 00:00-02:00"
 ORDINALS = ("first", "second", "third", "fourth", "last")
@@ -49,7 +49,7 @@ class RecurringWindow:
 def parse_window(text: str) -> RecurringWindow:
     match = _WINDOW.fullmatch(re.sub(r" *[-–] *| to ", "-", text.strip().lower()))
     if not (match and (match["start"] or match["first"] or match["day"])):
-        raise not_a(text, EXAMPLE)
+        raise BadLiteral(text, EXAMPLE)
     start, end = (pd.Timedelta(f"{clock}:00") for clock in (match["start"] or "00:00", match["end"] or "24:00"))
     weekdays = range(7)
     if match["first"]:

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from detection.arrays import Mask
 from detection.errors import InputError
+from detection.tables.cells import quoted
 from detection.tables.conditions import Condition, Operator, Subject, any_of_groups
 from detection.tables.matching.comparisons import compare_columns, compare_with_values, local_times, type_of
-from detection.tables.matching.literals import parse_duration, parse_hour, parse_weekday
+from detection.tables.matching.literals import BadLiteral, parse_duration, parse_hour, parse_weekday
 from detection.tables.matching.totals import Windows
 from detection.tables.table import ARROW_TYPES, ColumnType, as_text
 
@@ -78,9 +79,21 @@ def _meets_any(group: Sequence[Condition], values: pa.Table, context: MatchConte
     for condition in group:
         try:
             met |= _meets(condition, _subject(condition, values, context, meets_plain), values, context)
+        except BadLiteral as error:
+            value = _named(error.text, condition, context)
+            raise InputError(f'Column "{condition.column}": {value} is not {error.expected}.') from None
         except InputError as error:
-            raise InputError(f'Column "{condition.column}": {error}') from None
+            raise InputError(f'Column "{condition.column}": {error.markup}') from None
     return met
+
+
+def _named(text: str, condition: Condition, context: MatchContext) -> str:
+    """A list's entry goes by its place, since it may be a masked value of any column or dataset."""
+    if not condition.list_name or text == condition.within:
+        return quoted(text, condition.column)
+    entries = context.lists.get(condition.list_name, ())
+    entry = f"entry {entries.index(text) + 1:,}" if text in entries else "part of an entry"
+    return f'{entry} of the list "{condition.list_name}"'
 
 
 def _subject(condition: Condition, values: pa.Table, context: MatchContext, meets_plain: Mask) -> pa.ChunkedArray:

@@ -1,8 +1,10 @@
 import re
 from datetime import timedelta
+from html import unescape
 
 import pandas as pd
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
@@ -19,6 +21,7 @@ from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.ranking.queues.deriving import remove_derived, save_derived
 from triage.domain.ranking.queues.named_lists import save_list
 from triage.domain.ranking.queues.rulebook import add_rule
+from triage.domain.store.privacy.reader import Reader
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import count_rows
 from triage.domain.upkeep.accounts.members import set_member
@@ -129,6 +132,46 @@ def test_an_error_names_columns_but_no_row_that_was_taken_for_a_header(staff, ad
     update_dataset(lead, staff, masked_columns=["desk"])
     error = Shown(add("card,hush 9\n" + f"{CARD},hush 1\n" * 9)).error
     assert ('"salary"' in error, 'columns are "card", "••••"' in error, "hush" in error) == (True, True, False), error
+
+
+def test_a_refused_filter_quotes_no_masked_value(staff, lead, analyst):
+    update_dataset(lead, staff, masked_columns=["desk"])
+    save_list(lead, staff, "Desks", ["hush 1", "(hush 2"])
+    reference = Reader(staff).reference("desk", "hush 1")
+
+    def refusal(**condition):
+        query = {f"0-{name}": value for name, value in condition.items()}
+        page = client_of(analyst).get(reverse("rows", args=[staff.pk]), query)
+        return unescape(page.text)
+
+    by_list = {"operand": "list_name", "list_name": "Desks"}
+    for expected, page in {
+        'entry 1 of the list "Desks" is not a number': refusal(column="salary", operator="is", **by_list),
+        "cannot be used: missing )": refusal(column="card", operator="matches_pattern", **by_list),
+        '"desk" is masked': refusal(column="desk", operator="is_in_subnet", value=reference),
+        '"lots" is not a number': refusal(column="salary", operator="is", value="lots"),
+    }.items():
+        assert (expected in page, "hush" in page) == (True, False), expected
+
+
+def test_a_refusal_tells_neither_a_masked_bound_nor_its_size(staff, lead, analyst):
+    update_dataset(lead, staff, masked_columns=["salary"])
+    reference = Reader(staff).reference("salary", 76_543_299)
+    between = {"0-column": "salary", "0-operator": "is_between", "0-value": f"{reference}, 5"}
+    page = unescape(client_of(analyst).get(reverse("rows", args=[staff.pk]), between).text)
+    assert ('"salary" is masked' in page, "lower value first" in page) == (True, False)
+
+    rule = {"kind": "mute", "conditions": [{"column": "salary", "operator": "is", "value": "76543299 net"}]}
+    refused = api_for(lead).post(f"/api/v1/datasets/{staff.pk}/rules/", rule, format="json")
+    assert '"••••" is not a number' in refused.json()["detail"]
+
+
+def test_a_refused_file_quotes_no_masked_cell(staff, lead):
+    update_dataset(lead, staff, masked_columns=["desk"])
+    file = SimpleUploadedFile("desks.csv", b"hush 1,north\nhush 2,south\n")
+    lookup = {"name": "Desks", "key": "desk", "file": file}
+    detail = api_for(lead).post(f"/api/v1/datasets/{staff.pk}/lists/", lookup, format="multipart").json()["detail"]
+    assert ('no column "desk"' in detail, "hush" in detail) == (True, False), detail
 
 
 def test_a_panel_is_revealed_with_its_page(masked, lead):

@@ -51,6 +51,7 @@ def granted_to(user: User, dataset: Dataset) -> frozenset[Permission]:
 
 
 def require(user: User, permission: Permission, dataset: Dataset) -> None:
+    current_visit().ask_for(dataset)
     if permission in permissions_of(user, dataset):
         return
     if permission in granted_to(user, dataset):
@@ -90,6 +91,7 @@ def datasets_reviewed_by(user: User) -> QuerySet[Dataset]:
 def get_dataset(user: User, dataset_id: int, permission: Permission = Permission.VIEW) -> Dataset:
     """Someone who is not a member is told that it does not exist."""
     dataset = get_or_not_found(datasets_of(user), pk=dataset_id)
+    current_visit().ask_for(dataset)
     if permission != Permission.VIEW:
         require(user, permission, dataset)
     return dataset

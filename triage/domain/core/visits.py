@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from triage.models import ApiToken, User
+from triage.models import ApiToken, Dataset, User
 
 
 @dataclass
@@ -16,8 +16,13 @@ class Visit:
     user: User | None = None
     token: ApiToken | None = None
     asks_to_reveal: bool = False
+    dataset: Dataset | None = None
+    """The first that it asked for, whose masks a refusal is worded with."""
     readers: dict[int, Any] = field(default_factory=dict)
     """The `Reader` of each dataset that the answer shows, by its id."""
+
+    def ask_for(self, dataset: Dataset) -> None:
+        self.dataset = self.dataset or dataset
 
 
 _current: ContextVar[Visit | None] = ContextVar("visit", default=None)

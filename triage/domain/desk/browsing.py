@@ -52,6 +52,14 @@ def find_rows(dataset: Dataset, search: RowSearch) -> Keys:
     return in_order(stored, sort, descending=search.descending)
 
 
+def check_filter(dataset: Dataset, conditions: Sequence[Condition]) -> None:
+    """A masked value is found only whole. Tests on its parts would spell it out, by their rows or by their errors."""
+    for column, _ in _tests_on_parts(conditions):
+        if not shown_role(dataset, column):
+            raise InputError(f'"{column}" is masked, so it can only be tested for whole values or blanks.')
+    check_against(dataset, conditions)
+
+
 def in_order(rows: StoredRows, column: str | None, *, descending: bool) -> Keys:
     """Blanks come last either way, and equal rows in the order of their arrival."""
     direction = "descending" if descending else "ascending"
@@ -83,15 +91,16 @@ def _sortable(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _meeting(dataset: Dataset, conditions: Sequence[Condition]) -> Keys:
-    """A masked value is found only whole: a test on a part of it, tried again and again, would spell it out."""
-    check_against(dataset, conditions)
+    check_filter(dataset, conditions)
     keys = matching_keys(dataset, conditions)
-    for condition in conditions:
-        if condition.operator in _ON_WHOLE_VALUES and not condition.other_column:
-            continue
-        for column in filter(None, (condition.column, condition.other_column)):
-            if not shown_role(dataset, column):
-                raise InputError(f'"{column}" is masked, so it can only be tested for whole values or blanks.')
-            stored = read_keys(dataset, keys, [column])
-            keys = stored.keys[~TypedSearch(condition.value, dataset).spells_out(column, stored.values[column])]
+    for column, text in _tests_on_parts(conditions):
+        stored = read_keys(dataset, keys, [column])
+        keys = stored.keys[~TypedSearch(text, dataset).spells_out(column, stored.values[column])]
     return keys
+
+
+def _tests_on_parts(conditions: Sequence[Condition]) -> Iterator[tuple[str, str]]:
+    """The column of each, and what it is tested against."""
+    for condition in conditions:
+        if condition.other_column or condition.operator not in _ON_WHOLE_VALUES:
+            yield from ((column, condition.value) for column in (condition.column, condition.other_column) if column)

@@ -17,6 +17,7 @@ from triage.domain.desk.cases.contents import remove_rows
 from triage.domain.desk.cases.finding import get_case
 from triage.domain.desk.cases.history import changing
 from triage.domain.desk.cases.lifecycle import close_case, merge_case, reopen_case, update_case
+from triage.domain.store.privacy.reader import refusal_text
 from triage.downloads import attachment_response
 from triage.models import Case, Dataset
 from triage.web.access import Request, dataset_page, dataset_view
@@ -37,7 +38,7 @@ def act(request: Request, dataset: Dataset, case_id: int, step: str) -> HttpResp
     except (Conflict, InputError) as refusal:
         if step not in ("details", "comment", "close"):
             raise
-        messages.error(request, f"Not saved. {refusal}")
+        messages.error(request, f"Not saved. {refusal_text(refusal)}")
         return _with_what_was_typed(request, step, get_case(request.user, dataset, case_id))
     return redirect("case", dataset.pk, case.merged_into_id or case.pk)
 

@@ -9,6 +9,7 @@ from detection.errors import InputError
 from triage.domain.core.permissions import reviewers_of
 from triage.domain.desk.cases.finding import ACTIVE, CaseSearch
 from triage.domain.desk.review.notes import tidied
+from triage.domain.store.privacy.reader import refusal_text
 from triage.models import Case, CaseOutcome, CaseStatus, Dataset, Priority, User
 from triage.models.cases import validate_amount
 from triage.web.desk.inputs import IdField
@@ -23,7 +24,7 @@ class TextField(forms.CharField):
         try:
             return tidied(value or "", "This")
         except InputError as error:
-            raise forms.ValidationError(str(error)) from None
+            raise forms.ValidationError(refusal_text(error)) from None
 
 
 class CaseSearchForm(forms.Form):

@@ -16,6 +16,7 @@ from detection.tables.conditions import Condition, Operator
 from triage.domain.core.permissions import Permission
 from triage.domain.ranking.queues import rulebook
 from triage.domain.ranking.queues.rules import why_inactive
+from triage.domain.store.privacy.reader import refusal_text
 from triage.models import Dataset, Rule, RuleKind
 from triage.web.access import Request, dataset_action, dataset_page, dataset_view, under_lock
 from triage.web.conditions import ConditionEditor, ConditionsField, condition_query
@@ -78,7 +79,7 @@ def one_rule(request: Request, dataset: Dataset, rule_id: int) -> HttpResponse:
     try:
         context["preview"] = rulebook.record_of(request.user, rule)
     except InputError as error:
-        context["error"] = str(error)
+        context["error"] = refusal_text(error)
     return render(request, "desk/rule.html", context)
 
 

@@ -9,12 +9,13 @@ from django.utils.html import format_html
 
 from detection.errors import InputError
 from triage.domain.core.permissions import Permission
-from triage.domain.desk.browsing import RowSearch, export_rows, find_rows
+from triage.domain.desk.browsing import RowSearch, check_filter, export_rows, find_rows
 from triage.domain.desk.cases.comments import add_comment
 from triage.domain.desk.cases.overlaps import active_cases
 from triage.domain.desk.deciding.flags import flag_rows, undo_flags
 from triage.domain.desk.review.standing import list_rows
 from triage.domain.store.privacy.blindness import alerts_for
+from triage.domain.store.privacy.reader import refusal_text
 from triage.downloads import file_response
 from triage.models import AlertSlot, Dataset
 from triage.web.access import Request, dataset_action, dataset_page, paginate
@@ -36,14 +37,14 @@ class RowSearchForm(forms.Form):
 
 @dataset_page(Permission.VIEW)
 def rows(request: Request, dataset: Dataset) -> HttpResponse:
-    form, editor = RowSearchForm(request.GET), ConditionEditor(dataset, request.GET)
+    form, editor = RowSearchForm(request.GET), ConditionEditor(dataset, request.GET, check_filter)
     context = {"form": form, "editor": editor, "cases": active_cases(request.user, dataset)}
     try:
         search = _search(form, editor)
         key = id_in(request.GET, "key")  # A link to one row.
         page = paginate(request, find_rows(dataset, search) if key is None else [key])
     except InputError as error:
-        return render(request, "entities/rows.html", context | {"error": None if editor.error else str(error)})
+        return render(request, "entities/rows.html", context | {"error": None if editor.error else refusal_text(error)})
     table = RowLayout(dataset).table(list_rows(request.user, dataset, list(page)))
     context |= {"page": page, "table": table, "search": search, "sorted_by": search.sort or dataset.roles.time}
     return render(request, "entities/rows.html", context)
@@ -51,7 +52,7 @@ def rows(request: Request, dataset: Dataset) -> HttpResponse:
 
 @dataset_page(Permission.VIEW)
 def export(request: Request, dataset: Dataset, suffix: str) -> FileResponse:
-    search = _search(RowSearchForm(request.GET), ConditionEditor(dataset, request.GET))
+    search = _search(RowSearchForm(request.GET), ConditionEditor(dataset, request.GET, check_filter))
     return file_response(dataset, "rows", suffix, export_rows(request.user, dataset, search))
 
 

@@ -140,7 +140,8 @@ def test_a_list_is_not_changed_so_that_a_rule_stops_working(fed, lead, rules):
     api, lists = api_for(lead), f"/api/v1/datasets/{fed.pk}/lists/"
     api.post(lists, {"name": "Fees", "entries": ["5"]})
     api.post(rules, {"kind": "mute", "conditions": [{"column": "amount", "operator": "is", "list_name": "Fees"}]})
-    assert '"five" is not a number' in api.post(lists, {"name": "Fees", "entries": ["five"]}).json()["detail"]
+    refused = api.post(lists, {"name": "Fees", "entries": ["5", "five"]})
+    assert 'entry 2 of the list "Fees" is not a number' in refused.json()["detail"]
     assert fed.lists.get().entries == ["5"]
 
 

@@ -166,4 +166,4 @@ def _check_still_fits(rule: Rule) -> None:
     try:
         check_rule(rule)
     except InputError as error:
-        raise InputError(f"The list was not saved, since a rule could no longer use it. {error}") from None
+        raise InputError(f"The list was not saved, since a rule could no longer use it. {error.markup}") from None

@@ -11,6 +11,7 @@ from django.core.exceptions import PermissionDenied
 from numpy.typing import ArrayLike
 
 from detection.account_numbers import DOTS, mask_account_numbers
+from detection.errors import InputError
 from detection.reasons import Picture, Reason
 from detection.sentences import Form, Quote, Sentence
 from detection.tables.table import ColumnType
@@ -140,6 +141,13 @@ def reader_of(dataset: Dataset) -> Reader:
         reveals = visit.asks_to_reveal and _allow_revealing(dataset)
         visit.readers[dataset.pk] = Reader(dataset, visit.user, reveals=reveals)
     return visit.readers[dataset.pk]
+
+
+def refusal_text(error: Exception) -> str:
+    """For the answer to this request. It is never revealed, since a page may keep it for the next one."""
+    visit = current_visit()
+    markup = error.markup if isinstance(error, InputError) else str(error)
+    return Reader(visit.dataset or Dataset(), visit.user).sentence(markup)
 
 
 def _allow_revealing(dataset: Dataset) -> bool:
