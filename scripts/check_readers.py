@@ -1,6 +1,7 @@
 """A mypy plugin that keeps the pages' and the API's code from reading values past their reader.
 
 Import contracts cannot see `upload.name`, since only its type tells it from `user.name`.
+tests/triage/web/unbound_reads.py has an example of each kind that is refused.
 """
 
 from collections.abc import Callable
@@ -9,12 +10,12 @@ from pathlib import PurePath
 
 from mypy.errorcodes import ErrorCode
 from mypy.nodes import StrExpr
-from mypy.plugin import AttributeContext, FunctionSigContext, MethodSigContext, Plugin
-from mypy.types import FunctionLike, Instance, Type
+from mypy.plugin import AttributeContext, FunctionContext, FunctionSigContext, MethodContext, MethodSigContext, Plugin
+from mypy.types import FunctionLike, Instance, Type, flatten_nested_unions
 
 INTERFACES = ("triage/web/", "triage/api/", "triage/templatetags/", "triage/downloads.py")
 UNBOUND = ErrorCode("unbound", "A value is read past its reader", "Triage")
-ADVICE = "This is read past its reader. Use `Shown`, `privacy.blindness` or a function of the domain."
+ADVICE = "This is read past its reader. Use `Shown`, `refusal_text`, `privacy.blindness` or a function of the domain."
 RAW = {
     "triage.domain.store.storage.rows.StoredRows.values",
     "triage.domain.store.privacy.entities.Entity._stored",
@@ -45,6 +46,19 @@ class ReaderPlugin(Plugin):
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
         return self._check_copy if fullname.endswith(".model_to_dict") else None
 
+    def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
+        return self._check_wording if fullname == "builtins.str" else None
+
+    def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
+        """mypy reads an f-string as calls of `format`."""
+        return self._check_wording if fullname == "builtins.str.format" else None
+
+    def _check_wording(self, call: FunctionContext | MethodContext) -> Type:
+        given = flatten_nested_unions([each for group in call.arg_types for each in group])
+        if any(isinstance(each, Instance) and each.type.has_base("detection.errors.InputError") for each in given):
+            _refuse(call)
+        return call.default_return_type
+
     def _check_attribute(self, call: AttributeContext) -> Type:
         if not call.is_lvalue:
             _refuse(call)
@@ -64,7 +78,7 @@ class ReaderPlugin(Plugin):
         return call.default_signature
 
 
-def _refuse(call: AttributeContext | FunctionSigContext | MethodSigContext) -> None:
+def _refuse(call: AttributeContext | FunctionContext | FunctionSigContext | MethodContext | MethodSigContext) -> None:
     if any(part in PurePath(call.api.path).as_posix() for part in INTERFACES):
         call.api.fail(ADVICE, call.context, code=UNBOUND)
 
