@@ -18,7 +18,7 @@ from detection.signals.signal import OUTSIDE
 
 FIRST_QUEUE_SEARCHING = 1 / 3
 """When verdicts come during the first queue, its first find must not end the search for other kinds."""
-LONE_TEXTS = 2 / 3
+LONE_TEXTS = 1 / 2
 """Of the search in prose, from when its oddest texts were rejected until the first find."""
 
 Method = Callable[[Candidates, Mask, Keys, int], Iterator[Choice]]
