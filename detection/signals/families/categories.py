@@ -136,7 +136,7 @@ def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 def _explain_seldom_seen(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [entity] = signal.about
     rows = facts.sharing(entity)
-    if rows is not None and facts.views[signal] > 0 and _are_few(facts, rows, SELDOM_SEEN_SHARE):
+    if rows is not None and facts.views.get(signal, 0) > 0 and _are_few(facts, rows, SELDOM_SEEN_SHARE):
         text = f"{facts.glossary.name(entity)} is {facts.quoted(entity)}, {_how_seldom(facts, rows)}"
         yield Reason(text, (entity,))
 

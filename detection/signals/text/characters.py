@@ -102,7 +102,7 @@ def explain_count(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 
 
 def explain_spelling(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
-    if (text := text_of(facts, signal)) and facts.views[signal] > 1:
+    if (text := text_of(facts, signal)) and facts.views.get(signal, 0) > 1:
         is_quoted = any(explain_template(facts, RARE_TEMPLATE.of(*signal.about))) and len(text) <= LONGEST_QUOTE
         words = words_around(text, int(facts.details[signal]))
         oddest = "" if is_quoted else f", above all in {quote(facts, signal, words)}"

@@ -33,7 +33,7 @@ def network_signals(batch: Batch, actor: Actor) -> Signals:
 
 def explain_network(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     rows, total = facts.details[signal], facts.batch_details[signal]
-    if facts.views[signal] and 0 < rows <= max(TOLD_SHARE * total, 1):
+    if facts.views.get(signal, 0) and 0 < rows <= max(TOLD_SHARE * total, 1):
         when = once_in(facts, total) if rows == 1 else f"as in only {rows:,.0f} of"
         text = f"It comes from {named(facts, signal.about)}, {when} {facts.glossary.rows(total)}"
         yield Reason(text + up_to(facts, total), signal.about[:1])

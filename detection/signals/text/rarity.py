@@ -45,7 +45,8 @@ def template_rarity(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
 def explain_template(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     text, alike, lines = text_of(facts, signal), facts.details[signal], facts.batch_details[signal]
     earlier = facts.details[EARLIER_LINES.of(*signal.about)]
-    if not text or facts.views[signal] < TOLD_SURPRISE or (alike > max(TOLD_SHARE * lines, 1) and not earlier):
+    is_common = alike > max(TOLD_SHARE * lines, 1) and not earlier
+    if not text or is_common or facts.views.get(signal, 0) < TOLD_SURPRISE:
         return
     if alike == 1:
         when = f"comes {once_in(facts, lines)} {counted(lines, 'line')}"

@@ -63,7 +63,7 @@ def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
 
 def explain_level(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [column] = signal.about
-    if facts.views[signal] > np.log(2):
+    if facts.views.get(signal, 0) > np.log(2):
         level = f"{facts.glossary.name(column)} is {facts.quoted(column)}"
         yield Reason(f"{level}, and only {share(facts.details[signal])} of lines are as grave", (column,))
 

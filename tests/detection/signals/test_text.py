@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -14,6 +15,7 @@ from detection.ranking.settings import RankingSettings
 from detection.ranking.sharing.coverage import COVERAGE
 from detection.signals.signal import RUN
 from detection.signals.text.actors import DOMAIN, SUBNET, widened
+from detection.signals.text.characters import LENGTH
 from detection.signals.text.corpus import Corpus
 from detection.signals.text.templates import Templates
 from detection.tables.reading import read_table
@@ -252,6 +254,18 @@ def test_after_a_dry_round_the_search_among_messages_goes_to_a_rare_topic():
     assessment = assessed(pd.DataFrame({"text": pd.array(texts, "str")}), TEXT)
     rejected = Feedback.of(np.arange(3), np.zeros(3, bool), Origin.VERDICT, np.ones(3), np.full(3, "text length"))
 
-    picks = queue(assessment, 3, rejected)
+    picks = queue(replace(assessment, views=assessment.views[[LENGTH.of("text")]]), 4, rejected, explain=False)
 
     assert (200, COVERAGE) in [(pick.key, pick.source) for pick in picks]
+
+
+def test_beside_a_chosen_detector_which_replaces_their_views_texts_still_give_learned_reasons():
+    random, chosen = Random(0), RankingSettings(detectors={"zscore": {}})
+    texts = [" ".join(random.choices(CHAT.split(), k=5)) for _ in range(300)]
+    texts[:10] = [f"WIN {n}000 NOW xqzj " * 5 for n in range(10)]
+    rows = pd.DataFrame({"text": pd.array(texts, "str"), "size": [random.random() for _ in texts]})
+    assessment = assess(rows, None, replace(TEXT, measures=("size",)), chosen)
+
+    picks = queue(assessment, 5, Feedback(np.arange(5), np.ones(5, bool)), chosen)
+
+    assert all(pick.reasons for pick in picks)
