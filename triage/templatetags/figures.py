@@ -2,6 +2,7 @@
 
 from django import template
 
+from detection import wording
 from detection.evaluation.intervals import Estimate, Range
 from detection.evaluation.wording import figure
 from detection.money import Money
@@ -51,11 +52,7 @@ def line(threshold: float | None) -> str:
 
 @register.filter
 def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return UNKNOWN
-    if seconds < 90:
-        return f"{about(seconds)} s"
-    return f"{about(seconds / 60)} min" if seconds < 5400 else f"{about(seconds / 3600)} h"
+    return UNKNOWN if seconds is None else wording.duration(seconds)
 
 
 @register.filter

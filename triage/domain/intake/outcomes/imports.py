@@ -24,7 +24,6 @@ from triage.domain.core.locks import locked
 from triage.domain.core.permissions import Permission, require
 from triage.domain.intake.datasets.loading_rule import rule_of
 from triage.domain.ranking.queues.today import request_rerank
-from triage.domain.store.privacy.reader import refusal_text
 from triage.domain.store.storage.rows import read_keys, scan_rows, storable
 from triage.models import Dataset, Outcome, OutcomeImport, User
 from triage.models.datasets import COLUMNS
@@ -77,7 +76,8 @@ def preview_outcomes(user: User, dataset: Dataset, file: File, **layout: Any) ->
             read = read_for(dataset, path, OutcomeLayout(**layout))
         return ImportPreview(read, _match(dataset, read)[1])
     except InputError as error:
-        return ImportPreview(read, None, refusal_text(error))
+        # Not masked: the preview shows its sender the same names and values, to choose among.
+        return ImportPreview(read, None, str(error))
 
 
 def import_outcomes(user: User, dataset: Dataset, file: File, **layout: Any) -> ImportResult:
