@@ -119,12 +119,13 @@ def _show(picks: Sequence[Pick], rows: list[list[str]], columns: list[str], role
     from rich.table import Column
     from rich.table import Table as Grid
 
-    names = [name for name in (roles.row_id, roles.time, *roles.entities, roles.amount) if name][:CELLS_SHOWN]
+    names = [name for name in (roles.row_id, roles.time, roles.amount, *roles.entities) if name]
     figures = (Column(name, justify="right", no_wrap=True) for name in HEADER[:3])
     words = (Column(name, overflow="fold") for name in (HEADER[3], *(["cells"] if names else [])))
     grid = Grid(*figures, *words, box=HORIZONTALS, show_edge=False, show_lines=True)
     for place, (pick, cells) in enumerate(zip(picks, rows, strict=True), 1):
-        own = ["\n".join(f"{name}: {cells[columns.index(name)]}" for name in names)] if names else []
+        filled = [f"{name}: {cell}" for name in names if (cell := cells[columns.index(name)])]
+        own = ["\n".join(filled[:CELLS_SHOWN])] if names else []
         reasons = "\n".join(reason.text for reason in pick.reasons)
         if pick.kind:
             when = f"at {pick.start}" if pick.start == pick.end else f"from {pick.start} to {pick.end}"

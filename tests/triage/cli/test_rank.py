@@ -53,6 +53,17 @@ def test_the_table_shows_a_users_text_as_text(file):
     assert "\x1b" not in shown
 
 
+def test_the_table_shows_the_amount_beside_many_entities_and_no_blank_cell(tmp_path):
+    rows = payments(300, cards=10).assign(user=lambda table: table["card"].str.replace("c", "u"))
+    rows.loc[0, ["amount", "card"]] = [987_654.5, None]
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    roles = ["--time", "time", "--amount", "amount", "--entity", "card", "--entity", "device", "--entity", "user"]
+
+    shown = run("rank", tmp_path / "rows.csv", "--top", 1, *roles).stdout
+
+    assert ("amount: 987654.5" in shown, "user: u" in shown, "card:" in shown) == (True, True, False)
+
+
 def test_a_first_queue_loads_neither_django_nor_scikit_learn(file):
     script = "import sys; from triage.cli.main import main; main(standalone_mode=False); print(*sys.modules)"
 
