@@ -21,7 +21,8 @@ BESIDE = 4
 
 @dataclass(frozen=True)
 class Line:
-    when: str
+    day: str
+    clock: str
     labels: list[str]
     texts: list[list[tuple[str, bool]]]
     """Each text in pieces, of which some are marked."""
@@ -48,6 +49,5 @@ def _line(
     named = [name for name in layout.names if name in (*roles.entities, *roles.categories)]
     labels = [field.text for field in layout.fields(cells, named) if field.text and field.text not in " ".join(texts)]
     when = layout.fields(cells, [roles.time])[0].text if roles.time else ""
-    return Line(
-        when.rpartition(", ")[2], labels[:BESIDE], [marked(text, reasons) for text in texts], is_own, is_covered
-    )
+    day, _, clock = when.partition(", ")
+    return Line(day, clock, labels[:BESIDE], [marked(text, reasons) for text in texts], is_own, is_covered)

@@ -1,5 +1,7 @@
+import re
 from urllib.parse import urljoin
 
+import pandas as pd
 import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
@@ -41,10 +43,22 @@ def test_a_log_goes_from_upload_to_an_alert_among_its_lines(
 
     page.goto(urljoin(page.url, reverse("review", args=[Dataset.objects.get().pk])))
     expect(page.locator(".log-lines .own mark")).to_have_text(HOSTILE)
-    expect(page.locator(".log-lines li")).to_have_count(7)
+    expect(page.locator(".log-lines .message")).to_have_count(7)
     check_accessibility(page)
     page.get_by_label("Text").get_by_role("button", name="Show more").click()
-    expect(page.locator(".log-lines li")).to_have_count(51)
+    expect(page.locator(".log-lines .message")).to_have_count(51)
+
+
+@pytest.mark.parametrize(("step", "days"), [("1min", []), ("12h", ["Fri 1 Mar 2024", "Sat 2 Mar 2024"])])
+def test_lines_of_several_days_stand_under_their_dates(lead, dataset, client, run_jobs, step, days):
+    times = pd.date_range("2024-03-01 06:00", periods=4, freq=step)
+    messages = [f"The backup of the {part} has ended" for part in ("mail", "orders", "wiki", "shop")]
+    upload(lead, dataset, pd.DataFrame({"time": times, "message": messages}), run_jobs)
+    client.force_login(lead)
+
+    panel = client.get(reverse("alert-lines", args=[dataset.pk, claim_next(lead, dataset).pk])).text
+
+    assert (re.findall('class="day">(.*?)<', panel), panel.count('class="when"')) == (days, 4)
 
 
 @pytest.mark.parametrize("columns", [["time", "message"], ["time", "order_id", "step"]])
