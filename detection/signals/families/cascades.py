@@ -16,7 +16,6 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
-from detection.wording import counted
 
 CASCADE = SignalKind("rare events together", Picture.TIMELINE, is_finding=True)
 RARE_EVENT = SignalKind("rare event", Picture.TIMELINE)
@@ -100,8 +99,9 @@ def _explain_cascade(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     near, firsts = np.unique(kinds[start:stop], return_index=True)
     others = rows.index[start + np.sort(firsts[(seen[near] == 0) & (near > 0) & (near != own)])]
     if len(others):
-        values = counted(len(others), f"other {facts.glossary.name(kind)} value")
-        text = f"Within an hour of this, {facts.named(entity)} had {values} for the first time"
+        first = facts.glossary.label(kind, rows[kind][others[0]], int(others[0]))
+        more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
+        text = f"Within an hour of this, {facts.named(entity)} had {first}{more} for the first time"
         yield Reason(text, (entity, time), related=tuple(others[:MOST_SHOWN].tolist()))
 
 

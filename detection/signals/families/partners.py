@@ -82,7 +82,7 @@ def _explain_new_partner(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     earlier, together = facts.before(rows)[partner], int((rows[partner] == facts.cell(partner)).sum())
     if earlier.nunique() <= len(earlier) / 2 and len(earlier) and not (earlier == facts.cell(partner)).any():
         first = cell(partner, earlier.iloc[0], int(earlier.index[0]))
-        had = first if earlier.nunique() == 1 else f"{earlier.nunique():,} others"
+        had = first if earlier.nunique() == 1 else f"{earlier.nunique():,} other {glossary.name(partner)} values"
         text = f"{facts.named(partner)} is new for {facts.named(entity)}"
         yield Reason(f"{text}, whose {glossary.rows(len(earlier), 'earlier')} had {had}", (partner, entity))
     elif together <= 2 and together <= SELDOM_SHARE * len(rows) / rows[partner].nunique():

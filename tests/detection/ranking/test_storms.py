@@ -128,5 +128,5 @@ def test_the_reasons_of_a_first_event_count_the_rows_until_an_hour_before_and_th
     earlier = ((rows["host"] == "web") & (rows["time"] < hour_before)).sum()
     assert [reason.text for reason in pick.reasons[:2]] == [
         f'Until an hour before, host "web" never had rule "shell" in its {earlier} rows',
-        'Within an hour of this, host "web" had 1 other rule value for the first time',
+        'Within an hour of this, host "web" had rule "scan" for the first time',
     ]

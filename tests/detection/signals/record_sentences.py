@@ -117,7 +117,7 @@ def _story(rows, label, count, partners, partner, typical, time, date, total, fe
         same(many, len(then))
 
 
-@sentence(r'LABEL is new for LABEL, whose N earlier ROWS had (?:"(.*)"|N others)')
+@sentence(r'LABEL is new for LABEL, whose N earlier ROWS had (?:"(.*)"|N other .+ values)')
 def _new(rows, partner, entity, count, only, others):
     earlier = rows.earlier(rows.having(entity))
     theirs = earlier[partner.split()[0]].dropna()
