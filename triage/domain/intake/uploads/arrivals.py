@@ -22,7 +22,7 @@ from triage.domain.intake.matching.matches import Delivery, Match, match_by_coun
 from triage.domain.intake.matching.removed_rows import former_keys
 from triage.domain.intake.uploads import suggesting
 from triage.domain.intake.uploads.notices import column_notices, time_notices
-from triage.domain.intake.uploads.reading import Reading, check_fit, dump_options, has_unread_parts
+from triage.domain.intake.uploads.reading import Reading, check_fit, dump_options
 from triage.domain.intake.uploads.schema import Schema, with_file
 from triage.domain.store.storage.rows import from_upload, select, with_keys
 from triage.domain.store.storage.segments import (
@@ -97,7 +97,7 @@ def examine(upload: Upload, reading: Reading, before: Schema) -> Arrival:
     versions = apply_lines(joined([without_blank_columns(stored), without_blank_columns(lines)]))
     upload = _described(upload, reading, schema, versions, known_rows=len(stored))
     upload.notices = [*table.notices, *column_notices(table, before), *(kept.notice for kept in (*exact, *incidents))]
-    upload.is_stored_whole = not (exact or has_unread_parts(table))
+    upload.is_stored_whole = reading.is_whole and not exact
     upload.notices += time_notices(dataset, table, schema.roles, is_new=~is_known)
     return Arrival(
         upload,

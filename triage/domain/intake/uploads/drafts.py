@@ -8,7 +8,6 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from detection.errors import InputError
@@ -35,6 +34,8 @@ PREVIEW_ROWS = 50_000
 CHECKED_BYTES = 256 * 2**20
 """Up to this size, the rest of a file is checked too before it is added. A larger one is left to its job."""
 DRAFT_LIFETIME = timedelta(days=1)
+PREVIEW_ID = 2**32
+"""Above that of any upload, removed ones too, so that a previewed line has no other row's key."""
 
 
 @dataclass(frozen=True)
@@ -163,9 +164,7 @@ def _preview(draft: Draft, entered: Entered, options: ReadOptions, most_rows: in
     preview = Preview(table, schema.rule, notices=table.notices, is_partial=is_partial)
     if not dataset.columns:
         preview = _with_suggestions(preview, table, entered, rule_of(dataset))
-    # It is numbered as if it were the next to come.
-    number = Upload.objects.aggregate(last=Max("pk", default=0))["last"] + 1
-    upload = Upload(number, dataset=dataset, answers=asdict(entered.answers), is_pushed=_was_pushed(draft))
+    upload = Upload(PREVIEW_ID, dataset=dataset, answers=asdict(entered.answers), is_pushed=_was_pushed(draft))
     upload.first_roles = preview.roles
     try:
         entered.choices.check()

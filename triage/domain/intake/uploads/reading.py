@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from os import SEEK_END
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ ALIKE_FILES = 20
 """So many of the latest must agree on a convention for the next to take it."""
 SMALL_BYTES = 4 * 2**20
 """Reading a file takes a fixed time besides, which matters up to about this size."""
+CHUNK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Reading:
     style: str
     """Shared by files that are alike: the same format, separator, header and way of writing dates."""
     digest: str
+    is_whole: bool
+    """The file holds nothing but the table."""
     fold_key: str
 
 
@@ -65,11 +70,12 @@ def read_file(
             table = read_path(path, options, schema, most_rows, usual)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
-        fold_key = _fold_key(path, table)
+        is_whole = not most_rows and holds_only(path, table)
+        fold_key = _fold_key(path, table, options) if is_whole else ""
     if len(table.layout.sheets) > 1:  # Each sheet is a delivery of its own.
         digest.update(str(table.layout.sheet).encode())
     options = replace(options, **_agreed(table.columns, CONVENTIONS))
-    return Reading(Eraser.of(dataset).table(table), options, style, digest.hexdigest(), fold_key)
+    return Reading(Eraser.of(dataset).table(table), options, style, digest.hexdigest(), is_whole, fold_key)
 
 
 def read_path(
@@ -96,23 +102,34 @@ def check_fit(table: Table, schema: Schema, *, only_updates: bool = False) -> No
         raise InputError(f"The type of {listed(changed)} is set for the whole dataset. Change it on the columns page.")
 
 
-def has_unread_parts(table: Table) -> bool:
-    """Other sheets, a title, or lines and cells that were left out, which a notice quotes."""
-    has_gaps = table.layout.format is not Format.PARQUET and table.rows[-1] > len(table)
-    is_quoted = any(quote for notice in table.notices for quote in Sentence.parse(notice).quotes)
-    return bool(has_gaps or is_quoted or len(table.layout.sheets) > 1 or (table.layout.header_row or 0) > 1)
+def holds_only(path: Path, table: Table) -> bool:
+    """Whether each line is a row, and each cell was read. A title, remark, envelope or archive may hide anything."""
+    if any(quote for notice in table.notices for quote in Sentence.parse(notice).quotes):
+        return False
+    with path.open("rb") as file:
+        if b"\0" in (start := file.read(CHUNK_BYTES)):
+            return start.startswith(b"PAR1")
+        file.seek(0)
+        lines = sum(chunk.count(b"\n") for chunk in iter(partial(file.read, CHUNK_BYTES), b""))
+        file.seek(-1, SEEK_END)
+        lines += file.read() != b"\n"
+    return lines == len(table) + bool(table.layout.header_row)
 
 
-def _fold_key(path: Path, table: Table) -> str:
-    """The digest of the header, for a small CSV in which each line after it is a row."""
+def fold_key_of(header: bytes, table: Table) -> str:
+    """Whether a time counts days or seconds is told from its whole column, so the files must agree in its digits."""
+    digits = sorted(len(re.split(r"\D", cell)[0]) for cell in _first_times(table))
+    return hashlib.sha256(repr([header, digits]).encode()).hexdigest()
+
+
+def _fold_key(path: Path, table: Table, options: ReadOptions) -> str:
+    """Only small files of records and small plain CSVs have one."""
     layout = table.layout
-    is_plain = (layout.format, layout.header_row, layout.encoding) == (Format.DELIMITED, 1, "utf-8")
-    if not is_plain or path.stat().st_size > SMALL_BYTES:
+    is_csv = (layout.format, layout.header_row, layout.encoding) == (Format.DELIMITED, 1, "utf-8")
+    if not (is_csv or options.records) or path.stat().st_size > SMALL_BYTES:
         return ""
-    content = path.read_bytes()
-    header, *lines = content.splitlines()
-    is_packed = b"\0" in content
-    return hashlib.sha256(header).hexdigest() if len(lines) == len(table) and not is_packed else ""
+    with path.open("rb") as file:
+        return fold_key_of(file.readline().strip() if is_csv else b"", table)
 
 
 def _read_in_usual_layout(
@@ -130,10 +147,14 @@ def _read_in_usual_layout(
     return read_path(path, given, schema, most_rows), given
 
 
-def _style_of(table: Table) -> str:
+def _first_times(table: Table) -> list[str]:
     times = [table.written[column.name].drop_null()[:1] for column in table.columns if column.type is ColumnType.TIME]
-    # Of the first date alone, since a time of day is written with more or fewer parts.
-    dates = [re.sub(r"\d+", "9", cell)[:5] for cells in times for cell in as_text(cells).to_pylist()]
+    return [cell for cells in times for cell in as_text(cells).to_pylist()]
+
+
+def _style_of(table: Table) -> str:
+    # Of the date alone, since a time of day is written with more or fewer parts.
+    dates = [re.sub(r"\d+", "9", cell)[:5] for cell in _first_times(table)]
     header = sorted(table.names) if table.layout.format.is_sparse else table.names
     return hashlib.sha256(repr([table.layout.format, table.layout.separator, header, dates]).encode()).hexdigest()
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Max
 
 from detection.errors import InputError
 from detection.tables.options import ReadOptions
@@ -24,6 +25,7 @@ from triage.domain.intake.uploads.arrivals import Answers
 from triage.domain.intake.uploads.reading import dump_options
 from triage.domain.intake.uploads.sizes import unpacked_size
 from triage.domain.ranking.scoring.assessments import request_reassessment
+from triage.domain.store.storage.segments import KEYS_AN_UPLOAD
 from triage.infrastructure.upload_limit import too_large
 from triage.models import Dataset, Upload, User
 
@@ -65,10 +67,20 @@ def queue_upload(
     lane = lane_for(unpacked_size(fields["source"], fields["size"]))
     # Under the lock, uploads and their jobs are numbered in the same order.
     with locked(dataset):
-        upload = dataset.uploads.create(user=user, options=dump_options(options), **fields)
+        upload = _create_upload(dataset, user=user, options=dump_options(options), **fields)
         upload.first_roles = roles
         upload.job = enqueue("ingest", dataset, lane=lane, upload=upload.pk)
         upload.save(update_fields=["roles", "job"])
+    return upload
+
+
+def _create_upload(dataset: Dataset, **fields: Any) -> Upload:
+    """After a restore, the database gives out the ids of removed uploads again, though their rows' keys are in use."""
+    last_used = dataset.removed_rows.aggregate(key=Max("key", default=0))["key"] // KEYS_AN_UPLOAD
+    upload = dataset.uploads.create(**fields)
+    while upload.pk <= last_used:
+        passed_over, upload = upload, dataset.uploads.create(**fields)
+        passed_over.delete()
     return upload
 
 

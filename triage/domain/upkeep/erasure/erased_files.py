@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -15,8 +14,8 @@ from django.db import transaction
 from detection.arrays import Keys
 from detection.errors import InputError
 from detection.tables.table import Table
-from triage.domain.intake.uploads.reading import SMALL_BYTES, has_unread_parts
-from triage.domain.intake.uploads.rereading import folded, read_again, read_like
+from triage.domain.intake.uploads.reading import SMALL_BYTES, fold_key_of
+from triage.domain.intake.uploads.rereading import read_again, read_like
 from triage.domain.intake.uploads.schema import Schema, schema_of
 from triage.domain.store.storage.files import delete_files, store_written
 from triage.domain.store.storage.segments import KEYS_AN_UPLOAD
@@ -34,24 +33,18 @@ def erase_from_files(
     `clean` gets the rows with their origins, and gives the same object if there is nothing to take out.
     A file that failed is deleted instead: it would pass for the whole file, without the lines that made it fail.
     """
-    schema, runs = schema_of(dataset), folded(upload for upload in uploads if upload.source and upload.is_finished)
-    for done, run in enumerate(runs):
-        progress(done / len(runs))
-        try:
-            table, origins = read_again(run, schema)
-        except InputError:
-            for upload in run:
-                _replace_file(upload)  # What cannot be read cannot be cleaned.
-            continue
-        cleaned = clean(table, origins)
-        if cleaned is table and not has_unread_parts(table):
+    schema, kept = schema_of(dataset), [upload for upload in uploads if upload.source and upload.is_finished]
+    # What cannot be read cannot be cleaned.
+    for reread in read_again(kept, schema, progress, on_error=lambda upload, error: _replace_file(upload)):
+        run, cleaned = reread.uploads, clean(reread.table, reread.origins)
+        if cleaned is reread.table and reread.is_whole:
             continue
         if not run[0].is_live:
             _replace_file(run[0])
             continue
         cells = _cells_to_keep(run[0], cleaned, schema)
-        fold_key = sha256(cells.schema.serialize()).hexdigest()
-        senders, numbers = np.divmod(origins, KEYS_AN_UPLOAD)
+        fold_key = fold_key_of(cells.schema.serialize().to_pybytes(), cleaned)
+        senders, numbers = np.divmod(reread.origins, KEYS_AN_UPLOAD)
         for upload in run:
             own = slice(*np.searchsorted(senders, [upload.pk, upload.pk + 1]))
             _replace_file(upload, _store(cells[own], numbers[own]), fold_key if upload.size <= SMALL_BYTES else "")

@@ -132,6 +132,26 @@ def test_a_new_type_reads_pushes_at_once_and_small_files_at_once(add, push, data
     assert (len(reads), stored(dataset, "code")) == (3, rows["code"].tolist())
 
 
+def test_small_files_that_write_times_differently_keep_them_in_a_new_zone(add, dataset, lead, run_jobs):
+    rows = ROWS.assign(time=ROWS["time"].dt.floor("s"))
+    days = (rows["time"] - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    add(rows[:50])
+    add(rows[50:70].to_csv(index=False, date_format="%Y%m%d%H%M%S"))
+    add(rows.assign(time=days)[70:])
+    update_dataset(lead, dataset, timezone="Asia/Tokyo")
+    run_jobs()
+    assert stored(dataset, "time") == list(rows["time"].dt.tz_localize("Asia/Tokyo"))
+
+
+def test_files_that_do_not_read_cleanly_as_one_are_read_apart(add, dataset, lead, run_jobs):
+    add(ROWS[:70])
+    add(ROWS[70:].to_csv(index=False, date_format="%Y%m%d%H%M%S"))
+    dataset.uploads.update(fold_key="alike")
+    update_dataset(lead, dataset, timezone="Asia/Tokyo")
+    assert {job.error for job in run_jobs()} == {""}
+    assert None not in stored(dataset, "time")
+
+
 def test_a_new_zone_moves_decided_episodes_with_their_rows(add, dataset, lead, run_jobs):
     load = np.sin(np.arange(300)) + 40 * np.isin(np.arange(300), [200, 201, 202])
     add(pd.DataFrame({"time": pd.date_range("2024-03-01", periods=300, freq="5min"), "load": load}))

@@ -2,6 +2,9 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from django.core.files.base import ContentFile
+from django.core.management.color import no_style
+from django.db import connection
 
 from detection.errors import InputError
 from tests.support.feeds import payments, review
@@ -11,11 +14,13 @@ from triage.domain.desk.review.search import Search, find_verdicts
 from triage.domain.intake.datasets.settings import update_dataset
 from triage.domain.intake.uploads import changes
 from triage.domain.intake.uploads.changes import Loss
+from triage.domain.intake.uploads.drafts import Entered, preview_draft, start_draft
 from triage.domain.intake.uploads.removal import loss_from_removing, remove_upload
 from triage.domain.ranking.scoring import assessments
 from triage.domain.ranking.scoring.feedback import gather_feedback
 from triage.domain.store.storage import segments
 from triage.domain.store.storage.rows import read_keys, read_rows
+from triage.models import Upload
 
 pytestmark = pytest.mark.usefixtures("any_storage")
 
@@ -89,6 +94,25 @@ def test_verdicts_cases_and_outcomes_count_again_when_the_same_file_comes_back(a
     assert counts(add(rows)) == (90, 0, 0)
     assert state() == before
     assert dataset.alerts.count() == 10
+
+
+def test_the_keys_of_removed_rows_go_to_no_others(add, remove, dataset, lead):
+    add(ROWS[:30])
+    upload = add(ROWS[40:60])
+    keys = read_rows(dataset, []).keys[31:33].tolist()
+    open_case(lead, dataset, title="Two rows", keys=keys)
+    remove(upload)
+    with connection.cursor() as cursor:  # As a restore leaves it.
+        on_sqlite = [
+            "UPDATE sqlite_sequence SET seq = (SELECT MAX(id) FROM triage_upload) WHERE name = 'triage_upload'"
+        ]
+        for statement in connection.ops.sequence_reset_sql(no_style(), [Upload]) or on_sqlite:
+            cursor.execute(statement)
+
+    draft = start_draft(lead, ContentFile(ROWS[30:60].to_csv(index=False).encode(), "rows.csv"), dataset)
+    assert preview_draft(draft, Entered()).arrival.upload.new_rows == 30
+    assert counts(add(ROWS[30:60])) == (30, 0, 0)
+    assert read_keys(dataset, keys, ["payment_id"]).values["payment_id"].to_pylist() == ["P41", "P42"]
 
 
 def test_a_removal_that_cannot_write_changes_nothing_and_one_that_cannot_rank_has_succeeded(

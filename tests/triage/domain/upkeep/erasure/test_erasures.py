@@ -1,4 +1,5 @@
 import io
+import json
 from dataclasses import asdict
 from zipfile import ZipFile
 
@@ -18,6 +19,7 @@ from triage.domain.desk.cases import attachments, comments, lifecycle
 from triage.domain.desk.deciding import verdicts
 from triage.domain.desk.review import claims
 from triage.domain.intake.datasets.settings import update_dataset
+from triage.domain.intake.uploads import rereading
 from triage.domain.intake.uploads.drafts import reopen_as_draft
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.ranking.queues import named_lists, rulebook
@@ -161,15 +163,15 @@ def test_only_their_deliveries_are_read_and_those_as_one_file(add, push, erase, 
     for part in (table[:40], table[40:43], table[43:80], table[80:]):
         (push if is_pushed else add)(part)
     sources = list(dataset.uploads.live().values_list("source", flat=True))
-    runs, read_again = [], erased_files.read_again
-    monkeypatch.setattr(erased_files, "read_again", lambda run, *given: runs.append(run) or read_again(run, *given))
+    runs, read_as_one = [], rereading._read_as_one
+    monkeypatch.setattr(rereading, "_read_as_one", lambda run, *given: runs.append(run) or read_as_one(run, *given))
 
     erase()
     assert [[upload.source for upload in run] for run in runs] == [[sources[0], *sources[2:]]]
     update_dataset(lead, dataset, timezone="Asia/Tokyo")
     erase("user", "user4")
 
-    assert (len(runs), traces(), traces(["user4"]), stored(dataset, "user").count(None)) == (2, [], [], 24)
+    assert (len(runs), traces(), traces(["user4"]), stored(dataset, "user").count(None)) == (3, [], [], 24)
     assert stored(dataset, "time") == list(rows()["time"].dt.tz_localize("Asia/Tokyo"))
 
 
@@ -182,6 +184,29 @@ def test_what_a_file_holds_beyond_its_stored_cells_is_erased_too(add, push, eras
     assert count_rows(dataset) == 156
     erase()
     assert traces([PERSON, "Quistgatan"]) == []
+
+
+def test_a_name_beside_a_file_s_table_is_erased_too(add, erase, lead, dataset):
+    add(rows(0, 40))
+    others = rows(40, 100).query("user != @PERSON").assign(memo="").astype({"time": str})
+    with ZipFile(archive := io.BytesIO(), "w") as packed:
+        packed.writestr("rows.csv", others[:18].to_csv(index=False))
+        packed.comment = PERSON.encode()
+    add_upload(lead, dataset, ContentFile(archive.getvalue(), "rows.zip"))
+    add(json.dumps({"exported_by": PERSON, "data": others[18:36].to_dict("records")}))
+    add(f"# For {PERSON}\n{others[36:].to_json(orient='records', lines=True)}")
+    erase()
+    assert (count_rows(dataset), traces()) == (94, [])
+
+
+def test_a_large_push_that_was_cleaned_is_read_again_beside_later_ones(push, erase, lead, dataset, monkeypatch):
+    monkeypatch.setattr(erased_files, "SMALL_BYTES", 0)
+    table = rows(0, 43).astype({"time": str})
+    push(table[:40])
+    erase()
+    push(table[40:])
+    erase("user", "user1")
+    assert (count_rows(dataset), traces([PERSON, "user1"])) == (43, [])
 
 
 def test_an_erasure_reaches_the_versions_that_a_removal_brings_back(add, erase, remove, dataset):
