@@ -169,9 +169,9 @@ def test_only_their_deliveries_are_read_and_those_as_one_file(add, push, erase, 
     erase()
     assert [[upload.source for upload in run] for run in runs] == [[sources[0], *sources[2:]]]
     update_dataset(lead, dataset, timezone="Asia/Tokyo")
-    erase("user", "user4")
+    erase("street", "Street 4")
 
-    assert (len(runs), traces(), traces(["user4"]), stored(dataset, "user").count(None)) == (3, [], [], 24)
+    assert (len(runs), traces(), traces(["Street 4"]), stored(dataset, "user").count(None)) == (3, [], [], 24)
     assert stored(dataset, "time") == list(rows()["time"].dt.tz_localize("Asia/Tokyo"))
 
 
@@ -205,8 +205,8 @@ def test_a_large_push_that_was_cleaned_is_read_again_beside_later_ones(push, era
     push(table[:40])
     erase()
     push(table[40:])
-    erase("user", "user1")
-    assert (count_rows(dataset), traces([PERSON, "user1"])) == (43, [])
+    erase("street", "Street 1")
+    assert (count_rows(dataset), traces([PERSON, "Street 1"])) == (43, [])
 
 
 def test_an_erasure_reaches_the_versions_that_a_removal_brings_back(add, erase, remove, dataset):
