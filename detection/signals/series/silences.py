@@ -28,7 +28,8 @@ def missed_events(
         silent = f"No {subject} came for {duration(seconds)} before this one"
     if not usual_rows > 0:
         return Reason(f"{silent}, far longer than the feed's routine pauses", _about(glossary))
-    return Reason(f"{silent}: such a stretch of other days usually has {glossary.rows(usual_rows)}", _about(glossary))
+    usual = f"on a day like this, such a stretch usually has {glossary.rows(usual_rows)}"
+    return Reason(f"{silent}: {usual}", _about(glossary))
 
 
 def together(glossary: Glossary, rows: pd.DataFrame) -> list[Reason]:

@@ -131,7 +131,7 @@ def test_events_that_stop_come_first_and_their_usual_pauses_never(shape):
         frame["time"].between(gap.start - back, gap.end - back).sum() for back in pd.to_timedelta([7, 14], "D")
     ]
     text, usual = gap.reasons[0].text.rsplit(" has ", 1)
-    assert text == "No order came for 6 hours before this one: such a stretch of other days usually"
+    assert text == "No order came for 6 hours before this one: on a day like this, such a stretch usually"
     assert int(usual.split()[0]) == pytest.approx(min(same_hours), abs=2)
 
 
