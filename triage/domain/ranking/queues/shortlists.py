@@ -41,12 +41,13 @@ class Shortlist:
 
 @dataclass(frozen=True)
 class _Ranking:
+    learner_inputs: str
     learner: Learner | None
     paths: list[str]
 
 
-_last_rankings = LRUCache[str, _Ranking](CACHED_RANKINGS)
-"""By `_learner_inputs`."""
+_last_rankings = LRUCache[int, _Ranking](CACHED_RANKINGS)
+"""By dataset. An older one would fit again after an undo, though the queue has moved on from it."""
 _lock = Lock()
 
 
@@ -64,8 +65,9 @@ def with_shortlist(state: QueueState, queue: Queue, pool: Pool) -> QueueState:
 
 def only_ordinary_rows_came(queue: Queue, pool: Pool, state: QueueState) -> bool:
     """Whether the queue can stand: since its last ranking nothing has changed but for rows that would not enter it."""
-    last = _last_ranking(queue, pool)
-    if last is None:
+    last, roles = _last_ranking(queue, pool), queue.dataset.roles
+    # Texts and outside scores are weighed against a sample of the pool. Among a few contenders they would score low.
+    if last is None or (last.learner and (roles.texts or roles.scores)):
         return False
     new = pool.keys_outside(last.paths)
     alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank"))
@@ -88,7 +90,7 @@ def after_whole_ranking(pool: Pool, selection: Selection, *, is_applied: bool) -
 
 def after_short_ranking(queue: Queue, pool: Pool, learner: Learner | None) -> None:
     with _lock:
-        _last_rankings[_learner_inputs(queue, pool)] = _Ranking(learner, list(pool.blocks))
+        _last_rankings[queue.dataset_id] = _Ranking(_learner_inputs(queue, pool), learner, list(pool.blocks))
     Scoring.objects.filter(pk=pool.scoring.pk).update(is_shortlist_stale=True)
     before = _shortlist_of(pool).confirmed
     if abs(pool.feedback.confirmed.sum() - before) > MUCH_LEARNED * before:
@@ -122,7 +124,8 @@ def _shortlist_of(pool: Pool) -> Shortlist:
 
 def _last_ranking(queue: Queue, pool: Pool) -> _Ranking | None:
     with _lock:
-        return _last_rankings.get(_learner_inputs(queue, pool))
+        last = _last_rankings.get(queue.dataset_id)
+    return last if last and last.learner_inputs == _learner_inputs(queue, pool) else None
 
 
 def _learner_inputs(queue: Queue, pool: Pool) -> str:

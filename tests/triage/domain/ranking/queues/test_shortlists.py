@@ -5,13 +5,13 @@ import pytest
 from detection.ranking import thinning
 from tests.support.feeds import payments, review, upload
 from triage.domain.core.jobs import runs
-from triage.domain.desk.deciding.verdicts import record_verdict
+from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim_next
 from triage.domain.intake.sources.pushes import push_rows
 from triage.domain.ranking.queues import pool, shortlists
 from triage.domain.ranking.queues.shortlists import renew_stale_shortlists
 from triage.domain.ranking.queues.today import add_slots, is_being_made, refill_queue
-from triage.models import Scoring
+from triage.models import Dataset, Scoring
 from triage.models.jobs import Lane
 
 
@@ -25,6 +25,17 @@ def large(lead, dataset, run_jobs, monkeypatch):
 
 def waiting(dataset):
     return list(dataset.alerts.waiting().exclude(slot="audit").order_by("position"))
+
+
+def usual_payment(number):
+    rows = payments(1500).query("not fraud")
+    usual = rows[rows["amount"].between(19, 21)].groupby("card").head(1)
+    return usual[number : number + 1].assign(time=rows["time"].max(), amount=20.0 + number)
+
+
+def push(lead, dataset, rows, run_jobs):
+    push_rows(lead, dataset, json.loads(rows.to_json(orient="records", date_format="iso")))
+    run_jobs()
 
 
 def kinds(jobs):
@@ -65,15 +76,12 @@ def test_a_new_row_competes_with_the_shortlist(lead, dataset, run_jobs, monkeypa
 
 def test_a_push_has_the_queue_ranked_only_if_a_row_would_enter_it(lead, dataset, run_jobs, monkeypatch):
     monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
-    rows = payments(1500).query("not fraud")
-    usual = rows[rows["amount"].between(19, 21)].groupby("card").head(1)[:3]
-    usual = [usual[n : n + 1].assign(time=rows["time"].max(), amount=20.0 + n) for n in range(3)]
-    upload(lead, dataset, usual[0], run_jobs)
+    upload(lead, dataset, usual_payment(0), run_jobs)
     ranking = dataset.queues.get().ranking_applied
 
-    upload(lead, dataset, usual[1], run_jobs)
+    upload(lead, dataset, usual_payment(1), run_jobs)
     assert dataset.queues.get().ranking_applied == ranking
-    upload(lead, dataset, usual[2].assign(amount=9e6), run_jobs)
+    upload(lead, dataset, usual_payment(2).assign(amount=9e6), run_jobs)
     assert 9e6 in [alert.amount for alert in waiting(dataset)]
 
 
@@ -106,3 +114,35 @@ def test_a_request_leaves_the_days_first_ranking_to_a_job_and_fills_further_slot
     assert is_being_made(dataset)
     run_jobs()
     assert add_slots(lead, dataset, 5).alerts.count() == dataset.capacity + 5
+
+
+def test_an_undo_after_a_push_has_the_queue_ranked_again(lead, dataset, run_jobs, monkeypatch):
+    monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
+    alert = claim_next(lead, dataset)
+    push(lead, dataset, usual_payment(0), run_jobs)
+    record_verdict(lead, alert, "reject")
+    push(lead, dataset, usual_payment(1), run_jobs)
+    ranking = dataset.queues.get().ranking_applied
+
+    undo_verdict(lead, alert)
+    run_jobs()
+
+    assert dataset.queues.get().ranking_applied > ranking
+
+
+def test_once_a_text_is_learned_from_a_push_is_scored_among_the_pool(lead, run_jobs, monkeypatch):
+    monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
+    dataset = Dataset.objects.create(name="With notes", capacity=10)
+    dataset.memberships.create(user=lead, role="lead")
+    rows = payments(1500)
+    notes = [f"paid for {row} things at the till" + " and gift cards" * fraud for row, fraud in rows["fraud"].items()]
+    upload(lead, dataset, rows.assign(note=notes), run_jobs)
+    assert dataset.roles.texts
+    record_verdict(lead, claim_next(lead, dataset), "confirm")
+    run_jobs()
+    push(lead, dataset, usual_payment(0).assign(note="paid for 7 things at the till"), run_jobs)
+    ranking = dataset.queues.get().ranking_applied
+
+    push(lead, dataset, usual_payment(1).assign(note="paid for 8 things at the till"), run_jobs)
+
+    assert dataset.queues.get().ranking_applied > ranking
