@@ -2,27 +2,25 @@
 
 import logging
 import os
-from collections import deque
+from itertools import count
 
 from triage.celery import WORK_TASK, app
 from triage.domain.core.jobs import runs
-from triage.domain.core.jobs.kinds import ARRIVAL_KINDS
 from triage.models.jobs import Lane
 
 logger = logging.getLogger(__name__)
 
-MOST_ARRIVALS_IN_A_ROW = 5
-"""Then the oldest job has a turn. Otherwise a feed that never pauses would keep all other work waiting."""
-_latest_kinds = deque([""], MOST_ARRIVALS_IN_A_ROW)
+OLDEST_EVERY = 6
+"""One turn in so many is the oldest job's. Otherwise pushes and verdicts that never pause would keep the rest out."""
+_turns = count(1)
 
 
 @app.task(name=WORK_TASK)
 def work(lane: str) -> None:
     """Run the lane's next job, if there is one. So a message that arrives twice does no harm."""
     try:
-        is_feed_busy = set(_latest_kinds) <= set(ARRIVAL_KINDS)
-        if job := runs.claim_next(Lane(lane), runs.worker_name(os.getpid()), oldest_first=is_feed_busy):
-            _latest_kinds.append(job.kind)
+        is_oldests_turn = next(_turns) % OLDEST_EVERY == 0
+        if job := runs.claim_next(Lane(lane), runs.worker_name(os.getpid()), oldest_first=is_oldests_turn):
             runs.run(job)
             runs.wake_workers()
     except Exception:

@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import pytest
 
 from triage import tasks
@@ -40,14 +42,15 @@ def test_a_push_lets_an_earlier_job_go_first_only_while_a_worker_is_free_for_it(
     assert served() == [push]
 
 
-def test_a_feed_that_never_pauses_leaves_turns_to_other_work(dataset, other):
-    ranking = enqueue("rerank", other)
-    pushes = [enqueue("ingest", dataset, upload=-number) for number in range(tasks.MOST_ARRIVALS_IN_A_ROW + 1)]
+@pytest.mark.parametrize("busy_with", [["ingest"], ["rerank"], ["ingest", "rerank"]])
+def test_pushes_and_verdicts_that_never_pause_leave_turns_to_other_work(busy_with, dataset, other):
+    merging = enqueue("compact", other)
 
-    for _ in pushes:
+    for number, kind in zip(range(tasks.OLDEST_EVERY), cycle(busy_with)):
+        enqueue(kind, dataset, upload=-number)
         tasks.work(Lane.QUICK)
 
-    assert ranking not in Job.objects.unfinished()
+    assert merging not in Job.objects.unfinished()
 
 
 def test_a_push_waits_for_its_own_datasets_earlier_file(dataset):
