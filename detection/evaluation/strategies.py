@@ -99,6 +99,8 @@ def isolation_forest(seed: int) -> Model:
 
     def model(matrix: Matrix, eligible: Keys, feedback: Feedback) -> Scores:
         nonlocal scores
+        if not matrix.size:  # The rows have nothing but text, which a forest cannot read.
+            return np.zeros(len(eligible))
         if len(scores) != len(matrix):
             scores = np.empty(len(matrix))
             scores[eligible] = -IsolationForest(random_state=seed).fit(matrix).score_samples(matrix[eligible])

@@ -135,3 +135,12 @@ def test_a_comparison_takes_a_frame():
     comparison = detection.compare(frame, frame.pop("fraud"), detectors="zscore", supervised=False)
     assert all(standing.scorecard.roc_auc > 0.9 for standing in comparison.standings)
     assert len(comparison.standings) > 1
+
+
+def test_a_table_of_nothing_but_text_can_be_replayed():
+    notes = [f"paid for {row} things at the till" for row in range(40)] + ["send me gift cards right now"]
+    frame = pd.DataFrame({"note": notes, "fraud": [False] * 40 + [True]})
+
+    played = detection.replay(frame, "fraud", capacity=3, days=2, texts=["note"])
+
+    assert len(played.picks) == 6
