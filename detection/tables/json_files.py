@@ -37,10 +37,11 @@ def is_json(head: str) -> bool:
 def read_json(path: Path, head: str, options: ReadOptions, most_rows: int | None) -> Grid:
     faults: list[tuple[int, str]] = []
     notices: list[str] = []
-    if options.records or _has_a_record_a_line(head):
-        records = _records_by_line(path, faults)
-    else:
+    is_document = not (options.records or _has_a_record_a_line(head))
+    if is_document:
         records = _records_in(_documents(path.read_text("utf-8-sig")), options, notices)
+    else:
+        records = _records_by_line(path, faults)
     try:
         table = _with_null_objects(tabulate(map(flattened, islice(records, most_rows))))
     except RecursionError:
@@ -52,7 +53,7 @@ def read_json(path: Path, head: str, options: ReadOptions, most_rows: int | None
     return Grid(
         table.column_names,
         [column.cast(pa.string()) for column in table.columns],
-        Layout(format=Format.JSON),
+        Layout(format=Format.JSON, is_document=is_document),
         notices + lost,
         np.array([rows_before for rows_before, _ in faults], np.int64),
         numeric=set(range(table.num_columns)),

@@ -101,6 +101,8 @@ class Layout:
     log: str | None = None
     """The name of a log's layout, such as "syslog"."""
     skipped_lines: int = 0
+    is_document: bool = False
+    """JSON that is not one record a line, and so may hold more than its records."""
     plain_numbers: tuple[int, ...] = ()
     """The places in a line of the columns that were parsed straight to numbers. Each later line is then one row."""
 

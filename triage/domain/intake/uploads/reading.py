@@ -104,7 +104,8 @@ def check_fit(table: Table, schema: Schema, *, only_updates: bool = False) -> No
 
 def holds_only(path: Path, table: Table) -> bool:
     """Whether each line is a row, and each cell was read. A title, remark, envelope or archive may hide anything."""
-    if any(quote for notice in table.notices for quote in Sentence.parse(notice).quotes):
+    is_quoted = any(quote for notice in table.notices for quote in Sentence.parse(notice).quotes)
+    if is_quoted or table.layout.is_document:
         return False
     with path.open("rb") as file:
         if b"\0" in (start := file.read(CHUNK_BYTES)):

@@ -193,7 +193,8 @@ def test_a_name_beside_a_file_s_table_is_erased_too(add, erase, lead, dataset):
         packed.writestr("rows.csv", others[:18].to_csv(index=False))
         packed.comment = PERSON.encode()
     add_upload(lead, dataset, ContentFile(archive.getvalue(), "rows.zip"))
-    add(json.dumps({"exported_by": PERSON, "data": others[18:36].to_dict("records")}))
+    as_many_lines_as_rows = "\n" * 18
+    add(json.dumps({"exported_by": PERSON, "data": others[18:36].to_dict("records")}) + as_many_lines_as_rows)
     add(f"# For {PERSON}\n{others[36:].to_json(orient='records', lines=True)}")
     erase()
     assert (count_rows(dataset), traces()) == (94, [])
