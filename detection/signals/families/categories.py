@@ -166,7 +166,9 @@ def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     rows = facts.sharing(first, second)
     if rows is None or facts.is_blank(second):
         # The second value is so many times commoner among all rows than beside the first.
-        how_often = f"{share(_usual_share(facts, second) / shortfall)} of its rows"
+        beside_first = _usual_share(facts, second) / shortfall
+        one_row = 1 / (_usual_share(facts, first) * facts.batch_details[RARE.of(first)])
+        how_often = f"{share(max(beside_first, one_row))} of its rows"
     else:
         how_often = f"{(rows[second] == facts.cell(second)).sum():,} of its {facts.glossary.rows(len(rows))}"
     text = f"A rare combination: {facts.named(first)} comes with {facts.named(second)} in only {how_often}"

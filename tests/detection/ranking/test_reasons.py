@@ -161,6 +161,16 @@ def test_a_category_never_seen_before_is_new_even_when_it_floods_its_upload():
     assert picks[0].reasons[0].text == 'kind is "brand new", which the rows before these never had'
 
 
+def test_a_pair_that_no_normal_row_has_counts_as_one_row():
+    normal = noise(1000).assign(kind=["card", "cash"] * 500, network=["visa", None] * 500)
+    today = normal[:20].assign(network=[None, None, *["visa", None] * 9])
+    roles = roles_for(normal)
+
+    [first] = queue(assess(typed(today, roles, 1000), None, roles, AUTOMATIC, normal=typed(normal, roles)), 1)
+
+    assert first.reasons[0].text.endswith(f"in only {share(1 / 500)} of its rows")
+
+
 def test_the_learner_says_which_entity_it_is_following():
     data = payments()
     theirs = data.index[data["device"] == "d7"].tolist()
