@@ -93,8 +93,8 @@ class Office:
         if undo := re.search("hx-vals='(.*?)'", tab.html):
             moves += [(tab.address, json.loads(undo[1]))] * 4
         if undo and '"undo"' in undo[1] and "Related rows" in tab.html:
-            settling = json.loads(undo[1]) | {"action": "confirm-related", "key": self.ring.keys(2, 3, 5, 9)}
-            moves += [(tab.address, settling)] * 4
+            confirming = json.loads(undo[1]) | {"action": "confirm-related", "key": self.ring.keys(2, 3, 5, 9)}
+            moves += [(tab.address, confirming)] * 4
         if listed := re.findall(r'name="(version-(\d+))" value="([^"]+)"', tab.html):
             ticked = self.random.sample(listed, min(len(listed), 2))
             form = {"alert": [pk for _, pk, _ in ticked], **{name: version for name, _, version in ticked}}

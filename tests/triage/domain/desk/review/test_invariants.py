@@ -73,7 +73,7 @@ class Investigation:
     def undo(self, user, alert):
         self._note(undo_verdict(user, alert))
 
-    def settle(self, user, alert):
+    def relate(self, user, alert):
         confirm_related(user, alert, self.ring.keys(2, 3))
 
     def next(self, user, alert):
@@ -107,7 +107,7 @@ class Investigation:
             self.stopped.discard(alert.key)
 
 
-MOVES = ["confirm", "confirm", "reject", "undo", "confirm-related", "next", "stop", "follow", "close", "reopen"]
+MOVES = ["confirm", "confirm", "reject", "undo", "relate", "next", "stop", "follow", "close", "reopen"]
 
 
 class TestAnyOrderOfVerdictsAndCases(TestCase):
