@@ -14,7 +14,7 @@ def test_a_lead_can_rank_by_value_and_the_queue_then_holds_more_money(dataset, f
         form.data.setdefault(name, field.initial)
     assert form.is_valid(), form.errors
 
-    update_dataset(lead, dataset, ranking=form.ranking())
+    update_dataset(lead, dataset, **form.changes)
     run_jobs()
 
     assert dataset.ranking.rank_by is RankBy.VALUE
