@@ -7,13 +7,11 @@ import numpy as np
 from detection import tuning
 from detection.arrays import Keys, Mask
 from detection.ranking.candidates import Candidates, Choice
-from detection.ranking.context import RankingContext
 from detection.ranking.picks import LEARNER, Feedback
 from detection.ranking.sharing.coverage import COVERAGE, least_reviewed
 from detection.ranking.sharing.likeliest import likeliest
 from detection.ranking.sharing.lone_texts import loneliest_texts
 from detection.ranking.sharing.search import is_unprecedented, oddest
-from detection.ranking.sharing.segments import SEGMENTS, riskiest_segments
 from detection.signals.signal import OUTSIDE
 
 FIRST_QUEUE_SEARCHING = 1 / 3
@@ -31,46 +29,37 @@ def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
     if not _may_search(candidates):
         return {likeliest: 1}
 
-    second = _second_search(context)
-    searching, covering = shares_by_record(context.feedback, second, is_outside_believed=scoring.trust is not None)
+    searching, covering = shares_by_record(context.feedback, is_outside_believed=scoring.trust is not None)
     if not scoring.source:
         searching = 1
     elif context.state.day == 1 and context.state.served and not scoring.trust:
         searching = max(searching, FIRST_QUEUE_SEARCHING)
-    if second is loneliest_texts and covering and not scoring.source:
+    if context.prose_columns and covering and not scoring.source:
         covering = LONE_TEXTS
     for_views = max(searching * (1 - covering), _unprecedented_share(candidates, slots))
     searching = max(searching, for_views)
-    return {likeliest: 1 - searching, oddest: for_views, second: searching - for_views}
+    unreviewed = loneliest_texts if context.prose_columns else least_reviewed
+    return {likeliest: 1 - searching, oddest: for_views, unreviewed: searching - for_views}
 
 
-def shares_by_record(feedback: Feedback, second: Method, *, is_outside_believed: bool = False) -> tuple[float, float]:
-    """The share of the slots that search, and the share of those that go to the `second` search, not to the views."""
+def shares_by_record(feedback: Feedback, *, is_outside_believed: bool = False) -> tuple[float, float]:
+    """The share of the slots that search, and the share of those that go where no review has been."""
     tuned, in_order = tuning.shares, feedback.at(np.argsort(feedback.times, kind="stable"))
     sources, confirmed = in_order.picked_by, in_order.confirmed
-    by_score, by_coverage = np.isin(sources, [LEARNER, OUTSIDE.name]), np.isin(sources, [COVERAGE, SEGMENTS])
+    by_score, by_coverage = np.isin(sources, [LEARNER, OUTSIDE.name]), sources == COVERAGE
     by_view = ~by_score & ~by_coverage & (sources != "")
 
     # Each further confirmation makes it less likely that the learner has only a mistake to go by.
     finds = confirmed.sum() + tuned.finds_to_trust * is_outside_believed
     scored = _hit_rate(confirmed[by_score], finds / (finds + tuned.finds_to_trust), tuned.finds_to_trust)
     views = _hit_rate(confirmed[by_view], tuned.search_hit_rate, tuned.half_life / 2)
-    expected = tuned.search_hit_rate if second is riskiest_segments else tuned.search_hit_rate / 2
-    coverage = _hit_rate(confirmed[by_coverage], expected, tuned.half_life / 2)
+    coverage = _hit_rate(confirmed[by_coverage], tuned.search_hit_rate / 2, tuned.half_life / 2)
 
     covering = coverage / (coverage + views) if (sources != "").any() else 0
     # The search has used up its best rows, so it is not expected to keep a good record.
     searched = min(covering * coverage + (1 - covering) * views, tuned.best_search)
     searching = 1 / (1 + (scored / searched) ** tuned.greed)
     return float(np.clip(searching, tuned.least_searching, tuned.most_searching)), covering
-
-
-def _second_search(context: RankingContext) -> Method:
-    """For incidents that are not outliers. Where numbers and categories mix, distance tells little."""
-    roles = context.assessment.roles
-    if context.prose_columns:
-        return loneliest_texts
-    return riskiest_segments if roles.numbers and roles.categories else least_reviewed
 
 
 def _hit_rate(confirmed: Mask, prior: float, prior_picks: float) -> float:

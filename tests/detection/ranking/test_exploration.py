@@ -6,8 +6,7 @@ import pytest
 
 from detection.ranking.learning.target_encoding import LabelVerdicts
 from detection.ranking.picks import LEARNER, Feedback, Origin, Slot
-from detection.ranking.sharing.coverage import COVERAGE, least_reviewed
-from detection.ranking.sharing.segments import SEGMENTS
+from detection.ranking.sharing.coverage import COVERAGE
 from detection.ranking.sharing.shares import shares_by_record
 from detection.ranking.sharing.slots import whose_turns
 from tests.detection.records import assessed, keys_of, noise, queue, verdicts
@@ -25,8 +24,8 @@ def record(*runs):
 def test_a_learner_whose_picks_fail_loses_the_queue_and_wins_it_back():
     start = (VIEW, False, 19), (VIEW, True, 1)
 
-    misled, _ = shares_by_record(record(*start, (LEARNER, False, 40)), least_reviewed)
-    recovered, _ = shares_by_record(record(*start, (LEARNER, False, 40), (LEARNER, True, 15)), least_reviewed)
+    misled, _ = shares_by_record(record(*start, (LEARNER, False, 40)))
+    recovered, _ = shares_by_record(record(*start, (LEARNER, False, 40), (LEARNER, True, 15)))
 
     assert misled > 0.5
     assert recovered < 0.05
@@ -48,19 +47,6 @@ def test_empty_days_move_the_search_from_outliers_to_where_no_review_has_been():
 
     assert covering(Feedback.none()) == 0
     assert 0 < covering(record((VIEW, False, 2))) < covering(record((VIEW, False, 60)))
-
-
-@pytest.mark.parametrize("column", ["shop", "a"])
-def test_the_search_stays_in_a_segment_where_incidents_gather(column):
-    data = noise(3000).assign(shop=np.random.default_rng(1).choice(list("stuvwxyz"), 3000))
-    data.loc[::40, column] = None
-    feedback = Feedback.of([0, 40, 80, *range(1, 31)], np.arange(33) < 3, Origin.VERDICT, picked_by=[LEARNER] * 33)
-
-    picks = queue(assessed(data), 40, feedback, day=3)
-
-    searched = np.array([each.key for each in picks if each.source == SEGMENTS])
-    assert len(searched) >= 3
-    assert (searched % 40 == 0).all()
 
 
 def test_the_learner_tells_rows_apart_in_the_bulk_of_a_very_skewed_column():
