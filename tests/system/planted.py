@@ -28,7 +28,7 @@ from triage.domain.ranking.queues import deriving, named_lists, rulebook
 from triage.domain.store.privacy.fields import TEXTS, each_text
 from triage.models import Alert, DerivedColumn, Rule, User
 
-CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hush", "765432"
+CARD_MARK, IBAN_MARK, EMAIL_MARK, SALARY_MARK = "44852700", "37040044", "hushaby", "765432"
 FIRST_MEMBER = 97500
 BLIND_MARK = "seen by the first reviewer alone"
 ACCOUNT_MARKS = re.compile(f"{CARD_MARK}|{IBAN_MARK}")

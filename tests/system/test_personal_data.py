@@ -31,7 +31,9 @@ def text_of(response):
     if is_zipfile(io.BytesIO(content)):
         with ZipFile(io.BytesIO(content)) as archive:
             content = b"".join(map(archive.read, archive.namelist()))
-    text = unquote(html.unescape(f"{response.headers} {content.decode(errors='replace')}"))
+    # A page's length can be a member's number.
+    headers = [value for name, value in response.headers.items() if name != "Content-Length"]
+    text = unquote(html.unescape(f"{headers} {content.decode(errors='replace')}"))
     return re.sub(r"(?<=\d)[ ,+-](?=\d)", "", text)
 
 
