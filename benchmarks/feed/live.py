@@ -27,7 +27,7 @@ from triage.models import Rule, RuleKind
 
 HISTORY, LARGE, ROWS_A_PUSH = 300_000, 1_000_000, 100
 RULES = 50
-BUSY_SECONDS, PUSHES_A_SECOND, VERDICTS_A_SECOND = 30, 5, 1
+BUSY_SECONDS, PUSHES_A_SECOND, VERDICTS_A_SECOND = 120, 5, 1
 """Three analysts who each give a verdict every three seconds."""
 
 
@@ -46,7 +46,7 @@ def pushes(inputs: Inputs) -> Iterator[Result]:
 
 def backlog(inputs: Inputs) -> Iterator[Result]:
     """By the clock, against `triage serve`: how long the oldest unfinished push has waited."""
-    feed, waits = Feed(), []
+    feed, waits = Feed(capacity=BUSY_SECONDS * VERDICTS_A_SECOND), []
     feed.send(inputs.file(narrow, HISTORY).read_bytes())
     batches, unfinished = _batches(inputs, BUSY_SECONDS * PUSHES_A_SECOND), feed.dataset.uploads.exclude(status="done")
     with _serving(feed) as api, ThreadPoolExecutor() as clients:

@@ -31,9 +31,9 @@ READING_ROLES = Roles(time="time", entities=("host",), measures=("load",), serie
 class Feed:
     """A dataset with its lead, and the times of what was done to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, capacity: int = 50) -> None:
         self.lead = add_user(uuid4().hex, "lead")
-        self.dataset = create_dataset(self.lead, name="Timed", capacity=50)
+        self.dataset = create_dataset(self.lead, name="Timed", capacity=capacity)
         self.headers = {"Authorization": f"Token {create_token(self.lead, 'timed')}"}
         self.client = Client(headers=self.headers, SERVER_NAME="127.0.0.1")
         self.client.force_login(self.lead)
