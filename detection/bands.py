@@ -1,7 +1,6 @@
 """Labels that a number explains, such as the director who approves everything from 10,000 up."""
 
 import numpy as np
-import pandas as pd
 
 from detection.arrays import Codes, Scores
 
@@ -14,8 +13,8 @@ LEAST_SHARE = 0.8
 def top_band_starts(codes: Codes, numbers: Scores, fewest_rows: int = FEWEST_ROWS) -> Scores:
     """For each code, the number from which rows have it and below which none does. NaN where there is none."""
     is_known = np.isfinite(numbers) & (codes > 0)
-    by_code = pd.Series(numbers[is_known]).groupby(codes[is_known])
-    lowest = by_code.min().reindex(range(codes.max(initial=0) + 1)).to_numpy()
+    lowest = np.full(codes.max(initial=0) + 1, np.inf)
+    np.minimum.at(lowest, codes[is_known], numbers[is_known])
     rows = np.bincount(codes[is_known], minlength=len(lowest))
 
     ascending = np.sort(numbers[is_known])

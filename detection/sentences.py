@@ -12,7 +12,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -146,7 +146,7 @@ def _in_quotation_marks(value: str) -> str:
 
 
 def _mark(part: Quote | VerdictClause) -> str:
-    fields = asdict(part) if isinstance(part, Quote) else {"markup": part.sentence.markup, "rows": part.rows}
+    fields = vars(part) if isinstance(part, Quote) else {"markup": part.sentence.markup, "rows": part.rows}
     # JSON escapes all else that is not printable ASCII.
     return "\ufdd0" + json.dumps(fields).replace("\x7f", "\\u007f") + "\ufdd1"
 

@@ -56,6 +56,8 @@ class Ledger:
         lines = lines.sort_values(self.time, kind="stable")
         entries = Entries.of(lines, roles, payee)
         self.rows = lines.iloc[entries.leads].assign(**{payee: lines[payee].array[entries.payees]})
+        self._cells = {column: cells.array for column, cells in self.rows.items()}
+        self._codes = {column: codes_of(self.rows[column]) for column in (payee, *self.other_labels)}
         self.keys: Keys = self.rows.index.to_numpy(np.int64)
         self.amounts, self._kinds = entries.amounts, entries.kinds
         self.payees, self.currencies = self.codes(payee), currency_codes(self.rows, roles)
@@ -84,7 +86,7 @@ class Ledger:
         return sorted({*self.roles.entities, *self.roles.categories} - {self.payee, self.roles.currency})
 
     def codes(self, column: str) -> Codes:
-        return codes_of(self.rows[column])
+        return self._codes[column]
 
     @cached_property
     def is_cancelled(self) -> Mask:
@@ -134,7 +136,7 @@ class Ledger:
         is_even = (repeats >= 2) & (usual >= WEEK - 1) & (unevenness <= tuning.ledger.regular_jitter)
         return usual.where(is_even | (repeats >= tuning.ledger.regular_repeats)).to_numpy()
 
-    @property
+    @cached_property
     def is_regular(self) -> Mask:
         return ~np.isnan(self.usual_gaps)
 
@@ -175,7 +177,7 @@ class Ledger:
         return LedgerFinding(int(self.keys[position]), others, float(self.amounts[position]), surprise, markup, columns)
 
     def cell(self, column: str, position: int) -> object:
-        return self.rows[column].array[position]
+        return self._cells[column][position]
 
     def quoted(self, column: str, position: int) -> str:
         return sentences.cell(column, self.cell(column, position))
@@ -195,9 +197,13 @@ class Ledger:
         amount = self.amounts[position] if amount is None else amount
         return self.glossary.within(currency).value(self.amount, float(amount))
 
+    @cached_property
+    def last_date(self) -> str:
+        return self.date_at(len(self) - 1)
+
     def among_all(self, count: int) -> str:
         """As in: 2 of the 3,061 invoices up to 14 December 2026."""
-        return f"{count:,} of the {self.glossary.rows(len(self))} up to {self.date_at(len(self) - 1)}"
+        return f"{count:,} of the {self.glossary.rows(len(self))} up to {self.last_date}"
 
 
 def _quiet_weekdays(clock: Clock) -> Mask:

@@ -32,11 +32,11 @@ def _changes(ledger: Ledger, column: str) -> Iterator[LedgerFinding]:
     is_change = is_same_payee & (np.diff(values, prepend=-1) != 0)
     changes = int(is_change.sum())
     # Each payee has a bank account of its own, however often that is changed. Clerks are shared, and take turns.
-    is_own_detail = len(np.unique(values)) >= len(np.unique(payees)) / 2 and _are_seldom_shared(payees, values)
+    is_own_detail = len(pd.unique(values)) >= (~is_same_payee).sum() / 2 and _are_seldom_shared(payees, values)
     if not changes or (not is_own_detail and ledger.is_customary(changes // 2)):
         return
 
-    is_first_use = ~pd.DataFrame({"payee": payees, "value": values}).duplicated().to_numpy()
+    is_first_use = ~pd.Index(payees * (codes.max() + 1) + values).duplicated()
     surprise = ledger.surprise(changes, tuning.ledger.certain_bonus if is_own_detail else 0)
     for start, place in pairwise(np.flatnonzero(~is_same_payee | is_change)):
         if is_change[place] and is_first_use[place] and place - start >= STABLE_ROWS:

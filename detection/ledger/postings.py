@@ -35,7 +35,7 @@ def round_amounts(ledger: Ledger) -> Iterator[LedgerFinding]:
         if payee and rows[payee] - round_rows[payee] > 1:
             others = ledger.glossary.rows(rows[payee] - round_rows[payee])
             text += f", where {ledger.payee_at(position)} has {others} that are not round"
-            text += f" (up to {ledger.date_at(len(ledger) - 1)})"
+            text += f" (up to {ledger.last_date})"
         surprise = _surprise(ledger, position, len(hits))
         yield ledger.finding(position, NO_ROWS, surprise, text, ledger.amount, ledger.payee)
 
@@ -81,9 +81,8 @@ def _surprise(ledger: Ledger, position: int, hits: int) -> float:
 
 
 def same_person(ledger: Ledger) -> Iterator[LedgerFinding]:
-    columns = [ledger.payee, *ledger.other_labels][:COMPARED_COLUMNS]
-    for first, second in combinations(columns, 2):
-        one, other = _shared_codes(ledger, first, second)
+    codes = _shared_codes(ledger, [ledger.payee, *ledger.other_labels][:COMPARED_COLUMNS])
+    for (first, one), (second, other) in combinations(codes.items(), 2):
         hits = np.flatnonzero((one == other) & (one >= 0))
         is_person = bool(PERSON_WORDS.intersection(words(first) + words(second)))
         if not is_person and ledger.is_customary(len(hits)):
@@ -101,9 +100,12 @@ def same_person(ledger: Ledger) -> Iterator[LedgerFinding]:
                 yield ledger.finding(position, NO_ROWS, surprise, text, first, second)
 
 
-def _shared_codes(ledger: Ledger, first: str, second: str) -> tuple[Codes, Codes]:
-    """Both columns' values as numbers from one list that ignores letter case, with -1 for a blank."""
-    labels = [ledger.rows[column].array.categories.str.strip().str.casefold() for column in (first, second)]
-    numbers = pd.factorize(labels[0].append(labels[1]))[0]
-    one, other = np.split(numbers, [len(labels[0])])
-    return np.r_[-1, one][ledger.codes(first)], np.r_[-1, other][ledger.codes(second)]
+def _shared_codes(ledger: Ledger, columns: list[str]) -> dict[str, Codes]:
+    """Each column's values as numbers from one list that ignores letter case, with -1 for a blank."""
+    numbers: dict[str, int] = {}
+    shared = {}
+    for column in columns:
+        labels = ledger.rows[column].array.categories.tolist()
+        by_code = [-1, *(numbers.setdefault(label.strip().casefold(), len(numbers)) for label in labels)]
+        shared[column] = np.array(by_code)[ledger.codes(column)]
+    return shared
