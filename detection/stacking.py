@@ -16,8 +16,17 @@ def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     labels = dict.fromkeys(name for frame in filled for name in frame.select_dtypes("category"))
     whole = pd.concat([frame.drop(columns=list(labels), errors="ignore") for frame in filled])
     for name in labels:
-        whole[name] = pa.chunked_array([_as_labels(frame, name) for frame in filled]).to_pandas().array
+        parts = pa.chunked_array([_as_labels(frame, name) for frame in filled])
+        whole[name] = as_categorical(parts, filled[0].dtypes.get(name))
     return whole
+
+
+def as_categorical(labels: pa.ChunkedArray, likely: object = None) -> pd.Categorical:
+    """Of dictionary-encoded texts. A new type makes a Python string of each label, so a `likely` one is tried first."""
+    whole = labels.unify_dictionaries().combine_chunks()
+    codes, names = whole.indices.fill_null(-1).to_numpy(), pd.Index(whole.dictionary, "str")
+    is_same = isinstance(likely, pd.CategoricalDtype) and likely.categories.equals(names)
+    return pd.Categorical.from_codes(codes, dtype=likely if is_same else pd.CategoricalDtype(names), validate=False)
 
 
 def _as_labels(frame: pd.DataFrame, name: str) -> pa.Array:

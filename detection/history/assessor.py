@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys
+from detection.arrays import Keys, among, is_one_run
 from detection.history.ordering import in_event_order, in_time_order
-from detection.history.periods import UNDATED, cut_into_spans, periods_of
+from detection.history.periods import UNDATED, cut_into_spans, periods_of, reach
 from detection.history.sources import History
 from detection.history.strays import strays
 from detection.ranking.assessment import HISTORY_ROWS, Assessment, assess
@@ -51,7 +52,7 @@ class Assessor:
         spans = []
         for counts in cut_into_spans(self._counts, self.source.roles):
             first, last = int(counts.index[0]), int(counts.index[-1])
-            start = self._reach(first - 1, HISTORY_ROWS)
+            start = reach(self._counts, first - 1, HISTORY_ROWS)
             digest = hashlib.sha256(f"{first} {last} {normal}".encode())
             digest.update(periods.loc[start:last, "digest"].to_numpy().tobytes())
             digest.update(confirmed.index[confirmed.between(start, last)].to_numpy().tobytes())
@@ -81,19 +82,14 @@ class Assessor:
 
     def history(self, last: int, without: pd.Index) -> pd.DataFrame:
         """The newest rows up to this period, in order of time."""
-        wanted = HISTORY_ROWS + len(without)
-        rows = self.source.frame(self._reach(last, wanted), last, wanted)
-        return in_time_order(rows[~rows.index.isin(without)], self.source.roles).iloc[-HISTORY_ROWS:]
+        rows = self.source.frame(-UNDATED, last, HISTORY_ROWS + len(without))
+        others = np.flatnonzero(~among(rows.index, without))
+        rows = rows.iloc[others[0] : others[-1] + 1] if is_one_run(others) else rows.iloc[others]
+        return in_time_order(rows, self.source.roles).iloc[-HISTORY_ROWS:]
 
     @cached_property
     def _counts(self) -> pd.Series:
         return self.source.periods["rows"]
-
-    def _reach(self, last: int, rows: int) -> int:
-        """The latest period from which there are so many rows up to `last`."""
-        backwards = self._counts.loc[:last].iloc[::-1].cumsum()
-        enough = backwards.index[backwards >= rows]
-        return int(enough[0]) if len(enough) else -UNDATED
 
     def _blocks(self, rows: pd.DataFrame, history: pd.DataFrame) -> Iterator[Assessment]:
         roles = self.source.roles

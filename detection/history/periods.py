@@ -25,6 +25,13 @@ def periods_of(times: pd.Series) -> Keys:
     return days
 
 
+def reach(counts: pd.Series, last: int, rows: int) -> int:
+    """The latest period from which there are so many rows up to `last`, given the count for each."""
+    backwards = counts.loc[:last].iloc[::-1].cumsum()
+    enough = backwards.index[backwards >= rows]
+    return int(enough[0]) if len(enough) else -UNDATED
+
+
 def cut_into_spans(rows: pd.Series, roles: Roles) -> list[pd.Series]:
     """Parts of `rows`, the count for each period in rising order. A late row moves no cut but those near it."""
     # The readings of a series are compared with their neighbours on both sides, so it is cut as seldom as can be.

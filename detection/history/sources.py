@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from detection.arrays import Keys
-from detection.history.periods import periods_of
+from detection.history.periods import periods_of, reach
 from detection.tables.roles import Roles
 
 
@@ -51,6 +51,7 @@ class RowsInMemory:
         return pd.DataFrame({"rows": counts, "digest": counts})
 
     def frame(self, first: int, last: int, newest: int | None = None) -> pd.DataFrame:
+        first = max(first, reach(self.periods["rows"], last, newest)) if newest else first
         return self.rows[self._periods.between(first, last).to_numpy()]
 
     def periods_at(self, keys: Keys) -> pd.Series:

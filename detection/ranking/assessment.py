@@ -107,7 +107,9 @@ class Assessment:
             "notes": self.notes,
         }
         written = json.dumps(about, default=asdict)
-        for frame in (flat, self.reference):
+        labels = self.reference.select_dtypes("category").items()
+        reference = self.reference.assign(**{str(name): cells.cat.remove_unused_categories() for name, cells in labels})
+        for frame in (flat, reference):
             table = pa.Table.from_pandas(frame, preserve_index=True)
             table = table.replace_schema_metadata({**table.schema.metadata, "assessment": written})
             with pa.ipc.new_stream(file, table.schema) as stream:

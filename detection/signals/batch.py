@@ -1,6 +1,6 @@
 """A batch among the rows that it is judged against."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Lock
@@ -21,10 +21,12 @@ from detection.tables.roles import Roles
 
 SAMPLE_ROWS, SAMPLE_CELLS = 8_192, 2_000_000
 """Of the reference, to set the scales. More would steady them a little, and slow every small upload."""
+GAUGE_ROWS, LEAST_NARROWED = 2_048, 32_768
+"""A batch of up to so many rows, after at least so many others, has its scales set by only so many sampled ones."""
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Batch:
     """What a family is given.
 
@@ -44,9 +46,9 @@ class Batch:
     """The reference: the known-normal rows, or else all but the confirmed ones."""
     sample: Keys
     """Positions of some usual rows, in random order."""
-    _timelines: dict[str, tuple[Codes, Keys]] = field(default_factory=dict)
-    _done: dict[Callable, Any] = field(default_factory=dict)
-    _lock: Lock = field(default_factory=Lock)
+    _timelines: dict[str, tuple[Codes, Keys]] = field(default_factory=dict, init=False)
+    _done: dict[tuple, Any] = field(default_factory=dict, init=False)
+    _lock: Lock = field(default_factory=Lock, init=False)
 
     @classmethod
     def of(
@@ -121,12 +123,17 @@ class Batch:
         """Each known row's value as a number from 1, and 0 for a blank."""
         return codes_of(self.known[column])
 
-    def once(self, work: Callable[["Batch"], T]) -> T:
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
         """For costly work that several families need. They run side by side, so the second waits for the first."""
         with self._lock:
-            if work not in self._done:
-                self._done[work] = work(self)
-            return self._done[work]
+            if (work, arguments) not in self._done:
+                self._done[work, arguments] = work(self, *arguments)
+            return self._done[work, arguments]
+
+    def narrowed(self, entity: str | None = None) -> "Batch":
+        """For work that needs only the scored rows, and all rows of their entities. A push then costs little."""
+        is_small = self.size <= GAUGE_ROWS and self.earlier >= LEAST_NARROWED
+        return self.once(_narrow, entity) if is_small else self
 
     def timeline_of(self, column: str) -> tuple[Codes, Keys]:
         """The column's codes, 0 for a row without a time, and the positions in order of code and then of time."""
@@ -148,6 +155,20 @@ class Batch:
     def count_usual(self, codes: Codes) -> Codes:
         """How many usual rows have each code."""
         return np.bincount(codes if self.is_usual.all() else codes[self.is_usual], minlength=codes.max() + 1)
+
+
+def _narrow(batch: Batch, entity: str | None) -> Batch:
+    sample, is_kept = batch.sample[:GAUGE_ROWS], np.zeros(len(batch.known), bool)
+    is_kept[sample] = is_kept[batch.earlier :] = True
+    if entity:
+        codes = batch.codes(entity)
+        is_kept |= np.isin(codes, codes[is_kept & (codes > 0)], kind="table")
+    kept = np.flatnonzero(is_kept)
+    known = batch.known.iloc[kept]
+    as_written = known if batch.as_written is batch.known else batch.as_written.iloc[kept]
+    return replace(
+        batch, known=known, as_written=as_written, is_usual=batch.is_usual[kept], sample=np.searchsorted(kept, sample)
+    )
 
 
 def _telling(roles: Roles, known: pd.DataFrame) -> Roles:

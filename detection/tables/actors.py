@@ -43,8 +43,11 @@ def suggest_actor(rows: pa.Table, roles: Roles) -> str | None:
 
 def busy_values(rows: pa.Table, column: str, time: str | None) -> list[str]:
     """Such as a proxy's address or a shop's own account."""
-    values = (rows.sort_by(time) if time else rows)[column].to_pandas()
-    stretches = pd.Series(np.arange(len(values)) * STRETCHES // max(len(values), 1))
-    seen = stretches.groupby(values).agg(["size", "nunique"])
-    least = max(BUSY_ROWS, BUSY_SHARE * len(values), BUSY_TIMES_USUAL * seen["size"].median())
-    return seen.index[(seen["size"] >= least) & (seen["nunique"] >= BUSY_STRETCHES)].tolist()
+    codes, values = pd.factorize((rows.sort_by(time) if time else rows)[column].to_pandas())
+    if not len(values):
+        return []
+    cells = codes * STRETCHES + np.arange(len(codes)) * STRETCHES // len(codes)
+    counts = np.bincount(cells[codes >= 0], minlength=len(values) * STRETCHES).reshape(-1, STRETCHES)
+    sizes, stretches = counts.sum(axis=1), np.count_nonzero(counts, axis=1)
+    least = max(BUSY_ROWS, BUSY_SHARE * len(codes), BUSY_TIMES_USUAL * np.median(sizes))
+    return sorted(values[(sizes >= least) & (stretches >= BUSY_STRETCHES)].tolist())

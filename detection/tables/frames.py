@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from detection.arrays import THREADS
+from detection.stacking import as_categorical
 from detection.tables.cells import finite
 from detection.tables.roles import Roles
 
-THREADED_ROWS = 100_000
+THREADED_ROWS = 250_000
 _NOBODY = pa.array(["null", "(null)", "<null>", "nil", "none", "undefined", "unknown", "n/a", "-", "--", "?", "\\n"])
 """What systems write where there is no host or user. The rows that have it do not belong together."""
 
@@ -34,7 +35,7 @@ def _column(values: pa.Table, roles: Roles, name: str) -> pd.Series:
     if name in roles.entities:
         return _entities(column.cast(pa.string()))
     if name in roles.categories or name == roles.currency:
-        return pd.Series(with_one_spelling(pc.dictionary_encode(column.cast(pa.string())).to_pandas().array))
+        return pd.Series(with_one_spelling(as_categorical(pc.dictionary_encode(column.cast(pa.string())))))
     if name == roles.reference or name in roles.texts:
         return column.cast(pa.string()).to_pandas()
     return pd.Series(finite(column.cast(pa.float64(), safe=False)).to_numpy(), copy=False)
@@ -52,7 +53,7 @@ def with_one_spelling(labels: pd.Categorical) -> pd.Categorical:
 
 
 def _entities(names: pa.ChunkedArray) -> pd.Series:
-    entities = pc.dictionary_encode(names).to_pandas()
+    entities = pd.Series(as_categorical(pc.dictionary_encode(names)))
     known = pa.array(entities.array.categories, pa.large_string())
     nobody = known.filter(pc.is_in(pc.ascii_lower(known), _NOBODY))
     return entities.cat.remove_categories(nobody.to_pylist()) if len(nobody) else entities

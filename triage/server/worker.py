@@ -1,5 +1,6 @@
 """One worker process. It starts afresh, so it sets Django up before it imports the application."""
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -42,6 +43,7 @@ def work(lane: str, scratch: str) -> None:
             import_string(kind.handler)
         if lane == Lane.QUICK:
             import_module("detection.ranking.learning.learner")
+        gc.freeze()  # Or each full collection would walk through all that was loaded, for as long as a push takes.
         # The solo pool never forks, which hangs once OpenMP has run, and it works on Windows too.
         # Without the event loop, it takes a message only when it is free.
         controller = app.WorkController(

@@ -32,8 +32,9 @@ def activity_signals(batch: Batch) -> Signals:
         rows = np.where(codes > 0, np.bincount(codes)[codes], 1)
         signals.features[ACTIVITY.of(entity)] = np.log(batch.own(rows))
         signals.batch_details[ACTIVITY.of(entity)] = float(np.sort(rows[batch.sample])[len(batch.sample) // 2])
-        if batch.clock:
-            signals.update(_bursts(batch, batch.clock, entity))
+        narrowed = batch.narrowed(entity)
+        if narrowed.clock:
+            signals.update(_bursts(narrowed, narrowed.clock, entity))
     return signals
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -66,21 +67,21 @@ def baseline_signals(batch: Batch) -> Signals:
     contexts = {name: codes_of(batch.reference[name]) for name in labelled}
     contexts |= {name: codes[batch.sample] for name, codes in seasons.items()}
     ratios = _ratios(batch)
-    quantities = {columns: Quantity.of(batch, columns) for columns in ratios}
-    for columns, quantity in quantities.items():
+    quantity_of = cache(Quantity.of)
+    for columns in ratios:
+        quantity = quantity_of(batch, columns)
         signals.features[RATIO.of(*columns)] = batch.own(quantity.values + np.log(quantity.unit))
     wanted = [(columns, "") for columns in ratios]
     for columns, context in (
         *wanted,
         *_telling_contexts(batch, [*((name,) for name in roles.numbers), *ratios], contexts),
     ):
-        if columns not in quantities:
-            quantities[columns] = Quantity.of(batch, columns)
+        part = batch.narrowed(context) if context in roles.entities else batch
         if context in seasons:
             codes = seasons[context]
         else:
-            codes = batch.codes(context) if context else np.ones(len(batch.known), np.int64)
-        signals.update(_against_context(batch, quantities[columns], context, codes))
+            codes = part.codes(context) if context else np.ones(len(batch.known), np.int64)
+        signals.update(_against_context(part, quantity_of(part, columns), context, codes))
     return signals
 
 
@@ -104,8 +105,9 @@ def _telling_contexts(
     """The contexts are given as codes of the reference rows."""
     if not quantities or not contexts:
         return
-    table = pd.DataFrame(np.column_stack([raw_values(batch.reference, columns) for columns in quantities]))
-    ranks = (table.rank(pct=True) - table.rank(pct=True).mean()).fillna(0).to_numpy(np.float32)
+    values = np.column_stack([raw_values(batch.reference, columns) for columns in quantities])
+    shares = pd.DataFrame(values).rank(pct=True)
+    ranks = (shares - shares.mean()).fillna(0).to_numpy(np.float32)
     ties = np.column_stack([_likeness(ranks, codes) for codes in contexts.values()])
     amount = batch.roles.amount
     # The amount's contexts come first, and its entities' always count: that is the question an analyst asks.

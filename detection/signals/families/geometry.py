@@ -33,6 +33,7 @@ COSTLY = (GAP, OFF_PATTERN)
 
 
 def geometric_signals(batch: Batch) -> Signals:
+    batch = batch.narrowed()
     space = Space.of(batch.reference, batch.roles)
     if not space.signals:
         return Signals()

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Codes
 from detection.clock import DAY
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -30,16 +29,17 @@ def hour_signals(batch: Batch) -> Signals:
     signals.features[CLOCK.of("hour")] = batch.own(clock.hours)
     signals.features[CLOCK.of("weekday")] = batch.own(clock.weekdays)
     if clock.span > 2 * DAY and clock.has_time_of_day:
-        parts = clock.local // (DAY // PARTS_OF_A_DAY)
-        parts_of_day = parts % PARTS_OF_A_DAY
         for entity in batch.roles.entities:
-            signals.update(_odd_hours(batch, entity, parts, parts_of_day))
+            signals.update(_odd_hours(batch.narrowed(entity), entity))
     return signals
 
 
-def _odd_hours(batch: Batch, entity: str, parts: Codes, parts_of_day: Codes) -> Signals:
+def _odd_hours(batch: Batch, entity: str) -> Signals:
     """An entity's rows within one part of one day are one occasion, so that a burst does not make its hour usual."""
+    assert batch.clock
     codes, order = batch.timeline_of(entity)
+    parts = batch.clock.local // (DAY // PARTS_OF_A_DAY)
+    parts_of_day = parts % PARTS_OF_A_DAY
     cells = codes * PARTS_OF_A_DAY + parts_of_day
     usual = order[batch.is_usual[order]]
     begins_occasion = (np.diff(parts[usual], prepend=0) != 0) | (np.diff(codes[usual], prepend=-1) != 0)

@@ -11,7 +11,7 @@ from detection.tables.names import listed
 from detection.tables.roles import Roles
 from detection.tables.table import Table
 from triage.domain.intake.uploads.schema import Schema
-from triage.domain.store.storage.rows import read_newest
+from triage.domain.store.storage.rows import recall_newest
 from triage.models import Dataset
 
 
@@ -34,7 +34,7 @@ def time_notices(dataset: Dataset, table: Table, roles: Roles, is_new: Mask) -> 
     if arriving.empty:
         return []
     stored = (
-        [read_newest(dataset, TELLING_TIMES, [time]).values[time].to_pandas()]
+        [recall_newest(dataset, TELLING_TIMES, [time]).values[time].to_pandas()]
         if time == dataset.roles.time and dataset.columns
         else []
     )

@@ -12,7 +12,7 @@ from detection.arrays import Keys, Mask, last_of_each
 from detection.history.periods import UNDATED
 from detection.history.strays import TELLING_TIMES, newest_time
 from triage.domain.ranking.scoring.stored_history import period_on
-from triage.domain.store.storage.rows import keys_sent_in, read_keys, read_newest
+from triage.domain.store.storage.rows import keys_sent_in, read_keys, recall_newest
 from triage.models import Dataset, Scoring
 
 Runs = list[tuple[int, int]]
@@ -69,7 +69,7 @@ def eligibility_now(dataset: Dataset, scoring: Scoring | None) -> Eligibility:
 
 def _with_cutoff(eligibility: Eligibility, dataset: Dataset) -> Eligibility:
     time, now = dataset.roles.time, timezone.now()
-    times = read_newest(dataset, TELLING_TIMES, [time]).values[time].to_pandas() if time else None
+    times = recall_newest(dataset, TELLING_TIMES, [time]).values[time].to_pandas() if time else None
     newest = None if times is None else newest_time(times, dataset.stray_gap, now)
     if newest is None:
         return replace(eligibility, cutoff=None)

@@ -25,9 +25,9 @@ from triage.domain.store.storage.rows import (
     at_one_moment,
     count_rows,
     read_keys,
-    read_newest,
     read_rows,
     recall_entity,
+    recall_newest,
 )
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, OpenSegment
 from triage.models import Dataset, Segment
@@ -55,7 +55,7 @@ class StoredHistory:
         if not self.roles.time:
             return self.read(between(KEY, first * KEYS_AN_UPLOAD, (last + 1) * KEYS_AN_UPLOAD), newest)
         dated = self.read(between(self.roles.time, self._start_of(first), self._start_of(last + 1)), newest)
-        if UNDATED not in self.periods.loc[first:last].index:
+        if last < UNDATED or UNDATED not in self.periods.index:
             return dated
         undated = self.read(blank(self.roles.time), newest)
         return undated if first == UNDATED else stack([dated, undated]).sort_index()
@@ -66,7 +66,7 @@ class StoredHistory:
 
     def read(self, where: Filter, newest: int | None = None) -> pd.DataFrame:
         dataset, columns = self._dataset, self.roles.ranked_columns
-        stored = read_newest(dataset, newest, columns, where) if newest else read_rows(dataset, columns, where)
+        stored = recall_newest(dataset, newest, columns, where) if newest else read_rows(dataset, columns, where)
         return to_frame(stored.values, self.roles, stored.keys)
 
     def known_normal(self, keys: Keys) -> pd.DataFrame | None:

@@ -1,9 +1,10 @@
 """The values of the column that a dataset follows."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from detection.tables.actors import busy_values
-from triage.domain.store.storage.rows import read_keys, recall_newest
+from triage.domain.store.storage.rows import recall_newest, with_keys
 from triage.models import Dataset
 
 ROWS_SAMPLED = 20_000
@@ -13,7 +14,7 @@ ROWS_SAMPLED = 20_000
 def actors_of(dataset: Dataset, keys: ArrayLike) -> dict[int, str]:
     """By key, for those of these rows that have one."""
     column = str(dataset.ranking.follow)
-    stored = read_keys(dataset, keys, [column])
+    stored = recall_newest(dataset, np.size(keys), [column], with_keys(keys))
     values = zip(stored.keys.tolist(), stored.values[column].to_pylist(), strict=True)
     return {key: actor for key, actor in values if actor is not None}
 

@@ -1,13 +1,15 @@
-"""A segment's columns, kept in memory, so that after an upload pages and reasons decode only the new files."""
+"""A segment's columns, kept in memory, so that after an upload pages, reasons and pushes decode only the new files."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from threading import Lock
 
 import numpy as np
 import pyarrow as pa
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
+from detection.tables.table import take_rows
 from triage.domain.store.storage.filters import Filter
 from triage.domain.store.storage.segments import KEY, OpenSegment
 from triage.models import Segment
@@ -16,20 +18,33 @@ KEPT_BYTES = 512 * 2**20
 """At about 40 bytes a row, this holds 13,000,000 rows. Beyond that, pages read files again."""
 _PLACE = " place"
 
+_kept = LRUCache[tuple[str, str], pa.Array | None](KEPT_BYTES, lambda cells: 1 if cells is None else cells.nbytes)
+"""By file and column. None for a column that is blank throughout."""
+_lock = Lock()
+
 
 def read_kept(segment: Segment, columns: Sequence[str], where: Filter | None) -> pa.Table:
-    """Like `read_file`, for a filter that no blank passes."""
+    """Like `read_file`."""
     if where is None:
         return _decoded(kept_table(segment, columns))
-    searched = _kept(segment, where.column)
-    found = _passing(searched, where) if searched is not None else ()
-    return _decoded(kept_table(segment, columns).take(found)) if len(found) else pa.table({})
+    searched = kept_table(segment, [where.column])
+    if where.column not in searched.column_names:
+        return read_kept(segment, columns, None) if where.passes_blank else pa.table({})
+    found = _passing(searched[where.column].chunk(0), where)
+    return _decoded(take_rows(kept_table(segment, columns), found)) if len(found) else pa.table({})
 
 
 def kept_table(segment: Segment, columns: Sequence[str]) -> pa.Table:
     """Its texts are dictionary-encoded."""
-    kept = {name: _kept(segment, name) for name in (KEY, *columns)}
-    return pa.table({name: cells for name, cells in kept.items() if cells is not None})
+    names = [KEY, *columns]
+    with _lock:
+        kept = {name: _kept[segment.path, name] for name in names if (segment.path, name) in _kept}
+    if missing := [name for name in names if name not in kept]:
+        rows = OpenSegment(segment).read(missing)
+        kept |= {name: _encoded(rows[name]) if name in rows.column_names else None for name in missing}
+        with _lock, suppress(ValueError):  # A column that is larger than the whole cache is not kept.
+            _kept.update({(segment.path, name): kept[name] for name in missing})
+    return pa.table({name: kept[name] for name in names if kept[name] is not None})
 
 
 def _passing(cells: pa.Array, where: Filter) -> NDArray[np.int64]:
@@ -45,15 +60,6 @@ def _decoded(rows: pa.Table) -> pa.Table:
     return pa.table(columns, names=rows.column_names)
 
 
-@cached(
-    LRUCache(KEPT_BYTES, lambda cells: 1 if cells is None else cells.nbytes),
-    key=lambda segment, column: (segment.path, column),
-    lock=Lock(),
-)
-def _kept(segment: Segment, column: str) -> pa.Array | None:
-    """None if the column is blank throughout the segment."""
-    rows = OpenSegment(segment).read([column])
-    if column not in rows.column_names:
-        return None
-    cells = rows[column].combine_chunks()
-    return cells.dictionary_encode(null_encoding="encode") if pa.types.is_string(cells.type) else cells
+def _encoded(cells: pa.ChunkedArray) -> pa.Array:
+    whole = cells.combine_chunks()
+    return whole.dictionary_encode(null_encoding="encode") if pa.types.is_string(whole.type) else whole

@@ -81,7 +81,7 @@ def read_newest(
 
 
 recall_newest = partial(read_newest, read=read_kept)
-"""For pages: the columns stay in memory, so ask for few."""
+"""For reads that are repeated: the columns stay in memory."""
 
 
 def scan_rows(dataset: Dataset, columns: Sequence[str]) -> Iterator[StoredRows]:

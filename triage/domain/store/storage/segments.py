@@ -94,8 +94,15 @@ def read_newest(
         rows = joined([read(segment, [*columns, order], where), rows])
     if len(rows) <= count:
         return rows
-    newest = pc.sort_indices(rows, [(name, "descending") for name in (time, KEY) if name in rows.column_names])
+    by = [name for name in (time, KEY) if name in rows.column_names]
+    if all(_never_falls(rows[name]) for name in by):
+        return rows[len(rows) - count :]
+    newest = pc.sort_indices(rows, [(name, "descending") for name in by])
     return take_rows(rows, np.sort(newest[:count].to_numpy().astype(np.int64)))
+
+
+def _never_falls(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.all(pc.less_equal(cells[:-1], cells[1:]), skip_nulls=False).as_py())
 
 
 def joined(tables: Iterable[pa.Table]) -> pa.Table:
