@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from stdnum import iban, luhn
-
 DOTS = "••••"
 DIGITS_SHOWN = 4
 ISSUER_DIGITS = 6
@@ -88,10 +86,14 @@ def _valid_length(candidate: str, *, is_iban: bool) -> int:
 
 
 def _is_iban(text: str) -> bool:
+    from stdnum import iban  # Slow to import, and few texts hold a candidate.
+
     return iban.is_valid(compact(text), check_country=False)
 
 
 def _is_card(text: str) -> bool:
+    from stdnum import luhn
+
     groups = _GROUP.findall(text)
     digits, sizes = "".join(groups), ",".join(str(len(group)) for group in groups)
     return bool(_GROUP_SIZES.fullmatch(sizes) and _ISSUED.fullmatch(digits)) and luhn.is_valid(digits)

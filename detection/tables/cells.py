@@ -54,9 +54,13 @@ def are_finite(values: pa.ChunkedArray) -> bool:
 
 def defragmented(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """A wide file has its text in many short chunks, and every later step would pay for each."""
-    if cells.type == pa.string() and len(cells) < SHORT_CHUNK * cells.num_chunks:
-        return pa.table([cells], ["cells"]).combine_chunks()[0]
-    return cells
+    is_fragmented = cells.type == pa.string() and len(cells) < SHORT_CHUNK * cells.num_chunks
+    return in_one_piece(cells) if is_fragmented else cells
+
+
+def in_one_piece(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Or in as few as can hold its text. To take even one cell from several chunks, Arrow first copies them all."""
+    return pa.table([cells], ["cells"]).combine_chunks()[0]
 
 
 def without_nul(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -77,12 +81,13 @@ def text_bytes(cells: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int
 
 def sample(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Filled cells from all along the column."""
-    filled = column.drop_null() if 2 * column.null_count > len(column) else column
-    if len(filled) > SAMPLE_RUNS * RUN_LENGTH:
-        starts = np.linspace(0, len(filled) - RUN_LENGTH, SAMPLE_RUNS, dtype=int)
-        runs = [chunk for start in starts for chunk in filled.slice(start, RUN_LENGTH).chunks]
-        filled = pa.chunked_array([pa.concat_arrays(runs)])
-    return filled.drop_null()
+    is_sparse = 2 * column.null_count > len(column)
+    places = positions(column.is_valid()) if is_sparse else range(len(column))
+    if len(places) <= SAMPLE_RUNS * RUN_LENGTH:
+        return column.drop_null()
+    starts = np.linspace(0, len(places) - RUN_LENGTH, SAMPLE_RUNS, dtype=int)
+    runs = (column[places[start] : places[start + RUN_LENGTH - 1] + 1] for start in starts)
+    return pa.chunked_array([pa.concat_arrays([chunk for run in runs for chunk in run.chunks])]).drop_null()
 
 
 def by_distinct(work: Callable[[pa.ChunkedArray], pa.ChunkedArray], cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from detection.arrays import THREADS
 from detection.stacking import as_categorical
-from detection.tables.cells import finite
+from detection.tables.cells import finite, in_one_piece
 from detection.tables.roles import Roles
 
 THREADED_ROWS = 250_000
@@ -37,7 +37,7 @@ def _column(values: pa.Table, roles: Roles, name: str) -> pd.Series:
     if name in roles.categories or name == roles.currency:
         return pd.Series(with_one_spelling(as_categorical(pc.dictionary_encode(column.cast(pa.string())))))
     if name == roles.reference or name in roles.texts:
-        return column.cast(pa.string()).to_pandas()
+        return in_one_piece(column.cast(pa.string())).to_pandas()
     return pd.Series(finite(column.cast(pa.float64(), safe=False)).to_numpy(), copy=False)
 
 

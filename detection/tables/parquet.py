@@ -4,11 +4,10 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from detection.errors import InputError
 from detection.tables import limits
@@ -16,10 +15,15 @@ from detection.tables.cells import count, matches
 from detection.tables.grid import Grid
 from detection.tables.table import DecimalMark, Format, Layout
 
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
+
 BATCH_ROWS = 2**16
 
 
 def read_parquet(path: Path, most_rows: int | None) -> Grid:
+    import pyarrow.parquet as pq  # Slow to import, and most files are text.
+
     try:
         with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
             # Spark, Hive and Impala write instants as INT96, with no zone.
@@ -44,7 +48,7 @@ def grid_of_arrow(table: pa.Table, instants: Collection[str] = ()) -> Grid:
     )
 
 
-def _batches(file: pq.ParquetFile, most_rows: int | None) -> Iterator[pa.Table]:
+def _batches(file: "ParquetFile", most_rows: int | None) -> Iterator[pa.Table]:
     """The sizes that a file states count a repeated text once, so each batch is measured too."""
     metadata = file.metadata
     limits.check_shape(metadata.num_rows, metadata.num_columns)

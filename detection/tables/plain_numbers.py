@@ -1,11 +1,14 @@
 """Columns of fractions in a large delimited file, which are parsed straight to numbers and never held as text."""
 
 import csv
+import io
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from detection.tables.names import name_key, names_only_an_id, tidy_names
@@ -14,6 +17,7 @@ from detection.tables.options import ReadOptions
 from detection.tables.table import ColumnType, Table
 
 JUDGED_ROWS = 40
+BLOCK_BYTES = 2**18
 _PLAIN = re.compile(r"(?:-?\d*\.?\d+(?:[eE][-+]?\d+)?)?", re.ASCII)
 
 
@@ -54,7 +58,26 @@ def cells_as_written(path: Path, table: Table, rows: Sequence[int]) -> list[list
 
 
 def _lines_at(path: Path, rows: list[int], skipped_lines: int) -> Iterator[str]:
-    with path.open(encoding="utf-8-sig", buffering=2**20) as file:
-        lines = filter("\n".__ne__, islice(file, skipped_lines, None))
-        for done, row in pairwise([0, *rows]):
-            yield next(islice(lines, row - done - 1, None))
+    with path.open(encoding="utf-8", newline="") as file:
+        body = len("".join(islice(file, skipped_lines)).encode())
+    with path.open("rb") as file:
+        for start in _row_starts(path, body, rows):
+            file.seek(start)
+            text = io.TextIOWrapper(file, "utf-8-sig")
+            yield text.readline()
+            text.detach()
+
+
+def _row_starts(path: Path, body: int, rows: list[int]) -> Iterator[int]:
+    """The bytes at which these rising rows start, among the lines from byte `body` on that are not empty."""
+    wanted, passed, last = deque(rows), 0, b"\n"
+    with path.open("rb") as file:
+        file.seek(body)
+        while wanted and (block := file.read(BLOCK_BYTES)):
+            data = np.frombuffer(last + block, np.uint8)
+            is_end = (data == ord("\n")) | (data == ord("\r"))
+            is_start = is_end[:-1] > is_end[1:]
+            before, passed = passed, passed + np.count_nonzero(is_start)
+            while wanted and wanted[0] <= passed:
+                yield body + int(np.flatnonzero(is_start)[wanted.popleft() - before - 1])
+            body, last = body + len(block), block[-1:]

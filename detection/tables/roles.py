@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 
@@ -125,7 +126,11 @@ class Roles:
         return replace(self, booked=self.booked if {*self.booked} <= {*columns} else (), **fields)
 
     def role_of(self, column: str) -> Role:
-        return next((role for role in Role if column in self.columns_with(role)), Role.IGNORED)
+        return self._by_column.get(column, Role.IGNORED)
+
+    @cached_property
+    def _by_column(self) -> dict[str, Role]:
+        return {column: role for role in reversed(Role) for column in self.columns_with(role)}
 
     def with_role(self, column: str, role: Role) -> "Roles":
         """An amount that is displaced becomes a measure. Any other displaced column is ignored."""

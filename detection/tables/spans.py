@@ -46,6 +46,6 @@ class Extractor:
         is_null = np.asarray(found.is_null())[codes]
         groups = {}
         for name, spans in zip(found.type.names, found.flatten(), strict=True):
-            starts, lengths = spans.fill_null([0, 0]).flatten().to_numpy().reshape(-1, 2).T
-            groups[name] = cut(self._texts, starts[codes], lengths[codes], is_null)
+            starts, lengths = spans.values.fill_null(0).to_numpy().reshape(-1, 2).T * np.asarray(spans.is_valid())
+            groups[name] = cut(self._texts, starts.take(codes), lengths.take(codes), is_null)
         return groups

@@ -1,9 +1,7 @@
 """The `triage` command."""
 
 import atexit
-import ctypes
 import gc
-import platform
 import re
 from importlib import import_module
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 import click
 
 from detection.errors import InputError
+from triage.cli.allocator import tune_allocator
 from triage.cli.output import printable
 
 MODULES = {
@@ -20,8 +19,6 @@ MODULES = {
     **{name: (name,) for name in ("upload", "rank", "replay", "evaluate", "compare", "sample")},
 }
 MODULE_OF = {command: module for module, commands in MODULES.items() for command in commands}
-M_ARENA_MAX = -8
-"""As malloc.h numbers it."""
 
 
 class LazyGroup(click.Group):
@@ -64,6 +61,4 @@ def main() -> None:
     # Searching the libraries' objects for cycles as they load, and again at the exit, takes a tenth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    if platform.libc_ver()[0] == "glibc":
-        # With an arena for each thread, what one frees is lost to the others: a sixth of a large ranking's memory.
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+    tune_allocator()

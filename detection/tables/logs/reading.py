@@ -71,13 +71,16 @@ def _complete_times(columns: dict[str, pa.ChunkedArray], strays: pa.ChunkedArray
 
 def _parts(path: Path, layout: LogLayout, most_rows: int | None) -> Iterator[pa.Table]:
     blocks = _under_their_fields(blocks_of_lines(path, layout.pattern), layout)
-    rows, threads = 0, 1 if most_rows else min(THREADS, pa.cpu_count())
+    rows, threads = 0, min(THREADS, pa.cpu_count())
     with ThreadPoolExecutor(threads) as pool:
-        while some := list(islice(blocks, threads)):
-            for part in pool.map(_entries, *zip(*some, strict=True)):
-                rows += len(part)
-                limits.check_shape(rows, part.num_columns - 1)
-                yield part
+        started = (pool.submit(_entries, *block) for block in blocks)
+        # The next block is read while these are split, and waits for the first thread that is free.
+        running = list(islice(started, 0 if most_rows else threads))
+        while running := [*running, *islice(started, 1)]:
+            part = running.pop(0).result()
+            rows += len(part)
+            limits.check_shape(rows, part.num_columns - 1)
+            yield part
             if most_rows and rows >= most_rows:
                 return
 

@@ -168,3 +168,16 @@ def test_numbers_parsed_straight_read_as_their_text_does(odd_row, tmp_path, monk
     assert cells_as_written(path, quick, quick.rows[::-1].tolist()) == slow.cells(slow.rows[::-1])
     if not odd_row:
         assert quick.layout.plain_numbers == (1, 3)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n", "\n\n"])
+@pytest.mark.parametrize("header", [[], ["Café", "code,amount,version,weight,kind"]])
+def test_a_rows_spelling_is_found_whatever_the_line_ends(line_end, header, tmp_path, monkeypatch):
+    monkeypatch.setattr("detection.tables.csv_rows.SMALL_BYTES", 0)
+    monkeypatch.setattr("detection.tables.plain_numbers.BLOCK_BYTES", 7)
+    path, lines = tmp_path / "file", [f"{row}é" for row in PLAIN_ROWS]
+    path.write_text(line_end.join([*header, *lines]), encoding="utf-8-sig", newline="")
+    table = read_table(path, ReadOptions(keeps_spelling=False))
+
+    assert cells_as_written(path, table, [60, 1, 17]) == [lines[place].split(",") for place in (59, 0, 16)]
+    assert table.layout.plain_numbers or not header
