@@ -15,8 +15,10 @@ Codes = NDArray[np.int64]
 
 THREADS = 2
 """NumPy lets work run side by side. More threads would add little but peak memory."""
-PIECE_CELLS = 65_536
+PIECE_CELLS = 2**17
 """Several steps of arithmetic run much faster on pieces that fit the processor's cache."""
+TABLE_CELLS_A_CODE = 4
+"""Codes are looked up in a table if it is no longer than this for each. Sorting is quicker than a larger one."""
 
 
 def in_pieces(values: np.ndarray) -> list[np.ndarray]:
@@ -24,9 +26,17 @@ def in_pieces(values: np.ndarray) -> list[np.ndarray]:
     return [values[start : start + PIECE_CELLS] for start in range(0, len(values), PIECE_CELLS)]
 
 
+def bands(rows: int, width: int) -> list[slice]:
+    """Runs of a matrix's rows, each about as large as a piece."""
+    step = max(PIECE_CELLS // max(width, 1), 1)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
 def soften(values: Scores) -> Scores:
     """`numpy.arcsinh`, which most processors work out one value at a time, from functions that they vectorise."""
-    return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
+    sizes = np.sqrt(values * values + 1)
+    sizes += np.abs(values)
+    return np.copysign(np.log(sizes, out=sizes), values, out=sizes)
 
 
 def chance(log_odds: Scores) -> Scores:
@@ -91,21 +101,42 @@ def codes_of(labels: pd.Series) -> Codes:
 def grouped_order(codes: Codes) -> Keys:
     """A stable argsort, several times faster for sorting each code and its place as one integer."""
     bits = len(codes).bit_length()
-    packed = codes << bits | np.arange(len(codes))
+    packed = codes << bits
+    packed |= np.arange(len(codes))
     packed.sort()
-    return packed & (2**bits - 1)
+    packed &= 2**bits - 1
+    return packed
+
+
+def numbered(codes: Codes) -> tuple[Codes, Keys]:
+    """The distinct codes, in any order, and each code's place among them."""
+    lowest, highest = int(codes.min(initial=0)), int(codes.max(initial=0))
+    if lowest < 0 or highest.bit_length() + len(codes).bit_length() > 63:
+        places, distinct = pd.factorize(codes)
+        return distinct, places
+    if highest <= TABLE_CELLS_A_CODE * len(codes):
+        is_seen, table = np.zeros(highest + 1, bool), np.empty(highest + 1, np.int64)
+        is_seen[codes] = True
+        distinct = np.flatnonzero(is_seen)
+        table[distinct] = np.arange(len(distinct))
+        return distinct, table.take(codes)
+    order = grouped_order(codes)
+    rising, places = codes.take(order), np.empty_like(order)
+    is_first = np.diff(rising, prepend=-1) > 0
+    places[order] = is_first.cumsum() - 1
+    return rising[is_first], places
 
 
 def count_equal(codes: Codes) -> Codes:
-    """For each code, how many are equal to it. Codes too large for a table of counts are sorted."""
-    if codes.max(initial=0) < len(codes):
-        return np.bincount(codes)[codes]
-    order = grouped_order(codes)
-    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
-    sizes = np.diff(starts, append=len(order))
-    counts = np.empty_like(order)
-    counts[order] = np.repeat(sizes, sizes)
-    return counts
+    """For each code, how many are equal to it."""
+    places = numbered(codes)[1]
+    return np.bincount(places).take(places)
+
+
+def values_at(values: Scores, places: Keys) -> Scores:
+    """In float32, and not to be changed: where all values are equal, the result takes no memory."""
+    values = values.astype(np.float32, copy=False)
+    return np.broadcast_to(values[0], len(places)) if values.min() == values.max() else values.take(places)
 
 
 def windows_around(rising: Codes, reach: int) -> tuple[Keys, Keys]:

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order
+from detection.arrays import Codes, Keys, Mask, Scores, codes_of, grouped_order, values_at
 from detection.bands import top_band_starts
 from detection.clock import HOUR, Clock, whole_seconds
 from detection.currencies import comparable_amounts
@@ -118,6 +118,14 @@ class Batch:
         """The batch's surprise, from scores for the known or the scored rows."""
         sample = self.sample if len(scores) == len(self.known) else self.sample_among_scored
         return surprise(scores[-self.size :], scores[sample])
+
+    def view_by(self, codes: Codes, scores: Scores) -> Scores:
+        """The same from the known rows' codes and a score for each code, which is less work where many share one."""
+        return values_at(surprise(scores, scores[codes[self.sample]]), codes[-self.size :])
+
+    def own_by(self, codes: Codes, values: np.ndarray) -> Scores:
+        """As `own`, from a value for each code."""
+        return values_at(values, codes[-self.size :])
 
     def codes(self, column: str) -> Codes:
         """Each known row's value as a number from 1, and 0 for a blank."""

@@ -1,7 +1,9 @@
 """What a reason may draw on."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,10 +62,11 @@ class RowFacts:
 
     background: Background
     row: pd.DataFrame
-    features: pd.Series
-    views: pd.Series
-    details: pd.Series
+    features: Mapping[Signal, float]
+    views: Mapping[Signal, float]
+    details: Mapping[Signal | str, Any]
     batch_details: dict[Signal, float]
+    _cells: dict[str, object] = field(default_factory=dict, init=False)
 
     @property
     def glossary(self) -> Glossary:
@@ -87,10 +90,12 @@ class RowFacts:
 
     def has(self, signal: Signal) -> bool:
         values = self.features.get(signal, np.nan), self.views.get(signal, np.nan)
-        return signal.kind in (VALUE, LEVEL) or not np.isnan(values).all()
+        return signal.kind in (VALUE, LEVEL) or not all(map(math.isnan, values))
 
     def cell(self, column: str) -> object:
-        return self.row[column].iloc[0]
+        if column not in self._cells:
+            self._cells[column] = self.row[column].iloc[0]
+        return self._cells[column]
 
     def is_blank(self, column: str) -> bool:
         return bool(pd.isna(self.cell(column)))
@@ -104,7 +109,7 @@ class RowFacts:
     def sharing(self, column: str, *also: str) -> pd.DataFrame | None:
         """The rows with this row's value in the column, itself among them. See `KnownRows.sharing`."""
         rows = self.background.known.sharing(column, self.cell(column), also)
-        return self.in_its_currency(rows) if rows is not None and self.key in rows.index else None
+        return self.in_its_currency(rows) if rows is not None and self.key in rows.index.to_numpy() else None
 
     def in_its_currency(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With the amounts in any other currency blank."""
@@ -129,13 +134,17 @@ def each_row(
     batch_details: list[dict[Signal, float]],
 ) -> Iterator[RowFacts]:
     """The tables are these rows' features, views and details."""
-    # In one block, taking a row is a slice, and no longer a visit to every column.
-    features, views, details = (pd.DataFrame(table.to_numpy(), columns=table.columns) for table in tables)
+    features, views, details = (_as_dicts(table) for table in tables)
     rows, backgrounds = rows.copy(), [background] * len(rows)
     if column := background.glossary.roles.currency:
         codes = rows[column].array.codes
         within = {code: background.within(rows[column].array[codes == code][0], rows) for code in set(codes)}
         backgrounds = [within[code] for code in codes]
     for place in range(len(rows)):
-        own = features.iloc[place], views.iloc[place], details.iloc[place]
+        own = features[place], views[place], details[place]
         yield RowFacts(backgrounds[place], rows.iloc[place : place + 1], *own, batch_details[place])
+
+
+def _as_dicts(table: pd.DataFrame) -> list[dict]:
+    signals = list(table)
+    return [dict(zip(signals, values, strict=True)) for values in table.to_numpy()]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys
+from detection.arrays import Keys, Mask
 from detection.stacking import stack
 from detection.tables.roles import Roles
 
@@ -28,10 +28,16 @@ class RowSource:
     @classmethod
     def of_frames(cls, frames: Sequence[pd.DataFrame]) -> Self:
         def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
-            rows = stack([frame.loc[frame[column].isin(values), list(roles.ranked_columns)] for frame in frames])
+            names = list(roles.ranked_columns)
+            rows = stack([frame.loc[_is_among(frame[column].array, values), names] for frame in frames])
             return rows[~rows.index.duplicated(keep="last")]
 
         return cls(sum(map(len, frames)), having)
+
+
+def _is_among(labels: pd.Categorical, values: list[str]) -> Mask:
+    """Several times faster than their own `isin`, which hashes every row."""
+    return np.append(labels.categories.isin(values), False).take(labels.codes)
 
 
 class KnownRows:

@@ -14,7 +14,7 @@ REFINED_ROWS, REFINED_CELLS, FIRST_LOOK_ONE_IN = 8_192, 1_000_000, 6
 """In a large batch only so many of the oddest rows meet every draw, and the others one draw in so many."""
 SCREENED_ROWS, SCREENED_CELLS, SCREENING_NEIGHBOURS, CLEARED_QUANTILE = 100_000, 8_000_000, 32, 0.98
 """In a larger one a row first meets part of a draw, and is cleared if it is no odder than this share of the rest."""
-CHUNK_CELLS = 262_144
+CHUNK_CELLS = 2**19
 GAUGE_ROWS = 1_024
 """Reference rows on which a screen is set."""
 

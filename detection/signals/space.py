@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import PIECE_CELLS, Keys, Matrix, in_pieces, soften
+from detection.arrays import Keys, Matrix, bands, soften
 from detection.scaling import Scale
 from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.tables.roles import Roles
 
 LEVELS_A_COLUMN, MOST_LEVELS = 12, 192
 """A category's commonest values get a flag each, up to so many in all. More slow every distance."""
-CLOUD_PIECE_CELLS = 2**19
+CLOUD_PIECE_CELLS, LEAST_PIECE_ROWS = 2**19, 2_048
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,14 @@ class Cloud:
 
     def pieces(self) -> list[slice]:
         """Runs of rows, each small enough that its points stay in the processor's cache."""
-        step = max(CLOUD_PIECE_CELLS // self.dimensions, 512)
+        step = max(CLOUD_PIECE_CELLS // self.dimensions, LEAST_PIECE_ROWS)
         return [slice(start, min(start + step, self._rows)) for start in range(0, self._rows, step)]
 
     def spreads(self, at: Keys | slice) -> Matrix:
         """How far each number is from its column's centre."""
         count = len(range(self._rows)[at] if isinstance(at, slice) else at)
         spreads = np.empty((len(self._numbers), count), np.float32)
-        step = max(PIECE_CELLS // max(count, 1), 1)
-        for start in range(0, len(spreads), step):
-            dimensions = slice(start, start + step)
+        for dimensions in bands(*spreads.shape):
             values = np.array([column[at] for column in self._numbers[dimensions]])
             spreads[dimensions] = self._scale.of_columns(dimensions).apply(values.T).T
         return spreads
@@ -80,9 +78,8 @@ class Cloud:
         spreads = self.spreads(at) if spreads is None else spreads
         points = np.empty((self.dimensions, spreads.shape[1]), np.float32)
         dimension = len(spreads)
-        points[:dimension] = spreads
-        for piece in in_pieces(points[:dimension].reshape(-1)):
-            piece[:] = tuned.logarithmic_from * soften(piece / tuned.logarithmic_from)
+        for band in bands(*spreads.shape):
+            np.multiply(soften(spreads[band] / tuned.logarithmic_from), tuned.logarithmic_from, out=points[band])
         for labels, flagged in zip(self._labels, self._flagged, strict=True):
             has_level = labels.codes[at] == flagged[:, None]
             np.multiply(has_level, np.float32(tuned.flag_size), out=points[dimension : dimension + len(flagged)])

@@ -3,7 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detection.arrays import among, best_first, count_equal, last_of_each, places_among, soften, windows_around
+from detection.arrays import (
+    among,
+    best_first,
+    count_equal,
+    last_of_each,
+    numbered,
+    places_among,
+    soften,
+    windows_around,
+)
 
 keys = st.lists(st.integers(0, 30).map(lambda number: number * 10**9)).map(lambda some: np.array(some, np.int64))
 
@@ -30,6 +39,15 @@ def test_equal_codes_are_counted_whatever_their_size(some):
 
     assert count_equal(some).tolist() == counts
     assert count_equal(np.unique(some, return_inverse=True)[1]).tolist() == counts
+
+
+@given(st.lists(st.integers(0, 9)), st.sampled_from([1, -1, 10**9, 2**59]))
+def test_numbered_codes_are_each_listed_once_and_lead_back_to_themselves(numbers, scale):
+    codes = np.array(numbers, np.int64) * scale
+    distinct, places = numbered(codes)
+
+    assert sorted(distinct) == sorted(set(codes))
+    assert distinct[places].tolist() == codes.tolist()
 
 
 @given(keys, st.integers(0, 5))

@@ -1,5 +1,6 @@
 """The reasons that a row's ways of being odd give."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -47,10 +48,9 @@ def _newcomers(facts: RowFacts, views: dict[Signal, float]) -> Iterator[Reason]:
 
 
 def views_by_strength(facts: RowFacts) -> dict[Signal, float]:
-    views = {
-        signal: value * (VAGUE_WEIGHT if signal.kind.is_vague else 1) for signal, value in facts.views.dropna().items()
-    }
+    seen = {signal: value for signal, value in facts.views.items() if not math.isnan(value)}
+    views = {signal: float(value) * (VAGUE_WEIGHT if signal.kind.is_vague else 1) for signal, value in seen.items()}
     findings = [signal for signal in views if signal.kind.is_finding]
     found = {signal for signal in findings if views[signal] or isinstance(facts.details.get(signal), str)}
-    order = sorted(views, key=lambda signal: (signal not in found, -views[signal], signal))
+    order = sorted(views, key=lambda signal: (signal not in found, -views[signal], signal.kind.name, signal.about))
     return {signal: views[signal] for signal in order}

@@ -45,12 +45,12 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
     found_by = context.feedback.picked_by[context.feedback.confirmed]
     rewards = 1 + tuned.reward * np.array([(found_by == kind.name).sum() for kind in oddness.kinds])
     turns = np.bincount(oddness.surprises[:, np.r_[judged, waiting]].argmax(axis=0), minlength=len(oddness.kinds))
-    is_open = np.ones(len(rows), bool)
+    is_open, claims = np.ones(len(rows), bool), (surprises + 1e-3).astype(float, order="C")
     while is_open.any():
         discounts = repeats.discounts[own]
         is_due = is_open & is_urgent & ~repeats.is_told[own]
-        claims = (surprises + 1e-3) * (discounts * worth)
-        bests = np.where(is_due if is_due.any() else is_open, claims, -1).argmax(axis=1)
+        weights = np.where(is_due if is_due.any() else is_open, discounts * worth, -1)
+        bests = np.array([(claim * weights).argmax() for claim in claims])
         bids = surprises[np.arange(len(bests)), bests]
         # Until verdicts show what is worth finding, a view that sees less than chance would bring is held back.
         bids = bids * discounts[bests] * np.minimum(bids / by_chance, 1) ** 2
@@ -75,7 +75,7 @@ def is_unprecedented(candidates: Candidates, places: Keys) -> Mask:
 
 
 def _shortlist(surprises: Matrix, rows: Keys) -> Keys:
-    by_view = [best_first(view[rows], ROWS_A_VIEW * DEPTH) for view in surprises]
+    by_view = [best_first(view.take(rows), ROWS_A_VIEW * DEPTH) for view in surprises]
     return np.unique(np.concatenate([np.r_[best[:ROWS_A_VIEW], best[::DEPTH]] for best in by_view]))
 
 

@@ -29,9 +29,10 @@ def activity_signals(batch: Batch) -> Signals:
     signals = Signals()
     for entity in batch.roles.entities:
         codes = batch.codes(entity)
-        rows = np.where(codes > 0, np.bincount(codes)[codes], 1)
-        signals.features[ACTIVITY.of(entity)] = np.log(batch.own(rows))
-        signals.batch_details[ACTIVITY.of(entity)] = float(np.sort(rows[batch.sample])[len(batch.sample) // 2])
+        rows = np.bincount(codes).astype(np.float32).clip(min=1)
+        rows[0] = 1
+        signals.features[ACTIVITY.of(entity)] = batch.own_by(codes, np.log(rows))
+        signals.batch_details[ACTIVITY.of(entity)] = float(np.sort(rows[codes[batch.sample]])[len(batch.sample) // 2])
         narrowed = batch.narrowed(entity)
         if narrowed.clock:
             signals.update(_bursts(narrowed, narrowed.clock, entity))

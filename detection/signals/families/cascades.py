@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Keys, Scores, codes_of, count_equal, windows_around
+from detection.arrays import Codes, Keys, Scores, codes_of, count_equal, numbered, windows_around
 from detection.clock import HOUR, Clock, whole_seconds
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -41,9 +41,9 @@ def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
     kinds = batch.codes(kind)
     pairs = entities * (kinds.max() + 1) + kinds
     # An occasion is one kind on one entity in one hour. They are numbered by entity and then by time.
-    occasion_of = np.empty_like(order)
-    occasion_of[order], firsts = _numbered((pairs * (clock.span // HOUR + 2) + clock.local // HOUR)[order])
-    firsts = order[firsts]
+    hours = clock.local // HOUR
+    hours -= hours.min()
+    occasion_of, firsts = _by_first_appearance(pairs * (hours.max() + 1) + hours, order)
     entities, kinds = entities[firsts], kinds[firsts]
 
     on_entity, anywhere = count_equal(pairs[firsts]), count_equal(kinds)
@@ -56,16 +56,20 @@ def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
     rarity = np.log1p(weights * len(firsts))
     strength = rarity * (1 + tuned.company_weight * company)
 
-    own = occasion_of[-batch.size :]
     cascade, rare = CASCADE.of(entity, kind), RARE_EVENT.of(entity, kind)
-    features = {rare: rarity.astype(np.float32)[own], cascade: company.astype(np.float32)[own]}
-    return Signals(features=features, views={cascade: strength.astype(np.float32)[own]})
+    features = {rare: batch.own_by(occasion_of, rarity), cascade: batch.own_by(occasion_of, company)}
+    return Signals(features=features, views={cascade: batch.own_by(occasion_of, strength)})
 
 
-def _numbered(codes: Codes) -> tuple[Codes, Keys]:
-    """Numbers in order of first appearance, and where each first appears."""
-    numbers = pd.factorize(codes)[0]
-    return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+def _by_first_appearance(codes: Codes, order: Keys) -> tuple[Codes, Keys]:
+    """The codes numbered as they first appear in this order, and the row in which each does."""
+    distinct, places = numbered(codes)
+    firsts = np.full(len(distinct), len(codes))
+    np.minimum.at(firsts, places.take(order), np.arange(len(codes)))
+    rows = order[np.sort(firsts)]
+    numbers = np.empty_like(rows)
+    numbers[places[rows]] = np.arange(len(rows))
+    return numbers.take(places), rows
 
 
 def _sum_of_others_within(rising: Codes, weights: Scores, reach: int) -> Scores:

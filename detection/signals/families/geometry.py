@@ -113,7 +113,9 @@ class _Relations:
         self._weights = residual_weights(reference)
 
     def worst_residual(self, points: Matrix) -> Scores:
-        residuals = self._weights @ (self._ranks.normal_scores(points) - self._centre)
+        scores = self._ranks.normal_scores(points)
+        scores -= self._centre
+        residuals = self._weights @ scores
         return np.abs(residuals, out=residuals).max(axis=0)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from detection import tuning
+from detection.arrays import numbered
 from detection.clock import DAY
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -42,22 +43,23 @@ def _odd_hours(batch: Batch, entity: str) -> Signals:
     parts_of_day = parts % PARTS_OF_A_DAY
     cells = codes * PARTS_OF_A_DAY + parts_of_day
     usual = order[batch.is_usual[order]]
-    begins_occasion = (np.diff(parts[usual], prepend=0) != 0) | (np.diff(codes[usual], prepend=-1) != 0)
-    by_cell = np.bincount(cells[usual[begins_occasion]], minlength=(codes.max() + 1) * PARTS_OF_A_DAY)
+    usual_cells = cells.take(usual)
+    begins_occasion = (np.diff(parts.take(usual), prepend=0) | np.diff(usual_cells, prepend=-1)) != 0
+    by_cell = np.bincount(usual_cells[begins_occasion], minlength=(codes.max() + 1) * PARTS_OF_A_DAY)
     counts = by_cell.astype(np.float32).reshape(-1, PARTS_OF_A_DAY)
 
     near = counts + np.roll(counts, 1, axis=1) + np.roll(counts, -1, axis=1)
     overall_shares = (near.sum(axis=0) + 1) / (counts.sum() + 4)
-    others = np.maximum(counts.sum(axis=1)[codes] - batch.is_usual, 0)
-    at_this_hour = np.maximum(near.ravel()[cells] - batch.is_usual, 0)
+    # Rows of one cell differ only in whether they were counted themselves.
+    cases, of_row = numbered(2 * cells + batch.is_usual)
+    cells, is_counted = cases >> 1, (cases & 1).astype(bool)
+    codes, parts_of_day = np.divmod(cells, PARTS_OF_A_DAY)
+    others = np.maximum(counts.sum(axis=1)[codes] - is_counted, 0)
+    at_this_hour = np.maximum(near.ravel()[cells] - is_counted, 0)
     borrowed = tuning.entities.borrowed_rows
     share = (at_this_hour + borrowed * overall_shares[parts_of_day]) / (others + borrowed)
-    rarity = -np.log(share) * (codes > 0)
-    signal = ODD_HOUR.of(entity)
-    return Signals(
-        features={signal: batch.own(rarity)},
-        views={signal: batch.view(rarity)},
-    )
+    rarity, signal = -np.log(share) * (codes > 0), ODD_HOUR.of(entity)
+    return Signals(features={signal: batch.own_by(of_row, rarity)}, views={signal: batch.view_by(of_row, rarity)})
 
 
 def _explain_clock(facts: RowFacts, signal: Signal) -> Iterator[Reason]:

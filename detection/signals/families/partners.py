@@ -1,12 +1,14 @@
 """Who deals with whom: a device that many cards share, or a user in a new country."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations, product
+from typing import Self
 
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Codes, count_equal
+from detection.arrays import Codes, Keys, numbered
 from detection.reasons import Picture, Reason
 from detection.sentences import cell
 from detection.signals.batch import Batch
@@ -14,6 +16,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.family import Family
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.summaries import summarise_rows
+from detection.signals.surprise import surprise
 
 PAIRED_CATEGORIES = 3
 """Each entity is also paired with the first few categories. Every pair costs a sort of all rows."""
@@ -24,44 +27,54 @@ SELDOM_SHARE = 0.4
 """A partner that was met once or twice is told if that is this share of what the entity's average partner has."""
 
 
+@dataclass(frozen=True)
+class _Pairs:
+    """The distinct pairs of values that the known rows have in two columns."""
+
+    codes: dict[str, Codes]
+    """By column."""
+    rows: Codes
+    """How many have each pair, and 0 if one of its values is blank."""
+    of_row: Keys
+
+    @classmethod
+    def of(cls, batch: Batch, first: str, second: str) -> Self:
+        pairs, bits = batch.codes(first), len(batch.known[second].array.categories).bit_length()
+        pairs <<= bits
+        pairs |= batch.codes(second)
+        distinct, of_row = numbered(pairs)
+        one, other = distinct >> bits, distinct & (2**bits - 1)
+        return cls({first: one, second: other}, np.bincount(of_row) * ((one > 0) & (other > 0)), of_row)
+
+
 def partner_signals(batch: Batch) -> Signals:
     entities, signals = batch.roles.entities, Signals()
     categories = batch.roles.categories[:PAIRED_CATEGORIES]
     for first, second in [*combinations(entities, 2), *product(entities, categories)]:
-        one, other = batch.codes(first), batch.codes(second)
-        together = _rows_together(one, other)
-        signals.update(_habits(batch, first, second, one, together))
+        pairs = _Pairs.of(batch, first, second)
+        signals.update(_habits(batch, first, second, pairs))
         if second in entities:
-            signals.update(_habits(batch, second, first, other, together))
+            signals.update(_habits(batch, second, first, pairs))
     return signals
 
 
-def _rows_together(one: Codes, other: Codes) -> Codes:
-    """How many rows have each row's pair of values, and 0 if one of them is blank."""
-    has_both = (one > 0) & (other > 0)
-    pairs = one * (other.max() + 1) + other
-    return count_equal(pairs * has_both) * has_both
-
-
-def _habits(batch: Batch, entity: str, partner: str, codes: Codes, together: Codes) -> Signals:
-    is_paired, own_codes = together > 0, codes[-batch.size :]
-    rows = np.bincount(codes, is_paired)
-    partners = np.bincount(codes, is_paired / np.maximum(together, 1)).round()
+def _habits(batch: Batch, entity: str, partner: str, pairs: _Pairs) -> Signals:
+    codes, is_paired = pairs.codes[entity], pairs.rows > 0
+    rows, partners = np.bincount(codes, pairs.rows), np.bincount(codes, is_paired)
     # An entity with many rows for each partner is not ready for a new one.
     loyalty = np.log(np.maximum(rows, 1) / np.maximum(partners, 1), dtype=np.float32)
-    familiarity = np.log(np.maximum(together, 1), dtype=np.float32)
+    familiarity = np.log(np.maximum(pairs.rows, 1), dtype=np.float32)
     novelty = np.maximum(loyalty[codes] - familiarity, 0) * is_paired
     if partner in batch.roles.categories:
-        novelty *= ~batch.explained_by_amount(partner)[batch.codes(partner)]
-    own_novelty, new = batch.own(novelty), NEW_PARTNER.of(entity, partner)
-    signals = Signals(
-        features={new: own_novelty},
-        views={new: np.minimum(batch.view(novelty) + own_novelty, tuning.entities.novelty_cap * own_novelty)},
-    )
+        novelty *= ~batch.explained_by_amount(partner)[pairs.codes[partner]]
+    surprises = surprise(novelty, novelty[pairs.of_row[batch.sample]])
+    surprises = np.minimum(surprises + novelty, tuning.entities.novelty_cap * novelty)
+    new = NEW_PARTNER.of(entity, partner)
+    signals = Signals({new: batch.own_by(pairs.of_row, novelty)}, {new: batch.own_by(pairs.of_row, surprises)})
     if partner in batch.roles.entities:
-        shared = SHARED.of(entity, partner)
-        signals.features[shared] = np.log(np.maximum(partners, 1), dtype=np.float32)[own_codes]
-        signals.views[shared] = batch.view(partners.astype(np.float32)[codes])
+        shared, of_row = SHARED.of(entity, partner), batch.codes(entity)
+        signals.features[shared] = batch.own_by(of_row, np.log(np.maximum(partners, 1), dtype=np.float32))
+        signals.views[shared] = batch.view_by(of_row, partners.astype(np.float32))
         signals.batch_details[shared] = float(np.median(partners[partners > 0])) if partners.any() else 1.0
     return signals
 

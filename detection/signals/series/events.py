@@ -1,5 +1,6 @@
 """The timed detectors on events, which keep to no step: they judge each value in its place, and the volume of rows."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -55,7 +56,7 @@ def describe_timed_events(
     )
 
 
-def timed_reason(name: str, row: pd.Series, details: pd.Series, roles: Roles) -> Reason:
+def timed_reason(name: str, row: pd.Series, details: Mapping, roles: Roles) -> Reason:
     """Why the detector `name` finds the row odd."""
     period, column, cycle, actual, expected = (float(details[SignalKind(name).of(field)]) for field in _TOLD)
     time = row[roles.time]

@@ -126,11 +126,10 @@ def breakthrough_signals(batch: Batch, clock: Clock, actor: Actor, attempts: Att
     is_long = streaks >= tuning.runs.failures_before_success
     firsts, successes, streaks = firsts[is_long], successes[is_long], streaks[is_long]
     others = np.cumsum(np.r_[0, ~attempts.is_sign_in[runs.rows]])
+    got_in = Runs(runs.rows[successes], np.arange(len(successes)), runs.seconds[successes])
 
     def own(values: np.ndarray) -> Scores:
-        spread = np.zeros(len(batch.known), np.float32)
-        spread[runs.rows[successes]] = values
-        return batch.own(spread)
+        return batch.own(got_in.spread(values, len(batch.known)))
 
     signal = BREAKTHROUGH.of(*actor.about)
     return Signals(

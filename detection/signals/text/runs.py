@@ -70,7 +70,9 @@ class Runs:
         return np.repeat(np.arange(len(self.starts)), self.sizes)
 
     def spread(self, values: np.ndarray, known_rows: int) -> Scores:
-        """One value for each run, given to its rows. Other rows get 0."""
+        """One value for each run, given to its rows. Other rows get 0, which takes no memory if there is no run."""
+        if not len(self.rows):
+            return np.broadcast_to(np.float32(0), known_rows)
         spread = np.zeros(known_rows, np.float32)
         spread[self.rows] = np.repeat(values, self.sizes)
         return spread

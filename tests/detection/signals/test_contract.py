@@ -110,7 +110,7 @@ def test_it_can_explain_every_signal_and_gives_a_reason_for_the_oddest_row(famil
     assert {signal.kind for signal in (*signals.features, *signals.views)} <= set(family.explanations)
     for signal in views.columns[views.max() > 4]:
         place = int(views[signal].argmax())
-        own = whole.features.iloc[place], views.iloc[place], whole.details.iloc[place]
+        own = (table.iloc[place].to_dict() for table in (whole.features, views, whole.details))
         reasons = list(explain_signal(RowFacts(background, rows.iloc[[place]], *own, whole.batch_details[0]), signal))
         assert reasons, signal
         assert all(reason.columns and set(reason.columns) <= set(data) for reason in reasons)
