@@ -46,13 +46,21 @@ def chance(log_odds: Scores) -> Scores:
 def among(keys: ArrayLike, others: ArrayLike) -> Mask:
     """`numpy.isin` for keys, which lie too far apart for its table and so would make it sort millions together."""
     keys, others = np.asarray(keys, np.int64), np.asarray(others, np.int64)
-    found = np.zeros(len(keys), bool)
-    if len(others) <= len(keys) and _is_rising(keys):
-        found[places_among(keys, others)] = True
-    elif len(keys) and len(others):
-        others = others if _is_rising(others) else np.sort(others)
-        found = others.take(np.searchsorted(others, keys), mode="clip") == keys
-    return found
+    if not (len(keys) and len(others)):
+        return np.zeros(len(keys), bool)
+    others = others if _is_rising(others) else np.sort(others)
+    if len(others) > len(keys) or not _is_rising(keys):
+        return others.take(np.searchsorted(others, keys), mode="clip") == keys
+    # Keys come in long runs, of which only the ends need be looked for.
+    firsts, lasts = runs_of(others)
+    edges = np.column_stack([np.searchsorted(keys, firsts), np.searchsorted(keys, lasts, side="right")]).ravel()
+    return np.repeat(np.arange(len(edges) + 1) % 2 == 1, np.diff(edges, prepend=0, append=len(keys)))
+
+
+def runs_of(ascending: Keys) -> tuple[Keys, Keys]:
+    """The first and the last key of each unbroken run."""
+    breaks = np.flatnonzero(np.diff(ascending) > 1)
+    return np.r_[ascending[:1], ascending[breaks + 1]], np.r_[ascending[breaks], ascending[-1:]]
 
 
 def places_among(rising: Keys, wanted: ArrayLike) -> Keys:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from detection.arrays import Codes, Keys, without_earlier_copies
+from detection.clock import local_days
 from detection.ranking.assessment import Assessment
 from detection.signals.known_rows import RowSource
 
@@ -30,6 +31,11 @@ class AssessedBlocks:
 
     def as_source(self) -> RowSource:
         return RowSource.of_frames([batch.rows for batch in self.batches])
+
+    @cached_property
+    def days(self) -> Codes:
+        """The local date of each of `keys`, where rows have a time."""
+        return self.gather(lambda batch: local_days(batch.rows[self.roles.time]))
 
     @cached_property
     def whole(self) -> Assessment:

@@ -46,7 +46,12 @@ class Candidates:
             [row] = assessment.positions([silence.key])
             # A silence has no amount, and a stopped feed may hide any.
             chances[row], stakes[row] = max(chances[row], silence.score), stakes.max()
-        leaders = leaders_of(groups.numbers[groups.rows], (chances * stakes)[groups.rows])
+        priorities = chances * stakes
+        if context.settings.follow:
+            # An actor's alert covers only some of its rows, so the one that a rule asks for must lead it.
+            for keys in (context.state.watchlist, context.state.urgent):
+                priorities[assessment.positions(keys)] += 1 + stakes.max(initial=0)
+        leaders = leaders_of(groups.numbers[groups.rows], priorities[groups.rows])
         rows = groups.rows[leaders == np.arange(len(leaders))]
         return cls(context, groups, scoring, rows, chances[rows], stakes[rows])
 

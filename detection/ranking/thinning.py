@@ -16,7 +16,7 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.candidates import Candidates
 from detection.ranking.context import RankingContext
 from detection.ranking.grouping.groups import rough_groups
-from detection.ranking.grouping.records import ALONE
+from detection.ranking.grouping.records import ALONE, hashed
 from detection.ranking.grouping.silences import Silence, without_known_gaps
 from detection.ranking.learning.embedding import SAMPLE_ROWS
 from detection.ranking.lookalikes import Lookalikes
@@ -97,7 +97,15 @@ def _thin(
     groups = _groups_of(blocks, settings)[is_eligible]
     weights = _draw_groups(groups, is_certain, 2 * count, rng)[groups]
     seen = np.flatnonzero(weights)
+    if len(state.shortlist) and settings.follow in blocks.roles.entities and blocks.roles.time:
+        seen = seen[_is_on_a_needed_date(groups[seen], blocks.days[is_eligible][seen], is_certain[seen])]
     return pd.Series(weights[seen], keys[seen])
+
+
+def _is_on_a_needed_date(actors: Codes, days: Codes, is_certain: Mask) -> Mask:
+    """An actor's alert covers one date. So a certain row brings that date's rows alone, and a drawn actor all."""
+    occasions = pd.Index(hashed([actors, days], len(actors)))
+    return occasions.isin(occasions[is_certain]) | ~np.isin(actors, actors[is_certain])
 
 
 def _draw_groups(groups: Codes, is_certain: Mask, rows: int, rng: np.random.Generator) -> Scores:
@@ -141,5 +149,7 @@ def _highest_surprise(batch: Assessment) -> Scores:
 def _shares_a_value(others: Assessment, columns: Sequence[str], batch: Assessment) -> Mask:
     shares = np.zeros(len(batch.rows), bool)
     for column in columns:
-        shares |= batch.rows[column].isin(others.rows[column].dropna().unique().tolist()).to_numpy()
+        labels = batch.rows[column].array
+        is_shared = labels.categories.isin(others.rows[column].dropna().unique().tolist())
+        shares |= np.append(is_shared, False).take(labels.codes)  # A blank's code is -1.
     return shares

@@ -23,6 +23,7 @@ def test_keys_are_found_as_numpy_finds_them(some, others):
 
     assert among(some, others).tolist() == np.isin(some, others).tolist()
     assert among(rising, others).tolist() == np.isin(rising, others).tolist()
+    assert among(rising // 10**9, others // 10**9).tolist() == np.isin(rising, others).tolist()
     assert places_among(rising, others).tolist() == np.flatnonzero(np.isin(rising, others)).tolist()
 
 

@@ -122,3 +122,15 @@ def test_blocks_side_by_side_read_as_they_do_combined(blocks, data):
     assert (both.keys.tolist(), amounts[-2]) == ([*range(4), *range(7, ROWS), 4, 5, 6], 1.0)
     assert amounts.tolist() == both.whole.rows["amount"].tolist()
     pd.testing.assert_frame_equal(both.take(keys).views, both.whole.views.loc[[2, 5999, 5]])
+
+
+def test_a_shortlisted_actor_brings_the_rows_of_that_date_and_a_drawn_one_all_of_its_own(blocks, data, monkeypatch):
+    monkeypatch.setattr("detection.ranking.thinning.SHORTLISTED", 500)
+    settings, state = replace(AUTOMATIC, follow="card"), QueueState(shortlist=[5])
+
+    seen = thinned_context(blocks, Feedback.none(), settings, blocks.keys, state, []).assessment.keys
+
+    is_seen, is_own, dates = data.index.isin(seen), data["card"] == data["card"][5], data["time"].dt.date
+    assert dates[is_own].nunique() > 1
+    assert is_seen[is_own].tolist() == (dates[is_own] == dates[5]).tolist()
+    assert set(pd.Series(is_seen)[~is_own].groupby(data["card"]).mean()) == {0, 1}

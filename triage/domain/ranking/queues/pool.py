@@ -12,7 +12,7 @@ from detection.ranking.picks import Feedback
 from triage.domain.ranking.queues.rules import RuleHits, active_rules, hits_in_blocks
 from triage.domain.ranking.scoring.assessments import current_scoring, request_reassessment, valid_scoring
 from triage.domain.ranking.scoring.eligibility import ELIGIBILITY, Eligibility, eligibility_now, within
-from triage.domain.ranking.scoring.feedback import gather_feedback, known_outcomes, remembered_keys
+from triage.domain.ranking.scoring.feedback import gather_feedback, remembered_keys
 from triage.domain.ranking.scoring.stored_history import StoredHistory, normal_dates
 from triage.domain.ranking.scoring.working_set import NotAssessed, load_assessed
 from triage.domain.store.storage.rows import read_keys, with_keys
@@ -72,9 +72,9 @@ def gather_pool(dataset: Dataset, *, may_lag: bool = False) -> Pool | None:
 
 
 def candidates_among(dataset: Dataset, keys: Keys) -> Keys:
-    """Those of these new rows that will be in the pool once they are assessed."""
+    """Those of these rows that will be in the pool once they are assessed."""
     eligibility = eligibility_now(dataset, valid_scoring(dataset))
-    keys = keys[~among(keys, known_outcomes(dataset, keys).keys)]
+    keys = keys[~among(keys, np.concatenate([gather_feedback(dataset).keys, *_closed_by_review(dataset)]))]
     rows = StoredHistory(dataset).read(with_keys(keys))
     return keys[_is_candidate(dataset, keys, rows, eligibility)]
 

@@ -44,10 +44,11 @@ class _Ranking:
     learner_inputs: str
     learner: Learner | None
     paths: list[str]
+    queue_version: str
 
 
 _last_rankings = LRUCache[int, _Ranking](CACHED_RANKINGS)
-"""By dataset. An older one would fit again after an undo, though the queue has moved on from it."""
+"""By dataset. Another process may have ranked its queue since."""
 _lock = Lock()
 
 
@@ -66,8 +67,10 @@ def with_shortlist(state: QueueState, queue: Queue, pool: Pool) -> QueueState:
 def only_ordinary_rows_came(queue: Queue, pool: Pool, state: QueueState) -> bool:
     """Whether the queue can stand: since its last ranking nothing has changed but for rows that would not enter it."""
     last, roles = _last_ranking(queue, pool), queue.dataset.roles
+    if last is None or last.queue_version != _queue_version(queue.ranking_applied, pool):
+        return False
     # Texts and outside scores are weighed against a sample of the pool. Among a few contenders they would score low.
-    if last is None or (last.learner and (roles.texts or roles.scores)):
+    if last.learner and (roles.texts or roles.scores):
         return False
     new = pool.keys_outside(last.paths)
     alerts = list(queue.alerts.in_slots().only("queue", "key", "covers", "slot", "rank"))
@@ -76,7 +79,7 @@ def only_ordinary_rows_came(queue: Queue, pool: Pool, state: QueueState) -> bool
     new = pool.eligible[among(pool.eligible, new)]
     new = new[~among(new, [key for alert in alerts for key in alert.keys])]
     ranked = [alert.key for alert in alerts if alert.slot == AlertSlot.RANKED and not alert.rank]
-    return not (among(new, state.watchlist).any() or _would_enter(queue.dataset, pool, state, new, ranked))
+    return not _would_enter(queue.dataset, pool, state, new, ranked)
 
 
 def after_whole_ranking(pool: Pool, selection: Selection, *, is_applied: bool) -> None:
@@ -88,9 +91,11 @@ def after_whole_ranking(pool: Pool, selection: Selection, *, is_applied: bool) -
         enqueue("rerank", pool.scoring.dataset)
 
 
-def after_short_ranking(queue: Queue, pool: Pool, learner: Learner | None) -> None:
+def after_short_ranking(queue: Queue, pool: Pool, learner: Learner | None, applied: int) -> None:
+    """`applied` is the number of the ranking that the queue now shows."""
+    ranking = _Ranking(_learner_inputs(queue, pool), learner, list(pool.blocks), _queue_version(applied, pool))
     with _lock:
-        _last_rankings[queue.dataset_id] = _Ranking(_learner_inputs(queue, pool), learner, list(pool.blocks))
+        _last_rankings[queue.dataset_id] = ranking
     Scoring.objects.filter(pk=pool.scoring.pk).update(is_shortlist_stale=True)
     before = _shortlist_of(pool).confirmed
     if abs(pool.feedback.confirmed.sum() - before) > MUCH_LEARNED * before:
@@ -126,6 +131,11 @@ def _last_ranking(queue: Queue, pool: Pool) -> _Ranking | None:
     with _lock:
         last = _last_rankings.get(queue.dataset_id)
     return last if last and last.learner_inputs == _learner_inputs(queue, pool) else None
+
+
+def _queue_version(applied: int, pool: Pool) -> str:
+    """A correction, or a total over a window, can make a hit of a row that is not new."""
+    return digest_of(applied, pool.hits.watched.tobytes(), pool.hits.urgent.tobytes())
 
 
 def _learner_inputs(queue: Queue, pool: Pool) -> str:

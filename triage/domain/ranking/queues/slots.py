@@ -46,7 +46,7 @@ def fill_slots(queue: Queue, *, whole: bool) -> None:
     state = state if whole else shortlists.with_shortlist(state, queue, pool)
     is_short = bool(len(state.shortlist))
     if is_short and shortlists.only_ordinary_rows_came(queue, pool, state):
-        shortlists.after_short_ranking(queue, pool, state.learner)
+        shortlists.after_short_ranking(queue, pool, state.learner, queue.ranking_applied)
         return
 
     # Within the minute that a shortlist lasts, an alert that stays keeps its row and its reasons.
@@ -59,7 +59,7 @@ def fill_slots(queue: Queue, *, whole: bool) -> None:
             record_gathered(queue, selection)
     if is_short:
         if is_applied:
-            shortlists.after_short_ranking(queue, pool, selection.learner)
+            shortlists.after_short_ranking(queue, pool, selection.learner, queue.rankings_started)
     elif is_applied or is_large(pool.scoring):  # In a busy feed, a large pool's ranking is always overtaken.
         shortlists.after_whole_ranking(pool, selection, is_applied=is_applied)
         record_pool(queue, selection)

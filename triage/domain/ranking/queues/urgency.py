@@ -12,9 +12,7 @@ from triage.domain.core.locks import locked
 from triage.domain.outgoing.events import record_event
 from triage.domain.ranking.queues.pool import Pool, candidates_among
 from triage.domain.ranking.queues.rules import RuleHits, active_rules, hits_among
-from triage.domain.store.storage.filters import between
-from triage.domain.store.storage.rows import read_rows
-from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD
+from triage.domain.store.storage.rows import from_upload, read_rows
 from triage.models import Alert, Dataset, EventType, Queue, Upload
 from triage.models.queues import UrgentRows
 
@@ -58,13 +56,12 @@ def announce_urgent(queue: Queue, pool: Pool, scores: Mapping[int, float]) -> No
 
 
 def announce_arrivals(upload: Upload) -> None:
-    """The hits of urgent rules among its new rows, for when their ranking does not follow at once."""
+    """The hits of urgent rules among its new and corrected rows, for when their ranking does not follow at once."""
     dataset = upload.dataset
     rules = [rule for rule in active_rules(dataset) if rule.urgent]
     if upload.known_normal or not rules:
         return
-    first = upload.pk * KEYS_AN_UPLOAD
-    hits = hits_among(dataset, rules, read_rows(dataset, [], between(KEY, first, first + KEYS_AN_UPLOAD)).keys)
+    hits = hits_among(dataset, rules, read_rows(dataset, [], from_upload(upload.pk)).keys)
     if not len(hits.urgent):
         return
     urgent = candidates_among(dataset, hits.urgent)

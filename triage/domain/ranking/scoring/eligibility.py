@@ -8,7 +8,7 @@ import pandas as pd
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from detection.arrays import Keys, Mask, last_of_each
+from detection.arrays import Keys, Mask, last_of_each, runs_of
 from detection.history.periods import UNDATED
 from detection.history.strays import TELLING_TIMES, newest_time
 from triage.domain.ranking.scoring.stored_history import period_on
@@ -97,6 +97,5 @@ def _first_upload(dataset: Dataset, upload_id: int) -> FirstUpload | None:
 
 
 def _as_runs(keys: Keys) -> Runs:
-    breaks = np.flatnonzero(np.diff(keys) > 1)
-    firsts, lasts = np.r_[keys[:1], keys[breaks + 1]], np.r_[keys[breaks], keys[-1:]]
+    firsts, lasts = runs_of(keys)
     return list(zip(firsts.tolist(), lasts.tolist(), strict=True))

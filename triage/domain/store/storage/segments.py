@@ -55,12 +55,14 @@ class OpenSegment:
         if where.column not in held:
             return self._schema.empty_table().select(names)
         # Arrow would decode the wanted columns of every group before it filters, so the rows are found first.
-        found = positions(self._fragment.to_table(columns={"found": where.expression}, use_threads=False)[0])
+        likely = self._fragment.subset(where.expression) if where.column == KEY else self._fragment
+        found = positions(likely.to_table(columns={"found": where.expression}, use_threads=False)[0])
         if not len(found):
             return self._schema.empty_table().select(names)
         size = self._fragment.row_groups[0].num_rows
         groups, places = np.unique(found // size, return_inverse=True)
-        near = self._fragment.subset(row_group_ids=groups.tolist()).to_table(columns=names, use_threads=len(groups) > 1)
+        ids = np.array([group.id for group in likely.row_groups])[groups].tolist()
+        near = self._fragment.subset(row_group_ids=ids).to_table(columns=names, use_threads=len(groups) > 1)
         return near if len(near) == len(found) else take_rows(near, places * size + found % size)
 
 
@@ -155,7 +157,7 @@ def _store_file(dataset_id: int, rows: pa.Table) -> str:
         # Fractions shrink too little to pay for the time.
         compression={field.name: "lz4" for field in rows.schema if not pa.types.is_floating(field.type)},
         use_dictionary=[UNSENT],
-        write_statistics=False,
+        write_statistics=[KEY],
         column_encoding=dict.fromkeys([KEY, ORIGIN], "DELTA_BINARY_PACKED"),
     )
     return store_written(f"datasets/{dataset_id}/rows/{uuid4().hex}.parquet", write)

@@ -1,18 +1,24 @@
 import json
 
+import pandas as pd
 import pytest
 
 from detection.ranking import thinning
+from detection.tables.roles import Role
 from tests.support.feeds import payments, review, upload
 from triage.domain.core.jobs import runs
 from triage.domain.desk.deciding.verdicts import record_verdict, undo_verdict
 from triage.domain.desk.review.claims import claim_next
+from triage.domain.intake.datasets.loading_rule import LoadingRule, Mode
 from triage.domain.intake.sources.pushes import push_rows
+from triage.domain.intake.uploads.columns import change_columns
 from triage.domain.ranking.queues import pool, shortlists
+from triage.domain.ranking.queues.rulebook import add_rule
 from triage.domain.ranking.queues.shortlists import renew_stale_shortlists
 from triage.domain.ranking.queues.today import add_slots, is_being_made, refill_queue
-from triage.models import Dataset, Scoring
+from triage.models import Dataset, Rule, Scoring
 from triage.models.jobs import Lane
+from triage.models.queues import UrgentRows
 
 
 @pytest.fixture(autouse=True)
@@ -116,18 +122,50 @@ def test_a_request_leaves_the_days_first_ranking_to_a_job_and_fills_further_slot
     assert add_slots(lead, dataset, 5).alerts.count() == dataset.capacity + 5
 
 
-def test_an_undo_after_a_push_has_the_queue_ranked_again(lead, dataset, run_jobs, monkeypatch):
+def test_an_undo_after_a_push_that_another_worker_ranked_has_the_queue_ranked_again(
+    lead, dataset, run_jobs, monkeypatch
+):
     monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
     alert = claim_next(lead, dataset)
     push(lead, dataset, usual_payment(0), run_jobs)
-    record_verdict(lead, alert, "reject")
-    push(lead, dataset, usual_payment(1), run_jobs)
+    with monkeypatch.context() as another_worker:
+        another_worker.setattr(shortlists, "_last_rankings", {})
+        record_verdict(lead, alert, "reject")
+        push(lead, dataset, usual_payment(1), run_jobs)
     ranking = dataset.queues.get().ranking_applied
 
     undo_verdict(lead, alert)
     run_jobs()
 
     assert dataset.queues.get().ranking_applied > ranking
+
+
+@pytest.mark.parametrize("is_put_off", [False, True])
+def test_a_row_that_is_corrected_into_an_urgent_hit_is_announced_at_once(lead, run_jobs, monkeypatch, is_put_off):
+    monkeypatch.setattr("detection.history.assessor.SMALL_ROWS", 0)
+    dataset = Dataset.objects.create(name="With a status", capacity=10)
+    dataset.memberships.create(user=lead, role="lead")
+    rows = payments(1500).rename_axis("payment_id").reset_index().assign(status="fine")
+    upload(lead, dataset, rows, run_jobs)
+    roles = dataset.roles.with_role("status", Role.IGNORED)
+    change_columns(lead, dataset, roles, {}, LoadingRule(Mode.KEY, ("payment_id",), True))
+    run_jobs()
+    dataset.refresh_from_db()
+    conditions = [{"column": "status", "operator": "is", "value": "stolen"}]
+    add_rule(lead, Rule(dataset=dataset, kind="watchlist", stored_conditions=conditions, urgent=True))
+    run_jobs()
+    later = [usual_payment(number).assign(payment_id=2000 + number, status="fine") for number in range(3)]
+    push(lead, dataset, later[0], run_jobs)
+
+    corrected = rows.loc[usual_payment(9).index].assign(status="stolen")
+    for sent in [pd.concat([corrected, later[1]]), later[2]][: 1 + is_put_off]:
+        push_rows(lead, dataset, json.loads(sent.to_json(orient="records", date_format="iso")))
+    runs.run(runs.claim_next(Lane.QUICK, "test"))
+
+    [key] = UrgentRows.objects.get(dataset=dataset).keys
+    run_jobs()
+    assert dataset.ranking.follow == "card"
+    assert claim_next(lead, dataset).key == key
 
 
 def test_once_a_text_is_learned_from_a_push_is_scored_among_the_pool(lead, run_jobs, monkeypatch):
