@@ -110,7 +110,7 @@ class Assessment:
         labels = self.reference.select_dtypes("category").items()
         reference = self.reference.assign(**{str(name): cells.cat.remove_unused_categories() for name, cells in labels})
         for frame in (flat, reference):
-            table = pa.Table.from_pandas(frame, preserve_index=True)
+            table = _as_table(frame)
             table = table.replace_schema_metadata({**table.schema.metadata, "assessment": written})
             with pa.ipc.new_stream(file, table.schema) as stream:
                 stream.write_table(table)
@@ -130,6 +130,12 @@ class Assessment:
         return Assessment(
             Roles(**roles), batch_details=tuple(map(dict, about["batch_details"])), notes=about["notes"], **tables
         )
+
+
+def _as_table(frame: pd.DataFrame) -> pa.Table:
+    """NaN stays a number. As a null it would cost a pass to write, and a copy to read."""
+    arrays = [pa.array(cells, from_pandas=cells.dtype.kind != "f") for _, cells in frame.items()]
+    return pa.table([*arrays, pa.array(frame.index)], schema=pa.Schema.from_pandas(frame, preserve_index=True))
 
 
 def _as_signal(fields: dict[str, Any]) -> Signal | dict[str, Any]:

@@ -22,6 +22,7 @@ from detection.ranking.learning.embedding import SAMPLE_ROWS
 from detection.ranking.lookalikes import Lookalikes
 from detection.ranking.picks import Feedback, QueueState
 from detection.ranking.settings import RankingSettings
+from detection.signals.known_rows import is_among
 
 WHOLE_UP_TO = 1_000_000
 """Eligible rows. A larger pool would take each ranking many seconds and gigabytes."""
@@ -149,7 +150,5 @@ def _highest_surprise(batch: Assessment) -> Scores:
 def _shares_a_value(others: Assessment, columns: Sequence[str], batch: Assessment) -> Mask:
     shares = np.zeros(len(batch.rows), bool)
     for column in columns:
-        labels = batch.rows[column].array
-        is_shared = labels.categories.isin(others.rows[column].dropna().unique().tolist())
-        shares |= np.append(is_shared, False).take(labels.codes)  # A blank's code is -1.
+        shares |= is_among(batch.rows[column].array, others.rows[column].dropna().unique().tolist())
     return shares

@@ -29,13 +29,13 @@ class RowSource:
     def of_frames(cls, frames: Sequence[pd.DataFrame]) -> Self:
         def having(column: str, values: list[str], roles: Roles) -> pd.DataFrame:
             names = list(roles.ranked_columns)
-            rows = stack([frame.loc[_is_among(frame[column].array, values), names] for frame in frames])
+            rows = stack([frame.loc[is_among(frame[column].array, values), names] for frame in frames])
             return rows[~rows.index.duplicated(keep="last")]
 
         return cls(sum(map(len, frames)), having)
 
 
-def _is_among(labels: pd.Categorical, values: list[str]) -> Mask:
+def is_among(labels: pd.Categorical, values: list[str]) -> Mask:
     """Several times faster than their own `isin`, which hashes every row."""
     return np.append(labels.categories.isin(values), False).take(labels.codes)
 
@@ -49,14 +49,14 @@ class KnownRows:
         self._read: dict[str, tuple[pd.DataFrame, dict[str, Keys]]] = {}
 
     def sharing(self, column: str, value: object, also: Sequence[str] = ()) -> pd.DataFrame | None:
-        """In order of time, with the time, the amount, the entities and the columns in `also`.
+        """In order of time, with the time, the amount, the columns in `also` and, for an entity, the other entities.
 
         None for a blank, and for a value so common that its rows are not read.
         """
         roles = self._roles
         held = set(self._read[column][0]) if column in self._read else set()
         if not held.issuperset([column, *also]):
-            usual = [*roles.entities, *roles.categories[:SPARE_CATEGORIES]]
+            usual = [*roles.entities, *roles.categories[:SPARE_CATEGORIES]] if column in roles.entities else []
             usual += filter(None, (roles.time, roles.amount, roles.currency))
             self._read[column] = self._read_groups(column, roles.only({column, *also, *usual, *held}))
         rows, groups = self._read[column]
