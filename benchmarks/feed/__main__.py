@@ -13,6 +13,7 @@ from pathlib import Path
 import click
 
 from benchmarks.speed.inputs import Inputs
+from triage.infrastructure.allocator import tune_allocator
 from triage.server.startup import open_installation
 
 S3 = {"TRIAGE_S3_BUCKET": "triage", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
@@ -29,6 +30,7 @@ def main(names: tuple[str, ...], s3: bool, scale: float) -> None:
         os.environ.update(TRIAGE_DATA_DIR=str(folder / "data"), DATABASE_URL="", REDIS_URL="", TRIAGE_S3_BUCKET="")
         if s3:
             _mock_bucket(stack)
+        tune_allocator()  # As each worker does.
         open_installation()
         logging.disable(logging.INFO)
         from benchmarks.feed import live, suites

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -27,8 +28,8 @@ from triage.models import Rule, RuleKind
 
 HISTORY, LARGE, ROWS_A_PUSH = 300_000, 1_000_000, 100
 RULES = 50
-BUSY_SECONDS, PUSHES_A_SECOND, VERDICTS_A_SECOND = 120, 5, 1
-"""Three analysts who each give a verdict every three seconds."""
+BUSY_SECONDS, PUSHES_A_SECOND, ANALYSTS = 120, 5, 3
+"""The analysts take turns to give a verdict each second."""
 
 
 def pushes(inputs: Inputs) -> Iterator[Result]:
@@ -46,16 +47,17 @@ def pushes(inputs: Inputs) -> Iterator[Result]:
 
 def backlog(inputs: Inputs) -> Iterator[Result]:
     """By the clock, against `triage serve`: how long the oldest unfinished push has waited."""
-    feed, waits = Feed(capacity=BUSY_SECONDS * VERDICTS_A_SECOND), []
+    feed, waits = Feed(capacity=BUSY_SECONDS), []
     feed.send(inputs.file(narrow, HISTORY).read_bytes())
     batches, unfinished = _batches(inputs, BUSY_SECONDS * PUSHES_A_SECOND), feed.dataset.uploads.exclude(status="done")
+    analysts = cycle([feed.add_analyst() for _ in range(ANALYSTS)])
     with _serving(feed) as api, ThreadPoolExecutor() as clients:
         start, sent = time.monotonic(), []
         for number, batch in enumerate(batches):
             time.sleep(max(start + number / PUSHES_A_SECOND - time.monotonic(), 0))
             sent.append(clients.submit(api.post, f"datasets/{feed.dataset.pk}/rows/", json=batch))
-            if number % (PUSHES_A_SECOND // VERDICTS_A_SECOND) == 0:
-                sent.append(clients.submit(_decide, api, feed, "reject" if number % 4 else "confirm"))
+            if number % PUSHES_A_SECOND == 0:
+                sent.append(clients.submit(_decide, api, feed, next(analysts), "reject" if number % 4 else "confirm"))
             oldest = unfinished.aggregate(oldest=Min("created_at", default=timezone.now()))["oldest"]
             waits.append((timezone.now() - oldest).total_seconds())
         assert all(each.result().is_success for each in sent)
@@ -98,9 +100,9 @@ def _serving(feed: Feed) -> Iterator[httpx.Client]:
             server.terminate()
 
 
-def _decide(api: httpx.Client, feed: Feed, verdict: str) -> httpx.Response:
-    alert = api.post(f"datasets/{feed.dataset.pk}/next/").json()
-    return api.post(f"alerts/{alert['id']}/verdict/", json={"verdict": verdict})
+def _decide(api: httpx.Client, feed: Feed, analyst: dict[str, str], verdict: str) -> httpx.Response:
+    alert = api.post(f"datasets/{feed.dataset.pk}/next/", headers=analyst).json()
+    return api.post(f"alerts/{alert['id']}/verdict/", json={"verdict": verdict}, headers=analyst)
 
 
 def _review(feed: Feed, verdicts: list[str]) -> Timing:

@@ -20,6 +20,7 @@ from triage.domain.intake.datasets.settings import create_dataset, update_datase
 from triage.domain.intake.uploads.receiving import add_upload
 from triage.domain.upkeep.accounts.tokens import create_token
 from triage.domain.upkeep.accounts.users import add_user
+from triage.models import User
 from triage.models.jobs import Lane
 
 EARLY, LATE = 20, 2_000
@@ -34,10 +35,16 @@ class Feed:
     def __init__(self, capacity: int = 50) -> None:
         self.lead = add_user(uuid4().hex, "lead")
         self.dataset = create_dataset(self.lead, name="Timed", capacity=capacity)
-        self.headers = {"Authorization": f"Token {create_token(self.lead, 'timed')}"}
+        self.headers = _headers_of(self.lead)
         self.client = Client(headers=self.headers, SERVER_NAME="127.0.0.1")
         self.client.force_login(self.lead)
         self.seconds = defaultdict[str, list[float]](list)
+
+    def add_analyst(self) -> dict[str, str]:
+        """Returns the headers that sign their requests."""
+        analyst = add_user(uuid4().hex, "analyst")
+        self.dataset.memberships.create(user=analyst, role="analyst")
+        return _headers_of(analyst)
 
     @contextmanager
     def timing(self, work: str) -> Iterator[None]:
@@ -107,6 +114,10 @@ def run_next_job() -> bool:
 
 def run_jobs() -> int:
     return sum(iter(run_next_job, False))
+
+
+def _headers_of(user: User) -> dict[str, str]:
+    return {"Authorization": f"Token {create_token(user, 'timed')}"}
 
 
 def _cpu_seconds() -> float:

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from detection.errors import InputError
-from triage.cli.allocator import tune_allocator
 from triage.cli.output import printable
+from triage.infrastructure.allocator import tune_allocator
 
 MODULES = {
     "processes": ("serve", "web", "worker", "scheduler", "migrate"),

@@ -10,6 +10,7 @@ import threading
 from functools import partial
 from importlib import import_module
 
+from triage.infrastructure.allocator import tune_allocator
 from triage.server.startup import set_up_django
 
 NICENESS = 5
@@ -25,6 +26,7 @@ def work(lane: str, scratch: str) -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     if hasattr(os, "nice"):  # Not on Windows.
         os.nice(NICENESS)
+    tune_allocator()
     set_up_django()
 
     from django.utils.module_loading import import_string
