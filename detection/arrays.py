@@ -150,8 +150,15 @@ def values_at(values: Scores, places: Keys) -> Scores:
 def windows_around(rising: Codes, reach: int) -> tuple[Keys, Keys]:
     """For each value, where those that lie within reach of it start and stop."""
     starts = np.arange(len(rising))
-    in_company = np.flatnonzero(np.diff(rising) <= reach) + 1
-    starts[in_company] = np.searchsorted(rising, rising[in_company] - reach)
+    has_company = np.diff(rising) <= reach
+    if 2 * np.count_nonzero(has_company) < len(rising):
+        in_company = np.flatnonzero(has_company) + 1
+        starts[in_company] = np.searchsorted(rising, rising[in_company] - reach)
+    else:
+        # A stable sort merges two rising runs in half the time of a search for each. The last bit tells them apart.
+        merged = np.concatenate([2 * (rising - reach), 2 * rising + 1])
+        merged.sort(kind="stable")
+        starts = np.flatnonzero(merged.astype(np.uint8) & 1 == 0) - starts
     # Being within reach is mutual, so a window stops after the last value whose own window holds it.
     return starts, np.cumsum(np.bincount(starts, minlength=len(rising)))
 

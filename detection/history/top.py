@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from detection.history.assessor import Assessor
 from detection.history.sources import RowsInMemory
@@ -37,6 +38,7 @@ def rank_table(
     """Rows with a known label teach the ranker and are not listed. Nor is what falls in a maintenance window."""
     feedback = known_labels(table, roles)
     rows = table.frame(roles)
+    pa.default_memory_pool().release_unused()  # NumPy cannot use what Arrow keeps from making the frame.
     source = RowSource.of_frames([rows])
     assessor = Assessor(RowsInMemory(roles, rows), settings, feedback.keys[feedback.confirmed])
     blocks, state, done = assessor.assess_all(), _outside(maintenance, rows, roles), 0

@@ -46,7 +46,6 @@ class Batch:
     """The reference: the known-normal rows, or else all but the confirmed ones."""
     sample: Keys
     """Positions of some usual rows, in random order."""
-    _timelines: dict[str, tuple[Codes, Keys]] = field(default_factory=dict, init=False)
     _done: dict[tuple, Any] = field(default_factory=dict, init=False)
     _lock: Lock = field(default_factory=Lock, init=False)
 
@@ -71,7 +70,8 @@ class Batch:
         usual = np.flatnonzero(is_usual)
         most = min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(known.columns), 1))
         sample = np.random.default_rng(settings.seed).choice(usual, min(len(usual), most), replace=False)
-        sample = sample[~_repeat_an_event(known.iloc[sample], roles)]
+        if roles.time and (roles.entities or roles.categories):
+            sample = sample[~_repeat_an_event(known.iloc[sample], roles)]
         scaled = (
             known.assign(**{roles.amount: comparable_amounts(known, roles)})
             if roles.amount and roles.currency
@@ -143,12 +143,16 @@ class Batch:
         is_small = self.size <= GAUGE_ROWS and self.earlier >= LEAST_NARROWED
         return self.once(_narrow, entity) if is_small else self
 
-    def timeline_of(self, column: str) -> tuple[Codes, Keys]:
-        """The column's codes, 0 for a row without a time, and the positions in order of code and then of time."""
-        if column not in self._timelines:
-            codes = self.codes(column) * (self.clock.is_timed if self.clock else True)
-            self._timelines[column] = codes, self.by_time[grouped_order(codes[self.by_time])]
-        return self._timelines[column]
+    def timed_codes(self, column: str) -> Codes:
+        """The column's codes, and 0 for a row without a time."""
+        codes = self.codes(column)
+        codes *= self.clock.is_timed if self.clock else True
+        return codes
+
+    def in_order(self, codes: Codes, among: Mask) -> Keys:
+        """The positions of those known rows, by code and then by time."""
+        rows = self.by_time if among.all() else self.by_time.take(np.flatnonzero(among.take(self.by_time)))
+        return rows.take(grouped_order(codes.take(rows)))
 
     def explained_by_amount(self, column: str) -> Mask:
         """For each code, whether that label simply comes with large amounts, as a director's approval does."""
@@ -193,8 +197,6 @@ def _telling(roles: Roles, known: pd.DataFrame) -> Roles:
 
 def _repeat_an_event(rows: pd.DataFrame, roles: Roles) -> Mask:
     """Copies within one hour count once in the sample, or a storm would be its own standard of what is usual."""
-    if not (roles.time and (roles.entities or roles.categories)):
-        return np.zeros(len(rows), bool)
     return (
         rows[list(roles.ranked_columns)]
         .assign(**{roles.time: whole_seconds(rows[roles.time]) // HOUR})

@@ -64,7 +64,7 @@ class RowFacts:
     row: pd.DataFrame
     features: Mapping[Signal, float]
     views: Mapping[Signal, float]
-    details: Mapping[Signal | str, Any]
+    details: Mapping[Any, Any]
     batch_details: dict[Signal, float]
     _cells: dict[str, object] = field(default_factory=dict, init=False)
 

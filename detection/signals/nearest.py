@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detection.arrays import Keys, Matrix, Scores
-from detection.signals.space import Cloud
+from detection.arrays import Keys, Matrix, Scores, best_first
+from detection.signals.space import Cloud, squared_norms
 
 SOFTENING = 0.1
 """This share of the usual distance is added to a neighbour's, so that duplicates do not make all near them odd."""
@@ -68,7 +68,7 @@ class Nearest:
         self._neighbours = np.stack([rng.choice(sample, size, replace=False) for _ in range(draws.count)])
         points = self._points(self._neighbours.ravel())
         self._factors = -2 * points.T.reshape(draws.count, size, -1)
-        self._norms = _squared_norms(points).reshape(draws.count, size)
+        self._norms = squared_norms(points).reshape(draws.count, size)
         self._units: Matrix | None = None
         if is_relative:
             drawn, firsts, places = np.unique(self._neighbours, return_index=True, return_inverse=True)
@@ -93,7 +93,7 @@ class Nearest:
 
     def refine(self, scores: Scores) -> None:
         if self._first is not self._all:
-            oddest = np.sort(np.argpartition(scores, -self._refined_rows)[-self._refined_rows :])
+            oddest = np.sort(best_first(scores, self._refined_rows))
             scores[oddest] = self._distances(self._points(oddest), oddest, self._all)
 
     def _points(self, rows: Keys) -> Matrix:
@@ -130,10 +130,6 @@ class Nearest:
                 nearest = within_draw + draws.size * np.arange(draws.count)[:, None]
                 least = squares[nearest, np.arange(chunk.shape[1])]
                 unit = self._units[used].ravel()[nearest].sum(axis=0)
-            least += _squared_norms(chunk)
+            least += squared_norms(chunk)
             scores[start : start + width] = np.sqrt(least.clip(min=0)).sum(axis=0) / unit
         return scores
-
-
-def _squared_norms(points: Matrix) -> Scores:
-    return np.einsum("ij,ij->j", points, points)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Keys, Matrix, bands, soften
+from detection.arrays import Keys, Matrix, Scores, bands, soften
 from detection.scaling import Scale
 from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.tables.roles import Roles
@@ -100,10 +100,14 @@ def commonest(labels: pd.Series, count: int) -> list[str]:
     return list(labels.array.categories[best])
 
 
+def squared_norms(points: Matrix) -> Scores:
+    return np.einsum("ij,ij->j", points, points)
+
+
 def squared_distances(some: Matrix, others: Matrix) -> Matrix:
     """A matrix of `some` points by the `others`."""
     squares = some.T @ others
     squares *= -2
-    squares += np.einsum("ij,ij->j", others, others)
-    squares += np.einsum("ij,ij->j", some, some)[:, None]
+    squares += squared_norms(others)
+    squares += squared_norms(some)[:, None]
     return np.maximum(squares, 0, out=squares)

@@ -84,9 +84,8 @@ def _run(parse: Callable[[], Table], allowance: Allowance, folder: Path) -> None
     tempfile.tempdir = str(folder)  # So that a child that is killed leaves nothing behind.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Rust libraries print their panics.
     gc.disable()
-    pa.set_cpu_count(
-        max(pa.cpu_count(), THREADS)
-    )  # Arrow would obey OMP_NUM_THREADS, which is meant for other libraries.
+    # Arrow would obey OMP_NUM_THREADS, which is meant for other libraries.
+    pa.set_cpu_count(max(pa.cpu_count(), THREADS))
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         result = _dump(parse(), folder)
@@ -110,7 +109,7 @@ def _die_with_parent() -> None:
 
 def _dump(table: Table, folder: Path) -> dict[str, Any]:
     """Each column in a file of its own. Cells that are the same as written and as typed are stored once."""
-    respelled = [name for name in table.names if not table.written[name].equals(table.values[name])]
+    respelled = [name for name in table.names if not _are_same(table.written[name], table.values[name])]
     columns = [*table.values.columns, *table.written.select(respelled).columns, *table.absent.values(), table.rows]
     with ThreadPoolExecutor(THREADS) as threads:
         list(threads.map(_write_column, columns, _column_files(folder)))
@@ -122,6 +121,13 @@ def _dump(table: Table, folder: Path) -> dict[str, Any]:
         "questions": [asdict(question) for question in table.questions],
         "layout": asdict(table.layout),
     }
+
+
+def _are_same(written: pa.ChunkedArray, typed: pa.ChunkedArray) -> bool:
+    """Arrow would compare floats one by one even with themselves, and typing can only blank them."""
+    if written.type == typed.type == pa.float64():
+        return written.null_count == typed.null_count
+    return written.equals(typed)
 
 
 def _load(result: dict[str, Any], folder: Path) -> Table:

@@ -77,7 +77,7 @@ def _row_starts(path: Path, body: int, rows: list[int]) -> Iterator[int]:
             data = np.frombuffer(last + block, np.uint8)
             is_end = (data == ord("\n")) | (data == ord("\r"))
             is_start = is_end[:-1] > is_end[1:]
-            before, passed = passed, passed + np.count_nonzero(is_start)
+            before, passed = passed, passed + int(np.count_nonzero(is_start))
             while wanted and wanted[0] <= passed:
                 yield body + int(np.flatnonzero(is_start)[wanted.popleft() - before - 1])
             body, last = body + len(block), block[-1:]

@@ -44,8 +44,11 @@ class Extractor:
         found = pc.coalesce(*(pc.extract_regex_span(self._shapes.dictionary, pattern) for pattern in patterns))
         codes = self._shapes.indices.to_numpy()
         is_null = np.asarray(found.is_null())[codes]
-        groups = {}
+        groups, empty = {}, pa.array([""]).take(pa.array(np.zeros(len(codes), np.int8), mask=is_null))
         for name, spans in zip(found.type.names, found.flatten(), strict=True):
             starts, lengths = spans.values.fill_null(0).to_numpy().reshape(-1, 2).T * np.asarray(spans.is_valid())
-            groups[name] = cut(self._texts, starts.take(codes), lengths.take(codes), is_null)
+            if lengths.any():
+                groups[name] = cut(self._texts, starts.take(codes), lengths.take(codes), is_null)
+            else:
+                groups[name] = empty
         return groups

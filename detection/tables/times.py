@@ -221,6 +221,8 @@ def _as_floats(digits: pa.ChunkedArray) -> pa.ChunkedArray:
 def _parse_dates(cells: pa.ChunkedArray, assumed: DateOrder | None) -> Times:
     """Each distinct date is parsed once, with its separators and month names made uniform."""
     distinct = pc.unique(cells).drop_null()
+    if not len(distinct):
+        return Times(pa.chunked_array([pa.nulls(len(cells), LOCAL)]))
     tidy = pc.ascii_lower(distinct)
     for pattern, replacement in ((r"(\d)(?:st|nd|rd|th)", r"\1"), (r"([a-z]{3})[a-z]*", r"-\1-"), (r"[-/., ]+", "-")):
         tidy = pc.replace_substring_regex(tidy, pattern, replacement)

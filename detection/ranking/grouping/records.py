@@ -71,7 +71,8 @@ def hashed(columns: list[Codes], rows: int) -> Codes:
     """A positive number for each row, shared by those that are equal in all columns."""
     hashes = np.ones(rows, np.uint64)
     for column in columns:
-        hashes = (hashes ^ column.view(np.uint64)) * _MULTIPLIER
+        hashes ^= column.view(np.uint64)
+        hashes *= _MULTIPLIER
         hashes ^= hashes >> np.uint64(32)
     return (hashes >> np.uint64(1)).view(np.int64)
 

@@ -11,7 +11,7 @@ from detection.ranking.context import RankingContext
 from detection.ranking.grouping.records import hashed, text_identities
 from detection.ranking.learning.embedding import Embedding
 from detection.signals.signal import RUN
-from detection.signals.space import squared_distances
+from detection.signals.space import squared_distances, squared_norms
 from detection.signals.text.failures import BREAKTHROUGH, FAILURES
 
 
@@ -22,6 +22,7 @@ class Repeats:
         assessment = context.assessment
         roles, cells = assessment.roles, assessment.rows.iloc[rows]
         self.points = embedding.points(assessment, rows)
+        self._norms = squared_norms(self.points)
         ordinary = embedding.points(assessment, context.open[:: max(len(context.open) // 200, 1)])
         self._typical_distance = float(np.sqrt(squared_distances(ordinary, ordinary).mean())) + 1e-3
         self._seconds = whole_seconds(cells[roles.time]) if roles.time else None
@@ -56,7 +57,8 @@ class Repeats:
 
     def add(self, place: int) -> None:
         tuned = tuning.search
-        distances = np.sqrt(squared_distances(self.points[:, [place]], self.points)[0]) / self._typical_distance
+        squares = self._norms - 2 * (self.points[:, place] @ self.points) + self._norms[place]
+        distances = np.sqrt(squares.clip(min=0)) / self._typical_distance
         self._for_likeness = np.minimum(self._for_likeness, tuned.twin_discount + (1 - tuned.twin_discount) * distances)
         in_same_burst = _same_as(self.bursts, place) | _same_as(self._texts, place)
         if self._seconds is not None:

@@ -40,11 +40,11 @@ def activity_signals(batch: Batch) -> Signals:
 
 
 def _bursts(batch: Batch, clock: Clock, entity: str) -> Signals:
-    codes, order = batch.timeline_of(entity)
-    order = order[np.count_nonzero(codes == 0) :]  # The rows of nobody come first.
-    sorted_codes = codes[order]
+    codes = batch.timed_codes(entity)
+    order = batch.in_order(codes, codes > 0)
+    sorted_codes = codes.take(order)
     # One axis on which the entities follow each other, too far apart to share a window.
-    axis = sorted_codes * (clock.span + 2 * DAY) + clock.seconds[order]
+    axis = sorted_codes * (clock.span + 2 * DAY) + clock.seconds.take(order)
 
     def unsorted(values: np.ndarray, for_nobody: float) -> Scores:
         by_row = np.full(len(codes), for_nobody, np.float32)

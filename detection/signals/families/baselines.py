@@ -87,9 +87,9 @@ def baseline_signals(batch: Batch) -> Signals:
 
 def _ratios(batch: Batch) -> list[tuple[str, ...]]:
     """The amount for each unit of a measure that it grows with, such as a price."""
-    amount, reference = batch.roles.amount, batch.reference[list(batch.roles.numbers)]
-    if not amount:
+    if not (amount := batch.roles.amount):
         return []
+    reference = batch.reference[list(batch.roles.numbers)]
     positive = reference.loc[:, (reference > 0).sum() > 0.9 * reference.count()]
     if amount not in positive:
         return []

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Keys, Scores, codes_of, count_equal, numbered, windows_around
+from detection.arrays import Codes, Keys, Scores, codes_of, count_equal, grouped_order, numbered, windows_around
 from detection.clock import HOUR, Clock, whole_seconds
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
@@ -37,13 +37,12 @@ def cascade_signals(batch: Batch) -> Signals:
 
 def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
     tuned = tuning.entities
-    entities, order = batch.timeline_of(entity)
-    kinds = batch.codes(kind)
+    entities, kinds = batch.timed_codes(entity), batch.codes(kind)
     pairs = entities * (kinds.max() + 1) + kinds
     # An occasion is one kind on one entity in one hour. They are numbered by entity and then by time.
     hours = clock.local // HOUR
     hours -= hours.min()
-    occasion_of, firsts = _by_first_appearance(pairs * (hours.max() + 1) + hours, order)
+    occasion_of, firsts = _numbered_in_order(batch, pairs * (hours.max() + 1) + hours, entities)
     entities, kinds = entities[firsts], kinds[firsts]
 
     on_entity, anywhere = count_equal(pairs[firsts]), count_equal(kinds)
@@ -61,12 +60,13 @@ def _cascades(batch: Batch, clock: Clock, entity: str, kind: str) -> Signals:
     return Signals(features=features, views={cascade: batch.own_by(occasion_of, strength)})
 
 
-def _by_first_appearance(codes: Codes, order: Keys) -> tuple[Codes, Keys]:
-    """The codes numbered as they first appear in this order, and the row in which each does."""
-    distinct, places = numbered(codes)
-    firsts = np.full(len(distinct), len(codes))
-    np.minimum.at(firsts, places.take(order), np.arange(len(codes)))
-    rows = order[np.sort(firsts)]
+def _numbered_in_order(batch: Batch, occasions: Codes, entities: Codes) -> tuple[Codes, Keys]:
+    """The rows' occasions numbered by entity and then by when they begin, and the first row of each."""
+    distinct, places = numbered(occasions)
+    firsts = np.full(len(distinct), len(places))
+    np.minimum.at(firsts, places.take(batch.by_time), np.arange(len(places)))
+    rows = batch.by_time[np.sort(firsts)]
+    rows = rows[grouped_order(entities[rows])]
     numbers = np.empty_like(rows)
     numbers[places[rows]] = np.arange(len(rows))
     return numbers.take(places), rows

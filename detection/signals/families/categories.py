@@ -75,9 +75,7 @@ def _blanks(batch: Batch, column: str) -> Signals:
     blank_share = is_blank[batch.is_usual].mean()
     flag = batch.own(is_blank)
     rarity = np.float32(-tuning.categories.rarity_weight * np.log(max(blank_share, 1 / (batch.is_usual.sum() + 1))))
-    return Signals(
-        features={signal: flag}, views={signal: flag * rarity}, details={signal: flag * np.float32(blank_share)}
-    )
+    return Signals(features={signal: flag}, views={signal: flag * rarity}, batch_details={signal: float(blank_share)})
 
 
 def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
@@ -177,7 +175,7 @@ def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
 
 def _explain_blank(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [column] = signal.about
-    seen = facts.details[signal]
+    seen = facts.batch_details[signal]
     if facts.features[signal] and seen <= TOLD_SHARE:
         how_often = f"as in only {share(seen)} of rows" if seen else "which it is in no ordinary row"
         yield Reason(f"{facts.glossary.name(column)} is blank, {how_often}", (column,))

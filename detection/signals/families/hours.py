@@ -38,22 +38,19 @@ def hour_signals(batch: Batch) -> Signals:
 def _odd_hours(batch: Batch, entity: str) -> Signals:
     """An entity's rows within one part of one day are one occasion, so that a burst does not make its hour usual."""
     assert batch.clock
-    codes, order = batch.timeline_of(entity)
     parts = batch.clock.local // (DAY // PARTS_OF_A_DAY)
-    parts_of_day = parts % PARTS_OF_A_DAY
+    parts -= parts.min() // PARTS_OF_A_DAY * PARTS_OF_A_DAY
+    bits = int(parts.max()).bit_length()
+    # The rows of one occasion differ only in whether they are counted as usual.
+    cases, of_row = numbered((batch.timed_codes(entity) << bits | parts) << 1 | batch.is_usual)
+    codes, is_counted = cases >> (bits + 1), (cases & 1).astype(bool)
+    parts_of_day = (cases >> 1 & 2**bits - 1) % PARTS_OF_A_DAY
     cells = codes * PARTS_OF_A_DAY + parts_of_day
-    usual = order[batch.is_usual[order]]
-    usual_cells = cells.take(usual)
-    begins_occasion = (np.diff(parts.take(usual), prepend=0) | np.diff(usual_cells, prepend=-1)) != 0
-    by_cell = np.bincount(usual_cells[begins_occasion], minlength=(codes.max() + 1) * PARTS_OF_A_DAY)
+    by_cell = np.bincount(cells[is_counted], minlength=(codes.max() + 1) * PARTS_OF_A_DAY)
     counts = by_cell.astype(np.float32).reshape(-1, PARTS_OF_A_DAY)
 
     near = counts + np.roll(counts, 1, axis=1) + np.roll(counts, -1, axis=1)
     overall_shares = (near.sum(axis=0) + 1) / (counts.sum() + 4)
-    # Rows of one cell differ only in whether they were counted themselves.
-    cases, of_row = numbered(2 * cells + batch.is_usual)
-    cells, is_counted = cases >> 1, (cases & 1).astype(bool)
-    codes, parts_of_day = np.divmod(cells, PARTS_OF_A_DAY)
     others = np.maximum(counts.sum(axis=1)[codes] - is_counted, 0)
     at_this_hour = np.maximum(near.ravel()[cells] - is_counted, 0)
     borrowed = tuning.entities.borrowed_rows

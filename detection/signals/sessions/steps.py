@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detection.arrays import Codes, Keys, Mask, grouped_order
+from detection.arrays import Codes, Keys, Mask
 from detection.clock import Clock
 from detection.sentences import excerpt
 from detection.signals.batch import Batch
@@ -39,8 +39,7 @@ class Steps:
     @classmethod
     def of(cls, batch: Batch, clock: Clock, ids: SessionIds) -> Self | None:
         """None if no column tells a session's lines apart."""
-        rows = batch.by_time[((ids.codes > 0) & clock.is_timed)[batch.by_time]]
-        rows = rows[grouped_order(ids.codes[rows])]
+        rows = batch.in_order(ids.codes, (ids.codes > 0) & clock.is_timed)
         sessions = np.cumsum(np.diff(ids.codes[rows], prepend=0) != 0) - 1
         candidates = (
             cls(column, rows, sessions, steps[rows], clock.seconds[rows], texts, text_codes[rows])

@@ -14,7 +14,7 @@ from detection.signals.facts import RowFacts
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.text.actors import Actor, named
 from detection.signals.text.attempts import Attempts
-from detection.signals.text.runs import Runs, in_order, surprise_of_runs, within
+from detection.signals.text.runs import Runs, surprise_of_runs, within
 
 FAILURES = SignalKind("run of failures", Picture.TIMELINE, is_finding=True)
 BREAKTHROUGH = SignalKind("success after failures", Picture.TIMELINE, is_finding=True)
@@ -87,7 +87,7 @@ def _runs_of_failures(batch: Batch, clock: Clock, actor: Actor, attempts: Attemp
 
 
 def _successes_during(runs: Runs, batch: Batch, clock: Clock, codes: Codes, accepted: Mask) -> Codes:
-    rows = in_order(batch, codes, accepted & clock.is_timed)
+    rows = batch.in_order(codes, accepted & clock.is_timed)
     axis = codes[rows] * (clock.span + 1) + clock.seconds[rows]
     base = codes[runs.rows[runs.starts]] * (clock.span + 1)
     before_start = np.searchsorted(axis, base + runs.seconds[runs.starts])

@@ -12,7 +12,7 @@ from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
 from detection.signals.signal import Signal, SignalKind, Signals
 from detection.signals.text.actors import Actor, named
-from detection.signals.text.runs import Runs, in_order, surprise_of_runs, within
+from detection.signals.text.runs import Runs, surprise_of_runs, within
 from detection.signals.text.wording import quote, text_of
 
 FLOOD = SignalKind("flood", Picture.TEXT, is_finding=True)
@@ -61,7 +61,7 @@ def _is_flooding(batch: Batch, clock: Clock, kinds: Codes) -> Mask:
     reach, is_flooding = tuning.runs.pause_seconds // 2, np.zeros(len(kinds), bool)
     timed = batch.by_time[clock.is_timed[batch.by_time]]
     totals = np.bincount(kinds[timed], minlength=kinds.max() + 1)
-    rows = in_order(batch, kinds, clock.is_timed & (totals >= tuning.runs.flood_lines)[kinds])
+    rows = batch.in_order(kinds, clock.is_timed & (totals >= tuning.runs.flood_lines)[kinds])
     if clock.span < 8 * reach:
         reach = max(clock.span // 20, 1)  # A busy server writes a whole file in minutes.
     near = _count_near(kinds[rows] * (clock.span + 4 * reach) + clock.seconds[rows], reach)

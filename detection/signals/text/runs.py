@@ -26,7 +26,7 @@ class Runs:
 
     @classmethod
     def of(cls, batch: Batch, clock: Clock, codes: Codes, among: Mask, pause: int | None = None) -> Self:
-        rows = in_order(batch, codes, among & clock.is_timed)
+        rows = batch.in_order(codes, among & clock.is_timed)
         seconds = clock.seconds[rows]
         is_after_pause = np.diff(seconds, prepend=0) > (pause or tuning.runs.pause_seconds)
         is_start = (np.diff(codes[rows], prepend=-1) != 0) | is_after_pause
@@ -89,12 +89,6 @@ def alert_ids(batch: Batch, rows: Keys, kind: SignalKind) -> Scores:
     cells = batch.known[[batch.roles.time, *batch.roles.entities, *sorted(batch.roles.texts)]].iloc[rows]
     spelled = [f"{kind.name} {row}" for row in cells.to_numpy(object).tolist()]
     return as_detail(pd.util.hash_array(np.array(spelled, object)))
-
-
-def in_order(batch: Batch, codes: Codes, among: Mask) -> Keys:
-    """Those rows' positions, by code and then by time."""
-    rows = batch.by_time[among[batch.by_time]]
-    return rows[grouped_order(codes[rows])]
 
 
 def surprise_of_runs(sizes: Codes) -> Scores:
