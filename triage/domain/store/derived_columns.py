@@ -7,11 +7,14 @@ from detection.currencies import unit_of
 from detection.tables.added_columns import Definition, Definitions, LookupShape
 from detection.tables.roles import Role, Roles
 from triage.domain.core.locks import locked
-from triage.domain.store.storage.rows import Cell, fetch_rows
+from triage.domain.store.storage.rows import Cell, read_keys, rows_to_show
+from triage.domain.store.storage.segments import ORIGIN
 from triage.models import Alert, Dataset, NamedList
+from triage.models.bulk import save_fields
 from triage.models.datasets import DEFINITIONS
 
-ALERTS_AT_ONCE = 500
+ALERTS_AT_ONCE = 5000
+"""More are restated sooner, and hold the lock for longer."""
 
 
 def note_definitions(dataset: Dataset) -> set[str]:
@@ -34,20 +37,21 @@ def money_in(cells: dict[str, Cell], roles: Roles) -> dict[str, Any]:
 
 def restate_alerts(dataset: Dataset, outdated: Collection[str] = ()) -> None:
     """Give alerts the added cells that they lack or that are outdated, and their amounts as the roles now have them."""
-    alerts, last = Alert.with_withdrawn.filter(dataset=dataset).only("key", "cells", "amount", "currency"), 0
-    while True:
+    alerts = Alert.with_withdrawn.only("key", "cells", "amount", "currency")
+    # In this order, a batch's rows lie together in the store.
+    ids = list(alerts.filter(dataset=dataset).order_by("key").values_list("pk", flat=True))
+    for start in range(0, len(ids), ALERTS_AT_ONCE):
         with locked(dataset):
-            if not (batch := list(alerts.filter(pk__gt=last).order_by("pk")[:ALERTS_AT_ONCE])):
-                return
             dataset.refresh_from_db()
-            Alert.with_withdrawn.bulk_update(_restated(dataset, batch, outdated), ["cells", "amount", "currency"])
-        last = batch[-1].pk
+            batch = [alert for alert in alerts.filter(id__among=ids[start : start + ALERTS_AT_ONCE]) if alert.cells]
+            save_fields(_restated(dataset, batch, outdated), ["cells", "amount", "currency"])
 
 
 def _restated(dataset: Dataset, alerts: list[Alert], outdated: Collection[str]) -> list[Alert]:
     added, roles, changed = dataset.added.usable, dataset.roles, []
-    rows = fetch_rows(dataset, [alert.key for alert in alerts]) if added else {}
-    for alert in (alert for alert in alerts if alert.cells):
+    lacking = [alert.key for alert in alerts if outdated or added.keys() - alert.cells.keys()]
+    rows = rows_to_show(read_keys(dataset, lacking, [ORIGIN, *added]), dataset) if added and lacking else {}
+    for alert in alerts:
         cells = {name: cell for name, cell in alert.cells.items() if name not in outdated}
         if row := rows.get(alert.key):
             cells |= {name: row.cells[name] for name in added if name not in cells}

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import Model
 
 from detection.detectors.registry import check_parameters
 from detection.errors import InputError
@@ -21,12 +22,21 @@ from triage.domain.intake.datasets.choices import confirm_roles
 from triage.domain.ranking.queues.today import follow_settings
 from triage.domain.ranking.scoring.assessments import lane_for_rows
 from triage.domain.store.privacy.shown import restored
-from triage.domain.store.storage.files import delete_folder
+from triage.domain.store.storage.files import delete_folder, delete_on_commit
 from triage.domain.store.storage.rows import count_rows
-from triage.models import AuditAction, Dataset, MemberRole, User, Verdict
+from triage.models import Alert, AuditAction, Dataset, Draft, Job, MemberRole, Upload, User, Verdict, Withdrawal
+from triage.models.bulk import delete_unread
 
 USUAL_REASONS = ["Known and harmless", "Data error", "Checked with the owner", "Duplicate"]
 AUDITED = ("masked_columns", "retention_days")
+NUMEROUS_RECORDS: dict[type[Model], str] = {
+    Withdrawal: "alert__dataset",
+    Verdict: "alert__dataset",
+    Alert: "dataset",
+    Upload: "dataset",
+    Job: "dataset",
+}
+"""Each with its way to the dataset. All else that points at them has a way there of its own."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +107,11 @@ def remove_dataset(user: User, dataset: Dataset) -> None:
     with locked(dataset):
         transaction.on_commit(partial(delete_folder, f"datasets/{dataset.pk}"))
         audit(AuditAction.SETTING, user, "Removed the dataset, with all that it held", dataset)
+        # A draft that shares an upload's file deletes it in its turn.
+        files = dataset.uploads.exclude(source="").exclude(source__in=Draft.objects.values("source"))
+        delete_on_commit(files.values_list("source", flat=True))
+        for model, way in NUMEROUS_RECORDS.items():
+            delete_unread(model._base_manager.filter(**{way: dataset}))
         dataset.delete()
 
 

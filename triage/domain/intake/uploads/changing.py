@@ -27,6 +27,7 @@ from triage.domain.store.storage.rows import with_keys
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN
 from triage.domain.store.storage.versions import Versions
 from triage.models import Dataset, DriftCheck, Job, Segment, Upload, User
+from triage.models.bulk import save_fields
 
 PLANNED = 0.7
 """How far the progress bar stands once the files are read."""
@@ -91,7 +92,7 @@ def _recount_uploads(dataset: Dataset, plan: Plan) -> None:
         counts = counts + after[upload.pk] - before[upload.pk]
         upload.stored_rows, upload.new_rows = counts.pop("", 0), counts.pop(KEY, 0)
         upload.updated_columns = dict(counts)
-    Upload.objects.bulk_update(uploads, ["stored_rows", "new_rows", "updated_columns"], batch_size=200)
+    save_fields(uploads, ["stored_rows", "new_rows", "updated_columns"])
 
 
 def _counts(versions: Versions) -> dict[int, Counter[str]]:

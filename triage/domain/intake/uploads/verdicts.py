@@ -14,6 +14,7 @@ from triage.domain.store.storage.rows import Row, as_stored_rows, rows_to_show
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, with_columns
 from triage.domain.store.storage.versions import Versions
 from triage.models import NO_DECISION, Alert, Dataset, User, Verdict, Withdrawal
+from triage.models.bulk import save_fields
 
 
 @dataclass
@@ -69,8 +70,7 @@ def carry_out(dataset: Dataset, fates: Fates, user: User | None, why: str) -> No
     """Call it under the dataset's lock."""
     _withdraw(dataset, fates.going, user, f"No longer counts: {why}.")
     dataset.alerts.waiting().filter(key__among=[alert.key for alert in fates.returning]).delete()
-    fields = [*ROW_FIELDS, "key", "start", "end"]
-    Alert.with_withdrawn.bulk_update([*fates.staying, *fates.returning], fields, batch_size=200)
+    save_fields([*fates.staying, *fates.returning], [*ROW_FIELDS, "key", "start", "end"])
     _restore(dataset, fates.returning, user)
 
 
@@ -149,4 +149,4 @@ def _renumber(dataset: Dataset, queue_ids: Iterable[int], returned: dict[int, in
         for rank, alert in enumerate(served, 1):
             alert.rank = rank
         in_queue.update(rank=None)  # No two alerts may share one, even for a moment.
-        Alert.objects.bulk_update(served, ["rank", "place"], batch_size=200)
+        save_fields(served, ["rank", "place"])

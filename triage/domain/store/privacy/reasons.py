@@ -6,7 +6,8 @@ from typing import Any
 from detection.reasons import Reason
 from detection.sentences import Sentence
 from triage.domain.store.storage.rows import storable
-from triage.models import Alert, Upload
+from triage.models import Upload
+from triage.models.bulk import save_fields
 
 OUTDATED = " (as the rows stood before an upload was removed)"
 
@@ -20,7 +21,7 @@ def mark_as_outdated(upload: Upload) -> None:
     alerts = list(upload.dataset.alerts.filter(served_at__gte=upload.created_at).only("dataset", "reasons"))
     for alert in alerts:
         alert.reasons = [each | {"markup": _outdated(each["markup"])} for each in alert.reasons]
-    Alert.objects.bulk_update(alerts, ["reasons"], batch_size=500)
+    save_fields(alerts, ["reasons"])
 
 
 def _outdated(markup: str) -> str:
