@@ -33,7 +33,7 @@ def _texts_of(dataset: Dataset) -> Iterator[str]:
     for records in records_with_texts(dataset):
         texts = TEXTS[records.model]
         if fields := texts.prose + texts.settings:
-            yield from _within(list(records.values_list(*fields)))
+            yield from _within(list(records.order_by().values_list(*fields).distinct()))
 
 
 def _within(data: object) -> Iterator[str]:

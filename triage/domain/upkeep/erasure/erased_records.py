@@ -1,9 +1,9 @@
 """Takes erased values out of the database."""
 
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
@@ -22,6 +22,7 @@ from triage.models import (
     BlockedRow,
     Case,
     Dataset,
+    Job,
     MentionedValue,
     NamedList,
     Rule,
@@ -31,23 +32,31 @@ from triage.models import (
     Verdict,
 )
 
-RECORDS_AT_ONCE = 500
+RECORDS_AT_ONCE = 5000
+TEXTS_REMEMBERED = 10_000
 CHECKPOINT_TRIES = 10
 
 
-def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
-    """`keys` are the person's own rows. What was written about those goes whole, since it need not name them."""
+def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys, found_clean: set[int]) -> None:
+    """`keys` are the person's own rows. What was written about those goes whole, since it need not name them.
+
+    `found_clean` gathers hashes of the alerts' contents that need no change, which a further call then skips.
+    """
     _erase_attachments(dataset, eraser, keys)
     alerts = Alert.with_withdrawn.filter(dataset=dataset)
     own = set(alerts.filter(key__among=keys).values_list("pk", flat=True))
     own_rows = set(keys.tolist())
-    for alert in _each(alerts.only("cells", "reasons")):
-        cells = eraser.cells(alert.cells)
-        reasons = [reason | {"markup": eraser.sentence(reason["markup"], own_rows)} for reason in alert.reasons]
-        if (cells, reasons) != (alert.cells, alert.reasons):
-            alerts.filter(pk=alert.pk).update(cells=cells, reasons=reasons)
-            # Its row may have been removed, or corrected to someone else's.
-            own |= {alert.pk} if any(eraser.is_erased(*cell) for cell in alert.cells.items()) else set()
+    for pk, cells, reasons in _each(alerts, "cells", "reasons"):
+        if (contents := hash(repr((cells, reasons)))) in found_clean:
+            continue
+        clean_cells = eraser.cells(cells)
+        clean_reasons = [reason | {"markup": eraser.sentence(reason["markup"], own_rows)} for reason in reasons]
+        if (clean_cells, clean_reasons) == (cells, reasons):
+            found_clean.add(contents)
+            continue
+        alerts.filter(pk=pk).update(cells=clean_cells, reasons=clean_reasons)
+        # Its row may have been removed, or corrected to someone else's.
+        own |= {pk} if any(eraser.is_erased(*cell) for cell in cells.items()) else set()
     alerts.filter(id__among=list(own)).update(
         reasons=[stored_reason(Reason("Its reasons were erased with its values"))]
     )
@@ -57,17 +66,15 @@ def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys) -> None:
     _erase_blocked_rows(dataset, eraser)
     _erase_waiting_outcomes(dataset, eraser)
     for records in records_with_texts(dataset):
-        for record in _each(records.only(*TEXTS[records.model].stored)):
-            _erase_fields(record, eraser, own_rows)
-    for named in NamedList.objects.filter(shares__dataset=dataset):
-        _erase_fields(named, eraser)
+        _erase_fields(records, eraser, own_rows)
+    _erase_fields(NamedList.objects.filter(shares__dataset=dataset), eraser)
     with locked(dataset):
         note_definitions(dataset)
 
 
 def erase_from_upload(upload: Upload, eraser: Eraser) -> None:
-    for record in filter(None, (upload, upload.job)):
-        _erase_fields(record, eraser)
+    _erase_fields(Upload.objects.filter(pk=upload.pk), eraser)
+    _erase_fields(Job.objects.filter(pk=upload.job_id or 0), eraser)
 
 
 def wipe_free_space() -> None:
@@ -88,26 +95,32 @@ def wipe_free_space() -> None:
     raise TimeoutError(0, "A long read, such as a backup, keeps the database's log from being emptied")
 
 
-def _each(records: QuerySet) -> Iterator:
-    """In short reads, since they are written to meanwhile."""
-    last = 0
-    while batch := list(records.filter(pk__gt=last).order_by("pk")[:RECORDS_AT_ONCE]):
-        yield from batch
-        last = batch[-1].pk
+def _each(records: QuerySet, *names: str) -> Iterator[tuple]:
+    """Each one's id and these fields. In short reads, since they are written to meanwhile."""
+    ids = list(records.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), RECORDS_AT_ONCE):
+        batch = records.model._base_manager.filter(id__among=ids[start : start + RECORDS_AT_ONCE])
+        yield from list(batch.values_list("pk", *names))
 
 
-def _erase_fields(record: Model, eraser: Eraser, own_rows: Container[int | None] = ()) -> None:
-    texts, changes = TEXTS[type(record)], {}
+def _erase_fields(records: QuerySet, eraser: Eraser, own_rows: Container[int | None] = ()) -> None:
+    texts = TEXTS[records.model]
     for name in texts.stored:
-        value = getattr(record, name)
         clean = (
             partial(eraser.text, is_prose=True) if name in texts.prose else partial(eraser.sentence, own_rows=own_rows)
         )
+        _erase_field(records, name, lru_cache(TEXTS_REMEMBERED)(clean))
+
+
+def _erase_field(records: QuerySet, name: str, clean: Callable[[str], str]) -> None:
+    """A feed's million records repeat a few texts, so they are gone through only if one of those must change."""
+    distinct = records.order_by().values_list(name, flat=True).distinct()
+    if all(each_text(value, clean) == value for value in distinct.iterator()):
+        return
+    longest = records.model._meta.get_field(name).max_length
+    for pk, value in _each(records, name):
         if (cleaned := each_text(value, clean)) != value:
-            longest = getattr(record._meta.get_field(name), "max_length", None)
-            changes[name] = cleaned[:longest] if longest else cleaned
-    if changes:
-        type(record)._base_manager.filter(pk=record.pk).update(**changes)
+            records.model._base_manager.filter(pk=pk).update(**{name: cleaned[:longest] if longest else cleaned})
 
 
 @transaction.atomic
@@ -135,11 +148,11 @@ def _rename_lists(dataset: Dataset, eraser: Eraser) -> dict[str, str]:
 
 
 def _erase_blocked_rows(dataset: Dataset, eraser: Eraser) -> None:
-    for row in _each(dataset.blocked_rows.all()):
-        cells = eraser.cells(row.entities).items()
+    for pk, entities in _each(dataset.blocked_rows.all(), "entities"):
+        cells = eraser.cells(entities).items()
         kept = {name: value for name, value in cells if value is not None and eraser.value(name, value) == value}
-        if kept != row.entities:
-            dataset.blocked_rows.filter(pk=row.pk).update(entities=kept)
+        if kept != entities:
+            dataset.blocked_rows.filter(pk=pk).update(entities=kept)
 
 
 def _erase_waiting_outcomes(dataset: Dataset, eraser: Eraser) -> None:

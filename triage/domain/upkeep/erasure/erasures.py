@@ -95,14 +95,15 @@ def erase(job: Job) -> None:
     in_rows = Eraser(dataset, [erasure])
     in_records = Eraser(dataset, [erasure], also=[Sought.of(*each, erasure.salt) for each in person.pairs])
 
-    erase_from_records(dataset, in_records, person.keys)
+    found_clean: set[int] = set()
+    erase_from_records(dataset, in_records, person.keys, found_clean)
     dataset.drafts.all().delete()
     erase_from_lookups(dataset)
     _erase_from_rows(job, erasure, in_rows, person.keys)
     if dataset.columns:
         assess_and_rank(dataset)
     # Once more, for the alerts and notes that were made from the old rows meanwhile.
-    erase_from_records(dataset, in_records, person.keys)
+    erase_from_records(dataset, in_records, person.keys, found_clean)
     keep_mentioned_values(dataset)  # No text spells theirs now, so they are forgotten.
     delete_leftovers_of_jobs(dataset)
     wipe_free_space()
