@@ -81,7 +81,7 @@ def compact(number: str) -> str:
 def _valid_length(candidate: str, *, is_iban: bool) -> int:
     """The candidate may run on into the next word or number, so each of its groups is tried as the last."""
     is_valid = _is_iban if is_iban else _is_card
-    ends = reversed([group.end() for group in _GROUP.finditer(candidate)])
+    ends = reversed([group.end() for group in _GROUP.finditer(candidate, SHORTEST - 1)])
     return next((end for end in ends if is_valid(candidate[:end])), 0)
 
 

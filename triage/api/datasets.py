@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import models, transaction
+from django.db.models import Prefetch, Q, QuerySet, Sum
 from django.urls import path
 from rest_framework import serializers
 from rest_framework.fields import empty
@@ -13,11 +14,11 @@ from detection.ranking.settings import RankBy, RankingSettings
 from detection.tables.table import ColumnType
 from triage.api.base import Endpoint, RecordSerializer, operation
 from triage.api.roles import COLUMN_FIELDS, LoadingRuleSerializer, RolesSerializer, set_columns
+from triage.domain.core.errors import get_or_not_found
 from triage.domain.core.permissions import Permission, datasets_of
 from triage.domain.intake.datasets.settings import create_dataset, remove_dataset, update_dataset
 from triage.domain.store.privacy.shown import Shown
-from triage.domain.store.storage.rows import count_rows
-from triage.models import Dataset, Job
+from triage.models import Dataset, Job, Segment
 
 
 class Switch(serializers.BooleanField):
@@ -56,7 +57,7 @@ class DatasetSerializer(RecordSerializer):
     accept_loss = Switch(
         required=False, write_only=True, help_text="Go on with a change that was refused for the rows that it costs."
     )
-    rows = serializers.SerializerMethodField(help_text="Each stored row, counted once.")
+    rows = serializers.IntegerField(source="row_count", read_only=True, help_text="Each stored row, counted once.")
     change_error = serializers.SerializerMethodField(
         help_text="Why the latest new rule, type or zone was not applied, such as the rows that it would cost."
     )
@@ -67,12 +68,19 @@ class DatasetSerializer(RecordSerializer):
         exclude += ["added_columns", "column_notes", "stored_rule"]
         read_only_fields = ["created_at", "columns"]
 
-    def get_rows(self, dataset: Shown) -> int:
-        return count_rows(dataset.pk)
-
     def get_change_error(self, dataset: Shown) -> str | None:
-        job = Job.objects.filter(dataset=dataset.pk, kind="reread").order_by("pk").last()
-        return (Shown(job).error or None) if job else None
+        return next((Shown(job).error or None for job in dataset.last_change), None)
+
+
+def _described(datasets: QuerySet[Dataset]) -> QuerySet[Dataset]:
+    """With what `DatasetSerializer` tells beside their fields."""
+    rows = Sum("segments__rows", filter=Q(segments__log=Segment.Log.CURRENT), default=0)
+    last_change = Prefetch("jobs", Job.objects.filter(kind="reread").order_by("-pk")[:1], "last_change")
+    return datasets.annotate(row_count=rows).prefetch_related(last_change).order_by("name", "pk")
+
+
+def _one_described(dataset: Dataset) -> Dataset:
+    return get_or_not_found(_described(Dataset.objects.all()), pk=dataset.pk)
 
 
 def _with_ranking(fields: dict[str, Any], current: RankingSettings) -> dict[str, Any]:
@@ -83,7 +91,7 @@ class Datasets(Endpoint):
     @operation(operation_id="datasets_list", gives=DatasetSerializer(many=True))
     def get(self) -> object:
         """The datasets that you can see."""
-        return datasets_of(self.user)
+        return _described(datasets_of(self.user))
 
     @operation(body=DatasetSerializer, gives=DatasetSerializer, status=201)
     def post(self) -> object:
@@ -93,13 +101,13 @@ class Datasets(Endpoint):
         with transaction.atomic():
             dataset = create_dataset(self.user, **fields)
             set_columns(self.user, dataset, **columns)
-        return dataset
+        return _one_described(dataset)
 
 
 class OneDataset(Endpoint):
     @operation(gives=DatasetSerializer)
     def get(self, dataset_id: int) -> object:
-        return self.dataset()
+        return _one_described(self.dataset())
 
     @operation(body=DatasetSerializer, gives=DatasetSerializer)
     def patch(self, dataset_id: int) -> object:
@@ -109,7 +117,7 @@ class OneDataset(Endpoint):
         with transaction.atomic():
             set_columns(self.user, dataset, **{name: fields.pop(name, None) for name in COLUMN_FIELDS})
             update_dataset(self.user, dataset, **_with_ranking(fields, dataset.ranking))
-        return dataset
+        return _one_described(dataset)
 
     @operation(status=204)
     def delete(self, dataset_id: int) -> None:

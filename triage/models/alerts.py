@@ -137,6 +137,10 @@ class Alert(models.Model):
 
     withdrawn = models.BooleanField(default=False, help_text="Its row, or the values it showed, have been removed.")
 
+    fetched_verdicts: list["Verdict"]
+    fetched_notes: list["Note"]
+    """Both are there only if it was fetched `WITH_NOTES`."""
+
     objects = StandingAlerts()
     with_withdrawn = AlertQuerySet.as_manager()
 

@@ -81,11 +81,11 @@ def datasets_of(user: User) -> QuerySet[Dataset]:
 
 
 def datasets_reviewed_by(user: User) -> QuerySet[Dataset]:
-    token = _token_of(user)
-    if token and Permission.REVIEW in WITHHELD_FROM[token.scope]:
-        return Dataset.objects.none()
-    reviewed = user.memberships.filter(role__in=REVIEWING_ROLES).values("dataset")
-    return datasets_of(user) if user.is_admin else datasets_of(user).filter(pk__in=reviewed)
+    return _datasets_granting(user, Permission.REVIEW)
+
+
+def datasets_led_by(user: User) -> QuerySet[Dataset]:
+    return _datasets_granting(user, Permission.MANAGE)
 
 
 def get_dataset(user: User, dataset_id: int, permission: Permission = Permission.VIEW) -> Dataset:
@@ -100,6 +100,15 @@ def get_dataset(user: User, dataset_id: int, permission: Permission = Permission
 def reviewers_of(dataset: Dataset) -> QuerySet[User]:
     members = User.objects.filter(pk__in=dataset.memberships.filter(role__in=REVIEWING_ROLES).values("user"))
     return (members | User.objects.filter(role=UserRole.ADMIN)).filter(is_active=True).order_by("username")
+
+
+def _datasets_granting(user: User, permission: Permission) -> QuerySet[Dataset]:
+    token = _token_of(user)
+    if token and permission in WITHHELD_FROM[token.scope]:
+        return Dataset.objects.none()
+    roles = [role for role, granted in GRANTS.items() if permission in granted]
+    granting = user.memberships.filter(role__in=roles).values("dataset")
+    return datasets_of(user) if user.is_admin else datasets_of(user).filter(pk__in=granting)
 
 
 def _token_of(user: User) -> ApiToken | None:

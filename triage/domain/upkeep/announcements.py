@@ -1,6 +1,7 @@
 """The notifications that the clock causes. The scheduler asks every minute, and each is recorded once."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
 from django.urls import reverse
@@ -65,18 +66,20 @@ def _new_activity(dataset: Dataset) -> None:
         if last and last.once == occasion:
             continue
         newest_told = last.data["newest"] if last else 0
-        if new := {key for each in activities for key in _arrived_later(dataset, each) if key > newest_told}:
+        if new := {key for key in _arrived_later(dataset, activities) if key > newest_told}:
             suspicious = new.intersection(key for each in activities for key in each.suspicious)
             data = {"count": len(new), "suspicious": len(suspicious), "newest": max(new)}
             link = reverse("following", args=[dataset.pk])
             record_event(dataset, EventType.ACTOR_ACTIVE, data, link=link, to=[owner], once=occasion)
 
 
-def _arrived_later(dataset: Dataset, activity: Activity) -> list[int]:
-    """Its rows that were not there yet when it was confirmed."""
-    earlier = dataset.uploads.filter(created_at__lte=activity.incident.alert.decided_at).order_by("pk")
-    last = earlier.values_list("pk", flat=True).last() or 0
-    return [key for key in activity.keys if key // KEYS_AN_UPLOAD > last]
+def _arrived_later(dataset: Dataset, activities: list[Activity]) -> Iterator[int]:
+    """The rows that were not there yet when their actor was confirmed."""
+    senders = {key // KEYS_AN_UPLOAD for activity in activities for key in activity.keys}
+    arrivals = dict(dataset.uploads.filter(id__among=senders).values_list("pk", "created_at"))
+    for activity in activities:
+        confirmed_at = activity.incident.alert.decided_at or now()
+        yield from (key for key in activity.keys if arrivals.get(key // KEYS_AN_UPLOAD, confirmed_at) > confirmed_at)
 
 
 def _weekly_summary(dataset: Dataset) -> None:

@@ -11,7 +11,7 @@ from django.urls import path
 from detection.tables.names import match_names
 from detection.tables.table import ColumnType
 from detection.wording import counted
-from triage.domain.core.permissions import Permission, datasets_of, permissions_of
+from triage.domain.core.permissions import Permission, datasets_led_by
 from triage.domain.ranking.queues import named_lists
 from triage.domain.ranking.queues.deriving import join_lookup, joins_of, share_matched
 from triage.domain.ranking.queues.lookups import Terms, save_upload
@@ -116,9 +116,7 @@ def lists(request: Request, dataset: Dataset) -> HttpResponse:
 @dataset_view(Permission.MANAGE)
 def edit_list(request: Request, dataset: Dataset, list_id: int | None = None) -> HttpResponse:
     user, named = request.user, None if list_id is None else get_object_or_404(dataset.lists, pk=list_id)
-    others = [
-        each for each in datasets_of(user).exclude(pk=dataset.pk) if Permission.MANAGE in permissions_of(user, each)
-    ]
+    others = list(datasets_led_by(user).exclude(pk=dataset.pk))
     form = ListForm(request, named, others)
     if named and form.is_valid() and not form.edits:
         messages.info(request, "Nothing was changed.")

@@ -43,9 +43,9 @@ def cases_about(profile: Profile) -> QuerySet[Case]:
 
 def case_elsewhere(user: User, alert: Alert, sightings: list[Sighting]) -> Case | None:
     """An open case that the alert could join, since it has one of the alert's values in another dataset's rows."""
-    for sighting in sightings:
-        cases = _open_to(user, sighting.dataset, sighting.keys)
-        if sighting.dataset != alert.dataset and (case := cases.exclude(rows__key=alert.key).first()):
+    in_open_cases = set(Case.objects.active().values_list("rows__dataset", flat=True).distinct()) - {alert.dataset_id}
+    for sighting in (each for each in sightings if each.dataset.pk in in_open_cases):
+        if case := _open_to(user, sighting.dataset, sighting.keys).exclude(rows__key=alert.key).first():
             return case
     return None
 

@@ -32,7 +32,7 @@ def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
     row_of = _RowCells(dataset)
 
     def line(record: Alert) -> list[Cell]:
-        *_, last = (Verdict(alert=record), *record.verdicts.all())
+        *_, last = record.fetched_verdicts or [Verdict(alert=record)]
         noted = (entry for entry in standing_notes(record) if entry != last and entry.note)
         alert, latest, *earlier = map(Shown, (record, last, *noted))
         return [

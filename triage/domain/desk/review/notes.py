@@ -13,10 +13,11 @@ from triage.domain.store.privacy.shown import restored
 from triage.models import DECIDED, Alert, AlertSlot, Note, User, Verdict
 
 MAX_NOTE_LENGTH = 10_000
-WITH_NOTES = (
-    Prefetch("verdicts", Verdict.objects.select_related("user").order_by("pk")),
-    Prefetch("notes", Note.objects.select_related("user").order_by("pk")),
+WITH_NOTES: tuple[Prefetch, ...] = (
+    Prefetch("verdicts", Verdict.objects.select_related("user").order_by("pk"), "fetched_verdicts"),
+    Prefetch("notes", Note.objects.select_related("user").order_by("pk"), "fetched_notes"),
 )
+"""As plain lists: a related manager for each alert took most of an export's time."""
 
 
 def tidied(text: str, what: str) -> str:
@@ -100,9 +101,9 @@ def standing_verdicts(oldest_first: Iterable[Verdict]) -> list[Verdict]:
 
 def standing_notes(alert: Alert) -> list[Verdict | Note]:
     """What has been said of it and not corrected by its author, each note once. Fetch the alert `WITH_NOTES`."""
-    verdicts = standing_verdicts(alert.verdicts.all())
+    verdicts = standing_verdicts(alert.fetched_verdicts)
     uncorrected = [earlier for earlier, later in pairwise(verdicts) if not _corrects(later, earlier)]
-    entries: list[Verdict | Note] = [*alert.notes.all(), *uncorrected, *verdicts[-1:]]
+    entries: list[Verdict | Note] = [*alert.fetched_notes, *uncorrected, *verdicts[-1:]]
     return list({(entry.user_id, entry.note): entry for entry in entries if entry.reason or entry.note}.values())
 
 

@@ -83,10 +83,10 @@ def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
 
 def _about(typed: TypedSearch, dataset: Dataset, alerts: QuerySet[Alert]) -> set[int]:
     """The alerts that show it in their row, in a row that they cover or in a reason."""
-    records = list(alerts.only("dataset", "cells", "reasons", "covers"))
-    found = typed.find_cells((alert.pk, alert.cells) for alert in records)
-    found.update(alert.pk for alert in typed.find_records(records, "explanation"))
-    if groups := {alert.pk: alert.covers for alert in records if alert.covers}:
+    records = list(alerts.values_list("pk", "cells", "reasons", "covers"))
+    found = typed.find_cells((pk, cells) for pk, cells, _, _ in records)
+    found |= {pk for pk, _, reasons, _ in records if pk not in found and typed.is_in_reasons(reasons)}
+    if groups := {pk: covers for pk, _, _, covers in records if covers}:
         covered = [key for covers in groups.values() for key in covers]
         keys = set(typed.find_rows(read_keys(dataset, covered, list(dataset.column_types))).tolist())
         found.update(pk for pk, covers in groups.items() if not keys.isdisjoint(covers))

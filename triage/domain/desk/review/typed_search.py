@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,6 +52,9 @@ class TypedSearch:
             return any(self._folded in getattr(shown, field).casefold() for field in fields)
 
         return list(filter(shows_it, records))
+
+    def is_in_reasons(self, stored: list[Mapping[str, Any]]) -> bool:
+        return self._folded in self._reader.explanation(stored).casefold()
 
     def find_rows(self, rows: StoredRows) -> Keys:
         hits = np.zeros(len(rows.keys), bool)

@@ -9,8 +9,8 @@ from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
-from django.db.models import Max
-from django.db.models.functions import TruncHour
+from django.db.models import Max, Window
+from django.db.models.functions import RowNumber, TruncHour
 from django.urls import reverse
 from django.utils.timezone import now
 
@@ -21,7 +21,7 @@ from detection.tables.frames import to_frame
 from triage.domain.core.errors import NotFound
 from triage.domain.core.jobs.lifecycle import report_progress
 from triage.domain.core.locks import locked
-from triage.domain.core.permissions import Permission, datasets_of, permissions_of, require
+from triage.domain.core.permissions import Permission, datasets_led_by, require
 from triage.domain.figures.reports.report import Report
 from triage.domain.figures.reports.summary import chance_warning
 from triage.domain.outgoing.events import record_event
@@ -46,9 +46,9 @@ def notices_of(dataset: Dataset, **only: object) -> list[DriftNotice]:
 
 def notices_for(user: User) -> list[DriftNotice]:
     """Those of the datasets that the user leads."""
-    noticed = datasets_of(user).filter(pk__in=DriftNotice.objects.filter(dismissed_by=None).values("dataset"))
-    led = [dataset for dataset in noticed if Permission.MANAGE in permissions_of(user, dataset)]
-    return [notice for dataset in led for notice in notices_of(dataset)]
+    standing = DriftNotice.objects.filter(dataset__in=datasets_led_by(user), dismissed_by=None)
+    newest = standing.alias(place=Window(RowNumber(), "dataset", "-pk")).filter(place__lte=SHOWN_NOTICES)
+    return list(newest.select_related("dataset", "upload").order_by("dataset__name", "dataset_id", "-pk"))
 
 
 def follow_late_feed(dataset: Dataset) -> Notice | None:

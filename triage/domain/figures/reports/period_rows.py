@@ -1,14 +1,13 @@
 """A period's rows, with all that is known of each by now. Every count of incidents starts from here."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import chain
-from operator import itemgetter
 
 import numpy as np
 import pandas as pd
+from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
 
 from detection.arrays import Keys, among
 from detection.evaluation.baselines import highest_each_day
@@ -148,17 +147,22 @@ class PeriodRows:
 
     def _next_keys(self, days: list[date]) -> list[int]:
         """For each day of the period, the first key of the rows that came after it."""
-        later = self.dataset.uploads.live().filter(created_at__gt=self.dataset.end_of(days[0]))
-        uploads = list(later.values_list("created_at", "pk"))
-        firsts = [*(pk * KEYS_AN_UPLOAD for _, pk in uploads), self._key_range[1]]
-        return [firsts[bisect_right(uploads, self.dataset.end_of(day), key=itemgetter(0))] for day in days]
+        ends = Case(*(When(date=day, then=Value(self.dataset.end_of(day))) for day in days))
+        later = self._upload_ids.filter(created_at__gt=OuterRef("end"))
+        queues = self.dataset.queues.filter(date__in=days).annotate(end=ends).order_by("date")
+        firsts = queues.values_list(Subquery(later[:1]), flat=True)
+        return [self._key_range[1] if pk is None else pk * KEYS_AN_UPLOAD for pk in firsts]
+
+    @property
+    def _upload_ids(self) -> QuerySet:
+        """In the order of the index on their times, so that the one next to a moment is found at once."""
+        return self.dataset.uploads.live().order_by("created_at", "pk").values_list("pk", flat=True)
 
     @cached_property
     def _key_range(self) -> tuple[int, int]:
         """From the first key, up to but not including the second. Keys rise with arrival."""
-        uploads = self.dataset.uploads.live().values_list("pk", flat=True)
-        before = uploads.filter(created_at__lt=self.dataset.start_of(self.since)).last() or 0
-        last = uploads.filter(created_at__lte=self.dataset.end_of(self.until)).last() or 0
+        before = self._upload_ids.filter(created_at__lt=self.dataset.start_of(self.since)).last() or 0
+        last = self._upload_ids.filter(created_at__lte=self.dataset.end_of(self.until)).last() or 0
         first = min([(before + 1) * KEYS_AN_UPLOAD, *(pool.oldest_key for pool in self.pools)])
         return first, (last + 1) * KEYS_AN_UPLOAD
 

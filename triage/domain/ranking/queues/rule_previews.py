@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from detection.arrays import Keys, among
 from detection.evaluation.intervals import Estimate, proportion
@@ -46,7 +46,7 @@ def measure_rule(user: User, rule: Rule) -> Preview:
 
     reviewed = alerts_for(user, dataset).first_reviews()
     served = _affected(rule, reviewed.measured(), affected, watched)
-    outcomes = _outcomes(rule, reviewed.decided())
+    outcomes = _outcomes(rule, reviewed.decided(), affected)
     of_affected = outcomes[among(outcomes.index, affected)]
     return Preview(
         rows=count_rows(dataset),
@@ -68,10 +68,15 @@ def _watched_by_others(rule: Rule) -> Keys:
 
 def _affected(rule: Rule, candidates: QuerySet[Alert], matching: Keys, watched: Keys) -> list[str]:
     """The decision of each alert that the rule affects."""
-    alerts = _keys_and_decisions(candidates)
+    alerts = _keys_and_decisions(_concerning(candidates, matching))
     covered = np.array([key for keys, _ in alerts for key in keys], np.int64)
     hit, spared = (set(covered[among(covered, keys)].tolist()) for keys in (matching, watched))
     return [decision for keys, decision in alerts if _is_affected(rule, keys, hit) and spared.isdisjoint(keys)]
+
+
+def _concerning(alerts: QuerySet[Alert], keys: Keys) -> QuerySet[Alert]:
+    """Those that may stand for one of these rows."""
+    return alerts.filter(Q(key__among=keys) | Q(covers__isnull=False))
 
 
 def _keys_and_decisions(alerts: QuerySet[Alert]) -> list[tuple[list[int], str]]:
@@ -86,11 +91,14 @@ def _is_affected(rule: Rule, keys: list[int], hit: set[int]) -> bool:
     return keys[0] in hit if rule.dataset.roles.series else hit.issuperset(keys)
 
 
-def _outcomes(rule: Rule, alerts: QuerySet[Alert]) -> pd.Series:
-    """Whether each row is an incident, by key. What is known apart from a review overrides a verdict."""
+def _outcomes(rule: Rule, alerts: QuerySet[Alert], affected: Keys) -> pd.Series:
+    """Whether each affected or confirmed row is an incident. What is known apart from a review overrides a verdict."""
     known = known_outcomes(rule.dataset)
     # A verdict on a gap says nothing of the row that marks its place.
-    verdicts = _keys_and_decisions(alerts.exclude(kind=EpisodeKind.GAP).order_by("decided_at"))
+    alerts = alerts.exclude(kind=EpisodeKind.GAP)
+    confirmed = [key for keys, _ in _keys_and_decisions(alerts.filter(decision=Decision.CONFIRM)) for key in keys]
+    wanted = np.append(affected, np.array(confirmed, np.int64))
+    verdicts = _keys_and_decisions(_concerning(alerts, wanted).order_by("decided_at"))
     decided = pd.Series({key: decision == Decision.CONFIRM for keys, decision in verdicts for key in keys}, dtype=bool)
     outcomes = pd.concat([decided, pd.Series(known.confirmed, known.keys)])
     return outcomes[~outcomes.index.duplicated(keep="last")]

@@ -77,6 +77,9 @@ class Reader(Mask):
         reasons = [shown for each in stored if (shown := self.reason(Reason(**each))).text]
         return reasons if reasons or not stored else [ShownReason(UNEXPLAINED)]
 
+    def explanation(self, stored: list[Mapping[str, Any]]) -> str:
+        return "; ".join(each.text for each in self.reasons(stored))
+
     def reason(self, reason: Reason) -> ShownReason:
         columns, text = tuple(reason.columns), self.sentence(reason.markup)
         measured = [name for name in columns if self._is_masked(name) and self._types.get(name) is not ColumnType.TEXT]

@@ -43,7 +43,7 @@ SHOWINGS: dict[tuple[type[Model], str], Showing] = {
     for field in fields
 } | {
     (Alert, "cells"): lambda reader, alert: reader.cells(alert.cells),
-    (Alert, "explanation"): lambda reader, alert: "; ".join(each.text for each in reader.reasons(alert.reasons)),
+    (Alert, "explanation"): lambda reader, alert: reader.explanation(alert.reasons),
     (Alert, "score"): lambda reader, alert: disclosed_score(alert),
     (Alert, "slot"): lambda reader, alert: disclosed_slot(alert),
     (Alert, "start"): lambda reader, alert: None if reader.masks_time else alert.start,
