@@ -120,7 +120,7 @@ def numbered(codes: Codes) -> tuple[Codes, Keys]:
     """The distinct codes, in any order, and each code's place among them."""
     lowest, highest = int(codes.min(initial=0)), int(codes.max(initial=0))
     if lowest < 0 or highest.bit_length() + len(codes).bit_length() > 63:
-        places, distinct = pd.factorize(codes)
+        places, distinct = pd.factorize(codes, size_hint=1_024)  # Its table would start as large as the codes.
         return distinct, places
     if highest <= TABLE_CELLS_A_CODE * len(codes):
         is_seen, table = np.zeros(highest + 1, bool), np.empty(highest + 1, np.int64)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from detection.arrays import Mask, Matrix
+from detection.arrays import Mask, Matrix, bands
 
 TAIL = 0.01
 """The share of values at each end that is left out of the spread. More resists outliers but inflates heavy tails."""
@@ -28,8 +28,16 @@ class Scale:
 
     @classmethod
     def of(cls, reference: Matrix) -> Self:
-        columns = np.asarray(reference, np.float64).T / 2
-        centre, spread = np.reshape([_centre_and_spread(c[np.isfinite(c)]) for c in columns], (-1, 2)).T
+        columns = np.asarray(reference, np.float64).T
+        centre, spread = np.full(len(columns), np.nan), np.zeros(len(columns))
+        counts = np.isfinite(columns).sum(axis=1)
+        # Columns with equally many values are worked out together.
+        for count in np.unique(counts[counts > 0]):
+            alike = np.flatnonzero(counts == count)
+            for band in bands(len(alike), count):
+                values = columns[alike[band]] / 2
+                values = values[np.isfinite(values)].reshape(-1, count)
+                centre[alike[band]], spread[alike[band]] = _centres_and_spreads(values)
         return cls(centre, spread)
 
     def of_columns(self, columns: slice | Mask) -> "Scale":
@@ -37,14 +45,14 @@ class Scale:
 
     def apply(self, rows: Matrix) -> Matrix:
         """Spreads from the centre, in float64. A blank or infinite cell lands on the centre."""
-        halves = np.asarray(rows, np.float64) / 2
+        rows = np.asarray(rows, np.float64)
         with np.errstate(all="ignore"):
-            scaled = (halves - self.centre) / self.spread
-        is_ordinary = (np.abs(scaled).max(axis=0, initial=0) <= LINEAR_UP_TO) & (
-            self.spread > COARSE * np.abs(self.centre)
-        )
-        if not is_ordinary.all():
-            scaled[:, ~is_ordinary] = self.of_columns(~is_ordinary)._with_care(halves[:, ~is_ordinary])
+            scaled = rows - 2 * self.centre
+            scaled /= 2 * self.spread
+            farthest = np.maximum(scaled.max(axis=0, initial=0), -scaled.min(axis=0, initial=0))
+            has_room = (self.spread > COARSE * np.abs(self.centre)) & np.isfinite(2 * self.spread)
+        if (needs_care := ~((farthest <= LINEAR_UP_TO) & has_room)).any():
+            scaled[:, needs_care] = self.of_columns(needs_care)._with_care(rows[:, needs_care] / 2)
         return scaled
 
     def _with_care(self, halves: Matrix) -> Matrix:
@@ -59,20 +67,20 @@ class Scale:
         return scaled
 
 
-def _offset(values: Matrix, centre: Matrix | float) -> Matrix:
+def _offset(values: Matrix, centre: Matrix) -> Matrix:
     offset = values - centre
     return np.where(np.isfinite(offset) & (np.abs(offset) > ROUNDING * np.abs(centre)), offset, 0.0)
 
 
-def _centre_and_spread(values: Matrix) -> tuple[float, float]:
-    if not len(values):
-        return np.nan, 0.0
-    rising = np.sort(values)
-    centre = float(rising[(len(rising) - 1) // 2] + rising[len(rising) // 2]) / 2
-    offset = _offset(rising, centre)
-    cut = min(int(np.ceil(TAIL * len(offset))), (len(offset) - 1) // 2)
-    for kept in (np.clip(offset, offset[cut], offset[-1 - cut]), offset):
-        if kept[0] < kept[-1]:
-            size = np.abs(kept).max()
-            return centre, float(size * (kept / size).std())
-    return centre, 0.0
+def _centres_and_spreads(columns: Matrix) -> tuple[Matrix, Matrix]:
+    """The spread leaves out the tails, unless the rest is constant."""
+    rising, count = np.sort(columns), columns.shape[1]
+    centres = (rising[:, (count - 1) // 2] + rising[:, count // 2]) / 2
+    offsets = _offset(rising, centres[:, None])
+    cut = min(int(np.ceil(TAIL * count)), (count - 1) // 2)
+    has_bulk = offsets[:, [cut]] < offsets[:, [-1 - cut]]
+    lows, highs = (
+        np.where(has_bulk, offsets[:, [inner]], offsets[:, [end]]) for inner, end in ((cut, 0), (-1 - cut, -1))
+    )
+    sizes = np.where(lows < highs, np.maximum(-lows, highs), 1)
+    return centres, sizes[:, 0] * (offsets.clip(lows, highs) / sizes).std(axis=1)

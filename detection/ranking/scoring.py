@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from detection.arrays import Codes, Keys, Scores, among, chance
+from detection.arrays import Codes, Keys, Scores, among, chance, numbered
 from detection.ranking.context import RankingContext
 from detection.ranking.grouping.episodes import aftermath_penalties, strengths_of
 from detection.ranking.grouping.groups import Groups
@@ -54,7 +53,7 @@ def score(context: RankingContext, groups: Groups) -> Scoring:
 def leaders_of(groups: Codes, values: Scores) -> Keys:
     """For each row, the place of the first that has its group's highest value."""
     leaders, grouped = np.arange(len(groups)), np.flatnonzero(groups != ALONE)
-    codes, names = pd.factorize(groups[grouped])
+    names, codes = numbered(groups[grouped])
     highest, firsts = np.full(len(names), -np.inf), np.full(len(names), len(groups))
     np.maximum.at(highest, codes, values[grouped])
     is_highest = values[grouped] == highest[codes]

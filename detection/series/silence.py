@@ -35,6 +35,9 @@ class Stoppages:
     """Above 1, and the odds that the gap's alert is given."""
 
 
+_NO_STOPPAGES = Stoppages(np.empty(0, np.intp), np.empty(0), np.empty(0))
+
+
 def missed_before(timeline: Timeline) -> Scores:
     """How many readings were due in the gap before each one."""
     steps, missed = timeline.steps[timeline.series], np.zeros(len(timeline), np.float32)
@@ -62,14 +65,15 @@ def find_stoppages(local: Scores) -> Stoppages:
     gaps = np.diff(local)
     positive = gaps[gaps > 0]
     if len(positive) < LEAST_EVENTS:
-        return Stoppages(np.empty(0, np.intp), np.empty(0), np.empty(0))
+        return _NO_STOPPAGES
     # The mean is stretched by nightly pauses, and the median by times that are only dates.
     median = float(np.median(positive[:: max(len(positive) // 10_000, 1)]))
     usual_gap = float(min(gaps.mean(), median / np.log(2)))
     shortest, least_missed = max(CANDIDATE_GAP * usual_gap, 1.5 * median), float(LEAST_EVENTS)
     if are_regular(gaps[-JUDGED_STEPS:]):
         shortest, least_missed = 1.5 * median, min(least_missed, LEAST_OVERDUE / median)
-    long = np.flatnonzero(gaps > shortest)
+    if not len(long := np.flatnonzero(gaps > shortest)):
+        return _NO_STOPPAGES
     series, schedule = np.zeros(len(long), np.intp), Schedule(np.zeros(len(local), np.intp), local)
     usual_rows = schedule.usual_rows(series, local[long] + median / 2, local[long + 1] - median / 2)
     missed = np.where(np.isnan(usual_rows), gaps[long] / gaps.mean(), usual_rows)

@@ -35,15 +35,18 @@ WATCH_SECONDS = 0.02
 _ERRORS = {error.__name__: error for error in (InputError, OSError, RuntimeError)}
 _children = threading.BoundedSemaphore(2)
 
+Meanwhile = Callable[[], object] | None
+"""Brief work of the caller's, done once the child has started. If it raises, the child is stopped."""
 
-def run_capped(parse: Callable[[], Table], allowance: Allowance) -> Table:
+
+def run_capped(parse: Callable[[], Table], allowance: Allowance, meanwhile: Meanwhile = None) -> Table:
     """Raises InputError if `parse` takes more than its allowance."""
     with _children, tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         child = _context().Process(target=_run, args=(parse, allowance, folder))
         child.start()
         try:
-            _watch(child, allowance)
+            _watch(child, allowance, meanwhile)
         finally:
             child.kill()
             child.join()
@@ -65,19 +68,25 @@ def _context() -> Any:
     return multiprocessing.get_context("forkserver")
 
 
-def _watch(child: BaseProcess, allowance: Allowance) -> None:
+def _watch(child: BaseProcess, allowance: Allowance, meanwhile: Meanwhile) -> None:
     """Resident memory is watched, since a limit on address space would also count what Arrow only reserves."""
     deadline = time.monotonic() + allowance.seconds
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(child.pid)
-        inherited = process.memory_info().rss
-        while child.is_alive():
-            if process.memory_info().rss - inherited > allowance.memory:
-                raise InputError(allowance.memory_message)
-            if time.monotonic() > deadline:
-                raise InputError(allowance.time_message)
-            child.join(WATCH_SECONDS)
+    inherited = _resident(child)
+    if meanwhile:
+        meanwhile()
+    while child.is_alive():
+        if _resident(child) - inherited > allowance.memory:
+            raise InputError(allowance.memory_message)
+        if time.monotonic() > deadline:
+            raise InputError(allowance.time_message)
+        child.join(WATCH_SECONDS)
     child.join()
+
+
+def _resident(child: BaseProcess) -> int:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(child.pid).memory_info().rss
+    return 0
 
 
 def _run(parse: Callable[[], Table], allowance: Allowance, folder: Path) -> None:

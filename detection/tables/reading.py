@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from detection.errors import InputError
-from detection.tables.capped import run_capped
+from detection.tables.capped import Meanwhile, run_capped
 from detection.tables.files import size_of
 from detection.tables.limits import Allowance
 from detection.tables.options import ReadOptions
@@ -12,13 +12,15 @@ from detection.tables.parsing import parse_table
 from detection.tables.table import Table
 
 
-def draft_table(path: Path | str, options: ReadOptions | None = None, most_rows: int | None = None) -> Table:
+def draft_table(
+    path: Path | str, options: ReadOptions | None = None, most_rows: int | None = None, meanwhile: Meanwhile = None
+) -> Table:
     """Read and type a file in a child process with a cap on its memory and time.
 
     Ambiguities come back as questions, and reading may stop soon after `most_rows`.
     """
     parse = partial(parse_table, Path(path).absolute(), options or ReadOptions(), most_rows)
-    return run_capped(parse, Allowance.for_size(size_of(Path(path))))
+    return run_capped(parse, Allowance.for_size(size_of(Path(path))), meanwhile)
 
 
 def require_answered(table: Table) -> Table:

@@ -15,6 +15,7 @@ from detection.tables.roles import Role, Roles
 from triage.cli.output import print_note, printable
 
 if TYPE_CHECKING:
+    from detection.tables.capped import Meanwhile
     from detection.tables.options import ReadOptions
     from detection.tables.table import Table
 
@@ -129,7 +130,7 @@ class Source:
             files[column] = _FILE.convert(Path(file).expanduser(), None, None)
         return files
 
-    def read(self) -> Table:
+    def read(self, meanwhile: Meanwhile = None) -> Table:
         """The typed table. What was left out or read as blank is reported on standard error."""
         from detection.library.roles import GivenRoles
         from detection.tables.lookups import read_with_lookups
@@ -137,7 +138,7 @@ class Source:
         from detection.tables.reading import draft_table, require_answered
 
         def read_file(path: Path, options: ReadOptions) -> Table:
-            return require_answered(draft_table(path, options))
+            return require_answered(draft_table(path, options, meanwhile=meanwhile))
 
         options = GivenRoles.from_keywords(**self.role_keywords).read_options(self.read_options())
         table = read_with_lookups(read_file, self.file, self.lookup_files, options, self.repeated_keys)

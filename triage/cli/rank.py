@@ -70,12 +70,16 @@ def rank(
     out: Path | None,
 ) -> None:
     """List the rows of FILE that are most worth a look, with reasons."""
-    from detection.library.ranking import ranking_settings
     from detection.tables.plain_numbers import cells_as_written
 
+    def load_ranker() -> None:
+        """While the file is parsed. A wrong option is refused without waiting for that."""
+        from detection.library.ranking import ranking_settings
+
+        ranking_settings(seed, rank_by, detector, maintenance)
+
     check_output(out, source.file, *source.lookup_files.values())
-    ranking_settings(seed, rank_by, detector, maintenance)  # Refuses a wrong option before the file is read.
-    table = source.read()
+    table = source.read(meanwhile=load_ranker)
     with progress_bar("Ranking") as progress:
         best = detection.rank(
             table,

@@ -74,7 +74,7 @@ def _bare_pick(candidates: Candidates, choice: Choice) -> Pick:
 
 def _strongest_view(candidates: Candidates, row: int) -> str:
     if oddness := candidates.scoring.oddness:
-        return oddness.kinds[oddness.surprises[:, row].argmax()].name
+        return oddness.kinds[oddness.at(np.array([row])).argmax()].name
     return str(strongest_views(candidates.context.assessment, np.array([row]))[0])
 
 

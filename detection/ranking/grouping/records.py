@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from detection.arrays import Codes, Keys, Mask, among, codes_of
+from detection.arrays import Codes, Keys, Mask, among, codes_of, count_equal
 from detection.clock import local_days
 from detection.ranking.assessment import Assessment
 from detection.ranking.context import RankingContext
@@ -86,6 +86,5 @@ def _comes_often(hashes: Codes, least: int) -> Mask:
     # Counting in buckets spares nearly all rows the exact count.
     buckets = hashes & (2 ** len(hashes).bit_length() - 1)
     is_often = np.bincount(buckets)[buckets] >= least
-    codes = pd.factorize(hashes[is_often])[0]
-    is_often[is_often] = np.bincount(codes)[codes] >= least
+    is_often[is_often] = count_equal(hashes[is_often]) >= least
     return is_often

@@ -18,18 +18,25 @@ CEILING, HALFWAY = 0.5, 11
 @dataclass(frozen=True)
 class Oddness:
     kinds: tuple[SignalKind, ...]
-    surprises: Matrix
-    """By kind, and then by assessed row."""
+    surprises: tuple[Scores, ...]
+    """By kind, and then by assessed row. Unlike one matrix, they fit into the memory that assessing left free."""
 
     @classmethod
     def of(cls, views: pd.DataFrame) -> Self:
         kinds = kinds_of(views)
-        return cls(kinds, surprises_by_kind(views, kinds))
+        return cls(kinds, tuple(_highest_by_kind(views, kinds, slice(None))))
+
+    def at(self, rows: Keys) -> Matrix:
+        return np.array([view.take(rows) for view in self.surprises])
 
     def chances(self, rows: Keys | slice = slice(None)) -> Scores:
         """The strongest view counts twice as much as the mean of all. The ceiling is never reached."""
-        surprises = self.surprises[:, rows]
-        surprise = (2 * surprises.max(axis=0) + surprises.mean(axis=0, dtype=float)) / 3
+        first, *others = (view[rows] for view in self.surprises)
+        highest, total = first.copy(), first.astype(float)
+        for view in others:
+            np.maximum(highest, view, out=highest)
+            total += view
+        surprise = (2 * highest + total / len(self.kinds)) / 3
         ratios = HALFWAY / (surprise + 1e-9)
         return CEILING / (1 + ratios * ratios * ratios)
 
@@ -39,10 +46,14 @@ def kinds_of(views: pd.DataFrame) -> tuple[SignalKind, ...]:
 
 
 def surprises_by_kind(views: pd.DataFrame, kinds: Sequence[SignalKind], rows: Keys | slice = slice(None)) -> Matrix:
+    highest = _highest_by_kind(views, kinds, rows)
+    return np.array(highest, np.float32).reshape(len(kinds), len(views.index[rows]))
+
+
+def _highest_by_kind(views: pd.DataFrame, kinds: Sequence[SignalKind], rows: Keys | slice) -> list[Scores]:
     """Views of one kind count once, by their highest, so that many columns do not outvote the other kinds."""
-    surprises = np.zeros((len(kinds), len(views.index[rows])), np.float32)
-    by_kind = dict(zip(kinds, surprises, strict=True))
+    by_kind = {kind: np.zeros(len(views.index[rows]), np.float32) for kind in kinds}
     for signal, view in views.items():
         if (highest := by_kind.get(signal.kind)) is not None:
             np.fmax(highest, view.to_numpy()[rows], out=highest)
-    return surprises
+    return list(by_kind.values())

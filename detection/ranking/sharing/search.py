@@ -1,6 +1,6 @@
 """The search for a first incident, or for one of a new kind: odd rows unlike everything that was looked at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
     for place in range(len(rows), len(rows) + len(waiting)):
         repeats.add(place)
 
-    surprises, worth = oddness.surprises[:, rows], candidates.stakes[places]
+    surprises, worth = oddness.at(rows), candidates.stakes[places]
     suspicion = oddness.chances(rows) * worth
     if len(judged):
         judged_points = embedding.points(context.assessment, judged)
@@ -44,8 +44,8 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
     by_chance = 1e-9 if len(judged) else np.log1p(len(free))
     found_by = context.feedback.picked_by[context.feedback.confirmed]
     rewards = 1 + tuned.reward * np.array([(found_by == kind.name).sum() for kind in oddness.kinds])
-    turns = np.bincount(oddness.surprises[:, np.r_[judged, waiting]].argmax(axis=0), minlength=len(oddness.kinds))
-    is_open, claims = np.ones(len(rows), bool), (surprises + 1e-3).astype(float, order="C")
+    turns = np.bincount(oddness.at(np.r_[judged, waiting]).argmax(axis=0), minlength=len(oddness.kinds))
+    is_open, claims = np.ones(len(rows), bool), (surprises + 1e-3).astype(float)
     while is_open.any():
         discounts = repeats.discounts[own]
         is_due = is_open & is_urgent & ~repeats.is_told[own]
@@ -67,14 +67,14 @@ def oddest(candidates: Candidates, is_free: Mask, queued: Keys, count: int) -> I
 
 def is_unprecedented(candidates: Candidates, places: Keys) -> Mask:
     """Clearly odder, in some view, than chance would bring and than any row that was judged."""
-    assert candidates.scoring.oddness
-    surprises = candidates.scoring.oddness.surprises
+    oddness = candidates.scoring.oddness
+    assert oddness
     by_chance = np.log(max(len(candidates) + candidates.unseen, 1))
-    bars = np.maximum(surprises[:, candidates.context.judged].max(axis=1), by_chance)
-    return (surprises[:, candidates.rows[places]] > bars[:, None] + tuning.search.clear_lead / 2).any(axis=0)
+    bars = np.maximum(oddness.at(candidates.context.judged).max(axis=1), by_chance)
+    return (oddness.at(candidates.rows[places]) > bars[:, None] + tuning.search.clear_lead / 2).any(axis=0)
 
 
-def _shortlist(surprises: Matrix, rows: Keys) -> Keys:
+def _shortlist(surprises: Sequence[Scores], rows: Keys) -> Keys:
     by_view = [best_first(view.take(rows), ROWS_A_VIEW * DEPTH) for view in surprises]
     return np.unique(np.concatenate([np.r_[best[:ROWS_A_VIEW], best[::DEPTH]] for best in by_view]))
 

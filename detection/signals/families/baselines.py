@@ -62,6 +62,8 @@ def raw_values(rows: pd.DataFrame, columns: tuple[str, ...]) -> Scores:
 
 def baseline_signals(batch: Batch) -> Signals:
     roles, signals = batch.roles, Signals()
+    if not roles.numbers:
+        return signals
     labelled = (*roles.entities, *roles.categories)[:MOST_CONTEXTS]
     seasons = batch.clock.seasons() if batch.clock else {}
     contexts = {name: codes_of(batch.reference[name]) for name in labelled}
@@ -103,7 +105,7 @@ def _telling_contexts(
     batch: Batch, quantities: list[tuple[str, ...]], contexts: dict[str, Codes]
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     """The contexts are given as codes of the reference rows."""
-    if not quantities or not contexts:
+    if not contexts:
         return
     values = np.column_stack([raw_values(batch.reference, columns) for columns in quantities])
     shares = pd.DataFrame(values).rank(pct=True)

@@ -1,10 +1,9 @@
 """Which lines of a log are one alert: an actor's failures, a start-up, or a flood."""
 
 import numpy as np
-import pandas as pd
 
 from detection import tuning
-from detection.arrays import Codes, Mask, Scores
+from detection.arrays import Codes, Mask, Scores, numbered
 from detection.clock import MINUTE, Clock
 from detection.signals.batch import Batch
 from detection.signals.signal import RUN, SignalKind, Signals
@@ -57,8 +56,8 @@ def run_signals(batch: Batch, clock: Clock, corpora: ParsedTexts) -> Signals:
 def _start_ups(batch: Batch, clock: Clock, templates: Codes, is_free: Mask) -> Scores:
     """Many kinds of line that a host seldom writes, all at once, as when it boots. Each known row's, or 0."""
     minutes = clock.seconds // MINUTE
-    occasions = pd.unique(templates * (minutes.max() + 1) + minutes) // (minutes.max() + 1)
-    is_seldom = np.bincount(occasions) <= SELDOM_SHARE * len(pd.unique(minutes))
+    occasions = numbered(templates * (minutes.max() + 1) + minutes)[0] // (minutes.max() + 1)
+    is_seldom = np.bincount(occasions) <= SELDOM_SHARE * len(numbered(minutes)[0])
     runs = Runs.of(batch, clock, host_codes(batch), is_seldom[templates] & is_free, pause=MINUTE)
     runs = runs.only(runs.variety(templates)[0] >= START_UP_TEMPLATES)
     runs = runs.only(runs.durations <= tuning.runs.pause_seconds)
@@ -73,5 +72,5 @@ def _merit(corpus: Corpus, templates: Templates) -> tuple[bool, int]:
 def _kinds_of_line(templates: list[Codes], failed: np.ndarray) -> Codes:
     kinds = failed.astype(np.int64)
     for codes in templates:
-        kinds = pd.factorize(kinds * (codes.max() + 1) + codes)[0]
+        kinds = numbered(kinds * (codes.max() + 1) + codes)[1]
     return kinds

@@ -124,7 +124,7 @@ def test_bad_input_is_refused_with_its_cause(file, words, cause):
         (["compare", "--label", "fraud", "--detector", "nope"], 'no detector "nope"'),
     ],
 )
-def test_a_wrong_option_is_refused_before_the_file_is_read(tmp_path, words, cause):
+def test_a_wrong_option_is_refused_before_any_fault_of_the_file(tmp_path, words, cause):
     (tmp_path / "empty.csv").touch()
 
     assert cause in run(*words, tmp_path / "empty.csv").stderr
