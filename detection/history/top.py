@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from detection.history.assessor import Assessor
 from detection.history.sources import RowsInMemory
+from detection.memory import release_freed_memory
 from detection.ranking.assessed_blocks import AssessedBlocks
 from detection.ranking.picks import Feedback, Origin, Pick, QueueState
 from detection.ranking.ranker import pick
@@ -38,7 +38,7 @@ def rank_table(
     """Rows with a known label teach the ranker and are not listed. Nor is what falls in a maintenance window."""
     feedback = known_labels(table, roles)
     rows = table.frame(roles)
-    pa.default_memory_pool().release_unused()  # NumPy cannot use what Arrow keeps from making the frame.
+    release_freed_memory()
     source = RowSource.of_frames([rows])
     assessor = Assessor(RowsInMemory(roles, rows), settings, feedback.keys[feedback.confirmed])
     blocks, state, done = assessor.assess_all(), _outside(maintenance, rows, roles), 0
@@ -46,6 +46,7 @@ def rank_table(
     notes: dict[str, str] = {}
     # Labels teach across blocks. Without them, each block of a large file is forgotten once its best rows are known.
     for group in [list(blocks)] if len(feedback.keys) or assessor.is_small else ([block] for block in blocks):
+        release_freed_memory()
         assessed, notes = AssessedBlocks(group), group[-1].notes
         selection = pick(assessed, feedback, settings, eligible=assessed.keys, slots=count, state=state, source=source)
         picks += falling(selection.picks)

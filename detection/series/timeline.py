@@ -26,7 +26,7 @@ def series_numbers(frame: pd.DataFrame, roles: Roles) -> Places:
     numbers = np.zeros(len(frame), np.intp)
     for entity in roles.entities if roles.series else ():
         codes = codes_of(frame[entity])
-        numbers = pd.factorize(numbers * (codes.max(initial=0) + 1) + codes)[0]
+        numbers = pd.factorize(numbers * (codes.max(initial=0) + 1) + codes, size_hint=1_024)[0]
     return numbers
 
 

@@ -197,9 +197,6 @@ def _telling(roles: Roles, known: pd.DataFrame) -> Roles:
 
 def _repeat_an_event(rows: pd.DataFrame, roles: Roles) -> Mask:
     """Copies within one hour count once in the sample, or a storm would be its own standard of what is usual."""
-    return (
-        rows[list(roles.ranked_columns)]
-        .assign(**{roles.time: whole_seconds(rows[roles.time]) // HOUR})
-        .duplicated()
-        .to_numpy()
-    )
+    events = rows[list(roles.ranked_columns)]
+    events[roles.time] = whole_seconds(rows[roles.time]) // HOUR
+    return events.duplicated().to_numpy()

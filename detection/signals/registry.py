@@ -27,19 +27,22 @@ from detection.signals.signal import Signal
 AUTOMATIC = (
     text.FAMILY,
     activity.FAMILY,
+    partners.FAMILY,
+    cascades.FAMILY,
     baselines.FAMILY,
-    geometry.FAMILY,
+    ledger.FAMILY,
     hours.FAMILY,
     intervals.FAMILY,
-    partners.FAMILY,
-    categories.FAMILY,
-    cascades.FAMILY,
-    ledger.FAMILY,
     stoppages.FAMILY,
+    categories.FAMILY,
+    geometry.FAMILY,
     *installed("triage.signal_families", Family),
     sessions.FAMILY,
 )
-"""Each applies by itself wherever the roles fit. The slowest come first, since they run side by side."""
+"""Each applies by itself wherever the roles fit. 
+
+They run side by side, so the slowest come first, but for geometry: it has threads of its own to take up any slack.
+"""
 FAMILIES = (*AUTOMATIC, chosen.FAMILY)
 
 _EXPLANATIONS = {kind: explanation for family in FAMILIES for kind, explanation in family.explanations.items()}

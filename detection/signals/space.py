@@ -1,5 +1,6 @@
 """Rows as points: numbers on one scale, and the commonest categories as flags."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import Keys, Matrix, Scores, bands, soften
+from detection.arrays import THREADS, Keys, Matrix, Scores, bands, soften
 from detection.scaling import Scale
 from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.tables.roles import Roles
@@ -42,7 +43,11 @@ class Space:
         return [*map(VALUE.of, self.numbers), *(LEVEL.of(*level) for level in self.levels)]
 
     def points(self, rows: pd.DataFrame) -> Matrix:
-        return Cloud(self, rows).points(slice(None))
+        cloud = Cloud(self, rows)
+        if len(pieces := cloud.pieces()) < 2:
+            return cloud.points(slice(None))
+        with ThreadPoolExecutor(THREADS) as threads:
+            return np.hstack(list(threads.map(cloud.points, pieces)))
 
 
 class Cloud:
@@ -61,7 +66,7 @@ class Cloud:
 
     def pieces(self) -> list[slice]:
         """Runs of rows, each small enough that its points stay in the processor's cache."""
-        step = max(CLOUD_PIECE_CELLS // self.dimensions, LEAST_PIECE_ROWS)
+        step = max(CLOUD_PIECE_CELLS // max(self.dimensions, 1), LEAST_PIECE_ROWS)
         return [slice(start, min(start + step, self._rows)) for start in range(0, self._rows, step)]
 
     def spreads(self, at: Keys | slice) -> Matrix:

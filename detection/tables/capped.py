@@ -123,7 +123,7 @@ def _dump(table: Table, folder: Path) -> dict[str, Any]:
     with ThreadPoolExecutor(THREADS) as threads:
         list(threads.map(_write_column, columns, _column_files(folder)))
     return {
-        "columns": [asdict(column) for column in table.columns],
+        "columns": [vars(column) for column in table.columns],
         "respelled": respelled,
         "absent": list(table.absent),
         "notices": table.notices,

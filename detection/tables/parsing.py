@@ -52,7 +52,7 @@ def _ask_if_hollow(table: Table, options: ReadOptions) -> list[Question]:
     if options.known or options.unreadable or len(table) <= FEW:
         return []
     blank = [name for name in table.names if not filled_count(table.values[name])]
-    times = [name for name in table.names if table.types[name] is ColumnType.TIME or names_a_time(name)]
+    times = [name for name, kind in table.types.items() if kind is ColumnType.TIME or names_a_time(name)]
     amounts = [name for name in table.names if last_word(name) in AMOUNT_WORDS]
     if not (times and amounts and {*times, *amounts} <= {*blank}):
         return []

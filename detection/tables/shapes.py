@@ -36,8 +36,12 @@ class Profile:
 
     @cached_property
     def is_whole(self) -> bool:
-        some = sample(self.column).to_numpy()
-        return bool((some == np.round(some)).all())
+        return _are_whole(self._head[:1]) and _are_whole(sample(self.column))
+
+
+def _are_whole(numbers: pa.ChunkedArray) -> bool:
+    some = numbers.to_numpy()
+    return bool((some == np.round(some)).all())
 
 
 def is_running_number(name: str, column: pa.ChunkedArray) -> bool:

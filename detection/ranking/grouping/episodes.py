@@ -46,7 +46,9 @@ def number_episodes(series: Places, firsts: Scores, lasts: Scores) -> Places:
     order = np.lexsort((firsts, series))
     series, firsts = series[order], firsts[order]
     # NumPy orders complex numbers by their real part first, so each series starts afresh.
-    reach = np.maximum.accumulate(series + 1j * lasts[order]).imag
+    ends = np.empty(len(order), complex)
+    ends.real, ends.imag = series, lasts[order]
+    reach = np.maximum.accumulate(ends, out=ends).imag
     begins = np.ones(len(order), bool)
     begins[1:] = (series[1:] != series[:-1]) | (firsts[1:] > reach[:-1])
     numbers = np.empty(len(order), np.intp)
