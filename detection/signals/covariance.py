@@ -55,14 +55,8 @@ def whitening(reference: Matrix) -> BlockDiagonal:
     return BlockDiagonal.fit(reference, _whitening)
 
 
-def _covariance(points: Matrix) -> Matrix:
-    """Summed in the points' own precision, whose errors are far below any ridge."""
-    centred = points - points.mean(axis=1, keepdims=True)
-    return (centred @ centred.T).astype(float) / (points.shape[1] - 1)
-
-
 def _residual_weights(reference: Matrix) -> Matrix:
-    covariance = _covariance(reference)
+    covariance = np.cov(reference, dtype=np.float32).astype(float)  # Its errors are far below the ridge.
     precision = np.linalg.inv(covariance + RIDGE * np.eye(len(reference)))
     spread = np.sqrt(np.einsum("ij,ij->i", precision @ covariance, precision).clip(min=0))
     return precision / np.maximum(spread, 0.3 * np.sqrt(np.diag(precision)))[:, None]
@@ -71,6 +65,6 @@ def _residual_weights(reference: Matrix) -> Matrix:
 def _whitening(reference: Matrix) -> Matrix:
     if min(reference.shape) < 2:
         return np.eye(len(reference))
-    covariance = _covariance(reference)
+    covariance = np.cov(reference, dtype=float)
     ridge = tuning.geometry.whitening_ridge * max(covariance.diagonal().mean(), 1e-3)
     return np.linalg.inv(np.linalg.cholesky(covariance + ridge * np.eye(len(reference))))

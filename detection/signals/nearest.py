@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detection.arrays import Keys, Matrix, Scores, best_first
+from detection.arrays import Keys, Matrix, Scores
 from detection.signals.space import Cloud, squared_norms
 
 SOFTENING = 0.1
@@ -93,7 +93,7 @@ class Nearest:
 
     def refine(self, scores: Scores) -> None:
         if self._first is not self._all:
-            oddest = np.sort(best_first(scores, self._refined_rows))
+            oddest = np.sort(np.argpartition(scores, -self._refined_rows)[-self._refined_rows :])
             scores[oddest] = self._distances(self._points(oddest), oddest, self._all)
 
     def _points(self, rows: Keys) -> Matrix:

@@ -39,7 +39,7 @@ AUTOMATIC = (
     *installed("triage.signal_families", Family),
     sessions.FAMILY,
 )
-"""Each applies by itself wherever the roles fit. 
+"""Each applies by itself wherever the roles fit.
 
 They run side by side, so the slowest come first, but for geometry: it has threads of its own to take up any slack.
 """
