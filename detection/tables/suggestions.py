@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -214,7 +213,9 @@ def _find_amount(measures: list[str]) -> str | None:
     # Alone, a value is any reading. Beside a quantity it is what that was worth.
     has_quantity = any(last_word(name) in QUANTITY_WORDS for name in measures)
     worth = (name for name in measures if has_quantity and last_word(name) == "value")
-    return next(chain(exact, loose, worth), None)
+    found = [*exact, *loose, *worth]
+    # Beside a quantity, a price is that of one unit.
+    return min(found, key=lambda name: has_quantity and last_word(name) == "price", default=None)
 
 
 def _as_series(values: pa.Table, roles: Roles, given: Roles) -> Roles:

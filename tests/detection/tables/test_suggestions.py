@@ -147,6 +147,11 @@ def test_given_roles_are_kept_and_the_rest_inferred(suggest):
     assert roles == Roles(entities=("x",), amount="load", measures=("price",))
 
 
+def test_beside_a_quantity_the_amount_is_the_line_s_value_and_not_the_price(suggest):
+    assert suggest(price=LOAD, quantity=LOAD, line_value=LOAD).roles.amount == "line_value"
+    assert suggest(price=LOAD, line_value=LOAD).roles.amount == "price"
+
+
 def test_roles_are_matched_forgivingly_and_a_wrong_name_gets_a_hint():
     assert match_roles(Roles(time="Created At"), ["created_at"]).time == "created_at"
     with pytest.raises(InputError, match=r'no column "amout"\. Did you mean "amount"'):
