@@ -1,6 +1,7 @@
 """Methods of choosing compete for a queue's slots by their record: how their own picks were judged."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,56 +17,70 @@ from detection.signals.signal import OUTSIDE
 
 FIRST_QUEUE_SEARCHING = 1 / 3
 """When verdicts come during the first queue, its first find must not end the search for other kinds."""
-LONE_TEXTS = 1 / 2
-"""Of the search in prose, from when its oddest texts were rejected until the first find."""
 
 Method = Callable[[Candidates, Mask, Keys, int], Iterator[Choice]]
 """Proposes free candidates, best first. It is told the places already queued, and how many it is asked for."""
 
 
+@dataclass(frozen=True)
+class Bid:
+    method: Method
+    hit_rate: float
+    """What it expects of its next picks. With 0 it gets only its reserve."""
+    reserve: float = 0
+    """A share of the slots that it gets whatever its record."""
+
+
 def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
-    """They add up to 1, and `likeliest` comes first. To add a method, give it a share here."""
-    context, scoring = candidates.context, candidates.scoring
+    """They add up to 1, and `likeliest` comes first. To add a method, list its bid here."""
     if not _may_search(candidates):
         return {likeliest: 1}
+    bids = [_scores_bid(candidates), _views_bid(candidates, slots), _unreviewed_bid(candidates)]
+    contested = 1 - sum(bid.reserve for bid in bids)
+    weights = np.array([bid.hit_rate for bid in bids]) ** tuning.shares.greed
+    won = contested * weights / weights.sum()
+    return {bid.method: bid.reserve + float(share) for bid, share in zip(bids, won, strict=True)}
 
-    searching, covering = shares_by_record(context.feedback, is_outside_believed=scoring.trust is not None)
+
+def _hit_rate(feedback: Feedback, sources: Sequence[str], prior: float, prior_picks: float) -> float:
+    """Of the picks from these sources, as if so many more had hit at the `prior` rate. The latest count most."""
+    own = feedback.at(np.isin(feedback.picked_by, sources))
+    newest_first = own.confirmed[np.argsort(own.times, kind="stable")][::-1]
+    weights = 0.5 ** (np.arange(len(newest_first)) / tuning.shares.half_life)
+    return float((weights @ newest_first + prior * prior_picks) / (weights.sum() + prior_picks))
+
+
+def _scores_bid(candidates: Candidates) -> Bid:
+    tuned, feedback, scoring = tuning.shares, candidates.context.feedback, candidates.scoring
     if not scoring.source:
-        searching = 1
-    elif context.state.day == 1 and context.state.served and not scoring.trust:
-        searching = max(searching, FIRST_QUEUE_SEARCHING)
-    if context.prose_columns and covering and not scoring.source:
-        covering = LONE_TEXTS
-    for_views = max(searching * (1 - covering), _unprecedented_share(candidates, slots))
-    searching = max(searching, for_views)
-    unreviewed = loneliest_texts if context.prose_columns else least_reviewed
-    return {likeliest: 1 - searching, oddest: for_views, unreviewed: searching - for_views}
-
-
-def shares_by_record(feedback: Feedback, *, is_outside_believed: bool = False) -> tuple[float, float]:
-    """The share of the slots that search, and the share of those that go where no review has been."""
-    tuned, in_order = tuning.shares, feedback.at(np.argsort(feedback.times, kind="stable"))
-    sources, confirmed = in_order.picked_by, in_order.confirmed
-    by_score, by_coverage = np.isin(sources, [LEARNER, OUTSIDE.name]), sources == COVERAGE
-    by_view = ~by_score & ~by_coverage & (sources != "")
-
+        return Bid(likeliest, 0)
     # Each further confirmation makes it less likely that the learner has only a mistake to go by.
-    finds = confirmed.sum() + tuned.finds_to_trust * is_outside_believed
-    scored = _hit_rate(confirmed[by_score], finds / (finds + tuned.finds_to_trust), tuned.finds_to_trust)
-    views = _hit_rate(confirmed[by_view], tuned.search_hit_rate, tuned.half_life / 2)
-    coverage = _hit_rate(confirmed[by_coverage], tuned.search_hit_rate / 2, tuned.half_life / 2)
-
-    covering = coverage / (coverage + views) if (sources != "").any() else 0
-    # The search has used up its best rows, so it is not expected to keep a good record.
-    searched = min(covering * coverage + (1 - covering) * views, tuned.best_search)
-    searching = 1 / (1 + (scored / searched) ** tuned.greed)
-    return float(np.clip(searching, tuned.least_searching, tuned.most_searching)), covering
+    finds = feedback.confirmed.sum() + (tuned.finds_to_trust if scoring.trust else 0)
+    prior = finds / (finds + tuned.finds_to_trust)
+    rate = _hit_rate(feedback, [LEARNER, OUTSIDE.name], prior, tuned.finds_to_trust)
+    return Bid(likeliest, rate, reserve=1 - tuned.most_searching)
 
 
-def _hit_rate(confirmed: Mask, prior: float, prior_picks: float) -> float:
-    """Of picks in the order of their verdicts. The latest count most."""
-    weights = 0.5 ** (np.arange(len(confirmed))[::-1] / tuning.shares.half_life)
-    return float((weights @ confirmed + prior * prior_picks) / (weights.sum() + prior_picks)) + 1e-9
+def _views_bid(candidates: Candidates, slots: int) -> Bid:
+    tuned, state, scoring = tuning.shares, candidates.context.state, candidates.scoring
+    assert scoring.oddness
+    reserve = max(tuned.least_searching, _unprecedented_share(candidates, slots))
+    if state.day == 1 and state.served and not scoring.trust:
+        reserve = max(reserve, FIRST_QUEUE_SEARCHING)
+    views = [kind.name for kind in scoring.oddness.kinds]
+    return Bid(oddest, _search_rate(candidates.context.feedback, views, tuned.search_hit_rate), reserve)
+
+
+def _unreviewed_bid(candidates: Candidates) -> Bid:
+    feedback, prior = candidates.context.feedback, tuning.shares.search_hit_rate
+    method, prior = (loneliest_texts, prior) if candidates.context.prose_columns else (least_reviewed, prior / 2)
+    # The oddest rows have the first queue to themselves.
+    has_reviews = (feedback.picked_by != "").any()
+    return Bid(method, _search_rate(feedback, [COVERAGE], prior) if has_reviews else 0)
+
+
+def _search_rate(feedback: Feedback, sources: Sequence[str], prior: float) -> float:
+    return min(_hit_rate(feedback, sources, prior, tuning.shares.half_life / 2), tuning.shares.best_search)
 
 
 def _may_search(candidates: Candidates) -> bool:
