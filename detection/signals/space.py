@@ -27,20 +27,20 @@ class Space:
 
     numbers: tuple[str, ...]
     scale: Scale
-    levels: tuple[tuple[str, str], ...]
-    """Columns with one of their values."""
+    levels: tuple[tuple[str, str | None], ...]
+    """Columns with one of their values, or with None for a blank."""
 
     @classmethod
     def of(cls, reference: pd.DataFrame, roles: Roles) -> Self:
         numbers = tuple(sorted(roles.numbers))
         categories = [name for name in sorted(roles.categories) if reference[name].nunique(dropna=False) > 1]
         each = min(LEVELS_A_COLUMN, max(MOST_LEVELS // max(len(categories), 1), 1))
-        levels = [(name, level) for name in categories for level in commonest(reference[name], each)]
+        levels = [(name, level) for name in categories for level in _flagged_levels(reference[name], each)]
         return cls(numbers, Scale.of(reference[list(numbers)].to_numpy(float)), tuple(levels))
 
     @cached_property
     def signals(self) -> list[Signal]:
-        return [*map(VALUE.of, self.numbers), *(LEVEL.of(*level) for level in self.levels)]
+        return [*map(VALUE.of, self.numbers), *(LEVEL.of(name, level or "") for name, level in self.levels)]
 
     def points(self, rows: pd.DataFrame) -> Matrix:
         cloud = Cloud(self, rows)
@@ -92,10 +92,16 @@ class Cloud:
         return points
 
 
-def _codes_of_levels(labels: pd.Categorical, levels: list[str]) -> np.ndarray:
-    """A level that these rows lack gets a code that no row has, not even a blank."""
+def _flagged_levels(labels: pd.Series, count: int) -> list[str | None]:
+    """A blank often says that a step was skipped, and without a flag it would lie near every row."""
+    return [*commonest(labels, count), *([None] if labels.hasnans else [])]
+
+
+def _codes_of_levels(labels: pd.Categorical, levels: list[str | None]) -> np.ndarray:
+    """A blank's code is -1. A level that these rows lack gets one that no row has."""
     known = labels.categories
-    return np.array([known.get_loc(level) if level in known else -2 for level in levels], labels.codes.dtype)
+    codes = [-1 if level is None else known.get_loc(level) if level in known else -2 for level in levels]
+    return np.array(codes, labels.codes.dtype)
 
 
 def commonest(labels: pd.Series, count: int) -> list[str]:

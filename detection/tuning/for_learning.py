@@ -27,8 +27,6 @@ class LearnerTuning:
     """How firmly each weight is held to its prior. Less fits the few first verdicts too closely."""
     linear_presumed_weight: float = 0.07
     """Of an unreviewed row, beside a verdict's 1."""
-    neighbours_halved_at: int = 50
-    """Verdicts at which their weight is halved: a nearest neighbour learns fastest from few, and trees from many."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +58,14 @@ class ShareTuning:
     finds_to_trust: float = 3
     """With so many, the learner is expected to be right half of the time. More keeps searching after a first find."""
     search_hit_rate: float = 0.15
-    """What is expected of the views and of the segments, and half of it of going where no review has been."""
+    """What is expected of the views and of rare topics, and half of it of going where no review has been."""
     best_search: float = 0.1
-    """Once there is a learner, no search is expected to do better than this."""
+    """A search uses up its best rows, so whatever its record, none is expected to do better than this."""
     greed: float = 3
-    """The odds of a slot follow the ratio of the hit rates to this power. More explores less."""
+    """A method's share follows its hit rate to this power. More explores less."""
     least_searching: float = 1 / 64
     """Of the slots look for a new kind of incident, however well the known kinds pay."""
     most_searching: float = 0.85
-    """The learner keeps the rest, so that it can prove itself again."""
+    """The scores keep the rest, so that they can prove themselves again."""
     unprecedented: float = 0.2
     """Of the slots can always go to new rows that are odder than any judged."""

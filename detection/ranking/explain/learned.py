@@ -42,7 +42,7 @@ class LearnedReasons:
         )
         self._incident_features = encoding.of(assessment, context.confirmed, hits)
         self._features = encoding.of(assessment, positions, hits)
-        self._credit, self._likeness = learner.credit(self._features), learner.likeness(self._features)
+        self._credit = learner.credit(self._features)
         self._relations = {relation.signal: relation for relation in encoding.relations}
         were_all_alerts = (feedback.origins[feedback.confirmed] == Origin.VERDICT).all()
         self._noun = "confirmed alert" if were_all_alerts else "known incident"
@@ -62,11 +62,6 @@ class LearnedReasons:
             if reason := self._reason(facts, signal, is_alike):
                 told.add(signal.kind)
                 yield reason
-        if not told and self._likeness[place] > LEAST_CREDIT:
-            distances = ((self._incident_features - self._features[:, [place]]) ** 2).sum(axis=0)
-            nearest = int(self._incidents.index[distances.argmin()])
-            text = f"As a whole it is more like a {self._noun} than like an ordinary row"
-            yield Reason(from_verdicts(text, [nearest]), related=(nearest,))
 
     def _reason(self, facts: RowFacts, signal: Signal, is_alike: np.ndarray) -> Reason | None:
         if signal.kind in (CONFIRMED, LEVEL):
@@ -87,7 +82,8 @@ class LearnedReasons:
             yield Reason(f"Its {facts.glossary.name(column)} is worded like a {self._noun}'s: {quotes}", (column,))
 
     def _same_label(self, facts: RowFacts, column: str) -> Reason | None:
-        alike = self._incidents.index[self._incidents[column] == facts.cell(column)]
+        theirs = self._incidents[column]
+        alike = theirs.index[theirs.isna() if facts.is_blank(column) else theirs == facts.cell(column)]
         if not len(alike):
             return None
         text = f"Like {counted(len(alike), self._noun)} with {facts.named(column)}"

@@ -1,5 +1,6 @@
 """Assessed rows as the learner reads them."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -18,7 +19,7 @@ from detection.ranking.learning.relations import Relation, find_relations
 from detection.ranking.learning.target_encoding import CONFIRMED, REJECTED, LabelVerdicts
 from detection.signals.families.baselines import BASELINE
 from detection.signals.signal import RULE_HIT, Signal, SignalKind
-from detection.signals.space import LEVELS_A_COLUMN, Space
+from detection.signals.space import Space
 from detection.tables.roles import Roles
 
 RuleHits = Mapping[str, Keys]
@@ -93,7 +94,8 @@ class Encoding:
     def fit(cls, assessment: Assessment, sample: Keys, judged: Keys, confirmed: Mask, rule_hits: RuleHits) -> Self:
         roles, reference, derived = assessment.roles, assessment.reference, Derived.found_in(assessment)
         space = Space.of(reference, Roles() if roles.series else roles)
-        many_valued = [name for name in roles.categories if reference[name].nunique() > LEVELS_A_COLUMN]
+        flags = Counter(name for name, _ in space.levels)
+        many_valued = [name for name in roles.categories if reference[name].nunique(dropna=False) > max(flags[name], 1)]
         rows, moments = assessment.rows.iloc[judged], _moments(assessment.rows.iloc[judged], roles)
         ordinary = np.r_[sample[:: max(len(sample) // 500, 1)], judged[~confirmed][-500:]]
         return cls(
@@ -119,11 +121,6 @@ class Encoding:
     def numbers(self) -> int:
         """The first so many features are the data's numbers."""
         return len(self.columns.space.numbers)
-
-    @property
-    def dimensions(self) -> int:
-        """The first so many features say where a row lies."""
-        return len(self.columns.space.signals) + len(self.derived.features)
 
     @property
     def is_confirmed_entity(self) -> Mask:

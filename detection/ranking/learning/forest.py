@@ -12,7 +12,7 @@ from sklearn.tree._tree import Tree
 from detection import tuning
 from detection.arrays import Matrix, Scores
 from detection.ranking.learning.training_set import TrainingSet
-from detection.signals.covariance import RELATED_DIMENSIONS, residual_weights
+from detection.signals.covariance import residual_weights
 
 TREES, MOST_EXAMPLES = 128, 600
 """More trees, or more examples of each outcome for each, only slow a ranking."""
@@ -20,7 +20,7 @@ PRESUMED_WEIGHT = 0.5
 """Of an unreviewed row, beside a verdict's 1."""
 FOLDS = 8
 """Each tree can leave out one fold of the verdicts, so that some trees can score a judged row as if it were new."""
-PRINCIPAL_AXES, RESIDUALS = 8, 32
+RESIDUALS = 32
 """Trees cut along one feature at a time, so they also get so many sums of the numbers. More dilute the others."""
 
 
@@ -94,12 +94,9 @@ def _with_projections(features: Matrix, projections: Matrix) -> Matrix:
 
 
 def _projections(features: Matrix, weights: Scores) -> Matrix:
-    """Weighted sums of the numbers. On their nearly logarithmic scale, these stand for products and ratios too."""
+    """Each number less what the others predict. On their nearly logarithmic scale, that stands for ratios too."""
     numbers = features[: len(weights)]
     if min(numbers.shape) < 2:
         return np.empty((0, len(numbers)), np.float32)
     by_weight = np.argsort(-np.abs(weights), kind="stable")
-    related = np.sort(by_weight[:RELATED_DIMENSIONS])
-    axes = np.zeros((min(PRINCIPAL_AXES, len(related)), len(numbers)))
-    axes[:, related] = np.linalg.eigh(np.cov(numbers[related]))[1].T[::-1][: len(axes)]
-    return np.vstack([axes, residual_weights(numbers)[by_weight[:RESIDUALS]]], dtype=np.float32)
+    return residual_weights(numbers)[by_weight[:RESIDUALS]]

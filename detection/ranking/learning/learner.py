@@ -1,4 +1,4 @@
-"""The odds that a row is an incident, learned from verdicts by trees, a linear model and nearest neighbours."""
+"""The odds that a row is an incident, learned from verdicts by trees and a linear model."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,7 +11,6 @@ from detection.ranking.assessment import Assessment
 from detection.ranking.learning.encoding import Encoding, RuleHits
 from detection.ranking.learning.forest import FOLDS, TreeEnsemble
 from detection.ranking.learning.linear import LinearModel
-from detection.ranking.learning.neighbours import NeighbourModel
 from detection.ranking.learning.training_set import TrainingSet
 from detection.ranking.picks import Feedback
 
@@ -27,7 +26,6 @@ class Learner:
     encoding: Encoding
     linear: LinearModel
     forest: TreeEnsemble
-    neighbours: NeighbourModel | None
 
     @classmethod
     def fit(
@@ -42,16 +40,14 @@ class Learner:
         forest = TreeEnsemble.fit(
             stressed, linear.weights[: encoding.numbers], rng, in_folds=bool(assessment.roles.scores)
         )
-        # With entities most features are counts, in which being near tells little, and the trees do better alone.
-        neighbours = None if encoding.entities else NeighbourModel.fit(training, encoding.dimensions, rng)
-        return cls(encoding, linear, forest, neighbours)
+        return cls(encoding, linear, forest)
 
     def log_odds(self, assessment: Assessment, rows: Keys, rule_hits: RuleHits) -> Scores:
         if len(rows) <= SHORTLIST_ROWS:
-            return self._log_odds(assessment, rows, rule_hits, is_rough=False)
-        log_odds = self._log_odds(assessment, rows, rule_hits, is_rough=True)
+            return self._log_odds(assessment, rows, rule_hits, trees=slice(None))
+        log_odds = self._log_odds(assessment, rows, rule_hits, trees=slice(SCREENING_TREES))
         shortlist = np.sort(best_first(log_odds, SHORTLIST_ROWS))
-        log_odds[shortlist] = self._log_odds(assessment, rows[shortlist], rule_hits, is_rough=False)
+        log_odds[shortlist] = self._log_odds(assessment, rows[shortlist], rule_hits, trees=slice(None))
         return log_odds
 
     def held_out_evidence(self, assessment: Assessment, feedback: Feedback, sample: Keys, hits: RuleHits) -> Scores:
@@ -72,17 +68,12 @@ class Learner:
         """About how much each feature added to each row's log odds."""
         return _blend(self.forest.credit(features), self.linear.credit(features))
 
-    def likeness(self, features: Matrix) -> Scores:
-        """What each row's log odds owe to its likeness, as a whole, to a confirmed row."""
-        return self.neighbours.log_odds(features) if self.neighbours else np.zeros(features.shape[1])
-
-    def _log_odds(self, assessment: Assessment, rows: Keys, rule_hits: RuleHits, *, is_rough: bool) -> Scores:
+    def _log_odds(self, assessment: Assessment, rows: Keys, rule_hits: RuleHits, trees: slice) -> Scores:
         log_odds, step = np.empty(len(rows)), min(CHUNK_CELLS // len(self.encoding.signals), CHUNK_ROWS)
-        trees = slice(SCREENING_TREES if is_rough else None)
         for start in range(0, len(rows), step):
             features = self.encoding.of(assessment, rows[start : start + step], rule_hits)
-            blended = _blend(self.forest.log_odds(features, trees), self.linear.log_odds(features))
-            log_odds[start : start + step] = blended if is_rough else blended + self.likeness(features)
+            by_forest = self.forest.log_odds(features, trees)
+            log_odds[start : start + step] = _blend(by_forest, self.linear.log_odds(features))
         return log_odds
 
 

@@ -13,6 +13,7 @@ from detection.signals.batch import Batch
 from detection.signals.comparisons import CLASSIC_Z, PLAINLY_EXTREME
 from detection.signals.covariance import residual_weights, whitening
 from detection.signals.facts import RowFacts
+from detection.signals.families.categories import explain_rarest
 from detection.signals.family import Family
 from detection.signals.nearest import Draws, Nearest, Transform, is_large
 from detection.signals.ranks import Ranks
@@ -142,7 +143,8 @@ def _plainest_account(facts: RowFacts, least_error: float) -> Iterator[Reason]:
         compare.extremes(row, PLAINLY_EXTREME)
         or list(compare.against_relation(row, least_error))
         or list(compare.rare_combination(row))
-        or compare.against_neighbours(row)
+        or list(compare.against_neighbours(row))
+        or explain_rarest(facts)
     )
 
 

@@ -7,7 +7,6 @@ import pytest
 from detection.ranking.learning.target_encoding import LabelVerdicts
 from detection.ranking.picks import LEARNER, Feedback, Origin, Slot
 from detection.ranking.sharing.coverage import COVERAGE
-from detection.ranking.sharing.shares import shares_by_record
 from detection.ranking.sharing.slots import whose_turns
 from tests.detection.records import assessed, keys_of, noise, queue, verdicts
 
@@ -22,13 +21,13 @@ def record(*runs):
 
 
 def test_a_learner_whose_picks_fail_loses_the_queue_and_wins_it_back():
-    start = (VIEW, False, 19), (VIEW, True, 1)
+    assessment, misled = assessed(noise(2000)), [(VIEW, False, 19), (VIEW, True, 1), (LEARNER, False, 40)]
 
-    misled, _ = shares_by_record(record(*start, (LEARNER, False, 40)))
-    recovered, _ = shares_by_record(record(*start, (LEARNER, False, 40), (LEARNER, True, 15)))
+    def exploring(feedback):
+        return np.mean([each.slot is Slot.EXPLORING for each in queue(assessment, 100, feedback, day=3, explain=False)])
 
-    assert misled > 0.5
-    assert recovered < 0.05
+    assert exploring(record(*misled)) > 0.5
+    assert exploring(record(*misled, (LEARNER, True, 15))) < 0.05
 
 
 def test_one_wrong_confirmation_does_not_keep_the_queue():
@@ -56,6 +55,21 @@ def test_the_learner_tells_rows_apart_in_the_bulk_of_a_very_skewed_column():
     picks = queue(assessed(data), 20, verdicts(incidents[:8], data.index.difference(incidents)[:40]), explain=False)
 
     assert np.isin(keys_of(picks), incidents).mean() > 10 * len(incidents) / len(data)
+
+
+@pytest.mark.parametrize("telling", [None, "k"])
+def test_the_learner_finds_a_telling_blank_or_value_among_many_categories(telling):
+    rng = np.random.default_rng(0)
+    shares = np.arange(12, 0, -1) / 78
+    data = pd.DataFrame({f"c{n}": rng.choice(list("abcdefghijkl"), 4000, p=shares) for n in range(24)})
+    data["c0"] = data["c0"].mask(data["c0"] == "k", telling)
+    incidents = data.index[data["c0"].fillna("k") == "k"]
+
+    picks = queue(assessed(data), 20, verdicts(incidents[:5], data.index.difference(incidents)[:40]), day=2)
+
+    assert np.isin(keys_of(picks), incidents).mean() > 0.9
+    value = '"k"' if telling else "blank"
+    assert f"Like 5 confirmed alerts with c0 {value}" in [reason.text for reason in picks[0].reasons]
 
 
 @pytest.mark.parametrize("share", [0, 0.02, 0.3, 1])
