@@ -24,6 +24,7 @@ def add_past(dataset, days, uploads_a_day, verdicts_a_day):
             _copy(upload.job, uploads_a_day, created_at=moment, started_at=moment, finished_at=moment)
         past = dataset.queues.create(date=queue.date - timedelta(days=age), capacity=verdicts_a_day, pool=queue.pool)
         counted = dict.fromkeys(["rank", "place", "position"], "n") | {"key": f"{age * verdicts_a_day} + n"}
+        counted["upload"] = str(dataset.uploads.latest("pk").pk)
         _copy(alert, verdicts_a_day, counted, queue=past.pk, served_at=moment, decided_at=moment)
         before = past.alerts.earliest("pk").pk - 1
         _copy(verdict, verdicts_a_day, {"alert": f"{before} + n"}, created_at=moment)

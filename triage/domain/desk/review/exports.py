@@ -14,6 +14,7 @@ from detection.tables.export import Cell, Moment
 from detection.tables.table import ColumnType
 from triage.domain.desk.review.notes import WITH_NOTES, standing_notes
 from triage.domain.desk.review.search import Search, find_alerts, find_verdicts
+from triage.domain.store.privacy.reader import reader_of
 from triage.domain.store.privacy.shown import Shown
 from triage.domain.store.storage.rows import KEYS_AN_UPLOAD
 from triage.models import Alert, AlertSlot, Dataset, User, Verdict
@@ -80,12 +81,16 @@ EXPORTS = {"alerts": export_alerts, "verdicts": export_verdicts}
 
 
 def upload_names(dataset: Dataset) -> Callable[[int | None], str | None]:
-    """Looks a name up when it is first asked for, since a feed has very many uploads. None for a removed one."""
+    """A feed has very many uploads, so names are read a block at a time, when asked for. None for a removed one."""
+    show = cache(reader_of(dataset).setting)
 
     @cache
+    def names_from(first: int) -> dict[int, str]:
+        return dict(dataset.uploads.filter(pk__range=(first, first + RECORDS_AT_ONCE - 1)).values_list("pk", "name"))
+
     def name_of(upload_id: int | None) -> str | None:
-        upload = dataset.uploads.filter(pk=upload_id or 0).only("dataset", "name").first()
-        return Shown(upload).name if upload else None
+        name = upload_id and names_from(upload_id - upload_id % RECORDS_AT_ONCE).get(upload_id)
+        return show(name) if name else None
 
     return name_of
 
