@@ -81,7 +81,7 @@ class Upload(ReceivedFile):
             models.Index(fields=["dataset", "status"], name="uploads_by_status"),
             models.Index(fields=["dataset", "id"], condition=Q(stored_rows__gt=F("new_rows")), name="updating_uploads"),
             models.Index(fields=["dataset", "created_at"], name="uploads_by_time"),
-            models.Index(fields=["digest"], name="uploads_by_digest"),
+            models.Index(fields=["dataset", "digest"], name="uploads_by_digest"),
         ]
 
     @property
