@@ -48,6 +48,8 @@ def among(keys: ArrayLike, others: ArrayLike) -> Mask:
     keys, others = np.asarray(keys, np.int64), np.asarray(others, np.int64)
     if not (len(keys) and len(others)):
         return np.zeros(len(keys), bool)
+    if np.array_equal(keys, others):
+        return np.ones(len(keys), bool)
     others = others if _is_rising(others) else np.sort(others)
     if len(others) > len(keys) or not _is_rising(keys):
         return others.take(np.searchsorted(others, keys), mode="clip") == keys
@@ -80,8 +82,9 @@ def last_of_each(keys: Keys) -> Keys | slice:
 
 def without_earlier_copies(keys: Keys) -> Keys | slice:
     """An index that keeps the order, and of a repeated key only the last."""
-    latest = last_of_each(keys)
-    return slice(None) if isinstance(latest, slice) or len(latest) == len(keys) else np.sort(latest)
+    if _is_rising(keys) or _is_rising(np.sort(keys)):
+        return slice(None)
+    return np.sort(np.arange(len(keys))[last_of_each(keys)])
 
 
 def best_first(scores: Scores, count: int) -> Keys:

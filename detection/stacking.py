@@ -23,7 +23,7 @@ def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def as_categorical(labels: pa.ChunkedArray, likely: object = None) -> pd.Categorical:
     """Of dictionary-encoded texts. A new type makes a Python string of each label, so a `likely` one is tried first."""
-    whole = labels.unify_dictionaries().combine_chunks()
+    whole = labels.combine_chunks()
     codes, names = whole.indices.fill_null(-1).to_numpy(), pd.Index(whole.dictionary, "str")
     is_same = isinstance(likely, pd.CategoricalDtype) and likely.categories.equals(names)
     return pd.Categorical.from_codes(codes, dtype=likely if is_same else pd.CategoricalDtype(names), validate=False)

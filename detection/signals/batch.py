@@ -30,8 +30,8 @@ T = TypeVar("T")
 class Batch:
     """What a family is given.
 
-    Work out one number for every `known` row, or for the fewer `scored` ones where that is costly. Then `own` makes
-    a feature of those numbers, and `view` makes a view of them if higher means odder.
+    Work out one number for every `known` row, or for the fewer at `scored_positions` where that is costly. Then
+    `own` makes a feature of those numbers, and `view` makes a view of them if higher means odder.
     """
 
     roles: Roles
@@ -98,16 +98,12 @@ class Batch:
         return self.known.iloc[self.sample]
 
     @cached_property
-    def scored(self) -> pd.DataFrame:
-        """The sampled rows that came earlier, then the batch."""
-        return self.known.iloc[self.scored_positions] if self.earlier else self.known
-
-    @cached_property
     def sample_among_scored(self) -> Keys:
         return np.searchsorted(self.scored_positions, self.sample)
 
     @cached_property
     def scored_positions(self) -> Keys:
+        """The sampled rows that came earlier, then the batch."""
         return np.r_[np.sort(self.sample[self.sample < self.earlier]), self.earlier : len(self.known)]
 
     def own(self, values: np.ndarray) -> Scores:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import THREADS, Keys, Matrix, Scores, bands, soften
+from detection.arrays import THREADS, Keys, Matrix, Scores, bands, is_one_run, soften
 from detection.scaling import Scale
 from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.tables.roles import Roles
@@ -53,8 +53,9 @@ class Space:
 class Cloud:
     """Rows in a space. Their points are made as they are asked for, since all at once would outweigh the rows."""
 
-    def __init__(self, space: Space, rows: pd.DataFrame) -> None:
-        self._scale, self._rows = space.scale, len(rows)
+    def __init__(self, space: Space, rows: pd.DataFrame, positions: Keys | None = None) -> None:
+        """Of all the rows, or of those at these positions."""
+        self._scale, self._positions = space.scale, np.arange(len(rows)) if positions is None else positions
         self._numbers = [rows[name].to_numpy(float) for name in space.numbers]
         self._labels = [rows[name].array for name in dict(space.levels)]
         levels = [[level for _, level in group] for _, group in groupby(space.levels, itemgetter(0))]
@@ -62,19 +63,18 @@ class Cloud:
         self.dimensions = len(space.numbers) + len(space.levels)
 
     def __len__(self) -> int:
-        return self._rows
+        return len(self._positions)
 
     def pieces(self) -> list[slice]:
         """Runs of rows, each small enough that its points stay in the processor's cache."""
         step = max(CLOUD_PIECE_CELLS // max(self.dimensions, 1), LEAST_PIECE_ROWS)
-        return [slice(start, min(start + step, self._rows)) for start in range(0, self._rows, step)]
+        return [slice(start, min(start + step, len(self))) for start in range(0, len(self), step)]
 
     def spreads(self, at: Keys | slice) -> Matrix:
         """How far each number is from its column's centre."""
-        count = len(range(self._rows)[at] if isinstance(at, slice) else at)
-        spreads = np.empty((len(self._numbers), count), np.float32)
+        spreads, rows = np.empty((len(self._numbers), len(self._positions[at])), np.float32), self._rows(at)
         for dimensions in bands(*spreads.shape):
-            values = np.array([column[at] for column in self._numbers[dimensions]])
+            values = np.array([column[rows] for column in self._numbers[dimensions]])
             spreads[dimensions] = self._scale.of_columns(dimensions).apply(values.T).T
         return spreads
 
@@ -82,14 +82,19 @@ class Cloud:
         tuned = tuning.geometry
         spreads = self.spreads(at) if spreads is None else spreads
         points = np.empty((self.dimensions, spreads.shape[1]), np.float32)
-        dimension = len(spreads)
+        dimension, rows = len(spreads), self._rows(at)
         for band in bands(*spreads.shape):
             np.multiply(soften(spreads[band] / tuned.logarithmic_from), tuned.logarithmic_from, out=points[band])
         for labels, flagged in zip(self._labels, self._flagged, strict=True):
-            has_level = labels.codes[at] == flagged[:, None]
+            has_level = labels.codes[rows] == flagged[:, None]
             np.multiply(has_level, np.float32(tuned.flag_size), out=points[dimension : dimension + len(flagged)])
             dimension += len(flagged)
         return points
+
+    def _rows(self, at: Keys | slice) -> Keys | slice:
+        """A slice where they are one run, which is read without a copy."""
+        rows = self._positions[at]
+        return slice(rows[0], rows[-1] + 1) if is_one_run(rows) else rows
 
 
 def _flagged_levels(labels: pd.Series, count: int) -> list[str | None]:

@@ -38,13 +38,14 @@ def geometric_signals(batch: Batch) -> Signals:
     space = Space.of(batch.reference, batch.roles)
     if not space.signals:
         return Signals()
-    cloud, sample = Cloud(space, batch.scored), batch.sample_among_scored
+    cloud, sample = Cloud(space, batch.known, batch.scored_positions), batch.sample_among_scored
     geometry = _Geometry(space.points(batch.reference), len(space.numbers), batch.settings.seed)
     if cloud.dimensions > WIDE_DIMENSIONS and is_large(cloud) and len(sample) > 2:
         scores = geometry.score([kind for kind in geometry.kinds if kind not in COSTLY], cloud, sample)
         shortlist = _shortlist(scores.values(), sample)
         sampled = np.searchsorted(shortlist, sample)
-        for kind, listed in geometry.score(COSTLY, Cloud(space, batch.scored.iloc[shortlist]), sampled).items():
+        shortlisted = Cloud(space, batch.known, batch.scored_positions[shortlist])
+        for kind, listed in geometry.score(COSTLY, shortlisted, sampled).items():
             scores[kind] = np.full(len(cloud), np.median(listed[sampled]), np.float32)
             scores[kind][shortlist] = listed
     else:
