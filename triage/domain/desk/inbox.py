@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from triage.domain.core.permissions import datasets_of
 from triage.domain.desk.cases.finding import in_order
-from triage.domain.desk.review.all_datasets import todays_queues
+from triage.domain.desk.review.all_datasets import by_local_date, todays_queues
 from triage.domain.store.privacy.blindness import alerts_for, cases_for
 from triage.models import Alert, Case, MemberRole, Mention, User
 
@@ -33,9 +33,7 @@ def inbox_of(user: User) -> Inbox:
     led = datasets_of(user)
     if not user.is_admin:
         led = led.filter(memberships__user=user, memberships__role=MemberRole.LEAD)
-    is_due = Q(pk__in=[])
-    for dataset in datasets:
-        is_due |= Q(dataset=dataset, due__lte=dataset.today + DUE_SOON)
+    is_due = by_local_date(datasets, lambda today: Q(due__lte=today + DUE_SOON))
     alerts = alerts_for(user).select_related("dataset", "queue", "decided_by")
     cases = cases_for(user)
     due = cases.active().filter(is_due, Q(owner=user) | Q(dataset__in=led))

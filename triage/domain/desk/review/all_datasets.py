@@ -1,5 +1,9 @@
 """One line of work through the queues of all the datasets that a person reviews."""
 
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import date
+
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from triage.domain.core.permissions import datasets_reviewed_by
@@ -18,10 +22,15 @@ def datasets_to_review(user: User) -> list[Dataset]:
 
 
 def todays_queues(datasets: list[Dataset]) -> QuerySet[Queue]:
-    is_todays = Q(pk__in=[])
+    return Queue.objects.filter(by_local_date(datasets, lambda today: Q(date=today)))
+
+
+def by_local_date(datasets: list[Dataset], condition: Callable[[date], Q]) -> Q:
+    """The condition for each dataset's own today. However many datasets there are, they have three dates at most."""
+    ids = defaultdict(list)
     for dataset in datasets:
-        is_todays |= Q(dataset=dataset, date=dataset.today)
-    return Queue.objects.filter(is_todays)
+        ids[dataset.today].append(dataset.pk)
+    return Q(pk__in=[]) | Q(*(Q(dataset__id__among=ids[today]) & condition(today) for today in ids), _connector=Q.OR)
 
 
 def claim_next_of_any(user: User, datasets: list[Dataset]) -> Alert | None:
