@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from detection.errors import InputError
+from detection.tables.embedded import unpacked
 from detection.tables.options import ReadOptions
 from detection.tables.parquet import grid_of_arrow
 from detection.tables.parsing import table_of_grid
@@ -40,7 +41,10 @@ def read_arrow(columns: pa.Table, options: ReadOptions) -> Table:
     """A column that the frame holds as a category is never taken for a number."""
     unknown = [field for field in columns.schema if field.name not in {column.name for column in options.known}]
     categories = {field.name: ColumnType.TEXT for field in unknown if pa.types.is_dictionary(field.type)}
-    return require_answered(table_of_grid(grid_of_arrow(columns), replace(options, types=categories | options.types)))
+    options = replace(options, types=categories | options.types)
+    # As among records, a list of readings stays in its cell: rows made of it would have no place on the frame's index.
+    grid = unpacked(grid_of_arrow(columns), replace(options, records=True))
+    return require_answered(table_of_grid(grid, options))
 
 
 def _column(cells: pd.Series) -> pa.Array | pa.ChunkedArray:

@@ -1,4 +1,5 @@
 import io
+import json
 import subprocess
 import sys
 
@@ -24,8 +25,10 @@ def test_importing_the_library_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-@pytest.mark.parametrize("labelled_rows", [0, 150])
-def test_a_frame_ranks_as_its_file_does(frame, tmp_path, labelled_rows):
+@pytest.mark.parametrize(("labelled_rows", "in_json"), [(0, []), (150, []), (0, ["country", "amount"])])
+def test_a_frame_ranks_as_its_file_does(frame, tmp_path, labelled_rows, in_json):
+    if in_json:
+        frame = frame.drop(columns=in_json).assign(details=list(map(json.dumps, frame[in_json].to_dict("records"))))
     known = frame.pop("fraud").iloc[:labelled_rows]
     frame.assign(**{"fraud": known} if labelled_rows else {}).to_csv(tmp_path / "rows.csv", index=False)
     label = ["--label", "fraud"] if labelled_rows else []
