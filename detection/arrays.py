@@ -17,7 +17,7 @@ THREADS = 2
 """NumPy lets work run side by side. More threads would add little but peak memory."""
 PIECE_CELLS = 2**17
 """Several steps of arithmetic run much faster on pieces that fit the processor's cache."""
-TABLE_CELLS_A_CODE = 4
+TABLE_CELLS_A_CODE = 8
 """Codes are looked up in a table if it is no longer than this for each. Sorting is quicker than a larger one."""
 
 
@@ -126,11 +126,11 @@ def numbered(codes: Codes) -> tuple[Codes, Keys]:
         places, distinct = pd.factorize(codes, size_hint=1_024)  # Its table would start as large as the codes.
         return distinct, places
     if highest <= TABLE_CELLS_A_CODE * len(codes):
-        is_seen, table = np.zeros(highest + 1, bool), np.empty(highest + 1, np.int64)
+        is_seen, table = np.zeros(highest + 1, bool), np.empty(highest + 1, np.int32)
         is_seen[codes] = True
         distinct = np.flatnonzero(is_seen)
         table[distinct] = np.arange(len(distinct))
-        return distinct, table.take(codes)
+        return distinct, table.take(codes).astype(np.int64)
     order = grouped_order(codes)
     rising, places = codes.take(order), np.empty_like(order)
     is_first = np.diff(rising, prepend=-1) > 0
@@ -159,7 +159,7 @@ def windows_around(rising: Codes, reach: int) -> tuple[Keys, Keys]:
         starts[in_company] = np.searchsorted(rising, rising[in_company] - reach)
     else:
         # A stable sort merges two rising runs in half the time of a search for each. The last bit tells them apart.
-        merged = np.concatenate([2 * (rising - reach), 2 * rising + 1])
+        merged = np.add.outer([-2 * reach, 1], 2 * rising).ravel()
         merged.sort(kind="stable")
         starts = np.flatnonzero(merged.astype(np.uint8) & 1 == 0) - starts
     # Being within reach is mutual, so a window stops after the last value whose own window holds it.

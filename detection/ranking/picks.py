@@ -137,7 +137,7 @@ class QueueState:
     learner: Learner | None = None
     """Of an earlier ranking that had the same feedback and rules. It is not fitted again."""
     is_final: bool = False
-    """No verdicts will follow, so the learner spends no slot on learning."""
+    """No verdicts will follow, so the learner spends no slot on learning, and no shortlist is kept."""
     hidden: Keys | Sequence[int] = ()
     """Rows that a rule mutes. They are never served."""
     rule_hits: Mapping[str, Keys] = field(default_factory=dict)

@@ -56,7 +56,7 @@ def pick(
         candidates.keys,
         candidates.scores,
         candidates.weights,
-        shortlist=shortlist_of(candidates, slots),
+        shortlist=keys[:0] if state.is_final else shortlist_of(candidates, slots),
         learner=scoring.learner,
         urgent_scores=_by_key(candidates.keys[urgent], candidates.scores[urgent]),
         followed_scores=_by_key(keys[groups.followed], scoring.chances[groups.followed]),

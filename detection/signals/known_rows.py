@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from detection.arrays import Keys, Mask
+from detection.arrays import Mask, codes_of, grouped_order
 from detection.stacking import stack
 from detection.tables.roles import Roles
 
@@ -46,7 +46,7 @@ class KnownRows:
     def __init__(self, source: RowSource, roles: Roles, alerts: pd.DataFrame, reference: pd.DataFrame) -> None:
         self.count = source.count
         self._source, self._roles, self._alerts, self._reference = source, roles, alerts, reference
-        self._read: dict[str, tuple[pd.DataFrame, dict[str, Keys]]] = {}
+        self._read: dict[str, tuple[pd.DataFrame, dict[str, slice]]] = {}
 
     def sharing(self, column: str, value: object, also: Sequence[str] = ()) -> pd.DataFrame | None:
         """In order of time, with the time, the amount, the columns in `also` and, for an entity, the other entities.
@@ -62,7 +62,7 @@ class KnownRows:
         rows, groups = self._read[column]
         return rows.iloc[groups[value]] if isinstance(value, str) and value in groups else None
 
-    def _read_groups(self, column: str, roles: Roles) -> tuple[pd.DataFrame, dict[str, Keys]]:
+    def _read_groups(self, column: str, roles: Roles) -> tuple[pd.DataFrame, dict[str, slice]]:
         labels = self._reference[column]
         sampled = np.bincount(labels.array.codes + 1)[1:]
         # A value that the sample holds once or twice may be there by chance, however large the dataset.
@@ -72,4 +72,6 @@ class KnownRows:
         rows = self._source.having(column, values, roles).sort_index()
         if roles.time:
             rows = rows.sort_values(roles.time, kind="stable", na_position="first")
-        return rows, rows.groupby(column, observed=True, sort=False).indices
+        rows = rows.iloc[grouped_order(codes_of(rows[column]))]
+        starts = np.flatnonzero(np.diff(codes_of(rows[column]), prepend=0))
+        return rows, dict(zip(rows[column].iloc[starts], map(slice, starts, [*starts[1:], None]), strict=True))

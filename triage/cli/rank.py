@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +14,7 @@ from triage.cli import options
 from triage.cli.output import check_output, printable, progress_bar, write_csv
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     import pandas as pd
 
@@ -70,7 +72,6 @@ def rank(
     out: Path | None,
 ) -> None:
     """List the rows of FILE that are most worth a look, with reasons."""
-    from detection.tables.plain_numbers import cells_as_written
 
     def load_ranker() -> None:
         """While the file is parsed. A wrong option is refused without waiting for that."""
@@ -79,7 +80,10 @@ def rank(
         ranking_settings(seed, rank_by, detector, maintenance)
 
     check_output(out, source.file, *source.lookup_files.values())
-    table = source.read(meanwhile=load_ranker)
+    with _loading_libraries():
+        from detection.tables.plain_numbers import cells_as_written
+
+        table = source.read(meanwhile=load_ranker)
     with progress_bar("Ranking") as progress:
         best = detection.rank(
             table,
@@ -107,6 +111,17 @@ def rank(
         click.echo(f"Nothing unusual: the highest score is {highest:.3f}.", err=bool(out))
     if exit_code and picks:
         click.get_current_context().exit(ALERTS_FOUND)
+
+
+@contextmanager
+def _loading_libraries() -> Iterator[None]:
+    """Their objects live to the end, so none is searched for cycles."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _write(path: Path, ranked: pd.DataFrame, rows: list[list[str]], columns: list[str]) -> None:

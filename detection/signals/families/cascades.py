@@ -87,7 +87,7 @@ def _explain_cascade(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     untimed = int(times.isna().sum())
     start = untimed + times[untimed:].searchsorted(facts.time - hour)
     stop = untimed + times[untimed:].searchsorted(facts.time + hour, side="right")
-    earlier, own = kinds[untimed:start], kinds[rows.index.get_loc(facts.key)]
+    earlier, own = kinds[untimed:start], kinds[np.argmax(rows.index == facts.key)]
     if not len(earlier):
         return
 
