@@ -17,7 +17,7 @@ from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.tables.roles import Roles
 
 LEVELS_A_COLUMN, MOST_LEVELS = 12, 192
-"""A category's commonest values get a flag each, up to so many in all. More slow every distance."""
+"""A category's commonest values get a flag each, up to so many in all, beside its blank. More slow every distance."""
 CLOUD_PIECE_CELLS, LEAST_PIECE_ROWS = 2**19, 2_048
 
 

@@ -16,6 +16,7 @@ from detection.ranking.picks import Origin
 from detection.reasons import Reason
 from detection.sentences import excerpt, from_verdicts
 from detection.signals.facts import RowFacts
+from detection.signals.families.categories import BLANK, RARE
 from detection.signals.registry import explain_signal
 from detection.signals.signal import LEVEL, VALUE, Signal
 from detection.wording import counted
@@ -71,6 +72,11 @@ class LearnedReasons:
         if not signal.about:
             # The learner reads the views of one kind as one.
             signal = next((view for view in views_by_strength(facts) if view.kind == signal.kind), signal)
+        for column in signal.about:
+            # A rarity often only stands for the very value that the confirmed rows had.
+            is_label = signal.kind == RARE or (signal.kind == BLANK and facts.is_blank(column))
+            if is_label and (reason := self._same_label(facts, column)):
+                return reason
         if reason := next(explain_signal(facts, signal), None):
             return reason
         return self._same_number(facts, signal.about[0], is_alike) if signal.kind == VALUE else None

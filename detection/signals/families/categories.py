@@ -128,7 +128,7 @@ def _explain_rare(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         since = f"first appeared on {facts.glossary.moment(first)}" if first else "the rows before these never had"
         yield Reason(f"{text}, which {since}", (column,))
     elif rows is None and seen <= TOLD_SHARE:
-        yield Reason(f"{text}, as in only {share(seen)} of rows", (column,))
+        yield Reason(f"{text}, as in only {share(seen)} of ordinary rows", (column,))
 
 
 def _explain_seldom_seen(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
@@ -166,7 +166,7 @@ def _explain_pair(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
         # The second value is so many times commoner among all rows than beside the first.
         beside_first = _usual_share(facts, second) / shortfall
         one_row = 1 / (_usual_share(facts, first) * facts.batch_details[RARE.of(first)])
-        how_often = f"{share(max(beside_first, one_row))} of its rows"
+        how_often = f"{share(max(beside_first, one_row))} of its ordinary rows"
     else:
         how_often = f"{(rows[second] == facts.cell(second)).sum():,} of its {facts.glossary.rows(len(rows))}"
     text = f"A rare combination: {facts.named(first)} comes with {facts.named(second)} in only {how_often}"
@@ -177,7 +177,7 @@ def _explain_blank(facts: RowFacts, signal: Signal) -> Iterator[Reason]:
     [column] = signal.about
     seen = facts.batch_details[signal]
     if facts.features[signal] and seen <= TOLD_SHARE:
-        how_often = f"as in only {share(seen)} of rows" if seen else "which it is in no ordinary row"
+        how_often = f"as in only {share(seen)} of ordinary rows" if seen else "which it is in no ordinary row"
         yield Reason(f"{facts.glossary.name(column)} is blank, {how_often}", (column,))
 
 

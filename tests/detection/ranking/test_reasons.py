@@ -168,7 +168,7 @@ def test_a_pair_that_no_normal_row_has_counts_as_one_row():
 
     [first] = queue(assess(typed(today, roles, 1000), None, roles, AUTOMATIC, normal=typed(normal, roles)), 1)
 
-    assert first.reasons[0].text.endswith(f"in only {share(1 / 500)} of its rows")
+    assert first.reasons[0].text.endswith(f"in only {share(1 / 500)} of its ordinary rows")
 
 
 def test_the_learner_says_which_entity_it_is_following():

@@ -155,10 +155,10 @@ def _rare(rows, column, value, count, total):
     same(f"{count or 1} to {total}", len(rows.having(f"{column} {value}")), len(rows.all))
 
 
-@sentence("COLUMN is blank, as in only N% of rows")
+@sentence("COLUMN is blank, as in only N% of ordinary rows")
 def _blank(rows, column, share):
     assert pd.isna(rows.row[column])
-    same(share, 100 * rows.all[column].isna().mean())
+    same(share, 100 * rows.all[column].drop(rows.confirmed.index).isna().mean())
 
 
 @sentence(r'COLUMN is (".*"|blank), where rows that are otherwise like it mostly have "(.*)"')
@@ -190,6 +190,12 @@ def _ordinary(rows, column, actual, side, count, total):
     same(f"{actual} to {count} to {total}", own, beyond.sum(), len(others))
 
 
+@sentence("Like N confirmed alerts? with COLUMN blank")
+def _like_in_a_blank(rows, count, column):
+    assert pd.isna(rows.row[column])
+    same(count, rows.confirmed[column].isna().sum())
+
+
 @sentence("Like N confirmed alerts? with LABEL")
 def _like(rows, count, label):
     same(count, len(rows.having(label, rows.confirmed)))
@@ -201,11 +207,6 @@ def _like_in_number(rows, column, actual, count, span):
     same(f"{actual} to {count}", rows.row[column], rows.confirmed[column].between(low, high).sum())
     farthest = max(abs(end - rows.row[column]) for end in (low, high))
     assert not ((rows.rejected[column] - rows.row[column]).abs() < farthest - 0.01).any()
-
-
-@sentence("As a whole it is more like a confirmed alert than like an ordinary row")
-def _alike(rows):
-    assert len(rows.confirmed)
 
 
 @sentence(r'(?:Possible d|D)uplicate.*?N to LABEL was already booked(?: as "(.*)")? on DATE, TIME before')

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -40,6 +41,20 @@ def test_every_number_in_a_reason_about_payments_is_true(seed, cards, has_verdic
     picks = queue(assessed(data, ROLES), 45, verdicts(confirmed, rejected), audits=8)
 
     recompute(data, ROLES, picks, confirmed, rejected)
+
+
+@pytest.mark.parametrize("column", ["country", "weight"])
+def test_a_blank_is_counted_apart_among_confirmed_and_ordinary_rows(column):
+    data = payments(2000).assign(items=1.0, weight=noise(2000)["a"].round(1))
+    data.loc[:7, column] = None
+    confirmed, rejected = np.arange(6), range(100, 130)
+    assessment = assessed(data, ROLES, confirmed=confirmed)
+
+    unaided, taught = (queue(assessment, 10, verdicts(some, rejected), day=2) for some in ([], confirmed))
+
+    assert f"{column} is blank, as in only 0.10% of ordinary rows" in [text for pick in unaided for text in texts(pick)]
+    assert texts(taught[0])[0] == f"Like 6 confirmed alerts with {column} blank"
+    recompute(data, ROLES, taught[:2], confirmed, rejected)
 
 
 def test_other_days_leave_out_the_rows_of_the_same_date_however_far_apart():
