@@ -35,6 +35,11 @@ class Slot(StrEnum):
     WATCHLIST = "watchlist"
 
 
+def picked_by(source: str, slot: str) -> str:
+    """Whose record a verdict counts in. No method answers for a random draw, or for what a lead asked to see."""
+    return "" if slot in (Slot.AUDIT, Slot.WATCHLIST) else source
+
+
 class Origin(IntEnum):
     """Where feedback came from. On one row, the higher overrides the lower."""
 

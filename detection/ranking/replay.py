@@ -14,7 +14,7 @@ from detection.arrays import Keys
 from detection.clock import local_dates
 from detection.errors import InputError
 from detection.ranking.audit import DEFAULT_SHARE, audits_due
-from detection.ranking.picks import Feedback, Origin, Pick, Slot
+from detection.ranking.picks import Feedback, Origin, Pick, Slot, picked_by
 from detection.tables.frames import to_frame
 from detection.tables.outcomes import Outcome
 from detection.tables.roles import Roles
@@ -154,7 +154,7 @@ def play(
         )
         for pick in strategy(today) if len(today.eligible) else ():
             reviewed[pick.key] = closed[[pick.key, *pick.covers]] = True
-            review_days[pick.key], sources[pick.key] = day, pick.source
+            review_days[pick.key], sources[pick.key] = day, picked_by(pick.source, pick.slot)
             reviews.append(Review(day, int(recording.positions[pick.key]), pick.slot, Outcome(outcomes[pick.key])))
         if progress:
             progress(day / days)

@@ -12,7 +12,7 @@ class LearnerTuning:
     half_life_days: float = 45
     """An old verdict is drawn less often. Shorter follows drift sooner, and forgets rare patterns."""
     least_vote: float = 0.02
-    """Added to the trees' votes. Less leaves the other models no say where the trees are unanimous."""
+    """Added to the trees' votes. Less leaves the linear model no say where the trees are unanimous."""
     features_a_split: float = 0.4
     """More finds a lone decisive column sooner; fewer spreads the trees' bets."""
     leaf_growth: float = 1.8

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from detection import tuning
 from detection.arrays import Keys, Mask
@@ -19,7 +20,10 @@ FIRST_QUEUE_SEARCHING = 1 / 3
 """When verdicts come during the first queue, its first find must not end the search for other kinds."""
 
 Method = Callable[[Candidates, Mask, Keys, int], Iterator[Choice]]
-"""Proposes free candidates, best first. It is told the places already queued, and how many it is asked for."""
+"""Proposes free candidates, best first. It is told the places already queued, and how many it is asked for.
+
+It names itself as the source of its choices, and finds its record under that name.
+"""
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Bid:
     hit_rate: float
     """What it expects of its next picks. With 0 it gets only its reserve."""
     reserve: float = 0
-    """A share of the slots that it gets whatever its record."""
+    """A share of the slots that it gets whatever its record. All reserves together are at most 1."""
 
 
 def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
@@ -45,7 +49,8 @@ def shares_of(candidates: Candidates, slots: int) -> dict[Method, float]:
 def _hit_rate(feedback: Feedback, sources: Sequence[str], prior: float, prior_picks: float) -> float:
     """Of the picks from these sources, as if so many more had hit at the `prior` rate. The latest count most."""
     own = feedback.at(np.isin(feedback.picked_by, sources))
-    newest_first = own.confirmed[np.argsort(own.times, kind="stable")][::-1]
+    # A day's verdicts have one time, and their order is only that of the rows.
+    newest_first = pd.Series(own.confirmed, -own.times).groupby(level=0).transform("mean").sort_index().to_numpy()
     weights = 0.5 ** (np.arange(len(newest_first)) / tuning.shares.half_life)
     return float((weights @ newest_first + prior * prior_picks) / (weights.sum() + prior_picks))
 

@@ -30,6 +30,16 @@ def test_a_learner_whose_picks_fail_loses_the_queue_and_wins_it_back():
     assert exploring(record(*misled, (LEARNER, True, 15))) < 0.05
 
 
+def test_the_order_of_a_day_s_rows_does_not_change_a_record():
+    assessment, keys = assessed(noise(2000)), np.arange(100)
+
+    def exploring(confirmed):
+        feedback = Feedback.of(keys, confirmed, Origin.VERDICT, np.ones(100), [LEARNER] * 100)
+        return sum(each.slot is Slot.EXPLORING for each in queue(assessment, 100, feedback, day=2, explain=False))
+
+    assert exploring(keys < 8) == exploring(keys >= 92) > 0
+
+
 def test_one_wrong_confirmation_does_not_keep_the_queue():
     feedback = record((VIEW, False, 19), (VIEW, True, 1), (LEARNER, False, 20))
 

@@ -42,6 +42,19 @@ def test_nothing_that_could_not_be_known_changes_a_pick(recording):
     assert [(day, arrived[row]) for day, row in rows_by_day(reviews(changed), 3)] == rows_by_day(played, 3)
 
 
+def test_an_audit_counts_in_no_method_s_record(recording):
+    ranker, records = Ranker(recording, AUTOMATIC), {}
+
+    def strategy(today):
+        records.update(zip(recording.positions[today.feedback.keys], today.feedback.picked_by, strict=True))
+        return ranker(today)
+
+    played = play(recording, ReplayPlan(8, days=3, audit_share=0.25), strategy)
+
+    credited = {(review.slot is Slot.AUDIT, bool(records[review.position])) for review in played if review.day < 3}
+    assert credited == {(True, False), (False, True)}
+
+
 def test_roles_come_from_the_rows_that_have_arrived_and_are_revised():
     data = noise(400).assign(late=[np.nan] * 100 + [1.0] * 299 + [900.0])
     recording = Recording(

@@ -9,7 +9,7 @@ from django.db.models import F, Max, Q, Sum
 from numpy.typing import ArrayLike
 
 from detection.arrays import Keys
-from detection.ranking.picks import Feedback, Origin
+from detection.ranking.picks import Feedback, Origin, picked_by
 from detection.reasons import EpisodeKind
 from detection.tables.outcomes import Outcome, stored_outcomes
 from triage.domain.ranking.scoring.settling import is_unsettled
@@ -61,10 +61,11 @@ def _read_verdicts(dataset: Dataset, alerts: AlertQuerySet) -> Feedback:
     if not dataset.roles.series:
         is_incident &= ~Q(kind=EpisodeKind.GAP)  # The event after an outage is an ordinary one.
     in_order = alerts.annotate(is_incident=is_incident).order_by("decided_at")
-    found = in_order.values_list("key", "is_incident", "queue__date", "source")
-    keys, confirmed, dates, sources = zip(*found, strict=True) if found else ((), (), (), ())
+    found = in_order.values_list("key", "is_incident", "queue__date", "source", "slot")
+    keys, confirmed, dates, sources, slots = zip(*found, strict=True) if found else [()] * 5
     # By the queue's date, so that the order in which a day's verdicts were given changes nothing.
-    return Feedback.of(keys, confirmed, Origin.VERDICT, [date.toordinal() for date in dates], sources)
+    days = [date.toordinal() for date in dates]
+    return Feedback.of(keys, confirmed, Origin.VERDICT, days, list(map(picked_by, sources, slots)))
 
 
 def _imported(dataset: Dataset, keys: ArrayLike | None) -> Feedback:
