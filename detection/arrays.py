@@ -21,13 +21,8 @@ TABLE_CELLS_A_CODE = 8
 """Codes are looked up in a table if it is no longer than this for each. Sorting is quicker than a larger one."""
 
 
-def in_pieces(values: np.ndarray) -> list[np.ndarray]:
-    """Views of a flat array, to be changed in place."""
-    return [values[start : start + PIECE_CELLS] for start in range(0, len(values), PIECE_CELLS)]
-
-
-def bands(rows: int, width: int) -> list[slice]:
-    """Runs of a matrix's rows, each about as large as a piece."""
+def bands(rows: int, width: int = 1) -> list[slice]:
+    """Runs of a matrix's rows or of a flat array's values, each about as large as a piece."""
     step = max(PIECE_CELLS // max(width, 1), 1)
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 

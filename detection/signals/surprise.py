@@ -3,7 +3,7 @@
 import numpy as np
 
 from detection import tuning
-from detection.arrays import Codes, Scores, in_pieces
+from detection.arrays import Codes, Scores, bands
 
 
 def surprise(scores: Scores, reference: Scores) -> Scores:
@@ -23,7 +23,7 @@ def surprise(scores: Scores, reference: Scores) -> Scores:
     far_height = np.log(len(ordered) / max((ordered >= far).sum(), 0.5))
     slope = np.float32((far_height - near_height) / (far - near))
     surprises = (scores - far).astype(np.float32, copy=False)
-    for piece in in_pieces(surprises):
+    for piece in (surprises[band] for band in bands(len(surprises))):
         below, beyond = np.minimum(piece * slope, 0), np.maximum(piece * slope, 0)
         heights = np.float32(far_height) + below + bend * np.log(1 + beyond / bend)
         # A last small term keeps the order of the rows that are too ordinary to have a height.

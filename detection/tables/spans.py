@@ -5,18 +5,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from detection.arrays import Mask, in_pieces
+from detection.arrays import Mask, bands
 from detection.tables.cells import text_bytes
 
 
 def zeroed(texts: pa.StringArray) -> pa.StringArray:
     """With 0 for every digit. A blank comes back empty."""
     data, offsets = text_bytes(texts.fill_null(""))
-    data = data.copy()
-    for piece in in_pieces(data):
-        digits = piece - ord("0")  # Lower bytes wrap round to high numbers.
-        piece -= digits * (digits < 10)
-    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(data))
+    shapes = np.empty_like(data)
+    for band in bands(len(data)):
+        digits = data[band] - ord("0")  # Lower bytes wrap round to high numbers.
+        np.subtract(data[band], digits * (digits < 10), out=shapes[band])
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(shapes))
 
 
 def cut(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from detection import tuning
-from detection.arrays import codes_of
+from detection.arrays import codes_of, numbered
 from detection.reasons import Picture, Reason
 from detection.signals.batch import Batch
 from detection.signals.facts import RowFacts
@@ -51,11 +51,10 @@ def _rarity(batch: Batch, column: str) -> Signals:
     is_new = (before == 0) & before.any()
     rarity = np.where(is_new, np.maximum(rarities(counts), rarities(before)), rarities(counts))
     rarity[batch.explained_by_amount(column)] = 0
-    own_codes = codes[-batch.size :]
     return Signals(
-        features={signal: np.log((counts + 1) / counts.sum(), dtype=np.float32)[own_codes]},
-        views={signal: (tuning.categories.rarity_weight * rarity).astype(np.float32)[own_codes]},
-        details={signal: is_new.astype(np.float32)[own_codes]} if is_new.any() else {},
+        features={signal: batch.own_by(codes, np.log((counts + 1) / counts.sum(), dtype=np.float32))},
+        views={signal: batch.own_by(codes, tuning.categories.rarity_weight * rarity)},
+        details={signal: batch.own_by(codes, is_new)} if is_new.any() else {},
         batch_details={signal: float(counts.sum())},
     )
 
@@ -65,7 +64,7 @@ def _seldom_seen(batch: Batch, entity: str) -> Signals:
     codes = batch.codes(entity)
     rarity = rarities(np.bincount(codes)).astype(np.float32)
     rarity[0] = 0
-    return Signals(views={SELDOM_SEEN.of(entity): tuning.categories.rarity_weight * rarity[codes[-batch.size :]]})
+    return Signals(views={SELDOM_SEEN.of(entity): batch.own_by(codes, tuning.categories.rarity_weight * rarity)})
 
 
 def _blanks(batch: Batch, column: str) -> Signals:
@@ -95,17 +94,12 @@ def _tied_pairs(batch: Batch) -> list[tuple[str, str]]:
 def _pair_rarity(batch: Batch, first: str, second: str) -> Signals:
     one, other, signal = batch.codes(first), batch.codes(second), PAIR.of(first, second)
     width = other.max() + 1
-    pairs = one * width
-    pairs += other
-    if pairs.max() > MOST_PAIR_CELLS:
-        cells, pairs = np.unique(pairs, return_inverse=True)
-    else:
-        cells = np.arange(pairs.max() + 1)
+    cells, pairs = numbered(one * width + other)
     seen = batch.count_usual(pairs)
     firsts, seconds = np.divmod(cells, width)
     expected = np.bincount(firsts, seen)[firsts] * np.bincount(seconds, seen)[seconds] / batch.is_usual.sum()
     shortfall = np.log(np.maximum(expected / np.maximum(seen, 0.5), 1), dtype=np.float32)
-    surprises = (2 * shortfall)[pairs[-batch.size :]]
+    surprises = batch.own_by(pairs, 2 * shortfall)
     return Signals(features={signal: surprises}, views={signal: surprises})
 
 

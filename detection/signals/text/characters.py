@@ -38,19 +38,17 @@ def character_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus) -> S
     if not len(usual):
         return signals
     for kind, values in counts.items():
-        signal = kind.of(*about)
-        signals.features[signal] = np.log1p(batch.own(values))
-        signals.batch_details[signal] = float(np.quantile(values[usual], 0.95, method="higher"))
-        is_high = batch.own(values > signals.batch_details[signal])
-        roots = np.sqrt(values)
-        signals.views[signal] = surprise(batch.own(roots), roots[usual]) * is_high
+        signal, each_count = kind.of(*about), np.arange(values.max() + 1)
+        high = signals.batch_details[signal] = float(np.quantile(values[usual], 0.95, method="higher"))
+        surprises = surprise(np.sqrt(each_count).astype(np.float32), np.sqrt(values[usual]))
+        signals.features[signal] = batch.own_by(values, np.log1p(each_count, dtype=np.float32))
+        signals.views[signal] = batch.own_by(values, surprises * (each_count > high))
 
     oddness, places = _spelling(corpus, corpus.count_rows(batch.is_usual))
-    oddness, places = oddness[corpus.codes], places[corpus.codes]
-    signal = SPELLING.of(*about)
-    signals.features[signal] = batch.own(oddness)
-    signals.views[signal] = surprise(batch.own(oddness), oddness[usual]) * batch.own(corpus.is_filled)
-    signals.details[signal] = batch.own(places)
+    signal, surprises = SPELLING.of(*about), surprise(oddness, oddness[corpus.codes[usual]])
+    signals.features[signal] = batch.own_by(corpus.codes, oddness)
+    signals.views[signal] = batch.own_by(corpus.codes, surprises) * corpus.is_filled[batch.earlier :]
+    signals.details[signal] = batch.own_by(corpus.codes, places)
     return signals
 
 

@@ -51,7 +51,7 @@ def flood_signals(
     signals.features[signal] = np.log1p(batch.own(sizes))
     signals.views[signal] = batch.own(np.maximum(surprises - 2, 0))
     signals.details[SECONDS.of(column)] = batch.own(seconds)
-    signals.details[ELSEWHERE.of(column)] = batch.own(np.bincount(kinds)[kinds] - sizes)
+    signals.details[ELSEWHERE.of(column)] = batch.own_by(kinds, np.bincount(kinds)) - batch.own(sizes)
     signals.batch_details[signal] = float(clock.span)
     return signals, run_ids
 

@@ -20,13 +20,12 @@ TOLD_SHARE = 0.05
 
 def network_signals(batch: Batch, actor: Actor) -> Signals:
     codes, signal = actor.codes, NETWORK.of(*actor.about)
-    rows = np.bincount(codes)
-    usual = batch.count_usual(codes)
-    usual[0] = 0
+    rows, usual = np.bincount(codes), batch.count_usual(codes)
+    rows[0] = usual[0] = 0
     return Signals(
-        features={signal: np.log(batch.own(np.where(codes > 0, rows[codes], 1)))},
-        views={signal: batch.own(tuning.categories.rarity_weight * rarities(usual)[codes] * (codes > 0))},
-        details={signal: batch.own(rows[codes] * (codes > 0))},
+        features={signal: batch.own_by(codes, np.log(rows.clip(min=1), dtype=np.float32))},
+        views={signal: batch.own_by(codes, tuning.categories.rarity_weight * rarities(usual) * (rows > 0))},
+        details={signal: batch.own_by(codes, rows)},
         batch_details={signal: float(len(codes))},
     )
 

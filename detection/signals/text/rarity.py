@@ -31,12 +31,13 @@ def template_rarity(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
     # A template that floods one upload is not rare in it, but it is still new.
     is_new = (before == 0) & before.any()
     rarity = np.where(is_new, np.maximum(rarities(counts), rarities(before)), rarities(counts))
+    is_filled = corpus.is_filled[batch.earlier :]
     return Signals(
-        features={signal: batch.own(np.log(counts + 1)[codes] * corpus.is_filled)},
-        views={signal: batch.own(rarity[codes] * corpus.is_filled)},
+        features={signal: batch.own_by(codes, np.log(counts + 1)) * is_filled},
+        views={signal: batch.own_by(codes, rarity) * is_filled},
         details={
-            signal: batch.own(np.bincount(codes)[codes]),
-            EARLIER_LINES.of(*about): batch.own(is_first_seen[codes] * batch.earlier),
+            signal: batch.own_by(codes, np.bincount(codes)),
+            EARLIER_LINES.of(*about): batch.own_by(codes, is_first_seen * batch.earlier),
         },
         batch_details={signal: float(len(codes))},
     )

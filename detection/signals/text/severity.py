@@ -49,15 +49,16 @@ def trouble_signals(batch: Batch, about: tuple[str, ...], corpus: Corpus, templa
     """Nothing for what people wrote, in which "failed" is just a word."""
     if not templates.are_of_a_log or not (tells := corpus.rows_matching(_TROUBLE)).any():
         return Signals()
-    repeats = np.bincount(templates.of_row)[templates.of_row]
+    codes, repeats = templates.of_row, np.bincount(templates.of_row)
     # Trouble that repeats matters more, up to where it is simply what this log says all day.
-    weight = np.log(np.minimum(repeats, len(repeats) / repeats).clip(max=MOST_REPEATS))
+    weight = np.log(np.minimum(repeats, len(codes) / repeats).clip(max=MOST_REPEATS))
+    surprises = batch.own_by(codes, -np.log(tells.mean()) + tuning.text.trouble_weight * weight)
     signal = TROUBLE.of(*about)
     return Signals(
         features={signal: batch.own(tells)},
-        views={signal: batch.own((-np.log(tells.mean()) + tuning.text.trouble_weight * weight) * tells)},
-        details={signal: batch.own(repeats)},
-        batch_details={signal: float(len(repeats))},
+        views={signal: surprises * tells[batch.earlier :]},
+        details={signal: batch.own_by(codes, repeats)},
+        batch_details={signal: float(len(codes))},
     )
 
 

@@ -44,7 +44,7 @@ class Templates:
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        coded = masked(corpus.shapes)
+        coded = pc.dictionary_encode(masked(corpus.shapes))
         codes, hashes = pd.factorize(_generalised(coded.dictionary))
         skeleton_of_row = coded.indices.to_numpy()[corpus.codes].astype(np.int64)
         of_row = codes[skeleton_of_row]
@@ -52,13 +52,10 @@ class Templates:
         return cls(of_row, hashes, coded.dictionary, skeleton_of_row, bool(2 * rows[rows > 2].sum() > rows.sum()))
 
 
-def masked(shapes: pa.StringArray) -> pa.DictionaryArray:
-    """Texts that one mask makes equal meet the next as one."""
-    codes = np.arange(len(shapes))
+def masked(shapes: pa.StringArray) -> pa.StringArray:
     for pattern, replacement in _MASKS:
-        coded = pc.dictionary_encode(pc.replace_substring_regex(shapes, pattern, replacement))
-        shapes, codes = coded.dictionary, coded.indices.to_numpy()[codes]
-    return pa.DictionaryArray.from_arrays(codes, shapes)
+        shapes = pc.replace_substring_regex(shapes, pattern, replacement)
+    return shapes
 
 
 def _generalised(skeletons: pa.StringArray) -> Hashes:

@@ -102,7 +102,8 @@ def _entries(lines: pa.Array, layout: LogLayout) -> pa.Table:
     fits = np.asarray(matches(lines, r"^\S*=") if layout is KEY_VALUE else found.is_valid())
     starts = entry_starts(lines, fits) if len(lines) else np.empty(0, np.int64)
     rests = _or_null(joined_lines(rest_of(lines, found), starts))
-    fields = zip(found.type.names[1:], found.take(starts).flatten()[1:], strict=True)
+    firsts = found if len(starts) == len(found) else found.take(starts)
+    fields = zip(found.type.names[1:], firsts.flatten()[1:], strict=True)
     columns = {name: _or_null(_unescaped(cells, layout.escaped)) for name, cells in fields}
     if layout.zone and "time" in columns:
         columns["time"] = pc.replace_substring_regex(columns["time"], r"(:\d\d(?:\.\d+)?)$", rf"\1{layout.zone}")
