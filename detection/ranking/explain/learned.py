@@ -9,7 +9,7 @@ import numpy as np
 
 from detection.arrays import Keys, Scores
 from detection.ranking.candidates import Candidates
-from detection.ranking.explain.views import SHARE_OF_THE_FIRST, views_by_strength
+from detection.ranking.explain.views import SHARE_OF_THE_FIRST, telling_weight, views_by_strength
 from detection.ranking.learning.relations import Operation, Relation
 from detection.ranking.learning.target_encoding import CONFIRMED
 from detection.ranking.picks import Origin
@@ -43,7 +43,8 @@ class LearnedReasons:
         )
         self._incident_features = encoding.of(assessment, context.confirmed, hits)
         self._features = encoding.of(assessment, positions, hits)
-        self._credit = learner.credit(self._features)
+        weights = np.array([telling_weight(signal) for signal in self._signals])
+        self._credit = weights[:, None] * learner.credit(self._features)
         self._relations = {relation.signal: relation for relation in encoding.relations}
         were_all_alerts = (feedback.origins[feedback.confirmed] == Origin.VERDICT).all()
         self._noun = "confirmed alert" if were_all_alerts else "known incident"

@@ -47,9 +47,13 @@ def _newcomers(facts: RowFacts, views: dict[Signal, float]) -> Iterator[Reason]:
             yield from explain_signal(facts, NEW_PARTNER.of(*signal.about))
 
 
+def telling_weight(signal: Signal) -> float:
+    return VAGUE_WEIGHT if signal.kind.is_vague else 1
+
+
 def views_by_strength(facts: RowFacts) -> dict[Signal, float]:
     seen = {signal: value for signal, value in facts.views.items() if not math.isnan(value)}
-    views = {signal: float(value) * (VAGUE_WEIGHT if signal.kind.is_vague else 1) for signal, value in seen.items()}
+    views = {signal: float(value) * telling_weight(signal) for signal, value in seen.items()}
     findings = [signal for signal in views if signal.kind.is_finding]
     found = {signal for signal in findings if views[signal] or isinstance(facts.details.get(signal), str)}
     order = sorted(views, key=lambda signal: (signal not in found, -views[signal], signal.kind.name, signal.about))
