@@ -73,7 +73,8 @@ def test_a_first_queue_loads_neither_django_nor_scikit_learn(file):
 
 
 def test_known_labels_teach_the_ranking_and_are_not_listed(tmp_path):
-    data = noise(600)
+    # No label says on which side a row at the very edge of the band falls, so there is none.
+    data = noise(800).query("not (53 < c < 54 or 57 < c < 58.5)").head(600).reset_index(drop=True)
     data["fraud"] = data["c"].between(54, 57).astype("Int64").where(data.index < 400)
     data.to_csv(tmp_path / "rows.csv", index=False)
 
