@@ -20,6 +20,7 @@ SORTED_ROUND = 10
 """A first queue is put in the order of its scores so many slots at a time, so that a short one begins a long one."""
 
 _GOLDEN_RATIO = (np.sqrt(5) - 1) / 2
+"""Any run of its multiples, less their whole parts, spreads evenly from 0 to 1. So turns need no memory or luck."""
 
 
 def share_out(candidates: Candidates, slots: int) -> list[Choice]:
@@ -63,7 +64,8 @@ def _leading(candidates: Candidates, slots: int) -> list[Choice]:
 def _in_turns(candidates: Candidates, slots: int, leading: list[Choice]) -> list[Choice]:
     """Each method proposes for its own turns, knowing what those before it took. The likeliest fill any left over."""
     state, shares = candidates.context.state, shares_of(candidates, slots)
-    turns = whose_turns(shares, (state.day - 1) * (state.served + slots) + state.served + 1, slots)
+    earlier_turns = (state.day - 1) * (state.served + slots) + state.served
+    turns = whose_turns(shares, earlier_turns + 1, slots)
     is_above_floor = candidates.scores >= (state.floor or 0)
     taken = list(leading)
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from detection.ranking.learning.target_encoding import LabelVerdicts
 from detection.ranking.picks import LEARNER, Feedback, Origin, Slot
@@ -28,6 +30,21 @@ def test_a_learner_whose_picks_fail_loses_the_queue_and_wins_it_back():
 
     assert exploring(record(*misled)) > 0.5
     assert exploring(record(*misled, (LEARNER, True, 15))) < 0.05
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([VIEW, LEARNER, COVERAGE]), st.booleans(), st.integers(1, 40)), min_size=1, max_size=5
+    ),
+    st.integers(1, 60),
+    st.integers(1, 300),
+)
+def test_whatever_the_record_every_slot_goes_to_another_open_row(runs, slots, day):
+    feedback = record(*runs)
+
+    keys = keys_of(queue(assessed(noise(400)), slots, feedback, day=day, explain=False))
+
+    assert len(keys) == len(set(keys) - set(feedback.keys)) == slots
 
 
 def test_the_order_of_a_day_s_rows_does_not_change_a_record():
