@@ -49,7 +49,7 @@ def _print(*tables: pd.DataFrame) -> None:
 @click.option("--seeds", type=click.IntRange(1), default=3, show_default=True)
 @click.option("--vary", "changes", multiple=True, metavar="SECTION.NAME=VALUE", help="Change a tuned value.")
 @click.option("--without", multiple=True, metavar="KIND", help="Switch off a kind of view or feature.")
-@click.option("--cache", type=Path, help="Keep assessments in this folder. Empty it when a signal changes.")
+@click.option("--cache", type=Path, help="Share assessments here, for comparisons. Empty it when a signal changes.")
 @click.option("--peers", "with_peers", is_flag=True, help="Run the peers too. They need `--group peers`.")
 @click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="Processes.")
 @click.option("--save", type=Path, metavar="CSV")
