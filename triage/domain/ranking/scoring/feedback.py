@@ -14,7 +14,7 @@ from detection.reasons import EpisodeKind
 from detection.tables.outcomes import Outcome, stored_outcomes
 from triage.domain.ranking.scoring.settling import is_unsettled
 from triage.domain.store.storage.rows import read_keys, read_rows
-from triage.models import Dataset, Decision
+from triage.models import Alert, Dataset, Decision
 from triage.models.alerts import AlertQuerySet
 
 REMEMBERED_REJECTIONS = 100_000
@@ -40,8 +40,9 @@ def remembered_keys(feedback: Feedback) -> Keys:
 
 def _verdicts(dataset: Dataset) -> list[Feedback]:
     """Those of earlier days, and today's."""
-    decided, today = dataset.alerts.first_reviews().decided(), dataset.queues.filter(date=dataset.today)
-    earlier = decided.exclude(queue__in=today)
+    decided, today = Alert.objects.first_reviews().decided(), dataset.queues.filter(date=dataset.today)
+    # Today's are asked for by their queue alone. Given the dataset too, SQLite would go through all its alerts.
+    earlier = decided.filter(dataset=dataset).exclude(queue__in=today)
     checksum = earlier.aggregate(
         keys=Sum(F("key") % CHECKSUM_PRIME),
         confirmed=Sum("pk", filter=Q(decision=Decision.CONFIRM)),
