@@ -24,6 +24,8 @@ PLAINLY_EXTREME = 4.0
 LEAST_PULL = 0.15
 """A number whose prediction moves less than this with any other has no relation to speak of."""
 NEIGHBOURS, SUSPECTS = 30, 8
+CLEAR_MAJORITY = 0.75
+"""Of a row's few neighbours. Even among three equally common labels, one often has half of them by chance."""
 RARE_SHARE = 0.005
 """A combination is told if no more than this share of the rows has it."""
 
@@ -116,12 +118,18 @@ class Comparisons:
         gaps = (self._points[:, others] - self._own_points[:, [self._place(row)]]) ** 2
         if not gaps.size:
             return
-        whole, count = gaps.sum(axis=0), min(NEIGHBOURS // 2, len(others))
+        # A category's flags are left out together, or the neighbours would be chosen for having one of its labels.
+        columns = [signal.about[0] for signal in self._space.signals]
+        firsts = np.flatnonzero(~pd.Index(columns).duplicated())
+        gaps = np.add.reduceat(gaps, firsts) if len(firsts) < len(columns) else gaps
+        whole, count = gaps.sum(axis=0, dtype=float), min(NEIGHBOURS // 2, len(others))
         suspects = np.argsort(-gaps[:, np.argpartition(whole, count - 1)[:count]].sum(axis=1), kind="stable")[:SUSPECTS]
-        nearest = np.argpartition(whole - gaps[suspects], count - 1, axis=1)[:, :count]
+        # Rounded, so that what the subtraction leaves of a suspect does not choose among rows that are equally near.
+        without = (whole - gaps[suspects]).round(6)
+        nearest = np.argpartition(without, count - 1, axis=1)[:, :count]
         blame = np.take_along_axis(gaps[suspects], nearest, axis=1).mean(axis=1)
         for place in np.argsort(-blame, kind="stable")[: int((blame > blame.max() / 2).sum())]:
-            suspect = self._space.signals[suspects[place]]
+            suspect = self._space.signals[firsts[suspects[place]]]
             theirs = self._reference[suspect.about[0]].iloc[others[nearest[place]]]
             tell = self._other_number if suspect.kind == VALUE else self._other_label
             if reason := tell(row, theirs):
@@ -171,7 +179,7 @@ class Comparisons:
     def _other_label(self, row: pd.DataFrame, theirs: pd.Series) -> Reason | None:
         column, usual = str(theirs.name), next(iter(commonest(theirs, 1)), None)
         own = row[column].iloc[0]
-        if own == usual or (theirs == usual).mean() <= 0.5:
+        if own == usual or (theirs == usual).mean() < CLEAR_MAJORITY:
             return None
         text = f"{self._glossary.name(column)} is {cell(column, own, int(row.index[0]))}"
         return Reason(f"{text}, where rows that are otherwise like it mostly have {cell(column, usual)}", (column,))

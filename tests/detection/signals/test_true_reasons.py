@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from detection.ranking.picks import Feedback, Origin
 from detection.ranking.settings import RankingSettings
+from detection.tables.roles import Roles
 from tests.detection.books import BOOKS, PLANTED, purchases, with_rows
 from tests.detection.records import PAYMENTS, assessed, noise, payments, queue, verdicts
 from tests.detection.signals.record_sentences import recompute
@@ -132,6 +133,21 @@ def test_a_changed_bank_account_is_not_told_again_as_a_rare_one():
     [pick] = [pick for pick in queue(assessed(data, BOOKS), 35) if texts(pick)[0].startswith("Changed")]
 
     assert [reason.columns[0] for reason in pick.reasons].count(pick.reasons[0].columns[0]) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_like_it_mostly_have_a_label_only_where_the_other_columns_foretell_it(seed):
+    data, roles = noise(3000, "a"), Roles(measures=("a",), categories=("country",))
+    at_random = np.random.default_rng(seed).choice(["DE", "FR", "NL"], len(data))
+    foretold = np.where(data["a"] > data["a"].median(), "DE", "FR")
+    odd = data["a"].sort_values().index[2000 + seed]
+
+    def reasons(countries):
+        rows = data.assign(country=np.where(data.index == odd, "KP", countries))
+        return [text for pick in queue(assessed(rows, roles), 5) if pick.key == odd for text in texts(pick)]
+
+    assert reasons(at_random) == ['country is "KP", the only time that it appears in 3,000 rows']
+    assert 'country is "KP", where rows that are otherwise like it mostly have "DE"' in reasons(foretold)
 
 
 def texts(pick):
