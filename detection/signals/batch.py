@@ -168,6 +168,9 @@ class Batch:
 def _narrow(batch: Batch, entity: str | None) -> Batch:
     sample, is_kept = batch.sample[:GAUGE_ROWS], np.zeros(len(batch.known), bool)
     is_kept[sample] = is_kept[batch.earlier :] = True
+    if clock := batch.clock:
+        # The first and the last time stay, so that rates are worked out over the same span.
+        is_kept[[np.argmax(clock.is_timed & (clock.seconds == 0)), np.argmax(clock.seconds)]] = True
     if entity:
         codes = batch.codes(entity)
         is_kept |= np.isin(codes, codes[is_kept & (codes > 0)], kind="table")

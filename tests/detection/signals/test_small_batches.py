@@ -38,3 +38,15 @@ def test_a_small_batch_is_judged_among_all_rows_of_its_own_entities(monkeypatch)
     for view in (BURST.of("card", "an hour"), BASELINE.of("card", "amount")):
         assert whole.views[view].max() > 8
         np.testing.assert_allclose(narrowed.views[view], whole.views[view], rtol=0.15, atol=0.3)
+
+
+def test_a_small_batch_keeps_the_clock_of_a_history_with_hardly_any_times():
+    count = 40_000
+    times = pd.Series(pd.date_range("2024-01-01", periods=count, freq="20s", tz="UTC"))
+    names = np.arange(count).astype(str)
+    cells = {"time": times.where(times.index.isin([5, 30_000])), "card": names, "shop": names, "amount": np.ones(count)}
+    rows = to_frame(pa.table(cells), ROLES, np.arange(count))
+
+    assessed = assess(rows[-1:], rows[:-1], ROLES, RankingSettings())
+
+    assert np.isfinite(assessed.views[BURST.of("card", "a day")]).all()
