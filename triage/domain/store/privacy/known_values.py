@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from detection.tables.table import ColumnType, as_text
 from triage.domain.store.privacy.mentions import LONGEST_VALUE, Span, spans_in
+from triage.domain.store.storage.kept_columns import ENTRY_BYTES
 from triage.domain.store.storage.rows import as_stored_rows, at_one_moment
 from triage.domain.store.storage.segments import OpenSegment
 from triage.models import Alert, Dataset, Segment
@@ -76,7 +77,7 @@ def spelled(cell: object) -> str:
 
 
 @cached(
-    LRUCache(KEPT_BYTES, lambda index: index.hashes.nbytes + 1),
+    LRUCache(KEPT_BYTES, lambda index: index.hashes.nbytes + ENTRY_BYTES),
     key=lambda dataset, segment, column: (segment.path, column, *dataset.added.bases([column])),
     lock=Lock(),
 )

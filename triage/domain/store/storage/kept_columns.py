@@ -1,6 +1,6 @@
 """A segment's columns, kept in memory, so that after an upload pages, reasons and pushes decode only the new files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from threading import Lock
 
@@ -16,11 +16,27 @@ from triage.models import Segment
 
 KEPT_BYTES = 512 * 2**20
 """At about 40 bytes a row, this holds 13,000,000 rows. Beyond that, pages read files again."""
+ENTRY_BYTES = 1024
+"""About what anything kept takes beside its cells, which for a push of a few rows is most of it."""
 _PLACE = " place"
 
-_kept = LRUCache[tuple[str, str], pa.Array | None](KEPT_BYTES, lambda cells: 1 if cells is None else cells.nbytes)
+_kept = LRUCache[tuple[str, str], pa.Array | None](
+    KEPT_BYTES, lambda cells: ENTRY_BYTES + (cells.nbytes if cells else 0)
+)
 """By file and column. None for a column that is blank throughout."""
+_files: dict[int, set[str]] = {}
+"""By dataset, those that held its current rows at the last read."""
 _lock = Lock()
+
+
+def forget_replaced(dataset_id: int, current: Iterable[Segment]) -> None:
+    """Or a feed, whose segments are merged all day, would fill the memory with old ones, and erased values stay."""
+    paths = {segment.path for segment in current}
+    with _lock:
+        replaced, _files[dataset_id] = _files.get(dataset_id, set()) - paths, paths
+        if replaced:
+            for key in [key for key in _kept if key[0] in replaced]:
+                del _kept[key]
 
 
 def read_kept(segment: Segment, columns: Sequence[str], where: Filter | None) -> pa.Table:

@@ -16,7 +16,7 @@ from detection.arrays import Keys, among, is_one_run, last_of_each
 from detection.tables.table import ARROW_TYPES, ColumnType
 from triage.domain.store.storage import segments
 from triage.domain.store.storage.filters import Filter, between, filled, one_of
-from triage.domain.store.storage.kept_columns import read_kept
+from triage.domain.store.storage.kept_columns import forget_replaced, read_kept
 from triage.domain.store.storage.lookups import RowLookups
 from triage.domain.store.storage.segments import KEY, KEYS_AN_UPLOAD, ORIGIN, OpenSegment, Read, joined, may_hold
 from triage.models import Dataset, Segment
@@ -165,9 +165,12 @@ def select(
 
 def at_one_moment(dataset: Dataset, read: Callable[[list[Segment]], T], logs: Iterable[Log] = (Log.CURRENT,)) -> T:
     """Read the segments that there are. If a job replaces one meanwhile, start again."""
-    stored = Segment.objects.filter(dataset=dataset, log__in=list(logs)).defer("periods").order_by("pk")
+    logs = list(logs)
+    stored = Segment.objects.filter(dataset=dataset, log__in=logs).defer("periods").order_by("pk")
     while True:
         listed = list(stored.all())
+        if logs == [Log.CURRENT]:
+            forget_replaced(dataset.pk, listed)
         try:
             return read(listed)
         except FileNotFoundError:

@@ -9,7 +9,7 @@ from django.db.models import Max
 
 from detection.currencies import unit_of
 from detection.tables.table import as_text
-from triage.domain.store.storage.kept_columns import kept_table, read_kept
+from triage.domain.store.storage.kept_columns import ENTRY_BYTES, kept_table, read_kept
 from triage.domain.store.storage.rows import as_stored_rows, at_one_moment, count_rows
 from triage.models import Dataset, Segment
 
@@ -59,7 +59,7 @@ def _all_counts(dataset: Dataset, column: str) -> pa.Table:
 
 
 @cached(
-    LRUCache(KEPT_BYTES, lambda counts: counts.nbytes + 1),
+    LRUCache(KEPT_BYTES, lambda counts: counts.nbytes + ENTRY_BYTES),
     key=lambda dataset, segment, columns: (segment.path, columns, *dataset.added.bases(filter(None, columns))),
     lock=Lock(),
 )

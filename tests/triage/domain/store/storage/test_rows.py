@@ -3,6 +3,7 @@ import pytest
 
 from tests.support.feeds import payments
 from triage.domain.core.errors import Conflict
+from triage.domain.store.storage import kept_columns
 from triage.domain.store.storage.revisions import revising
 from triage.domain.store.storage.rows import read_keys, read_newest, read_rows, recall_newest
 
@@ -24,6 +25,21 @@ def test_reads_give_exactly_the_rows_asked_for_in_order_of_key(dataset, keys):
     for read in (read_newest, recall_newest):
         assert read(dataset, 25, ["card"]).values["card"].to_pylist() == ROWS["card"][35:].tolist()
         assert read(dataset, 99, []).keys.tolist() == keys.tolist()
+
+
+def test_the_columns_of_replaced_segments_leave_the_memory_at_the_next_read(dataset, keys):
+    recall_newest(dataset, 99, ["card"])
+    merged, untouched = list(dataset.segments.all())[:2], dataset.segments.last()
+    with revising(dataset) as revision:
+        revision.merge(merged)
+        with revision.commit():
+            pass
+
+    read_rows(dataset, [])
+
+    kept = {path for path, _ in kept_columns._kept}
+    assert untouched.path in kept
+    assert kept.isdisjoint(segment.path for segment in merged)
 
 
 def test_a_revision_that_another_overtook_is_refused_and_doubles_no_row(add, dataset):
