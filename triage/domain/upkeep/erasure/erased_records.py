@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 
 from detection.arrays import Keys
@@ -35,6 +36,13 @@ from triage.models import (
 RECORDS_AT_ONCE = 5000
 TEXTS_REMEMBERED = 10_000
 CHECKPOINT_TRIES = 10
+PATIENCE_SECONDS = 300
+OPEN_SINCE = """
+    SELECT pid FROM pg_stat_activity
+    WHERE datname = current_database() AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
+    AND GREATEST(age(backend_xmin), age(backend_xid)) >= age(%s::xid)
+"""
+"""The connections whose transaction is as old as a given one. PostgreSQL's own have no user, and give way."""
 
 
 def erase_from_records(dataset: Dataset, eraser: Eraser, keys: Keys, found_clean: set[int]) -> None:
@@ -82,17 +90,37 @@ def wipe_free_space() -> None:
     if connection.in_atomic_block:
         return
     with connection.cursor() as cursor:
-        if connection.vendor != "sqlite":
-            models: list[type[Model]] = [*TEXTS, Segment, Scoring, BlockedRow, MentionedValue]
-            cursor.execute(f"VACUUM (FULL, ANALYZE) {', '.join(model._meta.db_table for model in models)}")
+        if connection.vendor == "sqlite":
+            _wipe_sqlite(cursor)
+        else:
+            _wipe_postgresql(cursor)
+
+
+def _wipe_sqlite(cursor: CursorWrapper) -> None:
+    cursor.execute("VACUUM")
+    for _ in range(CHECKPOINT_TRIES):
+        is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if not is_busy:
             return
-        cursor.execute("VACUUM")
-        for _ in range(CHECKPOINT_TRIES):
-            is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            if not is_busy:
-                return
-            time.sleep(1)
+        time.sleep(1)
     raise TimeoutError(0, "A long read, such as a backup, keeps the database's log from being emptied")
+
+
+def _wipe_postgresql(cursor: CursorWrapper) -> None:
+    models: list[type[Model]] = [*TEXTS, Segment, Scoring, BlockedRow, MentionedValue]
+    for model in models:
+        _outwait_open_transactions(cursor)
+        cursor.execute(f"VACUUM (FULL, ANALYZE) {model._meta.db_table}")
+
+
+def _outwait_open_transactions(cursor: CursorWrapper) -> None:
+    """A rewrite keeps what one of them may still read. And while it waits for their locks, everyone waits behind it."""
+    (present,) = cursor.execute("SELECT txid_current() % 4294967296").fetchone()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while cursor.execute(OPEN_SINCE, [str(present)]).fetchone():
+        if time.monotonic() > deadline:
+            raise TimeoutError(0, "A long read, such as a backup, keeps the database from being rewritten")
+        time.sleep(0.1)
 
 
 def _each(records: QuerySet, *names: str) -> Iterator[tuple]:
