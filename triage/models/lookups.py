@@ -1,6 +1,7 @@
 """`field__among=numbers`: like `__in`, for a list of whole numbers of any length."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import IntegerField, Lookup
@@ -15,6 +16,11 @@ class Among(Lookup):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         column, parameters = self.process_lhs(compiler, connection)
-        numbers = json.dumps([int(number) for number in self.rhs])
-        each = "json_each(%s)" if connection.vendor == "sqlite" else "json_array_elements_text(%s::json)"
-        return f"{column} IN (SELECT CAST(value AS bigint) FROM {each})", (*parameters, numbers)
+        source, listed = each_number(self.rhs, connection.vendor)
+        return f"{column} IN ({source})", (*parameters, listed)
+
+
+def each_number(numbers: Iterable[int], vendor: str) -> tuple[str, str]:
+    """A query that gives them in the column `number`, and its one parameter."""
+    each = "json_each(%s)" if vendor == "sqlite" else "json_array_elements_text(%s::json)"
+    return f"SELECT CAST(value AS bigint) AS number FROM {each}", json.dumps([int(number) for number in numbers])

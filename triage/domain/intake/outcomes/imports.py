@@ -26,11 +26,11 @@ from triage.domain.intake.datasets.loading_rule import rule_of
 from triage.domain.ranking.queues.today import request_rerank
 from triage.domain.store.storage.rows import read_keys, scan_rows, storable
 from triage.models import Dataset, Outcome, OutcomeImport, User
+from triage.models.bulk import create_copies
 from triage.models.datasets import COLUMNS
 
 MAX_BYTES = 50 * 2**20
 """The file is read while the person waits."""
-RECORDS_AT_ONCE = 5000
 
 Meanings = Mapping[int, int]
 """The outcome of each row, by its key."""
@@ -204,15 +204,10 @@ def _differences(dataset: Dataset, meanings: Meanings) -> Meanings:
 
 def _put_in_force(dataset: Dataset, meanings: Meanings) -> int:
     changed = _differences(dataset, meanings)
-    keys = list(changed)
-    for start in range(0, len(keys), RECORDS_AT_ONCE):
-        dataset.outcomes.filter(key__in=keys[start : start + RECORDS_AT_ONCE]).delete()
-    known = (
-        Outcome(dataset=dataset, key=key, incident=meaning == Meaning.INCIDENT)
-        for key, meaning in changed.items()
-        if meaning != Meaning.UNKNOWN
-    )
-    Outcome.objects.bulk_create(known, batch_size=RECORDS_AT_ONCE)
+    dataset.outcomes.filter(key__among=changed).delete()
+    for known in (Meaning.INCIDENT, Meaning.NORMAL):
+        keys = [key for key, meaning in changed.items() if meaning == known]
+        create_copies(Outcome(dataset=dataset, incident=known == Meaning.INCIDENT), "key", keys)
     if changed:
         _follow_outcomes(dataset)
     return len(changed)

@@ -1,6 +1,8 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from detection.errors import InputError
 from tests.support import feeds
@@ -122,3 +124,16 @@ def test_a_feed_without_an_id_takes_outcomes_by_any_columns_that_name_one_row(ad
     file = ContentFile(disputed.to_csv(index=False, date_format="%d %b %Y %H:%M:%S").encode(), "chargebacks.csv")
     assert import_outcomes(lead, dataset, file, all_incidents=True, **named).incidents == 2
     assert sorted(key % 100 for key in dataset.outcomes.values_list("key", flat=True)) == [4, 41]
+
+
+def test_more_outcomes_take_no_more_queries(lead, dataset, run_jobs):
+    load(lead, dataset, run_jobs, payments(600).drop(columns="fraud"), label=None)
+    send(lead, dataset, "00001,yes")
+    counts = []
+    for numbers in (range(2, 4), range(4, 601)):
+        with CaptureQueriesContext(connection) as captured:
+            send(lead, dataset, *(f"{number:05},{'yes' if number % 2 else 'no'}" for number in numbers))
+        counts.append(len(captured))
+
+    assert counts[0] == counts[1]
+    assert (dataset.outcomes.count(), dataset.outcomes.filter(incident=True).count()) == (600, 300)
