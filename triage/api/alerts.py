@@ -43,7 +43,7 @@ class Alerts(PagedEndpoint):
     def get(self, dataset_id: int) -> object:
         """Alerts, the newest date first. `text` is looked for in the row, the reasons and the notes."""
         alerts = find_alerts(self.user, self.dataset(), Search(**self.query()))
-        return self.paginate_queryset(alerts.select_related("queue"))
+        return self.paginate_queryset(alerts.with_queue())
 
 
 class Changes(PagedEndpoint):

@@ -61,6 +61,10 @@ class AlertQuerySet(models.QuerySet["Alert"]):
         is_answered = Q(repeats__decision__in=DECIDED, repeats__decided_at__gt=F("decided_at"))
         return self.filter(decision=Decision.UNSURE).exclude(pk__in=self.filter(is_answered).values("pk"))
 
+    def with_queue(self) -> Self:
+        """But for the summary of its pool, which takes longer to read than the alert."""
+        return self.select_related("queue").defer("queue__pool")
+
     def held_by(self, user: User) -> Self:
         return self.filter(holder=user, lease_until__gt=now())
 

@@ -67,7 +67,7 @@ class Part:
 
     def alerts_about(self, keys: Keys) -> QuerySet[Alert]:
         alerts = alerts_about(self.user, self.dataset, keys)
-        return alerts.select_related("queue", "decided_by").prefetch_related(*WITH_NOTES).order_by("pk")
+        return alerts.with_queue().select_related("decided_by").prefetch_related(*WITH_NOTES).order_by("pk")
 
     @cached_property
     def raised(self) -> QuerySet[Alert]:

@@ -54,7 +54,7 @@ def reopen(user: User, dataset: Dataset, alerts: Sequence[Alert]) -> None:
 
 def related_by(user: User, alert: Alert) -> list[Alert]:
     """The rows confirmed with the alert that this person may take back: their own, and for a lead anyone's."""
-    related = list(alert.related.defer("cells", "reasons").select_related("queue"))
+    related = list(alert.related.defer("cells", "reasons").with_queue())
     if related and is_lead_of(user, alert.dataset):
         return related
     return [each for each in related if each.decided_by_id == user.pk]

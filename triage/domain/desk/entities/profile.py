@@ -113,7 +113,7 @@ class Profile:
     def alerts(self) -> QuerySet[Alert]:
         """Those with a verdict and those of today's queue, newest first."""
         alerts = alerts_about(self.user, self.dataset, self.stored.keys)
-        return alerts.select_related("queue", "decided_by").order_by("-pk")
+        return alerts.with_queue().select_related("decided_by").order_by("-pk")
 
     @property
     def notes(self) -> QuerySet[Note]:

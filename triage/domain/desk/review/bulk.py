@@ -28,7 +28,7 @@ def find_many(
 ) -> list[Alert]:
     """The alerts in their order of serving. Those that the user cannot see go into the result as skipped."""
     found = alerts_for(user, dataset).filter(pk__in=alert_ids)
-    alerts = list(found.defer("cells", "reasons").select_related("queue").order_by("position"))
+    alerts = list(found.defer("cells", "reasons").with_queue().order_by("position"))
     missing = set(alert_ids) - {alert.pk for alert in alerts}
     result.skipped |= {pk: GONE if pk in seen else NOT_THERE for pk in missing}
     return alerts

@@ -29,7 +29,7 @@ class Export:
 
 
 def export_alerts(user: User, dataset: Dataset, search: Search) -> Export:
-    alerts = find_alerts(user, dataset, search).select_related("queue", "decided_by").prefetch_related(*WITH_NOTES)
+    alerts = find_alerts(user, dataset, search).with_queue().select_related("decided_by").prefetch_related(*WITH_NOTES)
     row_of = _RowCells(dataset)
 
     def line(record: Alert) -> list[Cell]:

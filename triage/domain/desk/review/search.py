@@ -10,6 +10,7 @@ from triage.domain.desk.review.typed_search import TypedSearch
 from triage.domain.store.privacy.blindness import alerts_for, verdicts_for
 from triage.domain.store.storage.rows import read_keys
 from triage.models import NO_DECISION, Alert, AlertSlot, Change, Dataset, Decision, Note, User, Verdict
+from triage.models.alerts import AlertQuerySet
 
 # Any time zone can be applied to a date between these without leaving the calendar.
 FIRST_DATE, LAST_DATE = date(1970, 1, 1), date(9998, 1, 1)
@@ -35,7 +36,7 @@ class Search:
     until: date | None = None
 
 
-def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]:
+def find_alerts(user: User, dataset: Dataset, search: Search) -> AlertQuerySet:
     """Today's, and those of earlier days that anyone saw. The newest date comes first, in its order of serving."""
     # Reached through their queues, one day's alerts are found without reading every other day's.
     alerts = alerts_for(user).filter(
@@ -55,7 +56,7 @@ def find_alerts(user: User, dataset: Dataset, search: Search) -> QuerySet[Alert]
         typed = TypedSearch(search.text, dataset)
         found = _about(typed, dataset, alerts)
         for notes in (Verdict.objects.filter(alert__in=alerts), Note.objects.filter(alert__in=alerts)):
-            found.update(entry.alert_id for entry in _written(typed, notes))
+            found.update(_written(typed, notes).values_list("alert", flat=True))
         alerts = alerts.filter(pk__among=found)
     return alerts.order_by("-queue__date", F("rank").asc(nulls_last=True), F("position").asc(nulls_last=True), "pk")
 
@@ -68,7 +69,7 @@ def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verd
     if search.text:
         typed = TypedSearch(search.text, dataset)
         about = _about(typed, dataset, Alert.with_withdrawn.filter(pk__in=verdicts.values("alert")))
-        written = [verdict.pk for verdict in _written(typed, verdicts)]
+        written = list(_written(typed, verdicts).values_list("pk", flat=True))
         verdicts = verdicts.filter(Q(alert__id__among=about) | Q(pk__among=written))
     return verdicts.order_by("-pk")
 
@@ -76,8 +77,7 @@ def find_verdicts(user: User, dataset: Dataset, search: Search) -> QuerySet[Verd
 def find_changes(dataset: Dataset, search: Search) -> QuerySet[Change]:
     changes = dataset.changes.filter(_by_and_when(search, dataset))
     if search.text:
-        found = TypedSearch(search.text, dataset).find_records(changes, "subject", "before", "after")
-        changes = changes.filter(pk__among=[change.pk for change in found])
+        changes = TypedSearch(search.text, dataset).find_records(changes, "subject", "before", "after")
     return changes.order_by("-pk")
 
 
@@ -93,9 +93,9 @@ def _about(typed: TypedSearch, dataset: Dataset, alerts: QuerySet[Alert]) -> set
     return found
 
 
-def _written(typed: TypedSearch, entries: QuerySet) -> list:
+def _written(typed: TypedSearch, entries: QuerySet) -> QuerySet:
     """The verdicts or notes with it in their reason or note."""
-    return typed.find_records(entries.exclude(reason="", note="").only("alert", "reason", "note"), "reason", "note")
+    return typed.find_records(entries.exclude(reason="", note=""), "reason", "note")
 
 
 def local_period(dataset: Dataset, since: date | None, until: date | None) -> tuple[datetime, datetime]:

@@ -42,5 +42,5 @@ def second_looks(user: User, dataset: Dataset) -> list[SecondLook]:
     seen_once = decided.filter(pk__among=list(opposed), second_reviews=None).alias(records=Count("verdicts"))
     open_ids = set(seen_once.filter(records=1).values_list("pk", flat=True))
     listed = [pk for pk in opposed if pk in open_ids][:MOST_LISTED]
-    alerts = Alert.objects.select_related("queue", "decided_by").in_bulk(listed)
+    alerts = Alert.objects.with_queue().select_related("decided_by").in_bulk(listed)
     return [SecondLook(alerts[pk], opposed[pk]) for pk in listed if pk in alerts]

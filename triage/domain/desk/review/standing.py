@@ -66,11 +66,7 @@ def standings_of(user: User, dataset: Dataset, keys: Sequence[int]) -> dict[int,
         standings[key].is_incident = is_incident
         standings[key].obstacle = "This row's outcome is already known."
 
-    alerts = (
-        _about(dataset.alerts.all(), dataset, np.array(keys, np.int64))
-        .defer("cells", "reasons")
-        .select_related("queue")
-    )
+    alerts = _about(dataset.alerts.all(), dataset, np.array(keys, np.int64)).defer("cells", "reasons").with_queue()
     hidden = set(hidden_from(user, dataset).values_list("pk", flat=True))
     for alert in sorted(alerts, key=lambda alert: (bool(alert.decision), alert.pk)):  # A verdict has the last word.
         for key in standings.keys() & alert.keys:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from django.db.models import QuerySet
 
 from detection.account_numbers import SHORTEST
 from detection.arrays import Keys
@@ -25,6 +27,8 @@ from triage.models import Dataset
 
 SHOWN_DIGITS = 12
 """Beyond these, a float shows only how it was rounded."""
+TEXTS_REMEMBERED = 10_000
+"""A feed's million records repeat a few texts."""
 
 _NUMBER = re.compile(r"-?[0-9][0-9,]*(\.[0-9]*)?(e[+-]?[0-9]+)?")
 _AROUND_A_TIME = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun) |,|(?<=[0-9])t(?=[0-9])")
@@ -44,14 +48,16 @@ class TypedSearch:
         self._times = set(dataset.columns_of_type(ColumnType.TIME))
         self._reader = reader_of(dataset)
 
-    def find_records(self, records: Iterable[Record], *fields: str) -> list[Record]:
+    def find_records(self, records: QuerySet[Record], *fields: str) -> QuerySet[Record]:
         """Those that show it in one of these fields. What a mask hides is not found, or it could be spelled out."""
 
-        def shows_it(record: Record) -> bool:
-            shown = Shown(record, self._reader)
-            return any(self._folded in getattr(shown, field).casefold() for field in fields)
+        @lru_cache(TEXTS_REMEMBERED)
+        def shows_it(field: str, text: str) -> bool:
+            shown = Shown(records.model(**{field: text}), self._reader)
+            return self._folded in getattr(shown, field).casefold()
 
-        return list(filter(shows_it, records))
+        texts_by_id = records.values_list("pk", *fields).iterator()
+        return records.filter(pk__among=[pk for pk, *texts in texts_by_id if any(map(shows_it, fields, texts))])
 
     def is_in_reasons(self, stored: list[Mapping[str, Any]]) -> bool:
         return self._folded in self._reader.explanation(stored).casefold()
