@@ -24,6 +24,7 @@ class Client:
     def __init__(self, url: str, token: str) -> None:
         self._url = url.rstrip("/")
         self._headers = {"Authorization": f"Token {token.strip()}"}
+        self._trust = httpx.create_ssl_context()  # Loading it takes longer than most requests.
 
     def create_dataset(self, name: str, capacity: int, **settings: Any) -> int:
         """Its id. The settings are the API's, such as `timezone` and `roles`."""
@@ -62,7 +63,8 @@ class Client:
     def _call(self, method: str, address: str, **request: Any) -> dict[str, Any]:
         try:
             url = f"{self._url}/api/v1/{address}"
-            return _answer(httpx.request(method, url, headers=self._headers, timeout=PATIENCE_SECONDS, **request))
+            request.update(headers=self._headers, verify=self._trust, timeout=PATIENCE_SECONDS)
+            return _answer(httpx.request(method, url, **request))
         except (httpx.WriteError, httpx.ReadError, httpx.RemoteProtocolError):
             # As a server does whose disk is full, or a proxy that finds a body too large.
             causes = f"If it does again, its disk may be full, or {_TOO_LARGE}" if "files" in request else "Try again."
