@@ -49,7 +49,7 @@ def expire(job: Job) -> None:
     in_open_cases = dataset.case_rows.filter(case__status__in=ACTIVE).values_list("key", flat=True)
     sent_before = sent_before[~among(sent_before, list(in_open_cases))]
     sent_since = select(dataset, [], between(ORIGIN, first_kept, None), Log)[KEY].to_numpy()
-    keys, files = np.setdiff1d(sent_before, sent_since), list(old.exclude(source="").values_list("source", flat=True))
+    keys, files = np.setdiff1d(sent_before, sent_since), dict(old.exclude(source="").values_list("pk", "source"))
     dataset.removed_rows.filter(removed_at__lt=cutoff).delete()
     keep_blocked(dataset, keys)
     if not (len(sent_before) or files):
@@ -63,9 +63,10 @@ def expire(job: Job) -> None:
         revision.add(staying.since(first_kept).logs(), dataset.roles)
         with revision.commit():
             _empty_alerts(dataset, keys, cutoff)
-            Draft.objects.filter(source__in=old.values("source")).delete()
-            old.update(source="")
-            delete_on_commit(files)
+            with_files = Upload.objects.filter(id__among=files)
+            Draft.objects.filter(source__in=with_files.values("source")).delete()
+            with_files.update(source="")
+            delete_on_commit(list(files.values()))
             audit(AuditAction.RETENTION, None, f"Deleted {len(keys):,} rows and {len(files):,} files", dataset)
             outdate_scoring(dataset)
             request_reassessment(dataset)

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from detection.tables.roles import Role
@@ -70,6 +71,24 @@ def test_old_rows_and_their_files_go_and_the_figures_stay(add, lead, dataset, pa
     assert (count_rows(dataset), figures(), stored_files()) == (0, (4, 0.25, 4), [])
     assert counts(add(day(3).assign(fraud=None))) == (100, 0, 0)
     assert claims.claim_next(lead, dataset).cells["payment_id"].startswith("D3")
+
+
+def test_uploads_that_expired_earlier_are_not_written_again(add, lead, dataset, pass_days):
+    written = []
+
+    def count(execute, sql, parameters, many, context):
+        result = execute(sql, parameters, many, context)
+        if sql.startswith('UPDATE "triage_upload" SET "source"'):
+            written.append(context["cursor"].rowcount)
+        return result
+
+    update_dataset(lead, dataset, retention_days=30)
+    with connection.execute_wrapper(count):
+        for number in (1, 2):
+            add(day(number).assign(fraud=None))
+            pass_days(31)
+
+    assert written == [1, 1]
 
 
 def test_a_row_that_was_sent_again_stays_as_long_as_that_upload(add, lead, dataset, pass_days):
