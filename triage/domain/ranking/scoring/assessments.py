@@ -21,6 +21,7 @@ from triage.domain.ranking.scoring.eligibility import (
     keys_in,
     marked_uploads,
 )
+from triage.domain.ranking.scoring.erased_rows import erased_columns, with_erased_blanks_ordinary
 from triage.domain.ranking.scoring.feedback import gather_feedback, remembered_keys
 from triage.domain.ranking.scoring.ledger_hits import store_hits
 from triage.domain.ranking.scoring.recipes import digest_of, recipe_of
@@ -165,7 +166,7 @@ class _Work:
         self._dataset, self._progress, self._history = dataset, progress, StoredHistory(dataset)
         self.eligibility, self._first_period = eligibility, eligibility.first_period(dataset)
         feedback = gather_feedback(dataset)
-        self._remembered = remembered_keys(feedback)
+        self._remembered, self._erased = remembered_keys(feedback), erased_columns(dataset)
         normal = self._history.known_normal(keys_in(eligibility.normal))
         self.assessor = Assessor(self._history, dataset.ranking, feedback.keys[feedback.confirmed], normal)
         self.written: list[str] = []
@@ -215,7 +216,8 @@ class _Work:
     ) -> Block:
         paths, rows, notes = [], 0, {}
         for part in (part for part in parts if len(part.rows)):
-            paths.append(store_written(f"datasets/{self._dataset.pk}/{CACHE}/{uuid4().hex}.arrow", part.save))
+            save = with_erased_blanks_ordinary(part, self._erased).save
+            paths.append(store_written(f"datasets/{self._dataset.pk}/{CACHE}/{uuid4().hex}.arrow", save))
             self.written.append(paths[-1])
             rows, notes = rows + len(part.rows), part.notes
             if expected:

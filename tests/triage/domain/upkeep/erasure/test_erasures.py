@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from detection.reasons import Reason
 from detection.sentences import cell
 from detection.tables.roles import Role
+from tests.detection.records import payments
 from tests.support.factories import api_for
 from tests.support.traces import traces_of
 from tests.support.uploads import counts, stored
@@ -111,6 +112,23 @@ def test_an_erased_person_is_nowhere_and_no_figure_changes(add, lead, dataset, r
 
     remove(dataset.uploads.live().last())
     assert (traces(), count_rows(dataset), dataset.alerts.filter(pk=theirs.pk).get().decision) == ([], 120, "confirm")
+
+
+@pytest.mark.parametrize("erased_after", [600, 1200])
+def test_the_blanks_of_an_erasure_make_no_alerts_and_other_oddities_still_do(add, erase, dataset, erased_after):
+    table = payments(1200, cards=100).sort_values("time", ignore_index=True)
+    ordinary, dear, without_device = [100, 500, 700, 900], 1100, 1000
+    table.loc[[*ordinary, dear], ["card", "device", "amount"]] = PERSON, "their phone", table["amount"].median()
+    table.loc[dear, "amount"] = 1e6
+    table.loc[without_device, "device"] = None
+    table.insert(0, "payment_id", table.index.map("P{:04}".format))
+
+    add(table[:erased_after])
+    erase("card")
+    add(table)
+
+    queued = {int(alert.cells["payment_id"][1:]) for alert in dataset.alerts.all()}
+    assert queued & {*ordinary, dear, without_device} == {dear, without_device}
 
 
 @pytest.mark.parametrize("with_ids", [True, False])
