@@ -50,6 +50,8 @@ def run_capped(parse: Callable[[], Table], allowance: Allowance, meanwhile: Mean
         finally:
             child.kill()
             child.join()
+        if child.exitcode == 1:  # Python's own code for an exception, which `_run` would have caught.
+            raise RuntimeError("The parser's process could not start. It has printed why.")
         if child.exitcode:  # The system ends a process whose allocation fails, and the libraries abort.
             raise InputError(allowance.memory_message)
         result = json.loads((folder / "result").read_bytes())

@@ -59,6 +59,11 @@ def test_a_parser_that_dies_is_reported():
         run_capped(partial(os._exit, 134), AMPLE)
 
 
+def test_a_parser_that_cannot_start_is_not_blamed_on_the_file():
+    with pytest.raises(RuntimeError, match="could not start"):
+        run_capped(partial(os._exit, 1), AMPLE)
+
+
 def test_a_fault_in_the_parser_is_not_blamed_on_the_file():
     with pytest.raises(RuntimeError, match="invalid literal"):
         run_capped(partial(int, "x"), AMPLE)
