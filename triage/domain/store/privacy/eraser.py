@@ -15,7 +15,7 @@ from detection.sentences import Form, Quote, Sentence
 from detection.tables.table import Table, as_text
 from triage.domain.store.privacy.known_values import spelled
 from triage.domain.store.privacy.mentions import LONGEST_VALUE, Span, is_mention, replaced, spans_in
-from triage.domain.store.storage.segments import OWN_COLUMNS
+from triage.domain.store.storage.segments import OWN_COLUMNS, with_columns
 from triage.models import Dataset, Erasure
 
 ERASED = "(erased)"
@@ -100,9 +100,13 @@ class Eraser:
         if not self:
             return table
         values = self.rows(table.values)
-        written = self.rows(table.written, table.values)
-        is_same = values is table.values and written is table.written
-        return table if is_same else replace(table, values=values, written=written)
+        # Most text is typed just as it was written, and is searched only once.
+        respelled = table.written.select([name for name in table.names if table.written[name] != table.values[name]])
+        cleaned = self.rows(respelled, table.values)
+        if values is table.values and cleaned is respelled:
+            return table
+        written = with_columns(values, dict(zip(cleaned.column_names, cleaned.columns, strict=True)))
+        return replace(table, values=values, written=written)
 
     def rows(self, rows: pa.Table, typed: pa.Table | None = None) -> pa.Table:
         """Whose the rows are is read from `typed`, if they are given as written. The same object if none changes."""
