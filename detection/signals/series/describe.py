@@ -30,8 +30,8 @@ MEASURE = SignalKind("measure")
 """The part of a row's oddness that one measure brings."""
 EXPECTED = SignalKind("expected")
 """A detail of events that are read as a series: a measure's level plus its season."""
-PART_READINGS = 65_536
-"""Series are judged apart, so a few at a time fit the processor's cache and leave little in memory."""
+PART_READINGS = 131_072
+"""Series are judged apart, in parts. Larger ones take more memory, and smaller ones leave a core waiting."""
 
 
 def view_signal(view: View) -> Signal:
