@@ -13,8 +13,8 @@ def erased_columns(dataset: Dataset) -> list[list[str]]:
     """For each different kind of erasure, the file's ranked columns that it blanks."""
     ranked = [name for name in dataset.roles.ranked_columns if name not in dataset.added.usable]
     kept = dataset.erasures.filter(kept_columns__isnull=False).values_list("kept_columns", flat=True)
-    lost = ([name for name in ranked if name not in columns] for columns in set(map(frozenset, kept)))
-    return [*filter(None, lost)]
+    lost = {tuple(name for name in ranked if name not in (columns or ())) for columns in kept}
+    return [list(columns) for columns in lost if columns]
 
 
 def with_erased_blanks_ordinary(assessment: Assessment, erased: Sequence[list[str]]) -> Assessment:
