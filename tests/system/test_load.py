@@ -55,7 +55,11 @@ def test_twenty_analysts_share_one_queue_while_a_large_upload_is_scored(installa
     assert len({(alert["upload"], alert["row"]) for alert in served}) == CAPACITY
     team.check_nothing_is_lost()
     assert team.next() is None
-    assert installation.query("SELECT kind, error FROM triage_job WHERE state != 'done' OR attempt > 1") == []
+    # The scheduler can add a recalibration and its checks at any moment, for either dataset.
+    unfinished = "state IN ('queued', 'running')"
+    wait_for(lambda: not installation.query(f"SELECT id FROM triage_job WHERE {unfinished}"))
+    went_wrong = f"attempt > 1 OR NOT (state = 'done' OR {unfinished})"
+    assert installation.query(f"SELECT kind, state, attempt, error FROM triage_job WHERE {went_wrong}") == []
     assert "ERROR" not in installation.log
     with capsys.disabled():
         print(f"\n{len(statuses)} requests by {ANALYSTS} analysts, by status: {dict(Counter(statuses))}")
