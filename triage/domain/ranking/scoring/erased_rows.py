@@ -23,6 +23,8 @@ def with_erased_blanks_ordinary(assessment: Assessment, erased: Sequence[list[st
         return assessment
     is_blank = assessment.rows.isna()
     is_erased = np.any([is_blank[columns].all(axis=1) for columns in erased], axis=0)
+    if not is_erased.any():
+        return assessment
     views = assessment.views.copy(deep=False)
     for signal in assessment.views:
         is_about_a_blank = is_blank.filter(items=signal.about).any(axis=1)
