@@ -29,7 +29,7 @@ def test_reads_give_exactly_the_rows_asked_for_in_order_of_key(dataset, keys):
 
 def test_the_columns_of_replaced_segments_leave_the_memory_at_the_next_read(dataset, keys):
     recall_newest(dataset, 99, ["card"])
-    merged, untouched = list(dataset.segments.all())[:2], dataset.segments.last()
+    *merged, untouched = dataset.segments.order_by("pk")
     with revising(dataset) as revision:
         revision.merge(merged)
         with revision.commit():

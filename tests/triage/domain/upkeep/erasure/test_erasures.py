@@ -285,7 +285,7 @@ def test_a_short_id_goes_wherever_it_means_the_person_and_nowhere_else(add, eras
     assert Shown(rule).title == 'Hint "As (erased)": user_id is one of (erased), user2 and amount is above 11750'
     assert Shown(dataset.changes.get(subject="Rule added")).after == Shown(rule).title
     assert dataset.lists.get().entries == ["(erased)", "117501"]
-    assert [case.title, *case.entries.values_list("text", flat=True)] == [
+    assert [case.title, *case.entries.order_by("pk").values_list("text", flat=True)] == [
         *["user_id (erased)"] * 2,
         "Ask (erased), then 11751",
     ]
