@@ -24,7 +24,7 @@ from triage.domain.desk.review.standing import has_only_known_rows
 from triage.domain.desk.review.versions import Version
 from triage.domain.ranking.queues.today import add_slots, is_being_made, open_queue, progress_of
 from triage.domain.store.privacy.blindness import alerts_for
-from triage.models import Alert, Dataset
+from triage.models import Alert, Dataset, Queue, User
 from triage.web.access import Request, dataset_action, dataset_view
 from triage.web.desk.inputs import IdField, IdsField, id_in, report
 from triage.web.desk.screen import alert_context, file_alert, find_alert, undo_context
@@ -148,7 +148,10 @@ def _next_of_any(request: Request) -> HttpResponse:
     context = undo_context(user, last_decided(user, todays_queues(datasets)))
     if alert is None:
         busy = [dataset for dataset in datasets if dataset.jobs.unfinished().exists()]
-        return render(request, "desk/_all_done.html", context | {"is_busy": any(map(is_being_made, busy))})
+        is_busy = any(map(is_being_made, busy))
+        alert = claim_next_of_any(user, datasets)  # A job may have filled a queue just before that answer.
+        if alert is None:
+            return render(request, "desk/_all_done.html", context | {"is_busy": is_busy})
     request.dataset = alert.dataset
     with timezone.override(alert.dataset.zone):
         context |= {"is_across": True, "progress": progress_of(alert.queue), **alert_context(user, alert)}
@@ -156,16 +159,27 @@ def _next_of_any(request: Request) -> HttpResponse:
 
 
 def _next_screen(request: Request, dataset: Dataset) -> HttpResponse:
-    alert = claim_next(request.user, dataset)
-    queue = alert.queue if alert else open_queue(dataset)
-    progress = progress_of(queue)
-    context: dict[str, Any] = {"progress": progress, **undo_context(request.user, last_decided(request.user, [queue]))}
+    user = request.user
+    alert = claim_next(user, dataset)
+    if alert is None:
+        context = _ending_context(user, open_queue(dataset))
+        alert = claim_next(user, dataset)  # A job may have filled the queue while that was read.
     if alert:
-        context |= alert_context(request.user, alert)
-    else:
-        context["snoozed"] = alerts_for(request.user).filter(queue=queue, snoozed_until__gt=timezone.now()).count()
-        context["has_rows"] = dataset.uploads.live().exists()
-        context["queue"] = queue
-        context["is_busy"] = dataset.jobs.unfinished().exists()
-        context["is_all_known"] = not progress.total and has_only_known_rows(dataset)
+        context = _queue_context(user, alert.queue) | alert_context(user, alert)
     return render(request, "desk/_desk.html" if request.htmx else "desk/review.html", context)
+
+
+def _queue_context(user: User, queue: Queue) -> dict[str, Any]:
+    return {"progress": progress_of(queue), **undo_context(user, last_decided(user, [queue]))}
+
+
+def _ending_context(user: User, queue: Queue) -> dict[str, Any]:
+    """Why the queue has no alert for this user."""
+    dataset, context = queue.dataset, _queue_context(user, queue)
+    return context | {
+        "queue": queue,
+        "snoozed": alerts_for(user).filter(queue=queue, snoozed_until__gt=timezone.now()).count(),
+        "has_rows": dataset.uploads.live().exists(),
+        "is_busy": dataset.jobs.unfinished().exists(),
+        "is_all_known": not context["progress"].total and has_only_known_rows(dataset),
+    }

@@ -112,6 +112,8 @@ def _is_recalibrating(dataset: Dataset) -> bool:
 
 
 def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 200) -> HttpResponseBase:
+    # Asked first, so that a recalibration which ends meanwhile is waited for once more.
+    is_recalibrating = _is_recalibrating(dataset)
     report, proposal = report_of(dataset), dataset.calibrations.proposed()
     versions = dataset.calibrations.defer("stored_map").select_related("decided_by")
     history = paginate(request, versions, VERSIONS_A_PAGE)
@@ -122,7 +124,7 @@ def _render(request: Request, dataset: Dataset, form: PolicyForm, status: int = 
         "advice": threshold_advice(report),
         "proposal": proposal,
         "proposed_move": _judged_now(report, proposal),
-        "is_recalibrating": _is_recalibrating(dataset),
+        "is_recalibrating": is_recalibrating,
         "reliability_chart": charts.reliability_chart(report.reliability),
         "history": history,
     }

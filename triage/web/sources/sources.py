@@ -91,11 +91,13 @@ def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
         action(request.user, source)
         messages.success(request, done)
         return redirect("source", dataset.pk, source.pk)
+    is_busy = runs.is_being_pulled(source)
+    source.refresh_from_db()  # A run may have ended just before that answer.
     pulls = source.pulls.select_related("upload").defer("seen", "span_seen").order_by("-pk")
     failed = pulls.filter(state=Pull.State.FAILED)
     context = {
         "pulls": [*failed[:RECENT_PULLS], *pulls.exclude(state=Pull.State.FAILED)[:RECENT_PULLS]],
-        "is_busy": runs.is_being_pulled(source),
+        "is_busy": is_busy,
     }
     return _edit(request, source, setup.save_source, context)
 
