@@ -148,10 +148,10 @@ def _next_of_any(request: Request) -> HttpResponse:
     context = undo_context(user, last_decided(user, todays_queues(datasets)))
     if alert is None:
         busy = [dataset for dataset in datasets if dataset.jobs.unfinished().exists()]
-        is_busy = any(map(is_being_made, busy))
+        context["is_busy"] = any(map(is_being_made, busy))
         alert = claim_next_of_any(user, datasets)  # A job may have filled a queue just before that answer.
-        if alert is None:
-            return render(request, "desk/_all_done.html", context | {"is_busy": is_busy})
+    if alert is None:
+        return render(request, "desk/_all_done.html", context)
     request.dataset = alert.dataset
     with timezone.override(alert.dataset.zone):
         context |= {"is_across": True, "progress": progress_of(alert.queue), **alert_context(user, alert)}

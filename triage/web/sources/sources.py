@@ -92,7 +92,7 @@ def one(request: Request, dataset: Dataset, source_id: int) -> HttpResponse:
         messages.success(request, done)
         return redirect("source", dataset.pk, source.pk)
     is_busy = runs.is_being_pulled(source)
-    source.refresh_from_db()  # A run may have ended just before that answer.
+    source = get_object_or_404(dataset.sources, pk=source_id)  # A run may have ended just before that answer.
     pulls = source.pulls.select_related("upload").defer("seen", "span_seen").order_by("-pk")
     failed = pulls.filter(state=Pull.State.FAILED)
     context = {
